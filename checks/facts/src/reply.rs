@@ -1,0 +1,82 @@
+//! One HTTP reply, whether it was proxied or fetched.
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
+use url::Url;
+
+use crate::{Capture, Gap, body, text};
+
+/// The most that a body may inflate to.
+pub const MAX_INFLATED_BYTES: usize = 16 * 1024 * 1024;
+
+/// A reply with its content coding undone. What is derived from it is derived once, on first use.
+#[derive(Debug)]
+pub struct Reply {
+    /// The URL as the site's visitors know it, which need not be where the request was sent.
+    pub url: Url,
+    pub status: u16,
+    pub headers: HeaderMap,
+    body: Capture,
+    text: OnceLock<String>,
+}
+
+impl Reply {
+    /// `wire` is the body as it was sent, still under its `Content-Encoding`.
+    pub fn new(url: Url, status: u16, headers: HeaderMap, wire: Capture) -> Self {
+        let mut body = body::decode(&headers, wire, MAX_INFLATED_BYTES);
+        if matches!(status, 204 | 206 | 304) {
+            body.gap = Some(Gap::NoBody);
+        }
+        Self { url, status, headers, body, text: OnceLock::new() }
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// The first value of a header, if it is text.
+    pub fn header(&self, name: impl AsHeaderName) -> Option<&str> {
+        std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok().map(str::trim)
+    }
+
+    /// The media type in lower case, without parameters. Empty when the reply names none.
+    pub fn media_type(&self) -> String {
+        let value = self.header(CONTENT_TYPE).unwrap_or_default();
+        value.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    /// Where a redirect leads.
+    pub fn redirect_target(&self) -> Option<Url> {
+        if !matches!(self.status, 301 | 302 | 303 | 307 | 308) {
+            return None;
+        }
+        self.url.join(self.header(LOCATION)?).ok()
+    }
+
+    /// The whole body, or why there is none to judge.
+    pub fn body(&self) -> Result<&Bytes, Gap> {
+        self.body.gap.clone().map_or(Ok(&self.body.bytes), Err)
+    }
+
+    /// As much of the body as was captured, whole or not.
+    pub fn captured(&self) -> &Capture {
+        &self.body
+    }
+
+    /// As much of the body as was captured, as text.
+    pub fn captured_text(&self) -> &str {
+        self.text.get_or_init(|| text::decode(&self.body.bytes, self.charset()).into_owned())
+    }
+
+    fn charset(&self) -> Option<&str> {
+        self.header(CONTENT_TYPE)?.split(';').skip(1).find_map(|parameter| {
+            let (name, value) = parameter.split_once('=')?;
+            name.trim()
+                .eq_ignore_ascii_case("charset")
+                .then(|| value.trim_matches([' ', '"', '\'']))
+        })
+    }
+}

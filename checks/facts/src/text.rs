@@ -1,0 +1,80 @@
+//! Bytes to text as browsers do it, and text made safe to show.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use regex::bytes::Regex;
+
+/// Browsers also honour a charset tag past the first 1,024 bytes, by parsing again.
+const DECLARATION_WINDOW: usize = 64 * 1024;
+
+static DECLARED_CHARSET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?is-u)<!--.*?-->|<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)"#,
+    )
+    .expect("the pattern is valid")
+});
+
+/// Decodes by byte order mark, then `header_charset`, then the document's own declaration, then a
+/// guess from the bytes.
+pub fn decode<'a>(bytes: &'a [u8], header_charset: Option<&str>) -> Cow<'a, str> {
+    let encoding = bomless_utf16(bytes)
+        .or_else(|| Encoding::for_label_no_replacement(header_charset?.as_bytes()))
+        .or_else(|| declared(bytes))
+        .unwrap_or_else(|| guessed(bytes));
+    encoding.decode(bytes).0
+}
+
+fn bomless_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+    match bytes {
+        [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
+        [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
+    let window = &bytes[..bytes.len().min(DECLARATION_WINDOW)];
+    DECLARED_CHARSET
+        .captures_iter(window)
+        .find_map(|found| Encoding::for_label_no_replacement(found.get(1)?.as_bytes()))
+        // A declaration that was readable as ASCII cannot be right about UTF-16.
+        .map(Encoding::output_encoding)
+}
+
+fn guessed(bytes: &[u8]) -> &'static Encoding {
+    // A capture may end in the middle of a character.
+    if std::str::from_utf8(bytes).map_or_else(|error| error.error_len().is_none(), |_| true) {
+        return UTF_8;
+    }
+    let mut detector = chardetng::EncodingDetector::new();
+    detector.feed(&bytes[..bytes.len().min(DECLARATION_WINDOW)], false);
+    detector.guess(None, true)
+}
+
+/// One line of at most `max_chars` characters that is safe on a terminal and in a log: no control
+/// characters, and none that reorder the text around them.
+pub fn excerpt(text: &str, max_chars: usize) -> String {
+    let mut line = String::new();
+    let mut length = 0;
+    let mut pending_space = false;
+    for character in text.chars() {
+        if character.is_whitespace() {
+            pending_space = length > 0;
+            continue;
+        }
+        if length + usize::from(pending_space) >= max_chars {
+            line.push('…');
+            break;
+        }
+        if std::mem::take(&mut pending_space) {
+            line.push(' ');
+            length += 1;
+        }
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        line.push(if character.is_control() || reorders { '\u{fffd}' } else { character });
+        length += 1;
+    }
+    line
+}
