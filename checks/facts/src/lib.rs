@@ -1,8 +1,14 @@
 //! Bytes to facts. Everything that crawlsight parses is parsed here, with no I/O and no clock.
 
 pub mod body;
+pub mod file;
 pub mod gap;
+pub mod llms_txt;
+pub mod outcome;
 pub mod reply;
+pub mod robots;
+pub mod sitemap;
+mod sniff;
 pub mod text;
 
 pub use body::Capture;

@@ -19,17 +19,18 @@ static DECLARED_CHARSET: LazyLock<Regex> = LazyLock::new(|| {
 /// Decodes by byte order mark, then `header_charset`, then the document's own declaration, then a
 /// guess from the bytes.
 pub fn decode<'a>(bytes: &'a [u8], header_charset: Option<&str>) -> Cow<'a, str> {
-    let encoding = bomless_utf16(bytes)
+    let encoding = utf16(bytes)
         .or_else(|| Encoding::for_label_no_replacement(header_charset?.as_bytes()))
         .or_else(|| declared(bytes))
         .unwrap_or_else(|| guessed(bytes));
     encoding.decode(bytes).0
 }
 
-fn bomless_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+/// The flavour of UTF-16 that the first bytes show, with or without a byte order mark.
+pub(crate) fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     match bytes {
-        [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
-        [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(UTF_16BE),
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(UTF_16BE),
         _ => None,
     }
 }
@@ -51,6 +52,11 @@ fn guessed(bytes: &[u8]) -> &'static Encoding {
     let mut detector = chardetng::EncodingDetector::new();
     detector.feed(&bytes[..bytes.len().min(DECLARATION_WINDOW)], false);
     detector.guess(None, true)
+}
+
+/// Lines that end in LF, CRLF or a bare CR.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
 }
 
 /// One line of at most `max_chars` characters that is safe on a terminal and in a log: no control

@@ -1,0 +1,263 @@
+//! Telling a block or challenge page from a page that merely speaks of one.
+
+use std::collections::BTreeSet;
+
+use super::Outcome;
+use super::fingerprint::{Fingerprints, Found, MAX_SIGN_CHARS, PagePrint, Size, Wording};
+use super::glance::Glance;
+use super::sentences::{spoken, title_parts, words};
+use crate::Reply;
+use crate::sniff::{self, Shape};
+use crate::text::{self, excerpt};
+
+/// Characters of text, menus and footers aside. Vendors' pages stay under it, even when branded.
+const SHORT: usize = 2500;
+/// The same for a page that names no vendor.
+const SHORT_WITHOUT_VENDOR: usize = 1200;
+/// Too little text to be an article.
+const TERSE: usize = 160;
+/// The characters that a wall may spend on other matters, such as the site's name.
+const OFF_TOPIC: usize = 80;
+
+pub(super) fn recognise(prints: &'static Fingerprints, reply: &Reply) -> Option<Found> {
+    let page = Page::new(prints, reply)?;
+    prints
+        .table
+        .page
+        .iter()
+        .find_map(|print| {
+            let sign = page.shows(print)?;
+            Some(Found { outcome: print.outcome, vendor: print.vendor.as_deref(), sign })
+        })
+        .or_else(|| page.refreshes_to_wall())
+        .or_else(|| page.is_worded_as_wall())
+}
+
+/// `None` for a body that cannot be a wall, which spares the ordinary page all further work.
+fn glance(prints: &Fingerprints, reply: &Reply, refused: bool) -> Option<Glance> {
+    let bytes = &reply.captured().bytes;
+    if bytes.is_empty() || reply.status == 206 || sniff::is_binary(bytes) {
+        return None;
+    }
+    let body = reply.captured_text();
+    let media_type = reply.media_type();
+    let glance = match sniff::shape(body) {
+        Shape::Text if media_type.contains("script") || media_type == "text/css" => return None,
+        Shape::Text if !(media_type == "text/html" && body.contains("</")) => {
+            let is_wall = body.len() <= 2 * SHORT && !is_robots_file(reply, body);
+            return is_wall.then(|| Glance::at_text(body));
+        }
+        Shape::Json => return (body.len() <= 2 * SHORT).then(|| Glance::at_json(body)),
+        _ if refused || prints.decisive.is_match(body) => {
+            return Some(Glance::at_html(body, usize::MAX));
+        }
+        _ => Glance::at_html(body, SHORT),
+    };
+    (glance.length <= SHORT).then_some(glance)
+}
+
+/// Its comments often say that bots are not welcome.
+fn is_robots_file(reply: &Reply, body: &str) -> bool {
+    text::lines(body).map(str::trim_start).any(|line| {
+        line.get(..10).is_some_and(|key| key.eq_ignore_ascii_case("user-agent"))
+            || (line.starts_with('#') && reply.url.path() == "/robots.txt")
+    })
+}
+
+struct Page<'a> {
+    prints: &'static Fingerprints,
+    reply: &'a Reply,
+    glance: Glance,
+    /// The status already says that this is not the content, so it cannot be an article.
+    refused: bool,
+    /// The parts of the title and of the first heading, one a line.
+    headlines: String,
+    /// The page's own sentences, one a line.
+    said: String,
+    noscript: String,
+    mentioned: String,
+    /// The markers that the markup holds and the text does not quote.
+    markers: BTreeSet<&'static str>,
+}
+
+impl<'a> Page<'a> {
+    fn new(prints: &'static Fingerprints, reply: &'a Reply) -> Option<Self> {
+        let refused = Outcome::of_status(reply.status).is_refusal();
+        let glance = glance(prints, reply, refused)?;
+        let markers_in = |text: &str| -> BTreeSet<&'static str> {
+            let found = prints.marker_finder.find_overlapping_iter(text);
+            found.map(|marker| prints.markers[marker.pattern()].as_str()).collect()
+        };
+        let mut said = spoken(&glance.said).join("\n");
+        // Some servers put their whole message in a `pre` element.
+        if said == "quotation" && glance.length <= TERSE && glance.heading.is_empty() {
+            said = spoken(&glance.shown).join("\n");
+        }
+        Some(Self {
+            prints,
+            reply,
+            refused,
+            headlines: [title_parts(&glance.title), title_parts(&glance.heading)]
+                .concat()
+                .join("\n"),
+            said,
+            noscript: spoken(&glance.noscript).join("\n"),
+            mentioned: words(&format!("{} {}", glance.title, glance.shown)),
+            markers: &markers_in(&glance.markup) - &markers_in(&glance.shown),
+            glance,
+        })
+    }
+
+    /// The sign by which the page is the one that `print` describes.
+    fn shows(&self, print: &PagePrint) -> Option<String> {
+        let glance = &self.glance;
+        let by_words = print.headline.is_some() || print.says.is_some() || print.mentions.is_some();
+        let fits = match print.size {
+            Size::Bare => self.is_bare(),
+            _ if self.refused => true,
+            Size::Any if glance.length > SHORT => !glance.is_editorial,
+            Size::Any => true,
+            Size::Short if glance.length > SHORT => false,
+            Size::Short if by_words => !print.markup.is_empty() || !self.is_article(),
+            // An application may carry a vendor's widget, to show it when a later request is refused.
+            Size::Short => {
+                !glance.is_app_shell
+                    && !glance.has_fields
+                    && !self.is_article()
+                    && self.stays_on_topic()
+            }
+        };
+        if !fits {
+            return None;
+        }
+        let mut sign = None;
+        for choices in &print.markup {
+            let marker = choices.iter().find(|marker| self.markers.contains(marker.as_str()))?;
+            sign.get_or_insert_with(|| format!("the markup {marker}"));
+        }
+        if let Some(headline) = &print.headline {
+            sign = Some(words_sign(headline.find(&self.headlines)?));
+        }
+        if let Some(says) = &print.says {
+            sign = Some(words_sign(says.find(&self.said).or_else(|| says.find(&self.noscript))?));
+        }
+        if let Some(mentions) = &print.mentions {
+            mentions.find(&self.mentioned)?;
+        }
+        sign
+    }
+
+    fn refreshes_to_wall(&self) -> Option<Found> {
+        let refresh =
+            self.glance.refresh.as_ref().filter(|_| self.glance.length <= SHORT_WITHOUT_VENDOR)?;
+        let target = refresh.split_once([';', ','])?.1.trim();
+        let target =
+            target.strip_prefix("url").map_or(target, |rest| rest.trim_start_matches([' ', '=']));
+        let target = self.reply.url.join(target.trim_matches(['\'', '"'])).ok()?;
+        self.prints.by_redirect(&self.reply.url, &target)
+    }
+
+    fn is_worded_as_wall(&self) -> Option<Found> {
+        let glance = &self.glance;
+        // The start of a long article looks like a short page.
+        let unseen = !self.is_whole() && glance.length == 0 && self.headlines.contains('\n');
+        let is_content = glance.has_fields || self.is_article() || !self.stays_on_topic();
+        if unseen || glance.length > SHORT_WITHOUT_VENDOR || (is_content && !self.refused) {
+            return None;
+        }
+        let found = |outcome, sign| Found { outcome, vendor: None, sign };
+        let worded =
+            self.prints.table.wording.iter().find_map(|wording| {
+                Some(found(wording.outcome, words_sign(self.words_of(wording)?)))
+            });
+        let is_captcha_wall = glance.has_captcha
+            && glance.length <= TERSE
+            && !(glance.has_fields || glance.is_app_shell)
+            && self.is_whole()
+            && self.heading_is_on_topic();
+        let captcha = is_captcha_wall
+            .then(|| found(Outcome::Challenged, "a captcha and nothing else".into()));
+        captcha.or(worded)
+    }
+
+    fn words_of(&self, wording: &Wording) -> Option<&str> {
+        let glance = &self.glance;
+        let headline =
+            wording.headline.find(&self.headlines).or_else(|| wording.says.find(&self.headlines));
+        // "Just a moment" is also what an application says while it loads.
+        let is_loading = glance.is_app_shell && wording.outcome == Outcome::Challenged;
+        if headline.is_some() && !is_loading && self.heading_is_own(wording) {
+            return headline;
+        }
+        // A missing page or a crash may speak of permissions in passing.
+        let is_failure =
+            matches!(Outcome::of_status(self.reply.status), Outcome::NotFound | Outcome::Error)
+                && glance.length > OFF_TOPIC;
+        if wording.outcome != Outcome::Challenged && (is_failure || !self.heading_is_on_topic()) {
+            return None;
+        }
+        if !self.heading_is_own(wording) {
+            return None;
+        }
+        let has_own_notice =
+            !glance.is_app_shell && glance.external_scripts == 0 && glance.length == 0;
+        let whole_body = || {
+            wording.headline.find(&self.said).filter(|_| {
+                glance.length <= OFF_TOPIC && self.glance.title.is_empty() && !is_loading
+            })
+        };
+        wording
+            .says
+            .find(&self.said)
+            .or_else(whole_body)
+            .or_else(|| wording.says.find(&self.noscript).filter(|_| has_own_notice))
+    }
+
+    /// The first heading is the wall's own or a site's name, not the subject of some other page.
+    fn heading_is_own(&self, wording: &Wording) -> bool {
+        let heading = spoken(&self.glance.heading).join("\n");
+        self.refused
+            || self.glance.heading.split_whitespace().count() <= 3
+            || wording.headline.find(&heading).or_else(|| wording.says.find(&heading)).is_some()
+    }
+
+    fn heading_is_on_topic(&self) -> bool {
+        let heading = self.glance.heading.trim();
+        let is_host = heading.contains('.') && !heading.contains(' ');
+        heading.is_empty() || is_host || self.is_on_topic(&words(heading))
+    }
+
+    fn stays_on_topic(&self) -> bool {
+        let off_topic = self.said.lines().filter(|sentence| !self.is_on_topic(sentence));
+        off_topic.map(str::len).sum::<usize>() <= OFF_TOPIC
+    }
+
+    fn is_on_topic(&self, sentence: &str) -> bool {
+        self.prints.table.vocabulary.on_topic.find(sentence).is_some()
+    }
+
+    fn is_article(&self) -> bool {
+        (self.glance.is_editorial && self.glance.length > TERSE)
+            || self.prints.table.vocabulary.explaining.find(&self.said).is_some()
+    }
+
+    /// Nothing is there but the one script.
+    fn is_bare(&self) -> bool {
+        let glance = &self.glance;
+        glance.length == 0
+            && glance.title.is_empty()
+            && glance.external_scripts <= 1
+            && !glance.is_app_shell
+            && self.is_whole()
+    }
+
+    fn is_whole(&self) -> bool {
+        let tail = self.reply.captured().bytes.trim_ascii_end().last_chunk::<7>();
+        self.reply.captured().gap.is_none()
+            || tail.is_some_and(|tag| tag.eq_ignore_ascii_case(b"</html>"))
+    }
+}
+
+fn words_sign(words: &str) -> String {
+    format!("the words \"{}\"", excerpt(words, MAX_SIGN_CHARS))
+}
