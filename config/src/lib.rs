@@ -1,1 +1,19 @@
+//! Settings, policy and the agent registry of crawlsight.
 
+mod error;
+mod load;
+mod pattern;
+mod policy;
+mod registry;
+mod settings;
+mod site;
+
+pub use error::SettingsError;
+pub use pattern::{PathPattern, PatternError};
+pub use policy::{Declared, FINDING_CHECKS, PathRule, Policy, Stance, Stances, Waiver};
+pub use registry::{Agent, Claim, ClaimedBy, Obeys, Purpose, Registry, prefers_markdown};
+pub use settings::{
+    Audit, Grade, Identity, LogFormat, Overrides, Settings, Signer, Source, Store, Timeouts,
+    Webhook, WebhookFormat,
+};
+pub use site::{Edge, LogFile, LogSource, Site};

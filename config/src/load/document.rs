@@ -1,0 +1,121 @@
+//! The text of a settings file: reading it, parsing it and finding lines in it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::keys;
+use super::suggest::shown;
+use crate::error::SettingsError;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub(super) fn read(file: &Path) -> Result<String, SettingsError> {
+    let refuse = |problem: String| SettingsError {
+        file: Some(file.to_owned()),
+        line: None,
+        key: String::new(),
+        problem,
+        suggestion: "give --config the path of a TOML settings file".to_owned(),
+    };
+    let mut bytes = Vec::new();
+    File::open(file)
+        .and_then(|opened| opened.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause: io::Error| refuse(format!("cannot be read: {cause}")))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(refuse("is larger than 1 MiB".to_owned()));
+    }
+    // A byte-order mark overrules this. Without one, TOML starts with ASCII, so a zero means UTF-16.
+    let encoding = match bytes.as_slice() {
+        [0, ..] => UTF_16BE,
+        [_, 0, ..] => UTF_16LE,
+        _ => UTF_8,
+    };
+    Ok(encoding.decode(&bytes).0.into_owned())
+}
+
+pub(super) struct Document<'a> {
+    file: &'a Path,
+    text: &'a str,
+    line_starts: Vec<usize>,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(text: &'a str, file: &'a Path) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        let line_starts =
+            [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Self { file, text, line_starts }
+    }
+
+    pub fn parse(&self) -> Result<Spanned<DeValue<'a>>, SettingsError> {
+        let root = DeTable::parse(self.text).map_err(|error| self.syntax_error(&error))?;
+        Ok(Spanned::new(root.span(), DeValue::Table(root.into_inner())))
+    }
+
+    /// A path as written in the file, resolved against the file's folder.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        self.file.parent().unwrap_or(Path::new("")).join(path)
+    }
+
+    pub fn error(
+        &self,
+        at: usize,
+        key: &str,
+        problem: String,
+        suggestion: String,
+    ) -> SettingsError {
+        let (file, line) = (Some(self.file.to_owned()), Some(self.line_of(at)));
+        SettingsError { file, line, key: key.to_owned(), problem, suggestion }
+    }
+
+    fn line_of(&self, at: usize) -> usize {
+        self.line_starts.partition_point(|&start| start <= at)
+    }
+
+    /// No tree exists yet, so the key is read from the nearest lines that look like a key and a header.
+    fn syntax_error(&self, error: &toml::de::Error) -> SettingsError {
+        let at = error.span().map_or(0, |span| span.start).min(self.text.trim_end().len());
+        let lines: Vec<_> = self.text.lines().take(self.line_of(at)).map(str::trim).collect();
+        let table = lines.iter().rev().find_map(|line| header_of(line)).unwrap_or_default();
+        let mut in_table = lines.iter().rev().take_while(|line| header_of(line).is_none());
+        let key = in_table.find_map(|line| leading_name(line)).unwrap_or_default();
+        let example = keys::ALL
+            .iter()
+            .find(|schema| schema.name == table)
+            .and_then(|schema| schema.example(key));
+        let line = lines.last().copied().unwrap_or_default();
+        let suggestion = if error.message().contains("duplicate") {
+            "set it only once".to_owned()
+        } else if error.message().contains("escape") || line.contains('\\') {
+            "put text with backslashes in single quotes, such as 'C:\\data'".to_owned()
+        } else if line.contains(['“', '”', '‘', '’']) {
+            "use straight quotes (\") in place of curly ones".to_owned()
+        } else if let Some(example) = example {
+            format!("for example: {example}")
+        } else {
+            "write a table as [audit] or [[site]] and a setting as key = \"value\", one to a line"
+                .to_owned()
+        };
+        let dotted = shown(format!("{table}.{key}").trim_matches('.'));
+        self.error(
+            at,
+            &dotted,
+            format!("not valid TOML: {}", error.message().replace('\n', " ")),
+            suggestion,
+        )
+    }
+}
+
+fn leading_name(text: &str) -> Option<&str> {
+    let name = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c)).next()?;
+    name.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(name)
+}
+
+fn header_of(line: &str) -> Option<&str> {
+    leading_name(line.strip_prefix('[')?.trim_start_matches(['[', ' ']))
+}

@@ -1,0 +1,212 @@
+//! Every table and key of the settings, each with an example value to suggest.
+
+pub(super) struct Schema {
+    /// The dotted name. Empty for the top of the file.
+    pub name: &'static str,
+    /// Where its keys go, as a message says it.
+    pub place: &'static str,
+    /// Each key and an example of its value. A table's example is its header.
+    pub keys: &'static [(&'static str, &'static str)],
+}
+
+impl Schema {
+    /// A line that sets `key`, ready to paste.
+    pub fn example(&self, key: &str) -> Option<String> {
+        let (_, value) = self.keys.iter().find(|(name, _)| *name == key)?;
+        let is_header = value.starts_with('[') && !value.contains(['"', '{']);
+        Some(if is_header { (*value).to_owned() } else { format!("{key} = {value}") })
+    }
+}
+
+pub(super) const ALL: [&Schema; 15] = [
+    &TOP, &SITE, &POLICY, &PATH_RULE, &WAIVER, &EDGE, &LOG, &AUDIT, &GRADE, &TIMEOUTS, &IDENTITY,
+    &SIGNER, &STORE, &WEBHOOK, &AGENT,
+];
+
+pub(super) const TOP: Schema = Schema {
+    name: "",
+    place: "at the top of the file, above the first table",
+    keys: &[
+        ("listen", r#""127.0.0.1:8080""#),
+        ("admin", r#""127.0.0.1:9464""#),
+        ("data_dir", r#""data""#),
+        ("threads", "2"),
+        ("offline", "true"),
+        ("trusted_proxies", r#"["10.0.0.0/8"]"#),
+        ("client_address_header", r#""CF-Connecting-IP""#),
+        ("log_format", r#""json""#),
+        ("site", "[[site]]"),
+        ("audit", "[audit]"),
+        ("grade", "[grade]"),
+        ("timeouts", "[timeouts]"),
+        ("identity", "[identity]"),
+        ("store", "[store]"),
+        ("webhook", "[[webhook]]"),
+        ("agent", "[[agent]]"),
+    ],
+};
+
+pub(super) const SITE: Schema = Schema {
+    name: "site",
+    place: "under [[site]]",
+    keys: &[
+        ("name", r#""shop""#),
+        ("origin", r#""http://127.0.0.1:3000""#),
+        ("origin_host", r#""shop.internal""#),
+        ("origin_ca", r#""ca.pem""#),
+        ("hosts", r#"["shop.example", "*.shop.example"]"#),
+        ("public_url", r#""https://shop.example""#),
+        ("key_paths", r#"["/", "/pricing"]"#),
+        ("public_paths", r#"["/blog/*"]"#),
+        ("policy", r#"{ training = "deny", search = "allow", user = "allow" }"#),
+        ("waiver", "[[site.waiver]]"),
+        ("edge", "[site.edge]"),
+        ("log", "[[site.log]]"),
+    ],
+};
+
+pub(super) const POLICY: Schema = Schema {
+    name: "site.policy",
+    place: "in the site's policy",
+    keys: &[
+        ("training", r#""deny""#),
+        ("search", r#""allow""#),
+        ("user", r#""allow""#),
+        ("all", r#""allow""#),
+        ("agents", r#"{ GPTBot = "allow" }"#),
+        ("paths", r#"[{ path = "/members/*", all = "deny" }]"#),
+    ],
+};
+
+pub(super) const PATH_RULE: Schema = Schema {
+    name: "site.policy.paths",
+    place: "in a rule of the policy's paths",
+    keys: &[
+        ("path", r#""/members/*""#),
+        ("training", r#""deny""#),
+        ("search", r#""allow""#),
+        ("user", r#""allow""#),
+        ("all", r#""ignore""#),
+        ("agents", r#"{ GPTBot = "allow" }"#),
+    ],
+};
+
+pub(super) const WAIVER: Schema = Schema {
+    name: "site.waiver",
+    place: "under [[site.waiver]]",
+    keys: &[
+        ("check", r#""content-parity""#),
+        ("agent", r#""GPTBot""#),
+        ("path", r#""/pricing""#),
+        ("reason", r#""regional prices, under review""#),
+        ("expires", "2030-06-30"),
+    ],
+};
+
+pub(super) const EDGE: Schema = Schema {
+    name: "site.edge",
+    place: "under [site.edge]",
+    keys: &[("probe", "true"), ("token", r#""16-or-more-random-characters""#)],
+};
+
+pub(super) const LOG: Schema = Schema {
+    name: "site.log",
+    place: "under [[site.log]]",
+    keys: &[("path", r#""/var/log/nginx/access.log""#), ("written_by", r#""edge""#)],
+};
+
+pub(super) const AUDIT: Schema = Schema {
+    name: "audit",
+    place: "under [audit]",
+    keys: &[
+        ("fetches_per_second", "2"),
+        ("watch_every", r#""1m""#),
+        ("replay_address", "false"),
+        ("max_body", r#""4MiB""#),
+        ("queue", "1024"),
+        ("robots_grace", r#""24h""#),
+        ("findings_expire", r#""7d""#),
+    ],
+};
+
+pub(super) const GRADE: Schema = Schema {
+    name: "grade",
+    place: "under [grade]",
+    keys: &[
+        ("every", r#""1h""#),
+        ("pages", "10"),
+        ("fetches_per_second", "20"),
+        ("in_flight", "4"),
+    ],
+};
+
+pub(super) const TIMEOUTS: Schema = Schema {
+    name: "timeouts",
+    place: "under [timeouts]",
+    keys: &[
+        ("connect", r#""5s""#),
+        ("origin", r#""60s""#),
+        ("client", r#""60s""#),
+        ("stream", r#""1h""#),
+        ("keep_alive", r#""75s""#),
+        ("fetch", r#""15s""#),
+        ("shutdown", r#""10s""#),
+    ],
+};
+
+pub(super) const IDENTITY: Schema = Schema {
+    name: "identity",
+    place: "under [identity]",
+    keys: &[
+        ("ranges", r#"{ GPTBot = "gptbot.json" }"#),
+        ("refresh_every", r#""6h""#),
+        ("max_age", r#""7d""#),
+        ("dns", r#""127.0.0.1:53""#),
+        ("signer", "[[identity.signer]]"),
+    ],
+};
+
+pub(super) const SIGNER: Schema = Schema {
+    name: "identity.signer",
+    place: "under [[identity.signer]]",
+    keys: &[
+        ("url", r#""https://agent.example""#),
+        ("agent", r#""ChatGPT-Agent""#),
+        ("keys", r#""keys.json""#),
+    ],
+};
+
+pub(super) const STORE: Schema =
+    Schema { name: "store", place: "under [store]", keys: &[("keep", r#""90d""#)] };
+
+pub(super) const WEBHOOK: Schema = Schema {
+    name: "webhook",
+    place: "under [[webhook]]",
+    keys: &[
+        ("url", r#""https://hooks.example/crawlsight""#),
+        ("format", r#""slack""#),
+        ("suspected", "false"),
+    ],
+};
+
+pub(super) const AGENT: Schema = Schema {
+    name: "agent",
+    place: "under [[agent]]",
+    keys: &[
+        ("token", r#""ExampleBot""#),
+        ("operator", r#""Example Inc.""#),
+        ("purpose", r#""search""#),
+        ("obeys", r#""yes""#),
+        ("robots_only", "false"),
+        ("major", "true"),
+        ("probe", "false"),
+        ("user_agent", r#""Mozilla/5.0 (compatible; ExampleBot/1.0)""#),
+        ("robots_fallback", r#""Googlebot""#),
+        ("feeds", r#"["https://agent.example/addresses.json"]"#),
+        ("reverse_dns", r#"[".crawl.agent.example"]"#),
+        ("signer", r#""https://agent.example""#),
+        ("aliases", r#"["Example-Crawler"]"#),
+        ("common_word", "true"),
+        ("on_users_machine", "true"),
+    ],
+};

@@ -1,0 +1,85 @@
+//! Listeners that clash with each other or with an origin.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use url::{Host, Url};
+
+use super::flag_error;
+use super::node::{Loaded, Table};
+use crate::settings::{Overrides, Settings};
+
+/// Blames a flag where one is involved, since that is what changed last.
+pub(super) fn check(
+    settings: &Settings,
+    top: &Table,
+    sites: &[Table],
+    flags: &Overrides,
+) -> Loaded<()> {
+    if let Some(listen) = settings.listen.filter(|listen| overlap(*listen, settings.admin)) {
+        let problem = format!(
+            "the proxy listener ({listen}) and the admin listener ({}) clash",
+            settings.admin
+        );
+        let suggestion = "give each its own port, such as 8080 and 9464";
+        return Err(match (&flags.admin, &flags.listen) {
+            (Some(_), _) => flag_error("--admin", problem, suggestion),
+            (None, Some(_)) => flag_error("--listen", problem, suggestion),
+            (None, None) => {
+                top.get("admin").unwrap_or(top.blame("listen")).error(problem, suggestion)
+            }
+        });
+    }
+    let listeners = [
+        ("listen", settings.listen, flags.listen.is_some()),
+        ("admin", Some(settings.admin), flags.admin.is_some()),
+    ];
+    for (index, site) in settings.sites.iter().enumerate() {
+        for (key, address, is_flag) in listeners {
+            let Some(address) = address.filter(|address| reaches(&site.origin, *address)) else {
+                continue;
+            };
+            let origin = site.origin.origin().ascii_serialization();
+            let problem =
+                format!("the origin {origin} is crawlsight's own listener ({key} = \"{address}\")");
+            let suggestion = format!(
+                "point the origin at the site's server, or give --{key} or `{key}` another port"
+            );
+            return Err(match sites.get(index).filter(|_| flags.origin.is_none()) {
+                None => flag_error("--origin", problem, suggestion),
+                Some(_) if is_flag => flag_error(&format!("--{key}"), problem, suggestion),
+                Some(table) => table.blame("origin").error(problem, suggestion),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// A listener on every IPv6 address takes IPv4 too.
+fn is_wildcard_for(listener: IpAddr, ip: IpAddr) -> bool {
+    listener.is_unspecified() && (listener.is_ipv6() || ip.is_ipv4())
+}
+
+fn overlap(a: SocketAddr, b: SocketAddr) -> bool {
+    let shared =
+        a.ip() == b.ip() || is_wildcard_for(a.ip(), b.ip()) || is_wildcard_for(b.ip(), a.ip());
+    shared && a.port() == b.port() && a.port() != 0
+}
+
+/// As far as can be told without resolving a name.
+fn reaches(origin: &Url, listener: SocketAddr) -> bool {
+    let (v4, v6) = (IpAddr::from(Ipv4Addr::LOCALHOST), IpAddr::from(Ipv6Addr::LOCALHOST));
+    let accepts = |ip: IpAddr| {
+        ip == listener.ip() || (ip.is_loopback() && is_wildcard_for(listener.ip(), ip))
+    };
+    origin.port_or_known_default() == Some(listener.port())
+        && match origin.host() {
+            Some(Host::Domain(name)) => {
+                name.trim_end_matches('.') == "localhost" && (accepts(v4) || accepts(v6))
+            }
+            Some(Host::Ipv4(ip)) => accepts(if ip.is_unspecified() { v4 } else { ip.into() }),
+            Some(Host::Ipv6(ip)) => {
+                accepts(if ip.is_unspecified() { v6 } else { ip.to_canonical() })
+            }
+            None => false,
+        }
+}

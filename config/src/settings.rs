@@ -1,0 +1,253 @@
+//! The settings and their defaults. `load` fills them from a file and the flags.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderName;
+use ipnet::IpNet;
+use url::Url;
+
+use crate::load::NamedFile;
+use crate::registry::Registry;
+use crate::site::{Site, bare_host};
+
+/// The command-line flags, which win over the file.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub origin: Option<String>,
+    pub listen: Option<String>,
+    pub admin: Option<String>,
+    pub data_dir: Option<PathBuf>,
+    pub offline: bool,
+}
+
+/// Everything that can be set. `docs/settings.md` describes each key.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// `None` runs no proxy listener.
+    pub listen: Option<SocketAddr>,
+    pub admin: SocketAddr,
+    pub data_dir: PathBuf,
+    pub threads: usize,
+    pub offline: bool,
+    pub trusted_proxies: Vec<IpNet>,
+    pub client_address_header: Option<HeaderName>,
+    pub log_format: LogFormat,
+    pub sites: Vec<Site>,
+    pub audit: Audit,
+    pub grade: Grade,
+    pub timeouts: Timeouts,
+    pub identity: Identity,
+    pub store: Store,
+    pub webhooks: Vec<Webhook>,
+    /// The built-in agents, with those of `[[agent]]`.
+    pub registry: Arc<Registry>,
+    pub(crate) named_files: Vec<NamedFile>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            listen: Some((Ipv4Addr::LOCALHOST, 8080).into()),
+            admin: (Ipv4Addr::LOCALHOST, 9464).into(),
+            data_dir: "data".into(),
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            offline: false,
+            trusted_proxies: Vec::new(),
+            client_address_header: None,
+            log_format: LogFormat::default(),
+            sites: Vec::new(),
+            audit: Audit::default(),
+            grade: Grade::default(),
+            timeouts: Timeouts::default(),
+            identity: Identity::default(),
+            store: Store::default(),
+            webhooks: Vec::new(),
+            registry: Arc::new(Registry::built_in()),
+            named_files: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// The index in `sites` for a Host header, whatever its case, port or trailing dot.
+    ///
+    /// An exact name beats the longest wildcard, which beats the site with no hosts. Allocates nothing.
+    pub fn site_for_host(&self, host_header: &str) -> Option<usize> {
+        let host = bare_host(host_header);
+        let fits = self
+            .sites
+            .iter()
+            .enumerate()
+            .filter_map(|(index, site)| Some((site.fit(host)?, index)));
+        fits.max().map(|(_, index)| index)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Audit {
+    pub fetches_per_second: f64,
+    pub watch_every: Duration,
+    /// Whether a replay may carry the crawler's forwarded address.
+    pub replay_address: bool,
+    /// In bytes.
+    pub max_body: usize,
+    pub queue: usize,
+    pub robots_grace: Duration,
+    pub findings_expire: Duration,
+}
+
+impl Default for Audit {
+    fn default() -> Self {
+        Self {
+            fetches_per_second: 2.0,
+            watch_every: Duration::from_mins(1),
+            replay_address: true,
+            max_body: 4 << 20,
+            queue: 1024,
+            robots_grace: days(1),
+            findings_expire: days(7),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grade {
+    /// `None` runs no scheduled grades.
+    pub every: Option<Duration>,
+    pub pages: usize,
+    pub fetches_per_second: f64,
+    pub in_flight: usize,
+}
+
+impl Default for Grade {
+    fn default() -> Self {
+        Self {
+            every: Some(Duration::from_hours(1)),
+            pages: 10,
+            fetches_per_second: 20.0,
+            in_flight: 4,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Timeouts {
+    pub connect: Duration,
+    /// Silence from the origin.
+    pub origin: Duration,
+    /// Silence from the client.
+    pub client: Duration,
+    /// Silence on a WebSocket or an event stream.
+    pub stream: Duration,
+    pub keep_alive: Duration,
+    /// One of crawlsight's own fetches, from start to end.
+    pub fetch: Duration,
+    pub shutdown: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self {
+            connect: Duration::from_secs(5),
+            origin: Duration::from_secs(60),
+            client: Duration::from_secs(60),
+            stream: Duration::from_hours(1),
+            keep_alive: Duration::from_secs(75),
+            fetch: Duration::from_secs(15),
+            shutdown: Duration::from_secs(10),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// Replacements for an agent's feeds, by the registry's spelling of its token.
+    pub ranges: BTreeMap<String, Vec<Source>>,
+    pub refresh_every: Duration,
+    /// A fetched feed older than this is stale.
+    pub max_age: Duration,
+    /// The resolver for reverse DNS. `None` is the system's.
+    pub dns: Option<SocketAddr>,
+    pub signers: Vec<Signer>,
+}
+
+impl Default for Identity {
+    fn default() -> Self {
+        Self {
+            ranges: BTreeMap::new(),
+            refresh_every: Duration::from_hours(6),
+            max_age: days(7),
+            dns: None,
+            signers: Vec::new(),
+        }
+    }
+}
+
+/// Where a list of addresses or keys is read from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Source {
+    File(PathBuf),
+    Url(Url),
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::Url(url) => url.fmt(f),
+        }
+    }
+}
+
+/// A Web Bot Auth signer whose keys may be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signer {
+    /// The origin named in Signature-Agent.
+    pub url: Url,
+    /// The registry's spelling of the token that its requests count under.
+    pub agent: Option<String>,
+    /// Read in place of its well-known directory.
+    pub keys: Option<Source>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Store {
+    pub keep: Duration,
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        Self { keep: days(90) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Webhook {
+    pub url: Url,
+    pub format: WebhookFormat,
+    /// Whether suspected findings are sent too.
+    pub suspected: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WebhookFormat {
+    #[default]
+    Json,
+    Slack,
+}
+
+pub(crate) const fn days(count: u64) -> Duration {
+    Duration::from_hours(24 * count)
+}
