@@ -7,7 +7,7 @@ use std::str::FromStr;
 use percent_encoding::percent_encode_byte;
 
 /// A prefix of a path and query, where `*` is any run of characters and a final `$` is the end.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct PathPattern {
     written: String,
     /// The normalised text before the first `*`.
@@ -46,6 +46,15 @@ impl FromStr for PathPattern {
             pieces: pieces.collect(),
             anchored: body.is_some(),
         })
+    }
+}
+
+/// Two spellings of one pattern are equal.
+impl PartialEq for PathPattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.prefix == other.prefix
+            && self.pieces == other.pieces
+            && self.anchored == other.anchored
     }
 }
 

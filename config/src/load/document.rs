@@ -80,10 +80,11 @@ impl<'a> Document<'a> {
     /// No tree exists yet, so the key is read from the nearest lines that look like a key and a header.
     fn syntax_error(&self, error: &toml::de::Error) -> SettingsError {
         let at = error.span().map_or(0, |span| span.start).min(self.text.trim_end().len());
-        let lines: Vec<_> = self.text.lines().take(self.line_of(at)).map(str::trim).collect();
-        let table = lines.iter().rev().find_map(|line| header_of(line)).unwrap_or_default();
-        let mut in_table = lines.iter().rev().take_while(|line| header_of(line).is_none());
-        let key = in_table.find_map(|line| leading_name(line)).unwrap_or_default();
+        let lines: Vec<_> = self.text.lines().take(self.line_of(at)).map(str::trim_ascii).collect();
+        let key = open_key(&lines).unwrap_or_default();
+        // A header that ends an unclosed list is not that list's table.
+        let above = lines.iter().rev().skip(usize::from(!key.is_empty()));
+        let table = above.copied().find_map(header_of).unwrap_or_default();
         let example = keys::ALL
             .iter()
             .find(|schema| schema.name == table)
@@ -95,6 +96,10 @@ impl<'a> Document<'a> {
             "put text with backslashes in single quotes, such as 'C:\\data'".to_owned()
         } else if line.contains(['“', '”', '‘', '’']) {
             "use straight quotes (\") in place of curly ones".to_owned()
+        } else if let Some(space) = line.chars().find(|&c| is_unusual_space(c)) {
+            format!("replace the invisible character U+{:04X} with a plain space", u32::from(space))
+        } else if line.contains('\r') {
+            "save the file with LF or CRLF line endings".to_owned()
         } else if let Some(example) = example {
             format!("for example: {example}")
         } else {
@@ -111,6 +116,11 @@ impl<'a> Document<'a> {
     }
 }
 
+/// These come along when settings are copied from a web page.
+fn is_unusual_space(c: char) -> bool {
+    (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{feff}')
+}
+
 fn leading_name(text: &str) -> Option<&str> {
     let name = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c)).next()?;
     name.starts_with(|c: char| c.is_ascii_alphabetic()).then_some(name)
@@ -118,4 +128,18 @@ fn leading_name(text: &str) -> Option<&str> {
 
 fn header_of(line: &str) -> Option<&str> {
     leading_name(line.strip_prefix('[')?.trim_start_matches(['[', ' ']))
+}
+
+/// The key that the last line belongs to: its own, unless a list above it is still open.
+fn open_key<'a>(lines: &[&'a str]) -> Option<&'a str> {
+    let (mut key, mut open_lists) = (None, 0_usize);
+    for line in lines {
+        if open_lists == 0 {
+            key = leading_name(line);
+        }
+        let code = line.split('#').next().unwrap_or_default();
+        open_lists =
+            (open_lists + code.matches('[').count()).saturating_sub(code.matches(']').count());
+    }
+    key
 }

@@ -210,3 +210,31 @@ pub(super) const AGENT: Schema = Schema {
         ("on_users_machine", "true"),
     ],
 };
+
+#[cfg(test)]
+mod tests {
+    use super::ALL;
+
+    /// Each table has a section of the page, headed by its name, with a row for each key.
+    #[test]
+    fn the_docs_name_every_key_and_no_other() {
+        let page =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md"))
+                .unwrap();
+        for schema in ALL {
+            let is_heading = |line: &str| match schema.name {
+                "" => line == "Top level",
+                name => line.trim_matches(['`', '[', ']']) == name,
+            };
+            let section =
+                page.split("\n## ").find(|section| section.lines().next().is_some_and(is_heading));
+            let section = section.unwrap_or_else(|| panic!("no section for {:?}", schema.name));
+            let rows: Vec<_> = section
+                .lines()
+                .filter_map(|line| line.strip_prefix("| `")?.split('`').next())
+                .collect();
+            let keys: Vec<_> = schema.keys.iter().map(|(key, _)| *key).collect();
+            assert_eq!(rows, keys, "the rows of {:?}", schema.name);
+        }
+    }
+}

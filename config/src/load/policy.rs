@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::agents::{EVERYONE, known_token};
 use super::keys::{PATH_RULE, POLICY, WAIVER};
 use super::node::{Loaded, Node, Table};
-use super::suggest::places_of;
+use super::suggest::{places_of, shown};
 use super::values;
 use crate::policy::{FINDING_CHECKS, PathRule, Policy, Stance, Stances, Waiver};
 use crate::registry::Registry;
@@ -51,6 +51,14 @@ fn rule_table<'a>(
 }
 
 fn stance(node: &Node) -> Loaded<Stance> {
+    // By spelling alone, "disallow" would be corrected to "allow".
+    let word = node.text()?.to_ascii_lowercase();
+    if ["dis", "block", "forbid", "no"].iter().any(|start| word.starts_with(start)) {
+        return Err(node.error(
+            format!("\"{}\" is not one of allow, deny, ignore", shown(&word)),
+            "did you mean \"deny\"?",
+        ));
+    }
     node.word(&Stance::ALL.map(|stance| (stance.label(), stance)))
 }
 
@@ -75,8 +83,10 @@ pub(super) fn by_agent<T>(
     let mut values = BTreeMap::new();
     for (key, entry) in node.entries()? {
         let token = known_token(key, registry).map_err(|mistake| {
-            let suggestion =
-                places_of(key).map(|places| format!("it belongs {places}")).or(mistake.suggestion);
+            let misplaced = places_of(key).map(|places| format!("it belongs {places}"));
+            let split_at_dot =
+                entry.value.is_table().then(|| "put a token that holds a dot in quotes".to_owned());
+            let suggestion = misplaced.or(split_at_dot).or(mistake.suggestion);
             entry.error(mistake.problem, suggestion.unwrap_or_default())
         })?;
         if values.insert(token, read(&entry)?).is_some() {

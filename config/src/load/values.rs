@@ -245,10 +245,7 @@ pub(super) fn duration(node: &Node, range: RangeInclusive<Duration>) -> Loaded<D
     }
     node.parsed(|text| {
         // humantime reads "5M" as five months, which nobody who types it means.
-        if text
-            .split_inclusive(|c: char| !c.is_ascii_alphabetic())
-            .any(|word| word.trim_end_matches(|c: char| !c.is_ascii_alphabetic()) == "M")
-        {
+        if text.split(|c: char| !c.is_ascii_alphabetic()).any(|unit| unit == "M") {
             return Err(Mistake::new("M could be minutes or months")
                 .suggest("write m for minutes, or d for days"));
         }

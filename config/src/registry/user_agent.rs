@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
 
-use super::{Entry, Registry};
+use super::{Entry, Purpose, Registry};
 
 /// The most bytes of a value that are searched.
 const MAX_SEARCHED: usize = 2048;
@@ -49,10 +49,12 @@ impl Names {
     pub fn find(&self, value: &[u8], entries: &[Entry]) -> Option<Found> {
         let (_, index, entry) =
             self.claimed(value, entries).min_by_key(|(length, ..)| std::cmp::Reverse(*length))?;
-        // Claude Code sends `Claude-User (claude-code/2.1)`. Only the same operator's client can say so.
-        let on_users_machine = self.claimed(value, entries).any(|(.., other)| {
-            other.on_users_machine && other.agent.operator == entry.agent.operator
-        });
+        // Claude Code sends `Claude-User (claude-code/2.1)`. A crawler cannot excuse itself that way.
+        let vouches =
+            |other: &Entry| other.on_users_machine && other.agent.operator == entry.agent.operator;
+        let on_users_machine = entry.on_users_machine
+            || (entry.agent.purpose == Purpose::User
+                && self.claimed(value, entries).any(|(.., other)| vouches(other)));
         Some(Found { entry: index, on_users_machine })
     }
 
