@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use bytes::Bytes;
-use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
+use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use http::HeaderMap;
 use http::header::CONTENT_ENCODING;
 
@@ -13,6 +13,8 @@ use crate::Gap;
 const MAX_CODINGS: usize = 3;
 /// 8 MiB, the most that browsers accept (RFC 9659).
 const ZSTD_MAX_WINDOW_LOG: u32 = 23;
+/// Opens an extension that may ask for 1 GiB of memory, and that browsers refuse.
+const BROTLI_LARGE_WINDOW: u8 = 0x11;
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 const ZSTD_MAGIC: &[u8] = &[0x28, 0xb5, 0x2f, 0xfd];
 
@@ -85,9 +87,12 @@ fn inflate(coding: &str, layer: Capture, cap: usize) -> Capture {
 
 fn decoder<'a>(coding: &str, input: &'a [u8]) -> std::io::Result<Box<dyn Read + 'a>> {
     Ok(match coding {
-        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(input)),
+        "gzip" | "x-gzip" => Box::new(GzipMembers(GzDecoder::new(input))),
         "deflate" if has_zlib_header(input) => Box::new(ZlibDecoder::new(input)),
         "deflate" => Box::new(DeflateDecoder::new(input)),
+        "br" if input.first() == Some(&BROTLI_LARGE_WINDOW) => {
+            return Err(std::io::ErrorKind::InvalidData.into());
+        }
         "br" => Box::new(brotli::Decompressor::new(input, 16 * 1024)),
         "zstd" => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
@@ -96,6 +101,22 @@ fn decoder<'a>(coding: &str, input: &'a [u8]) -> std::io::Result<Box<dyn Read + 
         }
         _ => return Err(std::io::ErrorKind::Unsupported.into()),
     })
+}
+
+/// Joins gzip members, and like a browser ignores whatever else follows the last.
+struct GzipMembers<'a>(GzDecoder<&'a [u8]>);
+
+impl Read for GzipMembers<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        loop {
+            let length = self.0.read(buffer)?;
+            let rest = *self.0.get_ref();
+            if length > 0 || buffer.is_empty() || !rest.starts_with(GZIP_MAGIC) {
+                return Ok(length);
+            }
+            self.0 = GzDecoder::new(rest);
+        }
+    }
 }
 
 /// Servers send `deflate` both with and without the zlib wrapper.

@@ -57,12 +57,17 @@ impl LlmsTxt {
         if text.trim().is_empty() {
             return Err(Problem::Malformed("the file is empty".into()));
         }
-        let parsed = &text[..text.floor_char_boundary(MAX_PARSED_BYTES)];
-        let file = Self { bytes: bytes.len(), ..Self::parse(parsed, &reply.url) };
+        // The parser finds no end to a code fence among bare CRs.
+        let parsed = text::lines(&text[..text.floor_char_boundary(MAX_PARSED_BYTES)])
+            .collect::<Vec<_>>()
+            .join("\n");
+        let file = Self { bytes: bytes.len(), ..Self::parse(&parsed, &reply.url) };
         let is_markdown =
             file.title.is_some() || !file.sections.is_empty() || !file.links.is_empty();
         match shape {
-            Shape::HtmlFragment if !is_markdown => Err(Problem::catch_all("an HTML page")),
+            _ if !is_markdown && (shape == Shape::HtmlFragment || sniff::holds_html(text)) => {
+                Err(Problem::catch_all("an HTML page"))
+            }
             Shape::Xml if !is_markdown => Err(Problem::catch_all("an XML document")),
             _ if file::says_not_found(file.title.as_deref().unwrap_or(text)) => {
                 Err(Problem::catch_all("a \"not found\" message"))

@@ -46,6 +46,12 @@ pub(crate) fn shape(text: &str) -> Shape {
     }
 }
 
+/// Whether a page starts somewhere near the top, as it does below a stray warning.
+pub(crate) fn holds_html(text: &str) -> bool {
+    let head = text[..text.floor_char_boundary(4096)].to_ascii_lowercase();
+    ["<!doctype html", "<html", "<body"].iter().any(|tag| head.contains(tag))
+}
+
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(1024)];
     let controls = head.iter().filter(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a | 0x1c..=0x1f));

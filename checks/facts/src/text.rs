@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252, X_USER_DEFINED};
 use regex::bytes::Regex;
 
 /// Browsers also honour a charset tag past the first 1,024 bytes, by parsing again.
@@ -11,7 +11,7 @@ const DECLARATION_WINDOW: usize = 64 * 1024;
 
 static DECLARED_CHARSET: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r#"(?is-u)<!--.*?-->|<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)"#,
+        r#"(?is-u)<!--.*?(?:-->|$)|<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)"#,
     )
     .expect("the pattern is valid")
 });
@@ -42,6 +42,7 @@ fn declared(bytes: &[u8]) -> Option<&'static Encoding> {
         .find_map(|found| Encoding::for_label_no_replacement(found.get(1)?.as_bytes()))
         // A declaration that was readable as ASCII cannot be right about UTF-16.
         .map(Encoding::output_encoding)
+        .map(|encoding| if encoding == X_USER_DEFINED { WINDOWS_1252 } else { encoding })
 }
 
 fn guessed(bytes: &[u8]) -> &'static Encoding {
@@ -50,7 +51,9 @@ fn guessed(bytes: &[u8]) -> &'static Encoding {
         return UTF_8;
     }
     let mut detector = chardetng::EncodingDetector::new();
-    detector.feed(&bytes[..bytes.len().min(DECLARATION_WINDOW)], false);
+    // Any amount of ASCII may come first, and says nothing.
+    let telling = &bytes[Encoding::ascii_valid_up_to(bytes).saturating_sub(16)..];
+    detector.feed(&telling[..telling.len().min(DECLARATION_WINDOW)], false);
     detector.guess(None, true)
 }
 
@@ -71,6 +74,10 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
             continue;
         }
         if length + usize::from(pending_space) >= max_chars {
+            if length == max_chars && line.pop().is_none() {
+                break;
+            }
+            line.truncate(line.trim_end().len());
             line.push('…');
             break;
         }
@@ -78,7 +85,7 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
             line.push(' ');
             length += 1;
         }
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let reorders = matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         line.push(if character.is_control() || reorders { '\u{fffd}' } else { character });
         length += 1;
     }

@@ -28,7 +28,7 @@ pub(super) struct Found {
 pub(super) struct Fingerprints {
     pub table: Table,
     /// The markers that count on a page of any length. An ordinary page is scanned for these alone.
-    pub decisive: AhoCorasick,
+    pub decisive: Regex,
     /// Every marker, by its index in `markers`.
     pub marker_finder: AhoCorasick,
     pub markers: Vec<String>,
@@ -139,12 +139,16 @@ impl Fingerprints {
         let markers: Vec<String> = table.page.iter().flat_map(markers_of).collect();
         let decisive =
             table.page.iter().filter(|print| print.size == Size::Any).flat_map(markers_of);
-        let finder = |markers: Vec<String>| {
-            let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(markers);
-            finder.expect("the embedded markers are few")
-        };
-        let decisive = finder(decisive.collect());
-        Self { decisive, marker_finder: finder(markers.clone()), markers, table }
+        // A regular expression keeps its vectorised search when it ignores case.
+        let decisive: Vec<String> = decisive.map(|marker| regex::escape(&marker)).collect();
+        let decisive = Regex::new(&format!("(?i-u){}", decisive.join("|")));
+        let marker_finder = AhoCorasick::builder().ascii_case_insensitive(true).build(&markers);
+        Self {
+            decisive: decisive.expect("the embedded markers are ASCII"),
+            marker_finder: marker_finder.expect("the embedded markers are few"),
+            markers,
+            table,
+        }
     }
 
     pub fn recognise(&'static self, reply: &Reply) -> Option<Found> {

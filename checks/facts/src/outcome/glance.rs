@@ -9,6 +9,8 @@ use crate::text;
 /// The most text that is kept of each kind.
 const MAX_TEXT_BYTES: usize = 256 * 1024;
 const APP_MOUNTS: &[&str] = &["root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte"];
+/// A feed or a sitemap is no wall, whatever its entries are called.
+const FEED_ROOTS: &[&str] = &["rss", "feed", "rdf:rdf", "urlset", "sitemapindex"];
 const CAPTCHA_WIDGETS: &[&str] =
     &["g-recaptcha", "h-captcha", "cf-turnstile", "frc-captcha", "smart-captcha", "geetest"];
 /// A field with one of these in its name takes the answer to a challenge, or a search.
@@ -31,12 +33,12 @@ pub(super) struct Glance {
     /// The `content` of a refresh tag.
     pub refresh: Option<String>,
     pub external_scripts: usize,
-    pub has_captcha: bool,
-    /// It has a form that asks for more than a challenge's answer.
-    pub has_fields: bool,
+    has_captcha_widget: bool,
+    has_captcha_image: bool,
+    fields: usize,
     /// It has an empty element for a script to render an application into.
     pub is_app_shell: bool,
-    /// It is marked up as an article or a feed.
+    /// It is marked up as an article.
     pub is_editorial: bool,
 }
 
@@ -55,7 +57,7 @@ impl Within {
             "nav" | "footer" | "aside" | "select" | "svg" | "template" | "dialog" => {
                 Some(&mut self.chrome)
             }
-            "blockquote" | "q" | "pre" | "code" | "kbd" | "samp" | "figure" => {
+            "blockquote" | "ul" | "ol" | "q" | "pre" | "code" | "kbd" | "samp" | "figure" => {
                 Some(&mut self.quotation)
             }
             "noscript" => Some(&mut self.noscript),
@@ -88,6 +90,9 @@ impl Glance {
                     }
                     glance.add_text(&text, &within);
                     mount_is_open = false;
+                }
+                Token::Open { name, .. } if FEED_ROOTS.contains(&name.as_str()) => {
+                    return Self::default();
                 }
                 Token::Open { name, attributes, raw } => {
                     if let Some(open) = within.counter(&name).filter(|_| !attributes.ends_with('/'))
@@ -146,6 +151,15 @@ impl Glance {
         glance
     }
 
+    pub fn has_captcha(&self) -> bool {
+        self.has_captcha_widget || self.has_captcha_image
+    }
+
+    /// It has a form that asks for more than a challenge's answer.
+    pub fn has_fields(&self) -> bool {
+        self.fields > usize::from(self.has_captcha_image)
+    }
+
     fn add_text(&mut self, text: &str, within: &Within) {
         append(&mut self.shown, text);
         if within.chrome > 0 {
@@ -178,21 +192,24 @@ impl Glance {
             "link" if value("rel") == "stylesheet" => self.add_markup(&value("href")),
             "iframe" | "img" | "form" => {
                 let address = value(if name == "form" { "action" } else { "src" });
-                self.has_captcha |= name != "form" && address.contains("/captcha");
+                self.has_captcha_image |= name == "img" && address.contains("/captcha");
+                self.has_captcha_widget |= name == "iframe" && address.contains("/captcha");
                 self.add_markup(&address);
             }
-            "article" | "item" | "entry" => self.is_editorial = true,
+            "article" => self.is_editorial = true,
             "input" | "textarea" if within.chrome == 0 => {
                 let (kind, field) = (value("type"), value("name"));
-                self.has_fields |=
+                let asks =
                     !matches!(&*kind, "hidden" | "submit" | "button" | "checkbox" | "search")
                         && !matches!(&*field, "q" | "s")
                         && !WALL_FIELDS.iter().any(|word| field.contains(word));
+                self.fields += usize::from(asks);
                 self.add_markup(&field);
             }
             "div" => {
                 let class = value("class");
-                self.has_captcha |= CAPTCHA_WIDGETS.iter().any(|widget| class.contains(widget));
+                self.has_captcha_widget |=
+                    CAPTCHA_WIDGETS.iter().any(|widget| class.contains(widget));
                 self.add_markup(&class);
             }
             _ => {}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Outcome;
 use super::fingerprint::{Fingerprints, Found, MAX_SIGN_CHARS, PagePrint, Size, Wording};
 use super::glance::Glance;
-use super::sentences::{spoken, title_parts, words};
+use super::sentences::{QUOTATION, spoken, title_parts, words};
 use crate::Reply;
 use crate::sniff::{self, Shape};
 use crate::text::{self, excerpt};
@@ -90,7 +90,7 @@ impl<'a> Page<'a> {
         };
         let mut said = spoken(&glance.said).join("\n");
         // Some servers put their whole message in a `pre` element.
-        if said == "quotation" && glance.length <= TERSE && glance.heading.is_empty() {
+        if said == QUOTATION.trim() && glance.length <= TERSE && glance.heading.is_empty() {
             said = spoken(&glance.shown).join("\n");
         }
         Some(Self {
@@ -122,7 +122,7 @@ impl<'a> Page<'a> {
             // An application may carry a vendor's widget, to show it when a later request is refused.
             Size::Short => {
                 !glance.is_app_shell
-                    && !glance.has_fields
+                    && !glance.has_fields()
                     && !self.is_article()
                     && self.stays_on_topic()
             }
@@ -161,7 +161,7 @@ impl<'a> Page<'a> {
         let glance = &self.glance;
         // The start of a long article looks like a short page.
         let unseen = !self.is_whole() && glance.length == 0 && self.headlines.contains('\n');
-        let is_content = glance.has_fields || self.is_article() || !self.stays_on_topic();
+        let is_content = glance.has_fields() || self.is_article() || !self.stays_on_topic();
         if unseen || glance.length > SHORT_WITHOUT_VENDOR || (is_content && !self.refused) {
             return None;
         }
@@ -170,9 +170,9 @@ impl<'a> Page<'a> {
             self.prints.table.wording.iter().find_map(|wording| {
                 Some(found(wording.outcome, words_sign(self.words_of(wording)?)))
             });
-        let is_captcha_wall = glance.has_captcha
+        let is_captcha_wall = glance.has_captcha()
             && glance.length <= TERSE
-            && !(glance.has_fields || glance.is_app_shell)
+            && !(glance.has_fields() || glance.is_app_shell)
             && self.is_whole()
             && self.heading_is_on_topic();
         let captcha = is_captcha_wall
@@ -181,44 +181,56 @@ impl<'a> Page<'a> {
     }
 
     fn words_of(&self, wording: &Wording) -> Option<&str> {
+        if !self.heading_fits(wording) {
+            return None;
+        }
+        let says = |text| wording.says.find(text);
+        // An application's notice for browsers without scripts is no challenge.
         let glance = &self.glance;
-        let headline =
-            wording.headline.find(&self.headlines).or_else(|| wording.says.find(&self.headlines));
-        // "Just a moment" is also what an application says while it loads.
-        let is_loading = glance.is_app_shell && wording.outcome == Outcome::Challenged;
-        if headline.is_some() && !is_loading && self.heading_is_own(wording) {
-            return headline;
-        }
-        // A missing page or a crash may speak of permissions in passing.
-        let is_failure =
-            matches!(Outcome::of_status(self.reply.status), Outcome::NotFound | Outcome::Error)
-                && glance.length > OFF_TOPIC;
-        if wording.outcome != Outcome::Challenged && (is_failure || !self.heading_is_on_topic()) {
-            return None;
-        }
-        if !self.heading_is_own(wording) {
-            return None;
-        }
-        let has_own_notice =
+        let has_only_notice =
             !glance.is_app_shell && glance.external_scripts == 0 && glance.length == 0;
-        let whole_body = || {
-            wording.headline.find(&self.said).filter(|_| {
-                glance.length <= OFF_TOPIC && self.glance.title.is_empty() && !is_loading
-            })
-        };
-        wording
-            .says
-            .find(&self.said)
-            .or_else(whole_body)
-            .or_else(|| wording.says.find(&self.noscript).filter(|_| has_own_notice))
+        says(&self.headlines)
+            .or_else(|| self.headline_of(wording))
+            .or_else(|| says(&self.said).filter(|_| self.is_about(wording)))
+            .or_else(|| says(&self.noscript).filter(|_| has_only_notice))
+    }
+
+    /// A stock headline, in the title, in the heading or as all that the page says.
+    fn headline_of(&self, wording: &Wording) -> Option<&str> {
+        let glance = &self.glance;
+        let is_whole_text =
+            glance.length <= OFF_TOPIC && (glance.title.is_empty() || !self.said.contains('\n'));
+        let headline = wording.headline.find(&self.headlines);
+        let headline =
+            headline.or_else(|| wording.headline.find(&self.said).filter(|_| is_whole_text))?;
+        // "Just a moment" may also head a poem, or an application that is loading.
+        let is_titled = wording.headline.find(&title_parts(&glance.title).join("\n")).is_some();
+        let is_loading = glance.is_app_shell || (glance.external_scripts > 0 && !is_titled);
+        let has_prose = self.off_topic().any(|sentence| sentence.split(' ').count() > 3);
+        (wording.outcome != Outcome::Challenged || !(is_loading || has_prose)).then_some(headline)
+    }
+
+    /// Whether a refusal in the text is the page's point. Terms of use, a missing page and a crash
+    /// may speak of one in passing.
+    fn is_about(&self, wording: &Wording) -> bool {
+        let is_failure =
+            matches!(Outcome::of_status(self.reply.status), Outcome::NotFound | Outcome::Error);
+        wording.outcome == Outcome::Challenged
+            || (!(is_failure && self.glance.length > OFF_TOPIC)
+                && (self.heading_is_on_topic() || self.off_topic().count() <= 1))
     }
 
     /// The first heading is the wall's own or a site's name, not the subject of some other page.
-    fn heading_is_own(&self, wording: &Wording) -> bool {
+    fn heading_fits(&self, wording: &Wording) -> bool {
         let heading = spoken(&self.glance.heading).join("\n");
         self.refused
             || self.glance.heading.split_whitespace().count() <= 3
+            || (self.glance.length <= TERSE && self.off_topic().next().is_none())
             || wording.headline.find(&heading).or_else(|| wording.says.find(&heading)).is_some()
+    }
+
+    fn off_topic(&self) -> impl Iterator<Item = &str> {
+        self.said.lines().filter(|sentence| !self.is_on_topic(sentence))
     }
 
     fn heading_is_on_topic(&self) -> bool {
@@ -228,8 +240,7 @@ impl<'a> Page<'a> {
     }
 
     fn stays_on_topic(&self) -> bool {
-        let off_topic = self.said.lines().filter(|sentence| !self.is_on_topic(sentence));
-        off_topic.map(str::len).sum::<usize>() <= OFF_TOPIC
+        self.off_topic().map(str::len).sum::<usize>() <= OFF_TOPIC
     }
 
     fn is_on_topic(&self, sentence: &str) -> bool {

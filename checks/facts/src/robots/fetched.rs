@@ -35,8 +35,10 @@ impl RobotsFile {
         let status = reply.status;
         let capture = reply.captured();
         let file = reply.is_success().then(|| match capture.gap {
-            None => Self::judge(status, &capture.bytes),
-            Some(_) => Self::judge(status, lines::whole_lines(&capture.bytes)),
+            Some(_) if sniff::shape(reply.captured_text()) != Shape::HtmlDocument => {
+                Self::judge(status, lines::whole_lines(&capture.bytes))
+            }
+            _ => Self::judge(status, &capture.bytes),
         });
         let has_groups = matches!(&file, Some(Self::Rules(robots)) if !robots.groups.is_empty());
         if !has_groups && let Some(what) = obstacle(reply, &outcome::read(reply)) {
@@ -69,6 +71,7 @@ impl RobotsFile {
             _ if has_rules => return Self::Rules(Arc::new(robots)),
             _ if sniff::is_binary(bytes) => "binary data",
             Shape::HtmlFragment => "an HTML page",
+            _ if sniff::holds_html(robots.source()) => "an HTML page",
             Shape::Xml => "an XML document",
             Shape::Json => "a JSON document",
             Shape::Text if is_prose(robots.source()) => "text that holds no rules",
@@ -78,11 +81,11 @@ impl RobotsFile {
     }
 }
 
-/// Something is written, and none of it is a comment or a `key: value` line.
+/// Something is written, and it is a message, not comments or `key: value` lines.
 fn is_prose(source: &str) -> bool {
     !source.trim().is_empty()
         && !source.split(['\n', '\r']).any(|line| line.trim_start().starts_with('#'))
-        && lines::split(source).all(|line| line.key.contains(' '))
+        && (file::says_not_found(source) || lines::split(source).all(|line| line.key.contains(' ')))
 }
 
 fn obstacle(reply: &Reply, reading: &Reading) -> Option<String> {
@@ -92,7 +95,9 @@ fn obstacle(reply: &Reply, reading: &Reading) -> Option<String> {
     // Storage buckets answer a plain 403 for a file that is merely missing.
     let plain_status = reply.status >= 400 && reading.vendor.is_none();
     match reading.outcome {
-        Outcome::Served if outcome::is_login_url(&reply.url) => Some("a sign-in page".into()),
+        Outcome::Served | Outcome::Blocked if outcome::is_login_url(&reply.url) => {
+            Some("a sign-in page".into())
+        }
         Outcome::Challenged => Some(reading.describe()),
         Outcome::Blocked | Outcome::PaymentRequired if !plain_status => Some(reading.describe()),
         Outcome::RateLimited if reply.is_success() => Some(reading.describe()),

@@ -41,11 +41,11 @@ impl Sitemap {
         let read = match sniff::shape(&text) {
             Shape::HtmlDocument => return Err(Problem::catch_all("an HTML page")),
             Shape::Json => return Err(Problem::catch_all("a JSON document")),
-            Shape::HtmlFragment => {
+            shape if shape == Shape::HtmlFragment || sniff::holds_html(&text) => {
                 xml::read(&text, is_whole).map_err(|_| Problem::catch_all("an HTML page"))
             }
             Shape::Xml => xml::read(&text, is_whole),
-            Shape::Text => Self::from_lines(&text, is_whole)
+            _ => Self::from_lines(&text, is_whole)
                 .or_else(|problem| xml::read(&text, is_whole).or(Err(problem))),
         };
         match (read, capture.gap) {

@@ -10,6 +10,7 @@ use crate::text::excerpt;
 
 const ROOTS: &[&str] = &["urlset", "sitemapindex", "rss", "feed", "rdf"];
 const MAX_DEPTH: usize = 32;
+const MAX_NAME_BYTES: usize = 128;
 /// Four times what the protocol allows a URL.
 const MAX_VALUE_BYTES: usize = 8 * 1024;
 
@@ -129,6 +130,9 @@ impl Walk {
             return Step::Broken("elements are nested too deeply".into());
         }
         let name = tag.name().into_inner().to_ascii_lowercase();
+        if name.len() > MAX_NAME_BYTES {
+            return Step::Broken("an element's name is too long".into());
+        }
         let (prefix, local) = split(&name);
         let (depth, parent) = (self.open.len(), split(self.innermost()).1);
         if let ("urlset" | "sitemapindex", "url" | "sitemap")

@@ -1,4 +1,12 @@
 //! The files and replies that crawlers meet: robots.txt, sitemaps, llms.txt and block pages.
 
+mod body;
 mod corpus;
+mod llms_txt;
+mod outcome;
+mod properties;
+mod robots;
+mod robots_file;
+mod sitemap;
 mod support;
+mod text;

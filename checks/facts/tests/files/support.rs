@@ -24,3 +24,29 @@ pub fn cut(start: impl AsRef<[u8]>) -> Reply {
     let body = Capture::partial(start.as_ref().to_vec(), crawlsight_facts::Gap::Cut);
     reply_at("https://shop.example/a/file", 200, &[], body)
 }
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    drain(flate2::read::GzEncoder::new(bytes.as_ref(), flate2::Compression::fast()))
+}
+
+pub fn drain(mut reader: impl std::io::Read) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes).expect("memory can be read");
+    bytes
+}
+
+/// One text in the ways that editors save it.
+pub fn spellings(text: &str) -> Vec<Vec<u8>> {
+    let utf16 =
+        |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+    let marked = format!("\u{feff}{text}");
+    vec![
+        text.into(),
+        text.replace('\n', "\r\n").into(),
+        text.replace('\n', "\r").into(),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(text, u16::to_le_bytes),
+        marked.into(),
+    ]
+}
