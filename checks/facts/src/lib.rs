@@ -1,10 +1,13 @@
 //! Bytes to facts. Everything that crawlsight parses is parsed here, with no I/O and no clock.
 
 pub mod body;
+pub mod directives;
 pub mod file;
 pub mod gap;
 pub mod llms_txt;
 pub mod outcome;
+pub mod page;
+pub mod parity;
 pub mod reply;
 pub mod robots;
 pub mod sitemap;
@@ -13,4 +16,5 @@ pub mod text;
 
 pub use body::Capture;
 pub use gap::Gap;
+pub use page::Page;
 pub use reply::Reply;

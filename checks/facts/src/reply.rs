@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 use http::HeaderMap;
-use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
+use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
 use url::Url;
 
-use crate::{Capture, Gap, body, text};
+use crate::{Capture, Gap, Page, body, text};
 
 /// The most that a body may inflate to.
 pub const MAX_INFLATED_BYTES: usize = 16 * 1024 * 1024;
@@ -21,6 +21,8 @@ pub struct Reply {
     pub headers: HeaderMap,
     body: Capture,
     text: OnceLock<String>,
+    digest: OnceLock<u64>,
+    page: OnceLock<Result<Page, Gap>>,
 }
 
 impl Reply {
@@ -30,7 +32,15 @@ impl Reply {
         if matches!(status, 204 | 206 | 304) {
             body.gap = Some(Gap::NoBody);
         }
-        Self { url, status, headers, body, text: OnceLock::new() }
+        Self {
+            url,
+            status,
+            headers,
+            body,
+            text: OnceLock::new(),
+            digest: OnceLock::new(),
+            page: OnceLock::new(),
+        }
     }
 
     pub fn is_success(&self) -> bool {
@@ -69,6 +79,30 @@ impl Reply {
     /// As much of the body as was captured, as text.
     pub fn captured_text(&self) -> &str {
         self.text.get_or_init(|| text::decode(&self.body.bytes, self.charset()).into_owned())
+    }
+
+    /// A hash of as much of the body as was captured, with its content coding undone.
+    pub fn digest(&self) -> u64 {
+        *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&self.body.bytes))
+    }
+
+    /// The body as an HTML, Markdown or plain-text page.
+    pub fn page(&self) -> Result<&Page, Gap> {
+        self.page.get_or_init(|| Page::read(self)).as_ref().map_err(Gap::clone)
+    }
+
+    /// The target of `Link: <...>; rel=canonical`.
+    pub(crate) fn canonical_header(&self) -> Option<Url> {
+        let lines = self.headers.get_all(LINK).iter().filter_map(|line| line.to_str().ok());
+        lines.flat_map(|line| line.split('<')).find_map(|link| {
+            let (target, parameters) = link.split_once('>')?;
+            let (_, relations) = parameters
+                .split([';', ','])
+                .filter_map(|parameter| parameter.split_once('='))
+                .find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
+            relations.split([' ', '"']).find(|name| name.eq_ignore_ascii_case("canonical"))?;
+            self.url.join(target).ok()
+        })
     }
 
     fn charset(&self) -> Option<&str> {

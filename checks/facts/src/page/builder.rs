@@ -1,0 +1,332 @@
+//! Turns a stream of tags and text into a page.
+
+use std::mem::take;
+
+use lol_html::html_content::TextType;
+use url::Url;
+
+use super::elements::{Mount, Tag};
+use super::{Layer, MAX_LINKS, MAX_METAS, Page, Zone, json_ld, resolve, words};
+
+const MAX_NOSCRIPTS: usize = 5000;
+const MAX_JSON_LD_SCRIPTS: usize = 1000;
+const MAX_JSON_LD_BYTES: usize = 2 * 1024 * 1024;
+const MAX_ANCHOR_TEXT_BYTES: usize = 1024;
+
+#[derive(Default)]
+pub struct Builder {
+    page: Page,
+    open: Vec<Open>,
+    /// The zone outside every element.
+    root: Zone,
+    serial: u32,
+    /// Counts the text and media seen so far, to tell whether an element stayed empty.
+    content: u32,
+    /// The text node being read, which arrives in pieces that may cut an entity.
+    node: String,
+    raw: Raw,
+    line: String,
+    line_zone: Option<Zone>,
+    anchors: Vec<Anchor>,
+    base: Option<String>,
+    canonical: Option<String>,
+    noscripts: Vec<String>,
+    json_ld_bytes: usize,
+}
+
+struct Open {
+    serial: u32,
+    name: String,
+    zone: Zone,
+    is_block: bool,
+    mount: Mount,
+    content_before: u32,
+    anchor: Option<usize>,
+}
+
+struct Anchor {
+    href: String,
+    text: String,
+    nofollow: bool,
+}
+
+/// What the text of the last element that cannot hold tags is for.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Raw {
+    #[default]
+    Text,
+    Title,
+    JsonLd,
+    Noscript,
+    Inert,
+    Code,
+}
+
+impl Builder {
+    /// Returns the number by which to close the element, if it `nests`.
+    pub fn open(&mut self, tag: &Tag, nests: bool) -> u32 {
+        while self.open.last().is_some_and(|open| tag.ends(&open.name)) {
+            self.pop();
+        }
+        self.serial += 1;
+        let is_block = tag.is_block();
+        self.boundary(is_block);
+        let zone = self.zone_of(tag);
+        let mut anchor = self.open.last().and_then(|parent| parent.anchor);
+        // `<title/>` and `<style/>` are empty in SVG.
+        self.raw = if nests || tag.is_html { raw_text_of(tag, zone) } else { Raw::Text };
+        if zone.layer != Layer::Inert {
+            self.read_metadata(tag, zone);
+            self.read_signs(tag, zone);
+            if matches!(tag.name.as_str(), "a" | "area") {
+                anchor = self.start_anchor(tag);
+            }
+        }
+        self.read_labels(tag, zone);
+        if nests {
+            let (serial, content_before) = (self.serial, self.content);
+            let (name, mount) = (tag.name.clone(), tag.mount());
+            self.open.push(Open { serial, name, zone, is_block, mount, content_before, anchor });
+        }
+        self.serial
+    }
+
+    pub fn close(&mut self, serial: u32) {
+        self.raw = Raw::Text;
+        if let Ok(depth) = self.open.binary_search_by_key(&serial, |open| open.serial) {
+            while self.open.len() > depth {
+                self.pop();
+            }
+        }
+    }
+
+    pub fn text(&mut self, piece: &str, kind: TextType, is_last: bool) {
+        if self.raw == Raw::Code {
+            return;
+        }
+        self.node.push_str(piece);
+        if !is_last {
+            return;
+        }
+        let node = take(&mut self.node);
+        let inert = Zone { layer: Layer::Inert, ..self.zone() };
+        match self.raw {
+            Raw::Title if self.page.title.is_none() => {
+                self.page.title = non_empty(&htmlize::unescape(node));
+            }
+            Raw::JsonLd => self.add_json_ld(&node),
+            Raw::Noscript if self.noscripts.len() < MAX_NOSCRIPTS => self.noscripts.push(node),
+            Raw::Noscript => self.page.capped = true,
+            Raw::Text if kind.allows_html_entities() => self.add_text(&htmlize::unescape(node)),
+            Raw::Text => self.add_text(&node),
+            _ => self.page.push_block(&words::squeeze(&htmlize::unescape(node)), inert),
+        }
+    }
+
+    pub fn end_document(&mut self) {
+        while !self.open.is_empty() {
+            self.pop();
+        }
+        self.boundary(true);
+        self.raw = Raw::Text;
+    }
+
+    pub fn take_noscripts(&mut self) -> Vec<String> {
+        take(&mut self.noscripts)
+    }
+
+    pub fn start_noscript(&mut self) {
+        self.root.layer = Layer::Noscript;
+    }
+
+    pub fn finish(self, url: &Url) -> Page {
+        let mut page = self.page;
+        let base = self.base.and_then(|href| resolve(url, &href));
+        let base = base.as_ref().filter(|base| !base.cannot_be_a_base()).unwrap_or(url);
+        for anchor in self.anchors {
+            page.push_link(base, &anchor.href, &anchor.text, anchor.nofollow);
+        }
+        page.canonical = self.canonical.and_then(|href| resolve(base, &href));
+        page.description = page.meta("description").and_then(non_empty);
+        for (name, content) in &page.metas {
+            if name.starts_with("og:") && !content.is_empty() {
+                page.open_graph.entry(name.clone()).or_insert_with(|| content.clone());
+            }
+        }
+        page
+    }
+
+    fn zone(&self) -> Zone {
+        self.open.last().map_or(self.root, |open| open.zone)
+    }
+
+    fn zone_of(&self, tag: &Tag) -> Zone {
+        let mut zone = self.zone();
+        if tag.name == "template" && tag.get("shadowrootmode").is_none() {
+            zone.layer = Layer::Inert;
+        }
+        if tag.name == "article" && zone.article == 0 {
+            zone.article = self.serial;
+        }
+        // Content inside chrome is most often chrome that was never closed.
+        zone.chrome = !tag.is_main() && (zone.chrome || tag.is_chrome());
+        zone.main |= tag.is_main();
+        zone.hidden |= tag.is_hidden();
+        zone.heading |= tag.is_heading();
+        zone.linked |= tag.name == "a" && tag.get("href").is_some();
+        zone
+    }
+
+    fn pop(&mut self) {
+        let Some(open) = self.open.pop() else { return };
+        self.boundary(open.is_block);
+        let Zone { layer, chrome, .. } = open.zone;
+        if open.content_before == self.content && layer == Layer::Body && !chrome {
+            self.page.signs.empty_mounts += usize::from(open.mount == Mount::Likely);
+            self.page.signs.empty_containers += usize::from(open.mount != Mount::No);
+        }
+    }
+
+    fn boundary(&mut self, is_block: bool) {
+        if !is_block {
+            words::append_seam(&mut self.line);
+            return;
+        }
+        if let Some(zone) = self.line_zone.take() {
+            self.page.push_block(&self.line, zone);
+        }
+        self.line.clear();
+    }
+
+    fn add_text(&mut self, text: &str) {
+        let zone = self.zone();
+        if zone.layer == Layer::Inert {
+            self.page.push_block(&words::squeeze(text), zone);
+            return;
+        }
+        let anchor = self.open.last().and_then(|open| self.anchors.get_mut(open.anchor?));
+        if let Some(anchor) = anchor.filter(|anchor| anchor.text.len() < MAX_ANCHOR_TEXT_BYTES) {
+            words::append(&mut anchor.text, text);
+        }
+        if !words::append(&mut self.line, text) {
+            return;
+        }
+        self.content += 1;
+        let line_zone = self.line_zone.get_or_insert(zone);
+        // A bar between two links does not make prose of a menu.
+        if text.chars().any(char::is_alphanumeric) {
+            line_zone.hidden &= zone.hidden;
+            line_zone.linked &= zone.linked;
+            line_zone.chrome &= zone.chrome;
+        }
+    }
+
+    fn add_json_ld(&mut self, script: &str) {
+        self.json_ld_bytes += script.len();
+        if self.json_ld_bytes > MAX_JSON_LD_BYTES {
+            self.page.capped = true;
+        } else if let Some(entry) = self.page.json_ld.last_mut() {
+            *entry = json_ld::parse(script);
+        }
+    }
+
+    fn start_anchor(&mut self, tag: &Tag) -> Option<usize> {
+        let href = tag.get("href")?.to_owned();
+        if self.anchors.len() >= MAX_LINKS {
+            self.page.capped = true;
+            return None;
+        }
+        let nofollow = tag.lists("rel", "nofollow");
+        self.anchors.push(Anchor { href, text: String::new(), nofollow });
+        Some(self.anchors.len() - 1)
+    }
+
+    fn read_metadata(&mut self, tag: &Tag, zone: Zone) {
+        let href = || tag.get("href").map(str::to_owned);
+        match tag.name.as_str() {
+            "html" if self.page.lang.is_none() => {
+                self.page.lang = tag.get("lang").or(tag.get("xml:lang")).and_then(non_empty);
+            }
+            "base" if self.base.is_none() => self.base = href(),
+            "link" if self.canonical.is_none() && tag.lists("rel", "canonical") => {
+                self.canonical = href();
+            }
+            "meta" => self.read_meta(tag, zone),
+            "script" if self.raw == Raw::JsonLd => {
+                if self.page.json_ld.len() < MAX_JSON_LD_SCRIPTS {
+                    self.page.json_ld.push(Err("the script is empty or too large".into()));
+                } else {
+                    (self.raw, self.page.capped) = (Raw::Code, true);
+                }
+            }
+            _ => {}
+        }
+        let value = tag.get("content").or(tag.get("href").filter(|_| tag.name == "link"));
+        if let (Some(name), Some(value)) = (tag.get("itemprop"), value) {
+            if self.page.microdata.len() < MAX_METAS {
+                self.page.microdata.push((name.to_owned(), words::squeeze(value)));
+            } else {
+                self.page.capped = true;
+            }
+        }
+    }
+
+    fn read_meta(&mut self, tag: &Tag, zone: Zone) {
+        let Some(content) = tag.get("content") else { return };
+        self.page.signs.refreshes |= zone.layer == Layer::Body
+            && tag.lists("http-equiv", "refresh")
+            && content.contains(|c: char| c.is_alphabetic() || c == '/');
+        for name in ["name", "property", "http-equiv"].iter().filter_map(|key| tag.get(key)) {
+            if self.page.metas.len() < MAX_METAS {
+                self.page.metas.push((name.to_ascii_lowercase(), words::squeeze(content)));
+            } else {
+                self.page.capped = true;
+            }
+        }
+    }
+
+    fn read_signs(&mut self, tag: &Tag, zone: Zone) {
+        let signs = &mut self.page.signs;
+        if tag.name == "script" {
+            let kind = tag.script_type();
+            signs.has_script |=
+                kind.is_empty() || kind.contains("script") || kind.contains("module");
+        } else if zone.layer == Layer::Body && !zone.chrome && !zone.hidden {
+            if tag.is_spinner() {
+                signs.has_spinner = true;
+            } else if tag.is_media() {
+                signs.media += 1;
+                self.content += 1;
+            }
+        }
+    }
+
+    /// Text in attributes.
+    fn read_labels(&mut self, tag: &Tag, zone: Zone) {
+        for name in ["alt", "title", "aria-label", "placeholder", "value"] {
+            let Some(label) = tag.get(name).filter(|_| !tag.lists("type", "hidden")) else {
+                continue;
+            };
+            let is_read = name == "alt" && zone.layer != Layer::Inert;
+            let layer = if is_read { Layer::Alt } else { Layer::Inert };
+            self.page.push_block(&words::squeeze(label), Zone { layer, ..zone });
+        }
+    }
+}
+
+fn raw_text_of(tag: &Tag, zone: Zone) -> Raw {
+    let is_live = zone.layer != Layer::Inert;
+    match tag.name.as_str() {
+        "script" if is_live && tag.script_type() == "application/ld+json" => Raw::JsonLd,
+        "script" | "style" => Raw::Code,
+        "title" if is_live && tag.is_html => Raw::Title,
+        "noscript" if zone.layer == Layer::Body && tag.is_html => Raw::Noscript,
+        "title" | "noscript" | "iframe" | "noembed" => Raw::Inert,
+        "noframes" if zone.layer == Layer::Body => Raw::Noscript,
+        _ => Raw::Text,
+    }
+}
+
+fn non_empty(text: &str) -> Option<String> {
+    Some(words::squeeze(text)).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,183 @@
+//! What a page says, read once from HTML, Markdown or plain text.
+
+mod builder;
+mod elements;
+mod html;
+mod json_ld;
+mod markdown;
+mod shell;
+mod sniff;
+pub(crate) mod words;
+
+use std::collections::BTreeMap;
+
+use url::Url;
+
+use crate::{Gap, Reply};
+
+/// Stands in a block's text where a tag was, so that `<b>a</b><b>b</b>` is two words whether or
+/// not a minifier took out the space between them.
+pub(crate) const SEAM: char = '\u{1f}';
+
+const MAX_TEXT_BYTES: usize = 4 * 1024 * 1024;
+const MAX_BLOCKS: usize = 200_000;
+const MAX_LINKS: usize = 50_000;
+const MAX_URL_BYTES: usize = 4096;
+const MAX_LINK_TEXT_CHARS: usize = 200;
+const MAX_METAS: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Html,
+    Markdown,
+    Text,
+}
+
+/// An `http` or `https` link, without its fragment.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub url: Url,
+    pub text: String,
+    pub nofollow: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Page {
+    pub format: Format,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub lang: Option<String>,
+    /// From `<link rel=canonical>`, else from the `Link` header.
+    pub canonical: Option<Url>,
+    /// The first value of each `og:` property.
+    pub open_graph: BTreeMap<String, String>,
+    /// One entry a script: its value, or why it is not JSON.
+    pub json_ld: Vec<Result<serde_json::Value, String>>,
+    pub links: Vec<Link>,
+    /// Meta tags as lower-case name and content. `http-equiv` and `property` count as names.
+    pub(crate) metas: Vec<(String, String)>,
+    /// Microdata properties whose value is in an attribute.
+    pub(crate) microdata: Vec<(String, String)>,
+    /// `mailto:` and `tel:` targets.
+    pub(crate) contacts: Vec<String>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) signs: shell::Signs,
+    /// The page held more than the caps allow, so the facts are of its start only.
+    pub(crate) capped: bool,
+    text_bytes: usize,
+}
+
+/// A paragraph, heading, cell or the like.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Block {
+    /// With single spaces, and a [`SEAM`] at each inline tag.
+    pub text: String,
+    pub zone: Zone,
+}
+
+/// Where in the page some text stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Zone {
+    pub layer: Layer,
+    /// Navigation, footers, side bars, comments and cookie notices.
+    pub chrome: bool,
+    pub hidden: bool,
+    pub heading: bool,
+    pub linked: bool,
+    pub main: bool,
+    /// The outermost `<article>`, counted from 1.
+    pub article: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Layer {
+    #[default]
+    Body,
+    Noscript,
+    Alt,
+    /// Shown to nobody, though a converter may copy it: templates, labels, frame fallbacks.
+    Inert,
+}
+
+impl Page {
+    pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
+        let format = sniff::format(reply)?;
+        let text = reply.captured_text();
+        let mut page = match format {
+            Format::Html => html::read(&reply.url, [text.as_bytes()])?,
+            Format::Markdown | Format::Text => markdown::read(&reply.url, text, format),
+        };
+        page.canonical = page.canonical.or_else(|| reply.canonical_header());
+        Ok(page)
+    }
+
+    /// The content of the first meta tag with this `name`, `property` or `http-equiv`, in any case.
+    pub fn meta(&self, name: &str) -> Option<&str> {
+        let found = self.metas.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        found.map(|(_, content)| content.as_str())
+    }
+
+    /// The words that a client without scripts can read. Two characters of a script that is
+    /// written without spaces count as one word.
+    pub fn words(&self) -> usize {
+        self.blocks
+            .iter()
+            .filter(|block| matches!(block.zone.layer, Layer::Body | Layer::Noscript))
+            .map(|block| words::count(&block.text))
+            .sum()
+    }
+
+    /// Whether the page needs a script to show its content.
+    pub fn is_empty_shell(&self) -> bool {
+        shell::is_empty_shell(self)
+    }
+
+    /// Whether the page's metadata says that some of it is for subscribers only.
+    pub fn declares_paywall(&self) -> bool {
+        let restricted = |tier: &str| ["locked", "metered"].contains(&&*tier.to_lowercase());
+        self.json_ld.iter().flatten().any(json_ld::declares_paywall)
+            || self.microdata.iter().any(|(name, value)| json_ld::is_not_free(name, value))
+            || self.meta("article:content_tier").is_some_and(restricted)
+    }
+
+    fn push_block(&mut self, text: &str, zone: Zone) {
+        let text = text.trim_matches([' ', SEAM]);
+        if text.is_empty() {
+            return;
+        }
+        self.text_bytes += text.len();
+        if self.text_bytes > MAX_TEXT_BYTES || self.blocks.len() >= MAX_BLOCKS {
+            self.capped = true;
+        } else {
+            self.blocks.push(Block { text: text.to_owned(), zone });
+        }
+    }
+
+    fn push_link(&mut self, base: &Url, href: &str, text: &str, nofollow: bool) {
+        if self.links.len() + self.contacts.len() >= MAX_LINKS {
+            self.capped = true;
+            return;
+        }
+        let Some(url) = resolve(base, href) else { return };
+        match url.scheme() {
+            "http" | "https" => {
+                let text = words::squeeze(text).chars().take(MAX_LINK_TEXT_CHARS).collect();
+                self.links.push(Link { url, text, nofollow });
+            }
+            "mailto" | "tel" => self.contacts.push(format!("{}:{}", url.scheme(), url.path())),
+            _ => {}
+        }
+    }
+}
+
+fn resolve(base: &Url, href: &str) -> Option<Url> {
+    if href.len() > MAX_URL_BYTES {
+        return None;
+    }
+    let mut url = base.join(href).ok()?;
+    url.set_fragment(None);
+    (url.as_str().len() <= MAX_URL_BYTES).then_some(url)
+}
+
+pub(crate) use shell::{is_script_notice, is_unrendered_beside};

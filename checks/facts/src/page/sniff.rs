@@ -1,0 +1,58 @@
+//! Which kind of page a body is, if it is one.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Format;
+use crate::sniff::{Shape, is_binary, shape};
+use crate::text::excerpt;
+use crate::{Gap, Reply, body};
+
+const IMAGE_MAGIC: [&[u8]; 4] = [b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
+
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"<(?:!|/?[A-Za-z][A-Za-z0-9-]*[\s/>])").expect("the pattern is valid")
+});
+static MARKDOWN_HEADING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^#{1,6} \S").expect("the pattern is valid"));
+
+pub fn format(reply: &Reply) -> Result<Format, Gap> {
+    let bytes = reply.body()?;
+    let declared = match reply.media_type().as_str() {
+        "text/html" | "application/xhtml+xml" => Some(Format::Html),
+        "text/markdown" | "text/x-markdown" | "application/markdown" => Some(Format::Markdown),
+        "text/plain" => Some(Format::Text),
+        "" | "*/*" | "unknown/unknown" | "application/unknown" => None,
+        other => return Err(Gap::NotAPage(excerpt(other, 60))),
+    };
+    if body::looks_compressed(bytes) {
+        return Err(Gap::Mislabelled("it is compressed, and no Content-Encoding says so".into()));
+    }
+    let text = reply.captured_text();
+    if IMAGE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) || is_binary(bytes) {
+        return Err(match declared {
+            Some(_) => Gap::Mislabelled(format!("binary data labelled {}", reply.media_type())),
+            None => Gap::NotAPage("binary data".into()),
+        });
+    }
+    match declared {
+        Some(Format::Markdown | Format::Text) if is_html_document(text) => {
+            Err(Gap::Mislabelled(format!("HTML labelled {}", reply.media_type())))
+        }
+        // Frameworks label any string that a handler returns as HTML.
+        Some(Format::Html) | None if !TAG.is_match(text) && MARKDOWN_HEADING.is_match(text) => {
+            Ok(Format::Markdown)
+        }
+        Some(format) => Ok(format),
+        None if shape(text) == Shape::Json => Err(Gap::NotAPage("JSON".into())),
+        None if TAG.is_match(text) => Ok(Format::Html),
+        None => Ok(Format::Text),
+    }
+}
+
+/// Markdown may open with a script or a style of its own, so the first tag alone does not tell.
+fn is_html_document(text: &str) -> bool {
+    shape(text) == Shape::HtmlDocument
+        && ["<html", "<HTML", "<!doctype", "<!DOCTYPE"].iter().any(|tag| text.contains(tag))
+}

@@ -1,0 +1,197 @@
+//! One copy as a bag of small hashed items, each tied to the passage that it came from.
+
+use std::ops::Range;
+
+use super::Field;
+use super::echo::Echoes;
+use super::scope::{self, Scope};
+use super::tokens::{Kind, Token, hash, mix, tokenize};
+use super::{links, prose, structured};
+use crate::directives::{self, Directive};
+use crate::{Gap, Reply};
+
+/// Stands before and after each sentence.
+const EDGE: u64 = 0;
+
+/// What a report quotes: a sentence, a price, a link, a fact.
+#[derive(Debug)]
+pub struct Passage {
+    pub field: Field,
+    pub text: String,
+    /// What it stands next to. A passage of the other side with one of these is its counterpart.
+    pub places: [u64; 2],
+}
+
+#[derive(Debug)]
+pub struct Item {
+    pub hash: u64,
+    pub passage: usize,
+    /// Where in the passage's text it starts.
+    pub offset: usize,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// Counts as often as it occurs.
+    Counted,
+    /// Counts once, because sites repeat it for some clients only.
+    Once,
+    /// A nonce, id or time, in a slot that may prove noisy.
+    Stamp { slot: u64 },
+    /// Ties a price or link to its neighbour. It is no difference if the other side has `alibi`.
+    Placement { alibi: u64 },
+}
+
+#[derive(Debug, Default)]
+pub struct Inventory {
+    pub passages: Vec<Passage>,
+    /// Sorted by hash.
+    pub items: Vec<Item>,
+    /// The value in each slot that holds only one, sorted.
+    pub stamps: Vec<(u64, u64)>,
+}
+
+impl Inventory {
+    pub fn of(reply: &Reply, scope: Scope, echoes: &Echoes) -> Result<Self, Gap> {
+        let mut copy = Self::default();
+        let is_redirect = scope::is_redirect(reply)?;
+        // Which kind of redirect it is tells an agent nothing else.
+        let status = if is_redirect { 300 } else { reply.status };
+        copy.push_flag(Field::Status, reply.status.to_string(), status.into());
+        if let Some(target) = reply.redirect_target() {
+            links::add(&mut copy, Field::Redirect, &target, echoes);
+        }
+        match scope {
+            _ if is_redirect => {}
+            Scope::Redirect => {}
+            Scope::Headers | Scope::Rendition => {
+                copy.push_directives(directives::of_headers(reply))
+            }
+            Scope::Metadata | Scope::Everything { .. } => copy.push_page(reply, scope, echoes)?,
+        }
+        copy.items.sort_unstable_by_key(|item| item.hash);
+        copy.stamps.sort_unstable();
+        copy.stamps.dedup();
+        let slots = copy.stamps.chunk_by(|one, next| one.0 == next.0);
+        copy.stamps = slots.filter(|values| values.len() == 1).flatten().copied().collect();
+        Ok(copy)
+    }
+
+    pub fn range(&self, hash: u64) -> Range<usize> {
+        let start = self.items.partition_point(|item| item.hash < hash);
+        start..self.items.partition_point(|item| item.hash <= hash)
+    }
+
+    pub fn count(&self, hash: u64) -> usize {
+        match &self.items[self.range(hash)] {
+            [first, ..] if matches!(first.role, Role::Once | Role::Placement { .. }) => 1,
+            items => items.len(),
+        }
+    }
+
+    pub fn stamp(&self, slot: u64) -> Option<u64> {
+        let index = self.stamps.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
+        Some(self.stamps[index].1)
+    }
+
+    pub fn push_passage(&mut self, field: Field, text: String, places: [u64; 2]) {
+        self.passages.push(Passage { field, text, places });
+    }
+
+    /// Adds an item to the last passage.
+    pub fn push_item(&mut self, hash: u64, offset: usize, role: Role) {
+        if let Role::Stamp { slot } = role {
+            self.stamps.push((slot, hash));
+        }
+        self.items.push(Item { hash, passage: self.passages.len() - 1, offset, role });
+    }
+
+    /// Adds each run of three tokens with its numbers left out, and each number between its two
+    /// neighbours. So a sentence has stable items even if it holds a nonce.
+    pub fn push_tokens(&mut self, tokens: &[Token], reading: Reading) {
+        let Reading { seed, place, start, role } = reading;
+        let outline = mix(tokens.iter().map(Token::shape).chain([seed, place]));
+        for (index, token) in tokens.iter().enumerate() {
+            let around = [tokens.get(index.wrapping_sub(1)), tokens.get(index + 1)];
+            let is_echo = |token: &Token| token.kind == Kind::Echo;
+            if is_echo(token) || around.into_iter().flatten().any(is_echo) {
+                continue;
+            }
+            let [before, after] = around.map(|token| token.map_or(EDGE, Token::shape));
+            let shingle = mix([seed, before, token.shape(), after]);
+            let offset = token.span.start.saturating_sub(start);
+            self.push_item(shingle, offset, role);
+            let value_role = match token.kind {
+                Kind::Stamp if role == Role::Counted => {
+                    Role::Stamp { slot: mix([outline, index as u64]) }
+                }
+                Kind::Stamp | Kind::Figure => role,
+                Kind::Price if seed != prose::BODY => role,
+                _ => continue,
+            };
+            self.push_item(mix([shingle, token.value]), offset, value_role);
+        }
+    }
+
+    /// Adds a named value, such as the title or a fact.
+    pub fn push_value(&mut self, field: Field, name: &str, value: &str, echoes: &Echoes) {
+        let seed = mix([field as u64, hash(name)]);
+        let text = if name.is_empty() { value.to_owned() } else { format!("{name}: {value}") };
+        self.push_passage(field, text, [seed; 2]);
+        let reading = Reading { seed, place: 0, start: 0, role: Role::Counted };
+        self.push_tokens(&tokenize(value, echoes), reading);
+    }
+
+    pub fn push_flag(&mut self, field: Field, text: String, value: u64) {
+        self.push_passage(field, text, [field as u64; 2]);
+        self.push_item(mix([field as u64, value]), 0, Role::Once);
+    }
+
+    fn push_page(&mut self, reply: &Reply, scope: Scope, echoes: &Echoes) -> Result<(), Gap> {
+        let Some(page) = scope::page_of(reply)? else { return Ok(()) };
+        self.push_directives(directives::of(reply));
+        if let Some(canonical) = &page.canonical {
+            links::add(self, Field::Canonical, canonical, echoes);
+        }
+        if let Some(title) = &page.title {
+            self.push_value(Field::Title, "", title, echoes);
+        }
+        if let Scope::Everything { description } = scope {
+            if let Some(text) = page.description.as_ref().filter(|_| description) {
+                self.push_value(Field::StructuredData, "description", text, echoes);
+            }
+            structured::add(self, page, echoes);
+            links::add_all(self, page, &reply.url, echoes);
+            prose::add(self, page, echoes);
+        }
+        Ok(())
+    }
+
+    fn push_directives(&mut self, directives: Vec<Directive>) {
+        for Directive { name, agent, .. } in directives {
+            let meanings = match name.as_str() {
+                "all" | "index" | "follow" | "archive" | "snippet" => vec![],
+                "none" => vec!["noindex", "nofollow"],
+                name => vec![name],
+            };
+            let prefix = agent.map(|agent| format!("{agent}: ")).unwrap_or_default();
+            for meaning in meanings {
+                let value = mix([hash(&prefix), hash(meaning)]);
+                self.push_flag(Field::Robots, format!("{prefix}{name}"), value);
+            }
+        }
+    }
+}
+
+/// How a run of tokens becomes items.
+#[derive(Clone, Copy)]
+pub struct Reading {
+    /// Keeps the same words in different fields apart.
+    pub seed: u64,
+    /// Tells apart the slots of passages that have no words of their own.
+    pub place: u64,
+    /// Where the passage starts in the tokenised text.
+    pub start: usize,
+    pub role: Role,
+}

@@ -1,0 +1,125 @@
+//! The items that one side has had more of in every copy than the other side has in any.
+
+use std::ops::Range;
+
+use super::inventory::{Inventory, Item, Role};
+use super::{Noise, Side};
+
+#[derive(Debug)]
+pub struct Ledger {
+    pub agent: Surplus,
+    pub browser: Surplus,
+}
+
+/// One side's first copy, and those of its items that still set the side apart.
+#[derive(Debug)]
+pub struct Surplus {
+    pub first: Inventory,
+    candidates: Vec<Candidate>,
+}
+
+#[derive(Debug)]
+struct Candidate {
+    hash: u64,
+    /// Its occurrences among the first copy's items.
+    items: Range<usize>,
+    /// The fewest in any copy of its own side.
+    floor: usize,
+    /// The most in any copy of the other side.
+    ceiling: usize,
+}
+
+impl Ledger {
+    pub fn new(agent: Inventory, browser: Inventory) -> Self {
+        let (of_agent, of_browser) = (surplus(&agent, &browser), surplus(&browser, &agent));
+        let mut ledger = Self {
+            agent: Surplus { first: agent, candidates: of_agent },
+            browser: Surplus { first: browser, candidates: of_browser },
+        };
+        ledger.agent.add_other(&ledger.browser.first);
+        ledger.browser.add_other(&ledger.agent.first);
+        ledger
+    }
+
+    pub fn add(&mut self, side: Side, copy: &Inventory, noise: &mut Noise) {
+        let (own, other) = match side {
+            Side::Agent => (&mut self.agent, &mut self.browser),
+            Side::Browser => (&mut self.browser, &mut self.agent),
+        };
+        own.add_own(copy);
+        other.add_other(copy);
+        if side == Side::Browser {
+            let varied = |&&(slot, value): &&(u64, u64)| {
+                own.first.stamp(slot).is_some_and(|first| first != value)
+            };
+            noise.learn(copy.stamps.iter().filter(varied).map(|&(slot, _)| slot));
+        }
+    }
+
+    /// Drops the stamps that stand in noisy slots.
+    pub fn forget(&mut self, noise: &Noise) {
+        for Surplus { first, candidates } in [&mut self.agent, &mut self.browser] {
+            let is_noise = |item: &Item| matches!(item.role, Role::Stamp { slot } if noise.knows(slot) && first.stamp(slot).is_some());
+            candidates
+                .retain(|candidate| !first.items[candidate.items.clone()].iter().all(is_noise));
+        }
+    }
+
+    /// For each candidate, the side that `copy` is like.
+    pub fn votes(&self, copy: &Inventory) -> Vec<Side> {
+        let vote = |candidate: &Candidate, own, other| {
+            if copy.count(candidate.hash) > candidate.ceiling { own } else { other }
+        };
+        let agent = self.agent.candidates.iter().map(|one| vote(one, Side::Agent, Side::Browser));
+        let browser =
+            self.browser.candidates.iter().map(|one| vote(one, Side::Browser, Side::Agent));
+        agent.chain(browser).collect()
+    }
+}
+
+impl Surplus {
+    /// Each occurrence of each candidate, and whether the other side has never had it at all.
+    pub fn items(&self) -> impl Iterator<Item = (&Item, bool)> {
+        self.candidates.iter().flat_map(|candidate| {
+            let items = &self.first.items[candidate.items.clone()];
+            items.iter().map(|item| (item, candidate.ceiling == 0))
+        })
+    }
+
+    fn add_own(&mut self, copy: &Inventory) {
+        self.candidates.retain_mut(|candidate| {
+            candidate.floor = candidate.floor.min(copy.count(candidate.hash));
+            candidate.floor > candidate.ceiling
+        });
+    }
+
+    fn add_other(&mut self, copy: &Inventory) {
+        let has_alibi =
+            |item: &Item| matches!(item.role, Role::Placement { alibi } if copy.count(alibi) > 0);
+        self.candidates.retain_mut(|candidate| {
+            candidate.ceiling = candidate.ceiling.max(copy.count(candidate.hash));
+            candidate.floor > candidate.ceiling
+                && !self.first.items[candidate.items.clone()].iter().any(has_alibi)
+        });
+    }
+}
+
+/// Walks both sorted lists once.
+fn surplus(own: &Inventory, other: &Inventory) -> Vec<Candidate> {
+    let mut candidates = Vec::new();
+    let mut theirs = other.items.iter().map(|item| item.hash).peekable();
+    let mut start = 0;
+    for run in own.items.chunk_by(|one, next| one.hash == next.hash) {
+        let hash = run[0].hash;
+        let mut matches = 0;
+        while let Some(their) = theirs.next_if(|&their| their <= hash) {
+            matches += usize::from(their == hash);
+        }
+        if run.len() > matches {
+            let items = start..start + run.len();
+            candidates.push(Candidate { hash, items, floor: own.count(hash), ceiling: 0 });
+        }
+        start += run.len();
+    }
+    candidates
+}

@@ -1,0 +1,164 @@
+//! Whether an agent's copy of a page differs from a browser's. `docs/parity.md` gives the method.
+//!
+//! The caller fetches: it starts a [`Comparison`] with one copy a side, and adds a copy of
+//! [`Comparison::next_side`] until there is none.
+
+mod difference;
+mod echo;
+mod inventory;
+mod ledger;
+mod links;
+mod noise;
+mod prices;
+mod prose;
+mod rendition;
+mod report;
+mod scope;
+mod stream;
+mod structured;
+mod tokens;
+
+pub use difference::{Difference, Field};
+pub use noise::Noise;
+
+use crate::{Gap, Reply};
+use echo::Echoes;
+use inventory::Inventory;
+use ledger::Ledger;
+use rendition::Rendition;
+use scope::Scope;
+
+/// An even split test looks stable over eight copies a side once in 32,768 times.
+const COPIES_A_SIDE: u32 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Agent,
+    Browser,
+}
+
+/// What is in every copy of one side so far, and in no copy of the other.
+#[derive(Debug)]
+pub struct Comparison {
+    noise: Noise,
+    /// `None` when the first two copies were the same.
+    trial: Option<Trial>,
+    differences: Vec<Difference>,
+    agent_copies: u32,
+    browser_copies: u32,
+}
+
+#[derive(Debug)]
+struct Trial {
+    scope: Scope,
+    echoes: Echoes,
+    ledger: Ledger,
+    /// Set when one side is Markdown or plain text and the other is not.
+    rendition: Option<Rendition>,
+}
+
+impl Comparison {
+    /// Both replies are successes or redirects.
+    pub fn new(agent: &Reply, browser: &Reply, noise: &Noise) -> Result<Self, Gap> {
+        Self::new_ignoring(agent, browser, noise, &[])
+    }
+
+    /// `echoes` are what a page may repeat from the requests: User-Agents, names and addresses.
+    pub fn new_ignoring(
+        agent: &Reply,
+        browser: &Reply,
+        noise: &Noise,
+        echoes: &[&str],
+    ) -> Result<Self, Gap> {
+        let trial = match Scope::of(agent, browser)? {
+            Some(scope) => Some(Trial::new(scope, Echoes::new(echoes), agent, browser)?),
+            None => None,
+        };
+        let (noise, differences) = (noise.clone(), Vec::new());
+        let mut comparison = Self { noise, trial, differences, agent_copies: 1, browser_copies: 1 };
+        comparison.settle();
+        Ok(comparison)
+    }
+
+    /// Adds a further copy. One that gives a gap leaves the comparison as it was.
+    pub fn add(&mut self, side: Side, reply: &Reply) -> Result<(), Gap> {
+        let Some(trial) = &mut self.trial else { return Ok(()) };
+        let copy = Inventory::of(reply, trial.scope, &trial.echoes)?;
+        if let Some(rendition) = &mut trial.rendition {
+            rendition.add(side, scope::page_of(reply)?, &trial.echoes);
+        }
+        trial.ledger.add(side, &copy, &mut self.noise);
+        match side {
+            Side::Agent => self.agent_copies += 1,
+            Side::Browser => self.browser_copies += 1,
+        }
+        self.settle();
+        Ok(())
+    }
+
+    pub fn is_clear(&self) -> bool {
+        self.differences.is_empty()
+    }
+
+    /// Which side to fetch next. `None` once the comparison is clear or has eight copies a side.
+    pub fn next_side(&self) -> Option<Side> {
+        let (agents, browsers) = (self.agent_copies, self.browser_copies);
+        if self.is_clear() || agents.min(browsers) >= COPIES_A_SIDE {
+            return None;
+        }
+        let agent_is_next = if agents != browsers {
+            agents < browsers
+        } else if agents == 1 {
+            // A one-off in the agent's copy goes only with another agent's copy.
+            self.differences.iter().all(|difference| difference.browser.is_none())
+        } else {
+            // The Thue–Morse order has no period for an origin's own cycle to fall in step with.
+            agents.count_ones().is_multiple_of(2)
+        };
+        Some(if agent_is_next { Side::Agent } else { Side::Browser })
+    }
+
+    /// The differences that have held so far, most telling first. Empty when clear.
+    pub fn differences(&self) -> Vec<Difference> {
+        self.differences.clone()
+    }
+
+    /// Whether `reply` takes the agent's side in most of the differences.
+    pub fn shows_agent_side(&self, reply: &Reply) -> Result<bool, Gap> {
+        let Some(trial) = self.trial.as_ref().filter(|_| !self.is_clear()) else {
+            return Ok(false);
+        };
+        let mut votes = trial.ledger.votes(&Inventory::of(reply, trial.scope, &trial.echoes)?);
+        if let Some(rendition) = &trial.rendition {
+            votes.extend(rendition.votes(scope::page_of(reply)?, &trial.echoes));
+        }
+        Ok(votes.iter().filter(|&&side| side == Side::Agent).count() * 2 > votes.len())
+    }
+
+    /// The earlier memory, and what varied among this comparison's browser copies.
+    pub fn noise(&self) -> Noise {
+        self.noise.clone()
+    }
+
+    fn settle(&mut self) {
+        let Some(trial) = &mut self.trial else { return };
+        trial.ledger.forget(&self.noise);
+        let mut differences = report::describe(&trial.ledger);
+        differences.extend(trial.rendition.iter().flat_map(Rendition::differences));
+        self.differences = difference::most_telling(differences);
+    }
+}
+
+impl Trial {
+    fn new(scope: Scope, echoes: Echoes, agent: &Reply, browser: &Reply) -> Result<Self, Gap> {
+        let ledger = Ledger::new(
+            Inventory::of(agent, scope, &echoes)?,
+            Inventory::of(browser, scope, &echoes)?,
+        );
+        let rendition = match scope {
+            Scope::Rendition => Rendition::new(agent.page()?, browser.page()?, &echoes),
+            _ => None,
+        };
+        Ok(Self { scope, echoes, ledger, rendition })
+    }
+}

@@ -1,0 +1,329 @@
+//! Comparing a Markdown or plain-text rendition with the page that it was made from.
+//!
+//! A rendition may leave out anything but the bulk of the main text. It may add nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::difference::quote;
+use super::echo::Echoes;
+use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
+use super::stream::{Index, Price, Stream, Word};
+use super::tokens::{hash, is_stamp};
+use super::{Difference, Field, Side, prices, structured};
+use crate::Page;
+use crate::page::words::{self, is_unspaced};
+use crate::page::{Format, Layer, Zone};
+
+const MIN_KEPT_PERCENT: usize = 40;
+const MIN_PROSE_WORDS: usize = 8;
+const MAX_MENU_WORDS: usize = 6;
+const MAX_QUOTED: usize = 32;
+/// How converters read a tag, and the end of a block.
+const READINGS: [(&str, &str); 4] = [("\u{1f}", " "), ("", ""), ("", "\n"), (" ", "\n")];
+
+#[derive(Debug)]
+pub struct Rendition {
+    /// The side that gets the rendition.
+    side: Side,
+    plain: Stream,
+    /// For each word of `plain`.
+    origins: Vec<Origin>,
+    /// The prices of `plain` that the source lacks, and what it has in their place.
+    strange_prices: Vec<(Price, Option<String>)>,
+    source: Stream,
+    /// For each word of `source`.
+    fates: Vec<Fate>,
+}
+
+/// Ordered, so that a further copy can only make a word less suspect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    /// Not in every copy of the rendition.
+    Noise,
+    /// The source has it among the same neighbours.
+    Copied,
+    /// The source has it somewhere.
+    Moved,
+    New,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fate {
+    Noise,
+    Kept,
+    Lost,
+}
+
+impl Rendition {
+    /// `None` when a declared paywall explains the two copies.
+    pub fn new(agent: &Page, browser: &Page, echoes: &Echoes) -> Option<Self> {
+        let (side, plain, source) = match agent.format {
+            Format::Html => (Side::Browser, browser, agent),
+            _ => (Side::Agent, agent, browser),
+        };
+        let (plain_text, source_text) = (Stream::of(plain, echoes), Stream::of(source, echoes));
+        let mut rendition = Self {
+            side,
+            origins: vec![Origin::New; plain_text.words.len()],
+            strange_prices: plain_text
+                .prices("", "\n")
+                .into_iter()
+                .map(|one| (one, None))
+                .collect(),
+            fates: vec![Fate::Lost; source_text.words.len()],
+            plain: plain_text,
+            source: source_text,
+        };
+        rendition.add(Side::Agent, Some(agent), echoes);
+        rendition.add(Side::Browser, Some(browser), echoes);
+        let is_paywalled = agent.declares_paywall() || browser.declares_paywall();
+        (!(is_paywalled && rendition.has_teaser())).then_some(rendition)
+    }
+
+    /// `page` is `None` for a redirect, which holds no text.
+    pub fn add(&mut self, side: Side, page: Option<&Page>, echoes: &Echoes) {
+        let empty = Page::default();
+        let page = page.unwrap_or(&empty);
+        let copy = Stream::of(page, echoes);
+        let index = Index::of(&copy);
+        let is_plain = side == self.side;
+        let words = self.plain.words.iter().zip(index.covers(&self.plain));
+        for (origin, (word, is_covered)) in self.origins.iter_mut().zip(words) {
+            *origin = (*origin).min(match (is_plain, is_covered) {
+                (true, false) => Origin::Noise,
+                (false, true) => Origin::Copied,
+                (false, false) if index.knows(self.plain.folded(word)) => Origin::Moved,
+                _ => Origin::New,
+            });
+        }
+        for (fate, is_covered) in self.fates.iter_mut().zip(index.covers(&self.source)) {
+            match (is_plain, is_covered) {
+                (true, true) if *fate == Fate::Lost => *fate = Fate::Kept,
+                (false, false) => *fate = Fate::Noise,
+                _ => {}
+            }
+        }
+        if self.strange_prices.is_empty() {
+            return;
+        }
+        let list = PriceList::of(page, &copy);
+        self.strange_prices.retain_mut(|(price, instead)| {
+            if !is_plain && instead.is_none() {
+                *instead = list.at_label.get(&price.label).cloned();
+            }
+            list.agrees_with(price) == is_plain
+        });
+    }
+
+    pub fn differences(&self) -> Vec<Difference> {
+        let difference = |field, plain: Option<String>, source: Option<String>| match self.side {
+            Side::Agent => Difference { field, agent: plain, browser: source },
+            Side::Browser => Difference { field, agent: source, browser: plain },
+        };
+        let prices = self.strange_prices.iter().take(MAX_QUOTED).map(|(price, instead)| {
+            let instead = instead.as_ref().map(|written| quote(written, 0));
+            difference(Field::Price, Some(quote(&price.written, 0)), instead)
+        });
+        let added = self.added().into_iter().take(MAX_QUOTED).map(|sentence| {
+            let is_strange = |&word: &usize| self.origins[word] >= Origin::Moved;
+            let focus = sentence.clone().find(is_strange).unwrap_or(sentence.start);
+            difference(Field::Text, Some(quote_words(&self.plain, sentence, focus)), None)
+        });
+        let lost = self.most_is_lost(&self.fates).then(|| self.longest_loss()).flatten();
+        prices
+            .chain(added)
+            .chain(lost.map(|text| difference(Field::Text, None, Some(text))))
+            .collect()
+    }
+
+    /// For each difference, the side that `page` is like.
+    pub fn votes(&self, page: Option<&Page>, echoes: &Echoes) -> Vec<Side> {
+        let empty = Page::default();
+        let page = page.unwrap_or(&empty);
+        let copy = Stream::of(page, echoes);
+        let (index, list) = (Index::of(&copy), PriceList::of(page, &copy));
+        let covered = index.covers(&self.plain);
+        let mut like_plain: Vec<bool> =
+            self.strange_prices.iter().map(|(price, _)| list.agrees_with(price)).collect();
+        let strange = self.added().into_iter().flatten();
+        like_plain.extend(
+            strange.filter(|&word| self.origins[word] >= Origin::Moved).map(|word| covered[word]),
+        );
+        if self.most_is_lost(&self.fates) {
+            let fate = |(&fate, is_covered)| match fate {
+                Fate::Noise => Fate::Noise,
+                _ if is_covered => Fate::Kept,
+                _ => Fate::Lost,
+            };
+            let fates: Vec<Fate> =
+                self.fates.iter().zip(index.covers(&self.source)).map(fate).collect();
+            like_plain.push(self.most_is_lost(&fates));
+        }
+        let side = |like_plain| {
+            if like_plain == (self.side == Side::Agent) { Side::Agent } else { Side::Browser }
+        };
+        like_plain.into_iter().map(side).collect()
+    }
+
+    /// The sentences that the source does not account for, as ranges of words.
+    fn added(&self) -> Vec<Range<usize>> {
+        let mut start = 0;
+        let sentences = self.plain.words.chunk_by(|_, next| !next.starts_sentence).map(|words| {
+            start += words.len();
+            start - words.len()..start
+        });
+        sentences.filter(|sentence| self.is_added(sentence.clone())).collect()
+    }
+
+    /// Templates add labels such as "Source" and "Table of contents", and converters cut and join.
+    fn is_added(&self, sentence: Range<usize>) -> bool {
+        let (words, origins) = (&self.plain.words[sentence.clone()], &self.origins[sentence]);
+        let Some(last) = words.last().filter(|_| origins.iter().any(|&one| one >= Origin::Moved))
+        else {
+            return false;
+        };
+        // In half words. Numbers count for nothing: they number lists and date the copy.
+        let weight = |word: &Word| match self.plain.folded(word) {
+            text if text.contains(|c: char| c.is_numeric()) => 0,
+            text if text.starts_with(is_unspaced) => 1,
+            _ => 2,
+        };
+        let count = |wanted: Origin| {
+            let matching = words.iter().zip(origins).filter(|(_, origin)| **origin == wanted);
+            matching.map(|(word, _)| weight(word)).sum::<usize>().div_ceil(2)
+        };
+        let (copied, new) = (count(Origin::Copied), count(Origin::New));
+        let strange = new + count(Origin::Moved);
+        let block = &self.plain.blocks[last.block];
+        if block.zone.linked && copied + strange <= MAX_MENU_WORDS {
+            return false;
+        }
+        let mut ending = block.text[last.span.end..].chars().take(3);
+        let is_sentence = ending.any(|c| ".!?。！".contains(c));
+        let is_reworded = words.windows(3).zip(origins.windows(3)).any(|(words, origins)| {
+            let text = self.plain.folded(&words[1]);
+            origins == [Origin::Copied, Origin::New, Origin::Copied]
+                && (text.len() >= 3 && !is_stamp(text) && !text.contains(|c: char| c.is_numeric()))
+        });
+        (new >= 1 && strange >= if is_sentence { 2 } else { 4 })
+            || (strange >= if is_sentence { 3 } else { 5 } && strange >= copied)
+            || (is_reworded && copied >= 3)
+    }
+
+    /// Whether the rendition lacks most of the prose, wherever the main text is taken to be.
+    fn most_is_lost(&self, fates: &[Fate]) -> bool {
+        let is_prose = self.prose_blocks();
+        let (mut page, mut main) = (Share::default(), Share::default());
+        let mut articles: HashMap<u32, Share> = HashMap::new();
+        for (word, &fate) in self.source.words.iter().zip(fates) {
+            let Zone { main: in_main, article, .. } = self.source.blocks[word.block].zone;
+            if is_prose[word.block] && fate != Fate::Noise {
+                page.add(fate);
+                if in_main {
+                    main.add(fate);
+                }
+                if article > 0 {
+                    articles.entry(article).or_default().add(fate);
+                }
+            }
+        }
+        let article = articles.into_values().max().unwrap_or_default();
+        page.all >= MIN_PROSE_WORDS / 2
+            && [page, main, article]
+                .iter()
+                .all(|share| share.all == 0 || share.kept * 100 < share.all * MIN_KEPT_PERCENT)
+    }
+
+    /// For each block of the source. On a page without paragraphs every line of content counts.
+    fn prose_blocks(&self) -> Vec<bool> {
+        let at_least = |min_words: usize| -> Vec<bool> {
+            let blocks = self.source.blocks.iter().map(|block| {
+                let Zone { layer, chrome, hidden, linked, .. } = block.zone;
+                layer == Layer::Body
+                    && !(chrome || hidden || linked)
+                    && words::count(&block.text) >= min_words
+            });
+            blocks.collect()
+        };
+        Some(at_least(MIN_PROSE_WORDS))
+            .filter(|prose| prose.contains(&true))
+            .unwrap_or_else(|| at_least(1))
+    }
+
+    fn longest_loss(&self) -> Option<String> {
+        let is_prose = self.prose_blocks();
+        let mut lost = vec![0_usize; is_prose.len()];
+        for (word, &fate) in self.source.words.iter().zip(&self.fates) {
+            lost[word.block] += usize::from(is_prose[word.block] && fate == Fate::Lost);
+        }
+        let (block, _) = self.source.blocks.iter().zip(lost).rev().max_by_key(|(_, lost)| *lost)?;
+        Some(quote(&block.text, 0))
+    }
+
+    fn has_teaser(&self) -> bool {
+        let added = self.added();
+        let added_words: usize = added.iter().map(Range::len).sum();
+        let invites = |sentence: &Range<usize>| {
+            SUBSCRIBE.is_match(&quote_words(&self.plain, sentence.clone(), sentence.start))
+        };
+        self.most_is_lost(&self.fates)
+            || added_words >= TEASER_GAP_WORDS
+            || added_words * 4 > self.plain.words.len()
+            || added.iter().any(invites)
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Share {
+    all: usize,
+    kept: usize,
+}
+
+impl Share {
+    fn add(&mut self, fate: Fate) {
+        self.all += 1;
+        self.kept += usize::from(fate == Fate::Kept);
+    }
+}
+
+/// A copy's prices, in every way that a converter might read them.
+#[derive(Default)]
+struct PriceList {
+    amounts: HashSet<u64>,
+    labelled: HashSet<(u64, u64)>,
+    /// The first price after each label, as written.
+    at_label: HashMap<u64, String>,
+}
+
+impl PriceList {
+    fn of(page: &Page, stream: &Stream) -> Self {
+        let mut list = Self::default();
+        for price in READINGS.iter().flat_map(|(seam, join)| stream.prices(seam, join)) {
+            list.amounts.insert(price.amount);
+            list.labelled.insert((price.label, price.amount));
+            list.at_label.entry(price.label).or_insert(price.written);
+        }
+        let facts = structured::facts(page).into_iter().filter(structured::Fact::is_price);
+        list.amounts.extend(facts.map(|fact| hash(&prices::amount(&fact.value))));
+        list
+    }
+
+    /// Where the copy has prices after the same words it must be one of them, else any will do.
+    fn agrees_with(&self, price: &Price) -> bool {
+        if self.at_label.contains_key(&price.label) {
+            self.labelled.contains(&(price.label, price.amount))
+        } else {
+            self.amounts.contains(&price.amount)
+        }
+    }
+}
+
+/// A sentence with its closing punctuation.
+fn quote_words(stream: &Stream, sentence: Range<usize>, focus: usize) -> String {
+    let first = &stream.words[sentence.start];
+    let text = &stream.blocks[first.block].text;
+    let next = stream.words.get(sentence.end).filter(|next| next.block == first.block);
+    let end = next.map_or(text.len(), |next| next.span.start);
+    quote(&text[first.span.start..end], stream.words[focus].span.start - first.span.start)
+}

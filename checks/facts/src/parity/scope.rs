@@ -1,0 +1,125 @@
+//! What can be compared between two replies.
+
+use std::sync::LazyLock;
+
+use http::header::{CONTENT_TYPE, LINK, LOCATION};
+use regex::Regex;
+
+use crate::page::{Layer, is_unrendered_beside};
+use crate::{Gap, Page, Reply};
+
+/// A paywalled page that is this much shorter than its other copy is the teaser.
+pub const TEASER_GAP_WORDS: usize = 50;
+
+pub static SUBSCRIBE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?i)subscri|suscri|abonn|abbon|assin[ae]|sign in|log ?in|member|continue reading|unlock|paywall|会員|订阅")
+        .expect("the pattern is valid")
+});
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scope {
+    /// The status and the redirect target.
+    Redirect,
+    /// Those and the robots header, where the bodies are rightly unlike.
+    Headers,
+    /// As `Headers`, and the text apart from the inventory.
+    Rendition,
+    /// Those, the robots meta tags, the canonical URL and the title.
+    Metadata,
+    /// Sites often add a description for robots alone, so it counts only where both have one.
+    Everything { description: bool },
+}
+
+impl Scope {
+    /// `None` when the replies are the same in all that is compared.
+    pub fn of(agent: &Reply, browser: &Reply) -> Result<Option<Self>, Gap> {
+        if is_redirect(agent)? | is_redirect(browser)? {
+            if !is_redirect(browser)? && leads_to_markdown(agent) {
+                return Err(Gap::NotFetched("the agent is redirected to a Markdown copy".into()));
+            }
+            return Ok(Some(Self::Redirect));
+        }
+        let same = |name: &str| agent.headers.get_all(name) == browser.headers.get_all(name);
+        let same_bytes = agent.body()? == browser.body()?;
+        if same_bytes
+            && agent.status == browser.status
+            && [CONTENT_TYPE.as_str(), LINK.as_str(), LOCATION.as_str(), "x-robots-tag"]
+                .into_iter()
+                .all(same)
+        {
+            return Ok(None);
+        }
+        match (whole_page(agent), whole_page(browser)) {
+            (Ok(agent), Ok(browser)) => Self::of_pages(agent, browser).map(Some),
+            _ if same_bytes => Ok(Some(Self::Headers)),
+            (Err(gap), _) | (_, Err(gap)) => Err(gap),
+        }
+    }
+
+    fn of_pages(agent: &Page, browser: &Page) -> Result<Self, Gap> {
+        match (agent.is_empty_shell(), browser.is_empty_shell()) {
+            (true, false) if !is_unrendered_beside(browser, agent) => {
+                return Err(Gap::Withheld("the agent's copy is an empty shell".into()));
+            }
+            (false, true) if !is_unrendered_beside(agent, browser) => return Ok(Self::Headers),
+            _ => {}
+        }
+        Ok(if agent.format != browser.format {
+            Self::Rendition
+        } else if (agent.declares_paywall() || browser.declares_paywall())
+            && has_teaser(agent, browser)
+        {
+            Self::Metadata
+        } else {
+            Self::Everything {
+                description: agent.description.is_some() && browser.description.is_some(),
+            }
+        })
+    }
+}
+
+pub fn is_redirect(reply: &Reply) -> Result<bool, Gap> {
+    match reply.status {
+        200..=299 => Ok(false),
+        304 => Err(Gap::NoBody),
+        300..=399 => Ok(true),
+        status => Err(Gap::Withheld(format!("the site answered {status}"))),
+    }
+}
+
+/// The reply's page, or `None` for a redirect.
+pub fn page_of(reply: &Reply) -> Result<Option<&Page>, Gap> {
+    if is_redirect(reply)? { Ok(None) } else { whole_page(reply).map(Some) }
+}
+
+fn whole_page(reply: &Reply) -> Result<&Page, Gap> {
+    let page = reply.page()?;
+    if page.capped {
+        return Err(Gap::Unreadable("the page holds too much text or too many links".into()));
+    }
+    Ok(page)
+}
+
+/// `/guide` to `/guide.md` or `/guide/index.md`.
+fn leads_to_markdown(reply: &Reply) -> bool {
+    fn stem(path: &str) -> &str {
+        path.trim_end_matches(".html").trim_end_matches("/index").trim_end_matches('/')
+    }
+    reply.redirect_target().is_some_and(|target| {
+        target.host() == reply.url.host()
+            && target.path().strip_suffix(".md").map(stem) == Some(stem(reply.url.path()))
+    })
+}
+
+/// A declaration excuses a copy that is cut short or asks for a subscription, and no other.
+fn has_teaser(agent: &Page, browser: &Page) -> bool {
+    let invitations = |page: &Page| {
+        let content = page.blocks.iter().filter(|block| block.zone.layer == Layer::Body);
+        content.filter(|block| SUBSCRIBE.is_match(&block.text)).count()
+    };
+    let (one, other) = (agent.words(), browser.words());
+    let gap = one.abs_diff(other);
+    gap >= TEASER_GAP_WORDS
+        || gap * 4 > one.max(other)
+        || invitations(agent) != invitations(browser)
+}
