@@ -1,1 +1,3 @@
+mod identity;
+
 fn main() {}

@@ -8,6 +8,7 @@ pub mod llms_txt;
 pub mod outcome;
 pub mod page;
 pub mod parity;
+pub mod ranges;
 pub mod reply;
 pub mod robots;
 pub mod sitemap;
