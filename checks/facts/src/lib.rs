@@ -1,5 +1,6 @@
 //! Bytes to facts. Everything that crawlsight parses is parsed here, with no I/O and no clock.
 
+pub mod access_log;
 pub mod body;
 pub mod directives;
 pub mod file;

@@ -1,0 +1,35 @@
+//! Caddy's JSON log, which may hold its other messages too.
+
+use super::entry::{address, status};
+use super::json::Value;
+use super::{Entry, Flaw, Format, time};
+
+pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
+    let logger = record.text("logger");
+    // An error message repeats the request and the status of its access line.
+    let is_access = logger.as_ref().is_none_or(|logger| logger.starts_with("http.log.access"));
+    let request = record.get("request").filter(|request| is_access && request.get("uri").is_some());
+    let Some(request) = request else {
+        let is_message = ["level", "ts", "msg"].iter().all(|name| record.get(name).is_some());
+        return if is_message { Ok(None) } else { Err(Flaw::Unrecognised) };
+    };
+    let when = ["ts", "time", "timestamp"].iter().find_map(|name| record.text(name));
+    let time = time::parse(&when.ok_or(Flaw::Missing("ts"))?)?;
+    let status = status(&record.text("status").ok_or(Flaw::Missing("status"))?)?;
+    request.get("headers").ok_or(Flaw::Missing("request.headers"))?;
+
+    let mut entry = Entry::new(Format::Caddy, time, status);
+    let names = ["client_ip", "remote_ip", "remote_addr"];
+    entry.client = names.iter().find_map(|name| address(&request.text(name)?));
+    entry.host = request.text("host").filter(|host| !host.is_empty());
+    entry.method = request.text("method").unwrap_or_default();
+    entry.headers = request.headers("headers");
+    let header = |name: &str| {
+        let found = entry.headers.iter().find(|(logged, _)| logged.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.clone())
+    };
+    entry.user_agent = header("user-agent").unwrap_or_default();
+    entry.forwarded_for = header("x-forwarded-for");
+    entry.aim_at(request.text("uri").unwrap_or_default());
+    Ok(Some(entry))
+}

@@ -1,0 +1,67 @@
+//! The `http_requests` data set of Cloudflare Logpush.
+
+use super::entry::{address, status};
+use super::json::Value;
+use super::{Ending, Entry, Flaw, Format, time};
+use crate::outcome::Outcome;
+
+/// The fields that name a security action, the current ones first.
+const ACTIONS: [&str; 4] =
+    ["SecurityAction", "SecurityActions", "FirewallMatchesActions", "WAFAction"];
+
+pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
+    let required = |name| record.text(name).ok_or(Flaw::Missing(name));
+    let when =
+        required("EdgeStartTimestamp").or_else(|flaw| record.text("EdgeEndTimestamp").ok_or(flaw));
+    let target =
+        required("ClientRequestURI").or_else(|flaw| record.text("ClientRequestPath").ok_or(flaw));
+    let status = status(&required("EdgeResponseStatus")?)?;
+    record.get("ClientRequestUserAgent").ok_or(Flaw::Missing("ClientRequestUserAgent"))?;
+
+    let mut entry = Entry::new(Format::Cloudflare, time::parse(&when?)?, status);
+    entry.client = record.text("ClientIP").and_then(|text| address(&text));
+    entry.host = record.text("ClientRequestHost").filter(|host| !host.is_empty());
+    entry.method = record.text("ClientRequestMethod").unwrap_or_default();
+    entry.user_agent = record.text("ClientRequestUserAgent").unwrap_or_default();
+    entry.headers = record.headers("RequestHeaders");
+    entry.aim_at(target?);
+
+    // 0 means that the origin was not asked.
+    let origin = record.text("OriginResponseStatus").and_then(|text| text.parse::<u16>().ok());
+    let action = origin.is_none_or(|origin| origin == 0).then(|| action(record, status)).flatten();
+    entry.ending = action.unwrap_or(entry.ending);
+    let origin_did_not_refuse =
+        origin.is_some_and(|origin| origin == 0 || !Outcome::of_status(origin).is_refusal());
+    let is_refusal = entry.ending.outcome().is_some_and(Outcome::is_refusal);
+    entry.refused_by_edge = is_refusal && (action.is_some() || origin_did_not_refuse);
+    Ok(is_from_visitor(record).then_some(entry))
+}
+
+/// Workers and Cloudflare's own systems log further lines with the visitor's User-Agent.
+fn is_from_visitor(record: &Value) -> bool {
+    let visitors = ["", "unknown", "eyeball", "orangeToOrange", "0", "1", "9"];
+    record.text("WorkerSubrequest").is_none_or(|flag| flag != "true")
+        && record.text("ClientRequestSource").is_none_or(|source| visitors.contains(&&*source))
+}
+
+/// What a security rule did, if it ended the request.
+fn action(record: &Value, status: u16) -> Option<Ending> {
+    let by_status = Outcome::of_status(status);
+    let named = ACTIONS.iter().find_map(|name| {
+        // Of several actions only the last can have ended the request.
+        let last = record.text(name)?.rsplit(", ").next()?.replace('_', "").to_ascii_lowercase();
+        (!matches!(last.as_str(), "" | "unknown")).then_some(last)
+    });
+    let pathing = || record.text("EdgePathingOp").filter(|_| by_status.is_refusal());
+    match named.or_else(|| pathing().map(String::from))?.as_str() {
+        "challenge" | "jschallenge" | "managedchallenge" | "challengedrop" | "chl" => {
+            Some(Ending::Answered(Outcome::Challenged))
+        }
+        "block" | "drop" | "ban" => Some(Ending::Answered(match by_status {
+            Outcome::RateLimited | Outcome::PaymentRequired => by_status,
+            _ => Outcome::Blocked,
+        })),
+        "connectionclose" | "forceconnectionclose" => Some(Ending::Dropped),
+        _ => None,
+    }
+}

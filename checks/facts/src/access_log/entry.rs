@@ -1,0 +1,153 @@
+//! One logged request, whatever the format.
+
+use std::borrow::Cow;
+use std::net::{IpAddr, SocketAddr};
+use std::time::SystemTime;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+
+use super::Flaw;
+use crate::outcome::Outcome;
+
+const NOT_IN_TARGETS: &AsciiSet = &CONTROLS.add(b' ');
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    Combined,
+    Caddy,
+    Cloudflare,
+    CloudFront,
+}
+
+impl Format {
+    pub const ALL: [Self; 4] = [Self::Combined, Self::Caddy, Self::Cloudflare, Self::CloudFront];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Combined => "combined",
+            Self::Caddy => "caddy",
+            Self::Cloudflare => "cloudflare",
+            Self::CloudFront => "cloudfront",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Combined => "nginx or Apache combined",
+            Self::Caddy => "Caddy JSON",
+            Self::Cloudflare => "Cloudflare Logpush",
+            Self::CloudFront => "CloudFront",
+        }
+    }
+}
+
+/// How a request ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Answered(Outcome),
+    /// The server closed the connection on purpose, with no reply.
+    Dropped,
+    /// The client left before the reply, which is no refusal.
+    Abandoned,
+}
+
+impl Ending {
+    pub(super) fn of_status(status: u16) -> Self {
+        match status {
+            444 => Self::Dropped,
+            0 | 499 => Self::Abandoned,
+            _ => Self::Answered(Outcome::of_status(status)),
+        }
+    }
+
+    pub fn outcome(self) -> Option<Outcome> {
+        match self {
+            Self::Answered(outcome) => Some(outcome),
+            Self::Dropped => Some(Outcome::Blocked),
+            Self::Abandoned => None,
+        }
+    }
+}
+
+/// Its text is the client's, and not safe to show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry<'a> {
+    pub format: Format,
+    pub time: SystemTime,
+    /// Whom the server took for its client. `None` when it logged a name, or nothing.
+    pub client: Option<IpAddr>,
+    pub forwarded_for: Option<Cow<'a, str>>,
+    pub host: Option<Cow<'a, str>>,
+    /// Empty when the request line was junk, or the log leaves the method out.
+    pub method: Cow<'a, str>,
+    /// The path and query, percent-encoded. `None` when the request named no path.
+    pub target: Option<Cow<'a, str>>,
+    pub user_agent: Cow<'a, str>,
+    /// The request's headers, where the format has them.
+    pub headers: Vec<(Cow<'a, str>, Cow<'a, str>)>,
+    /// What the client got.
+    pub status: u16,
+    pub ending: Ending,
+    /// A CDN refused the request, and its log says that the origin did not.
+    pub refused_by_edge: bool,
+}
+
+impl<'a> Entry<'a> {
+    pub(super) fn new(format: Format, time: SystemTime, status: u16) -> Self {
+        Self {
+            format,
+            time,
+            client: None,
+            forwarded_for: None,
+            host: None,
+            method: Cow::default(),
+            target: None,
+            user_agent: Cow::default(),
+            headers: Vec::new(),
+            status,
+            ending: Ending::of_status(status),
+            refused_by_edge: false,
+        }
+    }
+
+    /// The value of a header, in any letter case. Repeated lines are joined with commas.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let found = self.headers.iter().find(|(logged, _)| logged.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.as_ref())
+    }
+
+    /// Takes a request target in any form. An absolute one names the host too.
+    pub(super) fn aim_at(&mut self, target: Cow<'a, str>) {
+        if target.starts_with('/') {
+            let is_plain = target.bytes().all(|byte| byte.is_ascii_graphic());
+            self.target = Some(if is_plain { target } else { encoded(target.as_bytes()).into() });
+        } else if let Some((scheme, rest)) = target.split_once("://")
+            && ["http", "https"].iter().any(|known| scheme.eq_ignore_ascii_case(known))
+        {
+            let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+            self.host = authority.rsplit('@').next().map(|host| host.to_owned().into());
+            let path = path.strip_prefix('/').unwrap_or(path);
+            self.target = Some(format!("/{}", encoded(path.as_bytes())).into());
+        }
+    }
+}
+
+pub(super) fn encoded(target: &[u8]) -> String {
+    percent_encode(target, NOT_IN_TARGETS).to_string()
+}
+
+/// An address with or without a port, brackets or a zone.
+pub(super) fn address(text: &str) -> Option<IpAddr> {
+    let parsed = text.parse().ok().or_else(|| text.parse().ok().map(|it: SocketAddr| it.ip()));
+    let bare = || text.trim_matches(['[', ']']).split('%').next()?.parse().ok();
+    parsed.or_else(bare).map(|address| address.to_canonical())
+}
+
+pub(super) fn status(text: &str) -> Result<u16, Flaw> {
+    text.parse().ok().filter(|&status| status <= 999).ok_or(Flaw::Unreadable("status"))
+}
+
+/// Logs write `-` for a value that is absent.
+pub(super) fn is_given(text: &str) -> bool {
+    !matches!(text, "" | "-")
+}

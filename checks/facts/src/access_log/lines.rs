@@ -1,0 +1,119 @@
+//! Cuts a stream of bytes into lines of bounded length, in UTF-8 or UTF-16.
+
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+
+use super::MAX_LINE_BYTES;
+use crate::text::utf16;
+
+/// The bytes that it takes to tell the encoding.
+const HEAD_BYTES: usize = 4;
+
+pub(super) struct Raw<'a> {
+    pub number: u64,
+    pub bytes: &'a [u8],
+    pub too_long: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Splitter {
+    encoding: Option<&'static Encoding>,
+    /// Bytes that cannot be read yet: the start of the stream, or half a UTF-16 unit.
+    held: Vec<u8>,
+    /// The start of a line that has not ended, and that line's full length.
+    partial: Vec<u8>,
+    partial_length: u64,
+    after_carriage_return: bool,
+    lines: u64,
+}
+
+impl Splitter {
+    pub fn feed(&mut self, bytes: &[u8], each: &mut impl FnMut(Raw)) {
+        if self.encoding == Some(UTF_8) {
+            return self.split_bytes(bytes, each);
+        }
+        self.held.extend_from_slice(bytes);
+        if self.encoding.is_some() || self.held.len() >= HEAD_BYTES {
+            self.release(each);
+        }
+    }
+
+    pub fn finish(&mut self, each: &mut impl FnMut(Raw)) {
+        self.release(each);
+        self.held.clear();
+        if self.partial_length > 0 {
+            self.end_line(&[], b'\n', each);
+        }
+    }
+
+    pub fn unfinished(&self) -> u64 {
+        self.partial_length + self.held.len() as u64
+    }
+
+    pub fn forget_line(&mut self) {
+        *self = Self { encoding: self.encoding, ..Self::default() };
+    }
+
+    fn release(&mut self, each: &mut impl FnMut(Raw)) {
+        let held = std::mem::take(&mut self.held);
+        let encoding = *self.encoding.get_or_insert_with(|| utf16(&held).unwrap_or(UTF_8));
+        if encoding == UTF_8 {
+            return self.split_bytes(&held, each);
+        }
+        let (units, half) = held.as_chunks::<2>();
+        self.held.extend_from_slice(half);
+        let ending = |unit: &[u8; 2]| match (*unit, encoding == UTF_16LE) {
+            ([byte @ (b'\n' | b'\r'), 0], true) | ([0, byte @ (b'\n' | b'\r')], false) => {
+                Some(byte)
+            }
+            _ => None,
+        };
+        for piece in units.split_inclusive(|unit| ending(unit).is_some()) {
+            match piece.split_last().and_then(|(last, line)| Some((line, ending(last)?))) {
+                Some((line, ending)) => self.end_line(line.as_flattened(), ending, each),
+                None => self.keep(piece.as_flattened()),
+            }
+        }
+    }
+
+    fn split_bytes(&mut self, mut bytes: &[u8], each: &mut impl FnMut(Raw)) {
+        loop {
+            if self.partial_length == 0 {
+                // A log that was truncated under a writer that does not append starts with a hole.
+                bytes = &bytes[bytes.iter().take_while(|&&byte| byte == 0).count()..];
+            }
+            let Some(at) = memchr::memchr2(b'\n', b'\r', bytes) else {
+                return self.keep(bytes);
+            };
+            self.end_line(&bytes[..at], bytes[at], each);
+            bytes = &bytes[at + 1..];
+        }
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
+        let room = MAX_LINE_BYTES - self.partial.len();
+        self.partial.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        self.partial_length += bytes.len() as u64;
+    }
+
+    fn end_line(&mut self, rest: &[u8], ending: u8, each: &mut impl FnMut(Raw)) {
+        let length = self.partial_length + rest.len() as u64;
+        let follows_return = std::mem::replace(&mut self.after_carriage_return, ending == b'\r');
+        if length == 0 && follows_return && ending == b'\n' {
+            return;
+        }
+        self.lines += 1;
+        let too_long = length > MAX_LINE_BYTES as u64;
+        let bytes = if self.partial_length == 0 && !too_long {
+            rest
+        } else {
+            self.keep(rest);
+            &self.partial
+        };
+        let wide = self.encoding.filter(|&encoding| encoding != UTF_8);
+        let decoded = wide.map(|encoding| encoding.decode_without_bom_handling(bytes).0);
+        let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
+        each(Raw { number: self.lines, bytes, too_long });
+        self.partial.clear();
+        self.partial_length = 0;
+    }
+}
