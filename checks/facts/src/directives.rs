@@ -81,7 +81,7 @@ fn is_robot_name(name: &str) -> bool {
     name.len() <= MAX_AGENT_CHARS
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         && ROBOT_NAME_PARTS.iter().any(|part| name.contains(part))
-        && !name.contains("bottom")
+        && !["bottom", "chatbot", "botan"].iter().any(|word| name.contains(word))
 }
 
 /// A name before a colon addresses the directives after it, up to the next such name.

@@ -10,7 +10,7 @@ use super::{Layer, MAX_LINKS, MAX_METAS, Page, Zone, json_ld, resolve, words};
 
 const MAX_NOSCRIPTS: usize = 5000;
 const MAX_JSON_LD_SCRIPTS: usize = 1000;
-const MAX_JSON_LD_BYTES: usize = 2 * 1024 * 1024;
+const MAX_JSON_LD_BYTES: usize = 1024 * 1024;
 const MAX_ANCHOR_TEXT_BYTES: usize = 1024;
 
 #[derive(Default)]
@@ -39,6 +39,7 @@ struct Open {
     name: String,
     zone: Zone,
     is_block: bool,
+    is_html: bool,
     mount: Mount,
     content_before: u32,
     anchor: Option<usize>,
@@ -73,8 +74,11 @@ impl Builder {
         self.boundary(is_block);
         let zone = self.zone_of(tag);
         let mut anchor = self.open.last().and_then(|parent| parent.anchor);
+        // The tokenizer calls an SVG title HTML, because its content is.
+        let in_html = self.open.last().is_none_or(|parent| parent.is_html);
+        let is_html = tag.is_html && (in_html || tag.name != "title");
         // `<title/>` and `<style/>` are empty in SVG.
-        self.raw = if nests || tag.is_html { raw_text_of(tag, zone) } else { Raw::Text };
+        self.raw = if nests || is_html { raw_text_of(tag, is_html, zone) } else { Raw::Text };
         if zone.layer != Layer::Inert {
             self.read_metadata(tag, zone);
             self.read_signs(tag, zone);
@@ -86,7 +90,16 @@ impl Builder {
         if nests {
             let (serial, content_before) = (self.serial, self.content);
             let (name, mount) = (tag.name.clone(), tag.mount());
-            self.open.push(Open { serial, name, zone, is_block, mount, content_before, anchor });
+            self.open.push(Open {
+                serial,
+                name,
+                zone,
+                is_block,
+                is_html,
+                mount,
+                content_before,
+                anchor,
+            });
         }
         self.serial
     }
@@ -314,13 +327,13 @@ impl Builder {
     }
 }
 
-fn raw_text_of(tag: &Tag, zone: Zone) -> Raw {
+fn raw_text_of(tag: &Tag, is_html: bool, zone: Zone) -> Raw {
     let is_live = zone.layer != Layer::Inert;
     match tag.name.as_str() {
         "script" if is_live && tag.script_type() == "application/ld+json" => Raw::JsonLd,
         "script" | "style" => Raw::Code,
-        "title" if is_live && tag.is_html => Raw::Title,
-        "noscript" if zone.layer == Layer::Body && tag.is_html => Raw::Noscript,
+        "title" if is_live && is_html => Raw::Title,
+        "noscript" if zone.layer == Layer::Body && is_html => Raw::Noscript,
         "title" | "noscript" | "iframe" | "noembed" => Raw::Inert,
         "noframes" if zone.layer == Layer::Body => Raw::Noscript,
         _ => Raw::Text,

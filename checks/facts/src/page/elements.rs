@@ -97,7 +97,13 @@ impl Tag {
         self.get("hidden").is_some()
             || self.get("style").is_some_and(|style| {
                 let style = style.to_ascii_lowercase().replace(' ', "");
-                style.contains("display:none") || style.contains("visibility:hidden")
+                let hides = |rule: &str| {
+                    matches!(
+                        rule.trim().trim_end_matches("!important"),
+                        "display:none" | "visibility:hidden"
+                    )
+                };
+                style.split(';').any(hides)
             })
     }
 

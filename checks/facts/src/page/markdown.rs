@@ -12,7 +12,8 @@ pub fn read(url: &Url, text: &str, format: Format) -> Page {
     let mut page = Page { format, capped: kept.len() < text.len(), ..Page::default() };
     let (front_matter, body) = split_front_matter(kept).unwrap_or(("", kept));
     read_front_matter(&mut page, url, front_matter);
-    let mut reader = Reader { page, url, line: String::new(), zone: None, link: None, images: 0 };
+    let mut reader =
+        Reader { page, url, line: String::new(), zone: None, link: None, images: 0, in_row: false };
     if format == Format::Markdown {
         reader.read_markdown(body);
     } else {
@@ -55,6 +56,8 @@ struct Reader<'a> {
     /// The open link's target and text.
     link: Option<(String, String)>,
     images: usize,
+    /// The line holds a bar, as a row of a table does.
+    in_row: bool,
 }
 
 impl Reader<'_> {
@@ -69,10 +72,9 @@ impl Reader<'_> {
     }
 
     fn read_markdown(&mut self, markdown: &str) {
-        let options = Options::ENABLE_TABLES
-            | Options::ENABLE_STRIKETHROUGH
-            | Options::ENABLE_TASKLISTS
-            | Options::ENABLE_FOOTNOTES;
+        // Without tables, whose parser drops the cells that the heading row has no column for.
+        let options =
+            Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_FOOTNOTES;
         let mut json: Option<String> = None;
         for event in Parser::new_ext(markdown, options) {
             match event {
@@ -87,7 +89,8 @@ impl Reader<'_> {
                     None => self.add_text(&text),
                 },
                 Event::End(TagEnd::CodeBlock) => self.end_code(json.take()),
-                Event::SoftBreak | Event::HardBreak => self.add_text(" "),
+                Event::SoftBreak if !self.in_row => self.add_text(" "),
+                Event::SoftBreak | Event::HardBreak => self.end_block(),
                 Event::Start(tag) => self.start(tag),
                 Event::End(tag) => self.end(tag),
                 _ => words::append_seam(&mut self.line),
@@ -145,6 +148,7 @@ impl Reader<'_> {
         if let Some((_, label)) = &mut self.link {
             label.push_str(text);
         }
+        self.in_row |= text.contains('|');
         if words::append(&mut self.line, text) {
             let zone = self.zone.get_or_insert(Zone { linked: true, ..Zone::default() });
             zone.linked &= self.link.is_some() || !text.chars().any(char::is_alphanumeric);
@@ -153,6 +157,7 @@ impl Reader<'_> {
 
     fn end_block(&mut self) {
         let line = take(&mut self.line);
+        self.in_row = false;
         if let Some(zone) = self.zone.take() {
             self.page.push_block(&line, zone);
         }

@@ -19,7 +19,7 @@ use crate::{Gap, Reply};
 /// not a minifier took out the space between them.
 pub(crate) const SEAM: char = '\u{1f}';
 
-const MAX_TEXT_BYTES: usize = 4 * 1024 * 1024;
+const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
 const MAX_BLOCKS: usize = 200_000;
 const MAX_LINKS: usize = 50_000;
 const MAX_URL_BYTES: usize = 4096;

@@ -18,7 +18,7 @@ const MAX_UNRENDERED_WORDS: usize = 60;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        "(?i)^(?:loading|initiali[sz]ing|(?:one|just a) moment)|(?:loading|please wait)[.!]?$\
+        "(?i)^(?:loading (?:the|your|app|page|content|data)|initiali[sz]ing|(?:one|just a) moment)|(?:loading|please wait)[.!]?$\
          |please wait|^(?:chargement|cargando|carregando|caricamento|laden|lädt|ładowanie|загрузка)\
          |wird geladen|読み込み中|加载中|載入中|正在加载|로딩|(?:…|\\.\\.\\.)$",
     )

@@ -50,6 +50,8 @@ pub struct Inventory {
     pub items: Vec<Item>,
     /// The value in each slot that holds only one, sorted.
     pub stamps: Vec<(u64, u64)>,
+    /// What the copy has but the other side could not be expected to have, sorted.
+    tacit: Vec<u64>,
 }
 
 impl Inventory {
@@ -58,7 +60,7 @@ impl Inventory {
         let is_redirect = scope::is_redirect(reply)?;
         // Which kind of redirect it is tells an agent nothing else.
         let status = if is_redirect { 300 } else { reply.status };
-        copy.push_flag(Field::Status, reply.status.to_string(), status.into());
+        copy.push_flag(Field::Status, reply.status.to_string(), mix([status.into()]));
         if let Some(target) = reply.redirect_target() {
             links::add(&mut copy, Field::Redirect, &target, echoes);
         }
@@ -66,7 +68,10 @@ impl Inventory {
             _ if is_redirect => {}
             Scope::Redirect => {}
             Scope::Headers | Scope::Rendition => {
-                copy.push_directives(directives::of_headers(reply))
+                copy.push_directives(directives::of_headers(reply));
+                // Markdown can only say in a header what HTML says in a meta tag.
+                copy.tacit = directives::of(reply).iter().flat_map(meanings).collect();
+                copy.tacit.sort_unstable();
             }
             Scope::Metadata | Scope::Everything { .. } => copy.push_page(reply, scope, echoes)?,
         }
@@ -86,6 +91,7 @@ impl Inventory {
     pub fn count(&self, hash: u64) -> usize {
         match &self.items[self.range(hash)] {
             [first, ..] if matches!(first.role, Role::Once | Role::Placement { .. }) => 1,
+            [] => usize::from(self.tacit.binary_search(&hash).is_ok()),
             items => items.len(),
         }
     }
@@ -143,9 +149,9 @@ impl Inventory {
         self.push_tokens(&tokenize(value, echoes), reading);
     }
 
-    pub fn push_flag(&mut self, field: Field, text: String, value: u64) {
+    fn push_flag(&mut self, field: Field, text: String, hash: u64) {
         self.push_passage(field, text, [field as u64; 2]);
-        self.push_item(mix([field as u64, value]), 0, Role::Once);
+        self.push_item(hash, 0, Role::Once);
     }
 
     fn push_page(&mut self, reply: &Reply, scope: Scope, echoes: &Echoes) -> Result<(), Gap> {
@@ -169,19 +175,26 @@ impl Inventory {
     }
 
     fn push_directives(&mut self, directives: Vec<Directive>) {
-        for Directive { name, agent, .. } in directives {
-            let meanings = match name.as_str() {
-                "all" | "index" | "follow" | "archive" | "snippet" => vec![],
-                "none" => vec!["noindex", "nofollow"],
-                name => vec![name],
-            };
-            let prefix = agent.map(|agent| format!("{agent}: ")).unwrap_or_default();
-            for meaning in meanings {
-                let value = mix([hash(&prefix), hash(meaning)]);
-                self.push_flag(Field::Robots, format!("{prefix}{name}"), value);
+        for directive in directives {
+            let Directive { name, agent, .. } = &directive;
+            let text =
+                agent.as_ref().map_or_else(|| name.clone(), |agent| format!("{agent}: {name}"));
+            for meaning in meanings(&directive) {
+                self.push_flag(Field::Robots, text.clone(), meaning);
             }
         }
     }
+}
+
+/// A hash for each thing that the directive changes from the default.
+fn meanings(directive: &Directive) -> Vec<u64> {
+    let names = match directive.name.as_str() {
+        "all" | "index" | "follow" | "archive" | "snippet" => vec![],
+        "none" => vec!["noindex", "nofollow"],
+        name => vec![name],
+    };
+    let agent = hash(directive.agent.as_deref().unwrap_or_default());
+    names.into_iter().map(|name| mix([Field::Robots as u64, agent, hash(name)])).collect()
 }
 
 /// How a run of tokens becomes items.

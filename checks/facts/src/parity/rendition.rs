@@ -2,25 +2,26 @@
 //!
 //! A rendition may leave out anything but the bulk of the main text. It may add nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::difference::quote;
 use super::echo::Echoes;
+use super::price_list::{self, Price, PriceList};
 use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
-use super::stream::{Index, Price, Stream, Word};
-use super::tokens::{hash, is_stamp};
-use super::{Difference, Field, Side, prices, structured};
+use super::stream::{Index, Stream, Word};
+use super::tokens::is_stamp;
+use super::{Difference, Field, Side};
 use crate::Page;
 use crate::page::words::{self, is_unspaced};
 use crate::page::{Format, Layer, Zone};
 
 const MIN_KEPT_PERCENT: usize = 40;
+/// A smaller share of the prose is a teaser or a card, whatever its element is called.
+const MIN_MAIN_PERCENT: usize = 20;
 const MIN_PROSE_WORDS: usize = 8;
 const MAX_MENU_WORDS: usize = 6;
 const MAX_QUOTED: usize = 32;
-/// How converters read a tag, and the end of a block.
-const READINGS: [(&str, &str); 4] = [("\u{1f}", " "), ("", ""), ("", "\n"), (" ", "\n")];
 
 #[derive(Debug)]
 pub struct Rendition {
@@ -66,8 +67,7 @@ impl Rendition {
         let mut rendition = Self {
             side,
             origins: vec![Origin::New; plain_text.words.len()],
-            strange_prices: plain_text
-                .prices("", "\n")
+            strange_prices: price_list::as_written(&plain_text)
                 .into_iter()
                 .map(|one| (one, None))
                 .collect(),
@@ -110,7 +110,7 @@ impl Rendition {
         let list = PriceList::of(page, &copy);
         self.strange_prices.retain_mut(|(price, instead)| {
             if !is_plain && instead.is_none() {
-                *instead = list.at_label.get(&price.label).cloned();
+                *instead = list.in_place_of(price);
             }
             list.agrees_with(price) == is_plain
         });
@@ -202,9 +202,18 @@ impl Rendition {
         let mut ending = block.text[last.span.end..].chars().take(3);
         let is_sentence = ending.any(|c| ".!?。！".contains(c));
         let is_reworded = words.windows(3).zip(origins.windows(3)).any(|(words, origins)| {
-            let text = self.plain.folded(&words[1]);
-            origins == [Origin::Copied, Origin::New, Origin::Copied]
-                && (text.len() >= 3 && !is_stamp(text) && !text.contains(|c: char| c.is_numeric()))
+            let (word, text) = (&words[1], self.plain.folded(&words[1]));
+            let is_foreign = if text.bytes().all(|byte| byte.is_ascii_digit()) {
+                // Not part of a price, a date or a time.
+                let gaps = [words[0].span.end..word.span.start, word.span.end..words[2].span.start];
+                let is_apart = |gap: Range<usize>| {
+                    block.text[gap].chars().all(|c: char| " %\u{1f}".contains(c))
+                };
+                origins[1] >= Origin::Moved && !is_stamp(text) && gaps.into_iter().all(is_apart)
+            } else {
+                origins[1] == Origin::New && text.len() >= 3 && weight(word) > 0
+            };
+            is_foreign && origins[0] == Origin::Copied && origins[2] == Origin::Copied
         });
         (new >= 1 && strange >= if is_sentence { 2 } else { 4 })
             || (strange >= if is_sentence { 3 } else { 5 } && strange >= copied)
@@ -216,39 +225,48 @@ impl Rendition {
         let is_prose = self.prose_blocks();
         let (mut page, mut main) = (Share::default(), Share::default());
         let mut articles: HashMap<u32, Share> = HashMap::new();
+        let mut kept_lines = 0;
         for (word, &fate) in self.source.words.iter().zip(fates) {
-            let Zone { main: in_main, article, .. } = self.source.blocks[word.block].zone;
-            if is_prose[word.block] && fate != Fate::Noise {
+            let zone = self.source.blocks[word.block].zone;
+            if !is_prose[word.block] {
+                kept_lines += usize::from(is_content(zone) && fate == Fate::Kept);
+            } else if fate != Fate::Noise {
                 page.add(fate);
-                if in_main {
+                if zone.main {
                     main.add(fate);
                 }
-                if article > 0 {
-                    articles.entry(article).or_default().add(fate);
+                if zone.article > 0 {
+                    articles.entry(zone.article).or_default().add(fate);
                 }
             }
         }
         let article = articles.into_values().max().unwrap_or_default();
+        let regions = [page, main, article].into_iter();
+        let mut regions = regions.filter(|share| share.all * 100 >= page.all * MIN_MAIN_PERCENT);
+        // A listing's content is in its short lines, and its few paragraphs are small print.
         page.all >= MIN_PROSE_WORDS / 2
-            && [page, main, article]
-                .iter()
-                .all(|share| share.all == 0 || share.kept * 100 < share.all * MIN_KEPT_PERCENT)
+            && kept_lines < page.all
+            && regions.all(|share| share.kept * 100 < share.all * MIN_KEPT_PERCENT)
     }
 
-    /// For each block of the source. On a page without paragraphs every line of content counts.
+    /// For each block of the source. A page without paragraphs falls back on its shorter lines, and
+    /// one that is all chrome or hidden on the paragraphs in there.
     fn prose_blocks(&self) -> Vec<bool> {
-        let at_least = |min_words: usize| -> Vec<bool> {
-            let blocks = self.source.blocks.iter().map(|block| {
-                let Zone { layer, chrome, hidden, linked, .. } = block.zone;
-                layer == Layer::Body
-                    && !(chrome || hidden || linked)
-                    && words::count(&block.text) >= min_words
-            });
-            blocks.collect()
-        };
-        Some(at_least(MIN_PROSE_WORDS))
-            .filter(|prose| prose.contains(&true))
-            .unwrap_or_else(|| at_least(1))
+        let is_text: fn(Zone) -> bool = |zone| zone.layer == Layer::Body && !zone.linked;
+        let choices = [
+            (is_content as fn(Zone) -> bool, MIN_PROSE_WORDS),
+            (is_content, 1),
+            (is_text, MIN_PROSE_WORDS),
+        ];
+        let mut choices = choices.into_iter().map(|(is_wanted, min_words)| -> Vec<bool> {
+            let blocks = self.source.blocks.iter();
+            blocks
+                .map(|block| is_wanted(block.zone) && words::count(&block.text) >= min_words)
+                .collect()
+        });
+        choices
+            .find(|prose| prose.contains(&true))
+            .unwrap_or_else(|| vec![false; self.source.blocks.len()])
     }
 
     fn longest_loss(&self) -> Option<String> {
@@ -287,36 +305,8 @@ impl Share {
     }
 }
 
-/// A copy's prices, in every way that a converter might read them.
-#[derive(Default)]
-struct PriceList {
-    amounts: HashSet<u64>,
-    labelled: HashSet<(u64, u64)>,
-    /// The first price after each label, as written.
-    at_label: HashMap<u64, String>,
-}
-
-impl PriceList {
-    fn of(page: &Page, stream: &Stream) -> Self {
-        let mut list = Self::default();
-        for price in READINGS.iter().flat_map(|(seam, join)| stream.prices(seam, join)) {
-            list.amounts.insert(price.amount);
-            list.labelled.insert((price.label, price.amount));
-            list.at_label.entry(price.label).or_insert(price.written);
-        }
-        let facts = structured::facts(page).into_iter().filter(structured::Fact::is_price);
-        list.amounts.extend(facts.map(|fact| hash(&prices::amount(&fact.value))));
-        list
-    }
-
-    /// Where the copy has prices after the same words it must be one of them, else any will do.
-    fn agrees_with(&self, price: &Price) -> bool {
-        if self.at_label.contains_key(&price.label) {
-            self.labelled.contains(&(price.label, price.amount))
-        } else {
-            self.amounts.contains(&price.amount)
-        }
-    }
+fn is_content(zone: Zone) -> bool {
+    zone.layer == Layer::Body && !(zone.chrome || zone.hidden || zone.linked)
 }
 
 /// A sentence with its closing punctuation.

@@ -1,35 +1,20 @@
 //! A page's text as one run of letters, in which spacing, punctuation and markup cannot differ.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::echo::Echoes;
 use super::tokens::{ends_sentence, hash};
-use super::{prices, structured};
+use super::{markup, structured};
 use crate::Page;
-use crate::page::words::{is_unspaced, squeeze};
-use crate::page::{Block, Format, Layer, SEAM, Zone};
+use crate::page::words::is_unspaced;
+use crate::page::{Block, Format, Layer, Zone};
 
 /// About two English words, or four Chinese characters.
 const GRAM_BYTES: usize = 12;
 const PADDING: &str = "           ";
-const LABEL_LETTERS: usize = 16;
 const MAX_GLUED_BYTES: usize = 48;
-
-/// What converters leave in the text: tags, link targets, attributes and footnote marks.
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-    let parts = [
-        r"<!--.*?-->|<script[ >].*?</script>|<style[ >].*?</style>|</?[a-zA-Z][^<>]*>",
-        r#"\]\((?:[^() ]|\([^() ]*\))*(?: [^()"]*)?(?:"[^"]*")?\)"#,
-        r"(?:https?://|mailto:|data:)[!-'*-;=?-Z^-~\\]+",
-        r#"\{(?:[#.]|[a-z-]+=)[^{}]*\}|:::+ ?[a-zA-Z0-9_-]*"#,
-        r"\[\^?[0-9]+\]",
-    ];
-    Regex::new(&parts.join("|")).expect("the pattern is valid")
-});
 
 #[derive(Debug, Default)]
 pub struct Stream {
@@ -45,14 +30,6 @@ pub struct Word {
     pub span: Range<usize>,
     pub starts_sentence: bool,
     folded: Range<usize>,
-}
-
-/// A price, and the letters that lead up to it.
-#[derive(Debug)]
-pub struct Price {
-    pub label: u64,
-    pub amount: u64,
-    pub written: String,
 }
 
 impl Stream {
@@ -87,24 +64,6 @@ impl Stream {
         &self.letters[word.folded.clone()]
     }
 
-    /// The prices as written, reading each tag as `seam` and each end of a block as `join`.
-    pub fn prices(&self, seam: &str, join: &str) -> Vec<Price> {
-        let blocks = self.blocks.iter().map(|block| block.text.replace(SEAM, seam));
-        let text = blocks.collect::<Vec<_>>().join(join);
-        let mut letters = String::new();
-        let mut from = 0;
-        let price = |span: Range<usize>| {
-            let between = text[from..span.start].chars();
-            between.filter(|c| c.is_alphabetic()).for_each(|c| fold(c, &mut letters));
-            from = span.end;
-            let start = letters.char_indices().nth_back(LABEL_LETTERS - 1).map_or(0, |(at, _)| at);
-            let written = &text[span];
-            let (label, amount) = (hash(&letters[start..]), hash(&prices::amount(written)));
-            Price { label, amount, written: squeeze(written) }
-        };
-        prices::find(&text).into_iter().map(price).collect()
-    }
-
     fn push(&mut self, text: &str, zone: Zone, format: Format, echoes: &Echoes) {
         let mut text = text.to_owned();
         if let found @ [_, ..] = &echoes.find(&text)[..] {
@@ -113,7 +72,7 @@ impl Stream {
             text = starts.zip(ends).map(|(start, end)| &text[start..end]).collect();
         }
         if format != Format::Html {
-            text = htmlize::unescape(MARKUP.replace_all(&text, "\u{1f}")).into_owned();
+            text = markup::strip(&text);
         }
         let block = self.blocks.len();
         let mut last_end = None;
@@ -186,7 +145,7 @@ impl Index {
 }
 
 /// Lower case without accents, which some converters drop.
-fn fold(character: char, letters: &mut String) {
+pub fn fold(character: char, letters: &mut String) {
     if character.is_ascii() {
         return letters.push(character.to_ascii_lowercase());
     }
