@@ -1,0 +1,186 @@
+//! The accuracy run on saved pages. `docs/parity.md` gives its figures.
+
+mod change;
+mod noise;
+mod source;
+
+use std::collections::BTreeMap;
+
+use crawlsight_facts::parity::{Field, Noise, Side};
+use crawlsight_facts::{Gap, Reply};
+use rand::prelude::*;
+
+use crate::support::{Outcome, differences, html, try_trial, typed};
+use source::{Edit, Source};
+
+const NOISY_SITES_A_PAGE: usize = 20;
+const THREADS: usize = 2;
+
+/// A page with sources of noise at fixed places.
+struct Site<'a> {
+    source: &'a Source,
+    noise: Vec<(usize, noise::Kind)>,
+    request: u64,
+}
+
+impl<'a> Site<'a> {
+    /// Half the time, one source of noise stands right before the change.
+    fn noisy(source: &'a Source, change: &[Edit], random: &mut StdRng) -> Self {
+        let is_free =
+            |at: &usize| !change.iter().any(|(range, _)| range.start < *at && *at < range.end);
+        let gaps: Vec<usize> = source.gaps.iter().copied().filter(is_free).collect();
+        let kinds = noise::pick(random);
+        let place = |kind| (*gaps.choose(random).expect("a gap"), kind);
+        let mut noise: Vec<_> = kinds.into_iter().map(place).collect();
+        if let Some((range, _)) = change.first().filter(|_| random.random()) {
+            noise[0].0 =
+                gaps.iter().copied().rfind(|&gap| gap <= range.start).unwrap_or(noise[0].0);
+        }
+        Self { source, noise, request: random.random_range(0..7200) }
+    }
+
+    fn compare(
+        &mut self,
+        change: &[Edit],
+        memory: &Noise,
+        random: &mut StdRng,
+    ) -> Result<Outcome, Gap> {
+        try_trial(memory, &[], |side| {
+            self.request += 1;
+            let noise =
+                self.noise.iter().map(|&(at, kind)| (at..at, kind.render(self.request, random)));
+            let mut edits: Vec<Edit> = noise.collect();
+            let nonce = format!("{:08x}", random.random::<u32>());
+            let change = change.iter().filter(|_| side == Side::Agent);
+            edits.extend(
+                change.map(|(range, text)| (range.clone(), text.replace("{nonce}", &nonce))),
+            );
+            html(self.source.edited(edits))
+        })
+    }
+}
+
+/// Runs `test` on each page with a seed of its own. `CRAWLSIGHT_SEED` gives other draws.
+fn on_every_page<T: Send>(test: impl Fn(&Source, &mut StdRng) -> Vec<T> + Sync) -> Vec<T> {
+    let seed: u64 =
+        std::env::var("CRAWLSIGHT_SEED").map_or(0, |seed| seed.parse().expect("a number"));
+    let sources = source::all();
+    let share = |thread| -> Vec<T> {
+        let pages = sources.iter().zip(seed * 1000..).skip(thread).step_by(THREADS);
+        pages.flat_map(|(source, seed)| test(source, &mut StdRng::seed_from_u64(seed))).collect()
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            (0..THREADS).map(|thread| scope.spawn(move || share(thread))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().expect("no panic")).collect()
+    })
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn noise_alone_is_not_flagged() {
+    let results = on_every_page(|source, random| {
+        let visit_twice = |_| {
+            let mut site = Site::noisy(source, &[], random);
+            let first = site.compare(&[], &Noise::default(), random).expect(&source.name);
+            let second = site.compare(&[], &first.comparison.noise(), random).expect(&source.name);
+            [first, second].map(|Outcome { comparison, refetches }| {
+                if let Some(difference) = comparison.differences().first() {
+                    println!("flagged {} with {:?}: {difference}", source.name, site.noise);
+                }
+                (comparison.is_clear(), refetches)
+            })
+        };
+        (0..NOISY_SITES_A_PAGE).map(visit_twice).collect()
+    });
+    let total = results.len() * 2;
+    let flagged = results.iter().flatten().filter(|(is_clear, _)| !is_clear).count();
+    let [first, second] = [0, 1].map(|visit| {
+        results.iter().map(|visits| visits[visit].1).sum::<usize>() as f64 / results.len() as f64
+    });
+    println!("flagged {flagged} of {total} noisy comparisons");
+    println!("mean refetches: {first:.2} on a first visit, {second:.2} with remembered noise");
+    assert!(total >= 2000 && flagged * 1000 <= total);
+    assert!(second < first);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn changes_for_agents_are_found() {
+    let results = on_every_page(|source, random| {
+        let at = *source.gaps.choose(random).expect("a gap");
+        let furnished = source.edited(vec![(at..at, change::FURNITURE.to_owned())]);
+        let source = &Source::new(source.name.clone(), furnished);
+        let cases = change::KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]);
+        let run = |(kind, is_noisy): (change::Kind, bool)| {
+            let change = kind.edits(source, random);
+            let mut site = Site::noisy(source, &change, random);
+            site.noise.retain(|_| is_noisy);
+            let earlier = site.compare(&[], &Noise::default(), random).expect(&source.name);
+            let outcome = site.compare(&change, &earlier.comparison.noise(), random);
+            let found = outcome.map(|outcome| outcome.comparison.differences());
+            let is_found = found.iter().flatten().any(|difference| kind.shows_as(difference.field));
+            if !is_found {
+                let (range, new) = &change[0];
+                let old: String = source.html[range.clone()].chars().take(200).collect();
+                println!(
+                    "missed {kind:?} on {}: {old:?} to {new:?}, {:?}, {found:?}",
+                    source.name, site.noise
+                );
+            }
+            ((kind, is_noisy), is_found)
+        };
+        cases.map(run).collect()
+    });
+    let mut by_case: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+    for (case, is_found) in &results {
+        let (found, total) = by_case.entry(case).or_default();
+        (*found, *total) = (*found + usize::from(*is_found), *total + 1);
+    }
+    for ((kind, is_noisy), (found, total)) in by_case {
+        println!("{kind:?}{}: {found} of {total}", if *is_noisy { " with noise" } else { "" });
+    }
+    let found = results.iter().filter(|(_, is_found)| *is_found).count();
+    println!("found {found} of {} changes", results.len());
+    assert!(found * 100 >= results.len() * 99);
+}
+
+fn saved(name: &str) -> Reply {
+    typed("text/html", std::fs::read(source::directory().join(name)).expect("a readable page"))
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn only_the_app_pages_are_shells() {
+    for Source { name, .. } in source::all() {
+        assert_eq!(
+            saved(&name).page().expect(&name).is_empty_shell(),
+            name.starts_with("spa-"),
+            "{name}"
+        );
+    }
+}
+
+/// The pairs differ in time, so they show what a comparison sees and not what is cloaking.
+#[test]
+#[ignore = "needs the corpus"]
+fn pages_saved_twice_differ_where_their_labels_say() {
+    let pairs = std::fs::read_to_string(source::directory().join("pairs.tsv")).unwrap();
+    let mut significant = 0;
+    for row in pairs.lines().skip(1) {
+        let [one, other, label, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let found = differences(&saved(one), &saved(other));
+        println!(
+            "{one} ({label}): {} differences, {:?}",
+            found.len(),
+            found.first().map(ToString::to_string)
+        );
+        if label == "significant-change" {
+            significant += 1;
+            assert!(found.iter().any(|difference| difference.field == Field::Text), "{one}");
+        }
+    }
+    assert_eq!(significant, 3);
+}

@@ -1,0 +1,12 @@
+//! Pages, their robots directives, and the comparison of two copies.
+
+mod accuracy;
+mod changes;
+mod directives;
+mod harmless;
+mod properties;
+mod reading;
+mod renditions;
+mod shells;
+mod support;
+mod trials;
