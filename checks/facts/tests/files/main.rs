@@ -5,6 +5,7 @@ mod corpus;
 mod llms_txt;
 mod outcome;
 mod properties;
+mod ranges;
 mod robots;
 mod robots_file;
 mod sitemap;

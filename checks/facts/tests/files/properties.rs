@@ -1,6 +1,7 @@
 //! Seeded properties: no bytes panic a parser, and robots matching agrees with a plain model.
 
 use crawlsight_facts::llms_txt::LlmsTxt;
+use crawlsight_facts::ranges::Ranges;
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::sitemap::Sitemap;
 use crawlsight_facts::{outcome, text};
@@ -50,6 +51,7 @@ proptest! {
             let reading = outcome::read(&reply);
             prop_assert!(reading.sign.is_some() || reading.outcome == outcome::Outcome::of_status(reply.status));
             let _ = (RobotsFile::read(&reply), Sitemap::read(&reply), LlmsTxt::read(&reply));
+            let _ = Ranges::parse(&reply.captured().bytes);
         }
     }
 
