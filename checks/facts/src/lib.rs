@@ -1,6 +1,7 @@
 //! Bytes to facts. Everything that crawlsight parses is parsed here, with no I/O and no clock.
 
 pub mod access_log;
+pub mod answer;
 pub mod body;
 pub mod directives;
 pub mod file;
@@ -14,9 +15,14 @@ pub mod reply;
 pub mod robots;
 pub mod sitemap;
 mod sniff;
+pub mod survey;
 pub mod text;
+pub mod trial;
 
+pub use answer::{Answer, Persona, Refusal, Treatment};
 pub use body::Capture;
 pub use gap::Gap;
 pub use page::Page;
 pub use reply::Reply;
+pub use survey::Survey;
+pub use trial::Trial;
