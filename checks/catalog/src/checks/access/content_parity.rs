@@ -1,0 +1,65 @@
+use std::collections::BTreeSet;
+
+use crawlsight_facts::Trial;
+use crawlsight_facts::parity::{Difference, Field};
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::trial::{Cause, Content};
+
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "content-parity",
+    revision: 1,
+    title: "Agents get the same content as a browser",
+    fix: "Remove the rule that changes the page for agents, or refresh the prerendered or Markdown copy that has fallen behind.",
+    spec: "https://developers.google.com/search/docs/essentials/spam-policies#cloaking",
+    run: Run::Trial(judge),
+};
+
+pub fn judge(trial: &Trial, context: &Context) -> Judged {
+    super::wanted_agent(trial, context)?;
+    let (token, path) = (&trial.token, shown(path_of(&trial.url)));
+    let (differences, cause) = match trial.content.as_ref().map_err(Clone::clone)? {
+        Content::Differs(differences, cause) => (differences, *cause),
+        Content::Shell { for_browsers_too: false } => {
+            return Err(Skip::NotApplicable(format!("{token} gets an empty shell for {path}")));
+        }
+        _ => return Ok(Judgement::pass(format!("{token} gets a browser's content at {path}"))),
+    };
+    if cause == Cause::Address && is_in_another_currency(differences) {
+        return Ok(Judgement::pass(format!(
+            "the currency at {path} follows the visitor's network"
+        )));
+    }
+    let first = differences.first().map(Difference::to_string).unwrap_or_default();
+    let reason = format!(
+        "{token}'s copy of {path} differs from a browser's: {}{}",
+        first.trim_end_matches('.'),
+        cause.clause()
+    );
+    let evidence = Evidence {
+        cause: Some(cause),
+        differences: differences.clone(),
+        ..Evidence::of_trial(trial, context)
+    };
+    Ok(Judgement::fail(reason)
+        .with(evidence)
+        .shutting_out(true)
+        .suspected_if(cause == Cause::Address))
+}
+
+fn is_in_another_currency(differences: &[Difference]) -> bool {
+    let currencies = |side: fn(&Difference) -> &Option<String>| -> BTreeSet<String> {
+        let is_currency =
+            |sign: &char| !sign.is_numeric() && !sign.is_whitespace() && !".,'".contains(*sign);
+        differences
+            .iter()
+            .filter(|difference| difference.field == Field::Price)
+            .filter_map(|difference| side(difference).as_ref())
+            .map(|price| price.chars().filter(is_currency).collect())
+            .collect()
+    };
+    let (agent, browser) = (currencies(|both| &both.agent), currencies(|both| &both.browser));
+    !agent.is_empty() && !browser.is_empty() && agent.is_disjoint(&browser)
+}

@@ -1,0 +1,21 @@
+//! Whether agents get what people get.
+
+pub mod agent_access;
+pub mod content_parity;
+pub mod content_without_js;
+pub mod edge_parity;
+
+use crawlsight_config::Agent;
+use crawlsight_facts::Trial;
+use crawlsight_facts::survey::path_of;
+
+use crate::{Context, Skip};
+
+/// A trial's agent, if the owner wants it to have the page.
+fn wanted_agent<'a>(trial: &Trial, context: &Context<'a>) -> Result<&'a Agent, Skip> {
+    let agent = context.intent.registry.get(&trial.token);
+    match agent.filter(|agent| context.intent.wants(agent, path_of(&trial.url))) {
+        Some(agent) => Ok(agent),
+        None => Err(Skip::NotApplicable(format!("the policy does not allow {}", trial.token))),
+    }
+}

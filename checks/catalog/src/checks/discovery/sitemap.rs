@@ -1,0 +1,52 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::file::Problem;
+
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "sitemap",
+    revision: 1,
+    title: "A well-formed sitemap lists the pages",
+    fix: "Publish /sitemap.xml with the site's public pages, and name it in a Sitemap line of robots.txt.",
+    spec: "https://www.sitemaps.org/protocol.html",
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let read =
+        || survey.sitemaps.iter().filter_map(|found| Some((&found.url, found.file.as_ref().ok()?)));
+    let pages: usize = read().map(|(_, sitemap)| sitemap.pages.len()).sum();
+    if pages == 0 {
+        return without_pages(survey, context);
+    }
+    let listed = format!("the sitemap lists {pages} {}", if pages == 1 { "page" } else { "pages" });
+    let faulty = read().find_map(|(url, sitemap)| Some((url, sitemap.fault.as_ref()?)));
+    Ok(match faulty {
+        Some((url, fault)) => {
+            Judgement::partial(format!("{listed}, but is not well-formed: {fault}"))
+                .with(Evidence::at(url, context))
+        }
+        None => Judgement::pass(listed),
+    })
+}
+
+fn without_pages(survey: &Survey, context: &Context) -> Judged {
+    let problems =
+        survey.sitemaps.iter().filter_map(|found| Some((&found.url, found.file.as_ref().err()?)));
+    // A file that could not be seen may be the one that lists the pages.
+    let telling = problems.min_by_key(|(_, problem)| match problem {
+        Problem::Unknown(_) => 0,
+        Problem::Malformed(_) => 1,
+        Problem::Absent(_) => 2,
+    });
+    match (telling, survey.sitemaps.first()) {
+        (Some((url, problem)), _) => super::lacking("sitemap", url, problem, context),
+        (None, Some(empty)) => {
+            Ok(Judgement::fail("the sitemap lists no pages")
+                .with(Evidence::at(&empty.url, context)))
+        }
+        (None, None) => Err(Skip::Unmeasured(crawlsight_facts::Gap::NotFetched(
+            "no sitemap was asked for".into(),
+        ))),
+    }
+}

@@ -1,0 +1,28 @@
+use crawlsight_facts::survey::Visit;
+
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "open-graph",
+    revision: 1,
+    title: "Pages have an Open Graph title and description",
+    fix: "Add <meta property=\"og:title\"> and <meta property=\"og:description\"> to each page's head.",
+    spec: "https://ogp.me/",
+    run: Run::Page(judge),
+};
+
+/// The properties that carry text. An agent has no use for the image.
+const WANTED: [&str; 2] = ["og:title", "og:description"];
+
+fn judge(visit: &Visit, context: &Context) -> Judged {
+    let tags = &super::html(visit)?.open_graph;
+    let path = shown(&visit.path);
+    let is_missing = |name: &&str| tags.get(*name).is_none_or(|content| content.trim().is_empty());
+    let judgement = match WANTED.into_iter().filter(is_missing).collect::<Vec<_>>()[..] {
+        [] => return Ok(Judgement::pass(format!("{path} has og:title and og:description"))),
+        [one] => Judgement::partial(format!("{path} has no {one}")),
+        _ => Judgement::fail(format!("{path} has neither og:title nor og:description")),
+    };
+    Ok(judgement.with(Evidence::at(&visit.url, context)))
+}

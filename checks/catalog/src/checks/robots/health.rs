@@ -1,0 +1,46 @@
+use crawlsight_facts::Gap;
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::survey::Located;
+
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "robots-health",
+    revision: 1,
+    title: "robots.txt is a robots file, or plainly absent",
+    fix: "Serve /robots.txt as plain text with status 200, outside any login, challenge or catch-all route. Crawlers take a 5xx there as a ban on the whole site.",
+    spec: "https://www.rfc-editor.org/rfc/rfc9309#name-access-results",
+    run: Run::Site(|survey, context| judge(&survey.robots, context)),
+};
+
+pub fn judge(robots: &Located<RobotsFile>, context: &Context) -> Judged {
+    let failure = |reason: String, status: Option<u16>| {
+        Judgement::fail(reason)
+            .with(Evidence { browser_status: status, ..Evidence::at(&robots.url, context) })
+    };
+    Ok(match &robots.file {
+        RobotsFile::Rules(_) => Judgement::pass("robots.txt is a robots file"),
+        RobotsFile::Absent { status: status @ (404 | 410) } => Judgement::pass(format!(
+            "there is no robots.txt (status {status}), which allows everything"
+        )),
+        RobotsFile::Absent { status } => {
+            failure(format!("robots.txt answers {status}, so crawlers see no rules"), Some(*status))
+        }
+        RobotsFile::ServerError { status } => failure(
+            format!("robots.txt answers {status}, which crawlers take as a ban on the whole site"),
+            Some(*status),
+        )
+        .shutting_out(true),
+        RobotsFile::NotRobots { status, what } => failure(
+            format!("robots.txt is {what} (status {status}), not a robots file"),
+            Some(*status),
+        ),
+        RobotsFile::Unknown(Gap::Dropped(how)) => failure(
+            format!(
+                "robots.txt gives no reply ({how}), which crawlers take as a ban on the whole site"
+            ),
+            None,
+        ),
+        RobotsFile::Unknown(gap) => return Err(gap.clone().into()),
+    })
+}

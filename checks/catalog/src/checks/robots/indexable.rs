@@ -1,0 +1,77 @@
+use crawlsight_config::{Agent, Purpose};
+use crawlsight_facts::Gap;
+use crawlsight_facts::directives::{self, Directive};
+use crawlsight_facts::survey::Visit;
+
+use super::judged_agents;
+use crate::check::worst;
+use crate::judgement::shown;
+use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "indexable",
+    revision: 1,
+    title: "Key pages carry no noindex, none or noai",
+    fix: "Remove the X-Robots-Tag header or robots meta tag. It is often a staging setting that was shipped.",
+    spec: "https://developers.google.com/search/docs/crawling-indexing/robots-meta-tag",
+    run: Run::Page(judge),
+};
+
+fn judge(visit: &Visit, context: &Context) -> Judged {
+    if !visit.is_key {
+        return Err(Skip::NotApplicable("only key pages must be indexable".into()));
+    }
+    let departures = departures(visit, context)?;
+    if departures.is_empty() {
+        return Ok(Judgement::pass(format!("{} may be indexed", shown(&visit.path))));
+    }
+    worst(departures.into_iter().map(|departure| Ok(departure.judgement)), "directives")
+}
+
+/// One departure for everyone, or for each agent that a directive names.
+pub fn departures(visit: &Visit, context: &Context) -> Result<Vec<Departure>, Gap> {
+    let reply = visit.answer.served()?;
+    let mut departures: Vec<Departure> = Vec::new();
+    for directive in directives::of(reply).iter().filter(|directive| directive.forbids_indexing()) {
+        let Some(agent) = shut_out_by(directive, &visit.path, context) else { continue };
+        if departures.iter().any(|departure| departure.agent == agent) {
+            continue;
+        }
+        let whom = if agent == EVERYONE { String::new() } else { format!(" for {agent}") };
+        let reason =
+            format!("{} carries {}{whom}: {}", shown(&visit.path), directive.name, directive.text);
+        let evidence =
+            Evidence { browser_status: Some(reply.status), ..Evidence::at(&visit.url, context) };
+        let judgement = Judgement::fail(reason)
+            .with(evidence.saying(&directive.text))
+            .shutting_out(directive.name != "noai");
+        departures.push(Departure { agent: agent.to_owned(), path: visit.path.clone(), judgement });
+    }
+    match reply.page() {
+        // A tag may stand in the part of the page that could not be read.
+        Err(gap) if departures.is_empty() && !matches!(gap, Gap::NotAPage(_)) => Err(gap),
+        _ => Ok(departures),
+    }
+}
+
+/// Whom a directive keeps out against the owner's wishes.
+fn shut_out_by<'a>(directive: &Directive, path: &str, context: &Context<'a>) -> Option<&'a str> {
+    let intent = &context.intent;
+    let is_wanted = |agent: &Agent| intent.wants(agent, path);
+    if let Some(token) = &directive.agent {
+        return intent
+            .registry
+            .get(token)
+            .filter(|agent| is_wanted(agent))
+            .map(|agent| agent.token.as_str());
+    }
+    let mut agents = judged_agents(intent);
+    let is_unwanted = match directive.name.as_str() {
+        // An owner who turns any training crawler away means `noai` too.
+        "noai" => {
+            agents.filter(|agent| agent.purpose == Purpose::Training).all(|agent| is_wanted(agent))
+        }
+        _ => agents.any(|agent| is_wanted(agent)),
+    };
+    is_unwanted.then_some(EVERYONE)
+}

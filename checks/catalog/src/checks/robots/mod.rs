@@ -1,0 +1,36 @@
+//! What the site tells crawlers that they may do.
+
+pub mod health;
+pub mod indexable;
+pub mod obeyed;
+pub mod policy;
+
+use std::sync::Arc;
+
+use crawlsight_config::Agent;
+use crawlsight_facts::Gap;
+use crawlsight_facts::robots::{Robots, RobotsFile};
+
+use crate::Intent;
+
+/// The rules in a file. None where a crawler finds none, and so may fetch everything.
+pub fn rules_of(file: &RobotsFile) -> Result<Option<&Robots>, Gap> {
+    match file {
+        RobotsFile::Rules(rules) => Ok(Some(rules)),
+        RobotsFile::Absent { .. } => Ok(None),
+        RobotsFile::NotRobots { what, .. } => Err(Gap::Withheld(format!("robots.txt is {what}"))),
+        RobotsFile::ServerError { status } => {
+            Err(Gap::Withheld(format!("robots.txt answers {status}")))
+        }
+        RobotsFile::Unknown(gap) => Err(gap.clone()),
+    }
+}
+
+/// The agents whose every verdict is judged: the major ones, and those that the policy names.
+/// Sites copy long lists of minor agents into robots.txt, and mean it.
+pub fn judged_agents<'a>(intent: &Intent<'a>) -> impl Iterator<Item = &'a Arc<Agent>> + use<'a> {
+    let policy = intent.policy;
+    let agents = intent.registry.agents().iter();
+    agents
+        .filter(move |agent| agent.major || policy.named_agents().any(|named| named == agent.token))
+}

@@ -1,0 +1,151 @@
+//! What a check says.
+
+use crawlsight_facts::parity::Difference;
+use crawlsight_facts::robots::Rule;
+use crawlsight_facts::text::excerpt;
+use crawlsight_facts::trial::Cause;
+use crawlsight_facts::{Answer, Gap, Trial};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::Context;
+
+/// Stands in for an agent's token where a fault is the same for every visitor.
+pub const EVERYONE: &str = "all";
+
+pub type Judged = Result<Judgement, Skip>;
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub reason: String,
+    pub evidence: Vec<Evidence>,
+    /// The fault may be real for crawlsight's fetches alone.
+    pub suspected: bool,
+    /// The fault keeps an agent from the site's content, which caps a grade.
+    pub shuts_out: bool,
+}
+
+/// From worst to best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Fail,
+    Partial,
+    Pass,
+}
+
+#[derive(Clone, Debug)]
+pub enum Skip {
+    NotApplicable(String),
+    Unmeasured(Gap),
+}
+
+/// A judgement about one agent, or [`EVERYONE`], on one path.
+#[derive(Clone, Debug)]
+pub struct Departure {
+    pub agent: String,
+    pub path: String,
+    pub judgement: Judgement,
+}
+
+/// What a person needs to see a result for themselves. Text from the site is an excerpt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub browser_status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vendor: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The deciding line of robots.txt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The header, tag or words that decided the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
+    pub curl: String,
+}
+
+impl Judgement {
+    pub fn pass(reason: impl Into<String>) -> Self {
+        Self::new(Verdict::Pass, reason.into())
+    }
+
+    pub fn partial(reason: impl Into<String>) -> Self {
+        Self::new(Verdict::Partial, reason.into())
+    }
+
+    pub fn fail(reason: impl Into<String>) -> Self {
+        Self::new(Verdict::Fail, reason.into())
+    }
+
+    fn new(verdict: Verdict, reason: String) -> Self {
+        Self { verdict, reason, evidence: Vec::new(), suspected: false, shuts_out: false }
+    }
+
+    pub fn with(mut self, evidence: Evidence) -> Self {
+        self.evidence.push(evidence);
+        self
+    }
+
+    pub fn shutting_out(self, shuts_out: bool) -> Self {
+        Self { shuts_out, ..self }
+    }
+
+    pub fn suspected_if(self, suspected: bool) -> Self {
+        Self { suspected, ..self }
+    }
+}
+
+impl From<Gap> for Skip {
+    fn from(gap: Gap) -> Self {
+        Self::Unmeasured(gap)
+    }
+}
+
+impl Evidence {
+    /// About what anyone gets at `url`.
+    pub fn at(url: &Url, context: &Context) -> Self {
+        Self { url: url.to_string(), curl: (context.curl)(url, None), ..Self::default() }
+    }
+
+    pub fn of_trial(trial: &Trial, context: &Context) -> Self {
+        let refusal = trial.agent.refusal();
+        Self {
+            url: trial.url.to_string(),
+            agent: Some(trial.token.clone()),
+            agent_status: trial.agent.status(),
+            browser_status: trial.browser.as_ref().and_then(Answer::status),
+            outcome: Some(trial.agent.outcome().label().to_owned()),
+            vendor: refusal.and_then(|refusal| refusal.vendor).map(str::to_owned),
+            text: refusal.and_then(|refusal| refusal.sign.clone()),
+            curl: (context.curl)(&trial.url, Some(&trial.persona)),
+            ..Self::default()
+        }
+    }
+
+    pub fn by_rule(self, rule: Option<&Rule>) -> Self {
+        Self { rule: rule.map(|rule| rule.text.clone()), line: rule.map(|rule| rule.line), ..self }
+    }
+
+    pub fn saying(self, text: &str) -> Self {
+        Self { text: Some(excerpt(text, 300)), ..self }
+    }
+}
+
+/// A path, short enough for a sentence.
+pub(crate) fn shown(path: &str) -> String {
+    excerpt(path, 120)
+}
