@@ -9,6 +9,8 @@ mod message;
 mod metrics;
 mod signature;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod warnings;
 
 use std::net::IpAddr;
