@@ -132,6 +132,8 @@ impl Tag {
         } else if self.is_called(&IDS) && !matches!(self.get("id"), Some("fb-root" | "modal-root"))
         {
             Mount::Likely
+        } else if matches!(self.get("id"), Some("content" | "page" | "container")) {
+            Mount::Likely
         } else {
             Mount::Possible
         }

@@ -9,6 +9,8 @@ use super::{Block, Layer, Page, words};
 /// Past these, the text around the empty space is itself worth reading.
 const MAX_ASIDE_WORDS: usize = 150;
 const MAX_LINK_WORDS: usize = 30;
+/// Any large template has some empty element, which is then no sign of a script.
+const MAX_BARE_CHROME_WORDS: usize = 60;
 const MAX_HEADING_WORDS: usize = 12;
 const MAX_LABEL_WORDS: usize = 4;
 const MAX_MEDIA: usize = 2;
@@ -109,8 +111,9 @@ pub fn is_empty_shell(page: &Page) -> bool {
             && signs.media <= MAX_MEDIA;
     }
     let shows_nothing = || page.blocks.iter().all(|block| block.zone.layer != Layer::Body);
+    let is_bare = tally.menu + tally.aside + tally.links <= MAX_BARE_CHROME_WORDS;
     tally.headings + tally.labels + signs.media == 0
-        && (signs.empty_containers > 0 || shows_nothing())
+        && ((is_bare && signs.empty_containers > 0) || shows_nothing())
 }
 
 /// Whether `page` is `shell` with a few words beside its mount point, which is still empty.

@@ -56,3 +56,10 @@ fn an_empty_page_without_code_is_no_shell() {
     assert!(!is_shell("<div id=root></div>"));
     assert!(!is_shell("<div id=root></div><script type=application/ld+json>{}</script>"));
 }
+
+#[test]
+fn a_large_template_is_a_shell_only_with_a_mount_point() {
+    let menu = format!("<nav>{}</nav>{SCRIPT}", "<a href=/a>Some page</a> ".repeat(60));
+    assert!(!is_shell(&format!("{menu}<div class=clearfix></div>")));
+    assert!(is_shell(&format!("{menu}<div id=content></div>")));
+}
