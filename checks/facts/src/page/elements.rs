@@ -129,13 +129,13 @@ impl Tag {
             Mount::Likely
         } else if !is_container {
             Mount::No
-        } else if self.is_called(&IDS) && !matches!(self.get("id"), Some("fb-root" | "modal-root"))
-        {
-            Mount::Likely
-        } else if matches!(self.get("id"), Some("content" | "page" | "container")) {
-            Mount::Likely
         } else {
-            Mount::Possible
+            match self.get("id") {
+                Some("content" | "page" | "container") => Mount::Likely,
+                Some("fb-root" | "modal-root") => Mount::Possible,
+                _ if self.is_called(&IDS) => Mount::Likely,
+                _ => Mount::Possible,
+            }
         }
     }
 
