@@ -115,7 +115,7 @@ impl Default for Audit {
             watch_every: Duration::from_mins(1),
             replay_address: true,
             max_body: 4 << 20,
-            queue: 1024,
+            queue: 16384,
             robots_grace: days(1),
             findings_expire: days(7),
         }

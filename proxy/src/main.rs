@@ -1,3 +1,25 @@
-mod identity;
+//! A reverse proxy that audits what AI crawlers and agents are really served.
 
-fn main() {}
+mod admin;
+mod cli;
+mod clock;
+mod demo;
+mod failure;
+mod findings;
+mod gateway;
+mod grading;
+mod identity;
+mod logging;
+mod metrics;
+mod monitor;
+mod server;
+mod store;
+mod webhook;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    pingora::tls::install_default_crypto_provider();
+    cli::run()
+}

@@ -1,5 +1,7 @@
 //! What the owner intends for an agent on a path.
 
+use std::sync::Arc;
+
 use crawlsight_config::{Agent, Policy, Purpose, Registry, Stance};
 use crawlsight_facts::robots::{Robots, RobotsFile, Verdict};
 
@@ -40,10 +42,10 @@ impl Basis {
 
 impl Intent<'_> {
     /// What may be pinned from a file: nothing from one that is broken or shuts everyone out.
-    pub fn pinnable(file: &RobotsFile) -> Option<Robots> {
+    pub fn pinnable(file: &RobotsFile) -> Option<Arc<Robots>> {
         match file {
-            RobotsFile::Rules(rules) if !rules.disallows_all() => Some(Robots::clone(rules)),
-            RobotsFile::Absent { status: 404 | 410 } => Some(Robots::default()),
+            RobotsFile::Rules(rules) if !rules.disallows_all() => Some(rules.clone()),
+            RobotsFile::Absent { status: 404 | 410 } => Some(Arc::default()),
             _ => None,
         }
     }

@@ -123,7 +123,7 @@ pub(super) const AUDIT: Schema = Schema {
         ("watch_every", r#""1m""#),
         ("replay_address", "false"),
         ("max_body", r#""4MiB""#),
-        ("queue", "1024"),
+        ("queue", "16384"),
         ("robots_grace", r#""24h""#),
         ("findings_expire", r#""7d""#),
     ],

@@ -1,0 +1,75 @@
+//! The command line.
+
+mod grade;
+mod policy;
+mod report;
+mod robots;
+mod serve;
+mod target;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+pub use serve::Signals;
+
+use crate::demo;
+use crate::failure::{Exit, Failure};
+
+#[derive(Parser)]
+#[command(
+    version,
+    about,
+    after_help = "Exit status: 0 good, 1 failed, 2 wrong usage or settings, 3 could not measure."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Catch a bad deploy on a built-in site, offline and with no set-up
+    Demo(demo::Args),
+    /// Proxy one or more sites, and audit what agents are served
+    Serve(serve::Args),
+    /// Grade a site's agent readiness once
+    Grade(grade::Args),
+    /// Say whether a robots.txt allows an agent a path, and by which line
+    Robots(robots::Args),
+    /// Show the policy in force, or pin today's robots.txt as the new one
+    Policy(policy::Args),
+}
+
+pub fn run() -> ExitCode {
+    let ended = match Cli::parse().command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Grade(args) => grade::run(&args),
+        Command::Robots(args) => robots::run(&args),
+        Command::Policy(args) => policy::run(&args),
+    };
+    let exit = ended.unwrap_or_else(|failure| {
+        writeln!(std::io::stderr(), "error: {}", failure.message).ok();
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// Prints a line. A reader that has gone, as `head` does, is no fault.
+pub fn say(text: impl std::fmt::Display) {
+    writeln!(std::io::stdout(), "{text}").ok();
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let threads = crate::server::runtime("fetch", 1)?;
+    let result = threads.block_on(work);
+    // A lookup that hangs must not hold up the exit.
+    threads.shutdown_background();
+    result
+}
+
+fn exit_for(is_good: bool) -> Exit {
+    if is_good { Exit::Good } else { Exit::Failed }
+}

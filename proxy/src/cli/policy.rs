@@ -1,0 +1,144 @@
+//! `crawlsight policy`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crawlsight_catalog::Intent;
+use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
+use crawlsight_config::{Overrides, Settings, Site};
+use crawlsight_facts::Gap;
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_gather::{Fetcher, Route, Steady, files};
+
+use super::{block_on, say};
+use crate::failure::{Exit, Failure};
+use crate::metrics::Metrics;
+use crate::store::{Pin, Shelf, Store};
+use crate::{clock, grading};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// The settings file that `serve` uses
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    /// The origin, if `serve` was given one as a flag
+    #[arg(long, value_name = "URL", global = true)]
+    origin: Option<String>,
+    /// The data directory that `serve` uses [default: data]
+    #[arg(long, value_name = "DIR", global = true)]
+    data_dir: Option<PathBuf>,
+    /// One site of several
+    #[arg(long, value_name = "NAME", global = true)]
+    site: Option<String>,
+    /// Contact nothing but the origin
+    #[arg(long, global = true)]
+    offline: bool,
+}
+
+#[derive(Clone, Copy, clap::Subcommand)]
+enum Action {
+    /// Show what is intended for each agent on the key paths, and on whose word (the default)
+    Show,
+    /// Pin the origin's robots.txt as it is now. A running `serve` follows within a watch round
+    Accept,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let flags = Overrides {
+        origin: args.origin.clone(),
+        data_dir: args.data_dir.clone(),
+        offline: args.offline,
+        ..Overrides::default()
+    };
+    let settings = Settings::load(args.config.as_deref(), &flags)?;
+    let sites = chosen(&settings, args)?;
+    if !Store::file_in(&settings.data_dir).exists() {
+        return Err(Failure::usage(format!(
+            "there is no store in {}. Pass the --data-dir that `serve` uses, after it has run once",
+            settings.data_dir.display()
+        )));
+    }
+    let store =
+        Store::open(&settings.data_dir, Metrics::new()?.store_healthy).map_err(Failure::usage)?;
+    for site in sites {
+        let shelf = Shelf::new(&store, site);
+        if let Some(Action::Accept) = args.action {
+            shelf.save_pin(&block_on(todays(site, &settings))?);
+            if !store.flush() {
+                return Err(Failure::unmeasured(
+                    "the pin could not be stored. Check the data directory's permissions and free space",
+                ));
+            }
+        }
+        show(site, &settings, shelf.pin());
+    }
+    Ok(Exit::Good)
+}
+
+fn chosen<'a>(settings: &'a Settings, args: &Args) -> Result<Vec<&'a Site>, Failure> {
+    let names =
+        || settings.sites.iter().map(|site| site.name.as_str()).collect::<Vec<_>>().join(", ");
+    let sites: Vec<_> = settings
+        .sites
+        .iter()
+        .filter(|site| args.site.as_ref().is_none_or(|name| *name == site.name))
+        .collect();
+    match (sites.len(), args.action) {
+        (0, _) if settings.sites.is_empty() => {
+            Err(Failure::usage("there is no site. Pass the --config or --origin that `serve` uses"))
+        }
+        (0, _) => Err(Failure::usage(format!("--site names no site. Choose from: {}", names()))),
+        (2.., Some(Action::Accept)) => {
+            Err(Failure::usage(format!("say which site with --site. Choose from: {}", names())))
+        }
+        _ => Ok(sites),
+    }
+}
+
+async fn todays(site: &Site, settings: &Settings) -> Result<Pin, Failure> {
+    let pace = Arc::new(Steady::new(None, Duration::from_secs(120)));
+    let fetcher =
+        Fetcher::new(Route::to_origin(site), &grading::options(settings, Some(site)), pace)?;
+    let file = files::robots(&fetcher).await.0.file;
+    let robots = Intent::pinnable(&file).ok_or_else(|| match (rules_of(&file), &file) {
+        (Err(gap), _) => Failure::unmeasured(format!("nothing was pinned: {gap}. Mend robots.txt first")),
+        (_, RobotsFile::Absent { status }) => Failure::unmeasured(format!("nothing was pinned: robots.txt answers {status}. Mend it first")),
+        _ => Failure { exit: Exit::Failed, message: "nothing was pinned: robots.txt disallows everything. If you mean that, declare `deny` in `policy`".into() },
+    })?;
+    Ok(Pin { at: clock::now(), robots })
+}
+
+fn show(site: &Site, settings: &Settings, pin: Option<Pin>) {
+    say(match &pin {
+        Some(pin) => format!("{}: robots.txt was pinned at {}", site.name, clock::rfc3339(pin.at)),
+        None => format!("{}: no robots.txt has been pinned", site.name),
+    });
+    let current = RobotsFile::Unknown(Gap::NotFetched("it is not needed".into()));
+    let pinned = pin.as_ref().map(|pin| &*pin.robots);
+    let intent =
+        Intent { registry: &settings.registry, policy: &site.policy, pinned, current: &current };
+    say(format!("  {:<22} {:<9} {:<7} {:<9} path", "agent", "purpose", "stance", "basis"));
+    for agent in judged_agents(&intent) {
+        for path in &site.key_paths {
+            let wish = intent.wish(agent, path);
+            let (purpose, stance, basis) =
+                (agent.purpose.label(), wish.stance.label(), wish.basis.label());
+            say(format!("  {:<22} {purpose:<9} {stance:<7} {basis:<9} {path}", agent.token));
+        }
+    }
+    for waiver in &site.waivers {
+        let state = if waiver.expires > SystemTime::now() { "until" } else { "expired at" };
+        let path = waiver.path.as_ref().map_or("any path".to_owned(), ToString::to_string);
+        let (agent, expires) = (
+            waiver.agent.as_deref().unwrap_or("any agent"),
+            clock::rfc3339(clock::seconds(waiver.expires)),
+        );
+        say(format!(
+            "  waiver of {} for {agent} on {path}, {state} {expires}: {}",
+            waiver.check, waiver.reason
+        ));
+    }
+}

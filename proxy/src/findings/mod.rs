@@ -1,0 +1,208 @@
+//! A site's open findings, and everyone who must hear when one opens or closes.
+
+mod finding;
+mod privacy;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crawlsight_catalog::EVERYONE;
+use crawlsight_config::{FINDING_CHECKS, Registry, Site, Waiver};
+use parking_lot::Mutex;
+use prometheus::IntGauge;
+
+pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
+
+use crate::clock;
+use crate::metrics::{Dropped, Metrics};
+use crate::store::Shelf;
+use crate::webhook::{Event, Webhooks};
+
+/// For each confidence by itself, so that strangers cannot crowd out what is confirmed.
+const MAX_OPEN: usize = 2000;
+/// For one check, agent and confidence. Each page that differs is news; each refused one is not.
+const MAX_DIFFERING_PATHS: i64 = 1000;
+const MAX_PATHS: i64 = 100;
+/// How far the stored `last_seen` may lag.
+const SAVE_EVERY_SECONDS: u64 = 60;
+
+pub struct Findings {
+    site: String,
+    waivers: Vec<Waiver>,
+    open: Mutex<BTreeMap<Key, Finding>>,
+    metrics: Arc<Metrics>,
+    shelf: Shelf,
+    webhooks: Arc<Webhooks>,
+}
+
+impl Findings {
+    pub fn restore(
+        site: &Site,
+        registry: &Registry,
+        metrics: Arc<Metrics>,
+        shelf: Shelf,
+        webhooks: Arc<Webhooks>,
+    ) -> Self {
+        let (site, waivers) = (site.name.clone(), site.waivers.clone());
+        let findings = Self { site, waivers, open: Mutex::default(), metrics, shelf, webhooks };
+        let majors = registry.agents().iter().filter(|agent| agent.major);
+        for agent in majors.map(|agent| agent.token.as_str()).chain([EVERYONE]) {
+            for (check, confidence) in
+                FINDING_CHECKS.iter().flat_map(|check| Confidence::ALL.map(|one| (check, one)))
+            {
+                findings.gauge(check, agent, confidence);
+            }
+        }
+        for finding in findings.shelf.findings(2 * MAX_OPEN) {
+            findings.gauge_of(&finding).inc();
+            findings.open.lock().insert(finding.key.clone(), finding);
+        }
+        findings.close_where("it is waived", |finding| findings.is_waived(finding));
+        findings
+    }
+
+    /// Opens a finding, or renews it. A weaker witness changes nothing about a confirmed one.
+    pub fn report(&self, mut finding: Finding) {
+        if self.is_waived(&finding) {
+            return;
+        }
+        let mut open = self.open.lock();
+        let earlier = open.get(&finding.key);
+        finding.first_seen = earlier.map_or(finding.first_seen, |earlier| earlier.first_seen);
+        match earlier {
+            Some(earlier) if earlier.confidence > finding.confidence => return,
+            Some(earlier) if earlier.confidence == finding.confidence => {
+                if is_due_for_saving(earlier.last_seen, finding.last_seen) {
+                    self.shelf.save_finding(&finding);
+                }
+            }
+            _ => {
+                let alike = open.values().filter(|other| other.confidence == finding.confidence);
+                if alike.count() >= MAX_OPEN {
+                    return self.metrics.drop_one(Dropped::FindingsFull);
+                }
+                if self.is_full(&finding.key, finding.confidence) {
+                    return;
+                }
+                earlier.inspect(|suspected| self.gauge_of(suspected).dec());
+                self.gauge_of(&finding).inc();
+                self.shelf.save_finding(&finding);
+                self.announce(Event::Opened, &finding, &finding.reason);
+            }
+        }
+        open.insert(finding.key.clone(), finding);
+    }
+
+    /// Notes that an open finding's fault was seen again, by a witness as good as its own.
+    pub fn renew(&self, key: &Key, confidence: Confidence) {
+        if let Some(finding) =
+            self.open.lock().get_mut(key).filter(|open| open.confidence == confidence)
+        {
+            let before = std::mem::replace(&mut finding.last_seen, clock::now());
+            if is_due_for_saving(before, finding.last_seen) {
+                self.shelf.save_finding(finding);
+            }
+        }
+    }
+
+    pub fn close(&self, key: &Key, why: &str) {
+        let mut open = self.open.lock();
+        if let Some(finding) = open.remove(key) {
+            self.closed(&finding, why);
+        }
+    }
+
+    pub fn close_where(&self, why: &str, is_over: impl Fn(&Finding) -> bool) {
+        let mut open = self.open.lock();
+        open.extract_if(.., |_, finding| is_over(finding))
+            .for_each(|(_, finding)| self.closed(&finding, why));
+    }
+
+    /// Makes `found` the whole of the findings that are `in_scope`.
+    pub fn reconcile(&self, found: Vec<Finding>, why: &str, in_scope: impl Fn(&Finding) -> bool) {
+        self.close_where(why, |open| {
+            in_scope(open) && !found.iter().any(|again| again.key == open.key)
+        });
+        found.into_iter().for_each(|finding| self.report(finding));
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Finding> {
+        self.open.lock().get(key).cloned()
+    }
+
+    pub fn is_open(&self, key: &Key) -> bool {
+        self.open.lock().contains_key(key)
+    }
+
+    /// The first of an agent's findings for one check that `matches`.
+    pub fn find(
+        &self,
+        check: &str,
+        agent: &str,
+        matches: impl Fn(&Finding) -> bool,
+    ) -> Option<Finding> {
+        let key =
+            |id| Key { check: check.to_owned(), agent: agent.to_owned(), path_id: PathId(id) };
+        self.open
+            .lock()
+            .range(key(0)..=key(u64::MAX))
+            .map(|(_, one)| one)
+            .find(|one| matches(one))
+            .cloned()
+    }
+
+    pub fn all(&self) -> Vec<Finding> {
+        self.open.lock().values().cloned().collect()
+    }
+
+    /// Whether one more path would tell the owner nothing.
+    pub fn is_full(&self, key: &Key, confidence: Confidence) -> bool {
+        let most = if key.check == "content-parity" { MAX_DIFFERING_PATHS } else { MAX_PATHS };
+        self.gauge(&key.check, &key.agent, confidence).get() >= most
+    }
+
+    fn closed(&self, finding: &Finding, why: &str) {
+        self.gauge_of(finding).dec();
+        self.shelf.delete_finding(&finding.key);
+        self.announce(Event::Closed, finding, why);
+    }
+
+    fn announce(&self, event: Event, finding: &Finding, why: &str) {
+        let Key { check, agent, .. } = &finding.key;
+        let (site, path, confidence) = (&self.site, &finding.path, finding.confidence.label());
+        match event {
+            Event::Opened => {
+                tracing::warn!(%site, %check, %agent, %path, %confidence, "finding opened: {why}")
+            }
+            Event::Closed => {
+                tracing::info!(%site, %check, %agent, %path, %confidence, "finding closed: {why}")
+            }
+        }
+        self.webhooks.send(event, site, finding, why);
+    }
+
+    fn is_waived(&self, finding: &Finding) -> bool {
+        let Key { check, agent, .. } = &finding.key;
+        self.waivers
+            .iter()
+            .any(|waiver| waiver.covers(check, agent, &finding.path, SystemTime::now()))
+    }
+
+    fn gauge_of(&self, finding: &Finding) -> IntGauge {
+        self.gauge(&finding.key.check, &finding.key.agent, finding.confidence)
+    }
+
+    fn gauge(&self, check: &str, agent: &str, confidence: Confidence) -> IntGauge {
+        self.metrics.findings_open.with_label_values(&[
+            &self.site,
+            check,
+            agent,
+            confidence.label(),
+        ])
+    }
+}
+
+fn is_due_for_saving(before: u64, now: u64) -> bool {
+    before / SAVE_EVERY_SECONDS != now / SAVE_EVERY_SECONDS
+}

@@ -1,0 +1,152 @@
+//! Keeps what an agent is sent, up to a cap, and hands it to the audit when the request ends.
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use crawlsight_config::Claim;
+use crawlsight_facts::{Gap, Persona};
+use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
+use http::{HeaderMap, HeaderName};
+use pingora::http::ResponseHeader;
+use pingora::proxy::Session;
+use url::Url;
+
+use super::faults::Fault;
+use super::forwarded::Peer;
+use super::{Deployment, host_of};
+use crate::identity::{Credentials, SignedRequest};
+use crate::metrics::Dropped;
+use crate::monitor::{Held, Monitor, Observation, Response, Skipped};
+
+/// Of a header that is replayed. No real agent comes near it.
+const MAX_HEADER: usize = 1024;
+/// Enough of a JSON or XML reply to tell whether it is a refusal.
+const GLANCE: usize = 16 * 1024;
+
+pub struct Tap {
+    claim: Claim,
+    at: SystemTime,
+    cap: usize,
+    is_out_of_memory: bool,
+    has_ended: bool,
+    /// Why the body is not a page, if its type says so.
+    not_a_page: Option<Gap>,
+    response: Option<Response>,
+    held: Held,
+}
+
+impl Tap {
+    pub fn new(claim: Claim, monitor: &Monitor) -> Self {
+        Self {
+            claim,
+            at: SystemTime::now(),
+            cap: monitor.settings.audit.max_body,
+            is_out_of_memory: false,
+            has_ended: false,
+            not_a_page: None,
+            response: None,
+            held: monitor.captures.hold_nothing(),
+        }
+    }
+
+    pub fn saw_head(&mut self, head: &ResponseHeader, is_head_request: bool) {
+        let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let media_type = content_type.unwrap_or_default().split(';').next().unwrap_or_default();
+        let media_type = media_type.trim().to_ascii_lowercase();
+        let has = |words: &[&str]| words.iter().any(|word| media_type.contains(word));
+        let status = head.status.as_u16();
+        let mut gap = (is_head_request || matches!(status, 101 | 206)).then_some(Gap::NoBody);
+        if !media_type.is_empty() && !has(&["html", "markdown", "text/plain"]) {
+            let not_a_page = Gap::NotAPage(crawlsight_facts::text::excerpt(&media_type, 60));
+            match has(&["json", "xml"]) {
+                true => (self.cap, self.not_a_page) = (GLANCE, Some(not_a_page)),
+                false => gap = gap.or(Some(not_a_page)),
+            }
+        }
+        self.response =
+            Some(Response { status, headers: head.headers.clone(), chunks: Vec::new(), gap });
+    }
+
+    pub fn saw_body(&mut self, chunk: Option<&Bytes>, is_last: bool) {
+        self.has_ended |= is_last;
+        let (Some(response), Some(chunk)) = (&mut self.response, chunk) else { return };
+        if response.gap.is_some() {
+            return;
+        }
+        let room = self.cap.saturating_sub(self.held.bytes());
+        let kept = chunk.slice(..chunk.len().min(room));
+        // A chunk costs its handle too, which matters when an origin sends a byte at a time.
+        if !self.held.grow(kept.len(), size_of::<Bytes>()) {
+            self.is_out_of_memory = true;
+            response.gap = Some(Gap::Unreadable("the audit had no memory to spare".into()));
+            return;
+        }
+        response.chunks.push(kept);
+        if chunk.len() > room {
+            response.gap = self.not_a_page.take().or(Some(Gap::Oversized(self.cap)));
+        }
+    }
+
+    pub fn submit(
+        self,
+        session: &Session,
+        fault: Option<Fault>,
+        site: usize,
+        deployment: &Deployment,
+    ) {
+        let monitor = &deployment.monitor;
+        if self.is_out_of_memory {
+            monitor.metrics.drop_one(Dropped::Memory);
+        }
+        let response = match (self.response, fault.and_then(Fault::gap)) {
+            (Some(mut response), _) => {
+                if fault.is_some() && !self.has_ended {
+                    response.gap.get_or_insert(Gap::Cut);
+                }
+                Ok(response)
+            }
+            (None, Some(gap)) => Err(gap),
+            (None, None) => return monitor.sites()[site].skip(Skipped::ClientLeft),
+        };
+        let request = session.req_header();
+        let headers = &request.headers;
+        let peer = Peer::of(session, &monitor.settings);
+        let address = peer.client_address(headers);
+        let route = monitor.sites()[site].route();
+        let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
+        let url_under = |host: &str| {
+            let root = Url::parse(&format!("{}://{host}", peer.scheme(headers)));
+            crawlsight_gather::Route::under(root.as_ref().unwrap_or(route.root()), path)
+        };
+        let host = host_of(request);
+        let signed = headers.contains_key("signature-input").then(|| {
+            Box::new(SignedRequest {
+                method: request.method.clone(),
+                url: url_under(host),
+                headers: headers.clone(),
+            })
+        });
+        monitor.submit(Observation {
+            site,
+            claim: self.claim,
+            credentials: Credentials { address, at: self.at, signed },
+            method: request.method.clone(),
+            url: url_under(deployment.origins[site].host_for(host).unwrap_or(host)),
+            persona: Persona {
+                user_agent: text(headers, USER_AGENT).unwrap_or_default(),
+                accept: text(headers, ACCEPT),
+                language: text(headers, ACCEPT_LANGUAGE),
+                address,
+            },
+            has_cookie: headers.contains_key(COOKIE),
+            has_authorization: headers.contains_key(AUTHORIZATION),
+            response,
+            held: Some(self.held),
+        });
+    }
+}
+
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
+    let bytes = headers.get(name)?.as_bytes();
+    Some(String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_HEADER)]).into_owned())
+}

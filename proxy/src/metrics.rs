@@ -1,0 +1,160 @@
+//! The metric families. Every label's values come from a closed set.
+
+use prometheus::core::Collector;
+use prometheus::{
+    GaugeVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, Result, TextEncoder,
+};
+
+pub struct Metrics {
+    pub registry: Registry,
+
+    pub requests: IntCounterVec,
+    pub proxy_errors: IntCounterVec,
+    pub in_flight: IntGauge,
+
+    pub agent_requests: IntCounterVec,
+    pub last_seen: IntGaugeVec,
+    pub last_success: IntGaugeVec,
+    pub last_block: IntGaugeVec,
+    pub agent_policy: IntGaugeVec,
+    pub robots_allowed: IntGaugeVec,
+
+    pub findings_open: IntGaugeVec,
+    pub live_checks: IntCounterVec,
+    pub probes: IntCounterVec,
+    pub watch_age: GaugeVec,
+    pub watch_interval: GaugeVec,
+    pub watch_blind: IntGaugeVec,
+    pub edge_verified: IntGaugeVec,
+
+    pub check_score: GaugeVec,
+    pub grade_score: GaugeVec,
+    pub grade_coverage: GaugeVec,
+    pub grade_age: GaugeVec,
+    pub grade_interval: GaugeVec,
+    pub grades: IntCounterVec,
+
+    dropped: IntCounterVec,
+    pub skipped: IntCounterVec,
+    pub queue_length: IntGaugeVec,
+    pub queue_capacity: IntGauge,
+    pub held_bytes: IntGauge,
+    pub fetches: IntCounterVec,
+    pub fetch_budget: prometheus::Gauge,
+    pub fetch_backoff: GaugeVec,
+    pub store_healthy: IntGauge,
+    pub webhook_deliveries: IntCounterVec,
+    pub reload_successful: IntGauge,
+}
+
+/// Why audit work was lost.
+#[derive(Clone, Copy)]
+pub enum Dropped {
+    QueueFull,
+    Memory,
+    FindingsFull,
+    Panic,
+}
+
+impl Dropped {
+    const ALL: [Self; 4] = [Self::QueueFull, Self::Memory, Self::FindingsFull, Self::Panic];
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::QueueFull => "queue_full",
+            Self::Memory => "memory",
+            Self::FindingsFull => "findings_full",
+            Self::Panic => "panic",
+        }
+    }
+}
+
+impl Metrics {
+    #[rustfmt::skip]
+    pub fn new() -> Result<Self> {
+        let add = Families(Registry::new());
+        add.whole("build_info", "Always 1.", &["version"])?.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
+        let metrics = Self {
+            requests: add.counter("requests_total", "Requests from anyone but crawlsight.", &["site"])?,
+            proxy_errors: add.counter("proxy_errors_total", "Requests that the origin did not answer in full.", &["site", "kind"])?,
+            in_flight: add.single("proxy_in_flight", "Requests being proxied.")?,
+
+            agent_requests: add.counter("agent_requests_total", "Real requests from agents.", &["site", "agent", "identity", "outcome"])?,
+            last_seen: add.whole("agent_last_seen_timestamp_seconds", "When the agent last came, impostors aside.", &["site", "agent"])?,
+            last_success: add.whole("agent_last_success_timestamp_seconds", "When the agent was last served, impostors aside.", &["site", "agent"])?,
+            last_block: add.whole("agent_last_block_timestamp_seconds", "When the agent was last blocked or challenged, impostors aside.", &["site", "agent"])?,
+            agent_policy: add.whole("agent_policy", "The policy on the first key path: 1 allow, 0 deny, -1 ignore.", &["site", "agent", "purpose"])?,
+            robots_allowed: add.whole("agent_robots_allowed", "1 if robots.txt allows the agent every key path. Absent while robots.txt cannot be read.", &["site", "agent"])?,
+
+            findings_open: add.whole("findings_open", "Open findings.", &["site", "check", "agent", "confidence"])?,
+            live_checks: add.counter("live_checks_total", "Checks run on real traffic, and on robots.txt and key pages by the watch.", &["site", "check", "result"])?,
+            probes: add.counter("probes_total", "The watch's fetches at the origin under an agent's name.", &["site", "agent", "outcome"])?,
+            watch_age: add.gauge("watch_age_seconds", "Time since a watch round ended, or since the start.", &["site"])?,
+            watch_interval: add.gauge("watch_interval_seconds", "The configured time between watch rounds.", &["site"])?,
+            watch_blind: add.whole("watch_blind", "1 if the last watch round was served no key page as a browser.", &["site"])?,
+            edge_verified: add.whole("edge_verified", "1 once control of the public host is proved. Absent unless edge probes are on.", &["site"])?,
+
+            check_score: add.gauge("check_score", "1, 0.5 or 0 in the latest grade. Absent when not judged.", &["site", "check"])?,
+            grade_score: add.gauge("grade_score_ratio", "The latest grade's score over its maximum.", &["site", "rubric"])?,
+            grade_coverage: add.gauge("grade_coverage_ratio", "The share of the applicable weight that the latest grade measured.", &["site", "rubric"])?,
+            grade_age: add.gauge("grade_age_seconds", "Time since a grade finished, or since the start. Absent when grades are off.", &["site"])?,
+            grade_interval: add.gauge("grade_interval_seconds", "The configured time between grades. Absent when grades are off.", &["site"])?,
+            grades: add.counter("grades_total", "Grades that have ended.", &["site", "state"])?,
+
+            dropped: add.counter("audit_dropped_total", "Audit work lost to a limit or a fault.", &["reason"])?,
+            skipped: add.counter("audit_skipped_total", "Agent requests that were not compared with a browser's.", &["site", "reason"])?,
+            queue_length: add.whole("audit_queue_length", "Requests waiting to be read (intake) or compared (verified, stranger).", &["queue"])?,
+            queue_capacity: add.single("audit_queue_capacity", "The most requests that can wait to be read.")?,
+            held_bytes: add.single("audit_held_bytes", "Body bytes held for the audit.")?,
+            fetches: add.counter("fetches_total", "Fetches within the audit's budget.", &["site", "class"])?,
+            fetch_budget: add.one(prometheus::Gauge::with_opts(options("fetch_budget_per_second", "The audit's budget, for all sites together."))?)?,
+            fetch_backoff: add.gauge("fetch_backoff_seconds", "The pause between fetches while the origin is in trouble.", &["site"])?,
+            store_healthy: add.single("store_healthy", "1 if the last write to the data directory worked.")?,
+            webhook_deliveries: add.counter("webhook_deliveries_total", "Webhook messages delivered, given up on, or dropped unsent.", &["result"])?,
+            reload_successful: add.single("config_last_reload_successful", "0 if the last reload was refused and older settings are in force.")?,
+            registry: add.0,
+        };
+        metrics.reload_successful.set(1);
+        for reason in Dropped::ALL {
+            metrics.dropped.with_label_values(&[reason.label()]);
+        }
+        Ok(metrics)
+    }
+
+    pub fn drop_one(&self, reason: Dropped) {
+        self.dropped.with_label_values(&[reason.label()]).inc();
+    }
+
+    pub fn render(&self) -> Result<String> {
+        TextEncoder::new().encode_to_string(&self.registry.gather())
+    }
+}
+
+struct Families(Registry);
+
+impl Families {
+    fn counter(&self, name: &str, help: &str, labels: &[&str]) -> Result<IntCounterVec> {
+        self.one(IntCounterVec::new(options(name, help), labels)?)
+    }
+
+    fn gauge(&self, name: &str, help: &str, labels: &[&str]) -> Result<GaugeVec> {
+        self.one(GaugeVec::new(options(name, help), labels)?)
+    }
+
+    fn whole(&self, name: &str, help: &str, labels: &[&str]) -> Result<IntGaugeVec> {
+        self.one(IntGaugeVec::new(options(name, help), labels)?)
+    }
+
+    fn single(&self, name: &str, help: &str) -> Result<IntGauge> {
+        self.one(IntGauge::with_opts(options(name, help))?)
+    }
+
+    fn one<Family: Collector + Clone + 'static>(&self, family: Family) -> Result<Family> {
+        self.0.register(Box::new(family.clone()))?;
+        Ok(family)
+    }
+}
+
+fn options(name: &str, help: &str) -> Opts {
+    Opts::new(name, help).namespace("crawlsight")
+}

@@ -1,0 +1,185 @@
+//! Compares a site's public URL with its origin, to see what a CDN does before a request arrives.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crawlsight_catalog::checks::access::edge_parity;
+use crawlsight_catalog::{Mark, Vantage, Verdict};
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::trial::{Access, Cause};
+use crawlsight_facts::{Persona, Trial};
+use crawlsight_gather::browsers::browser;
+use crawlsight_gather::trial::{self, Known, Request};
+use crawlsight_gather::{Fetcher, files};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+use url::Url;
+
+use super::SiteMonitor;
+use super::robots::is_alike;
+use crate::findings::{Closer, Confidence, Finding, Key};
+
+pub const PROOF_PATH: &str = "/.well-known/crawlsight.txt";
+const PROOF_META: &str = "crawlsight-verification";
+/// A host can change hands.
+const PROOF_LASTS: Duration = Duration::from_secs(3600);
+const EDGE: &str = edge_parity::CHECK.id;
+
+pub struct Edge {
+    fetcher: Fetcher,
+    proof: Mutex<Proof>,
+}
+
+#[derive(Clone, Copy)]
+enum Proof {
+    Unasked,
+    Missing,
+    Seen(Instant),
+}
+
+impl Edge {
+    pub fn new(fetcher: Fetcher) -> Self {
+        Self { fetcher, proof: Mutex::new(Proof::Unasked) }
+    }
+
+    async fn shows(&self, token: &str) -> bool {
+        let (route, persona) = (self.fetcher.route(), browser(0, None));
+        let (_, file) = self.fetcher.follow(&route.url(PROOF_PATH), &persona).await;
+        // A whole line, so that a page which echoes what it is sent proves nothing.
+        if file
+            .served()
+            .is_ok_and(|reply| reply.captured_text().lines().any(|line| line.trim() == token))
+        {
+            return true;
+        }
+        let (_, home) = self.fetcher.follow(route.root(), &persona).await;
+        home.served()
+            .ok()
+            .and_then(|reply| reply.page().ok()?.meta(PROOF_META))
+            .is_some_and(|content| content.trim() == token)
+    }
+}
+
+impl SiteMonitor {
+    pub(super) async fn watch_edge_robots(&self) {
+        let Some(edge) = &self.edge else {
+            return self
+                .findings
+                .close_where("the site has no `public_url`", |open| open.key.check == EDGE);
+        };
+        let (public, _) = files::robots(&edge.fetcher).await;
+        let rules = match &public.file {
+            RobotsFile::Rules(rules) => Some(rules.clone()),
+            RobotsFile::Absent { .. } => Some(Arc::default()),
+            _ => None,
+        };
+        self.change_view(|view| view.public_robots = rules);
+        let mut departures = self.judge_from(edge.fetcher.route(), Vantage::Public, |context| {
+            edge_parity::robots_departures(&public, context)
+        });
+        let is_new = |agent: &str, path: &str| !self.findings.is_open(&Key::new(EDGE, agent, path));
+        if departures
+            .as_ref()
+            .is_ok_and(|found| found.iter().any(|one| is_new(&one.agent, &one.path)))
+        {
+            // A deploy between the two fetches would look the same.
+            let (origin, _) = files::robots(&self.fetchers.watch).await;
+            if !is_alike(&origin.file, &self.view.load().robots.file) {
+                departures = Err(crawlsight_facts::Gap::Withheld("robots.txt is changing".into()));
+            }
+        }
+        self.report_departures(
+            EDGE,
+            departures,
+            "the public robots.txt agrees with the origin's",
+            |_| true,
+        );
+        self.prove_control(edge).await;
+    }
+
+    async fn prove_control(&self, edge: &Edge) {
+        let settings = &self.settings().edge;
+        let Some(token) = settings.token.as_ref().filter(|_| settings.probe) else {
+            return self.findings.close_where("edge probes are off", |open| {
+                matches!(open.closer, Closer::EdgeProbe)
+            });
+        };
+        let before = *edge.proof.lock();
+        if matches!(before, Proof::Seen(at) if at.elapsed() < PROOF_LASTS) {
+            return;
+        }
+        let is_proved = edge.shows(token).await;
+        *edge.proof.lock() = if is_proved { Proof::Seen(Instant::now()) } else { Proof::Missing };
+        self.metrics.edge_verified.with_label_values(&[self.name()]).set(is_proved.into());
+        if !is_proved && !matches!(before, Proof::Missing) {
+            let url = edge.fetcher.route().url(PROOF_PATH);
+            tracing::warn!(site = %self.name(), "edge probes wait for proof that the host is yours. Serve the token at {url}, or as <meta name=\"{PROOF_META}\"> on the home page");
+        }
+    }
+
+    /// Asks the public URL as each agent that the origin has just admitted at `url`.
+    pub(super) async fn probe_edge(&self, url: &Url, at_origin: &[Trial]) {
+        let Some(edge) =
+            self.edge.as_ref().filter(|edge| matches!(*edge.proof.lock(), Proof::Seen(_)))
+        else {
+            return;
+        };
+        let (fetcher, path) = (edge.fetcher.bypassing_caches(), path_of(url));
+        for admitted in at_origin.iter().filter(|trial| matches!(trial.access, Access::Admitted)) {
+            let token = &admitted.token;
+            // Apart from the finding that robots.txt may open for the same agent and path.
+            let key = Key::new(EDGE, token, &format!("probe {path}"));
+            let is_overruled = self.memory.is_overruled(EDGE, token);
+            let cause = self.findings.get(&key).and_then(|open| open.evidence.first()?.cause);
+            let request = Request {
+                known: Known {
+                    refusal: cause.or(is_overruled.then_some(Cause::Unknown)),
+                    ..Known::default()
+                },
+                compares: false,
+                ..Request::new(
+                    fetcher.route().url(path),
+                    token,
+                    Persona { address: None, ..admitted.persona.clone() },
+                )
+            };
+            let trial = trial::run(&fetcher, request).await.trial;
+            let mut judged = self.judge_from(fetcher.route(), Vantage::Public, |context| {
+                edge_parity::judge_access(&trial, context)
+            });
+            // The origin may have begun to refuse it since, and then the edge is not to blame.
+            if cause.is_none() && !is_overruled && Mark::of(&judged) == Mark::Fail {
+                let again = Request {
+                    compares: false,
+                    ..Request::new(url.clone(), token, admitted.persona.clone())
+                };
+                if !matches!(
+                    trial::run(&self.fetchers.watch, again).await.trial.access,
+                    Access::Admitted
+                ) {
+                    judged = Err(
+                        crawlsight_facts::Gap::Withheld("the origin is changing".into()).into()
+                    );
+                }
+            }
+            self.count(EDGE, Mark::of(&judged));
+            match judged {
+                Ok(judgement) if judgement.verdict == Verdict::Pass => {
+                    self.memory.set_overruled(EDGE, token, false);
+                    self.findings.close(&key, "the public URL serves the agent's name again");
+                }
+                Ok(judgement) if !self.memory.is_overruled(EDGE, token) => {
+                    self.findings.report(Finding::new(
+                        key,
+                        path,
+                        judgement,
+                        Confidence::Suspected,
+                        Closer::EdgeProbe,
+                    ));
+                }
+                Ok(_) | Err(_) => {}
+            }
+        }
+    }
+}

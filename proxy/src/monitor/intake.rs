@@ -1,0 +1,226 @@
+//! What follows from one real request: it is counted, and compared if that is safe and of use.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use crawlsight_catalog::Mark;
+use crawlsight_catalog::checks::access::{agent_access, content_parity};
+use crawlsight_facts::directives;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
+use crawlsight_gather::browsers::neighbours;
+use crawlsight_gather::is_private;
+use crawlsight_gather::trial::{self, NEIGHBOURS, Request};
+use http::Method;
+
+use super::memory::weight_of;
+use super::queue::Job;
+use super::rulings::Witness;
+use super::{Observation, SiteMonitor, Skipped, contained};
+use crate::clock;
+use crate::findings::{Key, PathId};
+use crate::identity::Identity;
+use crate::metrics::Dropped;
+
+const ACCESS: &str = agent_access::CHECK.id;
+const PARITY: &str = content_parity::CHECK.id;
+
+impl SiteMonitor {
+    pub(super) async fn observe(&self, mut seen: Observation, identity: Identity) {
+        let answer = seen.take_answer();
+        let (agent, path) = (seen.claim.agent.clone(), path_of(&seen.url));
+        let labels = [self.name(), &agent.token, identity.label(), answer.outcome().label()];
+        self.metrics.agent_requests.with_label_values(&labels).inc();
+        self.verifier.note(&seen.claim, seen.credentials.address, identity);
+        if identity == Identity::Failed {
+            return self.skip(Skipped::Impostor);
+        }
+        let witness =
+            if identity == Identity::Verified { Witness::Verified } else { Witness::Stranger };
+        self.activity.note(&agent.token, answer.outcome(), clock::seconds(seen.credentials.at));
+        if answer.outcome() == Outcome::RateLimited && identity == Identity::Verified {
+            self.restraint.rest(&agent.token, &answer, false);
+        }
+        if !matches!(seen.method, Method::GET | Method::HEAD) {
+            return self.skip(Skipped::Method);
+        }
+        self.judge_obedience(&seen, witness.confidence());
+        if !self.wants(&agent, path) {
+            return self.skip(Skipped::Policy);
+        }
+
+        let replayable = self.replayable(&seen, &answer);
+        let request = self.request_for(&seen, &answer, identity);
+        if identity == Identity::Verified && !seen.has_authorization {
+            self.heard_from_verified(&seen, &request, replayable.is_ok());
+        }
+        if answer.is_admitted() {
+            self.count(ACCESS, Mark::Pass);
+        }
+        match replayable.and_then(|()| self.worth_a_trial(&request, &answer, &witness)) {
+            Ok(()) => self.enqueue(request, witness).await,
+            Err(reason) => {
+                match (&answer.treatment, reason) {
+                    (Treatment::Admitted(_), _) if is_not_a_page(&answer) => {
+                        self.count(PARITY, Mark::NotApplicable)
+                    }
+                    (Treatment::Admitted(_), _) => self.count(PARITY, Mark::Unmeasured),
+                    (_, Skipped::AlreadyOpen) => self.count(ACCESS, Mark::Fail),
+                    _ => self.count(ACCESS, Mark::Unmeasured),
+                }
+                self.skip(reason);
+            }
+        }
+    }
+
+    /// The rules that keep a replay from doing harm.
+    fn replayable(&self, seen: &Observation, answer: &Answer) -> Result<(), Skipped> {
+        if seen.method != Method::GET {
+            return Err(Skipped::Method);
+        }
+        if seen.has_cookie || seen.has_authorization {
+            return Err(Skipped::Credentials);
+        }
+        let path = path_of(&seen.url);
+        if let Ok(reply) = answer.served() {
+            self.public.add_if_cacheable(reply);
+        }
+        if self.view.load().key_paths.iter().any(|key| key == path) || path == "/robots.txt" {
+            if answer.served().is_ok_and(|reply| self.is_news_to_the_watch(reply)) {
+                self.progress.nudge.notify_one();
+            }
+            return Ok(());
+        }
+        if self.public.contains(path) { Ok(()) } else { Err(Skipped::NotPublic) }
+    }
+
+    /// Whether a key page or robots.txt has changed in a way that is the watch's to judge.
+    fn is_news_to_the_watch(&self, reply: &Reply) -> bool {
+        let path = path_of(&reply.url);
+        if path == "/robots.txt" {
+            return match (RobotsFile::read(reply), &self.view.load().robots.file) {
+                (RobotsFile::Rules(now), RobotsFile::Rules(known)) => {
+                    now.rules_digest() != known.rules_digest()
+                }
+                (now, known) => {
+                    matches!(now, RobotsFile::Rules(_)) != matches!(known, RobotsFile::Rules(_))
+                }
+            };
+        }
+        let forbids = |reply: &Reply| {
+            directives::of(reply).iter().any(|directive| directive.forbids_indexing())
+        };
+        let Some(baseline) = self.memory.last_visit(path) else { return false };
+        let is_unchanged =
+            baseline.digest() == reply.digest() && !reply.headers.contains_key("x-robots-tag");
+        !is_unchanged && forbids(reply) && !forbids(&baseline)
+    }
+
+    fn request_for(&self, seen: &Observation, answer: &Answer, identity: Identity) -> Request {
+        let token = &seen.claim.agent.token;
+        // A stranger's private address says nothing about a crawler, and may open doors.
+        let is_telling = |address: &IpAddr| identity == Identity::Verified || !is_private(*address);
+        let address = seen
+            .persona
+            .address
+            .filter(is_telling)
+            .filter(|_| self.all_settings.audit.replay_address);
+        let persona = Persona { address, ..seen.persona.clone() };
+        Request { observed: Some(answer.clone()), ..Request::new(seen.url.clone(), token, persona) }
+    }
+
+    fn worth_a_trial(
+        &self,
+        request: &Request,
+        answer: &Answer,
+        witness: &Witness,
+    ) -> Result<(), Skipped> {
+        match &answer.treatment {
+            Treatment::Unknown(_) => Err(Skipped::NothingToCompare),
+            Treatment::Admitted(Outcome::Served) => match &answer.reply {
+                Ok(reply) if reply.body().is_ok() && !is_not_a_page(answer) => Ok(()),
+                _ => Err(Skipped::NothingToCompare),
+            },
+            Treatment::Admitted(_) => Ok(()),
+            Treatment::Refused(_) => {
+                let key = Key::new(ACCESS, &request.token, path_of(&request.url));
+                let confidence = witness.confidence();
+                self.findings.renew(&key, confidence);
+                let is_open =
+                    self.findings.get(&key).is_some_and(|open| open.confidence >= confidence);
+                match is_open || self.findings.is_full(&key, confidence) {
+                    true => Err(Skipped::AlreadyOpen),
+                    false => Ok(()),
+                }
+            }
+        }
+    }
+
+    async fn enqueue(&self, mut request: Request, witness: Witness) {
+        let path = path_of(&request.url).to_owned();
+        self.recall(&mut request, &witness);
+        if has_baselines_bytes(&request) {
+            let trial = trial::run(&self.fetchers.none, request.clone()).await.trial;
+            if trial.content.is_ok() {
+                return self.rule(&trial, &witness);
+            }
+        }
+        let is_verified = matches!(witness, Witness::Verified);
+        let (queue, ration) = match is_verified {
+            true => (&self.verified_trials, &self.verified_bodies),
+            false => (&self.strangers_trials, &self.strangers_bodies),
+        };
+        let mut held = ration.hold_nothing();
+        let observed = request.observed.as_ref();
+        let is_urgent = observed.is_some_and(|answer| !answer.is_admitted())
+            || self.view.load().key_paths.contains(&path);
+        if !held.grow(observed.map_or(0, weight_of), 0) {
+            // The trial starts from a replay instead.
+            request.observed = None;
+            self.metrics.drop_one(Dropped::Memory);
+        }
+        request.baseline = None;
+        let key = (request.token.clone(), PathId::of(&path), false);
+        let job = Job { request, witness, held: Some(held) };
+        queue.push(key, job, is_urgent).into_iter().for_each(|reason| self.skip(reason));
+    }
+
+    pub(super) async fn run_trials(self: Arc<Self>, is_verified: bool) {
+        let (queue, fetcher) = match is_verified {
+            true => (&self.verified_trials, &self.fetchers.verified),
+            false => (&self.strangers_trials, &self.fetchers.stranger),
+        };
+        loop {
+            let (key, Job { mut request, witness, held }) = queue.next().await;
+            let work = async {
+                if let Some(address) = request.persona.address {
+                    request.neighbours = neighbours(address, NEIGHBOURS, |other| {
+                        self.verifier.contains(&request.token, other)
+                    });
+                }
+                let trial = self.try_out(fetcher, request, &witness).await;
+                self.rule(&trial, &witness);
+            };
+            contained(&self.metrics, work).await;
+            drop(held);
+            queue.finish(&key);
+        }
+    }
+}
+
+fn has_baselines_bytes(request: &Request) -> bool {
+    let digest = |answer: &Option<Answer>| Some(answer.as_ref()?.served().ok()?.digest());
+    digest(&request.baseline).is_some_and(|baseline| digest(&request.observed) == Some(baseline))
+}
+
+/// By its type alone, which takes no parsing.
+fn is_not_a_page(answer: &Answer) -> bool {
+    answer.served().is_ok_and(|reply| {
+        let media_type = reply.media_type();
+        matches!(reply.body(), Err(Gap::NotAPage(_)))
+            || (!media_type.contains("html")
+                && ["json", "xml"].iter().any(|word| media_type.contains(word)))
+    })
+}

@@ -1,0 +1,125 @@
+//! What a site's trials remember between them. All of it may be forgotten without harm.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crawlsight_facts::parity::Noise;
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::{Answer, Reply};
+use moka::sync::Cache;
+use url::Url;
+
+use crate::findings::PathId;
+
+/// A baseline that outlived a deploy could hide a stale copy kept for agents.
+const LONGEST_BASELINE: Duration = Duration::from_secs(60);
+const BASELINE_BYTES: u64 = 24 * 1024 * 1024;
+const NOISY_URLS: u64 = 1000;
+const NOISE_FOR: Duration = Duration::from_secs(3600);
+const OVERRULED_FOR: Duration = Duration::from_secs(6 * 3600);
+const PRERENDERED_FOR: Duration = Duration::from_secs(24 * 3600);
+const ENTRIES: u64 = 2000;
+/// The body, its text and its facts.
+const BYTES_PER_BODY_BYTE: usize = 3;
+
+pub struct Memory {
+    baselines: Cache<(Url, Option<String>), Answer>,
+    /// The watch's last copy of each key page.
+    visits: Cache<PathId, Arc<Reply>>,
+    pub noise: Cache<PathId, Noise>,
+    /// The checks and agents whose probes the site treats as impostors.
+    overruled: Cache<(String, String), ()>,
+    /// The agents that get content where a browser gets a shell.
+    prerendered: Cache<PathId, BTreeSet<String>>,
+    /// Where each agent last came from, verified.
+    pub addresses: Cache<String, IpAddr>,
+    /// The checks and agents whose probes were put to the test within the last watch round.
+    tested: Cache<(String, String), ()>,
+}
+
+pub fn weight_of(answer: &Answer) -> usize {
+    answer.reply.as_ref().map_or(1024, |reply| weight_of_reply(reply))
+}
+
+fn weight_of_reply(reply: &Reply) -> usize {
+    1024 + BYTES_PER_BODY_BYTE * reply.captured().bytes.len()
+}
+
+impl Memory {
+    pub fn new(watch_every: Duration) -> Self {
+        Self {
+            baselines: Cache::builder()
+                .max_capacity(BASELINE_BYTES)
+                .weigher(|_, answer| u32::try_from(weight_of(answer)).unwrap_or(u32::MAX))
+                .time_to_live(watch_every.min(LONGEST_BASELINE))
+                .build(),
+            visits: Cache::builder()
+                .max_capacity(BASELINE_BYTES)
+                .weigher(|_, reply: &Arc<Reply>| {
+                    u32::try_from(weight_of_reply(reply)).unwrap_or(u32::MAX)
+                })
+                .build(),
+            noise: Cache::builder().max_capacity(NOISY_URLS).time_to_live(NOISE_FOR).build(),
+            overruled: Cache::builder().max_capacity(ENTRIES).time_to_live(OVERRULED_FOR).build(),
+            prerendered: Cache::builder()
+                .max_capacity(ENTRIES)
+                .time_to_live(PRERENDERED_FOR)
+                .build(),
+            addresses: Cache::new(ENTRIES),
+            tested: Cache::builder()
+                .max_capacity(ENTRIES)
+                .time_to_live(watch_every.min(LONGEST_BASELINE))
+                .build(),
+        }
+    }
+
+    pub fn baseline(&self, url: &Url, language: Option<&String>) -> Option<Answer> {
+        self.baselines.get(&(url.clone(), language.cloned()))
+    }
+
+    pub fn keep_baseline(&self, url: &Url, language: Option<&String>, answer: &Answer) {
+        let key = (url.clone(), language.cloned());
+        match answer.is_admitted() {
+            true => self.baselines.insert(key, answer.clone()),
+            false => self.baselines.invalidate(&key),
+        }
+    }
+
+    pub fn last_visit(&self, path: &str) -> Option<Arc<Reply>> {
+        self.visits.get(&PathId::of(path))
+    }
+
+    pub fn keep_visit(&self, reply: &Arc<Reply>) {
+        self.visits.insert(PathId::of(path_of(&reply.url)), reply.clone());
+    }
+
+    pub fn is_overruled(&self, check: &str, token: &str) -> bool {
+        self.overruled.contains_key(&(check.to_owned(), token.to_owned()))
+    }
+
+    pub fn set_overruled(&self, check: &str, token: &str, is_overruled: bool) {
+        let key = (check.to_owned(), token.to_owned());
+        match is_overruled {
+            true => self.overruled.insert(key, ()),
+            false => self.overruled.invalidate(&key),
+        }
+    }
+
+    /// True at most once a watch round.
+    pub fn is_due_for_a_test(&self, check: &str, token: &str) -> bool {
+        self.tested.entry((check.to_owned(), token.to_owned())).or_insert(()).is_fresh()
+    }
+
+    pub fn is_prerendered(&self, path: &str) -> bool {
+        self.prerendered.get(&PathId::of(path)).is_some_and(|agents| !agents.is_empty())
+    }
+
+    pub fn set_prerendered(&self, path: &str, token: &str, gets_content: bool) {
+        let mut agents = self.prerendered.get(&PathId::of(path)).unwrap_or_default();
+        if if gets_content { agents.insert(token.to_owned()) } else { agents.remove(token) } {
+            self.prerendered.insert(PathId::of(path), agents);
+        }
+    }
+}

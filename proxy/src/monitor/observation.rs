@@ -1,0 +1,99 @@
+//! One real request from an agent, and what it got.
+
+use bytes::Bytes;
+use crawlsight_config::Claim;
+use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
+use http::{HeaderMap, Method};
+use url::Url;
+
+use super::Held;
+use crate::identity::Credentials;
+
+pub struct Observation {
+    /// The site's place in the settings.
+    pub site: usize,
+    pub claim: Claim,
+    pub credentials: Credentials,
+    pub method: Method,
+    pub url: Url,
+    pub persona: Persona,
+    pub has_cookie: bool,
+    pub has_authorization: bool,
+    pub response: Result<Response, Gap>,
+    /// Accounts for the body until it has been read.
+    pub held: Option<Held>,
+}
+
+/// A response as it was sent.
+pub struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub chunks: Vec<Bytes>,
+    /// Why the chunks are not the whole body.
+    pub gap: Option<Gap>,
+}
+
+impl Observation {
+    /// Decodes the response, which leaves the observation without it.
+    pub fn take_answer(&mut self) -> Answer {
+        let response = std::mem::replace(&mut self.response, Err(Gap::NoBody));
+        let answer = Answer::new(response.map(|Response { status, headers, chunks, gap }| {
+            Reply::new(
+                self.url.clone(),
+                status,
+                headers,
+                Capture { bytes: chunks.concat().into(), gap },
+            )
+        }));
+        self.held = None;
+        answer
+    }
+}
+
+/// Why an agent's request was not compared with a browser's.
+#[derive(Clone, Copy, Debug)]
+pub enum Skipped {
+    OwnFetch,
+    ClientLeft,
+    Impostor,
+    Policy,
+    Method,
+    Credentials,
+    NotPublic,
+    NothingToCompare,
+    AlreadyOpen,
+    Superseded,
+    Budget,
+}
+
+impl Skipped {
+    pub const ALL: [Self; 11] = [
+        Self::OwnFetch,
+        Self::ClientLeft,
+        Self::Impostor,
+        Self::Policy,
+        Self::Method,
+        Self::Credentials,
+        Self::NotPublic,
+        Self::NothingToCompare,
+        Self::AlreadyOpen,
+        Self::Superseded,
+        Self::Budget,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::OwnFetch => "own_fetch",
+            Self::ClientLeft => "client_left",
+            Self::Impostor => "impostor",
+            Self::Policy => "policy",
+            Self::Method => "method",
+            Self::Credentials => "credentials",
+            Self::NotPublic => "not_public",
+            Self::NothingToCompare => "nothing_to_compare",
+            Self::AlreadyOpen => "already_open",
+            Self::Superseded => "superseded",
+            Self::Budget => "budget",
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! A bound on the bytes that many holders keep between them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use prometheus::IntGauge;
+
+#[derive(Clone)]
+pub struct Ration(Arc<Pool>);
+
+struct Pool {
+    left: AtomicUsize,
+    gauge: IntGauge,
+}
+
+/// Bytes that go back to the ration when this is dropped.
+pub struct Held {
+    pool: Arc<Pool>,
+    bytes: usize,
+    overhead: usize,
+}
+
+impl Ration {
+    pub fn new(bytes: usize, gauge: IntGauge) -> Self {
+        Self(Arc::new(Pool { left: AtomicUsize::new(bytes), gauge }))
+    }
+
+    pub fn hold_nothing(&self) -> Held {
+        Held { pool: self.0.clone(), bytes: 0, overhead: 0 }
+    }
+}
+
+impl Held {
+    /// Takes `bytes`, and `overhead` for keeping them. False if the ration has too little left.
+    pub fn grow(&mut self, bytes: usize, overhead: usize) -> bool {
+        let take = |left: usize| left.checked_sub(bytes + overhead);
+        if self.pool.left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {
+            return false;
+        }
+        self.pool.gauge.add((bytes + overhead) as i64);
+        self.bytes += bytes;
+        self.overhead += overhead;
+        true
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.pool.left.fetch_add(self.bytes + self.overhead, Ordering::Relaxed);
+        self.pool.gauge.sub((self.bytes + self.overhead) as i64);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bytes_come_back_when_their_holder_goes() {
+        let ration = Ration::new(100, IntGauge::new("held", "Held.").unwrap());
+        let (mut first, mut second) = (ration.hold_nothing(), ration.hold_nothing());
+        assert!(first.grow(60, 10));
+        assert!(!second.grow(40, 0));
+        drop(first);
+        assert!(second.grow(100, 0));
+    }
+}

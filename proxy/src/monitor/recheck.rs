@@ -1,0 +1,96 @@
+//! Repeats the replays behind open findings, and lets go of findings that nothing upholds.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crawlsight_catalog::checks::access::agent_access;
+use crawlsight_catalog::checks::robots::obeyed;
+use crawlsight_facts::survey::path_of;
+use crawlsight_gather::Route;
+use crawlsight_gather::browsers::neighbours;
+use crawlsight_gather::trial::{NEIGHBOURS, Request};
+use url::Url;
+
+use super::rulings::Witness;
+use super::{SiteMonitor, contained};
+use crate::clock;
+use crate::findings::{Closer, Finding, Key, PathId};
+
+/// Rechecks in a round in which none closes. After a fix they go on until the last is closed.
+const FRUITLESS_RECHECKS: usize = 20;
+
+impl SiteMonitor {
+    pub(super) async fn recheck(self: Arc<Self>) {
+        let mut rechecked_in: BTreeMap<Key, u64> = BTreeMap::new();
+        for round in 1.. {
+            tokio::time::sleep(self.all_settings.audit.watch_every).await;
+            contained(&self.metrics, self.recheck_round(round, &mut rechecked_in)).await;
+        }
+    }
+
+    async fn recheck_round(&self, round: u64, rechecked_in: &mut BTreeMap<Key, u64>) {
+        self.expire();
+        rechecked_in.retain(|key, _| self.findings.is_open(key));
+        let mut due = self.findings.all();
+        due.sort_by_key(|finding| {
+            (rechecked_in.get(&finding.key).copied(), std::cmp::Reverse(finding.confidence))
+        });
+        let mut fruitless = 0;
+        for key in due.into_iter().map(|finding| finding.key) {
+            let Some(finding) = self.findings.get(&key) else { continue };
+            let Some(request) = self.replay_of(&finding) else { continue };
+            let witness = Witness::Recheck(Box::new(finding));
+            let trial = self.try_out(&self.fetchers.recheck, request, &witness).await;
+            self.rule(&trial, &witness);
+            fruitless += usize::from(self.findings.is_open(&key));
+            rechecked_in.insert(key, round);
+            if fruitless == FRUITLESS_RECHECKS {
+                break;
+            }
+        }
+    }
+
+    fn replay_of(&self, finding: &Finding) -> Option<Request> {
+        let (replay, token) = (finding.replay()?, &finding.key.agent);
+        if self.restraint.is_resting(token) {
+            return None;
+        }
+        let mut persona = replay.persona.clone();
+        persona.address = persona.address.filter(|_| self.all_settings.audit.replay_address);
+        let near = persona.address.map(|address| {
+            neighbours(address, NEIGHBOURS, |other| self.verifier.contains(token, other))
+        });
+        Some(Request {
+            neighbours: near.unwrap_or_default(),
+            compares: finding.key.check != agent_access::CHECK.id,
+            ..Request::new(self.with_its_query(&replay.url, finding.key.path_id)?, token, persona)
+        })
+    }
+
+    /// A finding from the store has lost its query, which a key path or the sitemap may know.
+    fn with_its_query(&self, url: &Url, id: PathId) -> Option<Url> {
+        if PathId::of(path_of(url)) == id {
+            return Some(url.clone());
+        }
+        let key_path =
+            self.view.load().key_paths.iter().find(|path| PathId::of(path) == id).cloned();
+        Some(Route::under(url, &key_path.or_else(|| self.public.listed_path(id))?))
+    }
+
+    fn expire(&self) {
+        let oldest = clock::now().saturating_sub(self.all_settings.audit.findings_expire.as_secs());
+        self.findings.close_where("it has not been seen again, and has expired", |open| {
+            open.last_seen < oldest
+        });
+        let is_unwanted = |open: &Finding| {
+            let rests_on_policy =
+                open.key.check != obeyed::CHECK.id && !matches!(open.closer, Closer::Watch);
+            let agent = self.all_settings.registry.get(&open.key.agent);
+            // Until robots.txt has been read, the policy for training may only be unknown.
+            rests_on_policy
+                && self.view.load().pin.is_some()
+                && agent.is_none_or(|agent| !self.wants(agent, &open.path))
+        };
+        self.findings.close_where("the policy no longer allows the agent", is_unwanted);
+    }
+}

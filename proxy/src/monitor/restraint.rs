@@ -1,0 +1,173 @@
+//! Holds the audit's fetches back when the site says that they are too many.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crawlsight_config::{Registry, Settings};
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::{Answer, Gap, Persona};
+use crawlsight_gather::browsers::is_browser;
+use crawlsight_gather::{Pace, retry_after};
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use prometheus::IntCounter;
+use tokio::time::Instant;
+
+use super::budget::{Budget, Class};
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
+/// The watch must still be able to tell what the trouble is.
+const LONGEST_BACKOFF_FOR_WATCH: Duration = Duration::from_secs(1);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
+const LONGEST_REST: Duration = Duration::from_secs(3600);
+/// How many watch rounds an agent's name rests after its first 429. It doubles with each more.
+const ROUNDS_OF_REST: u32 = 5;
+
+/// What one host has told us.
+pub struct Restraint {
+    registry: Arc<Registry>,
+    first_rest: Duration,
+    interval: Duration,
+    state: Mutex<State>,
+}
+
+struct State {
+    backoff: Duration,
+    last_fetch: Instant,
+    retry_at: Instant,
+    /// By token, so bounded by the registry.
+    resting: HashMap<String, Rest>,
+}
+
+struct Rest {
+    until: Instant,
+    strikes: u32,
+}
+
+/// One class's way to one host.
+pub struct Lane {
+    pub class: Class,
+    pub budget: Arc<Budget>,
+    pub restraint: Arc<Restraint>,
+    pub fetches: IntCounter,
+}
+
+impl Restraint {
+    pub fn new(settings: &Settings, budget: &Budget) -> Arc<Self> {
+        let now = Instant::now();
+        let state = State {
+            backoff: Duration::ZERO,
+            last_fetch: now,
+            retry_at: now,
+            resting: HashMap::new(),
+        };
+        Arc::new(Self {
+            registry: settings.registry.clone(),
+            first_rest: settings.audit.watch_every.min(Duration::from_secs(60)) * ROUNDS_OF_REST,
+            interval: budget.interval(),
+            state: Mutex::new(state),
+        })
+    }
+
+    pub fn backoff(&self) -> Duration {
+        self.state.lock().backoff
+    }
+
+    pub fn is_resting(&self, token: &str) -> bool {
+        self.state.lock().resting.get(token).is_some_and(|rest| rest.until > Instant::now())
+    }
+
+    /// How many of our fetches under this name in a row got a 429.
+    pub fn strikes(&self, token: &str) -> u32 {
+        self.state.lock().resting.get(token).map_or(0, |rest| rest.strikes)
+    }
+
+    /// Stops fetching under an agent's name for a while.
+    pub fn rest(&self, token: &str, answer: &Answer, is_our_doing: bool) {
+        let now = Instant::now();
+        let mut state = self.state.lock();
+        let rest = state.resting.entry(token.to_owned()).or_insert(Rest { until: now, strikes: 0 });
+        let pause = (self.first_rest * 2u32.pow(rest.strikes.min(16)))
+            .max(retry_after(answer).unwrap_or_default());
+        rest.strikes += u32::from(is_our_doing && rest.until <= now);
+        rest.until = rest.until.max(now + pause.min(LONGEST_REST));
+    }
+
+    fn borrowed_token(&self, persona: &Persona) -> Option<String> {
+        self.registry
+            .by_user_agent(persona.user_agent.as_bytes())
+            .map(|claim| claim.agent.token.clone())
+    }
+
+    /// How much longer a fetch must wait. None once it may go.
+    fn wait(&self, class: Class) -> Option<Duration> {
+        let now = Instant::now();
+        let mut state = self.state.lock();
+        let longest = if class == Class::Watch { LONGEST_BACKOFF_FOR_WATCH } else { Duration::MAX };
+        let allowed = state.retry_at.max(state.last_fetch + state.backoff.min(longest));
+        if allowed > now {
+            // In steps, so that a recovery is felt at once.
+            return Some((allowed - now).min(LONGEST_BACKOFF_FOR_WATCH / 4));
+        }
+        state.last_fetch = now;
+        None
+    }
+
+    fn saw_browser(&self, answer: &Answer) {
+        let in_trouble = matches!(answer.status(), Some(429 | 500..600))
+            || matches!(answer.reply, Err(Gap::Dropped(_)));
+        let mut state = self.state.lock();
+        if in_trouble {
+            state.backoff =
+                (state.backoff.max(self.interval) * 2).min(LONGEST_BACKOFF.max(self.interval));
+        } else if answer.reply.is_ok() {
+            state.backoff =
+                Some(state.backoff / 4).filter(|less| *less > self.interval).unwrap_or_default();
+        }
+        if let Some(pause) = retry_after(answer).filter(|_| answer.status() == Some(429)) {
+            state.retry_at = Instant::now() + pause.min(LONGEST_RETRY_AFTER);
+        }
+    }
+}
+
+impl Pace for Lane {
+    fn admit<'a>(&'a self, persona: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
+        Box::pin(async move {
+            let token = self.restraint.borrowed_token(persona);
+            let may_go = || match token.as_ref().filter(|token| self.restraint.is_resting(token)) {
+                Some(token) => Err(Gap::NotFetched(format!("the site is rate-limiting {token}"))),
+                None => Ok(()),
+            };
+            may_go()?;
+            while let Some(pause) = self.restraint.wait(self.class) {
+                tokio::time::sleep(pause).await;
+            }
+            self.budget.turn(self.class).await;
+            may_go().inspect(|()| self.fetches.inc())
+        })
+    }
+
+    fn observe(&self, persona: &Persona, answer: &Answer) {
+        if is_browser(persona) {
+            return self.restraint.saw_browser(answer);
+        }
+        let Some(token) = self.restraint.borrowed_token(persona) else { return };
+        if answer.outcome() == Outcome::RateLimited {
+            self.restraint.rest(&token, answer, true);
+        } else if let Some(rest) = self.restraint.state.lock().resting.get_mut(&token) {
+            rest.strikes = 0;
+        }
+    }
+}
+
+/// For a trial that must end with what is already at hand.
+pub struct NoFetching;
+
+impl Pace for NoFetching {
+    fn admit<'a>(&'a self, _: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
+        Box::pin(async { Err(Gap::NotFetched("it has no turn".into())) })
+    }
+
+    fn observe(&self, _: &Persona, _: &Answer) {}
+}

@@ -1,0 +1,258 @@
+//! Turns a trial into findings that open, stay or close.
+
+use std::time::SystemTime;
+
+use crawlsight_catalog::checks::access::{agent_access, content_parity, content_without_js};
+use crawlsight_catalog::{Context, Judged, Judgement, Mark, Verdict};
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::trial::{Access, Cause, Content};
+use crawlsight_facts::{Refusal, Treatment, Trial};
+use crawlsight_gather::Fetcher;
+use crawlsight_gather::trial::{self, Known, Request};
+
+use super::SiteMonitor;
+use crate::findings::{Closer, Confidence, Finding, Key, PathId, Replay};
+
+const ACCESS: &str = agent_access::CHECK.id;
+const PARITY: &str = content_parity::CHECK.id;
+const SHELL: &str = content_without_js::CHECK.id;
+type Judge = fn(&Trial, &Context) -> Judged;
+const CHECKS: [(&str, Judge); 3] = [
+    (ACCESS, agent_access::judge),
+    (PARITY, content_parity::judge),
+    (SHELL, content_without_js::judge),
+];
+/// This many 429s in a row, with a rest after each, are a block by another name.
+const STRIKES: u32 = 3;
+
+/// Whose word a trial rests on.
+pub enum Witness {
+    Verified,
+    /// An agent whose identity could not be checked.
+    Stranger,
+    Watch,
+    Recheck(Box<Finding>),
+    /// A probe of a URL on which the agent itself has just passed this check.
+    TestOfProbes(&'static str),
+}
+
+impl Witness {
+    pub fn confidence(&self) -> Confidence {
+        match self {
+            Self::Verified => Confidence::Confirmed,
+            Self::Recheck(finding) => finding.confidence,
+            Self::Stranger | Self::Watch | Self::TestOfProbes(_) => Confidence::Suspected,
+        }
+    }
+
+    fn is_traffic(&self) -> bool {
+        matches!(self, Self::Verified | Self::Stranger)
+    }
+}
+
+impl SiteMonitor {
+    /// Fills in what is remembered about a request's URL.
+    pub(super) fn recall(&self, request: &mut Request, witness: &Witness) {
+        let path = path_of(&request.url);
+        let open = |check| self.findings.get(&Key::new(check, &request.token, path));
+        // It takes a whole trial to raise a finding's confidence.
+        let proved = |check| {
+            open(check)
+                .filter(|open| open.confidence >= witness.confidence() && open.replay().is_some())
+        };
+        let evidence = |check| proved(check)?.evidence.into_iter().next();
+        let overruled = self.memory.is_overruled(ACCESS, &request.token)
+            && !matches!(witness, Witness::Verified);
+        let known = Known {
+            refusal: evidence(ACCESS)
+                .and_then(|evidence| evidence.cause)
+                .or(overruled.then_some(Cause::Unknown)),
+            differences: evidence(PARITY)
+                .and_then(|evidence| Some((evidence.differences, evidence.cause?))),
+            shell: proved(SHELL).is_some(),
+        };
+        // Only a fresh browser copy may close a finding.
+        if request.baseline.is_none() && open(PARITY).is_none() && open(SHELL).is_none() {
+            request.baseline =
+                self.memory.baseline(&request.url, request.persona.language.as_ref());
+        }
+        request.noise = self.memory.noise.get(&PathId::of(path)).unwrap_or_default();
+        request.known = known;
+    }
+
+    /// Runs a trial with what is remembered, and remembers what it learns.
+    pub(super) async fn try_out(
+        &self,
+        fetcher: &Fetcher,
+        mut request: Request,
+        witness: &Witness,
+    ) -> Trial {
+        self.recall(&mut request, witness);
+        let concluded = trial::run(fetcher, request).await;
+        let mut trial = concluded.trial;
+        let path = path_of(&trial.url);
+        if let Some(control) = &concluded.baseline {
+            self.memory.keep_baseline(&trial.url, trial.persona.language.as_ref(), control);
+            self.memory.noise.insert(PathId::of(path), concluded.noise);
+            if !matches!(control.treatment, Treatment::Unknown(_)) {
+                let is_admitted =
+                    control.is_admitted() && !matches!(trial.access, Access::RefusedToAll(_));
+                self.refusals.lock().control(path, is_admitted, SystemTime::now());
+            }
+        }
+        if let Access::RateLimited(refusal) = &trial.access
+            && !witness.is_traffic()
+            && self.restraint.strikes(&trial.token) >= STRIKES
+        {
+            trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
+        }
+        trial
+    }
+
+    pub(super) fn note_prerendering(&self, trial: &Trial) {
+        if let Ok(content @ (Content::Prerendered | Content::Shell { .. })) = &trial.content {
+            self.memory.set_prerendered(
+                path_of(&trial.url),
+                &trial.token,
+                matches!(content, Content::Prerendered),
+            );
+        }
+    }
+
+    pub(super) fn rule(&self, trial: &Trial, witness: &Witness) {
+        self.note_prerendering(trial);
+        let is_admitted = matches!(trial.access, Access::Admitted);
+        for (check, judge) in CHECKS {
+            let judged = self.judge(|context| judge(trial, context));
+            // An admitted request's access is counted as it comes in, and a refused one has no content.
+            if witness.is_traffic() && (check == ACCESS) != is_admitted {
+                self.count(check, Mark::of(&judged));
+            }
+            match witness {
+                Witness::Recheck(finding) if finding.key.check == check => {
+                    self.rule_on_recheck(finding, trial, judged)
+                }
+                Witness::TestOfProbes(tested) if *tested == check => {
+                    self.rule_on_probes(check, trial, &judged)
+                }
+                Witness::Recheck(_) | Witness::TestOfProbes(_) => {}
+                _ => match judged {
+                    Ok(judgement) if judgement.verdict == Verdict::Pass => {
+                        self.passed(check, trial, witness)
+                    }
+                    Ok(judgement) => self.failed(check, trial, judgement, witness),
+                    Err(_) => {}
+                },
+            }
+        }
+        if matches!(witness, Witness::Verified)
+            && !matches!(trial.access, Access::Admitted | Access::Refused(..))
+        {
+            self.report_pattern(trial, true);
+        }
+    }
+
+    fn failed(&self, check: &str, trial: &Trial, judgement: Judgement, witness: &Witness) {
+        let path = path_of(&trial.url);
+        let is_verified = matches!(witness, Witness::Verified);
+        let cause = judgement.evidence.first().and_then(|evidence| evidence.cause);
+        let is_strangers = matches!(witness, Witness::Stranger);
+        // A stranger's address being banned says nothing about the agent whose name it uses.
+        let is_one_client = check == ACCESS && is_strangers && cause == Some(Cause::Address);
+        if is_one_client || (!is_verified && self.memory.is_overruled(check, &trial.token)) {
+            return;
+        }
+        if check == SHELL
+            && !matches!(trial.content, Ok(Content::Shell { for_browsers_too: false }))
+            && !self.memory.is_prerendered(path)
+        {
+            // A shell for everyone is the watch's to report, and only on key pages.
+            if judgement.verdict != Verdict::Fail || !witness.is_traffic() {
+                return;
+            }
+            if !self.findings.is_open(&Key::new(SHELL, crawlsight_catalog::EVERYONE, path)) {
+                self.progress.nudge.notify_one();
+            }
+        }
+        let replay = Replay {
+            url: trial.url.clone(),
+            persona: trial.persona.clone(),
+            is_crawlers_address: !is_strangers,
+        };
+        let key = Key::new(check, &trial.token, path);
+        self.findings.report(Finding::new(
+            key,
+            path,
+            judgement,
+            witness.confidence(),
+            Closer::Recheck(replay),
+        ));
+    }
+
+    fn passed(&self, check: &'static str, trial: &Trial, witness: &Witness) {
+        if let Witness::Verified = witness {
+            // Its access was dealt with as it came in, and may have changed since.
+            if check != ACCESS {
+                self.clear_by_traffic(check, &trial.token, &trial.url, true);
+            }
+            return;
+        }
+        if let Witness::Watch = witness {
+            self.memory.set_overruled(check, &trial.token, false);
+        }
+        // Another request under the same name need not meet the same rule.
+        let key = Key::new(check, &trial.token, path_of(&trial.url));
+        let asked_alike = |open: &Finding| {
+            open.replay()
+                .is_some_and(|replay| replay.persona == trial.persona && replay.url == trial.url)
+        };
+        if self.findings.get(&key).is_some_and(|open| asked_alike(&open)) {
+            self.findings.close(&key, "the same request now gets the page");
+        }
+    }
+
+    fn rule_on_recheck(&self, finding: &Finding, trial: &Trial, judged: Judged) {
+        // It may have closed, or been confirmed, while the trial ran.
+        if self.findings.get(&finding.key).is_none_or(|open| open.confidence != finding.confidence)
+        {
+            return;
+        }
+        let is_lasting = |refusal: &Refusal| !refusal.may_be_passing();
+        let browsers_refusal = trial.browser.as_ref().and_then(|browser| browser.refusal());
+        match (judged, &trial.access) {
+            (Ok(judgement), _) if judgement.verdict != Verdict::Pass => {
+                let path = path_of(&trial.url);
+                self.findings.report(Finding::new(
+                    finding.key.clone(),
+                    path,
+                    judgement,
+                    finding.confidence,
+                    finding.closer.clone(),
+                ));
+            }
+            (Ok(_), _) => self.findings.close(&finding.key, "a recheck found it fixed"),
+            (_, Access::RefusedToAll(_)) if browsers_refusal.is_some_and(is_lasting) => {
+                self.findings.close(&finding.key, "a browser is not served the page either");
+            }
+            (_, Access::RefusedToAll(_)) => {}
+            (Err(crawlsight_catalog::Skip::NotApplicable(why)), _) => {
+                self.findings.close(&finding.key, &why)
+            }
+            (Err(_), _) => {}
+        }
+    }
+
+    fn rule_on_probes(&self, check: &str, trial: &Trial, judged: &Judged) {
+        if judged.as_ref().is_ok_and(|judgement| judgement.verdict == Verdict::Fail) {
+            self.memory.set_overruled(check, &trial.token, true);
+            self.findings.close_where(
+                "the verified agent gets what a probe under its name does not",
+                |open| {
+                    open.key.check == check
+                        && open.key.agent == trial.token
+                        && open.confidence == Confidence::Suspected
+                },
+            );
+        }
+    }
+}

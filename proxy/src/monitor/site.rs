@@ -1,0 +1,286 @@
+//! One site's part of the audit. Its behaviour is spread over this folder, a file a job.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arc_swap::ArcSwap;
+use crawlsight_catalog::{Context, Intent, Mark, Vantage};
+use crawlsight_config::{Agent, FINDING_CHECKS, Settings, Site};
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_gather::survey::Probe;
+use crawlsight_gather::{Fetcher, Route};
+use parking_lot::Mutex;
+use prometheus::IntCounter;
+use tokio::runtime::Handle;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+use super::activity::Activities;
+use super::budget::Class;
+use super::edge::Edge;
+use super::grades::Grades;
+use super::memory::Memory;
+use super::public::PublicUrls;
+use super::queue::Queue;
+use super::ration::Ration;
+use super::refusals::Refusals;
+use super::restraint::{Lane, NoFetching, Restraint};
+use super::robots::View;
+use super::{Shared, Skipped};
+use crate::failure::Failure;
+use crate::findings::Findings;
+use crate::grading;
+use crate::identity::{Identity, Verifier};
+use crate::metrics::Metrics;
+use crate::store::Shelf;
+
+const VERIFIED_WORKERS: usize = 3;
+const STRANGER_WORKERS: usize = 2;
+
+pub struct SiteMonitor {
+    pub findings: Findings,
+    pub grades: Grades,
+    pub requests: IntCounter,
+    index: usize,
+    pub(super) all_settings: Arc<Settings>,
+    pub(super) metrics: Arc<Metrics>,
+    pub(super) verifier: Arc<Verifier>,
+    pub(super) shelf: Shelf,
+    pub(super) fetchers: Fetchers,
+    pub(super) restraint: Arc<Restraint>,
+    pub(super) edge: Option<Edge>,
+    pub(super) view: ArcSwap<View>,
+    pub(super) public: PublicUrls,
+    pub(super) memory: Memory,
+    pub(super) activity: Activities,
+    pub(super) refusals: Mutex<Refusals>,
+    pub(super) verified_trials: Queue,
+    pub(super) strangers_trials: Queue,
+    pub(super) verified_bodies: Ration,
+    pub(super) strangers_bodies: Ration,
+    pub(super) progress: Progress,
+}
+
+/// The way to the origin for each class of the budget.
+pub(super) struct Fetchers {
+    pub watch: Fetcher,
+    pub recheck: Fetcher,
+    pub verified: Fetcher,
+    pub stranger: Fetcher,
+    pub none: Fetcher,
+}
+
+pub(super) struct Progress {
+    /// Traffic has seen something that the watch should not wait for.
+    pub nudge: Notify,
+    pub robots_read: Notify,
+    pub last_round: Mutex<Instant>,
+    pub has_watched: AtomicBool,
+    pub has_discovered: AtomicBool,
+}
+
+impl SiteMonitor {
+    pub(super) fn new(index: usize, shared: &Shared) -> Result<Arc<Self>, Failure> {
+        let Shared { settings, metrics, .. } = shared;
+        let site = &settings.sites[index];
+        let lane = |class: Class, restraint: &Arc<Restraint>| {
+            let fetches = metrics.fetches.with_label_values(&[&site.name, class.label()]);
+            Arc::new(Lane {
+                class,
+                budget: shared.budget.clone(),
+                restraint: restraint.clone(),
+                fetches,
+            })
+        };
+        let restraint = Restraint::new(settings, &shared.budget);
+        let none = Fetcher::new(
+            Route::to_origin(site),
+            &grading::options(settings, Some(site)),
+            Arc::new(NoFetching),
+        )?;
+        let [watch, recheck, verified, stranger] =
+            [Class::Watch, Class::Recheck, Class::Verified, Class::Stranger]
+                .map(|class| none.paced(lane(class, &restraint)));
+        let edge = site.public_url.as_ref().map(|url| {
+            let pace = lane(Class::Watch, &Restraint::new(settings, &shared.budget));
+            Edge::new(none.routed(Route::direct(url, false)).paced(pace))
+        });
+        let shelf = Shelf::new(&shared.store, site);
+        let monitor = Self {
+            findings: Findings::restore(
+                site,
+                &settings.registry,
+                metrics.clone(),
+                shelf.clone(),
+                shared.webhooks.clone(),
+            ),
+            grades: Grades::new(),
+            requests: metrics.requests.with_label_values(&[&site.name]),
+            index,
+            all_settings: settings.clone(),
+            metrics: metrics.clone(),
+            verifier: shared.verifier.clone(),
+            view: ArcSwap::from_pointee(View::restore(site, none.route(), &shelf)),
+            activity: Activities::restore(
+                &site.name,
+                &settings.registry,
+                metrics.clone(),
+                shelf.clone(),
+            ),
+            shelf,
+            fetchers: Fetchers { watch, recheck, verified, stranger, none },
+            restraint,
+            edge,
+            public: PublicUrls::new(&site.public_paths),
+            memory: Memory::new(settings.audit.watch_every),
+            refusals: Mutex::default(),
+            verified_trials: Queue::default(),
+            strangers_trials: Queue::default(),
+            verified_bodies: shared.verified_bodies.clone(),
+            strangers_bodies: shared.strangers_bodies.clone(),
+            progress: Progress {
+                nudge: Notify::new(),
+                robots_read: Notify::new(),
+                last_round: Mutex::new(Instant::now()),
+                has_watched: AtomicBool::new(false),
+                has_discovered: AtomicBool::new(false),
+            },
+        };
+        monitor.start_series();
+        Ok(Arc::new(monitor))
+    }
+
+    pub(super) fn start(self: &Arc<Self>, runtime: &Handle) {
+        runtime.spawn(self.clone().watch());
+        runtime.spawn(self.clone().discover());
+        runtime.spawn(self.clone().recheck());
+        runtime.spawn(self.clone().grade_on_schedule());
+        for nth in 0..VERIFIED_WORKERS + STRANGER_WORKERS {
+            runtime.spawn(self.clone().run_trials(nth < VERIFIED_WORKERS));
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.settings().name
+    }
+
+    pub fn settings(&self) -> &Site {
+        &self.all_settings.sites[self.index]
+    }
+
+    pub fn route(&self) -> &Route {
+        self.fetchers.none.route()
+    }
+
+    pub fn skip(&self, reason: Skipped) {
+        self.metrics.skipped.with_label_values(&[self.name(), reason.label()]).inc();
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        self.progress.has_watched.load(Ordering::Relaxed)
+            && self.progress.has_discovered.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn count(&self, check: &str, result: Mark) {
+        self.live_checks(check, result).inc();
+    }
+
+    pub(super) fn live_checks(&self, check: &str, result: Mark) -> IntCounter {
+        self.metrics.live_checks.with_label_values(&[self.name(), check, result.label()])
+    }
+
+    /// Calls `judge` with what checks need to know about the origin.
+    pub(super) fn judge<T>(&self, judge: impl FnOnce(&Context) -> T) -> T {
+        self.judge_from(self.route(), Vantage::Origin, judge)
+    }
+
+    pub(super) fn judge_from<T>(
+        &self,
+        route: &Route,
+        vantage: Vantage,
+        judge: impl FnOnce(&Context) -> T,
+    ) -> T {
+        let view = self.view.load();
+        let intent = Intent {
+            registry: &self.all_settings.registry,
+            policy: &self.settings().policy,
+            pinned: view.pin.as_ref().map(|pin| &*pin.robots),
+            current: &view.robots.file,
+        };
+        judge(&Context {
+            intent,
+            key_paths: &view.key_paths,
+            vantage,
+            curl: &|url, persona| route.curl(url, persona),
+        })
+    }
+
+    pub(super) fn wants(&self, agent: &Agent, path: &str) -> bool {
+        self.judge(|context| context.intent.wants(agent, path))
+    }
+
+    /// The agents to probe as, each from an address of its own where one is known.
+    pub(super) fn probes(&self) -> Vec<Probe> {
+        let agents = self.all_settings.registry.agents().iter();
+        let probe = |agent: &Arc<Agent>| {
+            let token = &agent.token;
+            let address =
+                self.memory.addresses.get(token).or_else(|| self.verifier.sample_address(token));
+            let address = address.filter(|_| self.all_settings.audit.replay_address);
+            Probe::new(agent.clone(), address, |other| self.verifier.contains(token, other))
+        };
+        agents
+            .filter(|agent| agent.probe && !self.restraint.is_resting(&agent.token))
+            .map(probe)
+            .collect()
+    }
+
+    pub(super) fn export_ages(&self) {
+        let site = [self.name()];
+        self.metrics
+            .watch_age
+            .with_label_values(&site)
+            .set(self.progress.last_round.lock().elapsed().as_secs_f64());
+        self.metrics
+            .fetch_backoff
+            .with_label_values(&site)
+            .set(self.restraint.backoff().as_secs_f64());
+        if self.all_settings.grade.every.is_some() {
+            self.metrics.grade_age.with_label_values(&site).set(self.grades.age().as_secs_f64());
+        }
+    }
+
+    /// A counter that first appears at 1 shows no increase.
+    fn start_series(&self) {
+        let (site, metrics) = (self.name(), &self.metrics);
+        let registry = &self.all_settings.registry;
+        for agent in registry.agents().iter().filter(|agent| agent.major && !agent.robots_only) {
+            for (identity, outcome) in
+                Identity::ALL.iter().flat_map(|identity| Outcome::ALL.map(|one| (identity, one)))
+            {
+                metrics.agent_requests.with_label_values(&[
+                    site,
+                    &agent.token,
+                    identity.label(),
+                    outcome.label(),
+                ]);
+            }
+        }
+        for (check, result) in
+            FINDING_CHECKS.iter().flat_map(|check| Mark::ALL.map(|one| (check, one)))
+        {
+            self.live_checks(check, result);
+        }
+        for reason in Skipped::ALL {
+            metrics.skipped.with_label_values(&[site, reason.label()]);
+        }
+        metrics.watch_blind.with_label_values(&[site]);
+        metrics
+            .watch_interval
+            .with_label_values(&[site])
+            .set(self.all_settings.audit.watch_every.as_secs_f64());
+        if self.settings().edge.probe {
+            metrics.edge_verified.with_label_values(&[site]);
+        }
+    }
+}

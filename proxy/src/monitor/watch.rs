@@ -1,0 +1,203 @@
+//! Looks at robots.txt and the key pages every round, so that a bad deploy is found with no
+//! crawler present.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use crawlsight_catalog::checks::access::content_without_js;
+use crawlsight_catalog::checks::robots::indexable;
+use crawlsight_catalog::{EVERYONE, Evidence, Judgement};
+use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::trial::{Access, Content};
+use crawlsight_facts::{Answer, Trial};
+use crawlsight_gather::survey::{Probe, one_of_each_purpose, plain_links, visit};
+use crawlsight_gather::trial::Request;
+use tokio::time::Instant;
+use url::Url;
+
+use super::rulings::Witness;
+use super::{SiteMonitor, contained};
+use crate::findings::{Closer, Confidence, Finding, Key, PathId};
+
+const SHELL: &str = content_without_js::CHECK.id;
+const INDEXABLE: &str = indexable::CHECK.id;
+/// Traffic can bring a round forward, at most this often.
+const NUDGE_EVERY: Duration = Duration::from_secs(30);
+
+impl SiteMonitor {
+    pub(super) async fn watch(self: Arc<Self>) {
+        let mut blind_since = None;
+        let mut next_nudge = Instant::now();
+        for turn in 0.. {
+            let next = Instant::now() + self.all_settings.audit.watch_every;
+            contained(&self.metrics, self.watch_round(turn, &mut blind_since)).await;
+            *self.progress.last_round.lock() = Instant::now();
+            self.progress.has_watched.store(true, Ordering::Relaxed);
+            let nudged = async {
+                tokio::time::sleep_until(next_nudge).await;
+                self.progress.nudge.notified().await;
+            };
+            if tokio::time::timeout_at(next, nudged).await.is_ok() {
+                next_nudge = Instant::now() + NUDGE_EVERY;
+            }
+        }
+    }
+
+    async fn watch_round(&self, turn: usize, blind_since: &mut Option<Instant>) {
+        let robots = self.read_robots().await;
+        self.judge_robots_policy();
+
+        let mut visits = Vec::new();
+        for path in &self.settings().key_paths {
+            visits.push(self.visit_key_page(path).await);
+        }
+        self.note_blindness(&visits, blind_since);
+        self.judge_robots_health(&robots, blind_since.map(|since| since.elapsed()));
+        self.note_key_paths(&visits);
+        self.watch_edge_robots().await;
+
+        for visit in visits.iter().filter(|visit| visit.answer.is_admitted()) {
+            let first = self.route().url(&visit.path);
+            if first != visit.url {
+                self.probe(&first, None, Some(turn)).await;
+            }
+            let trials = self.probe_page(visit, turn).await;
+            self.probe_edge(&visit.url, &trials).await;
+        }
+        if let Ok(reply) = robots.served()
+            && path_of(&reply.url) == "/robots.txt"
+            && self.route().keeps(self.route().root(), &reply.url)
+        {
+            self.probe(&reply.url, Some(&robots), Some(turn)).await;
+        }
+    }
+
+    async fn visit_key_page(&self, path: &str) -> Visit {
+        let departures =
+            |visit: &Visit| self.judge(|context| indexable::departures(visit, context));
+        let mut page = visit(&self.fetchers.watch, path.to_owned(), true).await;
+        let is_new = |agent: &str| !self.findings.is_open(&Key::new(INDEXABLE, agent, path));
+        if departures(&page)
+            .is_ok_and(|found| found.iter().any(|departure| is_new(&departure.agent)))
+        {
+            page = visit(&self.fetchers.watch, path.to_owned(), true).await;
+        }
+        let is_here = |open: &Finding| open.key.path_id == PathId::of(path);
+        self.report_departures(INDEXABLE, departures(&page), "the page may be indexed", is_here);
+        self.memory.keep_baseline(&page.url, None, &page.answer);
+        if let Ok(reply) = page.answer.served() {
+            self.memory.keep_visit(reply);
+        }
+        plain_links(&self.fetchers.watch, &page).for_each(|link| self.public.add_link(&link));
+        page
+    }
+
+    fn note_blindness(&self, visits: &[Visit], blind_since: &mut Option<Instant>) {
+        let mut gaps = visits.iter().map(|visit| visit.answer.served().err());
+        let gap = gaps.next().flatten().filter(|_| gaps.all(|gap| gap.is_some()));
+        match (&gap, blind_since.is_some()) {
+            (Some(gap), false) => {
+                tracing::warn!(site = %self.name(), "the watch gets no key page as a browser: {gap}. Check `origin`, `hosts` and `key_paths`");
+                *blind_since = Some(Instant::now());
+            }
+            (None, true) => {
+                tracing::info!(site = %self.name(), "the watch gets the key pages again");
+                *blind_since = None;
+            }
+            _ => {}
+        }
+        self.metrics.watch_blind.with_label_values(&[self.name()]).set(gap.is_some().into());
+    }
+
+    /// The page that a key path redirects to is as key as the path.
+    fn note_key_paths(&self, visits: &[Visit]) {
+        if visits.iter().any(|visit| visit.answer.served().is_err())
+            && self.progress.has_watched.load(Ordering::Relaxed)
+        {
+            return;
+        }
+        let mut paths = self.settings().key_paths.clone();
+        for path in visits
+            .iter()
+            .filter(|visit| visit.answer.served().is_ok())
+            .map(|visit| path_of(&visit.url))
+        {
+            if !paths.iter().any(|known| known == path) {
+                paths.push(path.to_owned());
+            }
+        }
+        self.findings.close_where("it is no longer a key path", |open| {
+            let is_about_a_page = [INDEXABLE, SHELL].contains(&open.key.check.as_str())
+                && matches!(open.closer, Closer::Watch);
+            is_about_a_page && !paths.iter().any(|path| PathId::of(path) == open.key.path_id)
+        });
+        if self.view.load().key_paths != paths {
+            self.change_view(|view| view.key_paths = paths);
+            self.judge_robots_policy();
+        }
+    }
+
+    async fn probe_page(&self, visit: &Visit, turn: usize) -> Vec<Trial> {
+        let path = path_of(&visit.url);
+        let key = Key::new(SHELL, EVERYONE, path);
+        let is_shell = visit
+            .answer
+            .served()
+            .ok()
+            .and_then(|reply| reply.page().ok())
+            .map(|page| page.is_empty_shell());
+        // Only asking as every agent tells a shell for all from a list of bots that lacks a few.
+        let is_unexplained = is_shell == Some(true)
+            && !self.findings.is_open(&key)
+            && !self.memory.is_prerendered(path);
+        let trials = self
+            .probe(&visit.url, Some(&visit.answer), Some(turn).filter(|_| !is_unexplained))
+            .await;
+
+        let gets_shell =
+            |trial: &Trial| matches!(trial.content, Ok(Content::Shell { for_browsers_too: true }));
+        if is_shell == Some(false) {
+            self.findings.close(&key, "the page has its content again");
+        } else if self.memory.is_prerendered(path) {
+            self.findings.close(&key, "some agents get the page prerendered");
+            trials
+                .iter()
+                .filter(|trial| is_unexplained && gets_shell(trial))
+                .for_each(|trial| self.rule(trial, &Witness::Watch));
+        } else if let Some(trial) = trials.iter().find(|trial| gets_shell(trial)) {
+            let evidence = self.judge(|context| Evidence::of_trial(trial, context));
+            let reason =
+                format!("{path} is an empty shell for everyone, and most agents run no scripts");
+            let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
+            self.findings.report(Finding::new(
+                key,
+                path,
+                judgement,
+                Confidence::Confirmed,
+                Closer::Watch,
+            ));
+        }
+        trials
+    }
+
+    /// Asks for `url` as one allowed agent of each purpose, or with no `turn` as all of them.
+    async fn probe(&self, url: &Url, baseline: Option<&Answer>, turn: Option<usize>) -> Vec<Trial> {
+        let probes = self.probes();
+        let wanted: Vec<&Probe> =
+            probes.iter().filter(|probe| self.wants(&probe.agent, path_of(url))).collect();
+        let chosen = turn.map_or_else(|| wanted.clone(), |turn| one_of_each_purpose(&wanted, turn));
+        let mut trials = Vec::new();
+        for request in chosen.iter().filter_map(|probe| probe.request(url)) {
+            let request = Request { baseline: baseline.cloned(), ..request };
+            let trial = self.try_out(&self.fetchers.watch, request, &Witness::Watch).await;
+            if !matches!(trial.access, Access::Unknown(_)) {
+                let labels = [self.name(), &trial.token, trial.agent.outcome().label()];
+                self.metrics.probes.with_label_values(&labels).inc();
+            }
+            self.rule(&trial, &Witness::Watch);
+            trials.push(trial);
+        }
+        trials
+    }
+}
