@@ -5,4 +5,5 @@
 
 mod harness;
 mod incidents;
+mod logs;
 mod quiet;

@@ -10,6 +10,7 @@ mod gateway;
 mod grading;
 mod identity;
 mod logging;
+mod logs;
 mod metrics;
 mod monitor;
 mod server;

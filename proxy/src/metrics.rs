@@ -19,6 +19,9 @@ pub struct Metrics {
     pub agent_policy: IntGaugeVec,
     pub robots_allowed: IntGaugeVec,
 
+    pub log_lines: IntCounterVec,
+    pub log_last_line: IntGaugeVec,
+
     pub findings_open: IntGaugeVec,
     pub live_checks: IntCounterVec,
     pub probes: IntCounterVec,
@@ -85,6 +88,9 @@ impl Metrics {
             last_block: add.whole("agent_last_block_timestamp_seconds", "When the agent was last blocked or challenged, impostors aside.", &["site", "agent"])?,
             agent_policy: add.whole("agent_policy", "The policy on the first key path: 1 allow, 0 deny, -1 ignore.", &["site", "agent", "purpose"])?,
             robots_allowed: add.whole("agent_robots_allowed", "1 if robots.txt allows the agent every key path. Absent while robots.txt cannot be read.", &["site", "agent"])?,
+
+            log_lines: add.counter("log_lines_total", "Lines read from followed access logs.", &["site", "result"])?,
+            log_last_line: add.whole("log_last_line_timestamp_seconds", "The time of the newest request in a followed log. 0 until one is read.", &["site"])?,
 
             findings_open: add.whole("findings_open", "Open findings.", &["site", "check", "agent", "confidence"])?,
             live_checks: add.counter("live_checks_total", "Checks run on real traffic, and on robots.txt and key pages by the watch.", &["site", "check", "result"])?,

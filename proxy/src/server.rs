@@ -91,6 +91,8 @@ impl Server {
         let audit = runtime("audit", AUDIT_THREADS)?;
         old.monitor.flush();
         let new = Arc::new(Deployment::new(settings, true)?);
+        old.logs.stop();
+        old.monitor.flush();
         std::mem::replace(&mut self.audit, audit).shutdown_background();
         new.start(self.audit.handle());
         self.current.store(new.clone());
@@ -108,6 +110,7 @@ impl Server {
         {
             std::thread::sleep(DRAIN_POLL);
         }
+        deployment.logs.stop();
         self.listeners.into_iter().chain([self.audit]).for_each(Runtime::shutdown_background);
         deployment.monitor.flush();
     }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod grade;
+mod logs;
 mod policy;
 mod report;
 mod robots;
@@ -38,6 +39,8 @@ enum Command {
     Grade(grade::Args),
     /// Say whether a robots.txt allows an agent a path, and by which line
     Robots(robots::Args),
+    /// Report on the agents in an access log
+    Logs(logs::Args),
     /// Show the policy in force, or pin today's robots.txt as the new one
     Policy(policy::Args),
 }
@@ -48,6 +51,7 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(&args),
         Command::Grade(args) => grade::run(&args),
         Command::Robots(args) => robots::run(&args),
+        Command::Logs(args) => logs::run(&args),
         Command::Policy(args) => policy::run(&args),
     };
     let exit = ended.unwrap_or_else(|failure| {

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use prometheus::IntGauge;
 
 pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
+pub use privacy::mask_queries;
 
 use crate::clock;
 use crate::metrics::{Dropped, Metrics};

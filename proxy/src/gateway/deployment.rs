@@ -11,6 +11,7 @@ use super::faults::Fault;
 use super::origin::Origin;
 use crate::clock;
 use crate::failure::Failure;
+use crate::logs::follow::Followers;
 use crate::monitor::Monitor;
 
 /// An origin that is down fails every request, and one line in this time says as much.
@@ -18,6 +19,7 @@ const FAULT_LOG_SECONDS: u64 = 10;
 
 pub struct Deployment {
     pub monitor: Arc<Monitor>,
+    pub logs: Followers,
     /// A reload must not take a replica out of its balancer.
     pub is_reloaded: bool,
     /// In the order of the sites.
@@ -38,11 +40,13 @@ impl Deployment {
                 monitor.metrics.proxy_errors.with_label_values(&[site.name(), kind]);
             }
         }
-        Ok(Self { monitor, is_reloaded, origins, fault_logged_at: AtomicU64::new(0) })
+        let logs = Followers::new(&monitor);
+        Ok(Self { monitor, logs, is_reloaded, origins, fault_logged_at: AtomicU64::new(0) })
     }
 
     pub fn start(&self, audit: &Handle) {
         self.monitor.start(audit);
+        self.logs.start(audit);
         for origin in &self.origins {
             audit.spawn(origin.clone().follow_dns());
         }

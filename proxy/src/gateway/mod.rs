@@ -93,7 +93,13 @@ impl ProxyHttp for Gateway {
         }
         match monitor.settings.registry.classify(&request.headers) {
             Some(_) if is_own => site.skip(Skipped::OwnFetch),
-            Some(claim) => exchange.tap = Some(Box::new(Tap::new(claim, monitor))),
+            Some(claim) => {
+                let mut tap = Box::new(Tap::new(claim, monitor));
+                if let Some(sightings) = exchange.deployment.logs.sightings(exchange.site()?) {
+                    tap.announce(&request.uri, sightings);
+                }
+                exchange.tap = Some(tap);
+            }
             None => {}
         }
         Ok(false)

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use crawlsight_config::Claim;
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Gap, Persona};
 use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
 use http::{HeaderMap, HeaderName};
@@ -15,6 +16,7 @@ use super::faults::Fault;
 use super::forwarded::Peer;
 use super::{Deployment, host_of};
 use crate::identity::{Credentials, SignedRequest};
+use crate::logs::follow::{Moment, Sightings};
 use crate::metrics::Dropped;
 use crate::monitor::{Held, Monitor, Observation, Response, Skipped};
 
@@ -26,6 +28,8 @@ const GLANCE: usize = 16 * 1024;
 pub struct Tap {
     claim: Claim,
     at: SystemTime,
+    /// Its place among the requests that a followed log may repeat.
+    sighting: Option<Moment>,
     cap: usize,
     is_out_of_memory: bool,
     has_ended: bool,
@@ -40,6 +44,7 @@ impl Tap {
         Self {
             claim,
             at: SystemTime::now(),
+            sighting: None,
             cap: monitor.settings.audit.max_body,
             is_out_of_memory: false,
             has_ended: false,
@@ -47,6 +52,12 @@ impl Tap {
             response: None,
             held: monitor.captures.hold_nothing(),
         }
+    }
+
+    pub fn announce(&mut self, uri: &http::Uri, sightings: &Sightings) {
+        let target = uri.path_and_query().map_or("/", |target| target.as_str());
+        let moment = Moment::new(&self.claim.agent.token, target, self.at);
+        sightings.proxy_began(*self.sighting.insert(moment));
     }
 
     pub fn saw_head(&mut self, head: &ResponseHeader, is_head_request: bool) {
@@ -108,6 +119,14 @@ impl Tap {
             (None, Some(gap)) => Err(gap),
             (None, None) => return monitor.sites()[site].skip(Skipped::ClientLeft),
         };
+        if let Some((moment, sightings)) = self.sighting.zip(deployment.logs.sightings(site))
+            && response
+                .as_ref()
+                .ok()
+                .is_none_or(|sent| Outcome::of_status(sent.status).is_refusal())
+        {
+            sightings.proxy_saw_refusal(moment);
+        }
         let request = session.req_header();
         let headers = &request.headers;
         let peer = Peer::of(session, &monitor.settings);

@@ -30,27 +30,11 @@ const PARITY: &str = content_parity::CHECK.id;
 impl SiteMonitor {
     pub(super) async fn observe(&self, mut seen: Observation, identity: Identity) {
         let answer = seen.take_answer();
-        let (agent, path) = (seen.claim.agent.clone(), path_of(&seen.url));
-        let labels = [self.name(), &agent.token, identity.label(), answer.outcome().label()];
-        self.metrics.agent_requests.with_label_values(&labels).inc();
-        self.verifier.note(&seen.claim, seen.credentials.address, identity);
-        if identity == Identity::Failed {
-            return self.skip(Skipped::Impostor);
-        }
-        let witness =
-            if identity == Identity::Verified { Witness::Verified } else { Witness::Stranger };
-        self.activity.note(&agent.token, answer.outcome(), clock::seconds(seen.credentials.at));
-        if answer.outcome() == Outcome::RateLimited && identity == Identity::Verified {
-            self.restraint.rest(&agent.token, &answer, false);
-        }
-        if !matches!(seen.method, Method::GET | Method::HEAD) {
-            return self.skip(Skipped::Method);
-        }
-        self.judge_obedience(&seen, witness.confidence());
-        if !self.wants(&agent, path) {
-            return self.skip(Skipped::Policy);
-        }
-
+        self.count_request(&seen, &answer, identity);
+        let witness = match self.screen(&seen, &answer, identity) {
+            Ok(witness) => witness,
+            Err(reason) => return self.skip(reason),
+        };
         let replayable = self.replayable(&seen, &answer);
         let request = self.request_for(&seen, &answer, identity);
         if identity == Identity::Verified && !seen.has_authorization {
@@ -73,6 +57,40 @@ impl SiteMonitor {
                 self.skip(reason);
             }
         }
+    }
+
+    pub(super) fn count_request(&self, seen: &Observation, answer: &Answer, identity: Identity) {
+        let labels =
+            [self.name(), &seen.claim.agent.token, identity.label(), answer.outcome().label()];
+        self.metrics.agent_requests.with_label_values(&labels).inc();
+        self.verifier.note(&seen.claim, seen.credentials.address, identity);
+    }
+
+    /// Notes what any agent's request shows, and says whether its access is to be judged.
+    pub(super) fn screen(
+        &self,
+        seen: &Observation,
+        answer: &Answer,
+        identity: Identity,
+    ) -> Result<Witness, Skipped> {
+        let (agent, path) = (&seen.claim.agent, path_of(&seen.url));
+        if identity == Identity::Failed {
+            return Err(Skipped::Impostor);
+        }
+        let witness =
+            if identity == Identity::Verified { Witness::Verified } else { Witness::Stranger };
+        self.activity.note(&agent.token, answer.outcome(), clock::seconds(seen.credentials.at));
+        if answer.outcome() == Outcome::RateLimited && identity == Identity::Verified {
+            self.restraint.rest(&agent.token, answer, false);
+        }
+        if !matches!(seen.method, Method::GET | Method::HEAD) {
+            return Err(Skipped::Method);
+        }
+        self.judge_obedience(seen, witness.confidence());
+        if !self.wants(agent, path) {
+            return Err(Skipped::Policy);
+        }
+        Ok(witness)
     }
 
     /// The rules that keep a replay from doing harm.
@@ -118,7 +136,12 @@ impl SiteMonitor {
         !is_unchanged && forbids(reply) && !forbids(&baseline)
     }
 
-    fn request_for(&self, seen: &Observation, answer: &Answer, identity: Identity) -> Request {
+    pub(super) fn request_for(
+        &self,
+        seen: &Observation,
+        answer: &Answer,
+        identity: Identity,
+    ) -> Request {
         let token = &seen.claim.agent.token;
         // A stranger's private address says nothing about a crawler, and may open doors.
         let is_telling = |address: &IpAddr| identity == Identity::Verified || !is_private(*address);
@@ -131,7 +154,7 @@ impl SiteMonitor {
         Request { observed: Some(answer.clone()), ..Request::new(seen.url.clone(), token, persona) }
     }
 
-    fn worth_a_trial(
+    pub(super) fn worth_a_trial(
         &self,
         request: &Request,
         answer: &Answer,
@@ -158,7 +181,7 @@ impl SiteMonitor {
         }
     }
 
-    async fn enqueue(&self, mut request: Request, witness: Witness) {
+    pub(super) async fn enqueue(&self, mut request: Request, witness: Witness) {
         let path = path_of(&request.url).to_owned();
         self.recall(&mut request, &witness);
         if has_baselines_bytes(&request) {

@@ -1,11 +1,13 @@
 //! The audit: all that happens off the request path.
 
 mod activity;
+mod browsers;
 mod budget;
 mod discovery;
 mod edge;
 mod grades;
 mod intake;
+mod logged;
 mod memory;
 mod observation;
 mod public;
@@ -32,6 +34,7 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::time::Instant;
 
 pub use edge::PROOF_PATH;
+pub use logged::Logged;
 pub use observation::{Observation, Response, Skipped};
 pub use ration::Held;
 pub use site::SiteMonitor;

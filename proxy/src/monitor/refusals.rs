@@ -1,7 +1,7 @@
 //! Counts verified agents' refusals, for the faults that a replay cannot show: it has neither the
 //! crawler's socket nor its signature, and some URLs must not be fetched twice.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use crawlsight_facts::Refusal;
@@ -49,7 +49,7 @@ pub enum Pattern {
 
 #[derive(Default)]
 struct Tally {
-    served: HashSet<PathId>,
+    served: HashMap<PathId, SystemTime>,
     last_served: Option<SystemTime>,
     refused: HashMap<PathId, Record>,
     turns: Turns,
@@ -58,11 +58,21 @@ struct Tally {
 struct Record {
     outcome: Outcome,
     count: u32,
+    first: SystemTime,
     last: SystemTime,
     /// Whether a browser was admitted here, if one has asked.
     control: Option<bool>,
     turns: Turns,
     looks_private: bool,
+    /// Logs come late and in batches, so no browser can take turns with their lines.
+    is_logged: bool,
+}
+
+/// What a log says of browsers on the path of a logged refusal.
+pub struct LoggedControl {
+    pub is_served: Option<bool>,
+    pub is_public: bool,
+    pub by_edge: bool,
 }
 
 /// Counts refusals that came after a browser was admitted. An outage cannot do that twice.
@@ -84,9 +94,9 @@ impl Refusals {
         if tally.served.len() >= MAX_SERVED_PATHS {
             // Hashes are even, so this forgets about half.
             let bit = rand::random_range(0..64);
-            tally.served.retain(|id| id.0 >> bit & 1 == 0);
+            tally.served.retain(|id, _| id.0 >> bit & 1 == 0);
         }
-        tally.served.insert(PathId::of(path));
+        tally.served.insert(PathId::of(path), at);
         tally.refused.remove(&PathId::of(path));
         // Firewalls let crawlers read robots.txt and nothing else.
         if path != "/robots.txt" {
@@ -106,7 +116,9 @@ impl Refusals {
         let fresh = || Record {
             outcome: refusal.outcome,
             count: 0,
+            first: at,
             last: at,
+            is_logged: false,
             control: None,
             turns: Turns::default(),
             looks_private: looks_private(path, refusal),
@@ -135,13 +147,56 @@ impl Refusals {
         }
     }
 
+    /// Follows `refused` for a log's line.
+    pub fn logged(&mut self, token: &str, path: &str, control: LoggedControl) {
+        let Some(tally) = self.0.get_mut(token) else { return };
+        let Some(record) = tally.refused.get_mut(&PathId::of(path)) else { return };
+        record.is_logged = true;
+        // A log does not show who was signed in. A members' page refuses an agent that is served
+        // elsewhere meanwhile, and it is the origin that refuses it.
+        let may_be_for_members = !control.is_public
+            && (record.looks_private
+                || (!control.by_edge && tally.last_served > Some(record.first)));
+        match control.is_served {
+            Some(true) => record.control = (!may_be_for_members).then_some(true),
+            Some(false) => {
+                (record.control, record.count, record.turns) = (Some(false), 0, Turns::default())
+            }
+            None => {}
+        }
+    }
+
+    /// A logged browser was served. Between an agent's errors, that rules out an outage.
+    pub fn browser_logged(&mut self, path: &str, at: SystemTime) {
+        for tally in self.0.values_mut() {
+            if let Some(record) = tally.refused.get_mut(&PathId::of(path))
+                && matches!(record.outcome, Outcome::Error | Outcome::RateLimited)
+                && !record.looks_private
+                && record.last < at
+            {
+                record.turns.control_at.get_or_insert(at);
+                tally.turns.control_at.get_or_insert(at);
+            }
+        }
+    }
+
+    /// Whether the opposite has happened since a request that a log reports late.
+    pub fn is_overtaken(&self, token: &str, path: &str, is_admitted: bool, at: SystemTime) -> bool {
+        let opposite = self.0.get(token).and_then(|tally| match is_admitted {
+            true => tally.refused.get(&PathId::of(path)).map(|record| record.last),
+            false => tally.served.get(&PathId::of(path)).copied(),
+        });
+        // Logs give whole seconds.
+        opposite.is_some_and(|opposite| opposite >= at + Duration::from_secs(1))
+    }
+
     /// What the refusals up to the last one on `path` amount to.
     pub fn pattern(&self, token: &str, path: &str) -> Option<Pattern> {
         let tally = self.0.get(token)?;
         let record =
             tally.refused.get(&PathId::of(path)).filter(|record| record.control != Some(false))?;
         let (was_served, in_turn) =
-            (tally.served.contains(&PathId::of(path)), record.turns.count > 0);
+            (tally.served.contains_key(&PathId::of(path)), record.turns.count > 0);
         let is_repeated = match record.outcome {
             Outcome::Error | Outcome::NotFound => {
                 record.count >= REPEATS_OF_PASSING_FAULTS && record.turns.count >= 2
@@ -149,7 +204,10 @@ impl Refusals {
             Outcome::RateLimited => {
                 record.count >= REPEATS_OF_PASSING_FAULTS && (was_served || in_turn)
             }
-            _ => record.count >= REPEATS && (was_served || in_turn),
+            _ => {
+                let is_open_to_browsers = record.is_logged && record.control == Some(true);
+                record.count >= REPEATS && (was_served || in_turn || is_open_to_browsers)
+            }
         };
         if is_repeated {
             return Some(Pattern::Repeated(record.count));
@@ -164,8 +222,9 @@ impl Tally {
             latest.last.duration_since(served).is_ok_and(|since| since > RECENTLY)
         };
         let served_on_none = self.last_served.is_none_or(is_stale);
-        let is_open =
-            |id: &PathId, record: &Record| record.control == Some(true) || self.served.contains(id);
+        let is_open = |id: &PathId, record: &Record| {
+            record.control == Some(true) || self.served.contains_key(id)
+        };
         let counts = |record: &Record| match record.outcome {
             Outcome::NotFound => false,
             Outcome::Error => record.control == Some(true) && self.turns.count >= 2,

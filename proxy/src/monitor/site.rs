@@ -16,6 +16,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::activity::Activities;
+use super::browsers::Browsers;
 use super::budget::Class;
 use super::edge::Edge;
 use super::grades::Grades;
@@ -44,8 +45,8 @@ pub struct SiteMonitor {
     index: usize,
     pub(super) all_settings: Arc<Settings>,
     pub(super) metrics: Arc<Metrics>,
-    pub(super) verifier: Arc<Verifier>,
-    pub(super) shelf: Shelf,
+    pub verifier: Arc<Verifier>,
+    pub shelf: Shelf,
     pub(super) fetchers: Fetchers,
     pub(super) restraint: Arc<Restraint>,
     pub(super) edge: Option<Edge>,
@@ -54,6 +55,7 @@ pub struct SiteMonitor {
     pub(super) memory: Memory,
     pub(super) activity: Activities,
     pub(super) refusals: Mutex<Refusals>,
+    pub(super) browsers: Mutex<Browsers>,
     pub(super) verified_trials: Queue,
     pub(super) strangers_trials: Queue,
     pub(super) verified_bodies: Ration,
@@ -134,6 +136,7 @@ impl SiteMonitor {
             public: PublicUrls::new(&site.public_paths),
             memory: Memory::new(settings.audit.watch_every),
             refusals: Mutex::default(),
+            browsers: Mutex::default(),
             verified_trials: Queue::default(),
             strangers_trials: Queue::default(),
             verified_bodies: shared.verified_bodies.clone(),

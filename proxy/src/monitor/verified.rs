@@ -122,6 +122,9 @@ impl SiteMonitor {
     pub(super) fn report_pattern(&self, trial: &Trial, is_public: bool) {
         let (token, path) = (&trial.token, path_of(&trial.url));
         let Some(refusal) = trial.agent.refusal() else { return };
+        if self.browsers.lock().may_be_refused(path) {
+            return;
+        }
         let Some(pattern) = self.refusals.lock().pattern(token, path) else { return };
         let key = Key::new(ACCESS, token, path);
         let is_confirmed = |open: &Finding| open.confidence == Confidence::Confirmed;
@@ -150,7 +153,7 @@ impl SiteMonitor {
     }
 }
 
-fn unreplayed(url: &Url, token: &str, persona: &Persona, answer: &Answer) -> Trial {
+pub(super) fn unreplayed(url: &Url, token: &str, persona: &Persona, answer: &Answer) -> Trial {
     let gap = Gap::NotFetched("the request cannot be replayed".into());
     Trial {
         url: url.clone(),

@@ -17,7 +17,8 @@ pub use shelf::{Activity, Pin, Shelf, Version};
 
 const FILE_NAME: &str = "crawlsight.db";
 /// Append only: a released store must open in every later release.
-const MIGRATIONS: &[M] = &[M::up(include_str!("schema-1.sql"))];
+const MIGRATIONS: &[M] =
+    &[M::up(include_str!("schema-1.sql")), M::up(include_str!("schema-2.sql"))];
 const MAX_PENDING_WRITES: usize = 8192;
 const MAX_WAIT: Duration = Duration::from_secs(5);
 

@@ -154,6 +154,21 @@ impl Shelf {
         });
     }
 
+    pub fn log_position(&self, path: &str) -> Option<String> {
+        self.store.read(|database| {
+            let sql = "SELECT json FROM log_positions WHERE (site, path) = (?1, ?2)";
+            database.query_row(sql, params![self.site, path], |row| row.get(0)).optional()
+        })
+    }
+
+    pub fn save_log_position(&self, path: &str, json: String) {
+        let (site, path) = (self.site.clone(), path.to_owned());
+        self.store.write(move |database| {
+            let row = params![site, path, json];
+            database.execute("REPLACE INTO log_positions VALUES (?1, ?2, ?3)", row).map(drop)
+        });
+    }
+
     fn rows<T>(&self, sql: &str, most: i64, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Vec<T> {
         self.store.read(|database| {
             database.prepare(sql)?.query_map(params![self.site, most], read)?.collect()

@@ -40,6 +40,8 @@ pub enum Flaw {
     Cut,
     #[error("it is not valid JSON")]
     NotJson,
+    #[error("it starts a JSON array, so write one object a line, as `jq -c '.[]'` does")]
+    JsonArray,
     #[error("its {0} cannot be read")]
     Unreadable(&'static str),
     #[error("it has no {0} field, so add that to the log's format")]
@@ -88,7 +90,11 @@ fn read(raw: &lines::Raw, columns: &mut Columns, each: &mut impl FnMut(Line)) {
     if text.trim_start().is_empty() {
         return;
     }
-    let entry = if raw.too_long { Err(Flaw::TooLong) } else { parse(text, columns) };
+    let entry = match text.strip_prefix('[').map(str::trim_start) {
+        Some(items) if items.is_empty() || items.starts_with('{') => Err(Flaw::JsonArray),
+        _ if raw.too_long => Err(Flaw::TooLong),
+        _ => parse(text, columns),
+    };
     each(Line { number: raw.number, text, entry });
 }
 

@@ -208,6 +208,7 @@ fn a_bad_line_says_what_is_wrong_with_it() {
         ("hello\tworld".to_owned(), Flaw::Unrecognised),
         (r#"{"name":"package"}"#.to_owned(), Flaw::Unrecognised),
         ("{nope}".to_owned(), Flaw::NotJson),
+        (format!("[{CADDY}]"), Flaw::JsonArray),
         (CADDY[..100].to_owned(), Flaw::Cut),
         (COMBINED[..COMBINED.len() - 3].to_owned(), Flaw::Cut),
         (COMBINED.replace(" 200 ", " OK "), Flaw::Unreadable("status")),

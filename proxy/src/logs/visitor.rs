@@ -1,0 +1,71 @@
+//! Who made a logged request.
+
+use std::net::IpAddr;
+use std::sync::LazyLock;
+
+use crawlsight_config::{Claim, Settings};
+use crawlsight_facts::access_log::Entry;
+use crawlsight_gather::MARKER;
+use crawlsight_gather::browsers::BORROWED_NAME_MARK;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use memchr::memmem::Finder;
+use url::Url;
+
+use crate::gateway::forwarded::client_behind;
+use crate::identity::{Credentials, SignedRequest};
+
+const SIGNATURE_INPUT: &str = "signature-input";
+const MAX_HEADERS: usize = 128;
+
+static BORROWED_NAME: LazyLock<Finder> = LazyLock::new(|| Finder::new(BORROWED_NAME_MARK));
+
+pub enum Visitor {
+    Agent(Claim),
+    Other,
+    Crawlsight,
+}
+
+impl Visitor {
+    pub fn of(entry: &Entry, settings: &Settings) -> Self {
+        let user_agent = entry.user_agent.as_bytes();
+        if BORROWED_NAME.find(user_agent).is_some() || entry.header(MARKER.as_str()).is_some() {
+            return Self::Crawlsight;
+        }
+        let by_headers = || settings.registry.classify(&headers(entry)?);
+        settings
+            .registry
+            .by_user_agent(user_agent)
+            .or_else(by_headers)
+            .map_or(Self::Other, Self::Agent)
+    }
+}
+
+pub fn credentials(entry: &Entry, settings: &Settings) -> Credentials {
+    Credentials { address: client_address(entry, settings), at: entry.time, signed: signed(entry) }
+}
+
+/// `None` when the line names only a trusted proxy, whose address says nothing of the client.
+pub fn client_address(entry: &Entry, settings: &Settings) -> Option<IpAddr> {
+    let (peer, trusted) = (entry.client?, &settings.trusted_proxies);
+    if !trusted.iter().any(|network| network.contains(&peer)) {
+        return Some(peer);
+    }
+    match settings.client_address_header.as_ref().and_then(|name| entry.header(name.as_str())) {
+        Some(value) => client_behind(peer, value.rsplit(',').take(1), trusted),
+        None => client_behind(peer, entry.forwarded_for.as_ref()?.rsplit(','), trusted),
+    }
+}
+
+fn signed(entry: &Entry) -> Option<Box<SignedRequest>> {
+    entry.header(SIGNATURE_INPUT)?;
+    let url = Url::parse(&format!("https://{}{}", entry.host.as_ref()?, entry.target.as_ref()?));
+    let (method, headers) = (entry.method.parse().ok()?, headers(entry)?);
+    Some(Box::new(SignedRequest { method, url: url.ok()?, headers }))
+}
+
+fn headers(entry: &Entry) -> Option<HeaderMap> {
+    let valid = entry.headers.iter().take(MAX_HEADERS).filter_map(|(name, value)| {
+        Some((name.parse::<HeaderName>().ok()?, value.parse::<HeaderValue>().ok()?))
+    });
+    (!entry.headers.is_empty()).then(|| valid.collect())
+}

@@ -1,0 +1,133 @@
+//! What follows from a request in an access log, which has a status but no body to compare.
+
+use std::time::SystemTime;
+
+use crawlsight_catalog::Mark;
+use crawlsight_catalog::checks::access::agent_access;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::{Answer, Refusal};
+use http::Method;
+
+use super::refusals::LoggedControl;
+use super::verified::unreplayed;
+use super::{Observation, SiteMonitor, Skipped, contained};
+use crate::findings::Finding;
+use crate::identity::Identity;
+
+const ACCESS: &str = agent_access::CHECK.id;
+
+pub struct Logged {
+    /// Its `response` is not read.
+    pub seen: Observation,
+    pub answer: Answer,
+    pub is_from_edge: bool,
+    pub refused_by_edge: bool,
+}
+
+impl SiteMonitor {
+    /// Done at the follower's pace, so that a backlog never takes the proxy's room in the queue.
+    /// `is_new` is false for a request that was counted by a log that could not verify it.
+    pub async fn observe_logged(&self, logged: &Logged, identity: Identity, is_new: bool) {
+        let Logged { seen, answer, .. } = logged;
+        if is_new {
+            self.count_request(seen, answer, identity);
+        }
+        contained(&self.metrics, self.weigh_logged(logged, identity)).await;
+    }
+
+    pub fn note_browser(&self, path: &str, outcome: Outcome) {
+        self.browsers.lock().note(path, outcome);
+    }
+
+    /// To be called in the log's order, among the agents' lines.
+    pub fn browser_was_served(&self, path: &str, at: SystemTime) {
+        self.refusals.lock().browser_logged(path, at);
+    }
+
+    async fn weigh_logged(&self, logged: &Logged, identity: Identity) {
+        let Logged { seen, answer, .. } = logged;
+        let witness = match self.screen(seen, answer, identity) {
+            Ok(witness) => witness,
+            Err(reason) => return self.skip(reason),
+        };
+        let (token, path) = (&seen.claim.agent.token, path_of(&seen.url));
+        if self.refusals.lock().is_overtaken(token, path, answer.is_admitted(), seen.credentials.at)
+        {
+            return self.skip(Skipped::Superseded);
+        }
+        let is_public = self.is_public(path);
+        let request = self.request_for(seen, answer, identity);
+        let Some(refusal) = answer.refusal() else {
+            if identity == Identity::Verified && !self.hides_behind_a_good_status(token) {
+                self.heard_from_verified(seen, &request, is_public);
+                self.count(ACCESS, Mark::Pass);
+            }
+            return self.skip(Skipped::NothingToCompare);
+        };
+        if identity == Identity::Verified {
+            // As replayable, so that no pattern is reported before the control is in.
+            self.heard_from_verified(seen, &request, true);
+        }
+        let tried = self
+            .may_try_at_origin(logged, refusal, is_public)
+            .and_then(|()| self.worth_a_trial(&request, answer, &witness));
+        if identity == Identity::Verified {
+            let is_served = self.browsers.lock().are_served(path, is_public);
+            let control = LoggedControl { is_served, is_public, by_edge: logged.refused_by_edge };
+            self.refusals.lock().logged(token, path, control);
+            if tried.is_err() || is_served == Some(true) {
+                self.report_pattern(
+                    &unreplayed(&seen.url, token, &request.persona, answer),
+                    is_public,
+                );
+            }
+        }
+        match tried {
+            Ok(()) => self.enqueue(request, witness).await,
+            Err(reason) => {
+                let is_open = matches!(reason, Skipped::AlreadyOpen);
+                self.count(ACCESS, if is_open { Mark::Fail } else { Mark::Unmeasured });
+                self.skip(reason);
+            }
+        }
+    }
+
+    fn may_try_at_origin(
+        &self,
+        logged: &Logged,
+        refusal: &Refusal,
+        is_public: bool,
+    ) -> Result<(), Skipped> {
+        if logged.seen.method != Method::GET {
+            Err(Skipped::Method)
+        } else if logged.seen.has_cookie || logged.seen.has_authorization {
+            Err(Skipped::Credentials)
+        } else if !is_public {
+            Err(Skipped::NotPublic)
+        } else if logged.is_from_edge
+            && (refusal.may_be_passing() || refusal.outcome == Outcome::NotFound)
+        {
+            // A browser that is served at the origin does not show that the edge is well.
+            Err(Skipped::NothingToCompare)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn is_public(&self, path: &str) -> bool {
+        path == "/robots.txt"
+            || self.view.load().key_paths.iter().any(|key| key == path)
+            || self.public.contains(path)
+    }
+
+    /// Whether the agent is known to get a challenge or a login that a log shows as success.
+    fn hides_behind_a_good_status(&self, token: &str) -> bool {
+        let is_hidden = |open: &Finding| {
+            open.evidence
+                .iter()
+                .any(|evidence| evidence.agent_status.is_some_and(|status| status < 400))
+        };
+        self.findings.find(ACCESS, token, is_hidden).is_some()
+    }
+}
