@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod harness;
+mod identity;
 mod incidents;
 mod logs;
 mod quiet;
