@@ -3,8 +3,17 @@
 // A helper that fails is a test that fails.
 #![allow(clippy::unwrap_used)]
 
+mod bodies;
+mod commands;
+mod corpus;
+mod edge;
+mod grade;
 mod harness;
 mod identity;
 mod incidents;
+mod lifecycle;
 mod logs;
+mod proxying;
 mod quiet;
+mod safety;
+mod webhooks;

@@ -1,7 +1,7 @@
 //! A healthy site that a test can change while it runs.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::Router;
 use axum::body::Body;
@@ -27,6 +27,8 @@ pub struct Origin {
 struct Site {
     release: Mutex<Release>,
     seen: Mutex<Vec<Seen>>,
+    /// The URL that stands in for the healthy site, once it is known.
+    behind: Option<(reqwest::Client, Arc<OnceLock<String>>)>,
 }
 
 /// A request as the origin got it.
@@ -45,8 +47,27 @@ impl Origin {
     }
 
     pub async fn with(release: impl Fn(&Seen) -> Option<Response> + Send + Sync + 'static) -> Self {
-        let site =
-            Arc::new(Site { release: Mutex::new(Arc::new(release)), seen: Mutex::default() });
+        Self::listen(Site {
+            release: Mutex::new(Arc::new(release)),
+            seen: Mutex::default(),
+            behind: None,
+        })
+        .await
+    }
+
+    /// A CDN: what its release leaves alone goes on to `url`.
+    pub async fn in_front_of(url: Arc<OnceLock<String>>) -> Self {
+        let behind = Some((super::client(), url));
+        Self::listen(Site {
+            release: Mutex::new(Arc::new(|_| None)),
+            seen: Mutex::default(),
+            behind,
+        })
+        .await
+    }
+
+    async fn listen(site: Site) -> Self {
+        let site = Arc::new(site);
         let socket = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (address, router) =
             (socket.local_addr().unwrap(), Router::new().fallback(answer).with_state(site.clone()));
@@ -123,7 +144,19 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     };
     site.seen.lock().push(seen.clone());
     let release = site.release.lock().clone();
-    release(&seen).unwrap_or_else(|| healthy(&seen))
+    match (release(&seen), &site.behind) {
+        (Some(response), _) => response,
+        (None, Some((client, url))) => {
+            pass_on(client, url.get(), seen).await.unwrap_or_else(|| reply(502, &[], "No origin"))
+        }
+        (None, None) => healthy(&seen),
+    }
+}
+
+async fn pass_on(client: &reqwest::Client, url: Option<&String>, seen: Seen) -> Option<Response> {
+    let request =
+        client.request(seen.method, format!("{}{}", url?, seen.path)).headers(seen.headers);
+    Some(http::Response::from(request.send().await.ok()?).map(Body::new))
 }
 
 fn healthy(seen: &Seen) -> Response {

@@ -115,7 +115,8 @@ impl Origin {
     }
 
     pub async fn follow_dns(self: Arc<Self>) {
-        while matches!(self.host, Host::Domain(_)) {
+        let Host::Domain(_) = self.host else { return };
+        loop {
             self.resolve().await;
             tokio::time::sleep(DNS_REFRESH).await;
         }

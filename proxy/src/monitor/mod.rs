@@ -52,7 +52,8 @@ const READY_WITHIN: Duration = Duration::from_secs(5);
 const READY_POLL: Duration = Duration::from_millis(10);
 /// For bodies on their way to the audit, and again for each of the two comparison queues.
 const RATION_BYTES: usize = 48 * 1024 * 1024;
-const MAX_IDENTITY_LOOKUPS: usize = 256;
+/// More than the verifier lets wait, so that it is the one to answer from what it knows.
+const MAX_IDENTITY_LOOKUPS: usize = 2048;
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: u64 = 3600;
 

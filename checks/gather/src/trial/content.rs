@@ -55,6 +55,9 @@ fn open(
 ) -> Result<Opening, Gap> {
     // Asking the browser's copy spares the agent's a parse when their bytes are the same.
     let same_bytes = agent.body().is_ok() && agent.digest() == browser.digest();
+    if same_bytes && let Err(gap @ Gap::Mislabelled(_)) = browser.page() {
+        return Err(gap);
+    }
     let browser_shell = is_shell(browser);
     let agent_shell = if same_bytes { browser_shell } else { is_shell(agent) };
     let if_noise = match (agent_shell, browser_shell) {
