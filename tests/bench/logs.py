@@ -31,7 +31,11 @@ AGENTS = [
 BROWSERS = [
     f"Mozilla/5.0 ({system}) AppleWebKit/537.36 (KHTML, like Gecko) "
     f"Chrome/{version}.0.0.0 Safari/537.36"
-    for system in ("Windows NT 10.0; Win64; x64", "X11; Linux x86_64", "Linux; Android 10; K")
+    for system in (
+        "Windows NT 10.0; Win64; x64",
+        "X11; Linux x86_64",
+        "Linux; Android 10; K",
+    )
     for version in range(130, 150)
 ]
 SECTIONS = ["blog", "docs", "products", "search", "private"]
@@ -53,8 +57,14 @@ def write_log(path: Path, lines: int) -> int:
         for line in range(lines):
             is_agent = rng.random() < AGENT_SHARE
             agent_lines += is_agent
-            network = "203.0.113" if is_agent else f"10.{rng.randrange(4)}.{rng.randrange(256)}"
-            when = time.strftime("%d/%b/%Y:%H:%M:%S +0000", time.gmtime(1_790_000_000 + line // 20))
+            network = (
+                "203.0.113"
+                if is_agent
+                else f"10.{rng.randrange(4)}.{rng.randrange(256)}"
+            )
+            when = time.strftime(
+                "%d/%b/%Y:%H:%M:%S +0000", time.gmtime(1_790_000_000 + line // 20)
+            )
             target = f"/{rng.choice(SECTIONS)}/item-{rng.randrange(50_000)}"
             query = f"?page={rng.randrange(40)}" if rng.random() < 0.2 else ""
             referer = "-" if is_agent else "https://shop.example/"
@@ -68,12 +78,21 @@ def write_log(path: Path, lines: int) -> int:
 
 def write_settings(folder: Path) -> list[str]:
     """Gives the flags with which every agent's line is verified and judged by robots.txt."""
-    (folder / "ranges.json").write_text('{"prefixes": [{"ipv4Prefix": "203.0.113.0/25"}]}')
-    (folder / "robots.txt").write_text("User-agent: *\nDisallow: /private/\nDisallow: /*?page=9\n")
+    (folder / "ranges.json").write_text(
+        '{"prefixes": [{"ipv4Prefix": "203.0.113.0/25"}]}'
+    )
+    (folder / "robots.txt").write_text(
+        "User-agent: *\nDisallow: /private/\nDisallow: /*?page=9\n"
+    )
     tokens = ("GPTBot", "ClaudeBot", "PerplexityBot", "Googlebot")
     ranges = "".join(f'{token} = "ranges.json"\n' for token in tokens)
     (folder / "settings.toml").write_text(f"[identity.ranges]\n{ranges}")
-    return ["--config", str(folder / "settings.toml"), "--robots", str(folder / "robots.txt")]
+    return [
+        "--config",
+        str(folder / "settings.toml"),
+        "--robots",
+        str(folder / "robots.txt"),
+    ]
 
 
 def measure(command: list[str], folder: Path) -> Run:
@@ -99,7 +118,9 @@ def show(name: str, lines: int, runs: list[Run]) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, help="default: make a release build")
-    parser.add_argument("--lines", type=int, default=300_000, help="the long log has ten times")
+    parser.add_argument(
+        "--lines", type=int, default=300_000, help="the long log has ten times"
+    )
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     lines: int = arguments.lines
@@ -107,7 +128,9 @@ def main() -> int:
         if shutil.which(program) is None:
             parser.error(f"{program} is not installed")
     if arguments.binary is None:
-        subprocess.run(["cargo", "build", "--release", "-p", "crawlsight"], cwd=ROOT, check=True)
+        subprocess.run(
+            ["cargo", "build", "--release", "-p", "crawlsight"], cwd=ROOT, check=True
+        )
     target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
     binary = arguments.binary or target / "release/crawlsight"
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -116,18 +139,30 @@ def main() -> int:
         folder = Path(name)
         flags = [*write_settings(folder), "--offline", "--format", "json"]
         agent_lines = {
-            size: write_log(folder / f"{size}.log", size) for size in (lines, lines * 10)
+            size: write_log(folder / f"{size}.log", size)
+            for size in (lines, lines * 10)
         }
 
         def crawlsight(size: int) -> Run:
-            run = measure([str(binary), "logs", str(folder / f"{size}.log"), *flags], folder)
+            run = measure(
+                [str(binary), "logs", str(folder / f"{size}.log"), *flags], folder
+            )
             counts = json.loads(run.output)["lines"]
-            if (counts["agent"], counts["other"]) != (agent_lines[size], size - agent_lines[size]):
+            if (counts["agent"], counts["other"]) != (
+                agent_lines[size],
+                size - agent_lines[size],
+            ):
                 sys.exit(f"crawlsight misread the log: {counts}")
             return run
 
         def goaccess(size: int) -> Run:
-            options = ["--no-global-config", "--no-progress", "--log-format=COMBINED", "-o", "json"]
+            options = [
+                "--no-global-config",
+                "--no-progress",
+                "--log-format=COMBINED",
+                "-o",
+                "json",
+            ]
             run = measure(["goaccess", str(folder / f"{size}.log"), *options], folder)
             if json.loads(run.output)["general"]["valid_requests"] != size:
                 sys.exit("goaccess misread the log")
@@ -143,9 +178,13 @@ def main() -> int:
     their_rate = show("goaccess", lines, theirs)
     long_rate = show("crawlsight", lines * 10, long)
     growth = max(run.peak_mib for run in long) / max(run.peak_mib for run in short)
-    print(f"crawlsight is {rate / their_rate:.1f} times as fast as goaccess, by CPU time")
+    print(
+        f"crawlsight is {rate / their_rate:.1f} times as fast as goaccess, by CPU time"
+    )
     print(f"ten times the lines take {growth:.2f} times the memory")
-    is_met = min(rate, long_rate) >= TARGET_LINES_PER_SECOND and growth <= MAX_MEMORY_GROWTH
+    is_met = (
+        min(rate, long_rate) >= TARGET_LINES_PER_SECOND and growth <= MAX_MEMORY_GROWTH
+    )
     return 0 if is_met else 1
 
 

@@ -87,7 +87,16 @@ impl Tail {
         let mut read_until = since;
         for position in saved {
             read_until = read_until.max(position.modified);
-            let Some((source, file)) = locate(position, &files) else { continue };
+            let Some((source, file)) = locate(position, &files) else {
+                if position.offset > 0 && saved.last() == Some(position) {
+                    tracing::warn!(
+                        "the file last read as {} is gone, so lines added to it since are lost. \
+                         Keep rotated logs in the same folder",
+                        self.path.display()
+                    );
+                }
+                continue;
+            };
             let inode = file.inode;
             files.retain(|file| file.inode != inode);
             match at_path == Some(inode) {
