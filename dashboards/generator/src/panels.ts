@@ -1,0 +1,192 @@
+// The four kinds of panel that the dashboards are made of.
+
+import * as common from "@grafana/grafana-foundation-sdk/common";
+import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
+import { DataqueryBuilder, PromQueryFormat } from "@grafana/grafana-foundation-sdk/prometheus";
+import { PanelBuilder as Stat } from "@grafana/grafana-foundation-sdk/stat";
+import { PanelBuilder as Timeline } from "@grafana/grafana-foundation-sdk/statetimeline";
+import { PanelBuilder as Table } from "@grafana/grafana-foundation-sdk/table";
+import { PanelBuilder as Graph } from "@grafana/grafana-foundation-sdk/timeseries";
+
+import { GREY, NEUTRAL, type Steps, type Words, fixed, mappings, thresholds } from "./style.js";
+
+export const DATASOURCE = { type: "prometheus", uid: "${datasource}" };
+
+interface Frame {
+  title: string;
+  description: string;
+  /** Of 24. */
+  width: number;
+  height?: number;
+  /** Shown when the queries return nothing. */
+  empty?: string;
+}
+
+interface Look {
+  unit?: string;
+  decimals?: number;
+  steps?: Steps;
+  words?: Words;
+}
+
+interface Series {
+  expr: string;
+  legend?: string;
+}
+
+export interface Column extends Look {
+  name: string;
+  expr: string;
+}
+
+function framed<Panel extends Stat | Graph | Timeline | Table>(
+  panel: Panel,
+  frame: Frame,
+  height: number,
+): Panel {
+  panel
+    .title(frame.title)
+    .description(frame.description)
+    .datasource(DATASOURCE)
+    .span(frame.width)
+    .height(frame.height ?? height)
+    .noValue(frame.empty ?? "No data");
+  return panel;
+}
+
+function refId(index: number): string {
+  return String.fromCharCode("A".charCodeAt(0) + index);
+}
+
+function query({ expr, legend }: Series, index = 0): DataqueryBuilder {
+  return new DataqueryBuilder()
+    .datasource(DATASOURCE)
+    .refId(refId(index))
+    .expr(expr)
+    .legendFormat(legend ?? "__auto");
+}
+
+/** An instant query, so that a target that has gone does not show its last value as current. */
+export function stat(panel: Frame & Look & Series): Stat {
+  return framed(new Stat(), panel, 4)
+    .withTarget(query(panel).instant())
+    .unit(panel.unit ?? "short")
+    .decimals(panel.decimals ?? 0)
+    .colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.Thresholds))
+    .thresholds(thresholds(panel.steps ?? NEUTRAL))
+    .mappings(mappings(panel.words ?? {}, panel.empty ?? "No data"))
+    .colorMode(common.BigValueColorMode.Value)
+    .graphMode(common.BigValueGraphMode.None)
+    .textMode(panel.legend ? common.BigValueTextMode.ValueAndName : common.BigValueTextMode.Value)
+    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["last"]));
+}
+
+interface Plot {
+  series: Series[];
+  unit: string;
+  max?: number;
+  /** By legend. */
+  colors?: Record<string, string>;
+  /** Stacked bars of counts, for events too rare to make a rate. */
+  bars?: boolean;
+}
+
+export function graph(panel: Frame & Plot): Graph {
+  const built = framed(new Graph(), panel, 8)
+    .targets(panel.series.map((series, index) => query(series, index).range()))
+    .unit(panel.unit)
+    .min(0)
+    .fillOpacity(10)
+    .showPoints(common.VisibilityMode.Never)
+    .colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.PaletteClassic))
+    .tooltip(
+      new common.VizTooltipOptionsBuilder()
+        .mode(common.TooltipDisplayMode.Multi)
+        .sort(common.SortOrder.Descending),
+    )
+    .legend(
+      new common.VizLegendOptionsBuilder()
+        .showLegend(true)
+        .displayMode(common.LegendDisplayMode.List)
+        .placement(common.LegendPlacement.Bottom),
+    );
+  if (panel.max !== undefined) {
+    built.max(panel.max);
+  }
+  if (panel.bars) {
+    built
+      .drawStyle(common.GraphDrawStyle.Bars)
+      .barAlignment(common.BarAlignment.Before)
+      .stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal))
+      .fillOpacity(80)
+      .decimals(0)
+      .interval("5m")
+      .maxDataPoints(100);
+  }
+  for (const [name, color] of Object.entries(panel.colors ?? {})) {
+    built.overrideByName(name, [{ id: "color", value: fixed(color).build() }]);
+  }
+  return built;
+}
+
+export function timeline(panel: Frame & Series & { words: Words }): Timeline {
+  return framed(new Timeline(), panel, 8)
+    .withTarget(query(panel).range())
+    .colorScheme(fixed(GREY))
+    .mappings(mappings(panel.words, "No data"))
+    .mergeValues(true)
+    .showValue(common.VisibilityMode.Auto)
+    .fillOpacity(80)
+    .rowHeight(0.8)
+    .legend(new common.VizLegendOptionsBuilder().showLegend(false));
+}
+
+interface Rows {
+  /** The labels that make a row, with their headings. */
+  labels: Record<string, string>;
+  columns: Column[];
+  /** A heading. The largest comes first. */
+  sortBy: string;
+}
+
+export function table(panel: Frame & Rows): Table {
+  // Grafana names a value after its query only when there are several.
+  const field = (index: number) => (panel.columns.length > 1 ? `Value #${refId(index)}` : "Value");
+  const headings = [
+    ...Object.entries(panel.labels),
+    ...panel.columns.map(({ name }, index) => [field(index), name] as const),
+  ];
+  const built = framed(new Table(), panel, 8)
+    .targets(
+      panel.columns.map((column, index) =>
+        query(column, index).instant().format(PromQueryFormat.Table),
+      ),
+    )
+    .thresholds(thresholds([]))
+    .filterable(true)
+    .minWidth(90)
+    .sortBy([new common.TableSortByFieldStateBuilder().displayName(panel.sortBy).desc(true)])
+    .withTransformation({ id: "merge", options: {} })
+    .withTransformation({
+      id: "organize",
+      options: {
+        excludeByName: { Time: true },
+        indexByName: Object.fromEntries(headings.map(([name], index) => [name, index])),
+        renameByName: Object.fromEntries(headings),
+      },
+    });
+  for (const label of Object.values(panel.labels)) {
+    built.overrideByName(label, [{ id: "noValue", value: "–" }]);
+  }
+  for (const column of panel.columns) {
+    built.overrideByName(column.name, [
+      { id: "unit", value: column.unit ?? "short" },
+      { id: "decimals", value: column.decimals ?? 0 },
+      { id: "noValue", value: "–" },
+      { id: "thresholds", value: thresholds(column.steps ?? NEUTRAL).build() },
+      { id: "mappings", value: mappings(column.words ?? {}, "–") },
+      { id: "custom.cellOptions", value: { type: common.TableCellDisplayMode.ColorText } },
+    ]);
+  }
+  return built;
+}

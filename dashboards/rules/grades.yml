@@ -1,0 +1,54 @@
+# Alerts on the scheduled grades. 75 minutes spans two grades at the default of one an hour, so
+# one odd grade neither raises an alert nor sets the level that later grades are held to.
+groups:
+  - name: crawlsight-grades
+    interval: 1m
+    rules:
+      # The worst replica. After a start or a reload there is no score until a grade has ended.
+      - record: check:crawlsight_check_score:min
+        expr: min by (job, site, check) (last_over_time(crawlsight_check_score[15m]))
+      - record: check:crawlsight_check_score:held
+        expr: min_over_time(check:crawlsight_check_score:min[75m])
+      # A check with an open finding has an alert of its own, which knows of a fix sooner.
+      - record: check:crawlsight_check_score:regressed
+        expr: |
+          check:crawlsight_check_score:min < max_over_time(check:crawlsight_check_score:held[3d])
+          unless on (job, site, check) last_over_time(crawlsight_findings_open[5m]) > 0
+
+      - record: site:crawlsight_grade_score_ratio:min
+        expr: |
+          min by (job, site) (last_over_time(crawlsight_grade_score_ratio{rubric="readiness"}[15m]))
+      - record: site:crawlsight_grade_score_ratio:held
+        expr: min_over_time(site:crawlsight_grade_score_ratio:min[75m])
+
+      - alert: CrawlsightCheckRegressed
+        expr: check:crawlsight_check_score:regressed
+        for: 75m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The check {{ $labels.check }} has regressed on {{ $labels.site }}"
+          description: >-
+            It scores {{ $value }}, which is less than it held within the last three days. The
+            reason is at /api/v1/grades.
+          runbook: docs/alerts.md#crawlsightcheckregressed
+
+      # A grade also moves when a check starts or stops being measured, which is no regression.
+      - alert: CrawlsightGradeDropped
+        expr: |
+          round(100 * (
+            max_over_time(site:crawlsight_grade_score_ratio:held[3d])
+            - site:crawlsight_grade_score_ratio:min
+          )) >= 10
+          and on (job, site) check:crawlsight_check_score:regressed
+        for: 75m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The readiness of {{ $labels.site }} has dropped by {{ $value }} points"
+          description: >-
+            It is compared with the best that it held within the last three days. The failing
+            checks are at /api/v1/grades.
+          runbook: docs/alerts.md#crawlsightgradedropped
