@@ -127,6 +127,7 @@ pub struct Grade {
     /// `None` runs no scheduled grades.
     pub every: Option<Duration>,
     pub pages: usize,
+    pub time_budget: Duration,
     pub fetches_per_second: f64,
     pub in_flight: usize,
 }
@@ -135,7 +136,8 @@ impl Default for Grade {
     fn default() -> Self {
         Self {
             every: Some(Duration::from_hours(1)),
-            pages: 10,
+            pages: 25,
+            time_budget: Duration::from_secs(120),
             fetches_per_second: 20.0,
             in_flight: 4,
         }

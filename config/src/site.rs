@@ -25,10 +25,28 @@ pub struct Site {
     pub key_paths: Vec<String>,
     /// Further URLs that are safe to fetch again: see [`PathPattern::matches_public`].
     pub public_paths: Vec<PathPattern>,
+    /// Paths or URLs that every grade visits beside its sample.
+    pub extra_pages: Vec<String>,
+    /// None leaves it to be detected.
+    pub site_type: Option<SiteType>,
     pub policy: Policy,
     pub waivers: Vec<Waiver>,
     pub edge: Edge,
     pub logs: Vec<LogFile>,
+}
+
+/// Which commerce checks apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteType {
+    /// A shop that sells vehicles.
+    Dealer,
+    Shop,
+    Other,
+}
+
+impl SiteType {
+    pub const WORDS: [(&str, Self); 3] =
+        [("dealer", Self::Dealer), ("shop", Self::Shop), ("other", Self::Other)];
 }
 
 /// Probes of the public URL under agents' names.
@@ -63,6 +81,8 @@ pub(crate) enum Fit {
 }
 
 impl Site {
+    pub const MAX_EXTRA_PAGES: usize = 20;
+
     /// A site with every other setting at its default.
     pub fn for_origin(name: impl Into<String>, origin: Url) -> Self {
         Self {
@@ -74,6 +94,8 @@ impl Site {
             public_url: None,
             key_paths: vec!["/".to_owned()],
             public_paths: Vec::new(),
+            extra_pages: Vec::new(),
+            site_type: None,
             policy: Policy::default(),
             waivers: Vec::new(),
             edge: Edge::default(),

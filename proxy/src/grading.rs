@@ -1,22 +1,23 @@
 //! One grade, from gathering to report, for the schedule and the command line alike.
 
-use crawlsight_catalog::{Context, Intent, Report, Traffic, Vantage};
-use crawlsight_config::{Agent, Policy, Settings, Site};
-use crawlsight_facts::Survey;
+use crawlsight_catalog::{Context, Intent, Judging, Report, Traffic, Vantage};
+use crawlsight_config::{Agent, Settings, Site};
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::path_of;
-use crawlsight_gather::survey::{self, Plan, Probe};
+use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
+use futures::StreamExt;
 use url::Url;
 
 pub struct Grading<'a> {
     pub settings: &'a Settings,
-    pub policy: &'a Policy,
-    pub key_paths: &'a [String],
+    /// For its policy, key paths, extra pages and type.
+    pub site: &'a Site,
     /// Without one, today's robots.txt is taken for the owner's word.
     pub pinned: Option<&'a Robots>,
     pub vantage: Vantage,
     pub fetcher: &'a Fetcher,
+    pub probes: Vec<Probe>,
 }
 
 pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
@@ -28,44 +29,63 @@ pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
     }
 }
 
+/// What checks are told of a site's settings.
+pub fn check_options(site: &Site) -> crawlsight_catalog::Options {
+    crawlsight_catalog::Options { site_type: site.site_type }
+}
+
 impl Grading<'_> {
-    pub async fn gather(&self, probes: Vec<Probe>) -> Survey {
-        let wanted = |robots: &RobotsFile, agent: &Agent, path: &str| {
-            self.with_intent(robots, |intent| intent.wants(agent, path))
+    /// `visited` sees each page, and `traffic` is asked once all are in.
+    pub async fn run(
+        self,
+        url: &Url,
+        visited: impl Fn(&Visit),
+        traffic: impl FnOnce() -> Traffic,
+    ) -> Report {
+        let Self { settings, site, pinned, vantage, fetcher, probes } = self;
+        let (registry, policy) = (&*settings.registry, &site.policy);
+        let wanted = |current: &RobotsFile, agent: &Agent, path: &str| {
+            let todays = Intent::pinnable(current);
+            Intent { registry, policy, pinned: pinned.or(todays.as_deref()), current }
+                .wants(agent, path)
         };
         let plan = Plan {
-            key_paths: self.key_paths,
-            pages: self.settings.grade.pages,
-            in_flight: self.settings.grade.in_flight,
-            behind_cache: self.vantage == Vantage::Public,
+            key_paths: &site.key_paths,
+            extra_pages: &site.extra_pages,
+            pages: settings.grade.pages,
+            in_flight: settings.grade.in_flight,
+            behind_cache: vantage == Vantage::Public,
             probes,
             wanted: &wanted,
         };
-        survey::gather(self.fetcher, &plan).await
-    }
+        let surveyor = Surveyor::new(fetcher, plan);
+        let survey = surveyor.gather().await;
 
-    pub fn judge(&self, url: &Url, survey: &Survey, traffic: &Traffic) -> Report {
-        let mut key_paths = self.key_paths.to_vec();
+        let mut key_paths = site.key_paths.clone();
         for page in survey.pages.iter().filter(|page| page.is_key && page.answer.served().is_ok()) {
             if !key_paths.iter().any(|known| known == path_of(&page.url)) {
                 key_paths.push(path_of(&page.url).to_owned());
             }
         }
-        self.with_intent(&survey.robots.file, |intent| {
-            let curl = |url: &Url, persona: Option<&_>| self.fetcher.route().curl(url, persona);
-            let context =
-                Context { intent, key_paths: &key_paths, vantage: self.vantage, curl: &curl };
-            Report::new(url.as_str(), survey, traffic, &context)
-        })
-    }
-
-    fn with_intent<T>(&self, current: &RobotsFile, then: impl FnOnce(Intent) -> T) -> T {
-        let todays = Intent::pinnable(current);
-        then(Intent {
-            registry: &self.settings.registry,
-            policy: self.policy,
-            pinned: self.pinned.or(todays.as_deref()),
-            current,
-        })
+        let (current, todays) = (&survey.robots.file, Intent::pinnable(&survey.robots.file));
+        let intent = Intent { registry, policy, pinned: pinned.or(todays.as_deref()), current };
+        let (options, curl) = (&check_options(site), |url: &Url, persona: Option<&_>| {
+            fetcher.route().curl(url, persona)
+        });
+        let mut judging = Judging::new(
+            &survey,
+            Context { intent, key_paths: &key_paths, vantage, options, curl: &curl },
+        );
+        survey.pages.iter().for_each(&visited);
+        let mut further = std::pin::pin!(surveyor.further_pages(&survey));
+        while let Some((page, resources)) = further.next().await {
+            judging.add(&page, &resources);
+            visited(&page);
+        }
+        let out_of_time = fetcher.is_out_of_time().then(|| {
+            let budget = humantime::format_duration(settings.grade.time_budget);
+            format!("The time budget of {budget} ran out, and what was not reached is unmeasured. Raise `time_budget`, or visit fewer pages.")
+        });
+        judging.finish(url.as_str(), &traffic(), out_of_time.into_iter().collect())
     }
 }

@@ -1,5 +1,6 @@
 //! What a check knows beside the thing that it judges.
 
+use crawlsight_config::SiteType;
 use crawlsight_facts::Persona;
 use crawlsight_facts::survey::path_of;
 use url::Url;
@@ -12,8 +13,16 @@ pub struct Context<'a> {
     /// The key paths, and the paths that they redirect to.
     pub key_paths: &'a [String],
     pub vantage: Vantage,
+    pub options: &'a Options,
     /// Writes the command that repeats a fetch, as a persona or as anyone.
     pub curl: &'a (dyn Fn(&Url, Option<&Persona>) -> String + Sync),
+}
+
+/// What the owner has said about how to grade.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// None leaves it to be detected.
+    pub site_type: Option<SiteType>,
 }
 
 /// Where crawlsight stands when it asks.

@@ -1,10 +1,12 @@
 //! What a check says.
 
 use crawlsight_facts::parity::Difference;
+use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::robots::Rule;
+use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::trial::Cause;
-use crawlsight_facts::{Answer, Gap, Trial};
+use crawlsight_facts::{Answer, Gap, Persona, Survey, Trial};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -24,6 +26,8 @@ pub struct Judgement {
     pub suspected: bool,
     /// The fault keeps an agent from the site's content, which caps a grade.
     pub shuts_out: bool,
+    /// Figures for rubrics that have thresholds of their own.
+    pub measures: Vec<(&'static str, f64)>,
 }
 
 /// From worst to best.
@@ -60,6 +64,8 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub browser_status: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vendor: Option<String>,
@@ -92,12 +98,28 @@ impl Judgement {
     }
 
     fn new(verdict: Verdict, reason: String) -> Self {
-        Self { verdict, reason, evidence: Vec::new(), suspected: false, shuts_out: false }
+        Self {
+            verdict,
+            reason,
+            evidence: Vec::new(),
+            suspected: false,
+            shuts_out: false,
+            measures: Vec::new(),
+        }
     }
 
     pub fn with(mut self, evidence: Evidence) -> Self {
         self.evidence.push(evidence);
         self
+    }
+
+    pub fn measuring(mut self, name: &'static str, value: impl Into<f64>) -> Self {
+        self.measures.push((name, value.into()));
+        self
+    }
+
+    pub(crate) fn or_evidence(self, evidence: impl FnOnce() -> Evidence) -> Self {
+        if self.evidence.is_empty() { self.with(evidence()) } else { self }
     }
 
     pub fn shutting_out(self, shuts_out: bool) -> Self {
@@ -119,6 +141,37 @@ impl Evidence {
     /// About what anyone gets at `url`.
     pub fn at(url: &Url, context: &Context) -> Self {
         Self { url: url.to_string(), curl: (context.curl)(url, None), ..Self::default() }
+    }
+
+    /// The request for a resource, and its reply.
+    pub fn of(resource: &Resource, context: &Context) -> Self {
+        let accept = resource.variant.accept().map(str::to_owned);
+        let persona = Persona { accept, ..Persona::default() };
+        let curl = (context.curl)(
+            &resource.url,
+            Some(&persona).filter(|persona| persona.accept.is_some()),
+        );
+        Self { curl, ..Self::at(&resource.url, context).answered(&resource.answer) }
+    }
+
+    pub fn of_visit(page: &Visit, context: &Context) -> Self {
+        Self::at(&page.url, context).answered(&page.answer)
+    }
+
+    /// Of a file that the survey read for itself: robots.txt, llms.txt or a sitemap.
+    pub fn of_file(url: &Url, survey: &Survey, context: &Context) -> Self {
+        let resource = survey.resources.get(url, Variant::Browser);
+        resource.map_or_else(|_| Self::at(url, context), |resource| Self::of(resource, context))
+    }
+
+    fn answered(self, answer: &Answer) -> Self {
+        let content_type =
+            answer.reply.as_ref().ok().and_then(|reply| reply.header("content-type"));
+        Self {
+            browser_status: answer.status(),
+            content_type: content_type.map(|text| excerpt(text, 100)),
+            ..self
+        }
     }
 
     pub fn of_trial(trial: &Trial, context: &Context) -> Self {

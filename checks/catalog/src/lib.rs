@@ -5,12 +5,15 @@ pub mod checks;
 mod context;
 mod intent;
 mod judgement;
+mod judging;
 mod report;
 mod rubric;
+mod tally;
 
 pub use check::{Check, Run, Traffic};
-pub use context::{Context, Vantage};
+pub use context::{Context, Options, Vantage};
 pub use intent::{Basis, Intent, Wish, robots_verdict};
 pub use judgement::{Departure, EVERYONE, Evidence, Judged, Judgement, Skip, Verdict};
-pub use report::{CheckReport, Mark, Report};
-pub use rubric::{ItemReport, Rubric, RubricReport};
+pub use judging::Judging;
+pub use report::{CheckReport, Mark, Outcome, Report};
+pub use rubric::{Gain, GroupReport, ItemReport, Rubric, RubricReport};

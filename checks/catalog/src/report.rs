@@ -1,13 +1,8 @@
 //! A grade, in the shape that `--format json` prints.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use crawlsight_facts::{Gap, Survey};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Check, Context, Evidence, Judged, Rubric, RubricReport, Skip, Traffic, Verdict, checks,
-};
+use crate::{Check, Evidence, Judged, Rubric, RubricReport, Skip, Verdict};
 
 const SCHEMA: u32 = 1;
 
@@ -18,6 +13,9 @@ pub struct Report {
     /// Why nothing could be measured, if so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unmeasured: Option<String>,
+    /// About the grade as a whole, such as that its time ran out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// The pages that were visited.
     pub pages: Vec<String>,
     pub checks: Vec<CheckReport>,
@@ -28,6 +26,7 @@ pub struct Report {
 pub struct CheckReport {
     pub id: String,
     pub revision: u16,
+    pub title: String,
     pub result: Mark,
     pub reason: String,
     /// The fault may be real for crawlsight's fetches alone.
@@ -37,6 +36,22 @@ pub struct CheckReport {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shuts_out: bool,
     pub evidence: Vec<Evidence>,
+    pub fix: String,
+    pub spec: String,
+    pub draft: bool,
+    /// For scoring: the figures behind the result.
+    #[serde(skip)]
+    pub measures: Vec<(&'static str, f64)>,
+    /// For scoring: a page check's result on each of the report's pages.
+    #[serde(skip)]
+    pub per_page: Vec<Outcome>,
+}
+
+/// A result, less all that only people read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outcome {
+    pub mark: Mark,
+    pub measures: Vec<(&'static str, f64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,35 +65,61 @@ pub enum Mark {
 }
 
 impl Report {
-    pub fn new(url: &str, survey: &Survey, traffic: &Traffic, context: &Context) -> Self {
-        let run = |check: &&Check| {
-            let judged = catch_unwind(AssertUnwindSafe(|| check.judge(survey, traffic, context)));
-            let crashed =
-                || Gap::Withheld("the check crashed, which is a bug in crawlsight".into());
-            CheckReport::new(check, judged.unwrap_or_else(|_| Err(crashed().into())))
-        };
-        let checks: Vec<CheckReport> = checks::ALL.iter().map(run).collect();
-        Self {
-            schema: SCHEMA,
-            url: url.to_owned(),
-            unmeasured: survey.outage().map(|gap| gap.to_string()),
-            pages: survey.pages.iter().map(|page| page.path.clone()).collect(),
-            rubrics: Rubric::all().iter().map(|rubric| rubric.score(&checks)).collect(),
-            checks,
-        }
+    pub(crate) fn new(
+        url: &str,
+        pages: Vec<String>,
+        checks: Vec<CheckReport>,
+        unmeasured: Option<String>,
+        notes: Vec<String>,
+    ) -> Self {
+        let rubrics = Rubric::all().iter().map(|rubric| rubric.score(&checks, &pages)).collect();
+        Self { schema: SCHEMA, url: url.to_owned(), unmeasured, notes, pages, checks, rubrics }
+    }
+
+    pub fn check(&self, id: &str) -> Option<&CheckReport> {
+        self.checks.iter().find(|check| check.id == id)
+    }
+
+    pub fn rubric(&self, id: &str) -> Option<&RubricReport> {
+        self.rubrics.iter().find(|rubric| rubric.id == id)
     }
 }
 
 impl CheckReport {
-    fn new(check: &Check, judged: Judged) -> Self {
-        let result = Mark::of(&judged);
+    pub fn new(check: &Check, judged: Judged, per_page: Vec<Outcome>) -> Self {
+        let Outcome { mark: result, measures } = Outcome::of(&judged);
         let (reason, suspected, shuts_out, evidence) = match judged {
             Ok(found) => (found.reason, found.suspected, found.shuts_out, found.evidence),
             Err(Skip::NotApplicable(reason)) => (reason, false, false, Vec::new()),
             Err(Skip::Unmeasured(gap)) => (gap.to_string(), false, false, Vec::new()),
         };
-        let (id, revision) = (check.id.to_owned(), check.revision);
-        Self { id, revision, result, reason, suspected, shuts_out, evidence }
+        let [id, title, fix, spec] =
+            [check.id, check.title, check.fix, check.spec].map(str::to_owned);
+        let Check { revision, draft, .. } = *check;
+        Self {
+            id,
+            revision,
+            title,
+            result,
+            reason,
+            suspected,
+            shuts_out,
+            evidence,
+            fix,
+            spec,
+            draft,
+            measures,
+            per_page,
+        }
+    }
+}
+
+impl Outcome {
+    pub(crate) fn of(judged: &Judged) -> Self {
+        Self {
+            mark: Mark::of(judged),
+            measures: judged.iter().flat_map(|found| found.measures.clone()).collect(),
+        }
     }
 }
 

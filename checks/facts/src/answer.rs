@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use crate::outcome::{self, Outcome, Reading};
 use crate::{Gap, Reply};
 
 /// All that a fetch says about who is asking.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Persona {
     pub user_agent: String,
     pub accept: Option<String>,
@@ -24,6 +25,8 @@ pub struct Persona {
 pub struct Answer {
     pub reply: Result<Arc<Reply>, Gap>,
     pub treatment: Treatment,
+    /// How long a fetch waited for the reply's headers.
+    pub first_byte: Option<Duration>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +61,7 @@ impl Answer {
             }),
             Err(gap) => Treatment::Unknown(gap.clone()),
         };
-        Self { reply: reply.map(Arc::new), treatment }
+        Self { reply: reply.map(Arc::new), treatment, first_byte: None }
     }
 
     pub fn status(&self) -> Option<u16> {

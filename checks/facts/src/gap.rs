@@ -1,7 +1,8 @@
 //! Why something could not be measured.
 
 /// The cause of an `unmeasured` result. Its text completes "not measured: ...".
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Gap {
     #[error("the reply has no body to read")]
     NoBody,

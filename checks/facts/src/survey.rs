@@ -4,19 +4,24 @@ use url::{Position, Url};
 
 use crate::file::Problem;
 use crate::llms_txt::LlmsTxt;
+use crate::resource::{Resource, Resources, Variant};
 use crate::robots::RobotsFile;
+use crate::scope::Scope;
 use crate::sitemap::Sitemap;
 use crate::{Answer, Gap, Trial};
 
 #[derive(Debug)]
 pub struct Survey {
+    pub scope: Scope,
     pub robots: Located<RobotsFile>,
     /// The sitemaps that robots.txt or custom names, then those that their indexes name.
     pub sitemaps: Vec<Located<Result<Sitemap, Problem>>>,
     pub llms_txt: Located<Result<LlmsTxt, Problem>>,
-    /// The key pages, then the sample.
+    /// The key pages, the extra ones, and the start of the sample.
     pub pages: Vec<Visit>,
-    pub trials: Vec<Trial>,
+    /// The rest of a large sample. Those pages are judged one by one and not kept.
+    pub further_paths: Vec<String>,
+    pub resources: Resources,
 }
 
 /// A file and the URL that was asked for.
@@ -33,26 +38,42 @@ pub struct Visit {
     pub path: String,
     /// Where the redirects ended.
     pub url: Url,
+    pub redirects: usize,
     pub is_key: bool,
     pub answer: Answer,
+    /// What agents got there.
+    pub trials: Vec<Trial>,
+}
+
+impl Visit {
+    pub fn new(resource: Resource, is_key: bool) -> Self {
+        let Resource { asked, url, redirects, answer, .. } = resource;
+        Self {
+            path: path_of(&asked).to_owned(),
+            url,
+            redirects,
+            is_key,
+            answer,
+            trials: Vec::new(),
+        }
+    }
 }
 
 impl Survey {
-    /// A survey of a site that gave nothing to judge.
-    pub fn unmeasured(site: &Url, gap: Gap) -> Self {
-        let visit = Visit {
-            path: path_of(site).to_owned(),
-            url: site.clone(),
-            is_key: true,
-            answer: Answer::new(Err(gap.clone())),
-        };
-        let unknown = Problem::Unknown(gap.clone());
+    /// A survey of key pages that were not served, and of nothing else.
+    pub fn unmeasured(scope: Scope, pages: Vec<Visit>) -> Self {
+        let gap = Gap::NotFetched("no key page was served".into());
         Self {
-            robots: Located { url: site.clone(), file: RobotsFile::Unknown(gap) },
-            sitemaps: vec![Located { url: site.clone(), file: Err(unknown.clone()) }],
-            llms_txt: Located { url: site.clone(), file: Err(unknown) },
-            pages: vec![visit],
-            trials: Vec::new(),
+            robots: Located {
+                url: scope.url("/robots.txt"),
+                file: RobotsFile::Unknown(gap.clone()),
+            },
+            sitemaps: Vec::new(),
+            llms_txt: Located { url: scope.url("/llms.txt"), file: Err(gap.into()) },
+            scope,
+            pages,
+            further_paths: Vec::new(),
+            resources: Resources::default(),
         }
     }
 
@@ -62,6 +83,26 @@ impl Survey {
             self.pages.iter().filter(|page| page.is_key).map(|page| page.answer.served());
         let first = gaps.next()?.err()?;
         gaps.all(|served| served.is_err()).then_some(first)
+    }
+
+    /// The visit to `/`, or else to the first key page.
+    pub fn home(&self) -> Result<&Visit, Gap> {
+        let home = self.pages.iter().find(|page| page.path == "/").or(self.pages.first());
+        home.ok_or_else(|| Gap::NotFetched("no page was visited".into()))
+    }
+
+    pub fn url(&self, path: &str) -> Url {
+        self.scope.url(path)
+    }
+
+    /// See [`Scope::own`].
+    pub fn own(&self, url: &Url) -> Option<Url> {
+        self.scope.own(url)
+    }
+
+    /// What a gatherer got at one of the site's paths.
+    pub fn at(&self, path: &str, variant: Variant) -> Result<&Resource, Gap> {
+        self.resources.get(&self.url(path), variant)
     }
 }
 

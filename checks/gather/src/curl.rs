@@ -14,8 +14,10 @@ impl Route {
     pub fn curl(&self, url: &Url, persona: Option<&Persona>) -> String {
         let anyone = Persona { accept: None, ..browser(0, None) };
         let persona = persona.unwrap_or(&anyone);
-        let (target, host) = self.destination(url);
-        let to_origin = self.is_to_origin();
+        let user_agent =
+            Some(&persona.user_agent).filter(|own| !own.is_empty()).unwrap_or(&anyone.user_agent);
+        let to_origin = self.is_to_origin() && (self.is_own(url) || self.takes_any_host());
+        let (target, host) = if to_origin { self.destination(url) } else { (url.clone(), None) };
         let address = persona.address.filter(|_| to_origin).map(|address| address.to_string());
         let headers = [
             ("Host", host.as_deref()),
@@ -24,7 +26,7 @@ impl Route {
             ("X-Forwarded-For", address.as_deref()),
             ("X-Forwarded-Proto", (url.scheme() != target.scheme()).then(|| url.scheme())),
         ];
-        let mut line = format!("curl -gsi -A {}", quoted(&persona.user_agent));
+        let mut line = format!("curl -gsi -A {}", quoted(user_agent));
         for (name, value) in headers {
             if let Some(value) = value {
                 line += &format!(" -H {}", quoted(&format!("{name}: {value}")));

@@ -1,72 +1,90 @@
-//! The only code that sends requests to a site.
+//! The only code that asks a site for anything.
 
-use std::error::Error;
-use std::path::PathBuf;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::BytesMut;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
-use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, HOST, USER_AGENT};
-use http::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Client, ClientBuilder, Response};
+use crawlsight_facts::{Answer, Gap, Persona};
+use http::HeaderName;
+use http::header::HOST;
+use parking_lot::Mutex;
+use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
-use crate::guard::{self, PublicOnly};
-use crate::{Pace, Route, browsers};
+use crate::network::{Call, Network, headers_of, set};
+use crate::pace::out_of_time;
+use crate::recording::Recorder;
+use crate::{Options, Pace, Route, SetupError, browsers, guard, retry_after};
 
-/// Marks every fetch of crawlsight's own.
-pub const MARKER: HeaderName = HeaderName::from_static("x-crawlsight");
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
 /// The query key that keeps a probe out of the cache entries that people are served from.
 const CACHE_KEY: &str = "csight";
 /// RFC 9309 asks for five.
 const MAX_REDIRECTS: usize = 5;
+const PAUSE_AFTER_429: Duration = Duration::from_millis(1500);
+/// A site that asks for a longer pause is not asked again.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub timeout: Duration,
-    pub max_body: usize,
-    /// Whether to contact nothing but the site.
-    pub offline: bool,
-    /// A PEM file of authorities to trust beside the system's.
-    pub authorities: Option<PathBuf>,
-}
+/// Answers in place of the network.
+pub type Canned = Arc<dyn Fn(&Url, &Persona) -> Answer + Send + Sync>;
 
-#[derive(Debug, thiserror::Error)]
-pub enum SetupError {
-    #[error("cannot use the certificates in {0}: {1}. `origin_ca` must name a PEM file")]
-    Authorities(PathBuf, String),
-    #[error("cannot set up an HTTP client: {0}")]
-    Client(String),
-}
+type Memo = Mutex<HashMap<(Url, Persona), Arc<OnceCell<Answer>>>>;
 
 /// Cheap to clone: clones share their connections.
 #[derive(Clone)]
 pub struct Fetcher {
     route: Arc<Route>,
-    site: Client,
-    /// For other hosts, such as a sitemap's. None when offline.
-    outside: Option<Client>,
+    transport: Transport,
     pace: Arc<dyn Pace>,
     max_body: usize,
+    offline: bool,
     bypasses_caches: bool,
+    in_flight: Option<Arc<Semaphore>>,
+    memo: Option<Arc<Memo>>,
+    recorder: Option<Arc<Recorder>>,
+}
+
+#[derive(Clone)]
+enum Transport {
+    Network(Arc<Network>),
+    Canned(Canned),
+}
+
+/// How far redirects may lead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Site,
+    /// To other hosts too, if they are public.
+    Anywhere,
 }
 
 impl Fetcher {
-    /// A rustls crypto provider must be installed first.
+    /// A rustls crypto provider must be installed before the first fetch.
     pub fn new(route: Route, options: &Options, pace: Arc<dyn Pace>) -> Result<Self, SetupError> {
-        let outside = builder(options).dns_resolver(Arc::new(PublicOnly));
-        Ok(Self {
-            route: Arc::new(route),
-            site: build(builder(options), options.authorities.as_ref())?,
-            outside: (!options.offline).then(|| build(outside, None)).transpose()?,
+        Ok(Self::over(Transport::Network(Arc::new(Network::new(options)?)), route, options, pace))
+    }
+
+    pub fn canned(answers: Canned, route: Route, options: &Options, pace: Arc<dyn Pace>) -> Self {
+        Self::over(Transport::Canned(answers), route, options, pace)
+    }
+
+    fn over(transport: Transport, route: Route, options: &Options, pace: Arc<dyn Pace>) -> Self {
+        let (route, max_body, offline) = (Arc::new(route), options.max_body, options.offline);
+        Self {
+            route,
+            transport,
             pace,
-            max_body: options.max_body,
+            max_body,
+            offline,
             bypasses_caches: false,
-        })
+            in_flight: None,
+            memo: None,
+            recorder: None,
+        }
     }
 
     pub fn route(&self) -> &Route {
@@ -90,180 +108,168 @@ impl Fetcher {
         Self { bypasses_caches: true, ..self.clone() }
     }
 
-    /// Asks the site for one of its URLs, once.
+    /// Lets so many fetches run at once, over this fetcher and its clones.
+    pub fn limited(&self, in_flight: usize) -> Self {
+        Self { in_flight: Some(Arc::new(Semaphore::new(in_flight))), ..self.clone() }
+    }
+
+    pub fn recording(&self, recorder: Arc<Recorder>) -> Self {
+        Self { recorder: Some(recorder), ..self.clone() }
+    }
+
+    /// Asks for each URL once per persona, with one more try after a 429 or an error.
+    pub(crate) fn remembering(&self) -> Self {
+        Self { memo: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// Whether the time budget has run out.
+    pub fn is_out_of_time(&self) -> bool {
+        self.pace.deadline().is_some_and(|deadline| deadline <= tokio::time::Instant::now())
+    }
+
+    /// Asks the site for one of its URLs.
     pub async fn get(&self, url: &Url, persona: &Persona) -> Answer {
-        let (mut target, host) = self.route.destination(url);
-        if self.bypasses_caches {
-            let key = format!("{:016x}", rand::random::<u64>());
-            target.query_pairs_mut().append_pair(CACHE_KEY, &key);
-        }
-        let mut headers = headers_of(persona);
-        set(&mut headers, HOST, host.as_deref());
-        if self.route.is_to_origin() {
-            let address = persona.address.unwrap_or_else(|| browsers::neutral_address(0));
-            set(&mut headers, FORWARDED_FOR, Some(&address.to_string()));
-            set(&mut headers, FORWARDED_PROTO, Some(url.scheme()));
-        }
-        self.send(&self.site, url, target, headers, persona).await
+        self.ask(url, persona, false).await
     }
 
     /// Follows redirects within the site. Gives the last URL asked for, and its answer.
     pub async fn follow(&self, url: &Url, persona: &Persona) -> (Url, Answer) {
-        self.chase(url, persona, Reach::Site, true).await
+        let Resource { url, answer, .. } = self.chase(url, persona, Reach::Site).await;
+        (url, answer)
     }
 
     /// Like [`Fetcher::follow`], and on to other hosts that are public.
     pub async fn follow_anywhere(&self, url: &Url, persona: &Persona) -> (Url, Answer) {
-        let on_site = self.route.keeps(self.route.root(), url);
-        self.chase(url, persona, Reach::Anywhere, on_site).await
+        let Resource { url, answer, .. } = self.chase(url, persona, Reach::Anywhere).await;
+        (url, answer)
     }
 
-    async fn chase(
-        &self,
-        url: &Url,
-        persona: &Persona,
-        reach: Reach,
-        mut on_site: bool,
-    ) -> (Url, Answer) {
-        let mut url = url.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let answer = match on_site {
-                true => self.get(&url, persona).await,
-                false => self.get_outside(&url, persona).await,
-            };
+    pub(crate) async fn chase(&self, asked: &Url, persona: &Persona, reach: Reach) -> Resource {
+        let root = self.route.root();
+        let is_listed_here = self.route.is_own(asked) || !self.route.is_to_origin();
+        let mut on_site = reach == Reach::Site || (is_listed_here && self.route.keeps(root, asked));
+        let mut url = asked.clone();
+        let ended = |url, redirects, answer| Resource {
+            asked: asked.clone(),
+            url,
+            redirects,
+            variant: Variant::Browser,
+            answer,
+        };
+        for redirects in 0..=MAX_REDIRECTS {
+            let answer = self.ask(&url, persona, !on_site).await;
             let Some(mut next) = answer.admitted().ok().and_then(|reply| reply.redirect_target())
             else {
-                return (url, answer);
+                return ended(url, redirects, answer);
             };
             next.set_fragment(None);
-            on_site = self.route.keeps(if on_site { &url } else { self.route.root() }, &next);
+            // A staging copy may redirect to the production host.
+            if on_site
+                && self.route.is_alias(&next)
+                && self.route.listed(&next).as_ref() != Some(&url)
+            {
+                next = self.route.listed(&next).unwrap_or(next);
+            }
+            on_site = self.route.keeps(if on_site { &url } else { root }, &next);
             if !on_site && reach == Reach::Site {
-                return (url, answer);
+                return ended(url, redirects, answer);
             }
             url = next;
         }
         let endless = format!("the redirects did not end within {MAX_REDIRECTS} steps");
-        (url, Answer::new(Err(Gap::Withheld(endless))))
+        ended(url, MAX_REDIRECTS, Answer::new(Err(Gap::Withheld(endless))))
     }
 
-    async fn get_outside(&self, url: &Url, persona: &Persona) -> Answer {
-        let refuse = |why: &str| {
+    async fn ask(&self, url: &Url, persona: &Persona, is_outside: bool) -> Answer {
+        if let Some(why) = self.bars(url).filter(|_| is_outside) {
             let host = excerpt(url.host_str().unwrap_or(url.scheme()), 100);
-            Answer::new(Err(Gap::NotFetched(format!("{host} {why}"))))
-        };
-        match &self.outside {
-            None => refuse("is another host, and crawlsight is offline"),
-            Some(_) if !matches!(url.scheme(), "http" | "https") => refuse("is not a web address"),
-            Some(_) if guard::literal_address(url).is_some_and(guard::is_private) => {
-                refuse("is a private address")
+            return Answer::new(Err(Gap::NotFetched(format!("{host} {why}"))));
+        }
+        let Some(memo) = &self.memo else { return self.send(url, persona, is_outside).await };
+        let answer = memo.lock().entry((url.clone(), persona.clone())).or_default().clone();
+        let patiently = || async {
+            let first = self.send(url, persona, is_outside).await;
+            let Some(pause) = pause_before_retry(&first) else { return first };
+            if matches!(self.transport, Transport::Network(_)) {
+                let until = tokio::time::Instant::now() + pause;
+                tokio::time::sleep_until(
+                    self.pace.deadline().map_or(until, |deadline| deadline.min(until)),
+                )
+                .await;
             }
-            Some(client) => self.send(client, url, url.clone(), headers_of(persona), persona).await,
+            let second = self.send(url, persona, is_outside).await;
+            if matches!(second.reply, Err(Gap::NotFetched(_))) { first } else { second }
+        };
+        answer.get_or_init(patiently).await.clone()
+    }
+
+    /// Why a URL on another host may not be fetched.
+    fn bars(&self, url: &Url) -> Option<&'static str> {
+        if self.offline {
+            Some("is another host, and crawlsight is offline")
+        } else if !matches!(url.scheme(), "http" | "https") {
+            Some("is not a web address")
+        } else {
+            guard::literal_address(url)
+                .is_some_and(guard::is_private)
+                .then_some("is a private address")
         }
     }
 
-    async fn send(
-        &self,
-        client: &Client,
-        url: &Url,
-        target: Url,
-        headers: HeaderMap,
-        persona: &Persona,
-    ) -> Answer {
-        if let Err(gap) = self.pace.admit(persona).await {
-            return Answer::new(Err(gap));
+    async fn send(&self, url: &Url, persona: &Persona, is_outside: bool) -> Answer {
+        let fetch = async {
+            let _turn = match &self.in_flight {
+                Some(limit) => limit.acquire().await.ok(),
+                None => None,
+            };
+            self.pace.admit(persona).await?;
+            let answer = match &self.transport {
+                Transport::Network(network) => {
+                    network.send(self.call(url, persona, is_outside)).await
+                }
+                Transport::Canned(answers) => answers(url, persona),
+            };
+            self.pace.observe(persona, &answer);
+            Ok(answer)
+        };
+        let fetched = match self.pace.deadline() {
+            Some(deadline) => tokio::time::timeout_at(deadline, fetch)
+                .await
+                .unwrap_or_else(|_| Err(out_of_time())),
+            None => fetch.await,
+        };
+        let answer = fetched.unwrap_or_else(|gap| Answer::new(Err(gap)));
+        if let Some(recorder) = &self.recorder {
+            recorder.record(url, persona, &answer);
         }
-        let answer = Answer::new(match client.get(target).headers(headers).send().await {
-            Ok(response) => Ok(self.read(url, response).await),
-            Err(error) => Err(explain(&error)),
-        });
-        self.pace.observe(persona, &answer);
         answer
     }
 
-    async fn read(&self, url: &Url, mut response: Response) -> Reply {
-        let headers = std::mem::take(response.headers_mut());
-        let mut body = BytesMut::new();
-        let gap = loop {
-            match response.chunk().await {
-                Ok(Some(chunk)) if body.len() + chunk.len() > self.max_body => {
-                    body.extend_from_slice(&chunk[..self.max_body - body.len()]);
-                    break Some(Gap::Oversized(self.max_body));
-                }
-                Ok(Some(chunk)) => body.extend_from_slice(&chunk),
-                Ok(None) => break None,
-                Err(_) => break Some(Gap::Cut),
-            }
-        };
-        let wire = Capture { bytes: body.freeze(), gap };
-        Reply::new(url.clone(), response.status().as_u16(), headers, wire)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
-    Site,
-    Anywhere,
-}
-
-fn builder(options: &Options) -> ClientBuilder {
-    Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .retry(reqwest::retry::never())
-        .no_proxy()
-        .http1_only()
-        .http1_title_case_headers()
-        .timeout(options.timeout)
-        // Shorter, so that a site that is down is not taken for one that drops requests.
-        .connect_timeout(options.timeout / 3)
-        // Below the idle limit of common servers: a connection that they closed reads as a drop.
-        .pool_idle_timeout(Duration::from_secs(1))
-        .pool_max_idle_per_host(8)
-}
-
-fn build(builder: ClientBuilder, authorities: Option<&PathBuf>) -> Result<Client, SetupError> {
-    let mut own = Vec::new();
-    if let Some(path) = authorities {
-        let fail = |why: String| SetupError::Authorities(path.clone(), why);
-        let pem = std::fs::read(path).map_err(|error| fail(error.to_string()))?;
-        own = Certificate::from_pem_bundle(&pem).map_err(|error| fail(root_cause(&error)))?;
-        if own.is_empty() {
-            return Err(fail("it holds none".into()));
+    fn call<'a>(&self, url: &'a Url, persona: &Persona, is_outside: bool) -> Call<'a> {
+        let mut headers = headers_of(persona);
+        let (mut target, host) =
+            if is_outside { (url.clone(), None) } else { self.route.destination(url) };
+        set(&mut headers, HOST, host.as_deref());
+        if self.bypasses_caches {
+            target
+                .query_pairs_mut()
+                .append_pair(CACHE_KEY, &format!("{:016x}", rand::random::<u64>()));
         }
-    }
-    builder.tls_certs_merge(own).build().map_err(|error| SetupError::Client(root_cause(&error)))
-}
-
-fn headers_of(persona: &Persona) -> HeaderMap {
-    let mut headers = HeaderMap::new();
-    set(
-        &mut headers,
-        USER_AGENT,
-        Some(persona.user_agent.as_str()).filter(|text| !text.is_empty()),
-    );
-    set(&mut headers, ACCEPT, persona.accept.as_deref());
-    set(&mut headers, ACCEPT_LANGUAGE, persona.language.as_deref());
-    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip, br, zstd"));
-    headers.insert(MARKER, HeaderValue::from_static(env!("CARGO_PKG_VERSION")));
-    headers
-}
-
-fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<&str>) {
-    if let Some(value) = value.and_then(|text| HeaderValue::from_bytes(text.as_bytes()).ok()) {
-        headers.insert(name, value);
+        if self.route.is_to_origin() && !is_outside {
+            let address = persona.address.unwrap_or_else(|| browsers::neutral_address(0));
+            set(&mut headers, FORWARDED_FOR, Some(&address.to_string()));
+            set(&mut headers, FORWARDED_PROTO, Some(url.scheme()));
+        }
+        Call { url, target, headers, is_outside, max_body: self.max_body }
     }
 }
 
-fn explain(error: &reqwest::Error) -> Gap {
-    let cause = if error.is_timeout() { "timed out".to_owned() } else { root_cause(error) };
-    if error.is_connect() || error.is_builder() {
-        Gap::Unreachable(cause)
-    } else {
-        Gap::Dropped(cause)
-    }
-}
-
-/// The outer errors repeat the URL, whose query is not for logs.
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    excerpt(&root.to_string(), 200)
+/// None unless the answer may be a passing fault.
+fn pause_before_retry(answer: &Answer) -> Option<Duration> {
+    let usual = match (answer.outcome(), answer.status()) {
+        (Outcome::RateLimited, _) => PAUSE_AFTER_429,
+        (Outcome::Error, Some(502..=504)) => Duration::ZERO,
+        _ => return None,
+    };
+    Some(retry_after(answer).unwrap_or(usual)).filter(|pause| *pause <= LONGEST_PAUSE)
 }

@@ -17,6 +17,11 @@ pub trait Pace: Send + Sync {
 
     /// Hears how an admitted fetch was answered.
     fn observe(&self, persona: &Persona, answer: &Answer);
+
+    /// When even a fetch that is under way must end.
+    fn deadline(&self) -> Option<Instant> {
+        None
+    }
 }
 
 /// Evenly spaced fetches, until a deadline.
@@ -50,7 +55,7 @@ impl Pace for Steady {
                 turn
             };
             if turn > self.deadline {
-                return Err(Gap::NotFetched("the grade's time budget ran out".into()));
+                return Err(out_of_time());
             }
             if turn > now {
                 tokio::time::sleep_until(turn).await;
@@ -59,9 +64,13 @@ impl Pace for Steady {
         })
     }
 
+    fn deadline(&self) -> Option<Instant> {
+        Some(self.deadline)
+    }
+
     fn observe(&self, persona: &Persona, answer: &Answer) {
         if crate::browsers::is_browser(persona)
-            && answer.status() == Some(429)
+            && matches!(answer.status(), Some(429 | 503))
             && let Some(pause) = retry_after(answer)
         {
             let mut next = self.next.lock();
@@ -70,7 +79,14 @@ impl Pace for Steady {
     }
 }
 
-/// How long the site asks to be left alone, if it says so in seconds.
+pub(crate) fn out_of_time() -> Gap {
+    Gap::NotFetched("the time budget ran out".into())
+}
+
+/// How long the site asks to be left alone.
 pub fn retry_after(answer: &Answer) -> Option<Duration> {
-    answer.reply.as_ref().ok()?.header(RETRY_AFTER)?.parse().ok().map(Duration::from_secs)
+    let value = answer.reply.as_ref().ok()?.header(RETRY_AFTER)?;
+    let until_date =
+        || httpdate::parse_http_date(value).ok()?.duration_since(std::time::SystemTime::now()).ok();
+    value.parse().ok().map(Duration::from_secs).or_else(until_date)
 }

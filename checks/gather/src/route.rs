@@ -1,6 +1,7 @@
 //! Which URLs belong to a site, and where requests for them go.
 
 use crawlsight_config::Site;
+use crawlsight_facts::scope::{Scope, is_same_site, under};
 use crawlsight_facts::survey::path_of;
 use url::{Position, Url};
 
@@ -17,6 +18,8 @@ pub struct Route {
     /// The settings that name the site's other hosts.
     site: Option<Site>,
     any_host: bool,
+    /// Further hosts that stand for this site, such as production's for a staging copy.
+    aliases: Vec<String>,
 }
 
 impl Route {
@@ -34,6 +37,7 @@ impl Route {
             origin_host: site.origin_host.clone(),
             site: Some(site.clone()),
             any_host: site.hosts.is_empty(),
+            aliases: Vec::new(),
         }
     }
 
@@ -41,7 +45,14 @@ impl Route {
     /// llms.txt name the production host.
     pub fn direct(url: &Url, is_private: bool) -> Self {
         let root = root_of(url);
-        Self { root, origin: None, origin_host: None, site: None, any_host: is_private }
+        Self {
+            root,
+            origin: None,
+            origin_host: None,
+            site: None,
+            any_host: is_private,
+            aliases: Vec::new(),
+        }
     }
 
     /// Whether `url`'s host is, or resolves to, a loopback address and a private one.
@@ -59,35 +70,39 @@ impl Route {
         (all(|address| address.to_canonical().is_loopback()), all(is_private))
     }
 
+    pub fn with_aliases(mut self, hosts: impl IntoIterator<Item = String>) -> Self {
+        self.aliases.extend(hosts);
+        self
+    }
+
+    /// The site's root and the hosts that are known by name to be its own.
+    pub fn scope(&self) -> Scope {
+        let site = self.site.iter();
+        let urls =
+            site.clone().flat_map(|site| [Some(&site.origin), site.public_url.as_ref()]).flatten();
+        let named = urls
+            .filter_map(Url::host_str)
+            .chain(site.flat_map(|site| &site.hosts).chain(&self.aliases).map(String::as_str));
+        Scope { root: self.root.clone(), aliases: named.map(str::to_owned).collect() }
+    }
+
     pub fn root(&self) -> &Url {
         &self.root
     }
 
     /// The site's URL for a path and query.
     pub fn url(&self, path: &str) -> Url {
-        Self::under(&self.root, path)
-    }
-
-    /// Unlike `Url::join`, a path that starts with `//` cannot name another host.
-    pub fn under(base: &Url, path_and_query: &str) -> Url {
-        let mut url = base.clone();
-        let (path, query) = match path_and_query.split_once('?') {
-            Some((path, query)) => (path, Some(query)),
-            None => (path_and_query, None),
-        };
-        url.set_path(path);
-        url.set_query(query);
-        url.set_fragment(None);
-        url
+        under(&self.root, path)
     }
 
     /// Whether a link leads to this site, by the name of its host.
     pub fn is_own(&self, url: &Url) -> bool {
         let Some(host) = url.host_str() else { return false };
-        let names = |other: &Url| other.host_str().is_some_and(|other| same_site(other, host));
+        let names = |other: &Url| other.host_str().is_some_and(|other| is_same_site(other, host));
         names(&self.root)
+            || self.aliases.iter().any(|alias| is_same_site(alias, host))
             || self.origin.as_ref().is_some_and(names)
-            || self.origin_host.as_deref().is_some_and(|other| same_site(other, host))
+            || self.origin_host.as_deref().is_some_and(|other| is_same_site(other, host))
             || self.site.as_ref().is_some_and(|site| {
                 site.public_url.as_ref().is_some_and(names)
                     || (!site.hosts.is_empty() && site.answers_to(host))
@@ -114,6 +129,17 @@ impl Route {
         to.host() == self.root.host() && (to.port().is_none() || to.port() == self.root.port())
     }
 
+    pub(crate) fn is_alias(&self, url: &Url) -> bool {
+        self.aliases
+            .iter()
+            .any(|alias| url.host_str().is_some_and(|host| is_same_site(alias, host)))
+    }
+
+    /// Whether the site may be a copy of one that goes by a host that nobody has named.
+    pub(crate) fn takes_any_host(&self) -> bool {
+        self.any_host
+    }
+
     pub(crate) fn is_to_origin(&self) -> bool {
         self.origin.is_some()
     }
@@ -124,20 +150,12 @@ impl Route {
         let host =
             self.origin_host.as_deref().unwrap_or(&url[Position::BeforeHost..Position::AfterPort]);
         let is_another = host != &origin[Position::BeforeHost..Position::AfterPort];
-        (Self::under(origin, path_of(url)), is_another.then(|| host.to_owned()))
+        (under(origin, path_of(url)), is_another.then(|| host.to_owned()))
     }
 }
 
 fn root_of(url: &Url) -> Url {
-    Route::under(url, "/")
-}
-
-fn same_site(one: &str, other: &str) -> bool {
-    let bare = |host: &str| {
-        let host = host.trim_end_matches('.').to_ascii_lowercase();
-        host.strip_prefix("www.").map_or_else(|| host.clone(), str::to_owned)
-    };
-    bare(one) == bare(other)
+    under(url, "/")
 }
 
 #[cfg(test)]

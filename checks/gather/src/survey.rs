@@ -1,32 +1,36 @@
 //! Gathers all that a grade judges.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
-use std::sync::Arc;
 
-use crawlsight_config::{Agent, Purpose};
+use crawlsight_config::Agent;
 use crawlsight_facts::outcome::is_login_url;
+use crawlsight_facts::resource::Resources;
 use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::survey::{Located, Visit, path_of};
-use crawlsight_facts::trial::{Access, Cause};
-use crawlsight_facts::{Gap, Refusal, Survey, Trial};
-use futures::{StreamExt, stream};
+use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::{Survey, Trial};
+use futures::future::join_all;
+use futures::{Stream, StreamExt, stream};
 use url::Url;
 
 use crate::Fetcher;
-use crate::browsers::{browser, neighbours, probe};
+use crate::browsers::browser;
+use crate::fetcher::Reach;
 use crate::files::{self, Sitemaps};
+use crate::gatherers::{self, Gathering};
+use crate::probes::try_page;
+pub use crate::probes::{Probe, one_of_each_purpose};
 use crate::sample::Sample;
-use crate::trial::{self, Known, NEIGHBOURS, Request};
 
 const MAX_SITEMAP_FILES: usize = 12;
-/// An error may be a restart. It stands once it has come this many times.
-const ATTEMPTS: usize = 3;
+/// The sampled pages that stay in memory for the checks of the whole site.
+const KEPT_PAGES: usize = 50;
 /// The token under which a grade reads robots.txt when it picks pages.
 const OWN_TOKEN: &str = "crawlsight";
 
 pub struct Plan<'a> {
     pub key_paths: &'a [String],
+    /// Paths or URLs to visit beside the sample.
+    pub extra_pages: &'a [String],
     /// How many pages to visit, the key pages among them.
     pub pages: usize,
     pub in_flight: usize,
@@ -37,72 +41,204 @@ pub struct Plan<'a> {
     pub wanted: &'a (dyn Fn(&RobotsFile, &Agent, &str) -> bool + Sync),
 }
 
-/// An agent to ask as.
-pub struct Probe {
-    pub agent: Arc<Agent>,
-    pub address: Option<IpAddr>,
-    pub neighbours: Vec<IpAddr>,
+/// Fetches for one grade, and no more at once than the plan says.
+pub struct Surveyor<'a> {
+    fetcher: Fetcher,
+    plan: Plan<'a>,
 }
 
-impl Probe {
-    pub fn new(
-        agent: Arc<Agent>,
-        address: Option<IpAddr>,
-        is_crawlers: impl Fn(IpAddr) -> bool,
-    ) -> Self {
-        let near = address.map(|address| neighbours(address, NEIGHBOURS, is_crawlers));
-        Self { agent, address, neighbours: near.unwrap_or_default() }
+impl<'a> Surveyor<'a> {
+    pub fn new(fetcher: &Fetcher, plan: Plan<'a>) -> Self {
+        Self { fetcher: fetcher.limited(plan.in_flight), plan }
     }
 
-    /// None for an agent whose User-Agent is not known.
-    pub fn request(&self, url: &Url) -> Option<Request> {
-        let request =
-            Request::new(url.clone(), &self.agent.token, probe(&self.agent, self.address)?);
-        Some(Request { neighbours: self.neighbours.clone(), ..request })
-    }
-}
+    pub async fn gather(&self) -> Survey {
+        let once = self.fetcher.remembering();
+        let mut pages =
+            join_all(self.plan.key_paths.iter().map(|path| visit(&once, path.clone(), true))).await;
+        if pages.iter().all(|page| page.answer.served().is_err()) {
+            return Survey::unmeasured(once.route().scope(), pages);
+        }
+        let ((robots, _), llms_txt) = futures::join!(files::robots(&once), files::llms_txt(&once));
+        let mut sitemaps = Vec::new();
+        let mut walk = Sitemaps::new(&once, &robots.file, MAX_SITEMAP_FILES);
+        while let Some(sitemap) = walk.next().await {
+            sitemaps.push(sitemap);
+        }
+        let (scope, resources) = (once.route().scope(), Resources::default());
+        let mut survey = Survey {
+            scope,
+            robots,
+            sitemaps,
+            llms_txt,
+            pages: Vec::new(),
+            further_paths: Vec::new(),
+            resources,
+        };
+        if once.route().takes_any_host() {
+            survey.scope.aliases.extend(production_hosts(&survey, &pages));
+        }
 
-pub async fn gather(fetcher: &Fetcher, plan: &Plan<'_>) -> Survey {
-    let mut pages = visit_all(fetcher, plan.key_paths.to_vec(), true, plan.in_flight).await;
-    if pages.iter().all(|page| page.answer.served().is_err()) {
-        let gap = pages.iter().find_map(|page| page.answer.served().err());
-        let gap = gap.unwrap_or(Gap::NotFetched("there is no key path".into()));
-        return Survey::unmeasured(fetcher.route().root(), gap);
-    }
-    let (robots, llms_txt) = futures::join!(steady_robots(fetcher), files::llms_txt(fetcher));
+        let once = once.routed(once.route().clone().with_aliases(survey.scope.aliases.clone()));
+        let known = |url: &Url, pages: &[Visit]| {
+            pages.iter().any(|page| page.url == *url || survey.url(&page.path) == *url)
+        };
+        let extras =
+            self.plan.extra_pages.iter().filter_map(|page| survey.scope.root.join(page).ok());
+        let extras = extras
+            .map(|url| survey.scope.locate(&url))
+            .chain([survey.url("/")])
+            .filter(|url| !known(url, &pages));
+        let extras: std::collections::BTreeSet<Url> = extras.collect();
+        let keys = pages.len();
+        pages.extend(join_all(extras.iter().map(|url| extra_visit(&once, url))).await);
+        let mut sample = self.sample(&once, &survey, &pages, self.plan.pages.saturating_sub(keys));
+        survey.further_paths = sample.split_off(sample.len().min(KEPT_PAGES));
+        pages.extend(join_all(sample.into_iter().map(|path| visit(&once, path, false))).await);
+        survey.pages = pages;
 
-    let mut sample = Sample::new(plan.pages.saturating_sub(pages.len()));
-    let is_candidate = |url: &Url| {
-        let path = path_of(url);
-        let forbidden = matches!(&robots.file, RobotsFile::Rules(rules) if !rules.verdict(OWN_TOKEN, path).allowed);
-        !forbidden && !pages.iter().any(|page| page.path == path || path_of(&page.url) == path)
-    };
-    let mut sitemaps = Vec::new();
-    let mut walk = Sitemaps::new(fetcher, &robots.file, MAX_SITEMAP_FILES);
-    while let Some(sitemap) = walk.next().await {
-        let entries = sitemap.file.iter().flat_map(|file| &file.pages);
-        entries
-            .filter_map(|entry| fetcher.route().listed(&sitemap.url.join(&entry.loc).ok()?))
-            .filter(is_candidate)
-            .for_each(|url| sample.offer(&url));
-        sitemaps.push(sitemap);
-    }
-    if sample.is_empty() {
-        let listed = llms_txt.file.iter().flat_map(|file| &file.links).map(|link| link.url.clone());
-        let linked = pages.iter().flat_map(|page| plain_links(fetcher, page));
-        let own = listed.filter(|url| fetcher.route().is_own(url)).chain(linked);
-        own.filter(is_candidate).for_each(|url| sample.offer(&url));
+        let site = Gathering::new(&survey, once, self.plan.behind_cache);
+        let companions = join_all(survey.pages.iter().map(|page| gatherers::for_page(&site, page)));
+        let (trials, ..) =
+            futures::join!(self.try_agents(&survey), companions, gatherers::for_site(&site));
+        survey.resources = site.into_resources();
+        survey.pages.iter_mut().zip(trials).for_each(|(page, trials)| page.trials = trials);
+        survey
     }
 
-    pages.extend(visit_all(fetcher, sample.into_paths().collect(), false, plan.in_flight).await);
-    let trials = try_agents(fetcher, plan, &robots.file, &pages).await;
-    Survey { robots, sitemaps, llms_txt, pages, trials }
+    /// The rest of a large sample, a page at a time and each with its companions.
+    pub fn further_pages<'s>(
+        &'s self,
+        survey: &'s Survey,
+    ) -> impl Stream<Item = (Visit, Resources)> + 's {
+        let first =
+            survey.pages.iter().map(|page| &page.trials[..]).find(|trials| !trials.is_empty());
+        let visits = (0..survey.further_paths.len()).map(move |nth| async move {
+            let once = self.fetcher.remembering();
+            let mut page = visit(&once, survey.further_paths[nth].clone(), false).await;
+            let site = Gathering::new(survey, once, self.plan.behind_cache);
+            let trying = self.try_one(survey, &page, nth, first.unwrap_or_default());
+            let (trials, ()) = futures::join!(trying, gatherers::for_page(&site, &page));
+            page.trials = trials;
+            (page, site.into_resources())
+        });
+        stream::iter(visits).buffered(self.plan.in_flight)
+    }
+
+    /// From the sitemaps, and if they are too few, from llms.txt and the pages' links.
+    fn sample(
+        &self,
+        fetcher: &Fetcher,
+        survey: &Survey,
+        visited: &[Visit],
+        size: usize,
+    ) -> Vec<String> {
+        let is_candidate = |url: &Url| {
+            let path = path_of(url);
+            let forbidden = matches!(&survey.robots.file, RobotsFile::Rules(rules) if !rules.verdict(OWN_TOKEN, path).allowed);
+            !forbidden
+                && !visited.iter().any(|page| page.path == path || path_of(&page.url) == path)
+        };
+        let mut mapped = Sample::new(size);
+        for sitemap in &survey.sitemaps {
+            let entries = sitemap.file.iter().flat_map(|file| &file.pages);
+            let urls = entries
+                .filter_map(|entry| fetcher.route().listed(&sitemap.url.join(&entry.loc).ok()?));
+            urls.filter(is_candidate).for_each(|url| mapped.offer(&url));
+        }
+        let mut paths = mapped.into_paths();
+        let mut others = Sample::new(size - paths.len());
+        let listed = survey
+            .llms_txt
+            .file
+            .iter()
+            .flat_map(|file| &file.links)
+            .filter_map(|link| survey.own(&link.url));
+        let linked = visited.iter().flat_map(|page| plain_links(fetcher, page));
+        if paths.len() < size {
+            let is_new = |url: &Url| !paths.iter().any(|path| path == path_of(url));
+            listed
+                .chain(linked)
+                .filter(is_candidate)
+                .filter(is_new)
+                .for_each(|url| others.offer(&url));
+        }
+        paths.extend(others.into_paths());
+        paths
+    }
+
+    /// In the order of the pages.
+    async fn try_agents(&self, survey: &Survey) -> Vec<Vec<Trial>> {
+        let Some((first, rest)) = survey.pages.split_first() else { return Vec::new() };
+        let first = self.try_one(survey, first, 0, &[]).await;
+        let rest = join_all(
+            rest.iter().enumerate().map(|(nth, page)| self.try_one(survey, page, nth, &first)),
+        )
+        .await;
+        std::iter::once(first).chain(rest).collect()
+    }
+
+    async fn try_one(
+        &self,
+        survey: &Survey,
+        page: &Visit,
+        nth: usize,
+        first: &[Trial],
+    ) -> Vec<Trial> {
+        let route = self.fetcher.route();
+        // An agent's name is borrowed only on the site that is being graded.
+        if page.answer.served().is_err()
+            || !page.path.starts_with('/')
+            || !route.keeps(&route.url(&page.path), &page.url)
+        {
+            return Vec::new();
+        }
+        let is_wanted = |probe: &&Probe| {
+            (self.plan.wanted)(&survey.robots.file, &probe.agent, path_of(&page.url))
+        };
+        let probes: Vec<&Probe> = self.plan.probes.iter().filter(is_wanted).collect();
+        let fetcher = if self.plan.behind_cache {
+            self.fetcher.bypassing_caches()
+        } else {
+            self.fetcher.clone()
+        };
+        try_page(&fetcher, page, nth, &probes, first).await
+    }
 }
 
 /// A browser's visit to one of the site's paths.
 pub async fn visit(fetcher: &Fetcher, path: String, is_key: bool) -> Visit {
-    let (url, answer) = fetcher.follow(&fetcher.route().url(&path), &browser(0, None)).await;
-    Visit { path, url, is_key, answer }
+    let resource = fetcher.chase(&fetcher.route().url(&path), &browser(0, None), Reach::Site).await;
+    Visit { path, ..Visit::new(resource, is_key) }
+}
+
+/// A page on another host goes by its whole URL.
+async fn extra_visit(fetcher: &Fetcher, url: &Url) -> Visit {
+    if fetcher.route().is_own(url) {
+        return visit(fetcher, path_of(url).to_owned(), false).await;
+    }
+    let resource = fetcher.chase(url, &browser(0, None), Reach::Anywhere).await;
+    Visit { path: url.to_string(), ..Visit::new(resource, false) }
+}
+
+/// The hosts by which a copy of a site names itself: its sitemap's commonest, and its key pages'
+/// canonical ones.
+fn production_hosts(survey: &Survey, key_pages: &[Visit]) -> Vec<String> {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    let entries =
+        survey.sitemaps.iter().flat_map(|sitemap| &sitemap.file).flat_map(|file| &file.pages);
+    for host in entries
+        .take(1000)
+        .filter_map(|entry| Url::parse(&entry.loc).ok()?.host_str().map(str::to_owned))
+    {
+        *counts.entry(host).or_default() += 1;
+    }
+    let commonest =
+        counts.into_iter().max_by_key(|(host, count)| (*count, host.clone())).map(|(host, _)| host);
+    let canonical = |page: &Visit| {
+        Some(page.answer.served().ok()?.page().ok()?.canonical.as_ref()?.host_str()?.to_owned())
+    };
+    commonest.into_iter().chain(key_pages.iter().filter_map(canonical)).collect()
 }
 
 /// The links from a page to its own site that are safe to fetch: none with a query, and none that
@@ -139,108 +275,4 @@ fn acts(url: &Url) -> bool {
         let word = segment.replace(['-', '_'], "").to_ascii_lowercase();
         VERBS.contains(&word.trim_end_matches(".php"))
     })
-}
-
-async fn visit_all(
-    fetcher: &Fetcher,
-    paths: Vec<String>,
-    is_key: bool,
-    in_flight: usize,
-) -> Vec<Visit> {
-    let visits = stream::iter(paths).map(|path| async move {
-        let first = visit(fetcher, path, is_key).await;
-        match first.answer.refusal().is_some_and(Refusal::may_be_passing) {
-            true => visit(fetcher, first.path, is_key).await,
-            false => first,
-        }
-    });
-    visits.buffered(in_flight).collect().await
-}
-
-async fn steady_robots(fetcher: &Fetcher) -> Located<RobotsFile> {
-    let mut robots = files::robots(fetcher).await.0;
-    for _ in 1..ATTEMPTS {
-        if matches!(robots.file, RobotsFile::ServerError { .. }) {
-            robots = files::robots(fetcher).await.0;
-        }
-    }
-    robots
-}
-
-/// Key pages are asked for as every agent, and other pages as one agent of each purpose.
-async fn try_agents(
-    fetcher: &Fetcher,
-    plan: &Plan<'_>,
-    robots: &RobotsFile,
-    pages: &[Visit],
-) -> Vec<Trial> {
-    let mut rounds: Vec<(&Visit, Vec<&Probe>)> = Vec::new();
-    for (nth, page) in pages.iter().filter(|page| page.answer.served().is_ok()).enumerate() {
-        let wanted = plan
-            .probes
-            .iter()
-            .filter(|probe| (plan.wanted)(robots, &probe.agent, path_of(&page.url)));
-        let wanted: Vec<&Probe> = wanted.collect();
-        rounds.push((page, if page.is_key { wanted } else { one_of_each_purpose(&wanted, nth) }));
-    }
-    let fetcher = &if plan.behind_cache { fetcher.bypassing_caches() } else { fetcher.clone() };
-    let mut trials = Vec::new();
-    // The first page's trials prove a site-wide refusal once, so that the others need not.
-    let (first, rest) = rounds.split_at(rounds.len().min(1));
-    for batch in [first, rest] {
-        let earlier: HashMap<&str, &Access> =
-            trials.iter().map(|trial: &Trial| (trial.token.as_str(), &trial.access)).collect();
-        let mut requests = Vec::new();
-        for (page, probes) in batch {
-            for mut request in probes.iter().filter_map(|probe| probe.request(&page.url)) {
-                match earlier.get(request.token.as_str()) {
-                    Some(Access::RateLimited(_)) => continue,
-                    Some(Access::Refused(_, cause)) => {
-                        request.known = Known { refusal: Some(*cause), ..Known::default() };
-                    }
-                    _ => {}
-                }
-                request.baseline = Some(page.answer.clone());
-                requests.push(request);
-            }
-        }
-        let running = stream::iter(requests).map(|request| settle(fetcher, request));
-        let concluded: Vec<Trial> = running.buffered(plan.in_flight).collect().await;
-        trials.extend(concluded);
-    }
-    uphold_rate_limits(&mut trials);
-    trials
-}
-
-/// Runs a trial again if a passing fault kept it from a result.
-async fn settle(fetcher: &Fetcher, request: Request) -> Trial {
-    let first = trial::run(fetcher, request.clone()).await.trial;
-    let unlucky = matches!(&first.access, Access::NotReproduced(_))
-        || matches!(&first.content, Err(Gap::Cut) | Err(Gap::Dropped(_)));
-    if unlucky { trial::run(fetcher, request).await.trial } else { first }
-}
-
-/// One 429 is not asked for again. Several agents that each get one on their first request, while
-/// browsers are served, have reproduced it between them.
-fn uphold_rate_limits(trials: &mut [Trial]) {
-    let Some(first_page) = trials.first().map(|trial| trial.url.clone()) else { return };
-    let is_limited =
-        |trial: &Trial| trial.url == first_page && matches!(trial.access, Access::RateLimited(_));
-    if trials.iter().filter(|trial| is_limited(trial)).count() < ATTEMPTS {
-        return;
-    }
-    for trial in trials {
-        if let Access::RateLimited(refusal) = &trial.access {
-            trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
-        }
-    }
-}
-
-/// The `nth` turn of a rotation through the agents of each purpose.
-pub fn one_of_each_purpose<'a>(probes: &[&'a Probe], nth: usize) -> Vec<&'a Probe> {
-    let turn_of = |purpose: &Purpose| {
-        let alike: Vec<_> = probes.iter().filter(|probe| probe.agent.purpose == *purpose).collect();
-        alike.get(nth.checked_rem(alike.len())?).map(|probe| **probe)
-    };
-    Purpose::ALL.iter().filter_map(turn_of).collect()
 }

@@ -57,6 +57,8 @@ pub(super) const SITE: Schema = Schema {
         ("hosts", r#"["shop.example", "*.shop.example"]"#),
         ("public_url", r#""https://shop.example""#),
         ("key_paths", r#"["/", "/pricing"]"#),
+        ("extra_pages", r#"["/docs/start", "https://docs.shop.example/"]"#),
+        ("type", r#""shop""#),
         ("public_paths", r#"["/blog/*"]"#),
         ("policy", r#"{ training = "deny", search = "allow", user = "allow" }"#),
         ("waiver", "[[site.waiver]]"),
@@ -134,7 +136,8 @@ pub(super) const GRADE: Schema = Schema {
     place: "under [grade]",
     keys: &[
         ("every", r#""1h""#),
-        ("pages", "10"),
+        ("pages", "25"),
+        ("time_budget", r#""2m""#),
         ("fetches_per_second", "20"),
         ("in_flight", "4"),
     ],

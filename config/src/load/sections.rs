@@ -51,7 +51,8 @@ pub(super) fn grade(node: &Node) -> Loaded<Grade> {
             error
         })
     })?;
-    table.set("pages", &mut grade.pages, |node| node.count(1..=1000))?;
+    table.set("pages", &mut grade.pages, |node| node.count(1..=10_000))?;
+    table.set("time_budget", &mut grade.time_budget, period)?;
     table.set("fetches_per_second", &mut grade.fetches_per_second, |node| node.number(RATES))?;
     table.set("in_flight", &mut grade.in_flight, |node| node.count(1..=256))?;
     Ok(grade)

@@ -96,6 +96,13 @@ fn fill(site: &mut Site, table: &Table, registry: &Registry, files: &mut Files) 
     }
     site.public_url = table.read("public_url", |node| node.parsed(values::origin))?;
     table.set("key_paths", &mut site.key_paths, key_paths)?;
+    table.set("extra_pages", &mut site.extra_pages, |node| {
+        node.each(Site::MAX_EXTRA_PAGES, |item| match item.text()?.contains("://") {
+            true => item.parsed(values::http_url).map(String::from),
+            false => item.parsed(values::key_path),
+        })
+    })?;
+    site.site_type = table.read("type", |node| node.word(&crate::SiteType::WORDS))?;
     table.set("public_paths", &mut site.public_paths, |node| {
         node.each(MAX_PUBLIC_PATHS, |item| item.parsed(values::pattern))
     })?;

@@ -106,7 +106,7 @@ async fn rules_of_site(
     for (root, route) in public.into_iter().chain([(&site.origin, Route::to_origin(site))]) {
         let pace = Arc::new(Steady::new(None, Duration::from_mins(1)));
         let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), pace)?;
-        let source = Route::under(root, "/robots.txt").to_string();
+        let source = crawlsight_facts::scope::under(root, "/robots.txt").to_string();
         match files::robots(&fetcher).await.0.file {
             // An edge that refuses crawlsight may well show its rules to crawlers.
             RobotsFile::Absent { status: status @ (401 | 403) } if *root != site.origin => {

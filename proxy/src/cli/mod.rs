@@ -1,6 +1,7 @@
 //! The command line.
 
 mod grade;
+mod grade_site;
 mod logs;
 mod policy;
 mod report;

@@ -20,7 +20,6 @@ use crate::findings::Confidence;
 use crate::grading::Grading;
 
 const KEPT: usize = 24;
-const TIME_BUDGET: Duration = Duration::from_secs(300);
 /// An origin that was down at start should not leave the site ungraded for an hour.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
@@ -131,7 +130,10 @@ impl SiteMonitor {
     }
 
     async fn grade(&self) -> Report {
-        let pace = Steady::new(Some(self.all_settings.grade.fetches_per_second), TIME_BUDGET);
+        let pace = Steady::new(
+            Some(self.all_settings.grade.fetches_per_second),
+            self.all_settings.grade.time_budget,
+        );
         let fetcher = self.fetchers.none.paced(Arc::new(pace));
         let pin = self.view.load().pin.clone();
         let mut probes = self.probes();
@@ -141,17 +143,15 @@ impl SiteMonitor {
         });
         let grading = Grading {
             settings: &self.all_settings,
-            policy: &self.settings().policy,
-            key_paths: &self.settings().key_paths,
+            site: self.settings(),
             pinned: pin.as_ref().map(|pin| &*pin.robots),
             vantage: Vantage::Origin,
             fetcher: &fetcher,
+            probes,
         };
-        let survey = grading.gather(probes).await;
-        for page in &survey.pages {
-            plain_links(&fetcher, page).for_each(|link| self.public.add_link(&link));
-        }
-        grading.judge(self.route().root(), &survey, &self.traffic())
+        let learn_links =
+            |page: &_| plain_links(&fetcher, page).for_each(|link| self.public.add_link(&link));
+        grading.run(self.route().root(), learn_links, || self.traffic()).await
     }
 
     fn traffic(&self) -> Traffic {

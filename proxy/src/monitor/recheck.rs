@@ -6,7 +6,6 @@ use std::sync::Arc;
 use crawlsight_catalog::checks::access::agent_access;
 use crawlsight_catalog::checks::robots::obeyed;
 use crawlsight_facts::survey::path_of;
-use crawlsight_gather::Route;
 use crawlsight_gather::browsers::neighbours;
 use crawlsight_gather::trial::{NEIGHBOURS, Request};
 use url::Url;
@@ -74,7 +73,10 @@ impl SiteMonitor {
         }
         let key_path =
             self.view.load().key_paths.iter().find(|path| PathId::of(path) == id).cloned();
-        Some(Route::under(url, &key_path.or_else(|| self.public.listed_path(id))?))
+        Some(crawlsight_facts::scope::under(
+            url,
+            &key_path.or_else(|| self.public.listed_path(id))?,
+        ))
     }
 
     fn expire(&self) {

@@ -43,6 +43,7 @@ pub struct SiteMonitor {
     pub grades: Grades,
     pub requests: IntCounter,
     index: usize,
+    check_options: crawlsight_catalog::Options,
     pub(super) all_settings: Arc<Settings>,
     pub(super) metrics: Arc<Metrics>,
     pub verifier: Arc<Verifier>,
@@ -119,6 +120,7 @@ impl SiteMonitor {
             grades: Grades::new(),
             requests: metrics.requests.with_label_values(&[&site.name]),
             index,
+            check_options: grading::check_options(site),
             all_settings: settings.clone(),
             metrics: metrics.clone(),
             verifier: shared.verifier.clone(),
@@ -214,6 +216,7 @@ impl SiteMonitor {
             intent,
             key_paths: &view.key_paths,
             vantage,
+            options: &self.check_options,
             curl: &|url, persona| route.curl(url, persona),
         })
     }

@@ -7,21 +7,19 @@ pub mod robots;
 
 use crate::Check;
 
-pub const ALL: &[&Check] = &[
-    &access::agent_access::CHECK,
-    &access::content_parity::CHECK,
-    &access::content_without_js::CHECK,
-    &access::edge_parity::CHECK,
-    &robots::policy::CHECK,
-    &robots::health::CHECK,
-    &robots::obeyed::CHECK,
-    &robots::indexable::CHECK,
-    &discovery::sitemap::CHECK,
-    &discovery::llms_txt::CHECK,
-    &metadata::json_ld::CHECK,
-    &metadata::open_graph::CHECK,
+/// Each family's name and checks.
+#[rustfmt::skip]
+pub const FAMILIES: &[(&str, &[&Check])] = &[
+    ("access", access::CHECKS),
+    ("robots", robots::CHECKS),
+    ("discovery", discovery::CHECKS),
+    ("metadata", metadata::CHECKS),
 ];
 
+pub fn all() -> impl Iterator<Item = &'static Check> {
+    FAMILIES.iter().flat_map(|(_, checks)| checks.iter().copied())
+}
+
 pub fn by_id(id: &str) -> Option<&'static Check> {
-    ALL.iter().copied().find(|check| check.id == id)
+    all().find(|check| check.id == id)
 }

@@ -1,47 +1,94 @@
-//! Rules that hold for every check and rubric.
+//! Rules that hold for every check and rubric, and each family's fixtures.
 
 // A helper that fails is a test that fails.
 #![allow(clippy::unwrap_used)]
 
-mod fixture;
-mod policy;
+mod core;
+mod gathering;
 mod scoring;
+mod site;
 
-use crawlsight_catalog::{Mark, Rubric, Traffic, checks};
+use crawlsight_catalog::{Mark, Rubric, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
 
-use fixture::{Site, url};
+use site::{Case, Response, Site};
+
+#[rustfmt::skip]
+const FAMILIES: &[fn() -> Vec<Case>] = &[
+    core::cases,
+];
 
 #[test]
-fn every_check_passes_on_a_healthy_site_and_fails_on_its_own_fixture() {
-    for check in checks::ALL {
-        assert_eq!(Site::healthy().check(check.id).result, Mark::Pass, "{}", check.id);
-        let failed = Site::failing(check.id).check(check.id);
-        assert_eq!(failed.result, Mark::Fail, "{}", check.id);
-        assert!(failed.evidence.iter().any(|evidence| !evidence.curl.is_empty()), "{}", check.id);
+fn every_fixture_gives_its_result_with_evidence() {
+    let mut wrong = Vec::new();
+    for (nth, Case(id, expected, site)) in
+        FAMILIES.iter().flat_map(|cases| cases().into_iter().enumerate())
+    {
+        let got = site.check(id);
+        let needs_evidence =
+            expected.credit().is_some() && !matches!(checks::by_id(id).unwrap().run, Run::Live(_));
+        if got.result != expected {
+            wrong.push(format!(
+                "case {nth}, {id}: {:?}, not {expected:?}: {}",
+                got.result, got.reason
+            ));
+        } else if needs_evidence && got.evidence.is_empty() {
+            wrong.push(format!("case {nth}, {id}: no evidence"));
+        }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn every_check_has_a_passing_and_a_failing_fixture() {
+    let cases: Vec<_> =
+        FAMILIES.iter().flat_map(|cases| cases()).map(|Case(id, mark, _)| (id, mark)).collect();
+    let needed = checks::all().flat_map(|check| [(check.id, Mark::Pass), (check.id, Mark::Fail)]);
+    assert_eq!(needed.filter(|case| !cases.contains(case)).collect::<Vec<_>>(), []);
 }
 
 #[test]
 fn no_check_judges_missing_evidence() {
-    let gap = Gap::Unreachable("connection refused".into());
-    let down = Site { survey: Survey::unmeasured(&url("/"), gap), ..Site::healthy() };
-    // The home page answers, and nothing can be read.
-    let blind = Site { traffic: Traffic::default(), ..Site::unreadable() };
-    for site in [down, blind] {
-        let report = site.report();
-        assert!(report.checks.iter().all(|check| check.result == Mark::Unmeasured), "{report:#?}");
-        assert!(report.rubrics.iter().all(|rubric| rubric.score.is_none()));
-    }
+    let no_reply = || Response {
+        gap: Some(Gap::Unreachable("connection refused".into())),
+        ..Response::new(0, &[], "")
+    };
+    let down = Site::new().on(move |_| Some(no_reply())).report();
+    assert!(down.checks.iter().all(|check| check.result == Mark::Unmeasured));
+    assert!(down.rubrics.iter().all(|rubric| rubric.score.is_none()));
+
+    // The home page's headers arrive, and nothing else does. Whatever fails must rest on those.
+    let cut = Response { gap: Some(Gap::Cut), ..Response::html("<html>") };
+    let blind = Site::new()
+        .on(move |request| {
+            Some(if request.path == "/" && !request.is_agent() { cut.clone() } else { no_reply() })
+        })
+        .report();
+    let failed: Vec<_> = blind
+        .checks
+        .iter()
+        .filter(|check| matches!(check.result, Mark::Fail | Mark::Partial))
+        .collect();
+    assert!(failed.is_empty(), "{failed:#?}");
+    assert_eq!(blind.rubrics[0].score, None);
 }
 
 #[test]
-fn every_name_in_a_rubric_or_the_settings_is_a_check() {
+fn every_rubric_is_well_formed_and_names_only_checks() {
+    for rubric in Rubric::all() {
+        assert!(rubric.is_well_formed(), "{}", rubric.id);
+    }
     for id in Rubric::all().iter().flat_map(Rubric::checks).chain(FINDING_CHECKS) {
         assert!(checks::by_id(id).is_some(), "{id}");
     }
-    assert_eq!(Rubric::all()[0].checks().count(), checks::ALL.len(), "readiness covers everything");
+    let mut ids: Vec<_> = checks::all().map(|check| check.id).collect();
+    ids.sort_unstable();
+    assert_eq!(
+        Rubric::all()[0].checks(),
+        ids,
+        "readiness names every check, and no id is used twice"
+    );
 }
 
 #[test]
@@ -49,16 +96,29 @@ fn the_check_reference_is_current() {
     let mut expected = "# Checks\n\nThis page is generated from the catalogue: `UPDATE_DOCS=1 cargo test --workspace reference`.\n\
         [Findings](findings.md) says when a check opens one, and [grades](grades.md) how checks are weighed.\n"
         .to_owned();
-    for check in checks::ALL {
-        let fix = check.fix.replace('<', "`<").replace('>', ">`");
-        expected += &format!(
-            "\n## `{}`\n\n{}. [Reference]({}).\n\nTo fix: {fix}\n",
-            check.id, check.title, check.spec
-        );
+    for (family, checks) in checks::FAMILIES {
+        expected += &format!("\n## The {family} family\n");
+        for check in *checks {
+            let [title, fix] = [check.title, check.fix].map(as_markdown);
+            let spec = if check.draft { "Draft spec" } else { "Spec" };
+            expected += &format!(
+                "\n### `{}`\n\n{title}. [{spec}]({}).\n\nTo fix: {fix}\n",
+                check.id, check.spec
+            );
+        }
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/checks.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &expected).unwrap();
     }
     assert_eq!(std::fs::read_to_string(path).unwrap(), expected);
+}
+
+/// Keeps tags outside code spans from being taken for HTML.
+fn as_markdown(text: &str) -> String {
+    let parts = text
+        .split('`')
+        .enumerate()
+        .map(|(nth, part)| if nth % 2 == 0 { part.replace('<', "\\<") } else { part.to_owned() });
+    parts.collect::<Vec<_>>().join("`")
 }

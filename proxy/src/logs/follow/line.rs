@@ -140,7 +140,7 @@ fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogFile) -> Answer {
     let body = Capture { bytes: Default::default(), gap: Some(Gap::NoBody) };
     let reply = Ok(Reply::new(url.clone(), entry.status, HeaderMap::new(), body).into());
     if matches!(outcome, Outcome::Served | Outcome::Redirected) {
-        return Answer { reply, treatment: Treatment::Admitted(outcome) };
+        return Answer { reply, treatment: Treatment::Admitted(outcome), first_byte: None };
     }
     let writer = if log.written_by == LogSource::Edge { "edge" } else { "origin" };
     let name = excerpt(&log.path.file_name().unwrap_or_default().to_string_lossy(), 100);
@@ -150,5 +150,5 @@ fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogFile) -> Answer {
         vendor: entry.refused_by_edge.then(|| entry.format.label()),
         sign: Some(format!("seen in the {writer}'s log, {name}")),
     };
-    Answer { reply, treatment: Treatment::Refused(refusal) }
+    Answer { reply, treatment: Treatment::Refused(refusal), first_byte: None }
 }

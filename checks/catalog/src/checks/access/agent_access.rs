@@ -13,6 +13,7 @@ pub const CHECK: Check = Check {
     title: "Allowed agents are served where a browser is",
     fix: "Exempt the agent from the firewall, bot or prerender rule that refuses it. If you mean to refuse it, say so in `policy`.",
     spec: "https://www.rfc-editor.org/rfc/rfc9110#name-status-codes",
+    draft: false,
     run: Run::Trial(judge),
 };
 

@@ -14,6 +14,7 @@ pub const CHECK: Check = Check {
     title: "Agents get the same content as a browser",
     fix: "Remove the rule that changes the page for agents, or refresh the prerendered or Markdown copy that has fallen behind.",
     spec: "https://developers.google.com/search/docs/essentials/spam-policies#cloaking",
+    draft: false,
     run: Run::Trial(judge),
 };
 

@@ -11,6 +11,7 @@ pub const CHECK: Check = Check {
     title: "Pages hold their content before any script runs",
     fix: "Render the page on the server or at build time. If you prerender for a list of bots, add this agent to the list.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/javascript/javascript-seo-basics",
+    draft: false,
     run: Run::Trial(judge),
 };
 

@@ -17,6 +17,7 @@ pub const CHECK: Check = Check {
     title: "The public URL treats agents as the origin does",
     fix: "Turn off the CDN's managed robots.txt or AI-bot rule, or purge its copy of robots.txt. If you mean it, say so in `policy`.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",
+    draft: false,
     run: Run::Live("only `serve` with a `public_url` can compare the edge with the origin"),
 };
 

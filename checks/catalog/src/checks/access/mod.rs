@@ -11,6 +11,13 @@ use crawlsight_facts::survey::path_of;
 
 use crate::{Context, Skip};
 
+pub const CHECKS: &[&crate::Check] = &[
+    &agent_access::CHECK,
+    &content_parity::CHECK,
+    &content_without_js::CHECK,
+    &edge_parity::CHECK,
+];
+
 /// A trial's agent, if the owner wants it to have the page.
 fn wanted_agent<'a>(trial: &Trial, context: &Context<'a>) -> Result<&'a Agent, Skip> {
     let agent = context.intent.registry.get(&trial.token);

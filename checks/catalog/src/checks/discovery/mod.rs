@@ -4,16 +4,17 @@ pub mod llms_txt;
 pub mod sitemap;
 
 use crawlsight_facts::file::Problem;
-use url::Url;
 
-use crate::{Context, Evidence, Judged, Judgement};
+use crate::{Evidence, Judged, Judgement};
+
+pub const CHECKS: &[&crate::Check] = &[&sitemap::CHECK, &llms_txt::CHECK];
 
 /// The result for a file that could not be used.
-fn lacking(name: &str, url: &Url, problem: &Problem, context: &Context) -> Judged {
+fn lacking(name: &str, evidence: Evidence, problem: &Problem) -> Judged {
     let reason = match problem {
         Problem::Absent(why) => format!("there is no {name}: {why}"),
         Problem::Malformed(why) => format!("the {name} cannot be used: {why}"),
         Problem::Unknown(gap) => return Err(gap.clone().into()),
     };
-    Ok(Judgement::fail(reason).with(Evidence::at(url, context)))
+    Ok(Judgement::fail(reason).with(evidence))
 }

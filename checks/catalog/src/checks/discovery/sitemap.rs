@@ -9,6 +9,7 @@ pub const CHECK: Check = Check {
     title: "A well-formed sitemap lists the pages",
     fix: "Publish /sitemap.xml with the site's public pages, and name it in a Sitemap line of robots.txt.",
     spec: "https://www.sitemaps.org/protocol.html",
+    draft: false,
     run: Run::Site(judge),
 };
 
@@ -24,9 +25,11 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     Ok(match faulty {
         Some((url, fault)) => {
             Judgement::partial(format!("{listed}, but is not well-formed: {fault}"))
-                .with(Evidence::at(url, context))
+                .with(Evidence::of_file(url, survey, context))
         }
-        None => Judgement::pass(listed),
+        None => read().take(1).fold(Judgement::pass(listed), |pass, (url, _)| {
+            pass.with(Evidence::of_file(url, survey, context))
+        }),
     })
 }
 
@@ -40,11 +43,11 @@ fn without_pages(survey: &Survey, context: &Context) -> Judged {
         Problem::Absent(_) => 2,
     });
     match (telling, survey.sitemaps.first()) {
-        (Some((url, problem)), _) => super::lacking("sitemap", url, problem, context),
-        (None, Some(empty)) => {
-            Ok(Judgement::fail("the sitemap lists no pages")
-                .with(Evidence::at(&empty.url, context)))
+        (Some((url, problem)), _) => {
+            super::lacking("sitemap", Evidence::of_file(url, survey, context), problem)
         }
+        (None, Some(empty)) => Ok(Judgement::fail("the sitemap lists no pages")
+            .with(Evidence::of_file(&empty.url, survey, context))),
         (None, None) => Err(Skip::Unmeasured(crawlsight_facts::Gap::NotFetched(
             "no sitemap was asked for".into(),
         ))),

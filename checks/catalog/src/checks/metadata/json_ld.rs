@@ -10,6 +10,7 @@ pub const CHECK: Check = Check {
     title: "Pages describe themselves in valid JSON-LD",
     fix: "Add a <script type=\"application/ld+json\"> with a schema.org @type to each page, in the HTML that the server sends.",
     spec: "https://www.w3.org/TR/json-ld11/#embedding-json-ld-in-html-documents",
+    draft: false,
     run: Run::Page(judge),
 };
 
@@ -17,7 +18,7 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     let blocks = &super::html(visit)?.json_ld;
     let path = shown(&visit.path);
     let typed = blocks.iter().flatten().any(has_type);
-    let evidence = Evidence::at(&visit.url, context);
+    let evidence = Evidence::of_visit(visit, context);
     Ok(match (typed, blocks.iter().find_map(|block| block.as_ref().err())) {
         (true, None) => Judgement::pass(format!("{path} has valid JSON-LD")),
         (true, Some(fault)) => {

@@ -9,6 +9,8 @@ use crawlsight_facts::survey::Visit;
 
 use crate::Skip;
 
+pub const CHECKS: &[&crate::Check] = &[&json_ld::CHECK, &open_graph::CHECK];
+
 fn html(visit: &Visit) -> Result<&Page, Skip> {
     match visit.answer.served()?.page() {
         Ok(page) if page.format == Format::Html => Ok(page),

@@ -9,6 +9,7 @@ pub const CHECK: Check = Check {
     title: "Pages have an Open Graph title and description",
     fix: "Add <meta property=\"og:title\"> and <meta property=\"og:description\"> to each page's head.",
     spec: "https://ogp.me/",
+    draft: false,
     run: Run::Page(judge),
 };
 
@@ -24,5 +25,5 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
         [one] => Judgement::partial(format!("{path} has no {one}")),
         _ => Judgement::fail(format!("{path} has neither og:title nor og:description")),
     };
-    Ok(judgement.with(Evidence::at(&visit.url, context)))
+    Ok(judgement.with(Evidence::of_visit(visit, context)))
 }

@@ -1,6 +1,6 @@
-use crawlsight_facts::Gap;
 use crawlsight_facts::robots::RobotsFile;
 use crawlsight_facts::survey::Located;
+use crawlsight_facts::{Gap, Survey};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
@@ -10,8 +10,14 @@ pub const CHECK: Check = Check {
     title: "robots.txt is a robots file, or plainly absent",
     fix: "Serve /robots.txt as plain text with status 200, outside any login, challenge or catch-all route. Crawlers take a 5xx there as a ban on the whole site.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309#name-access-results",
-    run: Run::Site(|survey, context| judge(&survey.robots, context)),
+    draft: false,
+    run: Run::Site(judge_survey),
 };
+
+fn judge_survey(survey: &Survey, context: &Context) -> Judged {
+    let evidence = || Evidence::of_file(&survey.robots.url, survey, context);
+    judge(&survey.robots, context).map(|judgement| judgement.or_evidence(evidence))
+}
 
 pub fn judge(robots: &Located<RobotsFile>, context: &Context) -> Judged {
     let failure = |reason: String, status: Option<u16>| {

@@ -4,8 +4,8 @@ use crawlsight_facts::directives::{self, Directive};
 use crawlsight_facts::survey::Visit;
 
 use super::judged_agents;
-use crate::check::worst;
 use crate::judgement::shown;
+use crate::tally::worst;
 use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -14,6 +14,7 @@ pub const CHECK: Check = Check {
     title: "Key pages carry no noindex, none or noai",
     fix: "Remove the X-Robots-Tag header or robots meta tag. It is often a staging setting that was shipped.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/robots-meta-tag",
+    draft: false,
     run: Run::Page(judge),
 };
 

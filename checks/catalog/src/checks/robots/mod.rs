@@ -13,6 +13,9 @@ use crawlsight_facts::robots::{Robots, RobotsFile};
 
 use crate::Intent;
 
+pub const CHECKS: &[&crate::Check] =
+    &[&policy::CHECK, &health::CHECK, &obeyed::CHECK, &indexable::CHECK];
+
 /// The rules in a file. None where a crawler finds none, and so may fetch everything.
 pub fn rules_of(file: &RobotsFile) -> Result<Option<&Robots>, Gap> {
     match file {

@@ -13,6 +13,7 @@ pub const CHECK: Check = Check {
     title: "Agents that claim to obey robots.txt do",
     fix: "Report it to the agent's operator, or enforce the rule at the firewall.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",
+    draft: false,
     run: Run::Live("it takes real traffic from an agent that claims to obey robots.txt"),
 };
 

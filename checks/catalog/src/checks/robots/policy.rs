@@ -4,8 +4,8 @@ use crawlsight_facts::survey::Located;
 use crawlsight_facts::{Gap, Survey};
 
 use super::{judged_agents, rules_of};
-use crate::check::worst;
 use crate::judgement::shown;
+use crate::tally::worst;
 use crate::{Basis, Check, Context, Departure, Evidence, Judged, Judgement, Run, robots_verdict};
 
 pub const CHECK: Check = Check {
@@ -14,6 +14,7 @@ pub const CHECK: Check = Check {
     title: "robots.txt says what the owner intends",
     fix: "Correct the line in robots.txt. If the file is right, declare it in `policy`, or run `crawlsight policy accept`.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",
+    draft: false,
     run: Run::Site(judge),
 };
 
@@ -24,7 +25,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     }
     let departures = departures(&robots, context)?;
     if departures.is_empty() {
-        return Ok(Judgement::pass("robots.txt agrees with the policy on every key path"));
+        let evidence = Evidence::of_file(&robots.url, survey, context);
+        return Ok(
+            Judgement::pass("robots.txt agrees with the policy on every key path").with(evidence)
+        );
     }
     worst(departures.into_iter().map(|departure| Ok(departure.judgement)), "rules")
 }

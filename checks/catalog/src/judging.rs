@@ -1,0 +1,102 @@
+//! Runs every check over a survey, and over further pages as they come.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crawlsight_facts::resource::Resources;
+use crawlsight_facts::survey::Visit;
+use crawlsight_facts::{Gap, Survey};
+
+use crate::report::Outcome;
+use crate::tally::{Tally, worst};
+use crate::{
+    Check, CheckReport, Context, Evidence, Judged, Judgement, Report, Run, Skip, Traffic, checks,
+};
+
+pub struct Judging<'a> {
+    survey: &'a Survey,
+    context: Context<'a>,
+    pages: Vec<String>,
+    has_trials: bool,
+    /// In the order of the catalogue.
+    checks: Vec<(&'static Check, Tally, Vec<Outcome>)>,
+}
+
+impl<'a> Judging<'a> {
+    pub fn new(survey: &'a Survey, context: Context<'a>) -> Self {
+        let checks = checks::all().map(|check| (check, Tally::default(), Vec::new())).collect();
+        let mut judging = Self { survey, context, pages: Vec::new(), has_trials: false, checks };
+        survey.pages.iter().for_each(|page| judging.add(page, &survey.resources));
+        judging
+    }
+
+    pub fn add(&mut self, page: &Visit, resources: &Resources) {
+        self.pages.push(page.path.clone());
+        self.has_trials |= !page.trials.is_empty();
+        let context = &self.context;
+        for (check, tally, per_page) in &mut self.checks {
+            let mut judged =
+                match check.run {
+                    Run::Page(judge) => contained(|| judge(page, context)),
+                    Run::PageWith(judge) => contained(|| judge(page, resources, context)),
+                    Run::Trial(judge) => {
+                        page.trials.iter().for_each(|trial| {
+                            tally.add(contained(|| judge(trial, context)).map(|found| {
+                                found.or_evidence(|| Evidence::of_trial(trial, context))
+                            }));
+                        });
+                        continue;
+                    }
+                    Run::Site(_) | Run::Live(_) => continue,
+                };
+            judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
+            per_page.push(Outcome::of(&judged));
+            tally.add(judged);
+        }
+    }
+
+    /// `notes` are about the grade as a whole, such as that its time ran out.
+    pub fn finish(self, url: &str, traffic: &Traffic, notes: Vec<String>) -> Report {
+        let Self { survey, context, pages, has_trials, checks } = self;
+        let outage = survey.outage();
+        let conclude = |(check, tally, per_page): (&Check, Tally, Vec<Outcome>)| {
+            if let Some(gap) = &outage {
+                return CheckReport::new(check, Err(gap.clone().into()), Vec::new());
+            }
+            let own = match check.run {
+                Run::Trial(_) if !has_trials => Err(Skip::NotApplicable(
+                    "the policy allows none of the agents that are probed as".into(),
+                )),
+                Run::Trial(_) => tally.worst("comparisons"),
+                Run::Page(_) | Run::PageWith(_) => tally.over_pages(),
+                Run::Site(judge) => contained(|| judge(survey, &context)),
+                Run::Live(_) if traffic.judged.contains(check.id) => {
+                    Ok(Judgement::pass("no finding is open"))
+                }
+                Run::Live(why) => Err(Gap::Withheld(why.into()).into()),
+            };
+            CheckReport::new(check, with_traffic(check, own, traffic), per_page)
+        };
+        let checks = checks.into_iter().map(conclude).collect();
+        Report::new(url, pages, checks, outage.map(|gap| gap.to_string()), notes)
+    }
+}
+
+/// What real traffic has confirmed stands, even where no probe meets it.
+fn with_traffic(check: &Check, own: Judged, traffic: &Traffic) -> Judged {
+    let is_live = matches!(check.run, Run::Live(_));
+    let seen = traffic
+        .failures
+        .iter()
+        .filter(|(id, failure)| id == check.id && (is_live || !failure.suspected));
+    match worst(seen.map(|(_, failure)| Ok(failure.clone())), "findings") {
+        Ok(failure) if !own.as_ref().is_ok_and(|own| own.shuts_out) => Ok(failure),
+        _ => own,
+    }
+}
+
+/// A check that crashes costs only its own result.
+fn contained(judge: impl FnOnce() -> Judged) -> Judged {
+    let crashed =
+        |_| Err(Gap::Withheld("the check crashed, which is a bug in crawlsight".into()).into());
+    catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(crashed)
+}

@@ -1,0 +1,73 @@
+//! Many results of one check, rolled into one.
+
+use crate::{Judged, Judgement, Skip, Verdict};
+
+/// More would add length to a report and nothing to its point.
+const MAX_EVIDENCE: usize = 10;
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    worst: Option<Judgement>,
+    /// How many have the worst one's verdict.
+    alike: usize,
+    best: Option<Verdict>,
+    skip: Option<Skip>,
+}
+
+impl Tally {
+    pub fn add(&mut self, judged: Judged) {
+        let mut new = match judged {
+            Ok(judgement) => judgement,
+            // The first gap says more than any number of things that do not apply.
+            Err(_) if matches!(self.skip, Some(Skip::Unmeasured(_))) => return,
+            Err(Skip::NotApplicable(_)) if self.skip.is_some() => return,
+            Err(skip) => return self.skip = Some(skip),
+        };
+        self.best = self.best.max(Some(new.verdict));
+        let gravity = |judgement: &Judgement| (judgement.shuts_out, !judgement.suspected);
+        match &mut self.worst {
+            Some(worst) if worst.verdict < new.verdict => {}
+            Some(worst) if worst.verdict == new.verdict => {
+                if gravity(&new) > gravity(worst) {
+                    std::mem::swap(worst, &mut new);
+                }
+                self.alike += 1;
+                worst.evidence.append(&mut new.evidence);
+                worst.evidence.truncate(if worst.verdict == Verdict::Pass {
+                    1
+                } else {
+                    MAX_EVIDENCE
+                });
+            }
+            _ => (self.worst, self.alike) = (Some(new), 1),
+        }
+    }
+
+    /// The worst result, with the evidence of all that are as bad.
+    pub fn worst(self, plural: &str) -> Judged {
+        let nothing = || Skip::NotApplicable("there is nothing to judge".into());
+        let mut worst = self.worst.ok_or_else(|| self.skip.unwrap_or_else(nothing))?;
+        match (self.alike, worst.verdict) {
+            (1, _) => {}
+            (all, Verdict::Pass) => worst.reason += &format!(" (all {all} {plural} pass)"),
+            (alike, _) => worst.reason += &format!(" (and {} more)", alike - 1),
+        }
+        Ok(worst)
+    }
+
+    /// Like [`Tally::worst`], but a failure among better pages is partial unless it shuts agents out.
+    pub fn over_pages(self) -> Judged {
+        let some_do_better = self.best > Some(Verdict::Fail);
+        let mut judgement = self.worst("pages")?;
+        if judgement.verdict == Verdict::Fail && some_do_better && !judgement.shuts_out {
+            judgement.verdict = Verdict::Partial;
+        }
+        Ok(judgement)
+    }
+}
+
+pub(crate) fn worst(results: impl Iterator<Item = Judged>, plural: &str) -> Judged {
+    let mut tally = Tally::default();
+    results.for_each(|judged| tally.add(judged));
+    tally.worst(plural)
+}

@@ -1,0 +1,64 @@
+//! What a grade fetched, by URL and variant.
+
+use std::collections::HashMap;
+
+use url::Url;
+
+use crate::file::{self, Problem};
+use crate::{Answer, Gap, Reply};
+
+/// A way of asking for a URL. All ask as a browser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Variant {
+    Browser,
+    /// Prefers Markdown, and takes HTML.
+    Markdown,
+    /// Prefers JSON, and takes anything.
+    Json,
+    /// Takes anything, and reads only the start.
+    Glance,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub asked: Url,
+    /// Where the redirects ended.
+    pub url: Url,
+    pub redirects: usize,
+    pub variant: Variant,
+    pub answer: Answer,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Resources(HashMap<(Url, Variant), Resource>);
+
+impl Variant {
+    /// None for what a browser sends by itself.
+    pub fn accept(self) -> Option<&'static str> {
+        match self {
+            Self::Browser => None,
+            Self::Markdown => Some("text/markdown, text/html;q=0.5, */*;q=0.1"),
+            Self::Json => Some("application/json, */*;q=0.8"),
+            Self::Glance => Some("*/*"),
+        }
+    }
+}
+
+impl Resource {
+    /// The reply, if it is a success that is no block page. It may still be a catch-all page.
+    pub fn file(&self) -> Result<&Reply, Problem> {
+        let reply = self.answer.reply.as_ref().map_err(Gap::clone)?;
+        file::served(reply).map(|()| &**reply)
+    }
+}
+
+impl Resources {
+    pub fn get(&self, url: &Url, variant: Variant) -> Result<&Resource, Gap> {
+        let found = self.0.get(&(url.clone(), variant));
+        found.ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
+    }
+
+    pub fn insert(&mut self, resource: Resource) {
+        self.0.insert((resource.asked.clone(), resource.variant), resource);
+    }
+}

@@ -1,0 +1,60 @@
+//! Which URLs are a site's own.
+
+use url::Url;
+
+use crate::survey::path_of;
+
+/// A site's root, and the other hosts under which its content names it.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub root: Url,
+    pub aliases: Vec<String>,
+}
+
+impl Scope {
+    pub fn new(root: &Url) -> Self {
+        Self { root: under(root, "/"), aliases: Vec::new() }
+    }
+
+    /// The site's URL for a path and query.
+    pub fn url(&self, path: &str) -> Url {
+        under(&self.root, path)
+    }
+
+    /// The graded site's URL for one of its own, whatever host, scheme and port that one names.
+    pub fn own(&self, url: &Url) -> Option<Url> {
+        let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"))?;
+        let mut names =
+            self.root.host_str().into_iter().chain(self.aliases.iter().map(String::as_str));
+        names.any(|name| is_same_site(name, host)).then(|| self.url(path_of(url)))
+    }
+
+    /// Where to fetch a URL that the site's content gives: on the graded site if it is its own.
+    pub fn locate(&self, url: &Url) -> Url {
+        self.own(url).unwrap_or_else(|| url.clone())
+    }
+}
+
+/// Unlike `Url::join`, a path that starts with `//` cannot name another host.
+pub fn under(base: &Url, path_and_query: &str) -> Url {
+    let mut url = base.clone();
+    let (path, query) = match path_and_query.split_once('?') {
+        Some((path, query)) => (path, Some(query)),
+        None => (path_and_query, None),
+    };
+    url.set_path(path);
+    url.set_query(query);
+    url.set_fragment(None);
+    url
+}
+
+/// Whether two hosts are the same but for `www.`, letter case or a trailing dot.
+pub fn is_same_site(one: &str, other: &str) -> bool {
+    fn bare(host: &str) -> &str {
+        let host = host.trim_end_matches('.');
+        host.split_at_checked(4)
+            .filter(|(www, _)| www.eq_ignore_ascii_case("www."))
+            .map_or(host, |(_, rest)| rest)
+    }
+    bare(one).eq_ignore_ascii_case(bare(other))
+}

@@ -1,0 +1,12 @@
+//! Files the replies that the survey's own files were read from. They cost no further fetch.
+
+use crawlsight_facts::resource::Variant;
+use futures::future::join_all;
+
+use super::Gathering;
+
+pub(super) async fn gather(site: &Gathering<'_>) {
+    join_all(["/robots.txt", "/llms.txt"].map(|path| site.at(path, Variant::Browser))).await;
+    join_all(site.survey.sitemaps.iter().map(|sitemap| site.get(&sitemap.url, Variant::Browser)))
+        .await;
+}

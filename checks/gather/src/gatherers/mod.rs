@@ -1,0 +1,64 @@
+//! The gatherers: each fetches what one family of checks reads.
+
+mod discovery;
+
+use crawlsight_facts::resource::{Resource, Resources, Variant};
+use crawlsight_facts::survey::Visit;
+use crawlsight_facts::{Persona, Survey};
+use parking_lot::Mutex;
+use url::Url;
+
+use crate::Fetcher;
+use crate::browsers::browser;
+use crate::fetcher::Reach;
+
+const GLANCE_BYTES: usize = 16 * 1024;
+
+/// What gatherers work with.
+pub(crate) struct Gathering<'a> {
+    /// With its robots.txt, sitemaps, llms.txt and pages, and no resources or trials yet.
+    pub survey: &'a Survey,
+    fetcher: Fetcher,
+    behind_cache: bool,
+    resources: Mutex<Resources>,
+}
+
+pub(crate) async fn for_site(site: &Gathering<'_>) {
+    futures::join!(discovery::gather(site));
+}
+
+/// Fetches what goes with one page.
+pub(crate) async fn for_page(_site: &Gathering<'_>, _page: &Visit) {}
+
+impl<'a> Gathering<'a> {
+    pub fn new(survey: &'a Survey, fetcher: Fetcher, behind_cache: bool) -> Self {
+        Self { survey, fetcher, behind_cache, resources: Mutex::default() }
+    }
+
+    /// Fetches a URL of the site or of another public host, and files it for the checks.
+    pub async fn get(&self, url: &Url, variant: Variant) -> Resource {
+        let plain = browser(0, None);
+        let persona = Persona {
+            accept: variant.accept().map(str::to_owned).or(plain.accept.clone()),
+            ..plain
+        };
+        let fetcher = match variant {
+            Variant::Glance => self.fetcher.capped(GLANCE_BYTES),
+            // A cache that ignores Accept would go on to serve the Markdown to people.
+            Variant::Markdown if self.behind_cache => self.fetcher.bypassing_caches(),
+            _ => self.fetcher.clone(),
+        };
+        let resource = Resource { variant, ..fetcher.chase(url, &persona, Reach::Anywhere).await };
+        self.resources.lock().insert(resource.clone());
+        resource
+    }
+
+    /// [`Gathering::get`] for one of the site's paths.
+    pub async fn at(&self, path: &str, variant: Variant) -> Resource {
+        self.get(&self.survey.url(path), variant).await
+    }
+
+    pub fn into_resources(self) -> Resources {
+        self.resources.into_inner()
+    }
+}

@@ -1,0 +1,173 @@
+//! One request over the network.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use bytes::BytesMut;
+use crawlsight_facts::text::excerpt;
+use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
+use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client, Response};
+use url::Url;
+
+use crate::guard::PublicOnly;
+
+/// Marks every fetch of crawlsight's own.
+pub const MARKER: HeaderName = HeaderName::from_static("x-crawlsight");
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub timeout: Duration,
+    pub max_body: usize,
+    /// Whether to contact nothing but the site.
+    pub offline: bool,
+    /// A PEM file of authorities to trust beside the system's.
+    pub authorities: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("cannot use the certificates in {0}: {1}. `origin_ca` must name a PEM file")]
+    Authorities(PathBuf, String),
+}
+
+pub(crate) struct Network {
+    options: Options,
+    authorities: Vec<Certificate>,
+    /// By whether it is for other hosts, then by whether for TLS. Each is built on first use,
+    /// because reading the system's authorities is slow, and fails on a machine that has none.
+    clients: [[OnceLock<Result<Client, String>>; 2]; 2],
+}
+
+/// One request, ready to send.
+pub(crate) struct Call<'a> {
+    /// The URL as the site's visitors know it.
+    pub url: &'a Url,
+    pub target: Url,
+    pub headers: HeaderMap,
+    pub is_outside: bool,
+    pub max_body: usize,
+}
+
+impl Network {
+    pub fn new(options: &Options) -> Result<Self, SetupError> {
+        let authorities = options.authorities.as_ref().map(read_authorities).transpose()?;
+        Ok(Self {
+            options: options.clone(),
+            authorities: authorities.unwrap_or_default(),
+            clients: Default::default(),
+        })
+    }
+
+    pub async fn send(&self, call: Call<'_>) -> Answer {
+        let is_tls = call.target.scheme() == "https";
+        let client = self.clients[usize::from(call.is_outside)][usize::from(is_tls)]
+            .get_or_init(|| self.client(call.is_outside, is_tls));
+        let client = match client {
+            Ok(client) => client,
+            Err(why) => return Answer::new(Err(Gap::Unreachable(why.clone()))),
+        };
+        let started = Instant::now();
+        match client.get(call.target).headers(call.headers).send().await {
+            Ok(response) => {
+                let first_byte = Some(started.elapsed());
+                Answer {
+                    first_byte,
+                    ..Answer::new(Ok(read(call.url, response, call.max_body).await))
+                }
+            }
+            Err(error) => Answer::new(Err(explain(&error))),
+        }
+    }
+
+    fn client(&self, is_outside: bool, is_tls: bool) -> Result<Client, String> {
+        let builder = || {
+            let builder = Client::builder()
+                .redirect(reqwest::redirect::Policy::none())
+                .retry(reqwest::retry::never())
+                .no_proxy()
+                .http1_only()
+                .http1_title_case_headers()
+                .timeout(self.options.timeout)
+                // Shorter, so that a site that is down is not taken for one that drops requests.
+                .connect_timeout(self.options.timeout / 3)
+                // Below the idle limit of common servers: a connection that they closed reads as a drop.
+                .pool_idle_timeout(Duration::from_secs(1))
+                .pool_max_idle_per_host(8);
+            if is_outside { builder.dns_resolver(Arc::new(PublicOnly)) } else { builder }
+        };
+        let built = match is_tls {
+            true => builder().tls_certs_merge(self.authorities.clone()).build(),
+            false => builder().tls_certs_only([]).build(),
+        };
+        built.map_err(|error| format!("no HTTP client could be set up: {}", root_cause(&error)))
+    }
+}
+
+fn read_authorities(path: &PathBuf) -> Result<Vec<Certificate>, SetupError> {
+    let fail = |why: String| SetupError::Authorities(path.clone(), why);
+    let pem = std::fs::read(path).map_err(|error| fail(error.to_string()))?;
+    let authorities =
+        Certificate::from_pem_bundle(&pem).map_err(|error| fail(root_cause(&error)))?;
+    if authorities.is_empty() { Err(fail("it holds none".into())) } else { Ok(authorities) }
+}
+
+async fn read(url: &Url, mut response: Response, max_body: usize) -> Reply {
+    let headers = std::mem::take(response.headers_mut());
+    let mut body = BytesMut::new();
+    let gap = loop {
+        match response.chunk().await {
+            Ok(Some(chunk)) if body.len() + chunk.len() > max_body => {
+                body.extend_from_slice(&chunk[..max_body - body.len()]);
+                break Some(Gap::Oversized(max_body));
+            }
+            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+            Ok(None) => break None,
+            Err(_) => break Some(Gap::Cut),
+        }
+    };
+    Reply::new(
+        url.clone(),
+        response.status().as_u16(),
+        headers,
+        Capture { bytes: body.freeze(), gap },
+    )
+}
+
+pub(crate) fn headers_of(persona: &Persona) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    set(
+        &mut headers,
+        USER_AGENT,
+        Some(persona.user_agent.as_str()).filter(|text| !text.is_empty()),
+    );
+    set(&mut headers, ACCEPT, persona.accept.as_deref());
+    set(&mut headers, ACCEPT_LANGUAGE, persona.language.as_deref());
+    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip, br, zstd"));
+    headers.insert(MARKER, HeaderValue::from_static(env!("CARGO_PKG_VERSION")));
+    headers
+}
+
+pub(crate) fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<&str>) {
+    if let Some(value) = value.and_then(|text| HeaderValue::from_bytes(text.as_bytes()).ok()) {
+        headers.insert(name, value);
+    }
+}
+
+fn explain(error: &reqwest::Error) -> Gap {
+    let cause = if error.is_timeout() { "timed out".to_owned() } else { root_cause(error) };
+    if error.is_connect() || error.is_builder() {
+        Gap::Unreachable(cause)
+    } else {
+        Gap::Dropped(cause)
+    }
+}
+
+/// The outer errors repeat the URL, whose query is not for logs.
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    excerpt(&root.to_string(), 200)
+}
