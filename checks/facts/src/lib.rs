@@ -10,6 +10,7 @@ pub mod llms_txt;
 pub mod outcome;
 pub mod page;
 pub mod parity;
+pub mod protocols;
 pub mod ranges;
 pub mod reply;
 pub mod resource;

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod discovery;
 pub mod metadata;
+pub mod protocols;
 pub mod robots;
 
 use crate::Check;
@@ -14,6 +15,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("robots", robots::CHECKS),
     ("discovery", discovery::CHECKS),
     ("metadata", metadata::CHECKS),
+    ("protocols", protocols::CHECKS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Check> {

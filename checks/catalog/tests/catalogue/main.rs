@@ -5,6 +5,7 @@
 
 mod core;
 mod gathering;
+mod protocols;
 mod scoring;
 mod site;
 
@@ -17,6 +18,7 @@ use site::{Case, Response, Site};
 #[rustfmt::skip]
 const FAMILIES: &[fn() -> Vec<Case>] = &[
     core::cases,
+    protocols::cases,
 ];
 
 #[test]

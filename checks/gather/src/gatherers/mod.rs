@@ -1,6 +1,7 @@
 //! The gatherers: each fetches what one family of checks reads.
 
 mod discovery;
+mod protocols;
 
 use crawlsight_facts::resource::{Resource, Resources, Variant};
 use crawlsight_facts::survey::Visit;
@@ -24,7 +25,7 @@ pub(crate) struct Gathering<'a> {
 }
 
 pub(crate) async fn for_site(site: &Gathering<'_>) {
-    futures::join!(discovery::gather(site));
+    futures::join!(discovery::gather(site), protocols::gather(site));
 }
 
 /// Fetches what goes with one page.

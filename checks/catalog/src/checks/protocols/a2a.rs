@@ -1,0 +1,31 @@
+//! The Agent2Agent protocol.
+
+use crawlsight_facts::protocols::Finder;
+
+use super::verdicts::{complete, served};
+use crate::{Check, Run};
+
+pub const CARD: Check = Check {
+    id: "a2a-card",
+    revision: 1,
+    title: "An A2A agent card is published as JSON",
+    fix: "If the site runs an A2A agent, serve its card as application/json at /.well-known/agent-card.json.",
+    spec: "https://a2a-protocol.org/latest/specification/",
+    draft: false,
+    run: Run::Site(|survey, context| {
+        served("A2A agent card", Finder::of(survey).a2a_card(), context)
+    }),
+};
+
+pub const CARD_FIELDS: Check = Check {
+    id: "a2a-card-fields",
+    revision: 1,
+    title: "The A2A agent card has its required fields",
+    fix: "Give the card `name`, `description`, `version`, `capabilities`, the default modes and `skills`, with `supportedInterfaces` (1.0) or `url` and `protocolVersion` (0.3).",
+    spec: "https://a2a-protocol.org/latest/specification/",
+    draft: false,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        complete("A2A agent card", finder.a2a_card(), &finder, context)
+    }),
+};

@@ -1,0 +1,69 @@
+//! Whether the documents tell the truth about their endpoints.
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::protocols::{Finder, Pulse};
+
+use super::verdicts::listed;
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+const MAX_EVIDENCE: usize = 10;
+
+pub const CHECK: Check = Check {
+    id: "advertised-endpoints",
+    revision: 1,
+    title: "The endpoints that protocol documents advertise answer",
+    fix: "Correct or remove each address that is dead. An endpoint that takes only POST should answer a GET with 405.",
+    spec: "https://www.rfc-editor.org/rfc/rfc9110#name-405-method-not-allowed",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+/// Each protocol with an endpoint that could be judged gets a measure: the share that answer.
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let finder = Finder::of(survey);
+    let (mut pings, mut shares, mut hidden) = (Vec::new(), Vec::new(), None);
+    for (protocol, found) in finder.advertisers() {
+        let own = found.as_ref().map(|document| finder.pings(document)).unwrap_or_default();
+        let live = own.iter().filter(|ping| matches!(ping.pulse, Pulse::Live(_))).count();
+        let judged = live + own.iter().filter(|ping| ping.pulse.trouble().is_some()).count();
+        shares.extend((judged > 0).then(|| (protocol, live as f64 / judged as f64)));
+        pings.extend(own);
+        if let Err(Problem::Unknown(gap)) = found {
+            hidden.get_or_insert(gap);
+        }
+    }
+    let (mut live, mut dead, mut troubles, mut gaps) = (vec![], vec![], vec![], vec![]);
+    for ping in &pings {
+        match &ping.pulse {
+            Pulse::Live(_) => live.push(ping),
+            Pulse::Unknown(gap) => gaps.push(gap.clone()),
+            Pulse::Failing(how) | Pulse::Dead(how) => {
+                dead.push(ping);
+                troubles.push(format!("{} {how}", shown(ping.url.as_str())));
+            }
+        }
+    }
+    let mut tally =
+        format!("{} of {} advertised endpoints answer", live.len(), live.len() + dead.len());
+    if !gaps.is_empty() {
+        tally += &format!(" ({} more could not be judged)", gaps.len());
+    }
+    let judgement = match (live.is_empty(), dead.is_empty()) {
+        (false, true) => Judgement::pass(tally),
+        (false, false) => Judgement::partial(format!("{tally}: {}", listed(&troubles))),
+        (true, false) => Judgement::fail(format!("{tally}: {}", listed(&troubles))),
+        (true, true) => {
+            let none = || Skip::NotApplicable("no document advertises an endpoint".into());
+            return Err(gaps.into_iter().next().or(hidden).map_or_else(none, Skip::from));
+        }
+    };
+    let telling = if dead.is_empty() { live } else { dead };
+    let resources = telling.iter().filter_map(|ping| ping.resource).take(MAX_EVIDENCE);
+    let judgement =
+        resources.map(|found| Evidence::of(found, context)).fold(judgement, Judgement::with);
+    Ok(shares
+        .into_iter()
+        .fold(judgement, |judgement, (name, share)| judgement.measuring(name, share)))
+}

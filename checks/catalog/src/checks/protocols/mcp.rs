@@ -1,0 +1,84 @@
+//! The Model Context Protocol.
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::protocols::{Finder, Pulse};
+
+use super::verdicts::{complete, served, sound};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CARD: Check = Check {
+    id: "mcp-card",
+    revision: 1,
+    title: "An MCP server card is published as JSON",
+    fix: "If the site has an MCP server, serve its card as application/json at /.well-known/mcp.json, or at the endpoint plus /server-card with an entry in the AI catalog.",
+    spec: "https://github.com/modelcontextprotocol/experimental-ext-server-card",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        served("MCP server card", Finder::of(survey).mcp_card(), context)
+    }),
+};
+
+pub const CARD_FIELDS: Check = Check {
+    id: "mcp-card-fields",
+    revision: 1,
+    title: "The MCP server card has its required fields",
+    fix: "Give the card `$schema`, `name`, `version` and `description` (SEP-2127), or `protocolVersion`, `serverInfo`, `transport` and `capabilities` (SEP-1649).",
+    spec: "https://github.com/modelcontextprotocol/experimental-ext-server-card",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        complete("MCP server card", finder.mcp_card(), &finder, context)
+    }),
+};
+
+pub const ENDPOINT: Check = Check {
+    id: "mcp-endpoint",
+    revision: 1,
+    title: "/mcp answers as a server, not as a page",
+    fix: "Route /mcp to the MCP server ahead of any catch-all page, and answer a GET there with a stream or with 405.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/basic/transports",
+    draft: false,
+    run: Run::Site(endpoint),
+};
+
+pub const REGISTRY_AUTH: Check = Check {
+    id: "mcp-registry-auth",
+    revision: 1,
+    title: "The proof of ownership for the MCP registry is well-formed",
+    fix: "Serve one line at /.well-known/mcp-registry-auth: `v=MCPv1; k=ed25519; p=` and the public key in base64.",
+    spec: "https://github.com/modelcontextprotocol/registry",
+    draft: false,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        sound("registry proof", finder.mcp_registry_proof(), &finder, context)
+    }),
+};
+
+pub const UI: Check = Check {
+    id: "mcp-ui",
+    revision: 1,
+    title: "Interfaces for agents to show are declared rightly",
+    fix: "Name each view by a ui:// address in `_meta.ui.resourceUri`, and give it the type text/html;profile=mcp-app.",
+    spec: "https://github.com/modelcontextprotocol/ext-apps",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        sound("interface declaration", finder.agent_ui(), &finder, context)
+    }),
+};
+
+fn endpoint(survey: &Survey, context: &Context) -> Judged {
+    let finder = Finder::of(survey);
+    let ping = finder.mcp_endpoint();
+    let judgement = match ping.pulse {
+        Pulse::Live(how) => Judgement::pass(format!("/mcp {how}")),
+        Pulse::Failing(how) => Judgement::partial(format!("/mcp {how}")),
+        Pulse::Dead(how) if finder.advertises_mcp_path() => {
+            Judgement::fail(format!("the server card names /mcp, which {how}"))
+        }
+        Pulse::Dead(how) => return Err(Skip::NotApplicable(format!("/mcp {how}"))),
+        Pulse::Unknown(gap) => return Err(gap.into()),
+    };
+    let evidence = ping.resource.map(|resource| Evidence::of(resource, context));
+    Ok(evidence.into_iter().fold(judgement, Judgement::with))
+}

@@ -1,0 +1,37 @@
+//! The protocols through which agents call a site, sign in and pay. None is required of a site.
+
+mod a2a;
+mod endpoints;
+mod manifests;
+mod mcp;
+mod nlweb;
+mod oauth;
+mod payments;
+mod verdicts;
+
+use crate::Check;
+
+pub const CHECKS: &[&Check] = &[
+    &mcp::CARD,
+    &mcp::CARD_FIELDS,
+    &mcp::ENDPOINT,
+    &mcp::REGISTRY_AUTH,
+    &mcp::UI,
+    &a2a::CARD,
+    &a2a::CARD_FIELDS,
+    &oauth::RESOURCE,
+    &oauth::SERVER,
+    &manifests::API_CATALOG,
+    &manifests::AGENT_SKILLS,
+    &manifests::AGENTS_JSON,
+    &manifests::AGENT_PERMISSIONS,
+    &manifests::UCP_PROFILE,
+    &manifests::BOT_DIRECTORY,
+    &nlweb::CHECK,
+    &payments::X402_CHALLENGE,
+    &payments::X402_TERMS,
+    &payments::X402_DISCOVERY,
+    &payments::MPP_CHALLENGE,
+    &payments::MPP_PARAMETERS,
+    &endpoints::CHECK,
+];

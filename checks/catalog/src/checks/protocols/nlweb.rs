@@ -1,0 +1,19 @@
+//! NLWeb, which takes questions in natural language.
+
+use crawlsight_facts::protocols::Finder;
+
+use super::verdicts::sound;
+use crate::{Check, Run};
+
+pub const CHECK: Check = Check {
+    id: "nlweb",
+    revision: 1,
+    title: "An NLWeb endpoint answers",
+    fix: "Serve NLWeb at /ask, or at the address in the AI catalog, and answer a request that has no query with a 400 in JSON that says so.",
+    spec: "https://github.com/nlweb-ai/NLWeb",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        sound("NLWeb endpoint", finder.nlweb(), &finder, context)
+    }),
+};

@@ -1,0 +1,50 @@
+//! API catalogs (RFC 9727), which are linksets (RFC 9264).
+
+use super::document::Kind;
+use super::endpoint::Role;
+use super::fields::Field;
+use super::{Finder, Found, Review};
+
+const CATALOG: Kind = Kind {
+    media_types: &["application/linkset+json"],
+    marks: &["linkset"],
+    shares_name: false,
+    review,
+};
+
+const RELATIONS: [(&str, Role); 6] = [
+    ("service-desc", Role::File),
+    ("service-doc", Role::Page),
+    ("service-meta", Role::Page),
+    ("status", Role::Page),
+    ("api-catalog", Role::File),
+    ("item", Role::Base),
+];
+
+impl<'a> Finder<'a> {
+    pub fn api_catalog(&self) -> Found<'a> {
+        self.find(&CATALOG, &["/.well-known/api-catalog"])
+    }
+}
+
+fn review(catalog: &Field) -> Review {
+    let mut review = Review::of("RFC 9727");
+    for entry in review.filled_list(&catalog.at("linkset")) {
+        let is_list = entry.at("item").exists() || entry.at("api-catalog").exists();
+        if !is_list {
+            review.texts(&entry, &["anchor"]);
+        }
+        let has_link = RELATIONS.iter().any(|(name, _)| entry.at(name).exists())
+            || entry
+                .members()
+                .any(|relation| relation.items().any(|link| link.at("href").exists()));
+        review.demand(&entry, has_link, "linked to anything, as by `service-desc` or `item`");
+        for (name, role) in RELATIONS {
+            for link in review.optional_list(&entry.at(name)) {
+                let is_html = link.at("type").text() == Some("text/html");
+                review.reference(&link.at("href"), if is_html { Role::Page } else { role });
+            }
+        }
+    }
+    review
+}
