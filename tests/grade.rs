@@ -174,7 +174,7 @@ async fn the_text_report_gives_the_fix_and_no_escape_sequence() {
         "readiness: 39 of 100 (F)",
         "capped by content-parity",
         "your screen now",
-        "try: curl",
+        "request: curl",
         "fix: ",
     ] {
         assert!(ran.stdout.contains(words), "{words}: {}", ran.stdout);

@@ -16,5 +16,6 @@ mod lifecycle;
 mod logs;
 mod proxying;
 mod quiet;
+mod reports;
 mod safety;
 mod webhooks;

@@ -9,6 +9,7 @@ mod settings;
 mod site;
 
 pub use error::SettingsError;
+pub use load::nearest;
 pub use pattern::{PathPattern, PatternError};
 pub use policy::{Declared, FINDING_CHECKS, PathRule, Policy, Stance, Stances, Waiver};
 pub use registry::{Agent, Claim, ClaimedBy, Obeys, Purpose, Registry, prefers_markdown};

@@ -114,7 +114,7 @@ impl Policy {
 /// A known departure that is not to be reported until it expires.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Waiver {
-    /// One of [`FINDING_CHECKS`].
+    /// A check's id.
     pub check: String,
     /// `None` is any agent.
     pub agent: Option<String>,
@@ -127,9 +127,13 @@ pub struct Waiver {
 
 impl Waiver {
     pub fn covers(&self, check: &str, agent: &str, path: &str, now: SystemTime) -> bool {
-        now < self.expires
-            && self.check == check
+        now < self.expires && self.names(check, agent, Some(path))
+    }
+
+    /// Whether it is about this departure, expired or not. `None` is a whole site.
+    pub fn names(&self, check: &str, agent: &str, path: Option<&str>) -> bool {
+        self.check == check
             && self.agent.as_ref().is_none_or(|waived| waived.eq_ignore_ascii_case(agent))
-            && self.path.as_ref().is_none_or(|waived| waived.matches(path))
+            && self.path.as_ref().is_none_or(|waived| path.is_some_and(|path| waived.matches(path)))
     }
 }

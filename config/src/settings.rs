@@ -15,7 +15,7 @@ use crate::load::NamedFile;
 use crate::registry::Registry;
 use crate::site::{Site, bare_host};
 
-/// The command-line flags, which win over the file.
+/// What the command adds to the file. Its flags win.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub origin: Option<String>,
@@ -23,6 +23,8 @@ pub struct Overrides {
     pub admin: Option<String>,
     pub data_dir: Option<PathBuf>,
     pub offline: bool,
+    /// The ids that a waiver may name, beside those of the checks that open findings.
+    pub checks: Vec<&'static str>,
 }
 
 /// Everything that can be set. `docs/settings.md` describes each key.

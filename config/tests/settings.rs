@@ -176,6 +176,7 @@ fn flags_win_over_the_file() {
         admin: Some("127.0.0.1:0".into()),
         data_dir: Some("here".into()),
         offline: true,
+        ..Overrides::default()
     };
     let settings = parse(&CONTRACT.replace("offline = true", "offline = false"), &flags);
     assert_eq!((settings.listen.unwrap().port(), settings.admin.port()), (0, 0));

@@ -1,6 +1,8 @@
 //! One grade, from gathering to report, for the schedule and the command line alike.
 
-use crawlsight_catalog::{Context, Intent, Judging, Report, Traffic, Vantage};
+use std::time::SystemTime;
+
+use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site};
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::survey::{Visit, path_of};
@@ -9,15 +11,19 @@ use crawlsight_gather::{Fetcher, Options};
 use futures::StreamExt;
 use url::Url;
 
+use crate::clock;
+
 pub struct Grading<'a> {
     pub settings: &'a Settings,
-    /// For its policy, key paths, extra pages and type.
+    /// For its policy, waivers, key paths, extra pages and type.
     pub site: &'a Site,
     /// Without one, today's robots.txt is taken for the owner's word.
     pub pinned: Option<&'a Robots>,
     pub vantage: Vantage,
     pub fetcher: &'a Fetcher,
     pub probes: Vec<Probe>,
+    /// The ids of the checks that are not to count.
+    pub left_out: Vec<&'static str>,
 }
 
 pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
@@ -42,7 +48,7 @@ impl Grading<'_> {
         visited: impl Fn(&Visit),
         traffic: impl FnOnce() -> Traffic,
     ) -> Report {
-        let Self { settings, site, pinned, vantage, fetcher, probes } = self;
+        let Self { settings, site, pinned, vantage, fetcher, probes, left_out } = self;
         let (registry, policy) = (&*settings.registry, &site.policy);
         let wanted = |current: &RobotsFile, agent: &Agent, path: &str| {
             let todays = Intent::pinnable(current);
@@ -72,9 +78,13 @@ impl Grading<'_> {
         let (options, curl) = (&check_options(site), |url: &Url, persona: Option<&_>| {
             fetcher.route().curl(url, persona)
         });
-        let mut judging = Judging::new(
+        let live = site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
+        let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
+        let exemptions = Exemptions { left_out, waivers: live.collect() };
+        let mut judging = Judging::exempting(
             &survey,
             Context { intent, key_paths: &key_paths, vantage, options, curl: &curl },
+            &exemptions,
         );
         survey.pages.iter().for_each(&visited);
         let mut further = std::pin::pin!(surveyor.further_pages(&survey));

@@ -13,6 +13,7 @@ mod logging;
 mod logs;
 mod metrics;
 mod monitor;
+mod report;
 mod server;
 mod store;
 mod webhook;

@@ -28,6 +28,8 @@ pub struct Judgement {
     pub shuts_out: bool,
     /// Figures for rubrics that have thresholds of their own.
     pub measures: Vec<(&'static str, f64)>,
+    /// What it sums up, if that is of several agents or paths. A waiver may cover some of them.
+    pub departures: Vec<Departure>,
 }
 
 /// From worst to best.
@@ -105,6 +107,7 @@ impl Judgement {
             suspected: false,
             shuts_out: false,
             measures: Vec::new(),
+            departures: Vec::new(),
         }
     }
 

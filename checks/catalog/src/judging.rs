@@ -3,13 +3,16 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::Visit;
+use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::{Gap, Survey};
 
+use crate::checks::robots::health;
+use crate::exemption::{Exemptions, Waiving, selection_note};
 use crate::report::Outcome;
 use crate::tally::{Tally, worst};
 use crate::{
-    Check, CheckReport, Context, Evidence, Judged, Judgement, Report, Run, Skip, Traffic, checks,
+    Check, CheckReport, Context, EVERYONE, Evidence, Judged, Judgement, Report, Run, Skip, Traffic,
+    checks,
 };
 
 pub struct Judging<'a> {
@@ -18,12 +21,17 @@ pub struct Judging<'a> {
     pages: Vec<String>,
     has_trials: bool,
     /// In the order of the catalogue.
-    checks: Vec<(&'static Check, Tally, Vec<Outcome>)>,
+    checks: Vec<(&'static Check, Tally, Vec<Outcome>, Waiving<'a>)>,
 }
 
 impl<'a> Judging<'a> {
     pub fn new(survey: &'a Survey, context: Context<'a>) -> Self {
-        let checks = checks::all().map(|check| (check, Tally::default(), Vec::new())).collect();
+        Self::exempting(survey, context, Exemptions::NONE)
+    }
+
+    pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
+        let start = |check| (check, Tally::default(), Vec::new(), Waiving::new(check, exemptions));
+        let checks = checks::all().map(start).collect();
         let mut judging = Self { survey, context, pages: Vec::new(), has_trials: false, checks };
         survey.pages.iter().for_each(|page| judging.add(page, &survey.resources));
         judging
@@ -33,32 +41,32 @@ impl<'a> Judging<'a> {
         self.pages.push(page.path.clone());
         self.has_trials |= !page.trials.is_empty();
         let context = &self.context;
-        for (check, tally, per_page) in &mut self.checks {
-            let mut judged =
-                match check.run {
-                    Run::Page(judge) => contained(|| judge(page, context)),
-                    Run::PageWith(judge) => contained(|| judge(page, resources, context)),
-                    Run::Trial(judge) => {
-                        page.trials.iter().for_each(|trial| {
-                            tally.add(contained(|| judge(trial, context)).map(|found| {
-                                found.or_evidence(|| Evidence::of_trial(trial, context))
-                            }));
-                        });
-                        continue;
-                    }
-                    Run::Site(_) | Run::Live(_) => continue,
-                };
+        for (check, tally, per_page, waiving) in &mut self.checks {
+            let mut judged = match check.run {
+                Run::Page(judge) => contained(|| judge(page, context)),
+                Run::PageWith(judge) => contained(|| judge(page, resources, context)),
+                Run::Trial(judge) => {
+                    page.trials.iter().for_each(|trial| {
+                        let judged = contained(|| judge(trial, context))
+                            .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
+                        tally.add(waiving.sift(judged, &trial.token, Some(path_of(&trial.url))));
+                    });
+                    continue;
+                }
+                Run::Site(_) | Run::Live(_) => continue,
+            };
             judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
+            judged = waiving.sift(judged, EVERYONE, Some(&page.path));
             per_page.push(Outcome::of(&judged));
             tally.add(judged);
         }
     }
 
     /// `notes` are about the grade as a whole, such as that its time ran out.
-    pub fn finish(self, url: &str, traffic: &Traffic, notes: Vec<String>) -> Report {
+    pub fn finish(self, url: &str, traffic: &Traffic, mut notes: Vec<String>) -> Report {
         let Self { survey, context, pages, has_trials, checks } = self;
         let outage = survey.outage();
-        let conclude = |(check, tally, per_page): (&Check, Tally, Vec<Outcome>)| {
+        let conclude = |check: &Check, tally: Tally, per_page, waiving: &mut Waiving| {
             if let Some(gap) = &outage {
                 return CheckReport::new(check, Err(gap.clone().into()), Vec::new());
             }
@@ -68,7 +76,11 @@ impl<'a> Judging<'a> {
                 )),
                 Run::Trial(_) => tally.worst("comparisons"),
                 Run::Page(_) | Run::PageWith(_) => tally.over_pages(),
-                Run::Site(judge) => contained(|| judge(survey, &context)),
+                Run::Site(judge) => {
+                    // As its findings have it.
+                    let path = (check.id == health::CHECK.id).then_some("/robots.txt");
+                    waiving.sift(contained(|| judge(survey, &context)), EVERYONE, path)
+                }
                 Run::Live(_) if traffic.judged.contains(check.id) => {
                     Ok(Judgement::pass("no finding is open"))
                 }
@@ -76,7 +88,13 @@ impl<'a> Judging<'a> {
             };
             CheckReport::new(check, with_traffic(check, own, traffic), per_page)
         };
-        let checks = checks.into_iter().map(conclude).collect();
+        let checks = checks.into_iter().map(|(check, tally, per_page, mut waiving)| {
+            let mut report = conclude(check, tally, per_page, &mut waiving);
+            waiving.amend(&mut report);
+            report
+        });
+        let checks: Vec<_> = checks.collect();
+        notes.extend(selection_note(&checks));
         Report::new(url, pages, checks, outage.map(|gap| gap.to_string()), notes)
     }
 }

@@ -35,6 +35,12 @@ pub struct CheckReport {
     /// The fault keeps agents from the site's content.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shuts_out: bool,
+    /// It is not in the selection, and counts in no rubric.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub left_out: bool,
+    /// It covers a failure. If it leaves none, the result is `not_applicable`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<WaiverReport>,
     pub evidence: Vec<Evidence>,
     pub fix: String,
     pub spec: String,
@@ -45,6 +51,12 @@ pub struct CheckReport {
     /// For scoring: a page check's result on each of the report's pages.
     #[serde(skip)]
     pub per_page: Vec<Outcome>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaiverReport {
+    pub reason: String,
+    pub expires: String,
 }
 
 /// A result, less all that only people read.
@@ -104,6 +116,8 @@ impl CheckReport {
             reason,
             suspected,
             shuts_out,
+            left_out: false,
+            waiver: None,
             evidence,
             fix,
             spec,

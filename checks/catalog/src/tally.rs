@@ -1,6 +1,6 @@
 //! Many results of one check, rolled into one.
 
-use crate::{Judged, Judgement, Skip, Verdict};
+use crate::{Departure, Judged, Judgement, Skip, Verdict};
 
 /// More would add length to a report and nothing to its point.
 const MAX_EVIDENCE: usize = 10;
@@ -70,4 +70,9 @@ pub(crate) fn worst(results: impl Iterator<Item = Judged>, plural: &str) -> Judg
     let mut tally = Tally::default();
     results.for_each(|judged| tally.add(judged));
     tally.worst(plural)
+}
+
+pub(crate) fn worst_departure(departures: Vec<Departure>) -> Judged {
+    let summed = worst(departures.iter().map(|one| Ok(one.judgement.clone())), "departures")?;
+    Ok(Judgement { departures, ..summed })
 }

@@ -23,6 +23,7 @@ use document::Document;
 use files::Files;
 pub(crate) use files::NamedFile;
 use node::{Loaded, Node, Table};
+pub use suggest::nearest;
 use values::Mistake;
 
 use crate::error::SettingsError;
@@ -66,7 +67,8 @@ impl Settings {
                 "drop the flag, and set `origin` under each [[site]]",
             ));
         }
-        settings.sites = sites::sites(&tables, origin.as_ref(), &settings.registry, &mut files)?;
+        settings.sites =
+            sites::sites(&tables, origin.as_ref(), &settings.registry, &flags.checks, &mut files)?;
         listeners::check(&settings, &top, &tables, flags)?;
         settings.named_files = files.0;
         Ok(settings)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::agents::{EVERYONE, known_token};
 use super::keys::{PATH_RULE, POLICY, WAIVER};
 use super::node::{Loaded, Node, Table};
-use super::suggest::{places_of, shown};
+use super::suggest::{nearest, places_of, shown};
 use super::values;
 use crate::policy::{FINDING_CHECKS, PathRule, Policy, Stance, Stances, Waiver};
 use crate::registry::Registry;
@@ -99,7 +99,19 @@ pub(super) fn by_agent<T>(
     Ok(values)
 }
 
-pub(super) fn waivers(node: &Node, registry: &Registry) -> Loaded<Vec<Waiver>> {
+fn check_id(node: &Node, checks: &[&str]) -> Loaded<String> {
+    let text = node.text()?;
+    let known = || checks.iter().copied().chain(FINDING_CHECKS);
+    known().find(|id| id.eq_ignore_ascii_case(text)).map(str::to_owned).ok_or_else(|| {
+        let suggestion = match nearest(text, known()) {
+            Some(near) => format!("did you mean \"{near}\"?"),
+            None => "`crawlsight checks` lists them".to_owned(),
+        };
+        node.error(format!("there is no check \"{}\"", shown(text)), suggestion)
+    })
+}
+
+pub(super) fn waivers(node: &Node, registry: &Registry, checks: &[&str]) -> Loaded<Vec<Waiver>> {
     let agent = |text: &str| {
         if text.eq_ignore_ascii_case(EVERYONE) {
             Ok(EVERYONE.to_owned())
@@ -110,10 +122,7 @@ pub(super) fn waivers(node: &Node, registry: &Registry) -> Loaded<Vec<Waiver>> {
     node.each(MAX_RULES, |node| {
         let table = node.table(&WAIVER)?;
         Ok(Waiver {
-            check: table
-                .require("check")?
-                .word(&FINDING_CHECKS.map(|check| (check, check)))?
-                .to_owned(),
+            check: check_id(table.require("check")?, checks)?,
             agent: table.read("agent", |node| node.parsed(agent))?,
             path: table.read("path", |node| node.parsed(values::pattern))?,
             reason: table.require("reason")?.text()?.to_owned(),

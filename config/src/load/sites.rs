@@ -24,6 +24,7 @@ pub(super) fn sites(
     tables: &[Table],
     origin: Option<&Url>,
     registry: &Registry,
+    checks: &[&str],
     files: &mut Files,
 ) -> Loaded<Vec<Site>> {
     if let ([], Some(origin)) = (tables, origin) {
@@ -60,6 +61,7 @@ pub(super) fn sites(
             return Err(error);
         }
         fill(&mut site, table, registry, files)?;
+        table.set("waiver", &mut site.waivers, |node| waivers(node, registry, checks))?;
         sites.push(site);
     }
     Ok(sites)
@@ -107,7 +109,6 @@ fn fill(site: &mut Site, table: &Table, registry: &Registry, files: &mut Files) 
         node.each(MAX_PUBLIC_PATHS, |item| item.parsed(values::pattern))
     })?;
     table.set("policy", &mut site.policy, |node| policy(node, registry))?;
-    table.set("waiver", &mut site.waivers, |node| waivers(node, registry))?;
     table.set("edge", &mut site.edge, |node| edge(node, site.public_url.is_some()))?;
     table.set("log", &mut site.logs, |node| logs(node, files))
 }

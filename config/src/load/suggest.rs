@@ -15,10 +15,7 @@ pub(super) fn shown(text: &str) -> String {
 }
 
 /// The candidate that `word` is most likely a slip for.
-pub(super) fn nearest<'a>(
-    word: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = shown(word).to_lowercase();
     let likeness = |candidate: &str| {
         let candidate = candidate.to_lowercase();

@@ -1,13 +1,16 @@
 //! `crawlsight grade`
 
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use crawlsight_catalog::Rubric;
-use crawlsight_config::{Overrides, Settings};
+use crawlsight_catalog::Report;
+use crawlsight_config::Overrides;
 use crawlsight_facts::text::excerpt;
 
-use super::{block_on, exit_for, grade_site, report, say};
+use super::selection::{Selection, rubric_named};
+use super::{block_on, exit_for, grade_site, load_settings};
 use crate::failure::{Exit, Failure};
+use crate::report::{self, Format, Options};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,13 +18,18 @@ pub struct Args {
     site: grade_site::Args,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Give every result in full, passes too
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    selection: Selection,
     /// The rubric to show first and to gate on [default: readiness]
     #[arg(long, value_name = "NAME")]
     rubric: Option<String>,
     /// Exit with status 1 if the score is lower
     #[arg(long, value_name = "N")]
     fail_under: Option<f64>,
-    /// Settings, for the site's policy and key paths
+    /// Settings, for the site's policy, key paths and waivers
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Contact nothing but the URL's host
@@ -29,48 +37,43 @@ pub struct Args {
     offline: bool,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 pub fn run(args: &Args) -> Result<Exit, Failure> {
-    let settings = Settings::load(
-        args.config.as_deref(),
-        &Overrides { offline: args.offline, ..Overrides::default() },
-    )?;
-    let first = match &args.rubric {
-        Some(name) => rubric_named(name)?,
-        None => 0,
-    };
+    let flags = Overrides { offline: args.offline, ..Overrides::default() };
+    let settings = load_settings(args.config.as_deref(), flags)?;
+    let chosen = args.rubric.as_deref().map(rubric_named).transpose()?;
+    let left_out = args.selection.left_out()?;
     if args.fail_under.is_some_and(|least| !least.is_finite() || least < 0.0) {
         return Err(Failure::usage("--fail-under takes a score, such as 80"));
     }
-    let mut report = block_on(grade_site::grade(&args.site, settings, |pace| pace))?;
-    report.rubrics[..=first].rotate_right(1);
-    match args.format {
-        Format::Text => say(report::text(&report)),
-        Format::Json => say(serde_json::to_string_pretty(&report).map_err(Failure::unmeasured)?),
-    }
+    let mut report = block_on(grade_site::grade(&args.site, settings, left_out))?;
+    report.rubrics.sort_by_key(|rubric| chosen.is_none_or(|chosen| chosen.id != rubric.id));
+    let Args { format, verbose, fail_under, .. } = *args;
+    print(&report::render(&report, &Options { format, verbose, fail_under })?)?;
     match report.rubrics.first().and_then(|rubric| rubric.score) {
-        Some(score) => Ok(exit_for(args.fail_under.is_none_or(|least| f64::from(score) >= least))),
-        None => Err(Failure::unmeasured(format!(
-            "{} has no score: {}. Check the URL, or grade the origin behind any firewall",
-            report.url,
-            report.unmeasured.as_deref().unwrap_or("less than half of it could be measured")
-        ))),
+        Some(score) => Ok(exit_for(fail_under.is_none_or(|least| f64::from(score) >= least))),
+        None => Err(no_score(&report)),
     }
 }
 
-fn rubric_named(name: &str) -> Result<usize, Failure> {
-    let ids: Vec<&str> = Rubric::all().iter().map(|rubric| rubric.id.as_str()).collect();
-    let unknown = || {
-        Failure::usage(format!(
-            "there is no rubric {:?}. Choose from: {}",
-            excerpt(name, 60),
-            ids.join(", ")
-        ))
+/// A reader that has gone, as `head` does, is no fault. A full disk is.
+fn print(report: &str) -> Result<(), Failure> {
+    match writeln!(std::io::stdout(), "{report}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::usage(format!("cannot write the report: {error}. Send it elsewhere")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn no_score(report: &Report) -> Failure {
+    let reach = "Check the URL, or grade the origin behind any firewall";
+    let (why, advice) = match &report.unmeasured {
+        Some(why) => (why.as_str(), reach),
+        None if report.checks.iter().any(|check| check.left_out) => (
+            "too little of the selection counts in this rubric and could be measured",
+            "Select more checks, or choose another --rubric",
+        ),
+        None => ("less than half of it could be measured", reach),
     };
-    ids.iter().position(|id| id.eq_ignore_ascii_case(name)).ok_or_else(unknown)
+    Failure::unmeasured(format!("{} has no score: {}. {advice}", report.url, excerpt(why, 1000)))
 }

@@ -14,12 +14,13 @@ use crawlsight_facts::survey::path_of;
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::recording::{self, Header, Recorder};
 use crawlsight_gather::survey::Probe;
-use crawlsight_gather::{Canned, Fetcher, Pace, Route, Steady};
+use crawlsight_gather::{Canned, Fetcher, Route, Steady};
 use url::Url;
 
 use super::target;
 use crate::failure::Failure;
 use crate::grading::{self, Grading};
+use crate::report::Progress;
 
 #[derive(clap::Args)]
 #[group(id = "site")]
@@ -62,11 +63,10 @@ fn site_type() -> impl TypedValueParser<Value = SiteType> {
     PossibleValuesParser::new(SiteType::WORDS.map(|(name, _)| name)).map(named)
 }
 
-/// `watched` may wrap the pace, to see each fetch.
 pub async fn grade(
     args: &Args,
     mut settings: Settings,
-    watched: impl FnOnce(Arc<dyn Pace>) -> Arc<dyn Pace>,
+    left_out: Vec<&'static str>,
 ) -> Result<Report, Failure> {
     let (header, canned, is_unpaced) = match &args.replay {
         Some(file) => read_recording(file, args)?,
@@ -84,7 +84,8 @@ pub async fn grade(
     let site = site_to_grade(configured, &header, args);
 
     let rate = (!is_unpaced).then_some(settings.grade.fetches_per_second);
-    let pace = watched(Arc::new(Steady::new(rate, settings.grade.time_budget)));
+    let pace = Steady::new(rate, settings.grade.time_budget);
+    let pace = Arc::new(Progress::new(pace, settings.grade.pages));
     let direct = |url| {
         Route::direct(url, header.is_private)
             .with_aliases(production_hosts(&site, url).chain(header.aliases.clone()))
@@ -121,6 +122,7 @@ pub async fn grade(
         settings: &settings,
         site: &site,
         pinned: None,
+        left_out,
         vantage: if header.is_private || at_origin.is_some() {
             Vantage::Origin
         } else {

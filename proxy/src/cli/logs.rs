@@ -43,7 +43,7 @@ enum Format {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let flags = Overrides { offline: args.offline, ..Overrides::default() };
-    let settings = Settings::load(args.config.as_deref(), &flags)?;
+    let settings = super::load_settings(args.config.as_deref(), flags)?;
     logging::start(settings.log_format);
     let only_site = args.site.as_deref().map(|name| site_named(name, &settings)).transpose()?;
     if args.file == Path::new("-") && args.robots.as_deref() == Some("-") {

@@ -1,18 +1,23 @@
 //! The command line.
 
+mod checks;
+mod completions;
+mod explain;
 mod grade;
 mod grade_site;
 mod logs;
 mod policy;
-mod report;
 mod robots;
+mod selection;
 mod serve;
 mod target;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use crawlsight_config::{Overrides, Settings};
 
 pub use serve::Signals;
 
@@ -38,12 +43,18 @@ enum Command {
     Serve(serve::Args),
     /// Grade a site's agent readiness once
     Grade(grade::Args),
+    /// List the checks of a grade
+    Checks(checks::Args),
+    /// Describe a check or a rubric's item: how to pass it, and where it counts
+    Explain(explain::Args),
     /// Say whether a robots.txt allows an agent a path, and by which line
     Robots(robots::Args),
     /// Report on the agents in an access log
     Logs(logs::Args),
     /// Show the policy in force, or pin today's robots.txt as the new one
     Policy(policy::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -51,9 +62,12 @@ pub fn run() -> ExitCode {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Grade(args) => grade::run(&args),
+        Command::Checks(args) => checks::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Robots(args) => robots::run(&args),
         Command::Logs(args) => logs::run(&args),
         Command::Policy(args) => policy::run(&args),
+        Command::Completions(args) => completions::run(&args),
     };
     let exit = ended.unwrap_or_else(|failure| {
         writeln!(std::io::stderr(), "error: {}", failure.message).ok();
@@ -65,6 +79,11 @@ pub fn run() -> ExitCode {
 /// Prints a line. A reader that has gone, as `head` does, is no fault.
 pub fn say(text: impl std::fmt::Display) {
     writeln!(std::io::stdout(), "{text}").ok();
+}
+
+/// The settings, in which a waiver may name any check of the catalogue.
+fn load_settings(file: Option<&Path>, flags: Overrides) -> Result<Settings, Failure> {
+    Ok(Settings::load(file, &Overrides { checks: selection::check_ids().collect(), ..flags })?)
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {

@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         offline: args.offline,
         ..Overrides::default()
     };
-    let settings = Settings::load(args.config.as_deref(), &flags)?;
+    let settings = super::load_settings(args.config.as_deref(), flags)?;
     let sites = chosen(&settings, args)?;
     if !Store::file_in(&settings.data_dir).exists() {
         return Err(Failure::usage(format!(

@@ -63,8 +63,9 @@ fn load(args: &Args) -> Result<Settings, Failure> {
         admin: args.admin.clone(),
         data_dir: args.data_dir.clone(),
         offline: args.offline,
+        ..Overrides::default()
     };
-    let settings = Settings::load(args.config.as_deref(), &flags)?;
+    let settings = super::load_settings(args.config.as_deref(), flags)?;
     if settings.sites.is_empty() {
         return Err(Failure::usage(
             "there is no site to serve. Pass --origin http://127.0.0.1:3000, or a --config with a [[site]]",

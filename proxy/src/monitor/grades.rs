@@ -146,6 +146,7 @@ impl SiteMonitor {
             site: self.settings(),
             pinned: pin.as_ref().map(|pin| &*pin.robots),
             vantage: Vantage::Origin,
+            left_out: Vec::new(),
             fetcher: &fetcher,
             probes,
         };

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::node::{Node, Pages, Role};
+use crate::exemption::WAIVED;
 use crate::{CheckReport, Mark};
 
 /// Sums of floats are compared to whole credits with this much slack.
@@ -112,7 +113,11 @@ impl Scorer<'_> {
             total
         } else if !node.sum.is_empty() {
             let whole = total.normalised();
-            Value { earned: (total.earned / node.cap).min(1.0) * whole.counted, ..whole }
+            // Points that were left out are not there to be earned.
+            let is_left_out = |id: &&str| self.checks.get(id).is_some_and(|check| check.left_out);
+            let is_cut = total.applicable > 0.0 && node.checks().iter().any(is_left_out);
+            let cap = if is_cut { node.cap.min(total.applicable) } else { node.cap };
+            Value { earned: (total.earned / cap).min(1.0) * whole.counted, ..whole }
         } else if !node.mean.is_empty() {
             total.normalised()
         } else {
@@ -124,6 +129,9 @@ impl Scorer<'_> {
 
     fn leaf(&self, node: &Node, id: &str) -> Value {
         let Some(check) = self.checks.get(id) else { return self.unmeasured() };
+        if check.left_out {
+            return Value::default();
+        }
         if node.pages == Pages::Rolled || check.per_page.is_empty() {
             return self.one(node, id, check.result, &check.measures);
         }
@@ -145,6 +153,7 @@ impl Scorer<'_> {
     fn one(&self, node: &Node, id: &str, mark: Mark, measures: &[(&str, f64)]) -> Value {
         let credit = match (mark, node.not_applicable) {
             (Mark::Unmeasured, _) => return self.unmeasured(),
+            _ if measures.iter().any(|(name, _)| *name == WAIVED) => 1.0,
             (Mark::NotApplicable, None) => return Value::default(),
             _ if self.fixed == Some(id) => 1.0,
             (Mark::NotApplicable, Some(credit)) => credit,

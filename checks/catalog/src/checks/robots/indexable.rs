@@ -5,7 +5,7 @@ use crawlsight_facts::survey::Visit;
 
 use super::judged_agents;
 use crate::judgement::shown;
-use crate::tally::worst;
+use crate::tally::worst_departure;
 use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -26,7 +26,7 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     if departures.is_empty() {
         return Ok(Judgement::pass(format!("{} may be indexed", shown(&visit.path))));
     }
-    worst(departures.into_iter().map(|departure| Ok(departure.judgement)), "directives")
+    worst_departure(departures)
 }
 
 /// One departure for everyone, or for each agent that a directive names.

@@ -5,7 +5,7 @@ use crawlsight_facts::{Gap, Survey};
 
 use super::{judged_agents, rules_of};
 use crate::judgement::shown;
-use crate::tally::worst;
+use crate::tally::worst_departure;
 use crate::{Basis, Check, Context, Departure, Evidence, Judged, Judgement, Run, robots_verdict};
 
 pub const CHECK: Check = Check {
@@ -30,7 +30,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             Judgement::pass("robots.txt agrees with the policy on every key path").with(evidence)
         );
     }
-    worst(departures.into_iter().map(|departure| Ok(departure.judgement)), "rules")
+    worst_departure(departures)
 }
 
 /// Every agent and key path on which robots.txt and the policy disagree.

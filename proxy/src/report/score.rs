@@ -1,0 +1,109 @@
+//! A rubric's result, in words.
+
+use crawlsight_catalog::{GroupReport, ItemReport, Mark, RubricReport};
+
+pub struct Score<'a> {
+    pub rubric: &'a RubricReport,
+    /// "81 of 100 (B)"
+    pub standing: String,
+    /// "97% measured, capped by indexable"
+    pub qualifiers: String,
+    pub tone: Tone,
+    pub parts: Vec<Part<'a>>,
+}
+
+/// A group's sub-score.
+pub struct Part<'a> {
+    pub name: &'a str,
+    pub standing: String,
+    pub percent: Option<u32>,
+    pub tone: Tone,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Good,
+    Middling,
+    Bad,
+    Neutral,
+}
+
+impl<'a> Score<'a> {
+    pub fn of(rubric: &'a RubricReport) -> Self {
+        let letter = rubric.letter.iter().map(|letter| format!(" ({letter})"));
+        let mut qualifiers = format!("{:.0}% measured", rubric.coverage * 100.0);
+        if !rubric.capped_by.is_empty() {
+            qualifiers += &format!(", capped by {}", rubric.capped_by.join(", "));
+        }
+        Self {
+            rubric,
+            standing: standing(rubric.score, rubric.max) + &letter.collect::<String>(),
+            qualifiers,
+            tone: Tone::of_percent(percent(rubric.score, rubric.max)),
+            parts: rubric.groups.iter().map(Part::of).collect(),
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        format!("{}: {}, {}", self.rubric.id, self.standing, self.qualifiers)
+    }
+
+    /// The parts that have a sub-score.
+    pub fn scored_parts(&self) -> impl Iterator<Item = &Part<'a>> {
+        self.parts.iter().filter(|part| part.percent.is_some())
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = (&ItemReport, Tone, String)> {
+        self.rubric.items.iter().map(|item| (item, Tone::of(item.result), in_words(item.result)))
+    }
+}
+
+impl<'a> Part<'a> {
+    fn of(group: &'a GroupReport) -> Self {
+        let percent = percent(group.score, group.max);
+        let standing = standing(group.score, group.max);
+        Self { name: &group.name, standing, percent, tone: Tone::of_percent(percent) }
+    }
+}
+
+impl Tone {
+    pub fn of(result: Mark) -> Self {
+        match result {
+            Mark::Pass => Self::Good,
+            Mark::Partial => Self::Middling,
+            Mark::Fail => Self::Bad,
+            Mark::NotApplicable | Mark::Unmeasured => Self::Neutral,
+        }
+    }
+
+    fn of_percent(percent: Option<u32>) -> Self {
+        match percent {
+            Some(75..) => Self::Good,
+            Some(40..) => Self::Middling,
+            Some(_) => Self::Bad,
+            None => Self::Neutral,
+        }
+    }
+
+    /// In the style sheet.
+    pub fn class(&self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Middling => "middling",
+            Self::Bad => "bad",
+            Self::Neutral => "neutral",
+        }
+    }
+}
+
+pub fn in_words(result: Mark) -> String {
+    result.label().replace('_', " ")
+}
+
+fn standing(score: Option<u32>, max: u32) -> String {
+    score.map_or("no score".to_owned(), |score| format!("{score} of {max}"))
+}
+
+fn percent(score: Option<u32>, max: u32) -> Option<u32> {
+    (score? * 100).checked_div(max).map(|percent| percent.min(100))
+}

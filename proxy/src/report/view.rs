@@ -1,0 +1,135 @@
+//! A report sorted as its readers want it, which every format but JSON writes out.
+
+use crawlsight_catalog::{Mark, Report};
+
+use super::entry::Entry;
+use super::inert;
+use super::score::Score;
+
+/// More would push the score off a screen.
+pub const FIXES_IN_FULL: usize = 5;
+
+/// Every check is in one of the lists.
+#[derive(Default)]
+pub struct View<'a> {
+    pub url: String,
+    pub is_outage: bool,
+    pub notes: Vec<String>,
+    pub pages: Vec<String>,
+    /// The chosen rubric comes first.
+    pub scores: Vec<Score<'a>>,
+    /// What caps the score, then by points to gain.
+    pub fixes: Vec<Entry<'a>>,
+    /// Faults that cost nothing in the chosen rubric.
+    pub extras: Vec<Entry<'a>>,
+    pub waived: Vec<Entry<'a>>,
+    pub unmeasured: Vec<Group<'a>>,
+    pub passed: Vec<Entry<'a>>,
+    pub not_applicable: Vec<Group<'a>>,
+}
+
+/// What was not judged for one and the same reason.
+pub struct Group<'a> {
+    pub reason: String,
+    pub entries: Vec<Entry<'a>>,
+    /// Items of the chosen rubric that no check measures.
+    pub items: Vec<&'a str>,
+}
+
+impl<'a> View<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let outage = report.unmeasured.iter().map(|why| format!("Nothing was measured: {why}."));
+        let mut view = Self {
+            url: inert::line(&report.url),
+            is_outage: report.unmeasured.is_some(),
+            notes: outage.chain(report.notes.clone()).map(|note| inert::line(&note)).collect(),
+            pages: report.pages.iter().map(|path| inert::line(path)).collect(),
+            scores: report.rubrics.iter().map(Score::of).collect(),
+            ..Self::default()
+        };
+        let chosen = report.rubrics.first();
+        let has_score = chosen.is_some_and(|rubric| rubric.score.is_some());
+        for entry in report.checks.iter().map(|check| Entry::of(check, chosen)) {
+            let list = match entry.result {
+                _ if entry.is_waived() => &mut view.waived,
+                _ if entry.caps || entry.points.is_some() => &mut view.fixes,
+                Mark::Fail | Mark::Partial if has_score => &mut view.extras,
+                Mark::Fail | Mark::Partial => &mut view.fixes,
+                Mark::Pass => &mut view.passed,
+                Mark::NotApplicable => &mut group(&mut view.not_applicable, &entry.reason).entries,
+                Mark::Unmeasured => &mut group(&mut view.unmeasured, &entry.reason).entries,
+            };
+            list.push(entry);
+        }
+        for item in chosen.iter().flat_map(|rubric| &rubric.items) {
+            if let Some(reason) = &item.reason {
+                group(&mut view.unmeasured, reason).items.push(&item.name);
+            }
+        }
+        let rank = |entry: &Entry| (entry.caps, entry.points.unwrap_or_default());
+        view.fixes.sort_by(|one, next| {
+            let (one, next) = (rank(one), rank(next));
+            next.0.cmp(&one.0).then(next.1.total_cmp(&one.1))
+        });
+        view
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
+        let groups = self.unmeasured.iter().chain(&self.not_applicable);
+        let lists = [&self.fixes, &self.extras, &self.waived, &self.passed].into_iter();
+        lists.chain(groups.map(|group| &group.entries)).flatten()
+    }
+
+    /// "25 pages: 40 passed, 3 partial, 9 failed."
+    pub fn tally(&self) -> String {
+        let with =
+            |result| self.entries().filter(|it| it.result == result && !it.is_waived()).count();
+        let counts = [
+            (with(Mark::Pass), "passed"),
+            (with(Mark::Partial), "partial"),
+            (with(Mark::Fail), "failed"),
+            (self.waived.len(), "waived"),
+            (with(Mark::Unmeasured), "unmeasured"),
+            (with(Mark::NotApplicable), "not applicable"),
+        ];
+        let counts = counts.iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> = counts.map(|(count, words)| format!("{count} {words}")).collect();
+        let (checks, pages) = (self.entries().count(), self.pages.len());
+        let plural = if pages == 1 { "" } else { "s" };
+        format!("{checks} checks on {pages} page{plural}: {}.", counts.join(", "))
+    }
+
+    /// For the rubrics that are given a line each, in place of their own notes.
+    pub fn caveat(&self) -> Option<&'static str> {
+        (self.scores.len() > 1).then_some(
+            "All rubrics but readiness follow published methods, and are not their vendors' scores.",
+        )
+    }
+
+    pub fn fixes_title(&self) -> &'static str {
+        if self.fixes.iter().any(|fix| fix.caps) {
+            "Fixes, by points to gain once nothing else caps the score"
+        } else {
+            "Fixes, by points to gain"
+        }
+    }
+
+    pub fn extras_title(&self) -> String {
+        let chosen = self.scores.first().map_or("", |score| &score.rubric.id);
+        format!("Not met, at no cost in {chosen}")
+    }
+}
+
+impl Group<'_> {
+    pub fn names(&self) -> Vec<&str> {
+        self.entries.iter().map(|entry| entry.id).chain(self.items.iter().copied()).collect()
+    }
+}
+
+fn group<'g, 'a>(groups: &'g mut Vec<Group<'a>>, reason: &str) -> &'g mut Group<'a> {
+    let place = groups.iter().position(|group| group.reason == reason).unwrap_or_else(|| {
+        groups.push(Group { reason: reason.to_owned(), entries: Vec::new(), items: Vec::new() });
+        groups.len() - 1
+    });
+    &mut groups[place]
+}
