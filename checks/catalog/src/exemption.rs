@@ -7,7 +7,7 @@ use crate::tally::worst_departure;
 use crate::{Check, CheckReport, Judged, Judgement, Mark, Verdict};
 
 /// A result with this measure earns full credit, whatever a rubric's own thresholds.
-pub(crate) const WAIVED: &str = "waived";
+const WAIVED: &str = "waived";
 
 #[derive(Clone, Debug, Default)]
 pub struct Exemptions {
@@ -25,6 +25,10 @@ pub(crate) struct Waiving<'a> {
 
 impl Exemptions {
     pub(crate) const NONE: &'static Self = &Self { left_out: Vec::new(), waivers: Vec::new() };
+}
+
+pub(crate) fn is_waived(measures: &[(&str, f64)]) -> bool {
+    measures.iter().any(|(name, _)| *name == WAIVED)
 }
 
 pub(crate) fn selection_note(checks: &[CheckReport]) -> Option<String> {

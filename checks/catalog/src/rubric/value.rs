@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::node::{Node, Pages, Role};
-use crate::exemption::WAIVED;
+use crate::exemption::is_waived;
 use crate::{CheckReport, Mark};
 
 /// Sums of floats are compared to whole credits with this much slack.
@@ -139,7 +139,7 @@ impl Scorer<'_> {
         let is_excused = |page: usize| {
             excuse
                 .and_then(|other| other.per_page.get(page))
-                .is_some_and(|other| other.mark == Mark::Fail)
+                .is_some_and(|other| other.mark == Mark::Fail || is_waived(&other.measures))
         };
         let pages = check.per_page.iter().enumerate().filter(|(page, _)| {
             !is_excused(*page) && (node.pages != Pages::Home || *page == self.home)
@@ -153,7 +153,7 @@ impl Scorer<'_> {
     fn one(&self, node: &Node, id: &str, mark: Mark, measures: &[(&str, f64)]) -> Value {
         let credit = match (mark, node.not_applicable) {
             (Mark::Unmeasured, _) => return self.unmeasured(),
-            _ if measures.iter().any(|(name, _)| *name == WAIVED) => 1.0,
+            _ if is_waived(measures) => 1.0,
             (Mark::NotApplicable, None) => return Value::default(),
             _ if self.fixed == Some(id) => 1.0,
             (Mark::NotApplicable, Some(credit)) => credit,

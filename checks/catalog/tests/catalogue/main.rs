@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod core;
+mod exemptions;
 mod gathering;
 mod protocols;
 mod scoring;

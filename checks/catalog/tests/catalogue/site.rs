@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use crawlsight_catalog::{
-    CheckReport, Context, Intent, Judging, Mark, Options, Report, RubricReport, Traffic, Vantage,
+    CheckReport, Context, Exemptions, Intent, Judging, Mark, Options, Report, RubricReport,
+    Traffic, Vantage,
 };
 use crawlsight_config::{Agent, Policy, Registry};
 use crawlsight_facts::robots::{Robots, RobotsFile};
@@ -35,6 +36,7 @@ pub struct Site {
     pub vantage: Vantage,
     pub options: Options,
     pub traffic: Traffic,
+    pub exemptions: Exemptions,
     pub pages: usize,
     /// Every request that has been made of it or of its clones.
     pub asked: Arc<Mutex<Vec<Request>>>,
@@ -116,6 +118,7 @@ impl Site {
             vantage: Vantage::Origin,
             options: Options::default(),
             traffic: Traffic::default(),
+            exemptions: Exemptions::default(),
             pages: 25,
             asked: Arc::default(),
         };
@@ -233,7 +236,7 @@ impl Site {
         let survey = surveyor.gather().await;
         let further: Vec<_> = surveyor.further_pages(&survey).collect().await;
         self.in_context(&survey.robots.file, |context| {
-            let mut judging = Judging::new(&survey, context);
+            let mut judging = Judging::exempting(&survey, context, &self.exemptions);
             further.iter().for_each(|(page, resources)| judging.add(page, resources));
             judging.finish(self.root.as_str(), &self.traffic, Vec::new())
         })
