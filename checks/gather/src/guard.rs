@@ -5,6 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
+pub(crate) const LEADS_INSIDE: &str = "the name leads to a private address";
+
 /// Whether an address belongs to a machine or a closed network rather than to the internet.
 pub fn is_private(address: IpAddr) -> bool {
     match address.to_canonical() {
@@ -50,7 +52,7 @@ impl Resolve for PublicOnly {
                 .filter(|address| !is_private(address.ip()))
                 .collect();
             if public.is_empty() {
-                return Err("the name leads to a private address".into());
+                return Err(LEADS_INSIDE.into());
             }
             Ok(Box::new(public.into_iter()) as Addrs)
         })

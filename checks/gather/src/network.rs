@@ -8,15 +8,17 @@ use std::time::{Duration, Instant};
 use bytes::BytesMut;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
-use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, USER_AGENT};
+use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Client, Response};
 use url::Url;
 
-use crate::guard::PublicOnly;
+use crate::guard::{LEADS_INSIDE, PublicOnly};
 
 /// Marks every fetch of crawlsight's own.
 pub const MARKER: HeaderName = HeaderName::from_static("x-crawlsight");
+/// An event stream never ends, so it is read for only this long.
+const STREAM_WINDOW: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -118,8 +120,17 @@ fn read_authorities(path: &PathBuf) -> Result<Vec<Certificate>, SetupError> {
 async fn read(url: &Url, mut response: Response, max_body: usize) -> Reply {
     let headers = std::mem::take(response.headers_mut());
     let mut body = BytesMut::new();
+    let is_stream = headers
+        .get(CONTENT_TYPE)
+        .is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream"));
+    let until = is_stream.then(|| tokio::time::Instant::now() + STREAM_WINDOW);
     let gap = loop {
-        match response.chunk().await {
+        let next = match until {
+            Some(until) => tokio::time::timeout_at(until, response.chunk()).await,
+            None => Ok(response.chunk().await),
+        };
+        let Ok(next) = next else { break Some(Gap::Cut) };
+        match next {
             Ok(Some(chunk)) if body.len() + chunk.len() > max_body => {
                 body.extend_from_slice(&chunk[..max_body - body.len()]);
                 break Some(Gap::Oversized(max_body));
@@ -159,7 +170,9 @@ pub(crate) fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<&str>
 
 fn explain(error: &reqwest::Error) -> Gap {
     let cause = if error.is_timeout() { "timed out".to_owned() } else { root_cause(error) };
-    if error.is_connect() || error.is_builder() {
+    if cause == LEADS_INSIDE {
+        Gap::NotFetched(cause)
+    } else if error.is_connect() || error.is_builder() {
         Gap::Unreachable(cause)
     } else {
         Gap::Dropped(cause)
@@ -170,4 +183,21 @@ fn explain(error: &reqwest::Error) -> Gap {
 fn root_cause(error: &(dyn Error + 'static)) -> String {
     let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
     excerpt(&root.to_string(), 200)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::{StreamExt, stream};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_event_stream_that_stays_open_is_left_with_what_it_sent() {
+        let events =
+            stream::iter([Ok::<_, std::io::Error>("data: 1\n\n")]).chain(stream::pending());
+        let response = http::Response::builder().header(CONTENT_TYPE, "text/event-stream");
+        let response = response.body(reqwest::Body::wrap_stream(events)).unwrap();
+        let reply = read(&"https://shop.example/mcp".parse().unwrap(), response.into(), 1024).await;
+        assert_eq!(reply.captured(), &Capture::partial("data: 1\n\n", Gap::Cut));
+    }
 }

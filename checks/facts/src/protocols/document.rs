@@ -144,7 +144,7 @@ pub(super) fn json_of(reply: &Reply) -> Option<Value> {
 pub(super) fn is_page(reply: &Reply) -> bool {
     let text = reply.captured_text();
     matches!(sniff::shape(text), Shape::HtmlDocument | Shape::HtmlFragment)
-        || !opens_as_json(text) && sniff::holds_html(text)
+        || reply.media_type() == "text/html" && !opens_as_json(text) && sniff::holds_html(text)
 }
 
 pub(super) fn is_error(json: &Value) -> bool {

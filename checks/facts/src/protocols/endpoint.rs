@@ -24,6 +24,8 @@ pub(super) enum Role {
     Mcp,
     /// Takes POST, and may do anything with a GET.
     Call,
+    /// A `Call` that hosted identity providers answer with a plain 404 when it is a GET.
+    Token,
     /// A file for programs.
     File,
     /// A page for people.
@@ -91,7 +93,8 @@ impl<'a> Finder<'a> {
         }
         let reading = outcome::read(reply);
         let is_wall = reading.sign.is_some() && reading.outcome.is_refusal() && status != 402;
-        let takes_post = matches!(role, Role::Mcp | Role::Call);
+        let takes_post = matches!(role, Role::Mcp | Role::Call | Role::Token);
+        let is_hosted = role == Role::Token && self.scope.own(&resource.url).is_none();
         match status {
             _ if is_wall && reading.outcome != Outcome::Error || matches!(status, 403 | 429) => {
                 unknown(format!("it {answers} with {}", reading.describe()))
@@ -99,8 +102,7 @@ impl<'a> Finder<'a> {
             // 501 is how some servers say 405.
             500 | 502..=599 => Pulse::Failing(answers),
             _ if role == Role::Base => Pulse::Live(answers),
-            // Express says this of a route that takes only POST, too.
-            404 if takes_post && reply.captured_text().contains("Cannot GET /") => {
+            404 if is_hosted || takes_post && blames_the_method(reply) => {
                 unknown("it has no route for GET, and a grade sends no POST".into())
             }
             404 | 410 => Pulse::Dead(answers),
@@ -109,7 +111,7 @@ impl<'a> Finder<'a> {
             200..=299 if outcome::is_login_url(&reply.url) && is_page(reply) => {
                 unknown("it leads to a sign-in page".into())
             }
-            200..=299 if is_page(reply) && role == Role::Call => {
+            200..=299 if is_page(reply) && matches!(role, Role::Call | Role::Token) => {
                 unknown("it answers a GET with an HTML page, and a grade sends no POST".into())
             }
             200..=299 if is_page(reply) => Pulse::Dead("answers with an HTML page".into()),
@@ -139,6 +141,11 @@ impl<'a> Finder<'a> {
 
 pub(super) fn is_json_rpc(reply: &Reply) -> bool {
     json_of(reply).is_some_and(|json| json["jsonrpc"] == "2.0")
+}
+
+/// Express and Fastify say this of a route that takes only POST, too.
+fn blames_the_method(reply: &Reply) -> bool {
+    ["Cannot GET /", "Route GET:/"].iter().any(|words| reply.captured_text().contains(words))
 }
 
 fn says_not_found(reply: &Reply) -> bool {

@@ -147,7 +147,7 @@ fn review_server(metadata: &Field) -> Review {
         review.url(&metadata.at("authorization_endpoint"), Role::Page);
     }
     if grants != ["implicit"] {
-        review.url(&metadata.at("token_endpoint"), Role::Call);
+        review.url(&metadata.at("token_endpoint"), Role::Token);
     }
     review.advertise(metadata.at("jwks_uri").text(), Role::File);
     review
