@@ -1,14 +1,15 @@
 //! llms.txt: a title, a summary and sections of links, in Markdown.
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
 use url::Url;
 
-use crate::file::{self, Problem};
-use crate::sniff::{self, Shape};
+use crate::Reply;
+use crate::file::Problem;
+use crate::markdown::Source;
 use crate::text::excerpt;
-use crate::{Reply, text};
 
-const MAX_PARSED_BYTES: usize = 4 * 1024 * 1024;
 /// For links, and for sections.
 const MAX_ITEMS: usize = 20_000;
 const MAX_LABEL_CHARS: usize = 200;
@@ -25,6 +26,10 @@ pub struct LlmsTxt {
     pub sections: Vec<String>,
     /// Markdown links to `http` and `https` URLs.
     pub links: Vec<Link>,
+    /// The lines with a broken link, and the list items that give a URL and no `[name](url)`.
+    pub stray_links: Vec<String>,
+    /// The line that opens a code fence which nothing closes.
+    pub open_fence: Option<String>,
     pub bytes: usize,
 }
 
@@ -33,103 +38,164 @@ pub struct Link {
     pub text: String,
     /// Resolved against the file's own URL.
     pub url: Url,
+    /// The index of its section.
+    pub section: Option<usize>,
 }
 
 impl LlmsTxt {
     pub fn read(reply: &Reply) -> Result<Self, Problem> {
-        file::served(reply)?;
-        let bytes = &reply.captured().bytes;
-        // Markdown is UTF-8 whatever a server's default charset, or a quoted meta tag, may say.
-        let text = match std::str::from_utf8(bytes) {
-            Ok(utf8) if text::utf16(bytes).is_none() => utf8.trim_start_matches('\u{feff}'),
-            _ => reply.captured_text(),
-        };
-        let shape = sniff::shape(text);
-        match shape {
-            Shape::HtmlDocument => return Err(Problem::catch_all("an HTML page")),
-            Shape::Json => return Err(Problem::catch_all("a JSON document")),
-            _ => {}
+        let source = Source::of(reply)?;
+        let file = Self { bytes: reply.body()?.len(), ..Self::default() };
+        let mut reader = Reader { file, ..Reader::default() };
+        let events = Parser::new_ext(&source.text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+        for (event, range) in events.into_offset_iter() {
+            reader.note_faults(&event, &source, range);
+            reader.read(event, &reply.url);
         }
-        reply.body()?;
-        if sniff::is_binary(bytes) {
-            return Err(Problem::Malformed("the file is binary data, not text".into()));
-        }
-        if text.trim().is_empty() {
-            return Err(Problem::Malformed("the file is empty".into()));
-        }
-        // The parser finds no end to a code fence among bare CRs.
-        let parsed = text::lines(&text[..text.floor_char_boundary(MAX_PARSED_BYTES)])
-            .collect::<Vec<_>>()
-            .join("\n");
-        let file = Self { bytes: bytes.len(), ..Self::parse(&parsed, &reply.url) };
-        let is_markdown =
-            file.title.is_some() || !file.sections.is_empty() || !file.links.is_empty();
-        match shape {
-            _ if !is_markdown && (shape == Shape::HtmlFragment || sniff::holds_html(text)) => {
-                Err(Problem::catch_all("an HTML page"))
-            }
-            Shape::Xml if !is_markdown => Err(Problem::catch_all("an XML document")),
-            _ if file::says_not_found(file.title.as_deref().unwrap_or(text)) => {
-                Err(Problem::catch_all("a \"not found\" message"))
-            }
-            _ => Ok(file),
-        }
+        let file = reader.file;
+        source.confirm(file.is_markdown(), file.title.as_deref())?;
+        Ok(file)
     }
 
-    fn parse(markdown: &str, base: &Url) -> Self {
-        let mut file = Self::default();
-        // The text so far, and where in it the open heading, quote and link began.
-        let mut text = String::new();
-        let (mut heading, mut quotes, mut link) = (0, Vec::new(), None);
-        let mut summary_follows_title = false;
-        for event in Parser::new_ext(markdown, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS) {
-            match event {
-                Event::Text(piece) | Event::Code(piece) => text.push_str(&piece),
-                Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph) => {
-                    text.push(' ')
-                }
-                Event::Start(Tag::Heading { .. }) => heading = text.len(),
-                Event::End(TagEnd::Heading(level)) => file.add_heading(level, &text[heading..]),
-                Event::Start(Tag::BlockQuote(_)) => quotes.push(text.len()),
-                Event::End(TagEnd::BlockQuote(_)) => {
-                    let start = quotes.pop().unwrap_or_default();
-                    let better =
-                        file.summary.is_none() || (file.title.is_some() && !summary_follows_title);
-                    if quotes.is_empty() && file.sections.is_empty() && better {
-                        file.summary = line(&text[start..], MAX_SUMMARY_CHARS);
-                        summary_follows_title = file.title.is_some();
-                    }
-                }
-                Event::Start(Tag::Link { link_type, dest_url, .. }) => {
-                    let wanted = link_type != pulldown_cmark::LinkType::Email
-                        && !dest_url.is_empty()
-                        && file.links.len() < MAX_ITEMS;
-                    link =
-                        wanted.then(|| base.join(&dest_url).ok()).flatten().zip(Some(text.len()));
-                }
-                Event::End(TagEnd::Link) => {
-                    if let Some((url, start)) = link.take()
-                        && matches!(url.scheme(), "http" | "https")
-                    {
-                        file.links
-                            .push(Link { text: excerpt(&text[start..], MAX_LABEL_CHARS), url });
-                    }
-                }
-                _ => {}
-            }
-        }
-        file
+    /// Whether it has a title, a section or a link.
+    pub fn is_markdown(&self) -> bool {
+        self.title.is_some() || !self.sections.is_empty() || !self.links.is_empty()
     }
+}
 
-    fn add_heading(&mut self, level: HeadingLevel, text: &str) {
-        match level {
-            HeadingLevel::H1 if self.title.is_none() => self.title = line(text, MAX_LABEL_CHARS),
-            HeadingLevel::H2 if self.sections.len() < MAX_ITEMS => {
-                self.sections.extend(line(text, MAX_LABEL_CHARS));
+#[derive(Default)]
+struct Reader {
+    file: LlmsTxt,
+    /// The text so far, and where in it the open heading, quotes and link began.
+    text: String,
+    heading: usize,
+    quotes: Vec<usize>,
+    link: Option<(Url, usize)>,
+    summary_follows_title: bool,
+    items: Vec<Item>,
+    in_code: bool,
+    /// The last text ended in `]`, which the parser hands over by itself.
+    after_bracket: bool,
+    /// Where in the source the last line that was listed as stray ends.
+    listed_up_to: usize,
+}
+
+#[derive(Default)]
+struct Item {
+    has_named_link: bool,
+    /// Where in the source.
+    bare_url: Option<usize>,
+}
+
+impl Reader {
+    fn read(&mut self, event: Event, base: &Url) {
+        let Self { file, text, .. } = self;
+        match event {
+            Event::Text(piece) | Event::Code(piece) => text.push_str(&piece),
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Paragraph) => text.push(' '),
+            Event::Start(Tag::Heading { .. }) => self.heading = text.len(),
+            Event::End(TagEnd::Heading(HeadingLevel::H1)) if file.title.is_none() => {
+                file.title = line(&text[self.heading..], MAX_LABEL_CHARS);
+            }
+            Event::End(TagEnd::Heading(HeadingLevel::H2)) if file.sections.len() < MAX_ITEMS => {
+                file.sections.extend(line(&text[self.heading..], MAX_LABEL_CHARS));
+            }
+            Event::Start(Tag::BlockQuote(_)) => self.quotes.push(text.len()),
+            Event::End(TagEnd::BlockQuote(_)) => {
+                let start = self.quotes.pop().unwrap_or_default();
+                let better =
+                    file.summary.is_none() || (file.title.is_some() && !self.summary_follows_title);
+                if self.quotes.is_empty() && file.sections.is_empty() && better {
+                    file.summary = line(&text[start..], MAX_SUMMARY_CHARS);
+                    self.summary_follows_title = file.title.is_some();
+                }
+            }
+            Event::Start(Tag::Link { link_type, dest_url, .. }) => {
+                let wanted = link_type != LinkType::Email
+                    && !dest_url.is_empty()
+                    && file.links.len() < MAX_ITEMS;
+                self.link =
+                    wanted.then(|| base.join(&dest_url).ok()).flatten().zip(Some(text.len()));
+            }
+            Event::End(TagEnd::Link) => {
+                if let Some((url, start)) = self.link.take()
+                    && matches!(url.scheme(), "http" | "https")
+                {
+                    let text = excerpt(&text[start..], MAX_LABEL_CHARS);
+                    file.links.push(Link {
+                        text,
+                        url,
+                        section: file.sections.len().checked_sub(1),
+                    });
+                }
             }
             _ => {}
         }
     }
+
+    fn note_faults(&mut self, event: &Event, source: &Source, range: Range<usize>) {
+        let after_bracket = std::mem::take(&mut self.after_bracket);
+        match event {
+            Event::Start(Tag::CodeBlock(kind)) => {
+                self.in_code = true;
+                if matches!(kind, CodeBlockKind::Fenced(_)) && source.is_whole {
+                    let open = source.text.get(range).and_then(unclosed_fence);
+                    self.file.open_fence = self.file.open_fence.take().or(open);
+                }
+            }
+            Event::End(TagEnd::CodeBlock) => self.in_code = false,
+            Event::Start(Tag::Item) => self.items.push(Item::default()),
+            Event::End(TagEnd::Item) => {
+                if let Some(Item { has_named_link: false, bare_url: Some(at) }) = self.items.pop() {
+                    self.add_stray(&source.text, at);
+                }
+            }
+            Event::Start(Tag::Link { dest_url, .. }) if dest_url.is_empty() => {
+                self.add_stray(&source.text, range.start);
+            }
+            Event::Start(Tag::Link { link_type, .. }) if *link_type != LinkType::Autolink => {
+                self.items.last_mut().into_iter().for_each(|item| item.has_named_link = true);
+            }
+            Event::Text(piece) if !self.in_code => {
+                self.after_bracket = piece.ends_with(']');
+                let target = match after_bracket {
+                    true => piece.trim_start().strip_prefix('('),
+                    false => piece.split_once("](").map(|(_, target)| target),
+                };
+                let is_url =
+                    |target: &str| ["http", "/", "./"].iter().any(|s| target.starts_with(s));
+                if target.is_some_and(is_url) && self.link.is_none() {
+                    self.add_stray(&source.text, range.start);
+                } else if let Some(item) = self.items.last_mut()
+                    && (piece.contains("https://") || piece.contains("http://"))
+                {
+                    item.bare_url.get_or_insert(range.start);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_stray(&mut self, source: &str, at: usize) {
+        let Some((before, after)) = source.split_at_checked(at) else { return };
+        if at < self.listed_up_to || self.file.stray_links.len() == MAX_ITEMS {
+            return;
+        }
+        let start = before.rfind('\n').map_or(0, |end| end + 1);
+        self.listed_up_to = at + after.find('\n').unwrap_or(after.len());
+        self.file.stray_links.push(excerpt(&source[start..self.listed_up_to], MAX_LABEL_CHARS));
+    }
+}
+
+/// An unclosed fence is legal, and runs to the end of the file or of its container.
+fn unclosed_fence(block: &str) -> Option<String> {
+    let mut lines = block.trim().lines();
+    let opening = lines.next()?;
+    let mark = opening.chars().next()?;
+    let length = opening.len() - opening.trim_start_matches(mark).len();
+    let closing = lines.next_back().unwrap_or_default().trim_start_matches([' ', '\t', '>']);
+    let closes = closing.len() >= length && closing.chars().all(|character| character == mark);
+    (!closes).then(|| excerpt(opening, MAX_LABEL_CHARS))
 }
 
 fn line(text: &str, max_chars: usize) -> Option<String> {

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 use http::HeaderMap;
-use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
+use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
 use url::Url;
 
+use crate::web_link::{self, WebLink};
 use crate::{Capture, Gap, Page, body, text};
 
 /// The most that a body may inflate to.
@@ -91,21 +92,24 @@ impl Reply {
         self.page.get_or_init(|| Page::read(self)).as_ref().map_err(Gap::clone)
     }
 
-    /// The target of `Link: <...>; rel=canonical`.
-    pub(crate) fn canonical_header(&self) -> Option<Url> {
-        let lines = self.headers.get_all(LINK).iter().filter_map(|line| line.to_str().ok());
-        lines.flat_map(|line| line.split('<')).find_map(|link| {
-            let (target, parameters) = link.split_once('>')?;
-            let (_, relations) = parameters
-                .split([';', ','])
-                .filter_map(|parameter| parameter.split_once('='))
-                .find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"))?;
-            relations.split([' ', '"']).find(|name| name.eq_ignore_ascii_case("canonical"))?;
-            self.url.join(target).ok()
-        })
+    /// The links in the `Link` headers.
+    pub fn header_links(&self) -> Vec<WebLink> {
+        web_link::of_headers(&self.headers, &self.url)
     }
 
-    fn charset(&self) -> Option<&str> {
+    /// The target of `Link: <...>; rel=canonical`.
+    pub fn canonical_header(&self) -> Option<Url> {
+        self.header_links().into_iter().find(|link| link.is("canonical")).map(|link| link.url)
+    }
+
+    /// The page's `<link>` elements, then the links in the `Link` headers.
+    pub fn web_links(&self) -> Vec<WebLink> {
+        let elements = self.page().into_iter().flat_map(|page| page.web_links.iter().cloned());
+        elements.chain(self.header_links()).collect()
+    }
+
+    /// The charset that `Content-Type` names, as written.
+    pub fn charset(&self) -> Option<&str> {
         self.header(CONTENT_TYPE)?.split(';').skip(1).find_map(|parameter| {
             let (name, value) = parameter.split_once('=')?;
             name.trim()

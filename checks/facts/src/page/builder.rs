@@ -6,6 +6,7 @@ use lol_html::html_content::TextType;
 use url::Url;
 
 use super::elements::{Mount, Tag};
+use super::outline::Outline;
 use super::{Layer, MAX_LINKS, MAX_METAS, Page, Zone, json_ld, resolve, words};
 
 const MAX_NOSCRIPTS: usize = 5000;
@@ -32,6 +33,7 @@ pub struct Builder {
     canonical: Option<String>,
     noscripts: Vec<String>,
     json_ld_bytes: usize,
+    outline: Outline,
 }
 
 struct Open {
@@ -82,6 +84,7 @@ impl Builder {
         if zone.layer != Layer::Inert {
             self.read_metadata(tag, zone);
             self.read_signs(tag, zone);
+            self.outline.open(tag, zone, self.serial);
             if matches!(tag.name.as_str(), "a" | "area") {
                 anchor = self.start_anchor(tag);
             }
@@ -159,6 +162,7 @@ impl Builder {
         for anchor in self.anchors {
             page.push_link(base, &anchor.href, &anchor.text, anchor.nofollow);
         }
+        self.outline.finish(&mut page, base);
         page.canonical = self.canonical.and_then(|href| resolve(base, &href));
         page.description = page.meta("description").and_then(non_empty);
         for (name, content) in &page.metas {
@@ -193,6 +197,7 @@ impl Builder {
     fn pop(&mut self) {
         let Some(open) = self.open.pop() else { return };
         self.boundary(open.is_block);
+        self.outline.close(open.serial, open.content_before == self.content);
         let Zone { layer, chrome, .. } = open.zone;
         if open.content_before == self.content && layer == Layer::Body && !chrome {
             self.page.signs.empty_mounts += usize::from(open.mount == Mount::Likely);
@@ -217,6 +222,7 @@ impl Builder {
             self.page.push_block(&words::squeeze(text), zone);
             return;
         }
+        self.outline.text(text);
         let anchor = self.open.last().and_then(|open| self.anchors.get_mut(open.anchor?));
         if let Some(anchor) = anchor.filter(|anchor| anchor.text.len() < MAX_ANCHOR_TEXT_BYTES) {
             words::append(&mut anchor.text, text);
@@ -301,9 +307,7 @@ impl Builder {
     fn read_signs(&mut self, tag: &Tag, zone: Zone) {
         let signs = &mut self.page.signs;
         if tag.name == "script" {
-            let kind = tag.script_type();
-            signs.has_script |=
-                kind.is_empty() || kind.contains("script") || kind.contains("module");
+            signs.has_script |= tag.runs();
         } else if zone.layer == Layer::Body && !zone.chrome && !zone.hidden {
             if tag.is_spinner() {
                 signs.has_spinner = true;

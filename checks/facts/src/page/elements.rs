@@ -43,7 +43,7 @@ impl Tag {
         self.list(name).any(|listed| listed.eq_ignore_ascii_case(word))
     }
 
-    fn list(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub fn list(&self, name: &str) -> impl Iterator<Item = &str> {
         self.get(name).unwrap_or_default().split([' ', '\t', '\n', '\r', ','])
     }
 
@@ -145,6 +145,12 @@ impl Tag {
         kind.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
     }
 
+    /// Whether a script is code, as against data or a template.
+    pub fn runs(&self) -> bool {
+        let kind = self.script_type();
+        kind.is_empty() || kind.contains("script") || kind.contains("module")
+    }
+
     /// Whether this start tag ends an open element that was left without its end tag.
     pub fn ends(&self, open: &str) -> bool {
         match open {
@@ -161,7 +167,8 @@ impl Tag {
 #[rustfmt::skip]
 fn is_read(attribute: &str) -> bool {
     matches!(attribute,
-        "alt" | "aria-label" | "class" | "content" | "hidden" | "href" | "http-equiv" | "id"
-        | "itemprop" | "lang" | "name" | "placeholder" | "property" | "rel" | "role"
-        | "shadowrootmode" | "style" | "title" | "type" | "value" | "xml:lang")
+        "alt" | "aria-label" | "class" | "content" | "data-lang" | "data-language" | "hidden"
+        | "href" | "hreflang" | "http-equiv" | "id" | "itemprop" | "lang" | "name" | "placeholder"
+        | "property" | "rel" | "role" | "shadowrootmode" | "src" | "style"
+        | "title" | "type" | "value" | "xml:lang")
 }

@@ -5,6 +5,7 @@ mod elements;
 mod html;
 mod json_ld;
 mod markdown;
+mod outline;
 mod shell;
 mod sniff;
 pub(crate) mod words;
@@ -13,6 +14,9 @@ use std::collections::BTreeMap;
 
 use url::Url;
 
+pub(crate) use self::outline::MAX_PARTS;
+pub use self::outline::{CodeBlock, Heading};
+use crate::web_link::WebLink;
 use crate::{Gap, Reply};
 
 /// Stands in a block's text where a tag was, so that `<b>a</b><b>b</b>` is two words whether or
@@ -55,6 +59,14 @@ pub struct Page {
     /// One entry a script: its value, or why it is not JSON.
     pub json_ld: Vec<Result<serde_json::Value, String>>,
     pub links: Vec<Link>,
+    /// This and the next four are read from HTML only.
+    pub headings: Vec<Heading>,
+    pub code_blocks: Vec<CodeBlock>,
+    /// The `<link>` elements, less those that load styles, icons and the like.
+    pub web_links: Vec<WebLink>,
+    pub external_scripts: usize,
+    /// An element named as frameworks name their root holds neither text nor media.
+    pub has_empty_root: bool,
     /// Meta tags as lower-case name and content. `http-equiv` and `property` count as names.
     pub(crate) metas: Vec<(String, String)>,
     /// Microdata properties whose value is in an attribute.
@@ -121,11 +133,18 @@ impl Page {
     /// The words that a client without scripts can read. Two characters of a script that is
     /// written without spaces count as one word.
     pub fn words(&self) -> usize {
-        self.blocks
-            .iter()
-            .filter(|block| matches!(block.zone.layer, Layer::Body | Layer::Noscript))
-            .map(|block| words::count(&block.text))
-            .sum()
+        self.readable().map(words::count).sum()
+    }
+
+    /// The length of the same text, with one space between blocks.
+    pub fn characters(&self) -> usize {
+        let length = |text: &str| text.chars().filter(|character| *character != SEAM).count() + 1;
+        self.readable().map(length).sum::<usize>().saturating_sub(1)
+    }
+
+    /// Whether the page runs any script, inline or not.
+    pub fn has_script(&self) -> bool {
+        self.signs.has_script
     }
 
     /// Whether the page needs a script to show its content.
@@ -139,6 +158,11 @@ impl Page {
         self.json_ld.iter().flatten().any(json_ld::declares_paywall)
             || self.microdata.iter().any(|(name, value)| json_ld::is_not_free(name, value))
             || self.meta("article:content_tier").is_some_and(restricted)
+    }
+
+    fn readable(&self) -> impl Iterator<Item = &str> {
+        let is_read = |block: &&Block| matches!(block.zone.layer, Layer::Body | Layer::Noscript);
+        self.blocks.iter().filter(is_read).map(|block| block.text.as_str())
     }
 
     fn push_block(&mut self, text: &str, zone: Zone) {

@@ -80,3 +80,38 @@ fn a_refusal_or_a_cut_file_is_unknown() {
         assert!(matches!(LlmsTxt::read(&refusal), Err(Problem::Unknown(Gap::Withheld(_)))));
     }
 }
+
+#[test]
+fn urls_that_are_not_written_as_links_are_stray() {
+    for (line, is_stray) in [
+        ("- Menu: https://shop.example/menu", true),
+        ("- <https://shop.example/menu>", true),
+        ("- [Menu] (https://shop.example/menu)", true),
+        ("[Menu](/our menu.md)", true),
+        ("- [Menu](https://shop.example/menu", true),
+        ("- [Menu]()", true),
+        ("- **Menu**: [all](/menu), once at https://old.example", false),
+        ("- Call `https://api.shop.example` with a[0](x)", false),
+        ("We live at https://shop.example", false),
+        ("```\n- [Menu] (https://shop.example/menu)\n```", false),
+    ] {
+        let file = LlmsTxt::read(&ok(format!("# Shop\n\n{line}\n"))).unwrap();
+        assert_eq!(file.stray_links, Vec::from_iter(is_stray.then_some(line)));
+    }
+}
+
+#[test]
+fn a_fence_is_open_until_one_as_long_closes_it() {
+    for (code, open) in [
+        ("```sh\nls", Some("```sh")),
+        ("````\n```\n", Some("````")),
+        ("~~~\n```", Some("~~~")),
+        ("```", Some("```")),
+        ("```\n````", None),
+        ("- Item\n  ```\n  ls\n  ```", None),
+        ("> ```\n> ls\n> ```", None),
+    ] {
+        let file = LlmsTxt::read(&ok(format!("# Shop\n\n{code}"))).unwrap();
+        assert_eq!(file.open_fence.as_deref(), open, "{code}");
+    }
+}

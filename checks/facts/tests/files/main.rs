@@ -3,6 +3,8 @@
 mod body;
 mod corpus;
 mod llms_txt;
+mod markdown;
+mod openapi;
 mod outcome;
 mod properties;
 mod ranges;
@@ -11,3 +13,4 @@ mod robots_file;
 mod sitemap;
 mod support;
 mod text;
+mod web_link;

@@ -4,6 +4,7 @@ mod accuracy;
 mod changes;
 mod directives;
 mod harmless;
+mod outline;
 mod properties;
 mod reading;
 mod renditions;

@@ -1,0 +1,183 @@
+//! A page's structure: headings, code blocks, typed links, scripts and root container.
+
+use url::Url;
+
+use super::elements::Tag;
+use super::{Layer, Page, Zone, resolve, words};
+use crate::text::excerpt;
+use crate::web_link::{MAX_WEB_LINKS, WebLink};
+
+/// For headings, and for code blocks.
+pub(crate) const MAX_PARTS: usize = 10_000;
+const MAX_HEADING_CHARS: usize = 200;
+const MAX_LANGUAGE_CHARS: usize = 40;
+/// How many elements before a `<pre>` a highlighter's wrapper may open.
+const WRAPPER_REACH: u32 = 6;
+
+/// Relations that load a part of the page, and say nothing about it.
+#[rustfmt::skip]
+const LOADERS: [&str; 8] = [
+    "stylesheet", "preload", "modulepreload", "prefetch", "preconnect", "dns-prefetch", "icon",
+    "apple-touch-icon",
+];
+#[rustfmt::skip]
+const ROOT_IDS: [&str; 10] = [
+    "root", "app", "application", "__next", "__nuxt", "___gatsby", "svelte", "app-root",
+    "react-root", "q-app",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Heading {
+    /// From 1 to 6.
+    pub level: u8,
+    /// Never empty, and safe to show.
+    pub text: String,
+}
+
+/// A `<pre>` that holds a `<code>` or names a language.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CodeBlock {
+    /// Safe to show.
+    pub language: Option<String>,
+    /// A `language-*` or `lang-*` class on the block itself names it, as HTML advises. Other
+    /// highlighters use a data attribute or a wrapper's class.
+    pub by_class: bool,
+}
+
+impl Heading {
+    pub(crate) fn new(level: u8, text: &str) -> Option<Self> {
+        let text = excerpt(text, MAX_HEADING_CHARS);
+        (!text.is_empty()).then_some(Self { level, text })
+    }
+}
+
+impl CodeBlock {
+    fn learn(&mut self, tag: &Tag) {
+        if let Some(language) = class_language(tag) {
+            *self = Self { language: Some(language), by_class: true };
+        } else if self.language.is_none() {
+            let named = tag.get("data-language").or(tag.get("data-lang"));
+            self.language = named.and_then(language_name);
+        }
+    }
+}
+
+/// Collects the structure beside the page's builder. Elements are known by their serial numbers.
+#[derive(Default)]
+pub struct Outline {
+    headings: Vec<Heading>,
+    code_blocks: Vec<CodeBlock>,
+    /// Targets as written, since `<base>` may come later.
+    links: Vec<[Option<String>; 4]>,
+    external_scripts: usize,
+    has_empty_root: bool,
+    heading: Option<(u32, u8, String)>,
+    pre: Option<Pre>,
+    wrapper: Option<(u32, String)>,
+    root: Option<u32>,
+}
+
+struct Pre {
+    serial: u32,
+    block: CodeBlock,
+    holds_code: bool,
+}
+
+impl Outline {
+    pub fn open(&mut self, tag: &Tag, zone: Zone, serial: u32) {
+        match (tag.name.as_str(), tag.name.as_bytes()) {
+            (_, [b'h', level @ b'1'..=b'6']) => {
+                self.end_heading();
+                self.heading = Some((serial, level - b'0', String::new()));
+            }
+            ("br", _) => self.text(" "),
+            ("img", _) => self.text(tag.get("alt").unwrap_or_default()),
+            ("link", _) => self.add_link(tag),
+            ("script", _) if tag.runs() && tag.get("src").is_some_and(|src| !src.is_empty()) => {
+                self.external_scripts += 1;
+            }
+            ("pre", _) if self.pre.is_none() => self.start_pre(tag, serial),
+            ("code", _) => {
+                if let Some(pre) = &mut self.pre {
+                    pre.holds_code = true;
+                    pre.block.learn(tag);
+                }
+            }
+            ("div" | "figure", _) => {
+                if let Some(language) = class_language(tag) {
+                    self.wrapper = Some((serial, language));
+                }
+            }
+            _ => {}
+        }
+        let is_root =
+            tag.name == "app-root" || tag.get("id").is_some_and(|id| ROOT_IDS.contains(&id));
+        if is_root && zone.layer == Layer::Body && !matches!(&*tag.name, "script" | "style") {
+            self.root.get_or_insert(serial);
+        }
+    }
+
+    pub fn close(&mut self, serial: u32, stayed_empty: bool) {
+        if self.heading.as_ref().is_some_and(|(opened, ..)| *opened == serial) {
+            self.end_heading();
+        }
+        if let Some(pre) = self.pre.take_if(|pre| pre.serial == serial)
+            && (pre.holds_code || pre.block.language.is_some())
+            && self.code_blocks.len() < MAX_PARTS
+        {
+            self.code_blocks.push(pre.block);
+        }
+        self.wrapper.take_if(|(opened, _)| *opened == serial);
+        self.has_empty_root |= self.root.take_if(|root| *root == serial).is_some() && stayed_empty;
+    }
+
+    pub fn text(&mut self, text: &str) {
+        if let Some((.., line)) = &mut self.heading
+            && line.len() <= 4 * MAX_HEADING_CHARS
+        {
+            words::append(line, text);
+        }
+    }
+
+    pub fn finish(mut self, page: &mut Page, base: &Url) {
+        self.end_heading();
+        let links = self.links.iter().filter_map(|[href, rel, kind, hreflang]| {
+            let url = resolve(base, href.as_ref()?)?;
+            Some(WebLink::new(url, rel.as_ref()?, kind.as_deref(), hreflang.as_deref()))
+        });
+        page.web_links = links.collect();
+        page.headings = self.headings;
+        page.code_blocks = self.code_blocks;
+        page.external_scripts = self.external_scripts;
+        page.has_empty_root = self.has_empty_root;
+    }
+
+    fn end_heading(&mut self) {
+        let ended = self.heading.take().filter(|_| self.headings.len() < MAX_PARTS);
+        self.headings.extend(ended.and_then(|(_, level, text)| Heading::new(level, &text)));
+    }
+
+    fn start_pre(&mut self, tag: &Tag, serial: u32) {
+        let wrapper = self.wrapper.take().filter(|(opened, _)| serial - opened <= WRAPPER_REACH);
+        let mut block = CodeBlock { language: wrapper.map(|(_, name)| name), by_class: false };
+        block.learn(tag);
+        self.pre = Some(Pre { serial, block, holds_code: false });
+    }
+
+    fn add_link(&mut self, tag: &Tag) {
+        if self.links.len() < MAX_WEB_LINKS && !LOADERS.iter().any(|rel| tag.lists("rel", rel)) {
+            let names = ["href", "rel", "type", "hreflang"];
+            self.links.push(names.map(|name| tag.get(name).map(str::to_owned)));
+        }
+    }
+}
+
+fn class_language(tag: &Tag) -> Option<String> {
+    tag.list("class").find_map(|class| {
+        language_name(class.strip_prefix("language-").or(class.strip_prefix("lang-"))?)
+    })
+}
+
+fn language_name(name: &str) -> Option<String> {
+    Some(excerpt(name, MAX_LANGUAGE_CHARS)).filter(|name| !name.is_empty())
+}
