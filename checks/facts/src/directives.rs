@@ -68,7 +68,8 @@ pub fn of(reply: &Reply) -> Vec<Directive> {
     directives
 }
 
-pub(crate) fn of_headers(reply: &Reply) -> Vec<Directive> {
+/// Those of the `X-Robots-Tag` headers alone.
+pub fn of_headers(reply: &Reply) -> Vec<Directive> {
     let mut directives = Vec::new();
     for line in reply.headers.get_all("x-robots-tag") {
         let line = String::from_utf8_lossy(line.as_bytes());

@@ -13,6 +13,7 @@ pub mod openapi;
 pub mod outcome;
 pub mod page;
 pub mod parity;
+pub mod places;
 pub mod protocols;
 pub mod ranges;
 pub mod reply;

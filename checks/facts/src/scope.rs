@@ -9,11 +9,13 @@ use crate::survey::path_of;
 pub struct Scope {
     pub root: Url,
     pub aliases: Vec<String>,
+    /// The configured origin that requests go to, whatever their URL says.
+    pub origin: Option<Url>,
 }
 
 impl Scope {
     pub fn new(root: &Url) -> Self {
-        Self { root: under(root, "/"), aliases: Vec::new() }
+        Self { root: under(root, "/"), aliases: Vec::new(), origin: None }
     }
 
     /// The site's URL for a path and query.

@@ -83,7 +83,11 @@ impl Route {
         let named = urls
             .filter_map(Url::host_str)
             .chain(site.flat_map(|site| &site.hosts).chain(&self.aliases).map(String::as_str));
-        Scope { root: self.root.clone(), aliases: named.map(str::to_owned).collect() }
+        Scope {
+            root: self.root.clone(),
+            aliases: named.map(str::to_owned).collect(),
+            origin: self.origin.clone(),
+        }
     }
 
     pub fn root(&self) -> &Url {

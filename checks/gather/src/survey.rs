@@ -260,7 +260,7 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, visit: &'a Visit) -> impl Iterator<
 }
 
 /// Whether fetching a URL looks likely to change something.
-fn acts(url: &Url) -> bool {
+pub(crate) fn acts(url: &Url) -> bool {
     const VERBS: [&str; 8] = [
         "logout",
         "signout",

@@ -1,10 +1,16 @@
 //! The catalogue: a folder a family, a file a check.
 
 pub mod access;
+pub mod delivery;
 pub mod discovery;
+pub mod guides;
+pub mod llms;
 pub mod metadata;
+pub mod mirrors;
 pub mod protocols;
+pub mod readability;
 pub mod robots;
+mod wording;
 
 use crate::Check;
 
@@ -15,6 +21,11 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("robots", robots::CHECKS),
     ("discovery", discovery::CHECKS),
     ("metadata", metadata::CHECKS),
+    ("delivery", delivery::CHECKS),
+    ("readability", readability::CHECKS),
+    ("llms", llms::CHECKS),
+    ("guides", guides::CHECKS),
+    ("mirrors", mirrors::CHECKS),
     ("protocols", protocols::CHECKS),
 ];
 

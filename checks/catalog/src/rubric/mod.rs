@@ -19,6 +19,7 @@ const LEAST_COVERAGE: f64 = 0.5;
 #[rustfmt::skip]
 const FILES: &[&str] = &[
     include_str!("../../rubrics/readiness.toml"),
+    include_str!("../../rubrics/agent-ready.toml"),
 ];
 
 static RUBRICS: LazyLock<Vec<Rubric>> = LazyLock::new(|| {

@@ -3,12 +3,16 @@
 // A helper that fails is a test that fails.
 #![allow(clippy::unwrap_used)]
 
+mod agent_ready;
 mod core;
 mod exemptions;
 mod gathering;
 mod protocols;
+mod readable_files;
+mod readable_pages;
 mod scoring;
 mod site;
+mod sites;
 
 use crawlsight_catalog::{Mark, Rubric, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
@@ -20,6 +24,8 @@ use site::{Case, Response, Site};
 const FAMILIES: &[fn() -> Vec<Case>] = &[
     core::cases,
     protocols::cases,
+    readable_files::cases,
+    readable_pages::cases,
 ];
 
 #[test]

@@ -30,6 +30,19 @@ pub struct Entry {
     pub lastmod: Option<String>,
 }
 
+impl Entry {
+    /// Whether `lastmod` starts with a year, month or day that exists, in the W3C's notation.
+    pub fn is_dated(&self) -> bool {
+        let lastmod = self.lastmod.as_deref().unwrap_or_default().trim();
+        let day = match lastmod.split(['T', ' ']).next().unwrap_or_default() {
+            year if year.len() == 4 => format!("{year}-01-01"),
+            month if month.len() == 7 => format!("{month}-01"),
+            day => day.to_owned(),
+        };
+        day.len() == 10 && chrono::NaiveDate::parse_from_str(&day, "%Y-%m-%d").is_ok()
+    }
+}
+
 impl Sitemap {
     pub fn read(reply: &Reply) -> Result<Self, Problem> {
         file::served(reply)?;

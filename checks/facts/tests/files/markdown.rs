@@ -4,7 +4,7 @@ use crawlsight_facts::markdown::Document;
 use crate::support::{cut, ok, spellings};
 
 fn keys(text: &str) -> Option<Result<Vec<String>, String>> {
-    let matter = Document::read(&ok(text)).unwrap().front_matter;
+    let matter = Document::read(&ok(text)).expect("a document").front_matter;
     matter.map(|matter| matter.map(|matter| matter.into_keys().collect()))
 }
 

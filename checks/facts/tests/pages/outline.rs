@@ -4,7 +4,7 @@ use crawlsight_facts::language::is_well_formed;
 use crate::support::html;
 
 fn page(markup: &str) -> Page {
-    html(markup).page().unwrap().clone()
+    html(markup).page().expect("a page").clone()
 }
 
 #[test]

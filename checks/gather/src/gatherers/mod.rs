@@ -2,6 +2,7 @@
 
 mod discovery;
 mod protocols;
+mod readability;
 
 use crawlsight_facts::resource::{Resource, Resources, Variant};
 use crawlsight_facts::survey::Visit;
@@ -25,11 +26,13 @@ pub(crate) struct Gathering<'a> {
 }
 
 pub(crate) async fn for_site(site: &Gathering<'_>) {
-    futures::join!(discovery::gather(site), protocols::gather(site));
+    futures::join!(discovery::gather(site), protocols::gather(site), readability::gather(site));
 }
 
 /// Fetches what goes with one page.
-pub(crate) async fn for_page(_site: &Gathering<'_>, _page: &Visit) {}
+pub(crate) async fn for_page(site: &Gathering<'_>, page: &Visit) {
+    readability::gather_page(site, page).await;
+}
 
 impl<'a> Gathering<'a> {
     pub fn new(survey: &'a Survey, fetcher: Fetcher, behind_cache: bool) -> Self {

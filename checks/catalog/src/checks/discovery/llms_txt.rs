@@ -1,10 +1,11 @@
 use crawlsight_facts::Survey;
+use crawlsight_facts::places::{self, Found};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "llms-txt",
-    revision: 1,
+    revision: 2,
     title: "llms.txt has a title and links to the content",
     fix: "Publish /llms.txt as Markdown: a `# Title`, a short summary, and lists of links to the pages that matter.",
     spec: "https://llmstxt.org/",
@@ -13,8 +14,9 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let evidence = Evidence::of_file(&survey.llms_txt.url, survey, context);
-    let file = match &survey.llms_txt.file {
+    let Found { resource, file } = places::llms_txt(&survey.scope).find(&survey.resources)?;
+    let evidence = Evidence::of(resource, context);
+    let file = match &file {
         Ok(file) => file,
         Err(problem) => return super::lacking("llms.txt", evidence, problem),
     };
@@ -25,5 +27,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         (None, 0) => Judgement::fail("llms.txt has neither a `# Title` nor a link"),
         (None, _) => Judgement::partial("llms.txt has no `# Title`"),
     };
-    Ok(judgement.with(evidence))
+    let is_at_root = resource.asked == survey.llms_txt.url;
+    Ok(judgement
+        .with(evidence)
+        .measuring("title", file.title.is_some())
+        .measuring("at_root", is_at_root))
 }

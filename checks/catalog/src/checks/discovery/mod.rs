@@ -2,12 +2,13 @@
 
 pub mod llms_txt;
 pub mod sitemap;
+mod sitemap_lastmod;
 
 use crawlsight_facts::file::Problem;
 
 use crate::{Evidence, Judged, Judgement};
 
-pub const CHECKS: &[&crate::Check] = &[&sitemap::CHECK, &llms_txt::CHECK];
+pub const CHECKS: &[&crate::Check] = &[&sitemap::CHECK, &sitemap_lastmod::CHECK, &llms_txt::CHECK];
 
 /// The result for a file that could not be used.
 fn lacking(name: &str, evidence: Evidence, problem: &Problem) -> Judged {

@@ -19,7 +19,7 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     let path = shown(&visit.path);
     let typed = blocks.iter().flatten().any(has_type);
     let evidence = Evidence::of_visit(visit, context);
-    Ok(match (typed, blocks.iter().find_map(|block| block.as_ref().err())) {
+    let judgement = match (typed, blocks.iter().find_map(|block| block.as_ref().err())) {
         (true, None) => Judgement::pass(format!("{path} has valid JSON-LD")),
         (true, Some(fault)) => {
             Judgement::partial(format!("one JSON-LD block on {path} is not valid JSON"))
@@ -33,7 +33,8 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
         (false, None) => {
             Judgement::fail(format!("the JSON-LD on {path} names no @type")).with(evidence)
         }
-    })
+    };
+    Ok(judgement.measuring("parsed", blocks.iter().flatten().count() as f64))
 }
 
 /// The JSON parser bounds the depth.

@@ -1,6 +1,10 @@
 //! What pages say about themselves to machines.
 
+mod canonical;
+mod description;
 pub mod json_ld;
+mod json_ld_fields;
+mod lang;
 pub mod open_graph;
 
 use crawlsight_facts::Gap;
@@ -9,9 +13,16 @@ use crawlsight_facts::survey::Visit;
 
 use crate::Skip;
 
-pub const CHECKS: &[&crate::Check] = &[&json_ld::CHECK, &open_graph::CHECK];
+pub const CHECKS: &[&crate::Check] = &[
+    &json_ld::CHECK,
+    &json_ld_fields::CHECK,
+    &open_graph::CHECK,
+    &description::CHECK,
+    &canonical::CHECK,
+    &lang::CHECK,
+];
 
-fn html(visit: &Visit) -> Result<&Page, Skip> {
+pub(super) fn html(visit: &Visit) -> Result<&Page, Skip> {
     match visit.answer.served()?.page() {
         Ok(page) if page.format == Format::Html => Ok(page),
         Ok(_) | Err(Gap::NotAPage(_)) => Err(Skip::NotApplicable("no page is HTML".into())),

@@ -21,9 +21,11 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     let path = shown(&visit.path);
     let is_missing = |name: &&str| tags.get(*name).is_none_or(|content| content.trim().is_empty());
     let judgement = match WANTED.into_iter().filter(is_missing).collect::<Vec<_>>()[..] {
-        [] => return Ok(Judgement::pass(format!("{path} has og:title and og:description"))),
+        [] => Judgement::pass(format!("{path} has og:title and og:description")),
         [one] => Judgement::partial(format!("{path} has no {one}")),
         _ => Judgement::fail(format!("{path} has neither og:title nor og:description")),
     };
+    let [title, description] = WANTED.map(|name| !is_missing(&name));
+    let judgement = judgement.measuring("title", title).measuring("description", description);
     Ok(judgement.with(Evidence::of_visit(visit, context)))
 }

@@ -1,20 +1,30 @@
 //! What the site tells crawlers that they may do.
 
+mod ai_crawlers;
 pub mod health;
 pub mod indexable;
 pub mod obeyed;
 pub mod policy;
+mod present;
 
 use std::sync::Arc;
 
 use crawlsight_config::Agent;
-use crawlsight_facts::Gap;
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::resource::Variant;
 use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::{Gap, Survey};
 
 use crate::Intent;
 
-pub const CHECKS: &[&crate::Check] =
-    &[&policy::CHECK, &health::CHECK, &obeyed::CHECK, &indexable::CHECK];
+pub const CHECKS: &[&crate::Check] = &[
+    &policy::CHECK,
+    &health::CHECK,
+    &present::CHECK,
+    &ai_crawlers::CHECK,
+    &obeyed::CHECK,
+    &indexable::CHECK,
+];
 
 /// The rules in a file. None where a crawler finds none, and so may fetch everything.
 pub fn rules_of(file: &RobotsFile) -> Result<Option<&Robots>, Gap> {
@@ -26,6 +36,19 @@ pub fn rules_of(file: &RobotsFile) -> Result<Option<&Robots>, Gap> {
             Err(Gap::Withheld(format!("robots.txt answers {status}")))
         }
         RobotsFile::Unknown(gap) => Err(gap.clone()),
+    }
+}
+
+/// The rules that crawlers follow. None where the file is missing or a catch-all stands in its
+/// place, and a gap where a refusal or an error may hide it.
+pub(super) fn rules_in_force(survey: &Survey) -> Result<Option<&Robots>, Gap> {
+    match &survey.robots.file {
+        RobotsFile::Rules(rules) => Ok(Some(rules)),
+        RobotsFile::Unknown(gap) => Err(gap.clone()),
+        _ => match survey.resources.get(&survey.robots.url, Variant::Browser)?.file() {
+            Err(Problem::Unknown(gap)) => Err(gap),
+            _ => Ok(None),
+        },
     }
 }
 

@@ -1,0 +1,51 @@
+use crawlsight_facts::resource::Variant;
+use crawlsight_facts::{Survey, places};
+use url::Url;
+
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Vantage};
+
+pub const CHECK: Check = Check {
+    id: "https",
+    revision: 1,
+    title: "The site is served over HTTPS",
+    fix: "Serve the site over HTTPS, and redirect plain http to it with status 301 or 308.",
+    spec: "https://www.rfc-editor.org/rfc/rfc9110#name-https-uri-scheme",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let home = survey.home()?;
+    let is_secure = |url: &Url| url.scheme() == "https";
+    if context.vantage == Vantage::Origin
+        && !is_secure(survey.scope.origin.as_ref().unwrap_or(&home.url))
+    {
+        return Err(Skip::NotApplicable(
+            "plain http at an origin says nothing, since TLS ends in front of it".into(),
+        ));
+    }
+    let other = || {
+        let twin = places::other_scheme(&survey.scope.root)?;
+        survey.resources.get(&twin, Variant::Glance).ok()
+    };
+    let served = other().filter(|twin| twin.answer.served().is_ok());
+    let (judgement, has_https) = match (is_secure(&home.url), served) {
+        (true, _) if !is_secure(&survey.scope.root) => {
+            (Judgement::pass("plain http redirects to HTTPS"), true)
+        }
+        (true, Some(twin)) if is_secure(&twin.url) => {
+            (Judgement::pass("plain http redirects to HTTPS"), true)
+        }
+        (true, Some(_)) => {
+            (Judgement::partial("HTTPS works, but plain http does not redirect to it"), true)
+        }
+        (true, None) => (Judgement::pass("the site is served over HTTPS"), true),
+        (false, Some(twin)) if is_secure(&twin.url) => {
+            (Judgement::partial("HTTPS works, but plain http does not redirect to it"), true)
+        }
+        (false, _) => (Judgement::fail("the site is served over plain http"), false),
+    };
+    let judgement =
+        judgement.with(Evidence::of_visit(home, context)).measuring("secure", has_https);
+    Ok(other().map(|twin| Evidence::of(twin, context)).into_iter().fold(judgement, Judgement::with))
+}

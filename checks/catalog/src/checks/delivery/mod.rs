@@ -1,0 +1,12 @@
+//! How pages are served: scheme, status, redirects and headers.
+
+mod https;
+mod media_type;
+mod redirects;
+mod robots_header;
+mod status;
+
+use crate::Check;
+
+pub const CHECKS: &[&Check] =
+    &[&https::CHECK, &status::CHECK, &redirects::CHECK, &media_type::CHECK, &robots_header::CHECK];

@@ -1,0 +1,24 @@
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::wording::counted;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "page-redirects",
+    revision: 1,
+    title: "Pages are at most one redirect away",
+    fix: "Redirect straight to the final URL, and list that URL in the sitemap and in links.",
+    spec: "https://vercel.com/kb/guide/agent-readability-spec",
+    draft: false,
+    run: Run::Page(judge),
+};
+
+fn judge(visit: &Visit, _: &Context) -> Judged {
+    let reason = format!("{} takes {}", shown(&visit.path), counted(visit.redirects, "redirect"));
+    if visit.redirects > 1 {
+        return Ok(Judgement::fail(reason));
+    }
+    visit.answer.served()?;
+    Ok(Judgement::pass(reason))
+}

@@ -1,0 +1,27 @@
+use crawlsight_facts::directives;
+use crawlsight_facts::survey::Visit;
+
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "robots-header",
+    revision: 1,
+    title: "X-Robots-Tag keeps no page from agents",
+    fix: "Remove noindex, none, noai and noimageai from the X-Robots-Tag header, unless you mean them.",
+    spec: "https://developers.google.com/search/docs/crawling-indexing/robots-meta-tag",
+    draft: false,
+    run: Run::Page(judge),
+};
+
+fn judge(visit: &Visit, context: &Context) -> Judged {
+    let found = directives::of_headers(visit.answer.served()?);
+    let path = shown(&visit.path);
+    Ok(match found.iter().find(|found| found.forbids_indexing() || found.name == "noimageai") {
+        Some(directive) => {
+            Judgement::fail(format!("{path} has {} in X-Robots-Tag", directive.name))
+                .with(Evidence::of_visit(visit, context).saying(&directive.text))
+        }
+        None => Judgement::pass(format!("no X-Robots-Tag restricts {path}")),
+    })
+}

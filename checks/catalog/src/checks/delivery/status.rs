@@ -1,0 +1,42 @@
+use crawlsight_facts::Gap;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::scope::Scope;
+use crawlsight_facts::survey::Visit;
+use url::Url;
+
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "page-status",
+    revision: 1,
+    title: "Pages answer with status 200",
+    fix: "Restore the page, or take it out of the sitemap, llms.txt and the links that lead to it.",
+    spec: "https://www.rfc-editor.org/rfc/rfc9110#name-200-ok",
+    draft: false,
+    run: Run::Page(judge),
+};
+
+fn judge(visit: &Visit, _: &Context) -> Judged {
+    let reply = match &visit.answer.reply {
+        Err(Gap::Withheld(why)) if visit.redirects > 1 => {
+            return Ok(Judgement::fail(format!("at {} {why}", shown(&visit.path))));
+        }
+        reply => reply.as_ref().map_err(Gap::clone)?,
+    };
+    let reason = format!("{} answers {}", shown(&visit.path), reply.status);
+    let leaves = |target: Url| Scope::new(&visit.url).own(&target).is_none();
+    let judgement = match visit.answer.outcome() {
+        Outcome::NotFound | Outcome::Error => Judgement::fail(reason),
+        // A refusal of the grader says nothing about the page.
+        _ => match visit.answer.admitted()?.status {
+            200 => Judgement::pass(reason),
+            201..300 => Judgement::fail(reason),
+            _ if reply.redirect_target().is_some_and(leaves) => {
+                return Err(Skip::NotApplicable("the page has moved to another site".into()));
+            }
+            _ => Judgement::fail(format!("{reason}, and its redirects lead to no page")),
+        },
+    };
+    Ok(judgement.measuring("status", f64::from(reply.status)))
+}

@@ -1,0 +1,18 @@
+use crawlsight_facts::{Survey, places};
+
+use crate::{Check, Context, Judged, Run};
+
+pub const CHECK: Check = Check {
+    id: "sitemap-md",
+    revision: 1,
+    title: "sitemap.md maps the site in Markdown",
+    fix: "Publish /sitemap.md with a heading for each of the site's sections and links to its pages.",
+    spec: "https://vercel.com/kb/guide/agent-readability-spec",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let found = places::sitemap_md(&survey.scope).find(&survey.resources)?;
+    Ok(super::presence("sitemap.md", &found, context))
+}

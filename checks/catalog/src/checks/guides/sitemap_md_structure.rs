@@ -1,0 +1,31 @@
+use crawlsight_facts::places::Found;
+use crawlsight_facts::{Survey, places};
+
+use crate::checks::wording::counted;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "sitemap-md-structure",
+    revision: 1,
+    title: "sitemap.md has headings and links",
+    fix: "Give sitemap.md at least one heading, and list the pages as `- [name](url)`.",
+    spec: "https://vercel.com/kb/guide/agent-readability-spec",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let Found { resource, file } = places::sitemap_md(&survey.scope).find(&survey.resources)?;
+    let file = file.map_err(|_| Skip::NotApplicable("there is no sitemap.md to read".into()))?;
+    let reason = format!(
+        "sitemap.md has {} and {}",
+        counted(file.headings.len(), "heading"),
+        counted(file.links, "link")
+    );
+    let judgement = match (file.headings.len(), file.links) {
+        (_, 0) => Judgement::fail(reason),
+        (0, _) => Judgement::partial(reason),
+        _ => Judgement::pass(reason),
+    };
+    Ok(judgement.with(Evidence::of(resource, context)))
+}

@@ -1,0 +1,18 @@
+use crawlsight_facts::{Survey, places};
+
+use crate::{Check, Context, Judged, Run};
+
+pub const CHECK: Check = Check {
+    id: "llms-full-txt",
+    revision: 1,
+    title: "llms-full.txt holds the content in one file",
+    fix: "Publish /llms-full.txt with the Markdown of the pages that llms.txt lists.",
+    spec: "https://vercel.com/kb/guide/agent-readability-spec",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let found = places::llms_full_txt(&survey.scope).find(&survey.resources)?;
+    Ok(crate::checks::guides::presence("llms-full.txt", &found, context))
+}

@@ -1,0 +1,47 @@
+//! llms.txt in detail: where it is, how it is written and where it leads.
+
+mod allowed;
+mod full;
+mod link_format;
+mod links;
+mod markdown_links;
+mod media_type;
+mod optional;
+mod present;
+mod sections;
+mod summary;
+mod syntax;
+
+use crawlsight_facts::llms_txt::LlmsTxt;
+use crawlsight_facts::places::Found;
+use crawlsight_facts::{Survey, places};
+
+use crate::{Check, Context, Evidence, Skip};
+
+pub const CHECKS: &[&Check] = &[
+    &present::CHECK,
+    &media_type::CHECK,
+    &allowed::CHECK,
+    &syntax::CHECK,
+    &summary::CHECK,
+    &sections::CHECK,
+    &link_format::CHECK,
+    &markdown_links::CHECK,
+    &links::CHECK,
+    &optional::CHECK,
+    &full::CHECK,
+];
+
+/// The file, for a check of its content.
+fn read(survey: &Survey, context: &Context) -> Result<(LlmsTxt, Evidence), Skip> {
+    let Found { resource, file } = places::llms_txt(&survey.scope).find(&survey.resources)?;
+    Ok((file.map_err(|_| none())?, Evidence::of(resource, context)))
+}
+
+fn none() -> Skip {
+    Skip::NotApplicable("there is no llms.txt to read".into())
+}
+
+fn linkless() -> Skip {
+    Skip::NotApplicable("llms.txt has no links".into())
+}

@@ -1,0 +1,29 @@
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::wording::counted;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "meta-description",
+    revision: 1,
+    title: "Pages have a description of 50 characters or more",
+    fix: "Add <meta name=\"description\"> with a sentence or two on what the page holds.",
+    spec: "https://html.spec.whatwg.org/multipage/semantics.html#meta-description",
+    draft: false,
+    run: Run::Page(judge),
+};
+
+const ENOUGH_CHARS: usize = 50;
+
+fn judge(visit: &Visit, _: &Context) -> Judged {
+    let length = super::html(visit)?.description.as_ref().map_or(0, |text| text.chars().count());
+    let path = shown(&visit.path);
+    let reason = format!("the description of {path} has {}", counted(length, "character"));
+    let judgement = match length {
+        0 => Judgement::fail(format!("{path} has no meta description")),
+        1..ENOUGH_CHARS => Judgement::partial(reason),
+        _ => Judgement::pass(reason),
+    };
+    Ok(judgement.measuring("characters", length as f64))
+}

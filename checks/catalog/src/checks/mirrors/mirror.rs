@@ -1,0 +1,29 @@
+use crawlsight_facts::places;
+use crawlsight_facts::places::Found;
+use crawlsight_facts::resource::Resources;
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::metadata::html;
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "markdown-mirror",
+    revision: 1,
+    title: "Pages have a Markdown mirror",
+    fix: "Serve each page's Markdown at its URL plus .md, or at index.md for a directory.",
+    spec: "https://llmstxt.org/",
+    draft: true,
+    run: Run::PageWith(judge),
+};
+
+fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
+    html(visit)?;
+    let Found { resource, file } = places::mirror(visit).find(resources)?;
+    let (path, mirror) = (shown(&visit.path), shown(resource.asked.path()));
+    let judgement = match file {
+        Ok(_) => Judgement::pass(format!("{path} has a mirror at {mirror}")),
+        Err(why) => Judgement::fail(format!("{path} has no mirror at {mirror}: {why}")),
+    };
+    Ok(judgement.with(Evidence::of(resource, context)))
+}

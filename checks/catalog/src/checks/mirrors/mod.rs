@@ -1,0 +1,33 @@
+//! The Markdown copies of pages.
+
+mod alternate;
+mod canonical;
+mod front_matter;
+mod mirror;
+mod negotiation;
+mod sitemap_section;
+
+use crawlsight_facts::markdown::Document;
+use crawlsight_facts::places;
+use crawlsight_facts::places::Found;
+use crawlsight_facts::resource::{Resource, Resources};
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::metadata::html;
+use crate::{Check, Skip};
+
+pub const CHECKS: &[&Check] = &[
+    &mirror::CHECK,
+    &front_matter::CHECK,
+    &alternate::CHECK,
+    &canonical::CHECK,
+    &negotiation::CHECK,
+    &sitemap_section::CHECK,
+];
+
+/// A page's mirror, for a check of its content.
+fn read<'a>(visit: &Visit, resources: &'a Resources) -> Result<(&'a Resource, Document), Skip> {
+    html(visit)?;
+    let Found { resource, file } = places::mirror(visit).find(resources)?;
+    Ok((resource, file.map_err(|_| Skip::NotApplicable("there is no Markdown mirror".into()))?))
+}

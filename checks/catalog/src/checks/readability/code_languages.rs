@@ -1,0 +1,36 @@
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::metadata::html;
+use crate::checks::wording::counted;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "code-languages",
+    revision: 1,
+    title: "Code blocks name their language",
+    fix: "Mark each block as <pre><code class=\"language-NAME\">.",
+    spec: "https://html.spec.whatwg.org/multipage/text-level-semantics.html#the-code-element",
+    draft: false,
+    run: Run::Page(judge),
+};
+
+fn judge(visit: &Visit, _: &Context) -> Judged {
+    let blocks = &html(visit)?.code_blocks;
+    if blocks.is_empty() {
+        return Err(Skip::NotApplicable("there is no code block".into()));
+    }
+    let has = format!("{} has {}", shown(&visit.path), counted(blocks.len(), "code block"));
+    let unnamed = blocks.iter().filter(|block| block.language.is_none()).count();
+    let unclassed = blocks.iter().filter(|block| !block.by_class).count();
+    Ok(match (unnamed, unclassed) {
+        (_, 0) => Judgement::pass(format!("{has}, each with a language class")),
+        (0, _) => Judgement::partial(format!(
+            "{has}, {unclassed} with the language in a data attribute or a wrapper, not in a class"
+        )),
+        _ if unnamed < blocks.len() => {
+            Judgement::partial(format!("{has}, {unnamed} with no language"))
+        }
+        _ => Judgement::fail(format!("{has}, and none names its language")),
+    })
+}

@@ -1,0 +1,35 @@
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::metadata::html;
+use crate::checks::wording::counted;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "headings",
+    revision: 1,
+    title: "Headings divide each page into parts",
+    fix: "Give each page an h1, and h2 or h3 headings for its parts: three or more in all.",
+    spec: "https://html.spec.whatwg.org/multipage/sections.html#headings-and-outlines",
+    draft: false,
+    run: Run::Page(judge),
+};
+
+const ENOUGH: usize = 3;
+
+fn judge(visit: &Visit, _: &Context) -> Judged {
+    let levels: Vec<u8> = html(visit)?.headings.iter().map(|heading| heading.level).collect();
+    let up_to = |deepest: u8| levels.iter().filter(|level| **level <= deepest).count();
+    let skips = levels.windows(2).filter(|pair| pair[1] > pair[0] + 1).count();
+    let reason =
+        format!("{} has {} from h1 to h3", shown(&visit.path), counted(up_to(3), "heading"));
+    let judgement = match up_to(3) {
+        0 => Judgement::fail(reason),
+        1..ENOUGH => Judgement::partial(reason),
+        _ => Judgement::pass(reason),
+    };
+    Ok(judgement
+        .measuring("headings", up_to(3) as f64)
+        .measuring("h1", up_to(1) as f64)
+        .measuring("skipped_levels", skips as f64))
+}

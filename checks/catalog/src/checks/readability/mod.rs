@@ -1,0 +1,17 @@
+//! How easily a page's HTML is read.
+
+mod code_languages;
+mod glossary;
+mod headings;
+mod static_text;
+mod text_share;
+
+use crate::Check;
+
+pub const CHECKS: &[&Check] = &[
+    &static_text::CHECK,
+    &headings::CHECK,
+    &text_share::CHECK,
+    &code_languages::CHECK,
+    &glossary::CHECK,
+];

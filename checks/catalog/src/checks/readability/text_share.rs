@@ -1,0 +1,29 @@
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::metadata::html;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "text-share",
+    revision: 1,
+    title: "Text is over 15% of the HTML",
+    fix: "Move inline scripts, styles and SVG into files of their own, so that an agent's budget goes on the text.",
+    spec: "https://vercel.com/kb/guide/agent-readability-spec",
+    draft: true,
+    run: Run::Page(judge),
+};
+
+const LEAST_PERCENT: usize = 15;
+
+fn judge(visit: &Visit, _: &Context) -> Judged {
+    let text = html(visit)?.characters();
+    let all = visit.answer.served()?.captured_text().chars().count().max(1);
+    let percent = 100.0 * text as f64 / all as f64;
+    let reason = format!("text is {percent:.0}% of {}", shown(&visit.path));
+    Ok(if 100 * text > LEAST_PERCENT * all {
+        Judgement::pass(reason)
+    } else {
+        Judgement::fail(reason)
+    })
+}

@@ -1,0 +1,112 @@
+//! Fetches the files that are written for agents, and each page's Markdown.
+
+use crawlsight_facts::markdown::Document;
+use crawlsight_facts::outcome::is_login_url;
+use crawlsight_facts::places::{self, Places};
+use crawlsight_facts::resource::{Resource, Variant};
+use crawlsight_facts::survey::Visit;
+use futures::future::join_all;
+use url::Url;
+
+use super::Gathering;
+use crate::survey::acts;
+
+pub(super) async fn gather(site: &Gathering<'_>) {
+    let scope = &site.survey.scope;
+    let (sitemap, openapi) =
+        (places::sitemap_md(scope), places::openapi(scope, &site.survey.pages));
+    futures::join!(
+        llms_txt(site),
+        guides(site),
+        search(site, &sitemap),
+        search(site, &openapi),
+        other_scheme(site),
+    );
+}
+
+/// Two fetches, and more only where there is a sign that the site has Markdown.
+pub(super) async fn gather_page(site: &Gathering<'_>, page: &Visit) {
+    if page.answer.served().is_err() {
+        return;
+    }
+    let negotiated = site.get(&page.url, Variant::Markdown);
+    if !places::may_have_mirror(page) {
+        negotiated.await;
+        return;
+    }
+    let mirror = places::mirror(page);
+    let (negotiated, found) = futures::join!(negotiated, first_of(site, &mirror, &mirror.usual));
+    let negotiates =
+        || negotiated.file().is_ok_and(|reply| reply.media_type().contains("markdown"));
+    let names_one =
+        || page.answer.served().is_ok_and(|reply| places::markdown_alternate(reply).is_some());
+    if found.is_none() && (page.is_key || negotiates() || names_one() || has_mirrors(site).await) {
+        first_of(site, &mirror, &mirror.unusual).await;
+    }
+}
+
+async fn has_mirrors(site: &Gathering<'_>) -> bool {
+    let survey = site.survey;
+    if survey.llms_txt.file.as_ref().is_ok_and(|file| places::lists_mirrors(file, &survey.scope)) {
+        return true;
+    }
+    let Some(key) = survey.pages.iter().find(|page| page.is_key && places::may_have_mirror(page))
+    else {
+        return false;
+    };
+    let mirror = places::mirror(key);
+    // The survey has its resources by the time that the further pages of a large sample come.
+    match mirror.usual.iter().all(|url| survey.resources.get(url, mirror.variant).is_ok()) {
+        true => mirror.find(&survey.resources).is_ok_and(|found| found.file.is_ok()),
+        false => search(site, &mirror).await.is_some(),
+    }
+}
+
+async fn llms_txt(site: &Gathering<'_>) {
+    let scope = &site.survey.scope;
+    let Some((_, file)) = search(site, &places::llms_txt(scope)).await else { return };
+    let links = places::sampled_links(&file, scope);
+    let safe = links.iter().filter(|url| !is_login_url(url) && !acts(url));
+    join_all(safe.map(|url| site.get(url, Variant::Glance))).await;
+}
+
+async fn guides(site: &Gathering<'_>) {
+    let scope = &site.survey.scope;
+    let (agents, full) = (places::agents_md(scope), places::llms_full_txt(scope));
+    // Where llms-full.txt stands for AGENTS.md, all of its headings matter.
+    if let (None, Some((start, Document { is_whole: false, .. }))) =
+        futures::join!(search(site, &agents), search(site, &full))
+    {
+        site.get(&start.asked, Variant::Browser).await;
+    }
+}
+
+/// At an origin the other scheme is another server, or none.
+async fn other_scheme(site: &Gathering<'_>) {
+    let route = site.fetcher.route();
+    let is_public = !route.is_to_origin() && !route.takes_any_host();
+    if let Some(url) = places::other_scheme(route.root()).filter(|_| is_public) {
+        site.get(&url, Variant::Glance).await;
+    }
+}
+
+/// The best place, and then the others at once.
+async fn search<T>(site: &Gathering<'_>, places: &Places<T>) -> Option<(Resource, T)> {
+    let urls: Vec<Url> = places.usual.iter().chain(&places.unusual).cloned().collect();
+    let (best, others) = urls.split_at_checked(1)?;
+    match first_of(site, places, best).await {
+        None => first_of(site, places, others).await,
+        found => found,
+    }
+}
+
+async fn first_of<T>(
+    site: &Gathering<'_>,
+    places: &Places<T>,
+    urls: &[Url],
+) -> Option<(Resource, T)> {
+    let fetched = join_all(urls.iter().map(|url| site.get(url, places.variant))).await;
+    fetched
+        .into_iter()
+        .find_map(|resource| places.read(&resource).ok().map(|file| (resource, file)))
+}
