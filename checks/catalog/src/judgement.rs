@@ -167,7 +167,7 @@ impl Evidence {
         resource.map_or_else(|_| Self::at(url, context), |resource| Self::of(resource, context))
     }
 
-    fn answered(self, answer: &Answer) -> Self {
+    pub(crate) fn answered(self, answer: &Answer) -> Self {
         let content_type =
             answer.reply.as_ref().ok().and_then(|reply| reply.header("content-type"));
         Self {

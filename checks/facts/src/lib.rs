@@ -3,7 +3,9 @@
 pub mod access_log;
 pub mod answer;
 pub mod body;
+pub mod commerce;
 pub mod directives;
+pub mod entities;
 pub mod file;
 pub mod gap;
 pub mod language;
@@ -24,6 +26,7 @@ pub mod sitemap;
 mod sniff;
 pub mod survey;
 pub mod text;
+mod tree;
 pub mod trial;
 pub mod web_link;
 mod yaml;

@@ -7,6 +7,7 @@ use http::HeaderMap;
 use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
 use url::Url;
 
+use crate::commerce::Storefront;
 use crate::web_link::{self, WebLink};
 use crate::{Capture, Gap, Page, body, text};
 
@@ -21,6 +22,7 @@ pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     body: Capture,
+    storefront: OnceLock<Result<Box<Storefront>, Gap>>,
     text: OnceLock<String>,
     digest: OnceLock<u64>,
     page: OnceLock<Result<Page, Gap>>,
@@ -38,6 +40,7 @@ impl Reply {
             status,
             headers,
             body,
+            storefront: OnceLock::new(),
             text: OnceLock::new(),
             digest: OnceLock::new(),
             page: OnceLock::new(),
@@ -85,6 +88,12 @@ impl Reply {
     /// A hash of as much of the body as was captured, with its content coding undone.
     pub fn digest(&self) -> u64 {
         *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&self.body.bytes))
+    }
+
+    /// An HTML page's structured data, prices, forms and tools.
+    pub fn storefront(&self) -> Result<&Storefront, Gap> {
+        let read = self.storefront.get_or_init(|| Storefront::read(self).map(Box::new));
+        read.as_deref().map_err(Gap::clone)
     }
 
     /// The body as an HTML, Markdown or plain-text page.

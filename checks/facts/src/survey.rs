@@ -21,6 +21,8 @@ pub struct Survey {
     pub pages: Vec<Visit>,
     /// The rest of a large sample. Those pages are judged one by one and not kept.
     pub further_paths: Vec<String>,
+    /// Product, contact and pricing pages that the sample lacks. They are among the resources.
+    pub commerce_pages: Vec<Url>,
     pub resources: Resources,
 }
 
@@ -73,6 +75,7 @@ impl Survey {
             scope,
             pages,
             further_paths: Vec::new(),
+            commerce_pages: Vec::new(),
             resources: Resources::default(),
         }
     }

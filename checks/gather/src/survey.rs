@@ -25,7 +25,7 @@ const MAX_SITEMAP_FILES: usize = 12;
 /// The sampled pages that stay in memory for the checks of the whole site.
 const KEPT_PAGES: usize = 50;
 /// The token under which a grade reads robots.txt when it picks pages.
-const OWN_TOKEN: &str = "crawlsight";
+pub(crate) const OWN_TOKEN: &str = "crawlsight";
 
 pub struct Plan<'a> {
     pub key_paths: &'a [String],
@@ -73,6 +73,7 @@ impl<'a> Surveyor<'a> {
             llms_txt,
             pages: Vec::new(),
             further_paths: Vec::new(),
+            commerce_pages: Vec::new(),
             resources,
         };
         if once.route().takes_any_host() {
@@ -96,6 +97,7 @@ impl<'a> Surveyor<'a> {
         survey.further_paths = sample.split_off(sample.len().min(KEPT_PAGES));
         pages.extend(join_all(sample.into_iter().map(|path| visit(&once, path, false))).await);
         survey.pages = pages;
+        survey.commerce_pages = gatherers::commerce::missing_pages(&survey, &once);
 
         let site = Gathering::new(&survey, once, self.plan.behind_cache);
         let companions = join_all(survey.pages.iter().map(|page| gatherers::for_page(&site, page)));

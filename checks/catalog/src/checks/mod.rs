@@ -1,15 +1,19 @@
 //! The catalogue: a folder a family, a file a check.
 
 pub mod access;
+pub mod actions;
+pub mod business;
 pub mod delivery;
 pub mod discovery;
 pub mod guides;
+pub mod inventory;
 pub mod llms;
 pub mod metadata;
 pub mod mirrors;
 pub mod protocols;
 pub mod readability;
 pub mod robots;
+mod trade;
 mod wording;
 
 use crate::Check;
@@ -27,6 +31,9 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("guides", guides::CHECKS),
     ("mirrors", mirrors::CHECKS),
     ("protocols", protocols::CHECKS),
+    ("business", business::CHECKS),
+    ("inventory", inventory::CHECKS),
+    ("actions", actions::CHECKS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Check> {

@@ -4,7 +4,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_ready;
+mod commerce;
 mod core;
+mod dealership;
 mod exemptions;
 mod gathering;
 mod protocols;
@@ -26,6 +28,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     protocols::cases,
     readable_files::cases,
     readable_pages::cases,
+    commerce::cases,
 ];
 
 #[test]

@@ -23,6 +23,11 @@ pub enum Mount {
 
 impl Tag {
     pub fn of(element: &Element) -> Self {
+        Self::reading(element, is_read)
+    }
+
+    /// Keeps only the attributes that will be read.
+    pub fn reading(element: &Element, is_read: fn(&str) -> bool) -> Self {
         let attributes = element.attributes().iter().take(MAX_ATTRIBUTES).filter_map(|attribute| {
             let name = attribute.name();
             is_read(&name).then(|| (name, htmlize::unescape_attribute(attribute.value()).into()))

@@ -1,7 +1,7 @@
 //! What a page says, read once from HTML, Markdown or plain text.
 
 mod builder;
-mod elements;
+pub(crate) mod elements;
 mod html;
 mod json_ld;
 mod markdown;

@@ -11,7 +11,7 @@ mod links;
 mod markup;
 mod noise;
 mod price_list;
-mod prices;
+pub(crate) mod prices;
 mod prose;
 mod rendition;
 mod report;

@@ -1,5 +1,6 @@
 //! The gatherers: each fetches what one family of checks reads.
 
+pub(crate) mod commerce;
 mod discovery;
 mod protocols;
 mod readability;
@@ -26,7 +27,12 @@ pub(crate) struct Gathering<'a> {
 }
 
 pub(crate) async fn for_site(site: &Gathering<'_>) {
-    futures::join!(discovery::gather(site), protocols::gather(site), readability::gather(site));
+    futures::join!(
+        discovery::gather(site),
+        protocols::gather(site),
+        readability::gather(site),
+        commerce::gather(site)
+    );
 }
 
 /// Fetches what goes with one page.

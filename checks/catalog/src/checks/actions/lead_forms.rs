@@ -1,0 +1,57 @@
+use std::collections::HashSet;
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::commerce::{Control, Form, Seen, Source, urls};
+
+use crate::checks::trade::{Trader, overall};
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "lead-forms",
+    revision: 1,
+    title: "An agent can fill in the enquiry forms",
+    fix: "Give each field a name and a <label>, and name, mail and phone fields an autocomplete token. Beside a form with a CAPTCHA, link a phone number or a mail address.",
+    spec: "https://html.spec.whatwg.org/multipage/form-control-infrastructure.html#autofill",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let site = Trader::of(survey, context)?;
+    let mut known = HashSet::new();
+    let forms = site.pages.iter().flat_map(|&seen| {
+        let leads = seen.front.forms.iter().filter(|form| form.is_lead());
+        leads.map(move |form| (seen, form))
+    });
+    // A form in the footer counts once.
+    let distinct = forms.filter(|(_, form)| known.insert(&form.controls));
+    let judged = distinct.map(|(seen, form)| of_form(seen, form).with(site.evidence(seen)));
+    if let Some(judgement) = overall(judged.collect(), "forms") {
+        return Ok(judgement);
+    }
+    site.read_all(urls::names_contact)?;
+    site.lacks_if(site.sells(), "no page has a form for enquiries")
+}
+
+fn of_form(seen: Seen, form: &Form) -> Judgement {
+    let first =
+        |lacks: fn(&Control) -> bool| form.controls.iter().find(|it| lacks(it)).map(Control::shown);
+    let has_other_way = seen.front.has_mail_link
+        || seen.front.phones.iter().any(|it| it.source >= Source::Labelled);
+    let flaws = [
+        first(|it| it.label.is_none()).map(|field| format!("no label for \"{field}\"")),
+        first(|it| it.name.is_none()).map(|field| format!("no name for \"{field}\"")),
+        first(|it| it.is_personal() && it.autocomplete.is_none())
+            .map(|field| format!("no autocomplete for \"{field}\"")),
+        (form.has_captcha && !has_other_way)
+            .then(|| "a CAPTCHA and no other way to get in touch".to_owned()),
+    ];
+    let (flaws, path): (Vec<_>, _) = (flaws.into_iter().flatten().collect(), shown(seen.path()));
+    let reason = format!("the form on {path} has {}", flaws.join(", "));
+    match flaws.len() {
+        0 => Judgement::pass(format!("the form on {path} has labels, names and autocomplete")),
+        1 | 2 => Judgement::partial(reason),
+        _ => Judgement::fail(reason),
+    }
+}

@@ -1,0 +1,101 @@
+//! A site's WebMCP tools, each once.
+
+use std::collections::HashSet;
+
+use crawlsight_facts::Gap;
+use crawlsight_facts::commerce::{ScriptTool, Tool};
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::resource::{Resource, Variant};
+use crawlsight_facts::text::excerpt;
+
+use crate::checks::trade::Trader;
+use crate::{Evidence, Judged};
+
+const MAX_TOOLS: usize = 200;
+
+pub const READS: &str = "search find filter browse list get show view read fetch query check \
+    compare calculate estimate lookup look locate track open navigate go select sort describe \
+    explain convert validate download preview count recommend suggest configure";
+pub const WRITES: &str = "add remove delete create update edit set change submit send request book \
+    schedule reserve order buy purchase pay place cancel subscribe unsubscribe apply contact ask \
+    register sign save start post upload clear confirm return join rate report";
+
+pub struct Tools<'a> {
+    site: &'a Trader<'a>,
+    external: Vec<(&'a Resource, Vec<ScriptTool>)>,
+}
+
+pub struct Found<'a> {
+    pub tool: Tool<'a>,
+    pub evidence: Evidence,
+}
+
+impl<'a> Tools<'a> {
+    pub fn of(site: &'a Trader<'a>) -> Self {
+        let urls = site.tool_scripts();
+        let scripts =
+            urls.iter().filter_map(|url| site.survey.resources.get(url, Variant::Browser).ok());
+        Self { site, external: scripts.map(|script| (script, ScriptTool::read(script))).collect() }
+    }
+
+    pub fn all(&self) -> Vec<Found<'_>> {
+        let (mut known, mut all) = (HashSet::new(), Vec::new());
+        // Forms that share a name and differ in how they submit are judged apart.
+        let mut add = |tool, evidence: &dyn Fn() -> Evidence| {
+            let manner = if let Tool::Form(form) = tool {
+                Some((form.posts, form.autosubmits))
+            } else {
+                None
+            };
+            if all.len() < MAX_TOOLS && known.insert((Tool::name(tool), manner)) {
+                all.push(Found { tool, evidence: evidence() });
+            }
+        };
+        for &seen in &self.site.pages {
+            let forms =
+                seen.front.forms.iter().filter(|form| form.tool_name.is_some()).map(Tool::Form);
+            for tool in forms.chain(seen.front.script_tools.iter().map(Tool::Script)) {
+                add(tool, &|| self.site.evidence(seen));
+            }
+        }
+        for (script, tools) in &self.external {
+            for tool in tools {
+                add(Tool::Script(tool), &|| Evidence::of(script, self.site.context));
+            }
+        }
+        all
+    }
+
+    /// The result for a site without tools. One with nothing to do on it needs none.
+    pub fn none(&self) -> Judged {
+        let unread = |(script, _): &(&Resource, _)| match script.file() {
+            Err(Problem::Unknown(gap)) => Some(gap),
+            _ => None::<Gap>,
+        };
+        if let Some(gap) = self.external.iter().find_map(unread) {
+            return Err(gap.into());
+        }
+        let mut forms = self.site.pages.iter().flat_map(|seen| &seen.front.forms);
+        let is_wanted = self.site.sells() || forms.any(|form| form.is_lead());
+        self.site.lacks_if(is_wanted, "no form or script text declares a WebMCP tool")
+    }
+}
+
+impl Found<'_> {
+    /// For a sentence.
+    pub fn name(&self) -> String {
+        self.tool.name().map_or("a tool".into(), |name| excerpt(name, 60))
+    }
+
+    /// Whether its name holds one of these words.
+    pub fn says(&self, words: &str) -> bool {
+        self.tool.words().iter().any(|own| words.split(' ').any(|word| word == own))
+    }
+
+    pub fn retired(&self) -> Option<&'static str> {
+        match self.tool {
+            Tool::Script(script) => script.retired,
+            Tool::Form(_) => None,
+        }
+    }
+}

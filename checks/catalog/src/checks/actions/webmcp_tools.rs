@@ -1,0 +1,40 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::commerce::Tool;
+
+use super::tools::Tools;
+use crate::checks::trade::Trader;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "webmcp-tools",
+    revision: 1,
+    title: "Pages offer WebMCP tools",
+    fix: "Add toolname and tooldescription to the forms that search or send an enquiry, or call document.modelContext.registerTool.",
+    spec: "https://webmachinelearning.github.io/webmcp/",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+/// Measures `declarative` and `imperative`, the numbers of tools.
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let site = Trader::of(survey, context)?;
+    let tools = Tools::of(&site);
+    let all = tools.all();
+    let declared = all.iter().filter(|found| matches!(found.tool, Tool::Form(_))).count();
+    let Some(best) = all.iter().min_by_key(|found| found.retired().is_some()) else {
+        return tools.none();
+    };
+    let (name, scripted) = (best.name(), all.len() - declared);
+    let judgement = match best.retired() {
+        Some(api) => Judgement::partial(format!(
+            "a script registers {name} through {api}, which the draft has dropped"
+        )),
+        None => Judgement::pass(format!(
+            "tools in forms: {declared}; in script text, which was not run: {scripted}; among them {name}"
+        )),
+    };
+    let measured = judgement
+        .measuring("declarative", declared as f64)
+        .measuring("imperative", scripted as f64);
+    Ok(measured.with(best.evidence.clone()))
+}

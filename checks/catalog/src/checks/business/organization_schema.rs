@@ -1,0 +1,38 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::entities::Syntax;
+use crawlsight_facts::text::excerpt;
+
+use crate::checks::trade::Trader;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "organization-schema",
+    revision: 1,
+    title: "JSON-LD names the organization behind the site",
+    fix: "Put an Organization, or a narrower type such as AutoDealer or Store, with its name and url in the JSON-LD of the home page.",
+    spec: "https://schema.org/Organization",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let site = Trader::of(survey, context)?;
+    let best = site.organizations().into_iter().min_by_key(|(_, it)| !it.has("name"));
+    let Some((seen, organization)) = best else {
+        return site.lacks("no page describes the organization behind the site");
+    };
+    let (path, kind) =
+        (shown(seen.path()), excerpt(organization.types().next().unwrap_or_default(), 40));
+    let judgement = match (organization.text("name"), organization.syntax()) {
+        (None, _) => Judgement::partial(format!("the {kind} on {path} has no name")),
+        (Some(name), Syntax::JsonLd) => Judgement::pass(format!(
+            "{path} describes the {kind} \"{}\" in JSON-LD",
+            excerpt(name, 60)
+        )),
+        (_, other) => {
+            Judgement::partial(format!("{path} describes the {kind} in {} only", other.name()))
+        }
+    };
+    Ok(judgement.with(site.evidence(seen)))
+}

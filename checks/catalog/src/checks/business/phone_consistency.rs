@@ -1,0 +1,87 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::commerce::{Phone, Seen, Source, urls};
+
+use crate::checks::trade::Trader;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "phone-consistency",
+    revision: 1,
+    title: "Pages and markup give the same phone number",
+    fix: "Give the telephone in the markup, show that same number on the pages, and correct any that is out of date.",
+    spec: "https://schema.org/telephone",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+const MAX_DECLARED: usize = 100;
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let site = Trader::of(survey, context)?;
+    let mut declared: Vec<(Seen, Phone)> = Vec::new();
+    for (seen, organization) in site.organizations() {
+        for phone in super::telephones(organization).filter_map(Phone::parse) {
+            if declared.len() < MAX_DECLARED
+                && !declared.iter().any(|(_, known)| known.is_same(&phone))
+            {
+                declared.push((seen, phone));
+            }
+        }
+    }
+    let is_declared = |phone: &Phone| declared.iter().any(|(_, known)| known.is_same(phone));
+    let agrees = |seen: &Seen| seen.front.phones.iter().any(|it| is_declared(&it.phone));
+    // A page that shows a declared number may show those of other desks beside it.
+    let other = |least: Source| {
+        let pages = site.pages.iter().filter(|seen| !agrees(seen));
+        pages.copied().find_map(|seen| {
+            Some((seen, &seen.front.phones.iter().find(|it| it.source >= least)?.phone))
+        })
+    };
+    let Some((marked, phone)) = declared.first() else {
+        return match other(Source::Labelled).filter(|_| site.sells()) {
+            Some((seen, phone)) => {
+                let reason = format!(
+                    "{} shows {}, and no markup gives a telephone",
+                    shown(seen.path()),
+                    phone.written
+                );
+                Ok(Judgement::partial(site.typed(&reason)).with(site.evidence(seen)))
+            }
+            None => site.lacks_if(site.sells(), "no markup gives a telephone"),
+        };
+    };
+    let differs = |seen: Seen, other: &Phone| {
+        format!(
+            "the markup gives {}, and {} gives {}",
+            phone.written,
+            shown(seen.path()),
+            other.written
+        )
+    };
+    let agreeing = site.pages.iter().copied().find(agrees);
+    let (judgement, seen) = match (agreeing, other(Source::Link), other(Source::Labelled)) {
+        (Some(_), Some((seen, other)), _) => (Judgement::partial(differs(seen, other)), seen),
+        (Some(seen), None, _) => (
+            Judgement::pass(format!(
+                "pages and markup agree on the phone, as on {}",
+                shown(seen.path())
+            )),
+            seen,
+        ),
+        (None, _, other) => {
+            site.read_all(urls::names_contact)?;
+            match other {
+                Some((seen, other)) => (Judgement::fail(differs(seen, other)), seen),
+                None => (
+                    Judgement::partial(format!(
+                        "the markup gives {}, which no page shows",
+                        phone.written
+                    )),
+                    *marked,
+                ),
+            }
+        }
+    };
+    Ok(judgement.with(site.evidence(seen)))
+}

@@ -1,0 +1,47 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::commerce::urls;
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::survey::path_of;
+
+use crate::checks::trade::Trader;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "crawlable-filters",
+    revision: 1,
+    title: "Search and filters have URLs that an agent may fetch",
+    fix: "Make categories and filters plain links or a GET form, and leave the useful ones open in robots.txt.",
+    spec: "https://developers.google.com/search/docs/crawling-indexing/crawling-managing-faceted-navigation",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let site = Trader::selling(survey, context)?;
+    let mut closed = None;
+    for (seen, url) in site.filter_urls() {
+        let (path, evidence) = (shown(path_of(&url)), site.evidence(seen));
+        let verdict = match &survey.robots.file {
+            RobotsFile::Rules(rules) => Some(rules.verdict("*", path_of(&url))),
+            _ => None,
+        };
+        let Some(verdict) = verdict.filter(|verdict| !verdict.allowed) else {
+            return Ok(Judgement::pass(
+                site.typed(&format!("the stock can be narrowed by URL, as in {path}")),
+            )
+            .with(evidence));
+        };
+        let reason = site.typed(&format!("robots.txt disallows every filter URL, such as {path}"));
+        closed.get_or_insert(
+            Judgement::partial(reason).with(evidence.by_rule(verdict.rule.as_ref())),
+        );
+    }
+    closed.map_or_else(
+        || {
+            site.read_all(urls::names_list)?;
+            site.lacks("no link or GET form searches or filters the stock")
+        },
+        Ok,
+    )
+}

@@ -1,0 +1,51 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::commerce::{Offer, Price};
+use crawlsight_facts::text::excerpt;
+
+use crate::checks::trade::Trader;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "price-agreement",
+    revision: 1,
+    title: "The price in the markup is the price on display",
+    fix: "Fill the Offer's price from the same value that the page displays. Write it with a decimal point and no thousands separator: 1299.00.",
+    spec: "https://developers.google.com/search/docs/appearance/structured-data/sd-policies",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    Trader::selling(survey, context)?.each_product(|seen, path| {
+        let Some((product, price)) = seen.product().and_then(|it| Some((it, it.price()?))) else {
+            return Ok(Judgement::fail(format!("the markup on {path} gives no price")));
+        };
+        let (prices, syntax) = (&seen.front.prices, product.syntax.name());
+        // A page displays one variant's price, and marks up all.
+        let agreed = product.offers.iter().find_map(|offer| displayed(offer, prices));
+        let currency = product.offers.iter().find_map(|offer| offer.currency.as_deref());
+        let marked = excerpt(&format!("{price} {}", currency.unwrap_or_default()), 40);
+        Ok(match (agreed, prices.iter().find(|it| !it.currency.is_empty())) {
+            (Some(agreed), _) => Judgement::pass(format!(
+                "{path} displays {}, as its {syntax} says",
+                excerpt(&agreed.text, 40)
+            )),
+            (None, Some(other)) => Judgement::fail(format!(
+                "the {syntax} on {path} says {marked}, and the page displays {}",
+                excerpt(&other.text, 40)
+            )),
+            (None, None) => Judgement::partial(format!(
+                "the {syntax} on {path} says {marked}, which the HTML does not display"
+            )),
+        })
+    })
+}
+
+fn displayed<'a>(offer: &Offer, prices: &'a [Price]) -> Option<&'a Price> {
+    let (amount, currency) = (offer.price?, offer.currency.as_deref());
+    let equal: Vec<_> = prices.iter().filter(|price| price.shows(amount, currency)).collect();
+    // A bare number stands in only where the amount is nowhere beside a currency.
+    let is_signed = equal.iter().any(|price| !price.currency.is_empty());
+    let mut candidates = equal.into_iter().filter(|price| price.currency.is_empty() != is_signed);
+    candidates.find(|price| currency.is_none_or(|code| price.may_be_in(code)))
+}

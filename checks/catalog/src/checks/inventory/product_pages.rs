@@ -1,0 +1,56 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::commerce::{Seen, urls};
+use crawlsight_facts::survey::path_of;
+
+use crate::checks::trade::Trader;
+use crate::judgement::shown;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "product-pages",
+    revision: 1,
+    title: "Each product has a page at a URL of its own",
+    fix: "Give each product or vehicle its own URL, link to it with <a href>, and make that URL its canonical one.",
+    spec: "https://developers.google.com/search/docs/specialty/ecommerce/designing-a-url-structure-for-ecommerce-sites",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let site = Trader::selling(survey, context)?;
+    site.each_product(|seen, path| {
+        let canonical = seen.page.canonical.as_ref().map(path_of).filter(|it| *it != seen.path());
+        // Variants of one product share a canonical URL by right.
+        let is_shared = |other: Seen| {
+            other.page.canonical == seen.page.canonical
+                && name(other) != name(seen)
+                && other.url.path() != seen.url.path()
+        };
+        let is_disowned = |it: &&str| {
+            *it == "/"
+                || !urls::names_product(it)
+                    && (urls::names_list(it) || site.product_pages().any(is_shared))
+        };
+        Ok(
+            match canonical
+                .filter(|it| {
+                    *it != seen.url.path()
+                        || site
+                            .product_pages()
+                            .any(|other| other.url.path() == *it && name(other) != name(seen))
+                })
+                .filter(is_disowned)
+            {
+                Some(canonical) => Judgement::fail(format!(
+                    "{path} names {} as its canonical URL",
+                    shown(canonical)
+                )),
+                None => Judgement::pass(format!("{path} is one product's own URL")),
+            },
+        )
+    })
+}
+
+fn name<'a>(seen: Seen<'a>) -> Option<&'a str> {
+    seen.product().and_then(|product| product.name.as_deref()).or(seen.page.title.as_deref())
+}

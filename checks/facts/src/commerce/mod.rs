@@ -1,0 +1,146 @@
+//! What a page offers to someone who would buy, ask or act there.
+
+mod amounts;
+mod consent;
+mod feeds;
+mod forms;
+mod phones;
+mod products;
+mod site;
+mod steering;
+mod tools;
+pub mod urls;
+mod zones;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+pub use self::amounts::{Amount, Price};
+pub use self::consent::Consent;
+pub use self::feeds::Feed;
+pub use self::forms::{Control, Form};
+pub use self::phones::{Mention, Phone, Source};
+pub use self::products::{Offer, Product, Validity};
+pub use self::site::{Business, Seen, Trade};
+pub use self::steering::Steering;
+pub use self::tools::{ScriptTool, Tool};
+use self::zones::Zones;
+use crate::entities::Entities;
+use crate::page::Format;
+use crate::tree::Tree;
+use crate::{Gap, Reply};
+
+const MAX_LISTED: usize = 200;
+
+static NAMED_PRICE: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)price|preis|prix|precio"));
+static BUYS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车",
+    )
+});
+static ODOMETER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)mileage|odometer|test[ -]drive|kilometerstand|erstzulassung|probefahrt|kilom[ée]tra[gj]|chilometraggio|przebieg|najeto|(?-u:\b)VIN:",
+    )
+});
+
+#[derive(Debug, Default)]
+pub struct Storefront {
+    pub entities: Entities,
+    /// The page's own product, once for each syntax that describes it, JSON-LD first.
+    pub products: Vec<Product>,
+    /// The prices on display, less those struck out or given for other goods.
+    pub prices: Vec<Price>,
+    pub phones: Vec<Mention>,
+    pub has_mail_link: bool,
+    pub forms: Vec<Form>,
+    pub script_tools: Vec<ScriptTool>,
+    pub consent: Consent,
+    pub steering: Option<Steering>,
+    /// The `hreflang` values of its alternate links.
+    pub hreflangs: Vec<String>,
+    feed_links: Vec<Url>,
+    /// The external scripts whose names speak of WebMCP.
+    tool_scripts: Vec<Url>,
+    buy_buttons: usize,
+    speaks_of_vehicles: bool,
+}
+
+impl Storefront {
+    pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
+        let page = reply.page()?;
+        if page.format != Format::Html {
+            return Err(Gap::NotAPage("it is not HTML".into()));
+        }
+        let tree = Tree::read(reply.captured_text())?;
+        let zones = Zones::of(&tree);
+        let base = tree.named("base").find_map(|base| reply.url.join(base.get("href")?).ok());
+        let base = base.as_ref().unwrap_or(&reply.url);
+        let entities = Entities::read(page, &tree, base);
+        let headings = tree.named("h1").take(4).map(|heading| tree.text_of(heading));
+        let headings: Vec<_> =
+            headings.chain(page.title.clone()).map(|it| it.to_lowercase()).collect();
+        let values = |tag, name| tree.named(tag).filter_map(move |node| node.get(name));
+        let controls =
+            tree.nodes.iter().filter(|it| matches!(&*it.tag.name, "button" | "input" | "a"));
+        let names_tools =
+            |src: &&str| ["mcp", "model-context"].iter().any(|it| src.to_lowercase().contains(it));
+        Ok(Self {
+            products: products::main(&entities, &headings),
+            prices: prices(&zones),
+            phones: phones::read(&tree),
+            has_mail_link: values("a", "href").any(|href| href.starts_with("mailto:")),
+            forms: forms::read(&tree, base),
+            script_tools: tree
+                .tool_scripts
+                .iter()
+                .flat_map(|it| tools::in_script(it))
+                .take(MAX_LISTED)
+                .collect(),
+            consent: consent::read(&zones, page),
+            steering: steering::read(&zones, &entities),
+            hreflangs: values("link", "hreflang").take(MAX_LISTED).map(str::to_owned).collect(),
+            feed_links: feeds::links(&tree, base),
+            tool_scripts: values("script", "src")
+                .filter(names_tools)
+                .filter_map(|src| base.join(src).ok())
+                .take(4)
+                .collect(),
+            buy_buttons: controls
+                .filter(|it| {
+                    BUYS.is_match(tree.raw_text(it))
+                        || it.get("value").is_some_and(|it| BUYS.is_match(it))
+                })
+                .count(),
+            speaks_of_vehicles: ODOMETER.is_match(&tree.text),
+            entities,
+        })
+    }
+
+    /// Whether it displays a price with its currency.
+    pub fn shows_price(&self) -> bool {
+        self.prices.iter().any(|price| !price.currency.is_empty())
+    }
+}
+
+fn prices(zones: &Zones) -> Vec<Price> {
+    let counts = |zone: zones::Zone| !zone.hidden && !zone.other_price;
+    let mut prices = amounts::with_currency(&zones.text(counts));
+    // Only innermost elements, since an outer one may also hold the price that was struck out.
+    let innermost = zones.nodes().enumerate().filter(|(index, (node, zone))| {
+        counts(*zone)
+            && !node.text.is_empty()
+            && node.text.len() < 60
+            && (node.labels().chain(node.get("itemprop"))).any(|label| NAMED_PRICE.is_match(label))
+            && (index + 1..node.end).take(32).all(|inner| counts(zones.at(Some(inner))))
+    });
+    let bare = innermost.flat_map(|(_, (node, _))| amounts::bare(zones.tree.raw_text(node)));
+    prices.extend(bare.take(MAX_LISTED));
+    prices
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
