@@ -14,6 +14,7 @@ mod identity;
 mod incidents;
 mod lifecycle;
 mod logs;
+mod methods;
 mod proxying;
 mod quiet;
 mod reports;

@@ -132,6 +132,8 @@ pub struct Grade {
     pub time_budget: Duration,
     pub fetches_per_second: f64,
     pub in_flight: usize,
+    /// A file of the hosts that sell to agents.
+    pub census_hosts: Option<PathBuf>,
 }
 
 impl Default for Grade {
@@ -142,6 +144,7 @@ impl Default for Grade {
             time_budget: Duration::from_secs(120),
             fetches_per_second: 20.0,
             in_flight: 4,
+            census_hosts: None,
         }
     }
 }

@@ -2,14 +2,19 @@
 
 use std::time::SystemTime;
 
+use std::path::Path;
+
 use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site};
+use crawlsight_facts::census::Census;
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
 use futures::StreamExt;
 use url::Url;
+
+const MAX_CENSUS_BYTES: u64 = 16 << 20;
 
 use crate::clock;
 
@@ -37,7 +42,19 @@ pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
 
 /// What checks are told of a site's settings.
 pub fn check_options(site: &Site) -> crawlsight_catalog::Options {
-    crawlsight_catalog::Options { site_type: site.site_type }
+    crawlsight_catalog::Options { site_type: site.site_type, census: None }
+}
+
+fn read_census(path: &Path) -> Result<Census, String> {
+    let read = || {
+        // Opening a pipe would wait for its writer.
+        let found = std::fs::metadata(path).map_err(|cause| cause.to_string())?;
+        if !found.is_file() || found.len() > MAX_CENSUS_BYTES {
+            return Err(format!("it is not a file of up to {} MiB", MAX_CENSUS_BYTES >> 20));
+        }
+        Census::parse(&std::fs::read(path).map_err(|cause| cause.to_string())?)
+    };
+    read().map_err(|why| format!("cannot use {}: {why}; check `census_hosts`", path.display()))
 }
 
 impl Grading<'_> {
@@ -75,9 +92,10 @@ impl Grading<'_> {
         }
         let (current, todays) = (&survey.robots.file, Intent::pinnable(&survey.robots.file));
         let intent = Intent { registry, policy, pinned: pinned.or(todays.as_deref()), current };
-        let (options, curl) = (&check_options(site), |url: &Url, persona: Option<&_>| {
-            fetcher.route().curl(url, persona)
-        });
+        let census = settings.grade.census_hosts.as_deref().map(read_census);
+        let options = crawlsight_catalog::Options { census, ..check_options(site) };
+        let (options, curl) =
+            (&options, |url: &Url, persona: Option<&_>| fetcher.route().curl(url, persona));
         let live = site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
         let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
         let exemptions = Exemptions { left_out, waivers: live.collect() };

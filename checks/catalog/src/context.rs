@@ -2,6 +2,7 @@
 
 use crawlsight_config::SiteType;
 use crawlsight_facts::Persona;
+use crawlsight_facts::census::Census;
 use crawlsight_facts::survey::path_of;
 use url::Url;
 
@@ -23,6 +24,8 @@ pub struct Context<'a> {
 pub struct Options {
     /// None leaves it to be detected.
     pub site_type: Option<SiteType>,
+    /// The configured hosts file, or why it could not be read.
+    pub census: Option<Result<Census, String>>,
 }
 
 /// Where crawlsight stands when it asks.

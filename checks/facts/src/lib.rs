@@ -1,8 +1,11 @@
 //! Bytes to facts. Everything that crawlsight parses is parsed here, with no I/O and no clock.
 
 pub mod access_log;
+pub mod ai_txt;
 pub mod answer;
 pub mod body;
+pub mod caching;
+pub mod census;
 pub mod commerce;
 pub mod directives;
 pub mod entities;
@@ -25,6 +28,7 @@ pub mod scope;
 pub mod sitemap;
 mod sniff;
 pub mod survey;
+pub mod takedown;
 pub mod text;
 mod tree;
 pub mod trial;

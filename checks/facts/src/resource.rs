@@ -17,6 +17,10 @@ pub enum Variant {
     Json,
     /// Takes anything, and reads only the start.
     Glance,
+    /// As `Markdown`, but a redirect is the answer.
+    MarkdownUnfollowed,
+    /// Takes anything, as agents do, and a redirect is the answer.
+    AnyUnfollowed,
 }
 
 #[derive(Clone, Debug)]
@@ -37,9 +41,11 @@ impl Variant {
     pub fn accept(self) -> Option<&'static str> {
         match self {
             Self::Browser => None,
-            Self::Markdown => Some("text/markdown, text/html;q=0.5, */*;q=0.1"),
+            Self::Markdown | Self::MarkdownUnfollowed => {
+                Some("text/markdown, text/html;q=0.5, */*;q=0.1")
+            }
             Self::Json => Some("application/json, */*;q=0.8"),
-            Self::Glance => Some("*/*"),
+            Self::Glance | Self::AnyUnfollowed => Some("*/*"),
         }
     }
 }

@@ -60,6 +60,8 @@ pub(crate) enum Reach {
     Site,
     /// To other hosts too, if they are public.
     Anywhere,
+    /// The URL may be anywhere, and no redirect is followed.
+    Nowhere,
 }
 
 impl Fetcher {
@@ -162,6 +164,9 @@ impl Fetcher {
             else {
                 return ended(url, redirects, answer);
             };
+            if reach == Reach::Nowhere {
+                return ended(url, redirects, answer);
+            }
             next.set_fragment(None);
             // A staging copy may redirect to the production host.
             if on_site

@@ -140,6 +140,7 @@ pub(super) const GRADE: Schema = Schema {
         ("time_budget", r#""2m""#),
         ("fetches_per_second", "20"),
         ("in_flight", "4"),
+        ("census_hosts", r#""hosts.txt""#),
     ],
 };
 

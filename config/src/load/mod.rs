@@ -100,7 +100,7 @@ impl Settings {
             self.registry = Arc::new(agents::registry(node, &self.registry)?);
         }
         top.set("audit", &mut self.audit, sections::audit)?;
-        top.set("grade", &mut self.grade, sections::grade)?;
+        top.set("grade", &mut self.grade, |node| sections::grade(node, files))?;
         top.set("timeouts", &mut self.timeouts, sections::timeouts)?;
         top.set("identity", &mut self.identity, |node| {
             sections::identity(node, &self.registry, files)

@@ -40,7 +40,7 @@ pub(super) fn audit(node: &Node) -> Loaded<Audit> {
     Ok(audit)
 }
 
-pub(super) fn grade(node: &Node) -> Loaded<Grade> {
+pub(super) fn grade(node: &Node, files: &mut Files) -> Loaded<Grade> {
     let (table, mut grade) = (node.table(&GRADE)?, Grade::default());
     table.set("every", &mut grade.every, |node| {
         if node.text().is_ok_and(|text| text.eq_ignore_ascii_case("never")) {
@@ -55,6 +55,7 @@ pub(super) fn grade(node: &Node) -> Loaded<Grade> {
     table.set("time_budget", &mut grade.time_budget, period)?;
     table.set("fetches_per_second", &mut grade.fetches_per_second, |node| node.number(RATES))?;
     table.set("in_flight", &mut grade.in_flight, |node| node.count(1..=256))?;
+    grade.census_hosts = table.read("census_hosts", |node| files.file(node))?;
     Ok(grade)
 }
 

@@ -10,6 +10,7 @@ pub mod inventory;
 pub mod llms;
 pub mod metadata;
 pub mod mirrors;
+pub mod notices;
 pub mod protocols;
 pub mod readability;
 pub mod robots;
@@ -24,6 +25,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("access", access::CHECKS),
     ("robots", robots::CHECKS),
     ("discovery", discovery::CHECKS),
+    ("notices", notices::CHECKS),
     ("metadata", metadata::CHECKS),
     ("delivery", delivery::CHECKS),
     ("readability", readability::CHECKS),

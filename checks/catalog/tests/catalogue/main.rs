@@ -4,11 +4,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_ready;
+mod caches;
 mod commerce;
 mod core;
 mod dealership;
 mod exemptions;
 mod gathering;
+mod notices;
 mod protocols;
 mod readable_files;
 mod readable_pages;
@@ -25,6 +27,8 @@ use site::{Case, Response, Site};
 #[rustfmt::skip]
 const FAMILIES: &[fn() -> Vec<Case>] = &[
     core::cases,
+    caches::cases,
+    notices::cases,
     protocols::cases,
     readable_files::cases,
     readable_pages::cases,

@@ -140,6 +140,12 @@ impl Robots {
         signals.iter().map(|scoped| scoped.signal).reduce(ContentSignal::or)
     }
 
+    /// The file's first signal, whomever it is for.
+    pub fn first_signal(&self) -> Option<ContentSignal> {
+        let groups = std::iter::once(&self.preamble).chain(&self.groups);
+        groups.flat_map(|group| &group.signals).map(|scoped| scoped.signal).next()
+    }
+
     /// Whether this is the staging file: `*` is refused `/`, and so is every agent named.
     pub fn disallows_all(&self) -> bool {
         let deciding: Vec<Option<&PathRule>> = self

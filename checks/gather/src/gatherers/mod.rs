@@ -2,8 +2,10 @@
 
 pub(crate) mod commerce;
 mod discovery;
+mod notices;
 mod protocols;
 mod readability;
+mod variation;
 
 use crawlsight_facts::resource::{Resource, Resources, Variant};
 use crawlsight_facts::survey::Visit;
@@ -29,6 +31,7 @@ pub(crate) struct Gathering<'a> {
 pub(crate) async fn for_site(site: &Gathering<'_>) {
     futures::join!(
         discovery::gather(site),
+        notices::gather(site),
         protocols::gather(site),
         readability::gather(site),
         commerce::gather(site)
@@ -37,7 +40,7 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
 
 /// Fetches what goes with one page.
 pub(crate) async fn for_page(site: &Gathering<'_>, page: &Visit) {
-    readability::gather_page(site, page).await;
+    futures::join!(readability::gather_page(site, page), variation::gather_page(site, page));
 }
 
 impl<'a> Gathering<'a> {
@@ -55,10 +58,18 @@ impl<'a> Gathering<'a> {
         let fetcher = match variant {
             Variant::Glance => self.fetcher.capped(GLANCE_BYTES),
             // A cache that ignores Accept would go on to serve the Markdown to people.
-            Variant::Markdown if self.behind_cache => self.fetcher.bypassing_caches(),
+            Variant::Markdown | Variant::MarkdownUnfollowed | Variant::AnyUnfollowed
+                if self.behind_cache =>
+            {
+                self.fetcher.bypassing_caches()
+            }
             _ => self.fetcher.clone(),
         };
-        let resource = Resource { variant, ..fetcher.chase(url, &persona, Reach::Anywhere).await };
+        let reach = match variant {
+            Variant::MarkdownUnfollowed | Variant::AnyUnfollowed => Reach::Nowhere,
+            _ => Reach::Anywhere,
+        };
+        let resource = Resource { variant, ..fetcher.chase(url, &persona, reach).await };
         self.resources.lock().insert(resource.clone());
         resource
     }

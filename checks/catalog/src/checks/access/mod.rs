@@ -1,6 +1,7 @@
 //! Whether agents get what people get.
 
 pub mod agent_access;
+mod cache_vary;
 pub mod content_parity;
 pub mod content_without_js;
 pub mod edge_parity;
@@ -16,6 +17,7 @@ pub const CHECKS: &[&crate::Check] = &[
     &content_parity::CHECK,
     &content_without_js::CHECK,
     &edge_parity::CHECK,
+    &cache_vary::CHECK,
 ];
 
 /// A trial's agent, if the owner wants it to have the page.

@@ -1,6 +1,7 @@
 //! What the site tells crawlers that they may do.
 
 mod ai_crawlers;
+mod content_signal;
 pub mod health;
 pub mod indexable;
 pub mod obeyed;
@@ -24,6 +25,7 @@ pub const CHECKS: &[&crate::Check] = &[
     &ai_crawlers::CHECK,
     &obeyed::CHECK,
     &indexable::CHECK,
+    &content_signal::CHECK,
 ];
 
 /// The rules in a file. None where a crawler finds none, and so may fetch everything.
