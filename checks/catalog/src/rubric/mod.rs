@@ -19,6 +19,8 @@ const LEAST_COVERAGE: f64 = 0.5;
 #[rustfmt::skip]
 const FILES: &[&str] = &[
     include_str!("../../rubrics/readiness.toml"),
+    include_str!("../../rubrics/agentexchange.toml"),
+    include_str!("../../rubrics/agentlayers.toml"),
     include_str!("../../rubrics/agent-ready.toml"),
 ];
 

@@ -4,6 +4,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod agent_ready;
+mod agentexchange;
+mod agentlayers;
 mod caches;
 mod commerce;
 mod core;
@@ -29,6 +31,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     core::cases,
     caches::cases,
     notices::cases,
+    agentexchange::cases,
     protocols::cases,
     readable_files::cases,
     readable_pages::cases,

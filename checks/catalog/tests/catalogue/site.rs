@@ -38,6 +38,7 @@ pub struct Site {
     pub traffic: Traffic,
     pub exemptions: Exemptions,
     pub pages: usize,
+    pub key_path: &'static str,
     /// Every request that has been made of it or of its clones.
     pub asked: Arc<Mutex<Vec<Request>>>,
 }
@@ -120,6 +121,7 @@ impl Site {
             traffic: Traffic::default(),
             exemptions: Exemptions::default(),
             pages: 25,
+            key_path: "/",
             asked: Arc::default(),
         };
         site.html("/", page("", "<h1>Lamp</h1><p>It is bright.</p>"))
@@ -192,7 +194,7 @@ impl Site {
         };
         then(Context {
             intent,
-            key_paths: &["/".into()],
+            key_paths: &[self.key_path.into()],
             vantage: self.vantage,
             options: &self.options,
             curl: &|url, _| format!("curl {url}"),
@@ -222,7 +224,7 @@ impl Site {
         let wanted = |robots: &RobotsFile, agent: &Agent, path: &str| {
             self.in_context(robots, |context| context.intent.wants(agent, path))
         };
-        let key_paths = ["/".to_owned()];
+        let key_paths = [self.key_path.to_owned()];
         let plan = Plan {
             key_paths: &key_paths,
             extra_pages: &[],

@@ -3,6 +3,7 @@
 mod code_languages;
 mod glossary;
 mod headings;
+mod home_text;
 mod static_text;
 mod text_share;
 
@@ -10,6 +11,7 @@ use crate::Check;
 
 pub const CHECKS: &[&Check] = &[
     &static_text::CHECK,
+    &home_text::CHECK,
     &headings::CHECK,
     &text_share::CHECK,
     &code_languages::CHECK,
