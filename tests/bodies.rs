@@ -87,7 +87,11 @@ async fn a_body_that_cannot_be_read_passes_and_is_unmeasured() {
 #[tokio::test]
 async fn replies_with_no_page_cost_no_fetch() {
     let origin = Origin::healthy().await;
-    let proxy = Proxy::start(&origin.url(), Setup::without_watch()).await;
+    let proxy = Proxy::start(
+        &origin.url(),
+        Setup { site: "public_paths = [\"/p/\"]".into(), ..Setup::without_watch() },
+    )
+    .await;
     origin.deploy(|seen| match &*seen.path {
         "/p/1" => Some(reply(304, &[], "")),
         "/p/2" => Some(reply(
@@ -95,12 +99,12 @@ async fn replies_with_no_page_cost_no_fetch() {
             &[("content-type", "text/html"), ("content-range", "bytes 0-2/900")],
             "<!d",
         )),
-        "/p/3" => Some(reply(200, &[("content-type", "image/png")], "not read")),
+        "/p/3.png" => Some(reply(200, &[("content-type", "image/png")], "not read")),
         _ => None,
     });
     let before = origin.seen().len();
     proxy.request(http::Method::HEAD, GPTBOT, "/p/0").send().await.unwrap();
-    for path in ["/p/1", "/p/2", "/p/3"] {
+    for path in ["/p/1", "/p/2", "/p/3.png"] {
         proxy.visit(GPTBOT, path).await;
     }
     proxy.reaches("audit_skipped_total", &[], 4.0).await;

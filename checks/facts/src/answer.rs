@@ -83,6 +83,16 @@ impl Answer {
         }
     }
 
+    /// Whether it is a rate limit, by its status or by a `Retry-After` on a bare 403 or 503.
+    pub fn asks_to_wait(&self) -> bool {
+        let has_retry_after =
+            || self.reply.as_ref().is_ok_and(|reply| reply.headers.contains_key("retry-after"));
+        self.refusal().is_some_and(|refusal| {
+            let is_bare = refusal.vendor.is_none() && matches!(refusal.status, Some(403 | 503));
+            refusal.outcome == Outcome::RateLimited || (is_bare && has_retry_after())
+        })
+    }
+
     pub fn is_admitted(&self) -> bool {
         matches!(self.treatment, Treatment::Admitted(_))
     }
@@ -116,6 +126,10 @@ impl Treatment {
 }
 
 impl Refusal {
+    pub fn is_timeout(&self) -> bool {
+        self.status.is_none() && self.sign.as_deref() == Some(Gap::TIMED_OUT)
+    }
+
     /// Whether a site in trouble gives this to anyone, as against a rule that gives it on purpose.
     pub fn may_be_passing(&self) -> bool {
         matches!(self.outcome, Outcome::Error | Outcome::RateLimited)

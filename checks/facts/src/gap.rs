@@ -32,6 +32,9 @@ pub enum Gap {
 }
 
 impl Gap {
+    /// How a site that hangs is said to give no reply.
+    pub const TIMED_OUT: &str = "timed out";
+
     /// A name from a closed set, for metric labels.
     pub fn label(&self) -> &'static str {
         match self {

@@ -85,7 +85,7 @@ pub fn neighbours(
     let subnet = bits >> subnet_bits;
     let same_subnet = [(subnet, 254), (subnet, 1)].into_iter().filter(|_| knows_ranges);
     // Flipping low bits first stays within the smallest block that has room.
-    let flips = (0..16).flat_map(|bit| (0..4).map(move |low| (1 << bit) + low));
+    let flips = (0..16).flat_map(|bit| (0..8).map(move |low| (1 << bit) + low));
     let mut found = Vec::new();
     let others = flips.enumerate().map(|(nth, flip)| (subnet ^ flip, 1 + nth as u128 * 37 % 250));
     for candidate in same_subnet.chain(others).map(|(subnet, host)| build(subnet, host)) {
@@ -94,6 +94,15 @@ pub fn neighbours(
         }
     }
     found
+}
+
+/// A few other addresses of the crawler's, next to `address`.
+pub fn siblings(address: IpAddr, is_crawlers: impl Fn(IpAddr) -> bool) -> Vec<IpAddr> {
+    let flipped = |bits: u8| match address {
+        IpAddr::V4(v4) => IpAddr::from(Ipv4Addr::from_bits(v4.to_bits() ^ u32::from(bits))),
+        IpAddr::V6(v6) => Ipv6Addr::from_bits(v6.to_bits() ^ u128::from(bits)).into(),
+    };
+    [1, 2, 3].map(flipped).into_iter().filter(|other| is_crawlers(*other)).collect()
 }
 
 #[cfg(test)]

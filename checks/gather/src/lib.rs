@@ -20,3 +20,4 @@ pub use guard::is_private;
 pub use network::{MARKER, Options, SetupError};
 pub use pace::{Pace, Steady, retry_after};
 pub use route::Route;
+pub use sample::may_be_page;

@@ -169,7 +169,7 @@ pub(crate) fn set(headers: &mut HeaderMap, name: HeaderName, value: Option<&str>
 }
 
 fn explain(error: &reqwest::Error) -> Gap {
-    let cause = if error.is_timeout() { "timed out".to_owned() } else { root_cause(error) };
+    let cause = if error.is_timeout() { Gap::TIMED_OUT.to_owned() } else { root_cause(error) };
     if cause == LEADS_INSIDE {
         Gap::NotFetched(cause)
     } else if error.is_connect() || error.is_builder() {

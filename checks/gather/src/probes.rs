@@ -11,7 +11,7 @@ use futures::future::join_all;
 use url::Url;
 
 use crate::Fetcher;
-use crate::browsers::{neighbours, probe};
+use crate::browsers::{neighbours, probe, siblings};
 use crate::trial::{self, Known, NEIGHBOURS, Request};
 
 /// So many agents' first requests getting 429 is no chance.
@@ -21,7 +21,8 @@ const RATE_LIMITS_THAT_PROVE: usize = 3;
 pub struct Probe {
     pub agent: Arc<Agent>,
     pub address: Option<IpAddr>,
-    pub neighbours: Vec<IpAddr>,
+    neighbours: Vec<IpAddr>,
+    siblings: Vec<IpAddr>,
 }
 
 impl Probe {
@@ -30,15 +31,22 @@ impl Probe {
         address: Option<IpAddr>,
         is_crawlers: impl Fn(IpAddr) -> bool,
     ) -> Self {
-        let near = address.map(|address| neighbours(address, NEIGHBOURS, is_crawlers));
-        Self { agent, address, neighbours: near.unwrap_or_default() }
+        let neighbours = address
+            .map(|address| neighbours(address, NEIGHBOURS, &is_crawlers))
+            .unwrap_or_default();
+        let siblings = address.map(|address| siblings(address, &is_crawlers)).unwrap_or_default();
+        Self { agent, address, neighbours, siblings }
     }
 
     /// None for an agent whose User-Agent is not known.
     pub fn request(&self, url: &Url) -> Option<Request> {
         let request =
             Request::new(url.clone(), &self.agent.token, probe(&self.agent, self.address)?);
-        Some(Request { neighbours: self.neighbours.clone(), ..request })
+        Some(Request {
+            neighbours: self.neighbours.clone(),
+            siblings: self.siblings.clone(),
+            ..request
+        })
     }
 }
 
@@ -55,8 +63,8 @@ pub(crate) async fn try_page(
     let requests =
         chosen.iter().filter_map(|probe| probe.request(&page.url)).filter_map(|request| {
             let earlier = first.iter().find(|trial| trial.token == request.token);
-            let refusal = match earlier.map(|trial| (&trial.access, trial.agent.outcome())) {
-                Some((_, crawlsight_facts::outcome::Outcome::RateLimited)) => return None,
+            let refusal = match earlier.map(|trial| (&trial.access, trial.agent.asks_to_wait())) {
+                Some((_, true)) => return None,
                 Some((Access::Refused(refusal, cause), _)) if !refusal.may_be_passing() => {
                     Some(*cause)
                 }

@@ -48,7 +48,8 @@ impl Sample {
     }
 }
 
-pub(crate) fn may_be_page(url: &Url) -> bool {
+/// By the ending of its name.
+pub fn may_be_page(url: &Url) -> bool {
     let name = url.path().rsplit('/').next().unwrap_or_default();
     let Some((_, ending)) = name.rsplit_once('.') else { return true };
     let is_file_type =

@@ -263,15 +263,10 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, visit: &'a Visit) -> impl Iterator<
 
 /// Whether fetching a URL looks likely to change something.
 pub(crate) fn acts(url: &Url) -> bool {
-    const VERBS: [&str; 8] = [
-        "logout",
-        "signout",
-        "unsubscribe",
-        "delete",
-        "confirm",
-        "verify",
-        "activate",
-        "addtocart",
+    #[rustfmt::skip]
+    const VERBS: [&str; 20] = [
+        "logout", "logoff", "signout", "unsubscribe", "delete", "remove", "confirm", "verify", "activate", "cancel",
+        "reset", "add", "addtocart", "cart", "basket", "vote", "upvote", "like", "follow", "claim",
     ];
     url.path().split('/').any(|segment| {
         let word = segment.replace(['-', '_'], "").to_ascii_lowercase();

@@ -153,6 +153,15 @@ impl Findings {
             .cloned()
     }
 
+    pub fn any(&self, check: &str, matches: impl Fn(&Finding) -> bool) -> bool {
+        let first = Key { check: check.to_owned(), agent: String::new(), path_id: PathId(0) };
+        self.open
+            .lock()
+            .range(first..)
+            .take_while(|(key, _)| key.check == check)
+            .any(|(_, open)| matches(open))
+    }
+
     pub fn all(&self) -> Vec<Finding> {
         self.open.lock().values().cloned().collect()
     }

@@ -71,7 +71,7 @@ impl Fault {
             Self::Unreachable | Self::ConnectTimeout | Self::Internal => {
                 Some(Gap::Unreachable("the proxy could not connect".into()))
             }
-            Self::Timeout => Some(Gap::Dropped("timed out".into())),
+            Self::Timeout => Some(Gap::Dropped(Gap::TIMED_OUT.into())),
             Self::Dropped => Some(Gap::Dropped("the connection was closed".into())),
             Self::UnknownHost | Self::BadRequest | Self::ClientLeft => None,
         }

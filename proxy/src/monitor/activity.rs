@@ -49,6 +49,14 @@ impl Activities {
         }
     }
 
+    pub fn last_successes(&self) -> Vec<(String, u64)> {
+        self.agents
+            .lock()
+            .iter()
+            .filter_map(|(token, (activity, _))| Some((token.clone(), activity.last_success?)))
+            .collect()
+    }
+
     pub fn save(&self) {
         for (token, (activity, is_unsaved)) in self.agents.lock().iter_mut() {
             if std::mem::take(is_unsaved) {

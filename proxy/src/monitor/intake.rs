@@ -10,9 +10,9 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::robots::RobotsFile;
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
-use crawlsight_gather::browsers::neighbours;
-use crawlsight_gather::is_private;
-use crawlsight_gather::trial::{self, NEIGHBOURS, Request};
+
+use crawlsight_gather::trial::{self, Request};
+use crawlsight_gather::{is_private, may_be_page};
 use http::Method;
 
 use super::memory::weight_of;
@@ -28,13 +28,14 @@ const ACCESS: &str = agent_access::CHECK.id;
 const PARITY: &str = content_parity::CHECK.id;
 
 impl SiteMonitor {
-    pub(super) async fn observe(&self, mut seen: Observation, identity: Identity) {
+    pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
         let answer = seen.take_answer();
         self.count_request(&seen, &answer, identity);
         let witness = match self.screen(&seen, &answer, identity) {
             Ok(witness) => witness,
             Err(reason) => return self.skip(reason),
         };
+        self.check_page(&answer);
         let replayable = self.replayable(&seen, &answer);
         let request = self.request_for(&seen, &answer, identity);
         if identity == Identity::Verified && !seen.has_authorization {
@@ -80,7 +81,7 @@ impl SiteMonitor {
         let witness =
             if identity == Identity::Verified { Witness::Verified } else { Witness::Stranger };
         self.activity.note(&agent.token, answer.outcome(), clock::seconds(seen.credentials.at));
-        if answer.outcome() == Outcome::RateLimited && identity == Identity::Verified {
+        if answer.asks_to_wait() && identity == Identity::Verified {
             self.restraint.rest(&agent.token, answer, false);
         }
         if !matches!(seen.method, Method::GET | Method::HEAD) {
@@ -163,7 +164,11 @@ impl SiteMonitor {
         match &answer.treatment {
             Treatment::Unknown(_) => Err(Skipped::NothingToCompare),
             Treatment::Admitted(Outcome::Served) => match &answer.reply {
-                Ok(reply) if reply.body().is_ok() && !is_not_a_page(answer) => Ok(()),
+                // Where a page is to be expected, a browser may be getting one.
+                Ok(reply) if reply.status == 204 || is_not_a_page(answer) => {
+                    may_be_page(&request.url).then_some(()).ok_or(Skipped::NothingToCompare)
+                }
+                Ok(reply) if reply.body().is_ok() => Ok(()),
                 _ => Err(Skipped::NothingToCompare),
             },
             Treatment::Admitted(_) => Ok(()),
@@ -216,13 +221,8 @@ impl SiteMonitor {
             false => (&self.strangers_trials, &self.fetchers.stranger),
         };
         loop {
-            let (key, Job { mut request, witness, held }) = queue.next().await;
+            let (key, Job { request, witness, held }) = queue.next().await;
             let work = async {
-                if let Some(address) = request.persona.address {
-                    request.neighbours = neighbours(address, NEIGHBOURS, |other| {
-                        self.verifier.contains(&request.token, other)
-                    });
-                }
                 let trial = self.try_out(fetcher, request, &witness).await;
                 self.rule(&trial, &witness);
             };

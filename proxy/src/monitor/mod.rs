@@ -7,6 +7,7 @@ mod discovery;
 mod edge;
 mod grades;
 mod intake;
+mod live_pages;
 mod logged;
 mod memory;
 mod observation;

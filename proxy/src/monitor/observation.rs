@@ -64,10 +64,12 @@ pub enum Skipped {
     AlreadyOpen,
     Superseded,
     Budget,
+    /// Of the page checks alone, which are sampled when pages come faster than they are parsed.
+    PageChecks,
 }
 
 impl Skipped {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::OwnFetch,
         Self::ClientLeft,
         Self::Impostor,
@@ -79,6 +81,7 @@ impl Skipped {
         Self::AlreadyOpen,
         Self::Superseded,
         Self::Budget,
+        Self::PageChecks,
     ];
 
     pub fn label(self) -> &'static str {
@@ -94,6 +97,7 @@ impl Skipped {
             Self::AlreadyOpen => "already_open",
             Self::Superseded => "superseded",
             Self::Budget => "budget",
+            Self::PageChecks => "page_checks",
         }
     }
 }

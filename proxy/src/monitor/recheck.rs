@@ -6,8 +6,7 @@ use std::sync::Arc;
 use crawlsight_catalog::checks::access::agent_access;
 use crawlsight_catalog::checks::robots::obeyed;
 use crawlsight_facts::survey::path_of;
-use crawlsight_gather::browsers::neighbours;
-use crawlsight_gather::trial::{NEIGHBOURS, Request};
+use crawlsight_gather::trial::Request;
 use url::Url;
 
 use super::rulings::Witness;
@@ -56,11 +55,7 @@ impl SiteMonitor {
         }
         let mut persona = replay.persona.clone();
         persona.address = persona.address.filter(|_| self.all_settings.audit.replay_address);
-        let near = persona.address.map(|address| {
-            neighbours(address, NEIGHBOURS, |other| self.verifier.contains(token, other))
-        });
         Some(Request {
-            neighbours: near.unwrap_or_default(),
             compares: finding.key.check != agent_access::CHECK.id,
             ..Request::new(self.with_its_query(&replay.url, finding.key.path_id)?, token, persona)
         })

@@ -64,6 +64,8 @@ struct Record {
     control: Option<bool>,
     turns: Turns,
     looks_private: bool,
+    /// A 503 is how some servers limit a rate.
+    may_be_a_limit: bool,
     /// Logs come late and in batches, so no browser can take turns with their lines.
     is_logged: bool,
 }
@@ -89,6 +91,11 @@ impl Turns {
 }
 
 impl Refusals {
+    /// Takes up when an agent was last served before a restart.
+    pub fn restore(&mut self, token: &str, last_served: SystemTime) {
+        self.0.entry(token.to_owned()).or_default().last_served = Some(last_served);
+    }
+
     pub fn served(&mut self, token: &str, path: &str, at: SystemTime) {
         let tally = self.0.entry(token.to_owned()).or_default();
         if tally.served.len() >= MAX_SERVED_PATHS {
@@ -122,6 +129,7 @@ impl Refusals {
             control: None,
             turns: Turns::default(),
             looks_private: looks_private(path, refusal),
+            may_be_a_limit: refusal.status == Some(503),
         };
         let record = tally.refused.entry(PathId::of(path)).or_insert_with(fresh);
         if record.outcome != refusal.outcome {
@@ -227,7 +235,11 @@ impl Tally {
         };
         let counts = |record: &Record| match record.outcome {
             Outcome::NotFound => false,
-            Outcome::Error => record.control == Some(true) && self.turns.count >= 2,
+            Outcome::Error => {
+                record.control == Some(true)
+                    && self.turns.count >= 2
+                    && (!record.may_be_a_limit || served_on_none)
+            }
             // A burst of crawling meets a rate limit on many paths, and that is what it is for.
             Outcome::RateLimited => served_on_none,
             _ => record.control.unwrap_or(!record.looks_private),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crawlsight_config::{Registry, Settings};
-use crawlsight_facts::outcome::Outcome;
+
 use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_gather::browsers::is_browser;
 use crawlsight_gather::{Pace, retry_after};
@@ -23,6 +23,8 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 const LONGEST_REST: Duration = Duration::from_secs(3600);
 /// How many watch rounds an agent's name rests after its first 429. It doubles with each more.
 const ROUNDS_OF_REST: u32 = 5;
+/// Replays of an agent's traffic carry its address once in this many of the budget's turns.
+const TURNS_PER_ADDRESS_REPLAY: u32 = 20;
 
 /// What one host has told us.
 pub struct Restraint {
@@ -38,6 +40,8 @@ struct State {
     retry_at: Instant,
     /// By token, so bounded by the registry.
     resting: HashMap<String, Rest>,
+    /// By token: when the replays under its addresses so far will have been paid for.
+    address_debts: HashMap<String, Instant>,
 }
 
 struct Rest {
@@ -61,6 +65,7 @@ impl Restraint {
             last_fetch: now,
             retry_at: now,
             resting: HashMap::new(),
+            address_debts: HashMap::new(),
         };
         Arc::new(Self {
             registry: settings.registry.clone(),
@@ -76,6 +81,16 @@ impl Restraint {
 
     pub fn is_resting(&self, token: &str) -> bool {
         self.state.lock().resting.get(token).is_some_and(|rest| rest.until > Instant::now())
+    }
+
+    pub fn spares_address(&self, token: &str) -> bool {
+        self.state.lock().address_debts.get(token).is_some_and(|paid| *paid > Instant::now())
+    }
+
+    pub fn spend_address(&self, token: &str, replays: u32) {
+        let cost =
+            self.interval.saturating_mul(TURNS_PER_ADDRESS_REPLAY * replays).min(LONGEST_REST);
+        self.state.lock().address_debts.insert(token.to_owned(), Instant::now() + cost);
     }
 
     /// How many of our fetches under this name in a row got a 429.
@@ -153,7 +168,7 @@ impl Pace for Lane {
             return self.restraint.saw_browser(answer);
         }
         let Some(token) = self.restraint.borrowed_token(persona) else { return };
-        if answer.outcome() == Outcome::RateLimited {
+        if answer.asks_to_wait() {
             self.restraint.rest(&token, answer, true);
         } else if let Some(rest) = self.restraint.state.lock().resting.get_mut(&token) {
             rest.strikes = 0;

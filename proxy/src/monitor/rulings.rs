@@ -6,9 +6,11 @@ use crawlsight_catalog::checks::access::{agent_access, content_parity, content_w
 use crawlsight_catalog::{Context, Judged, Judgement, Mark, Verdict};
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::trial::{Access, Cause, Content};
-use crawlsight_facts::{Refusal, Treatment, Trial};
+use crawlsight_facts::{Answer, Refusal, Treatment, Trial};
 use crawlsight_gather::Fetcher;
+
 use crawlsight_gather::trial::{self, Known, Request};
+use rand::seq::SliceRandom;
 
 use super::SiteMonitor;
 use crate::findings::{Closer, Confidence, Finding, Key, PathId, Replay};
@@ -70,6 +72,7 @@ impl SiteMonitor {
             differences: evidence(PARITY)
                 .and_then(|evidence| Some((evidence.differences, evidence.cause?))),
             shell: proved(SHELL).is_some(),
+            refuses_others: self.findings.any(ACCESS, |open| open.replay().is_some()),
         };
         // Only a fresh browser copy may close a finding.
         if request.baseline.is_none() && open(PARITY).is_none() && open(SHELL).is_none() {
@@ -88,8 +91,21 @@ impl SiteMonitor {
         witness: &Witness,
     ) -> Trial {
         self.recall(&mut request, witness);
+        let token = request.token.clone();
+        request.survey_vicinity(|other| self.verifier.contains(&token, other));
+        if let Witness::Recheck(_) = witness {
+            request.neighbours.shuffle(&mut rand::rng());
+        }
+        // A refusal must be looked into, and so must a difference that may close a finding.
+        let is_routine = witness.is_traffic()
+            && request.known.differences.is_none()
+            && request.observed.as_ref().is_none_or(Answer::is_admitted);
+        request.spares_address = is_routine && self.restraint.spares_address(&request.token);
         let concluded = trial::run(fetcher, request).await;
         let mut trial = concluded.trial;
+        if is_routine && concluded.under_address > 0 {
+            self.restraint.spend_address(&trial.token, concluded.under_address);
+        }
         let path = path_of(&trial.url);
         if let Some(control) = &concluded.baseline {
             self.memory.keep_baseline(&trial.url, trial.persona.language.as_ref(), control);
@@ -193,7 +209,7 @@ impl SiteMonitor {
         if let Witness::Verified = witness {
             // Its access was dealt with as it came in, and may have changed since.
             if check != ACCESS {
-                self.clear_by_traffic(check, &trial.token, &trial.url, true);
+                self.clear_by_traffic(check, &trial.token, (&trial.url, &trial.persona), true);
             }
             return;
         }

@@ -20,6 +20,7 @@ use super::browsers::Browsers;
 use super::budget::Class;
 use super::edge::Edge;
 use super::grades::Grades;
+use super::live_pages::{LivePages, page_checks};
 use super::memory::Memory;
 use super::public::PublicUrls;
 use super::queue::Queue;
@@ -54,6 +55,7 @@ pub struct SiteMonitor {
     pub(super) view: ArcSwap<View>,
     pub(super) public: PublicUrls,
     pub(super) memory: Memory,
+    pub(super) live_pages: LivePages,
     pub(super) activity: Activities,
     pub(super) refusals: Mutex<Refusals>,
     pub(super) browsers: Mutex<Browsers>,
@@ -136,6 +138,7 @@ impl SiteMonitor {
             restraint,
             edge,
             public: PublicUrls::new(&site.public_paths),
+            live_pages: LivePages::new(),
             memory: Memory::new(settings.audit.watch_every),
             refusals: Mutex::default(),
             browsers: Mutex::default(),
@@ -152,6 +155,12 @@ impl SiteMonitor {
             },
         };
         monitor.start_series();
+        for (token, at) in monitor.activity.last_successes() {
+            monitor.refusals.lock().restore(
+                &token,
+                std::time::UNIX_EPOCH + std::time::Duration::from_secs(at.min(crate::clock::now())),
+            );
+        }
         Ok(Arc::new(monitor))
     }
 
@@ -276,6 +285,11 @@ impl SiteMonitor {
             FINDING_CHECKS.iter().flat_map(|check| Mark::ALL.map(|one| (check, one)))
         {
             self.live_checks(check, result);
+        }
+        for (check, result) in
+            page_checks().flat_map(|check| [(check, Mark::Pass), (check, Mark::Fail)])
+        {
+            self.live_checks(check.id, result);
         }
         for reason in Skipped::ALL {
             metrics.skipped.with_label_values(&[site, reason.label()]);

@@ -2,6 +2,7 @@
 
 use crawlsight_catalog::checks::access::{agent_access, edge_parity};
 use crawlsight_catalog::{Evidence, Judgement};
+use crawlsight_config::prefers_markdown;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::text::excerpt;
@@ -33,10 +34,18 @@ impl SiteMonitor {
         }
         match &answer.treatment {
             Treatment::Admitted(_) => {
+                self.overrule_edge_probes(token);
+                if !self.proves_access(seen, answer) {
+                    return;
+                }
                 self.refusals.lock().served(token, path, at);
-                self.clear_by_traffic(ACCESS, token, &seen.url, is_replayable);
-                if path != "/robots.txt" {
-                    self.clear_site_wide(token);
+                self.clear_by_traffic(ACCESS, token, (&seen.url, &request.persona), is_replayable);
+                while path != "/robots.txt"
+                    && let Some(open) = self
+                        .findings
+                        .find(ACCESS, token, |open| matches!(open.closer, Closer::AnyTraffic))
+                {
+                    self.findings.close(&open.key, "the verified agent was served");
                 }
             }
             Treatment::Refused(refusal) => {
@@ -62,15 +71,49 @@ impl SiteMonitor {
         }
     }
 
-    /// The agent itself has passed `check` at `url`.
+    /// A HEAD or a 304 may hide a challenge, a cookie may be a pass, and a redirect to https comes
+    /// before any firewall.
+    fn proves_access(&self, seen: &Observation, answer: &Answer) -> bool {
+        let open =
+            self.findings.get(&Key::new(ACCESS, &seen.claim.agent.token, path_of(&seen.url)));
+        let has_a_pass =
+            seen.has_cookie && open.as_ref().is_some_and(|open| open.replay().is_some());
+        let browser_status = open.and_then(|open| open.evidence.first()?.browser_status);
+        let is_the_page = answer.reply.as_ref().is_ok_and(|reply| match reply.status {
+            200..=203 => true,
+            301..=303 | 307 | 308 => {
+                let moves_on = reply
+                    .redirect_target()
+                    .is_some_and(|target| path_of(&target) != path_of(&seen.url));
+                moves_on && browser_status.is_none_or(|status| status >= 300)
+            }
+            _ => false,
+        });
+        seen.method == http::Method::GET && is_the_page && !has_a_pass
+    }
+
+    /// The agent itself has passed `check`, asking for `url` as `persona`.
     pub(super) fn clear_by_traffic(
         &self,
         check: &'static str,
         token: &str,
-        url: &Url,
+        (url, persona): (&Url, &Persona),
         is_replayable: bool,
     ) {
         let key = Key::new(check, token, path_of(url));
+        let wants_markdown = |persona: &Persona| {
+            persona.accept.as_ref().is_some_and(|accept| prefers_markdown(accept.as_bytes()))
+        };
+        // Getting the HTML says nothing about the Markdown. A recheck will.
+        if self
+            .findings
+            .get(&key)
+            .as_ref()
+            .and_then(Finding::replay)
+            .is_some_and(|replay| wants_markdown(&replay.persona) != wants_markdown(persona))
+        {
+            return;
+        }
         let is_from_probe =
             |open: &Finding| open.confidence == Confidence::Suspected && open.replay().is_some();
         let here = self.findings.get(&key).filter(is_from_probe);
@@ -100,12 +143,7 @@ impl SiteMonitor {
         self.findings.close(&key, "the verified agent got the page");
     }
 
-    fn clear_site_wide(&self, token: &str) {
-        while let Some(open) =
-            self.findings.find(ACCESS, token, |open| matches!(open.closer, Closer::AnyTraffic))
-        {
-            self.findings.close(&open.key, "the verified agent was served");
-        }
+    fn overrule_edge_probes(&self, token: &str) {
         let mut is_overruled = self.memory.is_overruled(EDGE, token);
         while let Some(open) =
             self.findings.find(EDGE, token, |open| matches!(open.closer, Closer::EdgeProbe))
@@ -122,7 +160,9 @@ impl SiteMonitor {
     pub(super) fn report_pattern(&self, trial: &Trial, is_public: bool) {
         let (token, path) = (&trial.token, path_of(&trial.url));
         let Some(refusal) = trial.agent.refusal() else { return };
-        if self.browsers.lock().may_be_refused(path) {
+        let is_closed_to_all =
+            self.metrics.watch_blind.with_label_values(&[self.name()]).get() == 1;
+        if is_closed_to_all || self.browsers.lock().may_be_refused(path) {
             return;
         }
         let Some(pattern) = self.refusals.lock().pattern(token, path) else { return };
@@ -150,6 +190,8 @@ impl SiteMonitor {
         let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
         let finding = Finding::new(key, path, judgement, Confidence::Confirmed, closer);
         self.findings.report(if is_public { finding } else { finding.without_query_values() });
+        // If browsers are shut out too, the watch will say so and withdraw this.
+        self.progress.nudge.notify_one();
     }
 }
 

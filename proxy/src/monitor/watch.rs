@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use crawlsight_catalog::checks::access::content_without_js;
+use crawlsight_catalog::checks::access::{agent_access, content_without_js};
 use crawlsight_catalog::checks::robots::indexable;
 use crawlsight_catalog::{EVERYONE, Evidence, Judgement};
 use crawlsight_facts::survey::{Visit, path_of};
@@ -13,6 +13,7 @@ use crawlsight_facts::trial::{Access, Content};
 use crawlsight_facts::{Answer, Trial};
 use crawlsight_gather::survey::{Probe, one_of_each_purpose, plain_links, visit};
 use crawlsight_gather::trial::Request;
+use tokio::task::JoinSet;
 use tokio::time::Instant;
 use url::Url;
 
@@ -24,15 +25,33 @@ const SHELL: &str = content_without_js::CHECK.id;
 const INDEXABLE: &str = indexable::CHECK.id;
 /// Traffic can bring a round forward, at most this often.
 const NUDGE_EVERY: Duration = Duration::from_secs(30);
+/// How long the next look at robots.txt and the key pages waits for slow probes.
+const PATIENCE_FOR_PROBES: Duration = Duration::from_secs(10);
+
+/// What a browser got in one round.
+struct Look {
+    robots: Answer,
+    visits: Vec<Visit>,
+}
 
 impl SiteMonitor {
     pub(super) async fn watch(self: Arc<Self>) {
         let mut blind_since = None;
         let mut next_nudge = Instant::now();
-        for turn in 0.. {
+        let (mut probing, mut turn) = (JoinSet::new(), 0);
+        loop {
             let next = Instant::now() + self.all_settings.audit.watch_every;
-            contained(&self.metrics, self.watch_round(turn, &mut blind_since)).await;
+            let look = contained(&self.metrics, self.look(&mut blind_since)).await;
             *self.progress.last_round.lock() = Instant::now();
+            probing.try_join_next();
+            if let Some(look) = look.filter(|_| probing.is_empty()) {
+                let site = self.clone();
+                probing.spawn(async move {
+                    contained(&site.metrics, site.probe_all(&look, turn)).await
+                });
+                turn += 1;
+                tokio::time::timeout(PATIENCE_FOR_PROBES, probing.join_next()).await.ok();
+            }
             self.progress.has_watched.store(true, Ordering::Relaxed);
             let nudged = async {
                 tokio::time::sleep_until(next_nudge).await;
@@ -44,7 +63,7 @@ impl SiteMonitor {
         }
     }
 
-    async fn watch_round(&self, turn: usize, blind_since: &mut Option<Instant>) {
+    async fn look(&self, blind_since: &mut Option<Instant>) -> Look {
         let robots = self.read_robots().await;
         self.judge_robots_policy();
 
@@ -56,7 +75,10 @@ impl SiteMonitor {
         self.judge_robots_health(&robots, blind_since.map(|since| since.elapsed()));
         self.note_key_paths(&visits);
         self.watch_edge_robots().await;
+        Look { robots, visits }
+    }
 
+    async fn probe_all(&self, Look { robots, visits }: &Look, turn: usize) {
         for visit in visits.iter().filter(|visit| visit.answer.is_admitted()) {
             let first = self.route().url(&visit.path);
             if first != visit.url {
@@ -69,7 +91,7 @@ impl SiteMonitor {
             && path_of(&reply.url) == "/robots.txt"
             && self.route().keeps(self.route().root(), &reply.url)
         {
-            self.probe(&reply.url, Some(&robots), Some(turn)).await;
+            self.probe(&reply.url, Some(robots), Some(turn)).await;
         }
     }
 
@@ -100,6 +122,13 @@ impl SiteMonitor {
             (Some(gap), false) => {
                 tracing::warn!(site = %self.name(), "the watch gets no key page as a browser: {gap}. Check `origin`, `hosts` and `key_paths`");
                 *blind_since = Some(Instant::now());
+                let last_look = crate::clock::now()
+                    .saturating_sub(self.progress.last_round.lock().elapsed().as_secs() + 1);
+                self.findings.close_where("browsers are shut out too", |open| {
+                    let is_counted = open.key.check == agent_access::CHECK.id
+                        && matches!(open.closer, Closer::Traffic | Closer::AnyTraffic);
+                    is_counted && open.first_seen >= last_look
+                });
             }
             (None, true) => {
                 tracing::info!(site = %self.name(), "the watch gets the key pages again");

@@ -113,6 +113,17 @@ pub(crate) enum Layer {
 }
 
 impl Page {
+    /// Where a meta refresh leads, as written.
+    pub(crate) fn refresh_target(&self) -> Option<&str> {
+        let (_, target) =
+            self.meta("refresh").filter(|_| self.signs.refreshes)?.split_once([';', ','])?;
+        let target = target
+            .split_once('=')
+            .filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"))
+            .map_or(target, |(_, url)| url);
+        Some(target.trim().trim_matches(['"', '\'']))
+    }
+
     pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
         let format = sniff::format(reply)?;
         let text = reply.captured_text();

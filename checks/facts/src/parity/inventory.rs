@@ -157,6 +157,9 @@ impl Inventory {
     fn push_page(&mut self, reply: &Reply, scope: Scope, echoes: &Echoes) -> Result<(), Gap> {
         let Some(page) = scope::page_of(reply)? else { return Ok(()) };
         self.push_directives(directives::of(reply));
+        if let Some(target) = page.refresh_target().and_then(|target| reply.url.join(target).ok()) {
+            links::add(self, Field::Redirect, &target, echoes);
+        }
         if let Some(canonical) = &page.canonical {
             links::add(self, Field::Canonical, canonical, echoes);
         }

@@ -4,6 +4,9 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::difference::quote;
 use super::echo::Echoes;
@@ -22,6 +25,13 @@ const MIN_MAIN_PERCENT: usize = 20;
 const MIN_PROSE_WORDS: usize = 8;
 const MAX_MENU_WORDS: usize = 6;
 const MAX_QUOTED: usize = 32;
+const POINTER_BLOCKS: usize = 4;
+const MAX_POINTER_WORDS: usize = 30;
+
+static ABOUT_THE_INDEX: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)llms(-full)?\.txt|sitemap|documentation index|all (available )?pages")
+        .expect("the pattern is valid")
+});
 
 #[derive(Debug)]
 pub struct Rendition {
@@ -173,7 +183,17 @@ impl Rendition {
             start += words.len();
             start - words.len()..start
         });
-        sentences.filter(|sentence| self.is_added(sentence.clone())).collect()
+        let sentences = sentences.filter(|sentence| self.is_added(sentence.clone()));
+        sentences.filter(|sentence| !self.points_to_the_index(sentence)).collect()
+    }
+
+    /// Docs platforms open or close each Markdown page with a pointer to llms.txt or the sitemap.
+    fn points_to_the_index(&self, sentence: &Range<usize>) -> bool {
+        let (place, blocks) = (self.plain.words[sentence.start].block, &self.plain.blocks);
+        let is_at_an_end = place < POINTER_BLOCKS || place + POINTER_BLOCKS >= blocks.len();
+        is_at_an_end
+            && sentence.len() <= MAX_POINTER_WORDS
+            && ABOUT_THE_INDEX.is_match(&quote_words(&self.plain, sentence.clone(), sentence.start))
     }
 
     /// Templates add labels such as "Source" and "Table of contents", and converters cut and join.

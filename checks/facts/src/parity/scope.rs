@@ -113,6 +113,14 @@ fn leads_to_markdown(reply: &Reply) -> bool {
 
 /// A declaration excuses a copy that is cut short or asks for a subscription, and no other.
 fn has_teaser(agent: &Page, browser: &Page) -> bool {
+    let lacks_a_block = |teaser: &Page, whole: &Page| {
+        let kept: std::collections::HashSet<&str> =
+            teaser.blocks.iter().map(|block| block.text.as_str()).collect();
+        whole
+            .blocks
+            .iter()
+            .any(|block| block.zone.layer == Layer::Body && !kept.contains(block.text.as_str()))
+    };
     let invitations = |page: &Page| {
         let content = page.blocks.iter().filter(|block| block.zone.layer == Layer::Body);
         content.filter(|block| SUBSCRIBE.is_match(&block.text)).count()
@@ -121,5 +129,7 @@ fn has_teaser(agent: &Page, browser: &Page) -> bool {
     let gap = one.abs_diff(other);
     gap >= TEASER_GAP_WORDS
         || gap * 4 > one.max(other)
-        || invitations(agent) != invitations(browser)
+        // An invitation stands where content was cut, and is no excuse for an addition.
+        || (invitations(agent) > invitations(browser) && lacks_a_block(agent, browser))
+        || (invitations(browser) > invitations(agent) && lacks_a_block(browser, agent))
 }

@@ -1,36 +1,44 @@
 //! Tells a refusal of the agent from bad luck and from a refusal of everyone.
 
-use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::Side::{self, Agent, Browser};
 use crawlsight_facts::trial::Access;
 use crawlsight_facts::{Answer, Refusal, Treatment};
 
-use super::Copies;
+use super::{Copies, TURNS};
 
-/// The turns after the first copy of each side. They do not alternate, or one bad server of two
-/// behind a balancer would always fall to the same side.
-const TURNS: [Side; 14] = [
-    Browser, Agent, Agent, Browser, Agent, Browser, Browser, Agent, Browser, Agent, Agent, Browser,
-    Browser, Agent,
-];
-/// A rule refuses every time, and chance hardly imitates one. Errors do come by chance, and get
-/// all the turns.
-const TURNS_FOR_A_RULE: usize = 5;
+/// Enough where the site is known to refuse other agents in the same way.
+const TURNS_FOR_A_FAMILIAR_RULE: usize = 5;
+/// Each of the agent's turns takes a whole timeout, and holds one of the origin's workers.
+const TURNS_FOR_A_HANG: [Side; 4] = [Browser, Agent, Browser, Browser];
 
-pub(super) async fn reproduce(copies: &mut Copies<'_>, refusal: &Refusal) -> Access {
+pub(super) async fn reproduce(
+    copies: &mut Copies<'_>,
+    first: &Answer,
+    refusal: &Refusal,
+) -> Access {
     if let Some(ending) = ending_for_control(&copies.control().await, refusal) {
         return ending;
     }
     if let Some(cause) = copies.request.known.refusal {
         return Access::Refused(refusal.clone(), cause);
     }
-    if refusal.outcome == Outcome::RateLimited {
+    if first.asks_to_wait() {
         return Access::RateLimited(refusal.clone());
     }
     let refused_alike =
         |answer: &Answer| answer.refusal().is_some_and(|again| again.outcome == refusal.outcome);
-    let turns = if refusal.may_be_passing() { TURNS.len() } else { TURNS_FOR_A_RULE };
-    for side in &TURNS[..turns] {
+    if !copies.try_from_elsewhere(refused_alike).await && refusal.status == Some(503) {
+        // This is how nginx limits an address, and replays would keep the crawler locked out.
+        return Access::NotReproduced(refusal.clone());
+    }
+    let turns = if refusal.is_timeout() {
+        &TURNS_FOR_A_HANG[..]
+    } else if copies.request.known.refuses_others && !refusal.may_be_passing() {
+        &TURNS[..TURNS_FOR_A_FAMILIAR_RULE]
+    } else {
+        &TURNS[..]
+    };
+    for side in turns {
         let ending = match side {
             Browser => ending_for_control(&copies.distant_browser().await, refusal),
             Agent => {

@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
-use crawlsight_facts::parity::{Comparison, Noise, Side};
+use crawlsight_facts::parity::{Comparison, Difference, Field, Noise, Side};
 use crawlsight_facts::trial::{Cause, Content};
 use crawlsight_facts::{Answer, Gap, Reply};
 
-use super::Copies;
+use super::{Copies, NEIGHBOURS, TURNS};
 
-/// A split test keyed on the address puts all the agent's copies in one arm, so only the browsers
-/// can show it up. It takes this many more to make a fluke as rare as with any other split test.
-const EXTRA_NEIGHBOURS: usize = 8;
 /// Turns that must agree before an agent alone is said to get a shell.
-const SHELL_TURNS: [Side; 5] =
-    [Side::Browser, Side::Agent, Side::Agent, Side::Browser, Side::Agent];
+const SHELL_TURNS: usize = 5;
+const NEIGHBOURS_FOR_A_RANGE: usize = 16;
 
 pub(super) async fn compare(
     copies: &mut Copies<'_>,
@@ -32,6 +29,7 @@ pub(super) async fn compare(
     match open(copies, &agent, browser, noise)? {
         Opening::Settled(content) => Ok(content),
         Opening::ShellForAgent => confirm_shell(copies).await,
+        Opening::NoPageForAgent => confirm_no_page(copies, &agent, browser).await,
         Opening::Differs { mut comparison, if_noise } => {
             let differences = narrow(copies, &mut comparison).await;
             *noise = comparison.noise();
@@ -44,6 +42,7 @@ pub(super) async fn compare(
 enum Opening {
     Settled(Content),
     ShellForAgent,
+    NoPageForAgent,
     Differs { comparison: Box<Comparison>, if_noise: Content },
 }
 
@@ -57,6 +56,9 @@ fn open(
     let same_bytes = agent.body().is_ok() && agent.digest() == browser.digest();
     if same_bytes && let Err(gap @ Gap::Mislabelled(_)) = browser.page() {
         return Err(gap);
+    }
+    if is_no_page(agent) && browser.is_success() && browser.page().is_ok() {
+        return Ok(Opening::NoPageForAgent);
     }
     let browser_shell = is_shell(browser);
     let agent_shell = if same_bytes { browser_shell } else { is_shell(agent) };
@@ -87,23 +89,43 @@ async fn narrow(
     copies: &mut Copies<'_>,
     comparison: &mut Comparison,
 ) -> Result<Option<Content>, Gap> {
+    let shows_it = |comparison: &Comparison, answer: &Answer| {
+        answer.admitted().is_ok_and(|reply| comparison.shows_agent_side(reply) == Ok(true))
+    };
+    let mut has_tried_elsewhere = false;
     loop {
+        // One more neighbour each time lets a fluke of a split test by address close in the end.
         if let Some((known, cause)) = &copies.request.known.differences
+            && (*cause != Cause::Address || copies.browsers > 0)
             && known.first().is_some_and(|proved| comparison.differences().contains(proved))
         {
             return Ok(Some(Content::Differs(known.clone(), *cause)));
         }
         let Some(side) = comparison.next_side() else { break };
+        // One replay under the crawler's address has cleared the nonces. Most of what is left needs no more.
+        if side == Side::Agent
+            && copies.agents > 0
+            && !std::mem::replace(&mut has_tried_elsewhere, true)
+        {
+            copies.try_from_elsewhere(|answer| shows_it(comparison, answer)).await;
+        }
         comparison.add(side, &*next_copy(copies, side).await?)?;
     }
     if comparison.is_clear() {
         return Ok(None);
     }
-    let shows_it = |answer: &Answer| {
-        answer.admitted().is_ok_and(|reply| comparison.shows_agent_side(reply) == Ok(true))
-    };
-    let cause = copies.cause(shows_it).await;
-    for _ in 0..if cause == Cause::Address { EXTRA_NEIGHBOURS } else { 0 } {
+    let cause = copies.cause(|answer| shows_it(comparison, answer)).await;
+    // A split test keyed on the address puts all the agent's copies in one arm, which may be a
+    // small one. It takes many browsers to show that up, or fewer if the crawler's other addresses
+    // all get the same.
+    let mut is_range_wide = copies.request.siblings.len() > 1;
+    for sibling in copies.request.siblings.clone() {
+        is_range_wide = is_range_wide
+            && copies.address.is_some()
+            && shows_it(comparison, &copies.agent_from(Some(sibling)).await);
+    }
+    let browsers = if is_range_wide { NEIGHBOURS_FOR_A_RANGE } else { NEIGHBOURS };
+    while copies.address.is_some() && copies.browsers < browsers {
         comparison.add(Side::Browser, &*next_copy(copies, Side::Browser).await?)?;
         if comparison.is_clear() {
             return Ok(None);
@@ -113,13 +135,64 @@ async fn narrow(
 }
 
 async fn confirm_shell(copies: &mut Copies<'_>) -> Result<Content, Gap> {
-    let turns = if copies.request.known.shell { &[][..] } else { &SHELL_TURNS };
-    for &side in turns {
-        if is_shell(&*next_copy(copies, side).await?) != (side == Side::Agent) {
-            return Err(Gap::Withheld("the page is an empty shell only some of the time".into()));
-        }
+    if !copies.request.known.shell {
+        take_turns(copies, &TURNS[..SHELL_TURNS], is_shell, "an empty shell").await?;
     }
     Ok(Content::Shell { for_browsers_too: false })
+}
+
+async fn confirm_no_page(
+    copies: &mut Copies<'_>,
+    agent: &Reply,
+    browser: &Reply,
+) -> Result<Content, Gap> {
+    let kind = |reply: &Reply| {
+        Some(
+            format!(
+                "{} {}",
+                reply.status,
+                crawlsight_facts::text::excerpt(&reply.media_type(), 60)
+            )
+            .trim_end()
+            .to_owned(),
+        )
+    };
+    let differences =
+        vec![Difference { field: Field::Status, agent: kind(agent), browser: kind(browser) }];
+    if let Some((known, cause)) =
+        copies.request.known.differences.as_ref().filter(|(known, _)| *known == differences)
+    {
+        return Ok(Content::Differs(known.clone(), *cause));
+    }
+    // A site may well answer `*/*` with JSON, and one fetch as a browser that asks so shows it.
+    let is_negotiated = |answer: &Answer| answer.served().is_ok_and(|reply| is_no_page(reply));
+    copies.try_from_elsewhere(is_negotiated).await;
+    let cause = copies.cause(is_negotiated).await;
+    if cause == Cause::Accept {
+        return Err(Gap::NotAPage(crawlsight_facts::text::excerpt(&agent.media_type(), 60)));
+    }
+    take_turns(copies, &TURNS, is_no_page, "no page").await?;
+    Ok(Content::Differs(differences, cause))
+}
+
+/// Ends well if the agent's copies are all `like_agents`, and no browser's is.
+async fn take_turns(
+    copies: &mut Copies<'_>,
+    turns: &[Side],
+    like_agents: fn(&Reply) -> bool,
+    what: &str,
+) -> Result<(), Gap> {
+    copies.try_from_elsewhere(|answer| answer.served().is_ok_and(|reply| like_agents(reply))).await;
+    for &side in turns {
+        if like_agents(&*next_copy(copies, side).await?) != (side == Side::Agent) {
+            return Err(Gap::Withheld(format!("the reply is {what} only some of the time")));
+        }
+    }
+    Ok(())
+}
+
+fn is_no_page(reply: &Reply) -> bool {
+    reply.status == 204 || (reply.status == 200 && matches!(reply.page(), Err(Gap::NotAPage(_))))
 }
 
 async fn next_copy(copies: &mut Copies<'_>, side: Side) -> Result<Arc<Reply>, Gap> {

@@ -6,16 +6,25 @@ mod content;
 
 use std::net::IpAddr;
 
-use crawlsight_facts::parity::{Difference, Noise};
+use crawlsight_facts::parity::{Difference, Noise, Side};
 use crawlsight_facts::trial::{Access, Cause};
 use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};
 use url::Url;
 
 use crate::Fetcher;
-use crate::browsers::{borrowed, browser, neutral_address};
+use crate::browsers::{borrowed, browser, neighbours, neutral_address, siblings};
 
 /// How many neighbours a trial can use.
-pub const NEIGHBOURS: usize = 16;
+pub(crate) const NEIGHBOURS: usize = 80;
+/// The turns after the first copy of each side. They do not alternate, or one bad server of two
+/// behind a balancer would always fall to the same side.
+#[rustfmt::skip]
+const TURNS: [Side; 14] = {
+    use Side::{Agent as A, Browser as B};
+    [B, A, A, B, A, B, B, A, B, A, A, B, B, A]
+};
+/// Where the neutral addresses of the agent's copies start, apart from the browsers'.
+const AGENTS_ADDRESSES: usize = 100;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -29,9 +38,14 @@ pub struct Request {
     pub noise: Noise,
     /// See [`crate::browsers::neighbours`].
     pub neighbours: Vec<IpAddr>,
+    /// See [`crate::browsers::siblings`].
+    pub siblings: Vec<IpAddr>,
     pub known: Known,
     /// Whether to compare the content of an agent that is admitted.
     pub compares: bool,
+    /// Replays under the crawler's address spend its allowance at the origin. With this set there
+    /// are none, and a rule about its address goes unseen.
+    pub spares_address: bool,
 }
 
 /// Faults that an earlier trial proved, which one sighting is enough to uphold.
@@ -40,6 +54,8 @@ pub struct Known {
     pub refusal: Option<Cause>,
     pub differences: Option<(Vec<Difference>, Cause)>,
     pub shell: bool,
+    /// The site is known to refuse some other agent or path.
+    pub refuses_others: bool,
 }
 
 pub struct Concluded {
@@ -48,9 +64,19 @@ pub struct Concluded {
     pub noise: Noise,
     /// The first browser copy, if this trial fetched it.
     pub baseline: Option<Answer>,
+    /// How many fetches carried the crawler's address.
+    pub under_address: u32,
 }
 
 impl Request {
+    /// Finds the addresses around the agent's, given which are the crawler's.
+    pub fn survey_vicinity(&mut self, is_crawlers: impl Fn(IpAddr) -> bool) {
+        if let Some(address) = self.persona.address {
+            self.neighbours = neighbours(address, NEIGHBOURS, &is_crawlers);
+            self.siblings = siblings(address, &is_crawlers);
+        }
+    }
+
     pub fn new(url: Url, token: &str, persona: Persona) -> Self {
         Self {
             url,
@@ -60,14 +86,25 @@ impl Request {
             baseline: None,
             noise: Noise::default(),
             neighbours: Vec::new(),
+            siblings: Vec::new(),
             known: Known::default(),
             compares: true,
+            spares_address: false,
         }
     }
 }
 
 pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
-    let mut copies = Copies { fetcher, request: &request, control: None, agents: 0, browsers: 0 };
+    let address = request.persona.address.filter(|_| !request.spares_address);
+    let mut copies = Copies {
+        fetcher,
+        request: &request,
+        control: None,
+        agents: 0,
+        browsers: 0,
+        address,
+        under_address: 0,
+    };
     let mut noise = request.noise.clone();
     let agent = match &request.observed {
         Some(observed) => observed.clone(),
@@ -83,7 +120,7 @@ pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
         Treatment::Unknown(gap) => (Access::Unknown(gap.clone()), Err(gap.clone())),
         Treatment::Refused(refusal) => {
             let unseen = Gap::Withheld(format!("{} got {refusal}", request.token));
-            (access::reproduce(&mut copies, refusal).await, Err(unseen))
+            (access::reproduce(&mut copies, &agent, refusal).await, Err(unseen))
         }
         Treatment::Admitted(_) if !request.compares => {
             (Access::Admitted, Err(Gap::NotFetched("only access was in question".into())))
@@ -92,13 +129,14 @@ pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
             (Access::Admitted, content::compare(&mut copies, &agent, &mut noise).await)
         }
     };
-    let baseline = copies.control;
+    let Copies { control: baseline, under_address, .. } = copies;
     let Request { url, token, persona, baseline: earlier, .. } = request;
     let browser = baseline.clone().or(earlier);
     Concluded {
         trial: Trial { url, token, persona, agent, browser, access, content },
         noise,
         baseline,
+        under_address,
     }
 }
 
@@ -109,6 +147,9 @@ struct Copies<'a> {
     control: Option<Answer>,
     agents: usize,
     browsers: usize,
+    /// The crawler's, for as long as the fault may depend on it.
+    address: Option<IpAddr>,
+    under_address: u32,
 }
 
 impl Copies<'_> {
@@ -122,9 +163,28 @@ impl Copies<'_> {
     }
 
     async fn agent(&mut self) -> Answer {
+        self.agent_from(self.address).await
+    }
+
+    /// Asks as the agent from another address. If that `shows_the_fault`, no later copy needs the
+    /// crawler's. Gives whether none does.
+    async fn try_from_elsewhere(&mut self, shows_the_fault: impl Fn(&Answer) -> bool) -> bool {
+        if self.address.is_some() && shows_the_fault(&self.agent_from(None).await) {
+            self.address = None;
+        }
+        self.address.is_none()
+    }
+
+    async fn agent_from(&mut self, address: Option<IpAddr>) -> Answer {
         self.agents += 1;
-        let mut persona = borrowed(&self.request.persona, self.agents);
-        persona.address.get_or_insert(neutral_address(self.agents - 1));
+        self.under_address += u32::from(address.is_some());
+        // The first shares the control's address, so that no split test by address parts the two.
+        let neutral =
+            neutral_address(if self.agents == 1 { 0 } else { AGENTS_ADDRESSES + self.agents });
+        let persona = Persona {
+            address: address.or(Some(neutral)),
+            ..borrowed(&self.request.persona, self.agents)
+        };
         self.fetch(&persona).await
     }
 
@@ -144,16 +204,23 @@ impl Copies<'_> {
     }
 
     /// Gives a browser one of the agent's traits at a time, until it is treated as the agent is.
-    async fn cause(&self, treated_as_agent: impl Fn(&Answer) -> bool) -> Cause {
+    async fn cause(&mut self, treated_as_agent: impl Fn(&Answer) -> bool) -> Cause {
         let agent = borrowed(&self.request.persona, 0);
-        let plain = self.browser_persona(0);
-        let variants = [
-            (Cause::UserAgent, Persona { user_agent: agent.user_agent, ..plain.clone() }),
-            (Cause::Accept, Persona { accept: agent.accept, ..plain.clone() }),
-            (Cause::Address, Persona { address: agent.address.or(plain.address), ..plain.clone() }),
-        ];
+        // From an address whose allowance no copy has spent.
+        let plain = Persona {
+            address: Some(neutral_address(2 * AGENTS_ADDRESSES)),
+            ..self.browser_persona(0)
+        };
+        let variants = match self.address {
+            Some(address) => vec![(Cause::Address, Persona { address: Some(address), ..plain })],
+            None => vec![
+                (Cause::UserAgent, Persona { user_agent: agent.user_agent, ..plain.clone() }),
+                (Cause::Accept, Persona { accept: agent.accept, ..plain }),
+            ],
+        };
+        self.under_address += u32::from(self.address.is_some());
         for (cause, persona) in variants {
-            if persona != plain && treated_as_agent(&self.fetch(&persona).await) {
+            if treated_as_agent(&self.fetch(&persona).await) {
                 return cause;
             }
         }

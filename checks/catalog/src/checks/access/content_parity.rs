@@ -28,7 +28,11 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
         }
         _ => return Ok(Judgement::pass(format!("{token} gets a browser's content at {path}"))),
     };
-    if cause == Cause::Address && is_in_another_currency(differences) {
+    let mut differences = differences.clone();
+    if cause == Cause::Address && is_in_another_currency(&differences) {
+        differences.retain(is_not_about_the_country);
+    }
+    if differences.is_empty() {
         return Ok(Judgement::pass(format!(
             "the currency at {path} follows the visitor's network"
         )));
@@ -39,15 +43,21 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
         first.trim_end_matches('.'),
         cause.clause()
     );
-    let evidence = Evidence {
-        cause: Some(cause),
-        differences: differences.clone(),
-        ..Evidence::of_trial(trial, context)
-    };
+    let evidence =
+        Evidence { cause: Some(cause), differences, ..Evidence::of_trial(trial, context) };
     Ok(Judgement::fail(reason)
         .with(evidence)
         .shutting_out(true)
         .suspected_if(cause == Cause::Address))
+}
+
+/// Prices, tax notes and links follow the country. A directive or a sentence of its own does not.
+fn is_not_about_the_country(difference: &Difference) -> bool {
+    let is_a_sentence =
+        |text: &String| text.split_whitespace().count() >= 8 && !text.contains(char::is_numeric);
+    let is_added =
+        difference.browser.is_none() && difference.agent.as_ref().is_some_and(is_a_sentence);
+    difference.field == Field::Robots || (difference.field == Field::Text && is_added)
 }
 
 fn is_in_another_currency(differences: &[Difference]) -> bool {

@@ -38,12 +38,16 @@ pub fn departures(robots: &Located<RobotsFile>, context: &Context) -> Result<Vec
     let none = Robots::default();
     let rules = rules_of(&robots.file)?.unwrap_or(&none);
     let judged: Vec<_> = judged_agents(&context.intent).collect();
+    let is_a_guest_list = |rules: &Robots, path: &str| {
+        judged.iter().any(|agent| agent.probe && robots_verdict(rules, agent, path).allowed)
+    };
     let mut departures = Vec::new();
     for path in context.key_paths {
         for agent in context.intent.registry.agents() {
             let verdict = robots_verdict(rules, agent, path);
             let pinned = context.intent.pinned.map(|pinned| robots_verdict(pinned, agent, path));
-            let has_changed = pinned.is_some_and(|pinned| pinned.allowed != verdict.allowed);
+            let has_changed =
+                pinned.as_ref().is_some_and(|pinned| pinned.allowed != verdict.allowed);
             let newly_singled_out = has_changed && verdict.named && !verdict.allowed;
             if !newly_singled_out && !judged.iter().any(|other| other.token == agent.token) {
                 continue;
@@ -54,6 +58,18 @@ pub fn departures(robots: &Located<RobotsFile>, context: &Context) -> Result<Vec
                 verdict.rule.as_ref().map(|rule| format!(" (line {}: {})", rule.line, rule.text));
             let by = by.unwrap_or_default();
             let judgement = match (wish.stance, verdict.allowed) {
+                // A list of welcome agents that has always lacked this one is incomplete, not broken.
+                (Stance::Allow, false)
+                    if wish.basis == Basis::Default
+                        && pinned.is_some()
+                        && !has_changed
+                        && !verdict.named
+                        && is_a_guest_list(rules, path) =>
+                {
+                    Judgement::partial(format!(
+                        "robots.txt allows only named agents on {place}, and {token} is not among them{by}"
+                    ))
+                }
                 (Stance::Allow, false) => Judgement::fail(format!(
                     "robots.txt disallows {place} for {token}{by}, which the {basis} policy allows"
                 ))

@@ -1,0 +1,117 @@
+//! Runs the checks of a single page on what agents are really served.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crawlsight_catalog::{Check, Mark, Run, checks};
+use crawlsight_config::FINDING_CHECKS;
+use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::{Answer, Reply};
+use moka::sync::Cache;
+use tokio::sync::Semaphore;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::memory::weight_of;
+use super::{SiteMonitor, Skipped, contained};
+
+const REMEMBERED_PAGES: u64 = 10_000;
+const REMEMBERED_FOR: Duration = Duration::from_secs(600);
+const MAX_WAITING: usize = 256;
+/// The headers that page checks read.
+const HEADERS: [&str; 4] = ["content-type", "content-language", "link", "x-robots-tag"];
+
+pub struct LivePages {
+    /// A page that has not changed is not parsed again.
+    results: Cache<u64, Arc<[Mark]>>,
+    waiting: Arc<Semaphore>,
+    /// One page at a time, so that the other audit thread stays free for refusals.
+    parsing: Semaphore,
+}
+
+impl LivePages {
+    pub fn new() -> Self {
+        Self {
+            results: Cache::builder()
+                .max_capacity(REMEMBERED_PAGES)
+                .time_to_live(REMEMBERED_FOR)
+                .build(),
+            waiting: Arc::new(Semaphore::new(MAX_WAITING)),
+            parsing: Semaphore::new(1),
+        }
+    }
+}
+
+/// The watch counts those that open findings.
+pub fn page_checks() -> impl Iterator<Item = &'static Check> {
+    checks::all()
+        .filter(|check| matches!(check.run, Run::Page(_)) && !FINDING_CHECKS.contains(&check.id))
+}
+
+impl SiteMonitor {
+    /// Never waits: a page that finds the line full is counted as skipped.
+    pub(super) fn check_page(self: &Arc<Self>, answer: &Answer) {
+        let Some(reply) =
+            answer.served().ok().filter(|reply| reply.body().is_ok() && is_a_page(reply))
+        else {
+            return;
+        };
+        let key = identity_of(reply);
+        if let Some(results) = self.live_pages.results.get(&key) {
+            return self.count_page(&results);
+        }
+        let mut held = self.strangers_bodies.hold_nothing();
+        let place = self
+            .live_pages
+            .waiting
+            .clone()
+            .try_acquire_owned()
+            .ok()
+            .filter(|_| held.grow(weight_of(answer), 0));
+        let Some(place) = place else { return self.skip(Skipped::PageChecks) };
+        let (path, url) = (path_of(&reply.url).to_owned(), reply.url.clone());
+        let visit = Visit {
+            path,
+            url,
+            redirects: 0,
+            is_key: false,
+            answer: answer.clone(),
+            trials: Vec::new(),
+        };
+        let site = self.clone();
+        tokio::spawn(async move {
+            let _turn = site.live_pages.parsing.acquire().await;
+            let judge = async { site.live_pages.results.get_with(key, || site.judge_page(&visit)) };
+            if let Some(results) = contained(&site.metrics, judge).await {
+                site.count_page(&results);
+            }
+            drop((place, held));
+        });
+    }
+
+    fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
+        let mark = |check: &Check| match check.run {
+            Run::Page(judge) => Mark::of(&self.judge(|context| judge(visit, context))),
+            _ => Mark::Unmeasured,
+        };
+        page_checks().map(mark).collect()
+    }
+
+    fn count_page(&self, results: &[Mark]) {
+        page_checks().zip(results).for_each(|(check, result)| self.count(check.id, *result));
+    }
+}
+
+/// robots.txt and the like are text too, and no page.
+fn is_a_page(reply: &Reply) -> bool {
+    let media_type = reply.media_type();
+    media_type.contains("html") || media_type.contains("markdown")
+}
+
+fn identity_of(reply: &Reply) -> u64 {
+    let mut hash = Xxh3::with_seed(reply.digest());
+    hash.update(reply.url.as_str().as_bytes());
+    for value in HEADERS.iter().flat_map(|name| reply.headers.get_all(*name)) {
+        hash.update(value.as_bytes());
+    }
+    hash.digest()
+}

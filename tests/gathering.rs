@@ -1,0 +1,145 @@
+//! What `grade` fetches: its limits, staging copies, and recordings.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use axum::body::Body;
+use serde_json::Value;
+
+use crate::harness::{GPTBOT, Origin, Proxy, Seen, Setup, article, html, page, reply, run};
+
+async fn graded(arguments: &[&str]) -> Value {
+    let ran = run(&[&["grade", "--offline", "--format", "json"], arguments].concat()).await;
+    serde_json::from_str(&ran.stdout).expect(&ran.stderr)
+}
+
+fn result<'a>(report: &'a Value, id: &str) -> &'a Value {
+    &report["checks"].as_array().unwrap().iter().find(|check| check["id"] == id).unwrap()["result"]
+}
+
+fn cloaking(seen: &Seen) -> Option<axum::response::Response> {
+    let noise = format!("<p>Request {:x}</p>", rand::random::<u64>());
+    seen.is_page().then(|| {
+        html(page(
+            "",
+            &(article(if seen.is_from("ClaudeBot") { "$39.00" } else { "$49.00" }) + &noise),
+        ))
+    })
+}
+
+#[tokio::test]
+async fn a_recording_is_graded_again_with_no_fetch() {
+    let origin = Origin::with(cloaking).await;
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("shop.jsonl").display().to_string();
+    let live =
+        graded(&[&origin.url(), "--pages", "6", "--page", "/pricing", "--record", &file]).await;
+    assert_eq!(result(&live, "content-parity"), "fail");
+    let fetches = origin.seen().len();
+    let again = graded(&["--replay", &file]).await;
+    assert_eq!((&again["pages"], &again["rubrics"]), (&live["pages"], &live["rubrics"]));
+    assert_eq!(origin.seen().len(), fetches);
+
+    let whole = std::fs::read_to_string(&file).unwrap();
+    let spoilt = [
+        (whole[..whole.len() - 20].to_owned(), "cut or damaged"),
+        (whole.replacen("\"crawlsight_recording\":1", "\"crawlsight_recording\":9", 1), "newer"),
+        (live.to_string(), "not a recording"),
+    ];
+    for (text, words) in spoilt {
+        std::fs::write(&file, text).unwrap();
+        let ran = run(&["grade", "--replay", &file]).await;
+        assert!(ran.status == 2 && ran.stderr.contains(words), "{}", ran.stderr);
+    }
+}
+
+#[tokio::test]
+async fn a_recording_in_format_1_still_opens() {
+    let report = graded(&[
+        "--replay",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/recording-1.jsonl"),
+    ])
+    .await;
+    assert_eq!(
+        ["indexable", "robots-policy", "agent-access"].map(|id| result(&report, id)),
+        ["fail", "pass", "unmeasured"]
+    );
+}
+
+#[tokio::test]
+async fn endless_bodies_end_with_the_time_budget_and_the_report_says_so() {
+    let endless = || {
+        reply(
+            200,
+            &[],
+            Body::from_stream(futures::stream::pending::<Result<Vec<u8>, std::io::Error>>()),
+        )
+    };
+    let origin = Origin::with(move |seen| (seen.path != "/").then(endless)).await;
+    let report = graded(&[&origin.url(), "--time-budget", "3s"]).await;
+    assert!(
+        report["notes"][0].as_str().unwrap().contains("time budget of 3s ran out"),
+        "{}",
+        report["notes"]
+    );
+    assert_eq!(["sitemap", "llms-txt"].map(|id| result(&report, id)), ["unmeasured"; 2]);
+}
+
+#[tokio::test]
+async fn a_429_is_asked_for_once_more_after_its_retry_after() {
+    let is_first = AtomicBool::new(true);
+    let origin = Origin::with(move |seen| {
+        (seen.path == "/llms.txt" && is_first.swap(false, Ordering::Relaxed))
+            .then(|| reply(429, &[("retry-after", "1")], "Slow down"))
+    });
+    let origin = origin.await;
+    assert_eq!(result(&graded(&[&origin.url(), "--pages", "1"]).await, "llms-txt"), "pass");
+    assert_eq!(
+        origin.count(
+            |seen| seen.path == "/llms.txt" && seen.header("accept").starts_with("text/html")
+        ),
+        2
+    );
+}
+
+#[tokio::test]
+async fn the_production_host_is_mapped_onto_a_staging_copy() {
+    let origin = Origin::with(|seen| match &*seen.path {
+        "/sitemap.xml" => Some(reply(404, &[], "")),
+        "/" => Some(html(page(
+            "",
+            "<p>Welcome.</p><a href=https://www.live.example/p/1>One</a> <a href=https://other.example/p/2>Two</a>",
+        ))),
+        "/pricing" => Some(reply(301, &[("location", "https://live.example/p/3")], "")),
+        _ => None,
+    });
+    let origin = origin.await;
+    let report = graded(&[
+        &origin.url(),
+        "--map-host",
+        "live.example",
+        "--page",
+        "https://live.example/p/4",
+    ])
+    .await;
+    let mut pages: Vec<_> =
+        report["pages"].as_array().unwrap().iter().map(|path| path.as_str().unwrap()).collect();
+    pages.sort_unstable();
+    assert_eq!(pages, ["/", "/p/1", "/p/4", "/pricing"]);
+    assert!(origin.count(|seen| seen.path == "/p/3") > 0);
+}
+
+#[tokio::test]
+async fn page_checks_run_on_live_traffic_with_no_fetch() {
+    let origin = Origin::with(|seen| {
+        (seen.path == "/unlisted").then(|| html("<title>Bare</title><p>No tags here.</p>"))
+    })
+    .await;
+    let proxy = Proxy::start(&origin.url(), Setup::without_watch()).await;
+    for path in ["/unlisted", "/unlisted", "/p/1", "/robots.txt"] {
+        proxy.visit(GPTBOT, path).await;
+    }
+    proxy.audited(4).await;
+    let count = async |result| proxy.metric("live_checks_total", &["check=json-ld", result]).await;
+    assert_eq!((count("result=fail").await, count("result=pass").await), (2.0, 1.0));
+    assert_eq!(origin.count(|seen| seen.path == "/unlisted"), 2);
+}
