@@ -13,17 +13,20 @@ const MAX_VALUE_CHARS: usize = 300;
 /// The top-level keys that have a value, in lower case. Values are safe to show.
 pub type FrontMatter = BTreeMap<String, String>;
 
-/// The block, or why it does not parse, and the text that follows it.
-pub fn split(text: &str) -> Option<(Result<FrontMatter, String>, &str)> {
+/// The fence (`---` for YAML, `+++` for TOML), the block inside it, and the text that follows.
+pub fn locate(text: &str) -> Option<(&str, &str, &str)> {
     let (first, rest) = text.trim_start().split_once('\n')?;
     let fence = ["---", "+++"].into_iter().find(|fence| *fence == first.trim_end())?;
     let (block, body) = rest.split_once(&format!("\n{fence}"))?;
     // A document may also start with a rule.
     let first = block.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'))?;
     let (key, _) = first.split_once([':', '='])?;
-    if key.trim().contains(' ') || block.len() > MAX_BYTES {
-        return None;
-    }
+    (!key.trim().contains(' ')).then_some((fence, block, body))
+}
+
+/// The block, or why it does not parse, and the text that follows it.
+pub fn split(text: &str) -> Option<(Result<FrontMatter, String>, &str)> {
+    let (fence, block, body) = locate(text).filter(|(_, block, _)| block.len() <= MAX_BYTES)?;
     let entries = if fence == "+++" { of_toml(block) } else { of_yaml(block) };
     let shown = |(key, value): (String, String)| {
         let value = excerpt(&value, MAX_VALUE_CHARS);

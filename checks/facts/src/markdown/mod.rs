@@ -1,6 +1,6 @@
 //! Markdown files: a page's mirror, sitemap.md, AGENTS.md and llms-full.txt.
 
-mod front_matter;
+pub(crate) mod front_matter;
 mod source;
 
 use pulldown_cmark::{Event, LinkType, Parser, Tag, TagEnd};

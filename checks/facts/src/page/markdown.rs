@@ -6,11 +6,13 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use url::Url;
 
 use super::{Format, MAX_METAS, MAX_TEXT_BYTES, Page, Zone, json_ld, resolve, words};
+use crate::markdown::front_matter;
 
 pub fn read(url: &Url, text: &str, format: Format) -> Page {
     let kept = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
     let mut page = Page { format, capped: kept.len() < text.len(), ..Page::default() };
-    let (front_matter, body) = split_front_matter(kept).unwrap_or(("", kept));
+    let (front_matter, body) =
+        front_matter::locate(kept).map_or(("", kept), |(_, block, body)| (block, body));
     read_front_matter(&mut page, url, front_matter);
     let mut reader =
         Reader { page, url, line: String::new(), zone: None, link: None, images: 0, in_row: false };
@@ -21,16 +23,6 @@ pub fn read(url: &Url, text: &str, format: Format) -> Page {
     }
     reader.end_block();
     reader.page
-}
-
-/// YAML between `---` lines or TOML between `+++` lines, and what follows.
-fn split_front_matter(text: &str) -> Option<(&str, &str)> {
-    let (first, rest) = text.trim_start().split_once('\n')?;
-    let fence = ["---", "+++"].into_iter().find(|fence| *fence == first.trim_end())?;
-    let (matter, body) = rest.split_once(&format!("\n{fence}"))?;
-    // A document may also start with a rule.
-    let (key, _) = matter.lines().next()?.split_once([':', '='])?;
-    (!key.trim().contains(' ')).then_some((matter, body))
 }
 
 fn read_front_matter(page: &mut Page, url: &Url, matter: &str) {

@@ -38,7 +38,7 @@ fn read(path: &Path) -> Vec<u8> {
     std::fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
-fn files(name: &str) -> Vec<(String, Vec<u8>)> {
+pub fn files(name: &str) -> Vec<(String, Vec<u8>)> {
     let entries = std::fs::read_dir(folder(name)).expect("the folder exists").flatten();
     let files: Vec<_> = entries
         .map(|entry| (entry.file_name().to_string_lossy().into_owned(), read(&entry.path())))

@@ -2,6 +2,7 @@
 
 mod body;
 mod corpus;
+mod corpus_readers;
 mod llms_txt;
 mod markdown;
 mod openapi;
