@@ -72,7 +72,7 @@ struct Reader {
     quotes: Vec<usize>,
     link: Option<(Url, usize)>,
     summary_follows_title: bool,
-    items: Vec<Item>,
+    item: Option<Item>,
     in_code: bool,
     /// The last text ended in `]`, which the parser hands over by itself.
     after_bracket: bool,
@@ -144,9 +144,10 @@ impl Reader {
                 }
             }
             Event::End(TagEnd::CodeBlock) => self.in_code = false,
-            Event::Start(Tag::Item) => self.items.push(Item::default()),
-            Event::End(TagEnd::Item) => {
-                if let Some(Item { has_named_link: false, bare_url: Some(at) }) = self.items.pop() {
+            Event::Start(Tag::Item) => self.item = Some(Item::default()),
+            // An item's own text ends where a list inside it starts.
+            Event::End(TagEnd::Item) | Event::Start(Tag::List(_)) => {
+                if let Some(Item { has_named_link: false, bare_url: Some(at) }) = self.item.take() {
                     self.add_stray(&source.text, at);
                 }
             }
@@ -154,7 +155,7 @@ impl Reader {
                 self.add_stray(&source.text, range.start);
             }
             Event::Start(Tag::Link { link_type, .. }) if *link_type != LinkType::Autolink => {
-                self.items.last_mut().into_iter().for_each(|item| item.has_named_link = true);
+                self.item.iter_mut().for_each(|item| item.has_named_link = true);
             }
             Event::Text(piece) if !self.in_code => {
                 self.after_bracket = piece.ends_with(']');
@@ -166,7 +167,7 @@ impl Reader {
                     |target: &str| ["http", "/", "./"].iter().any(|s| target.starts_with(s));
                 if target.is_some_and(is_url) && self.link.is_none() {
                     self.add_stray(&source.text, range.start);
-                } else if let Some(item) = self.items.last_mut()
+                } else if let Some(item) = &mut self.item
                     && (piece.contains("https://") || piece.contains("http://"))
                 {
                     item.bare_url.get_or_insert(range.start);

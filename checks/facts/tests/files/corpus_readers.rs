@@ -25,12 +25,12 @@ const PAGES: &[(&str, [usize; 4])] = &[
     ("article-v8-blog", [11, 10, 3, 0]),
     ("article-wikipedia", [51, 0, 1, 0]),
     ("enc-8859_1_es", [11, 0, 0, 0]),
-    ("enc-big5", [27, 0, 10, 0]),
+    ("enc-big5", [27, 0, 12, 0]),
     ("enc-broken-utf8-maescot", [14, 0, 8, 0]),
-    ("enc-euc_jp", [42, 0, 21, 0]),
+    ("enc-euc_jp", [42, 0, 24, 0]),
     ("enc-euc_kr", [15, 0, 9, 0]),
     ("enc-gb18030", [0, 0, 3, 0]),
-    ("enc-gb2312-xinhua", [0, 0, 7, 0]),
+    ("enc-gb2312-xinhua", [0, 0, 10, 0]),
     ("enc-shift_jis", [0, 0, 1, 0]),
     ("enc-utf8_bom", [42, 0, 7, 0]),
     ("enc-windows-1252-autopresse", [27, 0, 17, 0]),
@@ -100,8 +100,8 @@ fn real_pages_have_the_outline_that_another_parser_finds() {
         assert!(matches!(Document::read(&reply), Err(Problem::Absent(_))), "{name}");
         assert!(matches!(OpenApi::read(&reply), Err(Problem::Absent(_))), "{name}");
         let page = reply.page().unwrap();
-        if page.has_empty_root && !name.starts_with("spa-") {
-            wrong.push(format!("{name}: an empty root"));
+        if page.has_empty_root != name.starts_with("spa-") {
+            wrong.push(format!("{name}: has_empty_root is wrong"));
         }
         let Some((_, expected)) = PAGES.iter().find(|(known, _)| *known == name) else { continue };
         let translations = page.web_links.iter().filter(|link| link.hreflang.is_some()).count();

@@ -98,6 +98,8 @@ fn urls_that_are_not_written_as_links_are_stray() {
         let file = LlmsTxt::read(&ok(format!("# Shop\n\n{line}\n"))).unwrap();
         assert_eq!(file.stray_links, Vec::from_iter(is_stray.then_some(line)));
     }
+    let nested = LlmsTxt::read(&ok("- https://shop.example/a\n  - https://shop.example/a/b"));
+    assert_eq!(nested.unwrap().stray_links.len(), 2);
 }
 
 #[test]
