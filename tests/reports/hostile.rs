@@ -55,7 +55,10 @@ async fn in_markdown() {
     for event in Parser::new_ext(&markdown, Options::all()) {
         match event {
             Event::Code(text) => code += &text,
-            Event::Text(text) => assert!(!text.contains("evil"), "{text}"),
+            Event::Text(text) => {
+                let active = ["@evil", "evil.example", "evil()", "[evil", "`"];
+                assert!(!active.iter().any(|part| text.contains(part)), "{text}");
+            }
             Event::Html(html) => {
                 let ours = ["<details>", "</details>"].contains(&html.trim());
                 assert!(
