@@ -5,6 +5,9 @@ use serde_json::Value;
 
 use crate::harness::{Origin, Proxy, Seen, Setup, article, eventually, page, reply, run};
 
+/// Takes the value of `Vary`.
+type Release = fn(&Seen, &str) -> Option<Response>;
+
 const MARKDOWN: &str = "# Desk lamp\n\nThe arm turns in three places and stays where you leave it.\n\n\
     The shade is spun from one sheet of brass, and takes any common bulb.\n\n\
     It costs **$49.00** with delivery, and we mend it free for five years.\n";
@@ -35,8 +38,7 @@ async fn graded(id: &str, origin: &Origin, flags: &[&str]) -> (String, String) {
 #[tokio::test]
 async fn a_page_that_varies_cacheably_without_vary_fails_as_cache_poisoning() {
     let by_agent = |seen: &Seen, vary: &str| cacheable(seen, seen.is_ai(), vary);
-    let releases: [(fn(&Seen, &str) -> _, _); 2] =
-        [(negotiated, "Accept"), (by_agent, "User-Agent")];
+    let releases: [(Release, &str); 2] = [(negotiated, "Accept"), (by_agent, "User-Agent")];
     for (release, header) in releases {
         let origin = Origin::with(move |seen| release(seen, "Accept-Encoding")).await;
         let (result, reason) = graded("cache-vary", &origin, &[]).await;

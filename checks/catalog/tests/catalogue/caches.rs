@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crawlsight_catalog::Mark::{Fail, Partial, Pass};
+use crawlsight_catalog::Mark::{Fail, Partial, Pass, Unmeasured};
 use crawlsight_catalog::Vantage;
 
 use crate::site::{Case, Request, Response, Site, page};
@@ -105,6 +105,8 @@ pub fn cases() -> Vec<Case> {
     let others = [
         (Pass, Site::new()),
         (Pass, noisy),
+        (Pass, varying(wants_markdown, Response::new(406, &[], ""), html(&[SHARED]))),
+        (Unmeasured, varying(wants_markdown, Response::new(503, &[], ""), html(&[SHARED]))),
         (Fail, one_of_many),
         (Partial, varying(wants_markdown, markdown(&[SHARED, BY_ACCEPT]), html(&[SHARED]))),
         (Pass, varying(wants_markdown, markdown(&[("cache-control", "private")]), html(&[]))),

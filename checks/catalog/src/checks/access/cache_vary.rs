@@ -2,7 +2,7 @@ use crawlsight_facts::caching::{Freshness, differ_in_kind, freshness, varies_on}
 use crawlsight_facts::resource::Variant;
 use crawlsight_facts::survey::Visit;
 use crawlsight_facts::trial::{Access, Cause, Content};
-use crawlsight_facts::{Reply, Survey, Trial};
+use crawlsight_facts::{Gap, Reply, Survey, Trial};
 
 use crate::judgement::shown;
 use crate::tally::worst;
@@ -33,7 +33,6 @@ struct Variation<'a> {
 /// One page is enough to poison a cache, so the worst stands whatever the others do.
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let mut results = Vec::new();
-    let mut unvaried = None;
     for page in &survey.pages {
         let Ok(usual) = page.answer.served() else { continue };
         let by_accept = by_accept(page, usual, survey, context);
@@ -41,16 +40,11 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             page.trials.iter().filter_map(|trial| by_agent(page, usual, trial, survey, context));
         let judged = by_accept.into_iter().chain(by_agent).map(|found| weigh(found, usual));
         results.extend(judged.min_by_key(|judgement| judgement.verdict));
-        let offered = survey.resources.get(&page.url, Variant::MarkdownUnfollowed);
-        let answers = offered.into_iter().map(|resource| &resource.answer);
-        if answers.chain(page.trials.iter().map(|trial| &trial.agent)).any(|it| it.reply.is_ok()) {
-            unvaried = unvaried.or(Some(page));
-        }
     }
     if results.is_empty() {
-        let page = unvaried.ok_or_else(|| {
-            crawlsight_facts::Gap::Withheld("no second copy of any page came back".into())
-        })?;
+        let page = survey.pages.iter().find(|page| was_offered_markdown(page, survey));
+        let page =
+            page.ok_or_else(|| Gap::Withheld("no request for Markdown was answered".into()))?;
         let pass = Judgement::pass("no page varies by Accept or User-Agent");
         return Ok(pass.with(Evidence::of_visit(page, context)));
     }
@@ -58,6 +52,14 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     // A CDN may key its cache on a header and leave that out of the Vary that it passes on.
     let is_unsure = judgement.verdict != Verdict::Pass && context.vantage == Vantage::Public;
     Ok(judgement.suspected_if(is_unsure))
+}
+
+/// An error or a rate limit may hide a Markdown copy, so it does not show that there is none.
+fn was_offered_markdown(page: &Visit, survey: &Survey) -> bool {
+    survey.resources.get(&page.url, Variant::MarkdownUnfollowed).is_ok_and(|offered| {
+        let answer = &offered.answer;
+        answer.is_admitted() || matches!(answer.status(), Some(403 | 404 | 406 | 415))
+    })
 }
 
 fn by_accept<'a>(
