@@ -4,7 +4,7 @@ use crawlsight_facts::text::excerpt;
 
 use crate::checks::wording::counted;
 use crate::judgement::shown;
-use crate::{Check, Context, Judged, Judgement, Run};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "page-lang",
@@ -16,28 +16,23 @@ pub const CHECK: Check = Check {
     run: Run::Page(judge),
 };
 
-fn judge(visit: &Visit, _: &Context) -> Judged {
+fn judge(visit: &Visit, context: &Context) -> Judged {
     let lang = &super::html(visit)?.lang;
     let links = visit.answer.served()?.web_links();
     let tags: Vec<&String> = links.iter().filter_map(|link| link.hreflang.as_ref()).collect();
     let path = shown(&visit.path);
-    let declares = |lang: &str| format!("{path} declares `{}`", excerpt(lang, 40));
+    let ill_formed = |what: &str, tag: &str| {
+        Judgement::partial(format!("{what} on {path} is no BCP 47 tag"))
+            .with(Evidence::of_visit(visit, context).saying(tag))
+    };
     let judgement = match (lang, tags.iter().find(|tag| !language::is_well_formed(tag))) {
         (None, _) => Judgement::fail(format!("{path} has no lang on <html>")),
-        (Some(lang), _) if !language::is_well_formed(lang) => {
-            Judgement::partial(format!("{}, which is no BCP 47 tag", declares(lang)))
+        (Some(lang), _) if !language::is_well_formed(lang) => ill_formed("the lang", lang),
+        (Some(_), Some(tag)) => ill_formed("an hreflang", tag),
+        (Some(lang), None) => {
+            let links = counted(tags.len(), "hreflang link");
+            Judgement::pass(format!("{path} declares {}, and has {links}", excerpt(lang, 40)))
         }
-        (Some(lang), Some(tag)) => Judgement::partial(format!(
-            "{}, but its hreflang `{}` is no BCP 47 tag",
-            declares(lang),
-            excerpt(tag, 40)
-        )),
-        (Some(lang), None) if tags.is_empty() => Judgement::pass(declares(lang)),
-        (Some(lang), None) => Judgement::pass(format!(
-            "{} and {}",
-            declares(lang),
-            counted(tags.len(), "hreflang link")
-        )),
     };
     Ok(judgement.measuring("declared", lang.is_some()))
 }
