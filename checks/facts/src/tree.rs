@@ -104,9 +104,13 @@ impl Tree {
             match &self.text[from..run.start] {
                 "" => {}
                 between if between.contains('\n') => kept.push('\n'),
-                _ => kept.push(SEAM),
+                _ if kept.ends_with('\n') => {}
+                _ => words::append_seam(&mut kept),
             }
-            kept.push_str(&self.text[run.clone()]);
+            // What was left out must not widen the gap between an amount and its currency.
+            let is_spaced = kept.trim_end_matches(SEAM).ends_with([' ', '\n']);
+            let text = &self.text[run.clone()];
+            kept.push_str(if is_spaced { text.trim_start() } else { text });
             from = run.end;
         }
         kept

@@ -22,6 +22,7 @@ const FILES: &[&str] = &[
     include_str!("../../rubrics/agentexchange.toml"),
     include_str!("../../rubrics/agentlayers.toml"),
     include_str!("../../rubrics/agent-ready.toml"),
+    include_str!("../../rubrics/dealer.toml"),
 ];
 
 static RUBRICS: LazyLock<Vec<Rubric>> = LazyLock::new(|| {

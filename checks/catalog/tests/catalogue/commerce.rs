@@ -55,6 +55,7 @@ pub fn cases() -> Vec<Case> {
 #[rustfmt::skip]
 fn business_cases() -> Vec<Case> {
     let microdata = "<div itemscope itemtype=https://schema.org/Organization><b itemprop=name>Acme</b></div>";
+    let moved = r#"<script type=application/ld+json>{"@type": "AutoDealer", "name": "Hill Motors", "address": "1 Hill Road", "telephone": "030 5550177"}</script>"#;
     let branded = r#"<script type=application/ld+json>{"@type": "Product", "brand": {"@type": "Organization", "name": "Acme"}}</script>"#;
     vec![
         Case("performance", Pass, slow(800, 500_000)),
@@ -78,6 +79,7 @@ fn business_cases() -> Vec<Case> {
         Case("phone-consistency", Partial, dealer().html("/contact", page("", "<a href=tel:0305550199>Call</a>"))),
         Case("phone-consistency", Partial, edited("telephone", "faxNumber")),
         Case("phone-consistency", Fail, edited("+49 30 5550100", "+49 30 5550177")),
+        Case("phone-consistency", Fail, dealer().html("/contact", page(moved, "Phone: 030 5550177"))),
         Case("same-as", Pass, dealer()),
         Case("same-as", Partial, edited("g.page", "other.example")),
         Case("same-as", Fail, edited("sameAs", "knowsAbout")),
@@ -123,6 +125,8 @@ fn inventory_cases() -> Vec<Case> {
         Case("product-pages", Pass, unmarked()),
         Case("product-pages", Fail, edited("</title>", "</title><link rel=canonical href=/inventory>")),
         Case("product-pages", Fail, typed(SiteType::Shop, blog())),
+        Case("product-pages", Fail, edited("</title>", "</title><link rel=canonical href=/details.php>")),
+        Case("product-pages", Pass, dealer().html(GOLF, page("<link rel=canonical href=/vehicle/golf>", "9.000 €"))),
         Case("product-pages", Unmeasured, down()),
         Case("sitemap-products", Pass, dealer()),
         Case("sitemap-products", Partial, dealer().sitemap(["/", GOLF])),
@@ -138,6 +142,8 @@ fn inventory_cases() -> Vec<Case> {
         priced(Pass, "19.99", "USD", "$<b>19</b><sup>99</sup>"),
         priced(Pass, "1299", "NOK", "<b class=price>1.299,-</b>"),
         priced(Pass, "1.250", "KWD", "<b class=price>KD 1.250</b>"),
+        priced(Pass, "1299", "EUR", "<b>1.299</b> <i hidden>1299</i> <b> <i></i> €</b>"),
+        priced(Pass, "1299", "EUR", "<div class=price><div>1.299</div><div>€</div></div>Delivery: 5 €"),
         priced(Partial, "1299", "EUR", "<b class=price></b>"),
         priced(Fail, "1.299", "EUR", "1.399 €"),
         priced(Fail, "24.990", "EUR", "24.990 €"),

@@ -9,6 +9,7 @@ mod agentlayers;
 mod caches;
 mod commerce;
 mod core;
+mod dealer;
 mod dealership;
 mod exemptions;
 mod gathering;

@@ -54,10 +54,6 @@ impl Amount {
     fn of_number(number: f64) -> Option<Self> {
         (0.0..1e13).contains(&number).then(|| Self((number * 1000.0).round() as u64))
     }
-
-    pub fn is_zero(self) -> bool {
-        self.0 == 0
-    }
 }
 
 impl fmt::Display for Amount {
@@ -102,9 +98,9 @@ pub(super) fn with_currency(text: &str) -> Vec<Price> {
     prices::find(text).into_iter().take(MAX_PRICES).filter_map(|span| read(text, span)).collect()
 }
 
-/// Every number in `text`, for an element that holds a price and draws its currency otherwise.
+/// Every number in `text`, for elements that hold a price and draw its currency otherwise.
 pub(super) fn bare(text: &str) -> impl Iterator<Item = Price> {
-    NUMBER.find_iter(text).take(4).filter_map(|found| read(text, found.range()))
+    NUMBER.find_iter(text).take(MAX_PRICES).filter_map(|found| read(text, found.range()))
 }
 
 fn read(text: &str, span: Range<usize>) -> Option<Price> {

@@ -8,12 +8,13 @@ use super::pattern;
 use super::zones::Zones;
 use crate::page::{Page, words};
 use crate::text::excerpt;
-use crate::tree::Node;
+use crate::tree::{Node, Tree};
 
 /// With fewer words than this beside a notice, the notice is all that there is.
 const MIN_CONTENT_WORDS: usize = 5;
 /// A page that only demands consent is short.
 const MAX_WALL_WORDS: usize = 80;
+const MAX_TITLED_WALL_WORDS: usize = 20;
 
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -50,14 +51,7 @@ pub(super) fn read(zones: &Zones, page: &Page) -> Consent {
     // The number of controls that give assent, before each element.
     let mut assents = vec![0_u32];
     for node in &tree.nodes {
-        let says = || {
-            node.get("value")
-                .into_iter()
-                .chain([tree.raw_text(node).trim_start_matches(|c: char| !c.is_alphanumeric())])
-        };
-        let is_control = matches!(node.tag.name.as_str(), "button" | "a" | "input");
-        let gives = is_control && says().any(|text| text.len() < 80 && ASSENT.is_match(text));
-        assents.push(assents.last().copied().unwrap_or_default() + u32::from(gives));
+        assents.push(assents[assents.len() - 1] + u32::from(gives_assent(tree, node)));
     }
     let mut notice = None;
     let in_notice = tree.inherit(|above: bool, index, node| {
@@ -77,26 +71,32 @@ pub(super) fn read(zones: &Zones, page: &Page) -> Consent {
         !zone.chrome && !zone.hidden && !node.is_some_and(|node| in_notice[node])
     });
     let length: usize = content.lines().map(words::count).sum();
-    let demand = DEMAND.find(&content).filter(|_| length <= MAX_WALL_WORDS);
+    // A short page with a heading of its own has content, whatever its notice demands.
+    let has_subject = tree.named("h1").any(|title| !TOPIC.is_match(tree.raw_text(title)));
+    let is_short = length <= if has_subject { MAX_TITLED_WALL_WORDS } else { MAX_WALL_WORDS };
+    if is_short && let Some(demand) = DEMAND.find(&content) {
+        return Consent::Wall(excerpt(&words::squeeze(demand.as_str()), 200));
+    }
     // A gallery has few words, and an app shell has none whatever the visitor answers.
     let is_bare =
-        || length < MIN_CONTENT_WORDS && page.signs.media == 0 && page.signs.empty_mounts == 0;
-    match (notice, demand) {
-        (_, Some(demand))
-            if content.lines().filter(|line| words::count(line) >= 8).count() <= 2
-                && (notice.is_some()
-                    || tree
-                        .named("h1")
-                        .all(|title| TOPIC.is_match(tree.raw_text(title)) || length < 25)) =>
-        {
-            Consent::Wall(excerpt(&words::squeeze(demand.as_str()), 200))
-        }
-        (Some(index), _) if !zones.at(Some(index)).hidden && is_bare() => {
+        length < MIN_CONTENT_WORDS && page.signs.media == 0 && page.signs.empty_mounts == 0;
+    match notice {
+        Some(index) if is_bare && !zones.at(notice).hidden => {
             Consent::Wall(excerpt(&tree.text_of(&tree.nodes[index]), 200))
         }
-        (Some(_), _) => Consent::Banner,
-        (None, _) => Consent::NotAsked,
+        Some(_) => Consent::Banner,
+        None => Consent::NotAsked,
     }
+}
+
+fn gives_assent(tree: &Tree, node: &Node) -> bool {
+    let caption = match node.tag.name.as_str() {
+        "button" | "a" => tree.raw_text(node),
+        "input" => node.get("value").unwrap_or_default(),
+        _ => return false,
+    };
+    caption.len() < 80
+        && ASSENT.is_match(caption.trim_start_matches(|c: char| !c.is_alphanumeric()))
 }
 
 fn is_named(node: &Node) -> bool {

@@ -34,7 +34,6 @@ use crate::{Gap, Reply};
 
 const MAX_LISTED: usize = 200;
 
-static NAMED_PRICE: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)price|preis|prix|precio"));
 static BUYS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车",
@@ -59,8 +58,6 @@ pub struct Storefront {
     pub script_tools: Vec<ScriptTool>,
     pub consent: Consent,
     pub steering: Option<Steering>,
-    /// The `hreflang` values of its alternate links.
-    pub hreflangs: Vec<String>,
     feed_links: Vec<Url>,
     /// The external scripts whose names speak of WebMCP.
     tool_scripts: Vec<Url>,
@@ -101,7 +98,6 @@ impl Storefront {
                 .collect(),
             consent: consent::read(&zones, page),
             steering: steering::read(&zones, &entities),
-            hreflangs: values("link", "hreflang").take(MAX_LISTED).map(str::to_owned).collect(),
             feed_links: feeds::links(&tree, base),
             tool_scripts: values("script", "src")
                 .filter(names_tools)
@@ -128,16 +124,8 @@ impl Storefront {
 fn prices(zones: &Zones) -> Vec<Price> {
     let counts = |zone: zones::Zone| !zone.hidden && !zone.other_price;
     let mut prices = amounts::with_currency(&zones.text(counts));
-    // Only innermost elements, since an outer one may also hold the price that was struck out.
-    let innermost = zones.nodes().enumerate().filter(|(index, (node, zone))| {
-        counts(*zone)
-            && !node.text.is_empty()
-            && node.text.len() < 60
-            && (node.labels().chain(node.get("itemprop"))).any(|label| NAMED_PRICE.is_match(label))
-            && (index + 1..node.end).take(32).all(|inner| counts(zones.at(Some(inner))))
-    });
-    let bare = innermost.flat_map(|(_, (node, _))| amounts::bare(zones.tree.raw_text(node)));
-    prices.extend(bare.take(MAX_LISTED));
+    let named = zones.text(|zone| counts(zone) && zone.price);
+    prices.extend(amounts::bare(&named));
     prices
 }
 

@@ -7,11 +7,15 @@ use regex::Regex;
 use super::pattern;
 use crate::tree::{Node, Tree};
 
+/// An element with more text holds a whole offer, not just its price.
+const MAX_PRICE_BYTES: usize = 80;
+
 static OUT_OF_SIGHT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)(?:^|[; ])(?:(?:font-size|opacity)\s*:\s*0(?:px|pt|r?em|%)?\s*(?:;|!|$)|(?:left|top|text-indent)\s*:\s*-[0-9]{4}|color\s*:\s*transparent)",
     )
 });
+static PRICE: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)price|preis|prix|precio"));
 static OLD_PRICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^(?:(?:old|was)[-_]*price|price[-_]*(?:old|was)|line-through)$")
 });
@@ -25,6 +29,8 @@ pub struct Zone {
     pub hidden: bool,
     /// Rendered where nobody sees it.
     pub out_of_sight: bool,
+    /// In a small element that is named as a price.
+    pub price: bool,
     /// Struck out, or among suggestions of other goods.
     pub other_price: bool,
     /// Code, or somebody else's words.
@@ -46,10 +52,6 @@ impl<'a> Zones<'a> {
         node.and_then(|node| self.zones.get(node).copied()).unwrap_or_default()
     }
 
-    pub fn nodes(&self) -> impl Iterator<Item = (&'a Node, Zone)> {
-        self.tree.nodes.iter().zip(self.zones.iter().copied())
-    }
-
     pub fn text(&self, keeps: impl Fn(Zone) -> bool) -> String {
         self.tree.text_where(|node| keeps(self.at(node)))
     }
@@ -64,6 +66,8 @@ fn enter(mut zone: Zone, node: &Node) -> Zone {
     zone.other_price |= matches!(name, "del" | "s" | "strike")
         || style.contains("line-through")
         || node.labels().any(|label| OLD_PRICE.is_match(label) || OTHER_GOODS.is_match(label));
+    zone.price |= node.text.len() <= MAX_PRICE_BYTES
+        && node.labels().chain(node.get("itemprop")).any(|label| PRICE.is_match(label));
     zone.quoted |= matches!(name, "code" | "pre" | "samp" | "kbd" | "q" | "blockquote");
     zone.chrome = name != "main" && (zone.chrome || matches!(name, "nav" | "header" | "footer"));
     zone

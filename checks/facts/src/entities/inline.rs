@@ -72,6 +72,7 @@ fn attach(
     for name in list(node, attribute) {
         match child {
             Some(child) => graph.add(owner, name, Value::Node(child)),
+            None if graph.is_full() => return,
             None => graph.add_text(owner, name, &value(tree, node, name)),
         }
     }

@@ -17,6 +17,8 @@ const MAX_PROPERTIES: usize = 256;
 const MAX_TYPES: usize = 16;
 const MAX_PREFIXES: usize = 16;
 const MAX_TEXT_BYTES: usize = 1024;
+/// Nested elements repeat their text, so a small page could otherwise make a huge graph.
+const MAX_TOTAL_BYTES: usize = 2 * 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Syntax {
@@ -33,6 +35,7 @@ pub struct Entities {
     ids: HashMap<String, usize>,
     /// What the page has declared to stand for schema.org.
     prefixes: Vec<String>,
+    text_bytes: usize,
 }
 
 #[derive(Debug)]
@@ -97,6 +100,10 @@ impl Entities {
         Some(index)
     }
 
+    fn is_full(&self) -> bool {
+        self.text_bytes > MAX_TOTAL_BYTES
+    }
+
     fn add_type(&mut self, node: usize, name: &str) {
         let name = self.term(name);
         let types = &mut self.nodes[node].types;
@@ -107,7 +114,8 @@ impl Entities {
 
     fn add_text(&mut self, node: usize, name: &str, text: &str) {
         let text = text[..text.floor_char_boundary(MAX_TEXT_BYTES)].trim();
-        if !text.is_empty() {
+        self.text_bytes += text.len();
+        if !text.is_empty() && !self.is_full() {
             self.add(node, name, Value::Text(text.to_owned()));
         }
     }

@@ -3,11 +3,13 @@
 mod accuracy;
 mod changes;
 mod directives;
+mod entities;
 mod harmless;
 mod outline;
 mod properties;
 mod reading;
 mod renditions;
 mod shells;
+mod storefronts;
 mod support;
 mod trials;

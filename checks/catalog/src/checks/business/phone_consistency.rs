@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::{Phone, Seen, Source, urls};
 
@@ -19,6 +21,9 @@ const MAX_DECLARED: usize = 100;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let site = Trader::of(survey, context)?;
+    if let Some(contradiction) = contradiction(&site) {
+        return Ok(contradiction);
+    }
     let mut declared: Vec<(Seen, Phone)> = Vec::new();
     for (seen, organization) in site.organizations() {
         for phone in super::telephones(organization).filter_map(Phone::parse) {
@@ -84,4 +89,28 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         }
     };
     Ok(judgement.with(site.evidence(seen)))
+}
+
+/// Two pages whose markup gives one business, at one address, different numbers.
+fn contradiction(site: &Trader) -> Option<Judgement> {
+    let mut first = HashMap::new();
+    site.organizations().into_iter().find_map(|(seen, it)| {
+        let street =
+            it.text("address").or_else(|| it.children("address").next()?.text("streetAddress"));
+        let phones: Vec<_> = it.texts("telephone").filter_map(Phone::parse).collect();
+        let phone = phones.first()?;
+        let (earlier, known) =
+            first.entry((it.text("name")?, street?, it.role())).or_insert((seen, phones.clone()));
+        let agrees = known.iter().any(|known| phones.iter().any(|phone| phone.is_same(known)));
+        if agrees || earlier.url == seen.url {
+            return None;
+        }
+        let (one, other) = (shown(earlier.path()), shown(seen.path()));
+        let reason = format!(
+            "the markup gives {} on {one}, and {} on {other}",
+            known.first()?.written,
+            phone.written
+        );
+        Some(Judgement::fail(reason).with(site.evidence(*earlier)).with(site.evidence(seen)))
+    })
 }

@@ -19,36 +19,26 @@ pub const CHECK: Check = Check {
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let site = Trader::selling(survey, context)?;
     site.each_product(|seen, path| {
-        let canonical = seen.page.canonical.as_ref().map(path_of).filter(|it| *it != seen.path());
-        // Variants of one product share a canonical URL by right.
-        let is_shared = |other: Seen| {
-            other.page.canonical == seen.page.canonical
-                && name(other) != name(seen)
-                && other.url.path() != seen.url.path()
-        };
-        let is_disowned = |it: &&str| {
-            *it == "/"
-                || !urls::names_product(it)
-                    && (urls::names_list(it) || site.product_pages().any(is_shared))
-        };
-        Ok(
-            match canonical
-                .filter(|it| {
-                    *it != seen.url.path()
-                        || site
-                            .product_pages()
-                            .any(|other| other.url.path() == *it && name(other) != name(seen))
-                })
-                .filter(is_disowned)
-            {
-                Some(canonical) => Judgement::fail(format!(
-                    "{path} names {} as its canonical URL",
-                    shown(canonical)
-                )),
-                None => Judgement::pass(format!("{path} is one product's own URL")),
-            },
-        )
+        let canonical = seen.page.canonical.as_ref().map(path_of);
+        Ok(match canonical.filter(|canonical| is_not_its_own(canonical, seen, &site)) {
+            Some(canonical) => {
+                Judgement::fail(format!("{path} names {} as its canonical URL", shown(canonical)))
+            }
+            None => Judgement::pass(format!("{path} is one product's own URL")),
+        })
     })
+}
+
+/// Variants of one product share a canonical URL by right. Different products must not.
+fn is_not_its_own(canonical: &str, seen: Seen, site: &Trader) -> bool {
+    if canonical == seen.path() || urls::names_product(canonical) {
+        return false;
+    }
+    let is_elsewhere = canonical.trim_end_matches('/') != seen.url.path().trim_end_matches('/');
+    let shares =
+        |other: Seen| other.page.canonical == seen.page.canonical && name(other) != name(seen);
+    is_elsewhere && (canonical == "/" || urls::names_list(canonical))
+        || site.product_pages().any(shares)
 }
 
 fn name<'a>(seen: Seen<'a>) -> Option<&'a str> {
