@@ -145,3 +145,22 @@ async fn probes_wait_for_proof_of_control() {
     elsewhere.deploy(tagged);
     eventually("probes start", async || elsewhere.count(is_probe) > 0).await;
 }
+
+#[tokio::test]
+async fn a_public_robots_file_that_fails_is_found() {
+    let Stack { edge, proxy, origin: _origin } = stack(false).await;
+    edge.deploy(|seen| (seen.path == "/robots.txt").then(|| reply(503, &[], "Unavailable")));
+    assert_eq!(proxy.finding("edge-parity", "all", "confirmed").await.path, "/robots.txt");
+    edge.roll_back();
+    proxy.all_closed().await;
+}
+
+#[tokio::test]
+async fn a_crawler_that_gets_only_robots_txt_overrules_nothing() {
+    let Stack { edge, proxy, origin: _origin } = stack(true).await;
+    edge.deploy(|seen| refuse_ai(seen).filter(|_| seen.path != "/robots.txt"));
+    proxy.finding("edge-parity", "GPTBot", "suspected").await;
+    proxy.visit(GPTBOT, "/robots.txt").await;
+    proxy.audited(1).await;
+    assert!(!proxy.log().contains("finding closed"), "{}", proxy.log());
+}

@@ -276,3 +276,44 @@ async fn probes_that_hang_do_not_keep_the_watch_from_robots_txt() {
     });
     proxy.finding("robots-policy", "GPTBot", "confirmed").await;
 }
+
+#[tokio::test]
+async fn a_304_breaks_a_run_of_refusals_and_ends_a_counted_one() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::start(&origin.url(), Setup::without_watch()).await;
+    let mut visits = 0;
+    let mut answered = async |status: u16, times: u32| {
+        origin.deploy(move |seen| (seen.path == "/unlisted").then(|| reply(status, &[], "")));
+        for _ in 0..times {
+            proxy.visit(GPTBOT, "/unlisted").await;
+        }
+        visits += times;
+        proxy.audited(visits).await;
+    };
+    answered(200, 1).await;
+    for _ in 0..6 {
+        answered(429, 1).await;
+        answered(304, 1).await;
+    }
+    assert!(!proxy.log().contains("finding opened"), "{}", proxy.log());
+    answered(403, 3).await;
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    answered(304, 1).await;
+    proxy.all_closed().await;
+}
+
+#[tokio::test]
+async fn waived_paths_count_towards_nothing() {
+    let origin = Origin::with(|seen| {
+        (seen.path.starts_with("/premium") || seen.path == "/old")
+            .then(|| reply(403, &[], "Forbidden"))
+    })
+    .await;
+    let waiver = "[[site.waiver]]\ncheck = \"agent-access\"\npath = \"/premium/\"\nreason = \"paid\"\nexpires = 2999-01-01";
+    let proxy = Proxy::start(&origin.url(), Setup::site(waiver)).await;
+    for path in (0..10).map(|nth| format!("/premium/{nth}")).chain(["/old".into()]) {
+        proxy.visit(GPTBOT, &path).await;
+    }
+    proxy.audited(11).await;
+    proxy.assert_quiet().await;
+}

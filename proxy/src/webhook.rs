@@ -13,7 +13,7 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 use url::{Host, Url};
 
 use crate::failure::Failure;
-use crate::findings::{Confidence, Finding};
+use crate::findings::{Confidence, Finding, mask_queries};
 
 const MAX_WAITING: usize = 4096;
 /// With the pause doubling from the first, the last attempt comes about eight minutes late.
@@ -98,6 +98,8 @@ impl Webhooks {
                 continue;
             }
             let (key, confidence) = (&finding.key, finding.confidence.label());
+            // It leaves the machine, so it says no more than the store would.
+            let (finding, why) = (finding.for_keeping(), mask_queries(why));
             let message = Message {
                 json: json!({"event": word, "why": why, "finding": finding.to_json(site)}),
                 line: format!(

@@ -163,3 +163,28 @@ async fn refusals_that_arrive_after_the_fix_open_nothing() {
     feed(&proxy, EDGE, &logpush_at(now() - 300, GPTBOT, "/pricing", 403, 0).repeat(5)).await;
     proxy.assert_quiet().await;
 }
+
+#[tokio::test]
+async fn a_backfill_of_old_lines_is_counted_and_opens_nothing() {
+    let log = logpush_at(now() - 40 * 86_400, GPTBOT, "/pricing", 403, 0).repeat(10);
+    let proxy = assert_opens_nothing(&Origin::healthy().await, &log).await;
+    assert_eq!(proxy.metric("agent_requests_total", &["outcome=blocked"]).await, 10.0);
+}
+
+#[tokio::test]
+async fn one_refused_scanner_does_not_hide_a_block() {
+    let batch = logpush(PERSON, "/pricing", 200, 200).repeat(5)
+        + &logpush(PERSON, "/pricing", 403, 0)
+        + &logpush(GPTBOT, "/pricing", 403, 0);
+    assert_eq!(opened_by(&batch.repeat(6)).await, "/pricing");
+}
+
+#[tokio::test]
+async fn a_finding_is_withdrawn_when_people_turn_out_to_be_refused_too() {
+    let origin = Origin::healthy().await;
+    let proxy = following(&origin, "none").await;
+    feed(&proxy, EDGE, &logpush(GPTBOT, "/pricing", 403, 0).repeat(3)).await;
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    feed(&proxy, EDGE, &logpush(PERSON, "/pricing", 403, 0).repeat(8)).await;
+    proxy.all_closed().await;
+}

@@ -192,11 +192,12 @@ impl Findings {
         self.webhooks.send(event, site, finding, why);
     }
 
+    pub fn is_waived_on(&self, check: &str, agent: &str, path: &str) -> bool {
+        self.waivers.iter().any(|waiver| waiver.covers(check, agent, path, SystemTime::now()))
+    }
+
     fn is_waived(&self, finding: &Finding) -> bool {
-        let Key { check, agent, .. } = &finding.key;
-        self.waivers
-            .iter()
-            .any(|waiver| waiver.covers(check, agent, &finding.path, SystemTime::now()))
+        self.is_waived_on(&finding.key.check, &finding.key.agent, &finding.path)
     }
 
     fn gauge_of(&self, finding: &Finding) -> IntGauge {

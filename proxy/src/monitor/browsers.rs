@@ -76,7 +76,7 @@ impl Browsers {
     /// Whether an agent's refusal on a path may be what everyone gets just now.
     pub fn may_be_refused(&self, path: &str) -> bool {
         match self.history(PathId::of(path)) {
-            Some(history) => history.refused & 1 == 1 || history.is_mostly_refused(),
+            Some(history) => history.refused & 0b11 == 0b11 || history.is_mostly_refused(),
             None => self.whole_site.is_some_and(|site| {
                 site.is_recent()
                     && site.length >= SITE_QUORUM

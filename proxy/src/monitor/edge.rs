@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crawlsight_catalog::checks::access::edge_parity;
-use crawlsight_catalog::{Mark, Vantage, Verdict};
+use crawlsight_catalog::checks::robots::rules_of;
+use crawlsight_catalog::{Departure, EVERYONE, Evidence, Judgement, Mark, Vantage, Verdict};
 use crawlsight_facts::robots::RobotsFile;
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::trial::{Access, Cause};
-use crawlsight_facts::{Persona, Trial};
+use crawlsight_facts::{Gap, Persona, Trial};
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::trial::{self, Known, Request};
 use crawlsight_gather::{Fetcher, files};
@@ -86,8 +87,13 @@ impl SiteMonitor {
             // A deploy between the two fetches would look the same.
             let (origin, _) = files::robots(&self.fetchers.watch).await;
             if !is_alike(&origin.file, &self.view.load().robots.file) {
-                departures = Err(crawlsight_facts::Gap::Withheld("robots.txt is changing".into()));
+                departures = Err(Gap::Withheld("robots.txt is changing".into()));
             }
+        }
+        if let RobotsFile::ServerError { status: 500.. } = public.file
+            && rules_of(&self.view.load().robots.file).is_ok()
+        {
+            departures = self.failing_at_the_edge(edge).await;
         }
         self.report_departures(
             EDGE,
@@ -96,6 +102,25 @@ impl SiteMonitor {
             |_| true,
         );
         self.prove_control(edge).await;
+    }
+
+    /// A public robots.txt that fails again, between pages that are served, bans every crawler.
+    async fn failing_at_the_edge(&self, edge: &Edge) -> Result<Vec<Departure>, Gap> {
+        edge.fetcher.follow(edge.fetcher.route().root(), &browser(0, None)).await.1.served()?;
+        let (again, _) = files::robots(&edge.fetcher).await;
+        rules_of(&files::robots(&self.fetchers.watch).await.0.file)?;
+        let RobotsFile::ServerError { status: status @ 500.. } = again.file else {
+            return Err(Gap::Withheld("the public robots.txt fails some of the time".into()));
+        };
+        let evidence = self.judge_from(edge.fetcher.route(), Vantage::Public, |context| {
+            Evidence::at(&again.url, context)
+        });
+        let reason = format!(
+            "the public robots.txt answers {status}, which crawlers take as a ban on the whole site, and the origin's does not"
+        );
+        let judgement =
+            Judgement::fail(reason).with(Evidence { browser_status: Some(status), ..evidence });
+        Ok(vec![Departure { agent: EVERYONE.into(), path: "/robots.txt".into(), judgement }])
     }
 
     async fn prove_control(&self, edge: &Edge) {
@@ -158,9 +183,7 @@ impl SiteMonitor {
                     trial::run(&self.fetchers.watch, again).await.trial.access,
                     Access::Admitted
                 ) {
-                    judged = Err(
-                        crawlsight_facts::Gap::Withheld("the origin is changing".into()).into()
-                    );
+                    judged = Err(Gap::Withheld("the origin is changing".into()).into());
                 }
             }
             self.count(EDGE, Mark::of(&judged));

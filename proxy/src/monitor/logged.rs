@@ -1,6 +1,6 @@
 //! What follows from a request in an access log, which has a status but no body to compare.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use crawlsight_catalog::Mark;
 use crawlsight_catalog::checks::access::agent_access;
@@ -12,10 +12,14 @@ use http::Method;
 use super::refusals::LoggedControl;
 use super::verified::unreplayed;
 use super::{Observation, SiteMonitor, Skipped, contained};
-use crate::findings::Finding;
+use crate::clock;
+use crate::findings::{Closer, Finding, PathId};
 use crate::identity::Identity;
 
 const ACCESS: &str = agent_access::CHECK.id;
+/// CloudFront may deliver a line a day late. An older one is counted and not judged.
+const OLDEST_NEWS: Duration = Duration::from_hours(25);
+const LATELY_SECONDS: u64 = 120;
 
 pub struct Logged {
     /// Its `response` is not read.
@@ -37,7 +41,25 @@ impl SiteMonitor {
     }
 
     pub fn note_browser(&self, path: &str, outcome: Outcome) {
-        self.browsers.lock().note(path, outcome);
+        let is_refused_to_all = {
+            let mut browsers = self.browsers.lock();
+            browsers.note(path, outcome);
+            outcome.is_refusal() && browsers.are_served(path, true) == Some(false)
+        };
+        // The crawler's lines may have come first.
+        if is_refused_to_all {
+            let (id, lately) = (PathId::of(path), clock::now().saturating_sub(LATELY_SECONDS));
+            let is_hasty = |open: &Finding| {
+                let is_counted = matches!(open.closer, Closer::Traffic | Closer::AnyTraffic);
+                is_counted
+                    && open.key.check == ACCESS
+                    && open.key.path_id == id
+                    && open.first_seen >= lately
+            };
+            if self.findings.any(ACCESS, is_hasty) {
+                self.findings.close_where("browsers are refused there too", is_hasty);
+            }
+        }
     }
 
     /// To be called in the log's order, among the agents' lines.
@@ -47,6 +69,9 @@ impl SiteMonitor {
 
     async fn weigh_logged(&self, logged: &Logged, identity: Identity) {
         let Logged { seen, answer, .. } = logged;
+        if seen.credentials.at.elapsed().is_ok_and(|age| age > OLDEST_NEWS) {
+            return self.skip(Skipped::Superseded);
+        }
         let witness = match self.screen(seen, answer, identity) {
             Ok(witness) => witness,
             Err(reason) => return self.skip(reason),
@@ -122,7 +147,7 @@ impl SiteMonitor {
     }
 
     /// Whether the agent is known to get a challenge or a login that a log shows as success.
-    fn hides_behind_a_good_status(&self, token: &str) -> bool {
+    pub(super) fn hides_behind_a_good_status(&self, token: &str) -> bool {
         let is_hidden = |open: &Finding| {
             open.evidence
                 .iter()

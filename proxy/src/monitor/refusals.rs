@@ -17,6 +17,7 @@ const MANY_OPEN_PATHS: usize = 5;
 const MANY_UNKNOWN_PATHS: usize = 8;
 /// How long having been served anywhere speaks against a block of the whole site.
 const RECENTLY: Duration = Duration::from_secs(24 * 3600);
+const LONGER_THAN_A_BURST: Duration = Duration::from_secs(600);
 const MAX_REFUSED_PATHS: usize = 256;
 const MAX_SERVED_PATHS: usize = 20_000;
 /// First path segments that sites close to everyone.
@@ -105,8 +106,7 @@ impl Refusals {
         }
         tally.served.insert(PathId::of(path), at);
         tally.refused.remove(&PathId::of(path));
-        // Firewalls let crawlers read robots.txt and nothing else.
-        if path != "/robots.txt" {
+        if !is_incidental(path) {
             tally.last_served = tally.last_served.max(Some(at));
             tally.turns = Turns::default();
         }
@@ -250,8 +250,23 @@ impl Tally {
         let open = counted.iter().filter(|(id, record)| is_open(id, record)).count();
         let is_many =
             open >= MANY_OPEN_PATHS || (counted.len() >= MANY_UNKNOWN_PATHS && served_on_none);
-        (counts(latest) && is_many).then_some(counted.len())
+        let has_lasted = counted.iter().any(|(_, record)| {
+            latest.last.duration_since(record.first).is_ok_and(|since| since >= LONGER_THAN_A_BURST)
+        });
+        let is_a_burst =
+            (latest.outcome == Outcome::RateLimited || latest.may_be_a_limit) && !has_lasted;
+        (counts(latest) && is_many && !is_a_burst).then_some(counted.len())
     }
+}
+
+/// Firewalls let crawlers have these, and still refuse every page.
+pub fn is_incidental(path: &str) -> bool {
+    const ENDINGS: [&str; 14] = [
+        ".txt", ".xml", ".gz", ".ico", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".css",
+        ".js", ".woff", ".woff2",
+    ];
+    let path = path.split('?').next().unwrap_or_default().to_ascii_lowercase();
+    path.starts_with("/.well-known/") || ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 fn looks_private(path: &str, refusal: &Refusal) -> bool {
@@ -352,6 +367,24 @@ mod tests {
             story.refused("/a", 502)
         });
         assert_eq!(found, Some(Pattern::Repeated(5)));
+    }
+
+    #[test]
+    fn a_rate_limit_on_many_paths_is_a_pattern_only_once_it_has_lasted() {
+        let mut story = Story::default();
+        assert_eq!(story.refused_under("/p", 429), None);
+        story.1 += 600;
+        assert_eq!(story.refused("/q", 429), Some(Pattern::Everywhere(21)));
+    }
+
+    #[test]
+    fn a_served_sitemap_or_icon_does_not_hide_a_block_of_every_page() {
+        let mut story = Story::default();
+        let found = (0..20).find_map(|nth| {
+            story.served(["/sitemap.xml", "/favicon.ico", "/robots.txt"][nth % 3]);
+            story.refused(&format!("/p/{nth}"), 403)
+        });
+        assert_eq!(found, Some(Pattern::Everywhere(8)));
     }
 
     #[test]

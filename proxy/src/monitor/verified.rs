@@ -12,13 +12,21 @@ use crawlsight_gather::trial::Request;
 use url::Url;
 
 use super::queue::Job;
-use super::refusals::Pattern;
+use super::refusals::{Pattern, is_incidental};
 use super::rulings::Witness;
 use super::{Observation, SiteMonitor};
 use crate::findings::{Closer, Confidence, Finding, Key, PathId};
 
 const ACCESS: &str = agent_access::CHECK.id;
 const EDGE: &str = edge_parity::CHECK.id;
+
+/// What a request that was admitted shows.
+enum Proof {
+    /// The agent got what a replay would ask for.
+    Page,
+    /// Enough against refusals that were only counted. A recheck decides the others.
+    Status,
+}
 
 impl SiteMonitor {
     pub(super) fn heard_from_verified(
@@ -34,13 +42,29 @@ impl SiteMonitor {
         }
         match &answer.treatment {
             Treatment::Admitted(_) => {
-                self.overrule_edge_probes(token);
-                if !self.proves_access(seen, answer) {
-                    return;
+                let is_content = !is_incidental(path);
+                if is_content {
+                    self.overrule_edge_probes(token);
                 }
+                let Some(proof) = self.proof_of_access(seen, answer) else { return };
                 self.refusals.lock().served(token, path, at);
-                self.clear_by_traffic(ACCESS, token, (&seen.url, &request.persona), is_replayable);
-                while path != "/robots.txt"
+                let has_replay = self
+                    .findings
+                    .get(&Key::new(ACCESS, token, path))
+                    .is_some_and(|open| open.replay().is_some());
+                match proof {
+                    Proof::Page => self.clear_by_traffic(
+                        ACCESS,
+                        token,
+                        (&seen.url, &request.persona),
+                        is_replayable,
+                    ),
+                    Proof::Status if has_replay => {}
+                    Proof::Status => self
+                        .findings
+                        .close(&Key::new(ACCESS, token, path), "the verified agent was served"),
+                }
+                while is_content
                     && let Some(open) = self
                         .findings
                         .find(ACCESS, token, |open| matches!(open.closer, Closer::AnyTraffic))
@@ -55,7 +79,7 @@ impl SiteMonitor {
                 let is_expected = self.judge(|context| {
                     agent_access::is_for_sale(&seen.claim.agent, path, refusal, &context.intent)
                 });
-                if is_own_fault || is_expected {
+                if is_own_fault || is_expected || self.findings.is_waived_on(ACCESS, token, path) {
                     return;
                 }
                 self.refusals.lock().refused(token, path, refusal, at);
@@ -73,23 +97,28 @@ impl SiteMonitor {
 
     /// A HEAD or a 304 may hide a challenge, a cookie may be a pass, and a redirect to https comes
     /// before any firewall.
-    fn proves_access(&self, seen: &Observation, answer: &Answer) -> bool {
-        let open =
-            self.findings.get(&Key::new(ACCESS, &seen.claim.agent.token, path_of(&seen.url)));
-        let has_a_pass =
-            seen.has_cookie && open.as_ref().is_some_and(|open| open.replay().is_some());
-        let browser_status = open.and_then(|open| open.evidence.first()?.browser_status);
-        let is_the_page = answer.reply.as_ref().is_ok_and(|reply| match reply.status {
-            200..=203 => true,
-            301..=303 | 307 | 308 => {
-                let moves_on = reply
-                    .redirect_target()
-                    .is_some_and(|target| path_of(&target) != path_of(&seen.url));
-                moves_on && browser_status.is_none_or(|status| status >= 300)
+    fn proof_of_access(&self, seen: &Observation, answer: &Answer) -> Option<Proof> {
+        let (token, path, reply) =
+            (&seen.claim.agent.token, path_of(&seen.url), answer.reply.as_ref().ok()?);
+        let open = self.findings.get(&Key::new(ACCESS, token, path));
+        let browser_status = open.as_ref().and_then(|open| open.evidence.first()?.browser_status);
+        let moves_on = match reply.redirect_target() {
+            Some(target) => path_of(&target) != path,
+            // A log does not say where to.
+            None => seen.url.scheme() == self.route().root().scheme(),
+        };
+        match reply.status {
+            200..=203 if seen.method == http::Method::GET && !seen.has_cookie => Some(Proof::Page),
+            200..=203 if seen.method == http::Method::GET => Some(Proof::Status),
+            200..=206 | 304 => (!self.hides_behind_a_good_status(token)).then_some(Proof::Status),
+            301..=303 | 307 | 308
+                if moves_on && browser_status.is_some_and(|status| status >= 300) =>
+            {
+                Some(Proof::Page)
             }
-            _ => false,
-        });
-        seen.method == http::Method::GET && is_the_page && !has_a_pass
+            301..=303 | 307 | 308 if moves_on => Some(Proof::Status),
+            _ => None,
+        }
     }
 
     /// The agent itself has passed `check`, asking for `url` as `persona`.
@@ -160,8 +189,10 @@ impl SiteMonitor {
     pub(super) fn report_pattern(&self, trial: &Trial, is_public: bool) {
         let (token, path) = (&trial.token, path_of(&trial.url));
         let Some(refusal) = trial.agent.refusal() else { return };
+        let is_blind = self.metrics.watch_blind.with_label_values(&[self.name()]).get() == 1;
+        // An origin may be closed to all but its CDN, whose log knows better.
         let is_closed_to_all =
-            self.metrics.watch_blind.with_label_values(&[self.name()]).get() == 1;
+            is_blind && self.browsers.lock().are_served(path, is_public) != Some(true);
         if is_closed_to_all || self.browsers.lock().may_be_refused(path) {
             return;
         }
