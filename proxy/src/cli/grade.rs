@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crawlsight_catalog::Report;
 use crawlsight_config::Overrides;
 use crawlsight_facts::text::excerpt;
+use crawlsight_facts::{Capture, Reply};
 
 use super::selection::{Selection, rubric_named};
 use super::{block_on, exit_for, grade_site, load_settings};
@@ -38,6 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
+    std::thread::Builder::new().spawn(warm_up).ok();
     let flags = Overrides { offline: args.offline, ..Overrides::default() };
     let settings = load_settings(args.config.as_deref(), flags)?;
     let chosen = args.rubric.as_deref().map(rubric_named).transpose()?;
@@ -76,4 +78,17 @@ fn no_score(report: &Report) -> Failure {
         None => ("less than half of it could be measured", reach),
     };
     Failure::unmeasured(format!("{} has no score: {}. {advice}", report.url, excerpt(why, 1000)))
+}
+
+/// The readers compile their patterns on first use, which is a third of a small grade's work.
+/// Reading a made-up page gets that done on another core.
+fn warm_up() {
+    const PAGE: &str = "<title>A lamp</title><h1>A lamp</h1><p>It costs $5.</p><a href=/a>More</a>";
+    let Ok(url) = "http://localhost/".parse::<url::Url>() else { return };
+    let reply = |status, body| {
+        Reply::new(url.clone(), status, http::HeaderMap::new(), Capture::whole(body))
+    };
+    crawlsight_facts::outcome::read(&reply(404, "Not found"));
+    reply(200, PAGE).storefront().ok();
+    crawlsight_catalog::Rubric::all();
 }

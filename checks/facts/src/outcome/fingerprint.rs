@@ -1,6 +1,6 @@
 //! Loading `fingerprints.toml`, and matching a reply's headers and redirect against it.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use regex::Regex;
@@ -111,7 +111,11 @@ pub(super) type WholeLine = Phrase<true, true>;
 /// A list of alternative patterns, tied to the start or to both ends of a line.
 #[derive(Deserialize)]
 #[serde(try_from = "Vec<String>")]
-pub(super) struct Phrase<const START: bool, const END: bool>(Regex);
+pub(super) struct Phrase<const START: bool, const END: bool> {
+    source: String,
+    /// On first use: most are never needed, and together they take longer than a small grade.
+    compiled: OnceLock<Regex>,
+}
 
 impl<const START: bool, const END: bool> TryFrom<Vec<String>> for Phrase<START, END> {
     type Error = regex::Error;
@@ -123,13 +127,23 @@ impl<const START: bool, const END: bool> TryFrom<Vec<String>> for Phrase<START, 
             (true, false) => (LEAD_IN, "(?: |$)"),
             (false, _) => ("", ""),
         };
-        Regex::new(&format!("(?m){start}(?:{}){end}", alternatives.join("|"))).map(Self)
+        let source = format!("(?m){start}(?:{}){end}", alternatives.join("|"));
+        if cfg!(test) {
+            Regex::new(&source)?;
+        }
+        Ok(Self { source, compiled: OnceLock::new() })
     }
 }
 
 impl<const START: bool, const END: bool> Phrase<START, END> {
     pub fn find<'a>(&self, text: &'a str) -> Option<&'a str> {
-        self.0.find(text).map(|found| found.as_str().trim())
+        if text.is_empty() {
+            return None;
+        }
+        let compiled = self
+            .compiled
+            .get_or_init(|| Regex::new(&self.source).expect("a test compiles every phrase"));
+        compiled.find(text).map(|found| found.as_str().trim())
     }
 }
 
@@ -198,4 +212,12 @@ impl Fingerprints {
 pub(super) fn redirect_sign(to: &Url) -> String {
     let address = format!("{}{}", to.host_str().unwrap_or_default(), to.path());
     format!("a redirect to {}", excerpt(&address, MAX_SIGN_CHARS))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_phrase_compiles() {
+        assert!(!super::FINGERPRINTS.table.wording.is_empty());
+    }
 }
