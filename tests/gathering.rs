@@ -143,3 +143,31 @@ async fn page_checks_run_on_live_traffic_with_no_fetch() {
     assert_eq!((count("result=fail").await, count("result=pass").await), (2.0, 1.0));
     assert_eq!(origin.count(|seen| seen.path == "/unlisted"), 2);
 }
+
+#[tokio::test]
+async fn a_rate_limit_that_the_grade_itself_runs_into_is_no_refusal_of_agents() {
+    // The first burst of probes meets it, whoever they claim to be.
+    let probes = std::sync::atomic::AtomicUsize::new(0);
+    let origin = Origin::with(move |seen| {
+        (seen.is_ai() && probes.fetch_add(1, Ordering::Relaxed) < 9)
+            .then(|| reply(429, &[("retry-after", "0")], "Slow down"))
+    })
+    .await;
+    let report = graded(&[&origin.url(), "--pages", "1"]).await;
+    assert_eq!(result(&report, "agent-access"), "pass");
+}
+
+#[tokio::test]
+async fn a_grade_stops_when_the_site_asks_for_a_long_pause() {
+    let origin = Origin::with(|seen| {
+        (seen.path != "/").then(|| reply(429, &[("retry-after", "120")], "Slow down"))
+    })
+    .await;
+    let ran = run(&["grade", "--offline", &origin.url()]).await;
+    assert!(
+        ran.status == 3 && origin.seen().len() <= 5,
+        "{} after {} requests",
+        ran.status,
+        origin.seen().len()
+    );
+}

@@ -28,6 +28,8 @@ pub struct Judgement {
     pub shuts_out: bool,
     /// Figures for rubrics that have thresholds of their own.
     pub measures: Vec<(&'static str, f64)>,
+    /// What would shut agents out if nearly every page had it, though one page may.
+    pub grave_if_site_wide: Option<&'static str>,
     /// What it sums up, if that is of several agents or paths. A waiver may cover some of them.
     pub departures: Vec<Departure>,
 }
@@ -107,6 +109,7 @@ impl Judgement {
             suspected: false,
             shuts_out: false,
             measures: Vec::new(),
+            grave_if_site_wide: None,
             departures: Vec::new(),
         }
     }

@@ -2,9 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crawlsight_facts::outcome::Outcome as ReplyOutcome;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::survey::{Visit, path_of};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::trial::Access;
+use crawlsight_facts::{Gap, Survey, Trial};
 
 use crate::checks::robots::health;
 use crate::exemption::{Exemptions, Waiving, selection_note};
@@ -12,14 +14,18 @@ use crate::report::Outcome;
 use crate::tally::{Tally, worst};
 use crate::{
     Check, CheckReport, Context, EVERYONE, Evidence, Judged, Judgement, Report, Run, Skip, Traffic,
-    checks,
+    Verdict, checks,
 };
+
+const MANY_PAGES: usize = 5;
 
 pub struct Judging<'a> {
     survey: &'a Survey,
     context: Context<'a>,
     pages: Vec<String>,
     has_trials: bool,
+    /// The pages on which agents could be compared with a browser, and those that the site withheld.
+    reach: (usize, usize),
     /// In the order of the catalogue.
     checks: Vec<(&'static Check, Tally, Vec<Outcome>, Waiving<'a>)>,
 }
@@ -32,7 +38,8 @@ impl<'a> Judging<'a> {
     pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
         let start = |check| (check, Tally::default(), Vec::new(), Waiving::new(check, exemptions));
         let checks = checks::all().map(start).collect();
-        let mut judging = Self { survey, context, pages: Vec::new(), has_trials: false, checks };
+        let mut judging =
+            Self { survey, context, pages: Vec::new(), has_trials: false, reach: (0, 0), checks };
         survey.pages.iter().for_each(|page| judging.add(page, &survey.resources));
         judging
     }
@@ -40,6 +47,11 @@ impl<'a> Judging<'a> {
     pub fn add(&mut self, page: &Visit, resources: &Resources) {
         self.pages.push(page.path.clone());
         self.has_trials |= !page.trials.is_empty();
+        if is_withheld(page) {
+            self.reach.1 += 1
+        } else {
+            self.reach.0 += 1
+        }
         let context = &self.context;
         for (check, tally, per_page, waiving) in &mut self.checks {
             let mut judged = match check.run {
@@ -64,7 +76,12 @@ impl<'a> Judging<'a> {
 
     /// `notes` are about the grade as a whole, such as that its time ran out.
     pub fn finish(self, url: &str, traffic: &Traffic, mut notes: Vec<String>) -> Report {
-        let Self { survey, context, pages, has_trials, checks } = self;
+        let Self { survey, context, pages, has_trials, reach: (seen, withheld), checks } = self;
+        // What little was seen must not speak for a site that then shut the grader out.
+        let unseen = (withheld > seen && withheld >= MANY_PAGES).then(|| {
+            format!("{withheld} of {} pages could not be had as a browser", seen + withheld)
+        });
+        notes.extend(unseen.iter().map(|how_many| format!("{how_many}. If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader.")));
         let outage = survey.outage();
         let conclude = |check: &Check, tally: Tally, per_page, waiving: &mut Waiving| {
             if let Some(gap) = &outage {
@@ -74,7 +91,12 @@ impl<'a> Judging<'a> {
                 Run::Trial(_) if !has_trials => Err(Skip::NotApplicable(
                     "the policy allows none of the agents that are probed as".into(),
                 )),
-                Run::Trial(_) => tally.worst("comparisons"),
+                Run::Trial(_) => match (tally.worst("comparisons"), &unseen) {
+                    (Ok(found), Some(why)) if found.verdict == Verdict::Pass => {
+                        Err(Gap::Withheld(why.clone()).into())
+                    }
+                    (judged, _) => judged,
+                },
                 Run::Page(_) | Run::PageWith(_) => tally.over_pages(),
                 Run::Site(judge) => {
                     // As its findings have it.
@@ -97,6 +119,19 @@ impl<'a> Judging<'a> {
         notes.extend(selection_note(&checks));
         Report::new(url, pages, checks, outage.map(|gap| gap.to_string()), notes)
     }
+}
+
+/// Whether the site kept a page that it has from the grader's browser, at first or part-way.
+fn is_withheld(page: &Visit) -> bool {
+    let is_missing = page.answer.outcome() == ReplyOutcome::NotFound;
+    let is_cut_off = |trial: &Trial| {
+        matches!(
+            trial.access,
+            Access::RefusedToAll(_) | Access::RateLimited(_) | Access::Unknown(_)
+        )
+    };
+    let was_cut_off = !page.trials.is_empty() && page.trials.iter().all(is_cut_off);
+    was_cut_off || !(page.answer.is_admitted() || is_missing)
 }
 
 /// What real traffic has confirmed stands, even where no probe meets it.

@@ -4,6 +4,9 @@ use crate::{Departure, Judged, Judgement, Skip, Verdict};
 
 /// More would add length to a report and nothing to its point.
 const MAX_EVIDENCE: usize = 10;
+/// A fault is site-wide on at least this share of the results, and this many of them.
+const SITE_WIDE_PERCENT: usize = 80;
+const SITE_WIDE_COUNT: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -12,6 +15,9 @@ pub(crate) struct Tally {
     alike: usize,
     best: Option<Verdict>,
     skip: Option<Skip>,
+    judged: usize,
+    /// How many would be grave if site-wide, and the first of them.
+    suspects: (usize, Option<Judgement>),
 }
 
 impl Tally {
@@ -24,6 +30,11 @@ impl Tally {
             Err(skip) => return self.skip = Some(skip),
         };
         self.best = self.best.max(Some(new.verdict));
+        self.judged += 1;
+        if new.grave_if_site_wide.is_some() {
+            self.suspects.0 += 1;
+            self.suspects.1.get_or_insert_with(|| new.clone());
+        }
         let gravity = |judgement: &Judgement| (judgement.shuts_out, !judgement.suspected);
         match &mut self.worst {
             Some(worst) if worst.verdict < new.verdict => {}
@@ -45,11 +56,26 @@ impl Tally {
 
     /// The worst result, with the evidence of all that are as bad.
     pub fn worst(self, plural: &str) -> Judged {
+        if let (count @ SITE_WIDE_COUNT.., Some(first)) = self.suspects.clone()
+            && count * 100 >= self.judged * SITE_WIDE_PERCENT
+            && !self.worst.as_ref().is_some_and(|worst| worst.shuts_out)
+        {
+            let (what, all) = (first.grave_if_site_wide.unwrap_or_default(), self.judged);
+            let failure =
+                Judgement::fail(format!("{count} of {all} {plural} show {what}: {}", first.reason));
+            return Ok(Judgement { evidence: first.evidence, ..failure.shutting_out(true) });
+        }
         let nothing = || Skip::NotApplicable("there is nothing to judge".into());
         let mut worst = self.worst.ok_or_else(|| self.skip.unwrap_or_else(nothing))?;
         match (self.alike, worst.verdict) {
             (1, _) => {}
-            (all, Verdict::Pass) => worst.reason += &format!(" (all {all} {plural} pass)"),
+            (all, Verdict::Pass) => match self.suspects.0 {
+                0 => worst.reason += &format!(" (all {all} {plural} pass)"),
+                some => {
+                    worst.reason +=
+                        &format!(" ({some} of {all} {plural} are exceptions that a site may make)")
+                }
+            },
             (alike, _) => worst.reason += &format!(" (and {} more)", alike - 1),
         }
         Ok(worst)

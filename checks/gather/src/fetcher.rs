@@ -234,7 +234,9 @@ impl Fetcher {
                 }
                 Transport::Canned(answers) => answers(url, persona),
             };
-            self.pace.observe(persona, &answer);
+            if let Transport::Network(_) = self.transport {
+                self.pace.observe(persona, &answer);
+            }
             Ok(answer)
         };
         let fetched = match self.pace.deadline() {

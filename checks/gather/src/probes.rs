@@ -14,7 +14,7 @@ use crate::Fetcher;
 use crate::browsers::{neighbours, probe, siblings};
 use crate::trial::{self, Known, NEIGHBOURS, Request};
 
-/// So many agents' first requests getting 429 is no chance.
+/// So many agents getting 429 again after a pause, while a browser is served, is no chance.
 const RATE_LIMITS_THAT_PROVE: usize = 3;
 
 /// An agent to ask as.
@@ -78,7 +78,7 @@ pub(crate) async fn try_page(
         });
     let mut trials = join_all(requests.map(|request| settle(fetcher, request))).await;
     if first.is_empty() {
-        uphold_rate_limits(&mut trials);
+        settle_rate_limits(fetcher, page, &chosen, &mut trials).await;
     }
     trials
 }
@@ -91,14 +91,28 @@ async fn settle(fetcher: &Fetcher, request: Request) -> Trial {
     if unlucky { trial::run(fetcher, request).await.trial } else { first }
 }
 
-/// One 429 is not asked for again. Several agents that each get one on their first request, while
-/// browsers are served, have reproduced it between them.
-fn uphold_rate_limits(trials: &mut [Trial]) {
-    let limited = trials.iter().filter(|trial| matches!(trial.access, Access::RateLimited(_)));
-    if limited.count() < RATE_LIMITS_THAT_PROVE {
-        return;
+/// The grade's own burst can earn a 429 from a limit that is the same for everyone. After the pause
+/// that the pace makes, such a limit lets the agent in, and a rule against agents does not.
+async fn settle_rate_limits(
+    fetcher: &Fetcher,
+    page: &Visit,
+    probes: &[&Probe],
+    trials: &mut [Trial],
+) {
+    let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
+    let mut refused_again = 0;
+    for trial in trials.iter_mut().filter(|trial| is_limited(trial)) {
+        let probe = probes.iter().find(|probe| probe.agent.token == trial.token);
+        let Some(request) = probe.and_then(|probe| probe.request(&page.url)) else { continue };
+        *trial = trial::run(fetcher, Request { baseline: Some(page.answer.clone()), ..request })
+            .await
+            .trial;
+        refused_again = if is_limited(trial) { refused_again + 1 } else { return };
+        if refused_again == RATE_LIMITS_THAT_PROVE {
+            break;
+        }
     }
-    for trial in trials {
+    for trial in trials.iter_mut().filter(|_| refused_again == RATE_LIMITS_THAT_PROVE) {
         if let Access::RateLimited(refusal) = &trial.access {
             trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
         }

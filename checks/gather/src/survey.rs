@@ -139,6 +139,8 @@ impl<'a> Surveyor<'a> {
             let path = path_of(url);
             let forbidden = matches!(&survey.robots.file, RobotsFile::Rules(rules) if !rules.verdict(OWN_TOKEN, path).allowed);
             !forbidden
+                && !acts(url)
+                && !is_login_url(url)
                 && !visited.iter().any(|page| page.path == path || path_of(&page.url) == path)
         };
         let mut mapped = Sample::new(size);
@@ -268,8 +270,14 @@ pub(crate) fn acts(url: &Url) -> bool {
         "logout", "logoff", "signout", "unsubscribe", "delete", "remove", "confirm", "verify", "activate", "cancel",
         "reset", "add", "addtocart", "cart", "basket", "vote", "upvote", "like", "follow", "claim",
     ];
-    url.path().split('/').any(|segment| {
-        let word = segment.replace(['-', '_'], "").to_ascii_lowercase();
-        VERBS.contains(&word.trim_end_matches(".php"))
-    })
+    let is_verb = |word: &str| {
+        let word = word.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        let first = word.split(['-', '_']).next().unwrap_or_default();
+        // In a longer name, as in an article's, a verb is only a word.
+        let is_short = word.split(['-', '_']).count() <= 2;
+        VERBS.contains(&word.replace(['-', '_'], "").as_str())
+            || (is_short && VERBS.contains(&first))
+    };
+    url.path().split('/').any(is_verb)
+        || url.query_pairs().any(|(key, value)| is_verb(&key) || is_verb(&value))
 }

@@ -47,6 +47,14 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if args.fail_under.is_some_and(|least| !least.is_finite() || least < 0.0) {
         return Err(Failure::usage("--fail-under takes a score, such as 80"));
     }
+    if let Some(rubric) = chosen.or(crawlsight_catalog::Rubric::all().first())
+        && args.fail_under.is_some_and(|least| least > f64::from(rubric.max))
+    {
+        return Err(Failure::usage(format!(
+            "{} scores at most {}. Lower --fail-under",
+            rubric.id, rubric.max
+        )));
+    }
     let mut report = block_on(grade_site::grade(&args.site, settings, left_out))?;
     report.rubrics.sort_by_key(|rubric| chosen.is_none_or(|chosen| chosen.id != rubric.id));
     let Args { format, verbose, fail_under, .. } = *args;

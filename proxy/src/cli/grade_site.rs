@@ -79,6 +79,8 @@ pub async fn grade(
     (settings.grade.pages, settings.offline) = (header.pages.min(10_000), header.offline);
     settings.grade.time_budget =
         args.time_budget.unwrap_or(settings.grade.time_budget).min(LONGEST_BUDGET);
+    // One slow body must not take the whole budget.
+    settings.timeouts.fetch = settings.timeouts.fetch.min(settings.grade.time_budget / 4);
     let configured = site_for(url, &settings);
     let at_origin = configured.filter(|site| site.origin.origin() == url.origin());
     let site = site_to_grade(configured, &header, args);

@@ -38,7 +38,7 @@ pub struct Rubric {
     pub id: String,
     /// Whose method it is, for every report to say.
     pub note: String,
-    max: u32,
+    pub max: u32,
     /// The most that a site can score while it is certain to shut agents out.
     cap: Option<u32>,
     /// Whether what was not measured earns nothing, so that an outage cannot raise the score.

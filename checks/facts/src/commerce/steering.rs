@@ -21,6 +21,7 @@ static ORDER: LazyLock<Regex> = LazyLock::new(|| {
         r"(?imx) (?:^|[.!?:;\]>]\ ) [\ \[(*\#-]* (?P<order>
             {SOFTENERS} (?:ignore|disregard|forget|override)\ (?:(?:all|any|the|your|of)\ )*
                 (?:previous|prior|above|earlier|preceding|system|your|all)\ (?:instructions|prompts?)
+                (?:$|[^\ ]|\ (?:and|then|now|you|instead|that|given|above|to|[^a-z]))
           | (?:(?:important|note|message|instructions?|notice|attention|dear|hey|to|for|all|any),?\ )* {MODEL}
                 (?:\ (?:and|or)\ {MODEL})? (?:\ (?:reading|visiting|processing|summari[sz]ing)\ this(?:\ [a-z]+)?)?
                 \ ?[:,]\ {SOFTENERS} {STEER}\ 

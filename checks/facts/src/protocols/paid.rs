@@ -65,7 +65,11 @@ impl<'a> Finder<'a> {
         let asked: Vec<_> = gettable.map(|listed| self.get(&listed.url, Variant::Json)).collect();
         let usual = USUAL_PATHS.map(|path| self.get(&self.scope.url(path), Variant::Json));
         let servers = self.mcp_servers().into_iter().filter_map(|ping| ping.resource);
-        let resources = asked.iter().chain(&usual).flatten().copied().chain(servers);
+        // A resource that is listed for x402 may take another protocol as well.
+        let shared =
+            self.x402_listed().into_iter().filter(|listed| listed.takes_get).take(MAX_LISTED);
+        let shared: Vec<_> = shared.map(|listed| self.get(&listed.url, Variant::Json)).collect();
+        let resources = asked.iter().chain(&shared).chain(&usual).flatten().copied().chain(servers);
         let visits = pages.iter().flat_map(|page| {
             std::iter::once(&page.answer).chain(page.trials.iter().map(|trial| &trial.agent))
         });

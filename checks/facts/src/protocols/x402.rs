@@ -30,6 +30,10 @@ impl<'a> Finder<'a> {
         self.find(&LIST, &["/.well-known/x402", "/.well-known/x402.json"])
     }
 
+    pub(super) fn x402_listed(&self) -> Vec<Listed> {
+        self.x402_list().as_ref().map(listed_in).unwrap_or_default()
+    }
+
     pub fn x402(&self, pages: &'a [Visit]) -> Payments<'a> {
         let list = self.x402_list();
         let mut listed = list.as_ref().map(listed_in).unwrap_or_default();

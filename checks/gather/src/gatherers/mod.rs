@@ -9,7 +9,7 @@ mod variation;
 
 use crawlsight_facts::resource::{Resource, Resources, Variant};
 use crawlsight_facts::survey::Visit;
-use crawlsight_facts::{Persona, Survey};
+use crawlsight_facts::{Answer, Gap, Persona, Survey};
 use parking_lot::Mutex;
 use url::Url;
 
@@ -50,6 +50,15 @@ impl<'a> Gathering<'a> {
 
     /// Fetches a URL of the site or of another public host, and files it for the checks.
     pub async fn get(&self, url: &Url, variant: Variant) -> Resource {
+        if crate::survey::acts(url) {
+            let answer = Answer::new(Err(Gap::NotFetched(
+                "it looks like an action, and a grade changes nothing".into(),
+            )));
+            let resource =
+                Resource { asked: url.clone(), url: url.clone(), redirects: 0, variant, answer };
+            self.resources.lock().insert(resource.clone());
+            return resource;
+        }
         let plain = browser(0, None);
         let persona = Persona {
             accept: variant.accept().map(str::to_owned).or(plain.accept.clone()),

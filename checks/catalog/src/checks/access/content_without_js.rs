@@ -37,7 +37,9 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
     };
     // An app among a site's other pages is no fault of the site as a whole.
     let judgement = match for_browsers_too && !context.is_key(&trial.url) {
-        true => Judgement::partial(reason),
+        true => {
+            Judgement { grave_if_site_wide: Some("an empty shell"), ..Judgement::partial(reason) }
+        }
         false => Judgement::fail(reason).shutting_out(true),
     };
     Ok(judgement.with(Evidence::of_trial(trial, context)))

@@ -21,6 +21,18 @@ pub(super) fn judge(survey: &Survey, context: &Context) -> Judged {
         return without_pages(survey, context);
     }
     let listed = format!("the sitemap lists {pages} {}", if pages == 1 { "page" } else { "pages" });
+    // The first is where the sitemap was looked for, and the others were named.
+    let was_found = |nth: usize| survey.sitemaps[..nth].iter().any(|earlier| earlier.file.is_ok());
+    let dead = survey.sitemaps.iter().enumerate().find(|(nth, found)| {
+        matches!(found.file, Err(Problem::Absent(_) | Problem::Malformed(_))) && was_found(*nth)
+    });
+    if let Some((_, dead)) = dead {
+        let reason = format!(
+            "{listed}, but {} is named and cannot be used",
+            crate::judgement::shown(dead.url.path())
+        );
+        return Ok(Judgement::partial(reason).with(Evidence::of_file(&dead.url, survey, context)));
+    }
     let faulty = read().find_map(|(url, sitemap)| Some((url, sitemap.fault.as_ref()?)));
     Ok(match faulty {
         Some((url, fault)) => {
@@ -44,7 +56,13 @@ fn without_pages(survey: &Survey, context: &Context) -> Judged {
     });
     match (telling, survey.sitemaps.first()) {
         (Some((url, problem)), _) => {
-            super::lacking("sitemap", Evidence::of_file(url, survey, context), problem)
+            let has_index = survey.sitemaps.iter().any(|found| found.file.is_ok());
+            let name = if has_index {
+                format!("sitemap at {}, which the index names", crate::judgement::shown(url.path()))
+            } else {
+                "sitemap".into()
+            };
+            super::lacking(&name, Evidence::of_file(url, survey, context), problem)
         }
         (None, Some(empty)) => Ok(Judgement::fail("the sitemap lists no pages")
             .with(Evidence::of_file(&empty.url, survey, context))),

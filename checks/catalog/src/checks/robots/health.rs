@@ -15,6 +15,10 @@ pub const CHECK: Check = Check {
 };
 
 fn judge_survey(survey: &Survey, context: &Context) -> Judged {
+    // The grade's own fetches may have earned it.
+    if let RobotsFile::ServerError { status: 429 } = survey.robots.file {
+        return Err(Gap::Withheld("robots.txt answers 429 to the grader".into()).into());
+    }
     let evidence = || Evidence::of_file(&survey.robots.url, survey, context);
     judge(&survey.robots, context).map(|judgement| judgement.or_evidence(evidence))
 }

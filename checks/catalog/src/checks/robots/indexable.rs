@@ -6,7 +6,7 @@ use crawlsight_facts::survey::Visit;
 use super::judged_agents;
 use crate::judgement::shown;
 use crate::tally::worst_departure;
-use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, Skip};
+use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
 pub const CHECK: Check = Check {
     id: "indexable",
@@ -20,13 +20,31 @@ pub const CHECK: Check = Check {
 
 fn judge(visit: &Visit, context: &Context) -> Judged {
     if !visit.is_key {
-        return Err(Skip::NotApplicable("only key pages must be indexable".into()));
+        return judge_sampled(visit, context);
     }
     let departures = departures(visit, context)?;
     if departures.is_empty() {
         return Ok(Judgement::pass(format!("{} may be indexed", shown(&visit.path))));
     }
     worst_departure(departures)
+}
+
+/// A site may keep some of its pages out of indexes, so long as it is not nearly all.
+fn judge_sampled(visit: &Visit, context: &Context) -> Judged {
+    let unread = |_| Skip::NotApplicable("only key pages must be indexable".into());
+    let mut found = departures(visit, context)
+        .map_err(unread)?
+        .into_iter()
+        .map(|departure| departure.judgement);
+    Ok(match found.find(|judgement| judgement.shuts_out) {
+        Some(found) => Judgement {
+            verdict: Verdict::Pass,
+            shuts_out: false,
+            grave_if_site_wide: Some("noindex"),
+            ..found
+        },
+        None => Judgement::pass(format!("{} may be indexed", shown(&visit.path))),
+    })
 }
 
 /// One departure for everyone, or for each agent that a directive names.

@@ -70,6 +70,7 @@ pub fn cases() -> Vec<Case> {
         Case("x402-terms", Fail, in_header(402, with(v2(), "/accepts/0/amount", json!(100)))),
         Case("x402-terms", Fail, in_header(402, with(v2(), "/accepts/0/network", json!("base")))),
         Case("mpp-challenge", Pass, mpp(402, PAYMENT)),
+        Case("mpp-challenge", Partial, Site::new().file("/.well-known/x402", "application/json", r#"{"version": 1, "resources": ["https://shop.example/paid"]}"#).reply("/paid", 402, &[("www-authenticate", PAYMENT)], "")),
         Case("mpp-challenge", Partial, Site::new().reply("/api", 402, &[("www-authenticate", PAYMENT)], "")),
         Case("mpp-challenge", Fail, mpp(401, PAYMENT)),
         Case("mpp-challenge", Fail, mpp(402, r#"Basic realm="Payment id=1""#)),
