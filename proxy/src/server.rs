@@ -2,27 +2,20 @@
 //! busy audit delays neither a visitor nor a scrape.
 
 use std::net::{SocketAddr, TcpListener};
-use std::os::fd::IntoRawFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
 use crawlsight_config::Settings;
-use pingora::listeners::ListenerConfig;
-use pingora::protocols::l4::stream::L4BufferSettings;
-use pingora::server::Fds;
-use pingora::server::configuration::ServerConf;
-use pingora::services::Service;
 use prometheus::IntGauge;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::watch;
 
 use crate::admin;
 use crate::failure::Failure;
-use crate::gateway::{self, Deployment, Gateway};
+use crate::gateway::{self, Deployment, Socket};
 
 const AUDIT_THREADS: usize = 2;
-const READ_BUFFER: usize = 4096;
 const DRAIN_POLL: Duration = Duration::from_millis(20);
 
 pub struct Server {
@@ -52,9 +45,10 @@ impl Server {
         let (stopping, stop) = watch::channel(false);
 
         let mut listeners = vec![serve_admin(admin_socket, &current)?];
-        if let Some((socket, address)) = proxy_socket {
+        if let Some((listener, _)) = proxy_socket {
             let proxy = runtime("proxy", threads)?;
-            proxy.spawn(serve_proxy(socket, address, Gateway::new(current.clone()), threads, stop));
+            let sockets = vec![Socket { listener, is_tls: false }];
+            proxy.spawn(gateway::serve(sockets, current.clone(), stop));
             listeners.push(proxy);
         }
         Ok(Self { listen, admin, current, in_flight, stopping, audit, listeners })
@@ -147,22 +141,4 @@ fn serve_admin(
         })?;
     threads.spawn(axum::serve(socket, admin::router(current.clone())).into_future());
     Ok(threads)
-}
-
-async fn serve_proxy(
-    socket: TcpListener,
-    address: SocketAddr,
-    gateway: Gateway,
-    threads: usize,
-    stop: watch::Receiver<bool>,
-) {
-    let conf = ServerConf { threads, max_retries: gateway::MAX_ATTEMPTS, ..ServerConf::default() };
-    let mut service = pingora::proxy::http_proxy_service(&Arc::new(conf), gateway);
-    // With a write buffer, the headers of a slow reply wait for its body.
-    let buffers = L4BufferSettings::new(READ_BUFFER, 0);
-    service.add_listener(ListenerConfig::tcp(address.to_string()).l4_buffer(buffers));
-    let mut bound = Fds::new();
-    bound.add(address.to_string(), socket.into_raw_fd());
-    Service::start_service(&mut service, Some(Arc::new(parking_lot::Mutex::new(bound))), stop, 1)
-        .await;
 }

@@ -3,6 +3,7 @@
 mod deployment;
 mod faults;
 pub mod forwarded;
+mod listener;
 mod origin;
 mod tap;
 
@@ -23,12 +24,13 @@ use pingora::{Error, ErrorType, Result};
 pub use deployment::Deployment;
 use faults::Fault;
 use forwarded::Peer;
+pub use listener::{Socket, serve};
 use tap::Tap;
 
 use crate::monitor::{PROOF_PATH, Skipped};
 
 /// Pingora's default lets one failing request reach the origin sixteen times.
-pub const MAX_ATTEMPTS: usize = 3;
+const MAX_ATTEMPTS: usize = 3;
 
 pub struct Gateway {
     current: Arc<ArcSwap<Deployment>>,
