@@ -1,5 +1,6 @@
 //! What a check says.
 
+use crawlsight_facts::exchange::{Exchange, Method};
 use crawlsight_facts::parity::Difference;
 use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::robots::Rule;
@@ -158,6 +159,27 @@ impl Evidence {
             Some(&persona).filter(|persona| persona.accept.is_some()),
         );
         Self { curl, ..Self::at(&resource.url, context).answered(&resource.answer) }
+    }
+
+    /// A request that is more than a plain GET, and its reply.
+    pub fn of_exchange(exchange: &Exchange, context: &Context) -> Self {
+        let Exchange { request, answer } = exchange;
+        let quoted = |text: &str| format!("'{}'", excerpt(text, 2048).replace('\'', r"'\''"));
+        let mut evidence = Self::at(&request.url, context).answered(answer);
+        match request.method {
+            Method::Get | Method::Post => {}
+            Method::Head => evidence.curl += " -I",
+            other => evidence.curl += &format!(" -X {}", other.as_str()),
+        }
+        for (name, value) in &request.headers {
+            // A session is over by the time anyone reads this, and differs at each grade.
+            let value = if name.ends_with("session-id") { "SESSION" } else { value };
+            evidence.curl += &format!(" -H {}", quoted(&format!("{name}: {value}")));
+        }
+        if let Some(body) = &request.body {
+            evidence.curl += &format!(" --data-raw {}", quoted(body));
+        }
+        evidence
     }
 
     pub fn of_visit(page: &Visit, context: &Context) -> Self {

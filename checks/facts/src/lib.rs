@@ -9,6 +9,8 @@ pub mod census;
 pub mod commerce;
 pub mod directives;
 pub mod entities;
+pub mod events;
+pub mod exchange;
 pub mod file;
 pub mod gap;
 pub mod language;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use url::Url;
 
+use crate::exchange::{Exchange, Request};
 use crate::file::{self, Problem};
 use crate::{Answer, Gap, Reply};
 
@@ -34,7 +35,7 @@ pub struct Resource {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Resources(HashMap<(Url, Variant), Resource>);
+pub struct Resources(HashMap<(Url, Variant), Resource>, HashMap<Request, Exchange>);
 
 impl Variant {
     /// None for what a browser sends by itself.
@@ -66,5 +67,13 @@ impl Resources {
 
     pub fn insert(&mut self, resource: Resource) {
         self.0.insert((resource.asked.clone(), resource.variant), resource);
+    }
+
+    pub fn exchange(&self, request: &Request) -> Result<&Exchange, Gap> {
+        self.1.get(request).ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
+    }
+
+    pub fn insert_exchange(&mut self, exchange: Exchange) {
+        self.1.insert(exchange.request.clone(), exchange);
     }
 }

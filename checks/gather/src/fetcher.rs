@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crawlsight_facts::exchange::Request;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::text::excerpt;
@@ -32,7 +33,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// Answers in place of the network.
 pub type Canned = Arc<dyn Fn(&Url, &Persona) -> Answer + Send + Sync>;
 
-type Memo = Mutex<HashMap<(Url, Persona), Arc<OnceCell<Answer>>>>;
+/// Answers the requests that are more than a plain GET, each at the URL that it has come to.
+pub type CannedExchanges = Arc<dyn Fn(&Url, &Request) -> Answer + Send + Sync>;
+
+type Memo = Mutex<HashMap<(Url, Persona, Option<Arc<Request>>), Arc<OnceCell<Answer>>>>;
 
 /// Cheap to clone: clones share their connections.
 #[derive(Clone)]
@@ -46,12 +50,14 @@ pub struct Fetcher {
     in_flight: Option<Arc<Semaphore>>,
     memo: Option<Arc<Memo>>,
     recorder: Option<Arc<Recorder>>,
+    /// What to send in place of a plain GET.
+    request: Option<Arc<Request>>,
 }
 
 #[derive(Clone)]
 enum Transport {
     Network(Arc<Network>),
-    Canned(Canned),
+    Canned(Canned, Option<CannedExchanges>),
 }
 
 /// How far redirects may lead.
@@ -71,7 +77,15 @@ impl Fetcher {
     }
 
     pub fn canned(answers: Canned, route: Route, options: &Options, pace: Arc<dyn Pace>) -> Self {
-        Self::over(Transport::Canned(answers), route, options, pace)
+        Self::over(Transport::Canned(answers, None), route, options, pace)
+    }
+
+    /// Gives a canned fetcher its answers to requests that are more than a plain GET.
+    pub fn exchanging(mut self, answers: CannedExchanges) -> Self {
+        if let Transport::Canned(_, exchanges) = &mut self.transport {
+            *exchanges = Some(answers);
+        }
+        self
     }
 
     fn over(transport: Transport, route: Route, options: &Options, pace: Arc<dyn Pace>) -> Self {
@@ -86,6 +100,7 @@ impl Fetcher {
             in_flight: None,
             memo: None,
             recorder: None,
+            request: None,
         }
     }
 
@@ -146,6 +161,13 @@ impl Fetcher {
         (url, answer)
     }
 
+    /// Sends a request to the site or to another public host.
+    pub(crate) async fn exchange(&self, request: &Request) -> Answer {
+        let sender = Self { request: Some(Arc::new(request.clone())), ..self.clone() };
+        let persona = Persona { accept: None, ..browsers::browser(0, None) };
+        sender.chase(&request.url, &persona, Reach::Anywhere).await.answer
+    }
+
     pub(crate) async fn chase(&self, asked: &Url, persona: &Persona, reach: Reach) -> Resource {
         let root = self.route.root();
         let is_listed_here = self.route.is_own(asked) || !self.route.is_to_origin();
@@ -164,7 +186,11 @@ impl Fetcher {
             else {
                 return ended(url, redirects, answer);
             };
-            if reach == Reach::Nowhere {
+            let stays = |request: &Arc<Request>| {
+                !request.may_follow(answer.status().unwrap_or_default(), &next)
+                    || crate::survey::acts(&next)
+            };
+            if reach == Reach::Nowhere || self.request.as_ref().is_some_and(stays) {
                 return ended(url, redirects, answer);
             }
             next.set_fragment(None);
@@ -191,7 +217,8 @@ impl Fetcher {
             return Answer::new(Err(Gap::NotFetched(format!("{host} {why}"))));
         }
         let Some(memo) = &self.memo else { return self.send(url, persona, is_outside).await };
-        let answer = memo.lock().entry((url.clone(), persona.clone())).or_default().clone();
+        let key = (url.clone(), persona.clone(), self.request.clone());
+        let answer = memo.lock().entry(key).or_default().clone();
         let patiently = || async {
             let first = self.send(url, persona, is_outside).await;
             let Some(pause) = pause_before_retry(&first) else { return first };
@@ -232,7 +259,11 @@ impl Fetcher {
                 Transport::Network(network) => {
                     network.send(self.call(url, persona, is_outside)).await
                 }
-                Transport::Canned(answers) => answers(url, persona),
+                Transport::Canned(answers, exchanges) => match (&self.request, exchanges) {
+                    (None, _) => answers(url, persona),
+                    (Some(request), Some(answers)) => answers(url, request),
+                    (Some(_), None) => return Err(crate::recording::not_recorded()),
+                },
             };
             if let Transport::Network(_) = self.transport {
                 self.pace.observe(persona, &answer);
@@ -247,13 +278,18 @@ impl Fetcher {
         };
         let answer = fetched.unwrap_or_else(|gap| Answer::new(Err(gap)));
         if let Some(recorder) = &self.recorder {
-            recorder.record(url, persona, &answer);
+            recorder.record(url, persona, self.request.as_deref(), &answer);
         }
         answer
     }
 
-    fn call<'a>(&self, url: &'a Url, persona: &Persona, is_outside: bool) -> Call<'a> {
+    fn call<'a>(&'a self, url: &'a Url, persona: &Persona, is_outside: bool) -> Call<'a> {
         let mut headers = headers_of(persona);
+        for (name, value) in self.request.iter().flat_map(|request| &request.headers) {
+            if let Ok(name) = name.parse() {
+                set(&mut headers, name, Some(value));
+            }
+        }
         let (mut target, host) =
             if is_outside { (url.clone(), None) } else { self.route.destination(url) };
         set(&mut headers, HOST, host.as_deref());
@@ -267,7 +303,14 @@ impl Fetcher {
             set(&mut headers, FORWARDED_FOR, Some(&address.to_string()));
             set(&mut headers, FORWARDED_PROTO, Some(url.scheme()));
         }
-        Call { url, target, headers, is_outside, max_body: self.max_body }
+        Call {
+            url,
+            target,
+            headers,
+            is_outside,
+            max_body: self.max_body,
+            request: self.request.as_deref(),
+        }
     }
 }
 

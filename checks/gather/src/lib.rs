@@ -15,7 +15,7 @@ mod sample;
 pub mod survey;
 pub mod trial;
 
-pub use fetcher::{Canned, Fetcher};
+pub use fetcher::{Canned, CannedExchanges, Fetcher};
 pub use guard::is_private;
 pub use network::{MARKER, Options, SetupError};
 pub use pace::{Pace, Steady, retry_after};

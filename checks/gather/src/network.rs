@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
+use crawlsight_facts::events;
+use crawlsight_facts::exchange::{Request, Until};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};
@@ -19,6 +21,8 @@ use crate::guard::{LEADS_INSIDE, PublicOnly};
 pub const MARKER: HeaderName = HeaderName::from_static("x-crawlsight");
 /// An event stream never ends, so it is read for only this long.
 const STREAM_WINDOW: Duration = Duration::from_millis(250);
+/// How long a stream is given to bring the reply to a request.
+const REPLY_WINDOW: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -52,6 +56,8 @@ pub(crate) struct Call<'a> {
     pub headers: HeaderMap,
     pub is_outside: bool,
     pub max_body: usize,
+    /// None for a plain GET.
+    pub request: Option<&'a Request>,
 }
 
 impl Network {
@@ -65,24 +71,36 @@ impl Network {
     }
 
     pub async fn send(&self, call: Call<'_>) -> Answer {
+        let (url, max_body) = (call.url, call.max_body);
+        let until = call.request.map(|request| request.until);
+        match self.open(call).await {
+            Ok((response, first_byte)) => Answer {
+                first_byte: Some(first_byte),
+                ..Answer::new(Ok(read(url, response, max_body, until).await))
+            },
+            Err(gap) => Answer::new(Err(gap)),
+        }
+    }
+
+    /// The reply with its body still to come, and how long its headers took.
+    async fn open(&self, mut call: Call<'_>) -> Result<(Response, Duration), Gap> {
         let is_tls = call.target.scheme() == "https";
         let client = self.clients[usize::from(call.is_outside)][usize::from(is_tls)]
             .get_or_init(|| self.client(call.is_outside, is_tls));
-        let client = match client {
-            Ok(client) => client,
-            Err(why) => return Answer::new(Err(Gap::Unreachable(why.clone()))),
-        };
-        let started = Instant::now();
-        match client.get(call.target).headers(call.headers).send().await {
-            Ok(response) => {
-                let first_byte = Some(started.elapsed());
-                Answer {
-                    first_byte,
-                    ..Answer::new(Ok(read(call.url, response, call.max_body).await))
-                }
-            }
-            Err(error) => Answer::new(Err(explain(&error))),
+        let client = client.as_ref().map_err(|why| Gap::Unreachable(why.clone()))?;
+        let method = call.request.and_then(|request| request.method.as_str().parse().ok());
+        if call.request.is_some_and(|request| request.until != Until::Closed) {
+            // Events are read as they come, before any content coding is undone.
+            call.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
+        let mut request =
+            client.request(method.unwrap_or_default(), call.target).headers(call.headers);
+        if let Some(body) = call.request.and_then(|request| request.body.clone()) {
+            request = request.body(body);
+        }
+        let started = Instant::now();
+        let response = request.send().await.map_err(|error| explain(&error))?;
+        Ok((response, started.elapsed()))
     }
 
     fn client(&self, is_outside: bool, is_tls: bool) -> Result<Client, String> {
@@ -117,13 +135,16 @@ fn read_authorities(path: &PathBuf) -> Result<Vec<Certificate>, SetupError> {
     if authorities.is_empty() { Err(fail("it holds none".into())) } else { Ok(authorities) }
 }
 
-async fn read(url: &Url, mut response: Response, max_body: usize) -> Reply {
+async fn read(url: &Url, mut response: Response, max_body: usize, end: Option<Until>) -> Reply {
     let headers = std::mem::take(response.headers_mut());
     let mut body = BytesMut::new();
-    let is_stream = headers
-        .get(CONTENT_TYPE)
-        .is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream"));
-    let until = is_stream.then(|| tokio::time::Instant::now() + STREAM_WINDOW);
+    let is_stream = headers.get(CONTENT_TYPE).is_some_and(|value| {
+        value.as_bytes().to_ascii_lowercase().starts_with(events::MEDIA_TYPE.as_bytes())
+    });
+    let window = if end.is_some() { REPLY_WINDOW } else { STREAM_WINDOW };
+    let until = is_stream.then(|| tokio::time::Instant::now() + window);
+    let end = end.filter(|end| is_stream && *end != Until::Closed);
+    let mut events = events::Reader::default();
     let gap = loop {
         let next = match until {
             Some(until) => tokio::time::timeout_at(until, response.chunk()).await,
@@ -135,7 +156,14 @@ async fn read(url: &Url, mut response: Response, max_body: usize) -> Reply {
                 body.extend_from_slice(&chunk[..max_body - body.len()]);
                 break Some(Gap::Oversized(max_body));
             }
-            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+            Ok(Some(chunk)) => {
+                body.extend_from_slice(&chunk);
+                if end
+                    .is_some_and(|end| events.feed(&chunk).iter().any(|event| end.is_met_by(event)))
+                {
+                    break None;
+                }
+            }
             Ok(None) => break None,
             Err(_) => break Some(Gap::Cut),
         }
@@ -197,7 +225,24 @@ mod tests {
             stream::iter([Ok::<_, std::io::Error>("data: 1\n\n")]).chain(stream::pending());
         let response = http::Response::builder().header(CONTENT_TYPE, "text/event-stream");
         let response = response.body(reqwest::Body::wrap_stream(events)).unwrap();
-        let reply = read(&"https://shop.example/mcp".parse().unwrap(), response.into(), 1024).await;
+        let reply =
+            read(&"https://shop.example/mcp".parse().unwrap(), response.into(), 1024, None).await;
         assert_eq!(reply.captured(), &Capture::partial("data: 1\n\n", Gap::Cut));
+    }
+
+    #[tokio::test]
+    async fn an_endless_stream_is_left_at_its_reply_or_at_the_cap() {
+        const NOTICE: &str = "data: {\"method\": \"notifications/message\"}\n\n";
+        for (second, gap) in
+            [("data: {\"result\": {}}\n\n", None), (NOTICE, Some(Gap::Oversized(1024)))]
+        {
+            let events = stream::iter([NOTICE, second]).chain(stream::repeat(NOTICE));
+            let body = reqwest::Body::wrap_stream(events.map(Ok::<_, std::io::Error>));
+            let response = http::Response::builder().header(CONTENT_TYPE, "text/event-stream");
+            let (url, response) =
+                ("https://shop.example/mcp".parse().unwrap(), response.body(body).unwrap());
+            let reply = read(&url, response.into(), 1024, Some(Until::JsonRpcReply)).await;
+            assert_eq!(reply.captured().gap, gap);
+        }
     }
 }

@@ -2,12 +2,14 @@
 //! then one line a fetch.
 
 use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
 use std::io::{BufRead, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use crawlsight_facts::exchange::Request;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use http::header::CONTENT_ENCODING;
 use http::{HeaderMap, HeaderName, HeaderValue};
@@ -15,7 +17,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::Canned;
+use crate::{Canned, CannedExchanges};
 
 const FORMAT: u32 = 1;
 const MAX_BYTES: u64 = 2 << 30;
@@ -39,6 +41,9 @@ pub struct Header {
 struct Exchange {
     url: Url,
     persona: Persona,
+    /// None for a plain GET.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    request: Option<Request>,
     /// None when there was no reply.
     status: Option<u16>,
     headers: Vec<(String, String)>,
@@ -89,7 +94,13 @@ impl Recorder {
         std::mem::replace(&mut *self.0.lock(), Ok(Box::new(std::io::sink())))?.flush()
     }
 
-    pub(crate) fn record(&self, url: &Url, persona: &Persona, answer: &Answer) {
+    pub(crate) fn record(
+        &self,
+        url: &Url,
+        persona: &Persona,
+        request: Option<&Request>,
+        answer: &Answer,
+    ) {
         let reply = answer.reply.as_ref().ok();
         let headers = reply.iter().flat_map(|reply| &reply.headers);
         let kept =
@@ -97,6 +108,7 @@ impl Recorder {
         self.write(&Exchange {
             url: url.clone(),
             persona: persona.clone(),
+            request: request.cloned(),
             status: answer.status(),
             headers: kept
                 .map(|(name, value)| {
@@ -126,8 +138,13 @@ impl Recorder {
     }
 }
 
-/// Reads a recording. A request that was made several times gets its answers in their order.
+/// Reads a recording's plain GETs.
 pub fn replay(file: impl BufRead) -> Result<(Header, Canned), RecordingError> {
+    replay_all(file).map(|(header, canned, _)| (header, canned))
+}
+
+/// Reads a recording. A request that was made several times gets its answers in their order.
+pub fn replay_all(file: impl BufRead) -> Result<(Header, Canned, CannedExchanges), RecordingError> {
     let mut file = file.take(MAX_BYTES);
     let mut line = Vec::new();
     let mut next = |line: &mut Vec<u8>| {
@@ -145,7 +162,7 @@ pub fn replay(file: impl BufRead) -> Result<(Header, Canned), RecordingError> {
     let header: Header =
         serde_json::from_value(first).map_err(|_| RecordingError::NotARecording)?;
 
-    let mut answers: HashMap<(Url, Persona), VecDeque<Exchange>> = HashMap::new();
+    let (mut answers, mut exchanges) = (Answers::new(), Answers::new());
     for number in 2.. {
         if !next(&mut line)? {
             break;
@@ -153,17 +170,25 @@ pub fn replay(file: impl BufRead) -> Result<(Header, Canned), RecordingError> {
         if !line.trim_ascii().is_empty() {
             let exchange: Exchange =
                 serde_json::from_slice(&line).map_err(|_| RecordingError::Damaged(number))?;
-            answers
-                .entry((exchange.url.clone(), exchange.persona.clone()))
-                .or_default()
-                .push_back(exchange);
+            let url = exchange.url.clone();
+            let queue = match &exchange.request {
+                Some(request) => exchanges.entry((url, request.clone())).or_default(),
+                None => answers.entry((url, exchange.persona.clone())).or_default(),
+            };
+            queue.push_back(exchange);
         }
     }
+    Ok((header, Arc::new(in_order(answers)), Arc::new(in_order(exchanges))))
+}
+
+type Answers<How> = HashMap<(Url, How), VecDeque<Exchange>>;
+
+fn in_order<How: Clone + Eq + Hash>(answers: Answers<How>) -> impl Fn(&Url, &How) -> Answer {
     let answers = Mutex::new(answers);
-    let canned = move |url: &Url, persona: &Persona| {
+    move |url, how| {
         let mut answers = answers.lock();
-        let Some(queue) = answers.get_mut(&(url.clone(), persona.clone())) else {
-            return Answer::new(Err(Gap::NotFetched("it is not in the recording".into())));
+        let Some(queue) = answers.get_mut(&(url.clone(), how.clone())) else {
+            return Answer::new(Err(not_recorded()));
         };
         let answer = queue[0].answer();
         // The last one answers any further asking.
@@ -171,8 +196,11 @@ pub fn replay(file: impl BufRead) -> Result<(Header, Canned), RecordingError> {
             queue.pop_front();
         }
         answer
-    };
-    Ok((header, Arc::new(canned)))
+    }
+}
+
+pub(crate) fn not_recorded() -> Gap {
+    Gap::NotFetched("it is not in the recording".into())
 }
 
 impl Exchange {

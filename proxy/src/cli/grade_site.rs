@@ -14,7 +14,7 @@ use crawlsight_facts::survey::path_of;
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::recording::{self, Header, Recorder};
 use crawlsight_gather::survey::Probe;
-use crawlsight_gather::{Canned, Fetcher, Route, Steady};
+use crawlsight_gather::{Canned, CannedExchanges, Fetcher, Route, Steady};
 use url::Url;
 
 use super::target;
@@ -98,7 +98,9 @@ pub async fn grade(
     );
     let options = grading::options(&settings, configured);
     let mut fetcher = match canned {
-        Some(answers) => Fetcher::canned(answers, route, &options, pace),
+        Some((answers, exchanges)) => {
+            Fetcher::canned(answers, route, &options, pace).exchanging(exchanges)
+        }
         None => Fetcher::new(route, &options, pace)?,
     };
     let unwritable = |file: &Path, error| {
@@ -170,11 +172,13 @@ async fn header_for(args: &Args, settings: &Settings) -> Result<(Header, bool), 
     Ok((header, is_loopback))
 }
 
-fn read_recording(file: &Path, args: &Args) -> Result<(Header, Option<Canned>, bool), Failure> {
+type Recorded = (Canned, CannedExchanges);
+
+fn read_recording(file: &Path, args: &Args) -> Result<(Header, Option<Recorded>, bool), Failure> {
     let read = File::open(file)
         .map_err(Into::into)
-        .and_then(|opened| recording::replay(BufReader::new(opened)));
-    let (header, canned) =
+        .and_then(|opened| recording::replay_all(BufReader::new(opened)));
+    let (header, canned, exchanges) =
         read.map_err(|error| Failure::usage(format!("cannot replay {}: {error}", file.display())))?;
     if args.url.as_deref().map(target::parse).transpose()?.is_some_and(|url| url != header.url) {
         return Err(Failure::usage(format!(
@@ -182,7 +186,7 @@ fn read_recording(file: &Path, args: &Args) -> Result<(Header, Option<Canned>, b
             header.url
         )));
     }
-    Ok((header, Some(canned), true))
+    Ok((header, Some((canned, exchanges)), true))
 }
 
 fn site_to_grade(configured: Option<&Site>, header: &Header, args: &Args) -> Site {

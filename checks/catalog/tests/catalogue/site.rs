@@ -9,6 +9,7 @@ use crawlsight_catalog::{
     Traffic, Vantage,
 };
 use crawlsight_config::{Agent, Policy, Registry};
+use crawlsight_facts::exchange;
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
@@ -49,6 +50,10 @@ pub struct Request {
     pub path: String,
     pub user_agent: String,
     pub accept: String,
+    pub method: &'static str,
+    /// Empty for a plain GET. The names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: String,
 }
 
 #[derive(Clone)]
@@ -202,7 +207,7 @@ impl Site {
     }
 
     async fn grade(&self) -> Report {
-        let site = self.clone();
+        let (site, same_site) = (self.clone(), self.clone());
         let options = crawlsight_gather::Options {
             timeout: Duration::MAX,
             max_body: usize::MAX,
@@ -211,11 +216,14 @@ impl Site {
         };
         let pace = Arc::new(Steady::new(None, Duration::from_secs(3600)));
         let fetcher = Fetcher::canned(
-            Arc::new(move |url, persona| site.answer(url, persona)),
+            Arc::new(move |url, persona| site.answer(url, persona, None)),
             Route::direct(&self.root, false),
             &options,
             pace,
-        );
+        )
+        .exchanging(Arc::new(move |url, sent| {
+            same_site.answer(url, &Persona::default(), Some(sent))
+        }));
         let probes = REGISTRY
             .agents()
             .iter()
@@ -244,16 +252,21 @@ impl Site {
         })
     }
 
-    fn answer(&self, url: &Url, persona: &Persona) -> Answer {
+    fn answer(&self, url: &Url, persona: &Persona, sent: Option<&exchange::Request>) -> Answer {
         let path = if url.origin() == self.root.origin() {
             crawlsight_facts::survey::path_of(url)
         } else {
             url.as_str()
         };
+        let headers = sent.map(|sent| sent.headers.clone()).unwrap_or_default();
+        let accept = headers.iter().find(|(name, _)| name == "accept").map(|(_, value)| value);
         let request = Request {
             path: path.into(),
             user_agent: persona.user_agent.clone(),
-            accept: persona.accept.clone().unwrap_or_default(),
+            accept: accept.or(persona.accept.as_ref()).cloned().unwrap_or_default(),
+            method: sent.map_or("GET", |sent| sent.method.as_str()),
+            body: sent.and_then(|sent| sent.body.clone()).unwrap_or_default(),
+            headers,
         };
         self.asked.lock().unwrap().push(request.clone());
         let response = self

@@ -7,6 +7,7 @@ mod protocols;
 mod readability;
 mod variation;
 
+use crawlsight_facts::exchange::{Exchange, Request};
 use crawlsight_facts::resource::{Resource, Resources, Variant};
 use crawlsight_facts::survey::Visit;
 use crawlsight_facts::{Answer, Gap, Persona, Survey};
@@ -51,9 +52,7 @@ impl<'a> Gathering<'a> {
     /// Fetches a URL of the site or of another public host, and files it for the checks.
     pub async fn get(&self, url: &Url, variant: Variant) -> Resource {
         if crate::survey::acts(url) {
-            let answer = Answer::new(Err(Gap::NotFetched(
-                "it looks like an action, and a grade changes nothing".into(),
-            )));
+            let answer = left_alone();
             let resource =
                 Resource { asked: url.clone(), url: url.clone(), redirects: 0, variant, answer };
             self.resources.lock().insert(resource.clone());
@@ -88,7 +87,23 @@ impl<'a> Gathering<'a> {
         self.get(&self.survey.url(path), variant).await
     }
 
+    /// Like [`Gathering::get`], for a request with a method, headers or a body of its own.
+    #[allow(dead_code)]
+    pub async fn send(&self, request: &Request) -> Exchange {
+        let answer = match crate::survey::acts(&request.url) {
+            true => left_alone(),
+            false => self.fetcher.exchange(request).await,
+        };
+        let exchange = Exchange { request: request.clone(), answer };
+        self.resources.lock().insert_exchange(exchange.clone());
+        exchange
+    }
+
     pub fn into_resources(self) -> Resources {
         self.resources.into_inner()
     }
+}
+
+fn left_alone() -> Answer {
+    Answer::new(Err(Gap::NotFetched("it looks like an action, and a grade changes nothing".into())))
 }
