@@ -17,4 +17,4 @@ pub use settings::{
     Audit, Grade, Identity, LogFormat, Overrides, Settings, Signer, Source, Store, Timeouts,
     Webhook, WebhookFormat,
 };
-pub use site::{Edge, LogFile, LogSource, Site, SiteType};
+pub use site::{Edge, LogFile, LogSource, Site, SiteType, Surfaces};

@@ -134,6 +134,8 @@ pub struct Grade {
     pub in_flight: usize,
     /// A file of the hosts that sell to agents.
     pub census_hosts: Option<PathBuf>,
+    /// The Chromium that reads WebMCP tools: a path, or a name to look for in `PATH`.
+    pub browser: Option<PathBuf>,
 }
 
 impl Default for Grade {
@@ -145,6 +147,7 @@ impl Default for Grade {
             fetches_per_second: 20.0,
             in_flight: 4,
             census_hosts: None,
+            browser: None,
         }
     }
 }

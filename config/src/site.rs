@@ -29,6 +29,7 @@ pub struct Site {
     pub extra_pages: Vec<String>,
     /// None leaves it to be detected.
     pub site_type: Option<SiteType>,
+    pub surfaces: Surfaces,
     pub policy: Policy,
     pub waivers: Vec<Waiver>,
     pub edge: Edge,
@@ -47,6 +48,25 @@ pub enum SiteType {
 impl SiteType {
     pub const WORDS: [(&str, Self); 3] =
         [("dealer", Self::Dealer), ("shop", Self::Shop), ("other", Self::Other)];
+}
+
+/// What the site offers beyond its pages. What is not said here is detected.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Surfaces {
+    /// Some of [`Surfaces::NAMES`], each with whether the site has it.
+    pub stated: Vec<(&'static str, bool)>,
+    /// This and the next two are each a path or a URL.
+    pub openapi_url: Option<String>,
+    pub graphql_url: Option<String>,
+    pub mcp_url: Option<String>,
+    /// Whether a grade may put a question to NLWeb.
+    pub ask_nlweb: bool,
+}
+
+impl Surfaces {
+    pub const NAMES: [&str; 7] =
+        ["api", "rest", "graphql", "mcp_server", "mcp_app", "developers", "sells"];
 }
 
 /// Probes of the public URL under agents' names.
@@ -96,6 +116,7 @@ impl Site {
             public_paths: Vec::new(),
             extra_pages: Vec::new(),
             site_type: None,
+            surfaces: Surfaces::default(),
             policy: Policy::default(),
             waivers: Vec::new(),
             edge: Edge::default(),

@@ -5,9 +5,10 @@ use std::time::SystemTime;
 use std::path::Path;
 
 use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, Vantage};
-use crawlsight_config::{Agent, Settings, Site};
+use crawlsight_config::{Agent, Settings, Site, SiteType};
 use crawlsight_facts::census::Census;
 use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::surfaces::{Hints, Surface};
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
@@ -43,6 +44,22 @@ pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
 /// What checks are told of a site's settings.
 pub fn check_options(site: &Site) -> crawlsight_catalog::Options {
     crawlsight_catalog::Options { site_type: site.site_type, census: None }
+}
+
+fn hints(settings: &Settings, site: &Site) -> Hints {
+    let (said, mut hints) = (&site.surfaces, Hints::default());
+    let has_stock = site.site_type.is_some_and(|kind| kind != SiteType::Other);
+    for &surface in Surface::ALL {
+        let stated = said.stated.iter().find(|(key, _)| *key == surface.key()).map(|(_, has)| *has);
+        let implied = (surface == Surface::Sells && has_stock).then_some(true);
+        hints.stated.extend(stated.or(implied).map(|has| (surface, has)));
+    }
+    hints.openapi.clone_from(&said.openapi_url);
+    hints.graphql.clone_from(&said.graphql_url);
+    hints.mcp.clone_from(&said.mcp_url);
+    hints.ask_nlweb = said.ask_nlweb;
+    hints.browser.clone_from(&settings.grade.browser);
+    hints
 }
 
 fn read_census(path: &Path) -> Result<Census, String> {
@@ -81,7 +98,7 @@ impl Grading<'_> {
             probes,
             wanted: &wanted,
         };
-        let surveyor = Surveyor::new(fetcher, plan);
+        let surveyor = Surveyor::new(fetcher, plan).hinted(hints(settings, site));
         let survey = surveyor.gather().await;
 
         let mut key_paths = site.key_paths.clone();

@@ -14,7 +14,7 @@ use crate::report::Outcome;
 use crate::tally::{Tally, worst};
 use crate::{
     Check, CheckReport, Context, EVERYONE, Evidence, Judged, Judgement, Report, Run, Skip, Traffic,
-    Verdict, checks,
+    Verdict, applicability, checks,
 };
 
 const MANY_PAGES: usize = 5;
@@ -117,7 +117,9 @@ impl<'a> Judging<'a> {
         });
         let checks: Vec<_> = checks.collect();
         notes.extend(selection_note(&checks));
-        Report::new(url, pages, checks, outage.map(|gap| gap.to_string()), notes)
+        let surfaces = catch_unwind(AssertUnwindSafe(|| applicability::reports(survey, &context)));
+        let report = Report::new(url, pages, checks, outage.map(|gap| gap.to_string()), notes);
+        Report { surfaces: surfaces.unwrap_or_default(), ..report }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Every check of crawlsight, the rubrics over them, and scoring. There is no I/O and no clock.
 
+mod applicability;
 mod check;
 pub mod checks;
 mod context;
@@ -11,6 +12,7 @@ mod report;
 mod rubric;
 mod tally;
 
+pub use applicability::SurfaceReport;
 pub use check::{Check, Run, Traffic};
 pub use context::{Context, Options, Vantage};
 pub use exemption::Exemptions;

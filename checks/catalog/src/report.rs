@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, Evidence, Judged, Rubric, RubricReport, Skip, Verdict};
+use crate::{Check, Evidence, Judged, Rubric, RubricReport, Skip, SurfaceReport, Verdict};
 
 const SCHEMA: u32 = 1;
 
@@ -18,6 +18,9 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The pages that were visited.
     pub pages: Vec<String>,
+    /// What the site was taken to offer, which decides the checks that apply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub surfaces: Vec<SurfaceReport>,
     pub checks: Vec<CheckReport>,
     pub rubrics: Vec<RubricReport>,
 }
@@ -85,7 +88,16 @@ impl Report {
         notes: Vec<String>,
     ) -> Self {
         let rubrics = Rubric::all().iter().map(|rubric| rubric.score(&checks, &pages)).collect();
-        Self { schema: SCHEMA, url: url.to_owned(), unmeasured, notes, pages, checks, rubrics }
+        Self {
+            schema: SCHEMA,
+            url: url.to_owned(),
+            unmeasured,
+            notes,
+            pages,
+            surfaces: Vec::new(),
+            checks,
+            rubrics,
+        }
     }
 
     pub fn check(&self, id: &str) -> Option<&CheckReport> {

@@ -29,6 +29,7 @@ pub mod robots;
 pub mod scope;
 pub mod sitemap;
 mod sniff;
+pub mod surfaces;
 pub mod survey;
 pub mod takedown;
 pub mod text;

@@ -1,11 +1,13 @@
 //! What a grade fetched, by URL and variant.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use url::Url;
 
 use crate::exchange::{Exchange, Request};
 use crate::file::{self, Problem};
+use crate::surfaces::{Answers, Hints};
 use crate::{Answer, Gap, Reply};
 
 /// A way of asking for a URL. All ask as a browser.
@@ -35,7 +37,12 @@ pub struct Resource {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Resources(HashMap<(Url, Variant), Resource>, HashMap<Request, Exchange>);
+pub struct Resources {
+    fetched: HashMap<(Url, Variant), Resource>,
+    exchanges: HashMap<Request, Exchange>,
+    hints: Arc<Hints>,
+    pub(crate) surfaces: Answers,
+}
 
 impl Variant {
     /// None for what a browser sends by itself.
@@ -60,20 +67,33 @@ impl Resource {
 }
 
 impl Resources {
+    /// None yet, of a site of which this much is known beforehand.
+    pub fn hinted(hints: Hints) -> Self {
+        Self { hints: Arc::new(hints), ..Self::default() }
+    }
+
+    pub fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
     pub fn get(&self, url: &Url, variant: Variant) -> Result<&Resource, Gap> {
-        let found = self.0.get(&(url.clone(), variant));
+        let found = self.fetched.get(&(url.clone(), variant));
         found.ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
     }
 
     pub fn insert(&mut self, resource: Resource) {
-        self.0.insert((resource.asked.clone(), resource.variant), resource);
+        self.surfaces = Answers::default();
+        self.fetched.insert((resource.asked.clone(), resource.variant), resource);
     }
 
     pub fn exchange(&self, request: &Request) -> Result<&Exchange, Gap> {
-        self.1.get(request).ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
+        self.exchanges
+            .get(request)
+            .ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
     }
 
     pub fn insert_exchange(&mut self, exchange: Exchange) {
-        self.1.insert(exchange.request.clone(), exchange);
+        self.surfaces = Answers::default();
+        self.exchanges.insert(exchange.request.clone(), exchange);
     }
 }

@@ -6,6 +6,7 @@ use crawlsight_config::Agent;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::surfaces::Hints;
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::{Survey, Trial};
 use futures::future::join_all;
@@ -45,11 +46,17 @@ pub struct Plan<'a> {
 pub struct Surveyor<'a> {
     fetcher: Fetcher,
     plan: Plan<'a>,
+    hints: Hints,
 }
 
 impl<'a> Surveyor<'a> {
     pub fn new(fetcher: &Fetcher, plan: Plan<'a>) -> Self {
-        Self { fetcher: fetcher.limited(plan.in_flight), plan }
+        Self { fetcher: fetcher.limited(plan.in_flight), plan, hints: Hints::default() }
+    }
+
+    /// Tells the gatherers and the checks what the owner has said of the site.
+    pub fn hinted(self, hints: Hints) -> Self {
+        Self { hints, ..self }
     }
 
     pub async fn gather(&self) -> Survey {
@@ -65,7 +72,7 @@ impl<'a> Surveyor<'a> {
         while let Some(sitemap) = walk.next().await {
             sitemaps.push(sitemap);
         }
-        let (scope, resources) = (once.route().scope(), Resources::default());
+        let (scope, resources) = (once.route().scope(), Resources::hinted(self.hints.clone()));
         let mut survey = Survey {
             scope,
             robots,

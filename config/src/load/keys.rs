@@ -18,9 +18,9 @@ impl Schema {
     }
 }
 
-pub(super) const ALL: [&Schema; 15] = [
-    &TOP, &SITE, &POLICY, &PATH_RULE, &WAIVER, &EDGE, &LOG, &AUDIT, &GRADE, &TIMEOUTS, &IDENTITY,
-    &SIGNER, &STORE, &WEBHOOK, &AGENT,
+pub(super) const ALL: [&Schema; 16] = [
+    &TOP, &SITE, &POLICY, &PATH_RULE, &WAIVER, &SURFACES, &EDGE, &LOG, &AUDIT, &GRADE, &TIMEOUTS,
+    &IDENTITY, &SIGNER, &STORE, &WEBHOOK, &AGENT,
 ];
 
 pub(super) const TOP: Schema = Schema {
@@ -59,6 +59,7 @@ pub(super) const SITE: Schema = Schema {
         ("key_paths", r#"["/", "/pricing"]"#),
         ("extra_pages", r#"["/docs/start", "https://docs.shop.example/"]"#),
         ("type", r#""shop""#),
+        ("surfaces", "[site.surfaces]"),
         ("public_paths", r#"["/blog/*"]"#),
         ("policy", r#"{ training = "deny", search = "allow", user = "allow" }"#),
         ("waiver", "[[site.waiver]]"),
@@ -105,6 +106,24 @@ pub(super) const WAIVER: Schema = Schema {
     ],
 };
 
+pub(super) const SURFACES: Schema = Schema {
+    name: "site.surfaces",
+    place: "under [site.surfaces]",
+    keys: &[
+        ("api", "true"),
+        ("rest", "true"),
+        ("graphql", "false"),
+        ("mcp_server", "true"),
+        ("mcp_app", "false"),
+        ("developers", "true"),
+        ("sells", "false"),
+        ("openapi_url", r#""/v1/openapi.json""#),
+        ("graphql_url", r#""https://api.shop.example/graphql""#),
+        ("mcp_url", r#""/mcp""#),
+        ("ask_nlweb", "true"),
+    ],
+};
+
 pub(super) const EDGE: Schema = Schema {
     name: "site.edge",
     place: "under [site.edge]",
@@ -141,6 +160,7 @@ pub(super) const GRADE: Schema = Schema {
         ("fetches_per_second", "20"),
         ("in_flight", "4"),
         ("census_hosts", r#""hosts.txt""#),
+        ("browser", r#""chromium""#),
     ],
 };
 

@@ -13,6 +13,7 @@ mod policy;
 mod sections;
 mod sites;
 mod suggest;
+mod surfaces;
 mod values;
 
 use std::path::Path;

@@ -56,6 +56,10 @@ pub(super) fn grade(node: &Node, files: &mut Files) -> Loaded<Grade> {
     table.set("fetches_per_second", &mut grade.fetches_per_second, |node| node.number(RATES))?;
     table.set("in_flight", &mut grade.in_flight, |node| node.count(1..=256))?;
     grade.census_hosts = table.read("census_hosts", |node| files.file(node))?;
+    grade.browser = table.read("browser", |node| match node.text()? {
+        name if !name.contains(std::path::is_separator) => Ok(name.into()),
+        _ => node.path(),
+    })?;
     Ok(grade)
 }
 

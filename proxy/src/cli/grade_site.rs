@@ -40,6 +40,8 @@ pub struct Args {
     /// Which commerce checks apply [default: detected]
     #[arg(long, value_name = "TYPE", value_parser = site_type())]
     site_type: Option<SiteType>,
+    #[command(flatten)]
+    surfaces: super::surfaces::Args,
     /// When to stop fetching [default: 2m]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     time_budget: Option<Duration>,
@@ -81,9 +83,10 @@ pub async fn grade(
         args.time_budget.unwrap_or(settings.grade.time_budget).min(LONGEST_BUDGET);
     // One slow body must not take the whole budget.
     settings.timeouts.fetch = settings.timeouts.fetch.min(settings.grade.time_budget / 4);
+    let mut site = site_to_grade(site_for(url, &settings), &header, args);
+    args.surfaces.apply(&mut site.surfaces, &mut settings.grade)?;
     let configured = site_for(url, &settings);
     let at_origin = configured.filter(|site| site.origin.origin() == url.origin());
-    let site = site_to_grade(configured, &header, args);
 
     let rate = (!is_unpaced).then_some(settings.grade.fetches_per_second);
     let pace = Steady::new(rate, settings.grade.time_budget);

@@ -10,6 +10,7 @@ mod policy;
 mod robots;
 mod selection;
 mod serve;
+mod surfaces;
 mod target;
 
 use std::io::Write;
@@ -42,7 +43,7 @@ enum Command {
     /// Proxy one or more sites, and audit what agents are served
     Serve(serve::Args),
     /// Grade a site's agent readiness once
-    Grade(grade::Args),
+    Grade(Box<grade::Args>),
     /// List the checks of a grade
     Checks(checks::Args),
     /// Describe a check or a rubric's item: how to pass it, and where it counts

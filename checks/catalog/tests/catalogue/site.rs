@@ -11,6 +11,7 @@ use crawlsight_catalog::{
 use crawlsight_config::{Agent, Policy, Registry};
 use crawlsight_facts::exchange;
 use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::surfaces::Hints;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Route, Steady};
@@ -36,6 +37,7 @@ pub struct Site {
     pub pinned: Option<Robots>,
     pub vantage: Vantage,
     pub options: Options,
+    pub hints: Hints,
     pub traffic: Traffic,
     pub exemptions: Exemptions,
     pub pages: usize,
@@ -123,6 +125,7 @@ impl Site {
             pinned: None,
             vantage: Vantage::Origin,
             options: Options::default(),
+            hints: Hints::default(),
             traffic: Traffic::default(),
             exemptions: Exemptions::default(),
             pages: 25,
@@ -242,7 +245,7 @@ impl Site {
             probes: probes.collect(),
             wanted: &wanted,
         };
-        let surveyor = Surveyor::new(&fetcher, plan);
+        let surveyor = Surveyor::new(&fetcher, plan).hinted(self.hints.clone());
         let survey = surveyor.gather().await;
         let further: Vec<_> = surveyor.further_pages(&survey).collect().await;
         self.in_context(&survey.robots.file, |context| {

@@ -46,7 +46,8 @@ pub(crate) async fn for_page(site: &Gathering<'_>, page: &Visit) {
 
 impl<'a> Gathering<'a> {
     pub fn new(survey: &'a Survey, fetcher: Fetcher, behind_cache: bool) -> Self {
-        Self { survey, fetcher, behind_cache, resources: Mutex::default() }
+        let resources = Mutex::new(Resources::hinted(survey.hints().clone()));
+        Self { survey, fetcher, behind_cache, resources }
     }
 
     /// Fetches a URL of the site or of another public host, and files it for the checks.

@@ -11,7 +11,7 @@ use super::Gathering;
 const MAX_ROUNDS: usize = 8;
 
 pub async fn gather(site: &Gathering<'_>) {
-    let mut fetched = Resources::default();
+    let mut fetched = Resources::hinted(site.survey.hints().clone());
     for _ in 0..MAX_ROUNDS {
         let wanted = Finder::new(&site.survey.scope, &fetched).wanted();
         if wanted.is_empty() {
