@@ -16,6 +16,7 @@ mod incidents;
 mod lifecycle;
 mod logs;
 mod methods;
+mod operation;
 mod proof;
 mod proxying;
 mod quiet;

@@ -1,6 +1,7 @@
 //! Settings, policy and the agent registry of crawlsight.
 
 mod error;
+mod fingerprint;
 mod load;
 mod pattern;
 mod policy;
@@ -9,6 +10,7 @@ mod settings;
 mod site;
 
 pub use error::SettingsError;
+pub use fingerprint::Fingerprint;
 pub use load::nearest;
 pub use pattern::{PathPattern, PatternError};
 pub use policy::{Declared, FINDING_CHECKS, PathRule, Policy, Stance, Stances, Waiver};

@@ -11,6 +11,7 @@ use http::HeaderName;
 use ipnet::IpNet;
 use url::Url;
 
+use crate::fingerprint::Fingerprint;
 use crate::load::NamedFile;
 use crate::registry::Registry;
 use crate::site::{Site, bare_host};
@@ -39,6 +40,15 @@ pub struct Settings {
     pub trusted_proxies: Vec<IpNet>,
     pub client_address_header: Option<HeaderName>,
     pub log_format: LogFormat,
+    /// Where agents' requests are logged. `-` is standard output.
+    pub agent_log: Option<PathBuf>,
+    pub pid_file: Option<PathBuf>,
+    pub reload_on_change: bool,
+    /// This replica's name.
+    pub replica: Option<String>,
+    /// The name of the one replica that grades. `None` lets each.
+    pub grader: Option<String>,
+    pub(crate) fingerprint: Fingerprint,
     pub sites: Vec<Site>,
     pub audit: Audit,
     pub grade: Grade,
@@ -62,6 +72,12 @@ impl Default for Settings {
             trusted_proxies: Vec::new(),
             client_address_header: None,
             log_format: LogFormat::default(),
+            agent_log: None,
+            pid_file: None,
+            reload_on_change: true,
+            replica: None,
+            grader: None,
+            fingerprint: Fingerprint::default(),
             sites: Vec::new(),
             audit: Audit::default(),
             grade: Grade::default(),
@@ -76,6 +92,19 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Of the file and the flags as they were loaded.
+    pub fn fingerprint(&self) -> &Fingerprint {
+        &self.fingerprint
+    }
+
+    /// Whether `grader` names a replica other than this one. A name with no dot fits any domain.
+    pub fn leaves_grades_to_another(&self) -> bool {
+        let replica = self.replica.as_deref().unwrap_or_default();
+        let names = [replica, replica.split('.').next().unwrap_or_default()];
+        let is_other = |grader: &str| !names.iter().any(|name| name.eq_ignore_ascii_case(grader));
+        self.grader.as_deref().is_some_and(is_other)
+    }
+
     /// The index in `sites` for a Host header, whatever its case, port or trailing dot.
     ///
     /// An exact name beats the longest wildcard, which beats the site with no hosts. Allocates nothing.

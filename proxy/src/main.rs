@@ -15,7 +15,9 @@ mod metrics;
 mod monitor;
 mod report;
 mod server;
+mod spool;
 mod store;
+mod tasks;
 mod webhook;
 
 #[global_allocator]

@@ -1,12 +1,16 @@
 //! The metric families. Every label's values come from a closed set.
 
-use prometheus::core::Collector;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use prometheus::core::{Collector, MetricVec, MetricVecBuilder};
 use prometheus::{
     GaugeVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry, Result, TextEncoder,
 };
 
 pub struct Metrics {
-    pub registry: Registry,
+    registry: Registry,
+    labelled: Vec<Box<dyn Labelled>>,
 
     pub requests: IntCounterVec,
     pub proxy_errors: IntCounterVec,
@@ -48,6 +52,11 @@ pub struct Metrics {
     pub store_healthy: IntGauge,
     pub webhook_deliveries: IntCounterVec,
     pub reload_successful: IntGauge,
+    pub reloaded_at: IntGauge,
+    pub reloads: IntCounterVec,
+    pub config_info: IntGaugeVec,
+    pub grader: IntGaugeVec,
+    pub failed_upgrades: prometheus::IntCounter,
 }
 
 /// Why audit work was lost.
@@ -75,7 +84,7 @@ impl Dropped {
 impl Metrics {
     #[rustfmt::skip]
     pub fn new() -> Result<Self> {
-        let add = Families(Registry::new());
+        let add = Families(Registry::new(), RefCell::default());
         add.whole("build_info", "Always 1.", &["version"])?.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
         let metrics = Self {
             requests: add.counter("requests_total", "Requests from anyone but crawlsight.", &["site"])?,
@@ -118,9 +127,22 @@ impl Metrics {
             store_healthy: add.single("store_healthy", "1 if the last write to the data directory worked.")?,
             webhook_deliveries: add.counter("webhook_deliveries_total", "Webhook messages delivered, given up on, or dropped unsent.", &["result"])?,
             reload_successful: add.single("config_last_reload_successful", "0 if the last reload was refused and older settings are in force.")?,
+            reloaded_at: add.single("config_last_reload_success_timestamp_seconds", "When the settings in force were loaded.")?,
+            reloads: add.counter("config_reloads_total", "Reloads of the settings.", &["result"])?,
+            config_info: add.whole("config_info", "Always 1. Replicas with the same settings have the same hash.", &["hash"])?,
+            grader: add.whole("grader", "1 on a replica that grades, 0 on one that leaves it to another.", &["site"])?,
+            failed_upgrades: add.one(prometheus::IntCounter::with_opts(options("upgrade_failures_total", "Upgrades whose new process did not start."))?)?,
+            labelled: add.1.take(),
             registry: add.0,
         };
         metrics.reload_successful.set(1);
+        metrics.reloaded_at.set(crate::clock::now().cast_signed());
+        for result in ["applied", "refused"] {
+            metrics.reloads.with_label_values(&[result]);
+        }
+        if let Ok(dropped) = &*crate::logging::DROPPED {
+            metrics.registry.register(Box::new(dropped.clone()))?;
+        }
         for reason in Dropped::ALL {
             metrics.dropped.with_label_values(&[reason.label()]);
         }
@@ -131,28 +153,62 @@ impl Metrics {
         self.dropped.with_label_values(&[reason.label()]).inc();
     }
 
-    pub fn render(&self) -> Result<String> {
-        TextEncoder::new().encode_to_string(&self.registry.gather())
+    /// Removes a site's series from the families that `is_stale` picks by their short names.
+    pub fn forget(&self, site: &str, is_stale: impl Fn(&str) -> bool) {
+        for family in &self.labelled {
+            if family.desc().iter().any(|it| is_stale(it.fq_name.trim_start_matches("crawlsight_")))
+            {
+                family.forget(site);
+            }
+        }
+    }
+
+    /// With the families of `more`.
+    pub fn render(&self, more: &Registry) -> Result<String> {
+        let mut families = self.registry.gather();
+        families.extend(more.gather());
+        TextEncoder::new().encode_to_string(&families)
     }
 }
 
-struct Families(Registry);
+trait Labelled: Collector {
+    fn forget(&self, site: &str);
+}
+
+impl<Kind: MetricVecBuilder> Labelled for MetricVec<Kind> {
+    fn forget(&self, site: &str) {
+        for series in self.collect().iter().flat_map(|family| family.get_metric()) {
+            let labels: HashMap<&str, &str> =
+                series.get_label().iter().map(|label| (label.name(), label.value())).collect();
+            if labels.get("site") == Some(&site) {
+                self.remove(&labels).ok();
+            }
+        }
+    }
+}
+
+struct Families(Registry, RefCell<Vec<Box<dyn Labelled>>>);
 
 impl Families {
     fn counter(&self, name: &str, help: &str, labels: &[&str]) -> Result<IntCounterVec> {
-        self.one(IntCounterVec::new(options(name, help), labels)?)
+        self.labelled(IntCounterVec::new(options(name, help), labels)?)
     }
 
     fn gauge(&self, name: &str, help: &str, labels: &[&str]) -> Result<GaugeVec> {
-        self.one(GaugeVec::new(options(name, help), labels)?)
+        self.labelled(GaugeVec::new(options(name, help), labels)?)
     }
 
     fn whole(&self, name: &str, help: &str, labels: &[&str]) -> Result<IntGaugeVec> {
-        self.one(IntGaugeVec::new(options(name, help), labels)?)
+        self.labelled(IntGaugeVec::new(options(name, help), labels)?)
     }
 
     fn single(&self, name: &str, help: &str) -> Result<IntGauge> {
         self.one(IntGauge::with_opts(options(name, help))?)
+    }
+
+    fn labelled<Family: Labelled + Clone + 'static>(&self, family: Family) -> Result<Family> {
+        self.1.borrow_mut().push(Box::new(family.clone()));
+        self.one(family)
     }
 
     fn one<Family: Collector + Clone + 'static>(&self, family: Family) -> Result<Family> {

@@ -22,6 +22,8 @@ pub struct Setup {
     pub rest: String,
     /// Written beside the settings.
     pub files: Vec<(String, String)>,
+    /// Shell commands that run first, in the folder. `$program` is what runs next.
+    pub launch: String,
 }
 
 pub struct Proxy {
@@ -55,6 +57,7 @@ impl Default for Setup {
             grade: "every = \"never\"".into(),
             rest: String::new(),
             files: Vec::new(),
+            launch: String::new(),
         }
     }
 }
@@ -94,7 +97,7 @@ impl Proxy {
         for (name, text) in own.into_iter().chain(setup.files) {
             std::fs::write(folder.path().join::<String>(name), text).unwrap();
         }
-        let child = spawn(&folder);
+        let child = spawn(&folder, &setup.launch);
         let mut proxy =
             Self { folder, url: String::new(), admin: String::new(), child, client: client() };
         proxy.await_ready().await;
@@ -110,8 +113,12 @@ impl Proxy {
     /// Starts again on the same settings and data, with new ports.
     pub async fn restart(&mut self) {
         self.kill();
-        self.child = spawn(&self.folder);
+        self.child = spawn(&self.folder, "");
         self.await_ready().await;
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn signal(&self, name: &str) {
@@ -232,7 +239,7 @@ impl Proxy {
 
     async fn await_ready(&mut self) {
         let address_after = |log: &str, words: &str| {
-            Some(log.split_once(words)?.1.split_whitespace().next()?.to_owned())
+            Some(log.split_once(words)?.1.split([' ', '\n', '"']).next()?.to_owned())
         };
         let admin = poll(async || {
             assert!(self.child.try_wait().unwrap().is_none(), "it ended:\n{}", self.log());
@@ -251,10 +258,12 @@ impl Drop for Proxy {
     }
 }
 
-fn spawn(folder: &TempDir) -> Child {
+fn spawn(folder: &TempDir, launch: &str) -> Child {
     let log = std::fs::File::create(folder.path().join("log")).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_crawlsight"));
+    let mut command = Command::new("sh");
     command
+        .args(["-c", &format!("program=$0\n{launch}\nexec \"$program\" \"$@\"")])
+        .arg(env!("CARGO_BIN_EXE_crawlsight"))
         .args(["serve", "--config", "settings.toml"])
         .current_dir(folder)
         .env_remove("CRAWLSIGHT_LOG");

@@ -79,7 +79,7 @@ async fn a_restart_and_a_reload_resume_where_reading_stopped() {
     eventually("it has reloaded", async || proxy.log().contains("settings reloaded")).await;
     append(&proxy, ORIGIN, "junk\n");
     proxy.reaches("log_lines_total", &["result=bad"], 1.0).await;
-    assert_eq!(lines(&proxy).await, [0.0, 0.0, 1.0, 0.0], "a reload starts the counters afresh");
+    assert_eq!(lines(&proxy).await, [2.0, 1.0, 1.0, 0.0], "no line is read twice");
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ mod files;
 mod keys;
 mod listeners;
 mod node;
+mod operation;
 mod policy;
 mod sections;
 mod sites;
@@ -28,6 +29,7 @@ pub use suggest::nearest;
 use values::Mistake;
 
 use crate::error::SettingsError;
+use crate::fingerprint::Fingerprint;
 use crate::settings::{LogFormat, Overrides, Settings};
 
 const MAX_TRUSTED_PROXIES: usize = 4096;
@@ -49,6 +51,7 @@ impl Settings {
         let mut settings = Self::default();
         let mut files = Files::default();
         settings.read_top_level(&top)?;
+        operation::read(&mut settings, &top, &mut files)?;
         settings.apply_flags(flags)?;
         settings.read_sections(&top, &mut files)?;
 
@@ -72,12 +75,18 @@ impl Settings {
             sites::sites(&tables, origin.as_ref(), &settings.registry, &flags.checks, &mut files)?;
         listeners::check(&settings, &top, &tables, flags)?;
         settings.named_files = files.0;
+        settings.fingerprint = Fingerprint::of(root.get_ref(), flags);
         Ok(settings)
     }
 
     /// Checks that the files named in the settings can be read. A log need only have its folder.
     pub fn check_files(&self) -> Result<(), SettingsError> {
         self.named_files.iter().try_for_each(NamedFile::check)
+    }
+
+    /// The named files whose changes take a reload. Logs and lists of addresses are followed.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.named_files.iter().filter_map(NamedFile::read_at_load)
     }
 
     fn read_top_level(&mut self, top: &Table) -> Loaded<()> {

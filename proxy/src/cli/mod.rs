@@ -2,6 +2,7 @@
 
 mod checks;
 mod completions;
+mod config;
 mod explain;
 mod grade;
 mod grade_site;
@@ -42,6 +43,8 @@ enum Command {
     Demo(demo::Args),
     /// Proxy one or more sites, and audit what agents are served
     Serve(serve::Args),
+    /// Check a settings file, or write one to start from
+    Config(config::Args),
     /// Grade a site's agent readiness once
     Grade(Box<grade::Args>),
     /// List the checks of a grade
@@ -62,6 +65,7 @@ pub fn run() -> ExitCode {
     let ended = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
+        Command::Config(args) => config::run(args),
         Command::Grade(args) => grade::run(&args),
         Command::Checks(args) => checks::run(&args),
         Command::Explain(args) => explain::run(&args),

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use prometheus::IntGauge;
 
 pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
-pub use privacy::mask_queries;
+pub use privacy::{mask_queries, network_of};
 
 use crate::clock;
 use crate::metrics::{Dropped, Metrics};
@@ -31,22 +31,26 @@ const SAVE_EVERY_SECONDS: u64 = 60;
 pub struct Findings {
     site: String,
     waivers: Vec<Waiver>,
-    open: Mutex<BTreeMap<Key, Finding>>,
+    /// Shared with the same site under earlier settings.
+    open: Arc<Mutex<BTreeMap<Key, Finding>>>,
     metrics: Arc<Metrics>,
     shelf: Shelf,
     webhooks: Arc<Webhooks>,
 }
 
 impl Findings {
+    /// From `before` after a reload, and else from the store.
     pub fn restore(
         site: &Site,
         registry: &Registry,
         metrics: Arc<Metrics>,
         shelf: Shelf,
         webhooks: Arc<Webhooks>,
+        before: Option<&Self>,
     ) -> Self {
         let (site, waivers) = (site.name.clone(), site.waivers.clone());
-        let findings = Self { site, waivers, open: Mutex::default(), metrics, shelf, webhooks };
+        let open = before.map(|before| before.open.clone()).unwrap_or_default();
+        let findings = Self { site, waivers, open, metrics, shelf, webhooks };
         let majors = registry.agents().iter().filter(|agent| agent.major);
         for agent in majors.map(|agent| agent.token.as_str()).chain([EVERYONE]) {
             for (check, confidence) in
@@ -55,7 +59,8 @@ impl Findings {
                 findings.gauge(check, agent, confidence);
             }
         }
-        for finding in findings.shelf.findings(2 * MAX_OPEN) {
+        let stored = before.is_none().then(|| findings.shelf.findings(2 * MAX_OPEN));
+        for finding in stored.into_iter().flatten() {
             findings.gauge_of(&finding).inc();
             findings.open.lock().insert(finding.key.clone(), finding);
         }

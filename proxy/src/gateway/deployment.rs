@@ -1,4 +1,4 @@
-//! All that one version of the settings puts in force. A reload replaces it whole.
+//! All that one version of the settings puts in force. A reload replaces it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,6 +13,7 @@ use crate::clock;
 use crate::failure::Failure;
 use crate::logs::follow::Followers;
 use crate::monitor::Monitor;
+use crate::tasks::Tasks;
 
 /// An origin that is down fails every request, and one line in this time says as much.
 const FAULT_LOG_SECONDS: u64 = 10;
@@ -20,36 +21,55 @@ const FAULT_LOG_SECONDS: u64 = 10;
 pub struct Deployment {
     pub monitor: Arc<Monitor>,
     pub logs: Followers,
-    /// A reload must not take a replica out of its balancer.
+    /// A reload or an upgrade must not take a replica out of its balancer.
     pub is_reloaded: bool,
     /// In the order of the sites.
     pub(super) origins: Vec<Arc<Origin>>,
     fault_logged_at: AtomicU64,
+    tasks: Tasks,
 }
 
 impl Deployment {
-    pub fn new(settings: Settings, is_reloaded: bool) -> Result<Self, Failure> {
-        let origins = settings
-            .sites
-            .iter()
-            .map(|site| Origin::new(site).map(Arc::new))
-            .collect::<Result<_, _>>()?;
-        let monitor = Monitor::new(settings)?;
+    /// Takes over from `old`, which an error leaves running.
+    pub fn new(settings: Settings, old: Option<&Self>) -> Result<Self, Failure> {
+        let origins = origins(&settings)?;
+        let monitor = Monitor::new(settings, old.map(|old| &*old.monitor))?;
+        // Nothing may fail from here on.
+        Tasks::stop(old.map(|old| &old.tasks));
         for site in monitor.sites() {
             for kind in Fault::KINDS {
                 monitor.metrics.proxy_errors.with_label_values(&[site.name(), kind]);
             }
         }
-        let logs = Followers::new(&monitor);
-        Ok(Self { monitor, logs, is_reloaded, origins, fault_logged_at: AtomicU64::new(0) })
+        Ok(Self {
+            logs: Followers::new(&monitor, old.map(|old| &old.logs)),
+            monitor,
+            is_reloaded: old.is_some(),
+            origins,
+            fault_logged_at: AtomicU64::new(0),
+            tasks: Tasks::default(),
+        })
+    }
+
+    /// Whether [`Deployment::new`] would accept the settings. Writes nothing.
+    pub fn check(settings: &Settings) -> Result<(), Failure> {
+        origins(settings)?;
+        Monitor::check(settings)
     }
 
     pub fn start(&self, audit: &Handle) {
         self.monitor.start(audit);
         self.logs.start(audit);
+        let audit = self.tasks.on(audit);
         for origin in &self.origins {
             audit.spawn(origin.clone().follow_dns());
         }
+    }
+
+    /// Ends the audit's own work. Requests are still served.
+    pub fn stop(&self) {
+        self.logs.stop();
+        self.monitor.stop();
     }
 
     pub(super) fn note_fault(&self, site: usize, fault: &Fault, error: &pingora::Error) {
@@ -68,4 +88,8 @@ impl Deployment {
             tracing::warn!(site = %site.name, "the origin {} failed a request ({kind}): {cause}", site.origin);
         }
     }
+}
+
+fn origins(settings: &Settings) -> Result<Vec<Arc<Origin>>, Failure> {
+    settings.sites.iter().map(|site| Origin::new(site).map(Arc::new)).collect()
 }

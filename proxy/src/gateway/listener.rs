@@ -9,9 +9,10 @@ use pingora::listeners::ListenerConfig;
 use pingora::protocols::l4::stream::L4BufferSettings;
 use pingora::server::Fds;
 use pingora::server::configuration::ServerConf;
-use pingora::services::Service;
+use pingora::services::{Service, listening};
 use tokio::sync::watch;
 
+use super::drain::{Connections, Draining};
 use super::{Deployment, Gateway, MAX_ATTEMPTS};
 
 const READ_BUFFER: usize = 4096;
@@ -27,11 +28,13 @@ pub struct Socket {
 pub async fn serve(
     sockets: Vec<Socket>,
     current: Arc<ArcSwap<Deployment>>,
+    connections: Connections,
     stop: watch::Receiver<bool>,
 ) {
     let threads = current.load().monitor.settings.threads;
     let conf = ServerConf { threads, max_retries: MAX_ATTEMPTS, ..ServerConf::default() };
-    let mut service = pingora::proxy::http_proxy_service(&Arc::new(conf), Gateway::new(current));
+    let proxy = pingora::proxy::http_proxy(&Arc::new(conf), Gateway::new(current));
+    let mut service = listening::Service::new("proxy".into(), Draining::new(proxy, connections));
     let mut bound = Fds::new();
     for Socket { listener, .. } in sockets {
         let Ok(address) = listener.local_addr() else { continue };

@@ -1,6 +1,7 @@
 //! The request path: Pingora's hooks. Bytes pass unchanged, and nothing here waits for the audit.
 
 mod deployment;
+mod drain;
 mod faults;
 pub mod forwarded;
 mod listener;
@@ -22,6 +23,7 @@ use pingora::upstreams::peer::HttpPeer;
 use pingora::{Error, ErrorType, Result};
 
 pub use deployment::Deployment;
+pub use drain::Connections;
 use faults::Fault;
 use forwarded::Peer;
 pub use listener::{Socket, serve};

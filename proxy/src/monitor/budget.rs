@@ -44,7 +44,8 @@ impl Class {
 }
 
 pub struct Budget {
-    interval: Duration,
+    interval: Mutex<Duration>,
+    new_rate: Notify,
     lines: Mutex<[Line; 4]>,
     arrival: Notify,
 }
@@ -56,39 +57,64 @@ struct Line {
     credit: i32,
 }
 
+impl Line {
+    fn join(&mut self, grant: oneshot::Sender<()>) {
+        self.forget_leavers();
+        self.waiting.push_back(grant);
+    }
+
+    /// A reload ends tasks that are waiting.
+    fn forget_leavers(&mut self) {
+        self.waiting.retain(|grant| !grant.is_closed());
+    }
+}
+
+fn interval_of(per_second: f64) -> Duration {
+    Duration::try_from_secs_f64(1.0 / per_second).unwrap_or(Duration::from_secs(3600))
+}
+
 impl Budget {
     pub fn new(per_second: f64) -> Self {
-        let interval =
-            Duration::try_from_secs_f64(1.0 / per_second).unwrap_or(Duration::from_secs(3600));
-        Self { interval, lines: Mutex::default(), arrival: Notify::new() }
+        let interval = Mutex::new(interval_of(per_second));
+        Self { interval, new_rate: Notify::new(), lines: Mutex::default(), arrival: Notify::new() }
     }
 
     pub fn interval(&self) -> Duration {
-        self.interval
+        *self.interval.lock()
+    }
+
+    /// What has been spent stays spent.
+    pub fn set_rate(&self, per_second: f64) {
+        *self.interval.lock() = interval_of(per_second);
+        self.new_rate.notify_one();
     }
 
     /// Waits for one fetch's turn.
     pub async fn turn(&self, class: Class) {
         let (grant, granted) = oneshot::channel();
-        self.lines.lock()[class as usize].waiting.push_back(grant);
+        self.lines.lock()[class as usize].join(grant);
         self.arrival.notify_one();
         granted.await.ok();
     }
 
     pub async fn dispense(self: Arc<Self>) {
-        // Two fetches may go back to back after a pause, which is one comparison.
-        let slack = self.interval.max(CATCH_UP);
-        let mut due = Instant::now();
+        // When the last fetch would have gone, had none gone early.
+        let mut last: Option<Instant> = None;
         loop {
-            if let Some(earliest) =
-                due.checked_sub(slack).filter(|earliest| *earliest > Instant::now())
+            let interval = self.interval();
+            let due = last.map(|last| last + interval);
+            // Two fetches may go back to back after a pause, which is one comparison.
+            let earliest = due.and_then(|due| due.checked_sub(interval.max(CATCH_UP)));
+            if let Some(earliest) = earliest.filter(|earliest| *earliest > Instant::now())
+                && tokio::time::timeout_at(earliest, self.new_rate.notified()).await.is_ok()
             {
-                tokio::time::sleep_until(earliest).await;
+                last = last.min(Some(Instant::now() + self.interval().max(CATCH_UP)));
+                continue;
             }
             match self.next_in_line() {
                 Some(grant) => {
                     grant.send(()).ok();
-                    due = due.max(Instant::now()) + self.interval;
+                    last = due.max(Some(Instant::now()));
                 }
                 None => self.arrival.notified().await,
             }
@@ -98,6 +124,7 @@ impl Budget {
     /// Smooth weighted round robin over the classes that are waiting.
     fn next_in_line(&self) -> Option<oneshot::Sender<()>> {
         let mut lines = self.lines.lock();
+        lines.iter_mut().for_each(Line::forget_leavers);
         let mut shares = 0;
         for (line, class) in
             lines.iter_mut().zip(Class::ALL).filter(|(line, _)| !line.waiting.is_empty())
@@ -143,6 +170,22 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn one_class_alone_gets_the_whole_budget_and_no_more() {
         assert!((200..=202).contains(&turns(&[(Class::Stranger, 50)]).await[0]));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_new_rate_is_felt_at_once_and_gives_no_extra_turn() {
+        let budget = Arc::new(Budget::new(0.001));
+        tokio::spawn(budget.clone().dispense());
+        let gets_a_turn = async || {
+            tokio::time::timeout(Duration::from_secs(1), budget.turn(Class::Watch)).await.is_ok()
+        };
+        assert!(gets_a_turn().await && gets_a_turn().await);
+        for rate in [0.002, 0.001].repeat(20) {
+            budget.set_rate(rate);
+            assert!(!gets_a_turn().await);
+        }
+        budget.set_rate(2.0);
+        assert!(gets_a_turn().await);
     }
 
     #[tokio::test(start_paused = true)]

@@ -19,10 +19,12 @@ impl SiteMonitor {
     pub(super) async fn discover(self: Arc<Self>) {
         self.progress.robots_read.notified().await;
         loop {
+            let due = *self.progress.next_discovery.lock();
+            tokio::time::sleep_until(due).await;
             let rounds = contained(&self.metrics, self.read_listings()).await.unwrap_or(1);
             self.progress.has_discovered.store(true, Ordering::Relaxed);
-            tokio::time::sleep(self.all_settings.audit.watch_every.saturating_mul(rounds as u32))
-                .await;
+            let pause = self.all_settings.audit.watch_every.saturating_mul(rounds as u32);
+            *self.progress.next_discovery.lock() = tokio::time::Instant::now() + pause;
         }
     }
 

@@ -29,7 +29,12 @@ const PARITY: &str = content_parity::CHECK.id;
 
 impl SiteMonitor {
     pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
+        #[cfg(debug_assertions)]
+        super::sabotage::before_an_observation();
         let answer = seen.take_answer();
+        if let Some(log) = &self.agent_log {
+            log.note(self.name(), &seen, &answer, identity);
+        }
         self.count_request(&seen, &answer, identity);
         let witness = match self.screen(&seen, &answer, identity) {
             Ok(witness) => witness,

@@ -89,6 +89,8 @@ impl SiteMonitor {
     }
 
     fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
+        #[cfg(debug_assertions)]
+        super::sabotage::before_a_page_check();
         let mark = |check: &Check| match check.run {
             Run::Page(judge) => Mark::of(&self.judge(|context| judge(visit, context))),
             _ => Mark::Unmeasured,

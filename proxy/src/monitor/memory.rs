@@ -75,6 +75,15 @@ impl Memory {
         }
     }
 
+    /// Takes over all that outlasts a watch round.
+    pub fn inherit(&mut self, before: &Self) {
+        self.visits = before.visits.clone();
+        self.noise = before.noise.clone();
+        self.overruled = before.overruled.clone();
+        self.prerendered = before.prerendered.clone();
+        self.addresses = before.addresses.clone();
+    }
+
     pub fn baseline(&self, url: &Url, language: Option<&String>) -> Option<Answer> {
         self.baselines.get(&(url.clone(), language.cloned()))
     }

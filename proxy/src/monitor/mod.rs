@@ -1,6 +1,7 @@
 //! The audit: all that happens off the request path.
 
 mod activity;
+mod agent_log;
 mod browsers;
 mod budget;
 mod discovery;
@@ -19,7 +20,11 @@ mod refusals;
 mod restraint;
 mod robots;
 mod rulings;
+#[cfg(debug_assertions)]
+mod sabotage;
+mod shared;
 mod site;
+mod succession;
 mod verified;
 mod watch;
 
@@ -31,7 +36,7 @@ use crawlsight_config::Settings;
 use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 pub use edge::PROOF_PATH;
@@ -44,17 +49,13 @@ use crate::clock;
 use crate::failure::Failure;
 use crate::identity::{Identity, Verifier};
 use crate::metrics::{Dropped, Metrics};
-use crate::store::Store;
-use crate::webhook::Webhooks;
-use budget::Budget;
+use crate::tasks::Tasks;
 use ration::Ration;
+use shared::{Lasting, Shared};
+use succession::Plan;
 
 const READY_WITHIN: Duration = Duration::from_secs(5);
 const READY_POLL: Duration = Duration::from_millis(10);
-/// For bodies on their way to the audit, and again for each of the two comparison queues.
-const RATION_BYTES: usize = 48 * 1024 * 1024;
-/// More than the verifier lets wait, so that it is the one to answer from what it knows.
-const MAX_IDENTITY_LOOKUPS: usize = 2048;
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: u64 = 3600;
 
@@ -68,62 +69,74 @@ pub struct Monitor {
     intake: mpsc::Sender<Observation>,
     waiting: Mutex<Option<mpsc::Receiver<Observation>>>,
     started: Instant,
-}
-
-/// What all sites use together.
-struct Shared {
-    settings: Arc<Settings>,
-    metrics: Arc<Metrics>,
-    verifier: Arc<Verifier>,
-    store: Arc<Store>,
-    webhooks: Arc<Webhooks>,
-    budget: Arc<Budget>,
-    verified_bodies: Ration,
-    strangers_bodies: Ration,
+    tasks: Tasks,
 }
 
 impl Monitor {
-    pub fn new(settings: Settings) -> Result<Arc<Self>, Failure> {
-        let (settings, metrics) = (Arc::new(settings), Arc::new(Metrics::new()?));
-        let ration = || {
-            Ration::new(RATION_BYTES.max(2 * settings.audit.max_body), metrics.held_bytes.clone())
+    /// Takes over from `old`, which an error leaves running.
+    pub fn new(settings: Settings, old: Option<&Self>) -> Result<Arc<Self>, Failure> {
+        let shared = Shared::new(settings, old.map(|old| &old.shared))?;
+        let plans = succession::plan(&shared, old)?;
+        old.inspect(|old| old.retire(&shared, &plans));
+
+        let (settings, metrics) = (shared.settings.clone(), shared.metrics.clone());
+        let lasting = shared.lasting.clone();
+        let mut latest = lasting.latest.write();
+        old.inspect(|old| old.forget_series(&settings, &plans));
+        shared.budget.set_rate(settings.audit.fetches_per_second);
+        let site = |(index, plan)| match plan {
+            Plan::Keep(site) => site,
+            Plan::Start { fetcher, before } => {
+                SiteMonitor::new(index, &shared, *fetcher, before.as_deref())
+            }
         };
-        let shared = Shared {
-            verifier: Verifier::new(&settings, &metrics.registry).map_err(Failure::usage)?,
-            webhooks: Webhooks::new(&settings, metrics.webhook_deliveries.clone())?,
-            store: Store::open_or_go_without(&settings.data_dir, metrics.store_healthy.clone()),
-            budget: Arc::new(Budget::new(settings.audit.fetches_per_second)),
-            verified_bodies: ration(),
-            strangers_bodies: ration(),
-            settings: settings.clone(),
-            metrics: metrics.clone(),
-        };
-        let sites = (0..settings.sites.len())
-            .map(|index| SiteMonitor::new(index, &shared))
-            .collect::<Result<_, _>>()?;
+        let sites = plans.into_iter().enumerate().map(site).collect();
         let (intake, waiting) = mpsc::channel(settings.audit.queue);
         metrics.queue_capacity.set(settings.audit.queue as i64);
         metrics.fetch_budget.set(settings.audit.fetches_per_second);
-        let (captures, waiting) = (ration(), Mutex::new(Some(waiting)));
-        Ok(Arc::new(Self {
+        metrics.config_info.reset();
+        metrics.config_info.with_label_values(&[settings.fingerprint().hash()]).set(1);
+        let monitor = Arc::new(Self {
             settings,
             metrics,
-            captures,
+            captures: shared.captures.clone(),
             shared,
             sites,
             intake,
-            waiting,
+            waiting: Mutex::new(Some(waiting)),
             started: Instant::now(),
-        }))
+            tasks: Tasks::default(),
+        });
+        *latest = Arc::downgrade(&monitor);
+        Ok(monitor)
+    }
+
+    /// Whether [`Monitor::new`] would accept the settings. Writes nothing.
+    pub fn check(settings: &Settings) -> Result<(), Failure> {
+        Verifier::new(settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
+        settings.sites.iter().try_for_each(|site| succession::fetcher(settings, site).map(drop))
     }
 
     pub fn start(self: &Arc<Self>, runtime: &Handle) {
-        runtime.spawn(self.shared.budget.clone().dispense());
-        runtime.spawn(self.shared.verifier.clone().refresh_forever());
-        runtime.spawn(self.clone().read_intake());
-        runtime.spawn(self.clone().keep_house());
-        self.shared.webhooks.start(runtime);
-        self.sites.iter().for_each(|site| site.start(runtime));
+        self.shared.start(runtime);
+        if let Some(waiting) = self.waiting.lock().take() {
+            runtime.spawn(read_intake(waiting, self.settings.clone(), self.shared.lasting.clone()));
+        }
+        self.tasks.on(runtime).spawn(self.clone().keep_house());
+        let new = self.sites.iter().filter(|site| !site.tasks.are_running());
+        new.for_each(|site| site.start(runtime));
+    }
+
+    /// Ends all fetching. Requests are still counted.
+    pub fn stop(&self) {
+        let own = [&self.tasks, &self.shared.identities.tasks];
+        Tasks::stop(self.sites.iter().map(|site| &site.tasks).chain(own));
+    }
+
+    /// Call before the process ends.
+    pub fn close(&self) {
+        self.flush();
+        self.shared.agent_log.as_ref().inspect(|log| log.flush());
     }
 
     /// In the order of the settings.
@@ -143,6 +156,11 @@ impl Monitor {
     }
 
     pub fn render_metrics(&self) -> prometheus::Result<String> {
+        let latest = self.shared.lasting.latest.read();
+        latest.upgrade().as_deref().unwrap_or(self).render_own_metrics()
+    }
+
+    fn render_own_metrics(&self) -> prometheus::Result<String> {
         let length = |queue: &str, length: usize| {
             self.metrics.queue_length.with_label_values(&[queue]).set(length as i64)
         };
@@ -150,7 +168,7 @@ impl Monitor {
         length("verified", self.sites.iter().map(|site| site.verified_trials.len()).sum());
         length("stranger", self.sites.iter().map(|site| site.strangers_trials.len()).sum());
         self.sites.iter().for_each(|site| site.export_ages());
-        self.metrics.render()
+        self.metrics.render(&self.shared.identities.metrics)
     }
 
     /// Waits until all that is known has been stored.
@@ -159,34 +177,14 @@ impl Monitor {
         self.shared.store.flush();
     }
 
-    async fn read_intake(self: Arc<Self>) {
-        let Some(mut waiting) = self.waiting.lock().take() else { return };
-        // Until then neither the policy nor the public URLs are known.
-        while !self.is_ready() {
-            tokio::time::sleep(READY_POLL).await;
-        }
-        let lookups = Arc::new(Semaphore::new(MAX_IDENTITY_LOOKUPS));
-        while let Some(observation) = waiting.recv().await {
-            let (site, verifier) =
-                (self.sites[observation.site].clone(), self.shared.verifier.clone());
-            let known = verifier.verify_now(&observation.claim, &observation.credentials);
-            if known.is_none()
-                && let Ok(permit) = lookups.clone().try_acquire_owned()
-            {
-                tokio::spawn(async move {
-                    let identity =
-                        verifier.verify(&observation.claim, &observation.credentials).await;
-                    contained(&site.metrics, site.observe(observation, identity)).await;
-                    drop(permit);
-                });
-                continue;
-            }
-            contained(
-                &self.metrics,
-                site.observe(observation, known.unwrap_or(Identity::Unverifiable)),
-            )
-            .await;
-        }
+    /// `index` is where older settings had the site, and most likely where it still is.
+    fn site_named(&self, name: &str, index: usize) -> Option<Arc<SiteMonitor>> {
+        self.sites
+            .get(index)
+            .into_iter()
+            .chain(&self.sites)
+            .find(|site| site.name() == name)
+            .cloned()
     }
 
     async fn keep_house(self: Arc<Self>) {
@@ -199,6 +197,43 @@ impl Monitor {
             self.sites.iter().for_each(|site| site.activity.save());
             tokio::time::sleep(HOUSEKEEPING).await;
         }
+    }
+}
+
+/// Reads the requests that began under `settings`, until the last has ended. The newest settings
+/// judge them.
+async fn read_intake(
+    mut waiting: mpsc::Receiver<Observation>,
+    settings: Arc<Settings>,
+    lasting: Arc<Lasting>,
+) {
+    // Until then neither the policy nor the public URLs are known.
+    while lasting.monitor().is_some_and(|monitor| !monitor.is_ready()) {
+        tokio::time::sleep(READY_POLL).await;
+    }
+    let site_of = {
+        let lasting = lasting.clone();
+        move |index: usize| lasting.monitor()?.site_named(&settings.sites[index].name, index)
+    };
+    while let Some(observation) = waiting.recv().await {
+        let Some(site) = site_of(observation.site) else { continue };
+        let known = site.verifier.verify_now(&observation.claim, &observation.credentials);
+        if known.is_none()
+            && let Ok(permit) = lasting.lookups.clone().try_acquire_owned()
+        {
+            let site_of = site_of.clone();
+            tokio::spawn(async move {
+                let identity =
+                    site.verifier.verify(&observation.claim, &observation.credentials).await;
+                if let Some(site) = site_of(observation.site) {
+                    contained(&site.metrics, site.observe(observation, identity)).await;
+                }
+                drop(permit);
+            });
+            continue;
+        }
+        let identity = known.unwrap_or(Identity::Unverifiable);
+        contained(&site.metrics, site.observe(observation, identity)).await;
     }
 }
 

@@ -55,6 +55,11 @@ impl PublicUrls {
         Self { patterns: patterns.to_vec(), listed: ArcSwap::default(), seen }
     }
 
+    pub fn inherit(&mut self, before: &Self) {
+        self.listed.store(before.listed.load_full());
+        self.seen = before.seen.clone();
+    }
+
     pub fn contains(&self, path: &str) -> bool {
         let id = PathId::of(path);
         self.listed.load().ids.contains(&id)

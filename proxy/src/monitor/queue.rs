@@ -82,6 +82,11 @@ impl Queue {
         self.state.lock().jobs.len()
     }
 
+    /// Gives how many jobs were waiting.
+    pub fn clear(&self) -> usize {
+        std::mem::take(&mut *self.state.lock()).jobs.len()
+    }
+
     fn take(&self) -> Option<(JobKey, Job)> {
         let State { lines, jobs, running } = &mut *self.state.lock();
         let (key, _) = lines.iter_mut().find_map(|line| {

@@ -34,6 +34,7 @@ pub struct Restraint {
     state: Mutex<State>,
 }
 
+#[derive(Clone)]
 struct State {
     backoff: Duration,
     last_fetch: Instant,
@@ -44,6 +45,7 @@ struct State {
     address_debts: HashMap<String, Instant>,
 }
 
+#[derive(Clone)]
 struct Rest {
     until: Instant,
     strikes: u32,
@@ -73,6 +75,10 @@ impl Restraint {
             interval: budget.interval(),
             state: Mutex::new(state),
         })
+    }
+
+    pub fn inherit(&self, before: &Self) {
+        *self.state.lock() = before.state.lock().clone();
     }
 
     pub fn backoff(&self) -> Duration {

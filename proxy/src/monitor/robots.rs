@@ -253,7 +253,7 @@ impl SiteMonitor {
         }
     }
 
-    fn export_verdicts(&self, view: &View) {
+    pub(super) fn export_verdicts(&self, view: &View) {
         let (site, none) = (self.name(), Robots::default());
         let rules = rules_of(&view.robots.file).map(|rules| rules.unwrap_or(&none));
         self.judge(|context| {

@@ -16,6 +16,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::activity::Activities;
+use super::agent_log::AgentLog;
 use super::browsers::Browsers;
 use super::budget::Class;
 use super::edge::Edge;
@@ -26,15 +27,15 @@ use super::public::PublicUrls;
 use super::queue::Queue;
 use super::ration::Ration;
 use super::refusals::Refusals;
-use super::restraint::{Lane, NoFetching, Restraint};
+use super::restraint::{Lane, Restraint};
 use super::robots::View;
 use super::{Shared, Skipped};
-use crate::failure::Failure;
 use crate::findings::Findings;
 use crate::grading;
 use crate::identity::{Identity, Verifier};
 use crate::metrics::Metrics;
 use crate::store::Shelf;
+use crate::tasks::Tasks;
 
 const VERIFIED_WORKERS: usize = 3;
 const STRANGER_WORKERS: usize = 2;
@@ -64,6 +65,10 @@ pub struct SiteMonitor {
     pub(super) verified_bodies: Ration,
     pub(super) strangers_bodies: Ration,
     pub(super) progress: Progress,
+    pub(super) agent_log: Option<Arc<AgentLog>>,
+    /// A checksum of `origin_ca` as the fetchers have it.
+    pub(super) authorities: Option<u64>,
+    pub(super) tasks: Tasks,
 }
 
 /// The way to the origin for each class of the budget.
@@ -80,12 +85,19 @@ pub(super) struct Progress {
     pub nudge: Notify,
     pub robots_read: Notify,
     pub last_round: Mutex<Instant>,
+    pub next_discovery: Mutex<Instant>,
     pub has_watched: AtomicBool,
     pub has_discovered: AtomicBool,
 }
 
 impl SiteMonitor {
-    pub(super) fn new(index: usize, shared: &Shared) -> Result<Arc<Self>, Failure> {
+    /// `before` is the same site under the settings that a reload replaces.
+    pub(super) fn new(
+        index: usize,
+        shared: &Shared,
+        none: Fetcher,
+        before: Option<&Self>,
+    ) -> Arc<Self> {
         let Shared { settings, metrics, .. } = shared;
         let site = &settings.sites[index];
         let lane = |class: Class, restraint: &Arc<Restraint>| {
@@ -98,11 +110,6 @@ impl SiteMonitor {
             })
         };
         let restraint = Restraint::new(settings, &shared.budget);
-        let none = Fetcher::new(
-            Route::to_origin(site),
-            &grading::options(settings, Some(site)),
-            Arc::new(NoFetching),
-        )?;
         let [watch, recheck, verified, stranger] =
             [Class::Watch, Class::Recheck, Class::Verified, Class::Stranger]
                 .map(|class| none.paced(lane(class, &restraint)));
@@ -111,13 +118,14 @@ impl SiteMonitor {
             Edge::new(none.routed(Route::direct(url, false)).paced(pace))
         });
         let shelf = Shelf::new(&shared.store, site);
-        let monitor = Self {
+        let mut monitor = Self {
             findings: Findings::restore(
                 site,
                 &settings.registry,
                 metrics.clone(),
                 shelf.clone(),
                 shared.webhooks.clone(),
+                before.map(|before| &before.findings),
             ),
             grades: Grades::new(),
             requests: metrics.requests.with_label_values(&[&site.name]),
@@ -125,7 +133,7 @@ impl SiteMonitor {
             check_options: grading::check_options(site),
             all_settings: settings.clone(),
             metrics: metrics.clone(),
-            verifier: shared.verifier.clone(),
+            verifier: shared.identities.verifier.clone(),
             view: ArcSwap::from_pointee(View::restore(site, none.route(), &shelf)),
             activity: Activities::restore(
                 &site.name,
@@ -150,9 +158,13 @@ impl SiteMonitor {
                 nudge: Notify::new(),
                 robots_read: Notify::new(),
                 last_round: Mutex::new(Instant::now()),
+                next_discovery: Mutex::new(Instant::now()),
                 has_watched: AtomicBool::new(false),
                 has_discovered: AtomicBool::new(false),
             },
+            agent_log: shared.agent_log.clone(),
+            authorities: super::succession::authorities_of(site),
+            tasks: Tasks::default(),
         };
         monitor.start_series();
         for (token, at) in monitor.activity.last_successes() {
@@ -161,10 +173,12 @@ impl SiteMonitor {
                 std::time::UNIX_EPOCH + std::time::Duration::from_secs(at.min(crate::clock::now())),
             );
         }
-        Ok(Arc::new(monitor))
+        before.inspect(|before| monitor.inherit(before));
+        Arc::new(monitor)
     }
 
     pub(super) fn start(self: &Arc<Self>, runtime: &Handle) {
+        let runtime = self.tasks.on(runtime);
         runtime.spawn(self.clone().watch());
         runtime.spawn(self.clone().discover());
         runtime.spawn(self.clone().recheck());
@@ -299,6 +313,10 @@ impl SiteMonitor {
             .watch_interval
             .with_label_values(&[site])
             .set(self.all_settings.audit.watch_every.as_secs_f64());
+        let leaves_grades = self.all_settings.leaves_grades_to_another();
+        if leaves_grades || self.all_settings.grade.every.is_some() {
+            metrics.grader.with_label_values(&[site]).set((!leaves_grades).into());
+        }
         if self.settings().edge.probe {
             metrics.edge_verified.with_label_values(&[site]);
         }

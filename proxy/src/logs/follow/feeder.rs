@@ -20,7 +20,7 @@ const LOOK_AHEAD: usize = 40;
 
 pub struct Feeder {
     pub monitor: Arc<Monitor>,
-    pub sightings: Sightings,
+    pub sightings: Arc<Sightings>,
     index: usize,
     agent: IntCounter,
     other: IntCounter,
@@ -28,24 +28,28 @@ pub struct Feeder {
     duplicate: IntCounter,
     last_line: IntGauge,
     /// The requests in the origin's logs, and in the edge's.
-    requests: Mutex<[u64; 2]>,
+    requests: Arc<Mutex<[u64; 2]>>,
 }
 
 impl Feeder {
-    pub fn new(monitor: &Arc<Monitor>, index: usize) -> Self {
+    /// `before` is the site's feeder under the settings that a reload replaces.
+    pub fn new(monitor: &Arc<Monitor>, index: usize, before: Option<&Self>) -> Self {
         let (site, metrics) = (monitor.sites()[index].name(), &monitor.metrics);
         let [agent, other, bad, duplicate] = ["agent", "other", "bad", "duplicate"]
             .map(|result| metrics.log_lines.with_label_values(&[site, result]));
         Self {
             monitor: monitor.clone(),
-            sightings: Sightings::default(),
+            sightings: before.map(|before| before.sightings.clone()).unwrap_or_default(),
             index,
             agent,
             other,
             bad,
             duplicate,
             last_line: metrics.log_last_line.with_label_values(&[site]),
-            requests: Mutex::default(),
+            requests: before.map_or_else(
+                || Arc::new(Mutex::new([monitor.sites()[index].requests.get(); 2])),
+                |before| before.requests.clone(),
+            ),
         }
     }
 

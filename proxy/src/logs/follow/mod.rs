@@ -34,10 +34,12 @@ pub struct Followers {
 }
 
 impl Followers {
-    pub fn new(monitor: &Arc<Monitor>) -> Self {
+    pub fn new(monitor: &Arc<Monitor>, old: Option<&Self>) -> Self {
         let sites = monitor.settings.sites.iter().enumerate();
         let feeders = sites.map(|(index, site)| {
-            (!site.logs.is_empty()).then(|| Arc::new(Feeder::new(monitor, index)))
+            let mut old = old.iter().flat_map(|old| old.feeders.iter().flatten());
+            let before = old.find(|feeder| feeder.site().name() == site.name).map(Arc::as_ref);
+            (!site.logs.is_empty()).then(|| Arc::new(Feeder::new(monitor, index, before)))
         });
         Self {
             feeders: feeders.collect(),
@@ -53,6 +55,7 @@ impl Followers {
 
     /// Every log is open, and its place fixed, by the time this returns.
     pub fn start(&self, audit: &Handle) {
+        self.stopping.send_replace(false);
         for feeder in self.feeders.iter().flatten() {
             for log in &feeder.site().settings().logs {
                 let follower = Follower::open(feeder.clone(), log.clone());

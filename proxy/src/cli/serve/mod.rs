@@ -1,0 +1,180 @@
+//! `crawlsight serve`
+
+mod changes;
+mod signals;
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use crawlsight_config::{LogFormat, Overrides, Settings};
+
+use changes::Changes;
+use signals::Event;
+pub use signals::Signals;
+
+use crate::failure::{Exit, Failure};
+use crate::logging;
+use crate::server::upgrade::Predecessor;
+use crate::server::{Drain, Server, supervisor};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The settings file. Flags win over it
+    #[arg(long, value_name = "FILE")]
+    pub(super) config: Option<PathBuf>,
+    /// The site to stand in front of, such as http://127.0.0.1:3000
+    #[arg(long, value_name = "URL")]
+    origin: Option<String>,
+    /// Where visitors connect, or "none" to watch without proxying [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    /// Where metrics and the API are served [default: 127.0.0.1:9464]
+    #[arg(long, value_name = "ADDR")]
+    admin: Option<String>,
+    /// Where findings and the pinned policy are kept [default: data]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Contact nothing but the origins and public URLs
+    #[arg(long)]
+    offline: bool,
+    /// How crawlsight's own log is written [default: text]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    log_format: Option<Format>,
+    /// This replica's name, which `grader` in the settings may give [default: the host name]
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    replica: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Failure> {
+    let mut changes = Changes::default();
+    let settings = changes.load(args);
+    let format = settings.as_ref().map(|settings| settings.log_format).ok();
+    let format = format.or(args.log_format()).unwrap_or_default();
+    logging::start(format);
+    let ended = settings.and_then(|settings| serve(args, settings, &mut changes));
+    let ended = match ended {
+        Err(failure) if format == LogFormat::Json => {
+            tracing::error!("{}", failure.message);
+            Ok(failure.exit)
+        }
+        ended => ended,
+    };
+    logging::flush();
+    ended
+}
+
+fn serve(args: &Args, settings: Settings, changes: &mut Changes) -> Result<Exit, Failure> {
+    let signals = &mut Signals::catch()?;
+    supervisor::raise_file_limit();
+    let pid_file = settings.pid_file.clone();
+    let (predecessor, sockets) = Predecessor::meet()?.unzip();
+    let server = Server::start_on(settings, sockets.unwrap_or_default())?;
+    if let Some(Err(failure)) = pid_file.as_deref().map(supervisor::write_pid) {
+        server.stop();
+        return Err(failure);
+    }
+    announce(&server);
+    match predecessor {
+        Some(predecessor) => predecessor.relieve(),
+        None => supervisor::notify("READY=1"),
+    }
+    let drain = loop {
+        let is_watching = server.deployment().monitor.settings.reload_on_change;
+        match signals.next(changes.settled(is_watching)) {
+            Event::Reload | Event::Done => server.reload(changes.load(args)),
+            Event::Upgrade => {
+                let Some(successor) = server.upgrade() else { continue };
+                supervisor::notify(&format!("MAINPID={successor}"));
+                tracing::info!(
+                    "upgraded: process {successor} serves, and this one ends when its requests have"
+                );
+                break finish(server.make_way(), signals, Drain::hurry);
+            }
+            Event::Stop => {
+                supervisor::notify("STOPPING=1");
+                tracing::info!("stopping");
+                break finish(server.drain(), signals, Drain::cut_short);
+            }
+        }
+    };
+    drain.finish();
+    pid_file.inspect(|path| supervisor::remove_pid(path));
+    Ok(Exit::Good)
+}
+
+/// Waits for the drain to end, or for a signal to stop, which does `on_stop` to it.
+fn finish(mut drain: Drain, signals: &mut Signals, on_stop: fn(&mut Drain)) -> Drain {
+    loop {
+        match signals.next(drain.wait()) {
+            Event::Done => return drain,
+            Event::Stop => on_stop(&mut drain),
+            Event::Reload | Event::Upgrade => {}
+        }
+    }
+}
+
+fn announce(server: &Server) {
+    let settings = &server.deployment().monitor.settings;
+    for site in &settings.sites {
+        match server.listen {
+            Some(listen) => {
+                tracing::info!(site = %site.name, "proxying http://{listen} to {}", site.origin)
+            }
+            None => {
+                tracing::info!(site = %site.name, "watching {}, with no proxy listener", site.origin)
+            }
+        }
+    }
+    grader_of(settings).inspect(|words| tracing::info!("{words}"));
+    tracing::info!("findings, grades and metrics are at http://{}", server.admin);
+}
+
+/// Who grades, in words, if the settings name a replica.
+pub(super) fn grader_of(settings: &Settings) -> Option<String> {
+    let (grader, replica) = (settings.grader.as_ref()?, settings.replica.as_ref()?);
+    Some(match settings.leaves_grades_to_another() {
+        true => format!("this replica is {replica}, and leaves the grades to {grader}"),
+        false => format!("this replica is {replica}, the one that grades"),
+    })
+}
+
+impl Args {
+    /// The files that the settings name are not looked at.
+    pub(super) fn settings(&self) -> Result<Settings, Failure> {
+        let flags = Overrides {
+            origin: self.origin.clone(),
+            listen: self.listen.clone(),
+            admin: self.admin.clone(),
+            data_dir: self.data_dir.clone(),
+            offline: self.offline,
+            ..Overrides::default()
+        };
+        let mut settings = super::load_settings(self.config.as_deref(), flags)?;
+        if settings.sites.is_empty() {
+            return Err(Failure::usage(
+                "there is no site to serve. Pass --origin http://127.0.0.1:3000, or a --config with a [[site]]",
+            ));
+        }
+        settings.log_format = self.log_format().unwrap_or(settings.log_format);
+        let host_name = || rustix::system::uname().nodename().to_string_lossy().into_owned();
+        settings.replica =
+            Some(self.replica.clone().or(settings.replica).unwrap_or_else(host_name));
+        if settings.leaves_grades_to_another() {
+            settings.grade.every = None;
+        }
+        Ok(settings)
+    }
+
+    fn log_format(&self) -> Option<LogFormat> {
+        self.log_format.map(|format| match format {
+            Format::Text => LogFormat::Text,
+            Format::Json => LogFormat::Json,
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! What all sites use together. A reload keeps each part whose settings it leaves alone.
+
+use std::sync::{Arc, Weak};
+
+use crawlsight_config::Settings;
+use parking_lot::RwLock;
+use prometheus::Registry;
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+
+use super::Monitor;
+use super::agent_log::AgentLog;
+use super::budget::Budget;
+use super::ration::Ration;
+use crate::failure::Failure;
+use crate::identity::Verifier;
+use crate::metrics::Metrics;
+use crate::store::Store;
+use crate::tasks::Tasks;
+use crate::webhook::Webhooks;
+
+/// For bodies on their way to the audit, and again for each of the two comparison queues.
+const RATION_BYTES: usize = 48 * 1024 * 1024;
+/// More than the verifier lets wait, so that it is the one to answer from what it knows.
+const MAX_IDENTITY_LOOKUPS: usize = 2048;
+
+pub(super) struct Shared {
+    pub settings: Arc<Settings>,
+    pub metrics: Arc<Metrics>,
+    pub lasting: Arc<Lasting>,
+    pub identities: Arc<Identities>,
+    pub store: Arc<Store>,
+    /// False if the store could not be opened, and keeps nothing.
+    has_store: bool,
+    pub webhooks: Arc<Webhooks>,
+    pub agent_log: Option<Arc<AgentLog>>,
+    pub budget: Arc<Budget>,
+    pub captures: Ration,
+    pub verified_bodies: Ration,
+    pub strangers_bodies: Ration,
+}
+
+/// One for the life of the process.
+pub(super) struct Lasting {
+    /// The monitor in force. A reload holds the lock while it changes the series.
+    pub latest: RwLock<Weak<Monitor>>,
+    pub lookups: Arc<Semaphore>,
+    tasks: Tasks,
+}
+
+pub(super) struct Identities {
+    pub verifier: Arc<Verifier>,
+    /// Of their own, since the settings say which feeds there are.
+    pub metrics: Registry,
+    pub tasks: Tasks,
+}
+
+impl Shared {
+    /// Leaves `old` as it is, so a failure costs it nothing.
+    pub fn new(settings: Settings, old: Option<&Self>) -> Result<Self, Failure> {
+        let settings = Arc::new(settings);
+        let same = |keys: &[&str]| {
+            old.filter(|old| settings.fingerprint().agrees_on(old.settings.fingerprint(), keys))
+        };
+        let metrics = match old {
+            Some(old) => old.metrics.clone(),
+            None => Arc::new(Metrics::new()?),
+        };
+        let identities = match same(&["identity", "agent", "offline", "data_dir", "timeouts"]) {
+            Some(old) => old.identities.clone(),
+            None => Identities::new(&settings)?,
+        };
+        let webhooks = match same(&["webhook", "offline", "timeouts"]) {
+            Some(old) => old.webhooks.clone(),
+            None => Webhooks::new(&settings, metrics.webhook_deliveries.clone())?,
+        };
+        let agent_log = match same(&["agent_log"]) {
+            Some(old) => old.agent_log.clone(),
+            None => settings.agent_log.as_deref().map(AgentLog::start).transpose()?.map(Arc::new),
+        };
+        let (store, has_store) = open_store(&settings, &metrics, same(&["data_dir"]));
+        let ration = |of: fn(&Self) -> &Ration| match old {
+            Some(old) if old.settings.audit.max_body == settings.audit.max_body => of(old).clone(),
+            _ => {
+                let bytes = RATION_BYTES.max(2 * settings.audit.max_body);
+                Ration::new(bytes, metrics.held_bytes.clone())
+            }
+        };
+        Ok(Self {
+            lasting: old.map_or_else(Lasting::new, |old| old.lasting.clone()),
+            budget: old.map_or_else(
+                || Arc::new(Budget::new(settings.audit.fetches_per_second)),
+                |old| old.budget.clone(),
+            ),
+            captures: ration(|old| &old.captures),
+            verified_bodies: ration(|old| &old.verified_bodies),
+            strangers_bodies: ration(|old| &old.strangers_bodies),
+            identities,
+            store,
+            has_store,
+            webhooks,
+            agent_log,
+            metrics,
+            settings,
+        })
+    }
+
+    /// Starts the parts that are new. A webhook's task ends by itself, after its last message.
+    pub fn start(&self, runtime: &Handle) {
+        if !self.lasting.tasks.are_running() {
+            self.lasting.tasks.on(runtime).spawn(self.budget.clone().dispense());
+        }
+        let Identities { verifier, tasks, .. } = &*self.identities;
+        if !tasks.are_running() {
+            tasks.on(runtime).spawn(verifier.clone().refresh_forever());
+        }
+        self.webhooks.start(runtime);
+    }
+}
+
+impl Lasting {
+    fn new() -> Arc<Self> {
+        let lookups = Arc::new(Semaphore::new(MAX_IDENTITY_LOOKUPS));
+        Arc::new(Self { latest: RwLock::default(), lookups, tasks: Tasks::default() })
+    }
+
+    pub fn monitor(&self) -> Option<Arc<Monitor>> {
+        self.latest.read().upgrade()
+    }
+}
+
+impl Identities {
+    fn new(settings: &Settings) -> Result<Arc<Self>, Failure> {
+        let metrics = Registry::new();
+        let verifier = Verifier::new(settings, &metrics).map_err(Failure::usage)?;
+        Ok(Arc::new(Self { verifier, metrics, tasks: Tasks::default() }))
+    }
+}
+
+/// A store that could not be opened is tried again.
+fn open_store(settings: &Settings, metrics: &Metrics, old: Option<&Shared>) -> (Arc<Store>, bool) {
+    let (folder, healthy) = (&settings.data_dir, &metrics.store_healthy);
+    match old {
+        Some(old) if old.has_store => (old.store.clone(), true),
+        Some(old) => Store::open(folder, healthy.clone())
+            .map_or_else(|_| (old.store.clone(), false), |store| (store, true)),
+        None => {
+            healthy.set(0);
+            let store = Store::open_or_go_without(folder, healthy.clone());
+            (store, healthy.get() == 1)
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Starts, reloads and stops the listeners and the audit. Each has threads of its own, so that a
+//! busy audit delays neither a visitor nor a scrape.
+
+mod drain;
+mod sockets;
+pub mod supervisor;
+pub mod upgrade;
+
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use crawlsight_config::Settings;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::watch;
+
+pub use drain::Drain;
+pub use sockets::{Sockets, bind};
+
+use crate::admin;
+use crate::clock;
+use crate::failure::Failure;
+use crate::gateway::{self, Connections, Deployment, Socket};
+
+const AUDIT_THREADS: usize = 2;
+
+pub struct Server {
+    pub listen: Option<SocketAddr>,
+    pub admin: SocketAddr,
+    current: Arc<ArcSwap<Deployment>>,
+    sockets: Sockets,
+    connections: Connections,
+    stop_proxy: watch::Sender<bool>,
+    stop_admin: watch::Sender<bool>,
+    audit: Runtime,
+    listeners: Vec<Runtime>,
+}
+
+impl Server {
+    pub fn start(settings: Settings) -> Result<Self, Failure> {
+        Self::start_on(settings, Sockets::default())
+    }
+
+    /// Binds only what `sockets` does not have already.
+    pub fn start_on(settings: Settings, mut sockets: Sockets) -> Result<Self, Failure> {
+        // Pingora retries a port in use for half a minute, and then runs on without it.
+        let proxy_socket = settings.listen.map(|at| sockets.bind(at, "listen")).transpose()?;
+        let (admin_socket, admin) = sockets.bind(settings.admin, "admin")?;
+        let listen = proxy_socket.as_ref().map(|(_, address)| *address);
+        let threads = settings.threads;
+
+        let mut deployment = Deployment::new(settings, None)?;
+        deployment.is_reloaded = sockets.close_unclaimed();
+        let audit = runtime("audit", AUDIT_THREADS)?;
+        deployment.start(audit.handle());
+        let current = Arc::new(ArcSwap::from_pointee(deployment));
+        let (stop_proxy, stop_admin) = (watch::Sender::new(false), watch::Sender::new(false));
+        let connections = Connections::default();
+
+        let mut listeners = vec![serve_admin(admin_socket, &current, stop_admin.subscribe())?];
+        if let Some((listener, _)) = proxy_socket {
+            let proxy = runtime("proxy", threads)?;
+            let (sockets, stop) =
+                (vec![Socket { listener, is_tls: false }], stop_proxy.subscribe());
+            proxy.spawn(gateway::serve(sockets, current.clone(), connections.clone(), stop));
+            listeners.push(proxy);
+        }
+        Ok(Self {
+            listen,
+            admin,
+            current,
+            sockets,
+            connections,
+            stop_proxy,
+            stop_admin,
+            audit,
+            listeners,
+        })
+    }
+
+    pub fn deployment(&self) -> Arc<Deployment> {
+        self.current.load_full()
+    }
+
+    /// Puts new settings in force, or keeps the old ones and says why.
+    pub fn reload(&self, settings: Result<Settings, Failure>) {
+        let replaced = settings.and_then(|settings| self.replace(settings));
+        let monitor = &self.deployment().monitor;
+        monitor.metrics.reload_successful.set(replaced.is_ok().into());
+        match replaced {
+            Ok(()) => {
+                tracing::info!(hash = %monitor.settings.fingerprint().hash(), "settings reloaded");
+                monitor.metrics.reloaded_at.set(clock::now().cast_signed());
+                monitor.metrics.reloads.with_label_values(&["applied"]).inc();
+            }
+            Err(Failure { message, .. }) => {
+                tracing::error!("the settings were not reloaded, and the old ones stay: {message}");
+                monitor.metrics.reloads.with_label_values(&["refused"]).inc();
+            }
+        }
+    }
+
+    fn replace(&self, settings: Settings) -> Result<(), Failure> {
+        let old = self.deployment();
+        let (now, was) = (&settings, &old.monitor.settings);
+        let fixed = [
+            ("listen", now.listen == was.listen),
+            ("admin", now.admin == was.admin),
+            ("threads", now.threads == was.threads),
+            ("log_format", now.log_format == was.log_format),
+            ("pid_file", now.pid_file == was.pid_file),
+        ];
+        if let Some((key, _)) = fixed.iter().find(|(_, is_same)| !is_same) {
+            return Err(Failure::usage(format!(
+                "`{key}` changes only with a restart, or with an upgrade (SIGUSR2), which drops no request"
+            )));
+        }
+        let new = Deployment::new(settings, Some(&old))?;
+        // Each follower goes on from where the store says that the old one stopped.
+        old.logs.stop();
+        old.monitor.flush();
+        new.start(self.audit.handle());
+        self.current.store(Arc::new(new));
+        Ok(())
+    }
+
+    /// Takes no more connections, and waits for the requests under way.
+    pub fn stop(self) {
+        self.drain().finish();
+    }
+}
+
+pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
+    let built =
+        Builder::new_multi_thread().worker_threads(threads).thread_name(name).enable_all().build();
+    built.map_err(|error| Failure::unmeasured(format!("cannot start the {name} threads: {error}")))
+}
+
+fn serve_admin(
+    socket: TcpListener,
+    current: &Arc<ArcSwap<Deployment>>,
+    mut stop: watch::Receiver<bool>,
+) -> Result<Runtime, Failure> {
+    let threads = runtime("admin", 1)?;
+    let socket =
+        threads.block_on(async { tokio::net::TcpListener::from_std(socket) }).map_err(|error| {
+            Failure::unmeasured(format!("cannot start the admin listener: {error}"))
+        })?;
+    let stopped = async move { drop(stop.wait_for(|is_stopping| *is_stopping).await) };
+    let server = axum::serve(socket, admin::router(current.clone()));
+    threads.spawn(server.with_graceful_shutdown(stopped).into_future());
+    Ok(threads)
+}

@@ -1,0 +1,62 @@
+//! `crawlsight config`
+
+use crate::harness::{Origin, Proxy, Setup, run};
+
+#[tokio::test]
+async fn init_writes_settings_that_check_accepts_and_replaces_nothing_unasked() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = format!("{}/site.toml", folder.path().display());
+    assert_eq!(run(&["config", "init", &file]).await.status, 0);
+    let again = run(&["config", "init", &file, "--origin", "http://127.0.0.1:8080"]).await;
+    assert!(again.status == 2 && again.stderr.contains("--force"));
+    assert_eq!(run(&["config", "init", "-"]).await.stdout, std::fs::read_to_string(&file).unwrap());
+
+    for origin in ["http://127.0.0.1:8080", "http://localhost:9464", "https://[::1]:8443"] {
+        assert_eq!(run(&["config", "init", &file, "--origin", origin, "--force"]).await.status, 0);
+        let checked = run(&["config", "check", &file]).await;
+        assert_eq!((checked.status, &*checked.stderr), (0, ""));
+        assert!(checked.stdout.contains(origin), "{}", checked.stdout);
+    }
+    assert_eq!(run(&["config", "init", "-", "--origin", "ftp://a"]).await.status, 2);
+
+    let text = std::fs::read_to_string(&file).unwrap();
+    let is_setting = |line: &&str| line.contains(" = ") || line.starts_with('[');
+    let lines = text.lines().map(|line| line.strip_prefix("# ").filter(is_setting).unwrap_or(line));
+    std::fs::write(&file, lines.collect::<Vec<_>>().join("\n")).unwrap();
+    assert_eq!(run(&["config", "check", "--config", &file]).await.stderr, "");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn check_refuses_what_serve_would_and_gives_the_running_hash() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::start(&origin.url(), super::by_signal()).await;
+    let check = async |text: String| {
+        std::fs::write(proxy.file("next.toml"), text).unwrap();
+        run(&["config", "check", proxy.file("next.toml").to_str().unwrap()]).await
+    };
+    let good = super::by_signal().text(&origin.url());
+    let said = check(good.clone()).await.stdout;
+    let hash = said.split_once("hash is ").unwrap().1.split('.').next().unwrap();
+    assert_eq!(proxy.metric("config_info", &[&format!("hash={hash}")]).await, 1.0);
+
+    for (text, words) in [
+        (good.replace("watch_every", "watch"), "did you mean `watch_every`"),
+        (good.replace("gptbot.json", "missing.json"), "cannot read"),
+        (good.replace("gptbot.json", "log"), "is not a list of addresses"),
+        (Setup::site("origin_ca = \"log\"").text("https://127.0.0.1:1"), "log"),
+        (format!("agent_log = \"no/agents.log\"\n{good}"), "cannot write"),
+        (format!("grader = \"a, b\"\n{good}"), "grader"),
+        (String::new(), "no site"),
+    ] {
+        let refused = check(text).await;
+        assert!(
+            refused.status == 2 && refused.stderr.contains(words),
+            "{words}: {}",
+            refused.stderr
+        );
+    }
+    let doubtful = good.replace("\"data\"", "\"log/data\"").replace("127.0.0.1/32", "0.0.0.0/0");
+    let warned = check(doubtful).await;
+    assert_eq!((warned.status, warned.stderr.matches("warning: ").count()), (0, 2));
+}
