@@ -52,9 +52,11 @@ fn describe_item(screen: &mut Screen, rubric: &RubricReport, item: &ItemReport) 
     let facts = [
         ("rubric", Some(rubric.note.clone())),
         ("group", item.group.clone()),
+        ("tier", item.tier.clone()),
         ("counts", (!item.scored).then(|| "It is shown, and not scored.".to_owned())),
+        ("counts", item.bonus.then(|| "It is a bonus, and never lowers the score.".to_owned())),
         ("checks", (!item.checks.is_empty()).then(|| item.checks.join(", "))),
-        ("no check", item.reason.clone()),
+        (if item.checks.is_empty() { "no check" } else { "limit" }, item.reason.clone()),
         ("assumed", item.assumed.clone()),
     ];
     for (label, text) in facts {

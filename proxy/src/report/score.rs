@@ -30,7 +30,8 @@ pub enum Tone {
 
 impl<'a> Score<'a> {
     pub fn of(rubric: &'a RubricReport) -> Self {
-        let letter = rubric.letter.iter().map(|letter| format!(" ({letter})"));
+        let name: String = rubric.letter_name.iter().map(|name| format!(", {name}")).collect();
+        let letter = rubric.letter.iter().map(|letter| format!(" ({letter}{name})"));
         let mut qualifiers = format!("{:.0}% measured", rubric.coverage * 100.0);
         if !rubric.capped_by.is_empty() {
             qualifiers += &format!(", capped by {}", rubric.capped_by.join(", "));
@@ -55,6 +56,13 @@ impl<'a> Score<'a> {
 
     pub fn items(&self) -> impl Iterator<Item = (&ItemReport, Tone, String)> {
         self.rubric.items.iter().map(|item| (item, Tone::of(item.result), in_words(item.result)))
+    }
+
+    /// "Recommended, bonus, +1.5 if fixed". Empty in a rubric that has no tiers.
+    pub fn badges(&self, item: &ItemReport) -> String {
+        let Some(tier) = &item.tier else { return String::new() };
+        let gain = item.gain.map(|gain| format!(", +{gain} if fixed")).unwrap_or_default();
+        format!("{tier}{}{gain}", if item.bonus { ", bonus" } else { "" })
     }
 }
 

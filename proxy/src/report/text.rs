@@ -162,7 +162,12 @@ impl Page {
         for (item, tone, result) in score.items() {
             let result = self.screen.paint(style(tone), &format!("{result:15}"));
             let assumed = item.assumed.iter().map(|why| format!(" (assumed: {why})"));
-            let text = format!("{}{}", item.name, assumed.collect::<String>());
+            let badges = match score.badges(item) {
+                none if none.is_empty() => none,
+                badges if item.scored => format!(" [{badges}]"),
+                badges => format!(" [{badges}, not scored]"),
+            };
+            let text = format!("{}{badges}{}", item.name, assumed.collect::<String>());
             self.screen.hang(&format!("{INDENT}{result}"), &text);
         }
     }

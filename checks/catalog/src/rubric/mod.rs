@@ -1,5 +1,7 @@
 //! Weighs the checks into scores.
 
+mod gains;
+mod listing;
 mod node;
 mod value;
 
@@ -9,7 +11,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::{CheckReport, Mark};
-use node::{Node, Pages, Role};
+use gains::Standing;
+use listing::Listing;
+use node::{Node, Role};
 use value::Scorer;
 
 /// With less of the applicable weight measured, a score would be a guess.
@@ -23,6 +27,7 @@ const FILES: &[&str] = &[
     include_str!("../../rubrics/agentlayers.toml"),
     include_str!("../../rubrics/agent-ready.toml"),
     include_str!("../../rubrics/dealer.toml"),
+    include_str!("../../rubrics/agentrail.toml"),
 ];
 
 static RUBRICS: LazyLock<Vec<Rubric>> = LazyLock::new(|| {
@@ -47,6 +52,9 @@ pub struct Rubric {
     unmeasured_counts: bool,
     /// Each letter with its lowest score, best first.
     letters: Vec<(String, u32)>,
+    /// What the method calls each letter.
+    #[serde(default)]
+    letter_names: HashMap<String, String>,
     /// Choices about the whole rubric that its method does not make.
     #[serde(default)]
     assumed: Vec<String>,
@@ -62,6 +70,9 @@ pub struct RubricReport {
     pub score: Option<u32>,
     pub max: u32,
     pub letter: Option<String>,
+    /// What the method calls the letter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub letter_name: Option<String>,
     /// The share of the applicable weight that was measured.
     pub coverage: f64,
     /// The checks that hold the score at or under the cap.
@@ -81,6 +92,9 @@ pub struct GroupReport {
     pub name: String,
     pub score: Option<u32>,
     pub max: u32,
+    /// The share of its applicable weight that was measured. None if nothing in it applies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<f64>,
     /// Whether it counts in the rubric's score.
     pub scored: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -93,8 +107,20 @@ pub struct ItemReport {
     pub result: Mark,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    /// How much the method asks for it, in the method's word.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tier: Option<String>,
     pub weight: f64,
     pub scored: bool,
+    /// It adds what it earns, and never lowers the score.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bonus: bool,
+    /// The share of its weight that it earned, if it was judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credit: Option<f64>,
+    /// What passing it would add to the score, once nothing else caps that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gain: Option<f64>,
     /// The checks that it rests on.
     pub checks: Vec<String>,
     /// Why it is unmeasured, where no check could say.
@@ -121,7 +147,7 @@ impl Rubric {
     pub fn checks(&self) -> Vec<&str> {
         let mut ids: Vec<&str> = self
             .tree()
-            .flat_map(|node| node.check.iter().chain(&node.unless_failing))
+            .flat_map(|node| node.check.iter().chain(&node.unless_failing).chain(&node.only_if))
             .map(String::as_str)
             .collect();
         ids.sort_unstable();
@@ -144,8 +170,8 @@ impl Rubric {
         let by_id: HashMap<&str, &CheckReport> =
             checks.iter().map(|check| (check.id.as_str(), check)).collect();
         let home = pages.iter().position(|path| path == "/").unwrap_or_default();
-        let scorer =
-            Scorer { checks: &by_id, home, unmeasured_counts: self.unmeasured_counts, fixed: None };
+        let unmeasured_counts = self.unmeasured_counts;
+        let scorer = Scorer { checks: &by_id, home, unmeasured_counts, fixed: None, passed: None };
         let total = scorer.total(&self.nodes);
         let caps = |check: &&CheckReport| {
             self.cap.is_some() && check.result == Mark::Fail && check.shuts_out && !check.suspected
@@ -157,91 +183,27 @@ impl Rubric {
         let score = total.score(self.max).filter(|_| has_score).map(|score| score.min(ceiling));
         let letter =
             score.and_then(|score| self.letters.iter().find(|(_, lowest)| score >= *lowest));
-        let mut report = RubricReport {
+        let standing = score.map(|score| Standing::new(self, scorer, score, &capped_by));
+        let mut listing = Listing::new(scorer, standing.as_ref());
+        self.nodes.iter().for_each(|node| listing.add(node, None, Role::Counted));
+        let Listing { groups, items, .. } = listing;
+        RubricReport {
             id: self.id.clone(),
             note: self.note.clone(),
             score,
             max: self.max,
             letter: letter.map(|(letter, _)| letter.clone()),
-            coverage: (total.coverage() * 100.0 + 1e-9).floor() / 100.0,
-            gains: score.map(|score| self.gains(&scorer, score, &capped_by)).unwrap_or_default(),
+            letter_name: letter.and_then(|(letter, _)| self.letter_names.get(letter)).cloned(),
+            coverage: total.shown_coverage(),
+            gains: standing.map(|standing| standing.gains()).unwrap_or_default(),
             capped_by,
             assumed: self.assumed.clone(),
-            groups: Vec::new(),
-            items: Vec::new(),
-        };
-        self.nodes.iter().for_each(|node| list(node, &scorer, None, true, &mut report));
-        report
-    }
-
-    fn gains(&self, scorer: &Scorer, score: u32, capped_by: &[String]) -> Vec<Gain> {
-        let points = |fixed| {
-            Scorer { fixed, ..*scorer }.total(&self.nodes).credit().unwrap_or_default()
-                * f64::from(self.max)
-        };
-        let uncapped = points(None);
-        let gain = |check| {
-            let before = if capped_by.iter().any(|id| id == check) {
-                uncapped.min(score.into())
-            } else {
-                uncapped
-            };
-            let points = points(Some(check)) - before;
-            (points > 1e-6)
-                .then(|| Gain { check: check.to_owned(), points: (points * 10.0).round() / 10.0 })
-        };
-        let mut gains: Vec<Gain> = self.checks().into_iter().filter_map(gain).collect();
-        gains.sort_by(|one, other| other.points.total_cmp(&one.points));
-        gains
+            groups,
+            items,
+        }
     }
 
     fn tree(&self) -> impl Iterator<Item = &Node> {
         self.nodes.iter().flat_map(Node::tree)
     }
-}
-
-/// Adds a node's groups and items to the report.
-fn list(
-    node: &Node,
-    scorer: &Scorer,
-    group: Option<&str>,
-    is_scored: bool,
-    report: &mut RubricReport,
-) {
-    let scored = is_scored && node.role != Role::Shown;
-    // A page that could not be measured does not make an item's other pages partial.
-    let as_measured = Scorer { unmeasured_counts: false, ..*scorer };
-    if let Some(name) = &node.group {
-        let value = scorer.value(node);
-        let score = value.score(node.max).filter(|_| value.coverage() >= LEAST_COVERAGE);
-        report.groups.push(GroupReport {
-            name: name.clone(),
-            score,
-            max: node.max,
-            scored,
-            assumed: node.assumed.clone(),
-        });
-    }
-    if let Some(name) = &node.item {
-        let is_plain =
-            node.bands.is_empty() && node.not_applicable.is_none() && node.pages == Pages::Rolled;
-        let own = node.check.as_deref().filter(|_| is_plain).and_then(|id| scorer.checks.get(id));
-        let inner = node
-            .tree()
-            .into_iter()
-            .filter(|inner| std::ptr::eq(*inner, node) || inner.item.is_none());
-        let assumed: Vec<&str> = inner.filter_map(|inner| inner.assumed.as_deref()).collect();
-        report.items.push(ItemReport {
-            name: name.clone(),
-            result: own.map_or_else(|| as_measured.value(node).mark(), |check| check.result),
-            group: group.map(str::to_owned),
-            weight: node.weight,
-            scored,
-            checks: node.checks().into_iter().map(str::to_owned).collect(),
-            reason: node.outside.clone(),
-            assumed: (!assumed.is_empty()).then(|| assumed.join(" ")),
-        });
-    }
-    node.children()
-        .for_each(|child| list(child, scorer, node.group.as_deref().or(group), scored, report));
 }

@@ -25,11 +25,20 @@ pub(super) struct Node {
     pub weight: f64,
     #[serde(default)]
     pub role: Role,
+    /// How much the method asks for an item, in its own word.
+    pub tier: Option<String>,
+    /// A group has no sub-score with less of its weight measured.
+    #[serde(default = "half")]
+    pub least_coverage: f64,
+    /// It applies only where one of these checks does.
+    #[serde(default)]
+    pub only_if: Vec<String>,
     /// Which of this node's numbers or rules the method does not give.
     pub assumed: Option<String>,
 
     pub check: Option<String>,
-    /// In place of a check: why this item is never measured.
+    /// In place of a check: why this item is never measured. Beside one: why the check can only
+    /// confirm it, so that a failure is unmeasured.
     pub outside: Option<String>,
     #[serde(default)]
     pub pages: Pages,
@@ -110,7 +119,7 @@ impl Node {
     pub fn is_well_formed(&self) -> bool {
         let lists = [&self.mean, &self.pool, &self.sum, &self.worst, &self.best]
             .map(|list| !list.is_empty());
-        let kinds = lists.into_iter().chain([self.check.is_some(), self.outside.is_some()]);
+        let kinds = lists.into_iter().chain([self.check.is_some() || self.outside.is_some()]);
         kinds.filter(|is_set| *is_set).count() == 1
             && self.measure.is_empty() == self.bands.is_empty()
             && self.bands.is_sorted_by(|one, next| one.0 < next.0)

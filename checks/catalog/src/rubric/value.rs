@@ -28,6 +28,8 @@ pub(super) struct Scorer<'a> {
     pub unmeasured_counts: bool,
     /// A check to score as if it had been fixed.
     pub fixed: Option<&'a str>,
+    /// An item to score as if it had passed.
+    pub passed: Option<&'a Node>,
 }
 
 impl Value {
@@ -37,6 +39,11 @@ impl Value {
 
     pub fn coverage(self) -> f64 {
         if self.applicable > 0.0 { self.measured / self.applicable } else { 0.0 }
+    }
+
+    /// Rounded down, so that 1 means all.
+    pub fn shown_coverage(self) -> f64 {
+        (self.coverage() * 100.0 + SLACK).floor() / 100.0
     }
 
     /// Halves round up.
@@ -102,6 +109,32 @@ impl Scorer<'_> {
 
     /// Before the node's own weight and role.
     pub fn value(&self, node: &Node) -> Value {
+        let value = match self.applies(node) {
+            Some(true) => self.own_value(node),
+            Some(false) => Value::default(),
+            None => self.unmeasured(),
+        };
+        match self.passed {
+            Some(passed) if std::ptr::eq(passed, node) => Value { earned: value.counted, ..value },
+            _ => value,
+        }
+    }
+
+    /// None where that could not be told.
+    pub fn applies(&self, node: &Node) -> Option<bool> {
+        let mut applies = Some(node.only_if.is_empty());
+        for id in &node.only_if {
+            let check = self.checks.get(id.as_str());
+            match check.map(|check| (check.result, check.left_out || check.waiver.is_some())) {
+                Some((Mark::NotApplicable, false)) => {}
+                None | Some((Mark::Unmeasured, _)) => applies = None,
+                Some(_) => return Some(true),
+            }
+        }
+        applies
+    }
+
+    fn own_value(&self, node: &Node) -> Value {
         if let Some(id) = &node.check {
             return self.leaf(node, id);
         }
@@ -155,6 +188,7 @@ impl Scorer<'_> {
             (Mark::Unmeasured, _) => return self.unmeasured(),
             _ if is_waived(measures) => 1.0,
             (Mark::NotApplicable, None) => return Value::default(),
+            (Mark::Fail, _) if node.outside.is_some() => return self.unmeasured(),
             _ if self.fixed == Some(id) => 1.0,
             (Mark::NotApplicable, Some(credit)) => credit,
             _ if !node.bands.is_empty() => {

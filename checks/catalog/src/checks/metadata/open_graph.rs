@@ -25,7 +25,9 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
         [one] => Judgement::partial(format!("{path} has no {one}")),
         _ => Judgement::fail(format!("{path} has neither og:title nor og:description")),
     };
-    let [title, description] = WANTED.map(|name| !is_missing(&name));
-    let judgement = judgement.measuring("title", title).measuring("description", description);
+    let judgement =
+        ["title", "description", "image", "type"].into_iter().fold(judgement, |it, name| {
+            it.measuring(name, !is_missing(&format!("og:{name}").as_str()))
+        });
     Ok(judgement.with(Evidence::of_visit(visit, context)))
 }

@@ -46,5 +46,5 @@ fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
             }
         }
     };
-    Ok(judgement.with(Evidence::of(resource, context)))
+    Ok(super::measuring_front_matter(judgement, &document).with(Evidence::of(resource, context)))
 }

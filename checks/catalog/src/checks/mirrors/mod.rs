@@ -14,7 +14,7 @@ use crawlsight_facts::resource::{Resource, Resources};
 use crawlsight_facts::survey::Visit;
 
 use crate::checks::metadata::html;
-use crate::{Check, Skip};
+use crate::{Check, Judgement, Skip};
 
 pub const CHECKS: &[&Check] = &[
     &mirror::CHECK,
@@ -30,4 +30,11 @@ fn read<'a>(visit: &Visit, resources: &'a Resources) -> Result<(&'a Resource, Do
     html(visit)?;
     let Found { resource, file } = places::mirror(visit).find(resources)?;
     Ok((resource, file.map_err(|_| Skip::NotApplicable("there is no Markdown mirror".into()))?))
+}
+
+/// Measures `title` and `description`: whether the front matter has them.
+fn measuring_front_matter(judgement: Judgement, document: &Document) -> Judgement {
+    let matter = document.front_matter.iter().flatten().next();
+    let has = |name| matter.is_some_and(|matter| matter.contains_key(name));
+    judgement.measuring("title", has("title")).measuring("description", has("description"))
 }

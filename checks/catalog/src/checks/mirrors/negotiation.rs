@@ -1,3 +1,4 @@
+use crawlsight_facts::caching::varies_on;
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::markdown::Document;
 use crawlsight_facts::resource::{Resources, Variant};
@@ -30,13 +31,19 @@ fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
             let reply = resource.answer.served()?;
             let kind = excerpt(&reply.media_type(), 60);
             match (kind.as_str(), Document::read(reply)) {
-                ("text/markdown", Ok(_)) => Judgement::pass(format!("{asked} gives text/markdown")),
+                ("text/markdown", Ok(document)) => {
+                    let pass = Judgement::pass(format!("{asked} gives text/markdown"));
+                    super::measuring_front_matter(pass, &document)
+                        .measuring("markdown", 1)
+                        .measuring("vary", varies_on(reply, "Accept"))
+                }
                 ("text/markdown", Err(Problem::Unknown(gap))) => return Err(gap.into()),
                 ("text/markdown", Err(why)) => {
                     Judgement::fail(format!("{asked} says text/markdown, but {why}"))
                 }
                 ("text/plain" | "text/x-markdown", Ok(_)) => {
                     Judgement::partial(format!("{asked} gives it as {kind}"))
+                        .measuring("markdown", 1)
                 }
                 ("", _) => Judgement::fail(format!("{asked} names no media type")),
                 _ => Judgement::fail(format!("{asked} gives {kind}")),

@@ -79,6 +79,8 @@ pub const AGENT_SKILLS: Check = Check {
     draft: true,
     run: Run::Site(|survey, context| {
         let finder = Finder::of(survey);
-        sound("Agent Skills index", finder.agent_skills(), &finder, context)
+        let found = finder.agent_skills();
+        let is_current = found.as_ref().is_ok_and(|index| index.review.shape.ends_with("0.2.0"));
+        Ok(sound("Agent Skills index", found, &finder, context)?.measuring("current", is_current))
     }),
 };

@@ -21,7 +21,11 @@ const FEW_SCRIPTS: usize = 2;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let home = survey.home()?;
-    Ok(of_answer(&home.answer)?.with(Evidence::of_visit(home, context)))
+    let page = home.answer.served().ok().and_then(|reply| reply.page().ok());
+    let characters = page.map_or(0, Page::characters) as f64;
+    Ok(of_answer(&home.answer)?
+        .measuring("characters", characters)
+        .with(Evidence::of_visit(home, context)))
 }
 
 fn of_answer(answer: &Answer) -> Result<Judgement, Gap> {

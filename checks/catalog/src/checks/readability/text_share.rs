@@ -21,9 +21,9 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
     let all = visit.answer.served()?.captured_text().chars().count().max(1);
     let percent = 100.0 * text as f64 / all as f64;
     let reason = format!("text is {percent:.0}% of {}", shown(&visit.path));
-    Ok(if 100 * text > LEAST_PERCENT * all {
-        Judgement::pass(reason)
-    } else {
-        Judgement::fail(reason)
-    })
+    let judgement = match 100 * text > LEAST_PERCENT * all {
+        true => Judgement::pass(reason),
+        false => Judgement::fail(reason),
+    };
+    Ok(judgement.measuring("percent", percent))
 }
