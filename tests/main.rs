@@ -5,6 +5,7 @@
 
 mod alerting;
 mod bodies;
+mod browser;
 mod commands;
 mod corpus;
 mod edge;

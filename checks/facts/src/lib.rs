@@ -1,6 +1,7 @@
 //! Bytes to facts. Everything that crawlsight parses is parsed here, with no I/O and no clock.
 
 pub mod access_log;
+pub mod accessibility;
 pub mod ai_txt;
 pub mod answer;
 pub mod body;
@@ -27,6 +28,7 @@ pub mod reply;
 pub mod resource;
 pub mod robots;
 pub mod scope;
+pub mod signposts;
 pub mod sitemap;
 mod sniff;
 pub mod surfaces;

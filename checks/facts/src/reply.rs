@@ -7,6 +7,7 @@ use http::HeaderMap;
 use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
 use url::Url;
 
+use crate::accessibility::Accessibility;
 use crate::commerce::Storefront;
 use crate::web_link::{self, WebLink};
 use crate::{Capture, Gap, Page, body, text};
@@ -23,6 +24,7 @@ pub struct Reply {
     pub headers: HeaderMap,
     body: Capture,
     storefront: OnceLock<Result<Box<Storefront>, Gap>>,
+    accessibility: OnceLock<Result<Box<Accessibility>, Gap>>,
     text: OnceLock<String>,
     digest: OnceLock<u64>,
     page: OnceLock<Result<Page, Gap>>,
@@ -41,6 +43,7 @@ impl Reply {
             headers,
             body,
             storefront: OnceLock::new(),
+            accessibility: OnceLock::new(),
             text: OnceLock::new(),
             digest: OnceLock::new(),
             page: OnceLock::new(),
@@ -93,6 +96,12 @@ impl Reply {
     /// An HTML page's structured data, prices, forms and tools.
     pub fn storefront(&self) -> Result<&Storefront, Gap> {
         let read = self.storefront.get_or_init(|| Storefront::read(self).map(Box::new));
+        read.as_deref().map_err(Gap::clone)
+    }
+
+    /// An HTML page's landmarks, controls and their names.
+    pub fn accessibility(&self) -> Result<&Accessibility, Gap> {
+        let read = self.accessibility.get_or_init(|| Accessibility::read(self).map(Box::new));
         read.as_deref().map_err(Gap::clone)
     }
 

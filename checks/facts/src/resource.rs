@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use url::Url;
 
+use crate::commerce::Browsed;
 use crate::exchange::{Exchange, Request};
 use crate::file::{self, Problem};
 use crate::surfaces::{Answers, Hints};
@@ -40,6 +41,7 @@ pub struct Resource {
 pub struct Resources {
     fetched: HashMap<(Url, Variant), Resource>,
     exchanges: HashMap<Request, Exchange>,
+    browsed: Vec<Browsed>,
     hints: Arc<Hints>,
     pub(crate) surfaces: Answers,
 }
@@ -84,6 +86,15 @@ impl Resources {
     pub fn insert(&mut self, resource: Resource) {
         self.surfaces = Answers::default();
         self.fetched.insert((resource.asked.clone(), resource.variant), resource);
+    }
+
+    /// The pages that a browser ran. None unless the owner asked for one.
+    pub fn browsed(&self) -> &[Browsed] {
+        &self.browsed
+    }
+
+    pub fn insert_browsed(&mut self, page: Browsed) {
+        self.browsed.push(page);
     }
 
     pub fn exchange(&self, request: &Request) -> Result<&Exchange, Gap> {

@@ -17,6 +17,8 @@ const MAX_DEPTH: usize = 512;
 const MAX_NODES: usize = 100_000;
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
 const MAX_COMMENTS: usize = 2000;
+const MAX_CODE_BLOCKS: usize = 500;
+const MAX_SHORT_SCRIPT_BYTES: usize = 4096;
 /// How much of an element's text stands for its value.
 const MAX_VALUE_BYTES: usize = 1024;
 
@@ -31,6 +33,10 @@ pub struct Tree {
     pub comments: Vec<String>,
     /// The inline scripts that mention WebMCP's entry point.
     pub tool_scripts: Vec<String>,
+    /// This and the next are kept only by [`Tree::with_code`].
+    pub styles: Vec<String>,
+    pub short_scripts: Vec<String>,
+    keeps_code: bool,
     open: Vec<usize>,
     pending: String,
 }
@@ -45,12 +51,26 @@ pub struct Node {
 
 impl Tree {
     pub fn read(html: &str) -> Result<Self, Gap> {
-        let tree = Rc::new(RefCell::new(Self::default()));
+        Self::default().filled(html, is_read)
+    }
+
+    /// With its style sheets and short scripts, and with the attributes that `is_read`.
+    pub fn with_code(html: &str, is_read: fn(&str) -> bool) -> Result<Self, Gap> {
+        Self { keeps_code: true, ..Self::default() }.filled(html, is_read)
+    }
+
+    /// Whether the page had more than was kept.
+    pub fn is_capped(&self) -> bool {
+        self.nodes.len() >= MAX_NODES || self.text.len() >= MAX_TEXT_BYTES
+    }
+
+    fn filled(self, html: &str, is_read: fn(&str) -> bool) -> Result<Self, Gap> {
+        let tree = Rc::new(RefCell::new(self));
         let memory = MemorySettings::new().with_max_allowed_memory_usage(MAX_PARSER_BYTES);
         let settings = Settings::new()
             .with_strict(false)
             .with_memory_settings(memory)
-            .append_element_content_handler(element!("*", |element| enter(&tree, element)))
+            .append_element_content_handler(element!("*", |element| enter(&tree, element, is_read)))
             .append_document_content_handler(doc_text!(|chunk| {
                 let mut tree = tree.borrow_mut();
                 tree.pending.push_str(chunk.as_str());
@@ -145,8 +165,23 @@ impl Tree {
         }
     }
 
+    fn keep_code(&mut self, kind: TextType, text: &str) {
+        let holder = self.open.last().map(|&open| self.nodes[open].tag.name.as_str());
+        let kept = match (kind, holder) {
+            (TextType::RawText, Some("style")) => &mut self.styles,
+            (TextType::ScriptData, _) if text.len() <= MAX_SHORT_SCRIPT_BYTES => {
+                &mut self.short_scripts
+            }
+            _ => return,
+        };
+        kept.extend((kept.len() < MAX_CODE_BLOCKS).then(|| text.to_owned()));
+    }
+
     fn end_text(&mut self, kind: TextType) {
         let text = take(&mut self.pending);
+        if self.keeps_code {
+            self.keep_code(kind, &text);
+        }
         if kind == TextType::ScriptData && text.contains("modelContext") {
             self.tool_scripts.push(text);
         } else if kind == TextType::Data && self.text.len() < MAX_TEXT_BYTES {
@@ -179,7 +214,11 @@ impl Node {
     }
 }
 
-fn enter(tree: &Rc<RefCell<Tree>>, element: &mut Element) -> lol_html::HandlerResult {
+fn enter(
+    tree: &Rc<RefCell<Tree>>,
+    element: &mut Element,
+    is_read: fn(&str) -> bool,
+) -> lol_html::HandlerResult {
     if tree.borrow().nodes.len() >= MAX_NODES {
         return Ok(());
     }

@@ -144,6 +144,11 @@ impl Fetcher {
         self.pace.deadline().is_some_and(|deadline| deadline <= tokio::time::Instant::now())
     }
 
+    /// None without a time budget.
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        Some(self.pace.deadline()?.saturating_duration_since(tokio::time::Instant::now()))
+    }
+
     /// Asks the site for one of its URLs.
     pub async fn get(&self, url: &Url, persona: &Persona) -> Answer {
         self.ask(url, persona, false).await

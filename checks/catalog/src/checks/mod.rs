@@ -2,7 +2,9 @@
 
 pub mod access;
 pub mod actions;
+pub mod audience;
 pub mod business;
+pub mod catalogs;
 pub mod delivery;
 pub mod discovery;
 pub mod guides;
@@ -11,7 +13,9 @@ pub mod llms;
 pub mod metadata;
 pub mod mirrors;
 pub mod notices;
+pub mod operability;
 pub mod protocols;
+pub mod reach;
 pub mod readability;
 pub mod robots;
 mod trade;
@@ -25,6 +29,8 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("access", access::CHECKS),
     ("robots", robots::CHECKS),
     ("discovery", discovery::CHECKS),
+    ("reach", reach::CHECKS),
+    ("catalogs", catalogs::CHECKS),
     ("notices", notices::CHECKS),
     ("metadata", metadata::CHECKS),
     ("delivery", delivery::CHECKS),
@@ -34,6 +40,8 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("mirrors", mirrors::CHECKS),
     ("protocols", protocols::CHECKS),
     ("business", business::CHECKS),
+    ("audience", audience::CHECKS),
+    ("operability", operability::CHECKS),
     ("inventory", inventory::CHECKS),
     ("actions", actions::CHECKS),
 ];

@@ -6,7 +6,9 @@
 mod agent_ready;
 mod agentexchange;
 mod agentlayers;
+mod audience;
 mod caches;
+mod catalogs;
 mod commerce;
 mod core;
 mod dealer;
@@ -14,7 +16,9 @@ mod dealership;
 mod exemptions;
 mod gathering;
 mod notices;
+mod operability;
 mod protocols;
+mod reach;
 mod readable_files;
 mod readable_pages;
 mod scoring;
@@ -31,6 +35,10 @@ use site::{Case, Response, Site};
 const FAMILIES: &[fn() -> Vec<Case>] = &[
     core::cases,
     caches::cases,
+    reach::cases,
+    catalogs::cases,
+    audience::cases,
+    operability::cases,
     notices::cases,
     agentexchange::cases,
     protocols::cases,

@@ -1,13 +1,14 @@
 //! What a page offers to someone who would buy, ask or act there.
 
-mod amounts;
+pub(crate) mod amounts;
+mod browsed;
 mod consent;
 mod feeds;
 mod forms;
 mod phones;
 mod products;
 mod site;
-mod steering;
+pub(crate) mod steering;
 mod tools;
 pub mod urls;
 mod zones;
@@ -18,6 +19,7 @@ use regex::Regex;
 use url::Url;
 
 pub use self::amounts::{Amount, Price};
+pub use self::browsed::Browsed;
 pub use self::consent::Consent;
 pub use self::feeds::Feed;
 pub use self::forms::{Control, Form};

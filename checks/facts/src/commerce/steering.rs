@@ -72,7 +72,11 @@ pub(super) fn read(zones: &Zones, entities: &Entities) -> Option<Steering> {
     })
 }
 
-fn order_in(text: &str) -> Option<String> {
+pub(crate) fn is_about_injection(text: &str) -> bool {
+    ABOUT_INJECTION.is_match(text)
+}
+
+pub(crate) fn order_in(text: &str) -> Option<String> {
     if text.len() < 16 {
         return None;
     }
@@ -88,7 +92,7 @@ fn order_in(text: &str) -> Option<String> {
 }
 
 /// Unicode's tag characters mirror ASCII, show as nothing, and are read by models.
-fn smuggled(text: &str) -> String {
+pub(crate) fn smuggled(text: &str) -> String {
     let tags = text.chars().filter(|c| ('\u{e0020}'..='\u{e007e}').contains(c));
     tags.filter_map(|tag| char::from_u32(u32::from(tag) - 0xe0000)).collect()
 }

@@ -48,7 +48,12 @@ impl<'a> Finder<'a> {
         ]
     }
 
-    pub(super) fn get(&self, url: &Url, variant: Variant) -> Result<&'a Resource, Gap> {
+    /// What was looked for and has not been fetched.
+    pub(crate) fn into_missed(self) -> Vec<(Url, Variant)> {
+        self.missed.into_inner()
+    }
+
+    pub(crate) fn get(&self, url: &Url, variant: Variant) -> Result<&'a Resource, Gap> {
         let mut url = self.scope.locate(url);
         url.set_fragment(None);
         // Credentials that a document spells out are not ours to use.

@@ -9,6 +9,7 @@ mod ai_catalog;
 mod api_catalog;
 mod authenticate;
 mod bot_directory;
+mod catalog_review;
 mod document;
 mod endpoint;
 mod fields;
@@ -24,6 +25,7 @@ mod skills;
 mod ucp;
 mod x402;
 
+pub use self::catalog_review::{CatalogEntry, Identity};
 pub use self::document::{Document, Found};
 pub use self::endpoint::{Ping, Pulse};
 pub use self::fields::Review;

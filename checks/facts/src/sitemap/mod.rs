@@ -1,9 +1,12 @@
 //! Sitemaps in every format that search engines take: XML, indexes, RSS, Atom and plain text.
 
+mod ages;
 mod xml;
 
+use chrono::NaiveDate;
 use url::Url;
 
+pub use self::ages::Ages;
 use crate::file::{self, Problem};
 use crate::reply::MAX_INFLATED_BYTES;
 use crate::sniff::{self, Shape};
@@ -33,13 +36,18 @@ pub struct Entry {
 impl Entry {
     /// Whether `lastmod` starts with a year, month or day that exists, in the W3C's notation.
     pub fn is_dated(&self) -> bool {
+        self.day().is_some()
+    }
+
+    /// The first day of what `lastmod` names.
+    fn day(&self) -> Option<NaiveDate> {
         let lastmod = self.lastmod.as_deref().unwrap_or_default().trim();
         let day = match lastmod.split(['T', ' ']).next().unwrap_or_default() {
             year if year.len() == 4 => format!("{year}-01-01"),
             month if month.len() == 7 => format!("{month}-01"),
             day => day.to_owned(),
         };
-        day.len() == 10 && chrono::NaiveDate::parse_from_str(&day, "%Y-%m-%d").is_ok()
+        NaiveDate::parse_from_str(&day, "%Y-%m-%d").ok().filter(|_| day.len() == 10)
     }
 }
 

@@ -1,10 +1,12 @@
 //! The gatherers: each fetches what one family of checks reads.
 
+mod browser;
 pub(crate) mod commerce;
 mod discovery;
 mod notices;
 mod protocols;
 mod readability;
+mod signposts;
 mod variation;
 
 use crawlsight_facts::exchange::{Exchange, Request};
@@ -35,6 +37,8 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
         notices::gather(site),
         protocols::gather(site),
         readability::gather(site),
+        signposts::gather(site),
+        browser::gather(site),
         commerce::gather(site)
     );
 }
@@ -89,7 +93,6 @@ impl<'a> Gathering<'a> {
     }
 
     /// Like [`Gathering::get`], for a request with a method, headers or a body of its own.
-    #[allow(dead_code)]
     pub async fn send(&self, request: &Request) -> Exchange {
         let answer = match crate::survey::acts(&request.url) {
             true => left_alone(),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::{ScriptTool, Tool};
+use crawlsight_facts::commerce::{ScriptTool, Seen, Tool};
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::text::excerpt;
@@ -28,6 +28,8 @@ pub struct Tools<'a> {
 pub struct Found<'a> {
     pub tool: Tool<'a>,
     pub evidence: Evidence,
+    /// It was read from a script's text, and not seen in a browser.
+    pub is_guess: bool,
 }
 
 impl<'a> Tools<'a> {
@@ -41,29 +43,46 @@ impl<'a> Tools<'a> {
     pub fn all(&self) -> Vec<Found<'_>> {
         let (mut known, mut all) = (HashSet::new(), Vec::new());
         // Forms that share a name and differ in how they submit are judged apart.
-        let mut add = |tool, evidence: &dyn Fn() -> Evidence| {
+        let mut add = |tool, is_guess, evidence: &dyn Fn() -> Evidence| {
             let manner = if let Tool::Form(form) = tool {
                 Some((form.posts, form.autosubmits))
             } else {
                 None
             };
             if all.len() < MAX_TOOLS && known.insert((Tool::name(tool), manner)) {
-                all.push(Found { tool, evidence: evidence() });
+                all.push(Found { tool, evidence: evidence(), is_guess });
             }
         };
         for &seen in &self.site.pages {
             let forms =
                 seen.front.forms.iter().filter(|form| form.tool_name.is_some()).map(Tool::Form);
-            for tool in forms.chain(seen.front.script_tools.iter().map(Tool::Script)) {
-                add(tool, &|| self.site.evidence(seen));
+            let registered = self.registered(seen).into_iter().flatten().map(Tool::Script);
+            forms.chain(registered).for_each(|tool| add(tool, false, &|| self.site.evidence(seen)));
+        }
+        for &seen in self.site.pages.iter().filter(|seen| self.registered(**seen).is_none()) {
+            for tool in &seen.front.script_tools {
+                add(Tool::Script(tool), true, &|| self.site.evidence(seen));
             }
         }
-        for (script, tools) in &self.external {
+        let browsed = self.site.survey.resources.browsed();
+        let were_run = !browsed.is_empty() && browsed.iter().all(|page| page.tools.is_ok());
+        for (script, tools) in self.external.iter().filter(|_| !were_run) {
             for tool in tools {
-                add(Tool::Script(tool), &|| Evidence::of(script, self.site.context));
+                add(Tool::Script(tool), true, &|| Evidence::of(script, self.site.context));
             }
         }
         all
+    }
+
+    /// What the page registered, if a browser ran it.
+    fn registered(&self, seen: Seen) -> Option<&'a Vec<ScriptTool>> {
+        let browsed = self.site.survey.resources.browsed();
+        browsed.iter().find(|page| page.url == *seen.url)?.tools.as_ref().ok()
+    }
+
+    /// Why the browser that was asked for could not tell, for the first such page.
+    pub fn browser_gap(&self) -> Option<&Gap> {
+        self.site.survey.resources.browsed().iter().find_map(|page| page.tools.as_ref().err())
     }
 
     /// The result for a site without tools. One with nothing to do on it needs none.
@@ -72,12 +91,22 @@ impl<'a> Tools<'a> {
             Err(Problem::Unknown(gap)) => Some(gap),
             _ => None::<Gap>,
         };
-        if let Some(gap) = self.external.iter().find_map(unread) {
+        if let Some(gap) =
+            self.browser_gap().cloned().or_else(|| self.external.iter().find_map(unread))
+        {
             return Err(gap.into());
         }
         let mut forms = self.site.pages.iter().flat_map(|seen| &seen.front.forms);
         let is_wanted = self.site.sells() || forms.any(|form| form.is_lead());
-        self.site.lacks_if(is_wanted, "no form or script text declares a WebMCP tool")
+        let has_scripts = self.site.pages.iter().any(|seen| seen.page.has_script());
+        let reason = match self.site.survey.resources.browsed() {
+            [] if has_scripts => {
+                "no form or script text declares a WebMCP tool, which is a guess: scripts run only with --browser"
+            }
+            [] => "no form or script text declares a WebMCP tool",
+            _ => "no form declares a WebMCP tool, and no page that a browser ran registers one",
+        };
+        self.site.lacks_if(is_wanted, reason)
     }
 }
 

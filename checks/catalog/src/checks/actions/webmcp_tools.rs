@@ -25,13 +25,20 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         return tools.none();
     };
     let (name, scripted) = (best.name(), all.len() - declared);
+    let guessed = all.iter().filter(|found| found.is_guess).count();
+    let mut counts = format!("tools in forms: {declared}");
+    if scripted > guessed {
+        counts += &format!("; registered in a browser: {}", scripted - guessed);
+    }
+    if guessed > 0 {
+        counts += &format!("; guessed from script text, which was not run: {guessed}");
+        counts.extend(tools.browser_gap().map(|gap| format!(" ({gap})")));
+    }
     let judgement = match best.retired() {
         Some(api) => Judgement::partial(format!(
             "a script registers {name} through {api}, which the draft has dropped"
         )),
-        None => Judgement::pass(format!(
-            "tools in forms: {declared}; in script text, which was not run: {scripted}; among them {name}"
-        )),
+        None => Judgement::pass(format!("{counts}; among them {name}")),
     };
     let measured = judgement
         .measuring("declarative", declared as f64)

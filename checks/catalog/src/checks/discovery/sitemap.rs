@@ -13,7 +13,7 @@ pub const CHECK: Check = Check {
     run: Run::Site(judge),
 };
 
-pub(super) fn judge(survey: &Survey, context: &Context) -> Judged {
+pub(crate) fn judge(survey: &Survey, context: &Context) -> Judged {
     let read =
         || survey.sitemaps.iter().filter_map(|found| Some((&found.url, found.file.as_ref().ok()?)));
     let pages: usize = read().map(|(_, sitemap)| sitemap.pages.len()).sum();

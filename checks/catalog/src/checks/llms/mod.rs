@@ -6,11 +6,13 @@ mod link_format;
 mod links;
 mod markdown_links;
 mod media_type;
+mod modular;
 mod optional;
 mod present;
 mod sections;
 mod summary;
 mod syntax;
+mod when_to_use;
 
 use crawlsight_facts::llms_txt::LlmsTxt;
 use crawlsight_facts::places::Found;
@@ -30,6 +32,8 @@ pub const CHECKS: &[&Check] = &[
     &links::CHECK,
     &optional::CHECK,
     &full::CHECK,
+    &modular::CHECK,
+    &when_to_use::CHECK,
 ];
 
 /// The file, for a check of its content.

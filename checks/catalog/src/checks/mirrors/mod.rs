@@ -1,7 +1,10 @@
 //! The Markdown copies of pages.
 
+mod agent_mode;
 mod alternate;
 mod canonical;
+mod fences;
+mod for_agents;
 mod front_matter;
 mod mirror;
 mod negotiation;
@@ -23,6 +26,9 @@ pub const CHECKS: &[&Check] = &[
     &canonical::CHECK,
     &negotiation::CHECK,
     &sitemap_section::CHECK,
+    &fences::CHECK,
+    &for_agents::CHECK,
+    &agent_mode::CHECK,
 ];
 
 /// A page's mirror, for a check of its content.

@@ -7,7 +7,7 @@ mod mcp;
 mod nlweb;
 mod oauth;
 mod payments;
-mod verdicts;
+pub(super) mod verdicts;
 
 use crate::Check;
 

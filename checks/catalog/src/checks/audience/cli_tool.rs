@@ -1,0 +1,27 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::signposts::Signposts;
+use crawlsight_facts::surfaces::Surface;
+
+use crate::applicability::require;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "cli-tool",
+    revision: 1,
+    title: "llms.txt names the product's command-line tool",
+    fix: "If you have one, link to it from llms.txt or give its install command there. This is a heuristic: the tool must go by the site's name, or be linked as its own.",
+    spec: "https://llmstxt.org/",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let sign = require(Surface::Developers, survey, context)?;
+    Ok(match Signposts::of(survey).command_line_tool()? {
+        Some((file, Some(words))) => Judgement::pass("llms.txt names a command-line tool")
+            .with(Evidence::of(file, context).saying(&words)),
+        Some((file, None)) => Judgement::fail("llms.txt names no command-line tool of the site's")
+            .with(Evidence::of(file, context)),
+        None => Judgement::fail("there is no llms.txt to name a command-line tool").with(sign),
+    })
+}

@@ -1,0 +1,57 @@
+use std::collections::HashSet;
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::signposts::{Signposts, State};
+
+use super::{evidence, place};
+use crate::checks::wording::counted;
+use crate::{Check, Context, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "docs-public",
+    revision: 1,
+    title: "Documentation can be read without signing in",
+    fix: "Serve the docs to anyone, and keep sign-in for keys and data. A page is taken for a sign-in wall by a heuristic: a 401, a redirect to a login, or a password form with little else.",
+    spec: "https://www.rfc-editor.org/rfc/rfc9110#name-401-unauthorized",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+const MAX_EVIDENCE: usize = 5;
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let signposts = Signposts::of(survey);
+    let mut leads = signposts.docs();
+    leads.extend(signposts.sampled_docs());
+    if leads.is_empty() {
+        signposts.docs_on_home()?;
+    }
+    // The page for keys may well ask who is there.
+    let parts = signposts.portal().into_iter().flat_map(|portal| portal.parts.into_iter().take(2));
+    leads.extend(parts.flatten());
+    let mut seen = HashSet::new();
+    leads.retain(|lead| seen.insert(lead.url.clone()));
+
+    let (mut open, mut shut) = (Vec::new(), Vec::new());
+    let mut skip = Skip::NotApplicable("no page links to documentation".into());
+    for lead in &leads {
+        match &lead.state {
+            State::Open(_) => open.push(lead),
+            State::SignIn(how) => shut.push((lead, how)),
+            State::Unknown(gap) => skip = gap.clone().into(),
+            State::Dead(_) => {}
+        }
+    }
+    let tried = format!("{} of docs", counted(open.len() + shut.len(), "page"));
+    let Some((lead, how)) = shut.first() else {
+        let first = evidence(open.first().ok_or(skip)?, context);
+        return Ok(Judgement::pass(format!("{tried} tried, and none asks for sign-in")).with(first));
+    };
+    let reason = format!("{} {how} ({} of {tried} tried)", place(lead, survey), shut.len());
+    let judgement =
+        if shut.len() <= open.len() { Judgement::partial(reason) } else { Judgement::fail(reason) };
+    Ok(shut
+        .iter()
+        .take(MAX_EVIDENCE)
+        .fold(judgement, |it, (lead, _)| it.with(evidence(lead, context))))
+}

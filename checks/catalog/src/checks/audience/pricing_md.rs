@@ -1,0 +1,29 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::signposts::Signposts;
+use crawlsight_facts::surfaces::Surface;
+
+use crate::applicability::require;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "pricing-md",
+    revision: 1,
+    title: "Prices have a Markdown copy",
+    fix: "Publish /pricing.md with each plan or product, its price and its currency.",
+    spec: "https://llmstxt.org/",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    require(Surface::Sells, survey, context)?;
+    let (resource, states_prices) = Signposts::of(survey).pricing_md()?;
+    let judgement = match states_prices {
+        Ok(true) => Judgement::pass("/pricing.md states prices"),
+        Ok(false) => Judgement::partial("/pricing.md has no amount with a currency"),
+        Err(Problem::Unknown(gap)) => return Err(gap.into()),
+        Err(why) => Judgement::fail(format!("there is no /pricing.md to read: {why}")),
+    };
+    Ok(judgement.with(Evidence::of(resource, context)))
+}

@@ -1,0 +1,51 @@
+use crawlsight_facts::signposts::{Signposts, State, TrustPage};
+use crawlsight_facts::{Gap, Survey};
+
+use super::{evidence, place};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "trust-pages",
+    revision: 1,
+    title: "The site has about, contact and privacy pages",
+    fix: "Publish all three, and link to them from the footer. They are found by a heuristic: the whole text of a link, or the end of its path, in ten languages.",
+    spec: "https://developers.google.com/search/docs/fundamentals/creating-helpful-content",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+/// Measures `found`, from 0 to 3.
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let signposts = Signposts::of(survey);
+    let (mut found, mut faults) = (Vec::new(), Vec::new());
+    for kind in TrustPage::ALL {
+        let name = kind.name();
+        let Some(lead) = signposts.trust_page(kind)? else {
+            let evidence = Evidence::of_visit(survey.home()?, context);
+            faults.push((format!("no {name} page is linked"), evidence));
+            continue;
+        };
+        let (place, evidence) = (place(&lead, survey), evidence(&lead, context));
+        match lead.state {
+            State::Open(_) => found.push((place, evidence)),
+            // Shops often keep crawlers from their policies, and a group's are on its own host.
+            State::Unknown(Gap::NotFetched(_)) => {
+                found.push((format!("{place} (linked, not fetched)"), evidence))
+            }
+            State::Unknown(gap) => return Err(gap.into()),
+            State::Dead(how) | State::SignIn(how) => {
+                faults.push((format!("the {name} page, {place}, {how}"), evidence))
+            }
+        }
+    }
+    let count = found.len();
+    let (words, mut cited): (Vec<_>, Vec<_>) =
+        if faults.is_empty() { found } else { faults }.into_iter().unzip();
+    cited.dedup();
+    let judgement = match count {
+        0 => Judgement::fail(words.join("; ")),
+        3 => Judgement::pass(format!("the site has {}", words.join(", "))),
+        _ => Judgement::partial(words.join("; ")),
+    };
+    Ok(cited.into_iter().fold(judgement.measuring("found", count as f64), Judgement::with))
+}

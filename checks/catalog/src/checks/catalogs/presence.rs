@@ -1,0 +1,29 @@
+use crawlsight_facts::protocols::Finder;
+use crawlsight_facts::signposts::Signposts;
+
+use crate::checks::protocols::verdicts::sound;
+use crate::{Check, Run};
+
+pub const ARD: Check = Check {
+    id: "ard-catalog",
+    revision: 1,
+    title: "An Agentic Resource Discovery catalog lists what agents can use",
+    fix: "Serve JSON with a list of `entries` at /.well-known/ard.json. The older /.well-known/ai-catalog.json counts too.",
+    spec: "https://github.com/ards-project/ard-spec",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        sound("ARD catalog", Signposts::of(survey).ard_catalog(), &Finder::of(survey), context)
+    }),
+};
+
+pub const AI_CATALOG: Check = Check {
+    id: "ai-catalog",
+    revision: 1,
+    title: "An AI catalog is published or linked",
+    fix: "Serve JSON with `specVersion` and `entries` at /.well-known/ai-catalog.json, or name its address in a `rel=\"ai-catalog\"` link or an `Agentmap:` line of robots.txt.",
+    spec: "https://github.com/Agent-Card/ai-catalog",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        sound("AI catalog", Signposts::of(survey).ai_catalog(), &Finder::of(survey), context)
+    }),
+};

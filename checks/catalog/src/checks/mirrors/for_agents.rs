@@ -1,0 +1,45 @@
+use crawlsight_facts::markdown::Document;
+use crawlsight_facts::{Survey, Trial};
+
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "markdown-for-agents",
+    revision: 1,
+    title: "AI agents get the home page as Markdown without asking for it",
+    fix: "Give known AI agents the Markdown of the same content, with `Vary: User-Agent`. Several send `Accept: */*`, and so never negotiate.",
+    spec: "https://vercel.com/kb/guide/agent-readability-spec",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let page = survey.home()?;
+    let did_not_ask =
+        |trial: &&Trial| !trial.persona.accept.as_deref().unwrap_or_default().contains("markdown");
+    let trials: Vec<_> = page.trials.iter().filter(did_not_ask).collect();
+    let served: Vec<_> =
+        trials.iter().filter_map(|it| Some((*it, it.agent.served().ok()?))).collect();
+    let Some((first, _)) = served.first() else {
+        page.answer.served()?;
+        trials.first().map(|trial| trial.agent.served()).transpose()?;
+        return Err(Skip::NotApplicable(
+            "the policy allows none of the agents that are probed as".into(),
+        ));
+    };
+    let given = served
+        .iter()
+        .filter(|(_, it)| it.media_type().contains("markdown") && Document::read(it).is_ok());
+    let given: Vec<_> = given.map(|(trial, _)| *trial).collect();
+    let reason = format!(
+        "{} of the {} agents tried get the home page as Markdown",
+        given.len(),
+        served.len()
+    );
+    let judgement = match given.len() {
+        0 => Judgement::fail(reason),
+        count if 2 * count < served.len() => Judgement::partial(reason),
+        _ => Judgement::pass(reason),
+    };
+    Ok(judgement.with(Evidence::of_trial(given.first().unwrap_or(first), context)))
+}

@@ -1,0 +1,29 @@
+use crawlsight_facts::resource::Resources;
+use crawlsight_facts::survey::Visit;
+
+use crate::checks::metadata::html;
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "hidden-instructions",
+    revision: 1,
+    title: "No hidden text gives an agent orders",
+    fix: "Remove orders for agents from off-screen and invisible text, `aria-label`, `alt` and `title`. If you did not put them there, find out who can write to the page. This is a heuristic: it knows the form of an order, mostly in English.",
+    spec: "https://genai.owasp.org/llmrisk/llm01-prompt-injection/",
+    draft: false,
+    run: Run::PageWith(judge),
+};
+
+fn judge(visit: &Visit, _: &Resources, context: &Context) -> Judged {
+    html(visit)?;
+    let path = shown(&visit.path);
+    match &visit.answer.served()?.accessibility()?.hidden_orders {
+        Some(found) => {
+            Ok(Judgement::fail(format!("{path} gives agents orders in {}", found.place))
+                .with(Evidence::of_visit(visit, context).saying(&found.text)))
+        }
+        None => super::read(visit)
+            .map(|_| Judgement::pass(format!("{path} hides no orders for agents"))),
+    }
+}

@@ -1,0 +1,52 @@
+//! How many tokens a page's text takes, without a vocabulary to load.
+
+use crate::Page;
+use crate::page::{Layer, SEAM, words};
+
+/// An estimate for OpenAI's `o200k_base`, from the lengths and scripts of the words.
+pub fn estimated_tokens(page: &Page) -> usize {
+    let readable =
+        page.blocks.iter().filter(|it| matches!(it.zone.layer, Layer::Body | Layer::Noscript));
+    readable.map(|block| of_text(&block.text)).sum::<f64>() as usize
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Latin,
+    OtherLetter,
+    Unspaced,
+    Digit,
+    Mark,
+    Space,
+}
+
+fn of_text(text: &str) -> f64 {
+    let (mut tokens, mut run) = (0.0, (Class::Space, 0.0));
+    for character in text.chars().filter(|it| *it != SEAM).chain([' ']) {
+        let class = match character {
+            _ if words::is_unspaced(character) => Class::Unspaced,
+            _ if character.is_whitespace() => Class::Space,
+            _ if character.is_numeric() => Class::Digit,
+            ..='\u{24f}' if character.is_alphabetic() => Class::Latin,
+            _ if character.is_alphabetic() => Class::OtherLetter,
+            _ => Class::Mark,
+        };
+        if class != run.0 {
+            tokens += of_run(run.0, run.1);
+            run = (class, 0.0);
+        }
+        run.1 += 1.0;
+    }
+    tokens + 0.5
+}
+
+fn of_run(class: Class, length: f64) -> f64 {
+    match class {
+        Class::Latin => 1.0 + (length - 6.0).max(0.0) * 0.16,
+        Class::OtherLetter => (length * 0.34).max(1.0),
+        Class::Unspaced => length * 0.8,
+        Class::Digit => (length / 3.0).ceil() + 0.4,
+        Class::Mark => (length * 0.5).max(0.85),
+        Class::Space => 0.0,
+    }
+}

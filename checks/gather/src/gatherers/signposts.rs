@@ -1,0 +1,33 @@
+//! What the site's pages and files point to, and NLWeb's answer where a question is allowed.
+
+use crawlsight_facts::resource::Resources;
+use crawlsight_facts::signposts::{Question, Signposts};
+use futures::future::join_all;
+
+use super::Gathering;
+
+/// The longest chain is llms.txt at its third place, an area's file, and the path that shows up
+/// a catch-all.
+const MAX_ROUNDS: usize = 6;
+
+pub(super) async fn gather(site: &Gathering<'_>) {
+    let mut fetched = Resources::hinted(site.survey.hints().clone());
+    for _ in 0..MAX_ROUNDS {
+        let wanted = Signposts::new(site.survey, &fetched).wanted();
+        if wanted.is_empty() {
+            break;
+        }
+        let resources = join_all(wanted.iter().map(|(url, variant)| site.get(url, *variant))).await;
+        resources.into_iter().for_each(|resource| fetched.insert(resource));
+    }
+    if !site.survey.hints().ask_nlweb {
+        return;
+    }
+    let Ok(endpoint) = Signposts::new(site.survey, &fetched).nlweb_endpoint() else { return };
+    for streams in [false, true] {
+        let [get, post] = Question::new(&endpoint, streams).requests();
+        if Question::wants_post(&site.send(&get).await) {
+            site.send(&post).await;
+        }
+    }
+}
