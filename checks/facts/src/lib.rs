@@ -17,6 +17,7 @@ pub mod gap;
 pub mod language;
 pub mod llms_txt;
 pub mod markdown;
+pub mod mcp;
 pub mod openapi;
 pub mod outcome;
 pub mod page;

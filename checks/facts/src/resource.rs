@@ -1,13 +1,15 @@
 //! What a grade fetched, by URL and variant.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use url::Url;
 
 use crate::commerce::Browsed;
 use crate::exchange::{Exchange, Request};
 use crate::file::{self, Problem};
+use crate::mcp::Server;
+use crate::protocols::Charges;
 use crate::surfaces::{Answers, Hints};
 use crate::{Answer, Gap, Reply};
 
@@ -43,6 +45,8 @@ pub struct Resources {
     exchanges: HashMap<Request, Exchange>,
     browsed: Vec<Browsed>,
     hints: Arc<Hints>,
+    mcp_servers: Vec<Server>,
+    pub(crate) charges: OnceLock<Charges>,
     pub(crate) surfaces: Answers,
 }
 
@@ -85,6 +89,7 @@ impl Resources {
 
     pub fn insert(&mut self, resource: Resource) {
         self.surfaces = Answers::default();
+        self.charges.take();
         self.fetched.insert((resource.asked.clone(), resource.variant), resource);
     }
 
@@ -95,6 +100,15 @@ impl Resources {
 
     pub fn insert_browsed(&mut self, page: Browsed) {
         self.browsed.push(page);
+    }
+
+    pub fn mcp_servers(&self) -> &[Server] {
+        &self.mcp_servers
+    }
+
+    pub fn set_mcp_servers(&mut self, servers: Vec<Server>) {
+        self.surfaces = Answers::default();
+        self.mcp_servers = servers;
     }
 
     pub fn exchange(&self, request: &Request) -> Result<&Exchange, Gap> {

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
-use crate::network::{Call, Network, headers_of, set};
+use crate::network::{Call, HeldStream, Network, headers_of, set};
 use crate::pace::out_of_time;
 use crate::recording::Recorder;
 use crate::{Options, Pace, Route, SetupError, browsers, guard, retry_after};
@@ -52,6 +52,7 @@ pub struct Fetcher {
     recorder: Option<Arc<Recorder>>,
     /// What to send in place of a plain GET.
     request: Option<Arc<Request>>,
+    stream: Option<Arc<HeldStream>>,
 }
 
 #[derive(Clone)]
@@ -101,6 +102,7 @@ impl Fetcher {
             memo: None,
             recorder: None,
             request: None,
+            stream: None,
         }
     }
 
@@ -137,6 +139,12 @@ impl Fetcher {
     /// Asks for each URL once per persona, with one more try after a 429 or an error.
     pub(crate) fn remembering(&self) -> Self {
         Self { memo: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// Keeps open the event stream that a request opens, and looks there for the reply to a message
+    /// that was only accepted. MCP's first transport works so.
+    pub(crate) fn holding_stream(&self) -> Self {
+        Self { stream: Some(Arc::default()), ..self.clone() }
     }
 
     /// Whether the time budget has run out.
@@ -315,6 +323,7 @@ impl Fetcher {
             is_outside,
             max_body: self.max_body,
             request: self.request.as_deref(),
+            stream: self.stream.as_deref(),
         }
     }
 }

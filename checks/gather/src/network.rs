@@ -58,7 +58,10 @@ pub(crate) struct Call<'a> {
     pub max_body: usize,
     /// None for a plain GET.
     pub request: Option<&'a Request>,
+    pub stream: Option<&'a HeldStream>,
 }
+
+pub(crate) type HeldStream = tokio::sync::Mutex<Option<Response>>;
 
 impl Network {
     pub fn new(options: &Options) -> Result<Self, SetupError> {
@@ -71,15 +74,29 @@ impl Network {
     }
 
     pub async fn send(&self, call: Call<'_>) -> Answer {
-        let (url, max_body) = (call.url, call.max_body);
+        let (url, max_body, held) = (call.url, call.max_body, call.stream);
         let until = call.request.map(|request| request.until);
-        match self.open(call).await {
-            Ok((response, first_byte)) => Answer {
-                first_byte: Some(first_byte),
-                ..Answer::new(Ok(read(url, response, max_body, until).await))
-            },
-            Err(gap) => Answer::new(Err(gap)),
+        let (mut response, first_byte) = match self.open(call).await {
+            Ok(opened) => opened,
+            Err(gap) => return Answer::new(Err(gap)),
+        };
+        let mut held = match held {
+            Some(held) => Some(held.lock().await),
+            None => None,
+        };
+        let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let may_hold_reply = response.status() == 200
+            && media_type.is_some_and(|it| it.contains("json") || it.contains(events::MEDIA_TYPE));
+        let is_only_accepted =
+            until == Some(Until::JsonRpcReply) && response.status().is_success() && !may_hold_reply;
+        let reply = match held.as_mut().and_then(|held| held.as_mut()) {
+            Some(stream) if is_only_accepted => read(url, stream, max_body, until).await,
+            _ => read(url, &mut response, max_body, until).await,
+        };
+        if let Some(held) = held.as_mut().filter(|_| until == Some(Until::FirstEvent)) {
+            **held = Some(response).filter(|_| reply.media_type() == events::MEDIA_TYPE);
         }
+        Answer { first_byte: Some(first_byte), ..Answer::new(Ok(reply)) }
     }
 
     /// The reply with its body still to come, and how long its headers took.
@@ -135,8 +152,8 @@ fn read_authorities(path: &PathBuf) -> Result<Vec<Certificate>, SetupError> {
     if authorities.is_empty() { Err(fail("it holds none".into())) } else { Ok(authorities) }
 }
 
-async fn read(url: &Url, mut response: Response, max_body: usize, end: Option<Until>) -> Reply {
-    let headers = std::mem::take(response.headers_mut());
+async fn read(url: &Url, response: &mut Response, max_body: usize, end: Option<Until>) -> Reply {
+    let headers = response.headers().clone();
     let mut body = BytesMut::new();
     let is_stream = headers.get(CONTENT_TYPE).is_some_and(|value| {
         value.as_bytes().to_ascii_lowercase().starts_with(events::MEDIA_TYPE.as_bytes())
@@ -226,7 +243,8 @@ mod tests {
         let response = http::Response::builder().header(CONTENT_TYPE, "text/event-stream");
         let response = response.body(reqwest::Body::wrap_stream(events)).unwrap();
         let reply =
-            read(&"https://shop.example/mcp".parse().unwrap(), response.into(), 1024, None).await;
+            read(&"https://shop.example/mcp".parse().unwrap(), &mut response.into(), 1024, None)
+                .await;
         assert_eq!(reply.captured(), &Capture::partial("data: 1\n\n", Gap::Cut));
     }
 
@@ -241,7 +259,7 @@ mod tests {
             let response = http::Response::builder().header(CONTENT_TYPE, "text/event-stream");
             let (url, response) =
                 ("https://shop.example/mcp".parse().unwrap(), response.body(body).unwrap());
-            let reply = read(&url, response.into(), 1024, Some(Until::JsonRpcReply)).await;
+            let reply = read(&url, &mut response.into(), 1024, Some(Until::JsonRpcReply)).await;
             assert_eq!(reply.captured().gap, gap);
         }
     }

@@ -177,7 +177,7 @@ impl SiteMonitor {
             );
         Traffic {
             judged: FINDING_CHECKS.into_iter().filter(was_judged).map(str::to_owned).collect(),
-            failures: failures.collect(),
+            failures: failures.chain(self.live_payments.failures()).collect(),
         }
     }
 

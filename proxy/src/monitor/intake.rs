@@ -36,6 +36,7 @@ impl SiteMonitor {
             log.note(self.name(), &seen, &answer, identity);
         }
         self.count_request(&seen, &answer, identity);
+        self.check_payment(&answer);
         let witness = match self.screen(&seen, &answer, identity) {
             Ok(witness) => witness,
             Err(reason) => return self.skip(reason),

@@ -9,6 +9,7 @@ mod edge;
 mod grades;
 mod intake;
 mod live_pages;
+mod live_payments;
 mod logged;
 mod memory;
 mod observation;

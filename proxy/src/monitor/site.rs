@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
+use crawlsight_catalog::checks::protocols::DEMAND_CHECKS;
 use crawlsight_catalog::{Context, Intent, Mark, Vantage};
 use crawlsight_config::{Agent, FINDING_CHECKS, Settings, Site};
 use crawlsight_facts::outcome::Outcome;
@@ -22,6 +23,7 @@ use super::budget::Class;
 use super::edge::Edge;
 use super::grades::Grades;
 use super::live_pages::{LivePages, page_checks};
+use super::live_payments::LivePayments;
 use super::memory::Memory;
 use super::public::PublicUrls;
 use super::queue::Queue;
@@ -57,6 +59,7 @@ pub struct SiteMonitor {
     pub(super) public: PublicUrls,
     pub(super) memory: Memory,
     pub(super) live_pages: LivePages,
+    pub(super) live_payments: LivePayments,
     pub(super) activity: Activities,
     pub(super) refusals: Mutex<Refusals>,
     pub(super) browsers: Mutex<Browsers>,
@@ -147,6 +150,7 @@ impl SiteMonitor {
             edge,
             public: PublicUrls::new(&site.public_paths),
             live_pages: LivePages::new(),
+            live_payments: LivePayments::default(),
             memory: Memory::new(settings.audit.watch_every),
             refusals: Mutex::default(),
             browsers: Mutex::default(),
@@ -300,8 +304,9 @@ impl SiteMonitor {
         {
             self.live_checks(check, result);
         }
-        for (check, result) in
-            page_checks().flat_map(|check| [(check, Mark::Pass), (check, Mark::Fail)])
+        for (check, result) in page_checks()
+            .chain(DEMAND_CHECKS)
+            .flat_map(|check| [(check, Mark::Pass), (check, Mark::Fail)])
         {
             self.live_checks(check.id, result);
         }

@@ -10,6 +10,7 @@ pub mod discovery;
 pub mod guides;
 pub mod inventory;
 pub mod llms;
+pub mod mcp;
 pub mod metadata;
 pub mod mirrors;
 pub mod notices;
@@ -39,6 +40,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("guides", guides::CHECKS),
     ("mirrors", mirrors::CHECKS),
     ("protocols", protocols::CHECKS),
+    ("mcp", mcp::CHECKS),
     ("business", business::CHECKS),
     ("audience", audience::CHECKS),
     ("operability", operability::CHECKS),

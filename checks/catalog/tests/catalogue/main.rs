@@ -15,6 +15,7 @@ mod dealer;
 mod dealership;
 mod exemptions;
 mod gathering;
+mod mcp;
 mod notices;
 mod operability;
 mod protocols;
@@ -42,6 +43,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     notices::cases,
     agentexchange::cases,
     protocols::cases,
+    mcp::cases,
     readable_files::cases,
     readable_pages::cases,
     commerce::cases,

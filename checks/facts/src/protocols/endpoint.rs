@@ -139,12 +139,12 @@ impl<'a> Finder<'a> {
     }
 }
 
-pub(super) fn is_json_rpc(reply: &Reply) -> bool {
+pub(crate) fn is_json_rpc(reply: &Reply) -> bool {
     json_of(reply).is_some_and(|json| json["jsonrpc"] == "2.0")
 }
 
 /// Express and Fastify say this of a route that takes only POST, too.
-fn blames_the_method(reply: &Reply) -> bool {
+pub(super) fn blames_the_method(reply: &Reply) -> bool {
     ["Cannot GET /", "Route GET:/"].iter().any(|words| reply.captured_text().contains(words))
 }
 

@@ -42,6 +42,10 @@ impl<'a> Field<'a> {
         Self { value, path: format!("{}{dot}{}", self.path, excerpt(key, 60)) }
     }
 
+    pub fn is_root(&self) -> bool {
+        self.path.is_empty()
+    }
+
     pub fn exists(&self) -> bool {
         !self.value.is_null()
     }

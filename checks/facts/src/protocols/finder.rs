@@ -4,20 +4,22 @@ use std::cell::RefCell;
 
 use url::Url;
 
-use super::Found;
+use super::{AcpService, Found};
+use crate::exchange::{Method, Request};
 use crate::resource::{Resource, Resources, Variant};
 use crate::scope::{Scope, is_same_site};
-use crate::{Gap, Survey};
+use crate::{Gap, Reply, Survey};
 
 pub struct Finder<'a> {
     pub(super) scope: &'a Scope,
-    resources: &'a Resources,
+    pub(super) resources: &'a Resources,
     missed: RefCell<Vec<(Url, Variant)>>,
+    unsent: RefCell<Vec<Request>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(scope: &'a Scope, resources: &'a Resources) -> Self {
-        Self { scope, resources, missed: RefCell::default() }
+        Self { scope, resources, missed: RefCell::default(), unsent: RefCell::default() }
     }
 
     pub fn of(survey: &'a Survey) -> Self {
@@ -26,13 +28,26 @@ impl<'a> Finder<'a> {
 
     /// What to fetch next. Empty once every protocol can be judged.
     pub fn wanted(self) -> Vec<(Url, Variant)> {
+        self.all_wanted().0
+    }
+
+    /// As [`Finder::wanted`], and the requests that are no plain GET.
+    pub fn all_wanted(self) -> (Vec<(Url, Variant)>, Vec<Request>) {
         for document in self.advertisers().iter().filter_map(|(_, found)| found.as_ref().ok()) {
             self.pings(document);
         }
         let _ = (self.agents_json(), self.agent_permissions(), self.bot_directory());
         let _ = (self.mcp_endpoint(), self.mcp_registry_proof(), self.nlweb());
         let _ = (self.x402(&[]), self.mpp(&[]));
-        self.missed.into_inner()
+        let _ = self.mcp_card().map(|card| self.branding(&card));
+        if let Ok(discovery) = self.acp() {
+            let services = [AcpService::Checkout, AcpService::DelegatePayment];
+            let _ = services.map(|service| self.acp_endpoint(&discovery, service));
+        }
+        for server in self.resources.mcp_servers() {
+            self.mcp_sign_in(server);
+        }
+        (self.missed.into_inner(), self.unsent.into_inner())
     }
 
     /// The documents whose endpoints are pinged, each under a name for its protocol.
@@ -71,9 +86,24 @@ impl<'a> Finder<'a> {
         })
     }
 
+    pub(super) fn options(&self, url: &Url) -> Result<&'a Reply, Gap> {
+        let request = Request::new(Method::Options, &self.scope.locate(url));
+        let exchange = self.resources.exchange(&request).inspect_err(|_| {
+            let mut unsent = self.unsent.borrow_mut();
+            if !unsent.contains(&request) {
+                unsent.push(request.clone());
+            }
+        })?;
+        exchange.answer.reply.as_deref().map_err(Gap::clone)
+    }
+
+    pub(super) fn control_url(&self) -> Url {
+        self.scope.url("/.well-known/crawlsight-no-such-file.json")
+    }
+
     /// What the site answers at a path that it cannot have, which shows up a catch-all.
     pub(super) fn control(&self) -> Option<&'a Resource> {
-        self.get(&self.scope.url("/.well-known/crawlsight-no-such-file.json"), Variant::Json).ok()
+        self.get(&self.control_url(), Variant::Json).ok()
     }
 
     /// Whether a document served at `served` may call itself `named`. A site that is graded by

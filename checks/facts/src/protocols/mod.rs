@@ -4,17 +4,23 @@
 //! fetches those until none is left, so it and the checks cannot disagree on where to look.
 
 mod a2a;
+mod acp;
 mod agents_json;
 mod ai_catalog;
 mod api_catalog;
 mod authenticate;
 mod bot_directory;
+mod branding;
 mod catalog_review;
+mod charges;
 mod document;
 mod endpoint;
+mod extensions;
 mod fields;
 mod finder;
 mod mcp;
+mod mcp_leads;
+mod mcp_sign_in;
 mod mcp_ui;
 mod mpp;
 mod nlweb;
@@ -25,9 +31,16 @@ mod skills;
 mod ucp;
 mod x402;
 
+pub use self::acp::AcpService;
+pub use self::branding::Branding;
 pub use self::catalog_review::{CatalogEntry, Identity};
+pub use self::charges::{Charge, Charges};
 pub use self::document::{Document, Found};
+pub(crate) use self::endpoint::is_json_rpc;
 pub use self::endpoint::{Ping, Pulse};
 pub use self::fields::Review;
 pub use self::finder::Finder;
+pub use self::mcp_sign_in::McpSignIn;
+pub(crate) use self::mcp_sign_in::asks_for_bearer;
 pub use self::paid::{Demand, Payments};
+pub(crate) use self::x402::BASE64;

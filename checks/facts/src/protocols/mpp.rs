@@ -21,7 +21,7 @@ impl<'a> Finder<'a> {
     }
 }
 
-fn read(reply: &Reply) -> Option<Demand<'_>> {
+pub(super) fn read(reply: &Reply) -> Option<Demand<'_>> {
     let challenges = authenticate::challenges(reply, "payment");
     challenges.first()?;
     let mut envelope = Review::of("the Payment scheme");

@@ -11,11 +11,11 @@ use crate::resource::Resource;
 use crate::scope::under;
 use crate::text::excerpt;
 
-const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
+pub(super) const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
 const SERVER_PATH: &str = "/.well-known/oauth-authorization-server";
 const OPENID_PATH: &str = "/.well-known/openid-configuration";
 
-const RESOURCE: Kind = Kind {
+pub(super) const RESOURCE: Kind = Kind {
     media_types: &[JSON],
     marks: &["resource", "authorization_servers", "scopes_supported"],
     shares_name: false,
@@ -86,7 +86,7 @@ impl<'a> Finder<'a> {
         Some((document.resource, absolute(document.json["authorization_servers"][0].as_str()?)?))
     }
 
-    fn server_of(&self, issuer: &Url, is_named: bool) -> Found<'a> {
+    pub(super) fn server_of(&self, issuer: &Url, is_named: bool) -> Found<'a> {
         let appended = format!("{}{OPENID_PATH}", issuer.path().trim_end_matches('/'));
         let urls = [
             inserted(issuer, SERVER_PATH),
@@ -110,7 +110,7 @@ impl<'a> Finder<'a> {
 }
 
 /// The well-known path goes between the host and the identifier's own path.
-fn inserted(identifier: &Url, well_known: &str) -> Url {
+pub(super) fn inserted(identifier: &Url, well_known: &str) -> Url {
     under(identifier, &format!("{well_known}{}", identifier.path().trim_end_matches('/')))
 }
 

@@ -13,7 +13,7 @@ use super::{Demand, Document, Finder, Found, Payments, Review};
 use crate::Reply;
 use crate::survey::Visit;
 
-pub(super) const BASE64: GeneralPurpose = GeneralPurpose::new(
+pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
@@ -72,7 +72,7 @@ fn review_list(list: &Field) -> Review {
     review
 }
 
-fn read(reply: &Reply) -> Option<Demand<'_>> {
+pub(super) fn read(reply: &Reply) -> Option<Demand<'_>> {
     let header = reply.header("payment-required");
     let decoded = header.map(|header| {
         let bytes = BASE64.decode(header.replace('-', "+").replace('_', "/")).ok()?;

@@ -2,26 +2,66 @@
 
 use super::{Presence, Surface};
 use crate::file::Problem;
+use crate::mcp::{Server, Trouble};
 use crate::protocols::{Finder, Pulse};
+use crate::text::excerpt;
 use crate::{Gap, Survey};
 
 pub(super) fn server(survey: &Survey) -> Presence {
+    let servers = survey.mcp_servers();
+    if let Some(server) = servers.iter().find(|server| server.answers()) {
+        let how = if server.greeting.is_ok() { "answers in MCP" } else { "asks for sign-in" };
+        return Presence::present(format!("{} {how}", server.name()), server.url());
+    }
     let finder = Finder::of(survey);
-    let endpoint = finder.mcp_endpoint();
-    match (finder.mcp_card(), endpoint.pulse) {
-        (Ok(card), _) => Presence::present("it publishes a server card", &card.resource.url),
-        (_, Pulse::Live(how)) => Presence::present(format!("/mcp {how}"), &endpoint.url),
-        (Err(Problem::Unknown(gap)), _) | (_, Pulse::Unknown(gap)) => Presence::Unknown(gap),
-        _ => Presence::absent("there is no server card, and nothing at /mcp"),
+    let card = finder.mcp_card();
+    if let Ok(card) = &card {
+        return Presence::present("it publishes a server card", &card.resource.url);
+    }
+    if let Some(server) = servers.iter().find(|server| server.is_known()) {
+        return Presence::present(format!("{} is meant as one", server.name()), server.url());
+    }
+    let unheard = servers.iter().find_map(|server| server.greeting.as_ref().err()?.fault().err());
+    match (unheard, card, finder.mcp_endpoint().pulse) {
+        (Some(gap), ..) | (_, Err(Problem::Unknown(gap)), _) | (.., Pulse::Unknown(gap)) => {
+            Presence::Unknown(gap)
+        }
+        (.., Pulse::Failing(how)) => Presence::Unknown(Gap::Withheld(format!("/mcp {how}"))),
+        _ => Presence::absent("there is no server card, and nothing answers in MCP"),
     }
 }
 
 pub(super) fn app(survey: &Survey) -> Presence {
     match survey.surface(Surface::McpServer) {
-        Presence::Present(_) => {
-            Presence::Unknown(Gap::NotFetched("the server's tools were not listed".into()))
-        }
-        Presence::Absent(_) => Presence::absent("it has no MCP server"),
-        unknown => unknown.clone(),
+        Presence::Present(_) => {}
+        Presence::Absent(_) => return Presence::absent("it has no MCP server"),
+        unknown => return unknown.clone(),
     }
+    let servers = survey.mcp_servers();
+    if let Some((server, view)) =
+        servers.iter().find_map(|server| Some((server, *server.views().first()?)))
+    {
+        return Presence::present(
+            format!("its MCP server has the view {}", excerpt(view, 80)),
+            server.url(),
+        );
+    }
+    let gap = match servers.is_empty() {
+        true => Some(Gap::NotFetched("no MCP endpoint is known".into())),
+        false => servers.iter().find_map(unlisted),
+    };
+    gap.map_or_else(
+        || Presence::absent("no tool or resource of its MCP server is a view"),
+        Presence::Unknown,
+    )
+}
+
+/// Why a view may have gone unseen.
+fn unlisted(server: &Server) -> Option<Gap> {
+    let tools = server.tools.as_ref().and_then(|listing| listing.trouble.as_ref());
+    let trouble: &Trouble = server.greeting.as_ref().err().or(tools)?;
+    Some(trouble.fault().map_or_else(
+        |gap| gap,
+        |_| Gap::Withheld("the MCP server did not list all its tools".into()),
+    ))
 }

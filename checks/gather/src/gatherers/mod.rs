@@ -3,6 +3,7 @@
 mod browser;
 pub(crate) mod commerce;
 mod discovery;
+mod mcp;
 mod notices;
 mod protocols;
 mod readability;
@@ -94,11 +95,7 @@ impl<'a> Gathering<'a> {
 
     /// Like [`Gathering::get`], for a request with a method, headers or a body of its own.
     pub async fn send(&self, request: &Request) -> Exchange {
-        let answer = match crate::survey::acts(&request.url) {
-            true => left_alone(),
-            false => self.fetcher.exchange(request).await,
-        };
-        let exchange = Exchange { request: request.clone(), answer };
+        let exchange = exchange(&self.fetcher, request).await;
         self.resources.lock().insert_exchange(exchange.clone());
         exchange
     }
@@ -106,6 +103,14 @@ impl<'a> Gathering<'a> {
     pub fn into_resources(self) -> Resources {
         self.resources.into_inner()
     }
+}
+
+async fn exchange(fetcher: &Fetcher, request: &Request) -> Exchange {
+    let answer = match crate::survey::acts(&request.url) {
+        true => left_alone(),
+        false => fetcher.exchange(request).await,
+    };
+    Exchange { request: request.clone(), answer }
 }
 
 fn left_alone() -> Answer {

@@ -1,7 +1,9 @@
 //! Protocol documents, and the endpoints that they lead to.
 
+use crawlsight_facts::mcp::mentions;
 use crawlsight_facts::protocols::Finder;
-use crawlsight_facts::resource::Resources;
+use crawlsight_facts::resource::{Resources, Variant};
+use crawlsight_facts::surfaces::Surface;
 use futures::future::join_all;
 
 use super::Gathering;
@@ -11,15 +13,47 @@ use super::Gathering;
 const MAX_ROUNDS: usize = 8;
 
 pub async fn gather(site: &Gathering<'_>) {
-    let mut fetched = Resources::hinted(site.survey.hints().clone());
-    for _ in 0..MAX_ROUNDS {
-        let wanted = Finder::new(&site.survey.scope, &fetched).wanted();
-        if wanted.is_empty() {
-            return;
-        }
-        for resource in join_all(wanted.iter().map(|(url, variant)| site.get(url, *variant))).await
-        {
-            fetched.insert(resource);
-        }
+    let survey = site.survey;
+    let mut fetched = Resources::hinted(survey.hints().clone());
+    if survey.hints().rules_out(Surface::McpServer) {
+        return settle(site, &mut fetched, |_| ()).await;
     }
+    let llms_txt = match survey.llms_txt.file {
+        Ok(_) => Some(site.get(&survey.llms_txt.url, Variant::Browser).await.answer),
+        Err(_) => None,
+    };
+    let mentions = mentions(survey, llms_txt.as_ref());
+    let leads = settle(site, &mut fetched, |finder| finder.mcp_leads(&mentions)).await;
+    let servers = super::mcp::gather(site, leads).await;
+    if servers.is_empty() {
+        return;
+    }
+    fetched.set_mcp_servers(servers);
+    // A server's refusal may name metadata that nothing else did.
+    settle(site, &mut fetched, |_| ()).await;
+    site.resources.lock().set_mcp_servers(fetched.mcp_servers().to_vec());
+}
+
+/// Fetches until neither the protocols nor `look` miss anything.
+async fn settle<T>(
+    site: &Gathering<'_>,
+    fetched: &mut Resources,
+    look: impl Fn(&Finder) -> T,
+) -> T {
+    for _ in 0..MAX_ROUNDS {
+        let (seen, (wanted, requests)) = {
+            let finder = Finder::new(&site.survey.scope, fetched);
+            (look(&finder), finder.all_wanted())
+        };
+        if wanted.is_empty() && requests.is_empty() {
+            return seen;
+        }
+        let (resources, exchanges) = futures::join!(
+            join_all(wanted.iter().map(|(url, variant)| site.get(url, *variant))),
+            join_all(requests.iter().map(|request| site.send(request)))
+        );
+        resources.into_iter().for_each(|resource| fetched.insert(resource));
+        exchanges.into_iter().for_each(|exchange| fetched.insert_exchange(exchange));
+    }
+    look(&Finder::new(&site.survey.scope, fetched))
 }

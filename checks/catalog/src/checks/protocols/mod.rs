@@ -1,6 +1,8 @@
 //! The protocols through which agents call a site, sign in and pay. None is required of a site.
 
 mod a2a;
+mod a2ui;
+mod checkout;
 mod endpoints;
 mod manifests;
 mod mcp;
@@ -9,6 +11,7 @@ mod oauth;
 mod payments;
 pub(super) mod verdicts;
 
+pub use self::payments::{DEMAND_CHECKS, judge_demand};
 use crate::Check;
 
 pub const CHECKS: &[&Check] = &[
@@ -19,6 +22,7 @@ pub const CHECKS: &[&Check] = &[
     &mcp::UI,
     &a2a::CARD,
     &a2a::CARD_FIELDS,
+    &a2ui::CHECK,
     &oauth::RESOURCE,
     &oauth::SERVER,
     &manifests::API_CATALOG,
@@ -33,5 +37,8 @@ pub const CHECKS: &[&Check] = &[
     &payments::X402_DISCOVERY,
     &payments::MPP_CHALLENGE,
     &payments::MPP_PARAMETERS,
+    &checkout::ACP_CHECKOUT,
+    &checkout::ACP_DELEGATE,
+    &checkout::AP2,
     &endpoints::CHECK,
 ];

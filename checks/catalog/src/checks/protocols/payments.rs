@@ -1,12 +1,20 @@
 //! How a site asks agents to pay.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::protocols::{Finder, Payments, Review};
+use crawlsight_facts::protocols::{Charge, Charges, Finder, Review};
 use crawlsight_facts::survey::path_of;
+use url::Url;
 
 use super::verdicts::{by_review, citing, skip, sound, subject};
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+const X402: &str = "x402 challenge";
+const MPP: &str = "MPP challenge";
+
+/// The checks that one reply is enough for.
+pub const DEMAND_CHECKS: [&Check; 4] =
+    [&X402_CHALLENGE, &X402_TERMS, &MPP_CHALLENGE, &MPP_PARAMETERS];
 
 pub const X402_CHALLENGE: Check = Check {
     id: "x402-challenge",
@@ -15,9 +23,7 @@ pub const X402_CHALLENGE: Check = Check {
     fix: "Answer an unpaid request with 402, and put `x402Version`, `resource` and `accepts` in the PAYMENT-REQUIRED header as JSON in base64 (v2), or the terms in the body (v1).",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
-    run: Run::Site(|survey, context| {
-        challenge("x402 challenge", Finder::of(survey).x402(&survey.pages), context)
-    }),
+    run: Run::Site(|survey, context| challenge(X402, &survey.charges().x402, context)),
 };
 
 pub const X402_TERMS: Check = Check {
@@ -27,9 +33,7 @@ pub const X402_TERMS: Check = Check {
     fix: "Give each entry of `accepts` a `scheme`, `network`, `asset`, `payTo`, `maxTimeoutSeconds` and a string `amount` (v2), or `maxAmountRequired`, `resource` and `description` in place of `amount` (v1).",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
-    run: Run::Site(|survey, context| {
-        terms("x402 challenge", Finder::of(survey).x402(&survey.pages), context)
-    }),
+    run: Run::Site(|survey, context| terms(X402, &survey.charges().x402, context)),
 };
 
 pub const X402_DISCOVERY: Check = Check {
@@ -52,9 +56,7 @@ pub const MPP_CHALLENGE: Check = Check {
     fix: "Answer an unpaid request with 402, `WWW-Authenticate: Payment` and `Cache-Control: no-store`.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
-    run: Run::Site(|survey, context| {
-        challenge("MPP challenge", Finder::of(survey).mpp(&survey.pages), context)
-    }),
+    run: Run::Site(|survey, context| challenge(MPP, &survey.charges().mpp, context)),
 };
 
 pub const MPP_PARAMETERS: Check = Check {
@@ -64,33 +66,59 @@ pub const MPP_PARAMETERS: Check = Check {
     fix: "Give the challenge an `id`, `realm`, lower-case `method`, `intent`, and a `request` of JSON in base64url without padding.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
-    run: Run::Site(|survey, context| {
-        terms("MPP challenge", Finder::of(survey).mpp(&survey.pages), context)
-    }),
+    run: Run::Site(|survey, context| terms(MPP, &survey.charges().mpp, context)),
 };
 
-fn challenge(name: &str, payments: Payments, context: &Context) -> Judged {
-    match payments {
-        Payments::Demanded(demand) => Ok(reviewed(name, demand.reply, &demand.envelope, context)),
-        Payments::Unkept(resource, how) => {
+/// What each of [`DEMAND_CHECKS`] that applies makes of a reply, which is cited as `shown`.
+pub fn judge_demand(
+    reply: &Reply,
+    shown: &Url,
+    context: &Context,
+) -> Vec<(&'static Check, Judgement)> {
+    let Charges { mut x402, mut mpp, .. } = Charges::of_reply(reply);
+    for charge in [&mut x402, &mut mpp] {
+        if let Charge::Demanded { url, .. } = charge {
+            url.clone_from(shown);
+        }
+    }
+    let results = [
+        challenge(X402, &x402, context),
+        terms(X402, &x402, context),
+        challenge(MPP, &mpp, context),
+        terms(MPP, &mpp, context),
+    ];
+    DEMAND_CHECKS
+        .into_iter()
+        .zip(results)
+        .filter_map(|(check, judged)| Some((check, judged.ok()?)))
+        .collect()
+}
+
+fn challenge(name: &str, charge: &Charge, context: &Context) -> Judged {
+    match charge {
+        Charge::Demanded { url, status, envelope, .. } => {
+            Ok(reviewed(name, url, *status, envelope, context))
+        }
+        Charge::Unkept(resource, how) => {
             let path = shown(path_of(&resource.asked));
             let judgement = Judgement::fail(format!("{path} is listed as paid, but {how}"));
             Ok(judgement.with(Evidence::of(resource, context)))
         }
-        Payments::Unseen(problem) => Err(skip(name, problem)),
+        Charge::Unseen(problem) => Err(skip(name, problem.clone())),
     }
 }
 
-fn terms(name: &str, payments: Payments, context: &Context) -> Judged {
-    match payments {
-        Payments::Demanded(demand) => Ok(reviewed(name, demand.reply, &demand.terms, context)),
-        Payments::Unkept(..) => Err(Skip::NotApplicable(format!("there is no {name} to read"))),
-        Payments::Unseen(problem) => Err(skip(name, problem)),
+fn terms(name: &str, charge: &Charge, context: &Context) -> Judged {
+    match charge {
+        Charge::Demanded { url, status, terms, .. } => {
+            Ok(reviewed(name, url, *status, terms, context))
+        }
+        Charge::Unkept(..) => Err(Skip::NotApplicable(format!("there is no {name} to read"))),
+        Charge::Unseen(problem) => Err(skip(name, problem.clone())),
     }
 }
 
-fn reviewed(name: &str, reply: &Reply, review: &Review, context: &Context) -> Judgement {
-    let evidence =
-        Evidence { browser_status: Some(reply.status), ..Evidence::at(&reply.url, context) };
-    by_review(&subject(name, &reply.url, review), review).with(citing(evidence, review))
+fn reviewed(name: &str, url: &Url, status: u16, review: &Review, context: &Context) -> Judgement {
+    let evidence = Evidence { browser_status: Some(status), ..Evidence::at(url, context) };
+    by_review(&subject(name, url, review), review).with(citing(evidence, review))
 }

@@ -1,11 +1,15 @@
+mod checkout;
 mod corpus;
 mod documents;
 mod endpoints;
 mod payments;
-mod samples;
+pub mod samples;
 
 use crate::site::Case;
 
 pub fn cases() -> Vec<Case> {
-    [documents::cases, endpoints::cases, payments::cases].iter().flat_map(|cases| cases()).collect()
+    [checkout::cases, documents::cases, endpoints::cases, payments::cases]
+        .iter()
+        .flat_map(|cases| cases())
+        .collect()
 }

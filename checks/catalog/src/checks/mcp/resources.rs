@@ -1,0 +1,116 @@
+use crawlsight_facts::Gap;
+use crawlsight_facts::mcp::{Entry, Listing, Reading, Server};
+
+use super::tools::of_listing;
+use super::verdicts::{Remark, by_share, each_server, greeting, quoted};
+use crate::checks::wording::counted;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const LISTING: Check = Check {
+    id: "mcp-resources",
+    revision: 1,
+    title: "The MCP server lists its resources",
+    fix: "If the server declares the `resources` capability, answer `resources/list` with a `resources` list in which each has a `uri` and a `name`.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/resources",
+    draft: false,
+    run: Run::Site(|survey, context| {
+        each_server(survey, context, |server| listing(server, context))
+    }),
+};
+
+pub const QUALITY: Check = Check {
+    id: "mcp-resource-quality",
+    revision: 1,
+    title: "The MCP server's resources can be read, and say what they are",
+    fix: "Answer `resources/read` for each listed resource with content, and give each a `description` and the `mimeType` that its content has.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/resources",
+    draft: false,
+    run: Run::Site(|survey, context| {
+        each_server(survey, context, |server| quality(server, context))
+    }),
+};
+
+fn offered(server: &Server) -> Result<&Listing<Entry>, Skip> {
+    greeting(server)?;
+    // Some SDKs declare the capability for every server.
+    let listing = server
+        .resources
+        .as_ref()
+        .filter(|listing| !listing.items.is_empty() || listing.trouble.is_some());
+    listing.ok_or_else(|| Skip::NotApplicable("the server lists no resources".into()))
+}
+
+fn listing(server: &Server, context: &Context) -> Judged {
+    if let Some(templates) = server.templates.as_ref().filter(|listing| !listing.items.is_empty()) {
+        let reason =
+            format!("the server lists {}", counted(templates.items.len(), "resource template"));
+        return Ok(
+            Judgement::pass(reason).with(Evidence::of_exchange(&templates.exchange, context))
+        );
+    }
+    let listing = offered(server)?;
+    match listing.items.iter().filter(|entry| entry.uri.is_empty() || entry.name.is_none()).count()
+    {
+        0 => of_listing("resource", listing, context),
+        broken => {
+            let reason = format!(
+                "`resources/list` has {} with no `uri` or no `name`, for which clients refuse the list",
+                counted(broken, "resource")
+            );
+            Ok(Judgement::fail(reason).with(Evidence::of_exchange(&listing.exchange, context)))
+        }
+    }
+}
+
+fn quality(server: &Server, context: &Context) -> Judged {
+    let listing = offered(server)?;
+    let plain = || listing.items.iter().filter(|entry| !entry.is_view());
+    if plain().next().is_none() && listing.trouble.is_none() {
+        return Err(Skip::NotApplicable("the server's only resources are views".into()));
+    }
+    let sample = server
+        .readings
+        .iter()
+        .filter_map(|reading| Some((reading, plain().find(|entry| entry.uri == reading.uri)?)));
+    each_reading(
+        "sampled resource",
+        "can be read and understood",
+        sample.map(|(reading, entry)| (reading, remark(reading, entry))),
+        context,
+    )
+}
+
+fn remark(reading: &Reading, entry: &Entry) -> Result<Option<Remark>, Gap> {
+    let uri = quoted(&reading.uri);
+    Ok(Some(match &reading.content {
+        Err(trouble) => Remark::Fault(format!("{uri} {}", trouble.fault()?)),
+        Ok(content) if content.is_broken_json() => {
+            Remark::Fault(format!("{uri} is not the JSON that it claims to be"))
+        }
+        Ok(content) if content.media_type.is_none() && entry.media_type.is_none() => {
+            Remark::Flaw(format!("{uri} has no `mimeType`"))
+        }
+        Ok(_) if entry.description.is_none() => Remark::Flaw(format!("{uri} has no `description`")),
+        Ok(_) => return Ok(None),
+    }))
+}
+
+/// Judges those that could be judged, with the first at fault as evidence.
+pub fn each_reading<'a>(
+    noun: &str,
+    merit: &str,
+    readings: impl Iterator<Item = (&'a Reading, Result<Option<Remark>, Gap>)>,
+    context: &Context,
+) -> Judged {
+    let mut gap = Gap::NotFetched(format!("no {noun} could be read"));
+    let mut judged = Vec::new();
+    for (reading, remark) in readings {
+        match remark {
+            Ok(remark) => judged.push((reading, remark)),
+            Err(why) => gap = why,
+        }
+    }
+    let (telling, _) = judged.iter().min_by_key(|(_, remark)| remark.is_none()).ok_or(gap)?;
+    let evidence = Evidence::of_exchange(&telling.exchange, context);
+    Ok(by_share(noun, merit, judged.into_iter().map(|(_, remark)| remark).collect()).with(evidence))
+}

@@ -1,0 +1,209 @@
+//! Whether a server answers, and how.
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::mcp::{Server, Transport, Trouble};
+use crawlsight_facts::protocols::Finder;
+use crawlsight_facts::surfaces::{Presence, Surface};
+
+use super::verdicts::{each_server, greeting, no_endpoint, quoted};
+use crate::applicability::require;
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+/// What SDKs and their samples call a server that its author did not name.
+const STOCK_NAMES: [&str; 8] = [
+    "rmcp",
+    "fastmcp",
+    "mcp",
+    "server",
+    "mcp-server",
+    "my-server",
+    "example-server",
+    "mcp-typescript server on vercel",
+];
+
+pub const SERVER: Check = Check {
+    id: "mcp-server",
+    revision: 1,
+    title: "An MCP server answers",
+    fix: "Offer the API's main tasks through an MCP server at /mcp, and see that each address in its card answers `server/discover` or `initialize`.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle",
+    draft: false,
+    run: Run::Site(server),
+};
+
+pub const DISCOVERY: Check = Check {
+    id: "mcp-discovery",
+    revision: 1,
+    title: "A well-known address leads to the MCP server",
+    fix: "Name the endpoint in a server card, and serve that at /.well-known/mcp/server-card.json or list it in the AI catalog.",
+    spec: "https://github.com/modelcontextprotocol/experimental-ext-server-card",
+    draft: true,
+    run: Run::Site(discovery),
+};
+
+pub const TRANSPORT: Check = Check {
+    id: "mcp-transport",
+    revision: 1,
+    title: "The MCP server speaks streamable HTTP",
+    fix: "Take each message as a POST to one endpoint and answer it there. HTTP+SSE, with a stream of its own for replies, is deprecated.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/basic/transports",
+    draft: false,
+    run: Run::Site(|survey, context| each_server(survey, context, transport)),
+};
+
+pub const IDENTITY: Check = Check {
+    id: "mcp-identity",
+    revision: 1,
+    title: "The MCP server gives its name, version and instructions",
+    fix: "Give `serverInfo` a `name` of the server's own and a `version`, and say in `instructions` what the server is for.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle",
+    draft: false,
+    run: Run::Site(|survey, context| each_server(survey, context, identity)),
+};
+
+pub const ERRORS: Check = Check {
+    id: "mcp-errors",
+    revision: 1,
+    title: "The MCP server answers a bad request with a JSON-RPC error",
+    fix: "Answer a request for an unknown method with the request's `id` and an `error` that has the code -32601 and a `message`.",
+    spec: "https://www.jsonrpc.org/specification#error_object",
+    draft: false,
+    run: Run::Site(|survey, context| {
+        each_server(survey, context, |server| errors(server, context))
+    }),
+};
+
+fn server(survey: &Survey, context: &Context) -> Judged {
+    if let Presence::Absent(sign) = survey.surface(Surface::McpServer)
+        && !survey.hints().rules_out(Surface::McpServer)
+    {
+        let api = require(Surface::Api, survey, context)?;
+        return Ok(Judgement::fail(format!("the site has an API and no MCP server: {}", sign.why))
+            .with(api));
+    }
+    let sign = require(Surface::McpServer, survey, context)?;
+    if survey.mcp_servers().is_empty() {
+        return match Finder::of(survey).mcp_card() {
+            Ok(card) if card.review.faults.is_empty() => Ok(Judgement::partial(
+                "the server card names no endpoint that any agent can connect to",
+            )
+            .with(sign)),
+            Ok(_) => {
+                Ok(Judgement::fail("the server card is broken, and no endpoint answers").with(sign))
+            }
+            Err(_) => Err(no_endpoint(survey).into()),
+        };
+    }
+    let another_answers = survey.mcp_servers().iter().any(Server::answers);
+    each_server(survey, context, |server| {
+        let name = server.name();
+        Ok(match &server.greeting {
+            Ok(greeting) => Judgement::pass(format!("{name} speaks MCP {}", greeting.revision)),
+            Err(Trouble::SignIn) => {
+                Judgement::pass(format!("{name} answers, and asks for sign-in"))
+            }
+            Err(trouble) if another_answers => {
+                Judgement::partial(format!("the server {}, though another works", trouble.fault()?))
+            }
+            Err(trouble) => {
+                Judgement::fail(format!("no client can connect: {name} {}", trouble.fault()?))
+            }
+        })
+    })
+}
+
+fn discovery(survey: &Survey, context: &Context) -> Judged {
+    let sign = require(Surface::McpServer, survey, context)?;
+    let led_to = survey
+        .mcp_servers()
+        .iter()
+        .filter_map(|server| Some((server.lead.found_through.as_ref()?, server)));
+    if let Some((through, server)) = led_to.min_by_key(|(_, server)| !server.answers()) {
+        let way = format!("{} leads to {}", shown(through.path()), server.name());
+        let judgement = match &server.greeting {
+            Ok(_) | Err(Trouble::SignIn) => Judgement::pass(format!("{way}, which answers")),
+            Err(trouble) => Judgement::fail(format!("{way}, which {}", trouble.fault()?)),
+        };
+        return Ok(judgement
+            .with(Evidence::at(through, context))
+            .with(Evidence::of_exchange(&server.opening, context)));
+    }
+    match Finder::of(survey).mcp_card() {
+        Err(Problem::Unknown(gap)) => Err(gap.into()),
+        Ok(card) if card.review.faults.is_empty() && survey.mcp_servers().is_empty() => {
+            Err(Skip::NotApplicable("the server has no one address to find".into()))
+        }
+        _ => {
+            Ok(Judgement::fail("nothing under /.well-known/ names the server's endpoint")
+                .with(sign))
+        }
+    }
+}
+
+fn transport(server: &Server) -> Judged {
+    let greeting = greeting(server)?;
+    let revision = &greeting.revision;
+    Ok(match greeting.transport {
+        Transport::Legacy => Judgement::fail(format!(
+            "the server speaks only the deprecated HTTP+SSE transport ({revision})"
+        )),
+        Transport::Stateless => Judgement::pass(format!(
+            "the server speaks streamable HTTP, without sessions ({revision})"
+        )),
+        _ => Judgement::pass(format!("the server speaks streamable HTTP ({revision})")),
+    })
+}
+
+fn identity(server: &Server) -> Judged {
+    let greeting = greeting(server)?;
+    let Some(name) = &greeting.name else { return Ok(Judgement::fail("the server gives no name")) };
+    let lacks = [
+        (STOCK_NAMES.iter().any(|stock| stock.eq_ignore_ascii_case(name)), "name of its own"),
+        (greeting.version.is_none(), "version"),
+        (greeting.instructions.is_none(), "instructions"),
+    ];
+    let lacks: Vec<_> =
+        lacks.iter().filter(|(is_lacking, _)| *is_lacking).map(|(_, what)| *what).collect();
+    let reason = format!("the server {} gives no {}", quoted(name), lacks.join(" and no "));
+    Ok(match lacks.len() {
+        0 => Judgement::pass(format!(
+            "the server {} gives its version and instructions",
+            quoted(name)
+        )),
+        1 => Judgement::partial(reason),
+        _ => Judgement::fail(reason),
+    })
+}
+
+fn errors(server: &Server, context: &Context) -> Judged {
+    greeting(server)?;
+    let (exchange, result) = server
+        .bad_request
+        .as_ref()
+        .ok_or_else(|| crawlsight_facts::Gap::NotFetched("the bad request was not sent".into()))?;
+    let given = |how: &str| format!("given an unknown method, the server {how}");
+    let judgement = match result {
+        Ok(()) => Judgement::fail(given("reports success")),
+        Err(trouble @ Trouble::Error(error)) => {
+            let how = given(&trouble.fault()?);
+            match error.code {
+                None => Judgement::fail(format!("{how} that has no code")),
+                Some(_) if error.message.is_none() => {
+                    Judgement::partial(format!("{how} and no message"))
+                }
+                Some(_) if !error.is_addressed => {
+                    Judgement::partial(format!("{how}, without `jsonrpc` or the request's `id`"))
+                }
+                Some(-32602..=-32600) => Judgement::pass(how),
+                Some(_) => Judgement::partial(format!("{how}, not -32601")),
+            }
+        }
+        Err(trouble) => Judgement::fail(format!(
+            "{}, and not with an error in JSON-RPC",
+            given(&trouble.fault()?)
+        )),
+    };
+    Ok(judgement.with(Evidence::of_exchange(exchange, context)))
+}

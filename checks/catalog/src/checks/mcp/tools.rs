@@ -1,0 +1,49 @@
+use crawlsight_facts::mcp::{Listing, Server};
+
+use super::verdicts::{each_server, greeting};
+use crate::checks::wording::counted;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+
+pub const CHECK: Check = Check {
+    id: "mcp-tools",
+    revision: 1,
+    title: "The MCP server lists its tools",
+    fix: "Declare the `tools` capability, answer `tools/list` with a `tools` list, and leave `nextCursor` out of its last page.",
+    spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/tools",
+    draft: false,
+    run: Run::Site(|survey, context| each_server(survey, context, |server| judge(server, context))),
+};
+
+fn judge(server: &Server, context: &Context) -> Judged {
+    greeting(server)?;
+    let has_resources = !server.resources().is_empty();
+    match &server.tools {
+        Some(listing) if !listing.items.is_empty() || listing.trouble.is_some() => {
+            of_listing("tool", listing, context)
+        }
+        _ if has_resources => {
+            Err(Skip::NotApplicable("the server offers resources, and no tools".into()))
+        }
+        Some(listing) => Ok(Judgement::fail("the server declares tools, and lists none")
+            .with(Evidence::of_exchange(&listing.exchange, context))),
+        None => Ok(Judgement::fail("the server neither declares nor lists any tool")),
+    }
+}
+
+pub fn of_listing<T>(noun: &str, listing: &Listing<T>, context: &Context) -> Judged {
+    let lists = format!("the server lists {}", counted(listing.items.len(), noun));
+    let judgement = match &listing.trouble {
+        Some(trouble) if listing.items.is_empty() => {
+            Judgement::fail(format!("`{noun}s/list` {}", trouble.fault()?))
+        }
+        Some(trouble) => {
+            Judgement::partial(format!("{lists}, and then `{noun}s/list` {}", trouble.fault()?))
+        }
+        None if !listing.is_declared => Judgement::partial(format!(
+            "{lists}, but declares no `{noun}s` capability, so clients will not ask"
+        )),
+        None if listing.pages > 1 => Judgement::pass(format!("{lists} in {} pages", listing.pages)),
+        None => Judgement::pass(lists),
+    };
+    Ok(judgement.with(Evidence::of_exchange(&listing.exchange, context)))
+}

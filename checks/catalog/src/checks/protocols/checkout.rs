@@ -1,0 +1,91 @@
+//! Checking out and paying on a shopper's behalf. Nothing is created or paid.
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::protocols::{AcpService, Document, Finder, Pulse};
+
+use super::verdicts::{skip, sound};
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
+
+const ACP_SPEC: &str = "https://github.com/agentic-commerce-protocol/agentic-commerce-protocol";
+const ACP: &str = "ACP discovery document";
+
+pub const ACP_CHECKOUT: Check = Check {
+    id: "acp-checkout",
+    revision: 1,
+    title: "The ACP discovery document is valid, and its checkout endpoint answers",
+    fix: "Serve /.well-known/acp.json with `protocol`, `api_base_url`, `transports` and `capabilities.services`, and answer a GET of /checkout_sessions under that base with 401 or 405.",
+    spec: ACP_SPEC,
+    draft: true,
+    run: Run::Site(checkout),
+};
+
+pub const ACP_DELEGATE: Check = Check {
+    id: "acp-delegate-payment",
+    revision: 1,
+    title: "The ACP delegate-payment endpoint answers",
+    fix: "If the discovery document lists `delegate_payment`, answer a GET of /agentic_commerce/delegate_payment under its base with 401 or 405.",
+    spec: ACP_SPEC,
+    draft: true,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        let discovery = finder.acp().map_err(|problem| skip(ACP, problem))?;
+        endpoint(&finder, &discovery, AcpService::DelegatePayment, context)
+    }),
+};
+
+pub const AP2: Check = Check {
+    id: "ap2",
+    revision: 1,
+    title: "Support for the Agent Payments Protocol is declared rightly",
+    fix: "Declare AP2 as an extension in the A2A card, with `params.roles` from merchant, shopper, credentials-provider and payment-processor, or as the UCP capability `dev.ucp.shopping.ap2_mandate`.",
+    spec: "https://github.com/google-agentic-commerce/AP2",
+    draft: true,
+    run: Run::Site(|survey, context| {
+        let finder = Finder::of(survey);
+        sound("AP2 declaration", finder.ap2(), &finder, context)
+    }),
+};
+
+fn checkout(survey: &Survey, context: &Context) -> Judged {
+    let finder = Finder::of(survey);
+    let discovery = finder.acp().map_err(|problem| skip(ACP, problem))?;
+    let mut judgement = sound(ACP, Ok(discovery.clone()), &finder, context)?;
+    if judgement.verdict == Verdict::Fail {
+        return Ok(judgement);
+    }
+    let endpoint = endpoint(&finder, &discovery, AcpService::Checkout, context)?;
+    judgement.verdict = judgement.verdict.min(endpoint.verdict);
+    judgement.reason += &format!(", and {}", endpoint.reason);
+    judgement.evidence.extend(endpoint.evidence);
+    judgement.measures.clear();
+    Ok(judgement)
+}
+
+fn endpoint(
+    finder: &Finder,
+    discovery: &Document,
+    service: AcpService,
+    context: &Context,
+) -> Judged {
+    let unlisted =
+        || Skip::NotApplicable(format!("the {ACP} offers no `{}` service", service.name()));
+    let ping = finder.acp_endpoint(discovery, service).ok_or_else(unlisted)?;
+    let path = shown(ping.url.path());
+    let status = ping.resource.and_then(|resource| resource.answer.status());
+    let judgement = match ping.pulse {
+        Pulse::Live(how) => Judgement::pass(format!("{path} {how}")),
+        // Some frameworks say this of a route that takes only POST, which a grade cannot try.
+        Pulse::Dead(how) if status == Some(404) => {
+            Judgement::fail(format!("{path} {how}, and OPTIONS shows no route for POST"))
+                .suspected_if(true)
+        }
+        Pulse::Dead(how) | Pulse::Failing(how) => Judgement::fail(format!("{path} {how}")),
+        Pulse::Unknown(gap) => return Err(gap.into()),
+    };
+    Ok(ping
+        .resource
+        .map(|resource| Evidence::of(resource, context))
+        .into_iter()
+        .fold(judgement, Judgement::with))
+}
