@@ -8,6 +8,7 @@ mod policy;
 mod registry;
 mod settings;
 mod site;
+mod sources;
 
 pub use error::SettingsError;
 pub use fingerprint::Fingerprint;
@@ -20,3 +21,4 @@ pub use settings::{
     Webhook, WebhookFormat,
 };
 pub use site::{Edge, LogFile, LogSource, Site, SiteType, Surfaces};
+pub use sources::{Brand, KeyPlace, Service, Sources};

@@ -15,6 +15,7 @@ use crate::fingerprint::Fingerprint;
 use crate::load::NamedFile;
 use crate::registry::Registry;
 use crate::site::{Site, bare_host};
+use crate::sources::Sources;
 
 /// What the command adds to the file. Its flags win.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +56,7 @@ pub struct Settings {
     pub timeouts: Timeouts,
     pub identity: Identity,
     pub store: Store,
+    pub sources: Sources,
     pub webhooks: Vec<Webhook>,
     /// The built-in agents, with those of `[[agent]]`.
     pub registry: Arc<Registry>,
@@ -84,6 +86,7 @@ impl Default for Settings {
             timeouts: Timeouts::default(),
             identity: Identity::default(),
             store: Store::default(),
+            sources: Sources::default(),
             webhooks: Vec::new(),
             registry: Arc::new(Registry::built_in()),
             named_files: Vec::new(),

@@ -30,6 +30,7 @@ pub struct Site {
     /// None leaves it to be detected.
     pub site_type: Option<SiteType>,
     pub surfaces: Surfaces,
+    pub brand: crate::Brand,
     pub policy: Policy,
     pub waivers: Vec<Waiver>,
     pub edge: Edge,
@@ -117,6 +118,7 @@ impl Site {
             extra_pages: Vec::new(),
             site_type: None,
             surfaces: Surfaces::default(),
+            brand: crate::Brand::default(),
             policy: Policy::default(),
             waivers: Vec::new(),
             edge: Edge::default(),

@@ -338,3 +338,23 @@ fn a_file_that_cannot_be_read_is_named() {
         assert!(message.starts_with(&format!("{}: ", file.display())), "{message}");
     }
 }
+
+#[test]
+fn a_key_in_the_wrong_place_is_refused_and_not_quoted() {
+    for (lines, key) in [
+        ("[sources.tranco]\nkey = 'sk_pasted'", "sources.tranco.key"),
+        ("[sources.tranco]\nkey_env = 'sk_pasted'", "sources.tranco.key_env"),
+        ("[sources.tranco]\nurl = 'https://a.example/?key=sk_pasted'", "sources.tranco.url"),
+        ("[sources.tranco]\nurl = 'https://sk_pasted@a.example/'", "sources.tranco.url"),
+        ("[sources.tranco]\nkey_env = 'A'\nkey_file = 'sk_pasted'", "sources.tranco.key_file"),
+        ("[sources.tranco]\nmodel = 'sk_pasted'", "sources.tranco.model"),
+        ("[sources.open_pagerank]", "sources.open_pagerank.key_env"),
+        ("[sources.recall]\nmodel = 'small'", "sources.recall.url"),
+        ("[sources.recall]\nurl = 'http://127.0.0.1:1'", "sources.recall.model"),
+    ] {
+        let parsed =
+            crawlsight_config::Settings::parse(lines, "a.toml".as_ref(), &Default::default());
+        let message = parsed.unwrap_err().to_string();
+        assert!(message.contains(&format!(" {key}: ")) && !message.contains("pasted"), "{message}");
+    }
+}

@@ -20,6 +20,7 @@ pub mod markdown;
 pub mod mcp;
 pub mod openapi;
 pub mod outcome;
+pub mod outside;
 pub mod page;
 pub mod parity;
 pub mod places;

@@ -1,7 +1,7 @@
 //! What a grade fetched, by URL and variant.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use url::Url;
 
@@ -9,6 +9,7 @@ use crate::commerce::Browsed;
 use crate::exchange::{Exchange, Request};
 use crate::file::{self, Problem};
 use crate::mcp::Server;
+use crate::outside::Outside;
 use crate::protocols::Charges;
 use crate::surfaces::{Answers, Hints};
 use crate::{Answer, Gap, Reply};
@@ -47,6 +48,7 @@ pub struct Resources {
     hints: Arc<Hints>,
     mcp_servers: Vec<Server>,
     pub(crate) charges: OnceLock<Charges>,
+    outside: OnceLock<Arc<Outside>>,
     pub(crate) surfaces: Answers,
 }
 
@@ -76,6 +78,17 @@ impl Resources {
     /// None yet, of a site of which this much is known beforehand.
     pub fn hinted(hints: Hints) -> Self {
         Self { hints: Arc::new(hints), ..Self::default() }
+    }
+
+    /// Until [`Resources::learn`] is called, every source is off.
+    pub fn outside(&self) -> &Outside {
+        static OFF: LazyLock<Outside> = LazyLock::new(Outside::default);
+        self.outside.get().map_or_else(|| &*OFF, Arc::as_ref)
+    }
+
+    /// Files what the sources said. Only the first call counts.
+    pub fn learn(&self, outside: Outside) {
+        self.outside.get_or_init(|| Arc::new(outside));
     }
 
     pub fn hints(&self) -> &Hints {

@@ -12,6 +12,7 @@ mod probes;
 pub mod recording;
 mod route;
 mod sample;
+pub mod sources;
 pub mod survey;
 pub mod trial;
 

@@ -69,6 +69,11 @@ impl Files {
         self.remember(node, Usage::ReadAtLoad)
     }
 
+    /// One that each use reads anew.
+    pub fn polled(&mut self, node: &Node) -> Loaded<PathBuf> {
+        self.remember(node, Usage::Polled)
+    }
+
     pub fn log(&mut self, node: &Node) -> Loaded<PathBuf> {
         self.remember(node, Usage::Followed)
     }

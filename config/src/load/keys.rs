@@ -18,9 +18,9 @@ impl Schema {
     }
 }
 
-pub(super) const ALL: [&Schema; 16] = [
+pub(super) const ALL: [&Schema; 19] = [
     &TOP, &SITE, &POLICY, &PATH_RULE, &WAIVER, &SURFACES, &EDGE, &LOG, &AUDIT, &GRADE, &TIMEOUTS,
-    &IDENTITY, &SIGNER, &STORE, &WEBHOOK, &AGENT,
+    &IDENTITY, &SIGNER, &STORE, &WEBHOOK, &AGENT, &BRAND, &SOURCES, &SOURCE,
 ];
 
 pub(super) const TOP: Schema = Schema {
@@ -46,6 +46,7 @@ pub(super) const TOP: Schema = Schema {
         ("timeouts", "[timeouts]"),
         ("identity", "[identity]"),
         ("store", "[store]"),
+        ("sources", "[sources]"),
         ("webhook", "[[webhook]]"),
         ("agent", "[[agent]]"),
     ],
@@ -65,6 +66,7 @@ pub(super) const SITE: Schema = Schema {
         ("extra_pages", r#"["/docs/start", "https://docs.shop.example/"]"#),
         ("type", r#""shop""#),
         ("surfaces", "[site.surfaces]"),
+        ("brand", "[site.brand]"),
         ("public_paths", r#"["/blog/*"]"#),
         ("policy", r#"{ training = "deny", search = "allow", user = "allow" }"#),
         ("waiver", "[[site.waiver]]"),
@@ -207,6 +209,50 @@ pub(super) const SIGNER: Schema = Schema {
 
 pub(super) const STORE: Schema =
     Schema { name: "store", place: "under [store]", keys: &[("keep", r#""90d""#)] };
+
+pub(super) const BRAND: Schema = Schema {
+    name: "site.brand",
+    place: "under [site.brand]",
+    keys: &[
+        ("domain", r#""shop.example""#),
+        ("name", r#""Acme Lamps""#),
+        ("aliases", r#"["Acme"]"#),
+        ("category", r#""desk lamps""#),
+        ("location", r#""Leeds, UK""#),
+    ],
+};
+
+pub(super) const SOURCES: Schema = Schema {
+    name: "sources",
+    place: "under [sources]",
+    keys: &[
+        ("cache_for", r#""7d""#),
+        ("time_budget", r#""3m""#),
+        ("contact", r#""web@shop.example""#),
+        ("open_pagerank", "[sources.open_pagerank]"),
+        ("wikidata", "[sources.wikidata]"),
+        ("tranco", "[sources.tranco]"),
+        ("wayback", "[sources.wayback]"),
+        ("rdap", "[sources.rdap]"),
+        ("recall", "[sources.recall]"),
+        ("discovery", "[sources.discovery]"),
+    ],
+};
+
+pub(super) const SOURCE: Schema = Schema {
+    name: "sources.NAME",
+    place: "under one source's table, such as [sources.tranco]",
+    keys: &[
+        ("url", r#""http://127.0.0.1:8081/v1""#),
+        ("key_env", r#""SOURCE_KEY""#),
+        ("key_file", r#""source.key""#),
+        ("per_minute", "60"),
+        ("max_calls", "10"),
+        ("timeout", r#""30s""#),
+        ("model", r#""gpt-4o-mini""#),
+        ("list", r#""top-1m.csv.zip""#),
+    ],
+};
 
 pub(super) const WEBHOOK: Schema = Schema {
     name: "webhook",

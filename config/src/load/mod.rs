@@ -13,6 +13,7 @@ mod operation;
 mod policy;
 mod sections;
 mod sites;
+mod sources;
 mod suggest;
 mod surfaces;
 mod values;
@@ -116,6 +117,7 @@ impl Settings {
             sections::identity(node, &self.registry, files)
         })?;
         Arc::make_mut(&mut self.registry).add_signers(&self.identity.signers);
+        top.set("sources", &mut self.sources, |node| sources::sources(node, files))?;
         top.set("store", &mut self.store, sections::store)?;
         top.set("webhook", &mut self.webhooks, sections::webhooks)
     }

@@ -106,6 +106,7 @@ fn fill(site: &mut Site, table: &Table, registry: &Registry, files: &mut Files) 
     })?;
     site.site_type = table.read("type", |node| node.word(&crate::SiteType::WORDS))?;
     table.set("surfaces", &mut site.surfaces, super::surfaces::surfaces)?;
+    table.set("brand", &mut site.brand, super::sources::brand)?;
     table.set("public_paths", &mut site.public_paths, |node| {
         node.each(MAX_PUBLIC_PATHS, |item| item.parsed(values::pattern))
     })?;

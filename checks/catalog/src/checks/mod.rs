@@ -3,6 +3,7 @@
 pub mod access;
 pub mod actions;
 pub mod audience;
+pub mod authority;
 pub mod business;
 pub mod catalogs;
 pub mod delivery;
@@ -19,6 +20,7 @@ pub mod protocols;
 pub mod reach;
 pub mod readability;
 pub mod robots;
+mod sourced;
 mod trade;
 mod wording;
 
@@ -46,6 +48,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("operability", operability::CHECKS),
     ("inventory", inventory::CHECKS),
     ("actions", actions::CHECKS),
+    ("authority", authority::CHECKS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Check> {
@@ -54,4 +57,11 @@ pub fn all() -> impl Iterator<Item = &'static Check> {
 
 pub fn by_id(id: &str) -> Option<&'static Check> {
     all().find(|check| check.id == id)
+}
+
+/// Whether a check rests on an outside source. Such a check never counts in `readiness`, and never
+/// decides the deploy gate.
+pub fn asks_a_source(id: &str) -> bool {
+    const ASKING: &[&[&Check]] = &[authority::CHECKS];
+    ASKING.iter().copied().flatten().any(|check| check.id == id)
 }

@@ -53,6 +53,9 @@ pub(super) struct Node {
     /// Pairs of a least measure and its credit. The last that the measure reaches counts.
     #[serde(default)]
     pub bands: Vec<(f64, f64)>,
+    /// Whether the credit rises evenly from each band to the next.
+    #[serde(default)]
+    pub sloped: bool,
     /// A page on which this other check fails leaves the total.
     pub unless_failing: Option<String>,
 
@@ -114,6 +117,17 @@ impl Node {
             }
         }
         ids
+    }
+
+    /// What `bands` give for a measure.
+    pub fn banded(&self, measure: f64) -> f64 {
+        let reached = self.bands.iter().rfind(|(least, _)| measure >= *least);
+        match (reached, self.bands.iter().find(|(least, _)| measure < *least)) {
+            (Some((from, low)), Some((to, high))) if self.sloped => {
+                low + (high - low) * (measure - from) / (to - from)
+            }
+            _ => reached.map_or(0.0, |(_, credit)| *credit),
+        }
     }
 
     pub fn is_well_formed(&self) -> bool {

@@ -195,11 +195,7 @@ impl Scorer<'_> {
                 let named = measures
                     .iter()
                     .filter(|(name, _)| node.measure.iter().any(|wanted| wanted == name));
-                let measure: f64 = named.map(|(_, value)| value).sum();
-                node.bands
-                    .iter()
-                    .rfind(|(least, _)| measure >= *least)
-                    .map_or(0.0, |(_, credit)| *credit)
+                node.banded(named.map(|(_, value)| value).sum())
             }
             (Mark::Pass, _) => 1.0,
             (Mark::Partial, _) => node.partial,

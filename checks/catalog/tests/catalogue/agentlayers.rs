@@ -41,7 +41,7 @@ fn whole_sites_score_by_the_normalised_weights() {
 fn outside_signals_are_unmeasured_and_say_why() {
     let report = sites::docs().rubric(ID);
     let outside: Vec<_> = report.items.iter().filter(|item| item.reason.is_some()).collect();
-    assert_eq!(outside.len(), 1 + 5 + 2);
+    assert_eq!(outside.len(), 1 + 2);
     for item in outside {
         assert_eq!(item.result, Unmeasured);
         assert!(item.reason.as_ref().unwrap().contains("outside sources"));

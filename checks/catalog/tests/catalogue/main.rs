@@ -25,6 +25,7 @@ mod readable_pages;
 mod scoring;
 mod site;
 mod sites;
+mod sources;
 
 use crawlsight_catalog::{Mark, Rubric, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
@@ -47,6 +48,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     readable_files::cases,
     readable_pages::cases,
     commerce::cases,
+    sources::authority::cases,
 ];
 
 #[test]

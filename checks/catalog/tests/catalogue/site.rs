@@ -18,6 +18,8 @@ use crawlsight_gather::{Fetcher, Route, Steady};
 use futures::StreamExt;
 use url::Url;
 
+use crate::sources::Consulting;
+
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::built_in);
 
 /// A check, the result that it must give, and the site on which it must.
@@ -39,6 +41,7 @@ pub struct Site {
     pub options: Options,
     pub hints: Hints,
     pub traffic: Traffic,
+    pub sources: Option<Consulting>,
     pub exemptions: Exemptions,
     pub pages: usize,
     pub key_path: &'static str,
@@ -127,6 +130,7 @@ impl Site {
             options: Options::default(),
             hints: Hints::default(),
             traffic: Traffic::default(),
+            sources: None,
             exemptions: Exemptions::default(),
             pages: 25,
             key_path: "/",
@@ -185,7 +189,7 @@ impl Site {
 
     pub fn report(&self) -> Report {
         tokio::runtime::Builder::new_current_thread()
-            .enable_time()
+            .enable_all()
             .build()
             .unwrap()
             .block_on(self.grade())
@@ -247,6 +251,9 @@ impl Site {
         };
         let surveyor = Surveyor::new(&fetcher, plan).hinted(self.hints.clone());
         let survey = surveyor.gather().await;
+        if let Some(sources) = &self.sources {
+            sources.consult(&survey).await;
+        }
         let further: Vec<_> = surveyor.further_pages(&survey).collect().await;
         self.in_context(&survey.robots.file, |context| {
             let mut judging = Judging::exempting(&survey, context, &self.exemptions);

@@ -1,0 +1,82 @@
+//! A domain's Tranco rank, from the API or from a downloaded list.
+
+use std::io::{BufRead, BufReader, Read};
+
+use flate2::bufread::{DeflateDecoder, GzDecoder};
+use serde::{Deserialize, Serialize};
+
+use super::authority::number;
+use super::{Fault, Said};
+
+/// The full list has some five million lines.
+const MAX_LIST_BYTES: u64 = 512 << 20;
+const MAX_LINE_BYTES: u64 = 1024;
+const ZIP_HEADER_BYTES: usize = 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Standing {
+    Ranked(u64),
+    Unranked,
+    /// Not in a downloaded list of this many domains.
+    NotAmong(u64),
+}
+
+/// The rank of the latest day. The API gives the past 30.
+pub fn from_api(said: &Said) -> Result<Standing, Fault> {
+    let json = said.json()?;
+    let days = json["ranks"].as_array().ok_or_else(|| Fault::lacks("ranks"))?;
+    let Some(latest) = days.iter().rev().max_by_key(|day| day["date"].as_str()) else {
+        return Ok(Standing::Unranked);
+    };
+    let rank = number(&latest["rank"]).filter(|rank| *rank >= 1.0 && rank.is_finite());
+    rank.map(|rank| Standing::Ranked(rank as u64)).ok_or_else(|| Fault::lacks("valid rank"))
+}
+
+/// Reads lines of `rank,domain`: plain, gzipped, or the first file of a zip.
+pub fn from_list(mut file: impl BufRead, domain: &str) -> Result<Standing, String> {
+    let cause = |error: std::io::Error| error.to_string();
+    match file.fill_buf().map_err(cause)? {
+        [0x1f, 0x8b, ..] => scan(GzDecoder::new(file), domain),
+        [b'P', b'K', 3, 4, ..] => {
+            let mut header = [0; ZIP_HEADER_BYTES];
+            file.read_exact(&mut header).map_err(cause)?;
+            let field = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
+            let (is_stored, names) = (field(8) == 0, field(26) + field(28));
+            std::io::copy(&mut file.by_ref().take(names), &mut std::io::sink()).map_err(cause)?;
+            if is_stored { scan(file, domain) } else { scan(DeflateDecoder::new(file), domain) }
+        }
+        _ => scan(file, domain),
+    }
+}
+
+fn scan(file: impl Read, domain: &str) -> Result<Standing, String> {
+    let mut file = BufReader::new(file.take(MAX_LIST_BYTES));
+    let (mut line, mut rows) = (Vec::new(), 0);
+    loop {
+        line.clear();
+        let read = file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
+        if read.map_err(|error| error.to_string())? == 0 {
+            break;
+        }
+        match row(&line) {
+            Some((rank, name)) if name.eq_ignore_ascii_case(domain) => {
+                return Ok(Standing::Ranked(rank));
+            }
+            Some(_) => rows += 1,
+            None => {}
+        }
+    }
+    if rows == 0 {
+        Err("it has no line of `rank,domain`".into())
+    } else {
+        Ok(Standing::NotAmong(rows))
+    }
+}
+
+fn row(line: &[u8]) -> Option<(u64, &str)> {
+    let line = std::str::from_utf8(line).ok()?.trim_start_matches('\u{feff}');
+    let mut cells = line.split(',').map(|cell| cell.trim().trim_matches('"'));
+    Some((cells.next()?.parse().ok().filter(|rank| *rank > 0)?, cells.next()?))
+}

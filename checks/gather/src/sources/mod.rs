@@ -1,0 +1,108 @@
+//! Asks outside services about a site. It is a step apart from the survey, so that a grade can go
+//! without it.
+
+mod asker;
+mod authority;
+mod cache;
+mod key;
+mod subject;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crawlsight_config::{Settings, Site};
+use crawlsight_facts::outside::{Brand, Outside, off};
+use crawlsight_facts::{Gap, Survey};
+use tokio::time::Instant;
+
+use asker::{Asker, Line};
+pub use cache::{Cache, Entry, Memory};
+
+/// One serves every site of a process, so that they share each service's rate limit.
+pub struct Sources {
+    lines: HashMap<&'static str, Line>,
+    cache: Arc<dyn Cache>,
+    cache_for: Duration,
+    time_budget: Duration,
+    user_agent: String,
+    offline: bool,
+}
+
+/// Where a grade may get what the sources say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contact {
+    Allowed,
+    /// Nothing is sent, and nothing is waited for.
+    CacheOnly,
+}
+
+/// What one grade asks.
+struct Inquiry<'a> {
+    sources: &'a Sources,
+    /// With its robots.txt, pages and resources.
+    #[allow(dead_code)]
+    survey: &'a Survey,
+    brand: Result<Brand, Gap>,
+    contact: Contact,
+    deadline: Instant,
+}
+
+impl Sources {
+    /// Contacts nothing, and reads no key yet.
+    pub fn new(settings: &Settings, cache: Arc<dyn Cache>) -> Self {
+        let set = &settings.sources;
+        let contact = set.contact.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        Self {
+            lines: set.on.iter().map(|(name, it)| (*name, Line::new(name, it.clone()))).collect(),
+            cache,
+            cache_for: set.cache_for,
+            time_budget: set.time_budget,
+            user_agent: format!("crawlsight/{}{contact}", env!("CARGO_PKG_VERSION")),
+            offline: settings.offline,
+        }
+    }
+
+    pub fn are_off(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    /// Ends within the sources' time budget.
+    pub async fn consult(&self, survey: &Survey, site: &Site, contact: Contact) -> Outside {
+        let mut outside = Outside::default();
+        if self.are_off() || survey.outage().is_some() {
+            return outside;
+        }
+        let (brand, deadline) = (subject::brand(survey, site), Instant::now() + self.time_budget);
+        let site = Inquiry { sources: self, survey, brand, contact, deadline };
+        (
+            outside.page_rank,
+            outside.wikidata,
+            outside.tranco,
+            outside.first_seen,
+            outside.registration,
+        ) = futures::join!(
+            authority::page_rank(&site),
+            authority::wikidata(&site),
+            authority::tranco(&site),
+            authority::first_seen(&site),
+            authority::registration(&site),
+        );
+        outside.brand = site.brand.ok();
+        outside
+    }
+}
+
+impl Inquiry<'_> {
+    /// Opens a source once in a grade: each asker has the source's whole `max_calls`.
+    fn open(&self, source: &str) -> Result<(Asker<'_>, &Brand), Gap> {
+        let line = self.sources.lines.get(source).ok_or_else(|| off(source))?;
+        Ok((Asker::new(self, line), self.brand.as_ref().map_err(Gap::clone)?))
+    }
+}
+
+/// In seconds since 1970.
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
