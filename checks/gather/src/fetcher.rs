@@ -136,6 +136,18 @@ impl Fetcher {
         Self { recorder: Some(recorder), ..self.clone() }
     }
 
+    pub(crate) fn recorder(&self) -> Option<&Recorder> {
+        self.recorder.as_deref()
+    }
+
+    /// What a canned fetcher has for a URL, with no regard to its route. None for a real one.
+    pub(crate) fn canned_answer(&self, url: &Url) -> Option<Answer> {
+        match &self.transport {
+            Transport::Canned(answers, _) => Some(answers(url, &Persona::default())),
+            Transport::Network(_) => None,
+        }
+    }
+
     /// Asks for each URL once per persona, with one more try after a 429 or an error.
     pub(crate) fn remembering(&self) -> Self {
         Self { memo: Some(Arc::default()), ..self.clone() }

@@ -19,6 +19,7 @@ pub mod operability;
 pub mod protocols;
 pub mod reach;
 pub mod readability;
+pub mod recall;
 pub mod robots;
 mod sourced;
 mod trade;
@@ -49,6 +50,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("inventory", inventory::CHECKS),
     ("actions", actions::CHECKS),
     ("authority", authority::CHECKS),
+    ("recall", recall::CHECKS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Check> {
@@ -62,6 +64,6 @@ pub fn by_id(id: &str) -> Option<&'static Check> {
 /// Whether a check rests on an outside source. Such a check never counts in `readiness`, and never
 /// decides the deploy gate.
 pub fn asks_a_source(id: &str) -> bool {
-    const ASKING: &[&[&Check]] = &[authority::CHECKS];
+    const ASKING: &[&[&Check]] = &[authority::CHECKS, recall::CHECKS];
     ASKING.iter().copied().flatten().any(|check| check.id == id)
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crawlsight_catalog::Mark::{self, Fail, Partial, Pass, Unmeasured};
+use crawlsight_catalog::{ItemReport, checks};
 use serde_json::json;
 
 use crate::agentexchange::group;
@@ -38,14 +39,11 @@ fn whole_sites_score_by_the_normalised_weights() {
 }
 
 #[test]
-fn outside_signals_are_unmeasured_and_say_why() {
+fn outside_signals_are_unmeasured_without_sources() {
     let report = sites::docs().rubric(ID);
-    let outside: Vec<_> = report.items.iter().filter(|item| item.reason.is_some()).collect();
-    assert_eq!(outside.len(), 1 + 2);
-    for item in outside {
-        assert_eq!(item.result, Unmeasured);
-        assert!(item.reason.as_ref().unwrap().contains("outside sources"));
-    }
+    let asks = |item: &&ItemReport| item.checks.iter().any(|id| checks::asks_a_source(id));
+    let outside: Vec<_> = report.items.iter().filter(asks).map(|item| item.result).collect();
+    assert_eq!(outside, [Unmeasured; 2 + 5 + 2]);
     assert_eq!(["Agentic SEO", "Authority"].map(|name| group(&report, name)), [None; 2]);
 }
 

@@ -49,6 +49,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     readable_pages::cases,
     commerce::cases,
     sources::authority::cases,
+    sources::models::cases,
 ];
 
 #[test]

@@ -2,7 +2,9 @@
 
 pub mod authority;
 mod brand;
+pub mod chat;
 mod domain;
+pub mod mention;
 pub mod tranco;
 pub mod wikidata;
 
@@ -32,6 +34,8 @@ pub struct Outside {
     /// None if it was never archived.
     pub first_seen: Told<Option<authority::Age>>,
     pub registration: Told<authority::Registration>,
+    pub recall: Told<chat::Interview>,
+    pub discovery: Told<chat::Interview>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,6 +79,8 @@ impl Default for Outside {
             tranco: Err(off("tranco")),
             first_seen: Err(off("wayback")),
             registration: Err(off("rdap")),
+            recall: Err(off("recall")),
+            discovery: Err(off("discovery")),
         }
     }
 }

@@ -251,7 +251,15 @@ impl<'a> Asker<'a> {
         }
         let (target, request) = (url.clone(), Some(request));
         Ok(network
-            .send(Call { url, target, headers, is_outside, max_body: MAX_BODY, request })
+            .send(Call {
+                url,
+                target,
+                headers,
+                is_outside,
+                max_body: MAX_BODY,
+                request,
+                stream: None,
+            })
             .await)
     }
 

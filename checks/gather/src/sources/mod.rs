@@ -5,6 +5,8 @@ mod asker;
 mod authority;
 mod cache;
 mod key;
+mod models;
+mod recorded;
 mod subject;
 
 use std::collections::HashMap;
@@ -36,6 +38,8 @@ pub enum Contact {
     Allowed,
     /// Nothing is sent, and nothing is waited for.
     CacheOnly,
+    /// Not even the cache is read, since the score decides a gate.
+    Barred,
 }
 
 /// What one grade asks.
@@ -82,12 +86,16 @@ impl Sources {
             outside.tranco,
             outside.first_seen,
             outside.registration,
+            outside.recall,
+            outside.discovery,
         ) = futures::join!(
             authority::page_rank(&site),
             authority::wikidata(&site),
             authority::tranco(&site),
             authority::first_seen(&site),
             authority::registration(&site),
+            models::recall(&site),
+            models::discovery(&site),
         );
         outside.brand = site.brand.ok();
         outside
@@ -98,7 +106,11 @@ impl Inquiry<'_> {
     /// Opens a source once in a grade: each asker has the source's whole `max_calls`.
     fn open(&self, source: &str) -> Result<(Asker<'_>, &Brand), Gap> {
         let line = self.sources.lines.get(source).ok_or_else(|| off(source))?;
-        Ok((Asker::new(self, line), self.brand.as_ref().map_err(Gap::clone)?))
+        let asker = Asker::new(self, line);
+        if self.contact == Contact::Barred {
+            return Err(asker.gap("is left out, since no source may decide `--fail-under`"));
+        }
+        Ok((asker, self.brand.as_ref().map_err(Gap::clone)?))
     }
 }
 

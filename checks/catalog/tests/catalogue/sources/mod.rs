@@ -2,7 +2,9 @@
 
 mod asking;
 pub mod authority;
+mod mentions;
 mod mock;
+pub mod models;
 mod table;
 
 use std::path::Path;
