@@ -1,46 +1,20 @@
 //! The proxy as a visitor and an origin meet it.
 
-use std::sync::Arc;
+mod failures;
+mod http2;
+mod httpbin;
+mod limits;
+mod pki;
+mod protocol;
+mod raw;
+mod servers;
+mod tls;
 
 use http::Method;
-use pingora::tls::{CryptoProvider, PrivateKeyDer, ServerConfig, TlsAcceptor};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
 
 use crate::harness::{GPTBOT, Origin, PERSON, Proxy, Setup, eventually, html, reply};
-
-async fn read_until(stream: &mut TcpStream, end: &str) -> String {
-    let mut read = Vec::new();
-    while !read.ends_with(end.as_bytes()) {
-        let byte = tokio::time::timeout(std::time::Duration::from_secs(60), stream.read_u8()).await;
-        read.push(byte.unwrap().unwrap());
-    }
-    String::from_utf8(read).unwrap()
-}
-
-/// A proxy before a bare socket, and the connection on which `request` came through it.
-async fn wired(setup: Setup, request: &str) -> (Proxy, TcpStream, TcpStream) {
-    let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let address = socket.local_addr().unwrap();
-    let accepting = tokio::spawn(async move {
-        loop {
-            let (mut stream, _) = socket.accept().await.unwrap();
-            if !read_until(&mut stream, "\r\n\r\n").await.to_lowercase().contains("x-crawlsight") {
-                return stream;
-            }
-            stream
-                .write_all(
-                    b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\nConnection: close\r\n\r\n",
-                )
-                .await
-                .unwrap();
-        }
-    });
-    let proxy = Proxy::start(&format!("http://{address}"), setup).await;
-    let mut client = TcpStream::connect(proxy.url.trim_start_matches("http://")).await.unwrap();
-    client.write_all(request.as_bytes()).await.unwrap();
-    (proxy, client, accepting.await.unwrap())
-}
+use raw::{read_until, wired};
 
 #[tokio::test]
 async fn a_persons_request_passes_unchanged_and_costs_no_fetch() {
@@ -114,38 +88,6 @@ async fn each_host_goes_to_its_own_site() {
 }
 
 #[tokio::test]
-async fn an_https_origin_is_verified_by_name() {
-    let origin = Origin::healthy().await;
-    let issued = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    pingora::tls::install_default_crypto_provider();
-    let key = PrivateKeyDer::try_from(issued.signing_key.serialize_der()).unwrap();
-    let config =
-        ServerConfig::builder_with_provider(CryptoProvider::get_default().unwrap().clone());
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let acceptor = TlsAcceptor::from(Arc::new(
-        config.with_single_cert(vec![issued.cert.der().clone()], key).unwrap(),
-    ));
-    let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (url, plain) =
-        (format!("https://localhost:{}", socket.local_addr().unwrap().port()), origin.address);
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = socket.accept().await {
-            let Ok(mut outer) = acceptor.accept(stream).await else { continue };
-            tokio::spawn(async move {
-                tokio::io::copy_bidirectional(&mut outer, &mut TcpStream::connect(plain).await?)
-                    .await
-            });
-        }
-    });
-
-    let files = vec![("ca.pem".into(), issued.cert.pem())];
-    let proxy = Proxy::start(&url, Setup { files, ..Setup::site("origin_ca = \"ca.pem\"") }).await;
-    assert_eq!(proxy.visit(GPTBOT, "/pricing").await, 200);
-    proxy.reaches("live_checks_total", &["check=content-parity", "result=pass"], 1.0).await;
-    assert_eq!(Proxy::start(&url, Setup::default()).await.visit(PERSON, "/").await, 502);
-}
-
-#[tokio::test]
 async fn a_large_upload_arrives_whole() {
     let origin = Origin::healthy().await;
     let proxy = Proxy::before(&origin).await;
@@ -197,27 +139,19 @@ async fn a_cut_body_reaches_the_client_cut_and_is_unmeasured() {
 }
 
 #[tokio::test]
-async fn an_http_1_0_client_gets_no_chunks() {
-    let (_proxy, mut client, mut origin) =
-        wired(Setup::without_watch(), "GET / HTTP/1.0\r\n\r\n").await;
-    origin
-        .write_all(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n")
-        .await
-        .unwrap();
-    let mut whole = String::new();
-    client.read_to_string(&mut whole).await.unwrap();
-    assert!(whole.ends_with("\r\n\r\nhello"), "{whole}");
-}
-
-#[tokio::test]
 async fn a_silent_origin_is_504_and_a_dead_one_502() {
     let setup = Setup { rest: "[timeouts]\norigin = \"200ms\"".into(), ..Setup::without_watch() };
     let (proxy, mut client, _origin) =
         wired(setup, "GET / HTTP/1.1\r\nHost: shop.example\r\n\r\n").await;
     assert!(read_until(&mut client, "\r\n").await.starts_with("HTTP/1.1 504"));
+    let dead = tokio::net::TcpSocket::new_v4().unwrap();
+    dead.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    assert_eq!(proxy.metric("proxy_errors_total", &["kind=timeout"]).await, 1.0);
+    let proxy =
+        Proxy::start(&format!("http://{}", dead.local_addr().unwrap()), Setup::default()).await;
     assert_eq!(proxy.visit(GPTBOT, "/?token=s3cret").await, 502);
     proxy.reaches("agent_requests_total", &["outcome=error"], 1.0).await;
-    assert_eq!(proxy.metric("proxy_errors_total", &["kind=timeout"]).await, 1.0);
+    assert_eq!(proxy.metric("proxy_errors_total", &["kind=connect"]).await, 1.0);
     assert!(proxy.findings().await.is_empty() && !proxy.log().contains("s3cret"));
 }
 

@@ -5,6 +5,7 @@ mod fingerprint;
 mod load;
 mod pattern;
 mod policy;
+mod proxy;
 mod registry;
 mod settings;
 mod site;
@@ -15,6 +16,7 @@ pub use fingerprint::Fingerprint;
 pub use load::nearest;
 pub use pattern::{PathPattern, PatternError};
 pub use policy::{Declared, FINDING_CHECKS, PathRule, Policy, Stance, Stances, Waiver};
+pub use proxy::{Certificate, Limits, Tls, Upstream};
 pub use registry::{Agent, Claim, ClaimedBy, Obeys, Purpose, Registry, prefers_markdown};
 pub use settings::{
     Audit, Grade, Identity, LogFormat, Overrides, Settings, Signer, Source, Store, Timeouts,

@@ -13,6 +13,7 @@ use url::Url;
 
 use crate::fingerprint::Fingerprint;
 use crate::load::NamedFile;
+use crate::proxy::{Limits, Tls, Upstream};
 use crate::registry::Registry;
 use crate::site::{Site, bare_host};
 use crate::sources::Sources;
@@ -54,6 +55,10 @@ pub struct Settings {
     pub audit: Audit,
     pub grade: Grade,
     pub timeouts: Timeouts,
+    pub tls: Option<Tls>,
+    pub limits: Limits,
+    /// By the name of the site.
+    pub(crate) upstreams: BTreeMap<String, Upstream>,
     pub identity: Identity,
     pub store: Store,
     pub sources: Sources,
@@ -84,6 +89,9 @@ impl Default for Settings {
             audit: Audit::default(),
             grade: Grade::default(),
             timeouts: Timeouts::default(),
+            tls: None,
+            limits: Limits::default(),
+            upstreams: BTreeMap::new(),
             identity: Identity::default(),
             store: Store::default(),
             sources: Sources::default(),

@@ -15,6 +15,11 @@ pub struct Metrics {
     pub requests: IntCounterVec,
     pub proxy_errors: IntCounterVec,
     pub in_flight: IntGauge,
+    pub proxy_connections: IntGauge,
+    pub proxy_refused: IntCounterVec,
+    pub origin_addresses: IntGaugeVec,
+    pub certificate_expiry: IntGaugeVec,
+    pub certificate_current: IntGaugeVec,
 
     pub agent_requests: IntCounterVec,
     pub last_seen: IntGaugeVec,
@@ -90,6 +95,11 @@ impl Metrics {
             requests: add.counter("requests_total", "Requests from anyone but crawlsight.", &["site"])?,
             proxy_errors: add.counter("proxy_errors_total", "Requests that the origin did not answer in full.", &["site", "kind"])?,
             in_flight: add.single("proxy_in_flight", "Requests being proxied.")?,
+            proxy_connections: add.single("proxy_connections", "Open client connections.")?,
+            proxy_refused: add.counter("proxy_refused_total", "Connections and requests that the proxy turned away or cut off.", &["reason"])?,
+            origin_addresses: add.whole("origin_addresses", "The origin's addresses that are up, and down.", &["site", "state"])?,
+            certificate_expiry: add.whole("tls_certificate_expiry_timestamp_seconds", "When the certificate in use expires.", &["certificate"])?,
+            certificate_current: add.whole("tls_certificate_current", "0 if the certificate's files have changed and cannot be used.", &["certificate"])?,
 
             agent_requests: add.counter("agent_requests_total", "Real requests from agents.", &["site", "agent", "identity", "outcome"])?,
             last_seen: add.whole("agent_last_seen_timestamp_seconds", "When the agent last came, impostors aside.", &["site", "agent"])?,

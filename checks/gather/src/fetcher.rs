@@ -336,6 +336,7 @@ impl Fetcher {
             max_body: self.max_body,
             request: self.request.as_deref(),
             stream: self.stream.as_deref(),
+            servers: self.route.servers().filter(|_| !is_outside),
         }
     }
 }

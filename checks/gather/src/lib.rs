@@ -12,13 +12,14 @@ mod probes;
 pub mod recording;
 mod route;
 mod sample;
+mod servers;
 pub mod sources;
 pub mod survey;
 pub mod trial;
 
 pub use fetcher::{Canned, CannedExchanges, Fetcher};
 pub use guard::is_private;
-pub use network::{MARKER, Options, SetupError};
+pub use network::{MARKER, Options, SetupError, read_authorities};
 pub use pace::{Pace, Steady, retry_after};
 pub use route::Route;
 pub use sample::may_be_page;

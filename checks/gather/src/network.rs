@@ -1,7 +1,7 @@
 //! One request over the network.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -12,10 +12,13 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Client, Response};
+use reqwest::{Certificate, Client, ClientBuilder, Response};
+use rustls_pki_types::CertificateDer;
+use rustls_pki_types::pem::PemObject;
 use url::Url;
 
 use crate::guard::{LEADS_INSIDE, PublicOnly};
+use crate::servers::Servers;
 
 /// Marks every fetch of crawlsight's own.
 pub const MARKER: HeaderName = HeaderName::from_static("x-crawlsight");
@@ -45,7 +48,7 @@ pub(crate) struct Network {
     authorities: Vec<Certificate>,
     /// By whether it is for other hosts, then by whether for TLS. Each is built on first use,
     /// because reading the system's authorities is slow, and fails on a machine that has none.
-    clients: [[OnceLock<Result<Client, String>>; 2]; 2],
+    clients: [[OnceLock<Result<Client, Gap>>; 2]; 2],
 }
 
 /// One request, ready to send.
@@ -59,16 +62,20 @@ pub(crate) struct Call<'a> {
     /// None for a plain GET.
     pub request: Option<&'a Request>,
     pub stream: Option<&'a HeldStream>,
+    /// Where to connect, if not where `target` says.
+    pub servers: Option<&'a Servers>,
 }
 
 pub(crate) type HeldStream = tokio::sync::Mutex<Option<Response>>;
 
 impl Network {
     pub fn new(options: &Options) -> Result<Self, SetupError> {
-        let authorities = options.authorities.as_ref().map(read_authorities).transpose()?;
+        let authorities = options.authorities.as_deref().map(read_authorities).transpose()?;
+        let authorities =
+            authorities.iter().flatten().filter_map(|der| Certificate::from_der(der).ok());
         Ok(Self {
             options: options.clone(),
-            authorities: authorities.unwrap_or_default(),
+            authorities: authorities.collect(),
             clients: Default::default(),
         })
     }
@@ -101,54 +108,76 @@ impl Network {
 
     /// The reply with its body still to come, and how long its headers took.
     async fn open(&self, mut call: Call<'_>) -> Result<(Response, Duration), Gap> {
-        let is_tls = call.target.scheme() == "https";
-        let client = self.clients[usize::from(call.is_outside)][usize::from(is_tls)]
-            .get_or_init(|| self.client(call.is_outside, is_tls));
-        let client = client.as_ref().map_err(|why| Gap::Unreachable(why.clone()))?;
-        let method = call.request.and_then(|request| request.method.as_str().parse().ok());
         if call.request.is_some_and(|request| request.until != Until::Closed) {
             // Events are read as they come, before any content coding is undone.
             call.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         }
-        let mut request =
-            client.request(method.unwrap_or_default(), call.target).headers(call.headers);
-        if let Some(body) = call.request.and_then(|request| request.body.clone()) {
-            request = request.body(body);
+        let (is_outside, is_tls) = (call.is_outside, call.target.scheme() == "https");
+        let builder = || self.builder(is_outside, is_tls);
+        let Some(servers) = call.servers else {
+            let client = self.clients[usize::from(is_outside)][usize::from(is_tls)]
+                .get_or_init(|| builder().build().map_err(no_client));
+            let client = client.as_ref().map_err(Gap::clone)?;
+            return ask(client, call.target, call.headers, call.request).await;
+        };
+        let mut opened = Err(Gap::Unreachable("the origin has no server".into()));
+        for server in servers.in_turn() {
+            let (target, headers) = servers.address(&server, &call.target, &call.headers);
+            let client = servers.client(&server, builder).map_err(no_client)?;
+            opened = ask(&client, target, headers, call.request).await;
+            if !matches!(opened, Err(Gap::Unreachable(_))) {
+                break;
+            }
         }
-        let started = Instant::now();
-        let response = request.send().await.map_err(|error| explain(&error))?;
-        Ok((response, started.elapsed()))
+        opened
     }
 
-    fn client(&self, is_outside: bool, is_tls: bool) -> Result<Client, String> {
-        let builder = || {
-            let builder = Client::builder()
-                .redirect(reqwest::redirect::Policy::none())
-                .retry(reqwest::retry::never())
-                .no_proxy()
-                .http1_only()
-                .http1_title_case_headers()
-                .timeout(self.options.timeout)
-                // Shorter, so that a site that is down is not taken for one that drops requests.
-                .connect_timeout(self.options.timeout / 3)
-                // Below the idle limit of common servers: a connection that they closed reads as a drop.
-                .pool_idle_timeout(Duration::from_secs(1))
-                .pool_max_idle_per_host(8);
-            if is_outside { builder.dns_resolver(Arc::new(PublicOnly)) } else { builder }
-        };
-        let built = match is_tls {
-            true => builder().tls_certs_merge(self.authorities.clone()).build(),
-            false => builder().tls_certs_only([]).build(),
-        };
-        built.map_err(|error| format!("no HTTP client could be set up: {}", root_cause(&error)))
+    fn builder(&self, is_outside: bool, is_tls: bool) -> ClientBuilder {
+        let builder = Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .retry(reqwest::retry::never())
+            .no_proxy()
+            .http1_only()
+            .http1_title_case_headers()
+            .timeout(self.options.timeout)
+            // Shorter, so that a site that is down is not taken for one that drops requests.
+            .connect_timeout(self.options.timeout / 3)
+            // Below the idle limit of common servers: a connection that they closed reads as a drop.
+            .pool_idle_timeout(Duration::from_secs(1))
+            .pool_max_idle_per_host(8);
+        let builder = if is_outside { builder.dns_resolver(Arc::new(PublicOnly)) } else { builder };
+        match is_tls {
+            true => builder.tls_certs_merge(self.authorities.clone()),
+            false => builder.tls_certs_only([]),
+        }
     }
 }
 
-fn read_authorities(path: &PathBuf) -> Result<Vec<Certificate>, SetupError> {
-    let fail = |why: String| SetupError::Authorities(path.clone(), why);
-    let pem = std::fs::read(path).map_err(|error| fail(error.to_string()))?;
-    let authorities =
-        Certificate::from_pem_bundle(&pem).map_err(|error| fail(root_cause(&error)))?;
+fn no_client(error: reqwest::Error) -> Gap {
+    Gap::Unreachable(format!("no HTTP client could be set up: {}", root_cause(&error)))
+}
+
+async fn ask(
+    client: &Client,
+    target: Url,
+    headers: HeaderMap,
+    asked: Option<&Request>,
+) -> Result<(Response, Duration), Gap> {
+    let method = asked.and_then(|request| request.method.as_str().parse().ok());
+    let mut request = client.request(method.unwrap_or_default(), target).headers(headers);
+    if let Some(body) = asked.and_then(|request| request.body.clone()) {
+        request = request.body(body);
+    }
+    let started = Instant::now();
+    let response = request.send().await.map_err(|error| explain(&error))?;
+    Ok((response, started.elapsed()))
+}
+
+/// The certificates in a PEM file, of which there is at least one.
+pub fn read_authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, SetupError> {
+    let fail = |why: String| SetupError::Authorities(path.to_owned(), why);
+    let read = CertificateDer::pem_file_iter(path).and_then(Iterator::collect);
+    let authorities: Vec<_> = read.map_err(|error| fail(error.to_string()))?;
     if authorities.is_empty() { Err(fail("it holds none".into())) } else { Ok(authorities) }
 }
 

@@ -1,11 +1,15 @@
 //! Which URLs belong to a site, and where requests for them go.
 
-use crawlsight_config::Site;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use crawlsight_config::{Site, Upstream};
 use crawlsight_facts::scope::{Scope, is_same_site, under};
 use crawlsight_facts::survey::path_of;
 use url::{Position, Url};
 
 use crate::guard::{is_private, literal_address};
+use crate::servers::Servers;
 
 #[derive(Clone, Debug)]
 pub struct Route {
@@ -20,6 +24,7 @@ pub struct Route {
     any_host: bool,
     /// Further hosts that stand for this site, such as production's for a staging copy.
     aliases: Vec<String>,
+    servers: Option<Arc<Servers>>,
 }
 
 impl Route {
@@ -37,8 +42,27 @@ impl Route {
             origin_host: site.origin_host.clone(),
             site: Some(site.clone()),
             any_host: site.hosts.is_empty(),
+            servers: None,
             aliases: Vec::new(),
         }
+    }
+
+    /// Like [`Route::to_origin`], to whichever of the site's servers takes the connection.
+    pub fn to_upstream(site: &Site, upstream: &Upstream) -> Self {
+        let servers = Servers::new(upstream, site.origin_host.is_some());
+        Self { servers: Some(Arc::new(servers)), ..Self::to_origin(site) }
+    }
+
+    /// Keeps this route and its clones to these addresses, each with the place of its URL in
+    /// [`Upstream::origins`]. An empty list frees them again.
+    pub fn prefer(&self, addresses: Vec<(usize, SocketAddr)>) {
+        if let Some(servers) = &self.servers {
+            servers.prefer(addresses);
+        }
+    }
+
+    pub(crate) fn servers(&self) -> Option<&Servers> {
+        self.servers.as_deref()
     }
 
     /// To wherever `url` leads. A private address is taken for a staging copy, whose sitemap and
@@ -51,6 +75,7 @@ impl Route {
             origin_host: None,
             site: None,
             any_host: is_private,
+            servers: None,
             aliases: Vec::new(),
         }
     }

@@ -18,9 +18,11 @@ impl Schema {
     }
 }
 
-pub(super) const ALL: [&Schema; 19] = [
+#[rustfmt::skip]
+pub(super) const ALL: [&Schema; 23] = [
     &TOP, &SITE, &POLICY, &PATH_RULE, &WAIVER, &SURFACES, &EDGE, &LOG, &AUDIT, &GRADE, &TIMEOUTS,
     &IDENTITY, &SIGNER, &STORE, &WEBHOOK, &AGENT, &BRAND, &SOURCES, &SOURCE,
+    &HEALTH, &TLS, &CERTIFICATE, &LIMITS,
 ];
 
 pub(super) const TOP: Schema = Schema {
@@ -44,6 +46,8 @@ pub(super) const TOP: Schema = Schema {
         ("audit", "[audit]"),
         ("grade", "[grade]"),
         ("timeouts", "[timeouts]"),
+        ("tls", "[tls]"),
+        ("limits", "[limits]"),
         ("identity", "[identity]"),
         ("store", "[store]"),
         ("sources", "[sources]"),
@@ -60,6 +64,8 @@ pub(super) const SITE: Schema = Schema {
         ("origin", r#""http://127.0.0.1:3000""#),
         ("origin_host", r#""shop.internal""#),
         ("origin_ca", r#""ca.pem""#),
+        ("origin_protocol", r#""http2""#),
+        ("health", "[site.health]"),
         ("hosts", r#"["shop.example", "*.shop.example"]"#),
         ("public_url", r#""https://shop.example""#),
         ("key_paths", r#"["/", "/pricing"]"#),
@@ -183,6 +189,30 @@ pub(super) const TIMEOUTS: Schema = Schema {
         ("fetch", r#""15s""#),
         ("shutdown", r#""10s""#),
     ],
+};
+
+pub(super) const HEALTH: Schema = Schema {
+    name: "site.health",
+    place: "under [site.health]",
+    keys: &[("path", r#""/healthz""#), ("every", r#""5s""#)],
+};
+
+pub(super) const TLS: Schema = Schema {
+    name: "tls",
+    place: "under [tls]",
+    keys: &[("listen", r#""0.0.0.0:8443""#), ("certificate", "[[tls.certificate]]")],
+};
+
+pub(super) const CERTIFICATE: Schema = Schema {
+    name: "tls.certificate",
+    place: "under [[tls.certificate]]",
+    keys: &[("chain", r#""fullchain.pem""#), ("key", r#""privkey.pem""#)],
+};
+
+pub(super) const LIMITS: Schema = Schema {
+    name: "limits",
+    place: "under [limits]",
+    keys: &[("connections", "10000"), ("request_head", r#""64KiB""#)],
 };
 
 pub(super) const IDENTITY: Schema = Schema {

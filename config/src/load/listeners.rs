@@ -29,20 +29,31 @@ pub(super) fn check(
             }
         });
     }
+    let tls = settings.tls.as_ref().map(|tls| tls.listen);
+    for other in settings.listen.into_iter().chain([settings.admin]) {
+        if let Some(tls) = tls.filter(|tls| overlap(*tls, other)) {
+            let problem = format!("the TLS listener ({tls}) and the listener on {other} clash");
+            return Err(top.blame("tls").error(problem, "give it its own port, such as 8443"));
+        }
+    }
     let listeners = [
         ("listen", settings.listen, flags.listen.is_some()),
         ("admin", Some(settings.admin), flags.admin.is_some()),
+        ("tls.listen", tls, false),
     ];
     for (index, site) in settings.sites.iter().enumerate() {
+        let origins = settings.upstream(site).origins;
         for (key, address, is_flag) in listeners {
-            let Some(address) = address.filter(|address| reaches(&site.origin, *address)) else {
+            let Some(address) = address else { continue };
+            let Some(origin) = origins.iter().find(|origin| reaches(origin, address)) else {
                 continue;
             };
-            let origin = site.origin.origin().ascii_serialization();
+            let origin = origin.origin().ascii_serialization();
             let problem =
                 format!("the origin {origin} is crawlsight's own listener ({key} = \"{address}\")");
+            let flag = if key.contains('.') { String::new() } else { format!("--{key} or ") };
             let suggestion = format!(
-                "point the origin at the site's server, or give --{key} or `{key}` another port"
+                "point the origin at the site's server, or give {flag}`{key}` another port"
             );
             return Err(match sites.get(index).filter(|_| flags.origin.is_none()) {
                 None => flag_error("--origin", problem, suggestion),

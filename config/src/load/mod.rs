@@ -11,6 +11,7 @@ mod listeners;
 mod node;
 mod operation;
 mod policy;
+mod proxy;
 mod sections;
 mod sites;
 mod sources;
@@ -74,6 +75,10 @@ impl Settings {
         }
         settings.sites =
             sites::sites(&tables, origin.as_ref(), &settings.registry, &flags.checks, &mut files)?;
+        for (table, site) in tables.iter().zip(&settings.sites) {
+            let upstream = proxy::upstream(table, site, origin.is_some())?;
+            settings.upstreams.insert(site.name.clone(), upstream);
+        }
         listeners::check(&settings, &top, &tables, flags)?;
         settings.named_files = files.0;
         settings.fingerprint = Fingerprint::of(root.get_ref(), flags);
@@ -113,6 +118,8 @@ impl Settings {
         top.set("audit", &mut self.audit, sections::audit)?;
         top.set("grade", &mut self.grade, |node| sections::grade(node, files))?;
         top.set("timeouts", &mut self.timeouts, sections::timeouts)?;
+        self.tls = top.read("tls", |node| proxy::tls(node, files))?;
+        top.set("limits", &mut self.limits, proxy::limits)?;
         top.set("identity", &mut self.identity, |node| {
             sections::identity(node, &self.registry, files)
         })?;

@@ -8,6 +8,7 @@ use super::files::Files;
 use super::keys::{EDGE, LOG};
 use super::node::{Loaded, Node, Table};
 use super::policy::{policy, waivers};
+use super::proxy::first_origin;
 use super::values::{self, Mistake};
 use crate::registry::Registry;
 use crate::site::{Edge, LogFile, LogSource, Site};
@@ -44,7 +45,7 @@ pub(super) fn sites(
         }
         let origin = match origin {
             Some(flag) => flag.clone(),
-            None => table.require("origin")?.parsed(values::origin)?,
+            None => first_origin(table.require("origin")?)?,
         };
         let mut site = Site::for_origin(name, origin);
         table.set("hosts", &mut site.hosts, |node| hosts(node, name, &mut host_owners))?;
@@ -86,7 +87,7 @@ fn fill(site: &mut Site, table: &Table, registry: &Registry, files: &mut Files) 
     site.origin_host = table.read("origin_host", |node| node.parsed(values::authority))?;
     site.origin_ca = table.read("origin_ca", |node| files.file(node))?;
     // The origin as written decides, so that `--origin` can stand a plain server in for it.
-    let written = table.read("origin", |node| node.parsed(values::origin))?;
+    let written = table.read("origin", first_origin)?;
     if site.origin_ca.is_some()
         && site.origin.scheme() == "http"
         && written.is_none_or(|url| url.scheme() == "http")

@@ -97,7 +97,9 @@ pub async fn grade(
     };
     let route = at_origin.map_or_else(
         || direct(url),
-        |site| Route::to_origin(site).with_aliases(header.aliases.clone()),
+        |site| {
+            Route::to_upstream(site, &settings.upstream(site)).with_aliases(header.aliases.clone())
+        },
     );
     let options = grading::options(&settings, configured);
     let mut fetcher = match canned {

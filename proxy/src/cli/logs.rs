@@ -103,7 +103,10 @@ async fn rules_of_site(
     let site = &settings.sites[index];
     let public = site.public_url.as_ref().map(|url| (url, Route::direct(url, false)));
     let mut causes = Vec::new();
-    for (root, route) in public.into_iter().chain([(&site.origin, Route::to_origin(site))]) {
+    for (root, route) in public
+        .into_iter()
+        .chain([(&site.origin, Route::to_upstream(site, &settings.upstream(site)))])
+    {
         let pace = Arc::new(Steady::new(None, Duration::from_mins(1)));
         let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), pace)?;
         let source = crawlsight_facts::scope::under(root, "/robots.txt").to_string();

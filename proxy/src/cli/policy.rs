@@ -100,8 +100,11 @@ fn chosen<'a>(settings: &'a Settings, args: &Args) -> Result<Vec<&'a Site>, Fail
 
 async fn todays(site: &Site, settings: &Settings) -> Result<Pin, Failure> {
     let pace = Arc::new(Steady::new(None, Duration::from_secs(120)));
-    let fetcher =
-        Fetcher::new(Route::to_origin(site), &grading::options(settings, Some(site)), pace)?;
+    let fetcher = Fetcher::new(
+        Route::to_upstream(site, &settings.upstream(site)),
+        &grading::options(settings, Some(site)),
+        pace,
+    )?;
     let file = files::robots(&fetcher).await.0.file;
     let robots = Intent::pinnable(&file).ok_or_else(|| match (rules_of(&file), &file) {
         (Err(gap), _) => Failure::unmeasured(format!("nothing was pinned: {gap}. Mend robots.txt first")),

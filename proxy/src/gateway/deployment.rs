@@ -5,15 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crawlsight_config::Settings;
 use crawlsight_facts::text::excerpt;
+use prometheus::IntGauge;
 use tokio::runtime::Handle;
 
-use super::faults::Fault;
+use super::faults::{Fault, Refusal};
 use super::origin::Origin;
+use super::tls::Certificates;
 use crate::clock;
 use crate::failure::Failure;
 use crate::logs::follow::Followers;
 use crate::monitor::Monitor;
-use crate::tasks::Tasks;
 
 /// An origin that is down fails every request, and one line in this time says as much.
 const FAULT_LOG_SECONDS: u64 = 10;
@@ -25,45 +26,54 @@ pub struct Deployment {
     pub is_reloaded: bool,
     /// In the order of the sites.
     pub(super) origins: Vec<Arc<Origin>>,
+    /// How many of each origin's are up, and down.
+    pub(super) addresses: Vec<[IntGauge; 2]>,
+    pub(super) certificates: Certificates,
     fault_logged_at: AtomicU64,
-    tasks: Tasks,
 }
 
 impl Deployment {
     /// Takes over from `old`, which an error leaves running.
     pub fn new(settings: Settings, old: Option<&Self>) -> Result<Self, Failure> {
-        let origins = origins(&settings)?;
+        let origins = origins(&settings, old.map_or(&[], |old| &old.origins))?;
+        let mut certificates = Certificates::load(&settings)?;
         let monitor = Monitor::new(settings, old.map(|old| &*old.monitor))?;
         // Nothing may fail from here on.
-        Tasks::stop(old.map(|old| &old.tasks));
         for site in monitor.sites() {
             for kind in Fault::KINDS {
                 monitor.metrics.proxy_errors.with_label_values(&[site.name(), kind]);
             }
         }
-        Ok(Self {
+        for reason in Refusal::REASONS {
+            monitor.metrics.proxy_refused.with_label_values(&[reason]);
+        }
+        certificates.export(&monitor.metrics);
+        let gauge =
+            |site, state| monitor.metrics.origin_addresses.with_label_values(&[site, state]);
+        let names = monitor.sites().iter().map(|site| site.name());
+        let new = Self {
+            addresses: names.map(|site| [gauge(site, "up"), gauge(site, "down")]).collect(),
             logs: Followers::new(&monitor, old.map(|old| &old.logs)),
             monitor,
             is_reloaded: old.is_some(),
             origins,
             fault_logged_at: AtomicU64::new(0),
-            tasks: Tasks::default(),
-        })
+            certificates,
+        };
+        new.publish_health();
+        Ok(new)
     }
 
     /// Whether [`Deployment::new`] would accept the settings. Writes nothing.
     pub fn check(settings: &Settings) -> Result<(), Failure> {
-        origins(settings)?;
+        origins(settings, &[])?;
+        Certificates::load(settings)?;
         Monitor::check(settings)
     }
 
     pub fn start(&self, audit: &Handle) {
         self.monitor.start(audit);
         self.logs.start(audit);
-        let audit = self.tasks.on(audit);
-        for origin in &self.origins {
-            audit.spawn(origin.clone().follow_dns());
-        }
     }
 
     /// Ends the audit's own work. Requests are still served.
@@ -90,6 +100,6 @@ impl Deployment {
     }
 }
 
-fn origins(settings: &Settings) -> Result<Vec<Arc<Origin>>, Failure> {
-    settings.sites.iter().map(|site| Origin::new(site).map(Arc::new)).collect()
+fn origins(settings: &Settings, earlier: &[Arc<Origin>]) -> Result<Vec<Arc<Origin>>, Failure> {
+    settings.sites.iter().map(|site| Origin::new(site, settings, earlier)).collect()
 }

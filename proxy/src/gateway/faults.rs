@@ -3,16 +3,31 @@
 use crawlsight_facts::Gap;
 use pingora::{Error, ErrorSource, ErrorType};
 
+use crate::metrics::Metrics;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
     Unreachable,
     ConnectTimeout,
     Timeout,
     Dropped,
-    UnknownHost,
-    BadRequest,
+    Refused(Refusal),
     ClientLeft,
     Internal,
+}
+
+/// Why the proxy turns a client away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    BadRequest,
+    Connect,
+    UnknownCoding,
+    UnknownHost,
+    TargetTooLong,
+    HeadTooLarge,
+    SlowClient,
+    Busy,
+    Handshake,
 }
 
 impl Fault {
@@ -21,19 +36,15 @@ impl Fault {
     pub fn of(error: &Error) -> Self {
         use ErrorType::*;
         match (error.esource(), error.etype()) {
-            (_, HTTPStatus(421)) => Self::UnknownHost,
-            (_, HTTPStatus(400..500)) => Self::BadRequest,
-            (
-                ErrorSource::Downstream,
-                ReadError | WriteError | ConnectionClosed | ReadTimedout | WriteTimedout,
-            ) => Self::ClientLeft,
-            (ErrorSource::Downstream, _) => Self::BadRequest,
-            (_, ConnectTimedout | TLSHandshakeTimedout) => Self::ConnectTimeout,
-            (
-                _,
-                ConnectRefused | ConnectNoRoute | ConnectError | TLSHandshakeFailure | InvalidCert
-                | HandshakeError,
-            ) => Self::Unreachable,
+            (ErrorSource::Downstream, ReadTimedout | WriteTimedout) => {
+                Self::Refused(Refusal::SlowClient)
+            }
+            (ErrorSource::Downstream, ReadError | WriteError | ConnectionClosed | H2Error) => {
+                Self::ClientLeft
+            }
+            (ErrorSource::Downstream, _) => Self::Refused(Refusal::BadRequest),
+            (_, ConnectTimedout) => Self::ConnectTimeout,
+            (_, ConnectError) => Self::Unreachable,
             (ErrorSource::Upstream, ReadTimedout | WriteTimedout) => Self::Timeout,
             (ErrorSource::Upstream, _) => Self::Dropped,
             (ErrorSource::Internal | ErrorSource::Unset, _) => Self::Internal,
@@ -47,7 +58,7 @@ impl Fault {
             Self::Timeout => Some("timeout"),
             Self::Dropped => Some("dropped"),
             Self::Internal => Some("internal"),
-            Self::UnknownHost | Self::BadRequest | Self::ClientLeft => None,
+            Self::Refused(_) | Self::ClientLeft => None,
         }
     }
 
@@ -58,8 +69,7 @@ impl Fault {
             Self::ConnectTimeout | Self::Timeout => {
                 Some((504, "the origin did not answer in time"))
             }
-            Self::UnknownHost => Some((421, "no site has this host name")),
-            Self::BadRequest => Some((400, "the request is not valid HTTP")),
+            Self::Refused(refusal) => Some(refusal.answer()),
             Self::Internal => Some((500, "the proxy failed")),
             Self::ClientLeft => None,
         }
@@ -73,7 +83,37 @@ impl Fault {
             }
             Self::Timeout => Some(Gap::Dropped(Gap::TIMED_OUT.into())),
             Self::Dropped => Some(Gap::Dropped("the connection was closed".into())),
-            Self::UnknownHost | Self::BadRequest | Self::ClientLeft => None,
+            Self::Refused(_) | Self::ClientLeft => None,
+        }
+    }
+}
+
+impl Refusal {
+    pub const REASONS: [&str; 6] =
+        ["bad_request", "unknown_host", "head_size", "slow_client", "busy", "tls_handshake"];
+
+    pub fn count(self, metrics: &Metrics) {
+        let reason = match self {
+            Self::BadRequest | Self::Connect | Self::UnknownCoding => "bad_request",
+            Self::UnknownHost => "unknown_host",
+            Self::TargetTooLong | Self::HeadTooLarge => "head_size",
+            Self::SlowClient => "slow_client",
+            Self::Busy => "busy",
+            Self::Handshake => "tls_handshake",
+        };
+        metrics.proxy_refused.with_label_values(&[reason]).inc();
+    }
+
+    pub fn answer(self) -> (u16, &'static str) {
+        match self {
+            Self::BadRequest | Self::Handshake => (400, "the request is not valid HTTP"),
+            Self::Connect => (405, "this is not a forward proxy"),
+            Self::SlowClient => (408, "the request did not arrive in time"),
+            Self::TargetTooLong => (414, "the request's target is too long"),
+            Self::UnknownHost => (421, "no site has this host name"),
+            Self::HeadTooLarge => (431, "the request's headers are too large or too many"),
+            Self::UnknownCoding => (501, "the only transfer coding is chunked"),
+            Self::Busy => (503, "the proxy is at its limit of connections"),
         }
     }
 }

@@ -1,33 +1,56 @@
 //! Forwarded headers: believed from trusted proxies, and replaced for everyone else.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, SocketAddr};
 
 use crawlsight_config::Settings;
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName, HeaderValue};
 use ipnet::IpNet;
 use pingora::http::RequestHeader;
-use pingora::proxy::Session;
 
 const FOR: &str = "X-Forwarded-For";
 const PROTO: &str = "X-Forwarded-Proto";
 /// What an origin behind a proxy is likely to believe.
-const CLAIMS: [&str; 5] =
-    ["forwarded", "x-forwarded-host", "x-forwarded-port", "x-forwarded-proto", "x-real-ip"];
+const CLAIMS: [&str; 6] = [
+    "forwarded",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-port",
+    "x-forwarded-proto",
+    "x-real-ip",
+];
 const MAX_HOPS: usize = 32;
 
 /// Whoever holds the other end of the socket.
-pub struct Peer<'a> {
+#[derive(Clone)]
+pub struct Caller {
     address: IpAddr,
+    /// The address, written once for all its requests.
+    written: HeaderValue,
+    is_tls: bool,
+}
+
+/// A caller under the settings in force.
+pub struct Peer<'a> {
+    caller: &'a Caller,
     is_trusted: bool,
     settings: &'a Settings,
 }
 
+impl Caller {
+    pub fn new(address: IpAddr, is_tls: bool) -> Self {
+        let address = address.to_canonical();
+        let written = address.to_string().try_into().unwrap_or(HeaderValue::from_static("unknown"));
+        Self { address, written, is_tls }
+    }
+
+    fn scheme(&self) -> &'static str {
+        if self.is_tls { "https" } else { "http" }
+    }
+}
+
 impl<'a> Peer<'a> {
-    pub fn of(session: &Session, settings: &'a Settings) -> Self {
-        let socket = session.client_addr().and_then(|address| address.as_inet());
-        let address =
-            socket.map_or(Ipv4Addr::UNSPECIFIED.into(), |socket| socket.ip().to_canonical());
-        Self { address, is_trusted: is_among(&settings.trusted_proxies, address), settings }
+    pub fn of(caller: &'a Caller, settings: &'a Settings) -> Self {
+        Self { caller, is_trusted: is_among(&settings.trusted_proxies, caller.address), settings }
     }
 
     /// Tells the origin who is asking.
@@ -38,16 +61,23 @@ impl<'a> Peer<'a> {
                 chain.extend([earlier.as_bytes(), b", "].concat());
             }
         } else {
-            let own_header =
-                self.settings.client_address_header.as_ref().map(http::HeaderName::as_str);
-            for claim in CLAIMS.into_iter().chain(own_header) {
-                request.remove_header(claim);
+            let own_header = self.settings.client_address_header.as_ref();
+            let is_claim = |name: &&HeaderName| {
+                let own_header = own_header.map(HeaderName::as_str);
+                CLAIMS.into_iter().chain(own_header).any(|claim| is_spelling_of(name, claim))
+            };
+            for claim in request.headers.keys().filter(is_claim).cloned().collect::<Vec<_>>() {
+                request.remove_header(&claim);
             }
         }
-        chain.extend(self.address.to_string().bytes());
-        request.insert_header(FOR, chain)?;
-        if !request.headers.contains_key(PROTO) {
-            request.insert_header(PROTO, "http")?;
+        if chain.is_empty() {
+            request.insert_header(FOR, self.caller.written.clone())?;
+        } else {
+            chain.extend(self.caller.written.as_bytes());
+            request.insert_header(FOR, chain)?;
+        }
+        if !self.is_trusted || !request.headers.contains_key(PROTO) {
+            request.insert_header(PROTO, HeaderValue::from_static(self.caller.scheme()))?;
         }
         Ok(())
     }
@@ -55,7 +85,7 @@ impl<'a> Peer<'a> {
     /// None when a trusted proxy names the client in a way that cannot be read.
     pub fn client_address(&self, headers: &HeaderMap) -> Option<IpAddr> {
         if !self.is_trusted {
-            return Some(self.address);
+            return Some(self.caller.address);
         }
         let own_header = self.settings.client_address_header.as_ref();
         if let Some(value) = own_header.and_then(|name| headers.get_all(name).iter().next_back()) {
@@ -64,13 +94,16 @@ impl<'a> Peer<'a> {
         let lines = headers.get_all(FOR).iter().rev();
         let hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
         let hops = hops.map(|hop| std::str::from_utf8(hop).unwrap_or("unreadable"));
-        client_behind(self.address, hops, &self.settings.trusted_proxies)
+        client_behind(self.caller.address, hops, &self.settings.trusted_proxies)
     }
 
     pub fn scheme(&self, headers: &HeaderMap) -> &'static str {
         let first = headers.get(PROTO).and_then(|value| value.to_str().ok()?.split(',').next());
-        let is_https = first.is_some_and(|scheme| scheme.trim().eq_ignore_ascii_case("https"));
-        if self.is_trusted && is_https { "https" } else { "http" }
+        match first.filter(|_| self.is_trusted) {
+            Some(scheme) if scheme.trim().eq_ignore_ascii_case("https") => "https",
+            Some(_) => "http",
+            None => self.caller.scheme(),
+        }
     }
 }
 
@@ -88,6 +121,13 @@ pub fn client_behind<'a>(
         client = parse(hop)?;
     }
     Some(client)
+}
+
+/// CGI, WSGI and Rack read an underscore as a hyphen.
+fn is_spelling_of(name: &HeaderName, other: &str) -> bool {
+    let plain = |byte| if byte == b'_' { b'-' } else { byte };
+    name.as_str().len() == other.len()
+        && name.as_str().bytes().map(plain).eq(other.bytes().map(plain))
 }
 
 fn is_among(networks: &[IpNet], address: IpAddr) -> bool {

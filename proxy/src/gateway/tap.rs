@@ -7,14 +7,14 @@ use crawlsight_config::Claim;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Gap, Persona};
 use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
-use http::{HeaderMap, HeaderName};
-use pingora::http::ResponseHeader;
-use pingora::proxy::Session;
+use http::{HeaderMap, HeaderName, HeaderValue};
+use pingora::http::{RequestHeader, ResponseHeader};
 use url::Url;
 
+use super::Deployment;
 use super::faults::Fault;
-use super::forwarded::Peer;
-use super::{Deployment, host_of};
+use super::forwarded::{Caller, Peer};
+use super::headers::host_of;
 use crate::identity::{Credentials, SignedRequest};
 use crate::logs::follow::{Moment, Sightings};
 use crate::metrics::Dropped;
@@ -24,6 +24,8 @@ use crate::monitor::{Held, Monitor, Observation, Response, Skipped};
 const MAX_HEADER: usize = 1024;
 /// Enough of a JSON or XML reply to tell whether it is a refusal.
 const GLANCE: usize = 16 * 1024;
+/// Up to here the queue's length bounds what heads hold. Beyond, they count against its bytes.
+const USUAL_HEADS: usize = 8 * 1024;
 
 pub struct Tap {
     claim: Claim,
@@ -74,14 +76,23 @@ impl Tap {
                 false => gap = gap.or(Some(not_a_page)),
             }
         }
-        self.response =
-            Some(Response { status, headers: head.headers.clone(), chunks: Vec::new(), gap });
+        // Each value would otherwise keep the whole buffer that it was read into.
+        let mut headers = head.headers.clone();
+        for value in headers.values_mut() {
+            if let Ok(copy) = HeaderValue::from_bytes(value.as_bytes()) {
+                *value = copy;
+            }
+        }
+        self.response = Some(Response { status, headers, chunks: Vec::new(), gap });
     }
 
-    pub fn saw_body(&mut self, chunk: Option<&Bytes>, is_last: bool) {
-        self.has_ended |= is_last;
-        let (Some(response), Some(chunk)) = (&mut self.response, chunk) else { return };
-        if response.gap.is_some() {
+    pub fn saw_end(&mut self) {
+        self.has_ended = true;
+    }
+
+    pub fn saw_body(&mut self, chunk: &Bytes) {
+        let Some(response) = &mut self.response else { return };
+        if response.gap.is_some() || chunk.is_empty() {
             return;
         }
         let room = self.cap.saturating_sub(self.held.bytes());
@@ -99,13 +110,23 @@ impl Tap {
     }
 
     pub fn submit(
-        self,
-        session: &Session,
+        mut self,
+        request: &RequestHeader,
+        caller: &Caller,
         fault: Option<Fault>,
         site: usize,
         deployment: &Deployment,
     ) {
         let monitor = &deployment.monitor;
+        let is_signed = request.headers.contains_key("signature-input");
+        let kept = self.response.iter().map(|response| &response.headers);
+        let kept = kept.chain(is_signed.then_some(&request.headers)).flatten();
+        let heads = kept.fold(request.raw_path().len(), |sum, (name, value)| {
+            sum + name.as_str().len() + value.len() + size_of::<(HeaderName, HeaderValue)>()
+        });
+        if heads > USUAL_HEADS && !self.held.grow(0, heads) {
+            return monitor.metrics.drop_one(Dropped::Memory);
+        }
         if self.is_out_of_memory {
             monitor.metrics.drop_one(Dropped::Memory);
         }
@@ -127,9 +148,8 @@ impl Tap {
         {
             sightings.proxy_saw_refusal(moment);
         }
-        let request = session.req_header();
         let headers = &request.headers;
-        let peer = Peer::of(session, &monitor.settings);
+        let peer = Peer::of(caller, &monitor.settings);
         let address = peer.client_address(headers);
         let route = monitor.sites()[site].route();
         let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
@@ -138,7 +158,7 @@ impl Tap {
             crawlsight_facts::scope::under(root.as_ref().unwrap_or(route.root()), path)
         };
         let host = host_of(request);
-        let signed = headers.contains_key("signature-input").then(|| {
+        let signed = is_signed.then(|| {
             Box::new(SignedRequest {
                 method: request.method.clone(),
                 url: url_under(host),

@@ -20,7 +20,7 @@ use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
 
 /// For bodies on their way to the audit, and again for each of the two comparison queues.
-const RATION_BYTES: usize = 48 * 1024 * 1024;
+const RATION_BYTES: usize = 32 * 1024 * 1024;
 /// More than the verifier lets wait, so that it is the one to answer from what it knows.
 const MAX_IDENTITY_LOOKUPS: usize = 2048;
 

@@ -53,7 +53,8 @@ pub(super) fn plan(shared: &Shared, old: Option<&Monitor>) -> Result<Vec<Plan>, 
 
 pub fn fetcher(settings: &Settings, site: &Site) -> Result<Fetcher, Failure> {
     let options = grading::options(settings, Some(site));
-    Ok(Fetcher::new(Route::to_origin(site), &options, Arc::new(NoFetching))?)
+    let route = Route::to_upstream(site, &settings.upstream(site));
+    Ok(Fetcher::new(route, &options, Arc::new(NoFetching))?)
 }
 
 /// A checksum of `origin_ca`, which can change while the settings do not.

@@ -26,6 +26,7 @@ const AUDIT_THREADS: usize = 2;
 
 pub struct Server {
     pub listen: Option<SocketAddr>,
+    pub listen_tls: Option<SocketAddr>,
     pub admin: SocketAddr,
     current: Arc<ArcSwap<Deployment>>,
     sockets: Sockets,
@@ -43,10 +44,16 @@ impl Server {
 
     /// Binds only what `sockets` does not have already.
     pub fn start_on(settings: Settings, mut sockets: Sockets) -> Result<Self, Failure> {
-        // Pingora retries a port in use for half a minute, and then runs on without it.
         let proxy_socket = settings.listen.map(|at| sockets.bind(at, "listen")).transpose()?;
+        let tls =
+            settings.tls.as_ref().map(|tls| sockets.bind(tls.listen, "tls.listen")).transpose()?;
         let (admin_socket, admin) = sockets.bind(settings.admin, "admin")?;
-        let listen = proxy_socket.as_ref().map(|(_, address)| *address);
+        let [listen, listen_tls] =
+            [&proxy_socket, &tls].map(|it| it.as_ref().map(|(_, address)| *address));
+        let proxy_sockets: Vec<_> = [(proxy_socket, false), (tls, true)]
+            .into_iter()
+            .filter_map(|(bound, is_tls)| Some(Socket { listener: bound?.0, is_tls }))
+            .collect();
         let threads = settings.threads;
 
         let mut deployment = Deployment::new(settings, None)?;
@@ -58,15 +65,15 @@ impl Server {
         let connections = Connections::default();
 
         let mut listeners = vec![serve_admin(admin_socket, &current, stop_admin.subscribe())?];
-        if let Some((listener, _)) = proxy_socket {
+        if !proxy_sockets.is_empty() {
             let proxy = runtime("proxy", threads)?;
-            let (sockets, stop) =
-                (vec![Socket { listener, is_tls: false }], stop_proxy.subscribe());
-            proxy.spawn(gateway::serve(sockets, current.clone(), connections.clone(), stop));
+            let stop = stop_proxy.subscribe();
+            proxy.spawn(gateway::serve(proxy_sockets, current.clone(), connections.clone(), stop));
             listeners.push(proxy);
         }
         Ok(Self {
             listen,
+            listen_tls,
             admin,
             current,
             sockets,
@@ -103,8 +110,10 @@ impl Server {
     fn replace(&self, settings: Settings) -> Result<(), Failure> {
         let old = self.deployment();
         let (now, was) = (&settings, &old.monitor.settings);
+        let tls_listener = |settings: &Settings| settings.tls.as_ref().map(|tls| tls.listen);
         let fixed = [
             ("listen", now.listen == was.listen),
+            ("tls.listen", tls_listener(now) == tls_listener(was)),
             ("admin", now.admin == was.admin),
             ("threads", now.threads == was.threads),
             ("log_format", now.log_format == was.log_format),

@@ -259,6 +259,7 @@ impl<'a> Asker<'a> {
                 max_body: MAX_BODY,
                 request,
                 stream: None,
+                servers: None,
             })
             .await)
     }

@@ -122,13 +122,14 @@ fn finish(mut drain: Drain, signals: &mut Signals, on_stop: fn(&mut Drain)) -> D
 fn announce(server: &Server) {
     let settings = &server.deployment().monitor.settings;
     for site in &settings.sites {
-        match server.listen {
-            Some(listen) => {
-                tracing::info!(site = %site.name, "proxying http://{listen} to {}", site.origin)
-            }
-            None => {
-                tracing::info!(site = %site.name, "watching {}, with no proxy listener", site.origin)
-            }
+        let origins = settings.upstream(site).origins;
+        let origins = origins.iter().map(url::Url::as_str).collect::<Vec<_>>().join(", ");
+        for (scheme, listener) in [("http", server.listen), ("https", server.listen_tls)] {
+            let Some(listener) = listener else { continue };
+            tracing::info!(site = %site.name, "proxying {scheme}://{listener} to {origins}");
+        }
+        if server.listen.or(server.listen_tls).is_none() {
+            tracing::info!(site = %site.name, "watching {origins}, with no proxy listener");
         }
     }
     grader_of(settings).inspect(|words| tracing::info!("{words}"));

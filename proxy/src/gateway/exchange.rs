@@ -1,0 +1,185 @@
+//! One request, from its head to its last byte: whose it is, where it goes, and how often.
+
+use std::sync::Arc;
+
+use crawlsight_gather::MARKER;
+use pingora::protocols::http::ServerSession;
+use pingora::{ErrorSource, ErrorType, Result, RetryType};
+
+use super::Deployment;
+use super::alarm::Alarm;
+use super::client::Client;
+use super::faults::{Fault, Refusal};
+use super::forwarded::{Caller, Peer};
+use super::headers::{self, host_of};
+use super::origin::Need;
+use super::relay::Relay;
+use super::tap::Tap;
+use super::wire::Wire;
+use crate::monitor::{PROOF_PATH, Skipped};
+
+/// Of one request, counting those that an HTTP/2 origin says it never looked at.
+const MAX_SENDS: usize = 3;
+
+/// Counts as in flight until it is dropped, by a panic too.
+pub struct Exchange<'a> {
+    deployment: Arc<Deployment>,
+    caller: &'a Caller,
+    /// Only an agent's request has one.
+    tap: Option<Box<Tap>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// The client has a whole reply.
+    Whole,
+    /// The reply stops short, and its framing shows that.
+    Cut,
+    /// The client is gone or stalled, or would take a close for the end of the reply.
+    Broken,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(deployment: Arc<Deployment>, caller: &'a Caller) -> Self {
+        deployment.monitor.metrics.in_flight.inc();
+        Self { deployment, caller, tap: None }
+    }
+
+    pub async fn run(
+        mut self,
+        session: &mut ServerSession,
+        wire: Option<&Wire>,
+        alarm: &mut Alarm,
+    ) -> Ending {
+        let client =
+            &mut Client::new(session, wire, self.deployment.monitor.settings.timeouts.client);
+        let site = match self.route(client) {
+            Ok(site) => site,
+            Err(refusal) => {
+                return Box::pin(self.fail(client, Fault::Refused(refusal), alarm)).await;
+            }
+        };
+        if let Some(token) = &self.deployment.monitor.settings.sites[site].edge.token
+            && client.request().uri.path() == PROOF_PATH
+        {
+            let replied = Box::pin(client.reply(200, format!("{token}\n"), alarm)).await;
+            return replied.map_or(Ending::Broken, |()| Ending::Whole);
+        }
+        self.classify(client, site);
+        let fault = self.forward(client, site, alarm).await.err().map(|error| {
+            let fault = Fault::of(&error);
+            self.deployment.note_fault(site, &fault, &error);
+            fault
+        });
+        if let Some(tap) = self.tap.take() {
+            tap.submit(client.request(), self.caller, fault, site, &self.deployment);
+        }
+        match fault {
+            Some(fault) => Box::pin(self.fail(client, fault, alarm)).await,
+            None => Ending::Whole,
+        }
+    }
+
+    fn route(&self, client: &mut Client) -> Result<usize, Refusal> {
+        let monitor = &self.deployment.monitor;
+        // HTTP/2 carries many requests on one connection.
+        if monitor.metrics.in_flight.get() > monitor.settings.limits.connections as i64 {
+            return Err(Refusal::Busy);
+        }
+        headers::admit(client.session.req_header_mut())?;
+        monitor.settings.site_for_host(host_of(client.request())).ok_or(Refusal::UnknownHost)
+    }
+
+    fn classify(&mut self, client: &Client, index: usize) {
+        let (monitor, request) = (&self.deployment.monitor, client.request());
+        let site = &monitor.sites()[index];
+        let is_own = request.headers.contains_key(MARKER);
+        if !is_own {
+            site.requests.inc();
+        }
+        match monitor.settings.registry.classify(&request.headers) {
+            Some(_) if is_own => site.skip(Skipped::OwnFetch),
+            Some(claim) => {
+                let mut tap = Box::new(Tap::new(claim, monitor));
+                if let Some(sightings) = self.deployment.logs.sightings(index) {
+                    tap.announce(&request.uri, sightings);
+                }
+                self.tap = Some(tap);
+            }
+            None => {}
+        }
+    }
+
+    async fn forward(
+        &mut self,
+        client: &mut Client<'_>,
+        site: usize,
+        alarm: &mut Alarm,
+    ) -> Result<()> {
+        let (settings, origin) =
+            (&self.deployment.monitor.settings, &self.deployment.origins[site]);
+        let timeouts = &settings.timeouts;
+        let mut need = Need { http1: headers::is_websocket(client.request()), fresh: false };
+        let mut sends = 0;
+        loop {
+            let from = client.request();
+            let mut request = headers::onward(from, origin.host_for(host_of(from)))?;
+            Peer::of(self.caller, settings).forward(&mut request)?;
+            let mut link = origin.link(need).await?;
+            let tap = self.tap.as_deref_mut();
+            let relayed =
+                Relay { client, link: &mut link, tap, timeouts, alarm }.run(request).await;
+            let was_reused = link.is_reused;
+            link.release(relayed.is_ok());
+            let Err(error) = relayed else { return Ok(()) };
+            sends += 1;
+            if sends == MAX_SENDS
+                || error.esource() != &ErrorSource::Upstream
+                || !can_repeat(client)
+            {
+                return Err(error);
+            }
+            match (&error.retry, error.etype()) {
+                (RetryType::Decided(true), ErrorType::H2Error) => {}
+                (_, ErrorType::H2Downgrade) => need.http1 = true,
+                // The origin may have closed it just as we wrote. A new one settles whether it did.
+                (_, ErrorType::ReadError | ErrorType::ConnectionClosed)
+                    if was_reused && client.request().method.is_idempotent() =>
+                {
+                    need.fresh = true;
+                }
+                _ => return Err(error),
+            }
+        }
+    }
+
+    async fn fail(&self, client: &mut Client<'_>, fault: Fault, alarm: &mut Alarm) -> Ending {
+        if let Fault::Refused(refusal) = fault {
+            refusal.count(&self.deployment.monitor.metrics);
+        }
+        client.session.set_keepalive(None);
+        match fault.answer() {
+            Some((status, text)) if !client.is_answered => {
+                let replied = client.reply(status, format!("{status}: {text}\n"), alarm).await;
+                replied.map_or(Ending::Broken, |()| Ending::Whole)
+            }
+            _ if fault.kind().is_none() => Ending::Broken,
+            _ => match client.send(alarm).await {
+                Ok(()) if !client.ends_by_close => Ending::Cut,
+                _ => Ending::Broken,
+            },
+        }
+    }
+}
+
+impl Drop for Exchange<'_> {
+    fn drop(&mut self) {
+        self.deployment.monitor.metrics.in_flight.dec();
+    }
+}
+
+/// Whether the client has seen nothing yet, and all that it has sent is still at hand.
+fn can_repeat(client: &Client) -> bool {
+    let session = &client.session;
+    !client.is_answered && (session.body_bytes_read() == 0 || session.get_retry_buffer().is_some())
+}

@@ -1,0 +1,119 @@
+//! An HTTP/1 connection: one request after another.
+
+use bytes::BytesMut;
+use futures::FutureExt;
+use http::header::CONNECTION;
+use pingora::protocols::http::ServerSession;
+use tokio::io::AsyncWriteExt;
+
+use super::alarm::Alarm;
+use super::client::own_head;
+use super::exchange::{Ending, Exchange};
+use super::faults::Refusal;
+use super::head::{Head, Scanner};
+use super::http2;
+use super::listener::Connection;
+use super::wire::{Pace, Wire};
+
+pub async fn serve(connection: Connection, wire: Wire) {
+    let alarm = &mut Alarm::default();
+    let mut is_first = true;
+    let refusal = loop {
+        if !await_request(&connection, &wire, is_first, alarm).await {
+            return close_idle(&wire);
+        }
+        let deployment = connection.current.load_full();
+        let settings = &deployment.monitor.settings;
+        let reading = read_head(&wire, settings.limits.request_head);
+        let head = match alarm.within(settings.timeouts.client, reading).await {
+            Some(Ok(Some(Head::Http1(head)))) => head,
+            Some(Ok(Some(Head::Http2))) if is_first => {
+                drop(deployment);
+                return Box::pin(http2::serve(connection, wire)).await;
+            }
+            Some(Ok(Some(Head::Http2))) => break Refusal::BadRequest,
+            Some(Ok(None)) => return,
+            // All that came was a stray line break.
+            None if wire.unread(|unread| unread.is_empty()) => return,
+            None => break Refusal::SlowClient,
+            Some(Err(refusal)) => break refusal,
+        };
+        let mut session = ServerSession::new_http1(wire.for_session());
+        session.set_read_timeout(None);
+        session.set_pipelining_enabled(true);
+        session.set_pipelined_prefix(head);
+        if !matches!(session.read_request().await, Ok(true)) {
+            break Refusal::BadRequest;
+        }
+        if connection.is_stopping() {
+            session.set_keepalive(None);
+        }
+        let exchange = Exchange::new(deployment, &connection.caller);
+        match exchange.run(&mut session, Some(&wire), alarm).await {
+            Ending::Whole if session.get_keepalive().is_some() => {}
+            Ending::Whole => return Box::pin(wire.close()).await,
+            // With no TLS farewell, which would vouch for the reply.
+            Ending::Cut => return,
+            Ending::Broken => return wire.reset_on_drop(),
+        }
+        let Ok(Some(kept)) = session.finish().await else { return };
+        if let (_, Some(mut next)) = kept.into_parts() {
+            wire.unread(|unread| {
+                next.extend_from_slice(unread);
+                *unread = next;
+            });
+        }
+        is_first = false;
+    };
+    refusal.count(&connection.current.load().monitor.metrics);
+    Box::pin(refuse(wire, refusal)).await;
+}
+
+/// Answers a client whose request, if it has sent one, is not understood.
+pub async fn refuse(mut wire: Wire, refusal: Refusal) {
+    let (status, text) = refusal.answer();
+    let text = format!("{status}: {text}\n");
+    let Ok(mut head) = own_head(status, &text) else { return };
+    head.insert_header(CONNECTION, "close").ok();
+    let mut reply = BytesMut::from(format!("HTTP/1.1 {}\r\n", head.status).as_str());
+    head.header_to_h1_wire(&mut reply);
+    reply.extend_from_slice(format!("\r\n{text}").as_bytes());
+    wire.set_pace(Pace::Held);
+    wire.write_all(&reply).await.ok();
+    wire.close().await;
+}
+
+/// False if no request is coming.
+async fn await_request(
+    connection: &Connection,
+    wire: &Wire,
+    is_first: bool,
+    alarm: &mut Alarm,
+) -> bool {
+    if wire.unread(|unread| !unread.is_empty()) {
+        return true;
+    }
+    let idle = {
+        let timeouts = &connection.current.load().monitor.settings.timeouts;
+        if is_first { timeouts.client } else { timeouts.keep_alive }
+    };
+    matches!(alarm.within(idle, wire.read_ahead()).await, Some(Ok(1..)))
+}
+
+/// None if the client leaves first.
+async fn read_head(wire: &Wire, limit: usize) -> Result<Option<Head>, Refusal> {
+    let mut scanner = Scanner::default();
+    loop {
+        if let Some(head) = wire.unread(|unread| scanner.take(unread, limit))? {
+            return Ok(Some(head));
+        }
+        if !matches!(wire.read_ahead().await, Ok(1..)) {
+            return Ok(None);
+        }
+    }
+}
+
+/// Says TLS's farewell, if that takes no waiting.
+fn close_idle(wire: &Wire) {
+    wire.clone().shutdown().now_or_never();
+}

@@ -1,0 +1,93 @@
+//! An HTTP/2 connection: a task for each request.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use pingora::protocols::Digest;
+use pingora::protocols::http::ServerSession;
+use pingora::protocols::http::v2::server::{H2Accept, H2Options, HttpSession, handshake};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::alarm::Alarm;
+use super::exchange::{Ending, Exchange};
+use super::faults::Refusal;
+use super::listener::Connection;
+use super::wire::{Pace, Wire};
+
+const MAX_STREAMS: u32 = 100;
+/// A stream that its client resets frees its place at once, and its task a little later.
+const MAX_TASKS: usize = 4 * MAX_STREAMS as usize;
+const MAX_MALFORMED: usize = 32;
+const UPLOAD_WINDOW: u32 = 256 * 1024;
+const SEND_BUFFER: usize = 64 * 1024;
+
+pub async fn serve(connection: Connection, wire: Wire) {
+    let (timeouts, options) = {
+        let settings = &connection.current.load().monitor.settings;
+        (settings.timeouts.clone(), options(settings.limits.request_head))
+    };
+    wire.set_pace(Pace::Flushed);
+    let greeting = timeout(timeouts.client, handshake(wire.for_session(), Some(options)));
+    let Ok(Ok(mut streams)) = greeting.await else { return };
+    let (digest, mut tasks) = (Arc::new(Digest::default()), JoinSet::new());
+    let (mut malformed, mut is_closing, mut last_use) = (0, false, Instant::now());
+    let mut stopping = pin!(connection.stopping());
+    while malformed < MAX_MALFORMED && tasks.len() < MAX_TASKS {
+        let idle = if is_closing { timeouts.client } else { timeouts.keep_alive };
+        // A reply's last bytes may still be on their way when its task has ended, and a stop must wait.
+        let _in_flight = (is_closing && tasks.is_empty() && streams.has_streams())
+            .then(|| Exchange::new(connection.current.load_full(), &connection.caller));
+        tokio::select! {
+            biased;
+            Some(_) = tasks.join_next() => last_use = Instant::now(),
+            () = &mut stopping, if !is_closing => {
+                streams.graceful_shutdown();
+                (is_closing, last_use) = (true, Instant::now());
+            }
+            accepted = HttpSession::from_h2_conn(&mut streams, digest.clone()) => match accepted {
+                Ok(Some(H2Accept::Session(session))) => {
+                    tasks.spawn(answer(&connection, session));
+                }
+                Ok(Some(H2Accept::Rejected)) => {
+                    Refusal::BadRequest.count(&connection.current.load().monitor.metrics);
+                    malformed += 1;
+                }
+                Ok(None) | Err(_) => break,
+            },
+            () = sleep_until(last_use + idle), if tasks.is_empty() => {
+                if is_closing {
+                    break;
+                }
+                streams.graceful_shutdown();
+                (is_closing, last_use) = (true, Instant::now());
+            }
+        }
+    }
+    drop(streams);
+    wire.close().await;
+    // Each now finds its stream gone, and tells the audit so.
+    while tasks.join_next().await.is_some() {}
+}
+
+fn answer(connection: &Connection, session: HttpSession) -> impl Future<Output = ()> + use<> {
+    let (deployment, caller) = (connection.current.load_full(), connection.caller.clone());
+    let mut session = ServerSession::new_http2(session);
+    async move {
+        let exchange = Exchange::new(deployment, &caller);
+        if exchange.run(&mut session, None, &mut Alarm::default()).await != Ending::Whole {
+            session.shutdown().await;
+        }
+    }
+}
+
+fn options(request_head: usize) -> H2Options {
+    let mut options = H2Options::new();
+    options
+        .max_concurrent_streams(MAX_STREAMS)
+        .max_header_list_size(u32::try_from(request_head).unwrap_or(u32::MAX))
+        .initial_window_size(UPLOAD_WINDOW)
+        .initial_connection_window_size(4 * UPLOAD_WINDOW)
+        .max_send_buffer_size(SEND_BUFFER);
+    options
+}

@@ -1,0 +1,156 @@
+//! Carries one request to one connection of the origin, and the reply back, both at once.
+
+use std::time::Duration;
+
+use crawlsight_config::Timeouts;
+use http::header::{ACCEPT, CONTENT_TYPE, EXPECT};
+use http::{HeaderMap, Method};
+use pingora::http::{RequestHeader, ResponseHeader};
+use pingora::protocols::http::v1::common::is_expect_continue_req;
+use pingora::{Error, ErrorType, Result};
+
+use super::alarm::Alarm;
+use super::client::{Awaited, Client};
+use super::origin::{Event, Link};
+use super::tap::Tap;
+use super::{headers, tunnel};
+
+pub struct Relay<'a, 'b> {
+    pub client: &'a mut Client<'b>,
+    pub link: &'a mut Link,
+    pub tap: Option<&'a mut Tap>,
+    pub timeouts: &'a Timeouts,
+    pub alarm: &'a mut Alarm,
+}
+
+impl Relay<'_, '_> {
+    pub async fn run(mut self, request: Box<RequestHeader>) -> Result<()> {
+        let mut is_uploading = self.ask(request).await?;
+        let mut is_stream = headers::names_event_stream(&self.client.request().headers, ACCEPT);
+        loop {
+            let awaited = match (is_uploading, self.link.takes_body()) {
+                (true, true) => Awaited::Body,
+                (true, false) => Awaited::Nothing,
+                (false, _) => Awaited::Departure,
+            };
+            let (patience, late) = self.patience(awaited, is_stream);
+            let (link, client) = (&mut *self.link, &mut *self.client);
+            // The origin comes first, so that all it has ready leaves for the client together.
+            let either = async {
+                tokio::select! {
+                    biased;
+                    event = link.next() => event.map(Step::Origin).map_err(Error::into_up),
+                    piece = client.next(awaited) => piece.map(Step::Client).map_err(Error::into_down),
+                }
+            };
+            match self.alarm.within(patience, either).await.ok_or_else(late)?? {
+                Step::Client(None) | Step::Origin(Event::Sent) => {}
+                Step::Client(Some((chunk, is_last))) => {
+                    is_uploading = !is_last;
+                    self.link.write_body(chunk, is_last).await.map_err(Error::into_up)?;
+                }
+                Step::Origin(Event::Head(head, _)) if head.status == 101 => {
+                    return Box::pin(self.switch_protocols(head)).await;
+                }
+                Step::Origin(Event::Head(mut head, _)) if head.status.is_informational() => {
+                    headers::homeward(&mut head, false);
+                    self.client.interim(head, self.alarm).await?;
+                }
+                Step::Origin(Event::Head(head, is_last)) => {
+                    is_stream |= headers::names_event_stream(&head.headers, CONTENT_TYPE);
+                    self.pass_head(head, is_last).await?;
+                    if is_last {
+                        return self.finish(None).await;
+                    }
+                }
+                Step::Origin(Event::Body(chunk, is_last)) => {
+                    if let Some(tap) = &mut self.tap {
+                        tap.saw_body(&chunk);
+                    }
+                    self.client.body(chunk, is_last, self.alarm).await?;
+                    if is_last {
+                        return self.finish(None).await;
+                    }
+                }
+                Step::Origin(Event::End(trailers)) => return self.finish(trailers).await,
+            }
+        }
+    }
+
+    /// Sends the head, and what an earlier attempt read of the body. True if there is more.
+    async fn ask(&mut self, mut request: Box<RequestHeader>) -> Result<bool> {
+        let has_body = !self.client.session.is_body_empty();
+        let from = self.client.request();
+        if self.link.is_http2() {
+            headers::for_http2(&mut request, from, self.link.is_tls()).map_err(Error::into_down)?;
+            // Such an origin's own 100 never reaches us.
+            if is_expect_continue_req(from) {
+                request.remove_header(&EXPECT);
+                self.client
+                    .interim(Box::new(ResponseHeader::build(100, None)?), self.alarm)
+                    .await?;
+            }
+        } else {
+            headers::for_http1(&mut request, from, has_body)?;
+        }
+        let may_be_repeated = request.method.is_idempotent() || self.link.is_http2();
+        self.link.write_head(request, has_body).await.map_err(Error::into_up)?;
+        if !has_body {
+            return Ok(false);
+        }
+        let session = &mut *self.client.session;
+        if may_be_repeated {
+            session.enable_retry_buffering();
+        }
+        let Some(read) = session.get_retry_buffer() else { return Ok(true) };
+        let is_last = session.is_body_done();
+        self.link.write_body(read, is_last).await.map_err(Error::into_up)?;
+        Ok(!is_last)
+    }
+
+    /// How long nothing may happen, and the error that blames whoever is being waited for.
+    fn patience(&self, awaited: Awaited, is_stream: bool) -> (Duration, fn() -> Box<Error>) {
+        let (client, timeouts) = (&self.client, self.timeouts);
+        if client.has_unsent() || (awaited == Awaited::Body && !client.is_answered) {
+            return (timeouts.client, || Error::new_down(ErrorType::ReadTimedout));
+        }
+        // A client that has closed its side may be gone, and only a write would show it.
+        let is_patient = is_stream && !client.has_half_closed;
+        let silence = if is_patient { timeouts.stream } else { timeouts.origin };
+        (silence, || Error::new_up(ErrorType::ReadTimedout))
+    }
+
+    async fn pass_head(&mut self, mut head: Box<ResponseHeader>, is_last: bool) -> Result<()> {
+        if let Some(tap) = &mut self.tap {
+            tap.saw_head(&head, self.client.request().method == Method::HEAD);
+        }
+        headers::homeward(&mut head, self.link.is_http2() && self.client.session.is_http2());
+        self.client.head(head, is_last, self.alarm).await
+    }
+
+    async fn finish(&mut self, trailers: Option<Box<HeaderMap>>) -> Result<()> {
+        if let Some(tap) = &mut self.tap {
+            tap.saw_end();
+        }
+        self.client.finish(trailers, self.alarm).await
+    }
+
+    async fn switch_protocols(mut self, head: Box<ResponseHeader>) -> Result<()> {
+        let is_asked_for = headers::is_websocket(self.client.request());
+        let (true, Some(client), Some((origin, early))) =
+            (is_asked_for, self.client.wire, self.link.take_over())
+        else {
+            return Err(Error::new_up(ErrorType::InvalidHTTPHeader));
+        };
+        self.pass_head(head, false).await?;
+        self.client.body(early, false, self.alarm).await?;
+        self.client.send(self.alarm).await?;
+        tunnel::join(client, &origin, self.timeouts.stream).await;
+        Ok(())
+    }
+}
+
+enum Step {
+    Origin(Event),
+    Client(Option<(bytes::Bytes, bool)>),
+}
