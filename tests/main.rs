@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod alerting;
+mod api;
 mod bodies;
 mod browser;
 mod commands;

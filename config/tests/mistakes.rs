@@ -187,6 +187,21 @@ fn bad_sites() {
 }
 
 #[test]
+fn bad_surfaces() {
+    assert_refused(
+        &format!("{SITE}[site.surfaces]\n"),
+        &[
+            ("graphgl = true", 1, "site.surfaces.graphgl", "graphql"),
+            ("sells = 'yes'", 1, "site.surfaces.sells", "sells = false"),
+            ("mcp_url = 'mcp'", 1, "site.surfaces.mcp_url", "\"/mcp\""),
+            ("mcp_url = 'https://me:pw@shop.example'", 1, "site.surfaces.mcp_url", "for example"),
+            ("api = false\nopenapi_url = '/spec'", 2, "site.surfaces.openapi_url", "remove one"),
+            ("mcp_app = true\nmcp_server = false", 1, "site.surfaces.mcp_app", "remove one"),
+        ],
+    );
+}
+
+#[test]
 fn bad_policies_and_waivers() {
     assert_refused(
         SITE,

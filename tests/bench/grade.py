@@ -18,11 +18,14 @@ from pathlib import Path
 from typing import Any
 
 from docs_site import CONDITIONS, Site
+from surfaces_site import SurfacesSite
 
 ROOT = Path(__file__).resolve().parents[2]
 MAX_SHARE_OF_FASTER_PEER = 0.25
 MAX_MEGABYTES = 150
 MAX_GROWTH_FOR_TEN_TIMES = 12
+MAX_SECONDS_WITH_SURFACES = 2
+MAX_MEGABYTES_WITH_SURFACES = 100
 TIMEOUT_SECONDS = 300
 
 
@@ -119,6 +122,21 @@ def scale(ours: Tool, rounds: int) -> bool:
     return megabytes < MAX_MEGABYTES and growth <= MAX_GROWTH_FOR_TEN_TIMES
 
 
+def surfaces(ours: Tool, rounds: int) -> bool:
+    site = SurfacesSite(25).start()
+    runs = [ours.run(site) for _ in range(rounds)]
+    if not all(found["present"] for run in runs for found in run.report["surfaces"]):
+        sys.exit("the grade did not find every surface")
+    seconds = statistics.median(run.seconds for run in runs)
+    megabytes = max(run.megabytes for run in runs)
+    print(
+        f"Every surface: {seconds:.2f} s, {megabytes:.0f} MB, {runs[0].requests} requests"
+    )
+    return (
+        seconds < MAX_SECONDS_WITH_SURFACES and megabytes < MAX_MEGABYTES_WITH_SURFACES
+    )
+
+
 def verdicts(all_tools: list[Tool]) -> None:
     print("Scores out of 100")
     for condition in CONDITIONS:
@@ -131,15 +149,23 @@ def verdicts(all_tools: list[Tool]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers", type=Path, help="the folder that npm installed into")
+    parser.add_argument(
+        "peers",
+        type=Path,
+        nargs="?",
+        help="the folder that npm installed into; without it, only crawlsight is measured",
+    )
     parser.add_argument(
         "--binary", type=Path, default=ROOT / "target/release/crawlsight"
     )
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
-    all_tools = tools(args.binary, args.peers)
-    met = [speed(all_tools, args.rounds), scale(all_tools[0], min(args.rounds, 3))]
-    verdicts(all_tools)
+    all_tools = tools(args.binary, args.peers or Path())
+    ours = all_tools[0]
+    met = [scale(ours, min(args.rounds, 3)), surfaces(ours, args.rounds)]
+    if args.peers:
+        met.append(speed(all_tools, args.rounds))
+        verdicts(all_tools)
     print("Every target is met." if all(met) else "A target is missed.")
     return 0 if all(met) else 1
 

@@ -4,6 +4,7 @@ pub mod access_log;
 pub mod accessibility;
 pub mod ai_txt;
 pub mod answer;
+pub mod api;
 pub mod body;
 pub mod caching;
 pub mod census;

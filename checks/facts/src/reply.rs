@@ -1,6 +1,6 @@
 //! One HTTP reply, whether it was proxied or fetched.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use http::HeaderMap;
@@ -8,7 +8,10 @@ use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
 use url::Url;
 
 use crate::accessibility::Accessibility;
+use crate::api::description::Description;
+use crate::api::graphql::Schema;
 use crate::commerce::Storefront;
+use crate::file::Problem;
 use crate::web_link::{self, WebLink};
 use crate::{Capture, Gap, Page, body, text};
 
@@ -28,6 +31,8 @@ pub struct Reply {
     text: OnceLock<String>,
     digest: OnceLock<u64>,
     page: OnceLock<Result<Page, Gap>>,
+    description: OnceLock<Result<Arc<Description>, Problem>>,
+    schema: OnceLock<Result<Arc<Schema>, Gap>>,
 }
 
 impl Reply {
@@ -47,6 +52,8 @@ impl Reply {
             text: OnceLock::new(),
             digest: OnceLock::new(),
             page: OnceLock::new(),
+            description: OnceLock::new(),
+            schema: OnceLock::new(),
         }
     }
 
@@ -108,6 +115,16 @@ impl Reply {
     /// The body as an HTML, Markdown or plain-text page.
     pub fn page(&self) -> Result<&Page, Gap> {
         self.page.get_or_init(|| Page::read(self)).as_ref().map_err(Gap::clone)
+    }
+
+    /// The body as an OpenAPI description.
+    pub(crate) fn description(&self) -> Result<Arc<Description>, Problem> {
+        self.description.get_or_init(|| crate::openapi::read(self).map(Arc::new)).clone()
+    }
+
+    /// The body as a GraphQL schema.
+    pub(crate) fn schema(&self) -> Result<Arc<Schema>, Gap> {
+        self.schema.get_or_init(|| Schema::read(self).map(Arc::new)).clone()
     }
 
     /// The links in the `Link` headers.

@@ -50,6 +50,7 @@ pub struct Resources {
     pub(crate) charges: OnceLock<Charges>,
     outside: OnceLock<Arc<Outside>>,
     pub(crate) surfaces: Answers,
+    pub(crate) api: crate::api::Cached,
 }
 
 impl Variant {
@@ -103,6 +104,7 @@ impl Resources {
     pub fn insert(&mut self, resource: Resource) {
         self.surfaces = Answers::default();
         self.charges.take();
+        self.api.take();
         self.fetched.insert((resource.asked.clone(), resource.variant), resource);
     }
 
@@ -121,6 +123,7 @@ impl Resources {
 
     pub fn set_mcp_servers(&mut self, servers: Vec<Server>) {
         self.surfaces = Answers::default();
+        self.api.take();
         self.mcp_servers = servers;
     }
 
@@ -130,8 +133,16 @@ impl Resources {
             .ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
     }
 
+    /// The first POST, in the order of their URLs, that got a 401.
+    pub(crate) fn refused_post(&self) -> Option<&Exchange> {
+        let posts = self.exchanges.values().filter(|it| it.request.body.is_some());
+        let refused = posts.filter(|it| it.answer.status() == Some(401));
+        refused.min_by_key(|it| (&it.request.url, &it.request.body, &it.request.headers))
+    }
+
     pub fn insert_exchange(&mut self, exchange: Exchange) {
         self.surfaces = Answers::default();
+        self.api.take();
         self.exchanges.insert(exchange.request.clone(), exchange);
     }
 }

@@ -27,6 +27,7 @@ pub fn render(view: &View, verbose: bool, screen: Screen) -> String {
     }
     page.fixes(view);
     page.entries("Waived", &view.waived);
+    page.surfaces(view);
     page.groups("Unmeasured", &view.unmeasured);
     if verbose {
         page.entries("Passed", &view.passed);
@@ -103,6 +104,19 @@ impl Page {
         } else if !view.extras.is_empty() {
             self.screen.heading(&view.extras_title());
             self.screen.hang(INDENT, &ids(&view.extras));
+        }
+    }
+
+    fn surfaces(&mut self, view: &View) {
+        // One that the owner has ruled out is shown too, as it takes checks out of the score.
+        let is_news =
+            |(_, answer, why): &&(_, &str, String)| *answer == "yes" || why.contains("settings");
+        let shown: Vec<_> = view.surfaces.iter().filter(|it| self.verbose || is_news(it)).collect();
+        if !shown.is_empty() {
+            self.screen.heading("Surfaces");
+        }
+        for (id, answer, why) in shown {
+            self.screen.hang(INDENT, &format!("{}: {answer} ({why})", self.screen.bold(id)));
         }
     }
 

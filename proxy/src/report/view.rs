@@ -1,6 +1,6 @@
 //! A report sorted as its readers want it, which every format but JSON writes out.
 
-use crawlsight_catalog::{Mark, Report};
+use crawlsight_catalog::{Mark, Report, SurfaceReport};
 
 use super::entry::Entry;
 use super::inert;
@@ -16,6 +16,8 @@ pub struct View<'a> {
     pub is_outage: bool,
     pub notes: Vec<String>,
     pub pages: Vec<String>,
+    /// Each surface, whether the site has it, and how that is known.
+    pub surfaces: Vec<(String, &'static str, String)>,
     /// The chosen rubric comes first.
     pub scores: Vec<Score<'a>>,
     /// What caps the score, then by points to gain.
@@ -44,6 +46,7 @@ impl<'a> View<'a> {
             is_outage: report.unmeasured.is_some(),
             notes: outage.chain(report.notes.clone()).map(|note| inert::line(&note)).collect(),
             pages: report.pages.iter().map(|path| inert::line(path)).collect(),
+            surfaces: report.surfaces.iter().map(surface).collect(),
             scores: report.rubrics.iter().map(Score::of).collect(),
             ..Self::default()
         };
@@ -124,6 +127,11 @@ impl Group<'_> {
     pub fn names(&self) -> Vec<&str> {
         self.entries.iter().map(|entry| entry.id).chain(self.items.iter().copied()).collect()
     }
+}
+
+fn surface(it: &SurfaceReport) -> (String, &'static str, String) {
+    let answer = it.present.map_or("unknown", |is_there| if is_there { "yes" } else { "no" });
+    (inert::line(&it.id), answer, inert::line(&it.reason))
 }
 
 fn group<'g, 'a>(groups: &'g mut Vec<Group<'a>>, reason: &str) -> &'g mut Group<'a> {

@@ -2,12 +2,14 @@
 
 pub mod access;
 pub mod actions;
+pub mod api;
 pub mod audience;
 pub mod authority;
 pub mod business;
 pub mod catalogs;
 pub mod delivery;
 pub mod discovery;
+pub mod graphql;
 pub mod guides;
 pub mod inventory;
 pub mod llms;
@@ -21,6 +23,7 @@ pub mod reach;
 pub mod readability;
 pub mod recall;
 pub mod robots;
+pub mod sign_in;
 mod sourced;
 mod trade;
 mod wording;
@@ -44,6 +47,9 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("mirrors", mirrors::CHECKS),
     ("protocols", protocols::CHECKS),
     ("mcp", mcp::CHECKS),
+    ("api", api::CHECKS),
+    ("graphql", graphql::CHECKS),
+    ("sign-in", sign_in::CHECKS),
     ("business", business::CHECKS),
     ("audience", audience::CHECKS),
     ("operability", operability::CHECKS),

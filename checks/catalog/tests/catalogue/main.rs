@@ -6,6 +6,7 @@
 mod agent_ready;
 mod agentexchange;
 mod agentlayers;
+mod api;
 mod audience;
 mod caches;
 mod catalogs;
@@ -50,6 +51,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     commerce::cases,
     sources::authority::cases,
     sources::models::cases,
+    api::cases,
 ];
 
 #[test]

@@ -17,7 +17,7 @@ static PART: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The parameters of each challenge of one scheme, as an object with its names in lower case.
-pub(super) fn challenges(reply: &Reply, scheme: &str) -> Vec<Value> {
+pub(crate) fn challenges(reply: &Reply, scheme: &str) -> Vec<Value> {
     let mut found: Vec<Map<String, Value>> = Vec::new();
     for line in reply.headers.get_all(WWW_AUTHENTICATE) {
         let mut is_wanted = false;

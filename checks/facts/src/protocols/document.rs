@@ -141,19 +141,19 @@ pub(super) fn json_of(reply: &Reply) -> Option<Value> {
     serde_json::from_str(reply.captured_text()).ok()
 }
 
-pub(super) fn is_page(reply: &Reply) -> bool {
+pub(crate) fn is_page(reply: &Reply) -> bool {
     let text = reply.captured_text();
     matches!(sniff::shape(text), Shape::HtmlDocument | Shape::HtmlFragment)
         || reply.media_type() == "text/html" && !opens_as_json(text) && sniff::holds_html(text)
 }
 
-pub(super) fn is_error(json: &Value) -> bool {
+pub(crate) fn is_error(json: &Value) -> bool {
     ERROR_KEYS.iter().any(|key| json.get(key).is_some())
         || json.as_str().is_some_and(file::says_not_found)
 }
 
 /// A catch-all may echo the path or the time, so its values say nothing.
-pub(super) fn has_same_keys(one: &Value, other: &Value) -> bool {
+pub(crate) fn has_same_keys(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Object(one), Value::Object(other)) => one.keys().eq(other.keys()),
         _ => std::mem::discriminant(one) == std::mem::discriminant(other),

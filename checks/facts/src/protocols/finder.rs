@@ -15,15 +15,22 @@ pub struct Finder<'a> {
     pub(super) resources: &'a Resources,
     missed: RefCell<Vec<(Url, Variant)>>,
     unsent: RefCell<Vec<Request>>,
+    pub(super) leads: super::Leads,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(scope: &'a Scope, resources: &'a Resources) -> Self {
-        Self { scope, resources, missed: RefCell::default(), unsent: RefCell::default() }
+        Self {
+            scope,
+            resources,
+            leads: Default::default(),
+            missed: RefCell::default(),
+            unsent: RefCell::default(),
+        }
     }
 
     pub fn of(survey: &'a Survey) -> Self {
-        Self::new(&survey.scope, &survey.resources)
+        Self::new(&survey.scope, &survey.resources).led_by(survey.api().leads.clone())
     }
 
     /// What to fetch next. Empty once every protocol can be judged.
@@ -117,7 +124,7 @@ impl<'a> Finder<'a> {
     }
 }
 
-pub(super) fn is_local(url: &Url) -> bool {
+pub(crate) fn is_local(url: &Url) -> bool {
     url.domain().is_none_or(|name| name == "localhost" || name.ends_with(".localhost"))
 }
 

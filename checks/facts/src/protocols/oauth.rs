@@ -35,6 +35,7 @@ impl<'a> Finder<'a> {
         if let Some(server) = servers.first() {
             urls.extend([inserted(&server.url, RESOURCE_PATH), under(&server.url, RESOURCE_PATH)]);
         }
+        urls.extend(self.leads.resources.iter().cloned());
         urls.push(self.scope.url(RESOURCE_PATH));
         let mut document = first(urls.iter().map(|url| self.read(&RESOURCE, url)).collect())?;
         let (metadata, review) = (Field::root(&document.json), &mut document.review);
@@ -66,7 +67,10 @@ impl<'a> Finder<'a> {
         let own = || self.server_of(&self.scope.root, false);
         match self.named_issuer() {
             Some((_, issuer)) => first(vec![self.server_of(&issuer, true), own()]),
-            None => own(),
+            None => {
+                let described = self.leads.issuer.iter().map(|url| self.server_of(url, false));
+                first(std::iter::once(own()).chain(described).collect())
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! The gatherers: each fetches what one family of checks reads.
 
+mod api;
 mod browser;
 pub(crate) mod commerce;
 mod discovery;
@@ -42,6 +43,7 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
         browser::gather(site),
         commerce::gather(site)
     );
+    api::gather(site).await;
 }
 
 /// Fetches what goes with one page.

@@ -1,14 +1,17 @@
+use crawlsight_facts::api::Described;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::places::Found;
-use crawlsight_facts::{Survey, places};
+use crawlsight_facts::surfaces::{Presence, Surface};
+use crawlsight_facts::{Gap, Survey};
 
+use crate::applicability::require;
+use crate::checks::api::too_much;
 use crate::checks::wording::counted;
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "openapi",
-    revision: 1,
+    revision: 2,
     title: "A site with an API describes it in OpenAPI",
     fix: "Publish the description at /openapi.json, in OpenAPI 3, with a title and every operation.",
     spec: "https://spec.openapis.org/oas/latest.html",
@@ -17,10 +20,13 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let Found { resource, file } =
-        places::openapi(&survey.scope, &survey.pages).find(&survey.resources)?;
+    if survey.hints().rules_out(Surface::Rest) {
+        require(Surface::Rest, survey, context)?;
+    }
+    let Described { resource, file, .. } =
+        survey.api().rest.described.as_ref().map_err(Gap::clone)?;
     let (place, is_present) = (shown(resource.asked.path()), file.is_ok());
-    let judgement = match file {
+    let judgement = match file.as_ref().map(|description| &description.summary) {
         Ok(api) if api.operations == 0 => {
             Judgement::partial(format!("{place} is {}, with no operation", api.format))
         }
@@ -30,12 +36,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             counted(api.operations, "operation")
         )),
         Err(Problem::Malformed(why)) => Judgement::fail(format!("{place} cannot be used: {why}")),
-        Err(why) => match api_page(survey) {
-            Some(page) => Judgement::fail(format!(
-                "{} documents an API, and there is no {place}: {why}",
-                shown(page)
-            )),
-            None => return Err(Skip::NotApplicable("the site shows no sign of an API".into())),
+        Err(Problem::Unknown(gap)) => return Err(too_much(&place, gap).into()),
+        Err(why) => match sign(survey) {
+            Some(sign) => Judgement::fail(format!("{sign}, and there is no {place}: {why}")),
+            None => return Err(Skip::NotApplicable("the site shows no sign of a REST API".into())),
         },
     };
     let is_at_root = is_present && resource.asked == survey.url("/openapi.json");
@@ -43,6 +47,21 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         .with(Evidence::of(resource, context))
         .measuring("present", is_present)
         .measuring("at_root", is_at_root))
+}
+
+fn sign(survey: &Survey) -> Option<String> {
+    match survey.surface(Surface::Rest) {
+        Presence::Present(sign) if sign.url.is_some() => Some(sign.why.clone()),
+        _ if survey.surface(Surface::Graphql).is_present()
+            && survey.hints().says(Surface::Rest).is_none() =>
+        {
+            None
+        }
+        _ if survey.surface(Surface::Api).is_present() => {
+            Some("the settings say that there is an API".into())
+        }
+        _ => api_page(survey).map(|page| format!("{} documents an API", shown(page))),
+    }
 }
 
 fn api_page(survey: &Survey) -> Option<&str> {

@@ -7,7 +7,7 @@ use crate::{Check, Run};
 
 pub const RESOURCE: Check = Check {
     id: "oauth-resource",
-    revision: 1,
+    revision: 2,
     title: "OAuth resource metadata says where to sign in",
     fix: "Serve JSON with `resource` and `authorization_servers` at /.well-known/oauth-protected-resource, followed by the path of the resource.",
     spec: "https://www.rfc-editor.org/rfc/rfc9728",
@@ -21,7 +21,7 @@ pub const RESOURCE: Check = Check {
 
 pub const SERVER: Check = Check {
     id: "oauth-server",
-    revision: 1,
+    revision: 2,
     title: "OAuth server metadata names the issuer and its endpoints",
     fix: "Serve JSON with `issuer`, `response_types_supported`, `authorization_endpoint` and `token_endpoint` at /.well-known/oauth-authorization-server on the issuer.",
     spec: "https://www.rfc-editor.org/rfc/rfc8414",

@@ -1,0 +1,84 @@
+use std::collections::HashSet;
+
+use crawlsight_facts::Survey;
+use crawlsight_facts::api::description::{Kind, Operation, Shape};
+use crawlsight_facts::api::words::{key, words};
+
+use super::Reading;
+use super::paging::{self, Paging};
+use crate::{Check, Context, Judged, Run};
+
+pub const CHECK: Check = Check {
+    id: "rest-pagination",
+    revision: 1,
+    title: "The API's lists page in one way",
+    fix: "Give every list the same paging parameters, such as `cursor` and `limit`, and return the next cursor. Telling a list by its schema and names is a heuristic.",
+    spec: "https://google.aip.dev/158",
+    draft: true,
+    run: Run::Site(judge),
+};
+
+const ROWS: [&str; 10] = [
+    "data", "items", "results", "records", "entries", "value", "values", "content", "hits", "rows",
+];
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let reading = Reading::if_described(survey, context)?;
+    let members =
+        reading.operations().filter_map(|it| it.path.trim_end_matches('/').rsplit_once("/{"));
+    let collections: HashSet<&str> = members.map(|(collection, _)| collection).collect();
+    let mut lists = Vec::new();
+    for operation in reading.operations().filter(|it| it.method == "get") {
+        let query = operation.parameters.iter().filter(|it| it.place == "query");
+        let keys: Vec<&str> = query.map(|it| it.key.as_str()).collect();
+        let is_untyped = !operation.results().any(|it| it.kind != Kind::Untyped);
+        let unresolved = operation.results().find_map(|shape| shape.unresolved.as_ref());
+        let paging = Paging::of(&keys, gives_next(operation) || unresolved.is_some());
+        let is_list = operation.results().any(|shape| holds_rows(shape, operation))
+            || matches!(paging, Paging::By(_))
+                && !is_member(operation)
+                && (is_untyped || operation.results().any(has_array))
+            || is_untyped && sounds_like_list(operation, &collections);
+        let is_hidden =
+            || matches!(paging, Paging::Lacking(_)) && reading.hides(operation.unresolved.as_ref());
+        if is_list && !is_hidden() {
+            lists.push((operation.name(), paging));
+        } else if !is_list && !is_member(operation) {
+            reading.hides(unresolved);
+        }
+    }
+    if lists.is_empty() {
+        return Err(reading.nothing("no operation gives a list"));
+    }
+    reading.conclude(paging::judge(&lists, reading.evidence()))
+}
+
+fn is_member(operation: &Operation) -> bool {
+    operation.path.trim_end_matches('/').ends_with('}')
+}
+
+fn has_array(shape: &Shape) -> bool {
+    shape.properties.iter().any(|it| it.kind == Kind::Array)
+}
+
+/// An order has a list of items too, but it also has an id.
+fn holds_rows(shape: &Shape, operation: &Operation) -> bool {
+    let last = key(operation.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default());
+    let mut arrays = shape.own().filter(|it| it.kind == Kind::Array && it.item != Kind::Scalar);
+    let is_envelope = !is_member(operation) && !shape.own().any(|it| it.name == "id");
+    shape.kind == Kind::Array && shape.item != Kind::Scalar
+        || is_envelope && arrays.any(|it| ROWS.contains(&it.name.as_str()) || it.name == last)
+}
+
+fn sounds_like_list(operation: &Operation, collections: &HashSet<&str>) -> bool {
+    let names = [operation.id.as_deref().unwrap_or_default(), &operation.summary];
+    collections.contains(operation.path.trim_end_matches('/'))
+        || names.iter().any(|name| words(name).first().is_some_and(|verb| verb == "list"))
+}
+
+fn gives_next(operation: &Operation) -> bool {
+    let mut headers = operation.successes().flat_map(|response| &response.headers);
+    let mut fields = operation.results().flat_map(|shape| &shape.properties);
+    headers.any(|name| name == "link" || name.contains("next") || paging::leads_on(name))
+        || fields.any(|field| paging::leads_on(&field.name))
+}

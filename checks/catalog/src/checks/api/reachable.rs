@@ -1,0 +1,80 @@
+use crawlsight_facts::api::{Probe, Response};
+use crawlsight_facts::surfaces::Surface;
+use crawlsight_facts::{Gap, Survey};
+
+use crate::applicability::require;
+use crate::checks::wording::counted;
+use crate::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "api-reachable",
+    revision: 1,
+    title: "The API's public endpoints answer without credentials",
+    fix: "Offer a GET that needs no key, such as a status or a catalogue, and keep `servers` and `paths` in the description true to what is deployed.",
+    spec: "https://spec.openapis.org/oas/latest.html#server-object",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+/// The requests that were sent to the API's own endpoints.
+pub(super) fn probes(survey: &Survey) -> impl Iterator<Item = &Probe> {
+    survey.api().rest.probes.iter().chain(&survey.api().graphql.probe)
+}
+
+/// Why none of some probes could be judged.
+pub(super) fn gap<'a>(mut probes: impl Iterator<Item = &'a Probe>, or_else: &str) -> Gap {
+    let gap = probes.find_map(|probe| match &probe.response {
+        Response::Unknown(gap) => Some(gap.clone()),
+        _ => probe.exchange.answer.reply.as_ref().err().cloned(),
+    });
+    gap.unwrap_or_else(|| Gap::Withheld(or_else.into()))
+}
+
+pub(super) fn path(probe: &Probe) -> String {
+    shown(probe.exchange.request.url.path())
+}
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    require(Surface::Api, survey, context)?;
+    let with = |wanted: Response| probes(survey).filter(move |probe| probe.response == wanted);
+    let open: Vec<_> = with(Response::Data).collect();
+    let dead: Vec<_> = probes(survey)
+        .filter_map(|probe| match &probe.response {
+            Response::Dead(how) => Some((probe, format!("{} {how}", path(probe)))),
+            _ => None,
+        })
+        .collect();
+    let (guarded, rejected) = (with(Response::SignIn).next(), with(Response::Rejected).next());
+    let is_hidden = |it: &Probe| matches!(it.response, Response::Unknown(_)) && !it.is_secured;
+    let judgement = match (open.first(), dead.first(), guarded) {
+        (Some(first), None, _) => Judgement::pass(format!(
+            "{} answered without credentials, such as {}",
+            counted(open.len(), "endpoint"),
+            path(first)
+        )),
+        (Some(first), Some((_, how)), _) => {
+            Judgement::partial(format!("{} answers, but {how}", path(first)))
+        }
+        (None, Some((_, how)), None) if rejected.is_none() && !probes(survey).any(is_hidden) => {
+            Judgement::fail(format!("no endpoint that was tried answers: {how}"))
+        }
+        (None, Some((_, how)), _) => {
+            Judgement::partial(format!("no endpoint that was tried gives data, and {how}"))
+        }
+        (None, None, Some(first)) if !probes(survey).any(is_hidden) => Judgement::partial(format!(
+            "the API is up, but no endpoint that was tried is public: {} asks for credentials",
+            path(first)
+        )),
+        _ => {
+            let why = match rejected {
+                Some(probe) => format!("{} turns down a GET without parameters", path(probe)),
+                None => "no endpoint is known that takes a GET without parameters, and a grade sends no other".into(),
+            };
+            return Err(gap(probes(survey), &why).into());
+        }
+    };
+    let telling = dead.iter().map(|(probe, _)| *probe).chain(open).chain(guarded);
+    Ok(telling
+        .fold(judgement, |it, probe| it.with(Evidence::of_exchange(&probe.exchange, context))))
+}

@@ -1,0 +1,54 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::api::words::words;
+use crawlsight_facts::text::excerpt;
+
+use crate::checks::api::policy;
+use crate::checks::api::share::Share;
+use crate::{Check, Context, Judged, Judgement, Run, Verdict};
+
+pub const CHECK: Check = Check {
+    id: "graphql-deprecation",
+    revision: 1,
+    title: "The schema says how it changes, and what replaces each deprecated field",
+    fix: "Mark old fields `@deprecated` with a reason that names the successor or the date, and say in the query type's description how long they stay. Reading these is a heuristic.",
+    spec: "https://spec.graphql.org/October2021/#sec--deprecated",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let (schema, evidence) = super::schema(survey, context)?;
+    let (mut share, mut is_marked) = (Share::default(), false);
+    for (of, field) in schema.types().flat_map(|of| of.fields.iter().map(move |it| (of, it))) {
+        let says_so = || {
+            let opens =
+                |text: &str| text.get(..10).is_some_and(|it| it.eq_ignore_ascii_case("deprecated"));
+            let text = field.description.trim_start_matches(['*', '[', '(', '@']);
+            opens(text) && (words(text).len() == 1 || policy::guides_away(text))
+        };
+        let fault = match &field.deprecated {
+            Some(reason) if policy::guides_away(reason) || reason.contains('`') => None,
+            Some(_) => Some("names no successor or date"),
+            None if says_so() => Some("is deprecated in prose, without the directive"),
+            None => continue,
+        };
+        is_marked |= field.deprecated.is_some();
+        share.add(fault.map(|fault| format!("{}.{} {fault}", of.name, field.name)));
+    }
+    if share.total > 0 {
+        let mut judgement = share.judge("deprecations that say what follows", [0.0, 0.8], evidence);
+        if is_marked {
+            judgement.verdict = judgement.verdict.max(Verdict::Partial);
+        }
+        return Ok(judgement);
+    }
+    let root = schema.get(&schema.query).map(|root| &root.description);
+    let stated = root.into_iter().chain([&schema.description]).find_map(|it| policy::stated(it));
+    let judgement = match stated {
+        Some(sentence) => {
+            Judgement::pass(format!("the schema states a policy (\"{}\")", excerpt(sentence, 120)))
+        }
+        None => Judgement::fail("nothing is deprecated, and the schema states no policy for it"),
+    };
+    Ok(judgement.with(evidence))
+}

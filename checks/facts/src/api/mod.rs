@@ -1,0 +1,91 @@
+//! A site's API: its description or schema, what it answers, its docs, and how to sign in to it.
+//!
+//! A [`Search`] reads all that from what was fetched, and notes each request that it misses. The
+//! gatherer sends those until none is left, so it and the checks cannot disagree on where to look.
+
+mod calls;
+pub mod description;
+mod docs;
+pub mod graphql;
+mod locate;
+mod probes;
+mod rest;
+mod scout;
+pub mod sign_in;
+pub mod words;
+
+use std::sync::OnceLock;
+
+use url::Url;
+
+pub use self::calls::example_call;
+pub use self::docs::{Docs, Guide};
+use self::graphql::Graphql;
+pub use self::locate::Described;
+pub use self::probes::{Probe, Response};
+pub use self::rest::Rest;
+use self::scout::{Scout, Trail};
+use self::sign_in::SignIn;
+use crate::Survey;
+use crate::exchange::Request;
+use crate::protocols::Leads;
+use crate::resource::{Resources, Variant};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Api {
+    pub rest: Rest,
+    pub graphql: Graphql,
+    pub docs: Docs,
+    pub sign_in: SignIn,
+    pub(crate) leads: Leads,
+}
+
+/// Looks for a site's API.
+pub struct Search<'a> {
+    survey: &'a Survey,
+    trail: Trail,
+}
+
+/// What to fetch next.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Wanted {
+    pub gets: Vec<(Url, Variant)>,
+    pub requests: Vec<Request>,
+}
+
+pub(crate) type Cached = OnceLock<Box<Api>>;
+
+impl<'a> Search<'a> {
+    pub fn new(survey: &'a Survey) -> Self {
+        Self { survey, trail: Trail::of(survey) }
+    }
+
+    /// None once all can be judged.
+    pub fn wanted(&self, resources: &Resources) -> Option<Wanted> {
+        let scout = Scout::new(self.survey, &self.trail, resources);
+        scout.api();
+        Some(scout.into_wanted()).filter(|it| !it.gets.is_empty() || !it.requests.is_empty())
+    }
+}
+
+impl Scout<'_> {
+    fn api(&self) -> Api {
+        let first = self.docs(false);
+        let (rest, graphql) = (self.rest(&first), self.graphql(&first));
+        let is_found = rest.presence.is_present() || graphql.presence.is_present();
+        let is_stated = self.survey.hints().says(crate::surfaces::Surface::Api) == Some(true);
+        let docs = if is_found || is_stated { self.docs(true) } else { first };
+        let (sign_in, leads) = self.sign_in(&rest, &graphql);
+        Api { rest, graphql, docs, sign_in, leads }
+    }
+}
+
+impl Survey {
+    /// What the grade found of an API, whether or not [`Survey::surface`] says that there is one.
+    pub fn api(&self) -> &Api {
+        let find = || Box::new(Scout::new(self, &Trail::of(self), &self.resources).api());
+        self.resources.api.get_or_init(find)
+    }
+}

@@ -1,0 +1,36 @@
+//! The API's description or schema, a few of its answers, its docs, and the way to sign in.
+
+use crawlsight_facts::api::Search;
+use crawlsight_facts::exchange::{Exchange, Method, Request};
+use futures::future::join_all;
+
+use super::Gathering;
+use crate::survey::acts;
+
+/// The longest chain runs from the docs to a description, a refusal, both OAuth documents, auth.md
+/// and its endpoints, with a control after several of these.
+const MAX_ROUNDS: usize = 16;
+
+/// Goes on from what the other gatherers have fetched.
+pub(super) async fn gather(site: &Gathering<'_>) {
+    let search = Search::new(site.survey);
+    for _ in 0..MAX_ROUNDS {
+        let Some(wanted) = search.wanted(&site.resources.lock()) else { return };
+        futures::join!(
+            join_all(wanted.gets.iter().map(|(url, variant)| site.get(url, *variant))),
+            join_all(wanted.requests.iter().map(|request| send(site, request))),
+        );
+    }
+}
+
+/// auth.md's own name for one endpoint is `claim`, and OPTIONS claims nothing.
+async fn send(site: &Gathering<'_>, request: &Request) {
+    let mut rest = request.url.clone();
+    rest.set_path(request.url.path().trim_end_matches('/').trim_end_matches("/claim"));
+    if request.method == Method::Options && !acts(&rest) {
+        let answer = site.fetcher.exchange(request).await;
+        site.resources.lock().insert_exchange(Exchange { request: request.clone(), answer });
+    } else {
+        site.send(request).await;
+    }
+}
