@@ -1,5 +1,6 @@
 """Strawberry servers: a careful schema, a careless one, and one that is only published as SDL."""
 
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
@@ -12,6 +13,10 @@ from strawberry.fastapi import GraphQLRouter
 
 def told(description: str) -> Any:
     return strawberry.field(description=description)
+
+
+def answers(description: str) -> Callable[[Callable[..., Any]], Any]:
+    return lambda resolver: strawberry.field(resolver=resolver, description=description)
 
 
 @strawberry.type(description="Something that gives light.")
@@ -59,23 +64,23 @@ class Removal:
 
 @strawberry.type
 class Query:
-    @strawberry.field(description="The lamps that are for sale.")
+    @answers("The lamps that are for sale.")
     def lamps(self, first: int = 20, after: str | None = None) -> LampConnection:
         page = PageInfo(has_next_page=False, end_cursor=None)
         return LampConnection(nodes=[], page_info=page)
 
-    @strawberry.field(description="Looks an export up.")
+    @answers("Looks an export up.")
     def export(self, id: strawberry.ID) -> Export:
         return Export(id=id, status=Status.DONE)
 
 
 @strawberry.type
 class Mutation:
-    @strawberry.field(description="Starts an export.")
+    @answers("Starts an export.")
     def start_export(self) -> Export | UserError:
         return UserError(code="BUSY", message="One is under way.")
 
-    @strawberry.field(description="Removes several lamps.")
+    @answers("Removes several lamps.")
     def remove_lamps(self, ids: list[strawberry.ID]) -> Removal:
         return Removal(errors=[])
 

@@ -3,6 +3,7 @@
 It ends when its standard input does.
 """
 
+import logging
 import os
 import socket
 import sys
@@ -19,6 +20,8 @@ def end_with_input() -> None:
 
 def main() -> None:
     kind, version = sys.argv[1:]
+    # It logs each refused query in full.
+    logging.getLogger("strawberry.execution").disabled = True
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
     app = getattr(import_module(f"{kind}_apps"), version)(f"http://127.0.0.1:{port}")
