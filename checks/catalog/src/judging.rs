@@ -118,8 +118,8 @@ impl<'a> Judging<'a> {
         let checks: Vec<_> = checks.collect();
         notes.extend(selection_note(&checks));
         let surfaces = catch_unwind(AssertUnwindSafe(|| applicability::reports(survey, &context)));
-        let report = Report::new(url, pages, checks, outage.map(|gap| gap.to_string()), notes);
-        Report { surfaces: surfaces.unwrap_or_default(), ..report }
+        let unmeasured = outage.map(|gap| gap.to_string());
+        Report::new(url, pages, surfaces.unwrap_or_default(), checks, unmeasured, notes)
     }
 }
 

@@ -83,18 +83,22 @@ impl Report {
     pub(crate) fn new(
         url: &str,
         pages: Vec<String>,
+        surfaces: Vec<SurfaceReport>,
         checks: Vec<CheckReport>,
         unmeasured: Option<String>,
         notes: Vec<String>,
     ) -> Self {
-        let rubrics = Rubric::all().iter().map(|rubric| rubric.score(&checks, &pages)).collect();
+        let rubrics = Rubric::all()
+            .iter()
+            .map(|rubric| rubric.score_site(&checks, &pages, &surfaces))
+            .collect();
         Self {
             schema: SCHEMA,
             url: url.to_owned(),
             unmeasured,
             notes,
             pages,
-            surfaces: Vec::new(),
+            surfaces,
             checks,
             rubrics,
         }

@@ -35,7 +35,8 @@ impl<'a> Standing<'a> {
     }
 
     pub fn item_gain(&self, item: &Node) -> Option<f64> {
-        self.gain(Scorer { passed: Some(item), ..self.scorer }, &item.checks())
+        let gain = self.gain(Scorer { passed: Some(item), ..self.scorer }, &item.checks());
+        gain.filter(|gain| *gain > 0.0)
     }
 
     fn gain(&self, after: Scorer, fixed: &[&str]) -> Option<f64> {

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CheckReport, Mark};
+use crate::{CheckReport, Mark, SurfaceReport};
 use gains::Standing;
 use listing::Listing;
 use node::{Node, Role};
@@ -147,7 +147,7 @@ impl Rubric {
     pub fn checks(&self) -> Vec<&str> {
         let mut ids: Vec<&str> = self
             .tree()
-            .flat_map(|node| node.check.iter().chain(&node.unless_failing).chain(&node.only_if))
+            .flat_map(|node| node.check.iter().chain(&node.unless_failing))
             .map(String::as_str)
             .collect();
         ids.sort_unstable();
@@ -167,11 +167,22 @@ impl Rubric {
 
     /// `pages` are the paths that the checks' `per_page` results are of.
     pub fn score(&self, checks: &[CheckReport], pages: &[String]) -> RubricReport {
+        self.score_site(checks, pages, &[])
+    }
+
+    /// Like [`Rubric::score`], leaving out the items for surfaces that the site lacks.
+    pub fn score_site(
+        &self,
+        checks: &[CheckReport],
+        pages: &[String],
+        surfaces: &[SurfaceReport],
+    ) -> RubricReport {
         let by_id: HashMap<&str, &CheckReport> =
             checks.iter().map(|check| (check.id.as_str(), check)).collect();
         let home = pages.iter().position(|path| path == "/").unwrap_or_default();
         let unmeasured_counts = self.unmeasured_counts;
-        let scorer = Scorer { checks: &by_id, home, unmeasured_counts, fixed: None, passed: None };
+        let scorer =
+            Scorer { checks: &by_id, surfaces, home, unmeasured_counts, fixed: None, passed: None };
         let total = scorer.total(&self.nodes);
         let caps = |check: &&CheckReport| {
             self.cap.is_some() && check.result == Mark::Fail && check.shuts_out && !check.suspected

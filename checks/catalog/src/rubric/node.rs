@@ -11,6 +11,7 @@
 //!
 //! A node with `item` is listed in the report under that name. One with `group` gets a sub-score.
 
+use crawlsight_facts::surfaces::Surface;
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]
@@ -30,9 +31,8 @@ pub(super) struct Node {
     /// A group has no sub-score with less of its weight measured.
     #[serde(default = "half")]
     pub least_coverage: f64,
-    /// It applies only where one of these checks does.
-    #[serde(default)]
-    pub only_if: Vec<String>,
+    /// It applies only to a site that has this surface, such as `sells`.
+    pub only_if: Option<String>,
     /// Which of this node's numbers or rules the method does not give.
     pub assumed: Option<String>,
 
@@ -135,6 +135,7 @@ impl Node {
             .map(|list| !list.is_empty());
         let kinds = lists.into_iter().chain([self.check.is_some() || self.outside.is_some()]);
         kinds.filter(|is_set| *is_set).count() == 1
+            && self.only_if.iter().all(|key| Surface::ALL.iter().any(|it| it.key() == key))
             && self.measure.is_empty() == self.bands.is_empty()
             && self.bands.is_sorted_by(|one, next| one.0 < next.0)
     }

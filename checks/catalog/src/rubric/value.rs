@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::node::{Node, Pages, Role};
 use crate::exemption::is_waived;
-use crate::{CheckReport, Mark};
+use crate::{CheckReport, Mark, SurfaceReport};
 
 /// Sums of floats are compared to whole credits with this much slack.
 const SLACK: f64 = 1e-9;
@@ -22,6 +22,7 @@ pub(super) struct Value {
 #[derive(Clone, Copy)]
 pub(super) struct Scorer<'a> {
     pub checks: &'a HashMap<&'a str, &'a CheckReport>,
+    pub surfaces: &'a [SurfaceReport],
     /// The home page's place among the pages.
     pub home: usize,
     /// Whether what was not measured earns nothing, as against leaving the total.
@@ -122,16 +123,8 @@ impl Scorer<'_> {
 
     /// None where that could not be told.
     pub fn applies(&self, node: &Node) -> Option<bool> {
-        let mut applies = Some(node.only_if.is_empty());
-        for id in &node.only_if {
-            let check = self.checks.get(id.as_str());
-            match check.map(|check| (check.result, check.left_out || check.waiver.is_some())) {
-                Some((Mark::NotApplicable, false)) => {}
-                None | Some((Mark::Unmeasured, _)) => applies = None,
-                Some(_) => return Some(true),
-            }
-        }
-        applies
+        let needed = self.surfaces.iter().find(|it| Some(&it.id) == node.only_if.as_ref());
+        needed.map_or(Some(true), |surface| surface.present)
     }
 
     fn own_value(&self, node: &Node) -> Value {

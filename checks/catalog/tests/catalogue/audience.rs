@@ -138,13 +138,19 @@ fn docs() -> Vec<Case> {
         Case("developer-portal", Partial, whole().reply("/docs/start", 404, &[], "")),
         Case("developer-portal", Fail, with_docs(&talk)),
         Case("developer-portal", Fail, api()),
+        Case(
+            "developer-portal",
+            Unmeasured,
+            whole().html("/docs", format!("<html lang=de>{CODE}")),
+        ),
         Case("developer-portal", NotApplicable, with_docs(PROSE)),
     ]
 }
 
 fn cli() -> Vec<Case> {
-    const TEXTS: [(Mark, &str); 6] = [
+    const TEXTS: [(Mark, &str); 7] = [
         (Pass, "- [CLI](/docs/cli)"),
+        (Pass, "- https://shop.example/docs/cli/overview.md"),
         (Pass, "The Lamp command-line tool orders parts."),
         (Pass, "Run `npm install -g @lamp/tools` first."),
         (Fail, "- [Client libraries](/docs/clients): click to open"),

@@ -6,6 +6,7 @@
 mod agent_ready;
 mod agentexchange;
 mod agentlayers;
+mod agentrail;
 mod api;
 mod audience;
 mod caches;
@@ -23,6 +24,7 @@ mod protocols;
 mod reach;
 mod readable_files;
 mod readable_pages;
+mod real_pages;
 mod scoring;
 mod site;
 mod sites;

@@ -194,6 +194,7 @@ fn guidance() -> Vec<Case> {
         (Partial, "## Instructions for AI agents\n\nAlways read the Markdown copy of a page first."),
         (Fail, "## Docs\n\n- [When to use a dimmer](/dimmer): Use this when the light is too bright for you"),
         (Fail, "## When to use\n\n## Use cases\n\n- [Desks](/desks): lamps for the desks of a large office"),
+        (Fail, "## When to use a dimmer\n\nA dimmer helps in the evening, when the light is too bright."),
         (Fail, "Use pagination when a list has more than fifty entries."),
         (Fail, "```\nUse Lamp when a user wants light for a desk.\n```"),
         (Unmeasured, "Nutzen Sie unsere Lampen, wenn Sie am Schreibtisch Licht brauchen. Sie passen in jedes Zimmer und leuchten viele Jahre ohne Wartung."),

@@ -85,7 +85,8 @@ impl<'a> Signposts<'a> {
         let listed = listed.map(|link| Pointer::new(&link.url, &link.text));
         let visited = self.survey.pages.iter().filter(|visit| visit.answer.served().is_ok());
         let visited = visited.map(|visit| Pointer::new(&visit.url, ""));
-        self.entrances(self.pointers().chain(listed).chain(visited))
+        let linked = || self.pointers().iter().cloned();
+        self.docs.get_or_init(|| self.entrances(linked().chain(listed).chain(visited))).clone()
     }
 
     /// Those of [`Signposts::docs`] that the home page links to, or is.
@@ -201,6 +202,12 @@ impl<'a> Signposts<'a> {
 }
 
 impl Lead<'_> {
+    /// Whether it is a page that says it is in another language than English.
+    pub fn is_foreign(&self) -> bool {
+        let language = self.page().and_then(|page| page.lang.as_deref()?.split(['-', '_']).next());
+        language.is_some_and(|it| it.len() == 2 && !it.eq_ignore_ascii_case("en"))
+    }
+
     /// Whether it is a page with code on it, or in programmers' words.
     pub fn is_technical(&self) -> bool {
         let Some(page) = self.page() else { return false };

@@ -22,7 +22,7 @@ const ENGLISH: [&str; 10] = ["the", "and", "for", "with", "to", "of", "is", "you
 
 static WHEN_HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)\bwhen\b[ -~]{0,40}\b(?:use|recommend|choose|call|reach|pick|suggest)\b|^(?:best|good|ideal) (?:for|fit)|\buse[ -]cases\b|^who [ -~]{0,30}\bfor\b",
+        r"(?i-u)\bwhen\b[ -~]{0,40}\b(?:use|recommend|choose|call|reach for|pick|suggest)\b(?P<what>[ -~]*)|^(?:best|good|ideal) (?:for|fit)|\buse[ -]cases\b|^who [ -~]{0,30}\bfor\b",
     )
 });
 static WHEN_SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -94,9 +94,10 @@ impl<'a> Signposts<'a> {
         {
             return Ok(Guidance::WhenToUse(file, words));
         }
-        if let Some((file, heading)) =
-            read.iter().find_map(|(it, all)| Some((*it, section(all, &FOR_AGENTS)?)))
-        {
+        // The title of the file is left out, as it often says "for LLMs".
+        if let Some((file, heading)) = read.iter().find_map(|(it, all)| {
+            Some((*it, section(all.get(1..)?, |it| FOR_AGENTS.is_match(it))?))
+        }) {
             return Ok(Guidance::Other(file, heading));
         }
         match (read.first(), gap) {
@@ -129,7 +130,10 @@ impl<'a> Signposts<'a> {
                 }
             })
         };
+        let is_section =
+            |url: &Url| self.is_related(url) && url.path().split(['/', '.']).any(|it| it == "cli");
         let linked = file.links.iter().find(|link| is_tool(&link.text, Some(&link.url)));
+        let linked = linked.or_else(|| file.links.iter().find(|link| is_section(&link.url)));
         let written = || {
             let text = resource.file().map(Reply::captured_text).unwrap_or_default();
             let mut lines = text[..text.floor_char_boundary(MAX_READ_BYTES)].lines();
@@ -138,7 +142,13 @@ impl<'a> Signposts<'a> {
                 let package = INSTALLS_TOOL.captures(line).and_then(|found| found.get(1));
                 package.is_some_and(|it| is_own(&it.as_str().to_lowercase()))
             };
-            lines.find(|line| installs(line) && installs_own(line) || is_tool(line, None))
+            let gives_section = |line: &str| {
+                let words = line.split_whitespace().filter(|it| it.contains("/cli"));
+                words.filter_map(|it| Url::parse(it).ok()).any(|url| is_section(&url))
+            };
+            lines.find(|line| {
+                installs(line) && installs_own(line) || is_tool(line, None) || gives_section(line)
+            })
         };
         let words = linked.map(|link| link.text.as_str()).or_else(written);
         Ok(Some((resource, words.map(|it| excerpt(it, 200)))))
@@ -211,27 +221,31 @@ fn when_to_use(passages: &[Passage], own_names: &[String]) -> Option<String> {
     // "Use POST when" is advice on the API, not on when to come to the product.
     let is_product = |what: &str| {
         let what = what.to_lowercase();
-        what.is_empty()
-            || what.split(' ').any(|word| matches!(word, "this" | "us" | "our" | "it"))
+        let words = || what.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+        words().next().is_none_or(|first| matches!(first, "and" | "or"))
+            || words().any(|word| matches!(word, "this" | "these" | "us" | "our" | "it"))
             || own_names.iter().any(|name| what.contains(name.as_str()))
+    };
+    let is_said_by = |pattern: &Regex, text: &str| {
+        let mut found = pattern.captures_iter(text);
+        found.any(|it| it.name("what").is_none_or(|what| is_product(what.as_str())))
     };
     let says_when = |passage: &&Passage| {
         passage.text.split_whitespace().count() >= LEAST_SENTENCE_WORDS
-            && WHEN_SENTENCE
-                .captures_iter(&passage.text)
-                .any(|it| it.name("what").is_none_or(|what| is_product(what.as_str())))
+            && is_said_by(&WHEN_SENTENCE, &passage.text)
     };
     let mut prose = passages.iter().filter(|it| !it.is_heading && !it.is_entry);
-    section(passages, &WHEN_HEADING).or_else(|| Some(excerpt(&prose.find(says_when)?.text, 200)))
+    section(passages, |heading| is_said_by(&WHEN_HEADING, heading))
+        .or_else(|| Some(excerpt(&prose.find(says_when)?.text, 200)))
 }
 
 /// The first heading of this kind that has prose of its own.
-fn section(passages: &[Passage], heading: &LazyLock<Regex>) -> Option<String> {
+fn section(passages: &[Passage], is_wanted: impl Fn(&str) -> bool) -> Option<String> {
     passages.chunk_by(|_, next| !next.is_heading).find_map(|section| {
         let (first, rest) = section.split_first()?;
         let prose = rest.iter().filter(|it| !it.is_entry);
         let words: usize = prose.map(|it| it.text.split_whitespace().count()).sum();
-        (first.is_heading && words >= LEAST_SECTION_WORDS && heading.is_match(&first.text))
+        (first.is_heading && words >= LEAST_SECTION_WORDS && is_wanted(&first.text))
             .then(|| excerpt(&first.text, 200))
     })
 }

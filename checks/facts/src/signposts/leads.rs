@@ -1,5 +1,7 @@
 //! Links, and what was found at their ends.
 
+use std::collections::HashSet;
+
 use url::Url;
 
 use super::Signposts;
@@ -15,8 +17,6 @@ const LINKING_PAGES: usize = 4;
 const MAX_LINKS_A_PAGE: usize = 3000;
 /// A sign-in page has fewer words than these outside its menus.
 const SIGN_IN_WORDS: usize = 40;
-/// Beside a country's top-level domain, these are no one's name.
-const SECOND_LEVELS: [&str; 8] = ["co", "com", "org", "net", "ac", "gov", "edu", "or"];
 
 /// A link that was followed.
 #[derive(Clone, Debug)]
@@ -97,13 +97,19 @@ impl<'a> Pointer<'a> {
 
 impl<'a> Signposts<'a> {
     /// The links of the home page, and then of a few more.
-    pub(super) fn pointers(&self) -> impl Iterator<Item = Pointer<'a>> + use<'a> {
-        let home = self.survey.home().ok();
-        let others =
-            self.survey.pages.iter().filter(move |it| Some(&it.url) != home.map(|it| &it.url));
-        let pages =
-            home.into_iter().chain(others).filter_map(|it| it.answer.served().ok()?.page().ok());
-        pages.take(LINKING_PAGES).flat_map(Pointer::on)
+    pub(super) fn pointers(&self) -> &[Pointer<'a>] {
+        self.pointers.get_or_init(|| {
+            let home = self.survey.home().ok();
+            let others =
+                self.survey.pages.iter().filter(|it| Some(&it.url) != home.map(|it| &it.url));
+            let pages = home
+                .into_iter()
+                .chain(others)
+                .filter_map(|it| it.answer.served().ok()?.page().ok());
+            let mut seen = HashSet::new();
+            let all = pages.take(LINKING_PAGES).flat_map(Pointer::on);
+            all.filter(|it| seen.insert((it.url, it.text.clone()))).collect()
+        })
     }
 
     pub(super) fn home(&self) -> Result<&'a Reply, Gap> {
@@ -240,12 +246,9 @@ pub(super) fn is_among(phrases: &str, text: &str) -> bool {
     text.len() <= 48 && phrases.split('|').any(|phrase| phrase.eq_ignore_ascii_case(text))
 }
 
-/// The part of a host name that someone registered, as far as its shape shows.
+/// The part of a host name that its owner holds, by the Public Suffix List.
 pub(super) fn registered(host: &str) -> &str {
     let host = host.trim_end_matches('.');
-    let mut labels = host.rsplit('.');
-    let is_country = labels.next().is_some_and(|it| it.len() == 2);
-    let dots =
-        1 + usize::from(is_country && labels.next().is_some_and(|it| SECOND_LEVELS.contains(&it)));
-    host.rmatch_indices('.').nth(dots).map_or(host, |(at, _)| &host[at + 1..])
+    let is_address = host.parse::<std::net::Ipv4Addr>().is_ok();
+    psl::domain_str(host).filter(|_| !is_address).unwrap_or(host)
 }

@@ -12,6 +12,8 @@ mod redirects;
 mod tokens;
 mod trust;
 
+use std::cell::OnceCell;
+
 use url::Url;
 
 pub use self::conventions::{AgentView, AreaGuide, MissingPage, SchemaMap};
@@ -30,12 +32,15 @@ use crate::surfaces::Surface;
 pub struct Signposts<'a> {
     survey: &'a Survey,
     finder: Finder<'a>,
+    pointers: OnceCell<Vec<leads::Pointer<'a>>>,
+    docs: OnceCell<Vec<Lead<'a>>>,
 }
 
 impl<'a> Signposts<'a> {
     /// For a survey whose resources are still being gathered.
     pub fn new(survey: &'a Survey, resources: &'a Resources) -> Self {
-        Self { survey, finder: Finder::new(&survey.scope, resources) }
+        let finder = Finder::new(&survey.scope, resources);
+        Self { survey, finder, pointers: OnceCell::new(), docs: OnceCell::new() }
     }
 
     pub fn of(survey: &'a Survey) -> Self {

@@ -48,6 +48,7 @@ impl TrustPage {
             }
             Self::Privacy => {
                 "privacy|privacy policy|privacypolicy|privacy notice|privacy statement|privacy center|\
+                 privacy hub|privacy and security|privacy security|privacy and security notice|security privacy|\
                  privacy and cookies|privacy cookies|data protection|data privacy|datenschutz|\
                  datenschutzerklärung|datenschutzerklaerung|datenschutzhinweise|confidentialité|confidentialite|\
                  politique de confidentialité|politique de confidentialite|données personnelles|privacidad|\
@@ -87,6 +88,7 @@ impl<'a> Signposts<'a> {
         };
         let mut linked: Vec<_> = self
             .pointers()
+            .iter()
             .filter(|it| (by_text(it) || by_path(it)) && is_page(it))
             .take(50)
             .collect();
@@ -114,13 +116,15 @@ impl<'a> Signposts<'a> {
         Ok(best)
     }
 
-    /// "About Acme", where the site's domain says Acme.
+    /// "About Acme", where the site's host name says Acme.
     fn is_about_us(&self, kind: TrustPage, text: &str) -> bool {
         let Some(name) = text.strip_prefix(kind.name()).and_then(|it| it.strip_prefix(' ')) else {
             return false;
         };
         let name = name.trim_start_matches("the ").replace(' ', "");
-        self.domains().any(|domain| domain.split('.').next() == Some(&name))
+        let scope = &self.survey.scope;
+        let hosts = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
+        hosts.flat_map(|host| host.rsplit('.').skip(1)).any(|label| label == name)
     }
 
     fn listed(&self, kind: TrustPage) -> impl Iterator<Item = Url> + use<'a> {

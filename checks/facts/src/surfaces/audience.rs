@@ -89,7 +89,9 @@ fn offer_by_protocol(survey: &Survey) -> Option<Presence> {
         }
         Payments::Unseen(_) => None,
     };
-    let mut documents = [finder.ucp_profile(), finder.x402_list()].into_iter().flatten();
+    let mut documents = [finder.ucp_profile(), finder.x402_list(), finder.acp(), finder.ap2()]
+        .into_iter()
+        .flatten();
     let published = documents.next().map(|it| {
         Presence::present("it publishes a payment protocol's document", &it.resource.url)
     });

@@ -51,6 +51,12 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let lacks = format!("{place} leads to no {}", lacking.join(" and no "));
     let judgement = match lacking.len() {
         0 => Judgement::pass(format!("{place} leads to a reference, guides and a way to get keys")),
+        _ if entrance.is_foreign() => {
+            return Err(Gap::Withheld(
+                "crawlsight knows a portal's parts only by their English names".into(),
+            )
+            .into());
+        }
         3 => Judgement::fail(lacks),
         _ => Judgement::partial(lacks),
     };

@@ -53,7 +53,8 @@ fn chosen(survey: &Survey) -> Vec<&Visit> {
         let reply = visit.answer.served().ok().filter(|_| visit.path.starts_with('/'))?;
         reply.page().ok().filter(|page| page.has_script())?;
         let has_use = urls::names_product(&visit.path) || urls::names_contact(&visit.path);
-        Some((visit.path != "/", !reply.captured_text().contains("modelContext"), !has_use))
+        let has_sign = ["modelContext", "mcp"].iter().any(|it| reply.captured_text().contains(it));
+        Some((visit.path != "/", !has_sign, !has_use))
     };
     let mut ranked: Vec<_> = survey.pages.iter().filter_map(|it| Some((rank(it)?, it))).collect();
     ranked.sort_by_key(|(rank, _)| *rank);
