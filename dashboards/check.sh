@@ -15,5 +15,6 @@ done
 cd generator
 npm ci --ignore-scripts --no-audit --no-fund
 npm run lint
+npm run lint:page
 # Compiles with tsc first. One of the tests fails when the committed JSON is stale.
 npm test

@@ -3,12 +3,14 @@
 // A helper that fails is a test that fails.
 #![allow(clippy::unwrap_used)]
 
+mod admin;
 mod alerting;
 mod api;
 mod bodies;
 mod browser;
 mod commands;
 mod corpus;
+mod deploys;
 mod edge;
 mod gathering;
 mod grade;

@@ -17,6 +17,7 @@ use crate::proxy::{Limits, Tls, Upstream};
 use crate::registry::Registry;
 use crate::site::{Site, bare_host};
 use crate::sources::Sources;
+use crate::{Access, Peers};
 
 /// What the command adds to the file. Its flags win.
 #[derive(Clone, Debug, Default)]
@@ -63,6 +64,8 @@ pub struct Settings {
     pub store: Store,
     pub sources: Sources,
     pub webhooks: Vec<Webhook>,
+    pub access: Access,
+    pub peers: Peers,
     /// The built-in agents, with those of `[[agent]]`.
     pub registry: Arc<Registry>,
     pub(crate) named_files: Vec<NamedFile>,
@@ -96,6 +99,8 @@ impl Default for Settings {
             store: Store::default(),
             sources: Sources::default(),
             webhooks: Vec::new(),
+            access: Access::default(),
+            peers: Peers::default(),
             registry: Arc::new(Registry::built_in()),
             named_files: Vec::new(),
         }
@@ -275,11 +280,13 @@ pub struct Signer {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Store {
     pub keep: Duration,
+    /// For each site.
+    pub keep_grades: usize,
 }
 
 impl Default for Store {
     fn default() -> Self {
-        Self { keep: days(90) }
+        Self { keep: days(90), keep_grades: 2500 }
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Site {
     pub site_type: Option<SiteType>,
     pub surfaces: Surfaces,
     pub brand: crate::Brand,
+    /// None leaves it to be guessed.
+    pub category: Option<crate::Category>,
     pub policy: Policy,
     pub waivers: Vec<Waiver>,
     pub edge: Edge,
@@ -117,6 +119,7 @@ impl Site {
             public_paths: Vec::new(),
             extra_pages: Vec::new(),
             site_type: None,
+            category: None,
             surfaces: Surfaces::default(),
             brand: crate::Brand::default(),
             policy: Policy::default(),

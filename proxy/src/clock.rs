@@ -2,11 +2,17 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use serde::{Deserialize, Serialize};
+
 /// The end of the year 9999, past which RFC 3339 has no spelling.
 const LATEST: u64 = 253_402_300_799;
 
 pub fn now() -> u64 {
     seconds(SystemTime::now())
+}
+
+pub fn now_in_millis() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
 pub fn seconds(time: SystemTime) -> u64 {
@@ -16,4 +22,33 @@ pub fn seconds(time: SystemTime) -> u64 {
 pub fn rfc3339(seconds: u64) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(LATEST)))
         .to_string()
+}
+
+/// Seconds that JSON has as RFC 3339.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Time(pub u64);
+
+impl Time {
+    pub fn now() -> Self {
+        Self(now())
+    }
+
+    pub fn age(self) -> Duration {
+        Duration::from_secs(now().saturating_sub(self.0))
+    }
+}
+
+impl From<Time> for String {
+    fn from(time: Time) -> Self {
+        rfc3339(time.0)
+    }
+}
+
+impl TryFrom<String> for Time {
+    type Error = humantime::TimestampError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        humantime::parse_rfc3339(&text).map(seconds).map(Self)
+    }
 }

@@ -1,23 +1,19 @@
 //! One grade, from gathering to report, for the schedule and the command line alike.
 
-use std::time::SystemTime;
+mod confirm;
+mod gate;
+mod sitting;
 
-use std::path::Path;
-
-use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, Vantage};
+use crawlsight_catalog::{Intent, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site, SiteType};
-use crawlsight_facts::census::Census;
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::surfaces::{Hints, Surface};
-use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::survey::Visit;
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
-use futures::StreamExt;
 use url::Url;
 
-const MAX_CENSUS_BYTES: u64 = 16 << 20;
-
-use crate::clock;
+pub use gate::Baseline;
 
 pub struct Grading<'a> {
     pub settings: &'a Settings,
@@ -62,75 +58,47 @@ fn hints(settings: &Settings, site: &Site) -> Hints {
     hints
 }
 
-fn read_census(path: &Path) -> Result<Census, String> {
-    let read = || {
-        // Opening a pipe would wait for its writer.
-        let found = std::fs::metadata(path).map_err(|cause| cause.to_string())?;
-        if !found.is_file() || found.len() > MAX_CENSUS_BYTES {
-            return Err(format!("it is not a file of up to {} MiB", MAX_CENSUS_BYTES >> 20));
-        }
-        Census::parse(&std::fs::read(path).map_err(|cause| cause.to_string())?)
-    };
-    read().map_err(|why| format!("cannot use {}: {why}; check `census_hosts`", path.display()))
-}
-
 impl Grading<'_> {
     /// `visited` sees each page, and `traffic` is asked once all are in.
     pub async fn run(
-        self,
+        &self,
         url: &Url,
         visited: impl Fn(&Visit),
         traffic: impl FnOnce() -> Traffic,
     ) -> Report {
-        let Self { settings, site, pinned, vantage, fetcher, probes, left_out } = self;
-        let (registry, policy) = (&*settings.registry, &site.policy);
-        let wanted = |current: &RobotsFile, agent: &Agent, path: &str| {
-            let todays = Intent::pinnable(current);
-            Intent { registry, policy, pinned: pinned.or(todays.as_deref()), current }
-                .wants(agent, path)
-        };
+        let wanted = self.wanted();
+        let surveyor = self.surveyor(&wanted);
+        let survey = surveyor.gather().await;
+        self.sitting(&survey, self.left_out.clone())
+            .judge(url, Some(&surveyor), visited, traffic)
+            .await
+    }
+
+    fn wanted(&self) -> impl Fn(&RobotsFile, &Agent, &str) -> bool + Sync {
+        |current: &RobotsFile, agent: &Agent, path: &str| {
+            self.intent(current, Intent::pinnable(current).as_deref()).wants(agent, path)
+        }
+    }
+
+    fn intent<'i>(&'i self, current: &'i RobotsFile, todays: Option<&'i Robots>) -> Intent<'i> {
+        let (registry, policy) = (&*self.settings.registry, &self.site.policy);
+        Intent { registry, policy, pinned: self.pinned.or(todays), current }
+    }
+
+    fn surveyor<'s>(
+        &'s self,
+        wanted: &'s (dyn Fn(&RobotsFile, &Agent, &str) -> bool + Sync),
+    ) -> Surveyor<'s> {
+        let Self { settings, site, .. } = self;
         let plan = Plan {
             key_paths: &site.key_paths,
             extra_pages: &site.extra_pages,
             pages: settings.grade.pages,
             in_flight: settings.grade.in_flight,
-            behind_cache: vantage == Vantage::Public,
-            probes,
-            wanted: &wanted,
+            behind_cache: self.vantage == Vantage::Public,
+            probes: self.probes.clone(),
+            wanted,
         };
-        let surveyor = Surveyor::new(fetcher, plan).hinted(hints(settings, site));
-        let survey = surveyor.gather().await;
-
-        let mut key_paths = site.key_paths.clone();
-        for page in survey.pages.iter().filter(|page| page.is_key && page.answer.served().is_ok()) {
-            if !key_paths.iter().any(|known| known == path_of(&page.url)) {
-                key_paths.push(path_of(&page.url).to_owned());
-            }
-        }
-        let (current, todays) = (&survey.robots.file, Intent::pinnable(&survey.robots.file));
-        let intent = Intent { registry, policy, pinned: pinned.or(todays.as_deref()), current };
-        let census = settings.grade.census_hosts.as_deref().map(read_census);
-        let options = crawlsight_catalog::Options { census, ..check_options(site) };
-        let (options, curl) =
-            (&options, |url: &Url, persona: Option<&_>| fetcher.route().curl(url, persona));
-        let live = site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
-        let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
-        let exemptions = Exemptions { left_out, waivers: live.collect() };
-        let mut judging = Judging::exempting(
-            &survey,
-            Context { intent, key_paths: &key_paths, vantage, options, curl: &curl },
-            &exemptions,
-        );
-        survey.pages.iter().for_each(&visited);
-        let mut further = std::pin::pin!(surveyor.further_pages(&survey));
-        while let Some((page, resources)) = further.next().await {
-            judging.add(&page, &resources);
-            visited(&page);
-        }
-        let out_of_time = fetcher.is_out_of_time().then(|| {
-            let budget = humantime::format_duration(settings.grade.time_budget);
-            format!("The time budget of {budget} ran out, and what was not reached is unmeasured. Raise `time_budget`, or visit fewer pages.")
-        });
-        judging.finish(url.as_str(), &traffic(), out_of_time.into_iter().collect())
+        Surveyor::new(self.fetcher, plan).hinted(hints(settings, site))
     }
 }

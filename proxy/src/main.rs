@@ -8,6 +8,7 @@ mod failure;
 mod findings;
 mod gateway;
 mod grading;
+mod history;
 mod identity;
 mod logging;
 mod logs;

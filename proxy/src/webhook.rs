@@ -10,10 +10,10 @@ use prometheus::IntCounterVec;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
-use url::{Host, Url};
 
 use crate::failure::Failure;
 use crate::findings::{Confidence, Finding, mask_queries};
+use crate::identity::is_loopback;
 
 const MAX_WAITING: usize = 4096;
 /// With the pause doubling from the first, the last attempt comes about eight minutes late.
@@ -185,13 +185,4 @@ fn slack(lines: &[String]) -> Value {
 /// The rest of a webhook's URL is often its secret.
 fn host_of(webhook: &Webhook) -> &str {
     webhook.url.host_str().unwrap_or_default()
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost",
-        None => false,
-    }
 }

@@ -1,5 +1,6 @@
 //! A mock origin, the running binary, and ways to wait on both.
 
+mod api;
 mod origin;
 mod proxy;
 

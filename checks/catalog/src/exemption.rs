@@ -76,6 +76,7 @@ impl<'a> Waiving<'a> {
         if self.exemptions.left_out.contains(&self.check.id) {
             (report.result, report.left_out) = (Mark::NotApplicable, true);
             (report.suspected, report.shuts_out) = (false, false);
+            (report.findings, report.findings_cut) = (Some(Vec::new()), false);
             (report.reason, report.evidence) = ("it was left out of this grade".into(), Vec::new());
         } else if let Some((waiver, failure)) = self.first {
             report.waiver = Some(waiver);

@@ -10,11 +10,12 @@ use crawlsight_facts::{Gap, Survey, Trial};
 
 use crate::checks::robots::health;
 use crate::exemption::{Exemptions, Waiving, selection_note};
+use crate::occurrence::Occurrences;
 use crate::report::Outcome;
 use crate::tally::{Tally, worst};
 use crate::{
-    Check, CheckReport, Context, EVERYONE, Evidence, Judged, Judgement, Report, Run, Skip, Traffic,
-    Verdict, applicability, checks,
+    Check, CheckReport, Context, EVERYONE, Evidence, Intent, Judged, Judgement, Mapped, Occurrence,
+    Report, Run, Skip, Traffic, Verdict, applicability, checks,
 };
 
 const MANY_PAGES: usize = 5;
@@ -22,12 +23,21 @@ const MANY_PAGES: usize = 5;
 pub struct Judging<'a> {
     survey: &'a Survey,
     context: Context<'a>,
-    pages: Vec<String>,
+    pages: Vec<Mapped>,
     has_trials: bool,
     /// The pages on which agents could be compared with a browser, and those that the site withheld.
     reach: (usize, usize),
     /// In the order of the catalogue.
-    checks: Vec<(&'static Check, Tally, Vec<Outcome>, Waiving<'a>)>,
+    checks: Vec<Sheet<'a>>,
+}
+
+/// One check's results so far.
+struct Sheet<'a> {
+    check: &'static Check,
+    tally: Tally,
+    per_page: Vec<Outcome>,
+    occurrences: Occurrences,
+    waiving: Waiving<'a>,
 }
 
 impl<'a> Judging<'a> {
@@ -36,8 +46,7 @@ impl<'a> Judging<'a> {
     }
 
     pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
-        let start = |check| (check, Tally::default(), Vec::new(), Waiving::new(check, exemptions));
-        let checks = checks::all().map(start).collect();
+        let checks = checks::all().map(|check| Sheet::new(check, exemptions)).collect();
         let mut judging =
             Self { survey, context, pages: Vec::new(), has_trials: false, reach: (0, 0), checks };
         survey.pages.iter().for_each(|page| judging.add(page, &survey.resources));
@@ -45,33 +54,14 @@ impl<'a> Judging<'a> {
     }
 
     pub fn add(&mut self, page: &Visit, resources: &Resources) {
-        self.pages.push(page.path.clone());
+        self.pages.push(Mapped::page(page, self.pages.len(), self.survey));
         self.has_trials |= !page.trials.is_empty();
         if is_withheld(page) {
             self.reach.1 += 1
         } else {
             self.reach.0 += 1
         }
-        let context = &self.context;
-        for (check, tally, per_page, waiving) in &mut self.checks {
-            let mut judged = match check.run {
-                Run::Page(judge) => contained(|| judge(page, context)),
-                Run::PageWith(judge) => contained(|| judge(page, resources, context)),
-                Run::Trial(judge) => {
-                    page.trials.iter().for_each(|trial| {
-                        let judged = contained(|| judge(trial, context))
-                            .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
-                        tally.add(waiving.sift(judged, &trial.token, Some(path_of(&trial.url))));
-                    });
-                    continue;
-                }
-                Run::Site(_) | Run::Live(_) => continue,
-            };
-            judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
-            judged = waiving.sift(judged, EVERYONE, Some(&page.path));
-            per_page.push(Outcome::of(&judged));
-            tally.add(judged);
-        }
+        self.checks.iter_mut().for_each(|sheet| sheet.add(page, resources, &self.context));
     }
 
     /// `notes` are about the grade as a whole, such as that its time ran out.
@@ -83,9 +73,12 @@ impl<'a> Judging<'a> {
         });
         notes.extend(unseen.iter().map(|how_many| format!("{how_many}. If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader.")));
         let outage = survey.outage();
-        let conclude = |check: &Check, tally: Tally, per_page, waiving: &mut Waiving| {
+        let conclude = |sheet: Sheet| {
+            let Sheet { check, tally, per_page, occurrences, mut waiving } = sheet;
             if let Some(gap) = &outage {
-                return CheckReport::new(check, Err(gap.clone().into()), Vec::new());
+                let mut report = CheckReport::new(check, Err(gap.clone().into()), Vec::new());
+                waiving.amend(&mut report);
+                return report;
             }
             let own = match check.run {
                 Run::Trial(_) if !has_trials => Err(Skip::NotApplicable(
@@ -108,18 +101,65 @@ impl<'a> Judging<'a> {
                 }
                 Run::Live(why) => Err(Gap::Withheld(why.into()).into()),
             };
-            CheckReport::new(check, with_traffic(check, own, traffic), per_page)
-        };
-        let checks = checks.into_iter().map(|(check, tally, per_page, mut waiving)| {
-            let mut report = conclude(check, tally, per_page, &mut waiving);
+            let Occurrences { listed, is_cut } = occurrences.conclude(&own);
+            let mut report = CheckReport::new(check, with_traffic(check, own, traffic), per_page);
+            (report.findings, report.findings_cut) = (Some(listed), is_cut);
             waiving.amend(&mut report);
             report
-        });
-        let checks: Vec<_> = checks.collect();
+        };
+        let checks: Vec<_> = checks.into_iter().map(conclude).collect();
         notes.extend(selection_note(&checks));
         let surfaces = catch_unwind(AssertUnwindSafe(|| applicability::reports(survey, &context)));
         let unmeasured = outage.map(|gap| gap.to_string());
-        Report::new(url, pages, surfaces.unwrap_or_default(), checks, unmeasured, notes)
+        let paths = pages.iter().map(|page| page.path.clone()).collect();
+        Report {
+            resources: [pages, Mapped::files(survey)].concat(),
+            robots_txt: Intent::pinnable(&survey.robots.file)
+                .map(|rules| rules.source().to_owned()),
+            ..Report::new(url, paths, surfaces.unwrap_or_default(), checks, unmeasured, notes)
+        }
+    }
+
+    /// What one check finds on one page, with no waiver.
+    pub fn page_alone(
+        check: &'static Check,
+        page: &Visit,
+        resources: &Resources,
+        context: &Context,
+    ) -> Vec<Occurrence> {
+        let mut sheet = Sheet::new(check, Exemptions::NONE);
+        sheet.add(page, resources, context);
+        sheet.occurrences.listed
+    }
+}
+
+impl<'a> Sheet<'a> {
+    fn new(check: &'static Check, exemptions: &'a Exemptions) -> Self {
+        let (tally, per_page, occurrences) = Default::default();
+        Self { check, tally, per_page, occurrences, waiving: Waiving::new(check, exemptions) }
+    }
+
+    fn add(&mut self, page: &Visit, resources: &Resources, context: &Context) {
+        let judged = match self.check.run {
+            Run::Page(judge) => contained(|| judge(page, context)),
+            Run::PageWith(judge) => contained(|| judge(page, resources, context)),
+            Run::Trial(judge) => {
+                for trial in &page.trials {
+                    let judged = contained(|| judge(trial, context))
+                        .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
+                    let judged = self.waiving.sift(judged, &trial.token, Some(path_of(&trial.url)));
+                    self.occurrences.add(&judged, &trial.token, Some(&page.path));
+                    self.tally.add(judged);
+                }
+                return;
+            }
+            Run::Site(_) | Run::Live(_) => return,
+        };
+        let judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
+        let judged = self.waiving.sift(judged, EVERYONE, Some(&page.path));
+        self.per_page.push(Outcome::of(&judged));
+        self.occurrences.add(&judged, EVERYONE, Some(&page.path));
+        self.tally.add(judged);
     }
 }
 

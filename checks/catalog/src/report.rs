@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, Evidence, Judged, Rubric, RubricReport, Skip, SurfaceReport, Verdict};
-
-const SCHEMA: u32 = 1;
+use crate::{
+    Check, Evidence, Judged, Mapped, Occurrence, Rubric, RubricReport, Skip, SurfaceReport, Verdict,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -23,6 +23,12 @@ pub struct Report {
     pub surfaces: Vec<SurfaceReport>,
     pub checks: Vec<CheckReport>,
     pub rubrics: Vec<RubricReport>,
+    /// The pages and files that were read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resources: Vec<Mapped>,
+    /// The file as it was, if it could stand for the owner's policy. Empty where there was none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub robots_txt: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +54,11 @@ pub struct CheckReport {
     pub fix: String,
     pub spec: String,
     pub draft: bool,
+    /// The grade's own results that are not passes. Reports from before this list have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<Occurrence>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub findings_cut: bool,
     /// For scoring: the figures behind the result.
     #[serde(skip)]
     pub measures: Vec<(&'static str, f64)>,
@@ -80,6 +91,8 @@ pub enum Mark {
 }
 
 impl Report {
+    pub const SCHEMA: u32 = 1;
+
     pub(crate) fn new(
         url: &str,
         pages: Vec<String>,
@@ -93,7 +106,9 @@ impl Report {
             .map(|rubric| rubric.score_site(&checks, &pages, &surfaces))
             .collect();
         Self {
-            schema: SCHEMA,
+            schema: Self::SCHEMA,
+            resources: Vec::new(),
+            robots_txt: None,
             url: url.to_owned(),
             unmeasured,
             notes,
@@ -138,6 +153,8 @@ impl CheckReport {
             fix,
             spec,
             draft,
+            findings: None,
+            findings_cut: false,
             measures,
             per_page,
         }
@@ -158,13 +175,23 @@ impl Mark {
         [Self::Pass, Self::Partial, Self::Fail, Self::NotApplicable, Self::Unmeasured];
 
     pub fn of(judged: &Judged) -> Self {
-        match judged.as_ref().map(|judgement| judgement.verdict) {
-            Ok(Verdict::Pass) => Self::Pass,
-            Ok(Verdict::Partial) => Self::Partial,
-            Ok(Verdict::Fail) => Self::Fail,
+        match judged {
+            Ok(judgement) => Self::of_verdict(judgement.verdict),
             Err(Skip::NotApplicable(_)) => Self::NotApplicable,
             Err(Skip::Unmeasured(_)) => Self::Unmeasured,
         }
+    }
+
+    pub(crate) fn of_verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Pass,
+            Verdict::Partial => Self::Partial,
+            Verdict::Fail => Self::Fail,
+        }
+    }
+
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Partial | Self::Fail)
     }
 
     pub fn label(self) -> &'static str {

@@ -101,6 +101,11 @@ impl Resources {
         found.ok_or_else(|| Gap::NotFetched("the grade did not get to it".into()))
     }
 
+    /// In no order.
+    pub fn all(&self) -> impl Iterator<Item = &Resource> {
+        self.fetched.values()
+    }
+
     pub fn insert(&mut self, resource: Resource) {
         self.surfaces = Answers::default();
         self.charges.take();

@@ -35,6 +35,7 @@ pub fn browser(nth: usize, language: Option<&str>) -> Persona {
 
 pub fn is_browser(persona: &Persona) -> bool {
     USER_AGENTS.contains(&persona.user_agent.as_str())
+        || persona.user_agent == crate::guest::USER_AGENT
 }
 
 /// How an agent asks, if the registry knows.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use crawlsight_facts::exchange::Request;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::resource::{Resource, Variant};
+use crawlsight_facts::robots::Robots;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
 use http::HeaderName;
@@ -18,7 +19,7 @@ use url::Url;
 use crate::network::{Call, HeldStream, Network, headers_of, set};
 use crate::pace::out_of_time;
 use crate::recording::Recorder;
-use crate::{Options, Pace, Route, SetupError, browsers, guard, retry_after};
+use crate::{Options, Pace, Route, SetupError, browsers, guard, guest, retry_after};
 
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");
@@ -53,6 +54,7 @@ pub struct Fetcher {
     /// What to send in place of a plain GET.
     request: Option<Arc<Request>>,
     stream: Option<Arc<HeldStream>>,
+    guest_rules: Option<Arc<Robots>>,
 }
 
 #[derive(Clone)]
@@ -103,6 +105,7 @@ impl Fetcher {
             recorder: None,
             request: None,
             stream: None,
+            guest_rules: None,
         }
     }
 
@@ -157,6 +160,20 @@ impl Fetcher {
     /// that was only accepted. MCP's first transport works so.
     pub(crate) fn holding_stream(&self) -> Self {
         Self { stream: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// Lets the remembered answers that match be asked for again.
+    pub(crate) fn forget(&self, matches: impl Fn(&Url, &Answer) -> bool) {
+        if let Some(memo) = &self.memo {
+            memo.lock()
+                .retain(|key, cell| cell.get().is_some_and(|answer| !matches(&key.0, answer)));
+        }
+    }
+
+    /// For somebody else's site: every fetch is a plain GET under crawlsight's own name, of a path
+    /// that `robots` allows it.
+    pub fn as_guest(&self, robots: Arc<Robots>) -> Self {
+        Self { guest_rules: Some(robots), ..self.clone() }
     }
 
     /// Whether the time budget has run out.
@@ -241,6 +258,16 @@ impl Fetcher {
             let host = excerpt(url.host_str().unwrap_or(url.scheme()), 100);
             return Answer::new(Err(Gap::NotFetched(format!("{host} {why}"))));
         }
+        let own_name = match &self.guest_rules {
+            Some(rules) => {
+                match guest::admit(rules, url, persona, is_outside, self.request.is_some()) {
+                    Ok(persona) => Some(persona),
+                    Err(gap) => return Answer::new(Err(gap)),
+                }
+            }
+            None => None,
+        };
+        let persona = own_name.as_ref().unwrap_or(persona);
         let Some(memo) = &self.memo else { return self.send(url, persona, is_outside).await };
         let key = (url.clone(), persona.clone(), self.request.clone());
         let answer = memo.lock().entry(key).or_default().clone();

@@ -18,6 +18,7 @@ use crate::trial::{self, Known, NEIGHBOURS, Request};
 const RATE_LIMITS_THAT_PROVE: usize = 3;
 
 /// An agent to ask as.
+#[derive(Clone)]
 pub struct Probe {
     pub agent: Arc<Agent>,
     pub address: Option<IpAddr>,

@@ -20,6 +20,7 @@ use crate::files::{self, Sitemaps};
 use crate::gatherers::{self, Gathering};
 use crate::probes::try_page;
 pub use crate::probes::{Probe, one_of_each_purpose};
+pub use crate::revisit::Beside;
 use crate::sample::Sample;
 
 const MAX_SITEMAP_FILES: usize = 12;
@@ -44,14 +45,24 @@ pub struct Plan<'a> {
 
 /// Fetches for one grade, and no more at once than the plan says.
 pub struct Surveyor<'a> {
-    fetcher: Fetcher,
-    plan: Plan<'a>,
+    pub(crate) fetcher: Fetcher,
+    /// Remembers what the last survey fetched.
+    pub(crate) once: Fetcher,
+    pub(crate) plan: Plan<'a>,
+    pub(crate) earlier_pages: Option<Vec<String>>,
     hints: Hints,
 }
 
 impl<'a> Surveyor<'a> {
     pub fn new(fetcher: &Fetcher, plan: Plan<'a>) -> Self {
-        Self { fetcher: fetcher.limited(plan.in_flight), plan, hints: Hints::default() }
+        let fetcher = fetcher.limited(plan.in_flight);
+        Self {
+            once: fetcher.remembering(),
+            fetcher,
+            plan,
+            earlier_pages: None,
+            hints: Hints::default(),
+        }
     }
 
     /// Tells the gatherers and the checks what the owner has said of the site.
@@ -60,7 +71,11 @@ impl<'a> Surveyor<'a> {
     }
 
     pub async fn gather(&self) -> Survey {
-        let once = self.fetcher.remembering();
+        self.gather_again(None, true).await
+    }
+
+    pub(crate) async fn survey(&self, as_agents: bool) -> Survey {
+        let once = self.once.clone();
         let mut pages =
             join_all(self.plan.key_paths.iter().map(|path| visit(&once, path.clone(), true))).await;
         if pages.iter().all(|page| page.answer.served().is_err()) {
@@ -100,7 +115,9 @@ impl<'a> Surveyor<'a> {
         let extras: std::collections::BTreeSet<Url> = extras.collect();
         let keys = pages.len();
         pages.extend(join_all(extras.iter().map(|url| extra_visit(&once, url))).await);
-        let mut sample = self.sample(&once, &survey, &pages, self.plan.pages.saturating_sub(keys));
+        let mut sample = self.earlier_sample(&survey, &pages).unwrap_or_else(|| {
+            self.sample(&once, &survey, &pages, self.plan.pages.saturating_sub(keys))
+        });
         survey.further_paths = sample.split_off(sample.len().min(KEPT_PAGES));
         pages.extend(join_all(sample.into_iter().map(|path| visit(&once, path, false))).await);
         survey.pages = pages;
@@ -108,10 +125,11 @@ impl<'a> Surveyor<'a> {
 
         let site = Gathering::new(&survey, once, self.plan.behind_cache);
         let companions = join_all(survey.pages.iter().map(|page| gatherers::for_page(&site, page)));
-        let (trials, ..) =
-            futures::join!(self.try_agents(&survey), companions, gatherers::for_site(&site));
+        let trying = async { if as_agents { self.try_agents(&survey).await } else { Vec::new() } };
+        let (trials, ..) = futures::join!(trying, companions, gatherers::for_site(&site));
         survey.resources = site.into_resources();
         survey.pages.iter_mut().zip(trials).for_each(|(page, trials)| page.trials = trials);
+        self.drop_withdrawn(&mut survey);
         survey
     }
 
@@ -131,7 +149,9 @@ impl<'a> Surveyor<'a> {
             page.trials = trials;
             (page, site.into_resources())
         });
-        stream::iter(visits).buffered(self.plan.in_flight)
+        stream::iter(visits)
+            .buffered(self.plan.in_flight)
+            .filter(move |(page, _)| std::future::ready(!self.is_withdrawn(survey, page)))
     }
 
     /// From the sitemaps, and if they are too few, from llms.txt and the pages' links.
@@ -179,7 +199,7 @@ impl<'a> Surveyor<'a> {
     }
 
     /// In the order of the pages.
-    async fn try_agents(&self, survey: &Survey) -> Vec<Vec<Trial>> {
+    pub(crate) async fn try_agents(&self, survey: &Survey) -> Vec<Vec<Trial>> {
         let Some((first, rest)) = survey.pages.split_first() else { return Vec::new() };
         let first = self.try_one(survey, first, 0, &[]).await;
         let rest = join_all(
@@ -196,24 +216,26 @@ impl<'a> Surveyor<'a> {
         nth: usize,
         first: &[Trial],
     ) -> Vec<Trial> {
-        let route = self.fetcher.route();
-        // An agent's name is borrowed only on the site that is being graded.
-        if page.answer.served().is_err()
-            || !page.path.starts_with('/')
-            || !route.keeps(&route.url(&page.path), &page.url)
-        {
+        if !self.may_be_tried(page) {
             return Vec::new();
         }
         let is_wanted = |probe: &&Probe| {
             (self.plan.wanted)(&survey.robots.file, &probe.agent, path_of(&page.url))
         };
         let probes: Vec<&Probe> = self.plan.probes.iter().filter(is_wanted).collect();
-        let fetcher = if self.plan.behind_cache {
-            self.fetcher.bypassing_caches()
-        } else {
-            self.fetcher.clone()
-        };
-        try_page(&fetcher, page, nth, &probes, first).await
+        try_page(&self.prober(), page, nth, &probes, first).await
+    }
+
+    /// An agent's name is borrowed only on the site that is being graded.
+    pub(crate) fn may_be_tried(&self, page: &Visit) -> bool {
+        let route = self.fetcher.route();
+        page.answer.served().is_ok()
+            && page.path.starts_with('/')
+            && route.keeps(&route.url(&page.path), &page.url)
+    }
+
+    pub(crate) fn prober(&self) -> Fetcher {
+        if self.plan.behind_cache { self.fetcher.bypassing_caches() } else { self.fetcher.clone() }
     }
 }
 
@@ -224,7 +246,7 @@ pub async fn visit(fetcher: &Fetcher, path: String, is_key: bool) -> Visit {
 }
 
 /// A page on another host goes by its whole URL.
-async fn extra_visit(fetcher: &Fetcher, url: &Url) -> Visit {
+pub(crate) async fn extra_visit(fetcher: &Fetcher, url: &Url) -> Visit {
     if fetcher.route().is_own(url) {
         return visit(fetcher, path_of(url).to_owned(), false).await;
     }

@@ -19,10 +19,11 @@ impl Schema {
 }
 
 #[rustfmt::skip]
-pub(super) const ALL: [&Schema; 23] = [
+pub(super) const ALL: [&Schema; 26] = [
     &TOP, &SITE, &POLICY, &PATH_RULE, &WAIVER, &SURFACES, &EDGE, &LOG, &AUDIT, &GRADE, &TIMEOUTS,
     &IDENTITY, &SIGNER, &STORE, &WEBHOOK, &AGENT, &BRAND, &SOURCES, &SOURCE,
     &HEALTH, &TLS, &CERTIFICATE, &LIMITS,
+    &ACCESS, &PEERS, &PEER,
 ];
 
 pub(super) const TOP: Schema = Schema {
@@ -51,6 +52,9 @@ pub(super) const TOP: Schema = Schema {
         ("identity", "[identity]"),
         ("store", "[store]"),
         ("sources", "[sources]"),
+        ("access", "[access]"),
+        ("peers", "[peers]"),
+        ("peer", "[[peer]]"),
         ("webhook", "[[webhook]]"),
         ("agent", "[[agent]]"),
     ],
@@ -71,6 +75,7 @@ pub(super) const SITE: Schema = Schema {
         ("key_paths", r#"["/", "/pricing"]"#),
         ("extra_pages", r#"["/docs/start", "https://docs.shop.example/"]"#),
         ("type", r#""shop""#),
+        ("category", r#""retail""#),
         ("surfaces", "[site.surfaces]"),
         ("brand", "[site.brand]"),
         ("public_paths", r#"["/blog/*"]"#),
@@ -237,8 +242,38 @@ pub(super) const SIGNER: Schema = Schema {
     ],
 };
 
-pub(super) const STORE: Schema =
-    Schema { name: "store", place: "under [store]", keys: &[("keep", r#""90d""#)] };
+pub(super) const STORE: Schema = Schema {
+    name: "store",
+    place: "under [store]",
+    keys: &[("keep", r#""90d""#), ("keep_grades", "2500")],
+};
+
+pub(super) const ACCESS: Schema = Schema {
+    name: "access",
+    place: "under [access]",
+    keys: &[
+        ("viewer_token_file", r#""viewer.token""#),
+        ("admin_token_file", r#""admin.token""#),
+        ("hosts", r#"["crawlsight.internal"]"#),
+        ("grades_per_hour", "30"),
+    ],
+};
+
+pub(super) const PEERS: Schema = Schema {
+    name: "peers",
+    place: "under [peers]",
+    keys: &[("every", r#""1d""#), ("fetches_per_second", "1")],
+};
+
+pub(super) const PEER: Schema = Schema {
+    name: "peer",
+    place: "under [[peer]]",
+    keys: &[
+        ("url", r#""https://rival.example""#),
+        ("name", r#""Rival""#),
+        ("category", r#""retail""#),
+    ],
+};
 
 pub(super) const BRAND: Schema = Schema {
     name: "site.brand",
@@ -319,6 +354,37 @@ pub(super) const AGENT: Schema = Schema {
 #[cfg(test)]
 mod tests {
     use super::ALL;
+
+    /// With one of each table that can be listed.
+    const LISTS: &str = r#"
+        webhook = [{ url = "https://hooks.example/s3cret" }]
+        peer = [{ url = "https://rival.example" }]
+        identity.signer = [{ url = "https://agent.example", keys = "https://agent.example/k?s3cret" }]
+        tls = { listen = "127.0.0.1:8443", certificate = [{ chain = "a.pem", key = "a.key" }] }
+        sources.tranco = {}
+        [[site]]
+        origin = "http://127.0.0.1:3000"
+        policy.paths = [{ path = "/a", all = "deny" }]
+        waiver = [{ check = "indexable", reason = "meant", expires = 2999-01-01 }]
+        edge.token = "s3cret-s3cret-s3cret"
+        log = [{ path = "access.log" }]
+    "#;
+
+    #[test]
+    fn the_settings_in_force_show_every_key_and_no_secret() {
+        let settings = crate::Settings::parse(LISTS, "a.toml".as_ref(), &Default::default());
+        let shown = settings.unwrap().in_force();
+        assert!(!shown.to_string().contains("s3cret"), "{shown:#}");
+        for schema in ALL.iter().filter(|schema| schema.name != "agent") {
+            let name = schema.name.replace("NAME", "tranco");
+            let steps = name.split('.').filter(|step| !step.is_empty());
+            let table =
+                steps.fold(&shown, |table, step| table[step].get(0).unwrap_or(&table[step]));
+            for (key, _) in schema.keys {
+                assert!(table.get(key).is_some(), "in_force.rs lacks {} {key}", schema.name);
+            }
+        }
+    }
 
     /// Each table has a section of the page, headed by its name, with a row for each key.
     #[test]

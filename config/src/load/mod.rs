@@ -3,6 +3,7 @@
 //! The loader walks the parsed tree and not a serde derive, so that every check, those across keys
 //! included, knows its line and can suggest a fix.
 
+mod access;
 mod agents;
 mod document;
 mod files;
@@ -10,6 +11,7 @@ mod keys;
 mod listeners;
 mod node;
 mod operation;
+mod peers;
 mod policy;
 mod proxy;
 mod sections;
@@ -29,6 +31,7 @@ pub(crate) use files::NamedFile;
 use node::{Loaded, Node, Table};
 pub use suggest::nearest;
 use values::Mistake;
+pub(crate) use values::spelt;
 
 use crate::error::SettingsError;
 use crate::fingerprint::Fingerprint;
@@ -126,6 +129,8 @@ impl Settings {
         Arc::make_mut(&mut self.registry).add_signers(&self.identity.signers);
         top.set("sources", &mut self.sources, |node| sources::sources(node, files))?;
         top.set("store", &mut self.store, sections::store)?;
+        top.set("access", &mut self.access, |node| access::access(node, files))?;
+        self.peers = peers::peers(top)?;
         top.set("webhook", &mut self.webhooks, sections::webhooks)
     }
 

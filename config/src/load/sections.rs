@@ -115,8 +115,9 @@ fn signers(node: &Node, registry: &Registry, files: &mut Files) -> Loaded<Vec<Si
 }
 
 pub(super) fn store(node: &Node) -> Loaded<Store> {
-    let mut store = Store::default();
-    node.table(&STORE)?.set("keep", &mut store.keep, period)?;
+    let (table, mut store) = (node.table(&STORE)?, Store::default());
+    table.set("keep", &mut store.keep, period)?;
+    table.set("keep_grades", &mut store.keep_grades, |node| node.count(1..=1_000_000))?;
     Ok(store)
 }
 

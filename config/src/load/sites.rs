@@ -108,6 +108,7 @@ fn fill(site: &mut Site, table: &Table, registry: &Registry, files: &mut Files) 
     site.site_type = table.read("type", |node| node.word(&crate::SiteType::WORDS))?;
     table.set("surfaces", &mut site.surfaces, super::surfaces::surfaces)?;
     table.set("brand", &mut site.brand, super::sources::brand)?;
+    site.category = table.read("category", |node| node.word(&crate::Category::WORDS))?;
     table.set("public_paths", &mut site.public_paths, |node| {
         node.each(MAX_PUBLIC_PATHS, |item| item.parsed(values::pattern))
     })?;

@@ -262,7 +262,7 @@ pub(super) fn duration(node: &Node, range: RangeInclusive<Duration>) -> Loaded<D
     })
 }
 
-pub(super) fn spelt(duration: Duration) -> String {
+pub(crate) fn spelt(duration: Duration) -> String {
     let day = days(1).as_secs();
     match duration.as_secs() {
         seconds if seconds >= day && seconds % day == 0 => format!("{}d", seconds / day),

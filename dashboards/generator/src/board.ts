@@ -1,4 +1,4 @@
-// What the dashboards share: variables, links and selectors.
+// What the dashboards share: variables, links, annotations and selectors.
 
 import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
 
@@ -45,6 +45,19 @@ function variable(name: string, label: string, series: string): dashboard.QueryV
     .current({ text: "All", value: "$__all" });
 }
 
+/** The gauge's value is the deploy's time, so the mark does not wait for the next scrape. */
+function deploys(): dashboard.AnnotationQueryBuilder {
+  return new dashboard.AnnotationQueryBuilder()
+    .name("Deploys")
+    .datasource(DATASOURCE)
+    .enable(true)
+    .iconColor("blue")
+    .expr(`max by (site) (${ofSite("crawlsight_deploy_timestamp_seconds")}) * 1000`)
+    .useValueForTime(true)
+    .step("30s")
+    .titleFormat("Deploy of {{site}}");
+}
+
 export function board(
   name: string,
   title: string,
@@ -64,6 +77,7 @@ export function board(
         .tags([TAG])
         .includeVars(true),
     )
+    .annotation(deploys())
     .withVariable(
       new dashboard.DatasourceVariableBuilder("datasource").label("Data source").type("prometheus"),
     )

@@ -1,7 +1,6 @@
 //! `crawlsight grade`
 
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crawlsight_catalog::Report;
 use crawlsight_config::Overrides;
@@ -9,9 +8,10 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Capture, Reply};
 
 use super::selection::{Selection, rubric_named};
-use super::{block_on, exit_for, grade_site, load_settings};
+use super::{block_on, grade_site, load_settings, print};
 use crate::failure::{Exit, Failure};
-use crate::report::{self, Format, Options};
+use crate::grading::Baseline;
+use crate::report::{self, Format, Options, saved};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,6 +30,12 @@ pub struct Args {
     /// Exit with status 1 if the score is lower
     #[arg(long, value_name = "N")]
     fail_under: Option<f64>,
+    /// An earlier JSON report. Its pages are read again, and a regression exits with status 1
+    #[arg(long, value_name = "REPORT.json", conflicts_with_all = ["pages", "record", "replay"])]
+    baseline: Option<PathBuf>,
+    /// Also write the report as JSON, to be a later grade's baseline
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// Settings, for the site's policy, key paths and waivers
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -55,24 +61,53 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             rubric.id, rubric.max
         )));
     }
-    let mut report = block_on(grade_site::grade(&args.site, settings, left_out))?;
-    report.rubrics.sort_by_key(|rubric| chosen.is_none_or(|chosen| chosen.id != rubric.id));
-    let Args { format, verbose, fail_under, .. } = *args;
-    print(&report::render(&report, &Options { format, verbose, fail_under })?)?;
+    let earlier = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let rubric = chosen.or(crawlsight_catalog::Rubric::all().first()).map_or("", |it| &it.id);
+    let baseline = earlier.as_ref().map(|report| Baseline { report, rubric });
+    let (mut report, comparison) =
+        block_on(grade_site::grade(&args.site, settings, left_out, baseline))?;
+    report.rubrics.sort_by_key(|listed| listed.id != rubric);
+    let options =
+        Options { format: args.format, verbose: args.verbose, fail_under: args.fail_under };
+    print(&match &comparison {
+        Some(comparison) => report::render_against(&report, comparison, &options)?,
+        None => report::render(&report, &options)?,
+    })?;
+    args.save.iter().try_for_each(|file| save(&report, file))?;
+    let gate = comparison.map_or(Exit::Good, |comparison| comparison.conclusion().into());
     match report.rubrics.first().and_then(|rubric| rubric.score) {
-        Some(score) => Ok(exit_for(fail_under.is_none_or(|least| f64::from(score) >= least))),
+        _ if gate == Exit::Failed => Ok(gate),
+        Some(score) if args.fail_under.is_some_and(|least| f64::from(score) < least) => {
+            Ok(Exit::Failed)
+        }
+        Some(_) => Ok(gate),
         None => Err(no_score(&report)),
     }
 }
 
-/// A reader that has gone, as `head` does, is no fault. A full disk is.
-fn print(report: &str) -> Result<(), Failure> {
-    match writeln!(std::io::stdout(), "{report}") {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::usage(format!("cannot write the report: {error}. Send it elsewhere")))
-        }
-        _ => Ok(()),
+fn read_baseline(file: &Path) -> Result<Report, Failure> {
+    let report = saved::read(file)?;
+    match &report.unmeasured {
+        None => Ok(report),
+        Some(why) => Err(Failure::unmeasured(format!(
+            "{} is of a grade that measured nothing: {}. Save a baseline while the site is up",
+            file.display(),
+            excerpt(why, 300)
+        ))),
     }
+}
+
+/// By way of a new file, so that a baseline is never left cut.
+fn save(report: &Report, file: &Path) -> Result<(), Failure> {
+    let (json, mut draft) = (report::json(report)? + "\n", file.as_os_str().to_owned());
+    draft.push(".new");
+    let written = match std::fs::symlink_metadata(file) {
+        Ok(found) if !found.is_file() => std::fs::write(file, json),
+        _ => std::fs::write(&draft, json).and_then(|()| std::fs::rename(&draft, file)),
+    };
+    written.map_err(|error| {
+        Failure::usage(format!("cannot write {}: {error}. Choose another --save", file.display()))
+    })
 }
 
 fn no_score(report: &Report) -> Failure {

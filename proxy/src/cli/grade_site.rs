@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use crawlsight_catalog::{Report, Traffic, Vantage};
+use crawlsight_catalog::{Comparison, Report, Traffic, Vantage};
 use crawlsight_config::{Settings, Site, SiteType};
 use crawlsight_facts::outcome::is_login_url;
+use crawlsight_facts::robots::Robots;
 use crawlsight_facts::survey::path_of;
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::recording::{self, Header, Recorder};
@@ -19,7 +20,7 @@ use url::Url;
 
 use super::target;
 use crate::failure::Failure;
-use crate::grading::{self, Grading};
+use crate::grading::{self, Baseline, Grading};
 use crate::report::Progress;
 
 #[derive(clap::Args)]
@@ -69,7 +70,8 @@ pub async fn grade(
     args: &Args,
     mut settings: Settings,
     left_out: Vec<&'static str>,
-) -> Result<Report, Failure> {
+    baseline: Option<Baseline<'_>>,
+) -> Result<(Report, Option<Comparison>), Failure> {
     let (header, canned, is_unpaced) = match &args.replay {
         Some(file) => read_recording(file, args)?,
         None => {
@@ -90,7 +92,8 @@ pub async fn grade(
 
     let rate = (!is_unpaced).then_some(settings.grade.fetches_per_second);
     let pace = Steady::new(rate, settings.grade.time_budget);
-    let pace = Arc::new(Progress::new(pace, settings.grade.pages));
+    let pages = baseline.map_or(settings.grade.pages, |baseline| baseline.report.pages.len());
+    let pace = Arc::new(Progress::new(pace, pages));
     let direct = |url| {
         Route::direct(url, header.is_private)
             .with_aliases(production_hosts(&site, url).chain(header.aliases.clone()))
@@ -127,10 +130,13 @@ pub async fn grade(
     }
 
     let agents = settings.registry.agents().iter().filter(|agent| agent.probe);
+    // Otherwise a deploy's own robots.txt would be the policy that it is judged by.
+    let pinned = baseline.and_then(|baseline| baseline.report.robots_txt.as_deref());
+    let pinned = pinned.map(|text| Robots::parse(text.as_bytes()));
     let grading = Grading {
         settings: &settings,
         site: &site,
-        pinned: None,
+        pinned: pinned.as_ref(),
         left_out,
         vantage: if header.is_private || at_origin.is_some() {
             Vantage::Origin
@@ -140,11 +146,18 @@ pub async fn grade(
         fetcher: &fetcher,
         probes: agents.map(|agent| Probe::new(agent.clone(), None, |_| false)).collect(),
     };
-    let report = grading.run(url, |_| {}, Traffic::default).await;
+    let graded = match baseline {
+        Some(baseline) => {
+            let (report, comparison) =
+                grading.against(baseline, url, |_| {}, Traffic::default).await;
+            (report, Some(comparison))
+        }
+        None => (grading.run(url, |_| {}, Traffic::default).await, None),
+    };
     if let Some((file, recorder)) = recorder {
         recorder.finish().map_err(|error| unwritable(file, error))?;
     }
-    Ok(report)
+    Ok(graded)
 }
 
 /// Also gives whether the site is on loopback.

@@ -1,20 +1,24 @@
 //! The command line.
 
 mod checks;
+mod client;
 mod completions;
 mod config;
+mod deploy;
+mod diff;
 mod explain;
 mod grade;
 mod grade_site;
 mod logs;
 mod policy;
+mod prompt;
 mod robots;
 mod selection;
 mod serve;
 mod surfaces;
 mod target;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -47,6 +51,12 @@ enum Command {
     Config(config::Args),
     /// Grade a site's agent readiness once
     Grade(Box<grade::Args>),
+    /// Sort the findings of two saved grades by what became of them
+    Diff(diff::Args),
+    /// Tell a running crawlsight of a deploy, and wait for its verdict
+    Deploy(deploy::Args),
+    /// Write a prompt that asks a coding agent to fix what was found
+    Prompt(prompt::Args),
     /// List the checks of a grade
     Checks(checks::Args),
     /// Describe a check or a rubric's item: how to pass it, and where it counts
@@ -67,6 +77,9 @@ pub fn run() -> ExitCode {
         Command::Serve(args) => serve::run(&args),
         Command::Config(args) => config::run(args),
         Command::Grade(args) => grade::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Deploy(args) => deploy::run(&args),
+        Command::Prompt(args) => prompt::run(&args),
         Command::Checks(args) => checks::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Robots(args) => robots::run(&args),
@@ -84,6 +97,16 @@ pub fn run() -> ExitCode {
 /// Prints a line. A reader that has gone, as `head` does, is no fault.
 pub fn say(text: impl std::fmt::Display) {
     writeln!(std::io::stdout(), "{text}").ok();
+}
+
+/// A reader that has gone, as `head` does, is no fault. A full disk is.
+fn print(report: &str) -> Result<(), Failure> {
+    match writeln!(std::io::stdout(), "{report}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::usage(format!("cannot write the report: {error}. Send it elsewhere")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The settings, in which a waiver may name any check of the catalogue.

@@ -36,7 +36,7 @@ pub fn check_ids() -> impl Iterator<Item = &'static str> {
     checks::all().map(|check| check.id)
 }
 
-fn check_named(name: &str) -> Result<&'static str, Failure> {
+pub fn check_named(name: &str) -> Result<&'static str, Failure> {
     let found = check_ids().find(|id| id.eq_ignore_ascii_case(name));
     found.ok_or_else(|| unknown("check", name, check_ids()))
 }

@@ -72,7 +72,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     say(
         "crawlsight demo. The site is built in and its crawler traffic is simulated; the proxy and the audit are real.\n",
     );
-    say(format!("  site      http://{proxy}/\n  findings  http://{admin}/api/v1/findings"));
+    say(format!(
+        "  web page  http://{admin}/\n  site      http://{proxy}/\n  findings  http://{admin}/api/v1/findings"
+    ));
     say(format!("  grades    http://{admin}/api/v1/grades\n  metrics   http://{admin}/metrics\n"));
     let on_terminal = std::io::stdout().is_terminal();
     let linger = args.linger.unwrap_or(Duration::from_secs(if on_terminal { 600 } else { 10 }));
@@ -81,7 +83,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         ending = narrate(&monitor, &is_bad).await;
         if ending.is_ok() {
             say(format!(
-                "\nThe addresses above stay up for {}. Ctrl-C stops the demo sooner.",
+                "\nSee the evidence at http://{admin}/, which stays up for {}. Ctrl-C stops the demo sooner.",
                 humantime::format_duration(linger)
             ));
             say("Your own site: crawlsight serve --origin http://127.0.0.1:3000");
@@ -96,7 +98,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 async fn narrate(monitor: &Monitor, is_bad: &AtomicBool) -> Result<Exit, Failure> {
     let Some(site) = monitor.sites().first() else { return Ok(Exit::Good) };
     sleep(HEALTHY_FOR).await;
-    let score = site.grades.all().iter().find_map(|grade| grade.score);
+    let (started, first_score) = (Instant::now(), || site.grades.history.finished(1).pop()?.score);
+    while first_score().is_none() && started.elapsed() < PATIENCE {
+        sleep(POLL).await;
+    }
+    let score = first_score();
     let graded = score.map(|score| format!(", readiness {score} of 100")).unwrap_or_default();
     say(format!(
         "The site is healthy: {} requests, {} findings{graded}.\n",
@@ -107,6 +113,7 @@ async fn narrate(monitor: &Monitor, is_bad: &AtomicBool) -> Result<Exit, Failure
     say("Shipping a bad deploy:");
     shop::BAD_RELEASE.iter().for_each(|fault| say(format!("  - {fault}")));
     is_bad.store(true, Ordering::Relaxed);
+    site.mark_deploy("v1.4.0", false);
     let deployed = Instant::now();
     let mut told: BTreeSet<Key> = BTreeSet::new();
     while told.iter().map(|key| &key.check).collect::<BTreeSet<_>>().len() < shop::BAD_RELEASE.len()

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::privacy::{mask_queries, network_of};
 use crate::clock;
+use crate::history::Marker;
 
 /// This is also the stored form, so a field may be added only with a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +26,9 @@ pub struct Finding {
     pub first_seen: u64,
     pub last_seen: u64,
     pub closer: Closer,
+    /// The last deploy before it opened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deploy: Option<Marker>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -80,6 +84,12 @@ impl Key {
     pub fn new(check: &str, agent: &str, path: &str) -> Self {
         Self { check: check.to_owned(), agent: agent.to_owned(), path_id: PathId::of(path) }
     }
+
+    /// Names the finding in URLs. It is the same on every replica.
+    pub fn id(&self) -> String {
+        let Self { check, agent, path_id } = self;
+        format!("{:016x}", xxh3_64(format!("{check} {agent} {}", path_id.0).as_bytes()))
+    }
 }
 
 impl Confidence {
@@ -113,6 +123,7 @@ impl Finding {
             first_seen: now,
             last_seen: now,
             closer,
+            deploy: None,
         }
     }
 
@@ -161,6 +172,7 @@ impl Finding {
     /// The form that the API and webhooks give.
     pub fn to_json(&self, site: &str) -> Value {
         json!({
+            "id": self.key.id(),
             "site": site,
             "check": self.key.check,
             "agent": self.key.agent,
@@ -170,6 +182,7 @@ impl Finding {
             "evidence": self.evidence,
             "first_seen": clock::rfc3339(self.first_seen),
             "last_seen": clock::rfc3339(self.last_seen),
+            "deploy": self.deploy,
             "fix": crawlsight_catalog::checks::by_id(&self.key.check).map(|check| check.fix),
         })
     }

@@ -16,6 +16,7 @@ pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
 pub use privacy::{mask_queries, network_of};
 
 use crate::clock;
+use crate::history::Marker;
 use crate::metrics::{Dropped, Metrics};
 use crate::store::Shelf;
 use crate::webhook::{Event, Webhooks};
@@ -33,6 +34,7 @@ pub struct Findings {
     waivers: Vec<Waiver>,
     /// Shared with the same site under earlier settings.
     open: Arc<Mutex<BTreeMap<Key, Finding>>>,
+    last_deploy: Mutex<Option<Marker>>,
     metrics: Arc<Metrics>,
     shelf: Shelf,
     webhooks: Arc<Webhooks>,
@@ -50,7 +52,8 @@ impl Findings {
     ) -> Self {
         let (site, waivers) = (site.name.clone(), site.waivers.clone());
         let open = before.map(|before| before.open.clone()).unwrap_or_default();
-        let findings = Self { site, waivers, open, metrics, shelf, webhooks };
+        let findings =
+            Self { site, waivers, open, last_deploy: Mutex::default(), metrics, shelf, webhooks };
         let majors = registry.agents().iter().filter(|agent| agent.major);
         for agent in majors.map(|agent| agent.token.as_str()).chain([EVERYONE]) {
             for (check, confidence) in
@@ -76,6 +79,8 @@ impl Findings {
         let mut open = self.open.lock();
         let earlier = open.get(&finding.key);
         finding.first_seen = earlier.map_or(finding.first_seen, |earlier| earlier.first_seen);
+        finding.deploy =
+            earlier.map_or_else(|| self.last_deploy.lock().clone(), |it| it.deploy.clone());
         match earlier {
             Some(earlier) if earlier.confidence > finding.confidence => return,
             Some(earlier) if earlier.confidence == finding.confidence => {
@@ -98,6 +103,21 @@ impl Findings {
             }
         }
         open.insert(finding.key.clone(), finding);
+    }
+
+    /// Findings that open from now on name this deploy.
+    pub fn follow(&self, deploy: &Marker) {
+        *self.last_deploy.lock() = Some(deploy.clone());
+    }
+
+    /// A release is live before its marker comes. What it broke may have been found `since` then.
+    pub fn blame(&self, deploy: &Marker, checks: &[&str], since: u64) {
+        for finding in self.open.lock().values_mut() {
+            if finding.first_seen >= since && checks.contains(&finding.key.check.as_str()) {
+                finding.deploy = Some(deploy.clone());
+                self.shelf.save_finding(finding);
+            }
+        }
     }
 
     /// Notes that an open finding's fault was seen again, by a witness as good as its own.
@@ -169,6 +189,13 @@ impl Findings {
 
     pub fn all(&self) -> Vec<Finding> {
         self.open.lock().values().cloned().collect()
+    }
+
+    /// Confirmed first, and then the oldest.
+    pub fn by_gravity(&self) -> Vec<Finding> {
+        let mut open = self.all();
+        open.sort_by_key(|finding| (std::cmp::Reverse(finding.confidence), finding.first_seen));
+        open
     }
 
     /// Whether one more path would tell the owner nothing.

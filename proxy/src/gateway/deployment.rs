@@ -11,6 +11,7 @@ use tokio::runtime::Handle;
 use super::faults::{Fault, Refusal};
 use super::origin::Origin;
 use super::tls::Certificates;
+use crate::admin::Tokens;
 use crate::clock;
 use crate::failure::Failure;
 use crate::logs::follow::Followers;
@@ -22,6 +23,7 @@ const FAULT_LOG_SECONDS: u64 = 10;
 pub struct Deployment {
     pub monitor: Arc<Monitor>,
     pub logs: Followers,
+    pub tokens: Tokens,
     /// A reload or an upgrade must not take a replica out of its balancer.
     pub is_reloaded: bool,
     /// In the order of the sites.
@@ -37,6 +39,8 @@ impl Deployment {
     pub fn new(settings: Settings, old: Option<&Self>) -> Result<Self, Failure> {
         let origins = origins(&settings, old.map_or(&[], |old| &old.origins))?;
         let mut certificates = Certificates::load(&settings)?;
+
+        let tokens = Tokens::read(&settings)?;
         let monitor = Monitor::new(settings, old.map(|old| &*old.monitor))?;
         // Nothing may fail from here on.
         for site in monitor.sites() {
@@ -55,6 +59,7 @@ impl Deployment {
             addresses: names.map(|site| [gauge(site, "up"), gauge(site, "down")]).collect(),
             logs: Followers::new(&monitor, old.map(|old| &old.logs)),
             monitor,
+            tokens,
             is_reloaded: old.is_some(),
             origins,
             fault_logged_at: AtomicU64::new(0),
@@ -68,6 +73,8 @@ impl Deployment {
     pub fn check(settings: &Settings) -> Result<(), Failure> {
         origins(settings, &[])?;
         Certificates::load(settings)?;
+
+        Tokens::read(settings)?;
         Monitor::check(settings)
     }
 

@@ -13,6 +13,8 @@ mod sources;
 mod tests;
 mod warnings;
 
+pub use download::is_loopback;
+
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};

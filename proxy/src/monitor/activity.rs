@@ -49,6 +49,10 @@ impl Activities {
         }
     }
 
+    pub fn of(&self, token: &str) -> Option<Activity> {
+        self.agents.lock().get(token).map(|(activity, _)| *activity)
+    }
+
     pub fn last_successes(&self) -> Vec<(String, u64)> {
         self.agents
             .lock()

@@ -63,6 +63,11 @@ impl Edge {
 }
 
 impl SiteMonitor {
+    /// Whether the public URL shows the owner's token.
+    pub fn is_claimed(&self) -> bool {
+        self.edge.as_ref().is_some_and(|edge| matches!(*edge.proof.lock(), Proof::Seen(_)))
+    }
+
     pub(super) async fn watch_edge_robots(&self) {
         let Some(edge) = &self.edge else {
             return self
@@ -125,17 +130,21 @@ impl SiteMonitor {
 
     async fn prove_control(&self, edge: &Edge) {
         let settings = &self.settings().edge;
-        let Some(token) = settings.token.as_ref().filter(|_| settings.probe) else {
-            return self.findings.close_where("edge probes are off", |open| {
+        if !settings.probe {
+            self.findings.close_where("edge probes are off", |open| {
                 matches!(open.closer, Closer::EdgeProbe)
             });
-        };
+        }
+        let Some(token) = &settings.token else { return };
         let before = *edge.proof.lock();
         if matches!(before, Proof::Seen(at) if at.elapsed() < PROOF_LASTS) {
             return;
         }
         let is_proved = edge.shows(token).await;
         *edge.proof.lock() = if is_proved { Proof::Seen(Instant::now()) } else { Proof::Missing };
+        if !settings.probe {
+            return;
+        }
         self.metrics.edge_verified.with_label_values(&[self.name()]).set(is_proved.into());
         if !is_proved && !matches!(before, Proof::Missing) {
             let url = edge.fetcher.route().url(PROOF_PATH);
@@ -145,11 +154,8 @@ impl SiteMonitor {
 
     /// Asks the public URL as each agent that the origin has just admitted at `url`.
     pub(super) async fn probe_edge(&self, url: &Url, at_origin: &[Trial]) {
-        let Some(edge) =
-            self.edge.as_ref().filter(|edge| matches!(*edge.proof.lock(), Proof::Seen(_)))
-        else {
-            return;
-        };
+        let may_probe = self.settings().edge.probe && self.is_claimed();
+        let Some(edge) = self.edge.as_ref().filter(|_| may_probe) else { return };
         let (fetcher, path) = (edge.fetcher.bypassing_caches(), path_of(url));
         for admitted in at_origin.iter().filter(|trial| matches!(trial.access, Access::Admitted)) {
             let token = &admitted.token;

@@ -112,13 +112,20 @@ impl SiteMonitor {
         if let Ok(reply) = answer.served() {
             self.public.add_if_cacheable(reply);
         }
-        if self.view.load().key_paths.iter().any(|key| key == path) || path == "/robots.txt" {
-            if answer.served().is_ok_and(|reply| self.is_news_to_the_watch(reply)) {
-                self.progress.nudge.notify_one();
-            }
-            return Ok(());
+        if self.is_watched(path)
+            && answer.served().is_ok_and(|reply| self.is_news_to_the_watch(reply))
+        {
+            self.progress.nudge.notify_one();
         }
-        if self.public.contains(path) { Ok(()) } else { Err(Skipped::NotPublic) }
+        if self.is_public(path) { Ok(()) } else { Err(Skipped::NotPublic) }
+    }
+
+    pub(super) fn is_public(&self, path: &str) -> bool {
+        self.is_watched(path) || self.public.contains(path)
+    }
+
+    fn is_watched(&self, path: &str) -> bool {
+        path == "/robots.txt" || self.view.load().key_paths.iter().any(|key| key == path)
     }
 
     /// Whether a key page or robots.txt has changed in a way that is the watch's to judge.
@@ -192,7 +199,7 @@ impl SiteMonitor {
         }
     }
 
-    pub(super) async fn enqueue(&self, mut request: Request, witness: Witness) {
+    pub(super) async fn enqueue(&self, mut request: Request, mut witness: Witness) {
         let path = path_of(&request.url).to_owned();
         self.recall(&mut request, &witness);
         if has_baselines_bytes(&request) {
@@ -211,8 +218,8 @@ impl SiteMonitor {
         let is_urgent = observed.is_some_and(|answer| !answer.is_admitted())
             || self.view.load().key_paths.contains(&path);
         if !held.grow(observed.map_or(0, weight_of), 0) {
-            // The trial starts from a replay instead.
-            request.observed = None;
+            // The trial starts from a replay instead, which cannot speak for the crawler itself.
+            (request.observed, witness) = (None, Witness::Stranger);
             self.metrics.drop_one(Dropped::Memory);
         }
         request.baseline = None;

@@ -140,12 +140,6 @@ impl SiteMonitor {
         }
     }
 
-    fn is_public(&self, path: &str) -> bool {
-        path == "/robots.txt"
-            || self.view.load().key_paths.iter().any(|key| key == path)
-            || self.public.contains(path)
-    }
-
     /// Whether the agent is known to get a challenge or a login that a log shows as success.
     pub(super) fn hides_behind_a_good_status(&self, token: &str) -> bool {
         let is_hidden = |open: &Finding| {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::Noise;
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::{Answer, Reply};
@@ -35,6 +36,8 @@ pub struct Memory {
     prerendered: Cache<PathId, BTreeSet<String>>,
     /// Where each agent last came from, verified.
     pub addresses: Cache<String, IpAddr>,
+    /// What the watch last got under each agent's name.
+    pub last_probe: Cache<String, Outcome>,
     /// The checks and agents whose probes were put to the test within the last watch round.
     tested: Cache<(String, String), ()>,
 }
@@ -68,6 +71,7 @@ impl Memory {
                 .time_to_live(PRERENDERED_FOR)
                 .build(),
             addresses: Cache::new(ENTRIES),
+            last_probe: Cache::new(ENTRIES),
             tested: Cache::builder()
                 .max_capacity(ENTRIES)
                 .time_to_live(watch_every.min(LONGEST_BASELINE))
@@ -82,6 +86,14 @@ impl Memory {
         self.overruled = before.overruled.clone();
         self.prerendered = before.prerendered.clone();
         self.addresses = before.addresses.clone();
+        self.last_probe = before.last_probe.clone();
+    }
+
+    /// After a deploy, no copy from before it may stand for what a browser gets.
+    pub fn forget_pages(&self) {
+        self.baselines.invalidate_all();
+        self.noise.invalidate_all();
+        self.tested.invalidate_all();
     }
 
     pub fn baseline(&self, url: &Url, language: Option<&String>) -> Option<Answer> {

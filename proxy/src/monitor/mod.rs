@@ -2,6 +2,7 @@
 
 mod activity;
 mod agent_log;
+mod agents;
 mod browsers;
 mod budget;
 mod discovery;
@@ -13,6 +14,7 @@ mod live_payments;
 mod logged;
 mod memory;
 mod observation;
+mod peers;
 mod public;
 mod queue;
 mod ration;
@@ -40,9 +42,11 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
+pub use agents::{AgentStanding, Reality};
 pub use edge::PROOF_PATH;
 pub use logged::Logged;
 pub use observation::{Observation, Response, Skipped};
+pub use peers::PEERS_RUBRIC;
 pub use ration::Held;
 pub use site::SiteMonitor;
 
@@ -51,6 +55,7 @@ use crate::failure::Failure;
 use crate::identity::{Identity, Verifier};
 use crate::metrics::{Dropped, Metrics};
 use crate::tasks::Tasks;
+use peers::PeerMonitor;
 use ration::Ration;
 use shared::{Lasting, Shared};
 use succession::Plan;
@@ -67,6 +72,8 @@ pub struct Monitor {
     pub captures: Ration,
     shared: Shared,
     sites: Vec<Arc<SiteMonitor>>,
+    /// In the order of the settings.
+    peers: Vec<PeerMonitor>,
     intake: mpsc::Sender<Observation>,
     waiting: Mutex<Option<mpsc::Receiver<Observation>>>,
     started: Instant,
@@ -97,7 +104,10 @@ impl Monitor {
         metrics.fetch_budget.set(settings.audit.fetches_per_second);
         metrics.config_info.reset();
         metrics.config_info.with_label_values(&[settings.fingerprint().hash()]).set(1);
+        let peers =
+            settings.peers.sites.iter().map(|peer| PeerMonitor::restore(peer, &shared.store));
         let monitor = Arc::new(Self {
+            peers: peers.collect(),
             settings,
             metrics,
             captures: shared.captures.clone(),
@@ -124,6 +134,7 @@ impl Monitor {
             runtime.spawn(read_intake(waiting, self.settings.clone(), self.shared.lasting.clone()));
         }
         self.tasks.on(runtime).spawn(self.clone().keep_house());
+        self.tasks.on(runtime).spawn(self.clone().grade_peers());
         let new = self.sites.iter().filter(|site| !site.tasks.are_running());
         new.for_each(|site| site.start(runtime));
     }
@@ -191,9 +202,10 @@ impl Monitor {
     async fn keep_house(self: Arc<Self>) {
         for tick in 0u64.. {
             if tick.is_multiple_of(PRUNE_EVERY) {
-                self.shared
-                    .store
-                    .prune(clock::now().saturating_sub(self.settings.store.keep.as_secs()));
+                let oldest = clock::now().saturating_sub(self.settings.store.keep.as_secs());
+                let in_use: Vec<_> = self.sites.iter().map(|site| &site.shelf).collect();
+                self.shared.store.prune(oldest);
+                self.shared.store.prune_other_sites(oldest, &in_use);
             }
             self.sites.iter().for_each(|site| site.activity.save());
             tokio::time::sleep(HOUSEKEEPING).await;

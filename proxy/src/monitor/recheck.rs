@@ -20,8 +20,9 @@ const FRUITLESS_RECHECKS: usize = 20;
 impl SiteMonitor {
     pub(super) async fn recheck(self: Arc<Self>) {
         let mut rechecked_in: BTreeMap<Key, u64> = BTreeMap::new();
+        let mut deploys = self.grades.deploys();
         for round in 1.. {
-            tokio::time::sleep(self.all_settings.audit.watch_every).await;
+            tokio::time::timeout(self.all_settings.audit.watch_every, deploys.changed()).await.ok();
             contained(&self.metrics, self.recheck_round(round, &mut rechecked_in)).await;
         }
     }

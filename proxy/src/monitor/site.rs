@@ -44,7 +44,7 @@ const STRANGER_WORKERS: usize = 2;
 
 pub struct SiteMonitor {
     pub findings: Findings,
-    pub grades: Grades,
+    pub grades: Arc<Grades>,
     pub requests: IntCounter,
     index: usize,
     check_options: crawlsight_catalog::Options,
@@ -130,7 +130,7 @@ impl SiteMonitor {
                 shared.webhooks.clone(),
                 before.map(|before| &before.findings),
             ),
-            grades: Grades::new(),
+            grades: before.map_or_else(|| Grades::open(&shelf), |before| before.grades.clone()),
             requests: metrics.requests.with_label_values(&[&site.name]),
             index,
             check_options: grading::check_options(site),
@@ -171,6 +171,7 @@ impl SiteMonitor {
             tasks: Tasks::default(),
         };
         monitor.start_series();
+        monitor.restore_grade_series();
         for (token, at) in monitor.activity.last_successes() {
             monitor.refusals.lock().restore(
                 &token,
@@ -186,7 +187,7 @@ impl SiteMonitor {
         runtime.spawn(self.clone().watch());
         runtime.spawn(self.clone().discover());
         runtime.spawn(self.clone().recheck());
-        runtime.spawn(self.clone().grade_on_schedule());
+        runtime.spawn(self.clone().run_grades());
         for nth in 0..VERIFIED_WORKERS + STRANGER_WORKERS {
             runtime.spawn(self.clone().run_trials(nth < VERIFIED_WORKERS));
         }
@@ -278,9 +279,7 @@ impl SiteMonitor {
             .fetch_backoff
             .with_label_values(&site)
             .set(self.restraint.backoff().as_secs_f64());
-        if self.all_settings.grade.every.is_some() {
-            self.metrics.grade_age.with_label_values(&site).set(self.grades.age().as_secs_f64());
-        }
+        self.export_grade_age();
     }
 
     /// A counter that first appears at 1 shows no increase.

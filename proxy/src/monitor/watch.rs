@@ -37,7 +37,7 @@ struct Look {
 impl SiteMonitor {
     pub(super) async fn watch(self: Arc<Self>) {
         let mut blind_since = None;
-        let mut next_nudge = Instant::now();
+        let (mut next_nudge, mut deploys) = (Instant::now(), self.grades.deploys());
         let (mut probing, mut turn) = (JoinSet::new(), 0);
         loop {
             let next = Instant::now() + self.all_settings.audit.watch_every;
@@ -57,8 +57,10 @@ impl SiteMonitor {
                 tokio::time::sleep_until(next_nudge).await;
                 self.progress.nudge.notified().await;
             };
-            if tokio::time::timeout_at(next, nudged).await.is_ok() {
-                next_nudge = Instant::now() + NUDGE_EVERY;
+            tokio::select! {
+                () = tokio::time::sleep_until(next) => {}
+                () = nudged => next_nudge = Instant::now() + NUDGE_EVERY,
+                _ = deploys.changed() => {}
             }
         }
     }
@@ -183,6 +185,12 @@ impl SiteMonitor {
         let trials = self
             .probe(&visit.url, Some(&visit.answer), Some(turn).filter(|_| !is_unexplained))
             .await;
+
+        if self.settings().key_paths.first() == Some(&visit.path) {
+            for trial in trials.iter().filter(|trial| !matches!(trial.access, Access::Unknown(_))) {
+                self.memory.last_probe.insert(trial.token.clone(), trial.agent.outcome());
+            }
+        }
 
         let gets_shell =
             |trial: &Trial| matches!(trial.content, Ok(Content::Shell { for_browsers_too: true }));

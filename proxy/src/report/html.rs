@@ -8,7 +8,10 @@ use ring::digest::{SHA256, digest};
 use super::entry::Kind;
 use super::view::{FIXES_IN_FULL, View};
 
-const STYLE: &str = include_str!("../../templates/report.css");
+const STYLE: &str = concat!(
+    include_str!("../../templates/palette.css"),
+    include_str!("../../templates/report.css")
+);
 
 #[derive(Template)]
 #[template(path = "report.html")]

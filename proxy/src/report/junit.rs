@@ -3,8 +3,9 @@
 use askama::Template;
 use crawlsight_catalog::Mark;
 
+use super::changes::Changes;
 use super::entry::Entry;
-use super::score::Score;
+use super::score::{Score, Tone};
 use super::view::View;
 
 #[derive(Template)]
@@ -30,9 +31,24 @@ impl Document<'_> {
     }
 }
 
-pub fn render(view: &View, fail_under: Option<f64>) -> askama::Result<String> {
-    let cases = score(view, fail_under).into_iter().chain(view.entries().map(check)).collect();
+pub fn render(
+    view: &View,
+    fail_under: Option<f64>,
+    changes: Option<&Changes>,
+) -> askama::Result<String> {
+    let gates = changes.map(baseline).into_iter().chain(score(view, fail_under));
+    let cases = gates.chain(view.entries().map(check)).collect();
     Document { url: &view.url, cases }.render()
+}
+
+fn baseline(changes: &Changes) -> Case {
+    let (ending, kind) = match changes.tone {
+        Tone::Good => (None, "pass"),
+        Tone::Bad => (Some("failure"), "regressed"),
+        Tone::Middling | Tone::Neutral => (Some("error"), "unmeasured"),
+    };
+    let (message, details) = (changes.headline.clone(), changes.in_lines().join("\n"));
+    Case { class: "crawlsight.score", name: "baseline".into(), ending, kind, message, details }
 }
 
 /// Ends as the exit status does.

@@ -75,7 +75,7 @@ fn assumptions(score: &Score) -> impl Iterator<Item = String> {
     all.map(|(name, why)| format!("- {}: {}", code(name), marked(why)))
 }
 
-fn folded(title: &str, blocks: impl Iterator<Item = String>) -> Option<String> {
+pub(super) fn folded(title: &str, blocks: impl Iterator<Item = String>) -> Option<String> {
     let body = blocks.collect::<Vec<_>>().join("\n");
     (!body.is_empty())
         .then(|| format!("<details>\n<summary>{title}</summary>\n\n{body}\n\n</details>"))
@@ -99,7 +99,7 @@ fn in_full(entry: &Entry, evidence: usize) -> String {
     block
 }
 
-fn marked(text: &str) -> String {
+pub(super) fn marked(text: &str) -> String {
     let parts = text.split('`').enumerate();
     parts.map(|(nth, part)| if nth % 2 == 0 { markdown(part) } else { code(part) }).collect()
 }

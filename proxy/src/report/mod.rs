@@ -1,18 +1,23 @@
 //! A grade, written out for people and for their tools.
 
-mod entry;
+pub mod changes;
+pub mod entry;
 mod html;
-mod inert;
+pub mod inert;
 mod junit;
 mod markdown;
 mod progress;
-mod score;
+pub mod prompt;
+pub mod saved;
+pub mod score;
 mod terminal;
 mod text;
-mod view;
+pub mod view;
 
-use crawlsight_catalog::Report;
+use crawlsight_catalog::{Comparison, Report};
+use serde::Serialize;
 
+use changes::{Changes, ChangesFormat, Concluded};
 pub use progress::Progress;
 pub use terminal::Screen;
 use view::View;
@@ -44,8 +49,41 @@ pub fn render(report: &Report, options: &Options) -> Result<String, Failure> {
         Format::Json => json(report),
         Format::Markdown => Ok(markdown::render(&view(), options.verbose)),
         Format::Html => html::render(&view()).map_err(unwritable),
-        Format::Junit => junit::render(&view(), options.fail_under).map_err(unwritable),
+        Format::Junit => junit::render(&view(), options.fail_under, None).map_err(unwritable),
     }
+}
+
+/// Text and Markdown give the comparison alone, unless verbose.
+pub fn render_against(
+    report: &Report,
+    comparison: &Comparison,
+    options: &Options,
+) -> Result<String, Failure> {
+    let first = |format| {
+        let changes = changes::render(comparison, format, options.verbose)?;
+        let whole = options.verbose.then(|| render(report, options)).transpose()?;
+        Ok([changes].into_iter().chain(whole).collect::<Vec<_>>().join("\n\n"))
+    };
+    let (mut view, changes) = (View::of(report), Changes::of(comparison));
+    match options.format {
+        Format::Text => first(ChangesFormat::Text),
+        Format::Markdown => first(ChangesFormat::Markdown),
+        Format::Json => json(&Gated { report, comparison: Concluded::of(comparison) }),
+        Format::Html => {
+            view.notes.splice(0..0, changes.in_lines());
+            html::render(&view).map_err(unwritable)
+        }
+        Format::Junit => {
+            junit::render(&view, options.fail_under, Some(&changes)).map_err(unwritable)
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Gated<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    comparison: Concluded<'a>,
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<String, Failure> {

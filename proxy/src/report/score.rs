@@ -84,7 +84,7 @@ impl Tone {
         }
     }
 
-    fn of_percent(percent: Option<u32>) -> Self {
+    pub fn of_percent(percent: Option<u32>) -> Self {
         match percent {
             Some(75..) => Self::Good,
             Some(40..) => Self::Middling,

@@ -191,7 +191,7 @@ fn ids(entries: &[Entry]) -> String {
     entries.iter().map(|entry| entry.id).collect::<Vec<_>>().join(", ")
 }
 
-fn style(tone: Tone) -> Style {
+pub(super) fn style(tone: Tone) -> Style {
     match tone {
         Tone::Good => Style::new().green(),
         Tone::Middling => Style::new().yellow(),

@@ -13,8 +13,8 @@ const MAX_ROBOTS_VERSIONS: i64 = 50;
 
 #[derive(Clone)]
 pub struct Shelf {
-    store: Arc<Store>,
-    site: Arc<str>,
+    pub(super) store: Arc<Store>,
+    pub(super) site: Arc<str>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,6 +45,11 @@ impl Shelf {
             name => name.to_owned(),
         };
         Self { store: store.clone(), site: name.into() }
+    }
+
+    /// A site's name has no space, so none can be taken for this.
+    pub fn of_peer(store: &Arc<Store>, url: &url::Url) -> Self {
+        Self { store: store.clone(), site: format!("peer {url}").into() }
     }
 
     pub fn findings(&self, most: usize) -> Vec<Finding> {

@@ -12,6 +12,7 @@ mod audience;
 mod caches;
 mod catalogs;
 mod commerce;
+mod comparison;
 mod core;
 mod dealer;
 mod dealership;

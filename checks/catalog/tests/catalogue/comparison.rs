@@ -1,0 +1,123 @@
+//! What two grades' findings come to.
+
+use crawlsight_catalog::{Change, Comparison, Conclusion, Mark, Report};
+
+use crate::site::{Response, Site};
+
+const PAGE: &str = r#"<html lang="en"><title>Lamp</title><meta name="description" content="A brass lamp for a desk, with an arm that turns in three places.">
+<h1>Lamp</h1><p>The arm turns in three places and stays where you leave it.</p>"#;
+
+fn shop() -> Site {
+    let site = Site::new().robots("User-agent: *\nAllow: /\n").sitemap(["/", "/a", "/b"]);
+    ["/", "/a", "/b"].into_iter().fold(site, |site, path| site.html(path, PAGE))
+}
+
+fn without_lang(site: Site, path: &str) -> Site {
+    site.html(path, PAGE.replace(r#" lang="en""#, ""))
+}
+
+fn refusing(site: Site, name: &'static str) -> Site {
+    site.on(move |request| request.user_agent.contains(name).then(|| Response::new(403, &[], "No")))
+}
+
+/// By way of JSON, as a saved report goes.
+fn saved(site: &Site) -> Report {
+    serde_json::from_str(&serde_json::to_string(&site.report()).unwrap()).unwrap()
+}
+
+fn compare(earlier: &Site, later: &Site) -> Comparison {
+    Comparison::of(&saved(earlier), &saved(later), "readiness")
+}
+
+fn places<'a>(changes: &'a [Change], check: &str) -> Vec<(Option<&'a str>, Option<&'a str>)> {
+    let of_check = changes.iter().filter(|change| change.check == check);
+    of_check.map(|change| (change.agent.as_deref(), change.path.as_deref())).collect()
+}
+
+#[test]
+fn an_unchanged_site_has_no_changes() {
+    let site = refusing(without_lang(shop(), "/a"), "CCBot");
+    let found = compare(&site, &site);
+    assert_eq!(found.conclusion(), Conclusion::Passed);
+    let Comparison { appeared, disappeared, changed, not_compared, warnings, .. } = found;
+    assert_eq!([appeared, disappeared, changed, not_compared].concat(), []);
+    assert_eq!(warnings, [""; 0]);
+}
+
+#[test]
+fn a_fault_that_moves_to_another_page_is_seen_though_the_result_stays() {
+    let found = compare(&without_lang(shop(), "/a"), &without_lang(shop(), "/b"));
+    assert_eq!(places(&found.appeared, "page-lang"), [(None, Some("/b"))]);
+    assert_eq!(places(&found.disappeared, "page-lang"), [(None, Some("/a"))]);
+    assert_eq!(found.regressed_checks(), ["page-lang"]);
+}
+
+#[test]
+fn a_second_agent_refused_is_a_regression() {
+    let before = refusing(shop(), "CCBot");
+    let found = compare(&before, &refusing(before.clone(), "PerplexityBot"));
+    assert_eq!(found.regressed_checks()[0], "agent-access");
+    let agents = places(&found.appeared, "agent-access");
+    assert!(agents.iter().all(|(agent, _)| *agent == Some("PerplexityBot")), "{agents:?}");
+}
+
+#[test]
+fn a_page_that_one_grade_did_not_visit_is_not_compared() {
+    let grown = without_lang(shop().sitemap(["/", "/a", "/b", "/c"]), "/c");
+    let found = compare(&shop(), &grown);
+    assert_eq!(places(&found.not_compared, "page-lang"), [(None, Some("/c"))]);
+    assert_eq!(found.conclusion(), Conclusion::Passed);
+}
+
+#[test]
+fn another_revision_is_not_compared() {
+    let mut earlier = saved(&shop());
+    earlier.checks.iter_mut().find(|check| check.id == "page-lang").unwrap().revision += 1;
+    let found = Comparison::of(&earlier, &saved(&without_lang(shop(), "/a")), "readiness");
+    assert_eq!(places(&found.not_compared, "page-lang"), [(None, None)]);
+    assert_eq!(found.conclusion(), Conclusion::Passed);
+}
+
+#[test]
+fn partial_to_fail_is_a_change_and_a_regression() {
+    let mut earlier = saved(&without_lang(shop(), "/a"));
+    earlier.checks.iter_mut().for_each(|check| check.findings = None);
+    let everywhere = ["/", "/a", "/b"].into_iter().fold(shop(), without_lang);
+    let found = Comparison::of(&earlier, &saved(&everywhere), "readiness");
+    let change = found.changed.iter().find(|change| change.check == "page-lang").unwrap();
+    assert_eq!((change.before, change.after), (Some(Mark::Partial), Some(Mark::Fail)));
+    assert!(change.regression);
+}
+
+#[test]
+fn adding_an_imperfect_file_is_no_regression_and_losing_a_good_one_is() {
+    let with_catalog = |json: &str| {
+        shop().file("/.well-known/api-catalog", "application/linkset+json", json.to_owned())
+    };
+    let added = compare(&shop(), &with_catalog("{}"));
+    assert_eq!(places(&added.appeared, "api-catalog"), [(None, None)]);
+    assert_eq!(added.conclusion(), Conclusion::Passed);
+
+    let good = r#"{"linkset": [{"anchor": "https://shop.example/api", "service-desc": [{"href": "https://shop.example/openapi.json"}]}]}"#;
+    assert_eq!(with_catalog(good).check("api-catalog").result, Mark::Pass);
+    assert!(compare(&with_catalog(good), &shop()).regressed_checks().contains(&"api-catalog"));
+}
+
+#[test]
+fn what_can_no_longer_be_measured_is_no_pass() {
+    let broken = shop().reply("/sitemap.xml", 500, &[], "Error");
+    let found = compare(&shop(), &broken);
+    assert_eq!(found.conclusion(), Conclusion::Unmeasured, "{found:#?}");
+    assert!(found.unmeasured.iter().any(|why| why.starts_with("sitemap: ")));
+    let down = shop().on(|_| Some(Response::new(503, &[], "Down")));
+    assert_eq!(compare(&shop(), &down).conclusion(), Conclusion::Unmeasured);
+}
+
+#[test]
+fn other_sites_and_rubrics_are_warned_of() {
+    let (earlier, mut later) = (saved(&shop()), saved(&shop()));
+    later.url = "https://other.example/".into();
+    later.rubrics.swap(0, 1);
+    let warnings = Comparison::of(&earlier, &later, "readiness").warnings.join("\n");
+    assert!(warnings.contains("different sites") && warnings.contains("different rubrics"));
+}

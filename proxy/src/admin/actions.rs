@@ -1,0 +1,92 @@
+//! What an admin may do, from the API or from a form. None of it takes a URL.
+
+use std::time::Instant;
+
+use crawlsight_catalog::checks;
+use crawlsight_facts::text::excerpt;
+use http::StatusCode;
+
+use super::allowance::Purpose;
+use super::console::Console;
+use super::problem::{Problem, Replied};
+use crate::history::{Deploy, Dispute, Grade};
+use crate::monitor::SiteMonitor;
+
+const MAX_VERSION_CHARS: usize = 200;
+
+impl Console {
+    /// Also gives whether the grade is a new one.
+    pub fn start_grade(&self, site: &SiteMonitor) -> Replied<(Grade, bool)> {
+        self.allow(site, Purpose::Regrade)?;
+        Ok(site.request_grade())
+    }
+
+    pub fn mark_deploy(&self, site: &SiteMonitor, version: &str, accept: bool) -> Replied<Deploy> {
+        let version = version.trim();
+        if version.is_empty() || excerpt(version, MAX_VERSION_CHARS) != version {
+            return Err(Problem::bad_request(format!(
+                "`version` must be 1 to {MAX_VERSION_CHARS} characters on one line"
+            )));
+        }
+        self.allow(site, Purpose::Deploy)?;
+        Ok(site.mark_deploy(version, accept))
+    }
+
+    /// With no `grade`, of the last finished one.
+    pub fn dispute(
+        &self,
+        site: &SiteMonitor,
+        grade: Option<u64>,
+        check: &str,
+        reason: &str,
+    ) -> Replied<Dispute> {
+        let reason = reason.trim().replace("\r\n", "\n");
+        if !(1..=Dispute::MAX_REASON_CHARS).contains(&reason.chars().count()) {
+            let most = Dispute::MAX_REASON_CHARS;
+            return Err(Problem::bad_request(format!("`reason` must be 1 to {most} characters")));
+        }
+        let check = checks::by_id(check).ok_or_else(|| {
+            Problem::bad_request(format!(
+                "there is no check {:?}. `crawlsight checks` lists them",
+                excerpt(check, 60)
+            ))
+        })?;
+        let latest = || site.grades.history.finished(1).pop().map(|grade| grade.id);
+        let id =
+            grade.or_else(latest).ok_or_else(|| Problem::conflict("no grade has finished yet"))?;
+        let (_, grade, report) = self.report(&id.to_string())?;
+        if grade.site != site.name() {
+            return Err(Problem::bad_request(format!("the grade {id} is of another site")));
+        }
+        self.allow(site, Purpose::Regrade)?;
+        Ok(site.dispute(check.id, &excerpt(&reason, Dispute::MAX_REASON_CHARS), (&grade, &report)))
+    }
+
+    pub fn delete_grade(&self, id: u64) -> Replied<&SiteMonitor> {
+        let (site, grade) = self.grade(id)?;
+        if !grade.state.has_ended() {
+            return Err(Problem::conflict("the grade has not ended. Delete it once it has"));
+        }
+        match site.delete_grade(id) {
+            true => Ok(site),
+            false => Err(Problem::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "the store cannot be written. See the log",
+            )),
+        }
+    }
+
+    fn allow(&self, site: &SiteMonitor, purpose: Purpose) -> Replied<()> {
+        if let Some(why) = site.other_grader().filter(|_| purpose == Purpose::Regrade) {
+            return Err(Problem::conflict(why));
+        }
+        let most = self.monitor().settings.access.grades_per_hour;
+        self.admin.allowances.spend(site.name(), purpose, most, Instant::now()).map_err(|wait| {
+            let minutes = wait.as_secs().div_ceil(60);
+            Problem::too_many(
+                format!("this has been asked for {most} times within an hour. Wait {minutes} minutes, or raise `grades_per_hour` under [access]"),
+                wait,
+            )
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! What is known of the sites now.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::Path;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::json_body;
+use crate::admin::console::{Console, Ticked};
+use crate::admin::problem::Replied;
+use crate::admin::ranking::Ranking;
+use crate::clock::{self, Time};
+use crate::history::Counts;
+use crate::monitor::SiteMonitor;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Schedule {
+    paused: bool,
+}
+
+pub async fn list(console: Console) -> Json<Value> {
+    let sites: Vec<_> = console.monitor().sites().iter().map(|site| written(site)).collect();
+    Json(json!({ "sites": sites }))
+}
+
+pub async fn set_schedule(
+    console: Console,
+    Path(site): Path<String>,
+    body: Bytes,
+) -> Replied<Json<Value>> {
+    let (site, Schedule { paused }) = (console.site(Some(&site))?, json_body(&body)?);
+    site.grades.set_paused(paused);
+    Ok(Json(written(site)))
+}
+
+pub async fn findings(console: Console, query: Ticked) -> Replied<Json<Value>> {
+    let mut listed = Vec::new();
+    for site in console.sites(query.one("site"))? {
+        listed
+            .extend(site.findings.by_gravity().iter().map(|finding| finding.to_json(site.name())));
+    }
+    Ok(Json(json!({ "findings": listed })))
+}
+
+pub async fn agents(console: Console, query: Ticked) -> Replied<Json<Value>> {
+    let agents: Vec<_> =
+        console.sites(query.one("site"))?.into_iter().flat_map(SiteMonitor::agents).collect();
+    Ok(Json(json!({ "agents": agents })))
+}
+
+pub async fn agent(console: Console, Path(token): Path<String>) -> Replied<Json<Value>> {
+    let agent = console.agent(&token)?;
+    let sites: Vec<_> = console.monitor().sites().iter().map(|site| site.agent(agent)).collect();
+    Ok(Json(json!({
+        "agent": agent.token,
+        "operator": agent.operator,
+        "purpose": agent.purpose.label(),
+        "user_agent": agent.user_agent,
+        "obeys_robots": agent.obeys.label(),
+        "robots_only": agent.robots_only,
+        "robots_fallback": agent.robots_fallback,
+        "verification": {"feeds": agent.feeds, "reverse_dns": agent.reverse_dns, "signer": agent.signer},
+        "sites": sites,
+    })))
+}
+
+pub async fn prompt(console: Console, query: Ticked) -> Replied<Json<Value>> {
+    Ok(Json(json!({ "prompt": console.prompt(&query)?.1 })))
+}
+
+pub async fn peers(console: Console) -> Json<Ranking> {
+    Json(Ranking::of(console.monitor()))
+}
+
+pub async fn settings(console: Console) -> Json<Value> {
+    Json(console.settings())
+}
+
+pub async fn stats(console: Console) -> Json<Value> {
+    let sites = console.monitor().sites();
+    let counts: Vec<Counts> =
+        sites.iter().map(|site| site.grades.history.summary().counts).collect();
+    let mut stats = json!(counts.iter().copied().sum::<Counts>());
+    stats["claimed"] = json!(sites.iter().filter(|site| site.is_claimed()).count());
+    stats["sites"] =
+        sites.iter().zip(counts).map(|(site, its)| (site.name(), json!(its))).collect();
+    Json(stats)
+}
+
+fn written(site: &SiteMonitor) -> Value {
+    let history = &site.grades.history;
+    json!({
+        "name": site.name(),
+        "url": site.route().root(),
+        "claimed": site.is_claimed(),
+        "paused": history.summary().is_paused,
+        "next_grade_at": site.next_grade_at().map(|millis| Time(clock::now().max(millis / 1000))),
+        "findings": site.findings.all().len(),
+        "last_finished": history.finished(1).pop(),
+        "baseline": history.baseline().map(|grade| grade.id),
+    })
+}

@@ -1,0 +1,185 @@
+//! What a request may look at, for the API and the pages alike.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use crawlsight_catalog::{Comparison, Report};
+use crawlsight_config::Agent;
+use crawlsight_facts::text::excerpt;
+use http::request::Parts;
+use serde_json::{Value, json};
+
+use super::Admin;
+use super::access::Role;
+use super::problem::{Problem, Replied};
+use crate::findings::Finding;
+use crate::gateway::Deployment;
+use crate::history::Grade;
+use crate::monitor::{Monitor, SiteMonitor};
+use crate::report::prompt::{self, Fault};
+use crate::store::Entry;
+
+#[derive(Clone)]
+pub struct Console {
+    pub admin: Arc<Admin>,
+    pub deployment: Arc<Deployment>,
+    pub role: Role,
+}
+
+/// A query in which a key may come many times, as ticked boxes do.
+pub struct Ticked(Vec<(String, String)>);
+
+impl<S: Sync> FromRequestParts<S> for Console {
+    type Rejection = Problem;
+
+    async fn from_request_parts(head: &mut Parts, _: &S) -> Replied<Self> {
+        head.extensions.remove().ok_or_else(|| Problem::forbidden("the route has no guard"))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Ticked {
+    type Rejection = Problem;
+
+    async fn from_request_parts(head: &mut Parts, _: &S) -> Replied<Self> {
+        let query = head.uri.query().unwrap_or_default();
+        Ok(Self(url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()))
+    }
+}
+
+impl Ticked {
+    /// A value may also list several, between commas.
+    pub fn all(&self, key: &str) -> Vec<&str> {
+        let values = self.0.iter().filter(|(name, _)| name == key);
+        values.flat_map(|(_, value)| value.split(',')).filter(|value| !value.is_empty()).collect()
+    }
+
+    pub fn one(&self, key: &str) -> Option<&str> {
+        self.all(key).pop()
+    }
+}
+
+impl Console {
+    pub fn monitor(&self) -> &Monitor {
+        &self.deployment.monitor
+    }
+
+    /// With no name, the only one.
+    pub fn site(&self, name: Option<&str>) -> Replied<&SiteMonitor> {
+        let sites = self.monitor().sites();
+        let names = || sites.iter().map(|site| site.name()).collect::<Vec<_>>().join(", ");
+        match (name, sites) {
+            (None, [only]) => Ok(only),
+            (None, _) => Err(Problem::bad_request(format!("name a `site`: {}", names()))),
+            (Some(name), _) => {
+                let found = sites.iter().find(|site| site.name() == name).map(|site| &**site);
+                let name = excerpt(name, 60);
+                found.ok_or_else(|| {
+                    Problem::not_found(format!(
+                        "there is no site {name:?}. Choose from: {}",
+                        names()
+                    ))
+                })
+            }
+        }
+    }
+
+    /// With no name, all of them.
+    pub fn sites(&self, name: Option<&str>) -> Replied<Vec<&SiteMonitor>> {
+        match name {
+            Some(_) => Ok(vec![self.site(name)?]),
+            None => Ok(self.monitor().sites().iter().map(|site| &**site).collect()),
+        }
+    }
+
+    pub fn find<T: Entry>(
+        &self,
+        id: u64,
+        get: impl Fn(&SiteMonitor) -> Option<T>,
+    ) -> Replied<(&SiteMonitor, T)> {
+        let found = self.monitor().sites().iter().find_map(|site| Some((&**site, get(site)?)));
+        found.ok_or_else(|| {
+            Problem::not_found(format!("there is no {} {id}. It may have been deleted", T::KIND))
+        })
+    }
+
+    pub fn grade(&self, id: u64) -> Replied<(&SiteMonitor, Grade)> {
+        self.find(id, |site| site.grades.history.grades.get(id))
+    }
+
+    pub fn report(&self, id: &str) -> Replied<(&SiteMonitor, Grade, Report)> {
+        let not_an_id =
+            |_| Problem::bad_request(format!("{:?} is not a grade's id", excerpt(id, 30)));
+        let (site, grade) = self.grade(id.parse().map_err(not_an_id)?)?;
+        let state = grade.state.label();
+        let lacking =
+            || Problem::conflict(format!("the grade {id} has no report: its state is {state}"));
+        let report = site.grades.history.report(grade.id).ok_or_else(lacking)?;
+        Ok((site, grade, report))
+    }
+
+    /// The two `grade`s of a query, the earlier first.
+    pub fn compare(&self, query: &Ticked) -> Replied<([Grade; 2], Comparison)> {
+        let [one, other] = query.all("grade")[..] else {
+            return Err(Problem::bad_request("choose two grades to compare"));
+        };
+        let mut both = [self.report(one)?, self.report(other)?];
+        both.sort_by_key(|(_, grade, _)| grade.id);
+        let [(_, earlier, old), (_, later, new)] = both;
+        let rubric = query.one("rubric").or(new.rubrics.first().map(|first| &*first.id));
+        let rubric = rubric.filter(|id| new.rubric(id).is_some());
+        let rubric =
+            rubric.ok_or_else(|| Problem::bad_request("the later grade has no such rubric"))?;
+        Ok(([earlier, later], Comparison::of(&old, &new, rubric)))
+    }
+
+    pub fn finding(&self, site: &SiteMonitor, id: &str) -> Replied<Finding> {
+        let found = site.findings.all().into_iter().find(|finding| finding.key.id() == id);
+        found.ok_or_else(|| Problem::not_found("this finding is not open. It may have been fixed"))
+    }
+
+    pub fn agent(&self, token: &str) -> Replied<&Agent> {
+        let found = self.monitor().settings.registry.get(token).map(|agent| &**agent);
+        found.ok_or_else(|| {
+            Problem::not_found(format!("there is no agent {:?}", excerpt(token, 60)))
+        })
+    }
+
+    /// For the `check`s of a `grade`, or for the `finding`s of a `site`. With none named, for all.
+    /// None where there is nothing to fix.
+    pub fn prompt(&self, query: &Ticked) -> Replied<(&SiteMonitor, Option<String>)> {
+        let (site, text) = match query.one("grade") {
+            Some(id) => {
+                let (site, _, report) = self.report(id)?;
+                (site, prompt::of_report(&report, &query.all("check")))
+            }
+            None => {
+                let (site, ids) = (self.site(query.one("site"))?, query.all("finding"));
+                let mut open = site.findings.by_gravity();
+                let checks = query.all("check");
+                open.retain(|finding| {
+                    (ids.is_empty() || ids.contains(&&*finding.key.id()))
+                        && (checks.is_empty() || checks.contains(&&*finding.key.check))
+                });
+                let open: Vec<_> = open.iter().map(Finding::for_keeping).collect();
+                (
+                    site,
+                    prompt::render(
+                        site.route().root().as_str(),
+                        open.iter().map(Fault::from).collect(),
+                    ),
+                )
+            }
+        };
+        Ok((site, text))
+    }
+
+    pub fn settings(&self) -> Value {
+        let mut shown = self.monitor().settings.in_force();
+        for (key, is_set) in
+            ["viewer_token", "admin_token"].into_iter().zip(self.deployment.tokens.are_set())
+        {
+            shown["access"][key] = json!(is_set.then_some(crawlsight_config::HIDDEN));
+        }
+        shown
+    }
+}

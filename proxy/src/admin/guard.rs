@@ -1,0 +1,118 @@
+//! What every request but those for health and metrics passes through.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::{Body, to_bytes};
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use http::header::{
+    CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use http::{HeaderValue, StatusCode};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use super::access::Role;
+use super::console::Console;
+use super::problem::{Problem, Replied};
+use super::{Admin, pages};
+
+const MAX_BODY_BYTES: usize = 16 * 1024;
+const PATIENCE: Duration = Duration::from_secs(10);
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// Each request that is being answered holds a thread.
+pub struct Turns {
+    working: Arc<Semaphore>,
+    /// For those that wait for a verdict.
+    waiting: Arc<Semaphore>,
+}
+
+impl Turns {
+    pub fn new() -> Self {
+        Self { working: Arc::new(Semaphore::new(4)), waiting: Arc::new(Semaphore::new(64)) }
+    }
+}
+
+pub async fn guard(State(admin): State<Arc<Admin>>, request: Request, next: Next) -> Response {
+    let is_api = request.uri().path().starts_with("/api/");
+    let answered = admit(admin, request, next, is_api).await.into_response();
+    let mut response = explain(answered, is_api).await;
+    for (name, value) in [
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (REFERRER_POLICY, "same-origin"),
+        (CACHE_CONTROL, "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) -> Replied {
+    let ((mut head, body), deployment) = (request.into_parts(), admin.current.load_full());
+    let role = deployment.tokens.role_of(&head, &deployment.monitor.settings)?;
+    if role != Role::Admin && !head.method.is_safe() {
+        let message = "this needs the admin token";
+        // A browser asks for another password only after a 401.
+        let has_token = head.headers.contains_key(http::header::AUTHORIZATION);
+        return Err(if is_api && has_token {
+            Problem::forbidden(message)
+        } else {
+            Problem::unauthorized(message)
+        });
+    }
+    let late =
+        |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body did not come within 10 seconds");
+    let large = |_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 16 KiB, or cut");
+    let body =
+        timeout(PATIENCE, to_bytes(body, MAX_BODY_BYTES)).await.map_err(late)?.map_err(large)?;
+
+    let may_wait = head.uri.path().starts_with("/api/v1/deploys");
+    let turns = if may_wait { &admin.turns.waiting } else { &admin.turns.working };
+    let turn = timeout(PATIENCE, turns.clone().acquire_owned()).await.map_err(|_| {
+        Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "too many requests are being answered. Try again",
+        )
+    })?;
+    head.extensions.insert(Console { admin, deployment, role });
+    // Handlers read the store, which must hold up no scrape.
+    let answer = tokio::task::spawn_blocking(move || {
+        let _turn = turn;
+        Handle::current().block_on(next.run(Request::from_parts(head, Body::from(body))))
+    });
+    answer.await.map_err(|_| {
+        Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "the request crashed, which is a bug in crawlsight",
+        )
+    })
+}
+
+/// Gives a refusal, ours or the router's, the form that its reader expects.
+async fn explain(response: Response, is_api: bool) -> Response {
+    if response.status().as_u16() < 400 {
+        return response;
+    }
+    let (mut head, body) = response.into_parts();
+    let text = to_bytes(body, MAX_BODY_BYTES).await.unwrap_or_default();
+    let message = match crawlsight_facts::text::excerpt(&String::from_utf8_lossy(&text), 500) {
+        said if said.is_empty() => {
+            head.status.canonical_reason().unwrap_or_default().to_lowercase()
+        }
+        said => said,
+    };
+    head.headers.remove(CONTENT_LENGTH);
+    head.headers.remove(CONTENT_TYPE);
+    let body = match is_api {
+        true => Json(serde_json::json!({ "error": message })).into_response(),
+        false => pages::problem(head.status, &message),
+    };
+    (head, body).into_response()
+}

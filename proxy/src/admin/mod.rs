@@ -1,0 +1,67 @@
+//! The admin listener: health, metrics, the JSON API and the web page.
+
+mod access;
+mod actions;
+mod allowance;
+mod api;
+mod badge;
+mod console;
+mod guard;
+mod pages;
+mod problem;
+mod ranking;
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use axum::Router;
+use axum::extract::State;
+use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use http::StatusCode;
+use http::header::CONTENT_TYPE;
+
+pub use access::{ADMIN_TOKEN_VARIABLE, Tokens, VIEWER_TOKEN_VARIABLE, read_token};
+
+use crate::gateway::Deployment;
+use allowance::Allowances;
+use guard::Turns;
+use problem::Problem;
+
+/// What outlasts a reload.
+struct Admin {
+    current: Arc<ArcSwap<Deployment>>,
+    allowances: Allowances,
+    turns: Turns,
+}
+
+pub fn router(current: Arc<ArcSwap<Deployment>>) -> Router {
+    let admin = Arc::new(Admin { current, allowances: Allowances::default(), turns: Turns::new() });
+    Router::new()
+        .merge(api::routes())
+        .merge(pages::routes())
+        .fallback(async || Problem::not_found("there is nothing at this address"))
+        .layer(from_fn_with_state(admin.clone(), guard::guard))
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .with_state(admin)
+}
+
+async fn ready(State(admin): State<Arc<Admin>>) -> (StatusCode, &'static str) {
+    let deployment = admin.current.load();
+    match deployment.is_reloaded || deployment.monitor.is_ready() {
+        true => (StatusCode::OK, "ready\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the first watch round is running\n"),
+    }
+}
+
+async fn metrics(State(admin): State<Arc<Admin>>) -> Response {
+    match admin.current.load().monitor.render_metrics() {
+        Ok(text) => {
+            ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
+        }
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    }
+}

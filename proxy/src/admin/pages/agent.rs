@@ -1,0 +1,50 @@
+//! One agent: who it is, and what it got here.
+
+use askama::Template;
+use axum::extract::Path;
+use crawlsight_config::{Agent, Obeys, Purpose};
+
+use super::words::Worded;
+use super::{Frame, written};
+use crate::admin::console::Console;
+use crate::admin::problem::Replied;
+use crate::clock::Time;
+use crate::findings::Finding;
+use crate::monitor::AgentStanding;
+
+const MAX_FINDINGS: usize = 100;
+
+#[derive(Template)]
+#[template(path = "admin/agent.html")]
+struct Page<'a> {
+    frame: Frame,
+    agent: &'a Agent,
+    purpose: &'static str,
+    obedience: &'static str,
+    standing: AgentStanding,
+    findings: Vec<Finding>,
+}
+
+pub async fn page(console: Console, Path((site, token)): Path<(String, String)>) -> Replied {
+    let (site, agent) = (console.site(Some(&site))?, console.agent(&token)?);
+    let findings = site.findings.by_gravity().into_iter();
+    written(&Page {
+        frame: Frame::new(&console, site, "Overview", &agent.token),
+        agent,
+        purpose: match agent.purpose {
+            Purpose::Training => "Training: it collects pages to train models on.",
+            Purpose::Search => "Search: it indexes pages, so that answers can cite them.",
+            Purpose::User => "User: it fetches a page when a person asks for it.",
+        },
+        obedience: match agent.obeys {
+            Obeys::Yes => "Its operator says that it obeys robots.txt.",
+            Obeys::No => "Its operator does not promise that it obeys robots.txt.",
+            Obeys::Unknown => "It is not known whether it obeys robots.txt.",
+        },
+        standing: site.agent(agent),
+        findings: findings
+            .filter(|finding| site.concerns(finding, agent))
+            .take(MAX_FINDINGS)
+            .collect(),
+    })
+}

@@ -1,0 +1,185 @@
+//! One grade: its layers, its checks, what was left out, and what was read.
+
+use askama::Template;
+use axum::extract::{Path, Query};
+use crawlsight_catalog::{ItemReport, Mapped, Mark, Report, ResourceKind, RubricReport};
+use serde::Deserialize;
+
+use super::words::Worded;
+use super::{Frame, written};
+use crate::admin::console::Console;
+use crate::admin::problem::{Problem, Replied};
+use crate::history::{Dispute, Grade};
+use crate::report::entry::{Entry, Kind};
+use crate::report::score::{Score, Tone, in_words};
+use crate::report::view::View;
+
+const MAX_DISPUTES: usize = 200;
+const MAX_RESOURCES: usize = 500;
+const RESULTS: [(&str, &str); 7] = [
+    ("", "To fix"),
+    ("fail", "Failed"),
+    ("partial", "Partial"),
+    ("pass", "Passed"),
+    ("unmeasured", "Unmeasured"),
+    ("not_applicable", "Not applicable"),
+    ("all", "All results"),
+];
+
+/// An empty field is no filter, but for `result`, where it is what costs points.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Filter {
+    rubric: String,
+    result: String,
+    layer: String,
+    tier: String,
+    q: String,
+}
+
+#[derive(Template)]
+#[template(path = "admin/grade.html")]
+struct Page<'a> {
+    frame: Frame,
+    grade: Grade,
+    previous: Option<u64>,
+    disputes: Vec<Dispute>,
+    filter: &'a Filter,
+    read: Option<Read<'a>>,
+}
+
+/// The report, by one rubric.
+struct Read<'a> {
+    report: &'a Report,
+    view: View<'a>,
+    score: Score<'a>,
+    rubrics: Vec<&'a RubricReport>,
+    layers: Vec<&'a str>,
+    tiers: Vec<&'a str>,
+    rows: Vec<Row<'a>>,
+    resources: Vec<(&'a Mapped, &'static str)>,
+}
+
+struct Row<'a> {
+    item: &'a ItemReport,
+    title: &'a str,
+    tier: &'a str,
+    tone: Tone,
+    result: String,
+    entries: Vec<Entry<'a>>,
+}
+
+pub async fn page(console: Console, Path(id): Path<u64>, Query(filter): Query<Filter>) -> Replied {
+    let (site, grade) = console.grade(id)?;
+    let history = &site.grades.history;
+    let mut report = history.report(id).filter(|report| report.unmeasured.is_none());
+    if let Some(report) = report.as_mut().filter(|_| !filter.rubric.is_empty()) {
+        report
+            .rubric(&filter.rubric)
+            .ok_or_else(|| Problem::not_found("this grade has no such rubric"))?;
+        report.rubrics.sort_by_key(|rubric| rubric.id != filter.rubric);
+    }
+    let mut disputes = history.disputes.newest(None, MAX_DISPUTES);
+    disputes.retain(|it| {
+        it.before.grade == id || it.after.as_ref().is_some_and(|after| after.grade == id)
+    });
+    written(&Page {
+        frame: Frame::new(&console, site, "History", "Grade").refreshing(!grade.state.has_ended()),
+        previous: history.grades.page(id, Some("finished"), 1).pop().map(|grade| grade.id),
+        grade,
+        disputes,
+        filter: &filter,
+        read: report.as_ref().and_then(|report| Read::of(report, &filter)),
+    })
+}
+
+impl<'a> Read<'a> {
+    fn of(report: &'a Report, filter: &Filter) -> Option<Self> {
+        let rubric = report.rubrics.first()?;
+        let mut rows: Vec<_> = rubric.items.iter().map(|item| Row::of(item, report)).collect();
+        let layers = distinct(rows.iter().filter_map(|row| row.item.group.as_deref()));
+        let tiers = distinct(rows.iter().map(|row| row.tier));
+        rows.retain(|row| filter.admits(row));
+        rows.sort_by(|one, next| next.gain().total_cmp(&one.gain()));
+        let mut rubrics: Vec<_> = report.rubrics.iter().collect();
+        rubrics.sort_by_key(|rubric| (rubric.id != "readiness", &rubric.id));
+        let resources = report.resources.iter().take(MAX_RESOURCES).map(|resource| {
+            let kind = match resource.kind {
+                ResourceKind::KeyPage => "Key page",
+                ResourceKind::Page => "Page",
+                ResourceKind::Sitemap => "Sitemap",
+                ResourceKind::File => "File",
+            };
+            (resource, kind)
+        });
+        let (view, score) = (View::of(report), Score::of(rubric));
+        Some(Self {
+            report,
+            view,
+            score,
+            rubrics,
+            layers,
+            tiers,
+            rows,
+            resources: resources.collect(),
+        })
+    }
+}
+
+impl<'a> Row<'a> {
+    fn of(item: &'a ItemReport, report: &'a Report) -> Self {
+        let checks = item.checks.iter().filter_map(|id| report.check(id));
+        let entries: Vec<_> =
+            checks.map(|check| Entry::of(check, report.rubrics.first())).collect();
+        let by_role = match (item.scored, item.bonus) {
+            (false, _) => "not counted",
+            (true, true) => "bonus",
+            (true, false) => "counted",
+        };
+        Self {
+            item,
+            title: entries
+                .iter()
+                .find(|entry| entry.id == item.name)
+                .map_or(&item.name, |entry| entry.title),
+            tier: item.tier.as_deref().unwrap_or(by_role),
+            tone: Tone::of(item.result),
+            result: in_words(item.result),
+            entries,
+        }
+    }
+
+    fn gain(&self) -> f64 {
+        self.item.gain.unwrap_or_default()
+    }
+
+    fn caps(&self) -> bool {
+        self.entries.iter().any(|entry| entry.caps)
+    }
+
+    fn can_be_fixed(&self) -> bool {
+        self.item.result.is_fault() && !self.entries.is_empty()
+    }
+}
+
+impl Filter {
+    fn admits(&self, row: &Row) -> bool {
+        let (item, words) = (row.item, self.q.trim().to_lowercase());
+        let has_words = |text: &str| text.to_lowercase().contains(&words);
+        let has_result = match &*self.result {
+            "" => item.result.is_fault() && item.scored,
+            "all" => true,
+            label => Mark::ALL.iter().any(|mark| mark.label() == label && *mark == item.result),
+        };
+        has_result
+            && (self.layer.is_empty() || item.group.as_ref() == Some(&self.layer))
+            && (self.tier.is_empty() || row.tier == self.tier)
+            && (has_words(row.title)
+                || row.entries.iter().any(|it| has_words(it.id) || has_words(&it.reason)))
+    }
+}
+
+fn distinct<'a>(all: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = std::collections::HashSet::new();
+    all.filter(|one| seen.insert(*one)).collect()
+}

@@ -1,0 +1,83 @@
+//! A site at a glance: its score, its open findings, and each agent.
+
+use askama::Template;
+use axum::extract::Path;
+
+use super::trend::{self, Point};
+use super::words::{self, Worded};
+use super::{Frame, written};
+use crate::admin::console::{Console, Ticked};
+use crate::admin::problem::{Problem, Replied};
+use crate::clock::Time;
+use crate::findings::Finding;
+use crate::history::{Deploy, Grade, State};
+use crate::monitor::{AgentStanding, SiteMonitor};
+
+const TREND_GRADES: usize = 60;
+const MAX_FINDINGS: usize = 100;
+
+#[derive(Template)]
+#[template(path = "admin/overview.html")]
+struct Page {
+    frame: Frame,
+    url: String,
+    is_claimed: bool,
+    finished: Option<Grade>,
+    /// The newest grade, if it did not finish or has not yet.
+    newer: Option<Grade>,
+    /// Against the grade before.
+    change: i64,
+    trend: Vec<Point>,
+    next_grade: Option<Time>,
+    is_paused: bool,
+    deploy: Option<Deploy>,
+    findings: Vec<Finding>,
+    open: usize,
+    /// What the findings are narrowed to, as an alert's labels say it.
+    narrowed_to: Vec<String>,
+    agents: Vec<AgentStanding>,
+    is_store_healthy: bool,
+}
+
+pub async fn first(console: Console, query: Ticked) -> Replied {
+    let site =
+        console.monitor().sites().first().ok_or_else(|| Problem::not_found("there is no site"))?;
+    overview(&console, site, &query)
+}
+
+pub async fn page(console: Console, Path(site): Path<String>, query: Ticked) -> Replied {
+    overview(&console, console.site(Some(&site))?, &query)
+}
+
+fn overview(console: &Console, site: &SiteMonitor, query: &Ticked) -> Replied {
+    let history = &site.grades.history;
+    let (finished, newest) = (history.finished(TREND_GRADES), history.grades.newest(None, 1).pop());
+    let score = |nth: usize| finished.get(nth).and_then(|grade| grade.score).map(i64::from);
+    let (check, agent) = (query.one("check"), query.one("agent"));
+    let mut findings = site.findings.by_gravity();
+    findings.retain(|Finding { key, .. }| {
+        check.is_none_or(|check| key.check == check) && agent.is_none_or(|agent| key.agent == agent)
+    });
+    let open = findings.len();
+    findings.truncate(MAX_FINDINGS);
+    written(&Page {
+        frame: Frame::new(console, site, "Overview", "Overview"),
+        url: site.route().root().to_string(),
+        is_claimed: site.is_claimed(),
+        newer: newest.filter(|grade| grade.state != State::Finished),
+        change: score(0).zip(score(1)).map_or(0, |(now, before)| now - before),
+        trend: trend::points(&finished),
+        finished: finished.first().cloned(),
+        next_grade: site
+            .next_grade_at()
+            .map(|millis| Time(millis / 1000))
+            .filter(|at| *at > Time::now()),
+        is_paused: history.summary().is_paused,
+        deploy: history.deploys.newest(None, 1).pop(),
+        findings,
+        open,
+        narrowed_to: check.into_iter().chain(agent).map(crate::report::inert::line).collect(),
+        agents: site.agents(),
+        is_store_healthy: console.monitor().metrics.store_healthy.get() == 1,
+    })
+}

@@ -1,0 +1,56 @@
+//! The pages that only show what they are given: the fix prompt, the peers, and a refusal.
+
+use askama::Template;
+use axum::extract::Path;
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+
+use super::{Frame, written};
+use crate::admin::console::{Console, Ticked};
+use crate::admin::problem::Replied;
+use crate::admin::ranking::Ranking;
+
+#[derive(Template)]
+#[template(path = "admin/prompt.html")]
+struct PromptPage {
+    frame: Frame,
+    prompt: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "admin/peers.html")]
+struct PeersPage {
+    frame: Frame,
+    ranking: Ranking,
+    has_peers: bool,
+}
+
+#[derive(Template)]
+#[template(path = "admin/problem.html")]
+struct ProblemPage {
+    frame: Frame,
+    message: String,
+}
+
+pub async fn prompt(console: Console, query: Ticked) -> Replied {
+    let (site, prompt) = console.prompt(&query)?;
+    written(&PromptPage { frame: Frame::new(&console, site, "", "Fix prompt"), prompt })
+}
+
+pub async fn peers(console: Console, Path(site): Path<String>) -> Replied {
+    let (site, monitor) = (console.site(Some(&site))?, console.monitor());
+    written(&PeersPage {
+        frame: Frame::new(&console, site, "Peers", "Peers"),
+        ranking: Ranking::of(monitor),
+        has_peers: !monitor.settings.peers.sites.is_empty(),
+    })
+}
+
+/// It names no site, since its reader may have no token.
+pub fn problem(status: StatusCode, message: &str) -> Response {
+    let frame =
+        Frame { title: status.canonical_reason().unwrap_or("Refused").into(), ..Frame::default() };
+    let mut letters = message.chars();
+    let message = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    written(&ProblemPage { frame, message }).into_response()
+}

@@ -1,0 +1,68 @@
+//! Why a request is refused.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use axum::response::{IntoResponse, Response};
+use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{HeaderName, StatusCode};
+
+pub type Replied<T = Response> = Result<T, Problem>;
+
+/// It leaves a handler as plain text, which the guard turns into JSON or a page.
+pub struct Problem {
+    status: StatusCode,
+    message: String,
+    header: Option<(HeaderName, String)>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, message: impl Display) -> Self {
+        Self { status, message: message.to_string(), header: None }
+    }
+
+    pub fn bad_request(message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub fn forbidden(message: impl Display) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
+    }
+
+    pub fn not_found(message: impl Display) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    pub fn conflict(message: impl Display) -> Self {
+        Self::new(StatusCode::CONFLICT, message)
+    }
+
+    /// A browser then asks for a user name and a password.
+    pub fn unauthorized(message: impl Display) -> Self {
+        let challenge =
+            r#"Basic realm="crawlsight: any name, and a token as the password", Bearer"#;
+        Self {
+            header: Some((WWW_AUTHENTICATE, challenge.into())),
+            ..Self::new(StatusCode::UNAUTHORIZED, message)
+        }
+    }
+
+    pub fn too_many(message: impl Display, wait: Duration) -> Self {
+        let header = Some((RETRY_AFTER, (wait.as_secs() + 1).to_string()));
+        Self { header, ..Self::new(StatusCode::TOO_MANY_REQUESTS, message) }
+    }
+}
+
+impl From<askama::Error> for Problem {
+    fn from(error: askama::Error) -> Self {
+        let message =
+            format!("the page could not be written, which is a bug in crawlsight: {error}");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.status, self.header.map(|header| [header]), self.message).into_response()
+    }
+}

@@ -1,0 +1,77 @@
+//! A grade of an earlier grade's pages, and whether it is worse.
+
+use crawlsight_catalog::{Comparison, Report, Traffic, checks};
+use crawlsight_config::FINDING_CHECKS;
+use crawlsight_facts::survey::Visit;
+use url::Url;
+
+use super::Grading;
+use super::confirm::Confirming;
+
+#[derive(Clone, Copy)]
+pub struct Baseline<'a> {
+    pub report: &'a Report,
+    pub rubric: &'a str,
+}
+
+impl Baseline<'_> {
+    pub(super) fn compare(&self, later: &Report) -> Comparison {
+        Comparison::of(self.report, later, self.rubric)
+    }
+}
+
+impl Grading<'_> {
+    /// As [`Grading::run`]. Each regression in the comparison has been seen again.
+    pub async fn against(
+        &self,
+        baseline: Baseline<'_>,
+        url: &Url,
+        visited: impl Fn(&Visit),
+        traffic: impl Fn() -> Traffic,
+    ) -> (Report, Comparison) {
+        let wanted = self.wanted();
+        let surveyor = self.surveyor(&wanted).revisiting(&baseline.report.pages);
+        let mut is_last_try = false;
+        loop {
+            let survey = surveyor.gather().await;
+            let sitting = self.sitting(&survey, self.left_out.clone());
+            let mut report = sitting.judge(url, Some(&surveyor), &visited, &traffic).await;
+            report.rubrics.sort_by_key(|rubric| rubric.id != baseline.rubric);
+            let mut comparison = baseline.compare(&report);
+            if self.fetcher.is_out_of_time() {
+                comparison.unmeasured.insert(0, "the time budget ran out".into());
+            } else if !comparison.unmeasured.is_empty() && !is_last_try {
+                is_last_try = true;
+                continue;
+            }
+            let (surveyor, sitting) = (&surveyor, &sitting);
+            let confirming =
+                Confirming { grading: self, surveyor, sitting, baseline, url, is_glance: false };
+            confirming.settle(&mut comparison).await;
+            return (report, comparison);
+        }
+    }
+
+    /// Compares only robots.txt and the key pages, which takes a second or two.
+    pub async fn glance(&self, baseline: Baseline<'_>, url: &Url) -> Comparison {
+        let wanted = self.wanted();
+        let surveyor = &self.surveyor(&wanted);
+        let survey = surveyor.glance(true).await;
+        let sitting = &self.sitting(&survey, beyond_a_glance());
+        let mut whole = baseline.compare(&sitting.judge(url, None, |_| {}, Traffic::default).await);
+        Confirming { grading: self, surveyor, sitting, baseline, url, is_glance: true }
+            .settle(&mut whole)
+            .await;
+        whole.later.score = None;
+        Comparison {
+            warnings: vec!["So far only robots.txt and the key pages have been compared.".into()],
+            disappeared: Vec::new(),
+            not_compared: Vec::new(),
+            ..whole
+        }
+    }
+}
+
+pub(super) fn beyond_a_glance() -> Vec<&'static str> {
+    checks::all().map(|check| check.id).filter(|id| !FINDING_CHECKS.contains(id)).collect()
+}

@@ -1,0 +1,107 @@
+//! Judges one survey as the settings say.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic};
+use crawlsight_facts::census::Census;
+use crawlsight_facts::robots::Robots;
+use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::{Persona, Survey};
+use crawlsight_gather::survey::Surveyor;
+use futures::StreamExt;
+use url::Url;
+
+use super::{Grading, check_options};
+use crate::clock;
+
+const MAX_CENSUS_BYTES: u64 = 16 << 20;
+
+type Curl<'a> = Box<dyn Fn(&Url, Option<&Persona>) -> String + Send + Sync + 'a>;
+
+/// A survey, with all that the checks' context borrows.
+pub(super) struct Sitting<'a> {
+    grading: &'a Grading<'a>,
+    pub survey: &'a Survey,
+    todays: Option<Arc<Robots>>,
+    key_paths: Vec<String>,
+    options: crawlsight_catalog::Options,
+    exemptions: Exemptions,
+    curl: Curl<'a>,
+}
+
+impl Grading<'_> {
+    pub(super) fn sitting<'s>(
+        &'s self,
+        survey: &'s Survey,
+        left_out: Vec<&'static str>,
+    ) -> Sitting<'s> {
+        let mut key_paths = self.site.key_paths.clone();
+        for page in survey.pages.iter().filter(|page| page.is_key && page.answer.served().is_ok()) {
+            if !key_paths.iter().any(|known| known == path_of(&page.url)) {
+                key_paths.push(path_of(&page.url).to_owned());
+            }
+        }
+        let census = self.settings.grade.census_hosts.as_deref().map(read_census);
+        let live = self.site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
+        let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
+        Sitting {
+            grading: self,
+            survey,
+            todays: Intent::pinnable(&survey.robots.file),
+            key_paths,
+            options: crawlsight_catalog::Options { census, ..check_options(self.site) },
+            exemptions: Exemptions { left_out, waivers: live.collect() },
+            curl: Box::new(|url, persona| self.fetcher.route().curl(url, persona)),
+        }
+    }
+}
+
+impl Sitting<'_> {
+    pub fn context(&self) -> Context<'_> {
+        Context {
+            intent: self.grading.intent(&self.survey.robots.file, self.todays.as_deref()),
+            key_paths: &self.key_paths,
+            vantage: self.grading.vantage,
+            options: &self.options,
+            curl: &*self.curl,
+        }
+    }
+
+    /// With a `surveyor`, the rest of a large sample is fetched and judged too.
+    pub async fn judge(
+        &self,
+        url: &Url,
+        surveyor: Option<&Surveyor<'_>>,
+        visited: impl Fn(&Visit),
+        traffic: impl FnOnce() -> Traffic,
+    ) -> Report {
+        let mut judging = Judging::exempting(self.survey, self.context(), &self.exemptions);
+        self.survey.pages.iter().for_each(&visited);
+        if let Some(surveyor) = surveyor {
+            let mut further = std::pin::pin!(surveyor.further_pages(self.survey));
+            while let Some((page, resources)) = further.next().await {
+                judging.add(&page, &resources);
+                visited(&page);
+            }
+        }
+        let out_of_time = self.grading.fetcher.is_out_of_time().then(|| {
+            let budget = humantime::format_duration(self.grading.settings.grade.time_budget);
+            format!("The time budget of {budget} ran out, and what was not reached is unmeasured. Raise `time_budget`, or visit fewer pages.")
+        });
+        judging.finish(url.as_str(), &traffic(), out_of_time.into_iter().collect())
+    }
+}
+
+fn read_census(path: &Path) -> Result<Census, String> {
+    let read = || {
+        // Opening a pipe would wait for its writer.
+        let found = std::fs::metadata(path).map_err(|cause| cause.to_string())?;
+        if !found.is_file() || found.len() > MAX_CENSUS_BYTES {
+            return Err(format!("it is not a file of up to {} MiB", MAX_CENSUS_BYTES >> 20));
+        }
+        Census::parse(&std::fs::read(path).map_err(|cause| cause.to_string())?)
+    };
+    read().map_err(|why| format!("cannot use {}: {why}; check `census_hosts`", path.display()))
+}

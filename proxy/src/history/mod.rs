@@ -1,0 +1,158 @@
+//! A site's grades, deploys and disputes. Every method here may wait for the disk.
+
+mod deploy;
+mod dispute;
+mod grade;
+
+use std::time::Duration;
+
+use crawlsight_catalog::{Comparison, Report};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+pub use deploy::{Deploy, Marker, Verdict};
+pub use dispute::{Dispute, Reading};
+pub use grade::{Coverage, Grade, State, Trigger};
+
+use crate::clock::{self, Time};
+use crate::store::{Ledger, Shelf};
+
+const SUMMARY: &str = "grading";
+/// A scheduled grade or a finding this close before a marker may have seen the release itself.
+pub const ROLLOUT: Duration = Duration::from_mins(10);
+const MAX_SEARCHED: usize = 200;
+
+pub struct History {
+    pub grades: Ledger<Grade>,
+    pub deploys: Ledger<Deploy>,
+    pub disputes: Ledger<Dispute>,
+    shelf: Shelf,
+    summary: Mutex<Summary>,
+    /// Held while the summary is stored, so that reading it never waits for the disk.
+    saving: Mutex<()>,
+}
+
+/// What outlasts the rows that it is about.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub is_paused: bool,
+    /// In milliseconds, of the last finished grade that drew a sample of its own.
+    pub last_started: Option<u64>,
+    pub last_finished: Option<Time>,
+    pub resumed_at: Option<Time>,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    /// All that have ended.
+    pub grades: u64,
+    pub finished: u64,
+    /// The grades that a person asked for, by itself or with a dispute.
+    pub regrades: u64,
+    pub disputes: u64,
+    pub deploys: u64,
+}
+
+impl std::iter::Sum for Counts {
+    fn sum<All: Iterator<Item = Self>>(all: All) -> Self {
+        all.fold(Self::default(), |sum, next| Self {
+            grades: sum.grades + next.grades,
+            finished: sum.finished + next.finished,
+            regrades: sum.regrades + next.regrades,
+            disputes: sum.disputes + next.disputes,
+            deploys: sum.deploys + next.deploys,
+        })
+    }
+}
+
+impl History {
+    pub fn open(shelf: &Shelf) -> Self {
+        Self {
+            grades: Ledger::new(shelf),
+            deploys: Ledger::new(shelf),
+            disputes: Ledger::new(shelf),
+            summary: Mutex::new(shelf.note(SUMMARY).unwrap_or_default()),
+            saving: Mutex::default(),
+            shelf: shelf.clone(),
+        }
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.summary.lock().clone()
+    }
+
+    pub fn update_summary(&self, change: impl FnOnce(&mut Summary)) {
+        let _saving = self.saving.lock();
+        change(&mut self.summary.lock());
+        self.shelf.save_note(SUMMARY, &self.summary());
+    }
+
+    pub fn finished(&self, most: usize) -> Vec<Grade> {
+        self.grades.newest(Some(State::Finished.label()), most)
+    }
+
+    pub fn report(&self, grade: u64) -> Option<Report> {
+        serde_json::from_str(&self.grades.attachment(grade)?).ok()
+    }
+
+    pub fn comparison(&self, deploy: u64) -> Option<Comparison> {
+        serde_json::from_str(&self.deploys.attachment(deploy)?).ok()
+    }
+
+    /// The grades that were under way when their process or their settings went.
+    pub fn abandoned(&self) -> Vec<Grade> {
+        let each =
+            State::UNDER_WAY.map(|state| self.grades.newest(Some(state.label()), MAX_SEARCHED));
+        each.concat()
+    }
+
+    pub fn pending_deploy(&self) -> Option<Deploy> {
+        self.deploys.newest(None, 1).pop().filter(|deploy| deploy.verdict == Verdict::Pending)
+    }
+
+    pub fn pending_disputes(&self) -> Vec<Dispute> {
+        self.disputes.newest(Some(Dispute::PENDING), MAX_SEARCHED)
+    }
+
+    /// The last deploy that was judged.
+    pub fn last_verdict(&self) -> Option<Deploy> {
+        self.deploys
+            .newest(None, MAX_SEARCHED)
+            .into_iter()
+            .find(|it| !matches!(it.verdict, Verdict::Pending | Verdict::Superseded))
+    }
+
+    /// The grade that the next deploy is compared with. After a deploy that did not pass it stays,
+    /// so that running the same job again cannot pass.
+    pub fn baseline(&self) -> Option<Grade> {
+        let last = self.last_verdict();
+        let failed = last
+            .as_ref()
+            .filter(|it| matches!(it.verdict, Verdict::Regressed | Verdict::Unmeasured));
+        if let Some(held) = failed.and_then(|failed| self.grades.get(failed.baseline?)) {
+            return Some(held);
+        }
+        let (floor, finished) =
+            (last.and_then(|last| last.grade).unwrap_or(0), self.finished(MAX_SEARCHED));
+        let mut since = finished.iter().take_while(|grade| grade.id >= floor);
+        let oldest = since.clone().last().or(finished.first());
+        let is_settled = |grade: &&Grade| {
+            grade.started_by != Trigger::Schedule || grade.started_at.age() >= ROLLOUT
+        };
+        since.find(is_settled).or(oldest).cloned()
+    }
+
+    /// The last finished grade and the next baseline stay, however old.
+    pub fn prune(&self, store: &crawlsight_config::Store) {
+        let oldest = clock::now().saturating_sub(store.keep.as_secs());
+        let spared = [self.finished(1).pop(), self.baseline()].map(|grade| Some(grade?.id));
+        self.grades.prune(store.keep_grades, oldest, spared);
+        let last = self.last_verdict().map(|deploy| deploy.marker.id);
+        let pending = self.pending_deploy().map(|deploy| deploy.marker.id);
+        self.deploys.prune(store.keep_grades, oldest, [last, pending]);
+        self.disputes.prune(store.keep_grades.max(MAX_SEARCHED), oldest, [None; 2]);
+    }
+}

@@ -1,0 +1,167 @@
+//! A site's grades, one at a time. This file takes the orders; every method may wait for the disk.
+
+mod export;
+mod run;
+mod schedule;
+
+use std::sync::Arc;
+
+use crawlsight_catalog::Report;
+use parking_lot::Mutex;
+use tokio::sync::{Notify, watch};
+
+use super::SiteMonitor;
+use crate::clock::Time;
+use crate::history::{Deploy, Dispute, Grade, History, Marker, Reading, State, Trigger, Verdict};
+use crate::store::{Shelf, new_id};
+
+/// One for a site, whatever reloads come.
+pub struct Grades {
+    pub history: History,
+    desk: Mutex<Desk>,
+    /// Rung when there is an order, or the schedule has changed.
+    bell: Notify,
+    /// Changes at each deploy.
+    deployed: watch::Sender<()>,
+    since: Time,
+}
+
+#[derive(Default)]
+struct Desk {
+    waiting: Option<Grade>,
+    active: Option<Grade>,
+}
+
+/// A grade, with the deploy and the disputes that wait for it.
+struct Order {
+    grade: Grade,
+    deploy: Option<Deploy>,
+    disputes: Vec<Dispute>,
+    /// Changes if a deploy comes while it runs.
+    overtaken: watch::Receiver<()>,
+}
+
+impl Grades {
+    pub(super) fn open(shelf: &Shelf) -> Arc<Self> {
+        let history = History::open(shelf);
+        for grade in history.abandoned() {
+            let stopped = grade.stopped(State::Interrupted, "crawlsight stopped");
+            history.grades.put(&Grade { ended_at: None, ..stopped });
+            history.update_summary(|summary| summary.counts.grades += 1);
+        }
+        let (desk, bell, deployed) = (Mutex::default(), Notify::new(), watch::Sender::new(()));
+        Arc::new(Self { history, desk, bell, deployed, since: Time::now() })
+    }
+
+    pub(super) fn deploys(&self) -> watch::Receiver<()> {
+        self.deployed.subscribe()
+    }
+
+    pub fn set_paused(&self, is_paused: bool) {
+        self.history.update_summary(|summary| {
+            if std::mem::replace(&mut summary.is_paused, is_paused) && !is_paused {
+                summary.resumed_at = Some(Time::now());
+            }
+        });
+        self.bell.notify_one();
+    }
+}
+
+impl SiteMonitor {
+    /// The grade that will serve, and whether it is a new one.
+    pub fn request_grade(&self) -> (Grade, bool) {
+        let mut desk = self.grades.desk.lock();
+        if let Some(under_way) = desk.active.as_ref().or(desk.waiting.as_ref()) {
+            return (under_way.clone(), false);
+        }
+        self.grades.history.update_summary(|summary| summary.counts.regrades += 1);
+        (self.order(&mut desk, Trigger::Request, None), true)
+    }
+
+    /// A grade that is already running began before the dispute, so another follows it.
+    pub fn dispute(
+        &self,
+        check: &str,
+        reason: &str,
+        (grade, report): (&Grade, &Report),
+    ) -> Dispute {
+        let dispute = Dispute {
+            id: new_id(),
+            site: self.name().to_owned(),
+            at: Time::now(),
+            check: check.to_owned(),
+            reason: reason.to_owned(),
+            before: Reading::of(check, grade, Some(report)),
+            after: None,
+        };
+        let mut desk = self.grades.desk.lock();
+        self.grades.history.disputes.put(&dispute);
+        let is_new = desk.waiting.is_none();
+        self.grades.history.update_summary(|summary| {
+            summary.counts.disputes += 1;
+            summary.counts.regrades += u64::from(is_new);
+        });
+        self.order(&mut desk, Trigger::Dispute, None);
+        dispute
+    }
+
+    pub fn mark_deploy(&self, version: &str, accept: bool) -> Deploy {
+        let (mut desk, history) = (self.grades.desk.lock(), &self.grades.history);
+        if let Some(earlier) = history.pending_deploy() {
+            self.give_verdict(&Deploy { verdict: Verdict::Superseded, ..earlier }, None);
+        }
+        let marker = Marker { id: new_id(), version: version.to_owned(), at: Time::now() };
+        let mut deploy = Deploy {
+            marker: marker.clone(),
+            site: self.name().to_owned(),
+            verdict: Verdict::Pending,
+            checks: Vec::new(),
+            cause: None,
+            grade: None,
+            baseline: history.baseline().map(|grade| grade.id),
+            accept,
+        };
+        tracing::info!(site = %self.name(), %version, "deploy marked");
+        self.memory.forget_pages();
+        self.note_deploy(&marker);
+        match self.other_grader() {
+            Some(why) => {
+                deploy = deploy.unmeasured(&why);
+                self.give_verdict(&deploy, None);
+            }
+            None => {
+                deploy.grade = Some(self.order(&mut desk, Trigger::Deploy, Some(marker)).id);
+                history.deploys.put(&deploy);
+            }
+        }
+        history.update_summary(|summary| summary.counts.deploys += 1);
+        self.grades.deployed.send_replace(());
+        deploy
+    }
+
+    /// Gives whether it is gone. Its scores leave the metrics with it.
+    pub fn delete_grade(&self, id: u64) -> bool {
+        let _desk = self.grades.desk.lock();
+        let is_gone = self.grades.history.grades.remove(id);
+        self.export_last_finished();
+        is_gone
+    }
+
+    /// Why this replica makes no grades, if it makes none.
+    pub fn other_grader(&self) -> Option<String> {
+        let settings = &self.all_settings;
+        let grader = settings.grader.as_ref().filter(|_| settings.leaves_grades_to_another())?;
+        Some(format!("this replica leaves grades to {grader}. Ask that one"))
+    }
+
+    /// Orders share the grade that is waiting, and a deploy's takes it over.
+    fn order(&self, desk: &mut Desk, trigger: Trigger, deploy: Option<Marker>) -> Grade {
+        let grade = desk.waiting.get_or_insert_with(|| Grade::waiting(self.name(), trigger));
+        if deploy.is_some() {
+            (grade.started_by, grade.deploy) = (trigger, deploy);
+        }
+        self.grades.history.grades.put(grade);
+        self.grades.bell.notify_one();
+        grade.clone()
+    }
+}
