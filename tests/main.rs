@@ -28,4 +28,5 @@ mod proxying;
 mod quiet;
 mod reports;
 mod safety;
+mod sources;
 mod webhooks;

@@ -9,11 +9,13 @@ use crawlsight_config::{Agent, Settings, Site, SiteType};
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::surfaces::{Hints, Surface};
 use crawlsight_facts::survey::Visit;
+use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
 use url::Url;
 
 pub use gate::Baseline;
+pub use sitting::ran_out_of_time;
 
 pub struct Grading<'a> {
     pub settings: &'a Settings,
@@ -26,6 +28,8 @@ pub struct Grading<'a> {
     pub probes: Vec<Probe>,
     /// The ids of the checks that are not to count.
     pub left_out: Vec<&'static str>,
+    /// [`Grading::against`] reads at most their cache, whatever this allows.
+    pub sources: Option<(&'a Sources, Contact)>,
 }
 
 pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
@@ -70,6 +74,7 @@ impl Grading<'_> {
         let surveyor = self.surveyor(&wanted);
         let survey = surveyor.gather().await;
         self.sitting(&survey, self.left_out.clone())
+            .consulting(self.sources)
             .judge(url, Some(&surveyor), visited, traffic)
             .await
     }

@@ -1,6 +1,5 @@
 //! Peers and the badge.
 
-use crawlsight_config::Registry;
 use serde_json::json;
 
 use crate::harness::{Origin, Proxy, Setup, eventually, html, reply};
@@ -30,19 +29,8 @@ async fn peers_are_graded_as_guests_and_equal_scores_share_a_rank() {
         (&twin, "name = \"twin\"\ncategory = \"retail\""),
         (&closed, "name = \"closed\""),
     ]);
-    // Peers are not graded offline. With every feed a file, nothing else leaves this machine.
-    let registry = Registry::built_in();
-    let with_feeds =
-        registry.agents().iter().filter(|agent| !agent.feeds.is_empty() && agent.token != "GPTBot");
-    let feeds: String =
-        with_feeds.map(|agent| format!("\"{}\" = \"gptbot.json\"\n", agent.token)).collect();
-    let setup = Setup {
-        site: "category = \"retail\"".into(),
-        rest: format!("{feeds}{peers}"),
-        launch: "sed -i '/^offline/d' settings.toml".into(),
-        ..Setup::graded()
-    };
-    let mut proxy = Proxy::start(&own.url(), setup).await;
+    let setup = Setup { site: "category = \"retail\"".into(), rest: peers, ..Setup::graded() };
+    let mut proxy = Proxy::start(&own.url(), setup.online()).await;
     proxy.settled().await;
     eventually("the last peer is tried", async || {
         proxy.json("peers").await["categories"][1]["sites"][0]["cause"].is_string()

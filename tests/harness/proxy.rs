@@ -1,5 +1,6 @@
 //! `crawlsight serve`, running.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
@@ -70,6 +71,22 @@ impl Setup {
     /// After the first round, only traffic causes fetches.
     pub fn without_watch() -> Self {
         Self { audit: "fetches_per_second = 500\nwatch_every = \"1h\"".into(), ..Self::default() }
+    }
+
+    /// Not offline. With every feed and key directory a file, it still contacts only what the test names.
+    pub fn online(self) -> Self {
+        let registry = crawlsight_config::Registry::built_in();
+        let fed =
+            registry.agents().iter().filter(|it| !it.feeds.is_empty() && it.token != "GPTBot");
+        let feeds: String =
+            fed.map(|agent| format!("\"{}\" = \"gptbot.json\"\n", agent.token)).collect();
+        let launch = "sed -i '/^offline/d' settings.toml".into();
+        let signers: BTreeSet<_> = registry.agents().iter().flat_map(|it| &it.signer).collect();
+        let table = |url| format!("[[identity.signer]]\nurl = '{url}'\nkeys = 'keys.json'\n");
+        let rest = feeds + &signers.into_iter().map(table).collect::<String>() + &self.rest;
+        let key = serde_json::json!({"kty": "OKP", "crv": "Ed25519", "x": "A".repeat(43)});
+        let files = [self.files, vec![("keys.json".into(), key.to_string())]].concat();
+        Self { rest, launch, files, ..self }
     }
 
     pub fn text(&self, origin: &str) -> String {

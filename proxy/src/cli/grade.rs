@@ -64,8 +64,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let earlier = args.baseline.as_deref().map(read_baseline).transpose()?;
     let rubric = chosen.or(crawlsight_catalog::Rubric::all().first()).map_or("", |it| &it.id);
     let baseline = earlier.as_ref().map(|report| Baseline { report, rubric });
+    let contact = super::sources::contact(rubric, args.fail_under.is_some());
     let (mut report, comparison) =
-        block_on(grade_site::grade(&args.site, settings, left_out, baseline))?;
+        block_on(grade_site::grade(&args.site, settings, left_out, baseline, contact))?;
     report.rubrics.sort_by_key(|listed| listed.id != rubric);
     let options =
         Options { format: args.format, verbose: args.verbose, fail_under: args.fail_under };

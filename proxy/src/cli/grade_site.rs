@@ -14,6 +14,7 @@ use crawlsight_facts::robots::Robots;
 use crawlsight_facts::survey::path_of;
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::recording::{self, Header, Recorder};
+use crawlsight_gather::sources::Contact;
 use crawlsight_gather::survey::Probe;
 use crawlsight_gather::{Canned, CannedExchanges, Fetcher, Route, Steady};
 use url::Url;
@@ -71,6 +72,7 @@ pub async fn grade(
     mut settings: Settings,
     left_out: Vec<&'static str>,
     baseline: Option<Baseline<'_>>,
+    contact: Contact,
 ) -> Result<(Report, Option<Comparison>), Failure> {
     let (header, canned, is_unpaced) = match &args.replay {
         Some(file) => read_recording(file, args)?,
@@ -79,6 +81,7 @@ pub async fn grade(
             (header, None, is_loopback)
         }
     };
+    super::sources::spare(&mut settings, &left_out);
     let url = &header.url;
     (settings.grade.pages, settings.offline) = (header.pages.min(10_000), header.offline);
     settings.grade.time_budget =
@@ -133,6 +136,7 @@ pub async fn grade(
     // Otherwise a deploy's own robots.txt would be the policy that it is judged by.
     let pinned = baseline.and_then(|baseline| baseline.report.robots_txt.as_deref());
     let pinned = pinned.map(|text| Robots::parse(text.as_bytes()));
+    let opened = super::sources::open(&settings, args.replay.is_some())?;
     let grading = Grading {
         settings: &settings,
         site: &site,
@@ -144,6 +148,7 @@ pub async fn grade(
             Vantage::Public
         },
         fetcher: &fetcher,
+        sources: Some((&opened.sources, contact)),
         probes: agents.map(|agent| Probe::new(agent.clone(), None, |_| false)).collect(),
     };
     let graded = match baseline {

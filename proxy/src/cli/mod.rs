@@ -15,6 +15,7 @@ mod prompt;
 mod robots;
 mod selection;
 mod serve;
+mod sources;
 mod surfaces;
 mod target;
 

@@ -3,6 +3,7 @@
 use crawlsight_catalog::{Comparison, Report, Traffic, checks};
 use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::survey::Visit;
+use crawlsight_gather::sources::Contact;
 use url::Url;
 
 use super::Grading;
@@ -31,10 +32,14 @@ impl Grading<'_> {
     ) -> (Report, Comparison) {
         let wanted = self.wanted();
         let surveyor = self.surveyor(&wanted).revisiting(&baseline.report.pages);
+        let cached = self.sources.map(|(sources, contact)| match contact {
+            Contact::Allowed => (sources, Contact::CacheOnly),
+            less => (sources, less),
+        });
         let mut is_last_try = false;
         loop {
             let survey = surveyor.gather().await;
-            let sitting = self.sitting(&survey, self.left_out.clone());
+            let sitting = self.sitting(&survey, self.left_out.clone()).consulting(cached);
             let mut report = sitting.judge(url, Some(&surveyor), &visited, &traffic).await;
             report.rubrics.sort_by_key(|rubric| rubric.id != baseline.rubric);
             let mut comparison = baseline.compare(&report);

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic};
+use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, checks};
 use crawlsight_facts::census::Census;
 use crawlsight_facts::robots::Robots;
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::{Persona, Survey};
+use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::Surveyor;
 use futures::StreamExt;
 use url::Url;
@@ -17,6 +18,7 @@ use super::{Grading, check_options};
 use crate::clock;
 
 const MAX_CENSUS_BYTES: u64 = 16 << 20;
+const OUT_OF_TIME: &str = "The time budget of";
 
 type Curl<'a> = Box<dyn Fn(&Url, Option<&Persona>) -> String + Send + Sync + 'a>;
 
@@ -29,6 +31,7 @@ pub(super) struct Sitting<'a> {
     options: crawlsight_catalog::Options,
     exemptions: Exemptions,
     curl: Curl<'a>,
+    sources: Option<(&'a Sources, Contact)>,
 }
 
 impl Grading<'_> {
@@ -54,11 +57,22 @@ impl Grading<'_> {
             options: crawlsight_catalog::Options { census, ..check_options(self.site) },
             exemptions: Exemptions { left_out, waivers: live.collect() },
             curl: Box::new(|url, persona| self.fetcher.route().curl(url, persona)),
+            sources: None,
         }
     }
 }
 
-impl Sitting<'_> {
+/// The fetcher cannot say, since the time that sources take is not the site's.
+pub fn ran_out_of_time(report: &Report) -> bool {
+    report.notes.iter().any(|note| note.starts_with(OUT_OF_TIME))
+}
+
+impl<'a> Sitting<'a> {
+    /// Without this, every source is off.
+    pub fn consulting(self, sources: Option<(&'a Sources, Contact)>) -> Self {
+        Self { sources, ..self }
+    }
+
     pub fn context(&self) -> Context<'_> {
         Context {
             intent: self.grading.intent(&self.survey.robots.file, self.todays.as_deref()),
@@ -88,8 +102,15 @@ impl Sitting<'_> {
         }
         let out_of_time = self.grading.fetcher.is_out_of_time().then(|| {
             let budget = humantime::format_duration(self.grading.settings.grade.time_budget);
-            format!("The time budget of {budget} ran out, and what was not reached is unmeasured. Raise `time_budget`, or visit fewer pages.")
+            format!("{OUT_OF_TIME} {budget} ran out, and what was not reached is unmeasured. Raise `time_budget`, or visit fewer pages.")
         });
+        let is_wanted = |id| checks::asks_a_source(id) && !self.exemptions.left_out.contains(&id);
+        if let Some((sources, contact)) = self.sources
+            && checks::all().any(|check| is_wanted(check.id))
+        {
+            let Grading { site, fetcher, .. } = self.grading;
+            sources.inform(self.survey, site, contact, fetcher).await;
+        }
         judging.finish(url.as_str(), &traffic(), out_of_time.into_iter().collect())
     }
 }

@@ -125,6 +125,7 @@ async fn grade(url: &Url, settings: &Settings) -> Result<Report, String> {
         fetcher: &fetcher,
         probes: Vec::new(),
         left_out: Vec::new(),
+        sources: None,
     };
     Ok(grading.run(url, |_| {}, Traffic::default).await)
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use crawlsight_config::Settings;
+use crawlsight_gather::sources::Sources;
 use parking_lot::RwLock;
 use prometheus::Registry;
 use tokio::runtime::Handle;
@@ -15,7 +16,7 @@ use super::ration::Ration;
 use crate::failure::Failure;
 use crate::identity::Verifier;
 use crate::metrics::Metrics;
-use crate::store::Store;
+use crate::store::{Replies, Store};
 use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
 
@@ -32,6 +33,7 @@ pub(super) struct Shared {
     pub store: Arc<Store>,
     /// False if the store could not be opened, and keeps nothing.
     has_store: bool,
+    pub sources: Arc<Sources>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
     pub budget: Arc<Budget>,
@@ -79,6 +81,10 @@ impl Shared {
             None => settings.agent_log.as_deref().map(AgentLog::start).transpose()?.map(Arc::new),
         };
         let (store, has_store) = open_store(&settings, &metrics, same(&["data_dir"]));
+        let sources = match same(&["sources", "offline"]) {
+            Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
+            _ => Arc::new(Sources::new(&settings, Replies::new(&store))),
+        };
         let ration = |of: fn(&Self) -> &Ration| match old {
             Some(old) if old.settings.audit.max_body == settings.audit.max_body => of(old).clone(),
             _ => {
@@ -98,6 +104,7 @@ impl Shared {
             identities,
             store,
             has_store,
+            sources,
             webhooks,
             agent_log,
             metrics,

@@ -8,6 +8,7 @@ use crawlsight_catalog::checks::protocols::DEMAND_CHECKS;
 use crawlsight_catalog::{Context, Intent, Mark, Vantage};
 use crawlsight_config::{Agent, FINDING_CHECKS, Settings, Site};
 use crawlsight_facts::outcome::Outcome;
+use crawlsight_gather::sources::Sources;
 use crawlsight_gather::survey::Probe;
 use crawlsight_gather::{Fetcher, Route};
 use parking_lot::Mutex;
@@ -53,6 +54,7 @@ pub struct SiteMonitor {
     pub verifier: Arc<Verifier>,
     pub shelf: Shelf,
     pub(super) fetchers: Fetchers,
+    pub(super) sources: Arc<Sources>,
     pub(super) restraint: Arc<Restraint>,
     pub(super) edge: Option<Edge>,
     pub(super) view: ArcSwap<View>,
@@ -145,6 +147,7 @@ impl SiteMonitor {
                 shelf.clone(),
             ),
             shelf,
+            sources: shared.sources.clone(),
             fetchers: Fetchers { watch, recheck, verified, stranger, none },
             restraint,
             edge,

@@ -2,6 +2,7 @@
 //! exported, and stops neither the proxy nor the audit.
 
 mod ledger;
+mod replies;
 mod shelf;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
 pub use ledger::{Entry, Ledger, new_id};
+pub use replies::Replies;
 pub use shelf::{Activity, Pin, Shelf, Version};
 
 const FILE_NAME: &str = "crawlsight.db";

@@ -29,3 +29,14 @@ CREATE TABLE notes (
     json TEXT NOT NULL,
     PRIMARY KEY (site, name)
 ) STRICT;
+
+-- What outside sources have said, by source and a hash of the request. Times are in seconds.
+CREATE TABLE source_replies (
+    key TEXT PRIMARY KEY,
+    status INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    stored INTEGER NOT NULL,
+    expires INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX source_replies_by_expiry ON source_replies (expires);

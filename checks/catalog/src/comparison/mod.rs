@@ -87,7 +87,8 @@ impl Comparison {
             items.filter(|item| item.scored).flat_map(|item| &item.checks).collect();
         let sides = [earlier, later].map(Side::of);
         for after in later.checks.iter().filter(|check| !check.left_out) {
-            let gates = scored.contains(&after.id) || is_core(&after.id);
+            let gates = (scored.contains(&after.id) || is_core(&after.id))
+                && !checks::asks_a_source(&after.id);
             match earlier.check(&after.id) {
                 None => comparison.skip(None, Some(after), "the earlier grade has no such check"),
                 Some(before) if before.left_out => {
@@ -247,7 +248,10 @@ impl Change {
     }
 
     fn worse(self, gates: bool, rubric: &str) -> Self {
-        let note = (!gates).then(|| format!("{rubric} does not score this check"));
+        let note = (!gates).then(|| match checks::asks_a_source(&self.check) {
+            true => "it rests on an outside source".to_owned(),
+            false => format!("{rubric} does not score this check"),
+        });
         Self { regression: gates, note, ..self }
     }
 

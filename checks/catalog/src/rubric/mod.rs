@@ -160,6 +160,11 @@ impl Rubric {
         self.tree().filter_map(|node| Some((node.item.as_deref()?, node.checks())))
     }
 
+    /// Whether an outside source can move its score.
+    pub fn scores_a_source(&self) -> bool {
+        self.nodes.iter().any(Node::scores_a_source)
+    }
+
     pub fn is_well_formed(&self) -> bool {
         self.tree().all(Node::is_well_formed)
             && self.letters.is_sorted_by(|one, next| one.1 > next.1)

@@ -130,6 +130,11 @@ impl Node {
         }
     }
 
+    pub fn scores_a_source(&self) -> bool {
+        let asks = self.check.as_deref().is_some_and(crate::checks::asks_a_source);
+        self.role != Role::Shown && (asks || self.children().any(Self::scores_a_source))
+    }
+
     pub fn is_well_formed(&self) -> bool {
         let lists = [&self.mean, &self.pool, &self.sum, &self.worst, &self.best]
             .map(|list| !list.is_empty());

@@ -9,13 +9,14 @@ use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::outcome::Outcome as Answered;
 use crawlsight_facts::survey::Visit;
 use crawlsight_gather::Steady;
+use crawlsight_gather::sources::Contact;
 use crawlsight_gather::survey::plain_links;
 use tokio::task::block_in_place;
 
 use super::Order;
 use crate::clock::Time;
 use crate::findings::{Closer, Confidence, Finding};
-use crate::grading::{Baseline, Grading};
+use crate::grading::{Baseline, Grading, ran_out_of_time};
 use crate::history::{Coverage, Grade, State};
 use crate::monitor::SiteMonitor;
 
@@ -38,6 +39,7 @@ impl SiteMonitor {
         probes.retain(|probe| {
             !doubted.iter().any(|check| self.memory.is_overruled(check, &probe.agent.token))
         });
+        let contact = if order.deploy.is_some() { Contact::CacheOnly } else { Contact::Allowed };
         let grading = Grading {
             settings: &self.all_settings,
             site: self.settings(),
@@ -46,6 +48,7 @@ impl SiteMonitor {
             left_out: Vec::new(),
             fetcher: &fetcher,
             probes,
+            sources: Some((&self.sources, contact)),
         };
         let met_sign_in = AtomicBool::new(false);
         let visited = |page: &Visit| {
@@ -72,7 +75,7 @@ impl SiteMonitor {
             None => (grading.run(url, visited, traffic).await, None),
         };
         let coverage =
-            if fetcher.is_out_of_time() { Coverage::OutOfTime } else { Coverage::Complete };
+            if ran_out_of_time(&report) { Coverage::OutOfTime } else { Coverage::Complete };
         let needs_sign_in = met_sign_in.into_inner() && report.unmeasured.is_some();
         let failure = if needs_sign_in { State::SignInRequired } else { State::Failed };
         let grade = order.grade.clone().scored(&report, coverage, failure);

@@ -1,6 +1,7 @@
 //! How any source is asked: about whom, how often, and where its key may go.
 
 use crawlsight_catalog::Mark::{Pass, Unmeasured};
+use crawlsight_catalog::{Comparison, Conclusion};
 use serde_json::json;
 
 use super::authority::{RDAP, TRANCO, WIKIDATA};
@@ -114,4 +115,13 @@ fn a_reply_cannot_lead_to_another_private_host() {
     let check = RDAP.served_by(move |_| json_reply(200, &bootstrap)).check(RDAP.check);
     assert!(check.result == Unmeasured && check.reason.contains("private address"), "{check:?}");
     assert_eq!(inside.seen(), []);
+}
+
+#[test]
+fn a_source_that_turns_or_fails_does_not_decide_a_comparison() {
+    let earlier = TRANCO.served_by(TRANCO.knowing).report();
+    let [worse, off] = [TRANCO.served_by(TRANCO.empty.0), Site::new()]
+        .map(|later| Comparison::of(&earlier, &later.report(), "agentlayers"));
+    assert_eq!([worse.conclusion(), off.conclusion()], [Conclusion::Passed; 2]);
+    assert_eq!(worse.appeared[0].note.as_deref(), Some("it rests on an outside source"));
 }
