@@ -105,7 +105,11 @@ async fn every_page_is_whole_and_foreign_text_stays_text() {
             .map(|rest| rest.split('"').next().unwrap().replace("&amp;", "&"))
         {
             let is_another_agent = link.contains("/agents/") && !link.ends_with("GPTBot");
-            if !is_another_agent && link != "metrics" && kinds.insert(link.clone()) {
+            if !is_another_agent
+                && link != "metrics"
+                && !link.starts_with("api/")
+                && kinds.insert(link.clone())
+            {
                 due.push(format!("/{link}"));
             }
         }

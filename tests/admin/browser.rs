@@ -18,6 +18,7 @@ impl Browser {
         let mut flags = vec![
             "--headless",
             "--disable-gpu",
+            "--window-size=1200,1600",
             "--disable-quic",
             "--disable-background-networking",
             "--disable-component-update",

@@ -61,11 +61,13 @@ impl SiteMonitor {
     /// The report comes with when the grade started, in milliseconds.
     pub(super) fn record_end(&self, grade: &Grade, report: Option<(&Report, u64)>) {
         let history = &self.grades.history;
+        let finished = report.filter(|_| grade.state == State::Finished);
+        finished.iter().for_each(|(report, _)| self.export(report));
         match report {
             Some((report, _)) => history.grades.put_with(grade, report),
             None => history.grades.put(grade),
         }
-        let finished = report.filter(|_| grade.state == State::Finished);
+
         history.update_summary(|summary| {
             summary.counts.grades += 1;
             if let Some((_, started)) = finished {
@@ -77,7 +79,7 @@ impl SiteMonitor {
                 }
             }
         });
-        finished.iter().for_each(|(report, _)| self.export(report));
+
         self.metrics.grades.with_label_values(&[self.name(), grade.state.label()]).inc();
         let (site, why) = (self.name(), grade.cause.as_deref().unwrap_or_default());
         match (grade.score, grade.state) {
