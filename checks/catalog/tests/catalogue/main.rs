@@ -59,10 +59,17 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
 
 #[test]
 fn every_fixture_gives_its_result_with_evidence() {
+    let wrong: Vec<String> = std::thread::scope(|threads| {
+        let each: Vec<_> =
+            FAMILIES.iter().map(|cases| threads.spawn(|| wrong_among(cases()))).collect();
+        each.into_iter().flat_map(|family| family.join().unwrap()).collect()
+    });
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn wrong_among(cases: Vec<Case>) -> Vec<String> {
     let mut wrong = Vec::new();
-    for (nth, Case(id, expected, site)) in
-        FAMILIES.iter().flat_map(|cases| cases().into_iter().enumerate())
-    {
+    for (nth, Case(id, expected, site)) in cases.into_iter().enumerate() {
         let got = site.check(id);
         let needs_evidence =
             expected.credit().is_some() && !matches!(checks::by_id(id).unwrap().run, Run::Live(_));
@@ -75,7 +82,7 @@ fn every_fixture_gives_its_result_with_evidence() {
             wrong.push(format!("case {nth}, {id}: no evidence"));
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    wrong
 }
 
 #[test]
