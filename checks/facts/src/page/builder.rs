@@ -1,13 +1,14 @@
 //! Turns a stream of tags and text into a page.
 
+use std::collections::HashMap;
 use std::mem::take;
+use std::ops::Range;
 
-use lol_html::html_content::TextType;
 use url::Url;
 
-use super::elements::{Mount, Tag};
+use super::elements::{Called, EndedBy, Mount, StartTag, has_entity};
 use super::outline::Outline;
-use super::{Layer, MAX_LINKS, MAX_METAS, Page, Zone, json_ld, resolve, words};
+use super::{Layer, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Zone, json_ld, resolve, words};
 
 const MAX_NOSCRIPTS: usize = 5000;
 const MAX_JSON_LD_SCRIPTS: usize = 1000;
@@ -23,12 +24,12 @@ pub struct Builder {
     serial: u32,
     /// Counts the text and media seen so far, to tell whether an element stayed empty.
     content: u32,
-    /// The text node being read, which arrives in pieces that may cut an entity.
-    node: String,
     raw: Raw,
     line: String,
     line_zone: Option<Zone>,
     anchors: Vec<Anchor>,
+    /// Their targets, end to end.
+    hrefs: String,
     base: Option<String>,
     canonical: Option<String>,
     noscripts: Vec<String>,
@@ -38,7 +39,7 @@ pub struct Builder {
 
 struct Open {
     serial: u32,
-    name: String,
+    ended_by: EndedBy,
     zone: Zone,
     is_block: bool,
     is_html: bool,
@@ -48,7 +49,7 @@ struct Open {
 }
 
 struct Anchor {
-    href: String,
+    href: Range<usize>,
     text: String,
     nofollow: bool,
 }
@@ -67,14 +68,15 @@ enum Raw {
 
 impl Builder {
     /// Returns the number by which to close the element, if it `nests`.
-    pub fn open(&mut self, tag: &Tag, nests: bool) -> u32 {
-        while self.open.last().is_some_and(|open| tag.ends(&open.name)) {
+    pub fn open(&mut self, tag: &StartTag, nests: bool) -> u32 {
+        while self.open.last().is_some_and(|open| tag.is_end_for(open.ended_by)) {
             self.pop();
         }
         self.serial += 1;
         let is_block = tag.is_block();
         self.boundary(is_block);
-        let zone = self.zone_of(tag);
+        let called = tag.called();
+        let zone = self.zone_of(tag, called);
         let mut anchor = self.open.last().and_then(|parent| parent.anchor);
         // The tokenizer calls an SVG title HTML, because its content is.
         let in_html = self.open.last().is_none_or(|parent| parent.is_html);
@@ -83,19 +85,19 @@ impl Builder {
         self.raw = if nests || is_html { raw_text_of(tag, is_html, zone) } else { Raw::Text };
         if zone.layer != Layer::Inert {
             self.read_metadata(tag, zone);
-            self.read_signs(tag, zone);
+            self.read_signs(tag, zone, called);
             self.outline.open(tag, zone, self.serial);
-            if matches!(tag.name.as_str(), "a" | "area") {
+            if matches!(&*tag.name, "a" | "area") {
                 anchor = self.start_anchor(tag);
             }
         }
         self.read_labels(tag, zone);
         if nests {
             let (serial, content_before) = (self.serial, self.content);
-            let (name, mount) = (tag.name.clone(), tag.mount());
+            let (ended_by, mount) = (EndedBy::of(&tag.name), tag.mount(called));
             self.open.push(Open {
                 serial,
-                name,
+                ended_by,
                 zone,
                 is_block,
                 is_html,
@@ -109,32 +111,32 @@ impl Builder {
 
     pub fn close(&mut self, serial: u32) {
         self.raw = Raw::Text;
-        if let Ok(depth) = self.open.binary_search_by_key(&serial, |open| open.serial) {
+        if self.open.last().is_some_and(|open| open.serial == serial) {
+            self.pop();
+        } else if let Ok(depth) = self.open.binary_search_by_key(&serial, |open| open.serial) {
             while self.open.len() > depth {
                 self.pop();
             }
         }
     }
 
-    pub fn text(&mut self, piece: &str, kind: TextType, is_last: bool) {
-        if self.raw == Raw::Code {
-            return;
-        }
-        self.node.push_str(piece);
-        if !is_last {
-            return;
-        }
-        let node = take(&mut self.node);
+    pub fn text(&mut self, node: &str, has_entities: bool) {
         let inert = Zone { layer: Layer::Inert, ..self.zone() };
         match self.raw {
+            Raw::Code => {}
             Raw::Title if self.page.title.is_none() => {
                 self.page.title = non_empty(&htmlize::unescape(node));
             }
-            Raw::JsonLd => self.add_json_ld(&node),
-            Raw::Noscript if self.noscripts.len() < MAX_NOSCRIPTS => self.noscripts.push(node),
+            Raw::JsonLd => self.add_json_ld(node),
+            Raw::Noscript if self.noscripts.len() < MAX_NOSCRIPTS => {
+                self.noscripts.push(node.into())
+            }
             Raw::Noscript => self.page.capped = true,
-            Raw::Text if kind.allows_html_entities() => self.add_text(&htmlize::unescape(node)),
-            Raw::Text => self.add_text(&node),
+            Raw::Text if node.trim_ascii_start().is_empty() => self.add_text(" "),
+            Raw::Text if has_entities && has_entity(node) => {
+                self.add_text(&htmlize::unescape(node))
+            }
+            Raw::Text => self.add_text(node),
             _ => self.page.push_block(&words::squeeze(&htmlize::unescape(node)), inert),
         }
     }
@@ -159,8 +161,17 @@ impl Builder {
         let mut page = self.page;
         let base = self.base.and_then(|href| resolve(url, &href));
         let base = base.as_ref().filter(|base| !base.cannot_be_a_base()).unwrap_or(url);
-        for anchor in self.anchors {
-            page.push_link(base, &anchor.href, &anchor.text, anchor.nofollow);
+        page.links.reserve_exact(self.anchors.len());
+        // Pages link to one URL many times, and parsing it is most of a link's cost.
+        let mut resolved = HashMap::with_capacity(self.anchors.len());
+        for Anchor { href, mut text, nofollow } in self.anchors {
+            let href = Some(&self.hrefs[href]).filter(|href| href.len() <= MAX_URL_BYTES);
+            let url = href.and_then(|href| {
+                let href = href.split_inclusive('#').next().unwrap_or_default();
+                resolved.entry(href).or_insert_with(|| resolve(base, href)).clone()
+            });
+            text.truncate(text.trim_end().len());
+            page.push_resolved(url, text, nofollow);
         }
         self.outline.finish(&mut page, base);
         page.canonical = self.canonical.and_then(|href| resolve(base, &href));
@@ -177,7 +188,7 @@ impl Builder {
         self.open.last().map_or(self.root, |open| open.zone)
     }
 
-    fn zone_of(&self, tag: &Tag) -> Zone {
+    fn zone_of(&self, tag: &StartTag, called: Called) -> Zone {
         let mut zone = self.zone();
         if tag.name == "template" && tag.get("shadowrootmode").is_none() {
             zone.layer = Layer::Inert;
@@ -186,7 +197,7 @@ impl Builder {
             zone.article = self.serial;
         }
         // Content inside chrome is most often chrome that was never closed.
-        zone.chrome = !tag.is_main() && (zone.chrome || tag.is_chrome());
+        zone.chrome = !tag.is_main() && (zone.chrome || tag.is_chrome(called));
         zone.main |= tag.is_main();
         zone.hidden |= tag.is_hidden();
         zone.heading |= tag.is_heading();
@@ -249,20 +260,22 @@ impl Builder {
         }
     }
 
-    fn start_anchor(&mut self, tag: &Tag) -> Option<usize> {
-        let href = tag.get("href")?.to_owned();
+    fn start_anchor(&mut self, tag: &StartTag) -> Option<usize> {
+        let href = tag.get("href")?;
         if self.anchors.len() >= MAX_LINKS {
             self.page.capped = true;
             return None;
         }
         let nofollow = tag.lists("rel", "nofollow");
-        self.anchors.push(Anchor { href, text: String::new(), nofollow });
+        let start = self.hrefs.len();
+        self.hrefs.push_str(href);
+        self.anchors.push(Anchor { href: start..self.hrefs.len(), text: String::new(), nofollow });
         Some(self.anchors.len() - 1)
     }
 
-    fn read_metadata(&mut self, tag: &Tag, zone: Zone) {
+    fn read_metadata(&mut self, tag: &StartTag, zone: Zone) {
         let href = || tag.get("href").map(str::to_owned);
-        match tag.name.as_str() {
+        match &*tag.name {
             "html" if self.page.lang.is_none() => {
                 self.page.lang = tag.get("lang").or(tag.get("xml:lang")).and_then(non_empty);
             }
@@ -290,7 +303,7 @@ impl Builder {
         }
     }
 
-    fn read_meta(&mut self, tag: &Tag, zone: Zone) {
+    fn read_meta(&mut self, tag: &StartTag, zone: Zone) {
         let Some(content) = tag.get("content") else { return };
         self.page.signs.refreshes |= zone.layer == Layer::Body
             && tag.lists("http-equiv", "refresh")
@@ -304,12 +317,12 @@ impl Builder {
         }
     }
 
-    fn read_signs(&mut self, tag: &Tag, zone: Zone) {
+    fn read_signs(&mut self, tag: &StartTag, zone: Zone, called: Called) {
         let signs = &mut self.page.signs;
         if tag.name == "script" {
             signs.has_script |= tag.runs();
         } else if zone.layer == Layer::Body && !zone.chrome && !zone.hidden {
-            if tag.is_spinner() {
+            if tag.is_spinner(called) {
                 signs.has_spinner = true;
             } else if tag.is_media() {
                 signs.media += 1;
@@ -319,21 +332,23 @@ impl Builder {
     }
 
     /// Text in attributes.
-    fn read_labels(&mut self, tag: &Tag, zone: Zone) {
-        for name in ["alt", "title", "aria-label", "placeholder", "value"] {
-            let Some(label) = tag.get(name).filter(|_| !tag.lists("type", "hidden")) else {
-                continue;
-            };
-            let is_read = name == "alt" && zone.layer != Layer::Inert;
-            let layer = if is_read { Layer::Alt } else { Layer::Inert };
-            self.page.push_block(&words::squeeze(label), Zone { layer, ..zone });
-        }
+    fn read_labels(&mut self, tag: &StartTag, zone: Zone) {
+        let mut add = |label: Option<&str>, layer| {
+            if let Some(label) = label.filter(|_| !tag.lists("type", "hidden")) {
+                self.page.push_block(&words::squeeze(label), Zone { layer, ..zone });
+            }
+        };
+        add(tag.get("alt"), if zone.layer == Layer::Inert { Layer::Inert } else { Layer::Alt });
+        add(tag.get("title"), Layer::Inert);
+        add(tag.get("aria-label"), Layer::Inert);
+        add(tag.get("placeholder"), Layer::Inert);
+        add(tag.get("value"), Layer::Inert);
     }
 }
 
-fn raw_text_of(tag: &Tag, is_html: bool, zone: Zone) -> Raw {
+fn raw_text_of(tag: &StartTag, is_html: bool, zone: Zone) -> Raw {
     let is_live = zone.layer != Layer::Inert;
-    match tag.name.as_str() {
+    match &*tag.name {
         "script" if is_live && tag.script_type() == "application/ld+json" => Raw::JsonLd,
         "script" | "style" => Raw::Code,
         "title" if is_live && is_html => Raw::Title,

@@ -1,16 +1,41 @@
 //! What an element's name and attributes say about its content.
 
+use std::borrow::Cow;
+use std::ops::Deref;
+
 use lol_html::html_content::Element;
 
 const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 /// Real elements have a few dozen at most.
-const MAX_ATTRIBUTES: usize = 256;
+pub(super) const MAX_ATTRIBUTES: usize = 256;
 
-pub struct Tag {
-    pub name: String,
+#[derive(Default)]
+pub struct Tag<Text = String> {
+    pub name: Text,
     /// False inside SVG and MathML.
     pub is_html: bool,
-    attributes: Vec<(String, String)>,
+    attributes: Vec<(Text, Text)>,
+    /// The [`bit_of`] each attribute, since most that are asked for are absent.
+    present: u64,
+}
+
+/// A tag that borrows from the page.
+pub(super) type StartTag<'a> = Tag<Cow<'a, str>>;
+
+/// What a tag's ids and classes call it.
+#[derive(Clone, Copy, Default)]
+pub struct Called {
+    chrome: bool,
+    spinner: bool,
+    root: bool,
+}
+
+/// The start tags that end an element which was left without its end tag.
+#[derive(Clone, Copy, PartialEq)]
+pub enum EndedBy {
+    Nothing,
+    Block,
+    Any(&'static [&'static str]),
 }
 
 /// How much an element that stays empty suggests that a script will fill it.
@@ -22,49 +47,91 @@ pub enum Mount {
 }
 
 impl Tag {
-    pub fn of(element: &Element) -> Self {
-        Self::reading(element, is_read)
-    }
-
     /// Keeps only the attributes that will be read.
     pub fn reading(element: &Element, is_read: fn(&str) -> bool) -> Self {
         let attributes = element.attributes().iter().take(MAX_ATTRIBUTES).filter_map(|attribute| {
             let name = attribute.name();
             is_read(&name).then(|| (name, htmlize::unescape_attribute(attribute.value()).into()))
         });
-        Self {
-            name: element.tag_name(),
-            is_html: element.namespace_uri() == HTML_NAMESPACE,
-            attributes: attributes.collect(),
-        }
+        let attributes: Vec<_> = attributes.collect();
+        let present = attributes.iter().fold(0, |bits, (name, _)| bits | bit_of(name));
+        Self { name: element.tag_name(), is_html: is_html(element), attributes, present }
+    }
+}
+
+impl<'a> StartTag<'a> {
+    /// Makes this the next tag, so that its memory is used again.
+    #[inline]
+    pub(super) fn restart(&mut self, name: Cow<'a, str>) {
+        (self.name, self.present) = (name, 0);
+        self.attributes.clear();
     }
 
+    /// `name` is in lower case, and `value` as written.
+    #[inline]
+    pub(super) fn add(&mut self, name: Cow<'a, str>, value: &'a str) {
+        if is_read(&name) {
+            self.present |= bit_of(&name);
+            let has_entities = has_entity(value);
+            let value =
+                if has_entities { htmlize::unescape_attribute(value) } else { value.into() };
+            self.attributes.push((name, value));
+        }
+    }
+}
+
+impl<Text: Deref<Target = str>> Tag<Text> {
+    #[inline(always)]
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.attributes.iter().find(|(known, _)| known == name).map(|(_, value)| value.trim())
+        if self.present & bit_of(name) == 0 {
+            return None;
+        }
+        self.attributes.iter().find(|(known, _)| **known == *name).map(|(_, value)| value.trim())
     }
 
     /// Whether a space-separated attribute such as `rel` holds `word`.
+    #[inline(always)]
     pub fn lists(&self, name: &str, word: &str) -> bool {
-        self.list(name).any(|listed| listed.eq_ignore_ascii_case(word))
+        self.get(name).is_some_and(|list| items(list).any(|it| it.eq_ignore_ascii_case(word)))
     }
 
+    #[inline(always)]
     pub fn list(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.get(name).unwrap_or_default().split([' ', '\t', '\n', '\r', ','])
+        items(self.get(name).unwrap_or_default())
     }
 
-    /// Whether an id or class is one of `names`, alone or as its last part (`site-footer`).
-    fn is_called(&self, names: &[&str]) -> bool {
-        self.list("id").chain(self.list("class")).any(|label| {
-            let mut parts = label.rsplit(['-', '_']);
-            let last = parts.next().unwrap_or_default();
-            names.iter().any(|name| name.eq_ignore_ascii_case(last))
-                && !parts.any(|part| matches!(part, "has" | "with" | "no" | "is"))
-        })
+    /// Goes by the whole of each id and class, or by its last part (`site-footer`).
+    pub fn called(&self) -> Called {
+        let mut called = Called::default();
+        for label in self.list("id").chain(self.list("class")) {
+            called.chrome |= label.starts_with("cookie-");
+            let joint = label.bytes().rposition(|byte| byte == b'-' || byte == b'_');
+            let (before, last) = label.split_at(joint.map_or(0, |at| at + 1));
+            let mut room = [0; 11];
+            let Some(word) = room.get_mut(..last.len()) else { continue };
+            word.iter_mut()
+                .zip(last.bytes())
+                .for_each(|(to, from)| *to = from.to_ascii_lowercase());
+            #[rustfmt::skip]
+            let kind = match &*word {
+                b"nav" | b"navbar" | b"navigation" | b"menu" | b"header" | b"footer" | b"sidebar"
+                | b"breadcrumb" | b"breadcrumbs" | b"comments" | b"comment" | b"commentlist"
+                | b"cookies" | b"consent" | b"modal" | b"related" => &mut called.chrome,
+                b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" => {
+                    &mut called.spinner
+                }
+                b"root" | b"app" | b"application" | b"next" | b"nuxt" | b"gatsby" | b"svelte"
+                | b"mount" | b"main" => &mut called.root,
+                _ => continue,
+            };
+            *kind |= !before.split(['-', '_']).any(|it| matches!(it, "has" | "with" | "no" | "is"));
+        }
+        called
     }
 
     #[rustfmt::skip]
     pub fn is_block(&self) -> bool {
-        matches!(self.name.as_str(),
+        matches!(&*self.name,
             "address" | "article" | "aside" | "blockquote" | "body" | "br" | "caption" | "center"
             | "dd" | "details" | "dialog" | "div" | "dl" | "dt" | "fieldset" | "figcaption"
             | "figure" | "footer" | "form" | "header" | "hgroup" | "hr" | "legend" | "li" | "main"
@@ -77,30 +144,25 @@ impl Tag {
     }
 
     pub fn is_main(&self) -> bool {
-        self.name == "main" || self.lists("role", "main")
+        &*self.name == "main" || self.lists("role", "main")
     }
 
-    #[rustfmt::skip]
-    pub fn is_chrome(&self) -> bool {
+    pub fn is_chrome(&self, called: Called) -> bool {
         const ROLES: [&str; 5] = ["navigation", "banner", "contentinfo", "complementary", "dialog"];
-        const NAMES: [&str; 16] = [
-            "nav", "navbar", "navigation", "menu", "header", "footer", "sidebar", "breadcrumb",
-            "breadcrumbs", "comments", "comment", "commentlist", "cookies", "consent", "modal",
-            "related",
-        ];
-        match self.name.as_str() {
+        match &*self.name {
             "nav" | "header" | "footer" | "aside" | "dialog" | "select" | "button" => true,
             "html" | "body" | "main" | "article" => false,
-            _ if self.attributes.is_empty() => false,
-            _ => ROLES.iter().any(|role| self.lists("role", role))
-                || self.is_called(&NAMES)
-                || self.list("id").chain(self.list("class")).any(|label| label.starts_with("cookie-")),
+            _ => called.chrome || ROLES.iter().any(|role| self.lists("role", role)),
         }
     }
 
     pub fn is_hidden(&self) -> bool {
         self.get("hidden").is_some()
             || self.get("style").is_some_and(|style| {
+                // Both properties end in this letter.
+                if !style.bytes().any(|byte| byte | 0x20 == b'y') {
+                    return false;
+                }
                 let style = style.to_ascii_lowercase().replace(' ', "");
                 let hides = |rule: &str| {
                     matches!(
@@ -114,23 +176,20 @@ impl Tag {
 
     /// Content without words.
     pub fn is_media(&self) -> bool {
-        match self.name.as_str() {
+        match &*self.name {
             "img" | "video" | "audio" | "iframe" | "frame" | "embed" | "object" => true,
             "input" => !self.lists("type", "hidden"),
             _ => false,
         }
     }
 
-    pub fn is_spinner(&self) -> bool {
-        self.is_called(&["spinner", "loader", "preloader", "loading", "skeleton", "splash"])
-            || self.lists("role", "progressbar")
+    pub fn is_spinner(&self, called: Called) -> bool {
+        called.spinner || self.lists("role", "progressbar")
     }
 
-    pub fn mount(&self) -> Mount {
-        const IDS: [&str; 9] =
-            ["root", "app", "application", "next", "nuxt", "gatsby", "svelte", "mount", "main"];
-        let is_container = matches!(self.name.as_str(), "div" | "section" | "main");
-        if self.is_html && (self.name.contains('-') || self.name == "main") {
+    pub fn mount(&self, called: Called) -> Mount {
+        let is_container = matches!(&*self.name, "div" | "section" | "main");
+        if self.is_html && (self.name.contains('-') || &*self.name == "main") {
             Mount::Likely
         } else if !is_container {
             Mount::No
@@ -138,7 +197,7 @@ impl Tag {
             match self.get("id") {
                 Some("content" | "page" | "container") => Mount::Likely,
                 Some("fb-root" | "modal-root") => Mount::Possible,
-                _ if self.is_called(&IDS) => Mount::Likely,
+                _ if called.root => Mount::Likely,
                 _ => Mount::Possible,
             }
         }
@@ -158,15 +217,64 @@ impl Tag {
 
     /// Whether this start tag ends an open element that was left without its end tag.
     pub fn ends(&self, open: &str) -> bool {
+        self.is_end_for(EndedBy::of(open))
+    }
+
+    #[inline]
+    pub(super) fn is_end_for(&self, open: EndedBy) -> bool {
         match open {
-            "p" => self.is_block() && self.name != "br",
-            "li" | "option" | "a" => self.name == open,
-            "dt" | "dd" => matches!(self.name.as_str(), "dt" | "dd"),
-            "td" | "th" => matches!(self.name.as_str(), "td" | "th" | "tr"),
-            "tr" => self.name == "tr",
-            _ => false,
+            EndedBy::Nothing => false,
+            EndedBy::Block => self.is_block() && &*self.name != "br",
+            EndedBy::Any(names) => names.contains(&&*self.name),
         }
     }
+}
+
+impl EndedBy {
+    pub(super) fn of(open: &str) -> Self {
+        match open {
+            "p" => Self::Block,
+            "li" => Self::Any(&["li"]),
+            "option" => Self::Any(&["option"]),
+            "a" => Self::Any(&["a"]),
+            "dt" | "dd" => Self::Any(&["dt", "dd"]),
+            "td" | "th" => Self::Any(&["td", "th", "tr"]),
+            "tr" => Self::Any(&["tr"]),
+            _ => Self::Nothing,
+        }
+    }
+}
+
+pub(super) fn is_html(element: &Element) -> bool {
+    element.namespace_uri() == HTML_NAMESPACE
+}
+
+/// Most text is too short for a vector search to pay for its start.
+#[inline]
+pub(super) fn has_entity(text: &str) -> bool {
+    text.bytes().fold(false, |found, byte| found | (byte == b'&'))
+}
+
+/// One of 64, and known at compile time for a literal.
+#[inline(always)]
+fn bit_of(name: &str) -> u64 {
+    let (first, last) = match name.as_bytes() {
+        [first, .., last] => (*first as usize, *last as usize),
+        _ => (0, 0),
+    };
+    1 << ((first * 3 + last + name.len() * 11) % 64)
+}
+
+/// The parts of a list, between spaces or commas.
+#[inline]
+fn items(mut list: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let is_gap = |byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | b',');
+        let end = list.bytes().position(is_gap).unwrap_or(list.len());
+        let (item, rest) = (!list.is_empty()).then(|| list.split_at(end))?;
+        list = rest.get(1..).unwrap_or_default();
+        Some(item)
+    })
 }
 
 #[rustfmt::skip]

@@ -5,9 +5,13 @@ pub(crate) mod elements;
 mod html;
 mod json_ld;
 mod markdown;
+mod nesting;
 mod outline;
+#[cfg(any(test, fuzzing))]
+pub mod reference;
 mod shell;
 mod sniff;
+mod tokens;
 pub(crate) mod words;
 
 use std::collections::BTreeMap;
@@ -125,10 +129,12 @@ impl Page {
     }
 
     pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
-        let format = sniff::format(reply)?;
-        let text = reply.captured_text();
+        let declared = sniff::declared(reply)?;
+        // Not `captured_text`, which would keep a copy of the whole body.
+        let text = &*crate::text::decode(reply.body()?, reply.charset());
+        let format = sniff::format(reply, declared, text)?;
         let mut page = match format {
-            Format::Html => html::read(&reply.url, [text.as_bytes()])?,
+            Format::Html => html::read(&reply.url, text)?,
             Format::Markdown | Format::Text => markdown::read(&reply.url, text, format),
         };
         page.canonical = page.canonical.or_else(|| reply.canonical_header());
@@ -190,14 +196,21 @@ impl Page {
     }
 
     fn push_link(&mut self, base: &Url, href: &str, text: &str, nofollow: bool) {
+        self.push_resolved(resolve(base, href), words::squeeze(text), nofollow);
+    }
+
+    /// `text` is squeezed.
+    fn push_resolved(&mut self, url: Option<Url>, mut text: String, nofollow: bool) {
         if self.links.len() + self.contacts.len() >= MAX_LINKS {
             self.capped = true;
             return;
         }
-        let Some(url) = resolve(base, href) else { return };
+        let Some(url) = url else { return };
         match url.scheme() {
             "http" | "https" => {
-                let text = words::squeeze(text).chars().take(MAX_LINK_TEXT_CHARS).collect();
+                if text.len() > MAX_LINK_TEXT_CHARS {
+                    text = text.chars().take(MAX_LINK_TEXT_CHARS).collect();
+                }
                 self.links.push(Link { url, text, nofollow });
             }
             "mailto" | "tel" => self.contacts.push(format!("{}:{}", url.scheme(), url.path())),

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::elements::Tag;
+use super::elements::StartTag;
 use super::{Layer, Page, Zone, resolve, words};
 use crate::text::excerpt;
 use crate::web_link::{MAX_WEB_LINKS, WebLink};
@@ -52,7 +52,7 @@ impl Heading {
 }
 
 impl CodeBlock {
-    fn learn(&mut self, tag: &Tag) {
+    fn learn(&mut self, tag: &StartTag) {
         if let Some(language) = class_language(tag) {
             *self = Self { language: Some(language), by_class: true };
         } else if self.language.is_none() {
@@ -84,8 +84,8 @@ struct Pre {
 }
 
 impl Outline {
-    pub fn open(&mut self, tag: &Tag, zone: Zone, serial: u32) {
-        match (tag.name.as_str(), tag.name.as_bytes()) {
+    pub fn open(&mut self, tag: &StartTag, zone: Zone, serial: u32) {
+        match (&*tag.name, tag.name.as_bytes()) {
             (_, [b'h', level @ b'1'..=b'6']) => {
                 self.end_heading();
                 self.heading = Some((serial, level - b'0', String::new()));
@@ -157,14 +157,14 @@ impl Outline {
         self.headings.extend(ended.and_then(|(_, level, text)| Heading::new(level, &text)));
     }
 
-    fn start_pre(&mut self, tag: &Tag, serial: u32) {
+    fn start_pre(&mut self, tag: &StartTag, serial: u32) {
         let wrapper = self.wrapper.take().filter(|(opened, _)| serial - opened <= WRAPPER_REACH);
         let mut block = CodeBlock { language: wrapper.map(|(_, name)| name), by_class: false };
         block.learn(tag);
         self.pre = Some(Pre { serial, block, holds_code: false });
     }
 
-    fn add_link(&mut self, tag: &Tag) {
+    fn add_link(&mut self, tag: &StartTag) {
         if self.links.len() < MAX_WEB_LINKS && !LOADERS.iter().any(|rel| tag.lists("rel", rel)) {
             let names = ["href", "rel", "type", "hreflang"];
             self.links.push(names.map(|name| tag.get(name).map(str::to_owned)));
@@ -172,7 +172,7 @@ impl Outline {
     }
 }
 
-fn class_language(tag: &Tag) -> Option<String> {
+fn class_language(tag: &StartTag) -> Option<String> {
     tag.list("class").find_map(|class| {
         language_name(class.strip_prefix("language-").or(class.strip_prefix("lang-"))?)
     })

@@ -17,7 +17,8 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 static MARKDOWN_HEADING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^#{1,6} \S").expect("the pattern is valid"));
 
-pub fn format(reply: &Reply) -> Result<Format, Gap> {
+/// What the Content-Type says, unless the bytes show that the body is no text.
+pub fn declared(reply: &Reply) -> Result<Option<Format>, Gap> {
     let bytes = reply.body()?;
     let declared = match reply.media_type().as_str() {
         "text/html" | "application/xhtml+xml" => Some(Format::Html),
@@ -29,13 +30,16 @@ pub fn format(reply: &Reply) -> Result<Format, Gap> {
     if body::looks_compressed(bytes) {
         return Err(Gap::Mislabelled("it is compressed, and no Content-Encoding says so".into()));
     }
-    let text = reply.captured_text();
     if IMAGE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) || is_binary(bytes) {
         return Err(match declared {
             Some(_) => Gap::Mislabelled(format!("binary data labelled {}", reply.media_type())),
             None => Gap::NotAPage("binary data".into()),
         });
     }
+    Ok(declared)
+}
+
+pub fn format(reply: &Reply, declared: Option<Format>, text: &str) -> Result<Format, Gap> {
     match declared {
         Some(Format::Markdown | Format::Text) if is_html_document(text) => {
             Err(Gap::Mislabelled(format!("HTML labelled {}", reply.media_type())))

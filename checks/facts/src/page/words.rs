@@ -41,29 +41,90 @@ pub fn count(text: &str) -> usize {
 /// Appends `text` with each run of white space as one space. Says whether it held anything else.
 pub fn append(line: &mut String, text: &str) -> bool {
     let mut has_content = false;
-    for character in text.chars() {
+    let mut rest = text;
+    loop {
+        let (run, after) = rest.split_at(plain_length(rest.as_bytes()));
+        line.push_str(run);
+        has_content |= !run.is_empty();
+        let mut characters = after.chars();
+        let Some(character) = characters.next() else { return has_content };
+        rest = characters.as_str();
         if character.is_whitespace() {
-            if !line.is_empty() && !line.trim_end_matches(SEAM).ends_with(' ') {
+            if !line.is_empty() && !ends_with(line, ' ', SEAM) {
                 line.push(' ');
             }
+            rest = rest.trim_ascii_start();
         } else if !is_typesetting(character) {
             line.push(character);
             has_content = true;
         }
     }
-    has_content
+}
+
+/// How much of `text` can be copied as it is: words, with one space between them.
+#[inline]
+fn plain_length(text: &[u8]) -> usize {
+    // Every other space and typesetting character begins with one of these bytes.
+    let is_plain = |byte: u8| (byte > b' ') & !matches!(byte, 0xc2 | 0xe1..=0xe3 | 0xef);
+    let is_kept = |byte: u8, next: u8| is_plain(byte) | ((byte == b' ') & is_plain(next));
+    if !text.first().is_some_and(|first| is_plain(*first)) {
+        return 0;
+    }
+    let mut length = 0;
+    // With no branch inside, this takes sixteen bytes in a few instructions.
+    while let Some(block) = text[length..].first_chunk::<17>()
+        && (0..16).fold(true, |all, at| all & is_kept(block[at], block[at + 1]))
+    {
+        length += 16;
+    }
+    while let Some(byte) = text.get(length)
+        && is_kept(*byte, text.get(length + 1).copied().unwrap_or_default())
+    {
+        length += 1;
+    }
+    length
+}
+
+/// Both characters are ASCII.
+#[inline]
+fn ends_with(line: &str, wanted: char, ignored: char) -> bool {
+    line.bytes().map(char::from).rfind(|last| *last != ignored) == Some(wanted)
 }
 
 pub fn append_seam(line: &mut String) {
-    if !line.is_empty() && !line.trim_end_matches(' ').ends_with(SEAM) {
+    if !line.is_empty() && !ends_with(line, SEAM, ' ') {
         line.push(SEAM);
     }
 }
 
 /// `text` on one line, as a reader sees it.
 pub fn squeeze(text: &str) -> String {
+    if plain_length(text.as_bytes()) == text.len() {
+        return text.to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     append(&mut line, text);
     line.truncate(line.trim_end().len());
     line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_spaces_and_typesetting_change_wherever_they_stand() {
+        let specials = ('\0'..=char::MAX).filter(|it| it.is_whitespace() || is_typesetting(*it));
+        for special in specials.chain(['a', '\u{1}', '©', 'é', '€', 'あ', '語', '！']) {
+            for before in 0..20 {
+                let text = format!(
+                    "{} {special}b{special}{special}c {}",
+                    "a".repeat(before),
+                    "d".repeat(20)
+                );
+                let kept = text.replace(is_typesetting, "");
+                assert_eq!(squeeze(&text), kept.split_whitespace().collect::<Vec<_>>().join(" "));
+            }
+        }
+    }
 }
