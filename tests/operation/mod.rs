@@ -4,6 +4,7 @@ mod config;
 mod faults;
 mod load;
 mod logs;
+mod recipes;
 mod reloads;
 mod upgrades;
 

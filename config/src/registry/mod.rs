@@ -118,6 +118,15 @@ impl Registry {
         Some(Claim { agent, by: ClaimedBy::UserAgent, on_users_machine: found.on_users_machine })
     }
 
+    /// Every token and alias that a User-Agent can claim.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let names =
+            self.entries.iter().flat_map(|it| [&it.agent.token].into_iter().chain(&it.aliases));
+        names
+            .map(String::as_str)
+            .filter(|name| ![Self::SIGNED_AGENT, Self::MARKDOWN_CLIENT].contains(name))
+    }
+
     /// The agent that a request claims to be: by User-Agent, else by signature, else by Accept.
     /// A browser's request allocates nothing.
     pub fn classify(&self, headers: &HeaderMap) -> Option<Claim> {

@@ -45,6 +45,12 @@ enum Action {
         #[arg(long)]
         force: bool,
     },
+    /// Print nginx maps that set $crawlsight_agent to 1 for an agent's request
+    NginxMap {
+        /// The settings file, for the agents that it adds
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
 }
 
 pub fn run(args: Args) -> Result<Exit, Failure> {
@@ -56,6 +62,11 @@ pub fn run(args: Args) -> Result<Exit, Failure> {
             check(&file, &flags.settings()?)
         }
         Action::Init { file, config, origin, force } => init(&chosen(file, config), origin, force),
+        Action::NginxMap { config } => {
+            let settings = super::load_settings(config.as_deref(), Overrides::default())?;
+            say(super::nginx_map::of(&settings.registry));
+            Ok(Exit::Good)
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod explain;
 mod grade;
 mod grade_site;
 mod logs;
+mod nginx_map;
 mod policy;
 mod prompt;
 mod robots;
@@ -48,7 +49,7 @@ enum Command {
     Demo(demo::Args),
     /// Proxy one or more sites, and audit what agents are served
     Serve(serve::Args),
-    /// Check a settings file, or write one to start from
+    /// Check a settings file, write one to start from, or list its agents for nginx
     Config(config::Args),
     /// Grade a site's agent readiness once
     Grade(Box<grade::Args>),
