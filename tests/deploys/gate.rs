@@ -64,6 +64,12 @@ async fn the_exit_status_says_whether_a_deploy_made_things_worse() {
     let closed = "User-agent: GPTBot\nDisallow: /\n";
     gate.origin.deploy(move |seen| (seen.path == "/robots.txt").then(|| reply(200, &[], closed)));
     gate.expect(1, "Regressed: robots-policy").await;
+    let closed = "User-agent: *\nDisallow: /p/\n";
+    gate.origin.deploy(move |seen| (seen.path == "/robots.txt").then(|| reply(200, &[], closed)));
+    gate.expect(1, "Regressed: robots-pages").await;
+    gate.origin
+        .deploy(|seen| seen.path.starts_with("/p/").then(|| reply(301, &[("location", "/")], "")));
+    gate.expect(1, "redirects to the home page").await;
     gate.origin.deploy(|seen| (seen.path == "/llms.txt").then(|| reply(404, &[], "Gone")));
     gate.expect(1, "llms-txt").await;
     gate.origin.deploy(|seen| (seen.path == "/llms.txt").then(|| reply(500, &[], "Error")));
@@ -133,6 +139,33 @@ async fn a_fault_that_is_gone_when_fetched_again_is_no_regression() {
     );
 }
 
+#[tokio::test]
+async fn a_fluke_excuses_nothing_later_and_a_failed_gate_keeps_its_baseline() {
+    let gate = Gate::of(Origin::healthy().await, "3").await;
+    let (path, asked, base) = (gate.sampled(), AtomicUsize::new(0), gate.file("base.json"));
+    gate.origin.deploy(move |seen| {
+        without_lang(seen, &path).filter(|_| asked.fetch_add(1, Ordering::Relaxed) == 0)
+    });
+    assert_eq!(gate.check(&["--save", &base]).await.status, 0);
+    let path = gate.sampled();
+    gate.origin.deploy(move |seen| without_lang(seen, &path));
+    for _ in 0..2 {
+        assert_eq!(gate.check(&["--save", &base]).await.status, 1);
+    }
+}
+
+#[tokio::test]
+async fn noindex_on_half_of_the_replies_is_no_pass() {
+    let gate = Gate::of(Origin::healthy().await, "1").await;
+    let asked = AtomicUsize::new(0);
+    gate.origin.deploy(move |seen| {
+        let is_browser = seen.path == "/" && seen.header("accept").starts_with("text/html");
+        let is_due = is_browser && asked.fetch_add(1, Ordering::Relaxed).is_multiple_of(2);
+        is_due.then(|| html(page(r#"<meta name="robots" content="noindex">"#, &article("$49.00"))))
+    });
+    gate.expect(3, "indexable: it seems worse, but it comes and goes").await;
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn fifty_grades_of_a_noisy_site_report_no_regression() {
     let random = Mutex::new(StdRng::seed_from_u64(5));
@@ -179,6 +212,19 @@ async fn diff_and_prompt_read_saved_reports_and_the_sites_text_stays_text() {
     });
     let (base, new) = (gate.file("base.json"), gate.file("new.json"));
     let junit = gate.check(&["--save", &new, "--format", "junit"]).await;
+    assert_eq!(
+        junit.stdout.matches("<failure").count(),
+        1 + junit
+            .stdout
+            .split("Regressed: ")
+            .nth(1)
+            .unwrap()
+            .split('"')
+            .next()
+            .unwrap()
+            .split(", ")
+            .count()
+    );
     assert!(junit.status == 1 && junit.stdout.contains(r#"<failure type="regressed""#));
 
     let diff = run(&["diff", &base, &new, "--format", "markdown"]).await;

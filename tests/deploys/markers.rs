@@ -58,7 +58,7 @@ async fn a_regression_stands_until_it_is_fixed_or_accepted() {
 }
 
 #[tokio::test]
-async fn a_scheduled_grade_between_the_release_and_its_marker_hides_nothing() {
+async fn a_grade_between_the_release_and_its_marker_hides_nothing() {
     let origin = Origin::healthy().await;
     let setup = Setup::graded();
     let proxy = graded(&origin, Setup { grade: setup.grade.replace("1h", "1s"), ..setup }).await;
@@ -67,7 +67,21 @@ async fn a_scheduled_grade_between_the_release_and_its_marker_hides_nothing() {
         proxy.history().await.iter().any(|it| it["score"] == 39)
     })
     .await;
-    assert_eq!(deploy(&proxy, "v2", &[]).await.status, 1);
+    proxy.post("grades", json!({})).await;
+    let marked = proxy.post("deploys?wait=60s", json!({"version": "v2"})).await;
+    assert_eq!(marked["verdict"], "regressed");
+    let baseline = format!("grades/{}", marked["baseline"]);
+    assert_eq!(proxy.ask(http::Method::DELETE, &baseline, json!(null)).await.0, 409);
+}
+
+#[tokio::test]
+async fn a_block_that_only_a_grade_meets_shows_in_the_agents_row_and_the_prompt() {
+    let origin = Origin::with(|seen| refuse_gptbot(seen).filter(|_| seen.path != "/")).await;
+    let setup = Setup::graded();
+    let proxy = graded(&origin, Setup { grade: setup.grade.replace("= 5", "= 8"), ..setup }).await;
+    assert!(proxy.findings().await.is_empty());
+    assert_eq!(proxy.json("agents/GPTBot").await["sites"][0]["reality"], "blocked");
+    assert!(run(&["prompt", "--admin", &proxy.admin]).await.stdout.contains("## 1. agent-access"));
 }
 
 #[tokio::test]

@@ -48,6 +48,15 @@ pub struct Visit {
 }
 
 impl Visit {
+    /// Whether a page inside a section leads to the home page, as a missing one often does.
+    pub fn falls_back_to_home(&self) -> bool {
+        let path = self.path.split('?').next().unwrap_or_default().trim_matches('/');
+        let is_inner = path.rsplit_once('/').is_some_and(|(_, name)| {
+            !["index", "home", "default"].contains(&name.split('.').next().unwrap_or_default())
+        });
+        self.path.starts_with('/') && is_inner && self.redirects > 0 && path_of(&self.url) == "/"
+    }
+
     pub fn new(resource: Resource, is_key: bool) -> Self {
         let Resource { asked, url, redirects, answer, .. } = resource;
         Self {

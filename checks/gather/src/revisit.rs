@@ -97,7 +97,7 @@ impl Surveyor<'_> {
     pub(crate) fn is_withdrawn(&self, survey: &Survey, page: &Visit) -> bool {
         if self.earlier_pages.is_none()
             || page.is_key
-            || page.answer.outcome() != Outcome::NotFound
+            || !(page.answer.outcome() == Outcome::NotFound || page.falls_back_to_home())
             || self.plan.extra_pages.contains(&page.path)
         {
             return false;

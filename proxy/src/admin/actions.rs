@@ -23,13 +23,17 @@ impl Console {
 
     pub fn mark_deploy(&self, site: &SiteMonitor, version: &str, accept: bool) -> Replied<Deploy> {
         let version = version.trim();
-        if version.is_empty() || excerpt(version, MAX_VERSION_CHARS) != version {
+        let shown = excerpt(version, MAX_VERSION_CHARS);
+        if shown.is_empty()
+            || version.chars().count() > MAX_VERSION_CHARS
+            || version.contains(char::is_control)
+        {
             return Err(Problem::bad_request(format!(
                 "`version` must be 1 to {MAX_VERSION_CHARS} characters on one line"
             )));
         }
         self.allow(site, Purpose::Deploy)?;
-        Ok(site.mark_deploy(version, accept))
+        Ok(site.mark_deploy(&shown, accept))
     }
 
     /// With no `grade`, of the last finished one.
@@ -66,6 +70,11 @@ impl Console {
         let (site, grade) = self.grade(id)?;
         if !grade.state.has_ended() {
             return Err(Problem::conflict("the grade has not ended. Delete it once it has"));
+        }
+        if site.grades.history.held_baseline().is_some_and(|held| held.id == id) {
+            return Err(Problem::conflict(
+                "the last deploy did not pass, and the next is compared with this grade. Mark one that passes or is accepted first",
+            ));
         }
         match site.delete_grade(id) {
             true => Ok(site),

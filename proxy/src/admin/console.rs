@@ -145,7 +145,7 @@ impl Console {
     }
 
     /// For the `check`s of a `grade`, or for the `finding`s of a `site`. With none named, for all.
-    /// None where there is nothing to fix.
+    /// With no finding open, for the last finished grade. None where there is nothing to fix.
     pub fn prompt(&self, query: &Ticked) -> Replied<(&SiteMonitor, Option<String>)> {
         let (site, text) = match query.one("grade") {
             Some(id) => {
@@ -161,12 +161,15 @@ impl Console {
                         && (checks.is_empty() || checks.contains(&&*finding.key.check))
                 });
                 let open: Vec<_> = open.iter().map(Finding::for_keeping).collect();
+                let (url, history) = (site.route().root().as_str(), &site.grades.history);
+                let of_last_grade = || {
+                    let last = history.finished(1).pop().filter(|_| ids.is_empty())?;
+                    prompt::of_report(&history.report(last.id)?, &checks)
+                };
                 (
                     site,
-                    prompt::render(
-                        site.route().root().as_str(),
-                        open.iter().map(Fault::from).collect(),
-                    ),
+                    prompt::render(url, open.iter().map(Fault::from).collect())
+                        .or_else(of_last_grade),
                 )
             }
         };

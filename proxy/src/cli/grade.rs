@@ -74,8 +74,17 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         Some(comparison) => report::render_against(&report, comparison, &options)?,
         None => report::render(&report, &options)?,
     })?;
-    args.save.iter().try_for_each(|file| save(&report, file))?;
+
     let gate = comparison.map_or(Exit::Good, |comparison| comparison.conclusion().into());
+    if let Some(file) = &args.save {
+        let place = |file: &PathBuf| std::fs::canonicalize(file).ok();
+        match gate != Exit::Good && args.baseline.as_ref().and_then(place) == place(file) {
+            true => {
+                eprintln!("{} is the baseline, and stays until the gate passes.", file.display())
+            }
+            false => save(&report, file)?,
+        }
+    }
     match report.rubrics.first().and_then(|rubric| rubric.score) {
         _ if gate == Exit::Failed => Ok(gate),
         Some(score) if args.fail_under.is_some_and(|least| f64::from(score) < least) => {

@@ -1,8 +1,12 @@
 //! Fetches again what seems to have regressed, and lets go of what does not last.
 
+use std::time::Duration;
+
 use crawlsight_catalog::{
     Change, Check, Comparison, Judging, Mark, Occurrence, Report, Run, Traffic, checks,
 };
+use crawlsight_config::FINDING_CHECKS;
+use crawlsight_facts::Refusal;
 use crawlsight_gather::survey::{Beside, Surveyor};
 use futures::future::join_all;
 use url::Url;
@@ -19,8 +23,11 @@ const UNSTEADY_PAGE_READINGS: usize = 20;
 const SITE_READINGS: usize = 10;
 /// Of one check. After this many flukes, its other pages are taken for flukes too.
 const MAX_PAGES_TRIED: usize = 12;
+/// Between readings of a page that gives errors, as one does while a release warms up.
+const PAUSE_AFTER_AN_ERROR: Duration = Duration::from_secs(1);
 const FLUKE: &str = "it was gone when fetched again";
 const UNSEEN: &str = "it could not be fetched again";
+const UNSTEADY: &str = "it comes and goes, as it would during a rollout";
 
 pub(super) struct Confirming<'a> {
     pub grading: &'a Grading<'a>,
@@ -35,12 +42,15 @@ pub(super) struct Confirming<'a> {
 enum Seen {
     Again,
     Gone,
+    /// In some readings, of a fault too grave to be taken for noise.
+    Sometimes,
     /// No further reading could be made.
     Not,
 }
 
 impl Confirming<'_> {
-    pub async fn settle(&self, comparison: &mut Comparison) {
+    /// Gives the faults that did not last.
+    pub async fn settle(&self, comparison: &mut Comparison) -> Vec<Change> {
         let (mut of_pages, mut of_site) = (Vec::new(), Vec::new());
         for id in comparison.regressed_checks() {
             let Some(check) = checks::by_id(id) else { continue };
@@ -52,17 +62,22 @@ impl Confirming<'_> {
             of_site.extend(whole);
         }
         let (of_pages, of_site) = futures::join!(join_all(of_pages), self.on_the_site(of_site));
+        let mut dismissed = Vec::new();
         for (suspect, seen) in of_pages.into_iter().flatten().chain(of_site) {
-            let unconfirmed = format!("{}: it seems worse, and {UNSEEN}", suspect.check);
-            match seen {
+            let note = match seen {
                 Seen::Again => continue,
-                Seen::Gone => comparison.dismiss(FLUKE, |change| change.is_at(&suspect)),
-                Seen::Not => comparison.dismiss(UNSEEN, |change| change.is_at(&suspect)),
+                Seen::Gone => FLUKE,
+                Seen::Sometimes => UNSTEADY,
+                Seen::Not => UNSEEN,
+            };
+            comparison.dismiss(note, |change| change.is_at(&suspect));
+            let doubt = format!("{}: it seems worse, but {note}", suspect.check);
+            if seen != Seen::Gone && !comparison.unmeasured.contains(&doubt) {
+                comparison.unmeasured.push(doubt);
             }
-            if seen == Seen::Not && !comparison.unmeasured.contains(&unconfirmed) {
-                comparison.unmeasured.push(unconfirmed);
-            }
+            dismissed.push(suspect);
         }
+        dismissed
     }
 
     /// One page on which the fault lasts speaks for the pages after it.
@@ -74,7 +89,7 @@ impl Confirming<'_> {
     ) -> Vec<(Change, Seen)> {
         let (mut settled, mut last) = (Vec::new(), Seen::Not);
         for (nth, suspect) in suspects.into_iter().enumerate() {
-            if last != Seen::Again && nth < MAX_PAGES_TRIED {
+            if !matches!(last, Seen::Again | Seen::Sometimes) && nth < MAX_PAGES_TRIED {
                 let readings = match check.run {
                     // A trial has itself asked many times.
                     Run::Trial(_) => 1,
@@ -95,19 +110,32 @@ impl Confirming<'_> {
             (Run::PageWith(_), _) => Beside::Companions,
             _ => Beside::Nothing,
         };
-        let (path, mut seen) = (suspect.path.as_deref().unwrap_or("/"), Seen::Not);
+        let (path, is_grave) =
+            (suspect.path.as_deref().unwrap_or("/"), FINDING_CHECKS.contains(&check.id));
+        let (mut bad, mut good) = (0, 0);
         for _ in 0..readings {
             let (page, resources) =
                 self.surveyor.visit_again(self.sitting.survey, path, beside).await;
             let found = Judging::page_alone(check, &page, &resources, &self.sitting.context());
             let is_untried = matches!(beside, Beside::Agent(_)) && page.trials.is_empty();
             if found.iter().any(|found| is_as_bad(found, suspect)) {
-                seen = Seen::Again;
+                bad += 1;
             } else if !is_untried && !found.iter().any(|found| found.result == Mark::Unmeasured) {
+                good += 1;
+            }
+            if good > 0 && !is_grave {
                 return Seen::Gone;
             }
+            if page.answer.refusal().is_some_and(Refusal::may_be_passing) {
+                tokio::time::sleep(PAUSE_AFTER_AN_ERROR).await;
+            }
         }
-        seen
+        match (bad, good) {
+            (0, 0) => Seen::Not,
+            (0, _) => Seen::Gone,
+            (_, 0) => Seen::Again,
+            _ => Seen::Sometimes,
+        }
     }
 
     async fn on_the_site(&self, suspects: Vec<Change>) -> Vec<(Change, Seen)> {

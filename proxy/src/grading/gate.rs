@@ -1,6 +1,8 @@
 //! A grade of an earlier grade's pages, and whether it is worse.
 
-use crawlsight_catalog::{Comparison, Report, Traffic, checks};
+use std::time::Duration;
+
+use crawlsight_catalog::{Change, Comparison, Report, Traffic, checks};
 use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::survey::Visit;
 use crawlsight_gather::sources::Contact;
@@ -8,6 +10,9 @@ use url::Url;
 
 use super::Grading;
 use super::confirm::Confirming;
+
+/// For a site that is still starting.
+const PAUSE_BEFORE_LAST_TRY: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub struct Baseline<'a> {
@@ -47,12 +52,13 @@ impl Grading<'_> {
                 comparison.unmeasured.insert(0, "the time budget ran out".into());
             } else if !comparison.unmeasured.is_empty() && !is_last_try {
                 is_last_try = true;
+                tokio::time::sleep(PAUSE_BEFORE_LAST_TRY).await;
                 continue;
             }
             let (surveyor, sitting) = (&surveyor, &sitting);
             let confirming =
                 Confirming { grading: self, surveyor, sitting, baseline, url, is_glance: false };
-            confirming.settle(&mut comparison).await;
+            forget(&mut report, &confirming.settle(&mut comparison).await);
             return (report, comparison);
         }
     }
@@ -74,6 +80,22 @@ impl Grading<'_> {
             not_compared: Vec::new(),
             ..whole
         }
+    }
+}
+
+/// The report may be the next baseline, in which a fluke would excuse the same fault for good.
+fn forget(report: &mut Report, flukes: &[Change]) {
+    for fluke in flukes {
+        let check = report.checks.iter_mut().find(|check| check.id == fluke.check);
+        let Some(findings) = check.and_then(|check| check.findings.as_mut()) else { continue };
+        findings.retain_mut(|found| {
+            let is_the_fluke = (&found.agent, &found.path) == (&fluke.agent, &fluke.path);
+            let before = fluke.before.filter(|before| is_the_fluke && before.is_fault());
+            if let Some(before) = before {
+                (found.result, found.shuts_out) = (before, false);
+            }
+            !is_the_fluke || before.is_some()
+        });
     }
 }
 

@@ -18,7 +18,7 @@ use crate::clock::{self, Time};
 use crate::store::{Ledger, Shelf};
 
 const SUMMARY: &str = "grading";
-/// A scheduled grade or a finding this close before a marker may have seen the release itself.
+/// A grade or a finding this close before a marker may have seen the release itself.
 pub const ROLLOUT: Duration = Duration::from_mins(10);
 const MAX_SEARCHED: usize = 200;
 
@@ -125,24 +125,26 @@ impl History {
             .find(|it| !matches!(it.verdict, Verdict::Pending | Verdict::Superseded))
     }
 
-    /// The grade that the next deploy is compared with. After a deploy that did not pass it stays,
-    /// so that running the same job again cannot pass.
+    /// After a deploy that did not pass its baseline stays, so that the same job cannot pass by
+    /// being run again.
+    pub fn held_baseline(&self) -> Option<Grade> {
+        let has_failed =
+            |it: &Deploy| matches!(it.verdict, Verdict::Regressed | Verdict::Unmeasured);
+        self.grades.get(self.last_verdict().filter(has_failed)?.baseline?)
+    }
+
+    /// The grade that the next deploy is compared with. One that may have seen the release itself
+    /// is taken only if it is better than the one before.
     pub fn baseline(&self) -> Option<Grade> {
-        let last = self.last_verdict();
-        let failed = last
-            .as_ref()
-            .filter(|it| matches!(it.verdict, Verdict::Regressed | Verdict::Unmeasured));
-        if let Some(held) = failed.and_then(|failed| self.grades.get(failed.baseline?)) {
+        if let Some(held) = self.held_baseline() {
             return Some(held);
         }
-        let (floor, finished) =
-            (last.and_then(|last| last.grade).unwrap_or(0), self.finished(MAX_SEARCHED));
-        let mut since = finished.iter().take_while(|grade| grade.id >= floor);
-        let oldest = since.clone().last().or(finished.first());
-        let is_settled = |grade: &&Grade| {
-            grade.started_by != Trigger::Schedule || grade.started_at.age() >= ROLLOUT
-        };
-        since.find(is_settled).or(oldest).cloned()
+        let floor = self.last_verdict().and_then(|last| last.grade).unwrap_or(0);
+        let finished = self.finished(MAX_SEARCHED);
+        let since = finished.iter().take_while(|grade| grade.id >= floor).count().max(1);
+        let recent = finished.iter().take_while(|grade| grade.started_at.age() < ROLLOUT).count();
+        // Of equal scores, the last is the oldest.
+        finished.into_iter().take(since.min(recent + 1)).max_by_key(|grade| grade.score)
     }
 
     /// The last finished grade and the next baseline stay, however old.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
-use crawlsight_catalog::{EVERYONE, robots_verdict};
+use crawlsight_catalog::{EVERYONE, Mark, Report, robots_verdict};
 use crawlsight_config::{Agent, Stance};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::robots::Robots;
@@ -50,7 +50,7 @@ pub struct RobotsStanding {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reality {
-    /// Each of the first four comes of an open finding about this agent.
+    /// Each of the first four comes of an open finding about this agent, or of the last grade.
     Blocked,
     OtherContent,
     WrongRules,
@@ -63,6 +63,22 @@ pub enum Reality {
 }
 
 impl Reality {
+    /// For each agent that a grade asked as.
+    pub(super) fn all_in(report: &Report) -> BTreeMap<String, Self> {
+        let tried = report.resources.iter().flat_map(|page| &page.agents);
+        let mut all: BTreeMap<_, _> = tried.map(|token| (token.clone(), Self::Served)).collect();
+        // The graver comes last.
+        for (id, reality) in
+            [("content-parity", Self::OtherContent), ("agent-access", Self::Blocked)]
+        {
+            let findings =
+                report.check(id).into_iter().flat_map(|check| check.findings.iter().flatten());
+            let failures = findings.filter(|found| found.result == Mark::Fail);
+            all.extend(failures.filter_map(|found| Some((found.agent.clone()?, reality))));
+        }
+        all
+    }
+
     fn of(finding: &Finding) -> Self {
         let is_refusal = finding.evidence.iter().any(|evidence| evidence.outcome.is_some());
         match &*finding.key.check {
@@ -144,11 +160,18 @@ impl SiteMonitor {
         let is_refused = last_block > last_success;
 
         let own = findings.iter().filter(|finding| finding.key.agent == *token);
+        let graded = self.grades.trials.lock().get(token).copied();
         let usual = match probe {
+            _ if graded.is_some_and(|graded| graded != Reality::Served) => {
+                graded.unwrap_or(Reality::Unseen)
+            }
             _ if robots.as_ref().is_some_and(|robots| !robots.allowed) => Reality::Disallowed,
             Some(Outcome::Served) => Reality::Served,
+            Some(Outcome::Blocked | Outcome::Challenged) if last_success.is_none() => {
+                Reality::Refused
+            }
             _ if is_refused => Reality::Refused,
-            _ if last_success.is_some() => Reality::Served,
+            _ if last_success.is_some() || graded.is_some() => Reality::Served,
             _ => Reality::Unseen,
         };
         AgentStanding {

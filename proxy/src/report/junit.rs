@@ -37,7 +37,14 @@ pub fn render(
     changes: Option<&Changes>,
 ) -> askama::Result<String> {
     let gates = changes.map(baseline).into_iter().chain(score(view, fail_under));
-    let cases = gates.chain(view.entries().map(check)).collect();
+    // Against a baseline, only what has regressed is a failure.
+    let is_known =
+        |id: &str| changes.is_some_and(|it| it.regressions.iter().all(|check| check.id != id));
+    let checks = view.entries().map(|entry| match check(entry) {
+        case if entry.is_fault() && is_known(entry.id) => Case { ending: Some("skipped"), ..case },
+        case => case,
+    });
+    let cases = gates.chain(checks).collect();
     Document { url: &view.url, cases }.render()
 }
 

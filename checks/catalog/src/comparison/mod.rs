@@ -13,9 +13,9 @@ use url::Url;
 use crate::{CheckReport, Evidence, Mark, Report, Run, checks};
 use standing::{Place, Results, Side, Standing};
 
-/// With these, a check that did not apply has no excuse for a new fault.
+/// These are about whether agents get the content at all, so they gate in every rubric.
 fn is_core(id: &str) -> bool {
-    FINDING_CHECKS.contains(&id)
+    FINDING_CHECKS.contains(&id) || id == checks::robots::pages::CHECK.id
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -98,6 +98,13 @@ impl Comparison {
                     let (old, new) = (before.revision, after.revision);
                     let why = format!("the check's revision differs: {old}, then {new}");
                     comparison.skip(Some(before), Some(after), &why);
+                    let credits = before.result.credit().zip(after.result.credit());
+                    if gates && credits.is_some_and(|(before, after)| after < before) {
+                        comparison.unmeasured.push(format!(
+                            "{}: it is worse, but {why}. If the site is as it should be, take a new baseline",
+                            after.id
+                        ));
+                    }
                 }
                 Some(before) => comparison.add_check(&sides, before, after, gates),
             }

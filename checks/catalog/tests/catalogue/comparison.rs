@@ -2,7 +2,7 @@
 
 use crawlsight_catalog::{Change, Comparison, Conclusion, Mark, Report};
 
-use crate::site::{Response, Site};
+use crate::site::{Case, Response, Site};
 
 const PAGE: &str = r#"<html lang="en"><title>Lamp</title><meta name="description" content="A brass lamp for a desk, with an arm that turns in three places.">
 <h1>Lamp</h1><p>The arm turns in three places and stays where you leave it.</p>"#;
@@ -10,6 +10,17 @@ const PAGE: &str = r#"<html lang="en"><title>Lamp</title><meta name="description
 fn shop() -> Site {
     let site = Site::new().robots("User-agent: *\nAllow: /\n").sitemap(["/", "/a", "/b"]);
     ["/", "/a", "/b"].into_iter().fold(site, |site, path| site.html(path, PAGE))
+}
+
+/// Of the check that exists for the gate.
+pub fn cases() -> Vec<Case> {
+    let closed_to = |token: &str| shop().robots(&format!("User-agent: {token}\nDisallow: /a\n"));
+    let mut newly_closed = closed_to("OAI-SearchBot");
+    newly_closed.pinned = Some(Default::default());
+    vec![
+        Case("robots-pages", Mark::Pass, closed_to("GPTBot")),
+        Case("robots-pages", Mark::Fail, newly_closed),
+    ]
 }
 
 fn without_lang(site: Site, path: &str) -> Site {
@@ -70,12 +81,14 @@ fn a_page_that_one_grade_did_not_visit_is_not_compared() {
 }
 
 #[test]
-fn another_revision_is_not_compared() {
+fn another_revision_is_not_compared_and_is_no_pass_if_it_is_worse() {
     let mut earlier = saved(&shop());
     earlier.checks.iter_mut().find(|check| check.id == "page-lang").unwrap().revision += 1;
     let found = Comparison::of(&earlier, &saved(&without_lang(shop(), "/a")), "readiness");
     assert_eq!(places(&found.not_compared, "page-lang"), [(None, None)]);
-    assert_eq!(found.conclusion(), Conclusion::Passed);
+    assert_eq!(found.conclusion(), Conclusion::Unmeasured);
+    let same = Comparison::of(&earlier, &saved(&shop()), "readiness");
+    assert_eq!(same.conclusion(), Conclusion::Passed);
 }
 
 #[test]

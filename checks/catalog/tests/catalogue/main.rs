@@ -39,6 +39,7 @@ use site::{Case, Response, Site};
 
 #[rustfmt::skip]
 const FAMILIES: &[fn() -> Vec<Case>] = &[
+    comparison::cases,
     core::cases,
     caches::cases,
     reach::cases,

@@ -4,13 +4,14 @@ mod export;
 mod run;
 mod schedule;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crawlsight_catalog::Report;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-use super::SiteMonitor;
+use super::{Reality, SiteMonitor};
 use crate::clock::Time;
 use crate::history::{Deploy, Dispute, Grade, History, Marker, Reading, State, Trigger, Verdict};
 use crate::store::{Shelf, new_id};
@@ -18,6 +19,8 @@ use crate::store::{Shelf, new_id};
 /// One for a site, whatever reloads come.
 pub struct Grades {
     pub history: History,
+    /// What each agent got in the last finished grade.
+    pub(super) trials: Mutex<BTreeMap<String, Reality>>,
     desk: Mutex<Desk>,
     /// Rung when there is an order, or the schedule has changed.
     bell: Notify,
@@ -50,7 +53,14 @@ impl Grades {
             history.update_summary(|summary| summary.counts.grades += 1);
         }
         let (desk, bell, deployed) = (Mutex::default(), Notify::new(), watch::Sender::new(()));
-        Arc::new(Self { history, desk, bell, deployed, since: Time::now() })
+        Arc::new(Self {
+            history,
+            trials: Mutex::default(),
+            desk,
+            bell,
+            deployed,
+            since: Time::now(),
+        })
     }
 
     pub(super) fn deploys(&self) -> watch::Receiver<()> {

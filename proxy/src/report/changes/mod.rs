@@ -114,7 +114,7 @@ impl Changes {
         let scores = match (earlier.score, later.score) {
             (Some(old), Some(new)) if old == new => format!("{new} of {}, as before", later.max),
             (Some(old), Some(new)) => format!("{old} → {new} of {}", later.max),
-            (Some(old), None) => format!("{old} of {} before, and no score now", earlier.max),
+            (Some(old), None) => format!("{old} of {} before", earlier.max),
             (None, Some(new)) => format!("{new} of {}, and no score before", later.max),
             (None, None) => "no score".to_owned(),
         };

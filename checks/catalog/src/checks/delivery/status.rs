@@ -9,7 +9,7 @@ use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "page-status",
-    revision: 1,
+    revision: 2,
     title: "Pages answer with status 200",
     fix: "Restore the page, or take it out of the sitemap, llms.txt and the links that lead to it.",
     spec: "https://www.rfc-editor.org/rfc/rfc9110#name-200-ok",
@@ -30,6 +30,9 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
         Outcome::NotFound | Outcome::Error => Judgement::fail(reason),
         // A refusal of the grader says nothing about the page.
         _ => match visit.answer.admitted()?.status {
+            200 if visit.falls_back_to_home() => {
+                Judgement::partial(format!("{} redirects to the home page", shown(&visit.path)))
+            }
             200 => Judgement::pass(reason),
             201..300 => Judgement::fail(reason),
             _ if reply.redirect_target().is_some_and(leaves) => {

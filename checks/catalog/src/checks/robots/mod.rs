@@ -5,6 +5,7 @@ mod content_signal;
 pub mod health;
 pub mod indexable;
 pub mod obeyed;
+pub mod pages;
 pub mod policy;
 mod present;
 
@@ -20,6 +21,7 @@ use crate::Intent;
 
 pub const CHECKS: &[&crate::Check] = &[
     &policy::CHECK,
+    &pages::CHECK,
     &health::CHECK,
     &present::CHECK,
     &ai_crawlers::CHECK,
