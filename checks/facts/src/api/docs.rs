@@ -122,7 +122,7 @@ impl Scout<'_> {
         let is_forbidden = matches!(&self.survey.robots.file, RobotsFile::Rules(rules)
             if self.survey.own(url).is_some() && !rules.verdict("crawlsight", path_of(url)).allowed);
         // Below `/api/` a link is as likely to be a call as a page.
-        let may_act = url.path().starts_with("/api/") && super::probes::sounds_active(url.path());
+        let may_act = url.path().starts_with("/api/") && super::harmless::sounds_active(url.path());
         !is_forbidden && !may_act && url.query().is_none() && !is_login_url(url)
     }
 }

@@ -7,6 +7,7 @@ mod calls;
 pub mod description;
 mod docs;
 pub mod graphql;
+mod harmless;
 mod locate;
 mod probes;
 mod rest;

@@ -6,8 +6,9 @@ use serde::de::IgnoredAny;
 use url::Url;
 
 use super::description::{Description, Operation};
+use super::harmless::{is_safe, names_data, sounds_active};
 use super::scout::{NO_SUCH_PATH, Scout, json_of};
-use super::words::{has_word, is_version, words};
+use super::words::{has_word, is_version};
 use crate::exchange::Exchange;
 use crate::outcome::{self, Outcome};
 use crate::protocols::{is_local, is_page};
@@ -16,21 +17,6 @@ use crate::{Gap, Reply};
 
 const MAX_OPEN: usize = 4;
 const MAX_SECURED: usize = 2;
-/// A GET should change nothing, but one that is named so may, or may be costly.
-#[rustfmt::skip]
-const ACTIONS: [&str; 92] = [
-    "abort", "accept", "activate", "add", "apply", "approve", "archive", "ask", "authorize", "backup",
-    "book", "buy", "callback", "cancel", "charge", "checkout", "claim", "clean", "cleanup", "clear",
-    "close", "confirm", "connect", "consume", "create", "cron", "deactivate", "decrement", "delete", "deploy",
-    "dequeue", "destroy", "disable", "disconnect", "download", "drop", "enable", "erase", "exec", "execute",
-    "export", "flush", "generate", "import", "increment", "init", "install", "invalidate", "invite", "kill",
-    "lock", "login", "logout", "mark", "migrate", "new", "notify", "pause", "pay", "pop",
-    "publish", "purchase", "purge", "reboot", "rebuild", "refresh", "refund", "regenerate", "register", "reindex",
-    "reload", "remove", "renew", "resend", "reset", "restart", "revoke", "rotate", "run", "seed",
-    "send", "set", "shutdown", "start", "stop", "subscribe", "sync", "toggle", "token", "trigger",
-    "update", "wipe",
-];
-const READS: [&str; 8] = ["get", "list", "read", "fetch", "retrieve", "return", "show", "search"];
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -70,10 +56,6 @@ impl Probe {
     pub fn is_page(&self) -> bool {
         self.reply().is_some_and(is_page)
     }
-}
-
-pub(super) fn sounds_active(path: &str) -> bool {
-    has_word(path, &ACTIONS) || has_word(path, &["signin", "signout", "signup", "logoff", "out"])
 }
 
 impl Scout<'_> {
@@ -143,7 +125,8 @@ impl Scout<'_> {
         };
         let mut seen = HashSet::new();
         let urls = urls.filter(|url| url.query().is_none() && url.path().split('/').all(is_plain));
-        let urls = urls.filter(|url| !sounds_active(url.path()) && seen.insert(*url));
+        let urls = urls.filter(|url| names_data(url.path()) && !sounds_active(url.path()));
+        let urls = urls.filter(|url| seen.insert(*url));
         let probes: Vec<_> = urls.take(MAX_OPEN).map(|url| self.probe(url, false)).collect();
         let first = probes.first().map(|probe| &probe.exchange.request.url);
         let missing = first.and_then(|url| self.missing_path(&under(url, "/"), url.path(), &[]));
@@ -242,30 +225,6 @@ impl Scout<'_> {
             _ => Response::Data,
         }
     }
-}
-
-/// Whether it takes nothing, gives data, and does not sound as if it did anything.
-fn is_safe(operation: &Operation) -> bool {
-    let Operation { path, id, summary, description, .. } = operation;
-    let is_active = |text: &str| {
-        let first = words(text).into_iter().next().unwrap_or_default();
-        ACTIONS
-            .iter()
-            .any(|verb| first.strip_prefix(verb).is_some_and(|it| ["", "s", "es"].contains(&it)))
-    };
-    let id = id.as_deref().unwrap_or_default();
-    let is_read = words(id).first().is_some_and(|first| READS.contains(&first.as_str()));
-    let is_other = |media: &String| media.contains("html") || media.contains("event-stream");
-    let mut bodies = operation.successes().filter_map(|response| response.body.as_ref());
-    let is_file = [".txt", ".md", ".xml", ".ico", ".html"].iter().any(|it| path.ends_with(it));
-    operation.method == "get"
-        && !(operation.is_deprecated || operation.needs_body || operation.unresolved.is_some())
-        && !operation.parameters.iter().any(|parameter| parameter.is_required)
-        && !(path.contains(['{', ':', '<', '*', '?', '#', '\\', '%']) || path.contains(".."))
-        && !(is_file || path.starts_with("/.well-known/"))
-        && !(sounds_active(path) || is_active(summary) || is_active(description))
-        && (is_read || !has_word(id, &ACTIONS))
-        && !bodies.any(|body| body.media_types.iter().any(is_other))
 }
 
 fn joined(base: &Url, path: &str) -> Url {

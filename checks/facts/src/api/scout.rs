@@ -114,9 +114,15 @@ impl<'a> Scout<'a> {
         self.call(&control(asked)).answer.reply.is_ok_and(|any| is_alike(&any, reply))
     }
 
-    /// Whether [`Scout::is_as_anywhere`] has had to answer without its control.
+    /// The same, within the folder of `asked`: a guard often refuses all that is below `/api`.
+    pub fn is_as_its_siblings(&self, asked: &Url, reply: &Reply) -> bool {
+        self.call(&sibling(asked)).answer.reply.is_ok_and(|any| is_alike(&any, reply))
+    }
+
+    /// Whether either of those has had to answer without its control.
     pub fn awaits_control(&self, asked: &Url) -> bool {
-        self.wanted.borrow().requests.iter().any(|request| request.url == control(asked))
+        let controls = [control(asked), sibling(asked)];
+        self.wanted.borrow().requests.iter().any(|request| controls.contains(&request.url))
     }
 
     pub fn is_kin(&self, url: &Url) -> bool {
@@ -126,6 +132,11 @@ impl<'a> Scout<'a> {
 
 fn control(asked: &Url) -> Url {
     under(asked, &format!("/{NO_SUCH_PATH}"))
+}
+
+fn sibling(asked: &Url) -> Url {
+    let folder = asked.path().trim_end_matches('/').rsplit_once('/').unwrap_or_default().0;
+    under(asked, &format!("{folder}/{NO_SUCH_PATH}"))
 }
 
 /// Whether a URL is on the site, or on another host of its domain.

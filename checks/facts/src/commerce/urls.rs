@@ -16,6 +16,9 @@ const FILTERS: &str = "q s query search keyword keywords filter filters facet ca
     make model year price color colour size fuel body condition mileage transmission marke modell \
     marque marca minprice maxprice";
 const CONTACT: &str = "contact contacts kontakt contacto contatti contato quote enquiry inquiry";
+const EDITORIAL: &str =
+    "blog blogs news post posts article articles tag tags category categories topics forum";
+const REFERENCE: &str = "api docs doc reference api-reference api-docs developers";
 const PRICING: &str = "pricing prices price plans tarifs tarife preise precios prezzi precos cenik";
 
 fn lists(words: &str, word: &str) -> bool {
@@ -60,7 +63,19 @@ pub fn names_contact(path: &str) -> bool {
 
 /// Whether a path is that of a price list.
 pub fn names_pricing(path: &str) -> bool {
-    segments(path).last().is_some_and(|last| lists(PRICING, last))
+    segments(path).last().is_some_and(|last| lists(PRICING, last)) && !names_article(path)
+}
+
+/// Whether a path is below a blog, a tag or a month, where its last word is only a subject.
+pub fn names_article(path: &str) -> bool {
+    let all: Vec<_> = segments(path).take(16).collect();
+    let above = all.split_last().map_or(&[][..], |(_, above)| above);
+    // Docs have categories too, and an API may serve posts.
+    let above: Vec<_> = above.iter().take_while(|it| !lists(REFERENCE, it)).collect();
+    let is_number =
+        |it: &str, digits| it.len() == digits && it.bytes().all(|it| it.is_ascii_digit());
+    above.iter().any(|it| lists(EDITORIAL, it))
+        || above.windows(2).any(|pair| is_number(pair[0], 4) && is_number(pair[1], 2))
 }
 
 pub(super) fn names_cart(path: &str) -> bool {

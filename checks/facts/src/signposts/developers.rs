@@ -7,6 +7,7 @@ use url::Url;
 use super::leads::{Pointer, is_among, main_text};
 use super::{Lead, Signposts, State};
 use crate::Gap;
+use crate::commerce::urls::names_article;
 use crate::page::SEAM;
 use crate::survey::path_of;
 
@@ -167,6 +168,7 @@ impl<'a> Signposts<'a> {
             label.into_iter().chain(pointer.segments().take(1)).any(|it| is_among(places, it))
         };
         let by_text = [DEVELOPER_TEXTS, DOCS_TEXTS].iter().position(|it| pointer.reads(it));
+        let by_text = by_text.filter(|_| !names_article(pointer.url.path()));
         let by_place = || Some(2 + [DEVELOPER_PLACES, DOCS_PLACES].into_iter().position(is_at)?);
         let rank = by_text.or_else(by_place)?;
         let ending = pointer.url.path().rsplit_once('.').unwrap_or_default().1;

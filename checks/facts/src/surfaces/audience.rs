@@ -57,7 +57,6 @@ fn offer_on_pages(business: &Business) -> Option<Presence> {
 fn offer(seen: Seen) -> Option<&'static str> {
     let is_pricing = |text: &str| text.eq_ignore_ascii_case("pricing");
     let is_home = seen.path() == "/";
-    let is_editorial = ["/blog/", "/news/", "/tag/"].iter().any(|it| seen.path().contains(it));
     let mut prices = seen
         .front
         .entities
@@ -65,7 +64,7 @@ fn offer(seen: Seen) -> Option<&'static str> {
         .filter(|it| it.is("Offer") || it.is("AggregateOffer"))
         .flat_map(|it| ["price", "highPrice"].map(|name| it.text(name)))
         .flatten();
-    let has_price_list = urls::names_pricing(seen.path()) && !is_editorial
+    let has_price_list = urls::names_pricing(seen.path())
         || is_home && seen.page.headings.iter().any(|heading| is_pricing(&heading.text));
     if has_price_list && seen.front.shows_price() {
         Some("lists prices")

@@ -61,11 +61,12 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Those that are not deprecated, unless all are.
+    /// Those that are not deprecated, unless all are. A GraphQL endpoint has checks of its own.
     pub fn operations(&self) -> impl Iterator<Item = &'a Operation> + use<'a> {
-        let all = &self.description.operations;
-        let has_current = all.iter().any(|operation| !operation.is_deprecated);
-        all.iter().filter(move |operation| !(has_current && operation.is_deprecated))
+        let is_rest = |it: &&Operation| !it.path.trim_end_matches('/').ends_with("/graphql");
+        let all = self.description.operations.iter().filter(is_rest);
+        let has_current = all.clone().any(|operation| !operation.is_deprecated);
+        all.filter(move |operation| !(has_current && operation.is_deprecated))
     }
 
     pub fn evidence(&self) -> Evidence {

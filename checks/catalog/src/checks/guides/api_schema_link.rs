@@ -7,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "api-schema-link",
-    revision: 1,
+    revision: 2,
     title: "API pages link to a machine-readable schema",
     fix: "Link to openapi.json from each page of the API reference, or send `Link: </openapi.json>; rel=\"service-desc\"`.",
     spec: "https://vercel.com/kb/guide/agent-readability-spec",

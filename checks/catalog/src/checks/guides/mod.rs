@@ -50,7 +50,9 @@ fn agent_guide(survey: &Survey) -> Result<Found<'_, Document>, Gap> {
 }
 
 /// Whether a segment of a path, less its extension, is one of `names`.
+/// An article's path does not count: there the word is a subject.
 fn has_segment(path: &str, names: &[&str]) -> bool {
     let mut stems = path.split('/').filter_map(|segment| segment.split('.').next());
-    stems.any(|stem| names.iter().any(|name| stem.eq_ignore_ascii_case(name)))
+    !crawlsight_facts::commerce::urls::names_article(path)
+        && stems.any(|stem| names.iter().any(|name| stem.eq_ignore_ascii_case(name)))
 }

@@ -46,6 +46,9 @@ pub fn all_read(survey: &Survey) -> Result<(), Gap> {
         Ok((resource, Err(Problem::Unknown(gap)))) => {
             Err(too_much(&shown(resource.asked.path()), gap))
         }
+        Ok((resource, Err(Problem::Malformed(why)))) => {
+            Err(Gap::Withheld(format!("{} cannot be used: {why}", shown(resource.asked.path()))))
+        }
         _ => Ok(()),
     }
 }

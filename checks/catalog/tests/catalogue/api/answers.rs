@@ -140,9 +140,41 @@ fn only_gets_that_take_nothing_and_do_nothing_are_sent() {
     );
 }
 
+/// Whether a grade asks for the path.
+fn is_called(site: &Site, path: &str) -> bool {
+    site.report();
+    site.asked.lock().unwrap().iter().any(|request| request.path == path)
+}
+
+#[test]
+fn a_get_is_sent_only_on_a_sign_that_it_reads() {
+    let told = |text: &str| json!({"operationId": "getIt", "description": text});
+    for (path, get, is_sent) in [
+        ("/loeschen", json!({"summary": "Alle Daten löschen"}), false),
+        ("/testmail", json!({"operationId": "testmail_testmail_get"}), false),
+        ("/process", json!({}), false),
+        ("/clearcache", json!({"operationId": "getClearcache"}), false),
+        ("/truncate-tables", json!({}), false),
+        ("/next", told("Returns the next job and removes it from the queue."), false),
+        ("/code", told("Get a code, and send it by SMS."), false),
+        ("/weather", told("The weather, as created by the office."), true),
+        ("/forecast", json!({"summary": "Returns the forecast"}), true),
+        ("/senders", json!({}), true),
+        ("/health", json!({}), true),
+    ] {
+        assert_eq!(is_called(&api(json!({path: {"get": get}})), path), is_sent, "{path}");
+    }
+    for (path, is_sent) in
+        [("/api/v1/deleteall", false), ("/api/v1/vider", false), ("/api/v1/lamps", true)]
+    {
+        let site = documented(Site::new(), "/docs/api", &format!("<pre>GET {path}</pre>"));
+        assert_eq!(is_called(&site, path), is_sent, "{path}");
+    }
+}
+
 #[test]
 fn a_large_api_is_sent_only_a_few_requests() {
-    let site = api((0..500).map(|nth| (format!("/v1/r{nth}"), json!({"get": {}}))).collect());
+    let site = api((0..500).map(|nth| (format!("/v1/r{nth}/lamps"), json!({"get": {}}))).collect());
     site.report();
     assert_eq!(
         site.asked.lock().unwrap().iter().filter(|it| it.path.starts_with("/v1/")).count(),

@@ -107,7 +107,9 @@ fn yaml_aliases_that_explode_fail_the_description_alone() {
             .file("/openapi.yaml", "text/yaml", format!("openapi: 3.0.0\n{bomb}"))
             .report();
         assert_says(&report, "openapi", Fail, "aliases");
-        assert_says(&report, "rest-error-model", Unmeasured, "aliases");
+        for id in ["rest-error-model", "api-sandbox", "api-onboarding"] {
+            assert_says(&report, id, Unmeasured, "aliases");
+        }
     }
     let paths: String = (0..300).map(|nth| format!("  /p{nth}: *item\n")).collect();
     let honest = format!("openapi: 3.0.0\nx-item: &item {{put: {{}}}}\npaths:\n{paths}");

@@ -101,6 +101,54 @@ fn writing_about_apis_is_not_having_one() {
 }
 
 #[test]
+fn a_guard_on_all_below_api_is_no_graphql_endpoint() {
+    let guarding = |prefix: &'static str| {
+        Site::new().on(move |request| {
+            let refusal = Response::new(401, &[("content-type", JSON)], r#"{"error": "who?"}"#);
+            request.path.starts_with(prefix).then_some(refusal)
+        })
+    };
+    let site = guarding("/api");
+    assert_eq!((has(&site, "graphql"), posts(&site)), (Some(false), 0));
+    assert_eq!(has(&guarding("/api/graphql"), "graphql"), Some(true));
+}
+
+#[test]
+fn a_blog_on_apis_and_pricing_has_neither() {
+    let with_pages_in = |folder: &str| {
+        let links = format!("<a href={folder}/api>API</a> <a href={folder}/pricing>Pricing</a>");
+        Site::new()
+            .html("/", page("", &format!("<h1>Notes</h1>{links}")))
+            .html(
+                &format!("{folder}/api"),
+                page("", "<h1>API</h1><p>An SDK, a webhook, a CLI.</p>"),
+            )
+            .html(&format!("{folder}/pricing"), page("", "<h1>Pricing</h1><p>Tea is $4.</p>"))
+    };
+    for folder in ["/tags", "/en/posts", "/2024/05"] {
+        let site = with_pages_in(folder);
+        assert_eq!([has(&site, "developers"), has(&site, "sells")], [Some(false); 2], "{folder}");
+        for id in ["openapi", "api-schema-link", "pricing-md"] {
+            assert_eq!(site.check(id).result, Mark::NotApplicable, "{folder} {id}");
+        }
+    }
+    for folder in ["/en", "/docs/category"] {
+        let site = with_pages_in(folder);
+        assert_eq!([has(&site, "developers"), has(&site, "sells")], [Some(true); 2], "{folder}");
+    }
+}
+
+#[test]
+fn a_graphql_route_in_the_description_is_not_judged_as_rest() {
+    let site = api(json!({
+        "/lamps": {"get": {"responses": {"200": body(lamp())}}},
+        "/graphql": {"post": {"responses": {"200": body(json!({}))}}},
+    }));
+    assert_eq!(site.check("rest-response-schemas").result, Mark::Pass);
+    assert_eq!(site.check("api-idempotency").result, Mark::NotApplicable);
+}
+
+#[test]
 fn a_site_that_refuses_to_say_is_unmeasured() {
     let walled = documented(Site::new(), "/developers", "").reply("/developers", 403, &[], "");
     assert_eq!(has(&walled, "rest"), None);

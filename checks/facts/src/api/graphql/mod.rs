@@ -131,7 +131,8 @@ impl Scout<'_> {
         let probe = self.call(url);
         let reply = probe.answer.reply.as_ref().map_err(Gap::clone)?;
         let (status, text) = (reply.status, clip(reply.captured_text(), 100_000));
-        let is_distinct = || !self.is_as_anywhere(url, reply);
+        let is_distinct =
+            || !self.is_as_anywhere(url, reply) && !self.is_as_its_siblings(url, reply);
         let withheld = |what: &str| {
             let path = excerpt(url.path(), 120);
             Err(Gap::Withheld(format!("{path} answers with {what} (status {status})")))

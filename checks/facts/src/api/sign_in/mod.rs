@@ -116,7 +116,7 @@ impl Scout<'_> {
         let protected =
             resource.iter().filter_map(|it| it.json()["resource"].as_str()?.parse().ok());
         let mut protected = protected.filter(|url: &Url| {
-            self.is_kin(url) && url.query().is_none() && !super::probes::sounds_active(url.path())
+            self.is_kin(url) && url.query().is_none() && !super::harmless::sounds_active(url.path())
         });
         if let Some(url) = protected.next().filter(|_| refusals.is_empty()) {
             refusals.extend(self.refusal(&self.call(&url)));
