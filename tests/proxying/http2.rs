@@ -270,6 +270,10 @@ async fn a_stream_that_the_origin_refuses_unread_is_sent_again_but_not_for_ever(
         assert_eq!(&read_head(&mut client).await[9..12], status);
     }
     assert!(origin.requests.is_empty());
+    assert_eq!(origin.connections.load(Ordering::Relaxed), 2, "the third try has its own");
+    let _large = ask(&origin.proxy, post.replace('3', "70000")).await;
+    origin.next().await;
+    assert_eq!(origin.connections.load(Ordering::Relaxed), 3, "this could not be sent again");
     origin.proxy.reaches("live_checks_total", &["check=indexable", "result=pass"], 1.0).await;
 }
 

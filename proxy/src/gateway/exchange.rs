@@ -20,6 +20,8 @@ use crate::monitor::{PROOF_PATH, Skipped};
 
 /// Of one request, counting those that an HTTP/2 origin says it never looked at.
 const MAX_SENDS: usize = 3;
+/// What Pingora keeps of a body, to send it again.
+const REPEATABLE_BODY: u64 = 64 * 1024;
 
 /// Counts as in flight until it is dropped, by a panic too.
 pub struct Exchange<'a> {
@@ -119,7 +121,11 @@ impl<'a> Exchange<'a> {
         let (settings, origin) =
             (&self.deployment.monitor.settings, &self.deployment.origins[site]);
         let timeouts = &settings.timeouts;
-        let mut need = Need { http1: headers::is_websocket(client.request()), fresh: false };
+        let mut need = Need {
+            http1: headers::is_websocket(client.request()),
+            fresh: false,
+            first_stream: headers::length_of(client.request()) > REPEATABLE_BODY,
+        };
         let mut sends = 0;
         loop {
             let from = client.request();
@@ -140,7 +146,9 @@ impl<'a> Exchange<'a> {
                 return Err(error);
             }
             match (&error.retry, error.etype()) {
-                (RetryType::Decided(true), ErrorType::H2Error) => {}
+                (RetryType::Decided(true), ErrorType::H2Error) => {
+                    need.first_stream |= sends + 1 == MAX_SENDS
+                }
                 (_, ErrorType::H2Downgrade) => need.http1 = true,
                 // The origin may have closed it just as we wrote. A new one settles whether it did.
                 (_, ErrorType::ReadError | ErrorType::ConnectionClosed)

@@ -9,6 +9,9 @@ use pingora::http::RequestHeader;
 
 const FOR: &str = "X-Forwarded-For";
 const PROTO: &str = "X-Forwarded-Proto";
+/// The same two, ready to look up.
+const FOR_NAME: HeaderName = HeaderName::from_static("x-forwarded-for");
+const PROTO_NAME: HeaderName = HeaderName::from_static("x-forwarded-proto");
 /// What an origin behind a proxy is likely to believe.
 const CLAIMS: [&str; 6] = [
     "forwarded",
@@ -57,8 +60,12 @@ impl<'a> Peer<'a> {
     pub fn forward(&self, request: &mut RequestHeader) -> pingora::Result<()> {
         let mut chain = Vec::new();
         if self.is_trusted {
-            for earlier in request.headers.get_all(FOR).iter().filter(|value| !value.is_empty()) {
-                chain.extend([earlier.as_bytes(), b", "].concat());
+            for earlier in
+                request.headers.get_all(FOR_NAME).iter().filter(|value| !value.is_empty())
+            {
+                chain.reserve(earlier.len() + 2 + self.caller.written.len());
+                chain.extend(earlier.as_bytes());
+                chain.extend(b", ");
             }
         } else {
             let own_header = self.settings.client_address_header.as_ref();
@@ -76,7 +83,7 @@ impl<'a> Peer<'a> {
             chain.extend(self.caller.written.as_bytes());
             request.insert_header(FOR, chain)?;
         }
-        if !self.is_trusted || !request.headers.contains_key(PROTO) {
+        if !self.is_trusted || !request.headers.contains_key(PROTO_NAME) {
             request.insert_header(PROTO, HeaderValue::from_static(self.caller.scheme()))?;
         }
         Ok(())
@@ -91,14 +98,15 @@ impl<'a> Peer<'a> {
         if let Some(value) = own_header.and_then(|name| headers.get_all(name).iter().next_back()) {
             return parse(value.to_str().ok()?.rsplit(',').next()?);
         }
-        let lines = headers.get_all(FOR).iter().rev();
+        let lines = headers.get_all(FOR_NAME).iter().rev();
         let hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
         let hops = hops.map(|hop| std::str::from_utf8(hop).unwrap_or("unreadable"));
         client_behind(self.caller.address, hops, &self.settings.trusted_proxies)
     }
 
     pub fn scheme(&self, headers: &HeaderMap) -> &'static str {
-        let first = headers.get(PROTO).and_then(|value| value.to_str().ok()?.split(',').next());
+        let first =
+            headers.get(PROTO_NAME).and_then(|value| value.to_str().ok()?.split(',').next());
         match first.filter(|_| self.is_trusted) {
             Some(scheme) if scheme.trim().eq_ignore_ascii_case("https") => "https",
             Some(_) => "http",

@@ -46,6 +46,12 @@ pub fn host_of(request: &RequestHeader) -> &str {
     in_target.or_else(|| request.headers.get(HOST)?.to_str().ok()).unwrap_or_default()
 }
 
+/// 0 if the request does not say.
+pub fn length_of(request: &RequestHeader) -> u64 {
+    let length = request.headers.get(CONTENT_LENGTH);
+    length.and_then(|length| length.to_str().ok()?.parse().ok()).unwrap_or(0)
+}
+
 pub fn is_websocket(request: &RequestHeader) -> bool {
     request.version == Version::HTTP_11
         && request.headers.get(UPGRADE).is_some_and(|to| is_word(to, "websocket"))

@@ -31,7 +31,7 @@ impl SiteMonitor {
     pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
         #[cfg(debug_assertions)]
         super::sabotage::before_an_observation();
-        let answer = seen.take_answer();
+        let answer = seen.take_answer(&self.memory.bodies);
         if let Some(log) = &self.agent_log {
             log.note(self.name(), &seen, &answer, identity);
         }

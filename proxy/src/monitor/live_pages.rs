@@ -1,7 +1,7 @@
 //! Runs the checks of a single page on what agents are really served.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crawlsight_catalog::{Check, Mark, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
@@ -17,6 +17,11 @@ use super::{SiteMonitor, Skipped, contained};
 const REMEMBERED_PAGES: u64 = 10_000;
 const REMEMBERED_FOR: Duration = Duration::from_secs(600);
 const MAX_WAITING: usize = 256;
+/// A larger page takes several places in the line, or all of them.
+const PLACE_BYTES: usize = 16 * 1024;
+/// While the proxy has requests, parsing takes one part of the time in this many.
+const SHARE: u32 = 20;
+const LONGEST_REST: Duration = Duration::from_secs(1);
 /// The headers that page checks read.
 const HEADERS: [&str; 4] = ["content-type", "content-language", "link", "x-robots-tag"];
 
@@ -60,11 +65,12 @@ impl SiteMonitor {
             return self.count_page(&results);
         }
         let mut held = self.strangers_bodies.hold_nothing();
+        let places = (reply.captured().bytes.len() / PLACE_BYTES).clamp(1, MAX_WAITING);
         let place = self
             .live_pages
             .waiting
             .clone()
-            .try_acquire_owned()
+            .try_acquire_many_owned(places as u32)
             .ok()
             .filter(|_| held.grow(weight_of(answer), 0));
         let Some(place) = place else { return self.skip(Skipped::PageChecks) };
@@ -80,11 +86,15 @@ impl SiteMonitor {
         let site = self.clone();
         tokio::spawn(async move {
             let _turn = site.live_pages.parsing.acquire().await;
+            let began = Instant::now();
             let judge = async { site.live_pages.results.get_with(key, || site.judge_page(&visit)) };
             if let Some(results) = contained(&site.metrics, judge).await {
                 site.count_page(&results);
             }
-            drop((place, held));
+            drop((place, held, visit));
+            if site.metrics.in_flight.get() > 0 {
+                tokio::time::sleep((began.elapsed() * (SHARE - 1)).min(LONGEST_REST)).await;
+            }
         });
     }
 

@@ -12,6 +12,7 @@ use crawlsight_facts::{Answer, Reply};
 use moka::sync::Cache;
 use url::Url;
 
+use super::known_bodies::KnownBodies;
 use crate::findings::PathId;
 
 /// A baseline that outlived a deploy could hide a stale copy kept for agents.
@@ -29,6 +30,7 @@ pub struct Memory {
     baselines: Cache<(Url, Option<String>), Answer>,
     /// The watch's last copy of each key page.
     visits: Cache<PathId, Arc<Reply>>,
+    pub bodies: KnownBodies,
     pub noise: Cache<PathId, Noise>,
     /// The checks and agents whose probes the site treats as impostors.
     overruled: Cache<(String, String), ()>,
@@ -64,6 +66,7 @@ impl Memory {
                     u32::try_from(weight_of_reply(reply)).unwrap_or(u32::MAX)
                 })
                 .build(),
+            bodies: KnownBodies::new(),
             noise: Cache::builder().max_capacity(NOISY_URLS).time_to_live(NOISE_FOR).build(),
             overruled: Cache::builder().max_capacity(ENTRIES).time_to_live(OVERRULED_FOR).build(),
             prerendered: Cache::builder()

@@ -9,6 +9,7 @@ mod discovery;
 mod edge;
 mod grades;
 mod intake;
+mod known_bodies;
 mod live_pages;
 mod live_payments;
 mod logged;
@@ -62,6 +63,7 @@ use succession::Plan;
 
 const READY_WITHIN: Duration = Duration::from_secs(5);
 const READY_POLL: Duration = Duration::from_millis(10);
+const GATHER_FOR: Duration = Duration::from_millis(1);
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: u64 = 3600;
 
@@ -228,7 +230,7 @@ async fn read_intake(
         let lasting = lasting.clone();
         move |index: usize| lasting.monitor()?.site_named(&settings.sites[index].name, index)
     };
-    while let Some(observation) = waiting.recv().await {
+    while let Some(observation) = next_in_batches(&mut waiting).await {
         let Some(site) = site_of(observation.site) else { continue };
         let known = site.verifier.verify_now(&observation.claim, &observation.credentials);
         if known.is_none()
@@ -248,6 +250,14 @@ async fn read_intake(
         let identity = known.unwrap_or(Identity::Unverifiable);
         contained(&site.metrics, site.observe(observation, identity)).await;
     }
+}
+
+/// Lets a few gather when none waits, so that the proxy need not wake a thread for each.
+async fn next_in_batches(waiting: &mut mpsc::Receiver<Observation>) -> Option<Observation> {
+    if waiting.is_empty() {
+        tokio::time::sleep(GATHER_FOR).await;
+    }
+    waiting.recv().await
 }
 
 /// Runs one piece of audit work, so that a panic in it ends nothing else.

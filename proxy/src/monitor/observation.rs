@@ -7,6 +7,7 @@ use http::{HeaderMap, Method};
 use url::Url;
 
 use super::Held;
+use super::known_bodies::KnownBodies;
 use crate::identity::Credentials;
 
 pub struct Observation {
@@ -35,9 +36,9 @@ pub struct Response {
 
 impl Observation {
     /// Decodes the response, which leaves the observation without it.
-    pub fn take_answer(&mut self) -> Answer {
+    pub(super) fn take_answer(&mut self, known: &KnownBodies) -> Answer {
         let response = std::mem::replace(&mut self.response, Err(Gap::NoBody));
-        let answer = Answer::new(response.map(|Response { status, headers, chunks, gap }| {
+        let answer = known.answer(response.map(|Response { status, headers, chunks, gap }| {
             Reply::new(
                 self.url.clone(),
                 status,

@@ -98,6 +98,7 @@ impl PublicUrls {
             && !has("private")
             && !has("no-store")
             && !reply.headers.contains_key(SET_COOKIE)
+            && !self.seen.contains_key(&PathId::of(reply.url.path()))
         {
             self.add_link(&reply.url);
         }

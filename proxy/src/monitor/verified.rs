@@ -37,7 +37,9 @@ impl SiteMonitor {
     ) {
         let Some(answer) = &request.observed else { return };
         let (token, path, at) = (&request.token, path_of(&seen.url), seen.credentials.at);
-        if let Some(address) = seen.credentials.address {
+        if let Some(address) = seen.credentials.address
+            && self.memory.addresses.get(token) != Some(address)
+        {
             self.memory.addresses.insert(token.clone(), address);
         }
         match &answer.treatment {

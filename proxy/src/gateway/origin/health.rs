@@ -57,7 +57,7 @@ impl ServiceDiscovery for Checker {
 impl HealthCheck for Checker {
     async fn check(&self, backend: &Backend) -> Result<()> {
         let (origin, server) = self.find(backend).or_err(ErrorType::ConnectError, "it is gone")?;
-        let mut link = server.connect(Need { fresh: true, http1: false }).await?;
+        let mut link = server.connect(Need { fresh: true, ..Need::default() }).await?;
         let checked = match &origin.plan.upstream.health_path {
             Some(path) => {
                 let asking = ask(&mut link, path, &origin.plan.public_host);

@@ -31,6 +31,8 @@ const MAX_TIMEOUTS: usize = 2;
 pub struct Need {
     pub http1: bool,
     pub fresh: bool,
+    /// An HTTP/2 origin may retire a connection under any stream but its first.
+    pub first_stream: bool,
 }
 
 /// All that the settings say of an origin.

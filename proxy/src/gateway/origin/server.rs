@@ -213,6 +213,7 @@ impl Server {
         let wire = match self.dialler.connector {
             Some(connector) if uses_http2 => {
                 if !need.fresh
+                    && !need.first_stream
                     && let Ok(Some(shared)) = connector.reused_http_session(&self.peer).await
                 {
                     return Ok(Link::http2(self.clone(), shared, true));
