@@ -39,7 +39,10 @@ fn matchers_in(text: &str) -> Vec<(&str, &str, &str)> {
 
 #[tokio::test]
 async fn every_metric_and_label_value_that_is_named_is_exported() {
-    let exported = Everything::start().await.proxy.admin_text("/metrics").await;
+    let everything = Everything::start().await;
+    everything.proxy.post("deploys", serde_json::json!({"version": "v2"})).await;
+    everything.proxy.reaches("deploys_total", &[], 1.0).await;
+    let exported = everything.proxy.admin_text("/metrics").await;
     let (rules, dashboards) = (shipped_files("rules"), shipped_files("grafana"));
     let lines = rules.iter().flat_map(|(_, text)| text.lines());
     let mut known: BTreeSet<_> =

@@ -116,12 +116,15 @@ async fn old_grades_go_by_their_age() {
     let setup = Setup::graded();
     let setup = Setup { rest: format!("{}\n[store]\nkeep = \"1s\"", setup.rest), ..setup };
     let proxy = Proxy::start(&origin.url(), setup).await;
-    let first = proxy.settled().await;
-    eventually("the first is gone", async || {
+    let baseline = proxy.settled().await;
+    origin.deploy(|_| Some(reply(500, &[], "No")));
+    let failed = proxy.grade_now().await;
+    eventually("the first failure is gone", async || {
         proxy.grade_now().await;
-        !proxy.history().await.contains(&first)
+        !proxy.history().await.contains(&failed)
     })
     .await;
+    assert!(proxy.history().await.contains(&baseline));
 }
 
 #[tokio::test]
