@@ -65,7 +65,7 @@ mod tests {
             "[::1]",
             "localhost",
             "shop.internal",
-            "web.prod",
+            "web.staging",
             "a.home.arpa",
             "co.uk",
             "",
