@@ -20,6 +20,7 @@ mod incidents;
 mod lifecycle;
 mod logs;
 mod mcp;
+mod measured;
 mod methods;
 mod operation;
 mod payments;

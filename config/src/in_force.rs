@@ -111,14 +111,18 @@ fn site(site: &Site, upstream: &Upstream) -> Value {
         shown["path"] = json!(rule.path.to_string());
         shown
     });
-    let Brand { domain, name, aliases, category, location } = &site.brand;
+    let Brand { domain, name, aliases, category, location, listings, packages } = &site.brand;
+    let packages = each(packages, |(registry, name)| json!(format!("{registry}:{name}")));
     let kind = SiteType::WORDS.iter().find(|(_, kind)| Some(*kind) == site.site_type);
     json!({
         "name": site.name,
         "origin": upstream.origins,
         "origin_protocol": if upstream.uses_http2 { "http2" } else { "http1" },
         "health": {"path": upstream.health_path.as_deref().map(place), "every": spelt(upstream.health_every)},
-        "brand": {"domain": domain, "name": name, "aliases": aliases, "category": category, "location": location},
+        "brand": {
+            "domain": domain, "name": name, "aliases": aliases, "category": category,
+            "location": location, "listings": listings, "packages": packages,
+        },
         "origin_host": site.origin_host,
         "origin_ca": site.origin_ca.as_deref().map(path),
         "hosts": site.hosts,

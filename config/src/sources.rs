@@ -54,6 +54,10 @@ pub struct Brand {
     pub aliases: Vec<String>,
     pub category: Option<String>,
     pub location: Option<String>,
+    /// Its pages on GitHub, on skills.sh and in ChatGPT's app directory.
+    pub listings: Vec<Url>,
+    /// Each registry's key under `[sources]`, with a package's name.
+    pub packages: Vec<(&'static str, String)>,
 }
 
 impl Default for Sources {
@@ -123,6 +127,36 @@ pub(crate) const KINDS: &[Kind] = &[
     Kind { name: "rdap", title: "RDAP", url: Some("https://data.iana.org/rdap/dns.json"), ..USUAL },
     Kind { name: "recall", title: "the recall model", ..MODEL },
     Kind { name: "discovery", title: "the discovery model", ..MODEL },
+    Kind { name: "searxng", title: "SearXNG", ..THOROUGH },
+    Kind {
+        name: "brave",
+        title: "Brave Search",
+        url: Some("https://api.search.brave.com/res/v1"),
+        needs_key: true,
+        ..THOROUGH
+    },
+    Kind {
+        name: "mcp_registry",
+        title: "the MCP registry",
+        url: Some("https://registry.modelcontextprotocol.io"),
+        ..THOROUGH
+    },
+    Kind { name: "npm", title: "the npm registry", ..THOROUGH },
+    Kind { name: "pypi", title: "the Python package index", ..THOROUGH },
+    Kind { name: "crates", title: "the crate registry", ..THOROUGH },
+    Kind { name: "rubygems", title: "the gem registry", ..THOROUGH },
+    Kind { name: "github", title: "GitHub", url: Some("https://api.github.com"), ..THOROUGH },
+    Kind { name: "skills_sh", title: "skills.sh", url: Some("https://skills.sh"), ..THOROUGH },
+    Kind {
+        name: "chatgpt_apps",
+        title: "ChatGPT's app directory",
+        url: Some("https://chatgpt.com/apps"),
+        ..USUAL
+    },
 ];
+
+pub(crate) const REGISTRIES: [&str; 4] = ["npm", "pypi", "crates", "rubygems"];
+
+const THOROUGH: Kind = Kind { max_calls: 30, ..USUAL };
 
 const MODEL: Kind = Kind { timeout: Duration::from_secs(90), takes: &["model"], ..USUAL };

@@ -364,6 +364,17 @@ fn a_key_in_the_wrong_place_is_refused_and_not_quoted() {
         ("[sources.tranco]\nkey_env = 'A'\nkey_file = 'sk_pasted'", "sources.tranco.key_file"),
         ("[sources.tranco]\nmodel = 'sk_pasted'", "sources.tranco.model"),
         ("[sources.open_pagerank]", "sources.open_pagerank.key_env"),
+        (
+            "[[site]]\norigin = 'http://a'\nbrand.listings = ['https://sk_pasted@a.example/']",
+            "site.brand.listings",
+        ),
+        ("[[site]]\norigin = 'http://a'\nbrand.packages = ['pasted']", "site.brand.packages"),
+        ("[sources.brave]", "sources.brave.key_env"),
+        ("[sources.searxng]", "sources.searxng.url"),
+        ("[sources.npm]", "sources.npm.url"),
+        ("[sources.pypi]", "sources.pypi.url"),
+        ("[sources.crates]", "sources.crates.url"),
+        ("[sources.rubygems]", "sources.rubygems.url"),
         ("[sources.recall]\nmodel = 'small'", "sources.recall.url"),
         ("[sources.recall]\nurl = 'http://127.0.0.1:1'", "sources.recall.model"),
     ] {

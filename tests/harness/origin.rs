@@ -39,6 +39,8 @@ pub struct Seen {
     pub path: String,
     pub headers: HeaderMap,
     pub body_bytes: usize,
+    /// The body, if it is JSON.
+    pub message: serde_json::Value,
 }
 
 impl Origin {
@@ -136,11 +138,13 @@ impl Seen {
 
 async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
     let seen = Seen {
         method: head.method,
         path: head.uri.path_and_query().unwrap().to_string(),
         headers: head.headers,
-        body_bytes: axum::body::to_bytes(body, usize::MAX).await.map_or(0, |bytes| bytes.len()),
+        body_bytes: body.len(),
+        message: serde_json::from_slice(&body).unwrap_or_default(),
     };
     site.seen.lock().push(seen.clone());
     let release = site.release.lock().clone();

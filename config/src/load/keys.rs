@@ -284,6 +284,8 @@ pub(super) const BRAND: Schema = Schema {
         ("aliases", r#"["Acme"]"#),
         ("category", r#""desk lamps""#),
         ("location", r#""Leeds, UK""#),
+        ("listings", r#"["https://github.com/acme"]"#),
+        ("packages", r#"["npm:@acme/sdk", "pypi:acme"]"#),
     ],
 };
 
@@ -301,6 +303,16 @@ pub(super) const SOURCES: Schema = Schema {
         ("rdap", "[sources.rdap]"),
         ("recall", "[sources.recall]"),
         ("discovery", "[sources.discovery]"),
+        ("searxng", "[sources.searxng]"),
+        ("brave", "[sources.brave]"),
+        ("mcp_registry", "[sources.mcp_registry]"),
+        ("npm", "[sources.npm]"),
+        ("pypi", "[sources.pypi]"),
+        ("crates", "[sources.crates]"),
+        ("rubygems", "[sources.rubygems]"),
+        ("github", "[sources.github]"),
+        ("skills_sh", "[sources.skills_sh]"),
+        ("chatgpt_apps", "[sources.chatgpt_apps]"),
     ],
 };
 

@@ -9,9 +9,10 @@ use super::keys::{BRAND, SOURCE, SOURCES};
 use super::node::{Loaded, Node, Table};
 use super::values::{self, Mistake, duration};
 use crate::settings::days;
-use crate::sources::{Brand, KINDS, KeyPlace, Kind, Service, Sources};
+use crate::sources::{Brand, KINDS, KeyPlace, Kind, REGISTRIES, Service, Sources};
 
 const MAX_ALIASES: usize = 16;
+const MAX_CLAIMS: usize = 16;
 const MAX_PHRASE_CHARS: usize = 100;
 
 pub(super) fn sources(node: &Node, files: &mut Files) -> Loaded<Sources> {
@@ -107,11 +108,33 @@ pub(super) fn brand(node: &Node) -> Loaded<Brand> {
     let table = node.table(&BRAND)?;
     let text = |key| table.read(key, |node| node.parsed(phrase));
     let aliases = |node: &Node| node.each(MAX_ALIASES, |item| item.parsed(phrase));
+    let listings = |node: &Node| node.each(MAX_CLAIMS, |item| item.parsed(listing));
+    let packages = |node: &Node| node.each(MAX_CLAIMS, |item| item.parsed(package));
     Ok(Brand {
         domain: table.read("domain", |node| node.parsed(values::host))?,
         name: text("name")?,
         aliases: table.read("aliases", aliases)?.unwrap_or_default(),
         category: text("category")?,
         location: text("location")?,
+        listings: table.read("listings", listings)?.unwrap_or_default(),
+        packages: table.read("packages", packages)?.unwrap_or_default(),
     })
+}
+
+/// An address copied from a browser often has a query, which says nothing of the listing.
+fn listing(text: &str) -> Result<Url, Mistake> {
+    base_url(text.split(['?', '#']).next().unwrap_or_default())
+        .map_err(|_| Mistake::new("is not an http or https URL without credentials"))
+}
+
+fn package(text: &str) -> Result<(&'static str, String), Mistake> {
+    let (registry, name) = text.split_once(':').unwrap_or_default();
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"@/._-".contains(&byte);
+    match REGISTRIES.into_iter().find(|known| *known == registry) {
+        Some(registry) if !name.is_empty() && name.bytes().all(is_plain) => {
+            Ok((registry, phrase(name)?))
+        }
+        _ => Err(Mistake::new("is not a registry and a package's name")
+            .suggest(format!("write one of {}, a colon, and the name", REGISTRIES.join(", ")))),
+    }
 }

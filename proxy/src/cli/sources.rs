@@ -20,7 +20,19 @@ const READERS: &[(&str, &[&str])] = &[
     ("rdap", &["domain-age"]),
     ("recall", &["knowledge-recall"]),
     ("discovery", &["live-discovery"]),
+    ("searxng", SEARCHES),
+    ("brave", SEARCHES),
+    ("mcp_registry", &["mcp-registry-listed"]),
+    ("npm", PACKAGES),
+    ("pypi", PACKAGES),
+    ("crates", &["sdk-languages", "cli-package"]),
+    ("rubygems", &["sdk-languages", "cli-package"]),
+    ("github", &["repo-agent-configs", "repo-agent-plugin"]),
+    ("skills_sh", &["skills-sh-listed", "skills-sh-quality"]),
+    ("chatgpt_apps", &["chatgpt-app-listed"]),
 ];
+const SEARCHES: &[&str] = &["brand-search", "developer-search", "share-of-voice"];
+const PACKAGES: &[&str] = &["sdk-package", "sdk-languages", "cli-package"];
 
 /// Waits, when it is dropped, until what the sources said is in the store.
 pub struct Opened {

@@ -12,6 +12,7 @@ pub mod discovery;
 pub mod graphql;
 pub mod guides;
 pub mod inventory;
+pub mod listings;
 pub mod llms;
 pub mod mcp;
 pub mod metadata;
@@ -57,6 +58,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("actions", actions::CHECKS),
     ("authority", authority::CHECKS),
     ("recall", recall::CHECKS),
+    ("listings", listings::CHECKS),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Check> {
@@ -70,6 +72,6 @@ pub fn by_id(id: &str) -> Option<&'static Check> {
 /// Whether a check rests on an outside source. Such a check never counts in `readiness`, and never
 /// decides the deploy gate.
 pub fn asks_a_source(id: &str) -> bool {
-    const ASKING: &[&[&Check]] = &[authority::CHECKS, recall::CHECKS];
+    const ASKING: &[&[&Check]] = &[authority::CHECKS, recall::CHECKS, listings::CHECKS];
     ASKING.iter().copied().flatten().any(|check| check.id == id)
 }

@@ -4,7 +4,7 @@ use crawlsight_facts::outside::{Asked, Brand, Outside, Sourced, Told};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Survey};
 
-use crate::Evidence;
+use crate::{Evidence, Judgement};
 
 /// What one source said, and of whom.
 pub(super) fn told<'a, T>(
@@ -16,6 +16,16 @@ pub(super) fn told<'a, T>(
         pick(outside).as_ref().map_err(|gap| Gap::Withheld(excerpt(&gap.to_string(), 500)))?;
     let brand = outside.brand.as_ref();
     Ok((told, brand.ok_or_else(|| Gap::Withheld("the source was asked about no one".into()))?))
+}
+
+/// Half is a pass: no brand comes up for every question.
+pub(super) fn by_share(share: f64, reason: String) -> Judgement {
+    let judgement = match share {
+        0.5.. => Judgement::pass(reason),
+        _ if share > 0.0 => Judgement::partial(reason),
+        _ => Judgement::fail(reason),
+    };
+    judgement.measuring("share", share)
 }
 
 /// The request, with `$KEY` where the key went.

@@ -45,7 +45,6 @@ impl<'a> Listing<'a> {
         let value = Scorer { unmeasured_counts: false, ..self.scorer }.value(node);
         let is_plain = node.bands.is_empty()
             && node.not_applicable.is_none()
-            && node.outside.is_none()
             && node.pages == Pages::Rolled
             && self.scorer.applies(node) == Some(true);
         let own = node.check.as_deref().filter(|_| is_plain);

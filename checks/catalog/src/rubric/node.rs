@@ -1,6 +1,6 @@
 //! A rubric is a tree of these nodes.
 //!
-//! A leaf has `check` (or `outside`). Any other node has children in one of these:
+//! A leaf has `check`. Any other node has children in one of these:
 //!
 //! | Key | Its credit, from 0 to 1 |
 //! |---|---|
@@ -37,8 +37,8 @@ pub(super) struct Node {
     pub assumed: Option<String>,
 
     pub check: Option<String>,
-    /// In place of a check: why this item is never measured. Beside one: why the check can only
-    /// confirm it, so that a failure is unmeasured.
+    /// Beside `best`, where any one child settles the item and a failure takes them all: why the
+    /// item is unmeasured while a child is.
     pub outside: Option<String>,
     #[serde(default)]
     pub pages: Pages,
@@ -138,8 +138,9 @@ impl Node {
     pub fn is_well_formed(&self) -> bool {
         let lists = [&self.mean, &self.pool, &self.sum, &self.worst, &self.best]
             .map(|list| !list.is_empty());
-        let kinds = lists.into_iter().chain([self.check.is_some() || self.outside.is_some()]);
+        let kinds = lists.into_iter().chain([self.check.is_some()]);
         kinds.filter(|is_set| *is_set).count() == 1
+            && (self.outside.is_none() || !self.best.is_empty())
             && self.only_if.iter().all(|key| Surface::ALL.iter().any(|it| it.key() == key))
             && self.measure.is_empty() == self.bands.is_empty()
             && self.bands.is_sorted_by(|one, next| one.0 < next.0)

@@ -131,9 +131,6 @@ impl Scorer<'_> {
         if let Some(id) = &node.check {
             return self.leaf(node, id);
         }
-        if node.outside.is_some() {
-            return self.unmeasured();
-        }
         let total = self.total(node.children());
         if !node.pool.is_empty() {
             total
@@ -149,7 +146,12 @@ impl Scorer<'_> {
         } else {
             let credits = node.children().filter_map(|child| self.value(child).credit());
             let credit = credits.reduce(if node.best.is_empty() { f64::min } else { f64::max });
-            Value { earned: credit.unwrap_or_default(), ..total.normalised() }
+            let value = Value { earned: credit.unwrap_or_default(), ..total.normalised() };
+            match node.outside {
+                Some(_) if value.earned >= 1.0 - SLACK => Value { measured: 1.0, ..value },
+                Some(_) if value.measured < value.applicable => self.unmeasured(),
+                _ => value,
+            }
         }
     }
 
@@ -181,7 +183,6 @@ impl Scorer<'_> {
             (Mark::Unmeasured, _) => return self.unmeasured(),
             _ if is_waived(measures) => 1.0,
             (Mark::NotApplicable, None) => return Value::default(),
-            (Mark::Fail, _) if node.outside.is_some() => return self.unmeasured(),
             _ if self.fixed == Some(id) => 1.0,
             (Mark::NotApplicable, Some(credit)) => credit,
             _ if !node.bands.is_empty() => {

@@ -1,6 +1,7 @@
 //! `agentrail` scores, worked out by hand from the items' points.
 //!
-//! With every surface and nothing amiss the layers stand at 8/8, 67/67, 152/152 and 16/16.
+//! With every surface and nothing amiss the layers stand at 22/22, 67/67, 155/155 and 16/16.
+//! With no source, as in most of these tests, Discovery is 8/8 and Usability 152/152.
 
 use std::collections::HashSet;
 
@@ -15,10 +16,11 @@ const ID: &str = "agentrail";
 const LAYERS: [&str; 4] = ["Discovery", "Access", "Usability", "Payments"];
 /// The least of each that earns all.
 #[rustfmt::skip]
-const MEASURES: [(&str, u16); 17] = [
+const MEASURES: [(&str, u16); 19] = [
     ("characters", 500), ("h1", 1), ("percent", 5), ("text", 1), ("title", 1), ("description", 1),
     ("current", 1), ("markdown", 1), ("vary", 1), ("image", 1), ("type", 1), ("found", 3),
     ("fields", 4), ("types", 4), ("status", 1), ("pointers", 1), ("plain", 1),
+    ("item", 1), ("languages", 1),
 ];
 const PAYMENT_CHECKS: [&str; 8] = [
     "mpp-challenge",
@@ -32,21 +34,25 @@ const PAYMENT_CHECKS: [&str; 8] = [
 ];
 
 fn results(changes: &[(&str, Mark)]) -> Vec<CheckReport> {
-    let judged =
-        |id| match changes.iter().find(|(changed, _)| *changed == id).map_or(Pass, |it| it.1) {
-            Pass => Ok(MEASURES
-                .iter()
-                .fold(Judgement::pass(""), |it, (name, value)| it.measuring(name, *value))),
-            Partial => Ok(Judgement::partial("")),
-            Fail => Ok(Judgement::fail("")),
-            NotApplicable => Err(Skip::NotApplicable(String::new())),
-            Unmeasured => Err(Gap::Cut.into()),
-        };
+    let usual = |id| if checks::asks_a_source(id) { Unmeasured } else { Pass };
+    let judged = |id| match changes
+        .iter()
+        .find(|(changed, _)| *changed == id)
+        .map_or(usual(id), |it| it.1)
+    {
+        Pass => Ok(MEASURES
+            .iter()
+            .fold(Judgement::pass(""), |it, (name, value)| it.measuring(name, *value))),
+        Partial => Ok(Judgement::partial("")),
+        Fail => Ok(Judgement::fail("")),
+        NotApplicable => Err(Skip::NotApplicable(String::new())),
+        Unmeasured => Err(Gap::Cut.into()),
+    };
     assert!(changes.iter().all(|(id, _)| checks::by_id(id).is_some()));
     checks::all().map(|check| CheckReport::new(check, judged(check.id), Vec::new())).collect()
 }
 
-/// Of a site that passes all but `changes`, and has every surface but as `surfaces` say.
+/// Of a site that passes all but `changes` and asks no source, and has every surface but as `surfaces` say.
 fn scored(changes: &[(&str, Mark)], surfaces: &[(&str, Option<bool>)]) -> RubricReport {
     let surface = |(id, present): &(&str, _)| json!({"id": id, "present": present, "reason": "", "evidence": []});
     let surfaces: Vec<_> = serde_json::from_value(surfaces.iter().map(surface).collect()).unwrap();
@@ -89,12 +95,19 @@ fn only_what_asks_an_outside_service_is_unmeasured_on_a_perfect_site() {
     let report = scored(&[], &[]);
     let short: Vec<_> = report.items.iter().filter(|item| item.result != Pass).collect();
     assert_eq!(short.len(), 12);
-    assert!(short.iter().all(
-        |it| it.result == Unmeasured && it.reason.as_ref().unwrap().contains("outside sources")
-    ));
+    assert!(short.iter().all(|it| it.result == Unmeasured && checks::asks_a_source(&it.checks[0])));
     // (20 × 8/16 + 30 + 40 × 152/155 + 10) / 100
     assert_eq!((report.score, report.coverage), (Some(100), 0.89));
     assert_eq!((layers(&report), report.gains), ([20, 30, 40, 10].map(Some), vec![]));
+}
+
+#[test]
+fn with_every_source_all_is_measured_and_the_listings_count() {
+    let failing = ["brand-search", "sdk-languages", "share-of-voice"];
+    let mark = |id| if failing.contains(&id) { Fail } else { Pass };
+    let report = scored(&checks::all().map(|it| (it.id, mark(it.id))).collect::<Vec<_>>(), &[]);
+    // 20 × 19/22 + 30 + 40 × 152/155 + 10 = 96.499
+    assert_eq!((report.score, report.coverage), (Some(96), 1.0));
 }
 
 #[test]
@@ -166,9 +179,16 @@ fn payments_count_only_for_a_seller_that_earns_something_there() {
 
 #[test]
 fn a_tool_that_llms_txt_does_not_name_may_still_be_on_npm() {
-    for (mark, result) in [(Pass, Pass), (Fail, Unmeasured), (NotApplicable, NotApplicable)] {
-        let report = scored(&[("cli-tool", mark)], &[]);
-        assert_eq!((report.score, item(&report, "CLI tool available").result), (Some(100), result));
+    for (named, published, result) in [
+        (Pass, Unmeasured, Pass),
+        (Fail, Pass, Pass),
+        (Fail, Unmeasured, Unmeasured),
+        (Fail, Fail, Fail),
+        (NotApplicable, NotApplicable, NotApplicable),
+    ] {
+        let report = scored(&[("cli-tool", named), ("cli-package", published)], &[]);
+        assert_eq!(item(&report, "CLI tool available").result, result);
+        assert_eq!(report.score, Some(if result == Fail { 99 } else { 100 }));
     }
 }
 

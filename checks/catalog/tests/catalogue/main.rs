@@ -55,6 +55,10 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     commerce::cases,
     sources::authority::cases,
     sources::models::cases,
+    sources::searches::cases,
+    sources::listings::cases,
+    sources::packages::cases,
+    sources::repositories::cases,
     api::cases,
 ];
 

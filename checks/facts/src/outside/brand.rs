@@ -92,7 +92,7 @@ fn is_about(entity: Entity, domain: &Domain) -> bool {
 }
 
 /// The first that is the site's own, and not one that a page is only about or sells for.
-fn organization<'a>(pages: &[Seen<'a>], domain: &Domain) -> Option<Entity<'a>> {
+pub(super) fn organization<'a>(pages: &[Seen<'a>], domain: &Domain) -> Option<Entity<'a>> {
     let is_own = |seen: &Seen, it: &Entity| match (it.text("url"), it.role()) {
         (_, Some("publisher" | "copyrightHolder")) => true,
         (_, Some("seller" | "parentOrganization" | "subOrganization" | "department")) => false,

@@ -3,8 +3,13 @@
 pub mod authority;
 mod brand;
 pub mod chat;
+pub mod directories;
 mod domain;
+pub mod github;
 pub mod mention;
+mod owner;
+pub mod packages;
+pub mod search;
 pub mod tranco;
 pub mod wikidata;
 
@@ -13,6 +18,7 @@ use url::Url;
 
 pub use brand::{Brand, Stated};
 pub use domain::Domain;
+pub use owner::{Claims, Owner};
 
 use crate::Gap;
 use crate::exchange::Request;
@@ -36,6 +42,23 @@ pub struct Outside {
     pub registration: Told<authority::Registration>,
     pub recall: Told<chat::Interview>,
     pub discovery: Told<chat::Interview>,
+    pub listings: Listings,
+}
+
+/// Where the site is found. Only what is its own is kept.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Listings {
+    pub brand_search: Told<Vec<search::Search>>,
+    pub developer_search: Told<Vec<search::Search>>,
+    pub category_search: Told<Vec<search::Search>>,
+    pub servers: Told<Vec<directories::Server>>,
+    pub skills: Told<Vec<directories::Skill>>,
+    pub app: Told<Option<directories::App>>,
+    pub code: Told<github::Code>,
+    /// Of the registries that are on.
+    pub packages: Vec<(packages::Registry, Told<packages::Shelf>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,8 +104,30 @@ impl Default for Outside {
             registration: Err(off("rdap")),
             recall: Err(off("recall")),
             discovery: Err(off("discovery")),
+            listings: Listings::default(),
         }
     }
+}
+
+impl Default for Listings {
+    fn default() -> Self {
+        Self {
+            brand_search: Err(search_off()),
+            developer_search: Err(search_off()),
+            category_search: Err(search_off()),
+            servers: Err(off("mcp_registry")),
+            skills: Err(off("skills_sh")),
+            app: Err(Gap::Withheld("`[sources.chatgpt_apps]` turns it on".into())),
+            code: Err(off("github")),
+            packages: Vec::new(),
+        }
+    }
+}
+
+/// The gap of a search with neither engine.
+pub fn search_off() -> Gap {
+    let tables = "`[sources.searxng]` or `[sources.brave]`";
+    Gap::Withheld(format!("it asks a search engine, which {tables} turns on"))
 }
 
 /// The gap of a source that the settings do not name.
@@ -104,6 +149,11 @@ impl Said {
     pub fn json(&self) -> Result<serde_json::Value, Fault> {
         serde_json::from_str(self.body.trim_start_matches('\u{feff}'))
             .map_err(|_| Fault::Malformed("it is not JSON".into()))
+    }
+
+    /// None for a 404.
+    fn found(&self) -> Result<Option<serde_json::Value>, Fault> {
+        (self.status != 404).then(|| self.json()).transpose()
     }
 
     /// What an error reply says, in any of the usual shapes.

@@ -317,6 +317,10 @@ fn trouble(fault: Fault, has_key: bool, pause: Option<Duration>) -> Trouble {
         }
         429 => Trouble::Passing("is over its rate limit or quota (429)".into(), pause),
         403 if pause.is_some() => Trouble::Passing("is over its rate limit (403)".into(), pause),
+        // GitHub says so once the hour's requests are spent.
+        403 if complaint.contains("rate limit") => {
+            Trouble::Lasting("is over its quota (403)".into())
+        }
         401 | 403 if has_key => Trouble::Lasting(format!("refused the key ({status})")),
         400 | 422 if is_of_key => {
             Trouble::Lasting(format!("answered {status}, about the key or a token"))

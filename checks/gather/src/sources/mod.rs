@@ -4,9 +4,12 @@
 mod asker;
 mod authority;
 mod cache;
+mod github;
 mod key;
+mod listings;
 mod models;
 mod recorded;
+mod search;
 mod subject;
 
 use std::collections::HashMap;
@@ -14,7 +17,8 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crawlsight_config::{Settings, Site};
-use crawlsight_facts::outside::{Brand, Outside, off};
+use crawlsight_facts::outside::{Brand, Claims, Outside, off};
+use crawlsight_facts::surfaces::Surface;
 use crawlsight_facts::{Gap, Survey};
 use tokio::time::Instant;
 
@@ -46,9 +50,9 @@ pub enum Contact {
 struct Inquiry<'a> {
     sources: &'a Sources,
     /// With its robots.txt, pages and resources.
-    #[allow(dead_code)]
     survey: &'a Survey,
     brand: Result<Brand, Gap>,
+    claims: Claims<'a>,
     contact: Contact,
     deadline: Instant,
 }
@@ -78,8 +82,9 @@ impl Sources {
         if self.are_off() || survey.outage().is_some() {
             return outside;
         }
-        let (brand, deadline) = (subject::brand(survey, site), Instant::now() + self.time_budget);
-        let site = Inquiry { sources: self, survey, brand, contact, deadline };
+        let (brand, claims) = subject::of(survey, site);
+        let deadline = Instant::now() + self.time_budget;
+        let site = Inquiry { sources: self, survey, brand, claims, contact, deadline };
         (
             outside.page_rank,
             outside.wikidata,
@@ -88,6 +93,7 @@ impl Sources {
             outside.registration,
             outside.recall,
             outside.discovery,
+            outside.listings,
         ) = futures::join!(
             authority::page_rank(&site),
             authority::wikidata(&site),
@@ -96,6 +102,7 @@ impl Sources {
             authority::registration(&site),
             models::recall(&site),
             models::discovery(&site),
+            Box::pin(listings::listings(&site)),
         );
         outside.brand = site.brand.ok();
         outside
@@ -111,6 +118,16 @@ impl Inquiry<'_> {
             return Err(asker.gap("is left out, since no source may decide `--fail-under`"));
         }
         Ok((asker, self.brand.as_ref().map_err(Gap::clone)?))
+    }
+
+    /// Spares a source a question whose check does not apply.
+    fn needs(&self, surface: Surface) -> Result<(), Gap> {
+        match self.survey.surface(surface).is_present() {
+            true => Ok(()),
+            false => {
+                Err(Gap::Withheld("no source was asked, since the check does not apply".into()))
+            }
+        }
     }
 }
 

@@ -43,7 +43,7 @@ async fn interview(asker: Asker<'_>, prompts: Vec<String>) -> Told<Interview> {
     Ok(Sourced { value: Interview { model, turns }, asked })
 }
 
-fn no_category() -> Gap {
+pub(super) fn no_category() -> Gap {
     let why = "the site's structured data does not say what it offers without naming it";
     Gap::Withheld(format!("{why}; set `site.brand.category`"))
 }

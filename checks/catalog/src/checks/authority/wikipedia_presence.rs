@@ -27,5 +27,6 @@ fn judge(survey: &Survey, _: &Context) -> Judged {
         count => Judgement::pass(format!("Wikipedia has \"{title}\" ({id}) in {count} languages")),
     };
     let shown = shown.saying(&format!("{id} {}", item.languages.join(" ")));
+    let judgement = judgement.measuring("item", 1);
     Ok(judgement.measuring("languages", item.languages.len() as f64).with(shown))
 }

@@ -6,22 +6,12 @@ pub mod live_discovery;
 use crawlsight_facts::outside::chat::Turn;
 use crawlsight_facts::text::excerpt;
 
-use super::sourced;
-use crate::{Evidence, Judgement};
+use super::sourced::{self, by_share};
+use crate::Evidence;
 
 const MAX_ANSWER_CHARS: usize = 4000;
 
 pub const CHECKS: &[&crate::Check] = &[&knowledge_recall::CHECK, &live_discovery::CHECK];
-
-/// Half is a pass: no brand comes up for every question.
-fn by_share(share: f64, reason: String) -> Judgement {
-    let judgement = match share {
-        0.5.. => Judgement::pass(reason),
-        _ if share > 0.0 => Judgement::partial(reason),
-        _ => Judgement::fail(reason),
-    };
-    judgement.measuring("share", share)
-}
 
 /// The prompt, its whole answer and what that cites.
 fn evidence(turn: &Turn, outcome: &str) -> Evidence {

@@ -2,9 +2,13 @@
 
 mod asking;
 pub mod authority;
+pub mod listings;
 mod mentions;
 mod mock;
 pub mod models;
+pub mod packages;
+pub mod repositories;
+pub mod searches;
 mod table;
 
 use std::path::Path;

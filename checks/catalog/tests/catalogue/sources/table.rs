@@ -68,7 +68,9 @@ impl Client {
 
     fn keeps_quiet(&self) {
         self.expect(&(self.site)(), Unmeasured, &format!("sources.{}", self.source));
-        let offline = self.added_to((self.site)().set("offline = true"), self.knowing);
+        let mut offline = self.served_by(self.knowing);
+        offline.consulting().text.insert_str(0, "offline = true\n");
+        let offline = offline.set("");
         let mut gate = self.served_by(self.knowing);
         gate.consulting().contact = Contact::CacheOnly;
         for (site, cause) in [(offline, "offline"), (gate, "deploy gate")] {

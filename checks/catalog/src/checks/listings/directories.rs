@@ -1,0 +1,108 @@
+use crawlsight_facts::Survey;
+use crawlsight_facts::surfaces::Surface;
+
+use super::some_of;
+use crate::applicability::require;
+use crate::checks::sourced::{evidence, told};
+use crate::checks::wording::counted;
+use crate::{Check, Context, Judged, Judgement, Run, Skip};
+
+pub const MCP_REGISTRY: Check = Check {
+    id: "mcp-registry-listed",
+    revision: 1,
+    title: "The MCP registry lists the site's server",
+    fix: "Publish a server.json with mcp-publisher, under your domain's namespace, such as `com.example/shop`.",
+    spec: "https://github.com/modelcontextprotocol/registry",
+    draft: false,
+    run: Run::Site(mcp_registry),
+};
+
+pub const CHATGPT_APP: Check = Check {
+    id: "chatgpt-app-listed",
+    revision: 1,
+    title: "The site has a page in ChatGPT's app directory (judged from its address alone)",
+    fix: "Submit your MCP server as an app. Once it is listed, link to its page from the site, or give the address in `site.brand.listings`.",
+    spec: "https://developers.openai.com/apps-sdk",
+    draft: true,
+    run: Run::Site(chatgpt_app),
+};
+
+pub const SKILLS: Check = Check {
+    id: "skills-sh-listed",
+    revision: 1,
+    title: "skills.sh lists a skill of the site's",
+    fix: "Put a SKILL.md in a public repository of yours, link to that repository from the site, and tell people to install it with `npx skills add`.",
+    spec: "https://github.com/vercel-labs/skills",
+    draft: true,
+    run: Run::Site(skills),
+};
+
+pub const SKILL_QUALITY: Check = Check {
+    id: "skills-sh-quality",
+    revision: 1,
+    title: "The site's skills on skills.sh are described and have instructions (a heuristic counts words)",
+    fix: "Give each SKILL.md a name, a description of eight words or more that says when to use it, and at least 50 words of instructions.",
+    spec: "https://agentskills.io/specification",
+    draft: true,
+    run: Run::Site(skill_quality),
+};
+
+fn mcp_registry(survey: &Survey, context: &Context) -> Judged {
+    require(Surface::McpServer, survey, context)?;
+    let (said, brand) = told(survey, |outside| &outside.listings.servers)?;
+    let judgement = match said.value.iter().min_by_key(|server| server.is_deprecated) {
+        Some(server) if server.is_deprecated => {
+            Judgement::partial(format!("the MCP registry lists {} as deprecated", server.name))
+        }
+        Some(server) => Judgement::pass(format!("the MCP registry lists {}", server.name)),
+        None => Judgement::fail(format!("the MCP registry has no server of {}", brand.domain.name)),
+    };
+    Ok(judgement.with(evidence(&said.asked)))
+}
+
+fn chatgpt_app(survey: &Survey, _: &Context) -> Judged {
+    const CAVEAT: &str = "The directory has no API, and was not asked";
+    let (said, _) = told(survey, |outside| &outside.listings.app)?;
+    let judgement = match &said.value {
+        Some(app) if app.is_declared => {
+            Judgement::pass(format!("the owner gives the address of a listing. {CAVEAT}"))
+        }
+        Some(_) => Judgement::pass(format!("the site links to a listing of its name. {CAVEAT}")),
+        None => Judgement::fail(format!(
+            "the site links to no listing of its name, and `site.brand.listings` has none. {CAVEAT}"
+        )),
+    };
+    Ok(judgement.with(evidence(&said.asked)))
+}
+
+fn skills(survey: &Survey, _: &Context) -> Judged {
+    let (said, _) = told(survey, |outside| &outside.listings.skills)?;
+    let judgement = match said.value.is_empty() {
+        true => Judgement::fail("skills.sh has no skill from the site's domain or repositories"),
+        false => Judgement::pass(format!(
+            "skills.sh lists {}",
+            some_of(said.value.iter().map(|skill| &skill.id))
+        )),
+    };
+    Ok(judgement.with(evidence(&said.asked)))
+}
+
+fn skill_quality(survey: &Survey, _: &Context) -> Judged {
+    let (said, _) = told(survey, |outside| &outside.listings.skills)?;
+    let tried = said.value.iter().filter_map(|skill| Some((&skill.id, skill.flaws.as_ref()?)));
+    let read: Vec<_> = tried.clone().filter_map(|(id, it)| Some((id, it.as_ref().ok()?))).collect();
+    if read.is_empty() {
+        let gap = tried.clone().find_map(|(_, flaws)| flaws.as_ref().err()).cloned();
+        let absent = || Skip::NotApplicable("skills.sh lists no skill of the site's".into());
+        return Err(gap.map_or_else(absent, Skip::from));
+    }
+    let flawed = read.iter().filter(|(_, flaws)| !flaws.value.is_empty());
+    let flawed: Vec<_> =
+        flawed.map(|(id, it)| format!("{id} {}", it.value.join(" and "))).collect();
+    let judgement = match flawed.len() {
+        0 => Judgement::pass(format!("nothing is amiss in {}", counted(read.len(), "skill"))),
+        count if count < read.len() => Judgement::partial(flawed.join("; ")),
+        _ => Judgement::fail(flawed.join("; ")),
+    };
+    Ok(read.iter().map(|(_, flaws)| evidence(&flaws.asked)).fold(judgement, Judgement::with))
+}

@@ -1,0 +1,96 @@
+//! Searches for the brand, its developer resources and its category.
+
+use crawlsight_facts::Gap;
+use crawlsight_facts::outside::search::{self, Results, Search, TOP};
+use crawlsight_facts::outside::{Sourced, Told, search_off};
+use crawlsight_facts::surfaces::Surface;
+
+use super::models::no_category;
+use super::{Asker, Inquiry};
+
+const MAX_PAGES: usize = 2;
+
+#[derive(Clone, Copy)]
+enum Engine {
+    Searxng,
+    Brave,
+}
+
+/// Brave charges for a search, so it is asked only for what SearXNG does not answer.
+pub(super) async fn searches(site: &Inquiry<'_>) -> [Told<Vec<Search>>; 3] {
+    let mut told = [(); 3].map(|()| Err(search_off()));
+    for (engine, source) in [(Engine::Searxng, "searxng"), (Engine::Brave, "brave")] {
+        if !site.sources.lines.contains_key(source) {
+            continue;
+        }
+        let (asker, brand) = match site.open(source) {
+            Ok(opened) => opened,
+            Err(gap) => return [(); 3].map(|()| Err(gap.clone())),
+        };
+        let asker = match engine {
+            Engine::Searxng => asker.taking(&[403]),
+            Engine::Brave => asker.with_key_in("x-subscription-token"),
+        };
+        let topics = [
+            Ok(search::brand_queries(brand)),
+            site.needs(Surface::Developers).map(|()| search::developer_queries(brand)),
+            Ok(search::category_queries(brand)),
+        ];
+        let mut failure: Option<Gap> = None;
+        for (told, queries) in told.iter_mut().zip(topics).filter(|(told, _)| told.is_err()) {
+            *told = match (queries, failure.clone()) {
+                (Ok(queries), _) if queries.is_empty() => Err(no_category()),
+                (Err(gap), _) | (_, Some(gap)) => Err(gap),
+                (Ok(queries), None) => {
+                    let told = engine.search_all(&asker, queries).await;
+                    failure = told.as_ref().err().cloned();
+                    told
+                }
+            };
+        }
+    }
+    told
+}
+
+impl Engine {
+    async fn search_all(self, asker: &Asker<'_>, queries: Vec<String>) -> Told<Vec<Search>> {
+        let mut searches = Vec::new();
+        for query in queries {
+            let Sourced { value: Results { mut hits, mut may_have_more, .. }, asked } =
+                self.page(asker, &query, 0).await?;
+            for page in 1..MAX_PAGES {
+                if may_have_more && hits.len() < TOP {
+                    let mut next = self.page(asker, &query, page).await?.value;
+                    next.hits.retain(|hit| hits.iter().all(|earlier| earlier.url != hit.url));
+                    hits.append(&mut next.hits);
+                    may_have_more = next.may_have_more;
+                }
+            }
+            hits.truncate(TOP);
+            searches.push(Search { query, hits, asked });
+        }
+        let asked = searches.first().ok_or_else(|| asker.gap("was not asked"))?.asked.clone();
+        Ok(Sourced { value: searches, asked })
+    }
+
+    /// `page` counts from 0.
+    async fn page(self, asker: &Asker<'_>, words: &str, page: usize) -> Told<Results> {
+        match self {
+            Self::Searxng => {
+                let query = [("q", words), ("format", "json"), ("pageno", &(page + 1).to_string())];
+                let is_whole = asker.service().url.path().ends_with("/search");
+                let request = asker.get(if is_whole { &[] } else { &["search"] }, &query);
+                asker.ask(request, |said| search::from_searxng(said, page == 0)).await
+            }
+            Self::Brave => {
+                let (count, offset) = (TOP.to_string(), page.to_string());
+                #[rustfmt::skip]
+                let query = [
+                    ("q", words), ("count", &count), ("offset", &offset),
+                    ("text_decorations", "false"),
+                ];
+                asker.ask(asker.get(&["web", "search"], &query), search::from_brave).await
+            }
+        }
+    }
+}
