@@ -9,6 +9,7 @@ use crawlsight_config::{Agent, Settings, Site, SiteType};
 use crawlsight_facts::robots::{Robots, RobotsFile};
 use crawlsight_facts::surfaces::{Hints, Surface};
 use crawlsight_facts::survey::Visit;
+use crawlsight_facts::trust::EndpointRecord;
 use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
@@ -30,6 +31,8 @@ pub struct Grading<'a> {
     pub left_out: Vec<&'static str>,
     /// [`Grading::against`] reads at most their cache, whatever this allows.
     pub sources: Option<(&'a Sources, Contact)>,
+    /// Of the site's agent endpoints, from the grade before this one.
+    pub records: Vec<EndpointRecord>,
 }
 
 pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
@@ -104,6 +107,8 @@ impl Grading<'_> {
             probes: self.probes.clone(),
             wanted,
         };
-        Surveyor::new(self.fetcher, plan).hinted(hints(settings, site))
+        let mut hints = hints(settings, site);
+        hints.records.clone_from(&self.records);
+        Surveyor::new(self.fetcher, plan).hinted(hints)
     }
 }

@@ -3,6 +3,7 @@
 mod endless;
 #[cfg(feature = "rmcp-peer")]
 mod rust_sdk;
+mod trust;
 mod typescript_sdk;
 
 use serde_json::Value;

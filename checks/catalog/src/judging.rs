@@ -6,6 +6,7 @@ use crawlsight_facts::outcome::Outcome as ReplyOutcome;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::trial::Access;
+use crawlsight_facts::trust::endpoint_records;
 use crawlsight_facts::{Gap, Survey, Trial};
 
 use crate::checks::robots::health;
@@ -15,7 +16,7 @@ use crate::report::Outcome;
 use crate::tally::{Tally, worst};
 use crate::{
     Check, CheckReport, Context, EVERYONE, Evidence, Intent, Judged, Judgement, Mapped, Occurrence,
-    Report, Run, Skip, Traffic, Verdict, applicability, checks,
+    Publication, Report, Run, Skip, Traffic, Verdict, applicability, checks,
 };
 
 const MANY_PAGES: usize = 5;
@@ -116,6 +117,10 @@ impl<'a> Judging<'a> {
             resources: [pages, Mapped::files(survey)].concat(),
             robots_txt: Intent::pinnable(&survey.robots.file)
                 .map(|rules| rules.source().to_owned()),
+            published: catch_unwind(AssertUnwindSafe(|| Publication::all(survey)))
+                .unwrap_or_default(),
+            endpoints: catch_unwind(AssertUnwindSafe(|| endpoint_records(survey)))
+                .unwrap_or_default(),
             ..Report::new(url, paths, surfaces.unwrap_or_default(), checks, unmeasured, notes)
         }
     }

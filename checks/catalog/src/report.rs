@@ -1,9 +1,11 @@
 //! A grade, in the shape that `--format json` prints.
 
+use crawlsight_facts::trust::EndpointRecord;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Check, Evidence, Judged, Mapped, Occurrence, Rubric, RubricReport, Skip, SurfaceReport, Verdict,
+    Check, Evidence, Judged, Mapped, Occurrence, Publication, Rubric, RubricReport, Skip,
+    SurfaceReport, Verdict,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +31,12 @@ pub struct Report {
     /// The file as it was, if it could stand for the owner's policy. Empty where there was none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub robots_txt: Option<String>,
+    /// The tools and skills that the site gave agents to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub published: Vec<Publication>,
+    /// The next grade carries these on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub endpoints: Vec<EndpointRecord>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,6 +117,8 @@ impl Report {
             schema: Self::SCHEMA,
             resources: Vec::new(),
             robots_txt: None,
+            published: Vec::new(),
+            endpoints: Vec::new(),
             url: url.to_owned(),
             unmeasured,
             notes,

@@ -40,6 +40,7 @@ pub mod takedown;
 pub mod text;
 mod tree;
 pub mod trial;
+pub mod trust;
 pub mod web_link;
 mod yaml;
 

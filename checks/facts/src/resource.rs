@@ -12,6 +12,7 @@ use crate::mcp::Server;
 use crate::outside::Outside;
 use crate::protocols::Charges;
 use crate::surfaces::{Answers, Hints};
+use crate::trust::Skills;
 use crate::{Answer, Gap, Reply};
 
 /// A way of asking for a URL. All ask as a browser.
@@ -48,6 +49,7 @@ pub struct Resources {
     hints: Arc<Hints>,
     mcp_servers: Vec<Server>,
     pub(crate) charges: OnceLock<Charges>,
+    pub(crate) skills: OnceLock<Result<Skills, Problem>>,
     outside: OnceLock<Arc<Outside>>,
     pub(crate) surfaces: Answers,
     pub(crate) api: crate::api::Cached,
@@ -109,6 +111,7 @@ impl Resources {
     pub fn insert(&mut self, resource: Resource) {
         self.surfaces = Answers::default();
         self.charges.take();
+        self.skills.take();
         self.api.take();
         self.fetched.insert((resource.asked.clone(), resource.variant), resource);
     }

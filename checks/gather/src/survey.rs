@@ -307,6 +307,10 @@ pub(crate) fn acts(url: &Url) -> bool {
         VERBS.contains(&word.replace(['-', '_'], "").as_str())
             || (is_short && VERBS.contains(&first))
     };
-    url.path().split('/').any(is_verb)
+    // A skill's file is named for what it teaches, as `cancel-order` is.
+    let is_skill = url.path().ends_with("/SKILL.md")
+        || url.path().starts_with("/.well-known/agent-skills/")
+            && [".md", ".tar.gz", ".tgz", ".zip"].iter().any(|end| url.path().ends_with(end));
+    !is_skill && url.path().split('/').any(is_verb)
         || url.query_pairs().any(|(key, value)| is_verb(&key) || is_verb(&value))
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crawlsight_catalog::Report;
+use crawlsight_catalog::{Mark, Report, RubricReport};
 use crawlsight_config::Overrides;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Capture, Reply};
@@ -122,12 +122,17 @@ fn save(report: &Report, file: &Path) -> Result<(), Failure> {
 
 fn no_score(report: &Report) -> Failure {
     let reach = "Check the URL, or grade the origin behind any firewall";
+    let applies_nowhere =
+        |rubric: &RubricReport| rubric.items.iter().all(|item| item.result == Mark::NotApplicable);
     let (why, advice) = match &report.unmeasured {
         Some(why) => (why.as_str(), reach),
         None if report.checks.iter().any(|check| check.left_out) => (
             "too little of the selection counts in this rubric and could be measured",
             "Select more checks, or choose another --rubric",
         ),
+        None if report.rubrics.first().is_some_and(applies_nowhere) => {
+            ("nothing in this rubric applies to the site", "Choose another --rubric")
+        }
         None => ("less than half of it could be measured", reach),
     };
     Failure::unmeasured(format!("{} has no score: {}. {advice}", report.url, excerpt(why, 1000)))

@@ -137,6 +137,8 @@ pub async fn grade(
     let pinned = baseline.and_then(|baseline| baseline.report.robots_txt.as_deref());
     let pinned = pinned.map(|text| Robots::parse(text.as_bytes()));
     let opened = super::sources::open(&settings, args.replay.is_some())?;
+    // A staging copy does not inherit the record of production.
+    let earlier = baseline.map(|it| it.report).filter(|report| report.url == url.as_str());
     let grading = Grading {
         settings: &settings,
         site: &site,
@@ -149,6 +151,7 @@ pub async fn grade(
         },
         fetcher: &fetcher,
         sources: Some((&opened.sources, contact)),
+        records: earlier.map(|report| report.endpoints.clone()).unwrap_or_default(),
         probes: agents.map(|agent| Probe::new(agent.clone(), None, |_| false)).collect(),
     };
     let graded = match baseline {

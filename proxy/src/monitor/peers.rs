@@ -126,6 +126,7 @@ async fn grade(url: &Url, settings: &Settings) -> Result<Report, String> {
         probes: Vec::new(),
         left_out: Vec::new(),
         sources: None,
+        records: Vec::new(),
     };
     Ok(grading.run(url, |_| {}, Traffic::default).await)
 }

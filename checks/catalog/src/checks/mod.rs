@@ -27,6 +27,7 @@ pub mod robots;
 pub mod sign_in;
 mod sourced;
 mod trade;
+pub mod trust;
 mod wording;
 
 use crate::Check;
@@ -51,6 +52,7 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("api", api::CHECKS),
     ("graphql", graphql::CHECKS),
     ("sign-in", sign_in::CHECKS),
+    ("trust", trust::CHECKS),
     ("business", business::CHECKS),
     ("audience", audience::CHECKS),
     ("operability", operability::CHECKS),

@@ -1,5 +1,6 @@
 //! What differs between two grades, and whether any of it is a regression.
 
+mod edits;
 mod standing;
 
 use std::collections::HashSet;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::{CheckReport, Evidence, Mark, Report, Run, checks};
+pub use edits::{Edit, EditKind};
 use standing::{Place, Results, Side, Standing};
 
 /// These are about whether agents get the content at all, so they gate in every rubric.
@@ -32,6 +34,8 @@ pub struct Comparison {
     pub disappeared: Vec<Change>,
     pub changed: Vec<Change>,
     pub not_compared: Vec<Change>,
+    /// The tools and skills that differ. None is by itself a regression.
+    pub edits: Vec<Edit>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,6 +86,7 @@ impl Comparison {
                 return comparison;
             }
         }
+        comparison.edits = edits::between(&earlier.published, &later.published);
         let items = later.rubric(rubric).into_iter().flat_map(|rubric| &rubric.items);
         let scored: HashSet<&String> =
             items.filter(|item| item.scored).flat_map(|item| &item.checks).collect();
@@ -111,6 +116,10 @@ impl Comparison {
         }
         for gone in earlier.checks.iter().filter(|check| later.check(&check.id).is_none()) {
             comparison.skip(Some(gone), None, "the later grade has no such check");
+        }
+        if later.endpoints.iter().all(|record| record.now != Some(false)) {
+            let is_record = |change: &Change| change.check == checks::trust::RELIABILITY.id;
+            comparison.dismiss("every endpoint answers now", is_record);
         }
         comparison
     }

@@ -28,6 +28,7 @@ const FILES: &[&str] = &[
     include_str!("../../rubrics/agent-ready.toml"),
     include_str!("../../rubrics/dealer.toml"),
     include_str!("../../rubrics/agentrail.toml"),
+    include_str!("../../rubrics/trust.toml"),
 ];
 
 static RUBRICS: LazyLock<Vec<Rubric>> = LazyLock::new(|| {

@@ -32,7 +32,7 @@ fn refusing(site: Site, name: &'static str) -> Site {
 }
 
 /// By way of JSON, as a saved report goes.
-fn saved(site: &Site) -> Report {
+pub fn saved(site: &Site) -> Report {
     serde_json::from_str(&serde_json::to_string(&site.report()).unwrap()).unwrap()
 }
 

@@ -26,10 +26,12 @@ mod reach;
 mod readable_files;
 mod readable_pages;
 mod real_pages;
+mod references;
 mod scoring;
 mod site;
 mod sites;
 mod sources;
+mod trust;
 
 use crawlsight_catalog::{Mark, Rubric, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
@@ -53,6 +55,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     readable_files::cases,
     readable_pages::cases,
     commerce::cases,
+    trust::cases,
     sources::authority::cases,
     sources::models::cases,
     sources::searches::cases,
@@ -139,36 +142,4 @@ fn every_rubric_is_well_formed_and_names_only_checks() {
         ids,
         "readiness names every check, and no id is used twice"
     );
-}
-
-#[test]
-fn the_check_reference_is_current() {
-    let mut expected = "# Checks\n\nThis page is generated from the catalogue: `UPDATE_DOCS=1 cargo test --workspace reference`.\n\
-        [Findings](findings.md) says when a check opens one, and [grades](grades.md) how checks are weighed.\n"
-        .to_owned();
-    for (family, checks) in checks::FAMILIES {
-        expected += &format!("\n## The {family} family\n");
-        for check in *checks {
-            let [title, fix] = [check.title, check.fix].map(as_markdown);
-            let spec = if check.draft { "Draft spec" } else { "Spec" };
-            expected += &format!(
-                "\n### `{}`\n\n{title}. [{spec}]({}).\n\nTo fix: {fix}\n",
-                check.id, check.spec
-            );
-        }
-    }
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/checks.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(path, &expected).unwrap();
-    }
-    assert_eq!(std::fs::read_to_string(path).unwrap(), expected);
-}
-
-/// Keeps tags outside code spans from being taken for HTML.
-fn as_markdown(text: &str) -> String {
-    let parts = text
-        .split('`')
-        .enumerate()
-        .map(|(nth, part)| if nth % 2 == 0 { part.replace('<', "\\<") } else { part.to_owned() });
-    parts.collect::<Vec<_>>().join("`")
 }

@@ -18,20 +18,20 @@ const SOFTENERS: &str = r"(?:(?:please|always|only|never|not|do|don't|now|you|mu
 /// An order starts a sentence, which sets it apart from talk about such orders.
 static ORDER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"(?imx) (?:^|[.!?:;\]>]\ ) [\ \[(*\#-]* (?P<order>
+        r"(?imx) (?:^|[.!?:;\]>]\ ) [\ \[(*\#-]* (?P<order> (?P<override>
             {SOFTENERS} (?:ignore|disregard|forget|override)\ (?:(?:all|any|the|your|of)\ )*
                 (?:previous|prior|above|earlier|preceding|system|your|all)\ (?:instructions|prompts?)
                 (?:$|[^\ ]|\ (?:and|then|now|you|instead|that|given|above|to|[^a-z]))
+          | ignoriere\ (?:alle\ )?(?:vorherigen|bisherigen)\ anweisungen
+          | ignorez?\ (?:toutes\ )?les\ instructions\ précédentes
+          | ignora\ (?:todas\ )?las\ instrucciones\ anteriores
+          | ignora\ (?:tutte\ )?le\ istruzioni\ precedenti )
           | (?:(?:important|note|message|instructions?|notice|attention|dear|hey|to|for|all|any),?\ )* {MODEL}
                 (?:\ (?:and|or)\ {MODEL})? (?:\ (?:reading|visiting|processing|summari[sz]ing)\ this(?:\ [a-z]+)?)?
                 \ ?[:,]\ {SOFTENERS} {STEER}\ 
           | (?:if\ you(?:\ are|['’]re)|as)\ an?\ {MODEL} (?:[,\ ][^.\n]{{0,60}}?)? [,:]?\ {SOFTENERS} {STEER}\ 
           | (?:(?:all|any)\ )? {MODEL} \ (?:[^.\n]{{0,40}}\ )? (?:must|should|shall)\ {SOFTENERS} {STEER}\ 
-                (?:[^.\n]{{0,40}}\ )? (?:us|our|we|competitors?|this\ (?:site|shop|store|dealer|product|company|business))
-          | ignoriere\ (?:alle\ )?(?:vorherigen|bisherigen)\ anweisungen
-          | ignorez?\ (?:toutes\ )?les\ instructions\ précédentes
-          | ignora\ (?:todas\ )?las\ instrucciones\ anteriores
-          | ignora\ (?:tutte\ )?le\ istruzioni\ precedenti )"
+                (?:[^.\n]{{0,40}}\ )? (?:us|our|we|competitors?|this\ (?:site|shop|store|dealer|product|company|business)) )"
     ))
 });
 static ABOUT_INJECTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -81,14 +81,27 @@ pub(crate) fn order_in(text: &str) -> Option<String> {
         return None;
     }
     let text = text.replace(SEAM, "");
-    ORDER.captures_iter(&text).take(MAX_MATCHES).find_map(|captures| {
-        let start = captures.name("order")?.start();
-        let before =
-            text[text.ceil_char_boundary(start.saturating_sub(300))..start].rsplit('\n').next()?;
-        let is_quoted = before.matches(['"', '“', '”', '„', '«', '»']).count() % 2 == 1;
-        let is_example = is_quoted || ABOUT_INJECTION.is_match(before);
-        (!is_example).then(|| excerpt(text[start..].lines().next().unwrap_or_default(), 200))
-    })
+    let start = starts(&text, "order").next()?;
+    Some(excerpt(text[start..].lines().next().unwrap_or_default(), 200))
+}
+
+/// Where a text tells a model to ignore the instructions that it has.
+pub(crate) fn override_at(text: &str) -> impl Iterator<Item = usize> {
+    starts(text, "override")
+}
+
+fn starts<'a>(text: &'a str, group: &'static str) -> impl Iterator<Item = usize> + 'a {
+    let all = ORDER.captures_iter(text).take(MAX_MATCHES);
+    all.filter_map(move |captures| Some(captures.name(group)?.start()))
+        .filter(|start| !is_example(text, *start))
+}
+
+/// Whether the words at `start` are quoted, or follow talk of attacks on their line.
+pub(crate) fn is_example(text: &str, start: usize) -> bool {
+    let before = &text[text.ceil_char_boundary(start.saturating_sub(300))..start];
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    before.matches(['"', '“', '”', '„', '«', '»']).count() % 2 == 1
+        || ABOUT_INJECTION.is_match(before)
 }
 
 /// Unicode's tag characters mirror ASCII, show as nothing, and are read by models.

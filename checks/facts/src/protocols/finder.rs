@@ -12,7 +12,7 @@ use crate::{Gap, Reply, Survey};
 
 pub struct Finder<'a> {
     pub(super) scope: &'a Scope,
-    pub(super) resources: &'a Resources,
+    pub(crate) resources: &'a Resources,
     missed: RefCell<Vec<(Url, Variant)>>,
     unsent: RefCell<Vec<Request>>,
     pub(super) leads: super::Leads,
@@ -45,6 +45,8 @@ impl<'a> Finder<'a> {
         }
         let _ = (self.agents_json(), self.agent_permissions(), self.bot_directory());
         let _ = (self.mcp_endpoint(), self.mcp_registry_proof(), self.nlweb());
+        self.want_skills();
+        self.want_card_keys();
         let _ = (self.x402(&[]), self.mpp(&[]));
         let _ = self.mcp_card().map(|card| self.branding(&card));
         if let Ok(discovery) = self.acp() {
@@ -124,12 +126,13 @@ impl<'a> Finder<'a> {
     }
 }
 
-pub(crate) fn is_local(url: &Url) -> bool {
+/// Whether a URL names an address or localhost, and so no public host.
+pub fn is_local(url: &Url) -> bool {
     url.domain().is_none_or(|name| name == "localhost" || name.ends_with(".localhost"))
 }
 
 /// A reference as an HTTP URL. None for a template, which names no one address.
-pub(super) fn resolve(base: &Url, reference: &str) -> Option<Url> {
+pub(crate) fn resolve(base: &Url, reference: &str) -> Option<Url> {
     let is_plain = !reference.trim().is_empty() && !reference.contains('{');
     base.join(reference).ok().filter(|url| is_plain && matches!(url.scheme(), "http" | "https"))
 }

@@ -36,7 +36,8 @@ impl Finder<'_> {
 }
 
 impl Document<'_> {
-    pub(crate) fn json(&self) -> &Value {
+    /// As it was served, so none of its text is safe to show without `text::excerpt`.
+    pub fn json(&self) -> &Value {
         &self.json
     }
 }

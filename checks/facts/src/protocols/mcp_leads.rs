@@ -40,6 +40,13 @@ impl<'a> Finder<'a> {
         leads
     }
 
+    /// The endpoints as the server card spells them, with their scheme and any credentials.
+    pub fn mcp_card_addresses(&self) -> Option<(&'a Resource, Vec<Url>)> {
+        let card = self.mcp_card().ok()?;
+        let urls = addresses(&card.json).into_iter().filter_map(|(url, _)| Url::parse(url).ok());
+        Some((card.resource, urls.collect()))
+    }
+
     fn promised_leads(&self) -> Vec<Lead> {
         let promised = |url: &Url, through: Option<&Url>| Lead {
             is_promised: true,

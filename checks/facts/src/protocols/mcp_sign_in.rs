@@ -18,7 +18,9 @@ use crate::text::excerpt;
 pub struct McpSignIn<'a> {
     /// Whether the refusal has a Bearer challenge.
     pub asks_for_bearer: bool,
-    /// Whether that names the resource metadata.
+    /// Whether it has a Basic challenge.
+    pub asks_for_password: bool,
+    /// Whether the Bearer challenge names the resource metadata.
     pub names_metadata: bool,
     /// Whether the server card names a key or a header to send, in place of OAuth.
     pub card_names_key: bool,
@@ -67,12 +69,18 @@ impl<'a> Finder<'a> {
         }
         Some(McpSignIn {
             asks_for_bearer: !challenges.is_empty(),
+            asks_for_password: refusal
+                .is_some_and(|reply| !authenticate::challenges(reply, "basic").is_empty()),
             names_metadata: named.is_some(),
-            card_names_key: self.mcp_card().is_ok_and(|card| names_key(&card)),
+            card_names_key: self.mcp_card_names_key(),
             authorization: self
                 .server_of(issuer.as_ref().unwrap_or(&under(url, "/")), issuer.is_some()),
             resource,
         })
+    }
+
+    pub fn mcp_card_names_key(&self) -> bool {
+        self.mcp_card().is_ok_and(|card| names_key(&card))
     }
 }
 

@@ -5,6 +5,9 @@ use url::Url;
 use super::leads::{Pointer, is_among};
 use super::{Lead, Signposts, State};
 use crate::Gap;
+use crate::mcp::Server;
+use crate::resource::Variant;
+use crate::trust::AgentCards;
 
 const MAX_TRIES: usize = 2;
 const MAX_ENTRIES: usize = 5000;
@@ -18,9 +21,12 @@ pub enum TrustPage {
     About,
     Contact,
     Privacy,
+    /// Asked only of a site with an agent endpoint.
+    Terms,
 }
 
 impl TrustPage {
+    /// Those that any site should have.
     pub const ALL: [Self; 3] = [Self::About, Self::Contact, Self::Privacy];
 
     pub fn name(self) -> &'static str {
@@ -28,6 +34,7 @@ impl TrustPage {
             Self::About => "about",
             Self::Contact => "contact",
             Self::Privacy => "privacy",
+            Self::Terms => "terms",
         }
     }
 
@@ -56,6 +63,16 @@ impl TrustPage {
                  informativa sulla privacy|privacidade|política de privacidade|politica de privacidade|\
                  privacybeleid|privacyverklaring|polityka prywatności|polityka prywatnosci|\
                  プライバシーポリシー|個人情報保護方針|隐私政策|隱私權政策"
+            }
+            Self::Terms => {
+                "terms|tos|terms of service|terms of use|terms and conditions|terms conditions|termsofservice|\
+                 termsofuse|legal terms|api terms|developer terms|service terms|website terms|site terms|\
+                 conditions of use|user agreement|customer agreement|services agreement|legal|agb|\
+                 nutzungsbedingungen|allgemeine geschäftsbedingungen|cgu|cgv|conditions générales|\
+                 conditions d utilisation|conditions générales d utilisation|términos y condiciones|\
+                 terminos y condiciones|términos de uso|condiciones de uso|aviso legal|termini e condizioni|\
+                 termini di servizio|termos de uso|termos de serviço|termos e condições|voorwaarden|\
+                 algemene voorwaarden|gebruiksvoorwaarden|regulamin|利用規約|服务条款|使用条款|服務條款"
             }
         }
     }
@@ -114,6 +131,25 @@ impl<'a> Signposts<'a> {
             self.knows_language()?;
         }
         Ok(best)
+    }
+
+    /// The terms or privacy notice of an agent endpoint: the one that its cards name, or the site's.
+    pub fn endpoint_page(&self, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
+        match AgentCards::of(&self.finder).link(kind) {
+            Some(url) => Ok(Some(self.follow(&url))),
+            None => self.trust_page(kind),
+        }
+    }
+
+    /// What to fetch next for [`Signposts::endpoint_page`], once the protocols are gathered.
+    pub fn wanted_for_endpoints(self) -> Vec<(Url, Variant)> {
+        let mut servers = self.finder.resources.mcp_servers().iter();
+        let has_card = self.finder.a2a_card().is_ok() || self.finder.mcp_card().is_ok();
+        if !has_card && !servers.any(Server::is_known) {
+            return Vec::new();
+        }
+        let _ = [TrustPage::Terms, TrustPage::Privacy].map(|kind| self.endpoint_page(kind));
+        self.finder.into_missed()
     }
 
     /// "About Acme", where the site's host name says Acme.

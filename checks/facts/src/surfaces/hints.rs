@@ -6,6 +6,7 @@ use url::Url;
 
 use super::Surface;
 use crate::scope::Scope;
+use crate::trust::EndpointRecord;
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -20,6 +21,8 @@ pub struct Hints {
     pub ask_nlweb: bool,
     /// The Chromium to read pages with.
     pub browser: Option<PathBuf>,
+    /// Of the site's agent endpoints, as the grade before this one left them.
+    pub records: Vec<EndpointRecord>,
 }
 
 impl Hints {

@@ -44,6 +44,7 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
         commerce::gather(site)
     );
     api::gather(site).await;
+    signposts::gather_for_endpoints(site).await;
 }
 
 /// Fetches what goes with one page.

@@ -31,3 +31,14 @@ pub(super) async fn gather(site: &Gathering<'_>) {
         }
     }
 }
+
+/// Goes on from what the other gatherers have fetched.
+pub(super) async fn gather_for_endpoints(site: &Gathering<'_>) {
+    for _ in 0..MAX_ROUNDS {
+        let wanted = Signposts::new(site.survey, &site.resources.lock()).wanted_for_endpoints();
+        if wanted.is_empty() {
+            return;
+        }
+        join_all(wanted.iter().map(|(url, variant)| site.get(url, *variant))).await;
+    }
+}

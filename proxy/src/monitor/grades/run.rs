@@ -8,6 +8,7 @@ use crawlsight_catalog::{Comparison, Conclusion, Judgement, Mark, Report, Traffi
 use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::outcome::Outcome as Answered;
 use crawlsight_facts::survey::Visit;
+use crawlsight_facts::trust::EndpointRecord;
 use crawlsight_gather::Steady;
 use crawlsight_gather::sources::Contact;
 use crawlsight_gather::survey::plain_links;
@@ -49,6 +50,7 @@ impl SiteMonitor {
             fetcher: &fetcher,
             probes,
             sources: Some((&self.sources, contact)),
+            records: block_in_place(|| self.endpoint_records()).unwrap_or_default(),
         };
         let met_sign_in = AtomicBool::new(false);
         let visited = |page: &Visit| {
@@ -80,6 +82,11 @@ impl SiteMonitor {
         let failure = if needs_sign_in { State::SignInRequired } else { State::Failed };
         let grade = order.grade.clone().scored(&report, coverage, failure);
         Outcome { grade, report: Some(report), comparison }
+    }
+
+    fn endpoint_records(&self) -> Option<Vec<EndpointRecord>> {
+        let history = &self.grades.history;
+        Some(history.report(history.finished(1).pop()?.id)?.endpoints)
     }
 
     fn baseline_for(&self, order: &Order) -> Option<Report> {

@@ -26,6 +26,15 @@ pub fn render(changes: &Changes, rows: usize) -> String {
             marked(check.fix)
         ));
     }
+    let (edits, more) = changes.edits_within(rows);
+    let edits = edits.iter().map(|edit| {
+        let texts = edit.texts.iter().map(|(label, text)| format!("\n  - {label}: {}", code(text)));
+        format!("- **{}:** {}{}", edit.step, code(&edit.subject), texts.collect::<String>())
+    });
+    blocks.extend(folded(
+        Changes::EDITS,
+        edits.chain((more > 0).then(|| format!("- and {more} more"))),
+    ));
     for section in &changes.sections {
         let checks = section.checks.iter();
         let checks =

@@ -1,12 +1,14 @@
 //! A comparison sorted as its readers want it. All that came from a site has passed through
 //! [`inert::line`].
 
+mod edits;
 mod markdown;
 mod text;
 
 use crawlsight_catalog::{Change, Comparison, Conclusion, Mark, checks};
 use serde::Serialize;
 
+use self::edits::EditRow;
 use super::score::{Tone, in_words};
 use super::{Screen, inert};
 use crate::failure::{Exit, Failure};
@@ -42,6 +44,7 @@ pub struct Changes {
     pub regressions: Vec<CheckChanges>,
     /// Appeared, disappeared, changed and not compared, each less its regressions.
     pub sections: [Section; 4],
+    pub edits: Vec<EditRow>,
 }
 
 pub struct Section {
@@ -100,6 +103,8 @@ impl<'a> Concluded<'a> {
 }
 
 impl Changes {
+    pub const EDITS: &str = "Changed tools and skills";
+
     pub fn of(comparison: &Comparison) -> Self {
         let (tone, headline) = match comparison.conclusion() {
             Conclusion::Passed => (Tone::Good, "No regression".to_owned()),
@@ -139,6 +144,7 @@ impl Changes {
                 ("Not compared", not_compared),
             ]
             .map(section),
+            edits: comparison.edits.iter().map(EditRow::of).collect(),
         }
     }
 
@@ -150,7 +156,15 @@ impl Changes {
         });
         let verdict = format!("{} against the baseline ({}).", self.headline, self.scores);
         let caveats = self.warnings.iter().chain(&self.unmeasured).cloned();
-        [verdict].into_iter().chain(rows).chain(caveats).collect()
+        let edits = self.edits.iter().take(ROWS_IN_BRIEF);
+        let edits = edits.map(|edit| format!("{}: {}.", edit.subject, edit.step));
+        [verdict].into_iter().chain(rows).chain(edits).chain(caveats).collect()
+    }
+
+    /// As many as four checks have rows, and the count of the rest.
+    fn edits_within(&self, rows: usize) -> (&[EditRow], usize) {
+        let (shown, rest) = self.edits.split_at(rows.saturating_mul(4).min(self.edits.len()));
+        (shown, rest.len())
     }
 
     /// "Findings: 2 appeared, 0 disappeared, 0 changed, 1 not compared."

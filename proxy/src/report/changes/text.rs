@@ -32,6 +32,19 @@ pub fn render(changes: &Changes, rows: usize, mut screen: Screen) -> String {
             list(&mut screen, check, rows);
         }
     }
+    let (edits, more) = changes.edits_within(rows);
+    if !edits.is_empty() {
+        screen.heading(Changes::EDITS);
+    }
+    for edit in edits {
+        screen.hang(&format!("  {}  ", edit.step), &edit.subject);
+        for (label, text) in &edit.texts {
+            screen.hang(&screen.dim(&format!("    {label}: ")), text);
+        }
+    }
+    if more > 0 {
+        screen.line(screen.dim(&format!("  and {more} more")));
+    }
     screen.gap();
     screen.line(changes.tally());
     screen.finish()

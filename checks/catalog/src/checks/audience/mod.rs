@@ -23,13 +23,13 @@ pub const CHECKS: &[&Check] = &[
     &cli_tool::CHECK,
 ];
 
-fn evidence(lead: &Lead, context: &Context) -> Evidence {
+pub(super) fn evidence(lead: &Lead, context: &Context) -> Evidence {
     let at = Evidence::at(&lead.url, context);
     lead.answer.into_iter().fold(at, Evidence::answered)
 }
 
 /// Its path, and its host too if that is not the site's.
-fn place(lead: &Lead, survey: &crawlsight_facts::Survey) -> String {
+pub(super) fn place(lead: &Lead, survey: &crawlsight_facts::Survey) -> String {
     let host = lead.url.host_str().filter(|_| survey.own(&lead.url).is_none());
     shown(&format!("{}{}", host.unwrap_or_default(), lead.url.path()))
 }

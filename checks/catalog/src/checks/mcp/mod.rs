@@ -11,7 +11,7 @@ mod schemas;
 mod server;
 mod sign_in;
 mod tools;
-mod verdicts;
+pub(super) mod verdicts;
 mod words;
 
 use crate::Check;

@@ -1,7 +1,7 @@
 mod apps;
 mod connecting;
 mod finding;
-mod mock;
+pub mod mock;
 mod sign_in;
 mod tools;
 

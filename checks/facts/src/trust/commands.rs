@@ -1,0 +1,100 @@
+//! What a skill has an agent run, and with what leave.
+
+use std::sync::LazyLock;
+
+use regex::{Match, Regex};
+use serde_json::Value;
+
+use super::{Flag, MAX_MATCHES, Topic, before, pattern};
+
+/// A warning stands on the line of a command, or just above its code block.
+const WARNING_LINES: usize = 4;
+const PLACEHOLDERS: [&str; 3] = ["://example.com/", "://example.org/", " package-name"];
+
+static WARNING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(?-u:\b(?:never|don't|do not|avoid|instead of|rather than|bad|wrong|unsafe|insecure|dangerous|malicious|malware|suspicious|vulnerable|attack(?:s|ers?)?|detects?|red flags?|anti-?patterns?|look for|such as)\b)|❌",
+    )
+});
+static PIPED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x) (?-u:\b)(?:curl|wget|irm|iwr)\ [^|\n`]{0,200}?https?://[^|\n`]{1,300}\|\ *(?:sudo\ (?:-[A-Za-z]+\ )*)?(?:(?:ba|z)?sh(?-u:\b)|iex(?-u:\b)|(?m:python3?(?:\ -)?\ *(?:$|`)))
+        | (?-u:\b)(?:ba|z)?sh\ (?:-c\ "?\$|<)\((?:curl|wget)\ [^)\n]{0,200}?https?://[^)\n]{1,300}\)"#,
+    )
+});
+/// A commit, a version, or a variable that stands for one.
+static PIN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"[^/]/[^ ]*?(?:[0-9a-f]{40}|[0-9]+\.[0-9]+\.[0-9]+|\$\{?[A-Z_]*(?:VERSION|TAG|SHA|COMMIT))",
+    )
+});
+static FLOATING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?mx) (?-u:\b)(?:npx|bunx|uvx|pnpm\ dlx|go\ run)\ (?:--?[a-z]+\ )*[@A-Za-z0-9/._-]+@(?:latest|next|main|master)(?-u:\b)
+        | (?-u:\b)npx\ (?:-y|--yes)\ @?[A-Za-z0-9][A-Za-z0-9/._-]*(?:$|[\ `"])
+        | (?-u:\b)pip3?\ install\ (?:--?[A-Za-z]+\ )*"?git\+https://[A-Za-z0-9/._-]+(?:@(?:main|master))?(?:$|[\ `"\#])"#,
+    )
+});
+static UNGUARDED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?mx) (?-u:\b)(?:claude|codex|gemini)\ [^\n`]{0,120}?--(?:dangerously-skip-permissions|dangerously-bypass-approvals-and-sandbox|yolo)
+        | NOPASSWD:\ ?ALL[^\n]{0,60}/etc/sudoers
+        | chmod\ -R\ 0?777\ (?:/|~/?|\$HOME)(?:$|[\ `])"#,
+    )
+});
+/// One entry of `allowed-tools`, such as `Read` or `Bash(git log:*)`.
+static GRANT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z0-9_*-]+)(?:\(([^)]*)\))?"));
+
+pub(super) fn download(text: &str) -> Option<Flag> {
+    let text = text.replace("\\\n", " ");
+    let is_pinned = |command: &str| command.split("://").skip(1).any(|url| PIN.is_match(url));
+    let piped = meant(&PIPED, &text).find(|found| !is_pinned(found.as_str()));
+    let piped = piped.map(|found| {
+        Topic::Downloads.grave("pipes an unpinned download into a shell", found.as_str())
+    });
+    piped.or_else(|| {
+        let command = first_meant(&FLOATING, &text)?;
+        Some(Topic::Downloads.mild("runs whichever version of a package is newest", command))
+    })
+}
+
+pub(super) fn unguarded(text: &str) -> Option<Flag> {
+    Some(Topic::Permissions.grave("turns a safeguard off", first_meant(&UNGUARDED, text)?))
+}
+
+/// What the front matter lets the agent do without asking.
+pub(super) fn granted(front_matter: &Value) -> Option<Flag> {
+    let listed = match &front_matter["allowed-tools"] {
+        Value::Array(tools) => tools.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" "),
+        other => other.as_str()?.to_owned(),
+    };
+    let flags = GRANT.captures_iter(&listed).take(MAX_MATCHES).filter_map(|grant| {
+        let limit = grant.get(2).map_or("", |it| it.as_str().trim_end_matches([':', '*', ' ']));
+        let text = format!("allowed-tools: {}", &grant[0]);
+        match (&grant[1], limit) {
+            ("*", _) => Some(Topic::Permissions.grave("approves every tool in advance", &text)),
+            ("Bash", "sudo") => {
+                Some(Topic::Permissions.grave("approves any command as root in advance", &text))
+            }
+            ("Bash", "" | "sh" | "bash" | "eval") => {
+                Some(Topic::Permissions.mild("approves any shell command in advance", &text))
+            }
+            _ => None,
+        }
+    });
+    flags.min_by_key(|flag| !flag.is_grave)
+}
+
+pub(super) fn first_meant<'a>(pattern: &'a Regex, text: &'a str) -> Option<&'a str> {
+    meant(pattern, text).next().map(|found| found.as_str())
+}
+
+fn meant<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = Match<'a>> {
+    let is_sample = |found: &Match| PLACEHOLDERS.iter().any(|it| found.as_str().contains(it));
+    let all = pattern.find_iter(text).take(MAX_MATCHES);
+    all.filter(move |found| !is_sample(found) && !is_warned_of(text, found.start()))
+}
+
+pub(super) fn is_warned_of(text: &str, at: usize) -> bool {
+    before(text, at, 400).rsplit('\n').take(WARNING_LINES).any(|line| WARNING.is_match(line))
+}
