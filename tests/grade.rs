@@ -144,6 +144,15 @@ async fn a_site_that_challenges_the_grader_or_is_down_has_no_score() {
 }
 
 #[tokio::test]
+async fn a_grade_with_no_score_names_what_hid_the_most() {
+    let origin = Origin::with(|seen| (seen.path != "/").then(|| reply(500, &[], "Oops"))).await;
+    let ran = run(&["grade", &origin.url(), "--offline", "--rubric", "agentrail"]).await;
+    assert_eq!(ran.status, 3, "{}", ran.stdout);
+    let (_, cause) = ran.stderr.split_once("mostly because").expect(&ran.stderr);
+    assert!(cause.contains("500") && !cause.contains("firewall"), "{cause}");
+}
+
+#[tokio::test]
 async fn content_cannot_lead_the_grader_to_another_private_address() {
     let inside = Origin::healthy().await;
     let url = inside.url();

@@ -4,8 +4,7 @@ use http::Method;
 
 use crate::harness::{GPTBOT, Origin, Proxy, Setup, eventually, reply};
 
-const CHALLENGE: &str =
-    r#"Payment id="7", realm="lamps", method="tempo", intent="charge", request="eyJhIjoxfQ""#;
+const CHALLENGE: &str = r#"Payment id="7", realm="lamps", method="tempo", intent="charge", request="eyJhbW91bnQiOiIxMCIsImN1cnJlbmN5IjoidXNkIn0""#;
 
 #[tokio::test]
 async fn a_broken_demand_is_counted_and_fails_the_next_grade_without_a_finding() {

@@ -2,6 +2,7 @@
 
 pub mod access_log;
 pub mod accessibility;
+pub mod actions;
 pub mod ai_txt;
 pub mod answer;
 pub mod api;

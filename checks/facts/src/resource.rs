@@ -131,6 +131,7 @@ impl Resources {
 
     pub fn set_mcp_servers(&mut self, servers: Vec<Server>) {
         self.surfaces = Answers::default();
+        self.charges.take();
         self.api.take();
         self.mcp_servers = servers;
     }
@@ -150,6 +151,7 @@ impl Resources {
 
     pub fn insert_exchange(&mut self, exchange: Exchange) {
         self.surfaces = Answers::default();
+        self.charges.take();
         self.api.take();
         self.exchanges.insert(exchange.request.clone(), exchange);
     }

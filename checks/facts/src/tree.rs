@@ -33,9 +33,11 @@ pub struct Tree {
     pub comments: Vec<String>,
     /// The inline scripts that mention WebMCP's entry point.
     pub tool_scripts: Vec<String>,
-    /// This and the next are kept only by [`Tree::with_code`].
+    /// This and the next two are kept only by [`Tree::with_code`].
     pub styles: Vec<String>,
     pub short_scripts: Vec<String>,
+    /// The start of each module and import map, after its `type`.
+    pub typed_scripts: Vec<(String, String)>,
     keeps_code: bool,
     open: Vec<usize>,
     pending: String,
@@ -166,7 +168,16 @@ impl Tree {
     }
 
     fn keep_code(&mut self, kind: TextType, text: &str) {
-        let holder = self.open.last().map(|&open| self.nodes[open].tag.name.as_str());
+        let holder = self.open.last().map(|&open| &self.nodes[open]);
+        let named = holder.and_then(|it| it.get("type")).map(str::to_ascii_lowercase);
+        if let Some(named) = named.filter(|it| it == "module" || it == "importmap")
+            && kind == TextType::ScriptData
+            && self.typed_scripts.len() < MAX_CODE_BLOCKS
+        {
+            let start = &text[..text.floor_char_boundary(MAX_SHORT_SCRIPT_BYTES)];
+            self.typed_scripts.push((named, start.to_owned()));
+        }
+        let holder = holder.map(|it| it.tag.name.as_str());
         let kept = match (kind, holder) {
             (TextType::RawText, Some("style")) => &mut self.styles,
             (TextType::ScriptData, _) if text.len() <= MAX_SHORT_SCRIPT_BYTES => {

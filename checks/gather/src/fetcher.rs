@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crawlsight_facts::actions::{acts, has_effect};
 use crawlsight_facts::exchange::Request;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::resource::{Resource, Variant};
@@ -229,11 +230,14 @@ impl Fetcher {
                 return ended(url, redirects, answer);
             };
             let stays = |request: &Arc<Request>| {
-                !request.may_follow(answer.status().unwrap_or_default(), &next)
-                    || crate::survey::acts(&next)
+                !request.may_follow(answer.status().unwrap_or_default(), &next) || acts(&next)
             };
             if reach == Reach::Nowhere || self.request.as_ref().is_some_and(stays) {
                 return ended(url, redirects, answer);
+            }
+            if has_effect(&next) && !acts(asked) {
+                let why = "it redirects to what looks like an action, and a grade changes nothing";
+                return ended(url, redirects, Answer::new(Err(Gap::NotFetched(why.into()))));
             }
             next.set_fragment(None);
             // A staging copy may redirect to the production host.

@@ -1,6 +1,7 @@
 //! Asks again for what a grade has seen: an earlier grade's pages, or one thing that seems worse.
 
 use crawlsight_facts::Survey;
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::survey::{Visit, path_of};
@@ -9,7 +10,7 @@ use url::Url;
 
 use crate::gatherers::{self, Gathering};
 use crate::probes::try_page;
-use crate::survey::{Surveyor, acts, extra_visit, plain_links, visit};
+use crate::survey::{Surveyor, extra_visit, plain_links, visit};
 
 /// What to fetch beside a page.
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crawlsight_config::Agent;
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::robots::RobotsFile;
@@ -290,27 +291,4 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, visit: &'a Visit) -> impl Iterator<
         .filter(move |link| !link.nofollow && link.url.query().is_none() && is_own(&link.url))
         .filter(|link| !is_login_url(&link.url) && !acts(&link.url))
         .map(|link| fetcher.route().url(link.url.path()))
-}
-
-/// Whether fetching a URL looks likely to change something.
-pub(crate) fn acts(url: &Url) -> bool {
-    #[rustfmt::skip]
-    const VERBS: [&str; 20] = [
-        "logout", "logoff", "signout", "unsubscribe", "delete", "remove", "confirm", "verify", "activate", "cancel",
-        "reset", "add", "addtocart", "cart", "basket", "vote", "upvote", "like", "follow", "claim",
-    ];
-    let is_verb = |word: &str| {
-        let word = word.split('.').next().unwrap_or_default().to_ascii_lowercase();
-        let first = word.split(['-', '_']).next().unwrap_or_default();
-        // In a longer name, as in an article's, a verb is only a word.
-        let is_short = word.split(['-', '_']).count() <= 2;
-        VERBS.contains(&word.replace(['-', '_'], "").as_str())
-            || (is_short && VERBS.contains(&first))
-    };
-    // A skill's file is named for what it teaches, as `cancel-order` is.
-    let is_skill = url.path().ends_with("/SKILL.md")
-        || url.path().starts_with("/.well-known/agent-skills/")
-            && [".md", ".tar.gz", ".tgz", ".zip"].iter().any(|end| url.path().ends_with(end));
-    !is_skill && url.path().split('/').any(is_verb)
-        || url.query_pairs().any(|(key, value)| is_verb(&key) || is_verb(&value))
 }

@@ -1,8 +1,9 @@
 //! `crawlsight grade`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crawlsight_catalog::{Mark, Report, RubricReport};
+use crawlsight_catalog::{Mark, Report, RubricReport, checks};
 use crawlsight_config::Overrides;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Capture, Reply};
@@ -124,6 +125,7 @@ fn no_score(report: &Report) -> Failure {
     let reach = "Check the URL, or grade the origin behind any firewall";
     let applies_nowhere =
         |rubric: &RubricReport| rubric.items.iter().all(|item| item.result == Mark::NotApplicable);
+    let mostly;
     let (why, advice) = match &report.unmeasured {
         Some(why) => (why.as_str(), reach),
         None if report.checks.iter().any(|check| check.left_out) => (
@@ -133,9 +135,31 @@ fn no_score(report: &Report) -> Failure {
         None if report.rubrics.first().is_some_and(applies_nowhere) => {
             ("nothing in this rubric applies to the site", "Choose another --rubric")
         }
-        None => ("less than half of it could be measured", reach),
+        None => match usual_cause(report) {
+            Some(cause) => {
+                let refusals = ["status 403", "status 429", "challenge", "block", "reached"];
+                let is_refused = refusals.iter().any(|sign| cause.contains(sign));
+                let others = "`crawlsight grade --verbose` gives the other causes";
+                mostly = format!("less than half of it could be measured, mostly because {cause}");
+                (mostly.as_str(), if is_refused { reach } else { others })
+            }
+            None => ("less than half of it could be measured", reach),
+        },
     };
     Failure::unmeasured(format!("{} has no score: {}. {advice}", report.url, excerpt(why, 1000)))
+}
+
+/// What left the most of the chosen rubric's weight unmeasured, outside sources apart.
+fn usual_cause(report: &Report) -> Option<&str> {
+    let mut weights: BTreeMap<&str, f64> = BTreeMap::new();
+    for item in report.rubrics.first()?.items.iter().filter(|item| item.scored && !item.bonus) {
+        let own = item.checks.iter().filter(|id| !checks::asks_a_source(id));
+        let mut own = own.filter_map(|id| report.check(id));
+        if let Some(check) = own.find(|check| check.result == Mark::Unmeasured) {
+            *weights.entry(&check.reason).or_default() += item.weight;
+        }
+    }
+    weights.into_iter().max_by(|one, other| one.1.total_cmp(&other.1)).map(|(cause, _)| cause)
 }
 
 /// The readers compile their patterns on first use, which is a third of a small grade's work.

@@ -16,7 +16,8 @@ use listing::Listing;
 use node::{Node, Role};
 use value::Scorer;
 
-/// With less of the applicable weight measured, a score would be a guess.
+/// With less of the applicable weight measured, a score would be a guess. What waits on an
+/// outside source is not held against it: sources are off by default, and never decide a gate.
 const LEAST_COVERAGE: f64 = 0.5;
 
 /// The default comes first.
@@ -187,8 +188,15 @@ impl Rubric {
             checks.iter().map(|check| (check.id.as_str(), check)).collect();
         let home = pages.iter().position(|path| path == "/").unwrap_or_default();
         let unmeasured_counts = self.unmeasured_counts;
-        let scorer =
-            Scorer { checks: &by_id, surfaces, home, unmeasured_counts, fixed: None, passed: None };
+        let scorer = Scorer {
+            checks: &by_id,
+            surfaces,
+            home,
+            unmeasured_counts,
+            fixed: None,
+            passed: None,
+            skips_unheard: false,
+        };
         let total = scorer.total(&self.nodes);
         let caps = |check: &&CheckReport| {
             self.cap.is_some() && check.result == Mark::Fail && check.shuts_out && !check.suspected
@@ -196,7 +204,9 @@ impl Rubric {
         let capped_by: Vec<String> =
             checks.iter().filter(caps).map(|check| check.id.clone()).collect();
         let ceiling = self.cap.filter(|_| !capped_by.is_empty()).unwrap_or(self.max);
-        let has_score = total.coverage() >= LEAST_COVERAGE;
+        let own_total = || Scorer { skips_unheard: true, ..scorer }.total(&self.nodes);
+        let has_score =
+            total.coverage() >= LEAST_COVERAGE || own_total().coverage() >= LEAST_COVERAGE;
         let score = total.score(self.max).filter(|_| has_score).map(|score| score.min(ceiling));
         let letter =
             score.and_then(|score| self.letters.iter().find(|(_, lowest)| score >= *lowest));

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::node::{Node, Pages, Role};
+use crate::checks::asks_a_source;
 use crate::exemption::is_waived;
 use crate::{CheckReport, Mark, SurfaceReport};
 
@@ -31,6 +32,8 @@ pub(super) struct Scorer<'a> {
     pub fixed: Option<&'a str>,
     /// An item to score as if it had passed.
     pub passed: Option<&'a Node>,
+    /// Whether a check leaves the total when its outside source was not heard.
+    pub skips_unheard: bool,
 }
 
 impl Value {
@@ -157,7 +160,8 @@ impl Scorer<'_> {
 
     fn leaf(&self, node: &Node, id: &str) -> Value {
         let Some(check) = self.checks.get(id) else { return self.unmeasured() };
-        if check.left_out {
+        let is_unheard = || check.result == Mark::Unmeasured && asks_a_source(id);
+        if check.left_out || self.skips_unheard && is_unheard() {
             return Value::default();
         }
         if node.pages == Pages::Rolled || check.per_page.is_empty() {

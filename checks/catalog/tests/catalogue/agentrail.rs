@@ -252,3 +252,14 @@ fn an_empty_shell_fails_on_what_can_be_seen_of_it() {
     assert_eq!((report.score, report.letter.as_deref()), (Some(23), Some("F")));
     assert_eq!(item(&report, "Trust anchor pages").result, Unmeasured);
 }
+
+#[test]
+fn sources_that_are_off_do_not_take_away_the_score() {
+    let site = crate::site::Site::new().on(|request| {
+        let cut = crate::site::Response::new(200, &[], r#"{"openapi": "3.0.3", "paths": {"#);
+        let gap = Some(Gap::Oversized(4096));
+        (request.path == "/openapi.json").then_some(crate::site::Response { gap, ..cut })
+    });
+    let report = site.rubric(ID);
+    assert!(report.coverage < 0.5 && report.score.is_some(), "{}", report.coverage);
+}

@@ -7,7 +7,7 @@ mod calls;
 pub mod description;
 mod docs;
 pub mod graphql;
-mod harmless;
+pub(crate) mod harmless;
 mod locate;
 mod probes;
 mod rest;
@@ -29,7 +29,7 @@ use self::scout::{Scout, Trail};
 use self::sign_in::SignIn;
 use crate::Survey;
 use crate::exchange::Request;
-use crate::protocols::Leads;
+use crate::protocols::{Finder, Leads};
 use crate::resource::{Resources, Variant};
 
 #[derive(Clone, Debug)]
@@ -78,7 +78,12 @@ impl Scout<'_> {
         let is_found = rest.presence.is_present() || graphql.presence.is_present();
         let is_stated = self.survey.hints().says(crate::surfaces::Surface::Api) == Some(true);
         let docs = if is_found || is_stated { self.docs(true) } else { first };
-        let (sign_in, leads) = self.sign_in(&rest, &graphql);
+        let (sign_in, mut leads) = self.sign_in(&rest, &graphql);
+        leads.description = rest.described.as_ref().ok().and_then(|it| it.file.clone().ok());
+        let probes = rest.probes.iter().chain(&graphql.probe);
+        leads.calls = probes.map(|probe| probe.exchange.request.clone()).collect();
+        let finder = Finder::new(&self.survey.scope, self.resources).led_by(leads.clone());
+        finder.missed_paid_operations().into_iter().for_each(|get| self.want(get));
         Api { rest, graphql, docs, sign_in, leads }
     }
 }

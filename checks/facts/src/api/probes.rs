@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use url::Url;
 
 use super::description::{Description, Operation};
-use super::harmless::{is_safe, names_data, sounds_active};
+use super::harmless::{Told, is_safe, sounds_active};
 use super::scout::{NO_SUCH_PATH, Scout, json_of};
 use super::words::{has_word, is_version};
 use crate::exchange::Exchange;
@@ -125,7 +125,7 @@ impl Scout<'_> {
         };
         let mut seen = HashSet::new();
         let urls = urls.filter(|url| url.query().is_none() && url.path().split('/').all(is_plain));
-        let urls = urls.filter(|url| names_data(url.path()) && !sounds_active(url.path()));
+        let urls = urls.filter(|url| Told { path: url.path(), ..Told::default() }.only_reads());
         let urls = urls.filter(|url| seen.insert(*url));
         let probes: Vec<_> = urls.take(MAX_OPEN).map(|url| self.probe(url, false)).collect();
         let first = probes.first().map(|probe| &probe.exchange.request.url);

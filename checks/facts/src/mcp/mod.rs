@@ -7,6 +7,7 @@ mod listing;
 pub(crate) mod rpc;
 mod talk;
 mod view;
+mod view_code;
 
 use serde_json::Value;
 use url::Url;
@@ -50,6 +51,8 @@ pub struct Greeting {
     pub version: Option<String>,
     pub instructions: Option<String>,
     pub capabilities: Value,
+    /// A member that clients require of the answer to `initialize`, and is missing or mistyped.
+    pub lacks: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

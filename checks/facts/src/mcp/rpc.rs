@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::text;
 use crate::outcome::{Outcome, is_login_url};
-use crate::protocols::asks_for_bearer;
+use crate::protocols::{asks_for_bearer, is_json_rpc};
+use crate::text::excerpt;
 use crate::{Answer, Gap, Reply, events};
 
 /// Why a request brought no result.
@@ -43,7 +44,8 @@ impl Trouble {
     }
 }
 
-pub(super) fn result(answer: &Answer, id: u32) -> Result<Value, Trouble> {
+/// `shares_stream` is whether the replies to all requests come in one stream.
+pub(super) fn result(answer: &Answer, id: u32, shares_stream: bool) -> Result<Value, Trouble> {
     let reply = match &answer.reply {
         Ok(reply) => reply,
         Err(gap) => return Err(Trouble::Unknown(gap.clone())),
@@ -64,6 +66,7 @@ pub(super) fn result(answer: &Answer, id: u32) -> Result<Value, Trouble> {
     if let Some(mut message) = message(reply) {
         let error = &message["error"];
         if error.is_null() {
+            delivered(reply, &message, id, shares_stream)?;
             return Ok(message["result"].take());
         }
         return Err(Trouble::Error(RpcError {
@@ -92,6 +95,33 @@ pub(super) fn result(answer: &Answer, id: u32) -> Result<Value, Trouble> {
         Ok(_) if is_stream => Trouble::Broken("ends its event stream without a reply".into()),
         Ok(_) => Trouble::Broken(format!("answers {status} with no JSON-RPC reply")),
     })
+}
+
+/// Whether a client would take a result for the reply to its request.
+fn delivered(reply: &Reply, message: &Value, id: u32, shares_stream: bool) -> Result<(), Trouble> {
+    let media_type = reply.media_type();
+    // The official client puts up with an id that comes back as a string.
+    let given = message["id"].as_u64().or_else(|| message["id"].as_str()?.parse().ok());
+    let how = if !["application/json", events::MEDIA_TYPE].contains(&media_type.as_str()) {
+        let named = if media_type.is_empty() { "no media type" } else { &media_type };
+        format!("answers with {}, not application/json or an event stream", excerpt(named, 60))
+    } else if message["jsonrpc"] != "2.0" {
+        "answers without `\"jsonrpc\": \"2.0\"`".into()
+    } else if given == Some(id.into()) {
+        return Ok(());
+    } else if shares_stream && given.is_some_and(|given| given < id.into()) {
+        let why = "the MCP server's reply to an earlier request came late";
+        return Err(Trouble::Unknown(Gap::Withheld(why.into())));
+    } else {
+        "answers with an `id` that is not the request's".into()
+    };
+    Err(Trouble::Broken(how))
+}
+
+/// Whether a reply is meant for an MCP client, however it is sent.
+pub(super) fn is_meant(reply: &Reply) -> bool {
+    let is_one = |it: Value| it["jsonrpc"] == "2.0" || it["result"]["protocolVersion"].is_string();
+    is_json_rpc(reply) || message(reply).is_some_and(is_one)
 }
 
 /// An ordinary API says `result` or `error` too, but not beside `jsonrpc` or `id`.

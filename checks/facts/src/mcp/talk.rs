@@ -19,6 +19,7 @@ use crate::{Gap, Reply, events};
 const STATELESS: &str = "2026-07-28";
 /// The last revision with `initialize`. A server answers with an older one if it must.
 const WITH_INITIALIZE: &str = "2025-11-25";
+const OLDER: [&str; 4] = ["2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18"];
 const META: &str = "io.modelcontextprotocol";
 const MAX_SAMPLED: usize = 3;
 const MAX_VIEWS: usize = 5;
@@ -94,7 +95,7 @@ impl<'a> Talk<'a> {
         let Some(step) = self.steps.pop_front() else { return };
         // The address for messages holds a session, which differs at each grade.
         exchange.request.url = self.lead.url.clone();
-        let result = rpc::result(&exchange.answer, self.id);
+        let result = rpc::result(&exchange.answer, self.id, self.endpoint.is_some());
         self.id += 1;
         let is_silent = matches!(result, Err(Trouble::Unknown(_)));
         match step {
@@ -123,7 +124,7 @@ impl<'a> Talk<'a> {
                 server.greeting = Err(Trouble::Broken(format!("cannot be reached ({why})")));
             }
             Err(Trouble::Broken(_))
-                if !self.lead.is_promised && !reply.is_ok_and(|reply| is_json_rpc(reply)) =>
+                if !self.lead.is_promised && !reply.is_ok_and(|reply| rpc::is_meant(reply)) =>
             {
                 return None;
             }
@@ -203,7 +204,11 @@ impl<'a> Talk<'a> {
         let transport =
             if self.endpoint.is_some() { Transport::Legacy } else { Transport::Streamable };
         let greeting = result.and_then(|result| match text(&result["protocolVersion"]) {
-            Some(revision) => Ok(greeting(&result, &revision, transport)),
+            Some(revision) if is_revision(&revision) => Ok(greeting(&result, &revision, transport)),
+            Some(other) => Err(Trouble::Broken(format!(
+                "gives the `protocolVersion` \"{}\", which is no revision of MCP",
+                excerpt(&other, 40)
+            ))),
             None => Err(Trouble::Broken("answers `initialize` with no `protocolVersion`".into())),
         });
         let reply = exchange.answer.reply.as_ref().ok();
@@ -308,6 +313,12 @@ impl<'a> Talk<'a> {
     }
 }
 
+/// One that is newer than any we know gets the benefit of the doubt.
+fn is_revision(text: &str) -> bool {
+    let is_date = chrono::NaiveDate::parse_from_str(text, "%F").is_ok();
+    OLDER.contains(&text) || text == WITH_INITIALIZE || is_date && text >= STATELESS
+}
+
 fn refuses_as_server(reply: &Reply) -> bool {
     let is_at_usual_path = reply.url.path().trim_end_matches('/') == "/mcp";
     asks_for_bearer(reply)
@@ -342,7 +353,14 @@ fn readings(server: &Server) -> Vec<Step> {
 fn greeting(result: &Value, revision: &str, transport: Transport) -> Greeting {
     let identity =
         result["_meta"].get(format!("{META}/serverInfo")).unwrap_or(&result["serverInfo"]);
+    let required = [
+        ("capabilities", result["capabilities"].is_object()),
+        ("serverInfo.name", identity["name"].is_string()),
+        ("serverInfo.version", identity["version"].is_string()),
+    ];
+    let lacks = required.into_iter().find(|(_, is_there)| !is_there).map(|(name, _)| name);
     Greeting {
+        lacks: lacks.filter(|_| transport != Transport::Stateless),
         revision: excerpt(revision, 40),
         transport,
         name: text(&identity["name"]),

@@ -1,10 +1,11 @@
 //! The HTML view of an MCP App.
 
 use serde_json::Value;
-use url::Url;
+use url::{ParseError, Url};
 
-use super::{Content, Entry};
+use super::{Content, Entry, view_code};
 use crate::Gap;
+use crate::text::excerpt;
 use crate::tree::{Node, Tree};
 
 pub(super) const MEDIA_TYPE: &str = "text/html;profile=mcp-app";
@@ -30,8 +31,10 @@ pub struct View {
     pub settings: Value,
     /// The lists of origins from which the host builds its Content-Security-Policy, by name.
     pub policy: Vec<(&'static str, Value)>,
-    /// What its elements load from the web. What its scripts ask for is not seen.
+    /// What its elements and their imports load from the web. What scripts fetch is not seen.
     pub loads: Vec<Load>,
+    /// The first relative address that it loads, if it has no base to resolve one against.
+    pub stray: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,7 +48,7 @@ pub struct Load {
 impl View {
     pub fn read(content: &Content, entry: Option<&Entry>) -> Result<Self, Gap> {
         let html = String::from_utf8_lossy(&content.bytes);
-        let tree = Tree::read(&html)?;
+        let tree = Tree::with_code(&html, |name| ["href", "rel", "src", "type"].contains(&name))?;
         let meta =
             |key: &str| content.meta.get(key).or(entry.and_then(|entry| entry.meta.get(key)));
         let settings = meta("ui").cloned().unwrap_or_default();
@@ -58,18 +61,25 @@ impl View {
             content.media_type.as_ref().or(entry.and_then(|entry| entry.media_type.as_ref()));
         let start = html.trim_start_matches('\u{feff}').trim_start();
         let has_doctype = start.get(..9).is_some_and(|tag| tag.eq_ignore_ascii_case("<!doctype"));
-        let base = tree.named("base").find_map(|node| Url::parse(node.get("href")?).ok());
+        let base = tree.named("base").find_map(|node| parse(node.get("href")?, None).ok());
+        let imports = view_code::imports(&tree);
+        let references = || {
+            let imported = imports.iter().map(|it| (it.as_str(), "resourceDomains"));
+            tree.nodes.iter().filter_map(reference).chain(imported)
+        };
+        let is_stray = |(reference, list): &(&str, &str)| {
+            let is_template = reference.starts_with('#') || reference.contains('{');
+            parse(reference, base.as_ref()) == Err(ParseError::RelativeUrlWithoutBase)
+                && !is_template
+                && *list != "baseUriDomains"
+        };
         Ok(Self {
             has_view_type: media_type.is_some_and(|found| is_view_type(found)),
             is_html: start.starts_with('<') && !tree.nodes.is_empty(),
             is_document: has_doctype || tree.named("html").next().is_some(),
             policy: policy.collect(),
-            loads: tree
-                .nodes
-                .iter()
-                .filter_map(|node| load(node, base.as_ref()))
-                .take(MAX_LOADS)
-                .collect(),
+            loads: references().filter_map(|it| load(it, base.as_ref())).take(MAX_LOADS).collect(),
+            stray: references().find(is_stray).map(|(reference, _)| excerpt(reference, 120)),
             settings,
         })
     }
@@ -91,7 +101,8 @@ pub(super) fn is_view_type(media_type: &str) -> bool {
     }
 }
 
-fn load(node: &Node, base: Option<&Url>) -> Option<Load> {
+/// With the list of the policy that must allow it.
+fn reference(node: &Node) -> Option<(&str, &'static str)> {
     let is_loaded = |relations: &str| {
         let loaded = ["stylesheet", "preload", "modulepreload"];
         relations
@@ -105,12 +116,19 @@ fn load(node: &Node, base: Option<&Url>) -> Option<Load> {
         "base" => ("href", "baseUriDomains"),
         _ => return None,
     };
-    let reference = node.get(attribute)?.trim();
-    let url = match reference.starts_with("//") {
+    Some((node.get(attribute)?.trim(), list))
+}
+
+fn parse(reference: &str, base: Option<&Url>) -> Result<Url, ParseError> {
+    match reference.starts_with("//") {
         true => Url::parse(&format!("https:{reference}")),
         false => Url::options().base_url(base).parse(reference),
-    };
-    Some(Load { url: url.ok().filter(|url| matches!(url.scheme(), "http" | "https"))?, list })
+    }
+}
+
+fn load((reference, list): (&str, &'static str), base: Option<&Url>) -> Option<Load> {
+    let url = parse(reference, base).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    Some(Load { url, list })
 }
 
 /// As a source expression of a Content-Security-Policy matches.

@@ -1,18 +1,25 @@
 //! What the search for an API and the protocols' documents tell each other.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use url::Url;
 
 use super::finder::resolve;
 use super::{Document, Finder};
+use crate::api::description::Description;
+use crate::exchange::Request;
 
-/// Further places for OAuth metadata.
+/// Further places for OAuth metadata and for demands for payment.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Leads {
     /// Named by a refusal or by auth.md, or on the API's own host.
     pub resources: Vec<Url>,
     /// The authorization server that the API's description points to.
     pub issuer: Option<Url>,
+    pub description: Option<Arc<Description>>,
+    /// What the API was sent.
+    pub calls: Vec<Request>,
 }
 
 impl Leads {

@@ -47,5 +47,6 @@ pub use self::finder::{Finder, is_local};
 pub(crate) use self::leads::Leads;
 pub use self::mcp_sign_in::McpSignIn;
 pub(crate) use self::mcp_sign_in::asks_for_bearer;
+pub(crate) use self::paid::Takes;
 pub use self::paid::{Demand, Payments};
 pub(crate) use self::x402::BASE64;

@@ -3,21 +3,19 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use chrono::DateTime;
-use http::header::CACHE_CONTROL;
-use serde_json::Value;
+use http::header::{CACHE_CONTROL, DATE};
+use serde_json::{Value, json};
 
 use super::fields::Field;
-use super::paid::{demand_402, names_protocol};
+use super::paid::demand_402;
 use super::{Demand, Finder, Payments, Review, authenticate};
 use crate::Reply;
 use crate::survey::Visit;
 
 impl<'a> Finder<'a> {
     pub fn mpp(&self, pages: &'a [Visit]) -> Payments<'a> {
-        let listed = self.paid_operations(|info| {
-            info.get("intent").or(info.get("offers")).is_some() || names_protocol(info, "mpp")
-        });
-        self.payments(listed, pages, read).unless_hidden(self.openapi().err())
+        let listed = self.operations(|operation| operation.takes.mpp);
+        self.payments(listed, pages, read).unless_hidden(self.description().err())
     }
 }
 
@@ -37,16 +35,39 @@ pub(super) fn read(reply: &Reply) -> Option<Demand<'_>> {
         terms.text_that(&challenge.at("method"), "in lower case", |text| {
             !text.contains(char::is_uppercase)
         });
-        terms.text_that(&challenge.at("request"), "JSON in base64url without padding", |text| {
-            URL_SAFE_NO_PAD
-                .decode(text)
-                .is_ok_and(|bytes| serde_json::from_slice::<Value>(&bytes).is_ok())
-        });
-        if challenge.at("expires").exists() {
-            terms.text_that(&challenge.at("expires"), "an RFC 3339 time", |text| {
-                DateTime::parse_from_rfc3339(text).is_ok()
-            });
+        review_request(&challenge, &mut terms);
+        let expires = challenge.at("expires");
+        let time = expires.text().and_then(|text| DateTime::parse_from_rfc3339(text).ok());
+        if expires.exists() {
+            terms.demand(&expires, time.is_some(), "an RFC 3339 time");
+        }
+        if time.is_some_and(|time| time.timestamp() < sent_no_earlier_than(reply)) {
+            terms.fault("`expires` had passed when the challenge was sent");
         }
     }
     Some(Demand { reply, envelope, terms })
+}
+
+fn review_request(challenge: &Field, terms: &mut Review) {
+    let field = challenge.at("request");
+    let bytes = field.text().and_then(|text| URL_SAFE_NO_PAD.decode(text).ok());
+    let request: Value = bytes.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+    if terms.demand(&field, request.is_object(), "a JSON object in base64url without padding")
+        && challenge.at("intent").text() == Some("charge")
+    {
+        let decoded = json!({"request": request});
+        let request = Field::root(&decoded).at("request");
+        terms.text_that(&request.at("amount"), "a string of base units", |text| {
+            text.bytes().all(|byte| byte.is_ascii_digit())
+        });
+        terms.texts(&request, &["currency"]);
+    }
+}
+
+/// In seconds since 1970, by the server's own clock.
+fn sent_no_earlier_than(reply: &Reply) -> i64 {
+    /// The start of 2025, which is before the scheme's first draft.
+    const EARLIEST: i64 = 1_735_689_600;
+    let date = reply.header(DATE).and_then(|date| DateTime::parse_from_rfc2822(date).ok());
+    date.map_or(EARLIEST, |date| date.timestamp())
 }

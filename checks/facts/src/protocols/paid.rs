@@ -1,13 +1,15 @@
-//! Where a site may ask for payment. Each place gets one GET, and nothing is ever paid.
+//! Where a site may ask for payment. Each place that only reads gets one GET, and nothing is paid.
+
+use std::sync::Arc;
 
 use serde_json::Value;
 use url::Url;
 
-use super::document::{file_of, json_of};
+use super::document::file_of;
 use super::endpoint::Role;
-use super::fields::Field;
-use super::finder::resolve;
 use super::{Finder, Pulse, Review};
+use crate::api::description::{Description, Operation};
+use crate::api::harmless::is_plain_read;
 use crate::file::Problem;
 use crate::resource::{Resource, Variant};
 use crate::survey::Visit;
@@ -39,7 +41,28 @@ pub enum Payments<'a> {
 /// A resource that a site lists as paid.
 pub(super) struct Listed {
     pub url: Url,
-    pub takes_get: bool,
+    /// Whether it may take a GET, and would do no harm if its paywall let one by.
+    pub is_safe: bool,
+    /// Whether the site says which method it takes.
+    pub names_method: bool,
+}
+
+/// The protocols in which an operation's `x-payment-info` says that it is paid for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Takes {
+    pub x402: bool,
+    pub mpp: bool,
+}
+
+impl Takes {
+    pub fn of(info: &Value) -> Self {
+        let names = |protocol: &str| {
+            let mut named = info["protocols"].as_array().into_iter().flatten();
+            named.any(|entry| entry == protocol || entry.get(protocol).is_some())
+        };
+        let has_offer = info.get("intent").or(info.get("offers")).is_some();
+        Self { x402: names("x402"), mpp: has_offer || names("mpp") }
+    }
 }
 
 impl Payments<'_> {
@@ -61,19 +84,23 @@ impl<'a> Finder<'a> {
         pages: &'a [Visit],
         read: fn(&'a Reply) -> Option<Demand<'a>>,
     ) -> Payments<'a> {
-        let gettable = listed.iter().filter(|listed| listed.takes_get).take(MAX_LISTED);
-        let asked: Vec<_> = gettable.map(|listed| self.get(&listed.url, Variant::Json)).collect();
+        let asked = self.ask(&listed);
         let usual = USUAL_PATHS.map(|path| self.get(&self.scope.url(path), Variant::Json));
         let servers = self.mcp_servers().into_iter().filter_map(|ping| ping.resource);
         // A resource that is listed for x402 may take another protocol as well.
-        let shared =
-            self.x402_listed().into_iter().filter(|listed| listed.takes_get).take(MAX_LISTED);
-        let shared: Vec<_> = shared.map(|listed| self.get(&listed.url, Variant::Json)).collect();
-        let resources = asked.iter().chain(&shared).chain(&usual).flatten().copied().chain(servers);
+        let shared = self.x402_listed();
+        let shared = self.ask(&shared);
+        let resources = asked.iter().chain(&shared).map(|(_, resource)| resource).chain(&usual);
+        let resources = resources.flatten().copied().chain(servers);
+        let calls = self.leads.calls.iter().filter_map(|call| self.resources.exchange(call).ok());
+        let calls = calls.chain(self.resources.mcp_servers().iter().map(|server| &server.opening));
         let visits = pages.iter().flat_map(|page| {
             std::iter::once(&page.answer).chain(page.trials.iter().map(|trial| &trial.agent))
         });
-        let answers = resources.map(|resource| &resource.answer).chain(visits);
+        let answers = resources
+            .map(|resource| &resource.answer)
+            .chain(visits)
+            .chain(calls.map(|call| &call.answer));
         let demands = answers.filter_map(|answer| read(answer.reply.as_ref().ok()?));
         let soundness = |demand: &Demand| {
             let Demand { envelope, terms, .. } = demand;
@@ -84,11 +111,11 @@ impl<'a> Finder<'a> {
         }
         let mut gap = (!listed.is_empty()).then(|| {
             Gap::Withheld(
-                "the paid resources take no plain GET, and a grade sends nothing else".into(),
+                "no paid resource takes a plain GET that is sure only to read, and a grade sends nothing else".into(),
             )
         });
-        for resource in asked {
-            match resource.and_then(|resource| Ok((resource, self.without_demand(resource)?))) {
+        for (listed, resource) in asked {
+            match resource.and_then(|it| Ok((it, self.without_demand(it, listed.names_method)?))) {
                 Ok((resource, how)) => return Payments::Unkept(resource, how),
                 Err(why) => gap = Some(why),
             }
@@ -101,50 +128,62 @@ impl<'a> Finder<'a> {
         ))
     }
 
-    fn without_demand(&self, resource: &Resource) -> Result<String, Gap> {
+    fn ask<'l>(&self, listed: &'l [Listed]) -> Vec<(&'l Listed, Result<&'a Resource, Gap>)> {
+        let safe = listed.iter().filter(|listed| listed.is_safe).take(MAX_LISTED);
+        safe.map(|listed| (listed, self.get(&listed.url, Variant::Json))).collect()
+    }
+
+    fn without_demand(&self, resource: &Resource, names_method: bool) -> Result<String, Gap> {
+        let unasked = |how: String| {
+            let path = excerpt(resource.asked.path(), 120);
+            Err(Gap::Withheld(format!(
+                "{path} {how} to a plain GET, and a grade sends nothing else"
+            )))
+        };
         match (self.pulse(resource, Role::Call), resource.answer.status()) {
             (Pulse::Unknown(gap), _) => Err(gap),
+            // A route that takes only POST leaves a GET to the site's 404 or its catch-all.
+            (Pulse::Dead(how), Some(200..=299 | 404)) if !names_method => unasked(how),
             (Pulse::Dead(how) | Pulse::Failing(how), _) => Ok(how),
             (Pulse::Live(how), Some(200..=299 | 402)) => Ok(format!("{how} with no terms")),
-            (Pulse::Live(how), _) => {
-                let path = excerpt(resource.asked.path(), 120);
-                Err(Gap::Withheld(format!(
-                    "{path} {how} to a plain GET, and a grade sends nothing else"
-                )))
-            }
+            (Pulse::Live(how), _) => unasked(how),
         }
     }
 
-    pub(super) fn openapi(&self) -> Result<&'a Reply, Problem> {
-        file_of(self.get(&self.scope.url("/openapi.json"), Variant::Json)?)
-    }
-
-    /// The operations of `/openapi.json` whose `x-payment-info` passes a test.
-    pub(super) fn paid_operations(&self, is_wanted: fn(&Value) -> bool) -> Vec<Listed> {
-        let reply =
-            self.openapi().ok().filter(|reply| reply.captured_text().contains("x-payment-info"));
-        let api = reply.and_then(json_of).unwrap_or_default();
-        let server = Field::root(&api["servers"][0]).at("url").text();
-        let base = server.and_then(|url| resolve(&self.scope.root, url));
-        let base = base.unwrap_or_else(|| self.scope.root.clone());
-        let mut listed = Vec::new();
-        for (path, item) in api["paths"].as_object().into_iter().flatten() {
-            for (method, operation) in item.as_object().into_iter().flatten() {
-                if operation.get("x-payment-info").is_some_and(is_wanted) {
-                    let whole = format!("{}{path}", base.path().trim_end_matches('/'));
-                    let takes_get = method == "get" && !path.contains('{');
-                    listed.push(Listed { url: crate::scope::under(&base, &whole), takes_get });
-                }
-            }
+    /// The description that the search for an API found, or before that one at a usual place.
+    pub(super) fn description(&self) -> Result<Arc<Description>, Problem> {
+        if let Some(found) = &self.leads.description {
+            return Ok(found.clone());
         }
-        listed
+        let read = |url: &Url| file_of(self.get(url, Variant::Json)?)?.description();
+        if let Some(url) = self.resources.hints().openapi_url(self.scope) {
+            return read(&url);
+        }
+        let [json, yaml] = ["/openapi.json", "/openapi.yaml"].map(|it| read(&self.scope.url(it)));
+        json.or_else(|problem| yaml.map_err(|_| problem))
     }
-}
 
-/// Whether the `protocols` of an `x-payment-info` names one, as a string or as a key.
-pub(super) fn names_protocol(info: &Value, protocol: &str) -> bool {
-    let mut named = info["protocols"].as_array().into_iter().flatten();
-    named.any(|entry| entry == protocol || entry.get(protocol).is_some())
+    /// The operations of the API's description that pass a test.
+    pub(super) fn operations(&self, is_wanted: impl Fn(&Operation) -> bool) -> Vec<Listed> {
+        let Ok(api) = self.description() else { return Vec::new() };
+        let usual = api.servers.first().map_or(&self.scope.root, |server| &server.url);
+        let list = |operation: &Operation| {
+            let base = operation.server.as_ref().unwrap_or(usual);
+            let path = format!("{}{}", base.path().trim_end_matches('/'), operation.path);
+            let url = crate::scope::under(base, &path);
+            Listed { url, is_safe: is_plain_read(operation, true), names_method: true }
+        };
+        api.operations.iter().filter(|it| is_wanted(it)).map(list).collect()
+    }
+
+    /// What is still to be fetched of a description that was found late.
+    pub(crate) fn missed_paid_operations(self) -> Vec<(Url, Variant)> {
+        if self.leads.description.is_some() {
+            self.ask(&self.operations(|it| it.takes.x402));
+            self.ask(&self.operations(|it| it.takes.mpp));
+        }
+        self.into_missed()
+    }
 }
 
 pub(super) fn demand_402(reply: &Reply, envelope: &mut Review) {

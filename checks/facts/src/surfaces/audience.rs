@@ -97,4 +97,10 @@ fn offer_by_protocol(survey: &Survey) -> Option<Presence> {
     published
         .or_else(|| demand(finder.x402(&survey.pages)))
         .or_else(|| demand(finder.mpp(&survey.pages)))
+        .or_else(|| {
+            let rest = &survey.api().rest;
+            rest.description()?.operations.iter().find(|it| it.takes.x402 || it.takes.mpp)?;
+            let url = &rest.described.as_ref().ok()?.resource.url;
+            Some(Presence::present("its API has a paid operation", url))
+        })
 }

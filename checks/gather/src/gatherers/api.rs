@@ -1,11 +1,11 @@
 //! The API's description or schema, a few of its answers, its docs, and the way to sign in.
 
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::api::Search;
 use crawlsight_facts::exchange::{Exchange, Method, Request};
 use futures::future::join_all;
 
 use super::Gathering;
-use crate::survey::acts;
 
 /// The longest chain runs from the docs to a description, a refusal, both OAuth documents, auth.md
 /// and its endpoints, with a control after several of these.
@@ -23,10 +23,11 @@ pub(super) async fn gather(site: &Gathering<'_>) {
     }
 }
 
-/// auth.md's own name for one endpoint is `claim`, and OPTIONS claims nothing.
+/// auth.md's own names for two endpoints are `claim` and `revoke`, and OPTIONS does neither.
 async fn send(site: &Gathering<'_>, request: &Request) {
     let mut rest = request.url.clone();
-    rest.set_path(request.url.path().trim_end_matches('/').trim_end_matches("/claim"));
+    let path = request.url.path().trim_end_matches('/');
+    rest.set_path(path.trim_end_matches("/claim").trim_end_matches("/revoke"));
     if request.method == Method::Options && !acts(&rest) {
         let answer = site.fetcher.exchange(request).await;
         site.resources.lock().insert_exchange(Exchange { request: request.clone(), answer });

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crawlsight_facts::Survey;
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::commerce::{Business, urls};
 use crawlsight_facts::resource::Variant;
 use crawlsight_facts::robots::RobotsFile;
@@ -12,7 +13,7 @@ use url::Url;
 
 use super::Gathering;
 use crate::Fetcher;
-use crate::survey::{OWN_TOKEN, acts, plain_links};
+use crate::survey::{OWN_TOKEN, plain_links};
 
 const PRODUCT_PAGES: usize = 3;
 /// How many of each sitemap's entries are looked at.

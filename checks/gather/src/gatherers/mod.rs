@@ -11,6 +11,7 @@ mod readability;
 mod signposts;
 mod variation;
 
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::exchange::{Exchange, Request};
 use crawlsight_facts::resource::{Resource, Resources, Variant};
 use crawlsight_facts::survey::Visit;
@@ -60,7 +61,7 @@ impl<'a> Gathering<'a> {
 
     /// Fetches a URL of the site or of another public host, and files it for the checks.
     pub async fn get(&self, url: &Url, variant: Variant) -> Resource {
-        if crate::survey::acts(url) {
+        if acts(url) {
             let answer = left_alone();
             let resource =
                 Resource { asked: url.clone(), url: url.clone(), redirects: 0, variant, answer };
@@ -109,7 +110,7 @@ impl<'a> Gathering<'a> {
 }
 
 async fn exchange(fetcher: &Fetcher, request: &Request) -> Exchange {
-    let answer = match crate::survey::acts(&request.url) {
+    let answer = match acts(&request.url) {
         true => left_alone(),
         false => fetcher.exchange(request).await,
     };

@@ -1,5 +1,6 @@
 //! Fetches the files that are written for agents, and each page's Markdown.
 
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::markdown::Document;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::places::{self, Places};
@@ -9,7 +10,6 @@ use futures::future::join_all;
 use url::Url;
 
 use super::Gathering;
-use crate::survey::acts;
 
 pub(super) async fn gather(site: &Gathering<'_>) {
     let scope = &site.survey.scope;

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::{Kind, Operation, Shape};
+use crawlsight_facts::api::description::{Kind, Operation, Parameter, Shape};
 use crawlsight_facts::api::words::{key, words};
 
 use super::Reading;
@@ -30,7 +30,8 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let mut lists = Vec::new();
     for operation in reading.operations().filter(|it| it.method == "get") {
         let query = operation.parameters.iter().filter(|it| it.place == "query");
-        let keys: Vec<&str> = query.map(|it| it.key.as_str()).collect();
+        let keys: Vec<String> = query.flat_map(keys_of).collect();
+        let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
         let is_untyped = !operation.results().any(|it| it.kind != Kind::Untyped);
         let unresolved = operation.results().find_map(|shape| shape.unresolved.as_ref());
         let paging = Paging::of(&keys, gives_next(operation) || unresolved.is_some());
@@ -51,6 +52,14 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         return Err(reading.nothing("no operation gives a list"));
     }
     reading.conclude(paging::judge(&lists, reading.evidence()))
+}
+
+/// Its own key, and those that it groups, as `pageable` and `pagination[page]` do.
+fn keys_of(parameter: &Parameter) -> impl Iterator<Item = String> {
+    let is_group = |name: &str| name.starts_with("pag") || ["filter", "options"].contains(&name);
+    let grouped = parameter.name.split_once(['[', '.']).filter(|(group, _)| is_group(&key(group)));
+    let own = std::iter::once(parameter.key.clone());
+    own.chain(grouped.map(|(_, member)| key(member))).chain(parameter.members.iter().cloned())
 }
 
 fn is_member(operation: &Operation) -> bool {

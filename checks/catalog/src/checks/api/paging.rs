@@ -13,9 +13,9 @@ const CURSORS: [&str; 14] = [
 ];
 /// A client works these out for itself.
 #[rustfmt::skip]
-const POSITIONS: [&str; 14] = [
+const POSITIONS: [&str; 15] = [
     "startingafter", "sinceid", "afterid", "maxid", "offset", "skip", "startindex", "startat",
-    "pageoffset", "page", "pagenumber", "pagenum", "pageno", "pageindex",
+    "pageoffset", "page", "pagenumber", "pagenum", "pageno", "pageindex", "pageable",
 ];
 #[rustfmt::skip]
 const SIZES: [&str; 10] = [

@@ -63,8 +63,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             Judgement::partial(format!("no endpoint that was tried gives data, and {how}"))
         }
         (None, None, Some(first)) if !probes(survey).any(is_hidden) => Judgement::partial(format!(
-            "the API is up, but no endpoint that was tried is public: {} asks for credentials",
-            path(first)
+            "the API is up, but no endpoint that was tried is public: {} asks for {}",
+            path(first),
+            if first.exchange.answer.status() == Some(402) { "payment" } else { "credentials" }
         )),
         _ => {
             let why = match rejected {

@@ -19,7 +19,10 @@ pub const CHECK: Check = Check {
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let (schema, evidence) = super::schema(survey, context)?;
     let (mut share, mut is_marked) = (Share::default(), false);
-    for (of, field) in schema.types().flat_map(|of| of.fields.iter().map(move |it| (of, it))) {
+    let fields = || schema.types().flat_map(|of| of.fields.iter().map(move |it| (of, it)));
+    let arguments = fields()
+        .flat_map(|(of, field)| field.arguments.iter().map(move |it| (of, Some(field), it)));
+    for (of, owner, field) in fields().map(|(of, it)| (of, None, it)).chain(arguments) {
         let says_so = || {
             let opens =
                 |text: &str| text.get(..10).is_some_and(|it| it.eq_ignore_ascii_case("deprecated"));
@@ -33,7 +36,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             None => continue,
         };
         is_marked |= field.deprecated.is_some();
-        share.add(fault.map(|fault| format!("{}.{} {fault}", of.name, field.name)));
+        share.add(fault.map(|fault| match owner {
+            Some(owner) => format!("{}.{}({}:) {fault}", of.name, owner.name, field.name),
+            None => format!("{}.{} {fault}", of.name, field.name),
+        }));
     }
     if share.total > 0 {
         let mut judgement = share.judge("deprecations that say what follows", [0.0, 0.8], evidence);

@@ -9,7 +9,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "llms-txt-links",
-    revision: 1,
+    revision: 2,
     title: "The links of llms.txt answer",
     fix: "Correct or remove the dead links. Generate llms.txt with the site, so that it stays current.",
     spec: "https://llmstxt.org/",

@@ -54,7 +54,7 @@ pub const POLICY: Check = Check {
     id: "mcp-app-csp",
     revision: 1,
     title: "Each MCP App view declares the origins that it loads from",
-    fix: "List the origins of the view's scripts, styles and images in `_meta.ui.csp.resourceDomains`, and those of its frames in `frameDomains`, with no bare `*`. The host builds the Content-Security-Policy from these.",
+    fix: "List the origins of the view's scripts, styles and images in `_meta.ui.csp.resourceDomains`, and those of its frames in `frameDomains`, with no bare `*`. The host builds the Content-Security-Policy from these. Give whole addresses, since a view is not served from your origin.",
     spec: SPEC,
     draft: false,
     run: Run::Site(|survey, context| each_view(survey, context, "have a policy that fits", policy)),
@@ -175,6 +175,12 @@ fn policy(view: &View, uri: &str) -> Option<Remark> {
         return Some(Remark::Fault(format!(
             "{uri} loads from {origin}, which `{}` does not allow",
             load.list
+        )));
+    }
+    if let Some(stray) = &view.stray {
+        let stray = quoted(stray);
+        return Some(Remark::Fault(format!(
+            "{uri} loads {stray}, which leads nowhere in a host's sandbox"
         )));
     }
     let is_open = |source: &String| {

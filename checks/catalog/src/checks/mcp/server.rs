@@ -2,7 +2,7 @@
 
 use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::mcp::{Server, Transport, Trouble};
+use crawlsight_facts::mcp::{Greeting, Server, Transport, Trouble};
 use crawlsight_facts::protocols::Finder;
 use crawlsight_facts::surfaces::{Presence, Surface};
 
@@ -100,6 +100,9 @@ fn server(survey: &Survey, context: &Context) -> Judged {
     each_server(survey, context, |server| {
         let name = server.name();
         Ok(match &server.greeting {
+            Ok(Greeting { lacks: Some(member), .. }) => Judgement::fail(format!(
+                "the official client cannot connect: {name} answers `initialize` with no valid `{member}`"
+            )),
             Ok(greeting) => Judgement::pass(format!("{name} speaks MCP {}", greeting.revision)),
             Err(Trouble::SignIn) => {
                 Judgement::pass(format!("{name} answers, and asks for sign-in"))

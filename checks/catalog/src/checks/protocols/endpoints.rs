@@ -12,7 +12,7 @@ const MAX_EVIDENCE: usize = 10;
 
 pub const CHECK: Check = Check {
     id: "advertised-endpoints",
-    revision: 1,
+    revision: 2,
     title: "The endpoints that protocol documents advertise answer",
     fix: "Correct or remove each address that is dead. An endpoint that takes only POST should answer a GET with 405.",
     spec: "https://www.rfc-editor.org/rfc/rfc9110#name-405-method-not-allowed",

@@ -18,7 +18,7 @@ pub const DEMAND_CHECKS: [&Check; 4] =
 
 pub const X402_CHALLENGE: Check = Check {
     id: "x402-challenge",
-    revision: 1,
+    revision: 2,
     title: "Paid resources answer 402 with x402 terms",
     fix: "Answer an unpaid request with 402, and put `x402Version`, `resource` and `accepts` in the PAYMENT-REQUIRED header as JSON in base64 (v2), or the terms in the body (v1).",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
@@ -28,9 +28,9 @@ pub const X402_CHALLENGE: Check = Check {
 
 pub const X402_TERMS: Check = Check {
     id: "x402-terms",
-    revision: 1,
+    revision: 2,
     title: "Each way to pay by x402 is complete",
-    fix: "Give each entry of `accepts` a `scheme`, `network`, `asset`, `payTo`, `maxTimeoutSeconds` and a string `amount` (v2), or `maxAmountRequired`, `resource` and `description` in place of `amount` (v1).",
+    fix: "Give each entry of `accepts` a `scheme`, `network`, `asset`, `payTo`, `maxTimeoutSeconds` and a string `amount` (v2), or `maxAmountRequired`, `resource` and `description` in place of `amount` (v1). On a chain, `asset` and `payTo` are addresses.",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
     run: Run::Site(|survey, context| terms(X402, &survey.charges().x402, context)),
@@ -51,7 +51,7 @@ pub const X402_DISCOVERY: Check = Check {
 
 pub const MPP_CHALLENGE: Check = Check {
     id: "mpp-challenge",
-    revision: 1,
+    revision: 2,
     title: "Paid resources answer 402 with a Payment challenge",
     fix: "Answer an unpaid request with 402, `WWW-Authenticate: Payment` and `Cache-Control: no-store`.",
     spec: "https://github.com/tempoxyz/mpp-specs",
@@ -61,9 +61,9 @@ pub const MPP_CHALLENGE: Check = Check {
 
 pub const MPP_PARAMETERS: Check = Check {
     id: "mpp-parameters",
-    revision: 1,
+    revision: 2,
     title: "The Payment challenge has its required parameters",
-    fix: "Give the challenge an `id`, `realm`, lower-case `method`, `intent`, and a `request` of JSON in base64url without padding.",
+    fix: "Give the challenge an `id`, `realm`, lower-case `method`, `intent`, and a `request` of JSON in base64url without padding, which for a charge has an `amount` and a `currency`. Any `expires` must lie ahead.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
     run: Run::Site(|survey, context| terms(MPP, &survey.charges().mpp, context)),

@@ -157,6 +157,20 @@ fn a_get_is_sent_only_on_a_sign_that_it_reads() {
         ("/truncate-tables", json!({}), false),
         ("/next", told("Returns the next job and removes it from the queue."), false),
         ("/code", told("Get a code, and send it by SMS."), false),
+        ("/process-payments", json!({}), false),
+        ("/retry-failed-jobs", json!({}), false),
+        ("/expire-sessions", json!({}), false),
+        ("/recalculate/totals", json!({}), false),
+        ("/reminders", json!({"summary": "Email a reminder to every customer"}), false),
+        ("/reminders", json!({"operationId": "emailReminders"}), false),
+        ("/reminders", json!({"summary": "Nudge every customer"}), false),
+        ("/invoices", told("This endpoint is used to delete all draft invoices."), false),
+        ("/caches", told("Calling it empties the cache."), false),
+        ("/caches", told("Warning: this changes state."), false),
+        ("/number", told("Allocates the next invoice number"), false),
+        ("/email-templates", json!({"summary": "List the templates"}), true),
+        ("/order-items", json!({"summary": "Browse all items"}), true),
+        ("/issues", json!({"summary": "Issues"}), true),
         ("/weather", told("The weather, as created by the office."), true),
         ("/forecast", json!({"summary": "Returns the forecast"}), true),
         ("/senders", json!({}), true),
@@ -164,9 +178,12 @@ fn a_get_is_sent_only_on_a_sign_that_it_reads() {
     ] {
         assert_eq!(is_called(&api(json!({path: {"get": get}})), path), is_sent, "{path}");
     }
-    for (path, is_sent) in
-        [("/api/v1/deleteall", false), ("/api/v1/vider", false), ("/api/v1/lamps", true)]
-    {
+    for (path, is_sent) in [
+        ("/api/v1/deleteall", false),
+        ("/api/v1/vider", false),
+        ("/api/v1/process-payouts", false),
+        ("/api/v1/lamps", true),
+    ] {
         let site = documented(Site::new(), "/docs/api", &format!("<pre>GET {path}</pre>"));
         assert_eq!(is_called(&site, path), is_sent, "{path}");
     }

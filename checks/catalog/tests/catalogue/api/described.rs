@@ -207,7 +207,18 @@ fn lists() -> Vec<Case> {
     let page =
         || object(json!({"data": list(lamp()), "meta": object(json!({"nextCursor": "string"}))}));
     let order = object(json!({"id": "string", "items": list(lamp())}));
+    let taking = |members: Value| {
+        let mut paths = json!({"/a": listing(&["query"], list(lamp()))});
+        paths["/a"]["get"]["parameters"][0]["schema"] = json!({"$ref": "#/components/schemas/P"});
+        api_with(paths, json!({"components": {"schemas": {"P": object(members)}}}))
+    };
+    let named = |name| api(json!({"/a": listing(&[name], list(lamp()))}));
     vec![
+        Case("rest-pagination", Pass, taking(json!({"page": "integer", "size": "integer"}))),
+        Case("rest-pagination", Fail, taking(json!({"colour": "string"}))),
+        Case("rest-pagination", Pass, named("pagination[page]")),
+        Case("rest-pagination", Pass, named("paging.offset")),
+        Case("rest-pagination", Fail, named("sort[page]")),
         Case(
             "rest-pagination",
             Pass,

@@ -44,6 +44,20 @@ pub fn introspection() -> Value {
         {"kind": "OBJECT", "name": "__Type", "fields": [{"name": "kind"}]}]}}})
 }
 
+fn hiding_an_old_argument() -> Site {
+    let answer = |args: Value| {
+        json!({"data": {"__schema": {"types": [
+            {"kind": "OBJECT", "name": "Query", "fields": [{"name": "lamp", "args": args}]},
+            {"kind": "OBJECT", "name": "__InputValue", "fields": [{"name": "isDeprecated"}]}]}}})
+    };
+    let all =
+        answer(json!([{"name": "sku", "isDeprecated": true, "deprecationReason": "Use `id`."}]));
+    endpoint("/graphql", 200, answer(json!([]))).on(move |request| {
+        let asks_for_all = request.body.contains("args(includeDeprecated: true)");
+        asks_for_all.then(|| Response::new(200, &[("content-type", JSON)], all.to_string()))
+    })
+}
+
 pub fn cases() -> Vec<Case> {
     let connection = "type Lamps { edges: [Edge], pageInfo: PageInfo! } type Edge { node: Lamp } \
         type PageInfo { hasNextPage: Boolean!, endCursor: String }";
@@ -90,6 +104,12 @@ pub fn cases() -> Vec<Case> {
         ),
         Case("graphql-error-model", NotApplicable, open()),
         Case("graphql-deprecation", Pass, open()),
+        Case(
+            "graphql-deprecation",
+            Pass,
+            querying(r#"a(b: ID @deprecated(reason: "Use `id`.")): Int"#, ""),
+        ),
+        Case("graphql-deprecation", Pass, hiding_an_old_argument()),
         Case(
             "graphql-deprecation",
             Pass,

@@ -50,6 +50,12 @@ pub fn cases() -> Vec<Case> {
         Case("mcp-app-csp", Fail, loading(script, allowing(json!(["https://shop.example"])))),
         Case("mcp-app-csp", Fail, loading(script, allowing(json!("https://cdn.shop.example")))),
         Case("mcp-app-csp", Fail, loading("<iframe src='//cdn.shop.example/'></iframe>", allowing(json!(["https://cdn.shop.example"])))),
+        Case("mcp-app-csp", Fail, loading("<script type=module>// Lamps\nimport {App} from 'https://cdn.shop.example/a.js'</script>", json!({}))),
+        Case("mcp-app-csp", Fail, loading(r#"<script type=importmap>{"imports": {"a": "https://cdn.shop.example/a.js"}}</script><script type=module>import"a"</script>"#, json!({}))),
+        Case("mcp-app-csp", Fail, loading("<style>/* Fonts */ @import url(https://cdn.shop.example/a.css);</style>", json!({}))),
+        Case("mcp-app-csp", Fail, loading("<script type=module src=/assets/a.js></script>", json!({}))),
+        Case("mcp-app-csp", Pass, loading("<style>@import 'https://cdn.shop.example/a.css';</style>", allowing(json!(["https://cdn.shop.example"])))),
+        Case("mcp-app-csp", Pass, loading(r#"<script type=module>show("import a from 'https://other.example/a.js'")</script><img src='{{photo}}'>"#, json!({}))),
         Case("a2ui", Pass, layout(r#"[{"createSurface": {"surfaceId": "a"}}]"#)),
         Case("a2ui", Fail, layout(r#"{"note": "createSurface"}"#)),
     ]

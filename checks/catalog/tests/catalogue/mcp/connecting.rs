@@ -41,6 +41,16 @@ fn streaming(events: &'static str, gap: Option<Gap>) -> impl Fn(&Value) -> Respo
     }
 }
 
+/// `envelope` gives the members beside the result, from the request's id.
+fn greeting_in(media_type: &'static str, envelope: fn(&Value) -> Value) -> Site {
+    server().on_method("initialize", move |message| {
+        let reply = with(envelope(&message["id"]), "/result", greeting());
+        let body =
+            if media_type == STREAM { format!("data: {reply}\n\n") } else { reply.to_string() };
+        Response::new(200, &[("content-type", media_type)], body)
+    })
+}
+
 fn paged(next: fn(u64) -> Option<u64>) -> Site {
     server().on_method("tools/list", move |message| {
         let page = message["params"]["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
@@ -65,6 +75,16 @@ pub fn cases() -> Vec<Case> {
         Case("mcp-server", Fail, server().on_method("initialize", |message| error(message, -32603))),
         Case("mcp-server", Fail, server().giving("initialize", json!("ok"))),
         Case("mcp-server", Fail, Site::new().file("/openapi.json", JSON, api.to_string())),
+        Case("mcp-server", Fail, greeting_in("text/plain", |id| json!({"jsonrpc": "2.0", "id": id}))),
+        Case("mcp-server", Fail, greeting_in(JSON, |_| json!({"jsonrpc": "2.0", "id": "x"}))),
+        Case("mcp-server", Fail, greeting_in(STREAM, |_| json!({"jsonrpc": "2.0", "id": 1}))),
+        Case("mcp-server", Fail, greeting_in(JSON, |id| json!({"id": id}))),
+        Case("mcp-server", Pass, greeting_in(JSON, |id| json!({"jsonrpc": "2.0", "id": id.to_string()}))),
+        Case("mcp-server", Fail, greets("/protocolVersion", json!("1.0"))),
+        Case("mcp-server", Fail, greets("/protocolVersion", json!("2025-01-01"))),
+        Case("mcp-server", Fail, greets("/serverInfo/version", json!(1))),
+        Case("mcp-server", Fail, greets("/capabilities", json!([]))),
+        Case("mcp-transport", Unmeasured, greets("/protocolVersion", json!("1.0"))),
         Case("mcp-server", Partial, server().with_card(card("/old"))),
         Case("mcp-server", Partial, Site::new().with_card(card("https://{tenant}.shop.example/mcp"))),
         Case("mcp-server", Unmeasured, status("initialize", 503)),

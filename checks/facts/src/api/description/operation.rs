@@ -8,9 +8,11 @@ use url::Url;
 use super::reader::{Reader, Unresolved, is_set, items, members, text};
 use super::{Input, Kind, Shape};
 use crate::api::words::{clip, key};
+use crate::protocols::Takes;
 use crate::text::excerpt;
 
 const MAX_PARAMETERS: usize = 100;
+const MAX_MEMBERS: usize = 30;
 const MAX_RESPONSES: usize = 40;
 const MAX_HEADERS: usize = 30;
 const MAX_MEDIA_TYPES: usize = 10;
@@ -44,6 +46,7 @@ pub struct Operation {
     /// Where it is served, if not at the description's servers.
     pub(crate) server: Option<Url>,
     pub(crate) needs_body: bool,
+    pub(crate) takes: Takes,
 }
 
 #[derive(Debug)]
@@ -57,6 +60,8 @@ pub struct Parameter {
     pub place: String,
     pub is_required: bool,
     pub is_typed: bool,
+    /// Of one that is an object: its properties, as keys.
+    pub members: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -145,6 +150,7 @@ impl<'a> Reader<'a> {
             is_deprecated: is_set(&source["deprecated"]),
             has_sunset: members(source).take(100).any(|(name, _)| name.starts_with("x-sunset")),
             server: servers.and_then(|all| all.into_iter().next()).map(|server| server.url),
+            takes: Takes::of(&source["x-payment-info"]),
             ..Operation::default()
         };
         self.add_security(source, &mut operation);
@@ -206,7 +212,11 @@ impl<'a> Reader<'a> {
         let parts = self.parts(schema);
         operation.input.fields += 1;
         self.measure(schema, &mut operation.input);
+        let members = parts.properties().take(MAX_MEMBERS).map(|(name, _)| key(clip(name, 100)));
+        let members: Vec<_> = members.collect();
+        self.spend(members.len() * STEPS_TO_KEEP / 2);
         operation.parameters.push(Parameter {
+            members,
             key: key(&name),
             name,
             is_required: is_set(&source["required"]) || place == "path",

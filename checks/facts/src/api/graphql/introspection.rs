@@ -1,4 +1,4 @@
-//! The one question that a grade puts to a GraphQL endpoint, and its answer.
+//! The question that a grade puts to a GraphQL endpoint, and its answer.
 
 use serde::Deserialize;
 
@@ -14,6 +14,15 @@ pub(super) const QUERY: &str = "query IntrospectionQuery { __schema { \
     inputFields { name description type { ...Of } } \
     enumValues(includeDeprecated: true) { name description isDeprecated deprecationReason } } } } \
     fragment Of on __Type { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name } } } } } }";
+
+/// For a server that can deprecate arguments and input fields, and hides those from [`QUERY`].
+pub(super) fn with_deprecated_inputs() -> String {
+    let marked = "(includeDeprecated: true) { isDeprecated deprecationReason";
+    QUERY
+        .replace("args {", &format!("args{marked}"))
+        .replace("inputFields {", &format!("inputFields{marked}"))
+}
+
 pub(super) const MISTAKE: &str = "{ __schema { crawlsightNoSuchField } }";
 /// An object of two bytes takes two hundred to hold.
 const MAX_OBJECTS: usize = 250_000;
@@ -75,6 +84,9 @@ pub(super) fn read(text: &str) -> Result<Schema, String> {
     schema.query = root.query_type.as_ref().map_or_else(|| "Query".into(), Node::name);
     schema.mutation = root.mutation_type.as_ref().map(Node::name);
     schema.subscription = root.subscription_type.as_ref().map(Node::name);
+    let inputs = each(&root.types).filter(|it| it.name.as_deref() == Some("__InputValue"));
+    schema.may_deprecate_inputs =
+        inputs.flat_map(|it| each(&it.fields)).any(|it| it.name.as_deref() == Some("isDeprecated"));
     each(&root.types).for_each(|node| schema.add(node.to_type()));
     Ok(schema)
 }

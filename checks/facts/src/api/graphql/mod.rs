@@ -173,7 +173,13 @@ impl Scout<'_> {
         let is_vast = probe.reply().is_some_and(introspection::starts_as_one);
         found.presence = match (schema, refusal, &probe.response) {
             (Some(Ok(schema)), ..) => {
-                found.schema = Ok((schema, probe.exchange.clone()));
+                let mut fields = schema.types().flat_map(|of| &of.fields);
+                let may_hide =
+                    schema.may_deprecate_inputs && fields.all(|it| it.deprecated.is_none());
+                let fuller = may_hide.then(|| ask(&introspection::with_deprecated_inputs()));
+                let fuller = fuller.and_then(|it| Some((it.reply()?.schema().ok()?, it.exchange)));
+                found.schema =
+                    Ok(fuller.unwrap_or_else(|| (schema.clone(), probe.exchange.clone())));
                 Presence::present(format!("{path} answers an introspection"), url)
             }
             (Some(Err(gap)), ..) if is_vast => {

@@ -19,6 +19,8 @@ pub struct Schema {
     pub query: String,
     pub mutation: Option<String>,
     pub subscription: Option<String>,
+    /// Whether the server that gave it knows of deprecated arguments and input fields.
+    pub(super) may_deprecate_inputs: bool,
     /// Less those that every schema has.
     types: BTreeMap<String, Type>,
 }

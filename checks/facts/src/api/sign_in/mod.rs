@@ -102,6 +102,7 @@ impl Scout<'_> {
         let leads = Leads {
             resources: hinted.take(1).chain(told.take(1)).chain(beside).collect(),
             issuer: schemes.filter_map(|scheme| scheme.issuer.clone()).next(),
+            ..Leads::default()
         };
         let finder = Finder::new(&self.survey.scope, self.resources).led_by(leads.clone());
         let (resource, server) = (finder.oauth_resource(), finder.oauth_server());

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use crawlsight_facts::actions::acts;
 use crawlsight_facts::resource::Variant;
 use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
@@ -13,7 +14,6 @@ use url::Url;
 use crate::browsers::browser;
 use crate::fetcher::Reach;
 use crate::gatherers::Gathering;
-use crate::survey::acts;
 
 const MAX_FETCHES: usize = 80;
 #[rustfmt::skip]
