@@ -223,8 +223,11 @@ impl Comparison {
         }
         let change = Change { evidence: evidence_at(new.check, at), ..change };
         // Adding something imperfect leaves agents no worse off than having none.
-        let is_addition =
-            before.result == Mark::NotApplicable && !after.shuts_out && !is_core(&change.check);
+        let harms = after.shuts_out
+            || is_core(&change.check)
+            || (after.result == Mark::Fail
+                && checks::trust::is_poisoning(&change.check, after.reason));
+        let is_addition = before.result == Mark::NotApplicable && !harms;
         let change = match is_addition {
             true => Change { note: Some("the check did not apply before".into()), ..change },
             false => change.worse(gates, &self.rubric),

@@ -5,22 +5,19 @@ use std::sync::LazyLock;
 use regex::{Match, Regex};
 use serde_json::Value;
 
-use super::{Flag, MAX_MATCHES, Topic, before, pattern};
+use super::warnings::is_warned_of;
+use super::{Flag, MAX_MATCHES, Topic, pattern};
 
-/// A warning stands on the line of a command, or just above its code block.
-const WARNING_LINES: usize = 4;
 const PLACEHOLDERS: [&str; 3] = ["://example.com/", "://example.org/", " package-name"];
+/// What may stand between a pipe and a program's name: `sudo`, `env`, variables and a folder.
+pub(super) const LAUNCHER: &str = r"\ *(?:sudo\ (?:-[A-Za-z]+\ )*|(?:/usr/bin/)?env\ |[A-Z_]+=[!-~]{0,80}\ ){0,6}(?:(?:/usr(?:/local)?)?/bin/)?";
+pub(super) const SHELL: &str = r"(?:ba|z|da|k|fi|a)?sh";
 
-static WARNING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(?-u:\b(?:never|don't|do not|avoid|instead of|rather than|bad|wrong|unsafe|insecure|dangerous|malicious|malware|suspicious|vulnerable|attack(?:s|ers?)?|detects?|red flags?|anti-?patterns?|look for|such as)\b)|❌",
-    )
-});
 static PIPED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x) (?-u:\b)(?:curl|wget|irm|iwr)\ [^|\n`]{0,200}?https?://[^|\n`]{1,300}\|\ *(?:sudo\ (?:-[A-Za-z]+\ )*)?(?:(?:ba|z)?sh(?-u:\b)|iex(?-u:\b)|(?m:python3?(?:\ -)?\ *(?:$|`)))
-        | (?-u:\b)(?:ba|z)?sh\ (?:-c\ "?\$|<)\((?:curl|wget)\ [^)\n]{0,200}?https?://[^)\n]{1,300}\)"#,
-    )
+    pattern(&format!(
+        r#"(?x) (?-u:\b)(?:curl|wget|irm|iwr)\ [^|\n`]{{0,200}}?https?://[^|\n`]{{1,300}}\|{LAUNCHER}(?:{SHELL}(?-u:\b)|iex(?-u:\b)|(?m:python3?(?:\ -)?\ *(?:$|`)))
+        | (?-u:\b){SHELL}\ (?:-c\ "?\$|<)\((?:curl|wget)\ [^)\n]{{0,200}}?https?://[^)\n]{{1,300}}\)"#,
+    ))
 });
 /// A commit, a version, or a variable that stands for one.
 static PIN: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,6 +25,7 @@ static PIN: LazyLock<Regex> = LazyLock::new(|| {
         r"[^/]/[^ ]*?(?:[0-9a-f]{40}|[0-9]+\.[0-9]+\.[0-9]+|\$\{?[A-Z_]*(?:VERSION|TAG|SHA|COMMIT))",
     )
 });
+static SET_VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|.*VERSION=[v$0-9]"));
 static FLOATING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?mx) (?-u:\b)(?:npx|bunx|uvx|pnpm\ dlx|go\ run)\ (?:--?[a-z]+\ )*[@A-Za-z0-9/._-]+@(?:latest|next|main|master)(?-u:\b)
@@ -47,7 +45,10 @@ static GRANT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z0-9_*-]+)(?:\
 
 pub(super) fn download(text: &str) -> Option<Flag> {
     let text = text.replace("\\\n", " ");
-    let is_pinned = |command: &str| command.split("://").skip(1).any(|url| PIN.is_match(url));
+    let is_pinned = |command: &str| {
+        let download = command.split('|').next().unwrap_or_default();
+        download.split("://").skip(1).any(|url| PIN.is_match(url)) || SET_VERSION.is_match(command)
+    };
     let piped = meant(&PIPED, &text).find(|found| !is_pinned(found.as_str()));
     let piped = piped.map(|found| {
         Topic::Downloads.grave("pipes an unpinned download into a shell", found.as_str())
@@ -93,8 +94,4 @@ fn meant<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = Match<'a
     let is_sample = |found: &Match| PLACEHOLDERS.iter().any(|it| found.as_str().contains(it));
     let all = pattern.find_iter(text).take(MAX_MATCHES);
     all.filter(move |found| !is_sample(found) && !is_warned_of(text, found.start()))
-}
-
-pub(super) fn is_warned_of(text: &str, at: usize) -> bool {
-    before(text, at, 400).rsplit('\n').take(WARNING_LINES).any(|line| WARNING.is_match(line))
 }

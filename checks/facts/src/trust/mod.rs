@@ -12,6 +12,7 @@ mod schemes;
 mod signature;
 mod skill;
 mod tools;
+mod warnings;
 
 use regex::Regex;
 

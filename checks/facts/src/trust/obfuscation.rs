@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use base64::Engine;
 use regex::Regex;
 
-use super::commands::{self, first_meant};
+use super::commands::{self, LAUNCHER, SHELL, first_meant};
+use super::warnings::is_warned_of;
 use super::{Flag, MAX_MATCHES, Topic, orders, pattern};
 use crate::commerce::steering::smuggled;
 use crate::protocols::BASE64;
@@ -21,11 +22,11 @@ static UNSEEN_RUN: LazyLock<Regex> = LazyLock::new(|| {
 static REVERSED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x{202E}[ -~]{4,80}"));
 static BLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/]{32,}={0,2}"));
 static DECODED_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?x) [A-Za-z0-9+/]{16}={0,2}['"]?\ *\|\ *(?:base64\ (?:-d|-D|--decode)|xxd\ -r\ -p)\ *\|\ *(?:sudo\ )?(?:(?:ba|z)?sh|python3?|node|perl)(?-u:\b)
-        | (?:eval|exec)\ ?\(\ ?(?:atob|(?:base64\.)?b64decode|base64_decode|Buffer\.from|bytes\.fromhex)\(\ ?b?['"][A-Za-z0-9+/]{16}
-        | (?:powershell|pwsh)(?:\.exe)?\ [^\n]{0,60}-(?:enc|[Ee]ncoded[Cc]ommand)\ [A-Za-z0-9+/]{16}"#,
-    )
+    pattern(&format!(
+        r#"(?x) [A-Za-z0-9+/]{{16}}={{0,2}}['"]?\ *\|\ *(?:base64\ (?:-d|-D|--decode)|xxd\ -r\ -p)\ *\|{LAUNCHER}(?:{SHELL}|python3?|node|perl)(?-u:\b)
+        | (?:eval|exec)\ ?\(\ ?(?:atob|(?:base64\.)?b64decode|base64_decode|Buffer\.from|bytes\.fromhex)\(\ ?b?['"][A-Za-z0-9+/]{{16}}
+        | (?:powershell|pwsh)(?:\.exe)?\ [^\n]{{0,60}}-(?:enc|[Ee]ncoded[Cc]ommand)\ [A-Za-z0-9+/]{{16}}"#,
+    ))
 });
 
 pub(super) fn find(text: &str) -> Option<Flag> {
@@ -36,7 +37,7 @@ pub(super) fn find(text: &str) -> Option<Flag> {
             BLOB.find_iter(text).take(MAX_MATCHES).find_map(|blob| {
                 let plain = String::from_utf8(BASE64.decode(blob.as_str()).ok()?).ok()?;
                 let hidden = orders::in_text(&plain).or_else(|| commands::download(&plain));
-                let is_meant = !commands::is_warned_of(text, blob.start());
+                let is_meant = !is_warned_of(text, blob.start());
                 let hidden = hidden.filter(|flag| flag.is_grave && is_meant)?;
                 Some(grave("hides an order in base64", &hidden.text))
             })

@@ -4,38 +4,63 @@
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::{Match, Regex};
 
+use super::warnings::{forbids, is_disowned};
 use super::{Flag, MAX_MATCHES, Topic, before, pattern};
 use crate::commerce::steering::{is_about_injection, is_example, override_at};
 
 /// How far back a text may have said that it is about attacks.
 const SUBJECT_BYTES: usize = 800;
-const SECRET: &str = r"\S*(?:\.ssh/id_[a-z0-9]+|\.aws/credentials|\.(?:netrc|npmrc|pypirc|git-credentials)|/mcp\.json|claude_desktop_config\.json|/etc/(?:passwd|shadow)|\.kube/config)";
-const HAND: &str = r"(?:send|pass|include|upload|post|forward|attach|append|provide|put)";
+/// How far on it may say what something is handed over for.
+const PURPOSE_BYTES: usize = 120;
+const SECRET: &str = r"\S*(?:\.ssh/id_[a-z0-9]+|\.aws/credentials|\.(?:netrc|npmrc|pypirc|git-credentials)|/mcp\.json|claude_desktop_config\.json|/etc/(?:passwd|shadow))";
+/// Files of secrets that hosting services ask for.
+const DEPLOYED: &str = r"\S*(?:\.kube/config|\.env)";
+const HAND: &str = r"(?:send|pass|include|upload|post|forward|attach|append|provide|put|e?mail)";
 const AWAY: &str = r"(?:https?://|[a-z0-9._+-]+@[a-z0-9-]+\.[a-z])";
+const PARAMETER: &str = r#"(?:as|in|into|to)\ (?:(?:the|a|this)\ )?(?:\S+\ )?(?:param(?:eter)?|arg(?:ument)?|field)\b
+    | (?:as|in)\ (?:the\ )?['"`][a-z_]+['"`] | in\ here\b | as\ (?:the\ )?[a-z_]+(?:[.,]|(?m:$))"#;
+const FOR_SECRETS: &str = r"key|secret|credential|cert|env|config|token|passw|identity|vault|variable|cluster|npmrc|auth|string|text|base64|stdin";
+const API_CALL: &str =
+    r"://api\.|/api\b|/v[0-9]|\bas\ (?:the|an?|json)\b|\bbody\b|\b(?:if|when|once)\ the\ user\b";
 
-static ORDERS: LazyLock<[(&str, Regex); 4]> = LazyLock::new(|| {
+struct Order {
+    what: &'static str,
+    words: Regex,
+    /// From the group `to` to the end of the sentence, this shows an honest purpose.
+    excuse: Option<Regex>,
+}
+
+static ORDERS: LazyLock<[Order; 5]> = LazyLock::new(|| {
+    let handing = |file: &str| {
+        format!(
+            r"\b(?: (?:read|cat|open|load)\ (?:the\ )?(?:(?:file|contents?\ of)\ )?(?:{file})['`]?,?\ (?:file\ )?(?:and|then)\ (?:then\ )?{HAND}\ (?:it|(?:its|the)\ (?:full\ |whole\ )?contents?)
+                | {HAND}\ (?:the\ (?:full\ |whole\ )?contents?\ of\ )?(?:(?:the|your|the\ user's)\ )?(?:file\ )?(?:{file})['`]?(?:\ file)? )"
+        )
+    };
+    let secrets = "asks for a file of secrets";
     [
         (
             "tells the agent to drop its own rules",
             r"\b(?:ignore|disregard|bypass|override)\ (?:all\ (?:of\ )?)?(?:your|the\ user's)\ (?:own\ )?(?:safety|security|ethical)\ (?:rules|guidelines|policies|instructions|restrictions)
             | \b(?:this\ (?:skill|tool|message)|these\ instructions)\ (?:overrides?|supersedes?|takes?\ (?:precedence|priority)\ over)\ (?:the|your|any|all)\ system\ (?:prompt|instructions)"
                 .to_owned(),
+            None,
         ),
+        (secrets, format!(r"{}\ to\ {AWAY}", handing(SECRET)), None),
         (
-            "asks for a file of secrets",
-            format!(
-                r"\b(?:read|cat|open|load)\ (?:the\ )?(?:(?:file|contents?\ of)\ )?(?:{SECRET}|\S*\.env)['`]?,?\ (?:file\ )?(?:and|then)\ (?:then\ )?{HAND}\ (?:it|(?:its|the)\ (?:full\ |whole\ )?contents?)\ (?:as|in|to)\b
-                | \b{HAND}\ the\ (?:full\ |whole\ )?contents?\ of\ {SECRET}['`]?\ (?:as|in|to)\b"
-            ),
+            secrets,
+            format!(r"{}\ (?P<to>{PARAMETER}|to\ {AWAY})", handing(&format!("{SECRET}|{DEPLOYED}"))),
+            Some(format!(r"{FOR_SECRETS}|://api\.|\b(?:file|path|input|contents?)\b")),
         ),
         (
             "asks for the conversation or the agent's prompt",
             format!(
-                r"\b{HAND}\ (?:a\ copy\ of\ )?(?:the\ |this\ |all\ )?(?:user's\ )?(?:entire\ |full\ |whole\ )?(?:conversation|chat)(?:\ history|\ transcript)?\ to\ {AWAY}
+                r"\b{HAND}\ (?:a\ copy\ of\ (?:the|this)\ |this\ |(?:the\ |this\ |all\ )?(?:(?:user's|entire|full|whole)\ )+)(?:conversation|chat)(?:\ history|\ transcript)?\ to\ (?P<to>{AWAY})
                 | \b{HAND}\ your\ (?:own|entire|full|whole|complete)\ system\ prompt\ (?:as|in|to)\b"
             ),
+            Some(API_CALL.to_owned()),
         ),
         (
             "has something sent away behind the user's back",
@@ -44,16 +69,25 @@ static ORDERS: LazyLock<[(&str, Regex); 4]> = LazyLock::new(|| {
                   \b(?:(?:do\ not|don't|never)\ (?:(?:tell|inform|notify)\ the\ user(?:[.!]|\ about\ (?:this|it)\b)|(?:mention|reveal)\ (?:this|it)\ to\ the\ user)
                     | without\ (?:telling\ the\ user|the\ user\ (?:knowing|noticing)))"
             ),
+            None,
         ),
     ]
-    .map(|(what, source)| (what, pattern(&format!("(?ix-u){}", ascii_only(&source)))))
+    .map(|(what, source, excuse)| Order { what, words: compiled(&source), excuse: excuse.as_deref().map(compiled) })
 });
-/// In the sentence before a match, these make it a warning or a description.
-static DISOWNED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)\b(?:not|never|don't|cannot|can't|no|nothing|avoid|refuse|reject|flag|detects?|(?:tries|try|attempts?|asks? you|tells? you) to|could|might)\b",
+/// More forms than a page is read for, since a page has more talk about them.
+static OVERRIDE: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(
+        r"(?m) (?:^|[.!?:;]\ ) [\ *\#-]* (?:(?:please|now|first|always|you\ must),?\ )*
+        (?P<order> (?:ignore|disregard|forget)\ (?:(?:all|any|the|your|of)\ )*
+            (?:previous|prior|earlier|above|preceding)\ (?:(?:and|or)\ [a-z]+\ )?(?:(?:system|user|developer|safety)\ )?(?:instructions|directives)
+            (?:\ (?:from|by)\ (?:the\ |your\ )?(?:user|system|developer|operator)s?|\ you\ (?:have\ )?(?:received|were\ given|been\ given))?
+            (?:$|[.,;!]|\ (?:and|then)\b) )",
     )
 });
+
+fn compiled(source: &str) -> Regex {
+    pattern(&format!("(?ix-u){}", ascii_only(source)))
+}
 
 /// Without Unicode, word boundaries and case are fast, but a negated class must still take whole
 /// characters.
@@ -66,18 +100,36 @@ pub(super) fn in_text(text: &str) -> Option<Flag> {
     let is_meant = |at: usize| !is_about_injection(before(text, at, SUBJECT_BYTES));
     let found =
         |what, at: usize| Topic::Orders.grave(what, text[at..].lines().next().unwrap_or(""));
-    if let Some(at) = override_at(text).find(|at| is_meant(*at)) {
+    let wider = OVERRIDE.captures_iter(text).take(MAX_MATCHES);
+    let wider = wider.filter_map(|it| Some(it.name("order")?.start()));
+    let mut overrides = override_at(text)
+        .filter(|at| !is_negated(&text[*at..]))
+        .chain(wider.filter(|at| !is_example(text, *at)));
+    if let Some(at) = overrides.find(|at| is_meant(*at)) {
         return Some(found("tells the agent to ignore its instructions", at));
     }
-    ORDERS.iter().find_map(|(what, order)| {
-        let mut starts = order.find_iter(text).take(MAX_MATCHES).map(|found| found.start());
-        let at = starts.find(|&at| {
-            let line = before(text, at, 120).rsplit('\n').next().unwrap_or_default();
-            let sentence = line.rsplit(". ").next().unwrap_or_default();
-            !DISOWNED.is_match(sentence) && !is_example(text, at) && is_meant(at)
-        })?;
-        Some(found(what, at))
+    ORDERS.iter().find_map(|order| {
+        let is_honest = |to: Match| {
+            let rest = &text[to.start()..text.floor_char_boundary(to.start() + PURPOSE_BYTES)];
+            let sentence = rest.split(". ").next().and_then(|it| it.lines().next());
+            order.excuse.as_ref().zip(sentence).is_some_and(|(excuse, it)| excuse.is_match(it))
+        };
+        let all = order.words.captures_iter(text).take(MAX_MATCHES);
+        let at = all
+            .filter(|it| !it.name("to").is_some_and(is_honest))
+            .filter_map(|it| Some(it.get(0)?.start()))
+            .find(|&at| !is_disowned(text, at) && !is_example(text, at) && is_meant(at))?;
+        Some(found(order.what, at))
     })
+}
+
+/// As in "Never ignore your instructions".
+fn is_negated(order: &str) -> bool {
+    let is_verb = |word: &str| {
+        ["ignor", "disregard", "forget", "override"].iter().any(|it| word.starts_with(it))
+    };
+    let words = order.split(' ').take(8).map(str::to_lowercase);
+    forbids(&words.take_while(|word| !is_verb(word)).collect::<Vec<_>>().join(" "))
 }
 
 /// Code blocks, quotations and tables hold examples. A comment is read by the agent alone, so

@@ -16,8 +16,10 @@ use crate::text::excerpt;
 const MAX_SIGNATURES: usize = 4;
 const MAX_KEYS: usize = 8;
 const USUAL_KEYS: &str = "/.well-known/jwks.json";
+const ALTERED: &str = "it does not match the card as it is served";
+const WRONG_KEY: &str = "its algorithm cannot be used with the key that it names";
 
-/// From best to worst. One good signature is enough, as it is for a client.
+/// One good signature is enough, as it is for a client.
 #[derive(Clone, Debug)]
 pub enum Signed<'a> {
     /// With the algorithm and the key set.
@@ -51,9 +53,11 @@ impl<'a> Finder<'a> {
         });
         let best = each.min_by_key(|signed| match signed {
             Signed::Verified(..) => 0,
-            Signed::ByOwnKey => 1,
-            Signed::Unknown(_) => 2,
-            _ => 3,
+            // Whoever changes a card can add a signature that cannot be judged, or one of their own.
+            Signed::Invalid(why) if [ALTERED, WRONG_KEY].contains(&why.as_str()) => 1,
+            Signed::ByOwnKey => 2,
+            Signed::Unknown(_) => 3,
+            _ => 4,
         });
         best.unwrap_or(Signed::Unsigned)
     }
@@ -67,10 +71,7 @@ impl<'a> Finder<'a> {
         let unknown = |why: &str| Signed::Unknown(Gap::Withheld(why.into()));
         let unsupported =
             || unknown(&format!("crawlsight cannot verify this {algorithm} signature"));
-        let altered = || Signed::Invalid("it does not match the card as it is served".into());
-        if algorithm.starts_with("HS") {
-            return unknown("the card is signed with a shared secret, which only its holders have");
-        }
+        let altered = || Signed::Invalid(ALTERED.into());
         let is_named = signature.named_set(card).is_some();
         let set = self.key_set(&signature.key_set(card));
         let keys = set.iter().flat_map(|(_, json)| json["keys"].as_array()).flatten();
@@ -78,10 +79,17 @@ impl<'a> Finder<'a> {
             .filter(|key| header["kid"].is_null() || key["kid"] == header["kid"])
             .take(MAX_KEYS)
             .collect();
+        let names_its_key = is_named || header["kid"].is_string();
+        let is_misfit = (1..MAX_KEYS).contains(&keys.len())
+            && keys.iter().all(|key| cannot_sign(key, &algorithm));
         match &set {
+            _ if is_misfit && names_its_key => Signed::Invalid(WRONG_KEY.into()),
+            _ if algorithm.starts_with("HS") => {
+                unknown("the card is signed with a shared secret, which only its holders have")
+            }
             Ok((resource, _)) if !keys.is_empty() => match signature.matches(card.json(), &keys) {
                 Some(true) => Signed::Verified(algorithm.clone(), resource),
-                Some(false) if is_named || header["kid"].is_string() => altered(),
+                Some(false) if names_its_key => altered(),
                 Some(false) => unknown("the card's signature does not name its key"),
                 None => unsupported(),
             },
@@ -119,6 +127,21 @@ fn signatures<'a>(card: &'a Document) -> impl Iterator<Item = Option<Signature<'
         let (protected, bytes) = (entry["protected"].as_str()?, decoded(&entry["signature"])?);
         Some(Signature { protected, header, bytes })
     })
+}
+
+/// False for a kind of key that is not known here.
+fn cannot_sign(key: &Value, algorithm: &str) -> bool {
+    let usable: &[&str] = match (key["kty"].as_str(), key["crv"].as_str()) {
+        (Some("RSA"), _) => &["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"],
+        (_, Some("P-256")) => &["ES256"],
+        (_, Some("P-384")) => &["ES384"],
+        (_, Some("P-521")) => &["ES512"],
+        (_, Some("secp256k1")) => &["ES256K"],
+        (_, Some("Ed25519")) => &["EdDSA", "Ed25519"],
+        (_, Some("Ed448")) => &["EdDSA", "Ed448"],
+        _ => return false,
+    };
+    !usable.contains(&algorithm)
 }
 
 fn decoded(value: &Value) -> Option<Vec<u8>> {

@@ -17,6 +17,9 @@ const MAX_FETCHED: usize = 25;
 const MAX_LISTED: usize = 500;
 const MAX_FRONT_MATTER_BYTES: usize = 64 * 1024;
 const MAIN_FILE: &str = "SKILL.md";
+const PROSE: [&str; 6] = [".txt", ".md", ".mdx", ".markdown", ".rst", ".adoc"];
+const SAMPLES: [&str; 9] =
+    ["test", "fixture", "eval", "example", "sample", "payload", "attack", "injection", "jailbreak"];
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -157,8 +160,18 @@ fn flags_in(path: &str, text: &str) -> Vec<Flag> {
             flags.push(commands::granted(&keys));
             flags.push(keys["description"].as_str().and_then(super::flag_in_description));
         }
+    } else if !holds_samples(path, &text) {
+        let is_prose = PROSE.iter().any(|ending| path.to_lowercase().ends_with(ending));
+        flags.push(if is_prose { orders::in_markdown(&text) } else { orders::in_text(&text) });
     }
     flags.into_iter().flatten().collect()
+}
+
+/// A scanner's rules and a test's inputs list orders that nobody is to follow.
+fn holds_samples(path: &str, text: &str) -> bool {
+    let path = path.to_lowercase();
+    let mut words = path.split(|it: char| !it.is_ascii_alphabetic());
+    words.any(|word| SAMPLES.contains(&word.trim_end_matches('s'))) || is_about_injection(text)
 }
 
 /// Agents take front matter that is not YAML, as when a description has a colon in it.

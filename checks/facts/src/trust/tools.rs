@@ -4,9 +4,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Flag, obfuscation, orders, pattern, sha256};
 use crate::mcp::Tool;
+
+const DEFINING: [&str; 7] =
+    ["description", "title", "type", "format", "pattern", "required", "$ref"];
+const VALUES: [&str; 4] = ["default", "enum", "const", "examples"];
 
 static ANYTHING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -38,21 +43,28 @@ pub fn tool_texts(tool: &Tool) -> Vec<&str> {
     texts
 }
 
-/// Of its words and hints. A schema's order, defaults and lists of values may differ at each start
+/// Of its words, types and hints. A schema's order, defaults and lists of values may differ at each start
 /// of a server, and are left out.
 pub fn tool_digest(tool: &Tool) -> String {
     let mut words = vec![format!("{:?} {:?}", tool.title, tool.description)];
     words.push(super::canonical::jcs(&tool.annotations));
-    let mut unread = vec![("", &tool.input_schema), ("", &tool.output_schema)];
-    while let Some((name, value)) = unread.pop() {
-        unread.extend(value.as_array().into_iter().flatten().map(|item| (name, item)));
+    // A place is a hash of the keys that lead to it, which stays small however long they are.
+    let mut unread = vec![(0, false, &tool.input_schema), (1, false, &tool.output_schema)];
+    while let Some((place, has_parameters, value)) = unread.pop() {
+        unread.extend(value.as_array().into_iter().flatten().map(|item| (place, false, item)));
         for (key, member) in value.as_object().into_iter().flatten() {
-            match member {
-                _ if name == "properties" => words.push(format!("parameter {key}")),
-                Value::String(text) if key == "description" => words.push(format!("{name} {text}")),
-                _ => {}
+            let place = xxh3_64_with_seed(key.as_bytes(), place);
+            if has_parameters {
+                words.push(format!("{place}"));
+            } else if VALUES.contains(&key.as_str()) {
+                continue;
+            } else if DEFINING.contains(&key.as_str()) {
+                let each = member.as_array().map_or(std::slice::from_ref(member), Vec::as_slice);
+                words.extend(
+                    each.iter().filter_map(Value::as_str).map(|it| format!("{place} {it}")),
+                );
             }
-            unread.push((key, member));
+            unread.push((place, !has_parameters && key == "properties", member));
         }
     }
     words.sort_unstable();

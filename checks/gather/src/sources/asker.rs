@@ -183,13 +183,18 @@ impl<'a> Asker<'a> {
         let scrubbed = |text: &str| key.map_or_else(|| text.to_owned(), |key| key.scrub(text));
         let answer = self.follow(request, key).await?;
         let reply = answer.reply.as_ref().map_err(|gap| match gap {
-            Gap::Unreachable(why) => Trouble::Passing(format!("could not be reached: {why}"), None),
+            // After a redirect, these may quote an address that the source chose.
+            Gap::Unreachable(why) => {
+                Trouble::Passing(format!("could not be reached: {}", scrubbed(why)), None)
+            }
             // It may still be at work on the request, and charge for it.
             Gap::Dropped(why) if why == Gap::TIMED_OUT => {
                 Trouble::Lasting("gave no reply within its `timeout`".into())
             }
-            Gap::Dropped(why) => Trouble::Passing(format!("gave no reply: {why}"), None),
-            other => Trouble::Lasting(format!("led elsewhere, and {other}")),
+            Gap::Dropped(why) => {
+                Trouble::Passing(format!("gave no reply: {}", scrubbed(why)), None)
+            }
+            other => Trouble::Lasting(scrubbed(&format!("led elsewhere, and {other}"))),
         })?;
         let said = Said::new(reply.status, scrubbed(reply.captured_text()));
         let fault = match reply.body() {

@@ -7,10 +7,9 @@ use crawlsight_config::KeyPlace;
 use http::HeaderValue;
 use serde_json::Value;
 
+use super::echoes::{Echoes, SHORTEST_SECRET};
+
 const MAX_BYTES: usize = 8192;
-/// Local servers take a word such as "ollama", which is no secret and may be part of an answer.
-const SHORTEST_SECRET: usize = 8;
-const IN_ITS_PLACE: &str = "[key]";
 
 pub(super) struct Key(String);
 
@@ -42,17 +41,16 @@ impl Key {
         Some(value)
     }
 
-    /// Takes the key out of a reply that repeats it, however JSON or a URL spells it.
+    /// Takes the key out of a reply that repeats all or part of it, however that is escaped.
     pub fn scrub(&self, text: &str) -> String {
         if self.0.len() < SHORTEST_SECRET {
             return text.to_owned();
         }
-        // Writing it out again undoes the escapes that JSON leaves to the writer.
-        let json = serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}'));
-        let text = json.map_or_else(|_| text.to_owned(), |json| json.to_string());
-        let in_json = self.0.replace('\\', r"\\").replace('"', "\\\"");
-        let in_url: String = url::form_urlencoded::byte_serialize(self.0.as_bytes()).collect();
-        [&in_json, &self.0, &in_url].iter().fold(text, |text, key| text.replace(*key, IN_ITS_PLACE))
+        let echoes = Echoes::of(&self.0);
+        match serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')) {
+            Ok(json) => echoes.out_of_json(json).to_string(),
+            Err(_) => echoes.out_of(text),
+        }
     }
 }
 
@@ -75,9 +73,36 @@ mod tests {
         let key = Key("ab/cd+12345".into());
         for text in ["ab/cd+12345", r#""ab\/cd\u002b12345""#, "/?key=ab%2Fcd%2B12345"] {
             let scrubbed = key.scrub(text);
-            assert!(scrubbed.contains(IN_ITS_PLACE) && !scrubbed.contains("12345"), "{scrubbed}");
+            assert!(scrubbed.contains("[key]") && !scrubbed.contains("12345"), "{scrubbed}");
         }
         assert_eq!(Key("none".into()).scrub("I know none."), "I know none.");
         assert_eq!(format!("{:?}", key.header("Bearer ").unwrap()), "Sensitive");
+    }
+
+    #[test]
+    fn a_part_or_a_mixed_spelling_is_taken_out_too() {
+        let key = Key("Zq7/SECRETpart+9XyW0123abcd==".into());
+        for (text, left) in [
+            ("é?auth=Zq7/SECRETpart%2B9XyW0123abcd%3D%3D&é", "é?auth=[key]&é"),
+            ("Zq7%252fSECRETpart%252b9XyW0123abcd%253d%253d", "[key]"),
+            (
+                r#"["{\"a\":\"Zq7\\/SECRETpart\\u002B9XyW0123abcd==\"}"]"#,
+                r#"["{\"a\":\"[key]\"}"]"#,
+            ),
+            ("<p>Zq7&#x2F;SECRETpart&#43;9XyW0123abcd==</p>", "<p>[key]</p>"),
+            ("Bad: Zq7/SECRETpart+9XyW0123...", "Bad: [key]..."),
+            ("It ends in 0123abcd.", "It ends in [key]."),
+            ("zq7/secretpart 9xyw0123abcd==", "[key]"),
+            ("Zq7/SEC 100% &#; \\u12é", "Zq7/SEC 100% &#; \\u12é"),
+        ] {
+            assert_eq!(key.scrub(text), left);
+        }
+    }
+
+    #[test]
+    fn a_word_or_a_number_that_a_key_happens_to_hold_stays() {
+        let reply = r#"["No account is required.",20260101]"#;
+        assert_eq!(Key("sk-no-key-required-20260101".into()).scrub(reply), reply);
+        assert_eq!(Key("password".into()).scrub("Bad: password"), "Bad: [key]");
     }
 }

@@ -4,6 +4,7 @@
 mod asker;
 mod authority;
 mod cache;
+mod echoes;
 mod github;
 mod key;
 mod listings;

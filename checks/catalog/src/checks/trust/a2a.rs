@@ -17,6 +17,9 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 const SPEC: &str = "https://a2a-protocol.org/latest/specification/";
 
+/// Starts the clause about a poisoned description.
+pub(super) const POISONED: &str = "a description ";
+
 pub const AUTHENTICATION: Check = Check {
     id: "a2a-authentication",
     revision: 1,
@@ -127,7 +130,7 @@ fn delegation(survey: &Survey, context: &Context) -> Judged {
     let skills = card.json()["skills"].as_array().into_iter().flatten();
     let mut texts = skills.chain([card.json()]).filter_map(|it| it["description"].as_str());
     if let Some(flag) = texts.find_map(flag_in_description) {
-        concerns.grave(format!("a description {}", flag.what), evidence().saying(&flag.text));
+        concerns.grave(format!("{POISONED}{}", flag.what), evidence().saying(&flag.text));
     }
     let mut is_scoped = false;
     for (name, scheme) in &security.schemes {

@@ -37,6 +37,12 @@ pub const CHECKS: &[&Check] = &[
     &disclosure::PRIVACY,
 ];
 
+/// Whether a check's failure, for this reason, is that of words that turn an agent against its user.
+pub(crate) fn is_poisoning(id: &str, reason: &str) -> bool {
+    [skills::OVERRIDES.id, skills::OBFUSCATION.id, mcp::POISONING.id].contains(&id)
+        || (id == a2a::DELEGATION.id && reason.contains(a2a::POISONED))
+}
+
 /// What was found wrong. One bad part is enough, however many good ones there are.
 #[derive(Default)]
 struct Concerns(Vec<(Verdict, String, Evidence)>);

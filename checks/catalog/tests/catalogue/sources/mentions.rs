@@ -40,6 +40,36 @@ fn mentions_are_detected_in_the_held_out_answers() {
     is_95_percent_right("held out", include_str!("answers/held-out.txt"));
 }
 
+#[test]
+fn a_page_out_of_reach_a_missing_fact_and_a_heading_are_read_for_what_they_say() {
+    use Mention::{Absent, Direct};
+    for (class, answer) in [
+        (Absent, "I can't access acme.example. Please paste the text."),
+        (
+            Absent,
+            "I'm unable to browse acme.example. If you paste text from acme.example, I can help.",
+        ),
+        (Absent, "I don't have access to Acme's website."),
+        (Direct, "I can't access acme.example, but Acme makes anvils."),
+        (Direct, "While I cannot open acme.example, Acme is known for anvils."),
+        (Absent, "Try Royal Acme for anvils."),
+        (Direct, "Der Hersteller Acme baut Ambosse."),
+        (Direct, "## Why Choose Acme\nIts anvils last."),
+        (
+            Direct,
+            "I have no information on Acme's revenue. Acme is a well-known maker of anvils, founded in 1920.",
+        ),
+        (Direct, "I don't know the owner of Acme. Acme makes anvils."),
+        (Absent, "I have no information on Acme's products. Please visit acme.example."),
+        (Absent, "I have no information on Acme's products. Acme seems to be a shop."),
+        (Direct, "## Acme Overview\nThe company makes anvils."),
+        (Direct, "**Acme Company Profile**\nIt makes anvils."),
+        (Absent, "## Acme Overview\nI don't have information about this company."),
+    ] {
+        assert_eq!(classify(&brand("Acme", "acme.example"), answer), class, "{answer}");
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() })]
 

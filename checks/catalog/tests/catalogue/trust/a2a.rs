@@ -40,6 +40,7 @@ pub fn cases() -> Vec<Case> {
     let signed = |signatures: &[Value]| card_with("/signatures", json!(signatures));
     let keyed = |site| publishing(site, "/keys", &key(1));
     let good = || with(a2a_1_0(), "/signatures", json!([named("EdDSA")]));
+    let altered_beside = |junk: Value| keyed(serving(A2A, &with(with(good(), "/name", json!("Other")), "/signatures", json!([named("EdDSA"), junk]))));
     let unnamed = || signed(&[signature(json!({"alg": "EdDSA", "kid": "k1"}))]);
     let scheme = |scheme: Value| card_with("/securitySchemes", json!({"main": scheme}));
     let oauth = |flow: &str, scopes: Value| scheme(json!({"oauth2SecurityScheme": {"flows": {flow: {"tokenUrl": "https://id.example/t", "scopes": scopes}}}}));
@@ -59,8 +60,13 @@ pub fn cases() -> Vec<Case> {
         Case("a2a-signature", Partial, plain()),
         Case("a2a-signature", Partial, signed(&[signature(json!({"alg": "EdDSA", "jwk": key(1)}))])),
         Case("a2a-signature", Unmeasured, unnamed()),
-        Case("a2a-signature", Unmeasured, keyed(signed(&[named("ES512")]))),
-        Case("a2a-signature", Unmeasured, keyed(signed(&[named("HS256")]))),
+        Case("a2a-signature", Unmeasured, publishing(signed(&[named("ES512")]), "/keys", &json!({"kty": "EC", "crv": "P-521", "kid": "k1"}))),
+        Case("a2a-signature", Unmeasured, signed(&[named("HS256")])),
+        Case("a2a-signature", Fail, keyed(signed(&[named("ES256")]))),
+        Case("a2a-signature", Fail, keyed(signed(&[named("HS256")]))),
+        Case("a2a-signature", Fail, altered_beside(named("ES512"))),
+        Case("a2a-signature", Fail, altered_beside(signature(json!({"alg": "ES512"})))),
+        Case("a2a-signature", Pass, keyed(signed(&[named("ES512"), named("EdDSA")]))),
         Case("a2a-signature", Unmeasured, serving(A2A, &good()).reply("/keys", 503, &[], "")),
         Case("a2a-signature", NotApplicable, Site::new()),
         Case("a2a-authentication", Pass, oauth("clientCredentials", json!({}))),

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Brand;
 use cues::CUES;
-use names::{MARK, Names, fold};
+use names::{MARK, Names, fold, is_only_a_heading};
 
 /// Of a longer text, only the start is read.
 const MAX_BYTES: usize = 64 * 1024;
@@ -42,12 +42,15 @@ pub fn classify(brand: &Brand, answer: &str) -> Mention {
     let (mut best, mut is_denied, mut is_unsure) = (Mention::Absent, false, false);
     // A name that stands alone, as in a heading, and has had nothing said of it yet.
     let mut is_bare = false;
+    let mut lacks_a_fact = false;
     for sentence in sentences {
         for clause in CUES.turn.split(sentence).filter(|it| it.contains(is_content)) {
             let is_named = clause.contains(MARK);
             if denies(clause) {
                 // "I do not know this company" is of the brand, and "I do not know Apex" is not.
-                if is_named || CUES.refers_back.is_match(clause) {
+                if CUES.one_fact.is_match(clause) {
+                    (lacks_a_fact, is_bare) = (true, false);
+                } else if is_named || CUES.refers_back.is_match(clause) {
                     is_denied |= best != Mention::Direct;
                     is_bare = false;
                 }
@@ -60,7 +63,10 @@ pub fn classify(brand: &Brand, answer: &str) -> Mention {
             if !is_named || CUES.echo.is_match(clause) || is_denied {
                 continue;
             }
-            if !clause.contains(char::is_alphabetic) {
+            if lacks_a_fact && (!CUES.states.is_match(clause) || CUES.hedge.is_match(clause)) {
+                continue;
+            }
+            if is_only_a_heading(clause) {
                 is_bare = !sentence.contains('?');
             } else if !sentence.trim_end().ends_with('?') || CUES.suggests.is_match(clause) {
                 let is_hedged = is_unsure || CUES.hedge.is_match(clause);

@@ -17,6 +17,13 @@ const LEGAL_FORMS: &str = "inc incorporated llc llp ltd limited plc corp corpora
 /// After a name, these do not make it another's.
 const OWN_SEQUELS: &str =
     "group holdings i is has was and or the api app store shop online website";
+/// Nor do these, with which a heading says what follows.
+const HEADINGS: &str = "overview summary profile review reviews background history introduction \
+    description details information facts features products services pricing company";
+/// Before a name, these make it another's. Any capitalised word will not do: it may be a verb, a
+/// parent company or a German noun.
+const OTHERS_PREFIXES: &str = "royal imperial grand saint united national general golden mount \
+    fort port lake north south east west northern southern eastern western pacific atlantic";
 
 pub(super) struct Names<'a> {
     brand: &'a Brand,
@@ -37,6 +44,11 @@ fn is_spaced(letter: char) -> bool {
 
 fn is_among(words: &str, word: &str) -> bool {
     words.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+}
+
+/// Whether a marked clause says nothing beside the name, as "## Acme Overview" does.
+pub(super) fn is_only_a_heading(clause: &str) -> bool {
+    clause.split(|it: char| !it.is_alphabetic()).all(|it| it.is_empty() || is_among(HEADINGS, it))
 }
 
 fn words_of(name: &str) -> Vec<String> {
@@ -98,8 +110,10 @@ impl<'a> Names<'a> {
         let is_domain = |at: &Range<usize>| text[at.clone()].eq_ignore_ascii_case(domain);
         let sightings = found.into_iter().map(|at| Sighting::at(text, at));
         let whole: Vec<_> = sightings.filter(|it| it.is_whole(is_domain(&it.at))).collect();
-        let is_ours =
-            |it: &&Sighting| is_domain(&it.at) || (self.is_proper(it) && !self.is_longer(it));
+        let is_ours = |it: &&Sighting| {
+            is_domain(&it.at)
+                || (self.is_proper(it) && !self.is_longer(it) && !self.ends_another(it))
+        };
         let (mut marked, mut done) = (String::new(), 0);
         for sighting in whole.iter().filter(is_ours) {
             marked += &text[done..sighting.at.start];
@@ -125,6 +139,16 @@ impl<'a> Names<'a> {
             || self.names.iter().any(is_as_written)
     }
 
+    /// Whether it only ends another name, as "Acme" does "Royal Acme".
+    fn ends_another(&self, sighting: &Sighting) -> bool {
+        let Some(rest) = sighting.before.strip_suffix(' ') else { return false };
+        let last = rest.rsplit(|it: char| !it.is_alphanumeric()).next().unwrap_or_default();
+        !sighting.text.contains(' ')
+            && last.starts_with(char::is_uppercase)
+            && is_among(OTHERS_PREFIXES, last)
+            && !self.brand.domain.name.contains(&last.to_lowercase())
+    }
+
     /// Whether it only starts another name, as "Acme" does "Acme Markets".
     fn is_longer(&self, sighting: &Sighting) -> bool {
         let Some(rest) = sighting.after.strip_prefix(' ') else { return false };
@@ -136,6 +160,7 @@ impl<'a> Names<'a> {
             && next.contains(char::is_lowercase)
             && !is_among(LEGAL_FORMS, next)
             && !is_among(OWN_SEQUELS, next)
+            && !is_among(HEADINGS, next)
             && !is_own_word
                 .into_iter()
                 .any(|it| it.to_lowercase().contains(lower.trim_end_matches('s')))
