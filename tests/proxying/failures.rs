@@ -157,3 +157,34 @@ async fn a_client_that_gives_up_frees_the_origin_and_is_no_error() {
     eventually("it is idle", async || proxy.metric("proxy_in_flight", &[]).await == 0.0).await;
     assert_eq!(proxy.metric("proxy_errors_total", &[]).await, 0.0);
 }
+
+#[tokio::test]
+async fn a_silence_is_blamed_on_whoever_is_waited_for() {
+    let (mut script, proxy) = Script::proxied("[timeouts]\norigin = \"1s\"\nclient = \"2s\"").await;
+    drop(ask(&proxy, "GET / HTTP/1.1\r\nHost: a\r\nAccept: text/event-stream\r\n\r\n").await);
+    assert_eq!(read_rest(&mut script.next().await.0).await, "");
+    eventually("it is idle", async || proxy.metric("proxy_in_flight", &[]).await == 0.0).await;
+    assert_eq!(proxy.metric("proxy_errors_total", &[]).await, 0.0);
+
+    let put = "PUT / HTTP/1.1\r\nHost: a\r\nExpect: 100-continue\r\nContent-Length: 3\r\n\r\n";
+    for (said, status) in [("", "HTTP/1.1 504"), ("HTTP/1.1 100 Continue\r\n\r\n", "HTTP/1.1 408")]
+    {
+        let mut client = ask(&proxy, put).await;
+        let (mut origin, _) = script.next().await;
+        say(&mut origin, said).await;
+        assert!(read_rest(&mut client).await.contains(status), "{status}");
+    }
+}
+
+#[tokio::test]
+async fn a_stop_waits_for_a_head_that_has_begun() {
+    let (mut script, mut proxy) = Script::proxied("").await;
+    let mut client = ask(&proxy, "GET / HTTP/1.1\r\nHost: a\r\n").await;
+    proxy.reaches("proxy_in_flight", &[], 1.0).await;
+    proxy.signal("TERM");
+    eventually("it is stopping", async || proxy.log().contains("stopping")).await;
+    say(&mut client, "\r\n").await;
+    say(&mut script.next().await.0, OK).await;
+    assert!(read_rest(&mut client).await.ends_with("done"));
+    assert_eq!(proxy.exit_status().await, Some(0));
+}

@@ -8,7 +8,7 @@ use h2::RecvStream;
 use h2::client::{ResponseFuture, SendRequest};
 use h2::server::SendResponse;
 use http::{HeaderMap, Request, Response};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 
@@ -54,6 +54,10 @@ struct Http2Origin {
 
 impl Http2Origin {
     async fn start(is_tls: bool) -> Self {
+        Self::start_with(is_tls, "").await
+    }
+
+    async fn start_with(is_tls: bool, tables: &str) -> Self {
         let (authority, socket) =
             (Authority::new(), TcpListener::bind("127.0.0.1:0").await.unwrap());
         let acceptor = authority.issue("127.0.0.1", 2090).acceptor(&["h2"]);
@@ -79,6 +83,7 @@ impl Http2Origin {
         let setup = Setup {
             site: format!("origin_protocol = \"http2\"\nhosts = [\"shop.example\"]\n{trust}"),
             files: vec![("ca.pem".into(), authority.pem())],
+            rest: tables.into(),
             ..Setup::without_watch()
         };
         Self { proxy: Proxy::start(&url, setup).await, requests, connections }
@@ -289,4 +294,39 @@ async fn the_plain_listener_speaks_both_versions_side_by_side() {
     read_head(&mut origin).await;
     say(&mut origin, OK).await;
     read_until(&mut client, "done").await;
+}
+
+#[tokio::test]
+async fn a_shared_connection_that_falls_silent_gets_no_more_requests() {
+    let mut origin = Http2Origin::start_with(false, "[timeouts]\norigin = \"1s\"").await;
+    let mut client = ask(&origin.proxy, GET).await;
+    let _unanswered = origin.next().await;
+    assert!(read_head(&mut client).await.starts_with("http/1.1 504"));
+    let _client = ask(&origin.proxy, GET).await;
+    origin.next().await;
+    assert_eq!(origin.connections.load(Ordering::Relaxed), 2);
+}
+
+#[tokio::test]
+async fn stalled_uploads_hold_up_no_other_and_a_repeated_length_passes() {
+    let (mut script, proxy) = Script::proxied("").await;
+    let mut client = speak(ask(&proxy, "").await).await;
+    let (large, mut stalled) = (Bytes::from(vec![0; 16 << 20]), Vec::new());
+    for _ in 0..6 {
+        let (reply, mut body) = post(&mut client);
+        body.send_data(large.clone(), true).unwrap();
+        stalled.push((reply, body, script.next().await.0));
+    }
+    // Enough to outlast what the sockets of the others can hold.
+    let (reply, mut body) = post(&mut client);
+    body.send_data(large, false).unwrap();
+    body.send_data("tea".into(), true).unwrap();
+    let (mut origin, mut read) = (script.next().await.0, Vec::new());
+    while !read.ends_with(b"tea\r\n0\r\n\r\n") {
+        assert!(soon(origin.read_buf(&mut read)).await.unwrap() > 0);
+    }
+    say(&mut origin, OK.replace("OK", "OK\r\nContent-Length: 4")).await;
+    let mut reply = soon(reply).await.unwrap();
+    assert_eq!(reply.headers().get_all("content-length").iter().count(), 1);
+    assert_eq!(whole(reply.body_mut()).await.unwrap(), b"done");
 }

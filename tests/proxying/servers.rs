@@ -53,7 +53,7 @@ async fn a_server_that_fails_its_check_is_left_alone_until_it_passes() {
         "hosts = [\"shop.example\", \"127.0.0.1\"]\nhealth = { path = \"/p/0\", every = \"100ms\" }",
     );
     let proxy = before(&[one.url(), two.url()], setup).await;
-    assert_eq!(shares(&proxy, [&one, &two]).await, [6, 6]);
+    eventually("both have passed", async || shares(&proxy, [&one, &two]).await == [6, 6]).await;
     let is_check = |seen: &crate::harness::Seen| seen.is_from("health check");
     eventually("a check comes", async || one.count(is_check) > 0).await;
     assert!(
@@ -85,4 +85,18 @@ async fn a_check_that_every_server_fails_does_not_take_the_site_down() {
     has_up(&proxy, 0.0).await;
     assert_eq!(shares(&proxy, [&one, &two]).await, [6, 6]);
     assert!(proxy.log().contains("/misspelt answers 404"), "{}", proxy.log());
+}
+
+#[tokio::test]
+async fn a_server_gets_no_request_while_its_first_check_is_unanswered() {
+    let (hung, good) =
+        (tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap(), Origin::healthy().await);
+    let setup = Setup {
+        site: "health = { path = \"/p/0\" }".into(),
+        rest: "[timeouts]\nconnect = \"10m\"".into(),
+        ..Setup::without_watch()
+    };
+    let proxy =
+        before(&[good.url(), format!("http://{}", hung.local_addr().unwrap())], setup).await;
+    assert_eq!(shares(&proxy, [&good, &good]).await, [12, 12]);
 }

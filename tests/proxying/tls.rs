@@ -1,5 +1,6 @@
 //! The TLS listener, and https origins.
 
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::pki::{Authority, Issued, tls_address};
@@ -152,8 +153,41 @@ async fn an_https_origin_is_verified_by_its_name_for_visitors_and_the_audit_alik
         }
         if (name, lines) == ("localhost", "") {
             for setup in [Setup::default(), under(&Authority::new())] {
-                assert_eq!(Proxy::start(&url, setup).await.visit(PERSON, "/").await, 502);
+                let proxy = Proxy::start(&url, setup).await;
+                assert_eq!(proxy.visit(PERSON, "/").await, 502);
+                let names_it =
+                    |line: &str| line.contains("is down") && line.contains("certificate");
+                eventually("the log says why", async || proxy.log().lines().any(names_it)).await;
             }
         }
     }
+}
+
+#[tokio::test]
+async fn an_https_origin_may_close_without_a_farewell_but_not_short_of_its_length() {
+    let authority = Authority::new();
+    let acceptor = authority.issue("127.0.0.1", 2090).acceptor(&[]);
+    let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("https://{}", socket.local_addr().unwrap());
+    tokio::spawn(async move {
+        while let Ok((stream, _)) = socket.accept().await {
+            let handshake = acceptor.accept(stream);
+            tokio::spawn(async move {
+                let mut stream = handshake.await.ok()?;
+                let is_cut = read_until(&mut stream, "\r\n\r\n").await.contains("/cut");
+                let length = if is_cut { "Content-Length: 9\r\n" } else { "" };
+                say(&mut stream, format!("HTTP/1.0 200 OK\r\n{length}\r\ndone")).await;
+                stream.flush().await.ok()
+            });
+        }
+    });
+    let setup = Setup {
+        files: vec![("ca.pem".into(), authority.pem())],
+        site: "origin_ca = \"ca.pem\"".into(),
+        ..Setup::without_watch()
+    };
+    let proxy = Proxy::start(&url, setup).await;
+    let read = async |path| proxy.get(PERSON, path).send().await?.text().await;
+    assert_eq!(read("/").await.unwrap(), "done");
+    assert!(read("/cut").await.is_err());
 }

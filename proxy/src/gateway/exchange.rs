@@ -136,6 +136,13 @@ impl<'a> Exchange<'a> {
             let relayed =
                 Relay { client, link: &mut link, tap, timeouts, alarm }.run(request).await;
             let was_reused = link.is_reused;
+            // A firewall may have forgotten the connection, and nothing else would show it.
+            if let Err(error) = &relayed
+                && !client.is_answered
+                && matches!(Fault::of(error), Fault::Timeout | Fault::ClientLeft)
+            {
+                link.retire();
+            }
             link.release(relayed.is_ok());
             let Err(error) = relayed else { return Ok(()) };
             sends += 1;

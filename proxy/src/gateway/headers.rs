@@ -153,6 +153,11 @@ pub fn homeward(reply: &mut ResponseHeader, passes_trailers: bool) {
     for name in of_one_hop(&reply.headers, also) {
         reply.remove_header(&name);
     }
+    // Pingora has refused lengths that differ, and HTTP/2 clients refuse one that is repeated.
+    let length = members(&reply.headers, CONTENT_LENGTH).nth(1).map(<[u8]>::to_vec);
+    if let Some(length) = length {
+        reply.insert_header(CONTENT_LENGTH, length).ok();
+    }
 }
 
 /// Frames a final reply for an HTTP/1 client. False if only a close can end its body.

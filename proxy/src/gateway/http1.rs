@@ -25,10 +25,13 @@ pub async fn serve(connection: Connection, wire: Wire) {
         let deployment = connection.current.load_full();
         let settings = &deployment.monitor.settings;
         let reading = read_head(&wire, settings.limits.request_head);
-        let head = match alarm.within(settings.timeouts.client, reading).await {
+        let patience = settings.timeouts.client;
+        // From its first byte, so that a stop waits for the rest.
+        let exchange = Exchange::new(deployment, &connection.caller);
+        let head = match alarm.within(patience, reading).await {
             Some(Ok(Some(Head::Http1(head)))) => head,
             Some(Ok(Some(Head::Http2))) if is_first => {
-                drop(deployment);
+                drop(exchange);
                 return Box::pin(http2::serve(connection, wire)).await;
             }
             Some(Ok(Some(Head::Http2))) => break Refusal::BadRequest,
@@ -48,7 +51,6 @@ pub async fn serve(connection: Connection, wire: Wire) {
         if connection.is_stopping() {
             session.set_keepalive(None);
         }
-        let exchange = Exchange::new(deployment, &connection.caller);
         match exchange.run(&mut session, Some(&wire), alarm).await {
             Ending::Whole if session.get_keepalive().is_some() => {}
             Ending::Whole => return Box::pin(wire.close()).await,

@@ -87,7 +87,8 @@ fn options(request_head: usize) -> H2Options {
         .max_concurrent_streams(MAX_STREAMS)
         .max_header_list_size(u32::try_from(request_head).unwrap_or(u32::MAX))
         .initial_window_size(UPLOAD_WINDOW)
-        .initial_connection_window_size(4 * UPLOAD_WINDOW)
+        // Room for every stream, so that stalled uploads cannot hold up the others.
+        .initial_connection_window_size(MAX_STREAMS * UPLOAD_WINDOW)
         .max_send_buffer_size(SEND_BUFFER);
     options
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crawlsight_config::Timeouts;
 use http::header::{ACCEPT, CONTENT_TYPE, EXPECT};
-use http::{HeaderMap, Method};
+use http::{HeaderMap, Method, Version};
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::protocols::http::v1::common::is_expect_continue_req;
 use pingora::{Error, ErrorType, Result};
@@ -27,13 +27,17 @@ impl Relay<'_, '_> {
     pub async fn run(mut self, request: Box<RequestHeader>) -> Result<()> {
         let mut is_uploading = self.ask(request).await?;
         let mut is_stream = headers::names_event_stream(&self.client.request().headers, ACCEPT);
+        let mut owes_continue = !self.link.is_http2()
+            && self.client.request().version == Version::HTTP_11
+            && is_expect_continue_req(self.client.request());
         loop {
             let awaited = match (is_uploading, self.link.takes_body()) {
                 (true, true) => Awaited::Body,
                 (true, false) => Awaited::Nothing,
                 (false, _) => Awaited::Departure,
             };
-            let (patience, late) = self.patience(awaited, is_stream);
+            let owes_body = awaited == Awaited::Body && !owes_continue;
+            let (patience, late) = self.patience(owes_body, is_stream);
             let (link, client) = (&mut *self.link, &mut *self.client);
             // The origin comes first, so that all it has ready leaves for the client together.
             let either = async {
@@ -46,13 +50,14 @@ impl Relay<'_, '_> {
             match self.alarm.within(patience, either).await.ok_or_else(late)?? {
                 Step::Client(None) | Step::Origin(Event::Sent) => {}
                 Step::Client(Some((chunk, is_last))) => {
-                    is_uploading = !is_last;
+                    (is_uploading, owes_continue) = (!is_last, false);
                     self.link.write_body(chunk, is_last).await.map_err(Error::into_up)?;
                 }
                 Step::Origin(Event::Head(head, _)) if head.status == 101 => {
                     return Box::pin(self.switch_protocols(head)).await;
                 }
                 Step::Origin(Event::Head(mut head, _)) if head.status.is_informational() => {
+                    owes_continue &= head.status != 100;
                     headers::homeward(&mut head, false);
                     self.client.interim(head, self.alarm).await?;
                 }
@@ -109,14 +114,16 @@ impl Relay<'_, '_> {
     }
 
     /// How long nothing may happen, and the error that blames whoever is being waited for.
-    fn patience(&self, awaited: Awaited, is_stream: bool) -> (Duration, fn() -> Box<Error>) {
+    fn patience(&self, owes_body: bool, is_stream: bool) -> (Duration, fn() -> Box<Error>) {
         let (client, timeouts) = (&self.client, self.timeouts);
-        if client.has_unsent() || (awaited == Awaited::Body && !client.is_answered) {
+        if client.has_unsent() || (owes_body && !client.is_answered) {
             return (timeouts.client, || Error::new_down(ErrorType::ReadTimedout));
         }
-        // A client that has closed its side may be gone, and only a write would show it.
-        let is_patient = is_stream && !client.has_half_closed;
-        let silence = if is_patient { timeouts.stream } else { timeouts.origin };
+        // A client that has closed its side is most likely gone, and a stream may be quiet.
+        if is_stream && client.has_half_closed {
+            return (timeouts.origin, || Error::new_down(ErrorType::ConnectionClosed));
+        }
+        let silence = if is_stream { timeouts.stream } else { timeouts.origin };
         (silence, || Error::new_up(ErrorType::ReadTimedout))
     }
 

@@ -34,9 +34,19 @@ pub trait Transport: AsyncRead + AsyncWrite + Unpin + Send {
     fn socket(&self) -> Option<&TcpStream> {
         None
     }
+
+    /// Whether a close without TLS's farewell is an ordinary end of input.
+    fn may_end_abruptly(&self) -> bool {
+        false
+    }
 }
 
-impl Transport for Stream {}
+/// To an origin. Many close so, and a body with a length or chunks still shows a cut.
+impl Transport for Stream {
+    fn may_end_abruptly(&self) -> bool {
+        true
+    }
+}
 
 impl Transport for TcpStream {
     fn socket(&self) -> Option<&TcpStream> {
@@ -184,7 +194,14 @@ impl AsyncRead for Wire {
     ) -> Poll<io::Result<()>> {
         let ends = &mut *self.0.lock();
         if ends.unread.is_empty() {
-            return Pin::new(&mut ends.transport).poll_read(context, into);
+            let read = ready!(Pin::new(&mut ends.transport).poll_read(context, into));
+            let has_ended =
+                matches!(&read, Err(error) if error.kind() == io::ErrorKind::UnexpectedEof);
+            return Poll::Ready(if has_ended && ends.transport.may_end_abruptly() {
+                Ok(())
+            } else {
+                read
+            });
         }
         into.put_slice(&ends.unread.split_to(into.remaining().min(ends.unread.len())));
         if ends.unread.is_empty() {

@@ -30,6 +30,7 @@ pub async fn check_forever(origin: Weak<Origin>) -> Option<()> {
         if origin.upgrade()?.servers.load().len() > 1 && backends.update(|_| {}).await.is_ok() {
             backends.run_health_check(true).await;
         }
+        origin.upgrade()?.awaits_a_check.send_replace(false);
         tokio::time::sleep(every).await;
     }
 }
@@ -70,6 +71,9 @@ impl HealthCheck for Checker {
         };
         link.release(false);
         server.note_check(&checked);
+        if checked.is_ok() {
+            origin.awaits_a_check.send_replace(false);
+        }
         checked
     }
 

@@ -157,6 +157,13 @@ impl Link {
         Some((wire.clone(), early.unwrap_or_default()))
     }
 
+    /// Gives a shared connection no more requests. Those under way go on.
+    pub fn retire(&self) {
+        if let Protocol::Http2(http2) = &self.protocol {
+            http2.session.conn.mark_shutdown();
+        }
+    }
+
     /// Keeps the connection for another request, if this one left it clean.
     pub fn release(self, has_ended: bool) {
         match self.protocol {

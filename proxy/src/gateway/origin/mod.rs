@@ -25,6 +25,8 @@ use crate::failure::Failure;
 
 /// Addresses that do not answer at all, for one request. Those that refuse cost no time.
 const MAX_TIMEOUTS: usize = 2;
+/// How long requests wait for an address to pass, after a start or a change of the origin.
+const FIRST_CHECK: Duration = Duration::from_secs(1);
 
 /// What kind of connection a request must have.
 #[derive(Clone, Copy, Default)]
@@ -59,6 +61,8 @@ pub struct Origin {
     is_tended: AtomicBool,
     /// Counts the rounds of name lookups. Dropping it ends the origin's tasks.
     lookups: watch::Sender<u64>,
+    /// True until an address has passed its `health.path`, or each has been tried.
+    awaits_a_check: watch::Sender<bool>,
     /// A connection has failed, so a name may have moved.
     doubt: Arc<Notify>,
 }
@@ -91,6 +95,7 @@ impl Origin {
         }
         let origin = Self {
             dialler: Dialler::new(&plan, site)?,
+            awaits_a_check: watch::Sender::new(plan.upstream.health_path.is_some()),
             plan,
             servers: ArcSwap::default(),
             turn: AtomicUsize::new(0),
@@ -120,6 +125,9 @@ impl Origin {
 
     /// A connection to the next address in turn that takes one.
     pub async fn link(self: &Arc<Self>, need: Need) -> Result<Link> {
+        if *self.awaits_a_check.borrow() {
+            Box::pin(self.await_first_check()).await;
+        }
         let chosen = self.choose(&[]);
         match chosen.as_ref().filter(|_| !need.fresh).and_then(|server| server.kept(need)) {
             Some(link) => Ok(link),
@@ -137,6 +145,13 @@ impl Origin {
         let plan = &self.plan;
         let needs_name = clients.is_empty() || (plan.renames_localhost && is_local());
         plan.origin_host.as_deref().or(needs_name.then_some(&plan.authority))
+    }
+
+    async fn await_first_check(self: &Arc<Self>) {
+        self.tend();
+        let mut awaits = self.awaits_a_check.subscribe();
+        tokio::time::timeout(FIRST_CHECK, awaits.wait_for(|awaits| !awaits)).await.ok();
+        self.awaits_a_check.send_replace(false);
     }
 
     async fn connect(
@@ -173,10 +188,15 @@ impl Origin {
             return Some(only.clone());
         }
         let turn = self.turn.fetch_add(1, Ordering::Relaxed);
-        [true, false].into_iter().find_map(|is_up| {
+        let must_pass = self.plan.upstream.health_path.is_some();
+        let doubt = |server: &Server| match server.is_up() {
+            true => u8::from(must_pass && !server.has_passed_a_check()),
+            false => 2,
+        };
+        (0..=2).find_map(|least| {
             let mut fit = servers
                 .iter()
-                .filter(|server| server.is_up() == is_up && !tried.contains(&server.address));
+                .filter(|server| doubt(server) == least && !tried.contains(&server.address));
             let first = fit.clone().next()?;
             Some(fit.nth(turn % fit.clone().count().max(1)).unwrap_or(first).clone())
         })

@@ -132,6 +132,10 @@ impl Server {
         self.is_up.load(Ordering::Relaxed)
     }
 
+    pub fn has_passed_a_check(&self) -> bool {
+        self.has_passed_a_check.load(Ordering::Relaxed)
+    }
+
     pub fn mark_down(&self, why: &str) {
         if self.is_up.swap(false, Ordering::Relaxed) {
             let why = excerpt(why, 200);
@@ -156,7 +160,7 @@ impl Server {
                 self.has_passed_a_check.store(true, Ordering::Relaxed);
                 self.mark_up();
             }
-            Err(_) if self.has_passed_a_check.load(Ordering::Relaxed) => {}
+            Err(_) if self.has_passed_a_check() => {}
             Err(error) => self.mark_down(why(error)),
         }
     }
@@ -197,9 +201,7 @@ impl Server {
                 }
                 return Ok(link);
             }
-            Ok(Err(error)) => {
-                Error::explain(ErrorType::ConnectError, error.root_cause().to_string())
-            }
+            Ok(Err(error)) => Error::explain(ErrorType::ConnectError, cause_of(&error)),
             Err(_) => {
                 Error::explain(ErrorType::ConnectTimedout, "it did not take the connection in time")
             }
@@ -239,6 +241,18 @@ impl Server {
             }
         };
         Ok(Link::http1(self.clone(), wire, false))
+    }
+}
+
+/// Pingora puts a TLS failure in a context, and only the local address beneath it.
+fn cause_of(error: &Error) -> String {
+    let root = error.root_cause().to_string();
+    let chain = std::iter::successors(Some(error), |error| {
+        Some(error.cause.as_ref()?.downcast_ref::<Box<Error>>()?.as_ref())
+    });
+    match chain.filter_map(|error| error.context.as_ref()).last() {
+        Some(context) if root.starts_with("local address") => context.to_string(),
+        _ => root,
     }
 }
 
