@@ -105,7 +105,8 @@ async fn nginx_passes_no_forged_address_and_falls_back_when_crawlsight_is_down()
         let origin = Origin::healthy().await;
         let mut proxy = Proxy::start(&origin.url(), by_signal()).await;
         let nginx = Nginx::start(recipe, &proxy, &origin).await;
-        nginx.get("/", &[("user-agent", PERSON.user_agent)]).await;
+        nginx.get("/", &[("user-agent", PERSON.user_agent), ("host", "shop.example:8443")]).await;
+        assert_eq!(origin.count(|seen| seen.header("host") == "shop.example:8443"), 1);
         assert_eq!(proxy.metric("requests_total", &[]).await, people);
 
         let load = Load::on(&nginx.url);

@@ -57,7 +57,7 @@ async fn a_client_cannot_hold_a_connection_by_being_slow() {
         taken += 1;
         assert!(taken < 100, "the proxy keeps what its client does not read");
     }
-    assert_eq!(proxy.metric("proxy_refused_total", &["reason=slow_client"]).await, 3.0);
+    proxy.reaches("proxy_refused_total", &["reason=slow_client"], 3.0).await;
 
     let mut idle = ask(&proxy, GET).await;
     say(&mut script.next().await.0, OK).await;

@@ -96,9 +96,9 @@ impl Deployment {
         let period = clock::now() / FAULT_LOG_SECONDS;
         if self.fault_logged_at.swap(period, Ordering::Relaxed) != period {
             // The error's own text can hold the request's query and headers.
-            let cause = match fault {
-                Fault::Unreachable | Fault::ConnectTimeout => {
-                    excerpt(&error.root_cause().to_string(), 200)
+            let cause = match (fault, &error.context) {
+                (Fault::Unreachable | Fault::ConnectTimeout, Some(why)) => {
+                    excerpt(why.as_str(), 200)
                 }
                 _ => error.etype().as_str().to_owned(),
             };

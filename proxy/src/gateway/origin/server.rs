@@ -251,7 +251,9 @@ fn cause_of(error: &Error) -> String {
         Some(error.cause.as_ref()?.downcast_ref::<Box<Error>>()?.as_ref())
     });
     match chain.filter_map(|error| error.context.as_ref()).last() {
-        Some(context) if root.starts_with("local address") => context.to_string(),
+        Some(context) if root.starts_with("local address") => {
+            context.as_str().rsplit("cause: ").next().unwrap_or_default().to_owned()
+        }
         _ => root,
     }
 }
