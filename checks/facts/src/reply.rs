@@ -42,6 +42,19 @@ impl Reply {
         if matches!(status, 204 | 206 | 304) {
             body.gap = Some(Gap::NoBody);
         }
+        Self::of_decoded(url, status, headers, body)
+    }
+
+    /// The same reply without its text and facts, which outweigh its bytes.
+    pub fn unparsed(&self) -> Self {
+        let (url, headers) = (self.url.clone(), self.headers.clone());
+        Self {
+            digest: self.digest.clone(),
+            ..Self::of_decoded(url, self.status, headers, self.body.clone())
+        }
+    }
+
+    fn of_decoded(url: Url, status: u16, headers: HeaderMap, body: Capture) -> Self {
         Self {
             url,
             status,

@@ -15,7 +15,7 @@ use crawlsight_gather::trial::{self, Request};
 use crawlsight_gather::{is_private, may_be_page};
 use http::Method;
 
-use super::memory::weight_of;
+use super::memory::lightened;
 use super::queue::Job;
 use super::rulings::Witness;
 use super::{Observation, SiteMonitor, Skipped, contained};
@@ -217,7 +217,9 @@ impl SiteMonitor {
         let observed = request.observed.as_ref();
         let is_urgent = observed.is_some_and(|answer| !answer.is_admitted())
             || self.view.load().key_paths.contains(&path);
-        if !held.grow(observed.map_or(0, weight_of), 0) {
+        let weight;
+        (request.observed, weight) = observed.map(lightened).unzip();
+        if !held.grow(weight.unwrap_or(0), 0) {
             // The trial starts from a replay instead, which cannot speak for the crawler itself.
             (request.observed, witness) = (None, Witness::Stranger);
             self.metrics.drop_one(Dropped::Memory);

@@ -11,7 +11,7 @@ use moka::sync::Cache;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::memory::weight_of;
+use super::memory::lightened;
 use super::{SiteMonitor, Skipped, contained};
 
 const REMEMBERED_PAGES: u64 = 10_000;
@@ -66,23 +66,16 @@ impl SiteMonitor {
         }
         let mut held = self.strangers_bodies.hold_nothing();
         let places = (reply.captured().bytes.len() / PLACE_BYTES).clamp(1, MAX_WAITING);
-        let place = self
-            .live_pages
-            .waiting
-            .clone()
-            .try_acquire_many_owned(places as u32)
-            .ok()
-            .filter(|_| held.grow(weight_of(answer), 0));
-        let Some(place) = place else { return self.skip(Skipped::PageChecks) };
-        let (path, url) = (path_of(&reply.url).to_owned(), reply.url.clone());
-        let visit = Visit {
-            path,
-            url,
-            redirects: 0,
-            is_key: false,
-            answer: answer.clone(),
-            trials: Vec::new(),
+        let Ok(place) = self.live_pages.waiting.clone().try_acquire_many_owned(places as u32)
+        else {
+            return self.skip(Skipped::PageChecks);
         };
+        let (answer, weight) = lightened(answer);
+        if !held.grow(weight, 0) {
+            return self.skip(Skipped::PageChecks);
+        }
+        let (path, url) = (path_of(&reply.url).to_owned(), reply.url.clone());
+        let visit = Visit { path, url, redirects: 0, is_key: false, answer, trials: Vec::new() };
         let site = self.clone();
         tokio::spawn(async move {
             let _turn = site.live_pages.parsing.acquire().await;

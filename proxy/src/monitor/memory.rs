@@ -24,7 +24,8 @@ const OVERRULED_FOR: Duration = Duration::from_secs(6 * 3600);
 const PRERENDERED_FOR: Duration = Duration::from_secs(24 * 3600);
 const ENTRIES: u64 = 2000;
 /// The body, its text and its facts.
-const BYTES_PER_BODY_BYTE: usize = 3;
+const BYTES_PER_BODY_BYTE: usize = 5;
+const HEAD_BYTES: usize = 1024;
 
 pub struct Memory {
     baselines: Cache<(Url, Option<String>), Answer>,
@@ -44,12 +45,19 @@ pub struct Memory {
     tested: Cache<(String, String), ()>,
 }
 
-pub fn weight_of(answer: &Answer) -> usize {
-    answer.reply.as_ref().map_or(1024, |reply| weight_of_reply(reply))
+/// A copy to wait in a queue, and its weight.
+pub fn lightened(answer: &Answer) -> (Answer, usize) {
+    let reply = answer.reply.clone().map(|reply| Arc::new(reply.unparsed()));
+    let bytes = reply.as_ref().map_or(0, |reply| reply.captured().bytes.len());
+    (Answer { reply, ..answer.clone() }, HEAD_BYTES + bytes)
+}
+
+fn weight_of(answer: &Answer) -> usize {
+    answer.reply.as_ref().map_or(HEAD_BYTES, |reply| weight_of_reply(reply))
 }
 
 fn weight_of_reply(reply: &Reply) -> usize {
-    1024 + BYTES_PER_BODY_BYTE * reply.captured().bytes.len()
+    HEAD_BYTES + BYTES_PER_BODY_BYTE * reply.captured().bytes.len()
 }
 
 impl Memory {

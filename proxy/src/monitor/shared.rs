@@ -20,8 +20,10 @@ use crate::store::{Replies, Store};
 use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
 
-/// For bodies on their way to the audit, and again for each of the two comparison queues.
-const RATION_BYTES: usize = 32 * 1024 * 1024;
+/// For bodies on their way to the audit.
+const CAPTURED_BYTES: usize = 32 * 1024 * 1024;
+/// For each of the two comparison queues.
+const WAITING_BYTES: usize = 12 * 1024 * 1024;
 /// More than the verifier lets wait, so that it is the one to answer from what it knows.
 const MAX_IDENTITY_LOOKUPS: usize = 2048;
 
@@ -85,10 +87,10 @@ impl Shared {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
             _ => Arc::new(Sources::new(&settings, Replies::new(&store))),
         };
-        let ration = |of: fn(&Self) -> &Ration| match old {
+        let ration = |least: usize, of: fn(&Self) -> &Ration| match old {
             Some(old) if old.settings.audit.max_body == settings.audit.max_body => of(old).clone(),
             _ => {
-                let bytes = RATION_BYTES.max(2 * settings.audit.max_body);
+                let bytes = least.max(2 * settings.audit.max_body);
                 Ration::new(bytes, metrics.held_bytes.clone())
             }
         };
@@ -98,9 +100,9 @@ impl Shared {
                 || Arc::new(Budget::new(settings.audit.fetches_per_second)),
                 |old| old.budget.clone(),
             ),
-            captures: ration(|old| &old.captures),
-            verified_bodies: ration(|old| &old.verified_bodies),
-            strangers_bodies: ration(|old| &old.strangers_bodies),
+            captures: ration(CAPTURED_BYTES, |old| &old.captures),
+            verified_bodies: ration(WAITING_BYTES, |old| &old.verified_bodies),
+            strangers_bodies: ration(WAITING_BYTES, |old| &old.strangers_bodies),
             identities,
             store,
             has_store,
