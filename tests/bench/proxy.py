@@ -33,6 +33,8 @@ AUDITED = [
     for agents in shares
 ]
 FLAT = 1.1
+# Long enough for the audit's own fetches, at two a second, to fill its caches.
+FLOOD_SECONDS = 10
 
 Runs = dict[tuple[Case, str], list[Run]]
 # What is measured, its value, and the most that it may be.
@@ -197,10 +199,14 @@ def targets(runs: Runs) -> Iterator[Target]:
                 value,
                 most,
             )
-    ours = [own for (_, name), own in runs.items() if name == US]
-    if ours:
-        peak = max(median(run.peak_bytes for run in own) for own in ours)
-        yield "MB at 32 connections, in the worst case", peak / 1e6, 50
+    for who, has_agents in [("people alone", False), ("with agents", True)]:
+        peaks = [
+            median(run.peak_bytes for run in own)
+            for (case, name), own in runs.items()
+            if name == US and bool(case.agents) == has_agents
+        ]
+        if peaks:
+            yield f"MB at 32 connections, {who}, at worst", max(peaks) / 1e6, 50
 
 
 def idle_targets(bench: Bench, names: list[str]) -> Iterator[Target]:
@@ -213,8 +219,8 @@ def idle_targets(bench: Bench, names: list[str]) -> Iterator[Target]:
             yield "KB an idle connection, with TLS", tls, 40
 
 
-def flood_targets(bench: Bench, seconds: int) -> Iterator[Target]:
-    (few, first), (many, last) = flood(bench, seconds)
+def flood_targets(bench: Bench) -> Iterator[Target]:
+    (few, first), (many, last) = flood(bench, FLOOD_SECONDS)
     yield (
         f"MB in a flood of {many:,} agents' requests for distinct 1 MB pages",
         last / 1e6,
@@ -263,7 +269,7 @@ def main() -> int:
             if re.search(options.cases, "idle"):
                 results += idle_targets(bench, names)
             if re.search(options.cases, "flood"):
-                results += flood_targets(bench, options.seconds)
+                results += flood_targets(bench)
     table("Target", "Measured", "At most", "")
     for what, value, most in results:
         row(what, f"{value:.2f}", str(most), "met" if value <= most else "missed")

@@ -115,7 +115,7 @@ async fn bodies_past_the_audits_memory_pass_whole_and_are_counted() {
         open.push((client, origin));
     }
     let held = proxy.metric("audit_held_bytes", &[]).await as usize;
-    assert!((4 * SIZE..=32 << 20).contains(&held), "{held}");
+    assert!((4 * SIZE..=24 << 20).contains(&held), "{held}");
     for (mut client, mut origin) in open {
         say(&mut origin, "done").await;
         assert_eq!(read_until(&mut client, "done").await, "done");

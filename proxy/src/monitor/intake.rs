@@ -13,6 +13,7 @@ use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
 
 use crawlsight_gather::trial::{self, Request};
 use crawlsight_gather::{is_private, may_be_page};
+use futures::future::OptionFuture;
 use http::Method;
 
 use super::memory::lightened;
@@ -26,6 +27,7 @@ use crate::metrics::Dropped;
 
 const ACCESS: &str = agent_access::CHECK.id;
 const PARITY: &str = content_parity::CHECK.id;
+const LARGE_PAGE: usize = 512 * 1024;
 
 impl SiteMonitor {
     pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
@@ -226,7 +228,8 @@ impl SiteMonitor {
         }
         request.baseline = None;
         let key = (request.token.clone(), PathId::of(&path), false);
-        let job = Job { request, witness, held: Some(held) };
+        let is_large = weight.is_some_and(|weight| weight > LARGE_PAGE);
+        let job = Job { request, witness, held: Some(held), is_large };
         queue.push(key, job, is_urgent).into_iter().for_each(|reason| self.skip(reason));
     }
 
@@ -236,8 +239,9 @@ impl SiteMonitor {
             false => (&self.strangers_trials, &self.fetchers.stranger),
         };
         loop {
-            let (key, Job { request, witness, held }) = queue.next().await;
+            let (key, Job { request, witness, held, is_large }) = queue.next().await;
             let work = async {
+                let _turn = OptionFuture::from(is_large.then(|| queue.large_turn.lock())).await;
                 let trial = self.try_out(fetcher, request, &witness).await;
                 self.rule(&trial, &witness);
             };

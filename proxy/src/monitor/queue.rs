@@ -22,6 +22,8 @@ pub struct Job {
     pub witness: Witness,
     /// Accounts for the observed body.
     pub held: Option<Held>,
+    /// Whether the page is known to be so large that its trial must have no other such beside it.
+    pub is_large: bool,
 }
 
 /// An agent, a path, and whether the job is a test of probes.
@@ -31,6 +33,8 @@ pub type JobKey = (String, PathId, bool);
 pub struct Queue {
     state: Mutex<State>,
     arrival: Notify,
+    /// A trial holds several parsed copies of its page.
+    pub large_turn: tokio::sync::Mutex<()>,
 }
 
 #[derive(Default)]

@@ -21,7 +21,7 @@ use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
 
 /// For bodies on their way to the audit.
-const CAPTURED_BYTES: usize = 32 * 1024 * 1024;
+const CAPTURED_BYTES: usize = 24 * 1024 * 1024;
 /// For each of the two comparison queues.
 const WAITING_BYTES: usize = 12 * 1024 * 1024;
 /// More than the verifier lets wait, so that it is the one to answer from what it knows.

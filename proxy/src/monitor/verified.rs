@@ -161,7 +161,8 @@ impl SiteMonitor {
                 compares: check != ACCESS,
                 ..Request::new(url.clone(), token, replay.persona.clone())
             };
-            let job = Job { request, witness: Witness::TestOfProbes(check), held: None };
+            let job =
+                Job { request, witness: Witness::TestOfProbes(check), held: None, is_large: false };
             self.verified_trials.push(
                 (token.to_owned(), PathId::of(path_of(url)), true),
                 job,
