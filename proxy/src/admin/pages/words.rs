@@ -96,6 +96,7 @@ impl Time {
     /// "3 min ago", "in 2 h"
     pub(super) fn relative(self) -> String {
         let span = match self.0.abs_diff(clock::now()) {
+            1..5 if self.0 > clock::now() => return "in a moment".to_owned(),
             0..5 => return "just now".to_owned(),
             seconds @ ..90 => format!("{seconds} s"),
             seconds @ ..5400 => format!("{} min", (seconds + 30) / 60),
