@@ -1,7 +1,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path proxy --root /out && strip /out/bin/crawlsight
+RUN cargo install --locked --profile production --path proxy --root /out && strip /out/bin/crawlsight
 
 FROM debian:bookworm-slim
 RUN apt-get update \

@@ -12,9 +12,9 @@ command -v dpkg-shlibdeps >/dev/null || {
     echo "dpkg-shlibdeps is missing: install dpkg-dev." >&2
     exit 2
 }
-binary=${CRAWLSIGHT_BINARY:-$target/release/crawlsight}
+binary=${CRAWLSIGHT_BINARY:-$target/production/crawlsight}
 [ -n "${CRAWLSIGHT_BINARY:-}" ] ||
-    cargo build --release --locked --manifest-path "$root/proxy/Cargo.toml" --target-dir "$target"
+    cargo build --profile production --locked --manifest-path "$root/proxy/Cargo.toml" --target-dir "$target"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -156,7 +156,7 @@ def main() -> int:
         help="the folder that npm installed into; without it, only crawlsight is measured",
     )
     parser.add_argument(
-        "--binary", type=Path, default=ROOT / "target/release/crawlsight"
+        "--binary", type=Path, default=ROOT / "target/production/crawlsight"
     )
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()

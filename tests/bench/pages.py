@@ -115,7 +115,7 @@ def time_pages(admin: str, oldest: int, newest: int, runs: int) -> dict[str, flo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--binary", type=Path, default=ROOT / "target/release/crawlsight"
+        "--binary", type=Path, default=ROOT / "target/production/crawlsight"
     )
     parser.add_argument("--grades", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=20)

@@ -68,14 +68,14 @@ def build() -> Path:
     command = [
         "cargo",
         "build",
-        "--release",
+        "--profile=production",
         "--locked",
         "--workspace",
         "--features",
         "benchmark",
     ]
     subprocess.run(command, cwd=ROOT, check=True)
-    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "production"
 
 
 def certificate(folder: Path) -> Path:
