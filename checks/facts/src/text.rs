@@ -1,6 +1,7 @@
 //! Bytes to text as browsers do it, and text made safe to show.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252, X_USER_DEFINED};
@@ -90,4 +91,10 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
         length += 1;
     }
     line
+}
+
+/// The first of each, in order.
+pub fn distinct<T: Clone + Eq + std::hash::Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
+    let mut met = HashSet::new();
+    all.filter(|it| met.insert(it.clone())).collect()
 }

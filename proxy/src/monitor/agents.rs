@@ -162,9 +162,7 @@ impl SiteMonitor {
         let own = findings.iter().filter(|finding| finding.key.agent == *token);
         let graded = self.grades.trials.lock().get(token).copied();
         let usual = match probe {
-            _ if graded.is_some_and(|graded| graded != Reality::Served) => {
-                graded.unwrap_or(Reality::Unseen)
-            }
+            _ if let Some(fault) = graded.filter(|it| *it != Reality::Served) => fault,
             _ if robots.as_ref().is_some_and(|robots| !robots.allowed) => Reality::Disallowed,
             Some(Outcome::Served) => Reality::Served,
             Some(Outcome::Blocked | Outcome::Challenged) if last_success.is_none() => {

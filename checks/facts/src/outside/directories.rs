@@ -5,9 +5,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::github::Place;
-use super::owner::{Owner, address, distinct, words};
+use super::owner::{Owner, address, words};
 use super::{Fault, Said, Told};
 use crate::markdown::front_matter;
+use crate::text::distinct;
 use crate::text::excerpt;
 
 const MAX_ACCOUNTS: usize = 2;

@@ -12,6 +12,7 @@ use crate::commerce::Business;
 use crate::page::SEAM;
 use crate::resource::Variant;
 use crate::signposts::{Signposts, State};
+use crate::text::distinct;
 use crate::{Gap, Page, Survey};
 
 const MAX_LINKS: usize = 5000;
@@ -157,11 +158,6 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 /// Whether one of `known`, which bars divide, is a word of `text`.
 pub(super) fn has_word(text: &str, known: &str) -> bool {
     words(text).any(|word| known.split('|').any(|it| it.eq_ignore_ascii_case(word)))
-}
-
-pub(super) fn distinct<T: Clone + Eq + std::hash::Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
-    let mut met = HashSet::new();
-    all.filter(|it| met.insert(it.clone())).collect()
 }
 
 fn letters(text: &str) -> String {

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::owner::{Owner, address, distinct, has_word};
+use super::owner::{Owner, address, has_word};
 use super::{Asked, Domain, Fault, Said, below};
+use crate::text::distinct;
 
 const MAX_NAME_BYTES: usize = 214;
 /// Words in the name of a package that is no client library.

@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::extract::{Path, Query};
 use crawlsight_catalog::{ItemReport, Mapped, Mark, Report, ResourceKind, RubricReport};
+use crawlsight_facts::text::distinct;
 use serde::Deserialize;
 
 use super::words::Worded;
@@ -177,9 +178,4 @@ impl Filter {
             && (has_words(row.title)
                 || row.entries.iter().any(|it| has_words(it.id) || has_words(&it.reason)))
     }
-}
-
-fn distinct<'a>(all: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::HashSet::new();
-    all.filter(|one| seen.insert(*one)).collect()
 }
