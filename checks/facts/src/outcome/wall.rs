@@ -1,5 +1,6 @@
 //! Telling a block or challenge page from a page that merely speaks of one.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Outcome;
@@ -39,7 +40,8 @@ fn glance(prints: &Fingerprints, reply: &Reply, refused: bool) -> Option<Glance>
     if bytes.is_empty() || reply.status == 206 || sniff::is_binary(bytes) {
         return None;
     }
-    let body = reply.captured_text();
+    // `captured_text` would copy every page, and keep the copy for as long as the reply.
+    let body = &*text::decode(bytes, reply.charset());
     let media_type = reply.media_type();
     let glance = match sniff::shape(body) {
         Shape::Text if media_type.contains("script") || media_type == "text/css" => return None,
@@ -75,7 +77,8 @@ struct Page<'a> {
     /// The page's own sentences, one a line.
     said: String,
     noscript: String,
-    mentioned: String,
+    mentioned: OnceCell<String>,
+    is_article: OnceCell<bool>,
     /// The markers that the markup holds and the text does not quote.
     markers: BTreeSet<&'static str>,
 }
@@ -88,6 +91,10 @@ impl<'a> Page<'a> {
             let found = prints.marker_finder.find_overlapping_iter(text);
             found.map(|marker| prints.markers[marker.pattern()].as_str()).collect()
         };
+        let mut markers = markers_in(&glance.markup);
+        if !markers.is_empty() {
+            markers = &markers - &markers_in(&glance.shown);
+        }
         let mut said = spoken(&glance.said).join("\n");
         // Some servers put their whole message in a `pre` element.
         if said == QUOTATION.trim() && glance.length <= TERSE && glance.heading.is_empty() {
@@ -102,14 +109,21 @@ impl<'a> Page<'a> {
                 .join("\n"),
             said,
             noscript: spoken(&glance.noscript).join("\n"),
-            mentioned: words(&format!("{} {}", glance.title, glance.shown)),
-            markers: &markers_in(&glance.markup) - &markers_in(&glance.shown),
+            mentioned: OnceCell::new(),
+            is_article: OnceCell::new(),
+            markers,
             glance,
         })
     }
 
     /// The sign by which the page is the one that `print` describes.
     fn shows(&self, print: &PagePrint) -> Option<String> {
+        // The markers come first, since they rule out most prints at no cost.
+        let mut sign = None;
+        for choices in &print.markup {
+            let marker = choices.iter().find(|marker| self.markers.contains(marker.as_str()))?;
+            sign.get_or_insert_with(|| format!("the markup {marker}"));
+        }
         let glance = &self.glance;
         let by_words = print.headline.is_some() || print.says.is_some() || print.mentions.is_some();
         let fits = match print.size {
@@ -130,11 +144,6 @@ impl<'a> Page<'a> {
         if !fits {
             return None;
         }
-        let mut sign = None;
-        for choices in &print.markup {
-            let marker = choices.iter().find(|marker| self.markers.contains(marker.as_str()))?;
-            sign.get_or_insert_with(|| format!("the markup {marker}"));
-        }
         if let Some(headline) = &print.headline {
             sign = Some(words_sign(headline.find(&self.headlines)?));
         }
@@ -142,7 +151,8 @@ impl<'a> Page<'a> {
             sign = Some(words_sign(says.find(&self.said).or_else(|| says.find(&self.noscript))?));
         }
         if let Some(mentions) = &print.mentions {
-            mentions.find(&self.mentioned)?;
+            let all_words = || words(&format!("{} {}", glance.title, glance.shown));
+            mentions.find(self.mentioned.get_or_init(all_words))?;
         }
         sign
     }
@@ -240,7 +250,7 @@ impl<'a> Page<'a> {
     }
 
     fn stays_on_topic(&self) -> bool {
-        self.off_topic().map(str::len).sum::<usize>() <= OFF_TOPIC
+        self.off_topic().map(str::len).try_fold(OFF_TOPIC, usize::checked_sub).is_some()
     }
 
     fn is_on_topic(&self, sentence: &str) -> bool {
@@ -248,8 +258,10 @@ impl<'a> Page<'a> {
     }
 
     fn is_article(&self) -> bool {
-        (self.glance.is_editorial && self.glance.length > TERSE)
-            || self.prints.table.vocabulary.explaining.find(&self.said).is_some()
+        *self.is_article.get_or_init(|| {
+            (self.glance.is_editorial && self.glance.length > TERSE)
+                || self.prints.table.vocabulary.explaining.find(&self.said).is_some()
+        })
     }
 
     /// Nothing is there but the one script.
