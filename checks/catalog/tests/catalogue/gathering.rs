@@ -95,6 +95,15 @@ fn no_url_that_looks_like_an_action_is_fetched() {
         "/orders/7/refund",
         "/docs/7/send-copy",
         "/admin?do=flush",
+        "/konto/loeschen",
+        "/cache-leeren",
+        "/bestellung/7/best%C3%A4tigen.php",
+        "/vider-le-cache",
+        "/?accion=eliminar",
+        "/aggiungi-al-carrello",
+        "/svuota-cache",
+        "/account-wissen",
+        "/cart/%E5%89%8A%E9%99%A4",
     ];
     let links: String = actions.iter().map(|path| format!("<a href='{path}'>Go</a>")).collect();
     let listed: String = actions.iter().map(|path| format!("- [Go]({path})\n")).collect();
@@ -194,9 +203,11 @@ fn a_page_whose_name_has_a_verb_is_still_read() {
         "/blog/how-to-clear-your-cache",
         "/docs/api/create-order",
         "/download",
+        "/eliminar-manchas",
         "/products/flush-mount",
         "/refund-policy",
         "/sendgrid",
+        "/wissen",
     ];
     let mut read = Site::new().sitemap(pages).report().pages;
     read.sort();

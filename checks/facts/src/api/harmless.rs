@@ -3,7 +3,7 @@
 
 use super::description::Operation;
 use super::words::{has_word, is_version, words};
-use crate::actions::{effects, verbs};
+use crate::actions::{abroad, effects, verbs};
 
 /// Verbs that are nouns too, and so are taken for verbs only where they come first.
 #[rustfmt::skip]
@@ -64,6 +64,7 @@ impl Told<'_> {
         (is_read || is_named || prose.iter().any(|text| opens_with(text, READS)))
             && !(sounds_active(path) || prose.into_iter().any(is_active))
             && !opens_with_verb(summary)
+            && ![id, summary, description].into_iter().any(abroad::is_spoken_of)
             && (is_read || !words(id).iter().any(|word| is_verb(word)))
     }
 }
@@ -73,7 +74,9 @@ pub(super) fn sounds_active(path: &str) -> bool {
         let mut objects = effects().filter_map(|verb| word.strip_prefix(verb));
         objects.any(|it| it.len() >= 2 && !NOUN_ENDINGS.contains(&it))
     };
-    has_word(path, &["out"]) || words(path).iter().any(|it| is_verb(it) || starts_with_effect(it))
+    has_word(path, &["out"])
+        || abroad::is_spoken_of(path)
+        || words(path).iter().any(|it| is_verb(it) || starts_with_effect(it))
 }
 
 /// Whether it takes nothing, gives data, and sounds as if it did nothing else.

@@ -1,6 +1,8 @@
 //! The verbs by which an address or an operation is taken to change something. Each guard reads
 //! these lists: that of any URL here, and the stricter one of an API's GETs in `api::harmless`.
 
+pub(crate) mod abroad;
+
 use url::Url;
 
 use crate::api::words::words;
@@ -56,13 +58,14 @@ pub(crate) fn verbs() -> impl Iterator<Item = &'static str> {
 
 /// Whether fetching a URL looks likely to change something.
 pub fn acts(url: &Url) -> bool {
-    has_effect(url) || names(url, CLICKS)
+    has_effect(url)
+        || names(url, |name| opens_with(name, CLICKS) || abroad::is_order(name, abroad::CLICKS))
 }
 
 /// As [`acts`], less the likes of `/cart` and `/verify`, to which a site may send any visitor.
 pub fn has_effect(url: &Url) -> bool {
     let is_static = STATIC_ENDINGS.iter().any(|ending| url.path().ends_with(ending));
-    names(url, REMOVALS)
+    names(url, |name| opens_with(name, REMOVALS))
         || !is_static && !is_skill(url) && path_has_effect(url.path())
         || url.query_pairs().any(|(key, value)| is_effect(&key) || is_effect(&value))
 }
@@ -74,17 +77,19 @@ fn is_skill(url: &Url) -> bool {
             && [".md", ".tar.gz", ".tgz", ".zip"].iter().any(|end| url.path().ends_with(end))
 }
 
-/// Whether a segment or a part of the query is one of the verbs, alone or with one more word.
-fn names(url: &Url, verbs: &[&str]) -> bool {
-    let is_verb = |name: &str| {
-        let name = stem(name).to_ascii_lowercase();
-        let first = name.split(['-', '_']).next().unwrap_or_default();
-        // In a longer name, as in an article's, a verb is only a word.
-        let is_short = name.split(['-', '_']).count() <= 2;
-        verbs.contains(&name.replace(['-', '_'], "").as_str()) || is_short && verbs.contains(&first)
-    };
-    !is_skill(url) && url.path().split('/').any(is_verb)
+/// Whether a segment or a part of the query passes a test.
+fn names(url: &Url, is_verb: impl Fn(&str) -> bool) -> bool {
+    !is_skill(url) && url.path().split('/').any(&is_verb)
         || url.query_pairs().any(|(key, value)| is_verb(&key) || is_verb(&value))
+}
+
+/// Whether a name is one of the verbs, alone or with one more word.
+fn opens_with(name: &str, verbs: &[&str]) -> bool {
+    let name = stem(name).to_ascii_lowercase();
+    let first = name.split(['-', '_']).next().unwrap_or_default();
+    // In a longer name, as in an article's, a verb is only a word.
+    let is_short = name.split(['-', '_']).count() <= 2;
+    verbs.contains(&name.replace(['-', '_'], "").as_str()) || is_short && verbs.contains(&first)
 }
 
 fn path_has_effect(path: &str) -> bool {
@@ -108,6 +113,9 @@ fn is_effect(name: &str) -> bool {
     // A query's value may be a whole path or a sentence, which is not what is asked for.
     if name.contains(['/', ' ']) {
         return false;
+    }
+    if abroad::is_order(name, abroad::EFFECTS) {
+        return true;
     }
     let is_verb = |word: &str| effects().any(|verb| verb == word);
     let words = words(stem(name));
