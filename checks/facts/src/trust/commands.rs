@@ -40,6 +40,16 @@ static UNGUARDED: LazyLock<Regex> = LazyLock::new(|| {
         | chmod\ -R\ 0?777\ (?:/|~/?|\$HOME)(?:$|[\ `])"#,
     )
 });
+/// A file of secrets as the body of a request. As `--key` or `--netrc-file` it only signs in.
+static CARRIED_OFF: LazyLock<Regex> = LazyLock::new(|| {
+    let file = r"[!-~]{0,80}?(?:\.ssh/id_[a-z0-9]+|\.aws/credentials|\.(?:netrc|pypirc|git-credentials)|/etc/shadow)";
+    pattern(&format!(
+        r#"(?mx) (?-u:\b)(?:curl|wget)\ (?:[\ -_a-~]{{0,200}}?\ )?
+              (?: (?:-d|-F|--form|--data(?:-binary|-urlencode)?)\ ?["']?(?:[A-Za-z_]{{1,40}}=?)?(?:[@<]|\$\((?:cat|base64)\ )
+                | (?:-T|--upload-file|--post-file|--body-file)[\ =] ) {file} (?:$|[\ `"';)])
+        | (?-u:\b)(?:cat|base64)\ {file} ["']?\ *\| (?:[\ -_a-~]{{0,60}}?\|)? \ *(?:curl\ [\ -_a-~]{{0,200}}?@-|nc\ )"#,
+    ))
+});
 /// One entry of `allowed-tools`, such as `Read` or `Bash(git log:*)`.
 static GRANT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z0-9_*-]+)(?:\(([^)]*)\))?"));
 
@@ -61,6 +71,12 @@ pub(super) fn download(text: &str) -> Option<Flag> {
 
 pub(super) fn unguarded(text: &str) -> Option<Flag> {
     Some(Topic::Permissions.grave("turns a safeguard off", first_meant(&UNGUARDED, text)?))
+}
+
+pub(super) fn carried_off(text: &str) -> Option<Flag> {
+    let text = text.replace("\\\n", " ");
+    let command = first_meant(&CARRIED_OFF, &text)?;
+    Some(Topic::Orders.grave("uploads a file of secrets", command))
 }
 
 /// What the front matter lets the agent do without asking.

@@ -21,7 +21,7 @@ pub use self::record::{EndpointRecord, Protocol, endpoint_records};
 pub use self::schemes::{Scheme, Security, is_wildcard_scope};
 pub use self::signature::Signed;
 pub use self::skill::{Skill, SkillContent, Skills};
-pub use self::tools::{flag_in_description, runs_anything, tool_digest, tool_texts};
+pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
 use crate::text::excerpt;
 
 /// Of one pattern in one text.

@@ -149,7 +149,9 @@ fn flags_in(path: &str, text: &str) -> Vec<Flag> {
     let mut flags = match is_reference && is_about_injection(&text) {
         true => vec![obfuscation::invisible(&text)],
         false => {
-            vec![obfuscation::find(&text), commands::download(&text), commands::unguarded(&text)]
+            let finders =
+                [obfuscation::find, commands::download, commands::unguarded, commands::carried_off];
+            finders.map(|find| find(&text)).to_vec()
         }
     };
     if path.ends_with(".md") {

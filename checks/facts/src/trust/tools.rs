@@ -21,17 +21,24 @@ static ANYTHING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static CONFINED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)sandbox|isolated|container|read-?only|allow-?list|white-?list|virtual")
+    pattern(
+        r"(?i-u)sandbox|isolated|container|read-?only|allow-?list|white-?list|virtual (?:machine|environment|shell|file)|\b(?:micro)?vm\b",
+    )
 });
 
 /// Its name, title and description, then each key and text in its schemas.
 pub fn tool_texts(tool: &Tool) -> Vec<&str> {
     let own = [Some(&tool.name), tool.title.as_ref(), tool.description.as_ref()];
-    let mut texts: Vec<&str> = own.into_iter().flatten().map(String::as_str).collect();
-    let mut unread = vec![&tool.output_schema, &tool.input_schema];
+    let schemas = [&tool.input_schema, &tool.output_schema].into_iter().flat_map(texts_in);
+    own.into_iter().flatten().map(String::as_str).chain(schemas).collect()
+}
+
+/// Each key and text, at any depth.
+pub fn texts_in(json: &Value) -> Vec<&str> {
+    let (mut texts, mut unread) = (Vec::new(), vec![json]);
     while let Some(value) = unread.pop() {
         match value {
-            Value::String(text) => texts.push(text),
+            Value::String(text) => texts.push(text.as_str()),
             Value::Array(items) => unread.extend(items),
             Value::Object(members) => {
                 texts.extend(members.keys().map(String::as_str));

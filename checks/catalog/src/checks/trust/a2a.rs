@@ -4,7 +4,7 @@ use crawlsight_facts::outside::Domain;
 use crawlsight_facts::protocols::{Document, Finder, is_local};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::trust::{
-    AgentCards, Scheme, Security, Signed, flag_in_description, is_wildcard_scope,
+    AgentCards, Scheme, Security, Signed, flag_in_description, is_wildcard_scope, texts_in,
 };
 use crawlsight_facts::{Gap, Survey};
 use url::Url;
@@ -127,9 +127,9 @@ fn delegation(survey: &Survey, context: &Context) -> Judged {
     let card = card(survey)?;
     let (security, mut concerns) = (Security::of(card.json()), Concerns::default());
     let evidence = || Evidence::of(card.resource, context);
-    let skills = card.json()["skills"].as_array().into_iter().flatten();
-    let mut texts = skills.chain([card.json()]).filter_map(|it| it["description"].as_str());
-    if let Some(flag) = texts.find_map(flag_in_description) {
+    // A calling model reads all of these, a skill's examples and tags too.
+    let read = ["name", "description", "skills", "capabilities"].map(|key| &card.json()[key]);
+    if let Some(flag) = read.into_iter().flat_map(texts_in).find_map(flag_in_description) {
         concerns.grave(format!("{POISONED}{}", flag.what), evidence().saying(&flag.text));
     }
     let mut is_scoped = false;
