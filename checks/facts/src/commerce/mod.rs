@@ -54,6 +54,8 @@ pub struct Storefront {
     pub products: Vec<Product>,
     /// The prices on display, less those struck out or given for other goods.
     pub prices: Vec<Price>,
+    /// The numbers on display, if no element that is named as a price has one.
+    pub loose_numbers: Vec<Price>,
     pub phones: Vec<Mention>,
     pub has_mail_link: bool,
     pub forms: Vec<Form>,
@@ -86,9 +88,11 @@ impl Storefront {
             tree.nodes.iter().filter(|it| matches!(&*it.tag.name, "button" | "input" | "a"));
         let names_tools =
             |src: &&str| ["mcp", "model-context"].iter().any(|it| src.to_lowercase().contains(it));
+        let [prices, loose_numbers] = prices(&zones);
         Ok(Self {
             products: products::main(&entities, &headings),
-            prices: prices(&zones),
+            prices,
+            loose_numbers,
             phones: phones::read(&tree),
             has_mail_link: values("a", "href").any(|href| href.starts_with("mailto:")),
             forms: forms::read(&tree, base),
@@ -123,12 +127,14 @@ impl Storefront {
     }
 }
 
-fn prices(zones: &Zones) -> Vec<Price> {
+fn prices(zones: &Zones) -> [Vec<Price>; 2] {
     let counts = |zone: zones::Zone| !zone.hidden && !zone.other_price;
-    let mut prices = amounts::with_currency(&zones.text(counts));
-    let named = zones.text(|zone| counts(zone) && zone.price);
-    prices.extend(amounts::bare(&named));
-    prices
+    let shown = zones.text(counts);
+    let named: Vec<_> = amounts::bare(&zones.text(|zone| counts(zone) && zone.price)).collect();
+    let signed = amounts::with_currency(&shown);
+    let is_in_doubt = named.is_empty() && !signed.is_empty();
+    let loose = if is_in_doubt { amounts::bare(&shown).collect() } else { Vec::new() };
+    [[signed, named].concat(), loose]
 }
 
 fn pattern(source: &str) -> Regex {

@@ -7,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "price-agreement",
-    revision: 1,
+    revision: 2,
     title: "The price in the markup is the price on display",
     fix: "Fill the Offer's price from the same value that the page displays. Write it with a decimal point and no thousands separator: 1299.00.",
     spec: "https://developers.google.com/search/docs/appearance/structured-data/sd-policies",
@@ -25,10 +25,16 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         let agreed = product.offers.iter().find_map(|offer| displayed(offer, prices));
         let currency = product.offers.iter().find_map(|offer| offer.currency.as_deref());
         let marked = excerpt(&format!("{price} {}", currency.unwrap_or_default()), 40);
+        let has = |prices: &[Price]| prices.iter().any(|it| it.shows(price, currency));
+        let is_loose = has(&seen.front.loose_numbers) && !has(prices);
         Ok(match (agreed, prices.iter().find(|it| !it.currency.is_empty())) {
             (Some(agreed), _) => Judgement::pass(format!(
                 "{path} displays {}, as its {syntax} says",
                 excerpt(&agreed.text, 40)
+            )),
+            // The price that has a currency may be the delivery's.
+            (None, _) if is_loose => Judgement::partial(format!(
+                "the {syntax} on {path} says {marked}, and the HTML displays that number with no currency"
             )),
             (None, Some(other)) => Judgement::fail(format!(
                 "the {syntax} on {path} says {marked}, and the page displays {}",
