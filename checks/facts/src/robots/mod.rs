@@ -51,6 +51,13 @@ pub struct Rule {
     pub text: String,
 }
 
+impl Rule {
+    /// As it follows a sentence: ` (line 3: Disallow: /)`.
+    pub fn cited(&self) -> String {
+        format!(" (line {}: {})", self.line, self.text)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 struct Group {
     rules: Vec<PathRule>,

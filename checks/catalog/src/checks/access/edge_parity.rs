@@ -51,7 +51,7 @@ pub fn robots_departures(
             }
             let (verb, other) =
                 if edge.allowed { ("allows", "disallows") } else { ("disallows", "allows") };
-            let by = edge.rule.as_ref().map(|rule| format!(" (line {}: {})", rule.line, rule.text));
+            let by = edge.rule.as_ref().map(|rule| rule.cited());
             let reason = format!(
                 "the public robots.txt {verb} {} for {}{}, and the origin's {other} it",
                 shown(path),

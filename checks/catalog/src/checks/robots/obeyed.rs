@@ -36,10 +36,7 @@ pub fn judge(agent: &Agent, url: &Url, in_force: &[&Robots], context: &Context) 
         return Ok(Judgement::pass(format!("robots.txt allows {} for {token}", shown(path))));
     }
     let rule = robots_verdict(newest, agent, path).rule;
-    let by = rule
-        .as_ref()
-        .map(|rule| format!(" (line {}: {})", rule.line, rule.text))
-        .unwrap_or_default();
+    let by = rule.as_ref().map(|rule| rule.cited()).unwrap_or_default();
     let robots_url = url.join("/robots.txt").unwrap_or_else(|_| url.clone());
     let evidence = Evidence {
         url: url.to_string(),

@@ -54,8 +54,7 @@ pub fn departures(robots: &Located<RobotsFile>, context: &Context) -> Result<Vec
             }
             let wish = context.intent.wish(agent, path);
             let (token, place, basis) = (&agent.token, shown(path), wish.basis.label());
-            let by =
-                verdict.rule.as_ref().map(|rule| format!(" (line {}: {})", rule.line, rule.text));
+            let by = verdict.rule.as_ref().map(|rule| rule.cited());
             let by = by.unwrap_or_default();
             let judgement = match (wish.stance, verdict.allowed) {
                 // A list of welcome agents that has always lacked this one is incomplete, not broken.
