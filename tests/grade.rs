@@ -204,6 +204,10 @@ async fn scheduled_grades_reach_the_api_and_the_metrics() {
     proxy.reaches("grades_total", &["state=finished"], 2.0).await;
     assert!(ratio().await >= 0.8);
     assert_eq!(proxy.metric("check_score", &["check=sitemap"]).await, 1.0);
+    let lost = async |check| proxy.metric("grade_points_lost", &[check]).await;
+    assert!(lost("check=llms-txt").await > 1.0);
+    // One passes, and the other is a bonus that the site lacks.
+    assert_eq!([lost("check=sitemap").await, lost("check=link-headers").await], [0.0; 2]);
     assert!(
         !proxy
             .admin_text("/metrics")

@@ -8,6 +8,7 @@ const RESULTS: Words = { 0: ["Fail", "red"], 0.5: ["Partial", "yellow"], 1: ["Pa
 
 const READINESS = 'rubric="readiness"';
 const checks = `min by (site, check) (${ofSite("crawlsight_check_score")})`;
+const lost = `max by (site, check) (${ofSite("crawlsight_grade_points_lost")})`;
 const age = ofSite("crawlsight_grade_age_seconds");
 
 export const readiness = board("readiness", "Readiness", "Grades and every check over time.", "7d")
@@ -30,9 +31,9 @@ export const readiness = board("readiness", "Readiness", "Grades and every check
   }))
   .withPanel(stat({
     title: "Failing checks",
-    description: "Checks that failed in the latest grade. Partial results are not counted.",
+    description: "Checks that failed in the latest grade and cost points. Partial results and bonuses are not counted.",
     width: 4,
-    expr: `sum(${checks} == bool 0)`,
+    expr: `count(${checks} == 0 and ${lost}) or 0 * count(${checks})`,
     steps: NONE_OR_ORANGE,
   }))
   .withPanel(stat({
@@ -63,18 +64,18 @@ export const readiness = board("readiness", "Readiness", "Grades and every check
   }))
   .withPanel(table({
     title: "Checks to fix",
-    description: "Checks that did not pass in the latest grade. The reason and the fix are at /api/v1/grades.",
+    description: "Checks that cost points in the latest grade. The reason and the fix are on crawlsight's web page.",
     width: 10,
     height: 10,
     empty: "None reported",
     labels: { site: "Site", check: "Check" },
     columns: [{
       name: "Result",
-      expr: `1 - (${checks} < 1)`,
+      expr: `1 - (${checks} and ${lost})`,
       decimals: 1,
       words: { 1: ["Fail", "red"], 0.5: ["Partial", "yellow"] },
-    }],
-    sortBy: "Result",
+    }, { name: "Points", expr: lost, decimals: 1 }],
+    sortBy: "Points",
   }))
   .withRow(row("Every check"))
   .withPanel(timeline({

@@ -30,7 +30,8 @@ impl SiteMonitor {
         match history.finished(1).pop().and_then(|grade| history.report(grade.id)) {
             Some(report) => self.export(&report),
             None => self.metrics.forget(self.name(), |family| {
-                ["check_score", "grade_score_ratio", "grade_coverage_ratio"].contains(&family)
+                ["check_score", "grade_score_ratio", "grade_coverage_ratio", "grade_points_lost"]
+                    .contains(&family)
             }),
         }
     }
@@ -132,6 +133,7 @@ impl SiteMonitor {
         };
         for check in &report.checks {
             set(&self.metrics.check_score, &check.id, check.result.credit());
+            set(&self.metrics.points_lost, &check.id, points_lost(report, &check.id));
         }
         for rubric in &report.rubrics {
             set(
@@ -142,4 +144,11 @@ impl SiteMonitor {
             set(&self.metrics.grade_coverage, &rubric.id, Some(rubric.coverage));
         }
     }
+}
+
+/// An optional file that a site lacks fails its check too, and is no loss.
+fn points_lost(report: &Report, check: &str) -> Option<f64> {
+    let items = report.rubrics.first()?.items.iter();
+    let own = items.filter(|item| !item.bonus && item.checks.iter().any(|id| id == check));
+    own.filter_map(|item| item.gain).reduce(f64::max)
 }
