@@ -47,9 +47,9 @@ fn in_arm(is_second: bool) -> String {
 }
 
 #[tokio::test]
-async fn a_firewall_against_impostors_confirms_nothing() {
+async fn a_firewall_against_impostors_confirms_nothing_even_after_a_restart() {
     let origin = Origin::healthy().await;
-    let proxy = Proxy::before(&origin).await;
+    let mut proxy = Proxy::before(&origin).await;
     // It goes by something that a replay does not have.
     origin.deploy(|seen| {
         refuse_ai(seen).filter(|_| seen.is_own() || seen.address() != GPTBOT.address)
@@ -64,6 +64,10 @@ async fn a_firewall_against_impostors_confirms_nothing() {
     proxy.rounds(7).await;
     assert_eq!(proxy.metric("findings_open", &["agent=GPTBot"]).await, 0.0, "{}", proxy.log());
     assert!(!proxy.log().contains("confidence=confirmed"), "{}", proxy.log());
+
+    proxy.restart().await;
+    proxy.rounds(7).await;
+    assert_eq!(proxy.metric("findings_open", &["agent=GPTBot"]).await, 0.0, "{}", proxy.log());
 }
 
 #[tokio::test]

@@ -161,7 +161,7 @@ impl SiteMonitor {
             let token = &admitted.token;
             // Apart from the finding that robots.txt may open for the same agent and path.
             let key = Key::new(EDGE, token, &format!("probe {path}"));
-            let is_overruled = self.memory.is_overruled(EDGE, token);
+            let is_overruled = self.overruled.contains(EDGE, token);
             let cause = self.findings.get(&key).and_then(|open| open.evidence.first()?.cause);
             let request = Request {
                 known: Known {
@@ -195,10 +195,10 @@ impl SiteMonitor {
             self.count(EDGE, Mark::of(&judged));
             match judged {
                 Ok(judgement) if judgement.verdict == Verdict::Pass => {
-                    self.memory.set_overruled(EDGE, token, false);
+                    self.overruled.set(EDGE, token, false);
                     self.findings.close(&key, "the public URL serves the agent's name again");
                 }
-                Ok(judgement) if !self.memory.is_overruled(EDGE, token) => {
+                Ok(judgement) if !self.overruled.contains(EDGE, token) => {
                     self.findings.report(Finding::new(
                         key,
                         path,

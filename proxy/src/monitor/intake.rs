@@ -16,6 +16,7 @@ use crawlsight_gather::{is_private, may_be_page};
 use futures::future::OptionFuture;
 use http::Method;
 
+use super::leisure::effort_of;
 use super::memory::lightened;
 use super::queue::Job;
 use super::rulings::Witness;
@@ -240,14 +241,19 @@ impl SiteMonitor {
         };
         loop {
             let (key, Job { request, witness, held, is_large }) = queue.next().await;
+            let is_routine = request.observed.as_ref().is_some_and(Answer::is_admitted);
             let work = async {
                 let _turn = OptionFuture::from(is_large.then(|| queue.large_turn.lock())).await;
                 let trial = self.try_out(fetcher, request, &witness).await;
                 self.rule(&trial, &witness);
             };
-            contained(&self.metrics, work).await;
+            let effort = contained(&self.metrics, effort_of(work)).await;
             drop(held);
             queue.finish(&key);
+            // With a browser's copy at hand, no fetch holds such comparisons back.
+            if let Some(effort) = effort.filter(|_| is_routine) {
+                self.leisure.rest_after(effort).await;
+            }
         }
     }
 }

@@ -19,9 +19,6 @@ const REMEMBERED_FOR: Duration = Duration::from_secs(600);
 const MAX_WAITING: usize = 256;
 /// A larger page takes several places in the line, or all of them.
 const PLACE_BYTES: usize = 16 * 1024;
-/// While the proxy has requests, parsing takes one part of the time in this many.
-const SHARE: u32 = 20;
-const LONGEST_REST: Duration = Duration::from_secs(1);
 /// The headers that page checks read.
 const HEADERS: [&str; 4] = ["content-type", "content-language", "link", "x-robots-tag"];
 
@@ -85,9 +82,7 @@ impl SiteMonitor {
                 site.count_page(&results);
             }
             drop((place, held, visit));
-            if site.metrics.in_flight.get() > 0 {
-                tokio::time::sleep((began.elapsed() * (SHARE - 1)).min(LONGEST_REST)).await;
-            }
+            site.leisure.rest_after(began.elapsed()).await;
         });
     }
 

@@ -20,7 +20,6 @@ const LONGEST_BASELINE: Duration = Duration::from_secs(60);
 const BASELINE_BYTES: u64 = 24 * 1024 * 1024;
 const NOISY_URLS: u64 = 1000;
 const NOISE_FOR: Duration = Duration::from_secs(3600);
-const OVERRULED_FOR: Duration = Duration::from_secs(6 * 3600);
 const PRERENDERED_FOR: Duration = Duration::from_secs(24 * 3600);
 const ENTRIES: u64 = 2000;
 /// The body, its text and its facts.
@@ -33,8 +32,6 @@ pub struct Memory {
     visits: Cache<PathId, Arc<Reply>>,
     pub bodies: KnownBodies,
     pub noise: Cache<PathId, Noise>,
-    /// The checks and agents whose probes the site treats as impostors.
-    overruled: Cache<(String, String), ()>,
     /// The agents that get content where a browser gets a shell.
     prerendered: Cache<PathId, BTreeSet<String>>,
     /// Where each agent last came from, verified.
@@ -76,7 +73,6 @@ impl Memory {
                 .build(),
             bodies: KnownBodies::new(),
             noise: Cache::builder().max_capacity(NOISY_URLS).time_to_live(NOISE_FOR).build(),
-            overruled: Cache::builder().max_capacity(ENTRIES).time_to_live(OVERRULED_FOR).build(),
             prerendered: Cache::builder()
                 .max_capacity(ENTRIES)
                 .time_to_live(PRERENDERED_FOR)
@@ -94,7 +90,6 @@ impl Memory {
     pub fn inherit(&mut self, before: &Self) {
         self.visits = before.visits.clone();
         self.noise = before.noise.clone();
-        self.overruled = before.overruled.clone();
         self.prerendered = before.prerendered.clone();
         self.addresses = before.addresses.clone();
         self.last_probe = before.last_probe.clone();
@@ -125,18 +120,6 @@ impl Memory {
 
     pub fn keep_visit(&self, reply: &Arc<Reply>) {
         self.visits.insert(PathId::of(path_of(&reply.url)), reply.clone());
-    }
-
-    pub fn is_overruled(&self, check: &str, token: &str) -> bool {
-        self.overruled.contains_key(&(check.to_owned(), token.to_owned()))
-    }
-
-    pub fn set_overruled(&self, check: &str, token: &str, is_overruled: bool) {
-        let key = (check.to_owned(), token.to_owned());
-        match is_overruled {
-            true => self.overruled.insert(key, ()),
-            false => self.overruled.invalidate(&key),
-        }
     }
 
     /// True at most once a watch round.

@@ -63,7 +63,7 @@ impl SiteMonitor {
                 .filter(|open| open.confidence >= witness.confidence() && open.replay().is_some())
         };
         let evidence = |check| proved(check)?.evidence.into_iter().next();
-        let overruled = self.memory.is_overruled(ACCESS, &request.token)
+        let overruled = self.overruled.contains(ACCESS, &request.token)
             && !matches!(witness, Witness::Verified);
         let known = Known {
             refusal: evidence(ACCESS)
@@ -175,7 +175,7 @@ impl SiteMonitor {
         let is_strangers = matches!(witness, Witness::Stranger);
         // A stranger's address being banned says nothing about the agent whose name it uses.
         let is_one_client = check == ACCESS && is_strangers && cause == Some(Cause::Address);
-        if is_one_client || (!is_verified && self.memory.is_overruled(check, &trial.token)) {
+        if is_one_client || (!is_verified && self.overruled.contains(check, &trial.token)) {
             return;
         }
         if check == SHELL
@@ -214,7 +214,7 @@ impl SiteMonitor {
             return;
         }
         if let Witness::Watch = witness {
-            self.memory.set_overruled(check, &trial.token, false);
+            self.overruled.set(check, &trial.token, false);
         }
         // Another request under the same name need not meet the same rule.
         let key = Key::new(check, &trial.token, path_of(&trial.url));
@@ -260,7 +260,7 @@ impl SiteMonitor {
 
     fn rule_on_probes(&self, check: &str, trial: &Trial, judged: &Judged) {
         if judged.as_ref().is_ok_and(|judgement| judgement.verdict == Verdict::Fail) {
-            self.memory.set_overruled(check, &trial.token, true);
+            self.overruled.set(check, &trial.token, true);
             self.findings.close_where(
                 "the verified agent gets what a probe under its name does not",
                 |open| {

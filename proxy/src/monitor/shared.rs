@@ -12,6 +12,7 @@ use tokio::sync::Semaphore;
 use super::Monitor;
 use super::agent_log::AgentLog;
 use super::budget::Budget;
+use super::leisure::Leisure;
 use super::ration::Ration;
 use crate::failure::Failure;
 use crate::identity::Verifier;
@@ -39,6 +40,7 @@ pub(super) struct Shared {
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
     pub budget: Arc<Budget>,
+    pub leisure: Arc<Leisure>,
     pub captures: Ration,
     pub verified_bodies: Ration,
     pub strangers_bodies: Ration,
@@ -99,6 +101,10 @@ impl Shared {
             budget: old.map_or_else(
                 || Arc::new(Budget::new(settings.audit.fetches_per_second)),
                 |old| old.budget.clone(),
+            ),
+            leisure: old.map_or_else(
+                || Arc::new(Leisure::new(metrics.in_flight.clone())),
+                |old| old.leisure.clone(),
             ),
             captures: ration(CAPTURED_BYTES, |old| &old.captures),
             verified_bodies: ration(WAITING_BYTES, |old| &old.verified_bodies),

@@ -23,9 +23,11 @@ use super::browsers::Browsers;
 use super::budget::Class;
 use super::edge::Edge;
 use super::grades::Grades;
+use super::leisure::Leisure;
 use super::live_pages::{LivePages, page_checks};
 use super::live_payments::LivePayments;
 use super::memory::Memory;
+use super::overruled::Overruled;
 use super::public::PublicUrls;
 use super::queue::Queue;
 use super::ration::Ration;
@@ -60,6 +62,8 @@ pub struct SiteMonitor {
     pub(super) view: ArcSwap<View>,
     pub(super) public: PublicUrls,
     pub(super) memory: Memory,
+    pub(super) overruled: Overruled,
+    pub(super) leisure: Arc<Leisure>,
     pub(super) live_pages: LivePages,
     pub(super) live_payments: LivePayments,
     pub(super) activity: Activities,
@@ -146,12 +150,14 @@ impl SiteMonitor {
                 metrics.clone(),
                 shelf.clone(),
             ),
+            overruled: Overruled::restore(&shelf),
             shelf,
             sources: shared.sources.clone(),
             fetchers: Fetchers { watch, recheck, verified, stranger, none },
             restraint,
             edge,
             public: PublicUrls::new(&site.public_paths),
+            leisure: shared.leisure.clone(),
             live_pages: LivePages::new(),
             live_payments: LivePayments::default(),
             memory: Memory::new(settings.audit.watch_every),

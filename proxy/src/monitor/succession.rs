@@ -125,6 +125,7 @@ impl SiteMonitor {
         }
         self.restraint.inherit(&before.restraint);
         self.memory.inherit(&before.memory);
+        self.overruled.inherit(&before.overruled);
         *self.refusals.lock() = std::mem::take(&mut before.refusals.lock());
         *self.browsers.lock() = std::mem::take(&mut before.browsers.lock());
         *self.progress.last_round.lock() = *before.progress.last_round.lock();

@@ -169,14 +169,14 @@ impl SiteMonitor {
                 true,
             );
         }
-        if self.memory.is_overruled(check, token) {
-            self.memory.set_overruled(check, token, true);
+        if self.overruled.contains(check, token) {
+            self.overruled.set(check, token, true);
         }
         self.findings.close(&key, "the verified agent got the page");
     }
 
     fn overrule_edge_probes(&self, token: &str) {
-        let mut is_overruled = self.memory.is_overruled(EDGE, token);
+        let mut is_overruled = self.overruled.contains(EDGE, token);
         while let Some(open) =
             self.findings.find(EDGE, token, |open| matches!(open.closer, Closer::EdgeProbe))
         {
@@ -184,7 +184,7 @@ impl SiteMonitor {
             is_overruled = true;
         }
         if is_overruled {
-            self.memory.set_overruled(EDGE, token, true);
+            self.overruled.set(EDGE, token, true);
         }
     }
 

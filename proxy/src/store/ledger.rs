@@ -175,8 +175,13 @@ impl Shelf {
 
     /// Waits for the disk.
     pub fn save_note(&self, name: &'static str, value: &impl Serialize) {
+        self.queue_note(name, value);
+        self.store.flush();
+    }
+
+    pub fn queue_note(&self, name: &'static str, value: &impl Serialize) {
         let row = (self.site.clone(), name, serde_json::to_string(value).unwrap_or_default());
-        self.store.write_and_wait(move |database| {
+        self.store.write(move |database| {
             database.execute("REPLACE INTO notes VALUES (?1, ?2, ?3)", row).map(drop)
         });
     }

@@ -38,7 +38,7 @@ impl SiteMonitor {
         let mut probes = self.probes();
         let doubted = [agent_access::CHECK.id, content_parity::CHECK.id];
         probes.retain(|probe| {
-            !doubted.iter().any(|check| self.memory.is_overruled(check, &probe.agent.token))
+            !doubted.iter().any(|check| self.overruled.contains(check, &probe.agent.token))
         });
         let contact = if order.deploy.is_some() { Contact::CacheOnly } else { Contact::Allowed };
         let grading = Grading {
