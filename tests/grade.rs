@@ -194,6 +194,7 @@ async fn the_text_report_gives_the_fix_and_no_escape_sequence() {
 #[tokio::test]
 async fn scheduled_grades_reach_the_api_and_the_metrics() {
     let origin = Origin::healthy().await;
+    origin.deploy(|seen| (seen.path == "/llms.txt").then(|| reply(404, &[], "Not found")));
     let setup = Setup {
         grade: "every = \"300ms\"\nfetches_per_second = 500".into(),
         ..Setup::without_watch()
