@@ -1,5 +1,9 @@
 //! crawlsight's own fetches must not hurt the site.
 
+mod actions;
+mod grades;
+mod marks;
+
 use std::time::Instant;
 
 use futures::{StreamExt, stream};
@@ -12,6 +16,11 @@ use crate::harness::{
 use crate::incidents::refuse_ai;
 
 const FLOOD: u32 = 10_000;
+
+/// The audit and the grades as they are when nothing is set.
+fn defaults() -> Setup {
+    Setup { audit: String::new(), grade: String::new(), ..Setup::default() }
+}
 
 async fn flood(proxy: &Proxy, who: Visitor) {
     let visits =
@@ -96,7 +105,9 @@ async fn every_way_of_being_public_leads_to_a_comparison() {
             }
             "/llms.txt" => reply(200, &[], "# Shop\n\n- [Guide](https://shop.example/listed)\n"),
             "/cacheable" => {
-                reply(200, &[("cache-control", "max-age=60, Public")], "Anyone may keep this.")
+                let headers =
+                    [("cache-control", "max-age=60, Public"), ("content-type", "text/html")];
+                reply(200, &headers, page("", &article("$49.00")))
             }
             _ => html(page("", &(article("$49.00") + "<a href=/linked>More</a>"))),
         })

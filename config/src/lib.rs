@@ -26,7 +26,7 @@ pub use proxy::{Certificate, Limits, Tls, Upstream};
 pub use registry::{Agent, Claim, ClaimedBy, Obeys, Purpose, Registry, prefers_markdown};
 pub use settings::{
     Audit, Grade, Identity, LogFormat, Overrides, Settings, Signer, Source, Store, Timeouts,
-    Webhook, WebhookFormat,
+    Webhook, WebhookFormat, Written,
 };
 pub use site::{Edge, LogFile, LogSource, Site, SiteType, Surfaces};
 pub use sources::{Brand, KeyPlace, Service, Sources};

@@ -1,6 +1,7 @@
 //! The settings and their defaults. `load` fills them from a file and the flags.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use http::HeaderName;
 use ipnet::IpNet;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::fingerprint::Fingerprint;
@@ -20,15 +22,26 @@ use crate::sources::Sources;
 use crate::{Access, Peers};
 
 /// What the command adds to the file. Its flags win.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Overrides {
     pub origin: Option<String>,
     pub listen: Option<String>,
     pub admin: Option<String>,
+    #[serde(skip)]
     pub data_dir: Option<PathBuf>,
     pub offline: bool,
     /// The ids that a waiver may name, beside those of the checks that open findings.
+    #[serde(skip)]
     pub checks: Vec<&'static str>,
+}
+
+/// What settings were read from. Another process gets the same settings from it, whatever has
+/// become of the file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Written {
+    pub text: String,
+    pub file_name: OsString,
+    pub flags: Overrides,
 }
 
 /// Everything that can be set. `docs/settings.md` describes each key.
@@ -52,6 +65,7 @@ pub struct Settings {
     /// The name of the one replica that grades. `None` lets each.
     pub grader: Option<String>,
     pub(crate) fingerprint: Fingerprint,
+    pub written: Arc<Written>,
     pub sites: Vec<Site>,
     pub audit: Audit,
     pub grade: Grade,
@@ -88,6 +102,7 @@ impl Default for Settings {
             replica: None,
             grader: None,
             fingerprint: Fingerprint::default(),
+            written: Arc::default(),
             sites: Vec::new(),
             audit: Audit::default(),
             grade: Grade::default(),

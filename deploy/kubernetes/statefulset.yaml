@@ -36,6 +36,11 @@ spec:
         - name: crawlsight
           image: crawlsight
           args: [serve, --config, /etc/crawlsight/crawlsight.toml]
+          env:
+            # The replicas also know each other's fetches by it.
+            - name: CRAWLSIGHT_ADMIN_TOKEN
+              valueFrom:
+                secretKeyRef: { name: crawlsight, key: admin-token, optional: true }
           ports:
             - { name: http, containerPort: 8080 }
             - { name: admin, containerPort: 9464 }

@@ -2,6 +2,7 @@
 
 mod confirm;
 mod gate;
+mod peer;
 mod sitting;
 
 use crawlsight_catalog::{Intent, Report, Traffic, Vantage};
@@ -16,6 +17,7 @@ use crawlsight_gather::{Fetcher, Options};
 use url::Url;
 
 pub use gate::Baseline;
+pub use peer::{PEERS_TIME_BUDGET, grade_peer};
 pub use sitting::ran_out_of_time;
 
 pub struct Grading<'a> {

@@ -12,6 +12,7 @@ mod history;
 mod identity;
 mod logging;
 mod logs;
+mod marks;
 mod metrics;
 mod monitor;
 mod report;
@@ -20,6 +21,7 @@ mod spool;
 mod store;
 mod tasks;
 mod webhook;
+mod worker;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -21,7 +21,6 @@ async fn lines_feed_the_metrics_with_no_proxy_listener() {
     let (began, own_browser) = (now(), crawlsight_gather::browsers::browser(0, None).user_agent);
     let uncounted = [
         logpush(GPTBOT, "/", 200, 200).replace("shop.example", "other.example"),
-        logpush(GPTBOT, "/", 403, 0).replace("gptbot)", "gptbot) csight/2"),
         logpush(PERSON, "/robots.txt", 200, 200).replace(PERSON.user_agent, &own_browser),
     ];
     append(&proxy, EDGE, &uncounted.concat());

@@ -58,14 +58,13 @@ async fn the_report_gives_identities_outcomes_violations_and_blocks() {
         combined(GPTBOT, "/slow", 499),
         combined(GPTBOT, "/private/elsewhere", 200).replace("GET /", "GET http://other.example/"),
         combined(IMPOSTOR, "/private/b", 403).repeat(3),
-        combined(GPTBOT, "/", 403).replace("gptbot)", "gptbot) csight/1"),
         combined(PERSON, "/private/c", 403),
     ];
     let report = folder.json(log.concat(), &["--config", &folder.settings(&origin)]).await;
 
     assert_eq!(
         report["lines"],
-        json!({"total": 12, "agent": 9, "other": 1, "skipped": 1, "bad": 1})
+        json!({"total": 11, "agent": 9, "other": 1, "skipped": 0, "bad": 1})
     );
     assert_eq!(report["bad_lines"][0]["number"], 1);
     let gptbot = &report["agents"][0];
@@ -129,16 +128,10 @@ async fn violations_are_unmeasured_without_a_readable_robots_file() {
 }
 
 #[tokio::test]
-async fn headers_in_a_log_reveal_markdown_clients_and_own_fetches() {
-    let with = |header: &str| {
-        caddy(PERSON, "/", 200).replace("\"headers\":{", &format!("\"headers\":{{{header},"))
-    };
-    let log = with(r#""Accept":["text/markdown"]"#) + &with(r#""X-Crawlsight":["1"]"#);
-    let report = Folder::new().json(log, &[]).await;
-    assert_eq!(
-        (&report["agents"][0]["agent"], &report["lines"]["skipped"]),
-        (&json!("markdown-client"), &json!(1))
-    );
+async fn headers_in_a_log_reveal_markdown_clients() {
+    let headers = r#""headers":{"Accept":["text/markdown"],"#;
+    let log = caddy(PERSON, "/", 200).replace("\"headers\":{", headers);
+    assert_eq!(Folder::new().json(log, &[]).await["agents"][0]["agent"], "markdown-client");
 }
 
 #[test]

@@ -35,7 +35,7 @@ pub enum Run {
 }
 
 /// What a running monitor knows of the site from outside the grade.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Traffic {
     /// The checks that it has judged at least once.
     pub judged: BTreeSet<String>,

@@ -18,7 +18,7 @@ pub const EVERYONE: &str = "all";
 
 pub type Judged = Result<Judgement, Skip>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Judgement {
     pub verdict: Verdict,
     pub reason: String,
@@ -28,15 +28,18 @@ pub struct Judgement {
     /// The fault keeps an agent from the site's content, which caps a grade.
     pub shuts_out: bool,
     /// Figures for rubrics that have thresholds of their own.
+    #[serde(skip)]
     pub measures: Vec<(&'static str, f64)>,
     /// What would shut agents out if nearly every page had it, though one page may.
+    #[serde(skip)]
     pub grave_if_site_wide: Option<&'static str>,
     /// What it sums up, if that is of several agents or paths. A waiver may cover some of them.
+    #[serde(skip)]
     pub departures: Vec<Departure>,
 }
 
 /// From worst to best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Verdict {
     Fail,
     Partial,

@@ -9,6 +9,7 @@ use crawlsight_facts::trial::Access;
 use crawlsight_facts::trust::endpoint_records;
 use crawlsight_facts::{Gap, Survey, Trial};
 
+use crate::checks::access::content_without_js;
 use crate::checks::robots::health;
 use crate::exemption::{Exemptions, Waiving, selection_note};
 use crate::occurrence::Occurrences;
@@ -20,6 +21,8 @@ use crate::{
 };
 
 const MANY_PAGES: usize = 5;
+/// One for each purpose. A page that is not tried weighs as much among the others.
+const TRIALS_OF_A_PAGE: usize = 3;
 
 pub struct Judging<'a> {
     survey: &'a Survey,
@@ -148,6 +151,16 @@ impl<'a> Sheet<'a> {
         let judged = match self.check.run {
             Run::Page(judge) => contained(|| judge(page, context)),
             Run::PageWith(judge) => contained(|| judge(page, resources, context)),
+            Run::Trial(_) if !page.is_repeatable => {
+                let shell = (self.check.id == content_without_js::CHECK.id)
+                    .then(|| content_without_js::judge_unrepeated(page, context));
+                if let Some(shell) = shell.flatten() {
+                    let judged = self.waiving.sift(Ok(shell), EVERYONE, Some(&page.path));
+                    self.occurrences.add(&judged, EVERYONE, Some(&page.path));
+                    (0..TRIALS_OF_A_PAGE).for_each(|_| self.tally.add(judged.clone()));
+                }
+                return;
+            }
             Run::Trial(judge) => {
                 for trial in &page.trials {
                     let judged = contained(|| judge(trial, context))

@@ -30,6 +30,9 @@ pub struct Mapped {
     /// The agents that it was asked for as.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub agents: Vec<String>,
+    /// The page is listed or was plainly an ordinary page, so it is safe to fetch again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub repeatable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +58,7 @@ impl Mapped {
         Self {
             landed_on: (page.redirects > 0).then(|| place_of(&page.url, survey)),
             agents: page.trials.iter().map(|trial| trial.token.clone()).collect(),
+            repeatable: page.is_repeatable && page.redirects == 0,
             ..mapped
         }
     }
@@ -92,6 +96,7 @@ impl Mapped {
                 links: pages.len(),
                 links_to: shown.filter(|path| path.len() <= MAX_LINK_BYTES).collect(),
                 agents: Vec::new(),
+                repeatable: false,
             })
         });
         let sitemaps: Vec<_> = sitemaps.collect();
@@ -105,7 +110,7 @@ impl Mapped {
 
     fn new(path: String, kind: ResourceKind, answer: &Answer) -> Self {
         let (status, links_to, agents) = (answer.status(), Vec::new(), Vec::new());
-        Self { path, kind, status, landed_on: None, links: 0, links_to, agents }
+        Self { path, kind, status, landed_on: None, links: 0, links_to, agents, repeatable: false }
     }
 
     fn linking(self, links: impl Iterator<Item = Url>, survey: &Survey) -> Self {

@@ -93,6 +93,22 @@ pub fn freshness(reply: &Reply) -> Option<Freshness> {
     (is_public || by_default).then_some(Freshness::Heuristic)
 }
 
+/// Whether the site says that anyone may be given this very reply for some time.
+pub fn is_fresh_for_anyone(reply: &Reply) -> bool {
+    let own = Directives::of(reply, "Cache-Control");
+    let is_fresh = match own.lasts("s-maxage") {
+        Some(lasts) => lasts,
+        None => own.has("public") && own.lasts("max-age") == Some(true),
+    };
+    // A reply that starts a session may be the end of a sign-in link, whatever it says of caches.
+    is_fresh && !own.forbids() && !reply.headers.contains_key("set-cookie")
+}
+
+/// Whether not even the visitor's own browser may keep the reply.
+pub(crate) fn forbids_storing(reply: &Reply) -> bool {
+    Directives::of(reply, "Cache-Control").has("no-store")
+}
+
 /// Whether `Vary` keeps requests apart that differ in `header`.
 pub fn varies_on(reply: &Reply, header: &str) -> bool {
     let names = joined(reply, "vary");

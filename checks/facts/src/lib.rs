@@ -21,6 +21,7 @@ pub mod llms_txt;
 pub mod markdown;
 pub mod mcp;
 pub mod openapi;
+pub mod ordinary;
 pub mod outcome;
 pub mod outside;
 pub mod page;

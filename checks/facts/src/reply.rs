@@ -1,10 +1,13 @@
 //! One HTTP reply, whether it was proxied or fetched.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use bytestring::ByteString;
 use http::HeaderMap;
-use http::header::{AsHeaderName, CONTENT_TYPE, LOCATION};
+use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
 use url::Url;
 
 use crate::accessibility::Accessibility;
@@ -12,11 +15,14 @@ use crate::api::description::Description;
 use crate::api::graphql::Schema;
 use crate::commerce::Storefront;
 use crate::file::Problem;
+use crate::sniff::{self, Shape};
 use crate::web_link::{self, WebLink};
 use crate::{Capture, Gap, Page, body, text};
 
 /// The most that a body may inflate to.
 pub const MAX_INFLATED_BYTES: usize = 16 * 1024 * 1024;
+/// Enough of a body to tell what kind of thing it is, and whether it is a block page.
+pub const START_BYTES: usize = 64 * 1024;
 
 /// A reply with its content coding undone. What is derived from it is derived once, on first use.
 #[derive(Debug)]
@@ -26,13 +32,45 @@ pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     body: Capture,
+    digest: OnceLock<u64>,
+    derived: Arc<Derived>,
+}
+
+/// Replies with the same body may share it.
+#[derive(Debug, Default)]
+struct Derived {
+    text: OnceLock<ByteString>,
+    page: OnceLock<Result<Page, Gap>>,
     storefront: OnceLock<Result<Box<Storefront>, Gap>>,
     accessibility: OnceLock<Result<Box<Accessibility>, Gap>>,
-    text: OnceLock<String>,
-    digest: OnceLock<u64>,
-    page: OnceLock<Result<Page, Gap>>,
     description: OnceLock<Result<Arc<Description>, Problem>>,
     schema: OnceLock<Result<Arc<Schema>, Gap>>,
+}
+
+/// The memory that some replies take, with what they share counted once.
+#[derive(Default)]
+pub struct Footprint {
+    counted: HashSet<usize>,
+    bytes: usize,
+}
+
+impl Footprint {
+    pub fn add(&mut self, reply: &Reply) {
+        let (body, derived) = (&reply.body.bytes, &reply.derived);
+        let page = derived.page.get().and_then(|page| page.as_ref().ok());
+        let parts = [
+            Some((body.as_ptr().addr(), body.len())),
+            derived.text.get().map(|text| (text.as_ptr().addr(), text.len())),
+            page.map(|page| (Arc::as_ptr(derived).addr(), page.bytes())),
+        ];
+        for (address, bytes) in parts.into_iter().flatten() {
+            self.bytes += if self.counted.insert(address) { bytes } else { 0 };
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
 }
 
 impl Reply {
@@ -42,32 +80,63 @@ impl Reply {
         if matches!(status, 204 | 206 | 304) {
             body.gap = Some(Gap::NoBody);
         }
-        Self::of_decoded(url, status, headers, body)
+        let reply = Self::of_decoded(url, status, headers, body);
+        // Nothing reads part of a page, though part of a sitemap or a robots.txt is of use.
+        match &reply.body.gap {
+            Some(Gap::Oversized(_) | Gap::InflatesPastCap(_)) if reply.is_html() => {
+                reply.start(None)
+            }
+            _ => reply,
+        }
     }
 
     /// The same reply without its text and facts, which outweigh its bytes.
     pub fn unparsed(&self) -> Self {
-        let (url, headers) = (self.url.clone(), self.headers.clone());
-        Self {
-            digest: self.digest.clone(),
-            ..Self::of_decoded(url, self.status, headers, self.body.clone())
-        }
+        Self { digest: self.digest.clone(), ..self.with_body(self.body.clone()) }
+    }
+
+    /// The same reply with [`START_BYTES`] of its body at most. With no `gap`, they stand for all.
+    pub fn start(&self, gap: Option<Gap>) -> Self {
+        let Capture { bytes, gap: own_gap } = &self.body;
+        let Some(start) = bytes.get(..START_BYTES) else { return self.unparsed() };
+        // So that no character is cut in two.
+        let end = start.iter().rposition(u8::is_ascii).map_or(START_BYTES, |last| last + 1);
+        let bytes = Bytes::copy_from_slice(&start[..end]);
+        let start = self.with_body(Capture { bytes, gap: own_gap.clone().or(gap) });
+        Self { digest: self.digest().into(), ..start }
+    }
+
+    /// This reply's head over the body and the facts of `other`, which are not copied.
+    pub fn with_body_of(&self, other: &Self) -> Self {
+        let (digest, derived) = (other.digest.clone(), other.derived.clone());
+        Self { digest, derived, ..self.with_body(other.body.clone()) }
+    }
+
+    /// Whether both have the same bytes, to be read in the same way. Relative links in a page that
+    /// a site serves under many paths are then those of one of them.
+    pub fn reads_like(&self, other: &Self) -> bool {
+        let same = |name| self.headers.get_all(&name) == other.headers.get_all(&name);
+        self.digest() == other.digest()
+            && self.body == other.body
+            && (self.status, self.url.origin()) == (other.status, other.url.origin())
+            && same(CONTENT_TYPE)
+            && same(LINK)
+    }
+
+    /// By its label and by its first bytes.
+    pub fn is_html(&self) -> bool {
+        let first = &self.body.bytes[..self.body.bytes.len().min(4096)];
+        let first = String::from_utf8_lossy(first);
+        self.media_type().contains("html")
+            && (sniff::shape(&first) == Shape::HtmlDocument || sniff::holds_html(&first))
+    }
+
+    fn with_body(&self, body: Capture) -> Self {
+        Self::of_decoded(self.url.clone(), self.status, self.headers.clone(), body)
     }
 
     fn of_decoded(url: Url, status: u16, headers: HeaderMap, body: Capture) -> Self {
-        Self {
-            url,
-            status,
-            headers,
-            body,
-            storefront: OnceLock::new(),
-            accessibility: OnceLock::new(),
-            text: OnceLock::new(),
-            digest: OnceLock::new(),
-            page: OnceLock::new(),
-            description: OnceLock::new(),
-            schema: OnceLock::new(),
-        }
+        Self { url, status, headers, body, digest: OnceLock::new(), derived: Arc::default() }
     }
 
     pub fn is_success(&self) -> bool {
@@ -105,7 +174,13 @@ impl Reply {
 
     /// As much of the body as was captured, as text.
     pub fn captured_text(&self) -> &str {
-        self.text.get_or_init(|| text::decode(&self.body.bytes, self.charset()).into_owned())
+        let bytes = &self.body.bytes;
+        self.derived.text.get_or_init(|| match text::decode(bytes, self.charset()) {
+            Cow::Borrowed(text) => {
+                bytes.slice_ref(text.as_bytes()).try_into().unwrap_or_else(|_| text.into())
+            }
+            Cow::Owned(text) => text.into(),
+        })
     }
 
     /// A hash of as much of the body as was captured, with its content coding undone.
@@ -115,29 +190,30 @@ impl Reply {
 
     /// An HTML page's structured data, prices, forms and tools.
     pub fn storefront(&self) -> Result<&Storefront, Gap> {
-        let read = self.storefront.get_or_init(|| Storefront::read(self).map(Box::new));
+        let read = self.derived.storefront.get_or_init(|| Storefront::read(self).map(Box::new));
         read.as_deref().map_err(Gap::clone)
     }
 
     /// An HTML page's landmarks, controls and their names.
     pub fn accessibility(&self) -> Result<&Accessibility, Gap> {
-        let read = self.accessibility.get_or_init(|| Accessibility::read(self).map(Box::new));
+        let read =
+            self.derived.accessibility.get_or_init(|| Accessibility::read(self).map(Box::new));
         read.as_deref().map_err(Gap::clone)
     }
 
     /// The body as an HTML, Markdown or plain-text page.
     pub fn page(&self) -> Result<&Page, Gap> {
-        self.page.get_or_init(|| Page::read(self)).as_ref().map_err(Gap::clone)
+        self.derived.page.get_or_init(|| Page::read(self)).as_ref().map_err(Gap::clone)
     }
 
     /// The body as an OpenAPI description.
     pub(crate) fn description(&self) -> Result<Arc<Description>, Problem> {
-        self.description.get_or_init(|| crate::openapi::read(self).map(Arc::new)).clone()
+        self.derived.description.get_or_init(|| crate::openapi::read(self).map(Arc::new)).clone()
     }
 
     /// The body as a GraphQL schema.
     pub(crate) fn schema(&self) -> Result<Arc<Schema>, Gap> {
-        self.schema.get_or_init(|| Schema::read(self).map(Arc::new)).clone()
+        self.derived.schema.get_or_init(|| Schema::read(self).map(Arc::new)).clone()
     }
 
     /// The links in the `Link` headers.

@@ -12,8 +12,9 @@ use crate::mcp::Server;
 use crate::outside::Outside;
 use crate::protocols::Charges;
 use crate::surfaces::{Answers, Hints};
+use crate::survey::Visit;
 use crate::trust::Skills;
-use crate::{Answer, Gap, Reply};
+use crate::{Answer, Gap, Reply, places};
 
 /// A way of asking for a URL. All ask as a browser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,6 +115,18 @@ impl Resources {
         self.skills.take();
         self.api.take();
         self.fetched.insert((resource.asked.clone(), resource.variant), resource);
+    }
+
+    /// Files why none of what goes with a page was fetched.
+    pub fn leave_out(&mut self, page: &Visit, why: &Gap) {
+        let mirror = places::mirror(page);
+        let mirrors = mirror.usual.into_iter().map(|url| (url, mirror.variant));
+        let variants = [Variant::Markdown, Variant::MarkdownUnfollowed];
+        for (url, variant) in variants.map(|it| (page.url.clone(), it)).into_iter().chain(mirrors) {
+            let (asked, answer) = (url.clone(), Answer::new(Err(why.clone())));
+            let unfetched = Resource { asked, url: url.clone(), redirects: 0, variant, answer };
+            self.fetched.entry((url, variant)).or_insert(unfetched);
+        }
     }
 
     /// The pages that a browser ran. None unless the owner asked for one.

@@ -43,6 +43,8 @@ pub struct Visit {
     pub redirects: usize,
     pub is_key: bool,
     pub answer: Answer,
+    /// False for a URL that nobody listed and that gave no ordinary page. It is fetched only once.
+    pub is_repeatable: bool,
     /// What agents got there.
     pub trials: Vec<Trial>,
 }
@@ -65,6 +67,7 @@ impl Visit {
             redirects,
             is_key,
             answer,
+            is_repeatable: true,
             trials: Vec::new(),
         }
     }

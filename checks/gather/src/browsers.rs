@@ -5,9 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use crawlsight_config::Agent;
 use crawlsight_facts::Persona;
 
-/// Ends the User-Agent of every fetch under an agent's name, so that access logs tell it from the
-/// agent's own. It holds no word that rules against bots look for, such as "crawl".
-pub const BORROWED_NAME_MARK: &str = " csight/";
+/// Follows the User-Agent of every fetch under an agent's name, before a number and the fetch's
+/// mark. It holds no word that rules against bots look for, such as "crawl".
+pub(crate) const BORROWED_NAME_MARK: &str = " csight/";
 
 const ACCEPT: &str = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crawlsight_facts::actions::{acts, has_effect};
 use crawlsight_facts::exchange::Request;
@@ -12,11 +12,15 @@ use crawlsight_facts::robots::Robots;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
 use http::HeaderName;
-use http::header::HOST;
+use http::header::{CACHE_CONTROL, HOST, USER_AGENT};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
+use crate::browsers::BORROWED_NAME_MARK;
+use crate::byte_budget::{ByteBudget, Use, let_go};
+use crate::link_guard::LinkGuard;
+use crate::mark::{MARK_HEADER, MarkKey};
 use crate::network::{Call, HeldStream, Network, headers_of, set};
 use crate::pace::out_of_time;
 use crate::recording::Recorder;
@@ -49,13 +53,23 @@ pub struct Fetcher {
     max_body: usize,
     offline: bool,
     bypasses_caches: bool,
-    in_flight: Option<Arc<Semaphore>>,
     memo: Option<Arc<Memo>>,
     recorder: Option<Arc<Recorder>>,
     /// What to send in place of a plain GET.
     request: Option<Arc<Request>>,
     stream: Option<Arc<HeldStream>>,
     guest_rules: Option<Arc<Robots>>,
+    mark_key: Arc<MarkKey>,
+    limits: Option<Arc<GradeLimits>>,
+    wanted_as: Use,
+}
+
+/// What all fetches of one grade keep to.
+pub(crate) struct GradeLimits {
+    pub bytes: ByteBudget,
+    pub links: LinkGuard,
+    in_flight: Semaphore,
+    max_body: usize,
 }
 
 #[derive(Clone)]
@@ -101,12 +115,14 @@ impl Fetcher {
             max_body,
             offline,
             bypasses_caches: false,
-            in_flight: None,
             memo: None,
             recorder: None,
             request: None,
             stream: None,
             guest_rules: None,
+            mark_key: Arc::new(MarkKey::random()),
+            limits: None,
+            wanted_as: Use::Page,
         }
     }
 
@@ -131,9 +147,38 @@ impl Fetcher {
         Self { bypasses_caches: true, ..self.clone() }
     }
 
-    /// Lets so many fetches run at once, over this fetcher and its clones.
-    pub fn limited(&self, in_flight: usize) -> Self {
-        Self { in_flight: Some(Arc::new(Semaphore::new(in_flight))), ..self.clone() }
+    /// Signs each fetch's mark with a key that the proxy and the log readers know.
+    pub fn marking(&self, key: MarkKey) -> Self {
+        Self { mark_key: Arc::new(key), ..self.clone() }
+    }
+
+    pub fn mark_key(&self) -> &MarkKey {
+        &self.mark_key
+    }
+
+    /// For one grade, with so many fetches at once over this fetcher and its clones.
+    pub(crate) fn for_a_grade(&self, in_flight: usize) -> (Self, Arc<GradeLimits>) {
+        let limits = Arc::new(GradeLimits {
+            bytes: ByteBudget::new(self.max_body),
+            links: LinkGuard::default(),
+            in_flight: Semaphore::new(in_flight),
+            max_body: self.max_body,
+        });
+        (Self { limits: Some(limits.clone()), ..self.clone() }, limits)
+    }
+
+    pub(crate) fn wanting(&self, wanted_as: Use) -> Self {
+        Self { wanted_as, ..self.clone() }
+    }
+
+    /// None outside a grade.
+    pub(crate) fn link_guard(&self) -> Option<&LinkGuard> {
+        self.limits.as_ref().map(|limits| &limits.links)
+    }
+
+    /// Whether a URL has had the one fetch that a grade allows it.
+    pub(crate) fn has_spent(&self, url: &Url) -> bool {
+        self.link_guard().is_some_and(|guard| guard.is_spent(url))
     }
 
     pub fn recording(&self, recorder: Arc<Recorder>) -> Self {
@@ -163,11 +208,22 @@ impl Fetcher {
         Self { stream: Some(Arc::default()), ..self.clone() }
     }
 
-    /// Lets the remembered answers that match be asked for again.
+    /// Lets the remembered answers that match be asked for again, if that is safe.
     pub(crate) fn forget(&self, matches: impl Fn(&Url, &Answer) -> bool) {
         if let Some(memo) = &self.memo {
-            memo.lock()
-                .retain(|key, cell| cell.get().is_some_and(|answer| !matches(&key.0, answer)));
+            memo.lock().retain(|(url, ..), cell| {
+                cell.get().is_some_and(|answer| !matches(url, answer) || self.has_spent(url))
+            });
+        }
+    }
+
+    /// Keeps only the start of what is remembered of a URL whose facts have been taken.
+    pub(crate) fn let_go(&self, url: &Url) {
+        let Some(memo) = &self.memo else { return };
+        for (_, cell) in memo.lock().iter_mut().filter(|(key, _)| key.0 == *url) {
+            if let Some(answer) = cell.get() {
+                *cell = Arc::new(let_go(answer).into());
+            }
         }
     }
 
@@ -251,6 +307,7 @@ impl Fetcher {
             if !on_site && reach == Reach::Site {
                 return ended(url, redirects, answer);
             }
+            self.link_guard().inspect(|guard| guard.note_redirect(&url, &next));
             url = next;
         }
         let endless = format!("the redirects did not end within {MAX_REDIRECTS} steps");
@@ -274,10 +331,23 @@ impl Fetcher {
         let persona = own_name.as_ref().unwrap_or(persona);
         let Some(memo) = &self.memo else { return self.send(url, persona, is_outside).await };
         let key = (url.clone(), persona.clone(), self.request.clone());
-        let answer = memo.lock().entry(key).or_default().clone();
+        let answer = {
+            let mut memo = memo.lock();
+            // The one reply to a link stands for any other way of asking, but for Markdown.
+            let takes_any = !persona.accept.as_deref().is_some_and(|it| it.contains("markdown"));
+            let is_spent = self.request.is_none() && takes_any && self.has_spent(url);
+            let only = memo.iter().filter(|_| is_spent).find(|((asked, _, request), cell)| {
+                let was_fetched = |it: &Answer| !matches!(it.reply, Err(Gap::NotFetched(_)));
+                asked == url && request.is_none() && cell.get().is_some_and(was_fetched)
+            });
+            let only = only.map(|(_, cell)| cell.clone());
+            only.unwrap_or_else(|| memo.entry(key).or_default().clone())
+        };
         let patiently = || async {
             let first = self.send(url, persona, is_outside).await;
-            let Some(pause) = pause_before_retry(&first) else { return first };
+            let Some(pause) = pause_before_retry(&first).filter(|_| !self.has_spent(url)) else {
+                return first;
+            };
             if matches!(self.transport, Transport::Network(_)) {
                 let until = tokio::time::Instant::now() + pause;
                 tokio::time::sleep_until(
@@ -305,9 +375,20 @@ impl Fetcher {
     }
 
     async fn send(&self, url: &Url, persona: &Persona, is_outside: bool) -> Answer {
+        match &self.limits {
+            Some(limits) if self.request.is_none() && limits.links.guards(url) => {
+                // Only a whole reply can show that it is an ordinary page.
+                let whole = self.capped(self.max_body.max(limits.max_body));
+                limits.links.once(url, Box::pin(whole.transmit(url, persona, is_outside))).await
+            }
+            _ => self.transmit(url, persona, is_outside).await,
+        }
+    }
+
+    async fn transmit(&self, url: &Url, persona: &Persona, is_outside: bool) -> Answer {
         let fetch = async {
-            let _turn = match &self.in_flight {
-                Some(limit) => limit.acquire().await.ok(),
+            let _turn = match &self.limits {
+                Some(limits) => limits.in_flight.acquire().await.ok(),
                 None => None,
             };
             self.pace.admit(persona).await?;
@@ -336,7 +417,10 @@ impl Fetcher {
         if let Some(recorder) = &self.recorder {
             recorder.record(url, persona, self.request.as_deref(), &answer);
         }
-        answer
+        match &self.limits {
+            Some(limits) => limits.bytes.admit(answer, self.wanted_as),
+            None => answer,
+        }
     }
 
     fn call<'a>(&'a self, url: &'a Url, persona: &Persona, is_outside: bool) -> Call<'a> {
@@ -353,8 +437,17 @@ impl Fetcher {
             target
                 .query_pairs_mut()
                 .append_pair(CACHE_KEY, &format!("{:016x}", rand::random::<u64>()));
+            // For a cache whose key leaves the query out.
+            set(&mut headers, CACHE_CONTROL, Some("no-store"));
         }
-        if self.route.is_to_origin() && !is_outside {
+        let is_for_origin = self.route.is_to_origin() && !is_outside;
+        let mark = self.mark_key.mark(target.path(), is_for_origin, SystemTime::now());
+        set(&mut headers, MARK_HEADER, Some(&mark.to_string()));
+        // Most access logs have no other header.
+        if persona.user_agent.contains(BORROWED_NAME_MARK) {
+            set(&mut headers, USER_AGENT, Some(&format!("{}.{mark}", persona.user_agent)));
+        }
+        if is_for_origin {
             let address = persona.address.unwrap_or_else(|| browsers::neutral_address(0));
             set(&mut headers, FORWARDED_FOR, Some(&address.to_string()));
             set(&mut headers, FORWARDED_PROTO, Some(url.scheme()));

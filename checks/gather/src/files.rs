@@ -13,6 +13,7 @@ use url::Url;
 
 use crate::Fetcher;
 use crate::browsers::browser;
+use crate::byte_budget::Use;
 
 /// Where a sitemap is when robots.txt names none.
 const CUSTOMARY_SITEMAPS: [&str; 2] = ["/sitemap.xml", "/sitemap_index.xml"];
@@ -23,7 +24,7 @@ pub async fn robots(fetcher: &Fetcher) -> (Located<RobotsFile>, Answer) {
 }
 
 pub async fn robots_at(fetcher: &Fetcher, url: Url) -> (Located<RobotsFile>, Answer) {
-    let (_, answer) = fetcher.follow_anywhere(&url, &browser(0, None)).await;
+    let (_, answer) = fetcher.wanting(Use::File).follow_anywhere(&url, &browser(0, None)).await;
     let file = match &answer.reply {
         Ok(reply) => RobotsFile::read(reply),
         Err(gap) => RobotsFile::Unknown(gap.clone()),
@@ -33,7 +34,7 @@ pub async fn robots_at(fetcher: &Fetcher, url: Url) -> (Located<RobotsFile>, Ans
 
 pub async fn llms_txt(fetcher: &Fetcher) -> Located<Result<LlmsTxt, Problem>> {
     let url = fetcher.route().url("/llms.txt");
-    let (_, answer) = fetcher.follow_anywhere(&url, &browser(0, None)).await;
+    let (_, answer) = fetcher.wanting(Use::File).follow_anywhere(&url, &browser(0, None)).await;
     let file = answer.reply.map_err(Problem::Unknown).and_then(|reply| LlmsTxt::read(&reply));
     Located { url, file }
 }
@@ -52,7 +53,7 @@ impl Sitemaps {
     pub fn new(fetcher: &Fetcher, robots: &RobotsFile, max_files: usize) -> Self {
         let route = fetcher.route();
         let mut walk = Self {
-            fetcher: fetcher.capped(MAX_INFLATED_BYTES),
+            fetcher: fetcher.capped(MAX_INFLATED_BYTES).wanting(Use::File),
             queue: VecDeque::new(),
             seen: HashSet::new(),
             max_files,
@@ -68,7 +69,8 @@ impl Sitemaps {
         self.fallbacks.retain(|url| !self.seen.contains(url));
         let url = self.queue.pop_front().or_else(|| self.fallbacks.pop())?;
         self.seen.insert(url.clone());
-        let (_, answer) = self.fetcher.follow_anywhere(&url, &browser(0, None)).await;
+        let (last, answer) = self.fetcher.follow_anywhere(&url, &browser(0, None)).await;
+        self.fetcher.let_go(&last);
         let file = answer.reply.map_err(Problem::Unknown).and_then(|reply| Sitemap::read(&reply));
         if let Ok(sitemap) = &file {
             self.enqueue(&url, &sitemap.children);

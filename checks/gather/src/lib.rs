@@ -1,12 +1,15 @@
 //! The one fetcher of crawlsight, and the gatherers that use it.
 
 pub mod browsers;
+mod byte_budget;
 mod curl;
 mod fetcher;
 pub mod files;
 mod gatherers;
 mod guard;
 mod guest;
+mod link_guard;
+pub mod mark;
 mod network;
 mod pace;
 mod probes;
@@ -19,9 +22,11 @@ pub mod sources;
 pub mod survey;
 pub mod trial;
 
+pub use byte_budget::scale_for;
 pub use fetcher::{Canned, CannedExchanges, Fetcher};
 pub use guard::is_private;
-pub use network::{MARKER, Options, SetupError, read_authorities};
+pub use link_guard::fetched_once;
+pub use network::{Options, SetupError, read_authorities};
 pub use pace::{Pace, Steady, retry_after};
 pub use route::Route;
 pub use sample::may_be_page;

@@ -20,8 +20,6 @@ use url::Url;
 use crate::guard::{LEADS_INSIDE, PublicOnly};
 use crate::servers::Servers;
 
-/// Marks every fetch of crawlsight's own.
-pub const MARKER: HeaderName = HeaderName::from_static("x-crawlsight");
 /// An event stream never ends, so it is read for only this long.
 const STREAM_WINDOW: Duration = Duration::from_millis(250);
 /// How long a stream is given to bring the reply to a request.
@@ -182,8 +180,15 @@ pub fn read_authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, Set
 }
 
 async fn read(url: &Url, response: &mut Response, max_body: usize, end: Option<Until>) -> Reply {
-    let headers = response.headers().clone();
-    let mut body = BytesMut::new();
+    // Each value would otherwise keep the whole buffer that it was read into.
+    let mut headers = response.headers().clone();
+    for value in headers.values_mut() {
+        if let Ok(copy) = HeaderValue::from_bytes(value.as_bytes()) {
+            *value = copy;
+        }
+    }
+    let length = response.content_length().unwrap_or(0).min(max_body as u64);
+    let mut body = BytesMut::with_capacity(length as usize);
     let is_stream = headers.get(CONTENT_TYPE).is_some_and(|value| {
         value.as_bytes().to_ascii_lowercase().starts_with(events::MEDIA_TYPE.as_bytes())
     });
@@ -232,7 +237,6 @@ pub(crate) fn headers_of(persona: &Persona) -> HeaderMap {
     set(&mut headers, ACCEPT, persona.accept.as_deref());
     set(&mut headers, ACCEPT_LANGUAGE, persona.language.as_deref());
     headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip, br, zstd"));
-    headers.insert(MARKER, HeaderValue::from_static(env!("CARGO_PKG_VERSION")));
     headers
 }
 

@@ -3,19 +3,24 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use crawlsight_config::{Agent, Purpose};
+use crawlsight_config::{Agent, Purpose, Registry};
 use crawlsight_facts::survey::Visit;
 use crawlsight_facts::trial::{Access, Cause};
-use crawlsight_facts::{Gap, Trial};
+use crawlsight_facts::{Answer, Gap, Reply, Trial};
 use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::Fetcher;
 use crate::browsers::{neighbours, probe, siblings};
+use crate::byte_budget::{is_large, let_go};
 use crate::trial::{self, Known, NEIGHBOURS, Request};
 
 /// So many agents getting 429 again after a pause, while a browser is served, is no chance.
 const RATE_LIMITS_THAT_PROVE: usize = 3;
+/// A comparison takes many times the size of its page. These are the pages' bytes under way at once.
+const COMPARED_BYTES: u32 = 1 << 20;
 
 /// An agent to ask as.
 #[derive(Clone)]
@@ -24,6 +29,34 @@ pub struct Probe {
     pub address: Option<IpAddr>,
     neighbours: Vec<IpAddr>,
     siblings: Vec<IpAddr>,
+}
+
+/// A [`Probe`] on its way to another process.
+#[derive(Serialize, Deserialize)]
+pub struct SentProbe {
+    token: String,
+    address: Option<IpAddr>,
+    neighbours: Vec<IpAddr>,
+    siblings: Vec<IpAddr>,
+}
+
+impl From<Probe> for SentProbe {
+    fn from(Probe { agent, address, neighbours, siblings }: Probe) -> Self {
+        Self { token: agent.token.clone(), address, neighbours, siblings }
+    }
+}
+
+impl SentProbe {
+    pub fn receive(self, registry: &Registry) -> Option<Probe> {
+        let Self { token, address, neighbours, siblings } = self;
+        Some(Probe { agent: registry.get(&token)?.clone(), address, neighbours, siblings })
+    }
+}
+
+/// Asks as agents for one grade, a few pages' bytes at a time.
+pub(crate) struct Prober {
+    fetcher: Fetcher,
+    room: Semaphore,
 }
 
 impl Probe {
@@ -51,72 +84,91 @@ impl Probe {
     }
 }
 
-/// A key page is asked for as every one of `probes`, and another page as one of each purpose.
-/// `first` are the trials of the first page, which prove a site-wide refusal once for all.
-pub(crate) async fn try_page(
-    fetcher: &Fetcher,
-    page: &Visit,
-    nth: usize,
-    probes: &[&Probe],
-    first: &[Trial],
-) -> Vec<Trial> {
-    let chosen = if page.is_key { probes.to_vec() } else { one_of_each_purpose(probes, nth) };
-    let requests =
-        chosen.iter().filter_map(|probe| probe.request(&page.url)).filter_map(|request| {
-            let earlier = first.iter().find(|trial| trial.token == request.token);
-            let refusal = match earlier.map(|trial| (&trial.access, trial.agent.asks_to_wait())) {
-                Some((_, true)) => return None,
-                Some((Access::Refused(refusal, cause), _)) if !refusal.may_be_passing() => {
-                    Some(*cause)
-                }
-                _ => None,
-            };
-            Some(Request {
-                baseline: Some(page.answer.clone()),
-                known: Known { refusal, ..Known::default() },
-                ..request
-            })
-        });
-    let mut trials = join_all(requests.map(|request| settle(fetcher, request))).await;
-    if first.is_empty() {
-        settle_rate_limits(fetcher, page, &chosen, &mut trials).await;
+impl Prober {
+    pub fn new(fetcher: Fetcher) -> Self {
+        Self { fetcher, room: Semaphore::new(COMPARED_BYTES as usize) }
     }
-    trials
-}
 
-/// Runs a trial again if a passing fault kept it from a result.
-async fn settle(fetcher: &Fetcher, request: Request) -> Trial {
-    let first = trial::run(fetcher, request.clone()).await.trial;
-    let unlucky = matches!(&first.access, Access::NotReproduced(_))
-        || matches!(&first.content, Err(Gap::Cut) | Err(Gap::Dropped(_)));
-    if unlucky { trial::run(fetcher, request).await.trial } else { first }
-}
+    /// A key page is asked for as every one of `probes`, and another page as one of each purpose.
+    /// `first` are the trials of the first page, which prove a site-wide refusal once for all.
+    pub async fn try_page(
+        &self,
+        page: &Visit,
+        nth: usize,
+        probes: &[&Probe],
+        first: &[Trial],
+    ) -> Vec<Trial> {
+        let chosen = if page.is_key { probes.to_vec() } else { one_of_each_purpose(probes, nth) };
+        let requests =
+            chosen.iter().filter_map(|probe| probe.request(&page.url)).filter_map(|request| {
+                let earlier = first.iter().find(|trial| trial.token == request.token);
+                let refusal = match earlier.map(|trial| (&trial.access, trial.agent.asks_to_wait()))
+                {
+                    Some((_, true)) => return None,
+                    Some((Access::Refused(refusal, cause), _)) if !refusal.may_be_passing() => {
+                        Some(*cause)
+                    }
+                    _ => None,
+                };
+                Some(Request { known: Known { refusal, ..Known::default() }, ..request })
+            });
+        let mut trials = join_all(requests.map(|request| self.settle(page, request))).await;
+        if first.is_empty() {
+            self.settle_rate_limits(page, &chosen, &mut trials).await;
+        }
+        trials
+    }
 
-/// The grade's own burst can earn a 429 from a limit that is the same for everyone. After the pause
-/// that the pace makes, such a limit lets the agent in, and a rule against agents does not.
-async fn settle_rate_limits(
-    fetcher: &Fetcher,
-    page: &Visit,
-    probes: &[&Probe],
-    trials: &mut [Trial],
-) {
-    let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
-    let mut refused_again = 0;
-    for trial in trials.iter_mut().filter(|trial| is_limited(trial)) {
-        let probe = probes.iter().find(|probe| probe.agent.token == trial.token);
-        let Some(request) = probe.and_then(|probe| probe.request(&page.url)) else { continue };
-        *trial = trial::run(fetcher, Request { baseline: Some(page.answer.clone()), ..request })
-            .await
-            .trial;
-        refused_again = if is_limited(trial) { refused_again + 1 } else { return };
-        if refused_again == RATE_LIMITS_THAT_PROVE {
-            break;
+    /// Runs a trial again if a passing fault kept it from a result.
+    async fn settle(&self, page: &Visit, request: Request) -> Trial {
+        let first = self.run(page, request.clone()).await;
+        let unlucky = matches!(&first.access, Access::NotReproduced(_))
+            || matches!(&first.content, Err(Gap::Cut) | Err(Gap::Dropped(_)));
+        if unlucky { self.run(page, request).await } else { first }
+    }
+
+    async fn run(&self, page: &Visit, request: Request) -> Trial {
+        let bytes = page.answer.reply.as_ref().map_or(0, |reply| reply.captured().bytes.len());
+        let _room = self.room.acquire_many(bytes.min(COMPARED_BYTES as usize) as u32).await;
+        let request = Request { baseline: Some(page.answer.clone()), ..request };
+        let trial = trial::run(&self.fetcher, request).await.trial;
+        let (agent, browser) = (reduced(trial.agent, page), trial.browser.as_ref().map(let_go));
+        Trial { agent, browser, ..trial }
+    }
+
+    /// The grade's own burst can earn a 429 from a limit that is the same for everyone. After the
+    /// pause that the pace makes, such a limit lets the agent in, and a rule against agents does not.
+    async fn settle_rate_limits(&self, page: &Visit, probes: &[&Probe], trials: &mut [Trial]) {
+        let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
+        let mut refused_again = 0;
+        for trial in trials.iter_mut().filter(|trial| is_limited(trial)) {
+            let probe = probes.iter().find(|probe| probe.agent.token == trial.token);
+            let Some(request) = probe.and_then(|probe| probe.request(&page.url)) else { continue };
+            *trial = self.run(page, request).await;
+            refused_again = if is_limited(trial) { refused_again + 1 } else { return };
+            if refused_again == RATE_LIMITS_THAT_PROVE {
+                break;
+            }
+        }
+        for trial in trials.iter_mut().filter(|_| refused_again == RATE_LIMITS_THAT_PROVE) {
+            if let Access::RateLimited(refusal) = &trial.access {
+                trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
+            }
         }
     }
-    for trial in trials.iter_mut().filter(|_| refused_again == RATE_LIMITS_THAT_PROVE) {
-        if let Access::RateLimited(refusal) = &trial.access {
-            trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
+}
+
+/// Once compared, an agent's copy is asked only what kind of page it is. A large one of the same
+/// kind as the browser's gives way to it.
+fn reduced(agent: Answer, page: &Visit) -> Answer {
+    let kind = |reply: &Reply| reply.page().ok().map(|page| (page.format, page.is_empty_shell()));
+    match (agent.served(), page.answer.served()) {
+        (Ok(own), Ok(usual))
+            if is_large(own) && kind(own).is_some() && kind(own) == kind(usual) =>
+        {
+            Answer { reply: Ok(Arc::new(own.with_body_of(usual))), ..agent }
         }
+        _ => agent,
     }
 }
 

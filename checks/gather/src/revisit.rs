@@ -1,16 +1,15 @@
 //! Asks again for what a grade has seen: an earlier grade's pages, or one thing that seems worse.
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::actions::acts;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::{Gap, Survey};
 use futures::future::join_all;
 use url::Url;
 
 use crate::gatherers::{self, Gathering};
-use crate::probes::try_page;
-use crate::survey::{Surveyor, extra_visit, plain_links, visit};
+use crate::survey::{Surveyor, extra_visit, listed_urls, plain_links, visit};
 
 /// What to fetch beside a page.
 #[derive(Clone, Copy)]
@@ -23,8 +22,14 @@ pub enum Beside<'a> {
 }
 
 impl Surveyor<'_> {
-    /// Visits an earlier grade's pages in place of a sample.
-    pub fn revisiting(mut self, pages: &[String]) -> Self {
+    /// Visits an earlier grade's pages in place of a sample. It found those in `repeatable` safe to
+    /// fetch again, whatever they answer now.
+    pub fn revisiting<'p>(
+        mut self,
+        pages: &[String],
+        repeatable: impl Iterator<Item = &'p str>,
+    ) -> Self {
+        repeatable.for_each(|path| self.limits.links.list(path));
         self.earlier_pages = Some(pages.to_vec());
         self
     }
@@ -50,7 +55,13 @@ impl Surveyor<'_> {
                 || urls.is_none_or(|urls| urls.iter().any(|named| path_of(named) == path_of(url)))
         };
         self.once.forget(|url, answer| {
-            is_named(url) || !(answer.is_admitted() || answer.outcome() == Outcome::NotFound)
+            let was_let_go = answer
+                .reply
+                .as_ref()
+                .is_ok_and(|reply| matches!(reply.body(), Err(Gap::Unreadable(_))));
+            is_named(url)
+                || was_let_go
+                || !(answer.is_admitted() || answer.outcome() == Outcome::NotFound)
         });
         self.survey(as_agents).await
     }
@@ -76,7 +87,7 @@ impl Surveyor<'_> {
             Beside::Agent(token) if self.may_be_tried(&page) => {
                 let probes = self.plan.probes.iter().filter(|probe| probe.agent.token == token);
                 let probes: Vec<_> = probes.collect();
-                page.trials = try_page(&self.prober(), &page, 0, &probes, &[]).await;
+                page.trials = self.prober.try_page(&page, 0, &probes, &[]).await;
             }
             Beside::Agent(_) => {}
         }
@@ -103,16 +114,9 @@ impl Surveyor<'_> {
         {
             return false;
         }
-        let mapped = survey.sitemaps.iter().flat_map(|sitemap| {
-            let entries = sitemap.file.iter().flat_map(|file| &file.pages);
-            entries.filter_map(|entry| sitemap.url.join(&entry.loc).ok())
-        });
-        let listed = survey.llms_txt.file.iter().flat_map(|file| &file.links);
-        let linked = survey.pages.iter().flat_map(|other| plain_links(&self.fetcher, other));
-        !mapped
-            .chain(listed.map(|link| link.url.clone()))
-            .chain(linked)
-            .any(|url| path_of(&url) == page.path)
+        let linked =
+            survey.pages.iter().flat_map(|other| plain_links(&self.fetcher, &other.answer));
+        !listed_urls(survey).chain(linked).any(|url| path_of(&url) == page.path)
     }
 
     /// Losing most of its pages at once is nothing that a site does on purpose.

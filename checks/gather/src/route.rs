@@ -61,6 +61,11 @@ impl Route {
         }
     }
 
+    /// What [`Route::prefer`] was last told.
+    pub fn preferred(&self) -> Vec<(usize, SocketAddr)> {
+        self.servers.as_ref().map(|servers| servers.preferred()).unwrap_or_default()
+    }
+
     pub(crate) fn servers(&self) -> Option<&Servers> {
         self.servers.as_deref()
     }

@@ -52,6 +52,10 @@ impl Servers {
         *self.preferred.lock() = addresses;
     }
 
+    pub fn preferred(&self) -> Vec<(usize, SocketAddr)> {
+        self.preferred.lock().clone()
+    }
+
     /// In the order to try them. Always the same one first, so that copies of a page compare alike.
     pub fn in_turn(&self) -> Vec<Server> {
         let preferred = self.preferred.lock();

@@ -1,32 +1,40 @@
 //! Gathers all that a grade judges.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crawlsight_config::Agent;
 use crawlsight_facts::actions::acts;
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::ordinary::Layout;
 use crawlsight_facts::outcome::is_login_url;
+use crawlsight_facts::reply::Footprint;
 use crawlsight_facts::resource::Resources;
 use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::sitemap::Sitemap;
 use crawlsight_facts::surfaces::Hints;
-use crawlsight_facts::survey::{Visit, path_of};
-use crawlsight_facts::{Survey, Trial};
+use crawlsight_facts::survey::{Located, Visit, path_of};
+use crawlsight_facts::{Answer, Survey, Trial};
 use futures::future::join_all;
 use futures::{Stream, StreamExt, stream};
 use url::Url;
 
 use crate::Fetcher;
 use crate::browsers::browser;
-use crate::fetcher::Reach;
+use crate::fetcher::{GradeLimits, Reach};
 use crate::files::{self, Sitemaps};
 use crate::gatherers::{self, Gathering};
-use crate::probes::try_page;
-pub use crate::probes::{Probe, one_of_each_purpose};
+use crate::probes::Prober;
+pub use crate::probes::{Probe, SentProbe, one_of_each_purpose};
 pub use crate::revisit::Beside;
 use crate::sample::Sample;
 
 const MAX_SITEMAP_FILES: usize = 12;
 /// The sampled pages that stay in memory for the checks of the whole site.
 const KEPT_PAGES: usize = 50;
+/// Once the sitemaps have given this many URLs, a further file keeps only its first ones.
+const KEPT_ENTRIES: usize = 100_000;
+const KEPT_ENTRIES_OF_A_FURTHER_FILE: usize = 2000;
 /// The token under which a grade reads robots.txt when it picks pages.
 pub(crate) const OWN_TOKEN: &str = "crawlsight";
 
@@ -49,6 +57,8 @@ pub struct Surveyor<'a> {
     pub(crate) fetcher: Fetcher,
     /// Remembers what the last survey fetched.
     pub(crate) once: Fetcher,
+    pub(crate) prober: Prober,
+    pub(crate) limits: Arc<GradeLimits>,
     pub(crate) plan: Plan<'a>,
     pub(crate) earlier_pages: Option<Vec<String>>,
     hints: Hints,
@@ -56,9 +66,17 @@ pub struct Surveyor<'a> {
 
 impl<'a> Surveyor<'a> {
     pub fn new(fetcher: &Fetcher, plan: Plan<'a>) -> Self {
-        let fetcher = fetcher.limited(plan.in_flight);
+        let (fetcher, limits) = fetcher.for_a_grade(plan.in_flight);
+        let named =
+            plan.extra_pages.iter().filter_map(|page| fetcher.route().root().join(page).ok());
+        named.for_each(|url| limits.links.list(path_of(&url)));
+        plan.key_paths.iter().for_each(|path| limits.links.list(path));
+        limits.links.list("/");
+        let prober = if plan.behind_cache { fetcher.bypassing_caches() } else { fetcher.clone() };
         Self {
             once: fetcher.remembering(),
+            prober: Prober::new(prober),
+            limits,
             fetcher,
             plan,
             earlier_pages: None,
@@ -83,11 +101,7 @@ impl<'a> Surveyor<'a> {
             return Survey::unmeasured(once.route().scope(), pages);
         }
         let ((robots, _), llms_txt) = futures::join!(files::robots(&once), files::llms_txt(&once));
-        let mut sitemaps = Vec::new();
-        let mut walk = Sitemaps::new(&once, &robots.file, MAX_SITEMAP_FILES);
-        while let Some(sitemap) = walk.next().await {
-            sitemaps.push(sitemap);
-        }
+        let sitemaps = sitemaps(&once, &robots.file).await;
         let (scope, resources) = (once.route().scope(), Resources::hinted(self.hints.clone()));
         let mut survey = Survey {
             scope,
@@ -99,6 +113,8 @@ impl<'a> Surveyor<'a> {
             commerce_pages: Vec::new(),
             resources,
         };
+        self.limits.links.set_layout(Layout::of(pages.iter().map(|page| &page.answer)));
+        listed_urls(&survey).for_each(|url| self.limits.links.list(path_of(&url)));
         if once.route().takes_any_host() {
             survey.scope.aliases.extend(production_hosts(&survey, &pages));
         }
@@ -116,11 +132,11 @@ impl<'a> Surveyor<'a> {
         let extras: std::collections::BTreeSet<Url> = extras.collect();
         let keys = pages.len();
         pages.extend(join_all(extras.iter().map(|url| extra_visit(&once, url))).await);
-        let mut sample = self.earlier_sample(&survey, &pages).unwrap_or_else(|| {
+        let sample = self.earlier_sample(&survey, &pages).unwrap_or_else(|| {
             self.sample(&once, &survey, &pages, self.plan.pages.saturating_sub(keys))
         });
-        survey.further_paths = sample.split_off(sample.len().min(KEPT_PAGES));
-        pages.extend(join_all(sample.into_iter().map(|path| visit(&once, path, false))).await);
+        sample.iter().for_each(|path| self.limits.links.link(path));
+        survey.further_paths = self.visit_and_keep(&once, &sample, &mut pages).await;
         survey.pages = pages;
         survey.commerce_pages = gatherers::commerce::missing_pages(&survey, &once);
 
@@ -132,6 +148,41 @@ impl<'a> Surveyor<'a> {
         survey.pages.iter_mut().zip(trials).for_each(|(page, trials)| page.trials = trials);
         self.drop_withdrawn(&mut survey);
         survey
+    }
+
+    /// Adds the start of the sample to `pages`, as far as there is room. Gives the rest.
+    async fn visit_and_keep(
+        &self,
+        once: &Fetcher,
+        sample: &[String],
+        pages: &mut Vec<Visit>,
+    ) -> Vec<String> {
+        let mut footprint = Footprint::default();
+        let mut fits = |page: &Visit| {
+            page.answer.reply.iter().for_each(|reply| footprint.add(reply));
+            footprint.bytes() <= self.limits.bytes.for_kept_pages()
+        };
+        let mut has_room = pages.iter().all(&mut fits);
+        let (mut rest, mut further) = (sample, Vec::new());
+        let last_kept = sample.len().saturating_sub(KEPT_PAGES);
+        while has_room && rest.len() > last_kept {
+            let batch;
+            (batch, rest) = rest.split_at(self.plan.in_flight.min(rest.len() - last_kept));
+            for page in join_all(batch.iter().map(|path| visit(once, path.clone(), false))).await {
+                has_room = has_room && fits(&page);
+                if has_room || once.has_spent(&once.route().url(&page.path)) || !page.is_repeatable
+                {
+                    pages.push(page);
+                } else {
+                    once.forget(|url, _| {
+                        *url == page.url && !pages.iter().any(|it| it.url == *url)
+                    });
+                    further.push(page.path);
+                }
+            }
+        }
+        further.extend_from_slice(rest);
+        further
     }
 
     /// The rest of a large sample, a page at a time and each with its companions.
@@ -150,8 +201,12 @@ impl<'a> Surveyor<'a> {
             page.trials = trials;
             (page, site.into_resources())
         });
+        let mut footprint = Footprint::default();
+        survey.pages.iter().flat_map(|page| &page.answer.reply).for_each(|it| footprint.add(it));
+        let bytes_a_page = (footprint.bytes() / survey.pages.len().max(1)).max(1);
+        let at_once = self.limits.bytes.for_kept_pages() / 2 / bytes_a_page;
         stream::iter(visits)
-            .buffered(self.plan.in_flight)
+            .buffered(at_once.clamp(1, self.plan.in_flight))
             .filter(move |(page, _)| std::future::ready(!self.is_withdrawn(survey, page)))
     }
 
@@ -186,7 +241,7 @@ impl<'a> Surveyor<'a> {
             .iter()
             .flat_map(|file| &file.links)
             .filter_map(|link| survey.own(&link.url));
-        let linked = visited.iter().flat_map(|page| plain_links(fetcher, page));
+        let linked = visited.iter().flat_map(|page| plain_links(fetcher, &page.answer));
         if paths.len() < size {
             let is_new = |url: &Url| !paths.iter().any(|path| path == path_of(url));
             listed
@@ -224,26 +279,55 @@ impl<'a> Surveyor<'a> {
             (self.plan.wanted)(&survey.robots.file, &probe.agent, path_of(&page.url))
         };
         let probes: Vec<&Probe> = self.plan.probes.iter().filter(is_wanted).collect();
-        try_page(&self.prober(), page, nth, &probes, first).await
+        self.prober.try_page(page, nth, &probes, first).await
     }
 
     /// An agent's name is borrowed only on the site that is being graded.
     pub(crate) fn may_be_tried(&self, page: &Visit) -> bool {
         let route = self.fetcher.route();
         page.answer.served().is_ok()
+            && page.is_repeatable
             && page.path.starts_with('/')
             && route.keeps(&route.url(&page.path), &page.url)
     }
+}
 
-    pub(crate) fn prober(&self) -> Fetcher {
-        if self.plan.behind_cache { self.fetcher.bypassing_caches() } else { self.fetcher.clone() }
+async fn sitemaps(
+    fetcher: &Fetcher,
+    robots: &RobotsFile,
+) -> Vec<Located<Result<Sitemap, Problem>>> {
+    let (mut sitemaps, mut entries) = (Vec::new(), 0);
+    let mut walk = Sitemaps::new(fetcher, robots, MAX_SITEMAP_FILES);
+    while let Some(mut sitemap) = walk.next().await {
+        if let Ok(file) = &mut sitemap.file {
+            if entries >= KEPT_ENTRIES && file.pages.len() > KEPT_ENTRIES_OF_A_FURTHER_FILE {
+                file.pages.truncate(KEPT_ENTRIES_OF_A_FURTHER_FILE);
+                file.pages.shrink_to_fit();
+                file.complete = false;
+            }
+            entries += file.pages.len();
+        }
+        sitemaps.push(sitemap);
     }
+    sitemaps
+}
+
+/// What the sitemaps and llms.txt list.
+pub(crate) fn listed_urls(survey: &Survey) -> impl Iterator<Item = Url> {
+    let mapped = survey.sitemaps.iter().flat_map(|sitemap| {
+        let entries = sitemap.file.iter().flat_map(|file| &file.pages);
+        entries.filter_map(|entry| sitemap.url.join(&entry.loc).ok())
+    });
+    let links = survey.llms_txt.file.iter().flat_map(|file| &file.links);
+    mapped.chain(links.map(|link| link.url.clone()))
 }
 
 /// A browser's visit to one of the site's paths.
 pub async fn visit(fetcher: &Fetcher, path: String, is_key: bool) -> Visit {
     let resource = fetcher.chase(&fetcher.route().url(&path), &browser(0, None), Reach::Site).await;
-    Visit { path, ..Visit::new(resource, is_key) }
+    fetcher.link_guard().inspect(|guard| guard.note_links_in(&resource.answer));
+    let is_repeatable = !fetcher.has_spent(&resource.url);
+    Visit { path, is_repeatable, ..Visit::new(resource, is_key) }
 }
 
 /// A page on another host goes by its whole URL.
@@ -275,14 +359,15 @@ fn production_hosts(survey: &Survey, key_pages: &[Visit]) -> Vec<String> {
     commonest.into_iter().chain(key_pages.iter().filter_map(canonical)).collect()
 }
 
-/// The links from a page to its own site that are safe to fetch: none with a query, and none that
-/// signs in or out.
-pub fn plain_links<'a>(fetcher: &'a Fetcher, visit: &'a Visit) -> impl Iterator<Item = Url> + 'a {
-    let page = visit.answer.served().ok().and_then(|reply| reply.page().ok());
+/// The links from a page to its own site that may be fetched: none with a query, and none that
+/// signs in or out or is named as an action.
+pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterator<Item = Url> + 'a {
+    let reply = answer.served().ok();
+    let page = reply.and_then(|reply| reply.page().ok());
     // A staging copy's links may name the production host, as its canonical URL then does.
     let canonical = page.and_then(|page| page.canonical.as_ref()?.host());
     let is_own = move |url: &Url| {
-        url.host() == visit.url.host()
+        reply.is_some_and(|reply| url.host() == reply.url.host())
             || fetcher.route().is_own(url)
             || (url.host() == canonical && fetcher.route().listed(url).is_some())
     };

@@ -35,7 +35,7 @@ pub(crate) use values::spelt;
 
 use crate::error::SettingsError;
 use crate::fingerprint::Fingerprint;
-use crate::settings::{LogFormat, Overrides, Settings};
+use crate::settings::{LogFormat, Overrides, Settings, Written};
 
 const MAX_TRUSTED_PROXIES: usize = 4096;
 
@@ -85,6 +85,8 @@ impl Settings {
         listeners::check(&settings, &top, &tables, flags)?;
         settings.named_files = files.0;
         settings.fingerprint = Fingerprint::of(root.get_ref(), flags);
+        let (text, file_name, flags) = (text.into(), file_name.into(), flags.clone());
+        settings.written = Arc::new(Written { text, file_name, flags });
         Ok(settings)
     }
 

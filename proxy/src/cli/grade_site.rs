@@ -22,6 +22,7 @@ use url::Url;
 use super::target;
 use crate::failure::Failure;
 use crate::grading::{self, Baseline, Grading};
+use crate::marks::Keys;
 use crate::report::Progress;
 
 #[derive(clap::Args)]
@@ -112,7 +113,7 @@ pub async fn grade(
         Some((answers, exchanges)) => {
             Fetcher::canned(answers, route, &options, pace).exchanging(exchanges)
         }
-        None => Fetcher::new(route, &options, pace)?,
+        None => Fetcher::new(route, &options, pace)?.marking(Keys::read(&settings).signing()),
     };
     let unwritable = |file: &Path, error| {
         Failure::usage(format!(

@@ -29,8 +29,8 @@ use crawlsight_config::{Overrides, Settings};
 
 pub use serve::Signals;
 
-use crate::demo;
 use crate::failure::{Exit, Failure};
+use crate::{demo, worker};
 
 #[derive(Parser)]
 #[command(
@@ -74,7 +74,17 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    let ended = match Cli::parse().command {
+    let is_worker = std::env::args_os().nth(1).is_some_and(|first| first == worker::COMMAND);
+    let ended = if is_worker { worker::run() } else { run_command(Cli::parse().command) };
+    let exit = ended.unwrap_or_else(|failure| {
+        writeln!(std::io::stderr(), "error: {}", failure.message).ok();
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run_command(command: Command) -> Result<Exit, Failure> {
+    match command {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Config(args) => config::run(args),
@@ -88,12 +98,7 @@ pub fn run() -> ExitCode {
         Command::Logs(args) => logs::run(&args),
         Command::Policy(args) => policy::run(&args),
         Command::Completions(args) => completions::run(&args),
-    };
-    let exit = ended.unwrap_or_else(|failure| {
-        writeln!(std::io::stderr(), "error: {}", failure.message).ok();
-        failure.exit
-    });
-    ExitCode::from(exit as u8)
+    }
 }
 
 /// Prints a line. A reader that has gone, as `head` does, is no fault.
@@ -116,7 +121,7 @@ fn load_settings(file: Option<&Path>, flags: Overrides) -> Result<Settings, Fail
     Ok(Settings::load(file, &Overrides { checks: selection::check_ids().collect(), ..flags })?)
 }
 
-fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let threads = crate::server::runtime("fetch", 1)?;
     let result = threads.block_on(work);
     // A lookup that hangs must not hold up the exit.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crawlsight_gather::MARKER;
 use pingora::protocols::http::ServerSession;
 use pingora::{ErrorSource, ErrorType, Result, RetryType};
 
@@ -95,7 +94,7 @@ impl<'a> Exchange<'a> {
     fn classify(&mut self, client: &Client, index: usize) {
         let (monitor, request) = (&self.deployment.monitor, client.request());
         let site = &monitor.sites()[index];
-        let is_own = request.headers.contains_key(MARKER);
+        let is_own = monitor.marks().is_own_request(request);
         if !is_own {
             site.requests.inc();
         }

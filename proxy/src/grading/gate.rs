@@ -36,7 +36,9 @@ impl Grading<'_> {
         traffic: impl Fn() -> Traffic,
     ) -> (Report, Comparison) {
         let wanted = self.wanted();
-        let surveyor = self.surveyor(&wanted).revisiting(&baseline.report.pages);
+        let repeatable = baseline.report.resources.iter().filter(|page| page.repeatable);
+        let repeatable = repeatable.map(|page| page.path.as_str());
+        let surveyor = self.surveyor(&wanted).revisiting(&baseline.report.pages, repeatable);
         let cached = self.sources.map(|(sources, contact)| match contact {
             Contact::Allowed => (sources, Contact::CacheOnly),
             less => (sources, less),

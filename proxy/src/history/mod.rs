@@ -41,7 +41,16 @@ pub struct Summary {
     pub last_started: Option<u64>,
     pub last_finished: Option<Time>,
     pub resumed_at: Option<Time>,
+    /// How many grades in a row have died, by themselves or with crawlsight.
+    pub deaths: u32,
+    pub last_death: Option<Time>,
     pub counts: Counts,
+}
+
+impl Summary {
+    pub fn note_death(&mut self) {
+        (self.deaths, self.last_death) = (self.deaths.saturating_add(1), Some(Time::now()));
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -1,23 +1,18 @@
 //! Who made a logged request.
 
 use std::net::IpAddr;
-use std::sync::LazyLock;
 
 use crawlsight_config::{Claim, Settings};
 use crawlsight_facts::access_log::Entry;
-use crawlsight_gather::MARKER;
-use crawlsight_gather::browsers::BORROWED_NAME_MARK;
 use http::{HeaderMap, HeaderName, HeaderValue};
-use memchr::memmem::Finder;
 use url::Url;
 
 use crate::gateway::forwarded::client_behind;
 use crate::identity::{Credentials, SignedRequest};
+use crate::marks::MarkReader;
 
 const SIGNATURE_INPUT: &str = "signature-input";
 const MAX_HEADERS: usize = 128;
-
-static BORROWED_NAME: LazyLock<Finder> = LazyLock::new(|| Finder::new(BORROWED_NAME_MARK));
 
 pub enum Visitor {
     Agent(Claim),
@@ -26,9 +21,9 @@ pub enum Visitor {
 }
 
 impl Visitor {
-    pub fn of(entry: &Entry, settings: &Settings) -> Self {
+    pub fn of(entry: &Entry, settings: &Settings, marks: &MarkReader) -> Self {
         let user_agent = entry.user_agent.as_bytes();
-        if BORROWED_NAME.find(user_agent).is_some() || entry.header(MARKER.as_str()).is_some() {
+        if marks.is_own_line(entry) {
             return Self::Crawlsight;
         }
         let by_headers = || settings.registry.classify(&headers(entry)?);

@@ -11,6 +11,7 @@ use crawlsight_facts::robots::RobotsFile;
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
 
+use crawlsight_gather::survey::plain_links;
 use crawlsight_gather::trial::{self, Request};
 use crawlsight_gather::{is_private, may_be_page};
 use futures::future::OptionFuture;
@@ -112,8 +113,8 @@ impl SiteMonitor {
             return Err(Skipped::Credentials);
         }
         let path = path_of(&seen.url);
-        if let Ok(reply) = answer.served() {
-            self.public.add_if_cacheable(reply);
+        if !self.is_watched(path) && self.public.learn_from(answer) {
+            self.note_links(answer);
         }
         if self.is_watched(path)
             && answer.served().is_ok_and(|reply| self.is_news_to_the_watch(reply))
@@ -121,6 +122,15 @@ impl SiteMonitor {
             self.progress.nudge.notify_one();
         }
         if self.is_public(path) { Ok(()) } else { Err(Skipped::NotPublic) }
+    }
+
+    /// Notes where a public page leads.
+    pub(super) fn note_links(&self, page: &Answer) {
+        plain_links(&self.fetchers.none, page).for_each(|link| self.public.add_link(link.path()));
+    }
+
+    pub(super) fn is_listed(&self, path: &str) -> bool {
+        self.is_watched(path) || self.public.is_listed(path)
     }
 
     pub(super) fn is_public(&self, path: &str) -> bool {
@@ -243,6 +253,10 @@ impl SiteMonitor {
             let (key, Job { request, witness, held, is_large }) = queue.next().await;
             let is_routine = request.observed.as_ref().is_some_and(Answer::is_admitted);
             let work = async {
+                // A trial that ran while this one waited may have found that the URL acts.
+                if !self.is_public(path_of(&request.url)) {
+                    return self.skip(Skipped::NotPublic);
+                }
                 let _turn = OptionFuture::from(is_large.then(|| queue.large_turn.lock())).await;
                 let trial = self.try_out(fetcher, request, &witness).await;
                 self.rule(&trial, &witness);

@@ -72,7 +72,15 @@ impl SiteMonitor {
             return self.skip(Skipped::PageChecks);
         }
         let (path, url) = (path_of(&reply.url).to_owned(), reply.url.clone());
-        let visit = Visit { path, url, redirects: 0, is_key: false, answer, trials: Vec::new() };
+        let visit = Visit {
+            path,
+            url,
+            redirects: 0,
+            is_key: false,
+            answer,
+            is_repeatable: false,
+            trials: Vec::new(),
+        };
         let site = self.clone();
         tokio::spawn(async move {
             let _turn = site.live_pages.parsing.acquire().await;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use crawlsight_facts::outcome::Outcome;
@@ -26,10 +27,20 @@ const ENTRIES: u64 = 2000;
 const BYTES_PER_BODY_BYTE: usize = 5;
 const HEAD_BYTES: usize = 1024;
 
-pub struct Memory {
-    baselines: Cache<(Url, Option<String>), Answer>,
+/// What browsers got, of all sites together. A key opens with a number that stands for the site.
+#[derive(Clone)]
+pub struct BrowserCopies {
+    baselines: Cache<(u64, Url, Option<String>), Answer>,
     /// The watch's last copy of each key page.
-    visits: Cache<PathId, Arc<Reply>>,
+    visits: Cache<(u64, PathId), Arc<Reply>>,
+}
+
+pub struct Memory {
+    copies: BrowserCopies,
+    /// Stands for the site among the visits.
+    site: u64,
+    /// Stands for it among the baselines, until its next deploy.
+    release: AtomicU64,
     pub bodies: KnownBodies,
     pub noise: Cache<PathId, Noise>,
     /// The agents that get content where a browser gets a shell.
@@ -57,20 +68,33 @@ fn weight_of_reply(reply: &Reply) -> usize {
     HEAD_BYTES + BYTES_PER_BODY_BYTE * reply.captured().bytes.len()
 }
 
-impl Memory {
-    pub fn new(watch_every: Duration) -> Self {
+impl BrowserCopies {
+    pub fn new(watch_every: Duration, before: Option<&Self>) -> Self {
+        let visits = || {
+            Cache::builder()
+                .max_capacity(BASELINE_BYTES)
+                .weigher(|_, reply: &Arc<Reply>| {
+                    u32::try_from(weight_of_reply(reply)).unwrap_or(u32::MAX)
+                })
+                .build()
+        };
         Self {
             baselines: Cache::builder()
                 .max_capacity(BASELINE_BYTES)
                 .weigher(|_, answer| u32::try_from(weight_of(answer)).unwrap_or(u32::MAX))
                 .time_to_live(watch_every.min(LONGEST_BASELINE))
                 .build(),
-            visits: Cache::builder()
-                .max_capacity(BASELINE_BYTES)
-                .weigher(|_, reply: &Arc<Reply>| {
-                    u32::try_from(weight_of_reply(reply)).unwrap_or(u32::MAX)
-                })
-                .build(),
+            visits: before.map_or_else(visits, |before| before.visits.clone()),
+        }
+    }
+}
+
+impl Memory {
+    pub fn new(watch_every: Duration, copies: BrowserCopies) -> Self {
+        Self {
+            copies,
+            site: rand::random(),
+            release: AtomicU64::new(rand::random()),
             bodies: KnownBodies::new(),
             noise: Cache::builder().max_capacity(NOISY_URLS).time_to_live(NOISE_FOR).build(),
             prerendered: Cache::builder()
@@ -88,7 +112,7 @@ impl Memory {
 
     /// Takes over all that outlasts a watch round.
     pub fn inherit(&mut self, before: &Self) {
-        self.visits = before.visits.clone();
+        self.site = before.site;
         self.noise = before.noise.clone();
         self.prerendered = before.prerendered.clone();
         self.addresses = before.addresses.clone();
@@ -97,29 +121,36 @@ impl Memory {
 
     /// After a deploy, no copy from before it may stand for what a browser gets.
     pub fn forget_pages(&self) {
-        self.baselines.invalidate_all();
+        self.release.store(rand::random(), Ordering::Relaxed);
         self.noise.invalidate_all();
         self.tested.invalidate_all();
     }
 
     pub fn baseline(&self, url: &Url, language: Option<&String>) -> Option<Answer> {
-        self.baselines.get(&(url.clone(), language.cloned()))
+        self.copies.baselines.get(&self.baseline_key(url, language))
     }
 
     pub fn keep_baseline(&self, url: &Url, language: Option<&String>, answer: &Answer) {
-        let key = (url.clone(), language.cloned());
-        match answer.is_admitted() {
-            true => self.baselines.insert(key, answer.clone()),
-            false => self.baselines.invalidate(&key),
+        let (baselines, key) = (&self.copies.baselines, self.baseline_key(url, language));
+        match answer.is_admitted() && weight_of(answer) as u64 <= BASELINE_BYTES {
+            true => baselines.insert(key, answer.clone()),
+            false => baselines.invalidate(&key),
         }
+        // A cache goes past its size until it has been tended.
+        baselines.run_pending_tasks();
+    }
+
+    fn baseline_key(&self, url: &Url, language: Option<&String>) -> (u64, Url, Option<String>) {
+        (self.release.load(Ordering::Relaxed), url.clone(), language.cloned())
     }
 
     pub fn last_visit(&self, path: &str) -> Option<Arc<Reply>> {
-        self.visits.get(&PathId::of(path))
+        self.copies.visits.get(&(self.site, PathId::of(path)))
     }
 
     pub fn keep_visit(&self, reply: &Arc<Reply>) {
-        self.visits.insert(PathId::of(path_of(&reply.url)), reply.clone());
+        self.copies.visits.insert((self.site, PathId::of(path_of(&reply.url))), reply.clone());
+        self.copies.visits.run_pending_tasks();
     }
 
     /// True at most once a watch round.

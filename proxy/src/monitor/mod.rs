@@ -56,6 +56,7 @@ pub use site::SiteMonitor;
 use crate::clock;
 use crate::failure::Failure;
 use crate::identity::{Identity, Verifier};
+use crate::marks::MarkReader;
 use crate::metrics::{Dropped, Metrics};
 use crate::tasks::Tasks;
 use peers::PeerMonitor;
@@ -147,12 +148,17 @@ impl Monitor {
     pub fn stop(&self) {
         let own = [&self.tasks, &self.shared.identities.tasks];
         Tasks::stop(self.sites.iter().map(|site| &site.tasks).chain(own));
+        self.sites.iter().for_each(|site| site.interrupt_grade("crawlsight stopped"));
     }
 
     /// Call before the process ends.
     pub fn close(&self) {
         self.flush();
         self.shared.agent_log.as_ref().inspect(|log| log.flush());
+    }
+
+    pub fn marks(&self) -> &MarkReader {
+        &self.shared.marks
     }
 
     /// In the order of the settings.

@@ -1,13 +1,17 @@
 //! The URLs that are known to be public, and so safe to fetch again.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, ArcSwapOption};
 use crawlsight_config::PathPattern;
-use crawlsight_facts::Reply;
+use crawlsight_facts::Answer;
+use crawlsight_facts::actions::acts;
+use crawlsight_facts::caching::is_fresh_for_anyone;
+use crawlsight_facts::ordinary::Layout;
+use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::survey::path_of;
-use http::header::{CACHE_CONTROL, SET_COOKIE};
 use moka::sync::Cache;
 use url::Url;
 
@@ -22,8 +26,12 @@ const SEEN_FOR: Duration = Duration::from_secs(24 * 3600);
 pub struct PublicUrls {
     patterns: Vec<PathPattern>,
     listed: ArcSwap<Listed>,
-    /// Linked from a graded page, or served as cacheable by anyone.
-    seen: Cache<PathId, ()>,
+    /// Linked from a public page.
+    linked: Cache<PathId, ()>,
+    /// Of URLs that nobody lists: whether the first reply was plainly an ordinary page.
+    pages: Cache<PathId, bool>,
+    /// None until the watch has been served a key page.
+    layout: ArcSwapOption<Layout>,
 }
 
 /// What the sitemaps and llms.txt list.
@@ -51,19 +59,28 @@ impl Listed {
 
 impl PublicUrls {
     pub fn new(patterns: &[PathPattern]) -> Self {
-        let seen = Cache::builder().max_capacity(MAX_SEEN).time_to_live(SEEN_FOR).build();
-        Self { patterns: patterns.to_vec(), listed: ArcSwap::default(), seen }
+        Self {
+            patterns: patterns.to_vec(),
+            listed: ArcSwap::default(),
+            linked: Cache::builder().max_capacity(MAX_SEEN).time_to_live(SEEN_FOR).build(),
+            pages: Cache::builder().max_capacity(MAX_SEEN).time_to_idle(SEEN_FOR).build(),
+            layout: ArcSwapOption::empty(),
+        }
     }
 
     pub fn inherit(&mut self, before: &Self) {
         self.listed.store(before.listed.load_full());
-        self.seen = before.seen.clone();
+        self.layout.store(before.layout.load_full());
+        (self.linked, self.pages) = (before.linked.clone(), before.pages.clone());
     }
 
     pub fn contains(&self, path: &str) -> bool {
-        let id = PathId::of(path);
-        self.listed.load().ids.contains(&id)
-            || self.seen.contains_key(&id)
+        self.is_listed(path) || self.pages.get(&PathId::of(path)) == Some(true)
+    }
+
+    /// Whether the owner offers it, in a sitemap, in llms.txt or in `public_paths`.
+    pub fn is_listed(&self, path: &str) -> bool {
+        self.listed.load().ids.contains(&PathId::of(path))
             || self.patterns.iter().any(|pattern| pattern.matches_public(path))
     }
 
@@ -79,28 +96,44 @@ impl PublicUrls {
         self.listed.load().with_query.get(&id).cloned()
     }
 
-    pub fn add_link(&self, url: &Url) {
-        if url.query().is_none() {
-            self.seen.insert(PathId::of(url.path()), ());
-        }
+    pub fn layout(&self) -> Arc<Layout> {
+        self.layout.load_full().unwrap_or_default()
     }
 
-    /// Learns from a reply that any cache may keep.
-    pub fn add_if_cacheable(&self, reply: &Reply) {
-        let values =
-            reply.headers.get_all(CACHE_CONTROL).iter().filter_map(|value| value.to_str().ok());
-        let directives: Vec<&str> =
-            values.flat_map(|value| value.split(',')).map(str::trim).collect();
-        let has =
-            |name: &str| directives.iter().any(|directive| directive.eq_ignore_ascii_case(name));
-        // A reply that starts a session may be the end of a sign-in link, whatever it says of caches.
-        if has("public")
-            && !has("private")
-            && !has("no-store")
-            && !reply.headers.contains_key(SET_COOKIE)
-            && !self.seen.contains_key(&PathId::of(reply.url.path()))
-        {
-            self.add_link(&reply.url);
+    pub fn set_layout(&self, layout: Layout) {
+        self.layout.store(Some(layout.into()));
+    }
+
+    pub fn add_link(&self, path: &str) {
+        self.linked.insert(PathId::of(path), ());
+    }
+
+    /// Notes whether a browser got an ordinary page at a path.
+    pub fn set_page(&self, path: &str, is_page: bool) {
+        self.pages.insert(PathId::of(path), is_page);
+    }
+
+    /// Judges the first reply at an unlisted URL that is linked or cacheable. Gives whether that
+    /// has just made it public.
+    pub fn learn_from(&self, answer: &Answer) -> bool {
+        let Ok(reply) = answer.admitted() else { return false };
+        let (url, path) = (&reply.url, path_of(&reply.url));
+        let id = PathId::of(path);
+        let is_new =
+            url.query().is_none() && !self.pages.contains_key(&id) && !self.is_listed(path);
+        let is_offered = || self.linked.contains_key(&id) || is_fresh_for_anyone(reply);
+        if !is_new || !is_offered() || acts(url) || is_login_url(url) {
+            return false;
         }
+        let is_page = self.layout().is_ordinary_page(answer);
+        // A range, another format or a redirect to https says nothing of what the URL is.
+        let is_telling = match reply.redirect_target() {
+            Some(target) => target.path() != url.path(),
+            None => matches!(reply.status, 201..=205) || reply.page().is_ok(),
+        };
+        if is_page || (is_telling && self.layout.load().is_some()) {
+            self.pages.insert(id, is_page);
+        }
+        is_page
     }
 }

@@ -7,7 +7,7 @@ use crawlsight_catalog::{Context, Judged, Judgement, Mark, Verdict};
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::trial::{Access, Cause, Content};
 use crawlsight_facts::{Answer, Refusal, Treatment, Trial};
-use crawlsight_gather::Fetcher;
+use crawlsight_gather::{Fetcher, fetched_once};
 
 use crawlsight_gather::trial::{self, Known, Request};
 use rand::seq::SliceRandom;
@@ -101,12 +101,23 @@ impl SiteMonitor {
             && request.known.differences.is_none()
             && request.observed.as_ref().is_none_or(Answer::is_admitted);
         request.spares_address = is_routine && self.restraint.spares_address(&request.token);
+        let is_listed = matches!(witness, Witness::Watch) || self.is_listed(path_of(&request.url));
+        request.unlisted = (!is_listed).then(|| self.public.layout());
         let concluded = trial::run(fetcher, request).await;
         let mut trial = concluded.trial;
         if is_routine && concluded.under_address > 0 {
             self.restraint.spend_address(&trial.token, concluded.under_address);
         }
         let path = path_of(&trial.url);
+        if concluded.may_act {
+            self.public.set_page(path, false);
+            self.findings
+                .close_where("nothing lists the URL, and it is no ordinary page", |open| {
+                    open.key.path_id == PathId::of(path) && open.replay().is_some()
+                });
+            let gap = fetched_once();
+            return Trial { access: Access::Unknown(gap.clone()), content: Err(gap), ..trial };
+        }
         if let Some(control) = &concluded.baseline {
             self.memory.keep_baseline(&trial.url, trial.persona.language.as_ref(), control);
             self.memory.noise.insert(PathId::of(path), concluded.noise);

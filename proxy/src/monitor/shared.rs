@@ -12,10 +12,14 @@ use tokio::sync::Semaphore;
 use super::Monitor;
 use super::agent_log::AgentLog;
 use super::budget::Budget;
+use super::grades::GradeQueue;
 use super::leisure::Leisure;
+use super::memory::BrowserCopies;
 use super::ration::Ration;
+use super::watch::WATCHED_BYTES;
 use crate::failure::Failure;
 use crate::identity::Verifier;
+use crate::marks::{Keys, MarkReader};
 use crate::metrics::Metrics;
 use crate::store::{Replies, Store};
 use crate::tasks::Tasks;
@@ -39,6 +43,8 @@ pub(super) struct Shared {
     pub sources: Arc<Sources>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
+    pub marks: MarkReader,
+    pub copies: BrowserCopies,
     pub budget: Arc<Budget>,
     pub leisure: Arc<Leisure>,
     pub captures: Ration,
@@ -51,6 +57,8 @@ pub(super) struct Lasting {
     /// The monitor in force. A reload holds the lock while it changes the series.
     pub latest: RwLock<Weak<Monitor>>,
     pub lookups: Arc<Semaphore>,
+    pub grade_queue: Arc<GradeQueue>,
+    pub watched_bytes: Arc<Semaphore>,
     tasks: Tasks,
 }
 
@@ -96,7 +104,16 @@ impl Shared {
                 Ration::new(bytes, metrics.held_bytes.clone())
             }
         };
+        let keys = Keys::create(&settings, old.map(|old| old.marks.keys()));
         Ok(Self {
+            marks: match old {
+                Some(old) => old.marks.with_keys(keys),
+                None => MarkReader::new(keys),
+            },
+            copies: match same(&["audit"]) {
+                Some(old) => old.copies.clone(),
+                None => BrowserCopies::new(settings.audit.watch_every, old.map(|old| &old.copies)),
+            },
             lasting: old.map_or_else(Lasting::new, |old| old.lasting.clone()),
             budget: old.map_or_else(
                 || Arc::new(Budget::new(settings.audit.fetches_per_second)),
@@ -136,7 +153,13 @@ impl Shared {
 impl Lasting {
     fn new() -> Arc<Self> {
         let lookups = Arc::new(Semaphore::new(MAX_IDENTITY_LOOKUPS));
-        Arc::new(Self { latest: RwLock::default(), lookups, tasks: Tasks::default() })
+        Arc::new(Self {
+            latest: RwLock::default(),
+            lookups,
+            grade_queue: Arc::default(),
+            watched_bytes: Arc::new(Semaphore::new(WATCHED_BYTES)),
+            tasks: Tasks::default(),
+        })
     }
 
     pub fn monitor(&self) -> Option<Arc<Monitor>> {

@@ -14,7 +14,7 @@ use crawlsight_gather::{Fetcher, Route};
 use parking_lot::Mutex;
 use prometheus::IntCounter;
 use tokio::runtime::Handle;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 
 use super::activity::Activities;
@@ -22,7 +22,7 @@ use super::agent_log::AgentLog;
 use super::browsers::Browsers;
 use super::budget::Class;
 use super::edge::Edge;
-use super::grades::Grades;
+use super::grades::{GradeQueue, Grades};
 use super::leisure::Leisure;
 use super::live_pages::{LivePages, page_checks};
 use super::live_payments::LivePayments;
@@ -57,6 +57,8 @@ pub struct SiteMonitor {
     pub shelf: Shelf,
     pub(super) fetchers: Fetchers,
     pub(super) sources: Arc<Sources>,
+    pub(super) grade_queue: Arc<GradeQueue>,
+    pub(super) watched_bytes: Arc<Semaphore>,
     pub(super) restraint: Arc<Restraint>,
     pub(super) edge: Option<Edge>,
     pub(super) view: ArcSwap<View>,
@@ -153,6 +155,8 @@ impl SiteMonitor {
             overruled: Overruled::restore(&shelf),
             shelf,
             sources: shared.sources.clone(),
+            grade_queue: shared.lasting.grade_queue.clone(),
+            watched_bytes: shared.lasting.watched_bytes.clone(),
             fetchers: Fetchers { watch, recheck, verified, stranger, none },
             restraint,
             edge,
@@ -160,7 +164,7 @@ impl SiteMonitor {
             leisure: shared.leisure.clone(),
             live_pages: LivePages::new(),
             live_payments: LivePayments::default(),
-            memory: Memory::new(settings.audit.watch_every),
+            memory: Memory::new(settings.audit.watch_every, shared.copies.clone()),
             refusals: Mutex::default(),
             browsers: Mutex::default(),
             verified_trials: Queue::default(),

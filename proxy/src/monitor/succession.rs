@@ -38,12 +38,16 @@ pub(super) fn plan(shared: &Shared, old: Option<&Monitor>) -> Result<Vec<Plan>, 
                 settings.fingerprint().agrees_on_site(index, old.settings.fingerprint(), place);
             Some((old.sites[place].clone(), is_unchanged))
         });
+        let key = shared.marks.keys().signing();
         match before {
-            Some((before, true)) if before.authorities == authorities_of(site) => {
+            Some((before, true))
+                if before.authorities == authorities_of(site)
+                    && *before.fetchers.none.mark_key() == key =>
+            {
                 Ok(Plan::Keep(before))
             }
             before => Ok(Plan::Start {
-                fetcher: Box::new(fetcher(settings, site)?),
+                fetcher: Box::new(fetcher(settings, site)?.marking(key)),
                 before: before.map(|(before, _)| before),
             }),
         }

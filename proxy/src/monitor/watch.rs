@@ -8,11 +8,13 @@ use std::time::Duration;
 use crawlsight_catalog::checks::access::{agent_access, content_without_js};
 use crawlsight_catalog::checks::robots::indexable;
 use crawlsight_catalog::{EVERYONE, Evidence, Judgement};
+use crawlsight_facts::ordinary::Layout;
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::trial::{Access, Content};
 use crawlsight_facts::{Answer, Trial};
-use crawlsight_gather::survey::{Probe, one_of_each_purpose, plain_links, visit};
+use crawlsight_gather::survey::{Probe, one_of_each_purpose, visit};
 use crawlsight_gather::trial::Request;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use url::Url;
@@ -27,21 +29,26 @@ const INDEXABLE: &str = indexable::CHECK.id;
 const NUDGE_EVERY: Duration = Duration::from_secs(30);
 /// How long the next look at robots.txt and the key pages waits for slow probes.
 const PATIENCE_FOR_PROBES: Duration = Duration::from_secs(10);
+/// Of the key pages that the rounds of all sites hold at once. A site whose pages do not fit waits.
+pub(super) const WATCHED_BYTES: usize = 12 << 20;
+/// What a site's key pages are taken to weigh until they have been seen.
+const ASSUMED_BYTES: usize = 256 << 10;
 
 /// What a browser got in one round.
 struct Look {
     robots: Answer,
     visits: Vec<Visit>,
+    _room: Option<OwnedSemaphorePermit>,
 }
 
 impl SiteMonitor {
     pub(super) async fn watch(self: Arc<Self>) {
-        let mut blind_since = None;
+        let (mut blind_since, mut bytes) = (None, ASSUMED_BYTES);
         let (mut next_nudge, mut deploys) = (Instant::now(), self.grades.deploys());
         let (mut probing, mut turn) = (JoinSet::new(), 0);
         loop {
             let next = Instant::now() + self.all_settings.audit.watch_every;
-            let look = contained(&self.metrics, self.look(&mut blind_since)).await;
+            let look = contained(&self.metrics, self.look(&mut blind_since, &mut bytes)).await;
             *self.progress.last_round.lock() = Instant::now();
             probing.try_join_next();
             if let Some(look) = look.filter(|_| probing.is_empty()) {
@@ -65,22 +72,31 @@ impl SiteMonitor {
         }
     }
 
-    async fn look(&self, blind_since: &mut Option<Instant>) -> Look {
+    /// `bytes` is the size of the key pages, from the last round and for the next.
+    async fn look(&self, blind_since: &mut Option<Instant>, bytes: &mut usize) -> Look {
         let robots = self.read_robots().await;
         self.judge_robots_policy();
 
+        // Half at most, so that a round need not wait for the slow probes of the one before.
+        let share = (*bytes).min(WATCHED_BYTES / 2) as u32;
+        let room = self.watched_bytes.clone().acquire_many_owned(share).await.ok();
         let mut visits = Vec::new();
         for path in &self.settings().key_paths {
             visits.push(self.visit_key_page(path).await);
+        }
+        let replies = visits.iter().flat_map(|visit| &visit.answer.reply);
+        *bytes = replies.map(|reply| reply.captured().bytes.len()).sum();
+        if visits.iter().any(|visit| visit.answer.served().is_ok()) {
+            self.public.set_layout(Layout::of(visits.iter().map(|visit| &visit.answer)));
         }
         self.note_blindness(&visits, blind_since);
         self.judge_robots_health(&robots, blind_since.map(|since| since.elapsed()));
         self.note_key_paths(&visits);
         self.watch_edge_robots().await;
-        Look { robots, visits }
+        Look { robots, visits, _room: room }
     }
 
-    async fn probe_all(&self, Look { robots, visits }: &Look, turn: usize) {
+    async fn probe_all(&self, Look { robots, visits, .. }: &Look, turn: usize) {
         for visit in visits.iter().filter(|visit| visit.answer.is_admitted()) {
             let first = self.route().url(&visit.path);
             if first != visit.url {
@@ -113,7 +129,7 @@ impl SiteMonitor {
         if let Ok(reply) = page.answer.served() {
             self.memory.keep_visit(reply);
         }
-        plain_links(&self.fetchers.watch, &page).for_each(|link| self.public.add_link(&link));
+        self.note_links(&page.answer);
         page
     }
 

@@ -30,6 +30,7 @@ pub(crate) const SEAM: char = '\u{1f}';
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
 const MAX_BLOCKS: usize = 200_000;
 const MAX_LINKS: usize = 50_000;
+const MAX_LINK_BYTES: usize = 8 * 1024 * 1024;
 const MAX_URL_BYTES: usize = 4096;
 const MAX_LINK_TEXT_CHARS: usize = 200;
 const MAX_METAS: usize = 10_000;
@@ -82,6 +83,7 @@ pub struct Page {
     /// The page held more than the caps allow, so the facts are of its start only.
     pub(crate) capped: bool,
     text_bytes: usize,
+    link_bytes: usize,
 }
 
 /// A paragraph, heading, cell or the like.
@@ -159,6 +161,16 @@ impl Page {
         self.readable().map(length).sum::<usize>().saturating_sub(1)
     }
 
+    /// About how much memory the facts take.
+    pub(crate) fn bytes(&self) -> usize {
+        /// What an allocator adds to a short string.
+        const SLACK: usize = 24;
+        self.text_bytes
+            + self.link_bytes
+            + self.blocks.capacity() * (size_of::<Block>() + SLACK)
+            + self.links.capacity() * (size_of::<Link>() + 2 * SLACK)
+    }
+
     /// Whether the page runs any script, inline or not.
     pub fn has_script(&self) -> bool {
         self.signs.has_script
@@ -201,7 +213,7 @@ impl Page {
 
     /// `text` is squeezed.
     fn push_resolved(&mut self, url: Option<Url>, mut text: String, nofollow: bool) {
-        if self.links.len() + self.contacts.len() >= MAX_LINKS {
+        if self.links.len() + self.contacts.len() >= MAX_LINKS || self.link_bytes > MAX_LINK_BYTES {
             self.capped = true;
             return;
         }
@@ -211,6 +223,7 @@ impl Page {
                 if text.len() > MAX_LINK_TEXT_CHARS {
                     text = text.chars().take(MAX_LINK_TEXT_CHARS).collect();
                 }
+                self.link_bytes += url.as_str().len() + text.len();
                 self.links.push(Link { url, text, nofollow });
             }
             "mailto" | "tel" => self.contacts.push(format!("{}:{}", url.scheme(), url.path())),

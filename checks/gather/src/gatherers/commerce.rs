@@ -31,8 +31,11 @@ pub(crate) fn missing_pages(survey: &Survey, fetcher: &Fetcher) -> Vec<Url> {
             entries.filter_map(|entry| fetcher.route().listed(&sitemap.url.join(&entry.loc).ok()?));
         urls.map(move |url| (url, holds_products))
     });
-    let linked =
-        survey.pages.iter().flat_map(|page| plain_links(fetcher, page)).map(|url| (url, false));
+    let linked = survey
+        .pages
+        .iter()
+        .flat_map(|page| plain_links(fetcher, &page.answer))
+        .map(|url| (url, false));
     let [mut products, mut contacts, mut price_lists] = [const { BTreeSet::new() }; 3];
     for (url, is_product) in listed.chain(linked) {
         match path_of(&url) {

@@ -21,7 +21,9 @@ use url::Url;
 
 use crate::Fetcher;
 use crate::browsers::browser;
+use crate::byte_budget::{Use, names_file};
 use crate::fetcher::Reach;
+use crate::link_guard::fetched_once;
 
 const GLANCE_BYTES: usize = 16 * 1024;
 
@@ -50,13 +52,17 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
 
 /// Fetches what goes with one page.
 pub(crate) async fn for_page(site: &Gathering<'_>, page: &Visit) {
+    // Many frameworks take `/vote.md` for `/vote`, so not even a mirror is looked for.
+    if !page.is_repeatable {
+        return site.resources.lock().leave_out(page, &fetched_once());
+    }
     futures::join!(readability::gather_page(site, page), variation::gather_page(site, page));
 }
 
 impl<'a> Gathering<'a> {
     pub fn new(survey: &'a Survey, fetcher: Fetcher, behind_cache: bool) -> Self {
         let resources = Mutex::new(Resources::hinted(survey.hints().clone()));
-        Self { survey, fetcher, behind_cache, resources }
+        Self { survey, fetcher: fetcher.wanting(Use::Resource), behind_cache, resources }
     }
 
     /// Fetches a URL of the site or of another public host, and files it for the checks.
@@ -87,7 +93,14 @@ impl<'a> Gathering<'a> {
             Variant::MarkdownUnfollowed | Variant::AnyUnfollowed => Reach::Nowhere,
             _ => Reach::Anywhere,
         };
+        let fetcher = match variant {
+            Variant::Markdown | Variant::MarkdownUnfollowed => fetcher.wanting(Use::File),
+            _ => fetcher,
+        };
         let resource = Resource { variant, ..fetcher.chase(url, &persona, reach).await };
+        if variant == Variant::Browser && !names_file(url) {
+            fetcher.link_guard().inspect(|guard| guard.note_links_in(&resource.answer));
+        }
         self.resources.lock().insert(resource.clone());
         resource
     }

@@ -33,7 +33,7 @@ pub(super) struct Line {
     service: Service,
     network: Option<Network>,
     /// When the next request may start.
-    next: Mutex<Instant>,
+    pub next: Mutex<Instant>,
 }
 
 /// One grade's use of one source.

@@ -15,7 +15,7 @@ pub trait Cache: Send + Sync {
 }
 
 /// Times are in seconds since 1970.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Entry {
     pub status: u16,
     pub body: String,

@@ -26,7 +26,6 @@ use tokio::time::Instant;
 use asker::{Asker, Line};
 pub use cache::{Cache, Entry, Memory};
 
-/// One serves every site of a process, so that they share each service's rate limit.
 pub struct Sources {
     lines: HashMap<&'static str, Line>,
     cache: Arc<dyn Cache>,
@@ -71,6 +70,24 @@ impl Sources {
             user_agent: format!("crawlsight/{}{contact}", env!("CARGO_PKG_VERSION")),
             offline: settings.offline,
         }
+    }
+
+    /// How long each source is still to be left alone. Grades hand these on, so that all sites
+    /// share each service's rate limit.
+    pub fn pauses(&self) -> HashMap<String, Duration> {
+        let left = |line: &Line| line.next.lock().saturating_duration_since(Instant::now());
+        self.lines.iter().map(|(name, line)| ((*name).to_owned(), left(line))).collect()
+    }
+
+    pub fn pause(&self, pauses: &HashMap<String, Duration>) {
+        for (name, line) in &self.lines {
+            let mut next = line.next.lock();
+            *next = (*next).max(Instant::now() + pauses.get(*name).copied().unwrap_or_default());
+        }
+    }
+
+    pub fn cache(&self) -> &dyn Cache {
+        &*self.cache
     }
 
     pub fn are_off(&self) -> bool {

@@ -5,7 +5,9 @@ mod access;
 mod content;
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
+use crawlsight_facts::ordinary::Layout;
 use crawlsight_facts::parity::{Difference, Noise, Side};
 use crawlsight_facts::trial::{Access, Cause};
 use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};
@@ -13,6 +15,7 @@ use url::Url;
 
 use crate::Fetcher;
 use crate::browsers::{borrowed, browser, neighbours, neutral_address, siblings};
+use crate::link_guard::fetched_once;
 
 /// How many neighbours a trial can use.
 pub(crate) const NEIGHBOURS: usize = 80;
@@ -46,6 +49,9 @@ pub struct Request {
     /// Replays under the crawler's address spend its allowance at the origin. With this set there
     /// are none, and a rule about its address goes unseen.
     pub spares_address: bool,
+    /// For a URL that the owner has not listed. A browser must then get an ordinary page, or the
+    /// trial ends: a link may show bots a preview, and act for browsers alone.
+    pub unlisted: Option<Arc<Layout>>,
 }
 
 /// Faults that an earlier trial proved, which one sighting is enough to uphold.
@@ -66,6 +72,8 @@ pub struct Concluded {
     pub baseline: Option<Answer>,
     /// How many fetches carried the crawler's address.
     pub under_address: u32,
+    /// The URL is unlisted, and a browser got no ordinary page there.
+    pub may_act: bool,
 }
 
 impl Request {
@@ -90,6 +98,7 @@ impl Request {
             known: Known::default(),
             compares: true,
             spares_address: false,
+            unlisted: None,
         }
     }
 }
@@ -104,6 +113,7 @@ pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
         browsers: 0,
         address,
         under_address: 0,
+        may_act: false,
     };
     let mut noise = request.noise.clone();
     let agent = match &request.observed {
@@ -129,7 +139,7 @@ pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
             (Access::Admitted, content::compare(&mut copies, &agent, &mut noise).await)
         }
     };
-    let Copies { control: baseline, under_address, .. } = copies;
+    let Copies { control: baseline, under_address, may_act, .. } = copies;
     let Request { url, token, persona, baseline: earlier, .. } = request;
     let browser = baseline.clone().or(earlier);
     Concluded {
@@ -137,6 +147,7 @@ pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
         noise,
         baseline,
         under_address,
+        may_act,
     }
 }
 
@@ -150,6 +161,7 @@ struct Copies<'a> {
     /// The crawler's, for as long as the fault may depend on it.
     address: Option<IpAddr>,
     under_address: u32,
+    may_act: bool,
 }
 
 impl Copies<'_> {
@@ -159,6 +171,9 @@ impl Copies<'_> {
             return control.clone();
         }
         let control = self.fetch(&self.browser_persona(0)).await;
+        let is_no_page = |layout: &Arc<Layout>| !layout.is_ordinary_page(&control);
+        self.may_act =
+            control.is_admitted() && self.request.unlisted.as_ref().is_some_and(is_no_page);
         self.control.insert(control).clone()
     }
 
@@ -233,6 +248,9 @@ impl Copies<'_> {
     }
 
     async fn fetch(&self, persona: &Persona) -> Answer {
-        self.fetcher.get(&self.request.url, persona).await
+        match self.may_act {
+            true => Answer::new(Err(fetched_once())),
+            false => self.fetcher.get(&self.request.url, persona).await,
+        }
     }
 }

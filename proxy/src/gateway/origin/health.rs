@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
-use crawlsight_gather::MARKER;
+use crawlsight_gather::mark::MARK_HEADER;
 use http::header::{HOST, USER_AGENT};
 use pingora::http::RequestHeader;
 use pingora::lb::discovery::ServiceDiscovery;
@@ -92,7 +92,7 @@ async fn ask(link: &mut Link, path: &str, host: &str) -> Result<()> {
     let mut from = RequestHeader::build("GET", path.as_bytes(), None)?;
     from.insert_header(HOST, host)?;
     from.insert_header(USER_AGENT, format!("crawlsight/{VERSION} (health check)"))?;
-    from.insert_header(MARKER, VERSION)?;
+    from.insert_header(MARK_HEADER, VERSION)?;
     let mut request = Box::new(from.clone());
     if link.is_http2() {
         headers::for_http2(&mut request, &from, link.is_tls())?;

@@ -13,6 +13,7 @@ use super::line::{self, Record};
 use super::sightings::{Moment, Novelty, Sightings, Witness};
 use crate::clock;
 use crate::identity::Identity;
+use crate::marks::MarkReader;
 use crate::monitor::{Logged, Monitor, SiteMonitor, Skipped};
 
 /// Lines whose identities are looked up together.
@@ -61,10 +62,10 @@ impl Feeder {
         self.bad.inc();
     }
 
-    pub fn record(&self, entry: &Entry, log: &LogFile) -> Option<Record> {
+    pub fn record(&self, entry: &Entry, log: &LogFile, marks: &MarkReader) -> Option<Record> {
         let written = clock::seconds(entry.time).min(clock::now()).cast_signed();
         self.last_line.set(written.max(self.last_line.get()));
-        line::record(entry, log, self.index, self.site().route(), &self.monitor.settings)
+        line::record(entry, log, self.index, self.site().route(), &self.monitor.settings, marks)
     }
 
     pub async fn feed(&self, records: Vec<Record>, source: LogSource) {

@@ -16,6 +16,7 @@ use url::Url;
 use super::Moment;
 use crate::identity::Credentials;
 use crate::logs::visitor::{Visitor, client_address, credentials};
+use crate::marks::MarkReader;
 use crate::monitor::{Logged, Observation};
 
 /// Of a header that is replayed. No real agent comes near it.
@@ -43,6 +44,7 @@ pub fn record(
     site: usize,
     route: &Route,
     settings: &Settings,
+    marks: &MarkReader,
 ) -> Option<Record> {
     if !entry.host.as_ref().is_none_or(|host| is_sites(host, site, settings)) {
         return None;
@@ -50,7 +52,7 @@ pub fn record(
     // A time in the future would outrank all that follows it.
     let at = entry.time.min(SystemTime::now());
     let request = entry.target.as_deref().zip(entry.ending.outcome());
-    Some(match (Visitor::of(entry, settings), request) {
+    Some(match (Visitor::of(entry, settings, marks), request) {
         (Visitor::Crawlsight, _) => return None,
         (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
         (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {

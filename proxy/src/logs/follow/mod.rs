@@ -20,6 +20,7 @@ use self::feeder::Feeder;
 pub use self::sightings::{Moment, Sightings};
 use self::source::Position;
 use self::tail::Tail;
+use crate::marks::MarkReader;
 use crate::monitor::Monitor;
 
 const POLL: Duration = Duration::from_millis(200);
@@ -83,6 +84,7 @@ impl Followers {
 struct Follower {
     feeder: Arc<Feeder>,
     log: LogFile,
+    marks: MarkReader,
     /// The log's name in the store, which does not depend on the working directory.
     key: String,
     tail: Tail,
@@ -104,6 +106,7 @@ impl Follower {
         tracing::info!(site = %feeder.site().name(), "following {key}{waiting}");
         let saved_at = Instant::now();
         let mut follower = Self {
+            marks: MarkReader::new(feeder.monitor.marks().keys().clone()),
             feeder,
             log,
             key,
@@ -135,7 +138,7 @@ impl Follower {
     async fn read(&mut self) -> bool {
         let (site, mut records) = (self.feeder.site().name(), Vec::new());
         let advanced = self.tail.advance(|line| match &line.entry {
-            Ok(entry) => records.extend(entry.as_ref().and_then(|entry| self.feeder.record(entry, &self.log))),
+            Ok(entry) => records.extend(entry.as_ref().and_then(|entry| self.feeder.record(entry, &self.log, &self.marks))),
             Err(flaw) => {
                 self.feeder.count_bad_line();
                 if !std::mem::replace(&mut self.has_warned_of_bad_line, true) {

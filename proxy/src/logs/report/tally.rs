@@ -23,6 +23,7 @@ use crate::clock;
 use crate::findings::mask_queries;
 use crate::identity::{Identity, Verifier};
 use crate::logs::visitor::{Visitor, credentials};
+use crate::marks::{Keys, MarkReader};
 
 const BAD_LINES_SHOWN: usize = 5;
 const PATHS_SHOWN: usize = 20;
@@ -32,6 +33,7 @@ pub(super) const ABANDONED: &str = "abandoned";
 
 pub struct Tally<'a> {
     settings: &'a Settings,
+    marks: MarkReader,
     /// Lines for the hosts of any other site are skipped.
     only_site: Option<usize>,
     rules: Result<Rules, String>,
@@ -81,6 +83,7 @@ impl<'a> Tally<'a> {
     ) -> Self {
         Self {
             settings,
+            marks: MarkReader::new(Keys::read(settings)),
             only_site,
             rules,
             lookups: Lookups::new(verifier, runtime),
@@ -121,7 +124,7 @@ impl<'a> Tally<'a> {
             site.zip(entry.host.as_ref())
                 .is_none_or(|(site, host)| settings.site_for_host(host) == Some(site))
         };
-        let visitor = Visitor::of(&entry, settings);
+        let visitor = Visitor::of(&entry, settings, &self.marks);
         if matches!(visitor, Visitor::Crawlsight) || !is_for(self.only_site) {
             self.lines.skipped += 1;
             return;

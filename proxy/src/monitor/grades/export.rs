@@ -71,6 +71,9 @@ impl SiteMonitor {
 
         history.update_summary(|summary| {
             summary.counts.grades += 1;
+            if report.is_some() {
+                (summary.deaths, summary.last_death) = (0, None);
+            }
             if let Some((_, started)) = finished {
                 summary.counts.finished += 1;
                 summary.last_finished = grade.ended_at;

@@ -1,6 +1,7 @@
 //! A site's grades, one at a time. This file takes the orders; every method may wait for the disk.
 
 mod export;
+mod queue;
 mod run;
 mod schedule;
 
@@ -11,9 +12,13 @@ use crawlsight_catalog::Report;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
+pub use queue::GradeQueue;
+
 use super::{Reality, SiteMonitor};
 use crate::clock::Time;
-use crate::history::{Deploy, Dispute, Grade, History, Marker, Reading, State, Trigger, Verdict};
+use crate::history::{
+    Deploy, Dispute, Grade, History, Marker, Reading, State, Summary, Trigger, Verdict,
+};
 use crate::store::{Shelf, new_id};
 
 /// One for a site, whatever reloads come.
@@ -48,6 +53,9 @@ impl Grades {
     pub(super) fn open(shelf: &Shelf) -> Arc<Self> {
         let history = History::open(shelf);
         for grade in history.abandoned() {
+            if grade.state != State::Waiting {
+                history.update_summary(Summary::note_death);
+            }
             let stopped = grade.stopped(State::Interrupted, "crawlsight stopped");
             history.grades.put(&Grade { ended_at: None, ..stopped });
             history.update_summary(|summary| summary.counts.grades += 1);

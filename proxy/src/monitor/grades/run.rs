@@ -1,25 +1,19 @@
 //! One grade of a site's origin, with what the monitor knows.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use crawlsight_catalog::checks::access::{agent_access, content_parity};
-use crawlsight_catalog::{Comparison, Conclusion, Judgement, Mark, Report, Traffic, Vantage};
+use crawlsight_catalog::{Comparison, Conclusion, Judgement, Mark, Report, Traffic};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::outcome::Outcome as Answered;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::trust::EndpointRecord;
-use crawlsight_gather::Steady;
-use crawlsight_gather::sources::Contact;
-use crawlsight_gather::survey::plain_links;
+use crawlsight_gather::sources::Cache;
 use tokio::task::block_in_place;
 
 use super::Order;
 use crate::clock::Time;
 use crate::findings::{Closer, Confidence, Finding};
-use crate::grading::{Baseline, Grading, ran_out_of_time};
+use crate::grading::ran_out_of_time;
 use crate::history::{Coverage, Grade, State};
 use crate::monitor::SiteMonitor;
+use crate::worker::{self, Graded, Listener, SiteJob, Task};
 
 pub(super) struct Outcome {
     pub grade: Grade,
@@ -27,61 +21,71 @@ pub(super) struct Outcome {
     pub comparison: Option<Comparison>,
 }
 
+/// A grade that is under way in a worker.
+struct Running<'a> {
+    site: &'a SiteMonitor,
+    order: &'a Order,
+}
+
+impl Listener for Running<'_> {
+    /// A regression on a key page need not wait for the rest of the grade.
+    fn glanced(&self, glance: &Comparison) {
+        let grades = &self.site.grades;
+        let _desk = grades.desk.lock();
+        let pending = grades.history.pending_deploy();
+        let deploy = pending.filter(|deploy| deploy.grade == Some(self.order.grade.id));
+        if let Some(deploy) = deploy.filter(|_| glance.conclusion() == Conclusion::Regressed) {
+            self.site.judge_deploy(deploy, glance);
+        }
+    }
+
+    fn traffic(&self) -> Traffic {
+        let scoring = Grade { state: State::Scoring, ..self.order.grade.clone() };
+        self.site.grades.history.grades.put(&scoring);
+        self.site.grades.desk.lock().active = Some(scoring);
+        self.site.traffic(self.order.grade.deploy.as_ref().map(|marker| marker.at))
+    }
+
+    fn cache(&self) -> &dyn Cache {
+        self.site.sources.cache()
+    }
+}
+
 impl SiteMonitor {
-    pub(super) async fn grade(&self, order: &Order) -> Outcome {
-        let pace = Steady::new(
-            Some(self.all_settings.grade.fetches_per_second),
-            self.all_settings.grade.time_budget,
-        );
-        let fetcher = self.fetchers.none.paced(Arc::new(pace));
-        let pin = self.view.load().pin.clone();
+    /// The error says why the grade died.
+    pub(super) async fn grade(&self, order: &Order) -> Result<Outcome, String> {
+        let task = Task::Site(Box::new(block_in_place(|| self.job_for(order))));
+        let running = Running { site: self, order };
+        let Graded { report, comparison, visited, source_pauses } =
+            *worker::grade(&self.all_settings, task, Some(&running)).await?;
+        self.sources.pause(&source_pauses);
+        visited.links.iter().for_each(|path| self.public.add_link(path));
+        visited.repeatable.iter().for_each(|(path, is_page)| self.public.set_page(path, *is_page));
+        let coverage =
+            if ran_out_of_time(&report) { Coverage::OutOfTime } else { Coverage::Complete };
+        let needs_sign_in = visited.met_sign_in && report.unmeasured.is_some();
+        let failure = if needs_sign_in { State::SignInRequired } else { State::Failed };
+        let grade = order.grade.clone().scored(&report, coverage, failure);
+        Ok(Outcome { grade, report: Some(report), comparison })
+    }
+
+    fn job_for(&self, order: &Order) -> SiteJob {
         let mut probes = self.probes();
         let doubted = [agent_access::CHECK.id, content_parity::CHECK.id];
         probes.retain(|probe| {
             !doubted.iter().any(|check| self.overruled.contains(check, &probe.agent.token))
         });
-        let contact = if order.deploy.is_some() { Contact::CacheOnly } else { Contact::Allowed };
-        let grading = Grading {
-            settings: &self.all_settings,
-            site: self.settings(),
-            pinned: pin.as_ref().map(|pin| &*pin.robots),
-            vantage: Vantage::Origin,
-            left_out: Vec::new(),
-            fetcher: &fetcher,
-            probes,
-            sources: Some((&self.sources, contact)),
-            records: block_in_place(|| self.endpoint_records()).unwrap_or_default(),
-        };
-        let met_sign_in = AtomicBool::new(false);
-        let visited = |page: &Visit| {
-            met_sign_in.fetch_or(page.is_key && asks_to_sign_in(page), Ordering::Relaxed);
-            plain_links(&fetcher, page).for_each(|link| self.public.add_link(&link));
-        };
-        let traffic = || {
-            let scoring = Grade { state: State::Scoring, ..order.grade.clone() };
-            block_in_place(|| {
-                self.grades.history.grades.put(&scoring);
-                self.grades.desk.lock().active = Some(scoring);
-            });
-            self.traffic(order.grade.deploy.as_ref().map(|marker| marker.at))
-        };
-        let (url, earlier) = (self.route().root(), block_in_place(|| self.baseline_for(order)));
-        let (report, comparison) = match &earlier {
-            Some(report) => {
-                let rubric = report.rubrics.first().map_or("", |first| &first.id);
-                let baseline = Baseline { report, rubric };
-                self.announce_early(order, &grading.glance(baseline, url).await);
-                let (report, comparison) = grading.against(baseline, url, visited, traffic).await;
-                (report, Some(comparison))
-            }
-            None => (grading.run(url, visited, traffic).await, None),
-        };
-        let coverage =
-            if ran_out_of_time(&report) { Coverage::OutOfTime } else { Coverage::Complete };
-        let needs_sign_in = met_sign_in.into_inner() && report.unmeasured.is_some();
-        let failure = if needs_sign_in { State::SignInRequired } else { State::Failed };
-        let grade = order.grade.clone().scored(&report, coverage, failure);
-        Outcome { grade, report: Some(report), comparison }
+        SiteJob {
+            name: self.name().to_owned(),
+            mark_secret: self.fetchers.none.mark_key().secret(),
+            preferred_servers: self.route().preferred(),
+            pinned_robots: self.view.load().pin.as_ref().map(|pin| pin.robots.source().to_owned()),
+            probes: probes.into_iter().map(Into::into).collect(),
+            records: self.endpoint_records().unwrap_or_default(),
+            baseline: self.baseline_for(order),
+            may_ask_sources: order.deploy.is_none(),
+            source_pauses: self.sources.pauses(),
+        }
     }
 
     fn endpoint_records(&self) -> Option<Vec<EndpointRecord>> {
@@ -92,18 +96,6 @@ impl SiteMonitor {
     fn baseline_for(&self, order: &Order) -> Option<Report> {
         let deploy = order.deploy.as_ref().filter(|deploy| !deploy.accept)?;
         self.grades.history.report(deploy.baseline?)
-    }
-
-    /// A regression on a key page need not wait for the rest of the grade.
-    fn announce_early(&self, order: &Order, glance: &Comparison) {
-        block_in_place(|| {
-            let _desk = self.grades.desk.lock();
-            let pending = self.grades.history.pending_deploy();
-            let deploy = pending.filter(|deploy| deploy.grade == Some(order.grade.id));
-            if let Some(deploy) = deploy.filter(|_| glance.conclusion() == Conclusion::Regressed) {
-                self.judge_deploy(deploy, glance);
-            }
-        });
     }
 
     /// What a replay can show, the grade after a deploy has just seen for itself.
@@ -133,11 +125,4 @@ impl SiteMonitor {
             failures: failures.chain(self.live_payments.failures()).collect(),
         }
     }
-}
-
-fn asks_to_sign_in(page: &Visit) -> bool {
-    let refusal = page.answer.refusal();
-    refusal.is_some_and(|refusal| {
-        refusal.status == Some(401) || refusal.outcome == Answered::Redirected
-    })
 }

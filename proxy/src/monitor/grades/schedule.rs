@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use tokio::task::block_in_place;
 
+use super::queue::Turn;
 use super::run::Outcome;
 use super::{Desk, Order};
 use crate::clock::{self, Time};
-use crate::history::{Deploy, Dispute, Grade, Reading, State, Trigger, Verdict};
+use crate::history::{Deploy, Dispute, Grade, Reading, State, Summary, Trigger, Verdict};
 use crate::monitor::{SiteMonitor, contained};
 
 /// An origin that was down at start should not leave the site ungraded for an hour.
@@ -17,21 +18,26 @@ const RETRY_AFTER: Duration = Duration::from_secs(60);
 const LONGEST_SLEEP: Duration = Duration::from_hours(1);
 /// By then a grade would say little about the deploy.
 const STALE_DEPLOY: Duration = Duration::from_hours(1);
+/// After so many in a row, a start does not take up a deploy's grade again.
+const MAX_DEATHS: u32 = 3;
 
 impl SiteMonitor {
     pub(in crate::monitor) async fn run_grades(self: Arc<Self>) {
         block_in_place(|| self.resume_orders());
         let (mut retry, mut not_before) = (RETRY_AFTER, 0);
         loop {
-            let mut order = self.next_order(not_before).await;
+            let (mut order, turn) = self.next_order(not_before).await;
             let (started, mut overtaken) = (clock::now_in_millis(), order.overtaken.clone());
             let outcome = tokio::select! {
                 biased;
-                _ = overtaken.changed() => Err((State::Interrupted, "a deploy came while it ran")),
-                outcome = contained(&self.metrics, self.grade(&order)) => {
-                    outcome.ok_or((State::Failed, "the grade crashed, which is a bug in crawlsight"))
+                _ = overtaken.changed() => Err((State::Interrupted, "a deploy came while it ran".into())),
+                () = turn.is_needed() => Err((State::Interrupted, "another site's deploy came while it ran".into())),
+                graded = contained(&self.metrics, self.grade(&order)) => {
+                    let crashed = || Err("the grade crashed, which is a bug in crawlsight".into());
+                    graded.unwrap_or_else(crashed).map_err(|cause| (State::Failed, cause))
                 }
             };
+            let has_died = matches!(outcome, Err((State::Failed, _)));
             let outcome = outcome.unwrap_or_else(|(state, cause)| Outcome {
                 grade: order.grade.clone().stopped(state, cause),
                 report: None,
@@ -41,11 +47,17 @@ impl SiteMonitor {
                 (State::Finished, _) => (retry, not_before) = (RETRY_AFTER, 0),
                 (State::Interrupted, _) => order.disputes.clear(),
                 (_, every) => {
-                    let wait = every.map_or(retry, |every| retry.min(every));
-                    (retry, not_before) = (wait * 2, started + wait.as_millis() as u64);
+                    let wait = every.map_or(RETRY_AFTER, |every| retry.min(every));
+                    (retry, not_before) =
+                        (wait * 2, clock::now_in_millis() + wait.as_millis() as u64);
                 }
             }
-            block_in_place(|| self.conclude(order, outcome, started));
+            block_in_place(|| {
+                if has_died {
+                    self.grades.history.update_summary(Summary::note_death);
+                }
+                self.conclude(order, outcome, started)
+            });
         }
     }
 
@@ -55,16 +67,26 @@ impl SiteMonitor {
         let every = self.all_settings.grade.every.filter(|_| !summary.is_paused)?;
         // A start that lies ahead comes of a clock that has been set back.
         let last = summary.last_started.filter(|last| *last <= clock::now_in_millis());
-        Some(last.map_or(0, |last| last + every.as_millis() as u64))
+        let back_off = RETRY_AFTER * 2u32.pow(summary.deaths.saturating_sub(1).min(16));
+        let died = summary.last_death.filter(|died| *died <= Time::now());
+        let retry = died.map(|died| died.0 * 1000 + back_off.min(every).as_millis() as u64);
+        Some(last.map(|last| last + every.as_millis() as u64).max(retry).unwrap_or(0))
+    }
+
+    /// Records the grade that a stop or a reload has ended, which is then not taken to have died.
+    pub(in crate::monitor) fn interrupt_grade(&self, cause: &str) {
+        if let Some(grade) = self.grades.desk.lock().active.take() {
+            self.record_end(&grade.stopped(State::Interrupted, cause), None);
+        }
     }
 
     /// A reload or a restart ends the grade under way, and not what was waiting for it.
     fn resume_orders(&self) {
+        self.interrupt_grade("the settings were reloaded");
         let (mut desk, history) = (self.grades.desk.lock(), &self.grades.history);
-        if let Some(grade) = desk.active.take() {
-            self.record_end(&grade.stopped(State::Interrupted, "the settings were reloaded"), None);
-        }
-        let stale = |deploy: &Deploy| deploy.marker.at.age() > STALE_DEPLOY;
+        let stale = |deploy: &Deploy| {
+            deploy.marker.at.age() > STALE_DEPLOY || history.summary().deaths >= MAX_DEATHS
+        };
         match (history.pending_deploy(), self.other_grader()) {
             (Some(deploy), Some(why)) => self.give_verdict(&deploy.unmeasured(&why), None),
             (Some(deploy), None) if stale(&deploy) => {
@@ -81,30 +103,43 @@ impl SiteMonitor {
         }
     }
 
-    async fn next_order(&self, not_before: u64) -> Order {
+    async fn next_order(&self, not_before: u64) -> (Order, Turn<'_>) {
+        let until_due = || {
+            let due = self.next_grade_at()?.max(not_before);
+            Some(Duration::from_millis(due.saturating_sub(clock::now_in_millis())))
+        };
+        let next = |desk: &Desk| {
+            let ordered = desk.waiting.as_ref().map(|grade| grade.started_by);
+            ordered.or(until_due().filter(Duration::is_zero).map(|_| Trigger::Schedule))
+        };
         loop {
-            let due = self.next_grade_at().map(|due| due.max(not_before));
-            let wait =
-                due.map(|due| Duration::from_millis(due.saturating_sub(clock::now_in_millis())));
-            let taken = block_in_place(|| {
-                let mut desk = self.grades.desk.lock();
-                let scheduled = || Grade::waiting(self.name(), Trigger::Schedule);
-                let grade = desk
-                    .waiting
-                    .take()
-                    .or_else(|| wait.filter(Duration::is_zero).map(|_| scheduled()));
-                let order = grade.map(|grade| self.begin(&mut desk, grade));
-                drop(desk);
-                if order.is_none() {
-                    self.grades.history.prune(&self.all_settings.store);
+            let Some(trigger) = block_in_place(|| next(&self.grades.desk.lock())) else {
+                block_in_place(|| self.grades.history.prune(&self.all_settings.store));
+                let wait = until_due().map_or(LONGEST_SLEEP, |wait| wait.min(LONGEST_SLEEP));
+                tokio::time::timeout(wait, self.grades.bell.notified()).await.ok();
+                continue;
+            };
+            let mut waiting = std::pin::pin!(self.grade_queue.turn(trigger));
+            // It keeps its place in the queue for as long as the same grade is next.
+            let turn = loop {
+                tokio::select! {
+                    turn = &mut waiting => break Some(turn),
+                    () = self.grades.bell.notified() => {}
                 }
-                order
+                if block_in_place(|| next(&self.grades.desk.lock())) != Some(trigger) {
+                    break None;
+                }
+            };
+            let begun = block_in_place(|| {
+                let mut desk = self.grades.desk.lock();
+                let turn = turn.filter(|_| next(&desk) == Some(trigger))?;
+                let grade = desk.waiting.take();
+                let grade = grade.unwrap_or_else(|| Grade::waiting(self.name(), trigger));
+                Some((self.begin(&mut desk, grade), turn))
             });
-            if let Some(order) = taken {
-                return order;
+            if let Some(begun) = begun {
+                return begun;
             }
-            let wait = wait.map_or(LONGEST_SLEEP, |wait| wait.min(LONGEST_SLEEP));
-            tokio::time::timeout(wait, self.grades.bell.notified()).await.ok();
         }
     }
 

@@ -1,5 +1,5 @@
 use crawlsight_facts::Trial;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::trial::Content;
 
 use crate::judgement::shown;
@@ -43,6 +43,15 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
         false => Judgement::fail(reason).shutting_out(true),
     };
     Ok(judgement.with(Evidence::of_trial(trial, context)))
+}
+
+/// For a page that is fetched only once, and so not as an agent. None unless it is a shell.
+pub(crate) fn judge_unrepeated(page: &Visit, context: &Context) -> Option<Judgement> {
+    page.answer.served().ok()?.page().ok().filter(|read| read.is_empty_shell())?;
+    let path = shown(path_of(&page.url));
+    let reason = format!("{path} is an empty shell, which only scripts fill");
+    let judgement = Judgement::partial(reason).with(Evidence::of_visit(page, context));
+    Some(Judgement { grave_if_site_wide: Some("an empty shell"), ..judgement })
 }
 
 fn has_content(token: &str, path: &str) -> Judgement {

@@ -21,10 +21,13 @@ const HTML_BYTES: [u32; 2] = [500_000, 2_000_000];
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let served = survey.pages.iter().filter_map(|page| {
         let capture = page.answer.served().ok()?.captured();
-        let is_sized =
-            matches!(capture.gap, None | Some(Gap::Oversized(_) | Gap::InflatesPastCap(_)));
-        let [wait, bytes] = [page.answer.first_byte?.as_millis(), capture.bytes.len() as u128];
-        is_sized.then(|| (page, [wait, bytes].map(|it| u32::try_from(it).unwrap_or(u32::MAX))))
+        let bytes = match capture.gap {
+            None => capture.bytes.len(),
+            Some(Gap::Oversized(cap) | Gap::InflatesPastCap(cap)) => cap,
+            Some(_) => return None,
+        };
+        let measures = [page.answer.first_byte?.as_millis(), bytes as u128];
+        Some((page, measures.map(|it| u32::try_from(it).unwrap_or(u32::MAX))))
     });
     let mut served: Vec<_> = served.collect();
     let first = served.first().ok_or(Gap::Withheld("no page was read whole and timed".into()))?.0;
