@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{refuse_gptbot, without_lang};
-use crate::harness::{Origin, Ran, article, html, page, reply, run, sitemap};
+use crate::harness::{Origin, Ran, Seen, article, html, page, reply, run, sitemap};
 
 struct Gate {
     origin: Origin,
@@ -263,10 +263,15 @@ async fn a_baseline_that_cannot_be_used_is_named_for_what_it_is() {
 }
 
 #[tokio::test]
-async fn a_report_of_the_first_release_is_still_a_baseline() {
-    let gate = Gate::of(Origin::healthy().await, "1").await;
+async fn a_report_of_the_last_release_is_still_a_baseline() {
+    let site = |seen: &Seen| match seen.path.as_str() {
+        "/" | "/kettle" => Some(html(page("", &(article("$49.00") + "<a href=/about>About</a>")))),
+        "/about" => Some(html(page("", &article("$5.00").replace("Desk lamp", "About us")))),
+        _ => None,
+    };
+    let gate = Gate::of(Origin::with(site).await, "1").await;
     std::fs::write(gate.file("base.json"), include_str!("../fixtures/report-1.json")).unwrap();
     gate.expect(0, "No regression").await;
-    gate.origin.deploy(refuse_gptbot);
+    gate.origin.deploy(move |seen| refuse_gptbot(seen).or_else(|| site(seen)));
     gate.expect(1, "Regressed: agent-access").await;
 }

@@ -3,6 +3,7 @@
 mod gate;
 mod history;
 mod markers;
+mod names;
 mod stores;
 
 use axum::response::Response;
