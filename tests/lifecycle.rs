@@ -143,7 +143,7 @@ async fn findings_the_pin_and_last_seen_times_survive_kill_9() {
 }
 
 #[tokio::test]
-async fn the_store_keeps_no_query_value_or_strangers_address() {
+async fn the_store_keeps_a_listed_url_and_no_strangers_address() {
     let listed = |seen: &Seen| {
         (seen.path == "/sitemap.xml").then(|| sitemap(["/p/1?id=v4lue".to_owned()].into_iter()))
     };
@@ -157,10 +157,8 @@ async fn the_store_keeps_no_query_value_or_strangers_address() {
         proxy.finding("agent-access", "MistralAI-User", "suspected").await.path,
         "/p/1?id=v4lue"
     );
-    eventually("it is stored", async || stored_bytes(&proxy).contains("/p/1?id=…")).await;
-    assert!(
-        !stored_bytes(&proxy).contains("v4lue") && !stored_bytes(&proxy).contains(MISTRAL.address)
-    );
+    eventually("it is stored", async || stored_bytes(&proxy).contains("/p/1?id=v4lue")).await;
+    assert!(!stored_bytes(&proxy).contains(MISTRAL.address));
 
     proxy.kill();
     origin.deploy(listed);

@@ -30,4 +30,5 @@ mod quiet;
 mod reports;
 mod safety;
 mod sources;
+mod store;
 mod webhooks;

@@ -10,6 +10,13 @@ if [ -z "$2" ] && [ -f $settings ] && ! dpkg-statoverride --list $settings >/dev
     chmod 640 $settings
 fi
 
+# An upgrade does not restart the unit, so systemd would not close these. Rotated logs are in one.
+for folder in /var/lib/crawlsight /var/log/crawlsight; do
+    if [ -d $folder ] && ! dpkg-statoverride --list $folder >/dev/null; then
+        chmod go= $folder
+    fi
+done
+
 [ -d /run/systemd/system ] || exit 0
 systemctl daemon-reload || true
 # A first installation starts nothing, since the settings do not name the origin yet.

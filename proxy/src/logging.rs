@@ -11,6 +11,7 @@ use prometheus::{IntCounterVec, Opts};
 use tracing_subscriber::EnvFilter;
 
 use crate::clock;
+use crate::findings::mask_line;
 use crate::spool::Spool;
 
 /// Pingora's lines hold query strings and raw headers, and the gateway logs what matters in them.
@@ -67,7 +68,8 @@ fn log_panics() {
         let now = clock::now();
         if LOGGED_AT.swap(now, Ordering::Relaxed) != now {
             let place = panic.location().map(ToString::to_string).unwrap_or_default();
-            let cause = excerpt(panic.payload_as_str().unwrap_or_default(), 200);
+            // A panic's message may quote the request that caused it.
+            let cause = excerpt(&mask_line(panic.payload_as_str().unwrap_or_default()), 200);
             tracing::error!("a task panicked at {place}, which is a bug in crawlsight: {cause}");
         }
     }));

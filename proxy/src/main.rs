@@ -14,6 +14,7 @@ mod logging;
 mod logs;
 mod metrics;
 mod monitor;
+mod private;
 mod report;
 mod server;
 mod spool;

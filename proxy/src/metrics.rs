@@ -142,7 +142,7 @@ impl Metrics {
             fetches: add.counter("fetches_total", "Fetches within the audit's budget.", &["site", "class"])?,
             fetch_budget: add.one(prometheus::Gauge::with_opts(options("fetch_budget_per_second", "The audit's budget, for all sites together."))?)?,
             fetch_backoff: add.gauge("fetch_backoff_seconds", "The pause between fetches while the origin is in trouble.", &["site"])?,
-            store_healthy: add.single("store_healthy", "1 if the last write to the data directory worked.")?,
+            store_healthy: add.single("store_healthy", "1 if the store works, and holds every change that it once refused.")?,
             webhook_deliveries: add.counter("webhook_deliveries_total", "Webhook messages delivered, given up on, or dropped unsent.", &["result"])?,
             reload_successful: add.single("config_last_reload_successful", "0 if the last reload was refused and older settings are in force.")?,
             reloaded_at: add.single("config_last_reload_success_timestamp_seconds", "When the settings in force were loaded.")?,

@@ -1,4 +1,4 @@
-//! Tells webhooks when a finding opens or closes.
+//! Tells webhooks when a finding opens or closes. A message stays in the store until it is sent.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,13 +7,15 @@ use crawlsight_config::{Settings, Webhook, WebhookFormat};
 use http::header::CONTENT_TYPE;
 use parking_lot::Mutex;
 use prometheus::IntCounterVec;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
 use crate::failure::Failure;
-use crate::findings::{Confidence, Finding, mask_queries};
+use crate::findings::{Confidence, Finding};
 use crate::identity::is_loopback;
+use crate::store::{Shelf, Store, new_name};
 
 const MAX_WAITING: usize = 4096;
 /// With the pause doubling from the first, the last attempt comes about eight minutes late.
@@ -29,26 +31,42 @@ pub enum Event {
     Closed,
 }
 
+/// This is also the stored form, so a field may be added only with a default.
+#[derive(Serialize, Deserialize)]
 struct Message {
+    name: String,
     json: Value,
     line: String,
 }
 
 pub struct Webhooks {
-    queues: Vec<(Sender<Message>, bool)>,
+    queues: Vec<Queue>,
     couriers: Mutex<Vec<Courier>>,
     deliveries: IntCounterVec,
+}
+
+struct Queue {
+    sender: Sender<Message>,
+    unsent: Shelf,
+    takes_suspected: bool,
 }
 
 struct Courier {
     webhook: Webhook,
     client: reqwest::Client,
     waiting: Receiver<Message>,
+    unsent: Shelf,
     deliveries: IntCounterVec,
 }
 
 impl Webhooks {
-    pub fn new(settings: &Settings, deliveries: IntCounterVec) -> Result<Arc<Self>, Failure> {
+    /// With `resumes`, what an earlier process left unsent goes first.
+    pub fn new(
+        settings: &Settings,
+        deliveries: &IntCounterVec,
+        store: &Arc<Store>,
+        resumes: bool,
+    ) -> Result<Arc<Self>, Failure> {
         for result in ["delivered", "failed", "dropped"] {
             deliveries.with_label_values(&[result]);
         }
@@ -70,16 +88,29 @@ impl Webhooks {
                 .map_err(|error| {
                     Failure::usage(format!("cannot set up the webhook client: {error}"))
                 })?;
-            let (queue, waiting) = channel(MAX_WAITING);
-            queues.push((queue, webhook.suspected));
+            let (sender, waiting) = channel(MAX_WAITING);
+            let unsent = Shelf::of_webhook(store, &webhook.url);
+            for message in unsent.notes(if resumes { MAX_WAITING } else { 0 }) {
+                sender.try_send(message).ok();
+            }
+            queues.push(Queue {
+                sender,
+                unsent: unsent.clone(),
+                takes_suspected: webhook.suspected,
+            });
             couriers.push(Courier {
                 webhook: webhook.clone(),
                 client,
                 waiting,
+                unsent,
                 deliveries: deliveries.clone(),
             });
         }
-        Ok(Arc::new(Self { queues, couriers: Mutex::new(couriers), deliveries }))
+        Ok(Arc::new(Self {
+            queues,
+            couriers: Mutex::new(couriers),
+            deliveries: deliveries.clone(),
+        }))
     }
 
     pub fn start(&self, runtime: &Handle) {
@@ -93,22 +124,27 @@ impl Webhooks {
             Event::Opened => "opened",
             Event::Closed => "closed",
         };
-        for (queue, takes_suspected) in &self.queues {
+        for Queue { sender, unsent, takes_suspected } in &self.queues {
             if !takes_suspected && finding.confidence == Confidence::Suspected {
                 continue;
             }
             let (key, confidence) = (&finding.key, finding.confidence.label());
             // It leaves the machine, so it says no more than the store would.
-            let (finding, why) = (finding.for_keeping(), mask_queries(why));
+            let finding = finding.for_keeping();
             let message = Message {
+                name: new_name(),
                 json: json!({"event": word, "why": why, "finding": finding.to_json(site)}),
                 line: format!(
                     "{word}: {} ({confidence}) on {site}, {} {}: {why}",
                     key.check, key.agent, finding.path
                 ),
             };
-            if queue.try_send(message).is_err() {
-                self.deliveries.with_label_values(&["dropped"]).inc();
+            match sender.try_reserve() {
+                Ok(place) => {
+                    unsent.queue_note(&message.name, &message);
+                    place.send(message);
+                }
+                Err(_) => self.deliveries.with_label_values(&["dropped"]).inc(),
             }
         }
     }
@@ -118,18 +154,19 @@ impl Courier {
     /// One message at a time, so that a close never overtakes its open.
     async fn run(mut self) {
         while let Some(first) = self.waiting.recv().await {
+            let mut names = vec![first.name];
             let body = match self.webhook.format {
                 WebhookFormat::Json => first.json,
                 WebhookFormat::Slack => {
                     tokio::time::sleep(GATHERING).await;
-                    let more =
-                        std::iter::from_fn(|| self.waiting.try_recv().ok()).take(MAX_WAITING);
-                    slack(
-                        &std::iter::once(first)
-                            .chain(more)
-                            .map(|message| message.line)
-                            .collect::<Vec<_>>(),
-                    )
+                    let mut lines = vec![first.line];
+                    for more in
+                        std::iter::from_fn(|| self.waiting.try_recv().ok()).take(MAX_WAITING)
+                    {
+                        names.push(more.name);
+                        lines.push(more.line);
+                    }
+                    slack(&lines)
                 }
             };
             let result = match self.deliver(body.to_string()).await {
@@ -142,6 +179,7 @@ impl Courier {
                     "failed"
                 }
             };
+            names.iter().for_each(|name| self.unsent.delete_note(name));
             self.deliveries.with_label_values(&[result]).inc();
         }
     }

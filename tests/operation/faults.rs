@@ -60,7 +60,7 @@ async fn an_unwritable_data_directory_is_used_once_a_reload_finds_it_mended() {
 /// With a limit of zero on the size of files, every write fails as it does on a full disk.
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_full_disk_costs_stored_rows_and_log_lines_until_there_is_room() {
+async fn a_full_disk_costs_log_lines_until_there_is_room() {
     use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 
     let origin = Origin::healthy().await;

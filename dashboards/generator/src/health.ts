@@ -44,7 +44,7 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
   }))
   .withPanel(stat({
     title: "Store",
-    description: "Whether the last write to the data directory worked.",
+    description: "Whether the store works, and holds every change that it once refused.",
     width: 4,
     expr: `min(${ofJob("crawlsight_store_healthy")})`,
     words: okUnless("Failing"),

@@ -11,6 +11,7 @@ use crawlsight_gather::{Fetcher, Route, Steady, files};
 
 use super::{block_on, robots, say};
 use crate::failure::{Exit, Failure};
+use crate::findings::{mask_url, nothing_listed};
 use crate::identity::Verifier;
 use crate::logs::report::{Input, Report, Rules, Tally};
 use crate::{grading, logging, server};
@@ -56,7 +57,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         Verifier::new(&settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
     let rules = match (&args.robots, only_site.or((settings.sites.len() == 1).then_some(0))) {
         (Some(source), _) => {
-            let name = excerpt(source, 200);
+            let is_url = source.contains("://");
+            let name = if is_url { mask_url(source, &nothing_listed) } else { source.clone() };
+            let name = excerpt(&name, 200);
             rules_in(robots::read(source, &settings)?, &name).map(|robots| Rules {
                 source: name,
                 robots,

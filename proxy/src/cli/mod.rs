@@ -17,6 +17,7 @@ mod robots;
 mod selection;
 mod serve;
 mod sources;
+mod store;
 mod surfaces;
 mod target;
 
@@ -69,6 +70,8 @@ enum Command {
     Logs(logs::Args),
     /// Show the policy in force, or pin today's robots.txt as the new one
     Policy(policy::Args),
+    /// Back up the store
+    Store(store::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -87,6 +90,7 @@ pub fn run() -> ExitCode {
         Command::Robots(args) => robots::run(&args),
         Command::Logs(args) => logs::run(&args),
         Command::Policy(args) => policy::run(&args),
+        Command::Store(args) => store::run(&args),
         Command::Completions(args) => completions::run(&args),
     };
     let exit = ended.unwrap_or_else(|failure| {

@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let settings = super::load_settings(args.config.as_deref(), flags)?;
     let sites = chosen(&settings, args)?;
-    if !Store::file_in(&settings.data_dir).exists() {
+    if !Store::exists_in(&settings.data_dir) {
         return Err(Failure::usage(format!(
             "there is no store in {}. Pass the --data-dir that `serve` uses, after it has run once",
             settings.data_dir.display()

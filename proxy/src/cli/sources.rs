@@ -67,7 +67,7 @@ pub fn open(settings: &Settings, is_replay: bool) -> Result<Opened, Failure> {
     let is_named = !settings.fingerprint().agrees_on(&Default::default(), &["data_dir"]);
     let may_ask = !settings.sources.on.is_empty() && !settings.offline && !is_replay;
     let mut store = None;
-    if may_ask && (is_named || Store::file_in(folder).exists()) {
+    if may_ask && (is_named || Store::exists_in(folder)) {
         store = Store::open(folder, Metrics::new()?.store_healthy)
             .inspect_err(|error| {
                 let warning = format!("{error}. Until then, each grade asks its sources again");
@@ -84,7 +84,7 @@ pub fn open(settings: &Settings, is_replay: bool) -> Result<Opened, Failure> {
 
 impl Drop for Opened {
     fn drop(&mut self) {
-        self.store.as_deref().map(Store::flush);
+        self.store.iter().for_each(|store| store.close());
     }
 }
 

@@ -4,21 +4,37 @@ use std::net::IpAddr;
 
 use crawlsight_catalog::{Evidence, Judgement};
 use crawlsight_facts::Persona;
+use crawlsight_facts::parity::Difference;
+use crawlsight_facts::survey::path_of;
+use crawlsight_facts::text::excerpt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::privacy::{mask_queries, network_of};
+use super::address::network_of;
+use super::mask::{Inventory, mask_curl, mask_target, mask_text, mask_url};
 use crate::clock;
 use crate::history::Marker;
+
+const MAX_PATH_CHARS: usize = 2048;
 
 /// This is also the stored form, so a field may be added only with a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     #[serde(flatten)]
     pub key: Key,
+    /// As it is shown.
     pub path: String,
+    /// The path as it was requested, where that differs. It never leaves memory.
+    #[serde(skip)]
+    requested: Option<String>,
+    /// The differences as a trial gave them, where the mask changed them. Nor do these leave memory.
+    #[serde(skip)]
+    proved: Option<Vec<Difference>>,
+    /// False for one that an earlier release stored, until the inventory is known.
+    #[serde(default)]
+    pub(super) is_masked: bool,
     pub confidence: Confidence,
     pub reason: String,
     pub evidence: Vec<Evidence>,
@@ -35,7 +51,7 @@ pub struct Finding {
 pub struct Key {
     pub check: String,
     pub agent: String,
-    /// Stands for the path and query, whose values are not stored.
+    /// Stands for the path and query, which are stored only masked.
     pub path_id: PathId,
 }
 
@@ -115,7 +131,10 @@ impl Finding {
         let now = clock::now();
         Self {
             key,
-            path: crawlsight_facts::text::excerpt(path, 2048),
+            path: excerpt(path, MAX_PATH_CHARS),
+            requested: None,
+            proved: None,
+            is_masked: false,
             confidence: if judgement.suspected { Confidence::Suspected } else { confidence },
             reason: judgement.reason,
             evidence: judgement.evidence,
@@ -134,39 +153,76 @@ impl Finding {
         }
     }
 
-    pub fn without_query_values(mut self) -> Self {
-        self.rewrite(mask_queries);
-        if let Closer::Recheck(replay) = &mut self.closer {
-            replay.url.set_query(None);
-        }
-        self
+    /// What the policy, waivers and robots.txt are matched with.
+    pub fn target(&self) -> &str {
+        self.requested.as_deref().unwrap_or(&self.path)
     }
 
-    /// The finding as it may leave memory: with no query value, and no person's address.
+    /// What a later trial need not prove again.
+    pub fn proved_differences(&self) -> &[Difference] {
+        let shown = self.evidence.first().map(|evidence| &evidence.differences);
+        self.proved.as_ref().or(shown).map_or(&[], Vec::as_slice)
+    }
+
+    /// Takes what may be a secret out of all that is shown. The replay keeps its URL.
+    pub(super) fn masked(mut self, inventory: &dyn Inventory) -> Self {
+        // A rule of robots.txt is public, and may look like a query.
+        let rules: Vec<String> = self.evidence.iter().filter_map(|it| it.rule.clone()).collect();
+        let is_public = |target: &str| {
+            inventory.lists(target)
+                || rules.iter().any(|rule| rule.split_whitespace().any(|word| word == target))
+        };
+        let proved = self.proved_differences().to_vec();
+        let path = mask_target(&self.path, inventory).into_owned();
+        self.requested =
+            Some(std::mem::replace(&mut self.path, path)).filter(|it| *it != self.path);
+        self.reason = mask_text(&self.reason, &is_public);
+        for evidence in &mut self.evidence {
+            evidence.url = mask_url(&evidence.url, inventory);
+            evidence.curl = mask_curl(&evidence.curl, inventory);
+            let sides =
+                evidence.differences.iter_mut().flat_map(|it| [&mut it.agent, &mut it.browser]);
+            for text in sides.chain([&mut evidence.text]).flatten() {
+                *text = mask_text(text, inventory);
+            }
+        }
+        let proved = Some(proved).filter(|it| it != self.proved_differences());
+        Self { proved, is_masked: true, ..self }
+    }
+
+    /// Takes the words of `other`, which is this finding under another mask.
+    pub(super) fn reword(&mut self, other: Self) {
+        let Self { path, requested, proved, is_masked, reason, evidence, .. } = other;
+        (self.path, self.requested, self.is_masked) = (path, requested, is_masked);
+        (self.reason, self.evidence, self.proved) = (reason, evidence, proved);
+    }
+
+    /// The finding as it may leave the process: with no URL but the one shown, and no person's
+    /// address.
     pub fn for_keeping(&self) -> Self {
-        let mut kept = self.clone().without_query_values();
-        if let Closer::Recheck(replay) = &mut kept.closer
-            && !replay.is_crawlers_address
-            && let Some(address) = replay.persona.address
-        {
+        let mut kept = self.clone();
+        let Closer::Recheck(Replay { url, persona, is_crawlers_address }) = &mut kept.closer else {
+            return kept;
+        };
+        // These fail only for a URL that cannot have either.
+        url.set_password(None).and_then(|()| url.set_username("")).ok();
+        if path_of(url) != kept.path {
+            *url = crawlsight_facts::scope::under(url, "/");
+        }
+        if !*is_crawlers_address && let Some(address) = persona.address {
             let network: IpAddr = network_of(address);
-            replay.persona.address = Some(network);
-            kept.rewrite(|text| text.replace(&address.to_string(), &network.to_string()));
+            persona.address = Some(network);
+            for evidence in &mut kept.evidence {
+                let sides =
+                    evidence.differences.iter_mut().flat_map(|it| [&mut it.agent, &mut it.browser]);
+                let texts = sides.chain([&mut evidence.text]).flatten();
+                for text in texts.chain([&mut evidence.curl]) {
+                    *text = text.replace(&address.to_string(), &network.to_string());
+                }
+            }
+            kept.reason = kept.reason.replace(&address.to_string(), &network.to_string());
         }
         kept
-    }
-
-    fn rewrite(&mut self, edit: impl Fn(&str) -> String) {
-        let evidence = self.evidence.iter_mut().flat_map(|evidence| {
-            let sides = evidence
-                .differences
-                .iter_mut()
-                .flat_map(|both| [&mut both.agent, &mut both.browser]);
-            [&mut evidence.url, &mut evidence.curl].into_iter().chain(sides.flatten())
-        });
-        for text in [&mut self.path, &mut self.reason].into_iter().chain(evidence) {
-            *text = edit(text);
-        }
     }
 
     /// The form that the API and webhooks give.

@@ -1,7 +1,9 @@
 //! A site's open findings, and everyone who must hear when one opens or closes.
 
+mod address;
 mod finding;
-mod privacy;
+mod mask;
+mod token;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,8 +14,11 @@ use crawlsight_config::{FINDING_CHECKS, Registry, Site, Waiver};
 use parking_lot::Mutex;
 use prometheus::IntGauge;
 
+pub use address::network_of;
 pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
-pub use privacy::{mask_queries, network_of};
+pub use mask::{
+    Inventory, MASK, mask_line, mask_target, mask_text, mask_url, nothing_listed, rewrite_urls,
+};
 
 use crate::clock;
 use crate::history::Marker;
@@ -50,7 +55,7 @@ impl Findings {
         webhooks: Arc<Webhooks>,
         before: Option<&Self>,
     ) -> Self {
-        let (site, waivers) = (site.name.clone(), site.waivers.clone());
+        let (inventory, site, waivers) = (site, site.name.clone(), site.waivers.clone());
         let open = before.map(|before| before.open.clone()).unwrap_or_default();
         let findings =
             Self { site, waivers, open, last_deploy: Mutex::default(), metrics, shelf, webhooks };
@@ -63,7 +68,11 @@ impl Findings {
             }
         }
         let stored = before.is_none().then(|| findings.shelf.findings(2 * MAX_OPEN));
-        for finding in stored.into_iter().flatten() {
+        for mut finding in stored.into_iter().flatten() {
+            if !finding.is_masked {
+                finding = finding.masked(inventory);
+                finding.is_masked = false;
+            }
             findings.gauge_of(&finding).inc();
             findings.open.lock().insert(finding.key.clone(), finding);
         }
@@ -71,11 +80,27 @@ impl Findings {
         findings
     }
 
+    /// Masks by the whole inventory what an earlier release stored. Gives whether there was any.
+    pub fn mask_stored(&self, inventory: &dyn Inventory) -> bool {
+        if self.open.lock().values().all(|finding| finding.is_masked) {
+            return false;
+        }
+        for stored in self.shelf.findings(2 * MAX_OPEN) {
+            if let Some(open) = self.open.lock().get_mut(&stored.key).filter(|it| !it.is_masked) {
+                open.reword(stored.masked(inventory));
+                self.shelf.save_finding(open);
+            }
+        }
+        true
+    }
+
     /// Opens a finding, or renews it. A weaker witness changes nothing about a confirmed one.
-    pub fn report(&self, mut finding: Finding) {
+    /// Every finding comes in here, so none is held, shown or sent before it is masked.
+    pub fn report(&self, inventory: &dyn Inventory, finding: Finding) {
         if self.is_waived(&finding) {
             return;
         }
+        let mut finding = finding.masked(inventory);
         let mut open = self.open.lock();
         let earlier = open.get(&finding.key);
         finding.first_seen = earlier.map_or(finding.first_seen, |earlier| earlier.first_seen);
@@ -84,7 +109,7 @@ impl Findings {
         match earlier {
             Some(earlier) if earlier.confidence > finding.confidence => return,
             Some(earlier) if earlier.confidence == finding.confidence => {
-                if is_due_for_saving(earlier.last_seen, finding.last_seen) {
+                if is_due_for_saving(earlier.last_seen, finding.last_seen) || !earlier.is_masked {
                     self.shelf.save_finding(&finding);
                 }
             }
@@ -146,11 +171,17 @@ impl Findings {
     }
 
     /// Makes `found` the whole of the findings that are `in_scope`.
-    pub fn reconcile(&self, found: Vec<Finding>, why: &str, in_scope: impl Fn(&Finding) -> bool) {
+    pub fn reconcile(
+        &self,
+        inventory: &dyn Inventory,
+        found: Vec<Finding>,
+        why: &str,
+        in_scope: impl Fn(&Finding) -> bool,
+    ) {
         self.close_where(why, |open| {
             in_scope(open) && !found.iter().any(|again| again.key == open.key)
         });
-        found.into_iter().for_each(|finding| self.report(finding));
+        found.into_iter().for_each(|finding| self.report(inventory, finding));
     }
 
     pub fn get(&self, key: &Key) -> Option<Finding> {
@@ -207,7 +238,8 @@ impl Findings {
     fn closed(&self, finding: &Finding, why: &str) {
         self.gauge_of(finding).dec();
         self.shelf.delete_finding(&finding.key);
-        self.announce(Event::Closed, finding, why);
+        let is_shown_whole = |target: &str| target == finding.path;
+        self.announce(Event::Closed, finding, &mask_text(why, &is_shown_whole));
     }
 
     fn announce(&self, event: Event, finding: &Finding, why: &str) {
@@ -229,7 +261,7 @@ impl Findings {
     }
 
     fn is_waived(&self, finding: &Finding) -> bool {
-        self.is_waived_on(&finding.key.check, &finding.key.agent, &finding.path)
+        self.is_waived_on(&finding.key.check, &finding.key.agent, finding.target())
     }
 
     fn gauge_of(&self, finding: &Finding) -> IntGauge {

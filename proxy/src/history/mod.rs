@@ -3,6 +3,7 @@
 mod deploy;
 mod dispute;
 mod grade;
+mod masking;
 
 use std::time::Duration;
 
@@ -15,9 +16,12 @@ pub use dispute::{Dispute, Reading};
 pub use grade::{Coverage, Grade, State, Trigger};
 
 use crate::clock::{self, Time};
+use crate::findings::Inventory;
 use crate::store::{Ledger, Shelf};
 
 const SUMMARY: &str = "grading";
+/// Noted once no report is left as an earlier release stored it.
+const MASKED: &str = "masked";
 /// A grade or a finding this close before a marker may have seen the release itself.
 pub const ROLLOUT: Duration = Duration::from_mins(10);
 const MAX_SEARCHED: usize = 200;
@@ -68,6 +72,12 @@ impl std::iter::Sum for Counts {
     }
 }
 
+/// A report or a comparison as it is stored and shown.
+pub fn masked_json(document: &impl Serialize, inventory: &dyn Inventory) -> String {
+    let json = serde_json::to_string(document).unwrap_or_default();
+    masking::masked(&json, inventory).unwrap_or(json)
+}
+
 impl History {
     pub fn open(shelf: &Shelf) -> Self {
         Self {
@@ -100,6 +110,18 @@ impl History {
 
     pub fn comparison(&self, deploy: u64) -> Option<Comparison> {
         serde_json::from_str(&self.deploys.attachment(deploy)?).ok()
+    }
+
+    /// Masks the reports and comparisons of earlier releases. Gives whether this call did it.
+    pub fn mask_stored(&self, inventory: &dyn Inventory) -> bool {
+        let mask = |json: &str| masking::masked(json, inventory);
+        let is_done = self.shelf.note::<bool>(MASKED).is_none()
+            && self.grades.rewrite_attachments(mask)
+            && self.deploys.rewrite_attachments(mask);
+        if is_done {
+            self.shelf.queue_note(MASKED, &true);
+        }
+        is_done
     }
 
     /// The grades that were under way when their process or their settings went.

@@ -11,6 +11,7 @@ use crawlsight_config::Source;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::feed::read_file;
+use crate::private;
 
 /// The file holds one line, the time of the fetch in Unix milliseconds and the body's checksum,
 /// and then the body.
@@ -39,7 +40,9 @@ impl Cache {
     }
 
     pub async fn make_data_dir(&self) {
-        if let Err(error) = tokio::fs::create_dir_all(&self.data_dir).await {
+        let data_dir = self.data_dir.clone();
+        let made = tokio::task::spawn_blocking(move || private::create_folder(&data_dir));
+        if let Ok(Err(error)) = made.await {
             self.warn(&error);
         }
     }
@@ -68,7 +71,7 @@ impl Cache {
 }
 
 fn write(path: &Path, body: &[u8], fetched: SystemTime) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    path.parent().map_or(Ok(()), private::create_folder)?;
     let millis = fetched.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
     // One name, so that crashes leave no litter. The checksum catches two writers at once.
     let draft = path.with_extension("draft");

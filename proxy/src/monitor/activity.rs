@@ -31,6 +31,13 @@ impl Activities {
         activities
     }
 
+    /// At a reload the store may be behind, or missing.
+    pub fn inherit(&mut self, before: &Self) {
+        let agents = before.agents.lock().clone();
+        agents.iter().for_each(|(token, (activity, _))| self.export(token, *activity));
+        self.agents.get_mut().extend(agents);
+    }
+
     pub fn note(&self, token: &str, outcome: Outcome, at: u64) {
         let mut agents = self.agents.lock();
         let (activity, is_unsaved) = agents.entry(token.to_owned()).or_default();

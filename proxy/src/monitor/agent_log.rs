@@ -11,12 +11,12 @@ use crawlsight_facts::survey::path_of;
 use crawlsight_facts::text::excerpt;
 use serde_json::json;
 
-use super::Observation;
+use super::{Observation, SiteMonitor};
 use crate::failure::Failure;
-use crate::findings::{mask_queries, network_of};
+use crate::findings::{mask_target, network_of};
 use crate::identity::Identity;
-use crate::logging;
 use crate::spool::Spool;
+use crate::{logging, private};
 
 const MAX_TEXT: usize = 2048;
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(1);
@@ -27,6 +27,9 @@ impl AgentLog {
     /// `-` is standard output.
     pub fn start(path: &Path) -> Result<Self, Failure> {
         let dropped = logging::DROPPED.as_ref().map_err(Failure::unmeasured)?;
+        if path.is_file() && path != Path::new("-") {
+            private::restrict_or_warn(path);
+        }
         let mut sink = Sink { path: path.to_owned(), file: None, is_failing: false, is_cut: false };
         Spool::start("agent-log", dropped.with_label_values(&["agent"]), move |it| sink.write(it))
             .map(Self)
@@ -34,14 +37,20 @@ impl AgentLog {
     }
 
     /// It says no more of a visitor than the store would.
-    pub fn note(&self, site: &str, seen: &Observation, answer: &Answer, identity: Identity) {
+    pub fn note(
+        &self,
+        site: &SiteMonitor,
+        seen: &Observation,
+        answer: &Answer,
+        identity: Identity,
+    ) {
         let address = seen.credentials.address.map(|address| match identity {
             Identity::Verified => address,
             _ => network_of(address),
         });
         let line = json!({
             "time": humantime::format_rfc3339_millis(seen.credentials.at).to_string(),
-            "site": site,
+            "site": site.name(),
             "agent": seen.claim.agent.token,
             "purpose": seen.claim.agent.purpose.label(),
             "identity": identity.label(),
@@ -49,7 +58,7 @@ impl AgentLog {
             "status": answer.status(),
             "method": excerpt(seen.method.as_str(), MAX_TEXT),
             "host": excerpt(seen.url.host_str().unwrap_or_default(), MAX_TEXT),
-            "path": excerpt(&without_query_values(path_of(&seen.url)), MAX_TEXT),
+            "path": excerpt(&mask_target(path_of(&seen.url), site), MAX_TEXT),
             "address": address,
             "user_agent": excerpt(&seen.persona.user_agent, MAX_TEXT),
         });
@@ -59,14 +68,6 @@ impl AgentLog {
     pub fn flush(&self) {
         self.0.flush(PATIENCE_AT_EXIT);
     }
-}
-
-/// `mask_queries` is for sentences, and leaves the punctuation that ends one.
-fn without_query_values(path: &str) -> String {
-    mask_queries(match path.contains('?') {
-        true => path.trim_end_matches([',', ':', ';', ')']),
-        false => path,
-    })
 }
 
 struct Sink {
@@ -98,7 +99,14 @@ impl Sink {
         // A rotation needs no signal.
         let mut file = match self.file.take() {
             Some(file) if id(file.metadata()) == id(self.path.metadata()) => file,
-            _ => OpenOptions::new().append(true).create(true).mode(0o640).open(&self.path)?,
+            _ => {
+                let mut options = OpenOptions::new();
+                let file =
+                    options.append(true).create(true).mode(private::FILE_MODE).open(&self.path)?;
+                // What rotates the log may have made the new file.
+                private::restrict_or_warn(&self.path);
+                file
+            }
         };
         let length = file.metadata()?.len();
         if self.is_cut && length > 0 {

@@ -119,7 +119,7 @@ impl SiteMonitor {
     /// Whether a finding is about this agent, or about everyone who is let in.
     pub fn concerns(&self, finding: &Finding, agent: &Agent) -> bool {
         finding.key.agent == agent.token
-            || (finding.key.agent == EVERYONE && self.wants(agent, &finding.path))
+            || (finding.key.agent == EVERYONE && self.wants(agent, finding.target()))
     }
 
     /// The lines of today's robots.txt around one of them, each with its number.

@@ -8,7 +8,7 @@ use crawlsight_gather::files::{self, Sitemaps};
 use url::Url;
 
 use super::public::Listed;
-use super::{SiteMonitor, contained};
+use super::{SiteMonitor, contained, inventory};
 
 const MAX_SITEMAP_FILES: usize = 100;
 /// A sitemap can be costly to make, so a larger one is read less often: a round for each file and
@@ -22,6 +22,7 @@ impl SiteMonitor {
             let due = *self.progress.next_discovery.lock();
             tokio::time::sleep_until(due).await;
             let rounds = contained(&self.metrics, self.read_listings()).await.unwrap_or(1);
+            inventory::mask_stored(self.clone()).await;
             self.progress.has_discovered.store(true, Ordering::Relaxed);
             let pause = self.all_settings.audit.watch_every.saturating_mul(rounds as u32);
             *self.progress.next_discovery.lock() = tokio::time::Instant::now() + pause;

@@ -199,13 +199,16 @@ impl SiteMonitor {
                     self.findings.close(&key, "the public URL serves the agent's name again");
                 }
                 Ok(judgement) if !self.overruled.contains(EDGE, token) => {
-                    self.findings.report(Finding::new(
-                        key,
-                        path,
-                        judgement,
-                        Confidence::Suspected,
-                        Closer::EdgeProbe,
-                    ));
+                    self.findings.report(
+                        self,
+                        Finding::new(
+                            key,
+                            path,
+                            judgement,
+                            Confidence::Suspected,
+                            Closer::EdgeProbe,
+                        ),
+                    );
                 }
                 Ok(_) | Err(_) => {}
             }

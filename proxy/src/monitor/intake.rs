@@ -36,7 +36,7 @@ impl SiteMonitor {
         super::sabotage::before_an_observation();
         let answer = seen.take_answer(&self.memory.bodies);
         if let Some(log) = &self.agent_log {
-            log.note(self.name(), &seen, &answer, identity);
+            log.note(self, &seen, &answer, identity);
         }
         self.count_request(&seen, &answer, identity);
         self.check_payment(&answer);

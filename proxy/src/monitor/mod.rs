@@ -9,6 +9,7 @@ mod discovery;
 mod edge;
 mod grades;
 mod intake;
+mod inventory;
 mod known_bodies;
 mod leisure;
 mod live_pages;
@@ -151,7 +152,8 @@ impl Monitor {
 
     /// Call before the process ends.
     pub fn close(&self) {
-        self.flush();
+        self.sites.iter().for_each(|site| site.activity.save());
+        self.shared.store.close();
         self.shared.agent_log.as_ref().inspect(|log| log.flush());
     }
 
@@ -187,10 +189,10 @@ impl Monitor {
         self.metrics.render(&self.shared.identities.metrics)
     }
 
-    /// Waits until all that is known has been stored.
-    pub fn flush(&self) {
+    /// Waits until all that is known has been stored. Gives false if the disk has refused some.
+    pub fn flush(&self) -> bool {
         self.sites.iter().for_each(|site| site.activity.save());
-        self.shared.store.flush();
+        self.shared.store.flush()
     }
 
     /// `index` is where older settings had the site, and most likely where it still is.

@@ -67,6 +67,11 @@ impl PublicUrls {
             || self.patterns.iter().any(|pattern| pattern.matches_public(path))
     }
 
+    /// Whether a sitemap or llms.txt has it.
+    pub fn is_listed(&self, path: &str) -> bool {
+        self.listed.load().ids.contains(&PathId::of(path))
+    }
+
     pub fn listed(&self) -> Listed {
         Listed::clone(&self.listed.load())
     }

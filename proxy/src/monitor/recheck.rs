@@ -62,7 +62,7 @@ impl SiteMonitor {
         })
     }
 
-    /// A finding from the store has lost its query, which a key path or the sitemap may know.
+    /// A finding from the store may have lost its URL, which a key path or the sitemap may know.
     fn with_its_query(&self, url: &Url, id: PathId) -> Option<Url> {
         if PathId::of(path_of(url)) == id {
             return Some(url.clone());
@@ -87,7 +87,7 @@ impl SiteMonitor {
             // Until robots.txt has been read, the policy for training may only be unknown.
             rests_on_policy
                 && self.view.load().pin.is_some()
-                && agent.is_none_or(|agent| !self.wants(agent, &open.path))
+                && agent.is_none_or(|agent| !self.wants(agent, open.target()))
         };
         self.findings.close_where("the policy no longer allows the agent", is_unwanted);
     }

@@ -14,7 +14,7 @@ use crawlsight_gather::{Route, files};
 
 use super::{Observation, SiteMonitor};
 use crate::clock;
-use crate::findings::{Closer, Confidence, Finding, Key};
+use crate::findings::{Closer, Confidence, Finding, Key, MASK};
 use crate::store::{Pin, Shelf, Version};
 
 /// A change is believed when it is still there after these pauses. A restart or a file caught
@@ -114,7 +114,7 @@ impl SiteMonitor {
 
     fn pin(&self, file: &RobotsFile) -> Option<Pin> {
         let pin = Pin { at: clock::now(), robots: Intent::pinnable(file)? };
-        self.shelf.save_pin(&pin);
+        self.shelf.save_first_pin(&pin);
         tracing::info!(site = %self.name(), "pinned today's robots.txt as the policy for training, where none is declared");
         Some(pin)
     }
@@ -150,11 +150,11 @@ impl SiteMonitor {
         if let Ok(rules) = rules_of(&view.robots.file) {
             self.findings.close_where("robots.txt now allows it", |open| {
                 let agent = self.all_settings.registry.get(&open.key.agent);
-                // A rule may be about a query, whose values the finding has not kept.
+                // A rule may be about what a stored finding has lost to the mask.
                 let rule = open.evidence.first().and_then(|evidence| evidence.rule.as_deref());
                 let is_allowed = |rules: &Robots| {
-                    agent.is_some_and(|agent| robots_verdict(rules, agent, &open.path).allowed)
-                        && !(open.path.contains('?')
+                    agent.is_some_and(|agent| robots_verdict(rules, agent, open.target()).allowed)
+                        && !(open.target().contains(MASK)
                             && rule.is_some_and(|rule| rules.source().contains(rule)))
                 };
                 open.key.check == obeyed::CHECK.id && rules.is_none_or(is_allowed)
@@ -185,13 +185,16 @@ impl SiteMonitor {
                 self.findings.close(&key, &judgement.reason)
             }
             Ok(judgement) if is_fault => {
-                self.findings.report(Finding::new(
-                    key,
-                    "/robots.txt",
-                    judgement,
-                    Confidence::Confirmed,
-                    Closer::Watch,
-                ));
+                self.findings.report(
+                    self,
+                    Finding::new(
+                        key,
+                        "/robots.txt",
+                        judgement,
+                        Confidence::Confirmed,
+                        Closer::Watch,
+                    ),
+                );
             }
             // Back to the catch-all page or the 403 that it always was.
             Ok(_) if outage.is_none() => {
@@ -226,7 +229,7 @@ impl SiteMonitor {
                 Closer::Watch,
             )
         });
-        self.findings.reconcile(findings.collect(), why_closed, |open| {
+        self.findings.reconcile(self, findings.collect(), why_closed, |open| {
             open.key.check == check && matches!(open.closer, Closer::Watch) && in_scope(open)
         });
     }
@@ -246,10 +249,8 @@ impl SiteMonitor {
         if let Some(judgement) = judged.ok().filter(|judgement| judgement.verdict == Verdict::Fail)
         {
             let key = Key::new(obeyed::CHECK.id, &agent.token, path);
-            self.findings.report(
-                Finding::new(key, path, judgement, confidence, Closer::Traffic)
-                    .without_query_values(),
-            );
+            self.findings
+                .report(self, Finding::new(key, path, judgement, confidence, Closer::Traffic));
         }
     }
 

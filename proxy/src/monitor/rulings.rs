@@ -69,8 +69,9 @@ impl SiteMonitor {
             refusal: evidence(ACCESS)
                 .and_then(|evidence| evidence.cause)
                 .or(overruled.then_some(Cause::Unknown)),
-            differences: evidence(PARITY)
-                .and_then(|evidence| Some((evidence.differences, evidence.cause?))),
+            differences: proved(PARITY).and_then(|open| {
+                Some((open.proved_differences().to_vec(), open.evidence.first()?.cause?))
+            }),
             shell: proved(SHELL).is_some(),
             refuses_others: self.findings.any(ACCESS, |open| open.replay().is_some()),
         };
@@ -196,13 +197,10 @@ impl SiteMonitor {
             is_crawlers_address: !is_strangers,
         };
         let key = Key::new(check, &trial.token, path);
-        self.findings.report(Finding::new(
-            key,
-            path,
-            judgement,
-            witness.confidence(),
-            Closer::Recheck(replay),
-        ));
+        self.findings.report(
+            self,
+            Finding::new(key, path, judgement, witness.confidence(), Closer::Recheck(replay)),
+        );
     }
 
     fn passed(&self, check: &'static str, trial: &Trial, witness: &Witness) {
@@ -238,13 +236,16 @@ impl SiteMonitor {
         match (judged, &trial.access) {
             (Ok(judgement), _) if judgement.verdict != Verdict::Pass => {
                 let path = path_of(&trial.url);
-                self.findings.report(Finding::new(
-                    finding.key.clone(),
-                    path,
-                    judgement,
-                    finding.confidence,
-                    finding.closer.clone(),
-                ));
+                self.findings.report(
+                    self,
+                    Finding::new(
+                        finding.key.clone(),
+                        path,
+                        judgement,
+                        finding.confidence,
+                        finding.closer.clone(),
+                    ),
+                );
             }
             (Ok(_), _) => self.findings.close(&finding.key, "a recheck found it fixed"),
             (_, Access::RefusedToAll(_)) if browsers_refusal.is_some_and(is_lasting) => {

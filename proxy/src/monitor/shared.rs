@@ -34,8 +34,6 @@ pub(super) struct Shared {
     pub lasting: Arc<Lasting>,
     pub identities: Arc<Identities>,
     pub store: Arc<Store>,
-    /// False if the store could not be opened, and keeps nothing.
-    has_store: bool,
     pub sources: Arc<Sources>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
@@ -76,15 +74,16 @@ impl Shared {
             Some(old) => old.identities.clone(),
             None => Identities::new(&settings)?,
         };
-        let webhooks = match same(&["webhook", "offline", "timeouts"]) {
-            Some(old) => old.webhooks.clone(),
-            None => Webhooks::new(&settings, metrics.webhook_deliveries.clone())?,
-        };
         let agent_log = match same(&["agent_log"]) {
             Some(old) => old.agent_log.clone(),
             None => settings.agent_log.as_deref().map(AgentLog::start).transpose()?.map(Arc::new),
         };
-        let (store, has_store) = open_store(&settings, &metrics, same(&["data_dir"]));
+        let store = open_store(&settings, &metrics, same(&["data_dir"]));
+        let webhooks = match same(&["webhook", "offline", "timeouts"]) {
+            Some(old) if Arc::ptr_eq(&old.store, &store) => old.webhooks.clone(),
+            // After a reload, the couriers of the old settings still hold what is unsent.
+            _ => Webhooks::new(&settings, &metrics.webhook_deliveries, &store, old.is_none())?,
+        };
         let sources = match same(&["sources", "offline"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
             _ => Arc::new(Sources::new(&settings, Replies::new(&store))),
@@ -111,7 +110,6 @@ impl Shared {
             strangers_bodies: ration(WAITING_BYTES, |old| &old.strangers_bodies),
             identities,
             store,
-            has_store,
             sources,
             webhooks,
             agent_log,
@@ -153,16 +151,14 @@ impl Identities {
 }
 
 /// A store that could not be opened is tried again.
-fn open_store(settings: &Settings, metrics: &Metrics, old: Option<&Shared>) -> (Arc<Store>, bool) {
+fn open_store(settings: &Settings, metrics: &Metrics, old: Option<&Shared>) -> Arc<Store> {
     let (folder, healthy) = (&settings.data_dir, &metrics.store_healthy);
     match old {
-        Some(old) if old.has_store => (old.store.clone(), true),
-        Some(old) => Store::open(folder, healthy.clone())
-            .map_or_else(|_| (old.store.clone(), false), |store| (store, true)),
+        Some(old) if !old.store.keeps_nothing() => old.store.clone(),
+        Some(old) => Store::open(folder, healthy.clone()).unwrap_or_else(|_| old.store.clone()),
         None => {
             healthy.set(0);
-            let store = Store::open_or_go_without(folder, healthy.clone());
-            (store, healthy.get() == 1)
+            Store::open_or_go_without(folder, healthy.clone())
         }
     }
 }

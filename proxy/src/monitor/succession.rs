@@ -109,6 +109,7 @@ impl Monitor {
 impl SiteMonitor {
     /// Takes over what `before` learnt at the origin, unless this one fetches from elsewhere.
     pub(super) fn inherit(&mut self, before: &Self) {
+        self.activity.inherit(&before.activity);
         let (site, was) = (self.settings(), before.settings());
         if (&site.origin, &site.origin_host, self.route().root())
             != (&was.origin, &was.origin_host, before.route().root())

@@ -223,7 +223,7 @@ impl SiteMonitor {
         let evidence = self.judge(|context| Evidence::of_trial(trial, context));
         let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
         let finding = Finding::new(key, path, judgement, Confidence::Confirmed, closer);
-        self.findings.report(if is_public { finding } else { finding.without_query_values() });
+        self.findings.report(self, finding);
         // If browsers are shut out too, the watch will say so and withdraw this.
         self.progress.nudge.notify_one();
     }

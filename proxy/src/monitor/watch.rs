@@ -207,13 +207,10 @@ impl SiteMonitor {
             let reason =
                 format!("{path} is an empty shell for everyone, and most agents run no scripts");
             let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
-            self.findings.report(Finding::new(
-                key,
-                path,
-                judgement,
-                Confidence::Confirmed,
-                Closer::Watch,
-            ));
+            self.findings.report(
+                self,
+                Finding::new(key, path, judgement, Confidence::Confirmed, Closer::Watch),
+            );
         }
         trials
     }

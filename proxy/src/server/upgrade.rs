@@ -34,8 +34,11 @@ impl Server {
         let deployment = self.deployment();
         // The new process reads the logs' positions and the findings from the store.
         deployment.logs.stop();
-        deployment.monitor.flush();
-        start_successor(&self.sockets)
+        let stored = deployment.monitor.flush().then_some(()).ok_or_else(|| {
+            "the new process would miss changes that wait for the store. Check the data directory's free space".to_owned()
+        });
+        stored
+            .and_then(|()| start_successor(&self.sockets))
             .inspect_err(|cause| {
                 tracing::error!("the upgrade failed, and this process serves on: {cause}");
                 deployment.logs.start(self.audit.handle());

@@ -1,23 +1,24 @@
-//! One site's grades, deploys or disputes. What the store cannot take is held in memory, so that a
-//! full disk costs history and nothing else.
+//! One site's grades, deploys or disputes. What the store has not taken yet is read from memory.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::io::{Read, Write as _};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Shelf;
+use super::{Row, Shelf, Ticket, Write};
 use crate::clock;
 
+/// Where the store keeps nothing. Otherwise the bound on pending writes holds.
 const MAX_UNSTORED: usize = 24;
+const REWRITTEN_AT_ONCE: usize = 100;
 const MAX_ATTACHMENT_BYTES: u64 = 64 << 20;
 
 static LAST_ID: AtomicU64 = AtomicU64::new(0);
@@ -39,6 +40,8 @@ pub struct Ledger<T> {
 struct Unstored<T> {
     entry: T,
     gzip: Option<Arc<[u8]>>,
+    /// None where the store keeps nothing.
+    ticket: Option<Ticket>,
 }
 
 /// Milliseconds since 1970, and never the same twice.
@@ -59,40 +62,45 @@ impl<T: Entry> Ledger<T> {
 
     /// Waits for the disk, so that what can be read here outlives a `kill -9`.
     pub fn put(&self, entry: &T) {
-        let earlier = self.unstored.lock().get(&entry.id()).and_then(|held| held.gzip.clone());
-        self.write(entry, earlier);
+        self.write(entry, None);
     }
 
-    pub fn put_with(&self, entry: &T, attachment: &impl Serialize) {
-        let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-        let json = serde_json::to_vec(attachment).unwrap_or_default();
-        self.write(entry, gzip.write_all(&json).and_then(|()| gzip.finish()).ok().map(Arc::from));
+    pub fn put_with(&self, entry: &T, json: &str) {
+        self.write(entry, compressed(json));
     }
 
     fn write(&self, entry: &T, gzip: Option<Arc<[u8]>>) {
+        let mut unstored = self.unstored();
+        let gzip = gzip.or_else(|| unstored.get(&entry.id())?.gzip.clone());
         let (site, id, state) = (self.shelf.site.clone(), entry.id().cast_signed(), entry.state());
         let (json, blob, kind) =
             (serde_json::to_string(entry).unwrap_or_default(), gzip.clone(), T::KIND);
-        let is_stored = self.shelf.store.write_and_wait(move |database| {
-            let together = database.unchecked_transaction()?;
-            together.execute(
+        let bytes = json.len() + blob.as_ref().map_or(0, |blob| blob.len());
+        let write = Write::new(Row::History(entry.id()), move |database| {
+            database.execute(
                 "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET state = ?4, json = ?5",
                 params![id, site, kind, state, json],
             )?;
-            if let Some(blob) = blob {
-                together.execute("REPLACE INTO attachments VALUES (?1, ?2)", params![id, &blob[..]])?;
+            if let Some(blob) = &blob {
+                database
+                    .execute("REPLACE INTO attachments VALUES (?1, ?2)", params![id, &blob[..]])?;
             }
-            together.commit()
+            Ok(())
         });
-        let mut unstored = self.unstored.lock();
-        if is_stored {
-            unstored.remove(&entry.id());
-        } else {
-            unstored.insert(entry.id(), Unstored { entry: entry.clone(), gzip });
-            if unstored.len() > MAX_UNSTORED {
-                unstored.pop_first();
-            }
+        let ticket = self.shelf.store.write(write.holding(bytes));
+        unstored.insert(entry.id(), Unstored { entry: entry.clone(), gzip, ticket });
+        if ticket.is_none() && unstored.len() > MAX_UNSTORED {
+            unstored.pop_first();
         }
+        drop(unstored);
+        self.shelf.store.flush();
+    }
+
+    /// Lets go of what has been stored since.
+    fn unstored(&self) -> MutexGuard<'_, BTreeMap<u64, Unstored<T>>> {
+        let mut unstored = self.unstored.lock();
+        unstored.retain(|_, held| held.ticket.is_none_or(|it| self.shelf.store.is_pending(it)));
+        unstored
     }
 
     pub fn get(&self, id: u64) -> Option<T> {
@@ -114,7 +122,7 @@ impl<T: Entry> Ledger<T> {
             }
         };
         let held: Vec<T> =
-            self.unstored.lock().range(..before).map(|(_, held)| held.entry.clone()).collect();
+            self.unstored().range(..before).map(|(_, held)| held.entry.clone()).collect();
         let [limit, rows] =
             [before, (most + held.len()) as u64].map(|it| i64::try_from(it).unwrap_or(i64::MAX));
         let stored: Vec<String> = self.shelf.store.read(|database| {
@@ -129,7 +137,7 @@ impl<T: Entry> Ledger<T> {
 
     /// As JSON text.
     pub fn attachment(&self, id: u64) -> Option<String> {
-        let held = self.unstored.lock().get(&id).and_then(|held| held.gzip.clone());
+        let held = self.unstored().get(&id).and_then(|held| held.gzip.clone());
         let gzip = held.map(|gzip| gzip.to_vec()).or_else(|| {
             self.shelf.store.read(|database| {
                 let sql = "SELECT gzip FROM attachments WHERE id = ?1";
@@ -141,12 +149,37 @@ impl<T: Entry> Ledger<T> {
         Some(json)
     }
 
+    /// Replaces each stored attachment for which `edit` gives another. Gives whether all is stored.
+    pub fn rewrite_attachments(&self, edit: impl Fn(&str) -> Option<String>) -> bool {
+        let mut before = u64::MAX;
+        loop {
+            let ids: Vec<u64> =
+                self.page(before, None, REWRITTEN_AT_ONCE).iter().map(Entry::id).collect();
+            let Some(oldest) = ids.last() else { return true };
+            before = *oldest;
+            for id in ids {
+                let json = self.attachment(id).and_then(|json| edit(&json));
+                let Some(gzip) = json.as_deref().and_then(compressed) else { continue };
+                let bytes = gzip.len();
+                let write = Write::new(Row::Attachment(id), move |database| {
+                    let sql = "UPDATE attachments SET gzip = ?2 WHERE id = ?1";
+                    database.execute(sql, params![id.cast_signed(), &gzip[..]]).map(drop)
+                });
+                self.shelf.store.write(write.holding(bytes));
+            }
+            if !self.shelf.store.flush() {
+                return false;
+            }
+        }
+    }
+
     /// Gives whether it is gone.
     pub fn remove(&self, id: u64) -> bool {
         self.unstored.lock().remove(&id);
-        self.shelf.store.write_and_wait(move |database| {
+        self.shelf.store.write(Write::new(Row::History(id), move |database| {
             database.execute("DELETE FROM history WHERE id = ?1", [id.cast_signed()]).map(drop)
-        });
+        }));
+        self.shelf.store.flush();
         self.get(id).is_none()
     }
 
@@ -155,34 +188,18 @@ impl<T: Entry> Ledger<T> {
         let (site, kind) = (self.shelf.site.clone(), T::KIND);
         let [one, other] = spared.map(|id| id.map(u64::cast_signed));
         let row = (site, kind, most as i64, oldest.saturating_mul(1000).cast_signed(), one, other);
-        self.shelf.store.write_and_wait(move |database| {
+        let pruning = Row::Pruning(format!("{kind} {}", self.shelf.site));
+        self.shelf.store.write(Write::new(pruning, move |database| {
             let sql = "DELETE FROM history WHERE (site, kind) = (?1, ?2) AND id IS NOT ?5 AND id IS NOT ?6
                 AND id <= max(?4, ifnull((SELECT id FROM history WHERE (site, kind) = (?1, ?2)
                                           ORDER BY id DESC LIMIT 1 OFFSET ?3), 0))";
-            database.execute(sql, row).map(drop)
-        });
+            database.execute(sql, row.clone()).map(drop)
+        }));
+        self.shelf.store.flush();
     }
 }
 
-impl Shelf {
-    pub fn note<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        let json: Option<String> = self.store.read(|database| {
-            let sql = "SELECT json FROM notes WHERE (site, name) = (?1, ?2)";
-            database.query_row(sql, params![self.site, name], |row| row.get(0)).optional()
-        });
-        serde_json::from_str(&json?).ok()
-    }
-
-    /// Waits for the disk.
-    pub fn save_note(&self, name: &'static str, value: &impl Serialize) {
-        self.queue_note(name, value);
-        self.store.flush();
-    }
-
-    pub fn queue_note(&self, name: &'static str, value: &impl Serialize) {
-        let row = (self.site.clone(), name, serde_json::to_string(value).unwrap_or_default());
-        self.store.write(move |database| {
-            database.execute("REPLACE INTO notes VALUES (?1, ?2, ?3)", row).map(drop)
-        });
-    }
+fn compressed(json: &str) -> Option<Arc<[u8]>> {
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    gzip.write_all(json.as_bytes()).and_then(|()| gzip.finish()).ok().map(Arc::from)
 }

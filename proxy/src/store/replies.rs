@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crawlsight_gather::sources::{Cache, Entry, Memory};
 use rusqlite::{OptionalExtension, params};
 
-use super::Store;
+use super::{Row, Store, Write};
 
 pub struct Replies {
     store: Arc<Store>,
@@ -38,8 +38,8 @@ impl Cache for Replies {
 
     fn put(&self, key: &str, entry: Entry) {
         self.recent.put(key, entry.clone());
-        let key = key.to_owned();
-        self.store.write(move |database| {
+        let (key, bytes) = (key.to_owned(), entry.body.len());
+        let write = Write::new(Row::Reply(key.clone()), move |database| {
             let [stored, expires] = [entry.stored, entry.expires].map(u64::cast_signed);
             database.execute("DELETE FROM source_replies WHERE expires <= ?1", [stored])?;
             let row = params![key, entry.status, entry.body, stored, expires];
@@ -49,5 +49,6 @@ impl Cache for Replies {
             )?;
             Ok(())
         });
+        self.store.write(write.holding(bytes));
     }
 }

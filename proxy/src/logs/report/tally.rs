@@ -20,7 +20,7 @@ use super::{
     RobotsReport, Rules, SCHEMA, Span, Violation,
 };
 use crate::clock;
-use crate::findings::mask_queries;
+use crate::findings::{Inventory, mask_line, mask_target};
 use crate::identity::{Identity, Verifier};
 use crate::logs::visitor::{Visitor, credentials};
 
@@ -173,9 +173,10 @@ impl<'a> Tally<'a> {
         requests.times.include(Times(Some((request.second, request.second))));
 
         let Some(target) = request.target.as_deref() else { return };
+        let is_listed = |target: &str| self.settings.sites.iter().any(|site| site.lists(target));
         let is_block = |outcome: &Outcome| outcome.is_refusal() && *outcome != Outcome::Error;
         if let Some(outcome) = request.outcome.filter(is_block) {
-            let path = masked(target);
+            let path = mask_target(target, &is_listed);
             self.blocked.add(key((token, identity, outcome, &path)), || Blocked {
                 agent: token.clone(),
                 path: excerpt(&path, MAX_SHOWN_CHARS),
@@ -191,7 +192,7 @@ impl<'a> Tally<'a> {
             verdict.filter(|verdict| !verdict.allowed).and_then(|verdict| verdict.rule)
         {
             tally.violations += 1;
-            let path = masked(target);
+            let path = mask_target(target, &is_listed);
             self.violations.add(key((token, identity, rule.line, &path)), || Violation {
                 agent: token.clone(),
                 path: excerpt(&path, MAX_SHOWN_CHARS),
@@ -308,17 +309,6 @@ fn key(parts: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// A target without its query's values. A quote would end the query for `mask_queries`.
-fn masked(target: &str) -> Cow<'_, str> {
-    match target.split_once('?') {
-        Some((path, query)) => {
-            let query = query.replace(['\'', '"', ',', ':', ';', ')'], "_");
-            format!("{path}{}", mask_queries(&format!("?{query}"))).into()
-        }
-        None => target.into(),
-    }
-}
-
 fn shown(line: &str) -> String {
-    mask_queries(&excerpt(line, MAX_SHOWN_CHARS))
+    excerpt(&mask_line(line), MAX_SHOWN_CHARS)
 }

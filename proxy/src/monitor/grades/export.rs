@@ -2,7 +2,7 @@
 
 use crawlsight_catalog::{Comparison, Conclusion, Report};
 
-use crate::history::{Deploy, Grade, Marker, ROLLOUT, State, Trigger, Verdict};
+use crate::history::{Deploy, Grade, Marker, ROLLOUT, State, Trigger, Verdict, masked_json};
 use crate::monitor::{Reality, SiteMonitor};
 
 impl SiteMonitor {
@@ -65,7 +65,7 @@ impl SiteMonitor {
         let finished = report.filter(|_| grade.state == State::Finished);
         finished.iter().for_each(|(report, _)| self.export(report));
         match report {
-            Some((report, _)) => history.grades.put_with(grade, report),
+            Some((report, _)) => history.grades.put_with(grade, &masked_json(report, self)),
             None => history.grades.put(grade),
         }
 
@@ -101,9 +101,11 @@ impl SiteMonitor {
         }
         match deploy.verdict {
             Verdict::Pending => self.give_verdict(&deploy.judged(comparison), Some(comparison)),
-            Verdict::Regressed if is_regression => {
-                self.grades.history.deploys.put_with(&deploy.judged(comparison), comparison)
-            }
+            Verdict::Regressed if is_regression => self
+                .grades
+                .history
+                .deploys
+                .put_with(&deploy.judged(comparison), &masked_json(comparison, self)),
             _ => {}
         }
     }
@@ -113,7 +115,9 @@ impl SiteMonitor {
             (self.name(), &deploy.marker.version, deploy.verdict.label());
         self.metrics.deploys.with_label_values(&[site, verdict]).inc();
         match comparison {
-            Some(comparison) => self.grades.history.deploys.put_with(deploy, comparison),
+            Some(comparison) => {
+                self.grades.history.deploys.put_with(deploy, &masked_json(comparison, self))
+            }
             None => self.grades.history.deploys.put(deploy),
         }
         match (deploy.verdict, &deploy.cause) {
