@@ -15,6 +15,7 @@ mod logs;
 mod marks;
 mod metrics;
 mod monitor;
+mod private;
 mod report;
 mod server;
 mod spool;
