@@ -9,7 +9,8 @@ use url::Url;
 
 /// The `max_body` that the limits below are for. They grow with a larger one.
 const USUAL_MAX_BODY: usize = 4 << 20;
-const MAX_SCALE: usize = 16;
+/// For the largest `max_body` that can be set.
+const MAX_SCALE: usize = 64;
 /// Of the pages that stay for the checks of the whole site.
 const KEPT_PAGES_BYTES: usize = 20 << 20;
 /// Of those pages and of all else that is fetched beside them.

@@ -129,8 +129,8 @@ impl SiteMonitor {
         plain_links(&self.fetchers.none, page).for_each(|link| self.public.add_link(link.path()));
     }
 
-    pub(super) fn is_listed(&self, path: &str) -> bool {
-        self.is_watched(path) || self.public.is_listed(path)
+    pub(super) fn is_offered(&self, path: &str) -> bool {
+        self.is_watched(path) || self.public.is_offered(path)
     }
 
     pub(super) fn is_public(&self, path: &str) -> bool {

@@ -75,13 +75,12 @@ impl PublicUrls {
     }
 
     pub fn contains(&self, path: &str) -> bool {
-        self.is_listed(path) || self.pages.get(&PathId::of(path)) == Some(true)
+        self.is_offered(path) || self.pages.get(&PathId::of(path)) == Some(true)
     }
 
     /// Whether the owner offers it, in a sitemap, in llms.txt or in `public_paths`.
-    pub fn is_listed(&self, path: &str) -> bool {
-        self.listed.load().ids.contains(&PathId::of(path))
-            || self.patterns.iter().any(|pattern| pattern.matches_public(path))
+    pub fn is_offered(&self, path: &str) -> bool {
+        self.is_listed(path) || self.patterns.iter().any(|pattern| pattern.matches_public(path))
     }
 
     /// Whether a sitemap or llms.txt has it.
@@ -125,9 +124,9 @@ impl PublicUrls {
         let (url, path) = (&reply.url, path_of(&reply.url));
         let id = PathId::of(path);
         let is_new =
-            url.query().is_none() && !self.pages.contains_key(&id) && !self.is_listed(path);
-        let is_offered = || self.linked.contains_key(&id) || is_fresh_for_anyone(reply);
-        if !is_new || !is_offered() || acts(url) || is_login_url(url) {
+            url.query().is_none() && !self.pages.contains_key(&id) && !self.is_offered(path);
+        let is_led_to = || self.linked.contains_key(&id) || is_fresh_for_anyone(reply);
+        if !is_new || !is_led_to() || acts(url) || is_login_url(url) {
             return false;
         }
         let is_page = self.layout().is_ordinary_page(answer);

@@ -102,7 +102,7 @@ impl SiteMonitor {
             && request.known.differences.is_none()
             && request.observed.as_ref().is_none_or(Answer::is_admitted);
         request.spares_address = is_routine && self.restraint.spares_address(&request.token);
-        let is_listed = matches!(witness, Witness::Watch) || self.is_listed(path_of(&request.url));
+        let is_listed = matches!(witness, Witness::Watch) || self.is_offered(path_of(&request.url));
         request.unlisted = (!is_listed).then(|| self.public.layout());
         let concluded = trial::run(fetcher, request).await;
         let mut trial = concluded.trial;
