@@ -86,3 +86,17 @@ async fn suspected_findings_can_be_left_out() {
     proxy.reaches("webhook_deliveries_total", &["result=delivered"], 1.0).await;
     assert!(posts.lock().iter().all(|post| post["finding"]["confidence"] == "confirmed"));
 }
+
+#[tokio::test]
+async fn a_stop_delivers_the_messages_that_are_waiting() {
+    let (url, posts) = receiver().await;
+    let origin = Origin::with(crate::incidents::refuse_ai).await;
+    // Such a message waits a second for others, and this receiver has had its failure.
+    let rest = format!("[[webhook]]\nurl = \"{url}\"\nformat = \"slack\"");
+    posts.lock().push(Value::Null);
+    let mut proxy = Proxy::start(&origin.url(), Setup { rest, ..Setup::without_watch() }).await;
+    proxy.finding("agent-access", "GPTBot", "suspected").await;
+    proxy.signal("TERM");
+    assert_eq!(proxy.exit_status().await, Some(0));
+    assert!(posts.lock().len() > 1 && !proxy.log().contains("not delivered"), "{}", proxy.log());
+}

@@ -1,6 +1,7 @@
 //! Tells webhooks when a finding opens or closes.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use crawlsight_config::{Settings, Webhook, WebhookFormat};
@@ -22,6 +23,14 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// One deploy opens many findings, and a channel should get them as one message.
 const GATHERING: Duration = Duration::from_secs(1);
 const MAX_LINES: usize = 10;
+
+/// Of the whole process, since a courier outlives the settings that it was made under.
+static UNSENT: AtomicUsize = AtomicUsize::new(0);
+
+/// The messages that are waiting or being delivered.
+pub fn unsent() -> usize {
+    UNSENT.load(Ordering::Relaxed)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub enum Event {
@@ -107,7 +116,9 @@ impl Webhooks {
                     key.check, key.agent, finding.path
                 ),
             };
+            UNSENT.fetch_add(1, Ordering::Relaxed);
             if queue.try_send(message).is_err() {
+                UNSENT.fetch_sub(1, Ordering::Relaxed);
                 self.deliveries.with_label_values(&["dropped"]).inc();
             }
         }
@@ -118,6 +129,7 @@ impl Courier {
     /// One message at a time, so that a close never overtakes its open.
     async fn run(mut self) {
         while let Some(first) = self.waiting.recv().await {
+            let mut count = 1;
             let body = match self.webhook.format {
                 WebhookFormat::Json => first.json,
                 WebhookFormat::Slack => {
@@ -126,7 +138,7 @@ impl Courier {
                         std::iter::from_fn(|| self.waiting.try_recv().ok()).take(MAX_WAITING);
                     slack(
                         &std::iter::once(first)
-                            .chain(more)
+                            .chain(more.inspect(|_| count += 1))
                             .map(|message| message.line)
                             .collect::<Vec<_>>(),
                     )
@@ -143,6 +155,7 @@ impl Courier {
                 }
             };
             self.deliveries.with_label_values(&[result]).inc();
+            UNSENT.fetch_sub(count, Ordering::Relaxed);
         }
     }
 

@@ -5,12 +5,15 @@ use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 
 use super::{Server, Sockets};
+use crate::webhook;
 
 const POLL: Duration = Duration::from_millis(10);
 /// For a connection that has been accepted and is not counted yet.
 const SETTLING: Duration = Duration::from_millis(100);
 /// After a stop, how long an idle connection may take to bring one more request.
 const LAST_CALL: Duration = Duration::from_millis(500);
+/// How long a stop waits for webhooks alone. It is short, as a restart refuses visitors meanwhile.
+const WEBHOOKS: Duration = Duration::from_secs(2);
 
 pub struct Drain {
     server: Server,
@@ -69,6 +72,12 @@ impl Drain {
         if cut > 0 {
             tracing::warn!("{cut} requests had not ended, and are cut off");
         }
+        let unsent = webhook::unsent();
+        if unsent > 0 {
+            tracing::warn!(
+                "{unsent} webhook messages were not delivered in time. Open findings are at /api/v1/findings"
+            );
+        }
         let Server { listeners, audit, .. } = self.server;
         listeners.into_iter().chain([audit]).for_each(Runtime::shutdown_background);
         deployment.monitor.close();
@@ -79,7 +88,11 @@ impl Drain {
         if self.server.deployment().monitor.metrics.in_flight.get() > 0 {
             self.busy_at = now;
         }
-        let quiet = if self.server.connections.are_open() { self.last_call } else { SETTLING };
+        let quiet = match (webhook::unsent() > 0, self.server.connections.are_open()) {
+            (true, _) => self.last_call.max(WEBHOOKS),
+            (false, true) => self.last_call,
+            (false, false) => SETTLING,
+        };
         now >= self.deadline.min(self.busy_at + quiet)
     }
 }
