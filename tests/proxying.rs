@@ -3,12 +3,14 @@
 mod failures;
 mod http2;
 mod httpbin;
+mod idle;
 mod limits;
 mod pki;
 mod protocol;
 mod raw;
 mod servers;
 mod tls;
+mod uploads;
 
 use http::Method;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};

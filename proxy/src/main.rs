@@ -3,6 +3,7 @@
 mod admin;
 mod cli;
 mod clock;
+mod connections;
 mod demo;
 mod failure;
 mod findings;

@@ -28,16 +28,36 @@ async fn a_request_that_kills_its_connection_is_sent_twice_at_most() {
     assert_eq!(read_until(&mut script.next().await.0, "tea").await, "tea");
     assert!(read_rest(&mut client).await.starts_with("HTTP/1.1 502"));
 
-    let mut client =
-        ask(&proxy, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 3\r\n\r\ntea").await;
-    let reply = tokio::spawn(async move { read_rest(&mut client).await });
-    let mut posts = 0;
-    while let Some(mut origin) = kept.pop() {
-        // Those that get no request are closed for being idle.
-        posts += usize::from(soon(origin.read_u8()).await.is_ok());
+    let post = "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 3\r\n\r\ntea";
+    let mut client = ask(&proxy, post).await;
+    // Whichever connection gets it dies: a kept one, or a new one if those are too old by now.
+    let sent_on_kept = async {
+        while let Some(mut origin) = kept.pop() {
+            if origin.read_u8().await.is_ok() {
+                return;
+            }
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        () = sent_on_kept => {}
+        _ = script.next() => {}
     }
-    assert!(reply.await.unwrap().starts_with("HTTP/1.1 502"));
-    assert!(posts <= 1 && script.has_no_more());
+    assert!(read_rest(&mut client).await.starts_with("HTTP/1.1 502"));
+    assert!(script.has_no_more());
+    assert!(kept.iter().all(|origin| !matches!(origin.try_read(&mut [0]), Ok(1))));
+}
+
+#[tokio::test]
+async fn a_post_is_not_sent_on_a_connection_that_the_origin_may_be_closing() {
+    let (mut script, proxy) = Script::proxied("[timeouts]\nclient = \"1s\"").await;
+    let mut kept = pool(&mut script, &proxy, 1).await;
+    // The clock.
+    read_rest(&mut ask(&proxy, "").await).await;
+    let mut client = ask(&proxy, "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\n\r\n").await;
+    say(&mut script.next().await.0, OK).await;
+    read_until(&mut client, "done").await;
+    assert_eq!(read_rest(&mut kept[0]).await, "");
 }
 
 #[tokio::test]
@@ -112,6 +132,8 @@ async fn streams_and_slow_uploads_outlast_the_origins_timeout() {
             "GET / HTTP/1.1\r\nHost: a\r\n\r\n",
             "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n",
         ),
+        (GET, "HTTP/1.1 200 OK\r\nContent-Type: application/x-ndjson\r\n\r\n"),
+        ("GET / HTTP/1.1\r\nHost: a\r\nContent-Type: application/grpc-web+proto\r\n\r\n", ""),
         ("GET / HTTP/1.1\r\nHost: a\r\nAccept: a/b, text/event-stream\r\n\r\n", ""),
         ("GET / HTTP/1.1\r\nHost: a\r\nUpgrade: websocket\r\n\r\n", "HTTP/1.1 101 Go\r\n\r\n"),
         ("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\nhalf", ""),

@@ -19,24 +19,26 @@ use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, page};
 
 type Asked = (Request<RecvStream>, SendResponse<Bytes>);
 
-async fn speak(stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> SendRequest<Bytes> {
+pub async fn speak(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+) -> SendRequest<Bytes> {
     let (client, connection) = h2::client::handshake(stream).await.unwrap();
     tokio::spawn(connection);
     client
 }
 
-fn get(client: &mut SendRequest<Bytes>, path: &str, fields: &[(&str, &str)]) -> ResponseFuture {
+pub fn get(client: &mut SendRequest<Bytes>, path: &str, fields: &[(&str, &str)]) -> ResponseFuture {
     let request = Request::get(format!("https://shop.example{path}"));
     let request =
         fields.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     client.send_request(request.body(()).unwrap(), true).unwrap().0
 }
 
-fn post(client: &mut SendRequest<Bytes>) -> (ResponseFuture, h2::SendStream<Bytes>) {
+pub fn post(client: &mut SendRequest<Bytes>) -> (ResponseFuture, h2::SendStream<Bytes>) {
     client.send_request(Request::post("https://shop.example/").body(()).unwrap(), false).unwrap()
 }
 
-async fn whole(body: &mut RecvStream) -> Result<Vec<u8>, h2::Error> {
+pub async fn whole(body: &mut RecvStream) -> Result<Vec<u8>, h2::Error> {
     let mut read = Vec::new();
     while let Some(chunk) = soon(body.data()).await.transpose()? {
         body.flow_control().release_capacity(chunk.len())?;
@@ -329,4 +331,77 @@ async fn stalled_uploads_hold_up_no_other_and_a_repeated_length_passes() {
     let mut reply = soon(reply).await.unwrap();
     assert_eq!(reply.headers().get_all("content-length").iter().count(), 1);
     assert_eq!(whole(reply.body_mut()).await.unwrap(), b"done");
+}
+
+#[tokio::test]
+async fn a_quiet_grpc_stream_outlasts_both_timeouts() {
+    let mut origin =
+        Http2Origin::start_with(false, "[timeouts]\norigin = \"1s\"\nclient = \"1s\"").await;
+    let (mut client, mut open) = (speak(ask(&origin.proxy, "").await).await, Vec::new());
+    for kind in ["grpc", "grpc+proto", "GRPC-Web-Text", "connect+json"] {
+        // Before and after the reply's head, with the request ended and not.
+        for (has_head, has_asked) in [(false, false), (false, true), (true, false), (true, true)] {
+            let request = Request::post("http://shop.example/Lamps/Watch");
+            let request = request.header("content-type", format!("application/{kind}"));
+            let (reply, body) = client.send_request(request.body(()).unwrap(), has_asked).unwrap();
+            let (request, mut respond) = origin.next().await;
+            let begun = has_head.then(|| respond.send_response(Response::new(()), false).unwrap());
+            open.push((reply, respond, begun, (request, body)));
+        }
+    }
+    // This one begins last, and is the clock.
+    assert_eq!(soon(get(&mut client, "/", &[])).await.unwrap().status(), 504);
+    for (reply, mut respond, begun, _held) in open {
+        let mut messages =
+            begun.unwrap_or_else(|| respond.send_response(Response::new(()), false).unwrap());
+        messages.send_data("late".into(), true).unwrap();
+        assert_eq!(whole(soon(reply).await.unwrap().body_mut()).await.unwrap(), b"late");
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_can_have_no_body_reaches_an_http_2_client_with_none() {
+    let mut origin = Http2Origin::start(false).await;
+    let mut client = speak(ask(&origin.proxy, "").await).await;
+    for (status, has_length) in [(204, false), (304, true)] {
+        let reply = get(&mut client, "/", &[]);
+        let head = Response::builder().status(status).header("content-length", 5);
+        let (_request, mut respond) = origin.next().await;
+        let mut body = respond.send_response(head.body(()).unwrap(), false).unwrap();
+        body.send_data("stray".into(), true).unwrap();
+        let mut reply = soon(reply).await.unwrap();
+        assert_eq!(reply.headers().contains_key("content-length"), has_length);
+        assert_eq!(whole(reply.body_mut()).await.unwrap(), b"");
+    }
+}
+
+#[tokio::test]
+async fn streams_cannot_use_up_the_files_of_the_process() {
+    let (mut script, proxy) =
+        Script::behind(Setup { launch: "ulimit -n 200".into(), ..Setup::without_watch() }).await;
+    let (mut client, mut open) = (speak(ask(&proxy, "").await).await, Vec::new());
+    for _ in 0..50 {
+        open.push((get(&mut client, "/", &[]), script.next().await));
+    }
+    assert_eq!(soon(get(&mut client, "/", &[])).await.unwrap().status(), 503);
+}
+
+#[tokio::test]
+async fn a_requests_repeated_length_reaches_the_origin_once() {
+    let (mut script, proxy) = Script::proxied("").await;
+    let request = Request::post("http://shop.example/").header("content-length", 3);
+    let request = request.header("content-length", 3).body(()).unwrap();
+    let _sent = speak(ask(&proxy, "").await).await.send_request(request, false).unwrap();
+    let mut heads = vec![script.next().await.1];
+    for lengths in ["3\r\nContent-Length: 3", "3, 3"] {
+        let request = format!("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: {lengths}\r\n\r\ntea");
+        let _client = ask(&proxy, request).await;
+        let (mut origin, head) = script.next().await;
+        assert_eq!(read_until(&mut origin, "tea").await, "tea");
+        heads.push(head);
+    }
+    for head in heads.iter().map(|head| head.to_lowercase()) {
+        let lengths: Vec<_> = head.lines().filter(|line| line.contains("length")).collect();
+        assert_eq!(lengths, ["content-length: 3"]);
+    }
 }

@@ -66,15 +66,16 @@ async fn a_client_cannot_hold_a_connection_by_being_slow() {
 }
 
 #[tokio::test]
-async fn a_connection_past_the_limit_gets_503_and_the_others_go_on() {
+async fn a_connection_past_the_limit_of_busy_ones_gets_503_and_the_others_go_on() {
     let (mut script, proxy) = Script::proxied("[limits]\nconnections = 2").await;
-    let (idle, mut busy) = (ask(&proxy, "").await, ask(&proxy, GET).await);
-    let (mut origin, _) = script.next().await;
+    let (mut busy, (mut origin, _)) = (ask(&proxy, GET).await, script.next().await);
+    let asking = ask(&proxy, "GET / HTTP/1.1\r\n").await;
+    proxy.reaches("proxy_in_flight", &[], 2.0).await;
     assert!(read_rest(&mut ask(&proxy, GET).await).await.starts_with("HTTP/1.1 503"));
     assert_eq!(proxy.metric("proxy_refused_total", &["reason=busy"]).await, 1.0);
     proxy.reaches("proxy_connections", &[], 2.0).await;
 
-    drop(idle);
+    drop(asking);
     eventually("one is open", async || proxy.metric("proxy_connections", &[]).await == 1.0).await;
     let mut next = ask(&proxy, GET).await;
     say(&mut script.next().await.0, OK).await;

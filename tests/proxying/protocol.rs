@@ -34,8 +34,17 @@ async fn the_fields_of_one_hop_go_no_further_either_way() {
 async fn a_stranger_cannot_name_its_own_address_in_any_spelling() {
     let untrusting = Setup { top: "listen = \"127.0.0.1:0\"".into(), ..Setup::without_watch() };
     let (mut script, proxy) = Script::behind(untrusting).await;
-    let names =
-        ["X-Forwarded-For", "x_forwarded_for", "X-Real_IP", "Forwarded", "X-Forwarded-Host"];
+    let names = [
+        "X-Forwarded-For",
+        "x_forwarded_for",
+        "X-Real_IP",
+        "Forwarded",
+        "X-Forwarded-Host",
+        "X-Forwarded-Ssl",
+        "X-Forwarded-Scheme",
+        "X-Forwarded-Protocol",
+        "X-Forwarded-Prefix",
+    ];
     let claims = names.map(|name| format!("{name}: 192.0.2.1\r\n")).concat();
     let _client =
         ask(&proxy, format!("GET / HTTP/1.1\r\nHost: a\r\nMy_Own: 1\r\n{claims}\r\n")).await;
@@ -249,4 +258,48 @@ async fn a_websocket_keeps_early_bytes_and_flows_both_ways_at_once() {
         .2
         .unwrap();
     assert!(at_client == much && at_origin == much);
+}
+
+#[tokio::test]
+async fn a_reply_that_can_have_no_body_is_framed_as_none() {
+    let (mut script, proxy) = Script::proxied("").await;
+    let mut client = ask(&proxy, "").await;
+    let (length, chunks) = ("content-length: 5", "transfer-encoding: chunked");
+    let cases = [
+        ("GET", 204, length, false),
+        ("GET", 204, chunks, false),
+        ("GET", 304, length, true),
+        ("GET", 304, chunks, false),
+        ("HEAD", 200, length, true),
+        ("HEAD", 200, chunks, false),
+    ];
+    for (method, status, field, is_kept) in cases {
+        say(&mut client, GET.replace("GET", method)).await;
+        let hints = format!("HTTP/1.1 103 Hints\r\n{field}\r\n\r\n");
+        let reply = format!("HTTP/1.1 {status} A\r\nConnection: close\r\n{field}\r\n\r\n");
+        say(&mut script.next().await.0, hints + &reply).await;
+        assert_eq!(read_head(&mut client).await, "http/1.1 103 hints\r\n\r\n");
+        let head = read_head(&mut client).await;
+        assert!(head.starts_with(&format!("http/1.1 {status}")), "{head}");
+        assert_eq!(head.contains(field), is_kept, "{method}: {head}");
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_follows_a_204_is_never_taken_for_the_next_reply() {
+    let (mut script, proxy) = Script::proxied("").await;
+    let mut client = ask(&proxy, GET.repeat(2)).await;
+    let (mut origin, _) = script.next().await;
+    say(&mut origin, "HTTP/1.1 204 No\r\nContent-Length: 5\r\n\r\n").await;
+    assert_eq!(read_rest(&mut origin).await, "");
+    say(&mut script.next().await.0, OK).await;
+    read_until(&mut client, "done").await;
+}
+
+#[tokio::test]
+async fn a_426_names_the_protocol_that_it_wants() {
+    let (_proxy, mut client, mut origin) = wired(Setup::without_watch(), GET).await;
+    let fields = "Connection: Upgrade\r\nUpgrade: websocket\r\nContent-Length: 0";
+    say(&mut origin, format!("HTTP/1.1 426 Upgrade Required\r\n{fields}\r\n\r\n")).await;
+    assert!(read_head(&mut client).await.contains("\r\nupgrade: websocket\r\n"));
 }

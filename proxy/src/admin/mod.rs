@@ -7,6 +7,7 @@ mod api;
 mod badge;
 mod console;
 mod guard;
+mod listener;
 mod pages;
 mod problem;
 mod ranking;
@@ -23,6 +24,7 @@ use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
 pub use access::{ADMIN_TOKEN_VARIABLE, Tokens, VIEWER_TOKEN_VARIABLE, read_token};
+pub use listener::serve;
 
 use crate::gateway::Deployment;
 use allowance::Allowances;

@@ -8,10 +8,11 @@ use http::{HeaderMap, Method, Version};
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::protocols::http::ServerSession;
 use pingora::{Error, ErrorType, OrErr, Result};
+use tokio::time::timeout;
 
 use super::alarm::Alarm;
 use super::headers;
-use super::wire::Wire;
+use super::wire::{LINGER, Wire};
 
 /// A client that closes its side this soon may only be saying that its request is complete.
 /// One that closes later has given up.
@@ -22,6 +23,7 @@ pub struct Client<'a> {
     /// None for HTTP/2, whose connection is driven apart from its requests.
     pub wire: Option<&'a Wire>,
     pub has_half_closed: bool,
+    pub has_stalled: bool,
     /// Whether a final reply has begun.
     pub is_answered: bool,
     /// Whether the reply's body has no end but the connection's.
@@ -45,6 +47,7 @@ impl<'a> Client<'a> {
             session,
             wire,
             has_half_closed: false,
+            has_stalled: false,
             is_answered: false,
             ends_by_close: false,
             patience,
@@ -147,6 +150,22 @@ impl<'a> Client<'a> {
         let sending =
             async { wire.send().await.or_err(ErrorType::WriteError, "sending the reply") };
         in_time(alarm, self.patience, sending).await
+    }
+
+    pub fn may_be_uploading(&mut self) -> bool {
+        !self.has_stalled && !self.session.is_body_done()
+    }
+
+    /// After an early reply. Many clients lose that if their upload is reset, and some read
+    /// nothing until they have sent all.
+    pub async fn discard_upload(&mut self) {
+        if let Some(wire) = self.wire {
+            return wire.close(self.patience).await;
+        }
+        let reading = async {
+            while let Ok(Ok(Some(_))) = timeout(LINGER, self.session.read_request_body()).await {}
+        };
+        timeout(self.patience, reading).await.ok();
     }
 
     /// A reply of the proxy's own.

@@ -12,6 +12,7 @@ use super::client::Client;
 use super::faults::{Fault, Refusal};
 use super::forwarded::{Caller, Peer};
 use super::headers::{self, host_of};
+use super::listener;
 use super::origin::Need;
 use super::relay::Relay;
 use super::tap::Tap;
@@ -55,6 +56,14 @@ impl<'a> Exchange<'a> {
     ) -> Ending {
         let client =
             &mut Client::new(session, wire, self.deployment.monitor.settings.timeouts.client);
+        let ending = self.answer(client, alarm).await;
+        if ending == Ending::Whole && client.may_be_uploading() {
+            Box::pin(client.discard_upload()).await;
+        }
+        ending
+    }
+
+    async fn answer(&mut self, client: &mut Client<'_>, alarm: &mut Alarm) -> Ending {
         let site = match self.route(client) {
             Ok(site) => site,
             Err(refusal) => {
@@ -85,7 +94,7 @@ impl<'a> Exchange<'a> {
     fn route(&self, client: &mut Client) -> Result<usize, Refusal> {
         let monitor = &self.deployment.monitor;
         // HTTP/2 carries many requests on one connection.
-        if monitor.metrics.in_flight.get() > monitor.settings.limits.connections as i64 {
+        if monitor.metrics.in_flight.get() > listener::limit(&monitor.settings) as i64 {
             return Err(Refusal::Busy);
         }
         headers::admit(client.session.req_header_mut())?;
@@ -124,6 +133,7 @@ impl<'a> Exchange<'a> {
         let mut need = Need {
             http1: headers::is_websocket(client.request()),
             fresh: false,
+            recent: !client.request().method.is_idempotent(),
             first_stream: headers::length_of(client.request()) > REPEATABLE_BODY,
         };
         let mut sends = 0;
@@ -171,6 +181,7 @@ impl<'a> Exchange<'a> {
     async fn fail(&self, client: &mut Client<'_>, fault: Fault, alarm: &mut Alarm) -> Ending {
         if let Fault::Refused(refusal) = fault {
             refusal.count(&self.deployment.monitor.metrics);
+            client.has_stalled = refusal == Refusal::SlowClient;
         }
         client.session.set_keepalive(None);
         match fault.answer() {

@@ -13,12 +13,16 @@ const PROTO: &str = "X-Forwarded-Proto";
 const FOR_NAME: HeaderName = HeaderName::from_static("x-forwarded-for");
 const PROTO_NAME: HeaderName = HeaderName::from_static("x-forwarded-proto");
 /// What an origin behind a proxy is likely to believe.
-const CLAIMS: [&str; 6] = [
+const CLAIMS: [&str; 10] = [
     "forwarded",
     "x-forwarded-for",
     "x-forwarded-host",
     "x-forwarded-port",
+    "x-forwarded-prefix",
     "x-forwarded-proto",
+    "x-forwarded-protocol",
+    "x-forwarded-scheme",
+    "x-forwarded-ssl",
     "x-real-ip",
 ];
 const MAX_HOPS: usize = 32;

@@ -29,8 +29,7 @@ impl Scanner {
     /// Takes the head out of `input` once all of it is there.
     pub fn take(&mut self, input: &mut BytesMut, limit: usize) -> Result<Option<Head>, Refusal> {
         if self.scanned == 0 {
-            // Some clients end a body with a line break too many.
-            input.advance(input.iter().take_while(|byte| b"\r\n".contains(byte)).count());
+            skip_line_breaks(input);
             if input.first().is_some_and(|byte| !byte.is_ascii_graphic()) {
                 return Err(Refusal::BadRequest);
             }
@@ -63,6 +62,12 @@ impl Scanner {
             (true, _) => Err(Refusal::HeadTooLarge),
         }
     }
+}
+
+/// Some clients end a body with a line break too many. True if anything else is there.
+pub fn skip_line_breaks(input: &mut BytesMut) -> bool {
+    input.advance(input.iter().take_while(|byte| b"\r\n".contains(byte)).count());
+    !input.is_empty()
 }
 
 /// Other servers take bytes in a target that Pingora refuses. Escaped, they mean the same.

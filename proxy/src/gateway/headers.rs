@@ -1,10 +1,11 @@
 //! What a proxy must check and change in the heads that it passes on.
 
 use http::header::{
-    CONNECTION, CONTENT_LENGTH, COOKIE, HOST, TE, TRAILER, TRANSFER_ENCODING, UPGRADE,
+    ACCEPT, CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HOST, TE, TRAILER, TRANSFER_ENCODING,
+    UPGRADE,
 };
 use http::uri::{Authority, Uri};
-use http::{HeaderMap, HeaderName, HeaderValue, Method, Version};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Version};
 use pingora::http::authority::raw_target_authority;
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::{ErrorType, OrErr, Result};
@@ -33,6 +34,9 @@ pub fn admit(request: &mut RequestHeader) -> Result<(), Refusal> {
     if request.headers.get(HOST).is_some_and(|host| !host.as_bytes().iter().all(is_in_a_host)) {
         return Err(Refusal::BadRequest);
     }
+    if let Some(length) = repeated_length(&request.headers) {
+        request.insert_header(CONTENT_LENGTH, length).map_err(|_| Refusal::BadRequest)?;
+    }
     let mut codings = request.headers.get_all(TRANSFER_ENCODING).iter();
     match (codings.next(), codings.next()) {
         (None, _) => Ok(()),
@@ -57,9 +61,42 @@ pub fn is_websocket(request: &RequestHeader) -> bool {
         && request.headers.get(UPGRADE).is_some_and(|to| is_word(to, "websocket"))
 }
 
-pub fn names_event_stream(headers: &HeaderMap, name: HeaderName) -> bool {
+/// Whether the body is a series of messages, between which a long silence is usual.
+pub fn is_stream(headers: &HeaderMap) -> bool {
+    const PREFIXES: [&str; 8] = [
+        "text/event-stream",
+        "application/grpc",
+        "application/connect+",
+        "application/x-ndjson",
+        "application/jsonl",
+        "application/json-seq",
+        "application/stream+json",
+        "multipart/x-mixed-replace",
+    ];
+    let Some(kind) = headers.get(CONTENT_TYPE).map(HeaderValue::as_bytes) else { return false };
+    PREFIXES.iter().any(|prefix| {
+        kind.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
+    })
+}
+
+/// Whether a reply ends with its head, whatever its fields say.
+pub fn is_bodiless(reply: &ResponseHeader, request: &RequestHeader) -> bool {
+    request.method == Method::HEAD || matches!(reply.status.as_u16(), 204 | 304)
+}
+
+/// Whether an origin that frames a reply so may go on to send a body that the reply cannot have.
+pub fn announces_stray_body(reply: &ResponseHeader) -> bool {
+    let is_chunked = || reply.headers.contains_key(TRANSFER_ENCODING);
+    match reply.status.as_u16() {
+        204 => is_chunked() || reply.headers.get(CONTENT_LENGTH).is_some_and(|it| it != "0"),
+        304 => is_chunked(),
+        _ => false,
+    }
+}
+
+pub fn accepts_event_stream(headers: &HeaderMap) -> bool {
     const TYPE: &[u8] = b"text/event-stream";
-    let Some(value) = headers.get(name).map(HeaderValue::as_bytes) else { return false };
+    let Some(value) = headers.get(ACCEPT).map(HeaderValue::as_bytes) else { return false };
     memchr::memchr_iter(b'-', value).any(|dash| {
         let around = dash.checked_sub(10).and_then(|start| value.get(start..start + TYPE.len()));
         around.is_some_and(|around| around.eq_ignore_ascii_case(TYPE))
@@ -143,30 +180,42 @@ pub fn for_http2(request: &mut RequestHeader, from: &RequestHeader, is_tls: bool
 /// in a final reply, and a switch of protocols needs what it has.
 pub fn homeward(reply: &mut ResponseHeader, passes_trailers: bool) {
     reply.set_version(Version::HTTP_11);
+    let is_interim = reply.status.is_informational();
+    // These may not even say how long a body would be, and strict clients refuse one that does.
+    if is_interim || reply.status == StatusCode::NO_CONTENT {
+        reply.remove_header(&CONTENT_LENGTH);
+        reply.remove_header(&TRANSFER_ENCODING);
+    }
     if reply.status == 101 {
         return;
     }
-    let is_interim = reply.status.is_informational();
     let also = |name: &HeaderName| {
         (name == TRAILER && !passes_trailers) || (name == CONNECTION && is_interim)
     };
     for name in of_one_hop(&reply.headers, also) {
-        reply.remove_header(&name);
+        // A 426 is there to name the protocol.
+        if name != UPGRADE || reply.status != StatusCode::UPGRADE_REQUIRED {
+            reply.remove_header(&name);
+        }
     }
-    // Pingora has refused lengths that differ, and HTTP/2 clients refuse one that is repeated.
-    let length = members(&reply.headers, CONTENT_LENGTH).nth(1).map(<[u8]>::to_vec);
-    if let Some(length) = length {
+    if let Some(length) = repeated_length(&reply.headers) {
         reply.insert_header(CONTENT_LENGTH, length).ok();
     }
+}
+
+/// Pingora has refused lengths that differ, and many peers refuse one that is repeated.
+fn repeated_length(headers: &HeaderMap) -> Option<Vec<u8>> {
+    members(headers, CONTENT_LENGTH).nth(1)?;
+    members(headers, CONTENT_LENGTH).find(|length| !length.is_empty()).map(<[u8]>::to_vec)
 }
 
 /// Frames a final reply for an HTTP/1 client. False if only a close can end its body.
 pub fn frame(reply: &mut ResponseHeader, request: &RequestHeader) -> Result<bool> {
     let knows_chunks = request.version == Version::HTTP_11;
-    if !knows_chunks {
+    let is_bodiless = is_bodiless(reply, request);
+    if is_bodiless || !knows_chunks {
         reply.remove_header(&TRANSFER_ENCODING);
     }
-    let is_bodiless = request.method == Method::HEAD || matches!(reply.status.as_u16(), 204 | 304);
     if is_bodiless || reply.headers.contains_key(CONTENT_LENGTH) {
         return Ok(true);
     }

@@ -1,5 +1,7 @@
 //! An HTTP/1 connection: one request after another.
 
+use std::time::Duration;
+
 use bytes::BytesMut;
 use futures::FutureExt;
 use http::header::CONNECTION;
@@ -10,7 +12,7 @@ use super::alarm::Alarm;
 use super::client::own_head;
 use super::exchange::{Ending, Exchange};
 use super::faults::Refusal;
-use super::head::{Head, Scanner};
+use super::head::{Head, Scanner, skip_line_breaks};
 use super::http2;
 use super::listener::Connection;
 use super::wire::{Pace, Wire};
@@ -22,6 +24,7 @@ pub async fn serve(connection: Connection, wire: Wire) {
         if !await_request(&connection, &wire, is_first, alarm).await {
             return close_idle(&wire);
         }
+        let must_make_room = connection.slot.set_busy();
         let deployment = connection.current.load_full();
         let settings = &deployment.monitor.settings;
         let reading = read_head(&wire, settings.limits.request_head);
@@ -36,8 +39,6 @@ pub async fn serve(connection: Connection, wire: Wire) {
             }
             Some(Ok(Some(Head::Http2))) => break Refusal::BadRequest,
             Some(Ok(None)) => return,
-            // All that came was a stray line break.
-            None if wire.unread(|unread| unread.is_empty()) => return,
             None => break Refusal::SlowClient,
             Some(Err(refusal)) => break refusal,
         };
@@ -48,12 +49,12 @@ pub async fn serve(connection: Connection, wire: Wire) {
         if !matches!(session.read_request().await, Ok(true)) {
             break Refusal::BadRequest;
         }
-        if connection.is_stopping() {
+        if must_make_room || connection.is_stopping() {
             session.set_keepalive(None);
         }
         match exchange.run(&mut session, Some(&wire), alarm).await {
             Ending::Whole if session.get_keepalive().is_some() => {}
-            Ending::Whole => return Box::pin(wire.close()).await,
+            Ending::Whole => return Box::pin(connection.close(&wire)).await,
             // With no TLS farewell, which would vouch for the reply.
             Ending::Cut => return,
             Ending::Broken => return wire.reset_on_drop(),
@@ -68,11 +69,13 @@ pub async fn serve(connection: Connection, wire: Wire) {
         is_first = false;
     };
     refusal.count(&connection.current.load().monitor.metrics);
-    Box::pin(refuse(wire, refusal)).await;
+    let patience = connection.current.load().monitor.settings.timeouts.client;
+    let refusing = refuse(wire.clone(), refusal, patience);
+    Box::pin(connection.slot.while_idle(refusing, || wire.is_drained())).await;
 }
 
 /// Answers a client whose request, if it has sent one, is not understood.
-pub async fn refuse(mut wire: Wire, refusal: Refusal) {
+pub async fn refuse(mut wire: Wire, refusal: Refusal, patience: Duration) {
     let (status, text) = refusal.answer();
     let text = format!("{status}: {text}\n");
     let Ok(mut head) = own_head(status, &text) else { return };
@@ -82,7 +85,7 @@ pub async fn refuse(mut wire: Wire, refusal: Refusal) {
     reply.extend_from_slice(format!("\r\n{text}").as_bytes());
     wire.set_pace(Pace::Held);
     wire.write_all(&reply).await.ok();
-    wire.close().await;
+    wire.close(patience).await;
 }
 
 /// False if no request is coming.
@@ -92,14 +95,23 @@ async fn await_request(
     is_first: bool,
     alarm: &mut Alarm,
 ) -> bool {
-    if wire.unread(|unread| !unread.is_empty()) {
+    if wire.unread(skip_line_breaks) {
         return true;
     }
     let idle = {
         let timeouts = &connection.current.load().monitor.settings.timeouts;
         if is_first { timeouts.client } else { timeouts.keep_alive }
     };
-    matches!(alarm.within(idle, wire.read_ahead()).await, Some(Ok(1..)))
+    let arrival = async {
+        while matches!(wire.read_ahead().await, Ok(1..)) {
+            if wire.unread(skip_line_breaks) {
+                return true;
+            }
+        }
+        false
+    };
+    let arrival = connection.slot.while_idle(arrival, || wire.is_drained());
+    alarm.within(idle, arrival).await == Some(Some(true))
 }
 
 /// None if the client leaves first.

@@ -1,11 +1,14 @@
 //! An HTTP/2 connection: a task for each request.
 
+use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
 
-use pingora::protocols::Digest;
+use bytes::Bytes;
+use futures::FutureExt;
 use pingora::protocols::http::ServerSession;
 use pingora::protocols::http::v2::server::{H2Accept, H2Options, HttpSession, handshake};
+use pingora::protocols::{Digest, Stream};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -14,6 +17,7 @@ use super::exchange::{Ending, Exchange};
 use super::faults::Refusal;
 use super::listener::Connection;
 use super::wire::{Pace, Wire};
+use crate::connections::Slot;
 
 const MAX_STREAMS: u32 = 100;
 /// A stream that its client resets frees its place at once, and its task a little later.
@@ -22,6 +26,8 @@ const MAX_MALFORMED: usize = 32;
 const UPLOAD_WINDOW: u32 = 256 * 1024;
 const SEND_BUFFER: usize = 64 * 1024;
 
+type Streams = h2::server::Connection<Stream, Bytes>;
+
 pub async fn serve(connection: Connection, wire: Wire) {
     let (timeouts, options) = {
         let settings = &connection.current.load().monitor.settings;
@@ -29,7 +35,8 @@ pub async fn serve(connection: Connection, wire: Wire) {
     };
     wire.set_pace(Pace::Flushed);
     let greeting = timeout(timeouts.client, handshake(wire.for_session(), Some(options)));
-    let Ok(Ok(mut streams)) = greeting.await else { return };
+    let (slot, is_drained) = (&connection.slot, || wire.is_drained());
+    let Some(Ok(Ok(mut streams))) = slot.while_idle(greeting, is_drained).await else { return };
     let (digest, mut tasks) = (Arc::new(Digest::default()), JoinSet::new());
     let (mut malformed, mut is_closing, mut last_use) = (0, false, Instant::now());
     let mut stopping = pin!(connection.stopping());
@@ -38,6 +45,7 @@ pub async fn serve(connection: Connection, wire: Wire) {
         // A reply's last bytes may still be on their way when its task has ended, and a stop must wait.
         let _in_flight = (is_closing && tasks.is_empty() && streams.has_streams())
             .then(|| Exchange::new(connection.current.load_full(), &connection.caller));
+        let unused = tasks.is_empty().then_some(slot);
         tokio::select! {
             biased;
             Some(_) = tasks.join_next() => last_use = Instant::now(),
@@ -45,9 +53,13 @@ pub async fn serve(connection: Connection, wire: Wire) {
                 streams.graceful_shutdown();
                 (is_closing, last_use) = (true, Instant::now());
             }
-            accepted = HttpSession::from_h2_conn(&mut streams, digest.clone()) => match accepted {
+            accepted = accept(&mut streams, &digest, unused) => match accepted {
                 Ok(Some(H2Accept::Session(session))) => {
                     tasks.spawn(answer(&connection, session));
+                    if slot.set_busy() {
+                        streams.graceful_shutdown();
+                        is_closing = true;
+                    }
                 }
                 Ok(Some(H2Accept::Rejected)) => {
                     Refusal::BadRequest.count(&connection.current.load().monitor.metrics);
@@ -55,6 +67,12 @@ pub async fn serve(connection: Connection, wire: Wire) {
                 }
                 Ok(None) | Err(_) => break,
             },
+            () = slot.evicted(is_drained), if tasks.is_empty() => {
+                // It names the last stream, so a client may send one that crosses it again.
+                streams.abrupt_shutdown(h2::Reason::NO_ERROR);
+                poll_fn(|context| streams.poll_closed(context)).now_or_never();
+                return;
+            }
             () = sleep_until(last_use + idle), if tasks.is_empty() => {
                 if is_closing {
                     break;
@@ -65,9 +83,26 @@ pub async fn serve(connection: Connection, wire: Wire) {
         }
     }
     drop(streams);
-    wire.close().await;
+    connection.close(&wire).await;
     // Each now finds its stream gone, and tells the audit so.
     while tasks.join_next().await.is_some() {}
+}
+
+/// The next request. Meanwhile, `idle` is told once the last reply has left, which may be long
+/// after its task has ended.
+async fn accept(
+    streams: &mut Streams,
+    digest: &Arc<Digest>,
+    idle: Option<&Slot>,
+) -> pingora::Result<Option<H2Accept>> {
+    poll_fn(|context| {
+        let accepted = pin!(HttpSession::from_h2_conn(streams, digest.clone())).poll(context);
+        if let Some(slot) = idle.filter(|_| accepted.is_pending() && !streams.has_streams()) {
+            slot.set_idle();
+        }
+        accepted
+    })
+    .await
 }
 
 fn answer(connection: &Connection, session: HttpSession) -> impl Future<Output = ()> + use<> {

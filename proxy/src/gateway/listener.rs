@@ -1,27 +1,36 @@
 //! Takes connections from sockets that are already bound, up to the limit.
 
 use std::net::TcpListener;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::pin::pin;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
+use crawlsight_config::Settings;
 use pingora::tls::TlsAcceptor;
-use rustix::process::{Resource, getrlimit};
 use tokio::net::TcpStream;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Mutex, Semaphore, watch};
 
 use super::faults::Refusal;
 use super::forwarded::Caller;
 use super::wire::{Pace, Wire};
-use super::{Deployment, http1, http2, tls, upkeep};
+use super::{Deployment, http1, http2, socket, tls, upkeep};
+use crate::connections::{Connections, Slot, file_limit};
 
 const BACKLOG: i32 = 4096;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 /// Clients past the limit that are being told so. Any more are only closed.
 const MAX_REFUSING: usize = 64;
-/// For those clients, the store, logs and the audit's fetches.
+/// For those clients, the admin listener, the store, logs and the audit's fetches.
 const SPARE_FILES: usize = 256;
+/// A TLS handshake that takes longer counts as an idle connection.
+const STALLED_HANDSHAKE: Duration = Duration::from_secs(3);
+
+/// The connections that the process has files for. Each may need a second, for the origin.
+static ROOM: LazyLock<usize> = LazyLock::new(|| {
+    let files = file_limit();
+    (files - SPARE_FILES.min(files / 2)) / 2
+});
 
 /// A bound socket that does not block.
 pub struct Socket {
@@ -29,15 +38,11 @@ pub struct Socket {
     pub is_tls: bool,
 }
 
-/// The open connections of clients.
-#[derive(Clone, Default)]
-pub struct Connections(Arc<AtomicUsize>);
-
 /// What a connection's task knows.
 pub struct Connection {
     pub current: Arc<ArcSwap<Deployment>>,
     pub caller: Caller,
-    among: Connections,
+    pub slot: Slot,
     /// It changes once.
     stop: watch::Receiver<bool>,
 }
@@ -46,8 +51,8 @@ struct Door {
     current: Arc<ArcSwap<Deployment>>,
     connections: Connections,
     stop: watch::Receiver<bool>,
-    /// The connections that the process has files for.
-    room: usize,
+    /// The listeners share the limit, and take turns at it.
+    turn: Mutex<()>,
     refusing: Arc<Semaphore>,
 }
 
@@ -57,20 +62,24 @@ pub async fn serve(
     sockets: Vec<Socket>,
     current: Arc<ArcSwap<Deployment>>,
     connections: Connections,
-    mut stop: watch::Receiver<bool>,
+    stop: watch::Receiver<bool>,
 ) {
     tokio::spawn(upkeep::run(current.clone(), connections.clone()));
+    if *ROOM < current.load().monitor.settings.limits.connections {
+        tracing::info!(
+            "the limit of {} open files leaves room for {} connections. `ulimit -n` or LimitNOFILE raises it",
+            file_limit(),
+            *ROOM
+        );
+    }
     let door = Door {
-        room: room_for(current.load().monitor.settings.limits.connections),
+        turn: Mutex::new(()),
         current,
         connections,
-        stop: stop.clone(),
+        stop,
         refusing: Arc::new(Semaphore::new(MAX_REFUSING)),
     };
-    tokio::select! {
-        _ = futures::future::join_all(sockets.into_iter().map(|socket| door.accept(socket))) => {}
-        _ = stop.wait_for(|is_stopping| *is_stopping) => {}
-    }
+    futures::future::join_all(sockets.into_iter().map(|socket| door.accept(socket))).await;
 }
 
 impl Door {
@@ -85,12 +94,20 @@ impl Door {
                     return tracing::error!("a listener cannot be used: {error}");
                 }
             };
-        let mut is_failing = false;
+        let (mut is_failing, mut stop) = (false, self.stop.clone());
+        let mut stopped = pin!(async { drop(stop.wait_for(|is_stopping| *is_stopping).await) });
         loop {
-            match listener.accept().await {
+            // Only here, so that a stop drops no connection that is waiting for room.
+            let accepted = tokio::select! {
+                biased;
+                () = &mut stopped => return,
+                accepted = listener.accept() => accepted,
+            };
+            match accepted {
                 Ok((stream, from)) => {
                     is_failing = false;
-                    self.admit(stream, Caller::new(from.ip(), socket.is_tls), acceptor.as_ref());
+                    let caller = Caller::new(from.ip(), socket.is_tls);
+                    self.admit(stream, caller, acceptor.as_ref()).await;
                 }
                 Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
@@ -103,37 +120,27 @@ impl Door {
         }
     }
 
-    fn admit(&self, stream: TcpStream, caller: Caller, acceptor: Option<&TlsAcceptor>) {
-        let monitor = &self.current.load().monitor;
-        if self.connections.count() >= monitor.settings.limits.connections.min(self.room) {
+    async fn admit(&self, stream: TcpStream, caller: Caller, acceptor: Option<&TlsAcceptor>) {
+        let (_turn, limit) = (self.turn.lock().await, limit(&self.current.load().monitor.settings));
+        let Some(slot) = self.connections.admit(limit).await else {
+            let monitor = &self.current.load().monitor;
             Refusal::Busy.count(&monitor.metrics);
             if let (None, Ok(place)) = (acceptor, self.refusing.clone().try_acquire_owned()) {
+                let patience = monitor.settings.timeouts.client;
                 tokio::spawn(async move {
-                    http1::refuse(Wire::new(stream, Pace::Held), Refusal::Busy).await;
+                    http1::refuse(Wire::new(stream, Pace::Held), Refusal::Busy, patience).await;
                     drop(place);
                 });
             }
             return;
-        }
+        };
         stream.set_nodelay(true).ok();
-        self.connections.0.fetch_add(1, Ordering::Relaxed);
-        let (current, among, stop) =
-            (self.current.clone(), self.connections.clone(), self.stop.clone());
-        let connection = Connection { current, caller, among, stop };
+        let (current, stop) = (self.current.clone(), self.stop.clone());
+        let connection = Connection { current, caller, slot, stop };
         match acceptor {
             Some(acceptor) => tokio::spawn(serve_tls(connection, stream, acceptor.clone())),
             None => tokio::spawn(http1::serve(connection, Wire::new(stream, Pace::Gathered))),
         };
-    }
-}
-
-impl Connections {
-    pub fn count(&self) -> usize {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    pub fn are_open(&self) -> bool {
-        self.count() > 0
     }
 }
 
@@ -145,17 +152,35 @@ impl Connection {
     pub async fn stopping(&self) {
         self.stop.clone().changed().await.ok();
     }
-}
 
-impl Drop for Connection {
-    fn drop(&mut self) {
-        self.among.0.fetch_sub(1, Ordering::Relaxed);
+    /// Closes in good order. The wait for the client to close too keeps no visitor out.
+    pub async fn close(&self, wire: &Wire) {
+        let patience = self.current.load().monitor.settings.timeouts.client;
+        self.slot.while_idle(wire.close(patience), || wire.is_drained()).await;
     }
 }
 
 async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAcceptor) {
     let patience = connection.current.load().monitor.settings.timeouts.client;
-    let handshake = Box::pin(tokio::time::timeout(patience, acceptor.accept(stream))).await;
+    let slot = &connection.slot;
+    let handshake = async {
+        slot.while_idle(stream.peek(&mut [0]), || socket::is_drained(&stream)).await?.ok()?;
+        slot.set_busy();
+        let stalled = async {
+            tokio::time::sleep(STALLED_HANDSHAKE).await;
+            slot.while_idle(std::future::pending(), || true).await
+        };
+        tokio::select! {
+            biased;
+            accepted = acceptor.accept(stream) => Some(accepted),
+            evicted = stalled => evicted,
+        }
+    };
+    let Some(handshake) = Box::pin(tokio::time::timeout(patience, handshake)).await.transpose()
+    else {
+        return;
+    };
+    slot.set_busy();
     let refusal = match handshake {
         Ok(Ok(stream)) => {
             let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
@@ -173,15 +198,7 @@ async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAccep
     refusal.count(&connection.current.load().monitor.metrics);
 }
 
-/// A client's connection may need a second file, for the origin.
-fn room_for(wanted: usize) -> usize {
-    let files = getrlimit(Resource::Nofile).current.and_then(|files| usize::try_from(files).ok());
-    let files = files.unwrap_or(usize::MAX);
-    let room = (files - SPARE_FILES.min(files / 2)) / 2;
-    if room < wanted {
-        tracing::info!(
-            "the limit of {files} open files leaves room for {room} connections. `ulimit -n` or LimitNOFILE raises it"
-        );
-    }
-    room
+/// Of connections, and of requests, at once.
+pub fn limit(settings: &Settings) -> usize {
+    settings.limits.connections.min(*ROOM)
 }

@@ -7,6 +7,7 @@
 mod alarm;
 mod client;
 mod deployment;
+mod early;
 mod exchange;
 mod faults;
 pub mod forwarded;
@@ -17,6 +18,7 @@ mod http2;
 mod listener;
 mod origin;
 mod relay;
+mod socket;
 mod tap;
 mod tls;
 mod tunnel;
@@ -24,4 +26,4 @@ mod upkeep;
 mod wire;
 
 pub use deployment::Deployment;
-pub use listener::{Connections, Socket, serve};
+pub use listener::{Socket, serve};

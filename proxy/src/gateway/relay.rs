@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crawlsight_config::Timeouts;
-use http::header::{ACCEPT, CONTENT_TYPE, EXPECT};
+use http::header::EXPECT;
 use http::{HeaderMap, Method, Version};
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::protocols::http::v1::common::is_expect_continue_req;
@@ -11,6 +11,7 @@ use pingora::{Error, ErrorType, Result};
 
 use super::alarm::Alarm;
 use super::client::{Awaited, Client};
+use super::early::EarlyReply;
 use super::origin::{Event, Link};
 use super::tap::Tap;
 use super::{headers, tunnel};
@@ -26,21 +27,27 @@ pub struct Relay<'a, 'b> {
 impl Relay<'_, '_> {
     pub async fn run(mut self, request: Box<RequestHeader>) -> Result<()> {
         let mut is_uploading = self.ask(request).await?;
-        let mut is_stream = headers::names_event_stream(&self.client.request().headers, ACCEPT);
+        let sends_stream = headers::is_stream(&self.client.request().headers);
+        let mut is_stream =
+            sends_stream || headers::accepts_event_stream(&self.client.request().headers);
+        let (mut is_success, mut early) = (false, None::<EarlyReply>);
         let mut owes_continue = !self.link.is_http2()
             && self.client.request().version == Version::HTTP_11
             && is_expect_continue_req(self.client.request());
-        loop {
+        let trailers = loop {
             let awaited = match (is_uploading, self.link.takes_body()) {
                 (true, true) => Awaited::Body,
                 (true, false) => Awaited::Nothing,
                 (false, _) => Awaited::Departure,
             };
-            let owes_body = awaited == Awaited::Body && !owes_continue;
+            let owes_body = awaited == Awaited::Body && !owes_continue && !sends_stream;
             let (patience, late) = self.patience(owes_body, is_stream);
             let (link, client) = (&mut *self.link, &mut *self.client);
             // The origin comes first, so that all it has ready leaves for the client together.
             let either = async {
+                if let Some(event) = early.as_mut().and_then(EarlyReply::next_event) {
+                    return event.map(Step::Origin).map_err(Error::into_up);
+                }
                 tokio::select! {
                     biased;
                     event = link.next() => event.map(Step::Origin).map_err(Error::into_up),
@@ -62,10 +69,22 @@ impl Relay<'_, '_> {
                     self.client.interim(head, self.alarm).await?;
                 }
                 Step::Origin(Event::Head(head, is_last)) => {
-                    is_stream |= headers::names_event_stream(&head.headers, CONTENT_TYPE);
+                    is_stream |= headers::is_stream(&head.headers);
+                    is_success = head.status.is_success();
+                    let is_last = is_last || headers::is_bodiless(&head, self.client.request());
+                    if is_uploading
+                        && early.is_none()
+                        && !is_stream
+                        && EarlyReply::needs_holding(self.client)
+                    {
+                        let reply = early.insert(EarlyReply::new(head, is_last));
+                        let holding = reply.hold(self.client, self.link, self.timeouts.client);
+                        is_uploading = Box::pin(holding).await?;
+                        continue;
+                    }
                     self.pass_head(head, is_last).await?;
                     if is_last {
-                        return self.finish(None).await;
+                        break None;
                     }
                 }
                 Step::Origin(Event::Body(chunk, is_last)) => {
@@ -74,12 +93,30 @@ impl Relay<'_, '_> {
                     }
                     self.client.body(chunk, is_last, self.alarm).await?;
                     if is_last {
-                        return self.finish(None).await;
+                        break None;
                     }
                 }
-                Step::Origin(Event::End(trailers)) => return self.finish(trailers).await,
+                Step::Origin(Event::End(trailers)) => break trailers,
+            }
+        };
+        self.finish(trailers).await?;
+        if is_success && !owes_continue && (is_uploading || !self.link.takes_body()) {
+            Box::pin(self.complete_upload(is_uploading)).await;
+        }
+        Ok(())
+    }
+
+    /// An origin may accept an upload before it has read it, and then wants the rest. The client
+    /// has its reply, so a failure only ends this.
+    async fn complete_upload(&mut self, mut has_more: bool) -> Option<()> {
+        while self.alarm.within(self.timeouts.origin, self.link.flush()).await? && has_more {
+            let piece = self.alarm.within(self.timeouts.client, self.client.next(Awaited::Body));
+            if let Some((chunk, is_last)) = piece.await?.ok()? {
+                has_more = !is_last;
+                self.link.write_body(chunk, is_last).await.ok()?;
             }
         }
+        Some(())
     }
 
     /// Sends the head, and what an earlier attempt read of the body. True if there is more.
@@ -130,6 +167,9 @@ impl Relay<'_, '_> {
     async fn pass_head(&mut self, mut head: Box<ResponseHeader>, is_last: bool) -> Result<()> {
         if let Some(tap) = &mut self.tap {
             tap.saw_head(&head, self.client.request().method == Method::HEAD);
+        }
+        if !self.link.is_http2() && headers::announces_stray_body(&head) {
+            self.link.retire();
         }
         headers::homeward(&mut head, self.link.is_http2() && self.client.session.is_http2());
         self.client.head(head, is_last, self.alarm).await

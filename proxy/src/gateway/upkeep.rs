@@ -7,7 +7,8 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use tokio::task::JoinHandle;
 
-use super::{Connections, Deployment};
+use super::Deployment;
+use crate::connections::Connections;
 
 const TICK: Duration = Duration::from_millis(250);
 const CERTIFICATE_TICKS: u64 = 4;

@@ -22,13 +22,16 @@ use pingora::protocols::{
 use pingora::tls::ServerTlsStream;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use super::socket;
 
 /// Up to here, copying costs less than a system call.
 const GATHER: usize = 16 * 1024;
 const FIRST_GATHER: usize = 5 * 1024;
 const READ_AHEAD: usize = 8 * 1024;
-/// Closing a socket with unread input resets it, which can destroy a reply on its way.
-const LINGER: Duration = Duration::from_secs(2);
+/// The silence after which a client that has its reply is taken to have stopped sending.
+pub const LINGER: Duration = Duration::from_secs(5);
 
 pub trait Transport: AsyncRead + AsyncWrite + Unpin + Send {
     fn socket(&self) -> Option<&TcpStream> {
@@ -126,16 +129,22 @@ impl Wire {
         poll_fn(|context| self.0.lock().poll_send(context)).await
     }
 
-    /// Sends what is left, and gives the peer a moment to close too.
-    pub async fn close(&self) {
+    /// Whether a close now would lose nothing in either direction.
+    pub fn is_drained(&self) -> bool {
+        self.0.lock().transport.socket().is_none_or(socket::is_drained)
+    }
+
+    /// Sends what is left, and discards input until the peer closes too or falls silent. Closing a
+    /// socket with unread input resets it, which can destroy a reply on its way.
+    pub async fn close(&self, patience: Duration) {
         let closing = async {
             AsyncWriteExt::shutdown(&mut self.clone()).await?;
-            while self.read_ahead().await? > 0 {
+            while timeout(LINGER, self.read_ahead()).await?? > 0 {
                 self.unread(BytesMut::clear);
             }
             io::Result::Ok(())
         };
-        tokio::time::timeout(LINGER, closing).await.ok();
+        timeout(patience, closing).await.ok();
     }
 
     /// Makes the close an error to the peer, and frees what the kernel holds for it.

@@ -19,8 +19,9 @@ pub use sockets::{Sockets, bind};
 
 use crate::admin;
 use crate::clock;
+use crate::connections::Connections;
 use crate::failure::Failure;
-use crate::gateway::{self, Connections, Deployment, Socket};
+use crate::gateway::{self, Deployment, Socket};
 
 const AUDIT_THREADS: usize = 2;
 
@@ -148,15 +149,13 @@ pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
 fn serve_admin(
     socket: TcpListener,
     current: &Arc<ArcSwap<Deployment>>,
-    mut stop: watch::Receiver<bool>,
+    stop: watch::Receiver<bool>,
 ) -> Result<Runtime, Failure> {
     let threads = runtime("admin", 1)?;
     let socket =
         threads.block_on(async { tokio::net::TcpListener::from_std(socket) }).map_err(|error| {
             Failure::unmeasured(format!("cannot start the admin listener: {error}"))
         })?;
-    let stopped = async move { drop(stop.wait_for(|is_stopping| *is_stopping).await) };
-    let server = axum::serve(socket, admin::router(current.clone()));
-    threads.spawn(server.with_graceful_shutdown(stopped).into_future());
+    threads.spawn(admin::serve(socket, admin::router(current.clone()), stop));
     Ok(threads)
 }

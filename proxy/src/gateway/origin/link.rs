@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures::FutureExt;
-use futures::future::BoxFuture;
+use futures::future::{BoxFuture, OptionFuture};
 use h2::SendStream;
 use http::HeaderMap;
 use pingora::http::{RequestHeader, ResponseHeader};
@@ -32,6 +32,7 @@ pub struct Link {
     protocol: Protocol,
     upload: Upload,
     has_written_all: bool,
+    is_retired: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,7 +67,14 @@ impl Link {
     }
 
     fn new(server: Arc<Server>, protocol: Protocol, is_reused: bool) -> Self {
-        Self { is_reused, server, protocol, upload: Upload::Ready, has_written_all: false }
+        Self {
+            is_reused,
+            server,
+            protocol,
+            upload: Upload::Ready,
+            has_written_all: false,
+            is_retired: false,
+        }
     }
 
     pub fn is_http2(&self) -> bool {
@@ -80,6 +88,15 @@ impl Link {
     /// Whether [`Link::write_body`] may be called. After it, this waits for [`Event::Sent`].
     pub fn takes_body(&self) -> bool {
         self.upload == Upload::Ready
+    }
+
+    pub fn is_sending(&self) -> bool {
+        self.upload == Upload::Sending
+    }
+
+    /// The origin gets no more of the body.
+    pub fn stop_upload(&mut self) {
+        self.upload = Upload::Stopped;
     }
 
     pub async fn write_head(&mut self, request: Box<RequestHeader>, has_body: bool) -> Result<()> {
@@ -139,7 +156,7 @@ impl Link {
                 let Http2 { session, sending, stream } = &mut **http2;
                 let sent = tokio::select! {
                     biased;
-                    Some(sent) = futures::future::OptionFuture::from(sending.as_mut()) => sent,
+                    Some(sent) = OptionFuture::from(sending.as_mut()), if is_sending => sent,
                     event = next_of_http2(session) => return event,
                 };
                 (*sending, *stream) = (None, sent.ok());
@@ -150,6 +167,23 @@ impl Link {
         Ok(Event::Sent)
     }
 
+    /// Waits for what was written to leave, once the reply has ended. False if it never will.
+    /// May be cancelled.
+    pub async fn flush(&mut self) -> bool {
+        if self.upload == Upload::Sending {
+            let has_left = match &mut self.protocol {
+                Protocol::Http1(_, wire) => wire.send().await.is_ok(),
+                Protocol::Http2(http2) => {
+                    let sent = OptionFuture::from(http2.sending.as_mut()).await;
+                    (http2.sending, http2.stream) = (None, sent.and_then(Result::ok));
+                    http2.stream.is_some()
+                }
+            };
+            self.upload = if has_left { Upload::Ready } else { Upload::Stopped };
+        }
+        self.takes_body()
+    }
+
     /// After a 101: the connection, and what the origin has already sent on it.
     pub fn take_over(&mut self) -> Option<(Wire, Bytes)> {
         let Protocol::Http1(session, wire) = &mut self.protocol else { return None };
@@ -157,8 +191,9 @@ impl Link {
         Some((wire.clone(), early.unwrap_or_default()))
     }
 
-    /// Gives a shared connection no more requests. Those under way go on.
-    pub fn retire(&self) {
+    /// Gives the connection no more requests. Those under way go on.
+    pub fn retire(&mut self) {
+        self.is_retired = true;
         if let Protocol::Http2(http2) = &self.protocol {
             http2.session.conn.mark_shutdown();
         }
@@ -168,7 +203,8 @@ impl Link {
     pub fn release(self, has_ended: bool) {
         match self.protocol {
             Protocol::Http1(mut session, wire) => {
-                if !(has_ended && self.has_written_all && self.upload == Upload::Ready) {
+                let is_clean = has_ended && self.has_written_all && self.upload == Upload::Ready;
+                if !is_clean || self.is_retired {
                     return;
                 }
                 session.respect_keepalive();

@@ -33,6 +33,8 @@ const FIRST_CHECK: Duration = Duration::from_secs(1);
 pub struct Need {
     pub http1: bool,
     pub fresh: bool,
+    /// The request cannot be sent again, so the origin must not be about to close the connection.
+    pub recent: bool,
     /// An HTTP/2 origin may retire a connection under any stream but its first.
     pub first_stream: bool,
 }

@@ -28,6 +28,8 @@ use crate::gateway::wire::{Pace, Wire};
 
 /// Under the five seconds of Apache and Node, so that we close an idle connection first.
 const IDLE: Duration = Duration::from_secs(4);
+/// Gunicorn closes an idle connection after two seconds, and others are set to one.
+const RECENT: Duration = Duration::from_millis(750);
 const MAX_IDLE: usize = 1024;
 const MAX_STREAMS: u32 = 100;
 /// What an HTTP/2 origin may send ahead of one slow client.
@@ -169,8 +171,9 @@ impl Server {
     pub fn kept(self: &Arc<Self>, need: Need) -> Option<Link> {
         // An https origin may have declined HTTP/2, and then these are all there is.
         let takes_http1 = need.http1 || !self.dialler.uses_http2 || self.dialler.is_tls;
+        let is_fit = |(_, since): &mut (Wire, Instant)| !need.recent || since.elapsed() < RECENT;
         let mut newest_first =
-            std::iter::from_fn(|| self.idle.lock().pop_back().map(|(wire, _)| wire));
+            std::iter::from_fn(|| self.idle.lock().pop_back_if(is_fit).map(|(wire, _)| wire));
         let wire = takes_http1.then(|| newest_first.find(Wire::is_quiet))??;
         Some(Link::http1(self.clone(), wire, true))
     }
