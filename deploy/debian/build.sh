@@ -37,7 +37,7 @@ mkdir -p "$tree"/{DEBIAN,etc/crawlsight} "$share"/{doc/crawlsight,crawlsight/das
 cp -r "$root"/dashboards/{grafana,provisioning,*.yml} "$share/crawlsight/dashboards"
 cp "$root"/dashboards/rules/*.yml "$share/crawlsight/dashboards/rules"
 cp -r "$root/deploy/nginx" "$share/crawlsight"
-cp -r "$root"/{README.md,docs} "$share/doc/crawlsight"
+cp -r "$root"/{README.md,CHANGELOG.md,docs} "$share/doc/crawlsight"
 install -D -m 644 "$root/config/example.toml" "$share/doc/crawlsight/config/example.toml"
 cat >"$share/doc/crawlsight/copyright" <<'END'
 Copyright the crawlsight authors. Licensed under the Apache License, Version 2.0, whose text is in

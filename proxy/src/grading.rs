@@ -111,6 +111,6 @@ impl Grading<'_> {
         };
         let mut hints = hints(settings, site);
         hints.records.clone_from(&self.records);
-        Surveyor::new(self.fetcher, plan).hinted(hints)
+        Surveyor::new(self.fetcher, plan).trusting(&site.public_paths).hinted(hints)
     }
 }

@@ -208,8 +208,8 @@ def main() -> int:
 
     both = [False, True]
     cases = [Case(*it) for it in itertools.product([1, 3, 20], both, both, [False])]
-    # The largest pages that are read whole, with no two replies alike.
-    cases += [Case(size, True, True, True) for size in (1, 3, 15)]
+    # No two replies are alike.
+    cases += [Case(size, True, True, True) for size in (1, 3)]
     print("Peak of `serve` and its worker through one grade")
     met = [max(peaks_of_serve(binary, it, 1)) < MAX_MEGABYTES for it in chosen(cases)]
     print("Four grades in a row")

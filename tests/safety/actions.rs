@@ -48,8 +48,9 @@ fn site(seen: &Seen) -> Option<Response> {
     let page = |head: &str, main: &str| reply(200, &[HTML, NOT_FRESH], framed(head, main));
     Some(match action_of(seen).unwrap_or(&seen.path) {
         "/" => page("", &home()),
+        "/shades" => reply(301, &[("location", "/shades/")], ""),
         "/brass" => page("", &(essay("brass") + "<a href=/brass/polish>Polish</a>")),
-        path @ ("/wiring" | "/shades" | "/brass/polish") => page("", &essay(path)),
+        path @ ("/wiring" | "/shades/" | "/brass/polish") => page("", &essay(path)),
         "/r/9f2" => reply(302, &[("location", "/"), NOT_FRESH], ""),
         "/r/7c1" => reply(303, &[("location", "/danke"), NOT_FRESH], ""),
         "/danke" | "/abstimmen/3/hoch" => page("", "<p>Danke für Ihre Stimme.</p>"),
@@ -60,7 +61,7 @@ fn site(seen: &Seen) -> Option<Response> {
         "/lista/4/esci" => page("<meta http-equiv=refresh content='3;url=/'>", &essay("lista")),
         "/golos/5/za" => reply(200, &[HTML, ("set-cookie", "voted=5")], framed("", &essay("za"))),
         "/iine/8" => reply(200, &[("content-type", "application/json"), NOT_FRESH], "{}"),
-        "/x/1" => reply(502, &[], "Bad gateway"),
+        "/x/1" => reply(503, &[("retry-after", "0")], "Busy"),
         "/cart/add/5" | "/unsubscribe/abc" => page("", &essay("your choice")),
         _ => reply(404, &[], "Not found"),
     })
@@ -146,8 +147,8 @@ async fn a_deploy_s_grade_fetches_each_once_and_still_confirms_a_lost_page() {
     assert_eq!(deploy("same").await["verdict"], "passed");
     assert_eq!(own_fetches(&origin), once_for_each(2));
     origin.deploy(|seen| match &*seen.path {
-        "/wiring" if seen.is_ai() => Some(reply(403, &[], "Forbidden")),
-        "/wiring" => Some(html(framed("", "<p>Back soon.</p>"))),
+        "/shades/" if seen.is_ai() => Some(reply(403, &[], "Forbidden")),
+        "/shades/" => Some(html(framed("", "<p>Back soon.</p>"))),
         _ => site(seen),
     });
     assert_eq!(deploy("worse").await["verdict"], "regressed");
@@ -164,7 +165,9 @@ async fn the_command_tries_agents_on_ordinary_pages_alone() {
     let tried = pages.filter(|page| page["agents"].is_array() && page["landed_on"].is_null());
     let mut tried: Vec<_> = tried.map(|page| page["path"].as_str().unwrap()).collect();
     tried.sort_unstable();
-    assert_eq!(tried, ["/", "/brass", "/shades", "/wiring"]);
+    assert_eq!(tried, ["/", "/brass", "/wiring"]);
+    assert!(origin.count(|seen| seen.path == "/shades/" && seen.is_ai()) > 0);
+    assert!(report["notes"][0].as_str().unwrap().contains("were not asked for as agents"));
     assert_eq!(own_fetches(&origin), once_for_each(1));
 }
 

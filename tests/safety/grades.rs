@@ -103,6 +103,20 @@ async fn a_grade_that_a_clean_stop_ended_runs_again_at_once() {
     assert_eq!(proxy.history().await.last().unwrap()["state"], "interrupted");
 }
 
+#[tokio::test]
+async fn a_grade_that_an_upgrade_ended_runs_again_at_once() {
+    let (origin, _) = origin_that_stalls_grades().await;
+    let mut proxy = Proxy::start(&origin.url(), defaults()).await;
+    eventually("it is grading", async || origin.count(is_graded) > 0).await;
+    proxy.signal("USR2");
+    assert_eq!(proxy.exit_status().await, Some(0));
+    let wait = seconds_until_next_grade(&proxy).await;
+    let log = proxy.log();
+    let successor = log.split_once("upgraded: process ").unwrap().1.split(' ').next().unwrap();
+    Command::new("sh").args(["-c", &format!("kill -KILL {successor}")]).status().unwrap();
+    assert_eq!(wait, 0);
+}
+
 fn further_sites(origin: &Origin, count: usize) -> String {
     let site = |nth| {
         format!(

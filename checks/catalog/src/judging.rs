@@ -12,6 +12,7 @@ use crawlsight_facts::{Gap, Survey, Trial};
 use crate::checks::access::content_without_js;
 use crate::checks::robots::health;
 use crate::exemption::{Exemptions, Waiving, selection_note};
+use crate::judgement::shown;
 use crate::occurrence::Occurrences;
 use crate::report::Outcome;
 use crate::tally::{Tally, worst};
@@ -76,6 +77,12 @@ impl<'a> Judging<'a> {
             format!("{withheld} of {} pages could not be had as a browser", seen + withheld)
         });
         notes.extend(unseen.iter().map(|how_many| format!("{how_many}. If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader.")));
+        let is_untried = |page: &&Mapped| !page.repeatable && page.status == Some(200);
+        let untried: Vec<_> = pages.iter().filter(is_untried).collect();
+        if let Some(first) = untried.first() {
+            let (count, all, path) = (untried.len(), pages.len(), shown(&first.path));
+            notes.push(format!("{count} of {all} pages, such as {path}, were not asked for as agents. Nothing lists them, and they could be links that act. List them in a sitemap or in `public_paths` to have them compared."));
+        }
         let outage = survey.outage();
         let conclude = |sheet: Sheet| {
             let Sheet { check, tally, per_page, occurrences, mut waiving } = sheet;

@@ -30,7 +30,7 @@ pub struct Mapped {
     /// The agents that it was asked for as.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub agents: Vec<String>,
-    /// The page is listed or was plainly an ordinary page, so it is safe to fetch again.
+    /// Where it landed is listed or was plainly an ordinary page, and so is safe to fetch again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub repeatable: bool,
 }
@@ -58,7 +58,7 @@ impl Mapped {
         Self {
             landed_on: (page.redirects > 0).then(|| place_of(&page.url, survey)),
             agents: page.trials.iter().map(|trial| trial.token.clone()).collect(),
-            repeatable: page.is_repeatable && page.redirects == 0,
+            repeatable: page.is_repeatable,
             ..mapped
         }
     }

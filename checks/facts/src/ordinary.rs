@@ -9,7 +9,7 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::page::{Block, Layer, words};
-use crate::{Answer, Page, Reply, caching, directives};
+use crate::{Answer, Page, Reply, directives};
 
 /// A confirmation is a sentence or two.
 const MIN_WORDS: usize = 35;
@@ -25,9 +25,15 @@ const LEAST_REFRESH_SECONDS: u32 = 60;
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     blocks: HashSet<u64>,
-    /// The blocks of each key page.
-    contents: Vec<HashSet<u64>>,
+    key_pages: Vec<KeyPage>,
     signs: HashSet<u64>,
+}
+
+#[derive(Clone, Debug)]
+struct KeyPage {
+    content: HashSet<u64>,
+    /// Its content, less headings and links.
+    prose: HashSet<u64>,
 }
 
 impl Layout {
@@ -37,9 +43,10 @@ impl Layout {
             layout.signs.extend(signs(reply).take(MAX_KNOWN));
             let Ok(page) = reply.page() else { continue };
             let room = MAX_KNOWN.saturating_sub(layout.blocks.len());
-            let content: HashSet<u64> = content(page).map(id).take(room).collect();
-            layout.blocks.extend(&content);
-            layout.contents.push(content);
+            let blocks = || content(page).take(room);
+            let prose = blocks().filter(|block| is_prose(block)).map(id).collect();
+            layout.blocks.extend(blocks().map(id));
+            layout.key_pages.push(KeyPage { content: blocks().map(id).collect(), prose });
         }
         layout
     }
@@ -67,14 +74,29 @@ impl Layout {
             return true;
         }
         let held: HashSet<u64> = shared.iter().copied().map(id).collect();
-        let is_key_page_with_a_notice = own.iter().any(|block| !block.zone.heading)
-            && self.contents.iter().any(|key| !key.is_empty() && key.is_subset(&held));
-        // Beside a message of the page's own, shared text outside the main part is the frame.
-        let has_message = own.iter().any(|block| !block.zone.heading && !block.zone.linked);
-        let counts = |block: &&Block| !has_message || block.zone.main || block.zone.article > 0;
+        let holds = |part: &HashSet<u64>| !part.is_empty() && part.is_subset(&held);
+        if !own.is_empty() && self.key_pages.iter().any(|key| holds(&key.content)) {
+            // A key page with a notice added.
+            return false;
+        }
+        // Shared text outside the main part is the frame, unless this is a key page retitled.
+        let is_sentence =
+            |block: &&Block| is_prose(block) || block.text.ends_with(['.', '!', '。', '！']);
+        let is_retitled =
+            !own.iter().any(is_sentence) && self.key_pages.iter().any(|key| holds(&key.prose));
+        let counts = |block: &&Block| is_retitled || block.zone.main || block.zone.article > 0;
         let shared: Vec<&Block> = shared.into_iter().filter(counts).collect();
-        !is_key_page_with_a_notice && own_words + words_in(&shared) >= MIN_WORDS
+        own_words + words_in(&shared) >= MIN_WORDS
     }
+
+    /// Whether no key page was served.
+    pub fn is_empty(&self) -> bool {
+        self.key_pages.is_empty()
+    }
+}
+
+fn is_prose(block: &Block) -> bool {
+    !block.zone.heading && !block.zone.linked
 }
 
 /// The blocks that a reader came for. Where the page marks its main part, only those in it.
@@ -91,20 +113,28 @@ fn id(block: &Block) -> u64 {
     xxh3_64(block.text.as_bytes())
 }
 
-/// What marks a reply as being for one visitor and one moment: its cookies by name, `no-store`,
-/// `noindex`, and being a copy of another page.
+/// What marks a reply as being for one visitor and one moment: its cookies by name, `noindex`,
+/// being a copy of another page, and the notices above its text.
 fn signs(reply: &Reply) -> impl Iterator<Item = u64> {
     let cookies = reply.headers.get_all("set-cookie").iter();
     let names = cookies.filter_map(|line| line.as_bytes().split(|byte| *byte == b'=').next());
-    let canonical = reply.page().ok().and_then(|page| page.canonical.as_ref());
+    let page = reply.page().ok();
+    let canonical = page.and_then(|page| page.canonical.as_ref());
     // No cookie's name holds a `=`.
     let marks = [
-        ("=no-store", caching::forbids_storing(reply)),
         ("=noindex", directives::of(reply).iter().any(|it| it.name == "noindex")),
         ("=copy", canonical.is_some_and(|url| page_name(url) != page_name(&reply.url))),
     ];
     let marks = marks.into_iter().filter(|(_, has)| *has).map(|(name, _)| name.as_bytes());
-    names.chain(marks).map(xxh3_64)
+    names.chain(marks).map(xxh3_64).chain(page.into_iter().flat_map(opening_notices).map(id))
+}
+
+/// Further down, a notice is a manual's warning box.
+fn opening_notices(page: &Page) -> impl Iterator<Item = &Block> {
+    let first_text = content(page).find(|block| is_prose(block) && !block.zone.notice);
+    let is_above = move |block: &&Block| first_text.is_none_or(|text| !std::ptr::eq(*block, text));
+    let is_shown = |block: &&Block| block.zone.layer == Layer::Body && !block.zone.hidden;
+    page.blocks.iter().take_while(is_above).filter(is_shown).filter(|block| block.zone.notice)
 }
 
 /// The last segment, less the ways in which one page's address is spelt.

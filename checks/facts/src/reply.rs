@@ -19,8 +19,10 @@ use crate::sniff::{self, Shape};
 use crate::web_link::{self, WebLink};
 use crate::{Capture, Gap, Page, body, text};
 
-/// The most that a body may inflate to.
+/// The most that a body other than a page may inflate to.
 pub const MAX_INFLATED_BYTES: usize = 16 * 1024 * 1024;
+/// A lower `max_body` bounds only what is read from the wire.
+const LEAST_INFLATED_PAGE: usize = 4 * 1024 * 1024;
 /// Enough of a body to tell what kind of thing it is, and whether it is a block page.
 pub const START_BYTES: usize = 64 * 1024;
 
@@ -76,7 +78,22 @@ impl Footprint {
 impl Reply {
     /// `wire` is the body as it was sent, still under its `Content-Encoding`.
     pub fn new(url: Url, status: u16, headers: HeaderMap, wire: Capture) -> Self {
-        let mut body = body::decode(&headers, wire, MAX_INFLATED_BYTES);
+        Self::within(MAX_INFLATED_BYTES, url, status, headers, wire)
+    }
+
+    /// As [`Reply::new`]. A page may inflate to `max_body`, since its facts take several times that.
+    pub fn within(
+        max_body: usize,
+        url: Url,
+        status: u16,
+        headers: HeaderMap,
+        wire: Capture,
+    ) -> Self {
+        let label = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+        let label = label.to_ascii_lowercase();
+        let is_page = ["html", "markdown", "text/plain"].iter().any(|it| label.contains(it));
+        let cap = max_body.max(if is_page { LEAST_INFLATED_PAGE } else { MAX_INFLATED_BYTES });
+        let mut body = body::decode(&headers, wire, cap);
         if matches!(status, 204 | 206 | 304) {
             body.gap = Some(Gap::NoBody);
         }
@@ -121,6 +138,14 @@ impl Reply {
             && (self.status, self.url.origin()) == (other.status, other.url.origin())
             && same(CONTENT_TYPE)
             && same(LINK)
+    }
+
+    /// Whether both are pages with the same title and words, whatever their scripts and tokens.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        let (Ok(page), Some(Ok(others))) = (self.page(), other.derived.page.get()) else {
+            return false;
+        };
+        (self.status, &page.title, &page.blocks) == (other.status, &others.title, &others.blocks)
     }
 
     /// By its label and by its first bytes.

@@ -13,8 +13,8 @@ const USUAL_MAX_BODY: usize = 4 << 20;
 const MAX_SCALE: usize = 64;
 /// Of the pages that stay for the checks of the whole site.
 const KEPT_PAGES_BYTES: usize = 20 << 20;
-/// Of those pages and of all else that is fetched beside them.
-const RESOURCES_BYTES: usize = 44 << 20;
+/// Of all else that stays.
+const RESOURCES_BYTES: usize = 20 << 20;
 /// Of all replies. The rest is for the pages and copies that are judged and let go.
 const TOTAL_BYTES: usize = 80 << 20;
 /// From this size, a body that several URLs have is parsed once.
@@ -24,7 +24,7 @@ const FILE_ENDINGS: [&str; 9] = ["md", "mdx", "txt", "json", "yaml", "yml", "xml
 pub(crate) struct ByteBudget {
     scale: usize,
     /// The large replies that something still holds. The number of fetches bounds the small ones.
-    held: Mutex<Vec<Weak<Reply>>>,
+    held: Mutex<Vec<(Weak<Reply>, Use)>>,
 }
 
 /// What a reply is fetched for.
@@ -58,41 +58,60 @@ impl ByteBudget {
 
     fn hold(&self, reply: Arc<Reply>, wanted_as: Use) -> Arc<Reply> {
         let mut held = self.held.lock();
-        held.retain(|reply| reply.strong_count() > 0);
-        let others: Vec<Arc<Reply>> = held.iter().filter_map(Weak::upgrade).collect();
-        let shares_facts = |other: &&Arc<Reply>| {
-            (other.url == reply.url || reply.captured().bytes.len() >= SHARED_FACTS_FROM)
-                && other.reads_like(&reply)
+        held.retain(|(reply, _)| reply.strong_count() > 0);
+        let upgrade = |(reply, used_as): &(Weak<Reply>, Use)| Some((reply.upgrade()?, *used_as));
+        let others: Vec<(Arc<Reply>, Use)> = held.iter().filter_map(upgrade).collect();
+        let find = |is_same: &dyn Fn(&Reply) -> bool| {
+            let same = others.iter().map(|(other, _)| other).find(|other| is_same(other))?;
+            Some(Arc::new(reply.with_body_of(same)))
         };
+        let may_share = reply.captured().bytes.len() >= SHARED_FACTS_FROM;
         let is_file = wanted_as == Use::File || (wanted_as != Use::Page && names_file(&reply.url));
-        let reply = match others.iter().find(shares_facts) {
-            Some(same) => Arc::new(reply.with_body_of(same)),
-            // An error page or a catch-all page, which may come for a hundred URLs.
-            None if reply.is_html() && (is_file || !reply.is_success()) => {
+        let mut kept =
+            find(&|other| (may_share || other.url == reply.url) && other.reads_like(&reply));
+        if kept.is_none() && reply.is_html() {
+            // An error page or a catch-all page may come for a hundred URLs.
+            if is_file || !reply.is_success() {
                 return Arc::new(reply.start(None));
             }
-            None => {
-                let limit = if wanted_as == Use::Page { TOTAL_BYTES } else { RESOURCES_BYTES };
-                let mut footprint = Footprint::default();
-                others.iter().for_each(|other| footprint.add(other));
-                let mut fits = || {
-                    footprint.add(&reply);
-                    footprint.bytes() <= self.scale * limit
-                };
-                // A page's facts can outweigh it, and are weighed once they are there.
-                if !fits() || (reply.is_html() && reply.page().is_ok() && !fits()) {
-                    return Arc::new(reply.start(Some(self.exceeded())));
-                }
-                reply
+            // A page's facts can outweigh it, so they are weighed too.
+            if reply.page().is_ok() && may_share && wanted_as != Use::Page {
+                kept = find(&|other| reply.says_the_same(other));
             }
-        };
-        held.push(Arc::downgrade(&reply));
-        reply
+        }
+        let kept = kept.unwrap_or(reply);
+        if let Err(gap) = self.check_room(&others, &kept, wanted_as) {
+            return Arc::new(kept.start(Some(gap)));
+        }
+        held.push((Arc::downgrade(&kept), wanted_as));
+        kept
     }
 
-    fn exceeded(&self) -> Gap {
-        let mebibytes = (self.scale * TOTAL_BYTES) >> 20;
-        Gap::Unreadable(format!("it does not fit in the {mebibytes} MiB that a grade may hold"))
+    fn check_room(
+        &self,
+        others: &[(Arc<Reply>, Use)],
+        new: &Reply,
+        used_as: Use,
+    ) -> Result<(), Gap> {
+        let (pages, resources): (Vec<_>, Vec<_>) = others.iter().partition(|it| it.1 == Use::Page);
+        let mut footprint = Footprint::default();
+        pages.iter().for_each(|(page, _)| footprint.add(page));
+        let of_pages = footprint.bytes();
+        resources.iter().for_each(|(resource, _)| footprint.add(resource));
+        let before = footprint.bytes();
+        footprint.add(new);
+        let (limit, what) = match footprint.bytes() {
+            bytes if bytes == before => return Ok(()),
+            bytes if bytes > self.scale * TOTAL_BYTES => (TOTAL_BYTES, "in all"),
+            bytes if used_as != Use::Page && bytes - of_pages > self.scale * RESOURCES_BYTES => {
+                (RESOURCES_BYTES, "beside its sample")
+            }
+            _ => return Ok(()),
+        };
+        let mebibytes = (self.scale * limit) >> 20;
+        Err(Gap::Unreadable(format!(
+            "it does not fit in the {mebibytes} MiB that a grade may hold {what}"
+        )))
     }
 }
 
@@ -106,7 +125,7 @@ pub(crate) fn is_large(reply: &Reply) -> bool {
 }
 
 /// The answer with the start of its reply, for one whose facts have been taken.
-pub(crate) fn let_go(answer: &Answer) -> Answer {
+pub fn let_go(answer: &Answer) -> Answer {
     let gap = Gap::Unreadable("it has been read and let go".into());
     let reply = answer.reply.clone().map(|reply| match is_large(&reply) {
         true => Arc::new(reply.start(Some(gap))),

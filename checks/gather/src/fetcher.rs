@@ -441,7 +441,9 @@ impl Fetcher {
             set(&mut headers, CACHE_CONTROL, Some("no-store"));
         }
         let is_for_origin = self.route.is_to_origin() && !is_outside;
-        let mark = self.mark_key.mark(target.path(), is_for_origin, SystemTime::now());
+        // Another host could use a true mark at the proxy, for a path of its choice.
+        let key = if is_outside { &MarkKey::random() } else { &*self.mark_key };
+        let mark = key.mark(target.path(), is_for_origin, SystemTime::now());
         set(&mut headers, MARK_HEADER, Some(&mark.to_string()));
         // Most access logs have no other header.
         if persona.user_agent.contains(BORROWED_NAME_MARK) {

@@ -22,7 +22,7 @@ pub mod sources;
 pub mod survey;
 pub mod trial;
 
-pub use byte_budget::scale_for;
+pub use byte_budget::{let_go, scale_for};
 pub use fetcher::{Canned, CannedExchanges, Fetcher};
 pub use guard::is_private;
 pub use link_guard::fetched_once;

@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crawlsight_config::PathPattern;
 use crawlsight_facts::ordinary::Layout;
 use crawlsight_facts::survey::path_of;
 use crawlsight_facts::{Answer, Gap};
@@ -23,11 +24,18 @@ pub(crate) struct LinkGuard(Mutex<State>);
 #[derive(Default)]
 struct State {
     layout: Arc<Layout>,
+    public_paths: Vec<PathPattern>,
     /// This and the next go by a hash of the path and query.
     listed: HashSet<u64>,
     linked: HashSet<u64>,
-    /// Whether each linked URL's first reply was an ordinary page.
-    first_replies: HashMap<Url, Arc<OnceCell<bool>>>,
+    first_replies: HashMap<Url, Arc<OnceCell<FirstReply>>>,
+}
+
+enum FirstReply {
+    OrdinaryPage,
+    /// It stands for later ones, so that the page behind it can be fetched again.
+    Redirect(Answer),
+    Other,
 }
 
 impl LinkGuard {
@@ -40,6 +48,10 @@ impl LinkGuard {
         self.0.lock().listed.insert(id(path));
     }
 
+    pub fn list_patterns(&self, public_paths: &[PathPattern]) {
+        self.0.lock().public_paths = public_paths.to_vec();
+    }
+
     /// Notes a path that is about to be fetched because something led there.
     pub fn link(&self, path: &str) {
         self.0.lock().linked.insert(id(path));
@@ -49,6 +61,7 @@ impl LinkGuard {
         let page = answer.served().ok().and_then(|reply| reply.page().ok());
         let linked = &mut self.0.lock().linked;
         let links = page.into_iter().flat_map(|page| &page.links);
+        let links = links.filter(|link| !names_file(&link.url) || link.url.query().is_some());
         let room = MAX_LINKS.saturating_sub(linked.len());
         linked.extend(links.take(room).map(|link| id(path_of(&link.url))));
     }
@@ -66,14 +79,17 @@ impl LinkGuard {
 
     pub fn guards(&self, url: &Url) -> bool {
         let (state, id) = (self.0.lock(), id(path_of(url)));
-        let is_file = names_file(url) && url.query().is_none();
-        state.linked.contains(&id) && !state.listed.contains(&id) && !is_file
+        state.linked.contains(&id)
+            && !state.listed.contains(&id)
+            && !state.public_paths.iter().any(|pattern| pattern.matches_public(path_of(url)))
     }
 
     /// Whether a URL has had its one fetch.
     pub fn is_spent(&self, url: &Url) -> bool {
-        self.guards(url)
-            && self.0.lock().first_replies.get(url).is_some_and(|first| first.get() == Some(&false))
+        let is_no_page = |first: &Arc<OnceCell<FirstReply>>| {
+            matches!(first.get(), Some(FirstReply::Redirect(_) | FirstReply::Other))
+        };
+        self.guards(url) && self.0.lock().first_replies.get(url).is_some_and(is_no_page)
     }
 
     /// Runs `fetch` for a URL that is guarded, unless its first reply forbids a second.
@@ -84,16 +100,21 @@ impl LinkGuard {
             let answer = fetched.insert(fetch.take().ok_or(())?.await);
             let is_unheard = matches!(answer.reply, Err(Gap::NotFetched(_) | Gap::Unreachable(_)));
             // The site did nothing with a request that it never got, or asked to be sent again.
-            if is_unheard || answer.asks_to_wait() {
+            if is_unheard || answer.status() == Some(429) {
                 return Err(());
             }
             let layout = self.0.lock().layout.clone();
-            Ok(layout.is_ordinary_page(answer))
+            Ok(match answer.admitted().ok().and_then(|reply| reply.redirect_target()) {
+                Some(_) => FirstReply::Redirect(answer.clone()),
+                None if layout.is_ordinary_page(answer) => FirstReply::OrdinaryPage,
+                None => FirstReply::Other,
+            })
         };
-        let is_ordinary = first.get_or_try_init(|| judging).await == Ok(&true);
-        match (fetched, fetch) {
-            (Some(answer), _) => answer,
-            (None, Some(fetch)) if is_ordinary => fetch.await,
+        let first = first.get_or_try_init(|| judging).await;
+        match (fetched, first, fetch) {
+            (Some(answer), ..) => answer,
+            (None, Ok(FirstReply::OrdinaryPage), Some(fetch)) => fetch.await,
+            (None, Ok(FirstReply::Redirect(answer)), _) => answer.clone(),
             _ => Answer::new(Err(fetched_once())),
         }
     }

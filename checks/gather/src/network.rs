@@ -219,12 +219,8 @@ async fn read(url: &Url, response: &mut Response, max_body: usize, end: Option<U
             Err(_) => break Some(Gap::Cut),
         }
     };
-    Reply::new(
-        url.clone(),
-        response.status().as_u16(),
-        headers,
-        Capture { bytes: body.freeze(), gap },
-    )
+    let (status, wire) = (response.status().as_u16(), Capture { bytes: body.freeze(), gap });
+    Reply::within(max_body, url.clone(), status, headers, wire)
 }
 
 pub(crate) fn headers_of(persona: &Persona) -> HeaderMap {

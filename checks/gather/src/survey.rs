@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crawlsight_config::Agent;
+use crawlsight_config::{Agent, PathPattern};
 use crawlsight_facts::actions::acts;
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::ordinary::Layout;
@@ -82,6 +82,12 @@ impl<'a> Surveyor<'a> {
             earlier_pages: None,
             hints: Hints::default(),
         }
+    }
+
+    /// Takes the URLs that match for listed, and so for safe to fetch again.
+    pub fn trusting(self, public_paths: &[PathPattern]) -> Self {
+        self.limits.links.list_patterns(public_paths);
+        self
     }
 
     /// Tells the gatherers and the checks what the owner has said of the site.
@@ -170,8 +176,7 @@ impl<'a> Surveyor<'a> {
             (batch, rest) = rest.split_at(self.plan.in_flight.min(rest.len() - last_kept));
             for page in join_all(batch.iter().map(|path| visit(once, path.clone(), false))).await {
                 has_room = has_room && fits(&page);
-                if has_room || once.has_spent(&once.route().url(&page.path)) || !page.is_repeatable
-                {
+                if has_room || !page.is_repeatable {
                     pages.push(page);
                 } else {
                     once.forget(|url, _| {
@@ -359,7 +364,7 @@ fn production_hosts(survey: &Survey, key_pages: &[Visit]) -> Vec<String> {
     commonest.into_iter().chain(key_pages.iter().filter_map(canonical)).collect()
 }
 
-/// The links from a page to its own site that may be fetched: none with a query, and none that
+/// The links from a page to its own site that may be fetched: none with a query or a session, and none that
 /// signs in or out or is named as an action.
 pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterator<Item = Url> + 'a {
     let reply = answer.served().ok();
@@ -374,6 +379,8 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterato
     page.into_iter()
         .flat_map(|page| &page.links)
         .filter(move |link| !link.nofollow && link.url.query().is_none() && is_own(&link.url))
-        .filter(|link| !is_login_url(&link.url) && !acts(&link.url))
+        .filter(|link| {
+            !link.url.path().contains(';') && !is_login_url(&link.url) && !acts(&link.url)
+        })
         .map(|link| fetcher.route().url(link.url.path()))
 }

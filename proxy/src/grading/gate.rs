@@ -37,7 +37,7 @@ impl Grading<'_> {
     ) -> (Report, Comparison) {
         let wanted = self.wanted();
         let repeatable = baseline.report.resources.iter().filter(|page| page.repeatable);
-        let repeatable = repeatable.map(|page| page.path.as_str());
+        let repeatable = repeatable.map(|page| page.landed_on.as_deref().unwrap_or(&page.path));
         let surveyor = self.surveyor(&wanted).revisiting(&baseline.report.pages, repeatable);
         let cached = self.sources.map(|(sources, contact)| match contact {
             Contact::Allowed => (sources, Contact::CacheOnly),

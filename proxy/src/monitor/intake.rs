@@ -35,7 +35,7 @@ impl SiteMonitor {
     pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
         #[cfg(debug_assertions)]
         super::sabotage::before_an_observation();
-        let answer = seen.take_answer(&self.memory.bodies);
+        let answer = seen.take_answer(&self.memory.bodies, self.all_settings.audit.max_body);
         if let Some(log) = &self.agent_log {
             log.note(self, &seen, &answer, identity);
         }

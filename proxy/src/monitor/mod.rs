@@ -152,6 +152,11 @@ impl Monitor {
         self.sites.iter().for_each(|site| site.interrupt_grade("crawlsight stopped"));
     }
 
+    /// Call before a successor starts, and flush after it.
+    pub fn hand_over_grades(&self) {
+        self.sites.iter().for_each(|site| site.hand_over_grade());
+    }
+
     /// Call before the process ends.
     pub fn close(&self) {
         self.sites.iter().for_each(|site| site.activity.save());

@@ -36,10 +36,11 @@ pub struct Response {
 
 impl Observation {
     /// Decodes the response, which leaves the observation without it.
-    pub(super) fn take_answer(&mut self, known: &KnownBodies) -> Answer {
+    pub(super) fn take_answer(&mut self, known: &KnownBodies, max_body: usize) -> Answer {
         let response = std::mem::replace(&mut self.response, Err(Gap::NoBody));
         let answer = known.answer(response.map(|Response { status, headers, chunks, gap }| {
-            Reply::new(
+            Reply::within(
+                max_body,
                 self.url.clone(),
                 status,
                 headers,

@@ -30,7 +30,7 @@ pub struct PublicUrls {
     linked: Cache<PathId, ()>,
     /// Of URLs that nobody lists: whether the first reply was plainly an ordinary page.
     pages: Cache<PathId, bool>,
-    /// None until the watch has been served a key page.
+    /// None until the watch has asked for the key pages.
     layout: ArcSwapOption<Layout>,
 }
 
@@ -104,8 +104,11 @@ impl PublicUrls {
         self.layout.load_full().unwrap_or_default()
     }
 
+    /// What was known stays while no key page is served.
     pub fn set_layout(&self, layout: Layout) {
-        self.layout.store(Some(layout.into()));
+        if !layout.is_empty() || self.layout.load().is_none() {
+            self.layout.store(Some(layout.into()));
+        }
     }
 
     pub fn add_link(&self, path: &str) {
@@ -120,7 +123,9 @@ impl PublicUrls {
     /// Judges the first reply at an unlisted URL that is linked or cacheable. Gives whether that
     /// has just made it public.
     pub fn learn_from(&self, answer: &Answer) -> bool {
-        let Ok(reply) = answer.admitted() else { return false };
+        let (Ok(reply), Some(layout)) = (answer.admitted(), &*self.layout.load()) else {
+            return false;
+        };
         let (url, path) = (&reply.url, path_of(&reply.url));
         let id = PathId::of(path);
         let is_new =
@@ -129,13 +134,13 @@ impl PublicUrls {
         if !is_new || !is_led_to() || acts(url) || is_login_url(url) {
             return false;
         }
-        let is_page = self.layout().is_ordinary_page(answer);
+        let is_page = layout.is_ordinary_page(answer);
         // A range, another format or a redirect to https says nothing of what the URL is.
         let is_telling = match reply.redirect_target() {
             Some(target) => target.path() != url.path(),
             None => matches!(reply.status, 201..=205) || reply.page().is_ok(),
         };
-        if is_page || (is_telling && self.layout.load().is_some()) {
+        if is_page || (is_telling && !layout.is_empty()) {
             self.pages.insert(id, is_page);
         }
         is_page

@@ -12,6 +12,7 @@ use crawlsight_facts::ordinary::Layout;
 use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_facts::trial::{Access, Content};
 use crawlsight_facts::{Answer, Trial};
+use crawlsight_gather::let_go;
 use crawlsight_gather::survey::{Probe, one_of_each_purpose, visit};
 use crawlsight_gather::trial::Request;
 use tokio::sync::OwnedSemaphorePermit;
@@ -86,9 +87,7 @@ impl SiteMonitor {
         }
         let replies = visits.iter().flat_map(|visit| &visit.answer.reply);
         *bytes = replies.map(|reply| reply.captured().bytes.len()).sum();
-        if visits.iter().any(|visit| visit.answer.served().is_ok()) {
-            self.public.set_layout(Layout::of(visits.iter().map(|visit| &visit.answer)));
-        }
+        self.public.set_layout(Layout::of(visits.iter().map(|visit| &visit.answer)));
         self.note_blindness(&visits, blind_since);
         self.judge_robots_health(&robots, blind_since.map(|since| since.elapsed()));
         self.note_key_paths(&visits);
@@ -246,7 +245,8 @@ impl SiteMonitor {
                 self.metrics.probes.with_label_values(&labels).inc();
             }
             self.rule(&trial, &Witness::Watch);
-            trials.push(trial);
+            let (agent, browser) = (let_go(&trial.agent), trial.browser.as_ref().map(let_go));
+            trials.push(Trial { agent, browser, ..trial });
         }
         trials
     }

@@ -34,6 +34,7 @@ impl Server {
         let deployment = self.deployment();
         // The new process reads the logs' positions and the findings from the store.
         deployment.logs.stop();
+        deployment.monitor.hand_over_grades();
         let stored = deployment.monitor.flush().then_some(()).ok_or_else(|| {
             "the new process would miss changes that wait for the store. Check the data directory's free space".to_owned()
         });

@@ -198,6 +198,7 @@ impl Builder {
         }
         // Content inside chrome is most often chrome that was never closed.
         zone.chrome = !tag.is_main() && (zone.chrome || tag.is_chrome(called));
+        zone.notice |= tag.is_notice(called);
         zone.main |= tag.is_main();
         zone.hidden |= tag.is_hidden();
         zone.heading |= tag.is_heading();

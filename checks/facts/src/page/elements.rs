@@ -28,6 +28,7 @@ pub struct Called {
     chrome: bool,
     spinner: bool,
     root: bool,
+    notice: bool,
 }
 
 /// The start tags that end an element which was left without its end tag.
@@ -120,6 +121,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" => {
                     &mut called.spinner
                 }
+                b"alert" | b"flash" | b"notice" | b"toast" => &mut called.notice,
                 b"root" | b"app" | b"application" | b"next" | b"nuxt" | b"gatsby" | b"svelte"
                 | b"mount" | b"main" => &mut called.root,
                 _ => continue,
@@ -154,6 +156,11 @@ impl<Text: Deref<Target = str>> Tag<Text> {
             "html" | "body" | "main" | "article" => false,
             _ => called.chrome || ROLES.iter().any(|role| self.lists("role", role)),
         }
+    }
+
+    /// Whether it is where frameworks say what a request has just done.
+    pub fn is_notice(&self, called: Called) -> bool {
+        called.notice || self.list("role").any(|role| matches!(role, "alert" | "status"))
     }
 
     pub fn is_hidden(&self) -> bool {

@@ -104,6 +104,8 @@ pub(crate) struct Zone {
     pub heading: bool,
     pub linked: bool,
     pub main: bool,
+    /// An alert or a flash message.
+    pub notice: bool,
     /// The outermost `<article>`, counted from 1.
     pub article: u32,
 }
@@ -167,8 +169,8 @@ impl Page {
         const SLACK: usize = 24;
         self.text_bytes
             + self.link_bytes
-            + self.blocks.capacity() * (size_of::<Block>() + SLACK)
-            + self.links.capacity() * (size_of::<Link>() + 2 * SLACK)
+            + self.blocks.len() * (size_of::<Block>() + SLACK)
+            + self.links.len() * (size_of::<Link>() + 2 * SLACK)
     }
 
     /// Whether the page runs any script, inline or not.

@@ -34,7 +34,11 @@ fn articles_lists_and_copies_of_the_home_page_are_ordinary() {
     for body in [inner(ESSAY), inner(&list), inner(&japanese), SHOP.into(), cloaked] {
         assert!(is_ordinary(&[], &answer(200, &[], &body)), "{body}");
     }
-    assert!(is_ordinary(&[], &answer(200, &[("refresh", "600")], &inner(ESSAY))));
+    for header in [("refresh", "600"), ("cache-control", "private, no-store")] {
+        assert!(is_ordinary(&[], &answer(200, &[header], &inner(ESSAY))), "{header:?}");
+    }
+    let with_warning = inner(&format!("{ESSAY}<div role=alert>Mind the steam.</div>"));
+    assert!(is_ordinary(&[], &answer(200, &[], &with_warning)));
 }
 
 #[test]
@@ -56,6 +60,22 @@ fn a_confirmation_is_not_in_any_language_or_frame() {
 }
 
 #[test]
+fn a_heading_or_an_alert_can_be_the_confirmation() {
+    let home = format!("<h1>Kettles</h1><p>We make kettles.</p><div>{ESSAY}</div>");
+    let layout = Layout::of([&answer(200, &[], &home)]);
+    let confirmations = [
+        format!("<h1>Stimme gezählt</h1><a href=/>Zurück</a><div>{ESSAY}</div>"),
+        format!("<h2>Vote saved</h2>{home}"),
+        format!("<p role=alert>Vote saved</p><main>{}</main>", ESSAY.replace("tea", "coffee")),
+        format!("<p id=notice>Vote saved</p>{}", ESSAY.replace("tea", "coffee")),
+    ];
+    for body in confirmations {
+        assert!(!layout.is_ordinary_page(&answer(200, &[], &body)), "{body}");
+    }
+    assert!(layout.is_ordinary_page(&answer(200, &[], &home.replace("Kettles", "Pots"))));
+}
+
+#[test]
 fn a_full_page_is_not_with_a_sign_of_having_acted() {
     let body = inner(ESSAY);
     for status in [201, 202, 302, 404, 500] {
@@ -68,9 +88,7 @@ fn a_full_page_is_not_with_a_sign_of_having_acted() {
 
 #[test]
 fn what_the_key_pages_do_too_is_no_sign() {
-    for header in
-        [("set-cookie", "id=1"), ("cache-control", "no-store"), ("x-robots-tag", "noindex")]
-    {
+    for header in [("set-cookie", "id=1"), ("x-robots-tag", "noindex")] {
         let page = answer(200, &[header], &inner(ESSAY));
         assert!(is_ordinary(&[header], &page) && !is_ordinary(&[], &page), "{header:?}");
     }

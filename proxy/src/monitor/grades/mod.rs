@@ -53,7 +53,7 @@ impl Grades {
     pub(super) fn open(shelf: &Shelf) -> Arc<Self> {
         let history = History::open(shelf);
         for grade in history.abandoned() {
-            if grade.state != State::Waiting {
+            if grade.state != State::Waiting && grade.cause.is_none() {
                 history.update_summary(Summary::note_death);
             }
             let stopped = grade.stopped(State::Interrupted, "crawlsight stopped");

@@ -25,18 +25,21 @@ impl SiteMonitor {
     pub(in crate::monitor) async fn run_grades(self: Arc<Self>) {
         block_in_place(|| self.resume_orders());
         let (mut retry, mut not_before) = (RETRY_AFTER, 0);
+        // Not twice in a row, or a site that deploys often would keep the others ungraded.
+        let mut gives_way = true;
         loop {
             let (mut order, turn) = self.next_order(not_before).await;
             let (started, mut overtaken) = (clock::now_in_millis(), order.overtaken.clone());
             let outcome = tokio::select! {
                 biased;
                 _ = overtaken.changed() => Err((State::Interrupted, "a deploy came while it ran".into())),
-                () = turn.is_needed() => Err((State::Interrupted, "another site's deploy came while it ran".into())),
+                () = turn.is_needed(), if gives_way => Err((State::Interrupted, "another site's deploy came while it ran".into())),
                 graded = contained(&self.metrics, self.grade(&order)) => {
                     let crashed = || Err("the grade crashed, which is a bug in crawlsight".into());
                     graded.unwrap_or_else(crashed).map_err(|cause| (State::Failed, cause))
                 }
             };
+            gives_way = !matches!(outcome, Err((State::Interrupted, _)));
             let has_died = matches!(outcome, Err((State::Failed, _)));
             let outcome = outcome.unwrap_or_else(|(state, cause)| Outcome {
                 grade: order.grade.clone().stopped(state, cause),
@@ -71,6 +74,14 @@ impl SiteMonitor {
         let died = summary.last_death.filter(|died| *died <= Time::now());
         let retry = died.map(|died| died.0 * 1000 + back_off.min(every).as_millis() as u64);
         Some(last.map(|last| last + every.as_millis() as u64).max(retry).unwrap_or(0))
+    }
+
+    /// Tells a successor that the grade under way has not died, though it is not over.
+    pub(in crate::monitor) fn hand_over_grade(&self) {
+        if let Some(grade) = &self.grades.desk.lock().active {
+            let cause = Some("crawlsight was upgraded".into());
+            self.grades.history.grades.put(&Grade { cause, ..grade.clone() });
+        }
     }
 
     /// Records the grade that a stop or a reload has ended, which is then not taken to have died.
