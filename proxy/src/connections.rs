@@ -63,23 +63,41 @@ impl Connections {
 
     /// A slot that begins idle. None if `limit` connections are busy. For one caller at a time.
     pub async fn admit(&self, limit: usize) -> Option<Slot> {
-        let (ceiling, mut deadline) = (limit + (limit / 4).clamp(1, MAX_EXCESS), None);
+        let mut deadline = None;
         loop {
             while self.count().saturating_sub(self.0.asked.load(Ordering::Relaxed)) >= limit {
                 self.0.ask_longest_idle()?;
             }
-            if self.count() < ceiling {
+            if self.count() < ceiling(limit) {
                 break;
             }
             let deadline = *deadline.get_or_insert_with(|| Instant::now() + 4 * MIN_IDLE);
             timeout_at(deadline, self.0.settled.notified()).await.ok()?;
         }
-        self.0.open.fetch_add(1, Ordering::Relaxed);
-        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
-        let slot = Slot { id, shared: self.0.clone(), state: Arc::default() };
+        let slot = self.enter();
         slot.set_idle();
         Some(slot)
     }
+
+    /// A slot that begins busy, for what has been admitted under another count.
+    pub fn enter(&self) -> Slot {
+        self.0.open.fetch_add(1, Ordering::Relaxed);
+        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
+        Slot { id, shared: self.0.clone(), state: Arc::default() }
+    }
+
+    /// Asks enough idle ones to close that `count`, which includes these, comes down to `limit`.
+    /// False if there are too few.
+    pub fn make_room(&self, count: usize, limit: usize) -> bool {
+        let asked = || self.0.asked.load(Ordering::Relaxed);
+        count <= limit
+            || (count <= ceiling(limit)
+                && (limit + asked()..count).all(|_| self.0.ask_longest_idle().is_some()))
+    }
+}
+
+fn ceiling(limit: usize) -> usize {
+    limit + (limit / 4).clamp(1, MAX_EXCESS)
 }
 
 impl Shared {

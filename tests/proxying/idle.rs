@@ -1,9 +1,11 @@
 //! At the limit of connections, idle ones make room and busy ones do not.
 
+use std::time::Duration;
+
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::TcpStream;
 
-use super::http2::{get, whole};
+use super::http2::{get, post, speak, whole};
 use super::pki::{Authority, tls_address};
 use super::raw::{GET, OK, Script, ask, read_head, read_until, say, soon};
 use super::tls::serving;
@@ -96,6 +98,51 @@ async fn every_kind_of_idle_connection_makes_room() {
     whole(soon(reply).await.unwrap().body_mut()).await.unwrap();
     let _visitor = served(&mut script, &proxy).await;
     soon(connection).await.unwrap().expect("it ends with a GOAWAY that is no error");
+}
+
+#[tokio::test]
+async fn a_client_that_falls_silent_after_an_early_reply_makes_room() {
+    let (mut script, proxy) = Script::proxied(&format!("{PATIENT}[limits]\nconnections = 1")).await;
+    for status in ["413 No", "200 OK"] {
+        let early = format!("HTTP/1.1 {status}\r\nContent-Length: 4\r\n\r\ndone");
+        let mut silent =
+            ask(&proxy, "PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\na").await;
+        let (mut origin, _) = script.next().await;
+        say(&mut origin, &early).await;
+        read_until(&mut silent, "done").await;
+        let _visitor = served_within_a_linger(&mut script, &proxy).await;
+        closes(silent).await;
+
+        let mut client = speak(ask(&proxy, "").await).await;
+        let ((reply, _upload), (mut origin, _)) = (post(&mut client), script.next().await);
+        say(&mut origin, &early).await;
+        whole(soon(reply).await.unwrap().body_mut()).await.unwrap();
+        let _visitor = served_within_a_linger(&mut script, &proxy).await;
+        closes(origin).await;
+    }
+}
+
+#[tokio::test]
+async fn silent_uploads_on_one_http_2_connection_make_room_for_a_request() {
+    let (mut script, proxy) = Script::proxied(&format!("{PATIENT}[limits]\nconnections = 3")).await;
+    let (mut client, mut held) = (speak(ask(&proxy, "").await).await, Vec::new());
+    for _ in 0..3 {
+        let ((reply, upload), (mut origin, _)) = (post(&mut client), script.next().await);
+        say(&mut origin, OK).await;
+        whole(soon(reply).await.unwrap().body_mut()).await.unwrap();
+        held.push((origin, upload));
+    }
+    let _visitor = served(&mut script, &proxy).await;
+    closes(&mut held[0].0).await;
+    let (origin, upload) = &mut held[2];
+    upload.send_data("tea".into(), true).unwrap();
+    read_until(origin, "tea").await;
+}
+
+/// After 5 seconds of silence a discard ends by itself.
+async fn served_within_a_linger(script: &mut Script, proxy: &Proxy) -> TcpStream {
+    let serving = served_at_last(script, proxy);
+    tokio::time::timeout(Duration::from_secs(4), serving).await.expect("the visitor is kept out")
 }
 
 /// A handshake takes a while to count as idle.

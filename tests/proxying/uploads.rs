@@ -21,6 +21,24 @@ async fn keeps_sending(body: &mut h2::SendStream<bytes::Bytes>) {
 }
 
 #[tokio::test]
+async fn naming_a_streams_type_does_not_excuse_a_silent_upload() {
+    let (_script, proxy) = Script::proxied("[timeouts]\nclient = \"1s\"\norigin = \"1s\"").await;
+    let head = "POST / HTTP/1.1\r\nHost: a\r\nContent-Type: application/x-ndjson\r\n";
+    for (rest, status) in [
+        ("Content-Length: 100\r\n\r\n{}", 408),
+        ("Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n", 408),
+        ("Content-Length: 100\r\nExpect: 100-continue\r\n\r\n", 504),
+    ] {
+        let reply = read_head(&mut ask(&proxy, format!("{head}{rest}")).await).await;
+        assert!(reply.starts_with(&format!("http/1.1 {status}")), "{rest}: {reply}");
+    }
+    let request = http::Request::post("http://a/").header("content-type", "application/grpc");
+    let request = request.header("content-length", 100).body(()).unwrap();
+    let (reply, _body) = speak(ask(&proxy, "").await).await.send_request(request, false).unwrap();
+    assert_eq!(soon(reply).await.unwrap().status(), 408);
+}
+
+#[tokio::test]
 async fn an_http_2_upload_is_not_reset_under_an_early_reply() {
     let (mut script, proxy) = Script::proxied("").await;
     let mut client = speak(ask(&proxy, "").await).await;

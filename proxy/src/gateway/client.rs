@@ -12,6 +12,7 @@ use tokio::time::timeout;
 
 use super::alarm::Alarm;
 use super::headers;
+use super::room::{Place, Room};
 use super::wire::{LINGER, Wire};
 
 /// A client that closes its side this soon may only be saying that its request is complete.
@@ -22,6 +23,7 @@ pub struct Client<'a> {
     pub session: &'a mut ServerSession,
     /// None for HTTP/2, whose connection is driven apart from its requests.
     pub wire: Option<&'a Wire>,
+    pub room: Room<'a>,
     pub has_half_closed: bool,
     pub has_stalled: bool,
     /// Whether a final reply has begun.
@@ -42,10 +44,15 @@ pub enum Awaited {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(session: &'a mut ServerSession, wire: Option<&'a Wire>, patience: Duration) -> Self {
+    pub fn new(session: &'a mut ServerSession, room: Room<'a>, patience: Duration) -> Self {
+        let wire = match room.place {
+            Place::Connection(_, wire) => Some(wire),
+            Place::Stream(_) => None,
+        };
         Self {
             session,
             wire,
+            room,
             has_half_closed: false,
             has_stalled: false,
             is_answered: false,
@@ -159,13 +166,14 @@ impl<'a> Client<'a> {
     /// After an early reply. Many clients lose that if their upload is reset, and some read
     /// nothing until they have sent all.
     pub async fn discard_upload(&mut self) {
-        if let Some(wire) = self.wire {
-            return wire.close(self.patience).await;
+        if self.wire.is_some() {
+            // The connection reads the rest as it closes.
+            return self.session.set_keepalive(None);
         }
         let reading = async {
             while let Ok(Ok(Some(_))) = timeout(LINGER, self.session.read_request_body()).await {}
         };
-        timeout(self.patience, reading).await.ok();
+        self.room.place.while_idle(timeout(self.patience, reading)).await;
     }
 
     /// A reply of the proxy's own.

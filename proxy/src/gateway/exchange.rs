@@ -14,8 +14,8 @@ use super::headers::{self, host_of};
 use super::listener;
 use super::origin::Need;
 use super::relay::Relay;
+use super::room::Room;
 use super::tap::Tap;
-use super::wire::Wire;
 use crate::monitor::{PROOF_PATH, Skipped};
 
 /// Of one request, counting those that an HTTP/2 origin says it never looked at.
@@ -50,12 +50,14 @@ impl<'a> Exchange<'a> {
     pub async fn run(
         mut self,
         session: &mut ServerSession,
-        wire: Option<&Wire>,
+        room: Room<'_>,
         alarm: &mut Alarm,
     ) -> Ending {
         let client =
-            &mut Client::new(session, wire, self.deployment.monitor.settings.timeouts.client);
+            &mut Client::new(session, room, self.deployment.monitor.settings.timeouts.client);
         let ending = self.answer(client, alarm).await;
+        // What is left keeps no visitor out.
+        drop(self);
         if ending == Ending::Whole && client.may_be_uploading() {
             Box::pin(client.discard_upload()).await;
         }
@@ -93,7 +95,8 @@ impl<'a> Exchange<'a> {
     fn route(&self, client: &mut Client) -> Result<usize, Refusal> {
         let monitor = &self.deployment.monitor;
         // HTTP/2 carries many requests on one connection.
-        if monitor.metrics.in_flight.get() > listener::limit(&monitor.settings) as i64 {
+        let in_flight = usize::try_from(monitor.metrics.in_flight.get()).unwrap_or(0);
+        if !client.room.uploads.make_room(in_flight, listener::limit(&monitor.settings)) {
             return Err(Refusal::Busy);
         }
         headers::admit(client.session.req_header_mut())?;

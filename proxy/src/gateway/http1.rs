@@ -15,6 +15,7 @@ use super::faults::Refusal;
 use super::head::{Head, Scanner, skip_line_breaks};
 use super::http2;
 use super::listener::Connection;
+use super::room::{Place, Room};
 use super::wire::{Pace, Wire};
 
 pub async fn serve(connection: Connection, wire: Wire) {
@@ -52,7 +53,9 @@ pub async fn serve(connection: Connection, wire: Wire) {
         if must_make_room || connection.is_stopping() {
             session.set_keepalive(None);
         }
-        match exchange.run(&mut session, Some(&wire), alarm).await {
+        let place = Place::Connection(&connection.slot, &wire);
+        let room = Room { uploads: &connection.uploads, place };
+        match exchange.run(&mut session, room, alarm).await {
             Ending::Whole if session.get_keepalive().is_some() => {}
             Ending::Whole => return Box::pin(connection.close(&wire)).await,
             // With no TLS farewell, which would vouch for the reply.

@@ -9,6 +9,7 @@ use futures::FutureExt;
 use pingora::protocols::http::ServerSession;
 use pingora::protocols::http::v2::server::{H2Accept, H2Options, HttpSession, handshake};
 use pingora::protocols::{Digest, Stream};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -16,6 +17,7 @@ use super::alarm::Alarm;
 use super::exchange::{Ending, Exchange};
 use super::faults::Refusal;
 use super::listener::Connection;
+use super::room::{Place, Room};
 use super::wire::{Pace, Wire};
 use crate::connections::Slot;
 
@@ -39,6 +41,7 @@ pub async fn serve(connection: Connection, wire: Wire) {
     let Some(Ok(Ok(mut streams))) = slot.while_idle(greeting, is_drained).await else { return };
     let (digest, mut tasks) = (Arc::new(Digest::default()), JoinSet::new());
     let (mut malformed, mut is_closing, mut last_use) = (0, false, Instant::now());
+    let (idlers, mut idle_streams) = watch::channel(0);
     let mut stopping = pin!(connection.stopping());
     while malformed < MAX_MALFORMED && tasks.len() < MAX_TASKS {
         let idle = if is_closing { timeouts.client } else { timeouts.keep_alive };
@@ -46,6 +49,10 @@ pub async fn serve(connection: Connection, wire: Wire) {
         let _in_flight = (is_closing && tasks.is_empty() && streams.has_streams())
             .then(|| Exchange::new(connection.current.load_full(), &connection.caller));
         let unused = tasks.is_empty().then_some(slot);
+        let is_idle = tasks.len() <= *idle_streams.borrow();
+        if is_idle && !tasks.is_empty() {
+            slot.set_idle();
+        }
         tokio::select! {
             biased;
             Some(_) = tasks.join_next() => last_use = Instant::now(),
@@ -55,7 +62,7 @@ pub async fn serve(connection: Connection, wire: Wire) {
             }
             accepted = accept(&mut streams, &digest, unused) => match accepted {
                 Ok(Some(H2Accept::Session(session))) => {
-                    tasks.spawn(answer(&connection, session));
+                    tasks.spawn(answer(&connection, session, idlers.clone()));
                     if slot.set_busy() {
                         streams.graceful_shutdown();
                         is_closing = true;
@@ -67,11 +74,16 @@ pub async fn serve(connection: Connection, wire: Wire) {
                 }
                 Ok(None) | Err(_) => break,
             },
-            () = slot.evicted(is_drained), if tasks.is_empty() => {
+            // An upload has moved, so the idle time begins anew.
+            Ok(()) = idle_streams.changed(), if !tasks.is_empty() => {
+                slot.set_busy();
+            }
+            () = slot.evicted(is_drained), if is_idle => {
                 // It names the last stream, so a client may send one that crosses it again.
                 streams.abrupt_shutdown(h2::Reason::NO_ERROR);
                 poll_fn(|context| streams.poll_closed(context)).now_or_never();
-                return;
+                // Each has yet to tell the audit of its request.
+                return tasks.detach_all();
             }
             () = sleep_until(last_use + idle), if tasks.is_empty() => {
                 if is_closing {
@@ -105,12 +117,17 @@ async fn accept(
     .await
 }
 
-fn answer(connection: &Connection, session: HttpSession) -> impl Future<Output = ()> + use<> {
+fn answer(
+    connection: &Connection,
+    session: HttpSession,
+    idlers: watch::Sender<usize>,
+) -> impl Future<Output = ()> + use<> {
     let (deployment, caller) = (connection.current.load_full(), connection.caller.clone());
-    let mut session = ServerSession::new_http2(session);
+    let (mut session, uploads) = (ServerSession::new_http2(session), connection.uploads.clone());
     async move {
         let exchange = Exchange::new(deployment, &caller);
-        if exchange.run(&mut session, None, &mut Alarm::default()).await != Ending::Whole {
+        let room = Room { uploads: &uploads, place: Place::Stream(&idlers) };
+        if exchange.run(&mut session, room, &mut Alarm::default()).await != Ending::Whole {
             session.shutdown().await;
         }
     }

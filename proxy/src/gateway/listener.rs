@@ -43,6 +43,8 @@ pub struct Connection {
     pub current: Arc<ArcSwap<Deployment>>,
     pub caller: Caller,
     pub slot: Slot,
+    /// Those of all connections that go on after their reply.
+    pub uploads: Connections,
     /// It changes once.
     stop: watch::Receiver<bool>,
 }
@@ -50,6 +52,7 @@ pub struct Connection {
 struct Door {
     current: Arc<ArcSwap<Deployment>>,
     connections: Connections,
+    uploads: Connections,
     stop: watch::Receiver<bool>,
     /// The listeners share the limit, and take turns at it.
     turn: Mutex<()>,
@@ -76,6 +79,7 @@ pub async fn serve(
         turn: Mutex::new(()),
         current,
         connections,
+        uploads: Connections::default(),
         stop,
         refusing: Arc::new(Semaphore::new(MAX_REFUSING)),
     };
@@ -136,7 +140,7 @@ impl Door {
         };
         stream.set_nodelay(true).ok();
         let (current, stop) = (self.current.clone(), self.stop.clone());
-        let connection = Connection { current, caller, slot, stop };
+        let connection = Connection { current, caller, slot, uploads: self.uploads.clone(), stop };
         match acceptor {
             Some(acceptor) => tokio::spawn(serve_tls(connection, stream, acceptor.clone())),
             None => tokio::spawn(http1::serve(connection, Wire::new(stream, Pace::Gathered))),

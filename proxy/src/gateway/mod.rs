@@ -18,6 +18,7 @@ mod http2;
 mod listener;
 mod origin;
 mod relay;
+mod room;
 mod socket;
 mod tap;
 mod tls;

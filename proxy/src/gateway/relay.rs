@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crawlsight_config::Timeouts;
-use http::header::EXPECT;
+use http::header::{CONTENT_LENGTH, EXPECT};
 use http::{HeaderMap, Method, Version};
 use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::protocols::http::v1::common::is_expect_continue_req;
@@ -30,6 +30,7 @@ impl Relay<'_, '_> {
         let sends_stream = headers::is_stream(&self.client.request().headers);
         let mut is_stream =
             sends_stream || headers::accepts_event_stream(&self.client.request().headers);
+        let has_length = self.client.request().headers.contains_key(CONTENT_LENGTH);
         let (mut is_success, mut early) = (false, None::<EarlyReply>);
         let mut owes_continue = !self.link.is_http2()
             && self.client.request().version == Version::HTTP_11
@@ -40,8 +41,11 @@ impl Relay<'_, '_> {
                 (true, false) => Awaited::Nothing,
                 (false, _) => Awaited::Departure,
             };
-            let owes_body = awaited == Awaited::Body && !owes_continue && !sends_stream;
-            let (patience, late) = self.patience(owes_body, is_stream);
+            // Any client can name a stream's type, so that alone does not excuse a silent upload.
+            let may_pause = !has_length
+                && (self.client.is_answered || (sends_stream && self.client.session.is_http2()));
+            let is_due = awaited == Awaited::Body && !may_pause;
+            let (patience, late) = self.patience(is_due && !owes_continue, is_stream && !is_due);
             let (link, client) = (&mut *self.link, &mut *self.client);
             // The origin comes first, so that all it has ready leaves for the client together.
             let either = async {
@@ -107,11 +111,14 @@ impl Relay<'_, '_> {
     }
 
     /// An origin may accept an upload before it has read it, and then wants the rest. The client
-    /// has its reply, so a failure only ends this.
+    /// has its reply, so a failure only ends this, and so does a visitor who needs the room.
     async fn complete_upload(&mut self, mut has_more: bool) -> Option<()> {
+        let (upload, place) = (self.client.room.uploads.enter(), self.client.room.place);
         while self.alarm.within(self.timeouts.origin, self.link.flush()).await? && has_more {
             let piece = self.alarm.within(self.timeouts.client, self.client.next(Awaited::Body));
-            if let Some((chunk, is_last)) = piece.await?.ok()? {
+            let piece = upload.while_idle(place.while_idle(piece), || true).await??;
+            upload.set_busy();
+            if let Some((chunk, is_last)) = piece?.ok()? {
                 has_more = !is_last;
                 self.link.write_body(chunk, is_last).await.ok()?;
             }
