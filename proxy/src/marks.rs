@@ -16,7 +16,7 @@ use ring::pbkdf2;
 use crate::admin::{ADMIN_TOKEN_VARIABLE, read_token};
 use crate::clock;
 
-const KEY_FILE: &str = "mark.key";
+pub const KEY_FILE: &str = "mark.key";
 /// Marks are public, and must not make the admin token cheap to guess.
 const ITERATIONS: NonZeroU32 = NonZeroU32::new(20_000).expect("it is not zero");
 /// The stored key, the token's, and those of the tokens before it.
@@ -140,7 +140,7 @@ fn read_key(file: &Path) -> io::Result<MarkKey> {
 
 /// A temporary file is for its owner alone, and the key appears whole or not at all.
 fn write_key(folder: &Path, file: &Path) -> io::Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    let mut draft = tempfile::NamedTempFile::with_prefix_in(KEY_FILE, folder)?;
     draft.write_all(&MarkKey::random().secret())?;
     draft.as_file().sync_all()?;
     draft.persist(file)?;

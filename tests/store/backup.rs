@@ -1,6 +1,6 @@
 //! `crawlsight store backup`
 
-use super::{count, defaults, mode, open_findings, stop};
+use super::{count, defaults, mode, open_findings, stop, store_files};
 use crate::harness::{Origin, Proxy, Ran, eventually, run};
 
 async fn back_up(proxy: &Proxy, name: &str) -> Ran {
@@ -27,7 +27,7 @@ async fn a_backup_made_while_serving_is_whole_private_and_can_be_restored() {
 
     stop(&mut proxy).await;
     assert_eq!(back_up(&proxy, "stopped.db").await.status, 0);
-    assert_eq!(proxy.file("data").read_dir().unwrap().count(), 1);
+    assert_eq!(store_files(&proxy), 1);
     std::fs::rename(proxy.file("backup.db"), proxy.file("data/crawlsight.db")).unwrap();
     proxy.restart().await;
     assert_eq!((proxy.findings().await.len(), proxy.history().await), (90, vec![grade]));

@@ -43,6 +43,12 @@ fn count(store: &Path, table: &str) -> u32 {
     store.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
 }
 
+/// How many files `data_dir` holds beside the key for marks.
+fn store_files(proxy: &Proxy) -> usize {
+    let entries = proxy.file("data").read_dir().unwrap();
+    entries.filter(|entry| entry.as_ref().unwrap().file_name() != "mark.key").count()
+}
+
 fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o777
 }
@@ -61,6 +67,7 @@ async fn no_other_user_can_read_new_files_or_those_of_an_earlier_release() {
     assert_eq!(modes(&proxy), (0o700, [0o600; 4]));
 
     proxy.kill();
+    assert!(proxy.file("data/mark.key").exists());
     let open =
         |name, mode| std::fs::set_permissions(proxy.file(name), PermissionsExt::from_mode(mode));
     files.iter().try_for_each(|name| open(name, 0o644)).and_then(|()| open("data", 0o755)).unwrap();
@@ -85,7 +92,7 @@ async fn a_clean_stop_and_a_command_leave_all_in_one_file() {
     let mut proxy = Proxy::start(&origin.url(), defaults()).await;
     open_findings(&proxy, 0..10).await;
     stop(&mut proxy).await;
-    let files = || proxy.file("data").read_dir().unwrap().count();
+    let files = || store_files(&proxy);
     assert_eq!(files(), 1);
     let settings = proxy.file("settings.toml").display().to_string();
     assert_eq!((run(&["policy", "accept", "--config", &settings]).await.status, files()), (0, 1));

@@ -5,7 +5,9 @@ use std::io::{Read, Write};
 use serde_json::json;
 
 use super::{defaults, stop, with_webhook};
-use crate::harness::{GPTBOT, Origin, Proxy, Seen, Setup, eventually, reply, run, sitemap};
+use crate::harness::{
+    GPTBOT, Origin, Proxy, Seen, Setup, article, eventually, html, page, reply, run, sitemap,
+};
 
 const TOKEN: &str = "Zk8sQ2x9LmN4pR7t";
 /// A secret that only its place gives away.
@@ -34,7 +36,7 @@ fn targets() -> Vec<(String, String)> {
 }
 
 fn listing(seen: &Seen) -> Option<axum::response::Response> {
-    let paths = ["/", "/pricing", "/p/1", LISTED].map(str::to_owned);
+    let paths = ["/", "/pricing", "/p/1", "/p/2", LISTED].map(str::to_owned);
     (seen.path == "/sitemap.xml").then(|| sitemap(paths.into_iter()))
 }
 
@@ -77,6 +79,15 @@ fn inflated(gzip: &[u8]) -> String {
     text
 }
 
+async fn reading_fails(proxy: &Proxy) {
+    let store = rusqlite::Connection::open(proxy.file("data/crawlsight.db")).unwrap();
+    let noted = "SELECT 1 FROM notes WHERE name = 'listings_unread_since'";
+    eventually("the sitemap cannot be read", async || {
+        store.query_row(noted, [], |_| Ok(())).is_ok()
+    })
+    .await;
+}
+
 async fn paths(proxy: &Proxy) -> Vec<String> {
     proxy.findings().await.into_iter().map(|finding| finding.path).collect()
 }
@@ -91,6 +102,7 @@ async fn no_secret_of_a_request_or_a_redirect_gets_out_and_other_urls_stay_reada
             "/p/1" if seen.is_from("GPTBot") => {
                 Some(to(format!("https://ann:{WORD}@other.example/{TOKEN}?k={WORD}#{WORD}")))
             }
+            "/p/2" if seen.is_from("GPTBot") => Some(to(format!("myapp:cb#access_token={WORD}"))),
             path => path.starts_with("/pay/").then(|| reply(402, &[], terms)),
         })
     })
@@ -99,9 +111,10 @@ async fn no_secret_of_a_request_or_a_redirect_gets_out_and_other_urls_stay_reada
     setup.top += "\nagent_log = \"agents.log\"";
     let mut proxy = Proxy::start(&origin.url(), setup).await;
     let (sent, mut shown): (Vec<_>, Vec<_>) = targets().into_iter().unzip();
-    shown.extend([LISTED, "/pricing", "/p/1"].map(str::to_owned));
+    shown.extend([LISTED, "/pricing", "/p/1", "/p/2"].map(str::to_owned));
     let paid = format!("/pay/{TOKEN}");
-    for target in sent.iter().map(String::as_str).chain([LISTED, "/pricing", "/p/1", &paid]) {
+    for target in sent.iter().map(String::as_str).chain([LISTED, "/pricing", "/p/1", "/p/2", &paid])
+    {
         proxy.visit(GPTBOT, target).await;
     }
     let has_all = |found: &[String]| shown.iter().all(|path| found.contains(path));
@@ -149,7 +162,8 @@ async fn secrets_that_an_earlier_release_stored_are_masked_and_erased() {
     drop(store);
 
     let list = move || sitemap([listed.to_owned()].into_iter());
-    let origin = Origin::with(move |seen| (seen.path == "/sitemap.xml").then(list)).await;
+    let origin =
+        Origin::with(|seen| (seen.path == "/sitemap.xml").then(|| reply(503, &[], ""))).await;
     let setup = Setup {
         audit: "findings_expire = \"3650d\"".into(),
         rest: "[store]\nkeep = \"3650d\"".into(),
@@ -157,6 +171,11 @@ async fn secrets_that_an_earlier_release_stored_are_masked_and_erased() {
         ..defaults()
     };
     let mut proxy = Proxy::start(&origin.url(), setup).await;
+    // Nothing is masked for good while the sitemap cannot say what is listed.
+    reading_fails(&proxy).await;
+    stop(&mut proxy).await;
+    origin.deploy(move |seen| (seen.path == "/sitemap.xml").then(list));
+    proxy.restart().await;
     eventually("both are shown as they should be", async || {
         let report = proxy.json(&format!("grades/{id}")).await.to_string();
         report.contains("for /reset/…;sid=…") && paths(&proxy).await == ["/reset/…;sid=…", listed]
@@ -165,6 +184,97 @@ async fn secrets_that_an_earlier_release_stored_are_masked_and_erased() {
     assert_api_is_clean(&proxy).await;
     stop(&mut proxy).await;
     assert_files_are_clean(&proxy);
+}
+
+#[tokio::test]
+async fn a_sitemap_that_stays_down_for_a_day_does_not_keep_old_secrets_stored() {
+    let origin =
+        Origin::with(|seen| (seen.path == "/sitemap.xml").then(|| reply(503, &[], ""))).await;
+    let mut proxy = Proxy::start(&origin.url(), defaults()).await;
+    super::open_findings(&proxy, 0..1).await;
+    reading_fails(&proxy).await;
+    stop(&mut proxy).await;
+    let store = rusqlite::Connection::open(proxy.file("data/crawlsight.db")).unwrap();
+    let unmask =
+        "UPDATE findings SET json = json_set(json, '$.path', ?1, '$.is_masked', json('false'))";
+    assert_eq!(store.execute(unmask, [format!("/private/{TOKEN}")]), Ok(1));
+    let age = "UPDATE notes SET json = json - 86400 WHERE name = 'listings_unread_since'";
+    assert_eq!(store.execute(age, []), Ok(1));
+    proxy.restart().await;
+    let is_masked = "SELECT json ->> 'is_masked' FROM findings";
+    eventually("it is masked", async || {
+        store.query_row(is_masked, [], |row| row.get(0)) == Ok(true)
+    })
+    .await;
+    drop(store);
+    stop(&mut proxy).await;
+    assert_files_are_clean(&proxy);
+}
+
+#[tokio::test]
+async fn a_grade_keeps_no_secret_of_a_link_and_a_healthy_deploy_passes() {
+    let origin = Origin::with(|seen| match seen.path.as_str() {
+        "/" => Some(reply(302, &[("location", &format!("/home;jsessionid={WORD}"))], "")),
+        "/sitemap.xml" | "/llms.txt" => Some(reply(404, &[], "")),
+        path if path.ends_with(".md") => Some(reply(404, &[], "")),
+        path if path.starts_with("/home;") || path.starts_with("/p/") => {
+            let links = [format!("/about;jsessionid={WORD}"), format!("/p/{TOKEN}"), "/p/1".into()];
+            let links = links.map(|to| format!("<a href=\"{to}\">More lamps</a>")).concat();
+            Some(html(page("", &(article("$49.00") + &links))))
+        }
+        _ => None,
+    })
+    .await;
+    let mut proxy = Proxy::start(&origin.url(), defaults()).await;
+    assert_eq!(proxy.grade_now().await["state"], "finished");
+    assert!(origin.count(|seen| seen.path.contains(TOKEN)) > 0, "the page is sampled");
+    let deploy = run(&["deploy", "v2", "--wait", "--admin", &proxy.admin]).await;
+    assert_eq!(deploy.status, 0, "{}{}", deploy.stdout, proxy.log());
+    assert_eq!(origin.count(|seen| seen.path.contains("%E2%80%A6")), 0);
+    assert_api_is_clean(&proxy).await;
+    stop(&mut proxy).await;
+    assert_files_are_clean(&proxy);
+}
+
+/// Refuses GPTBot a page with a token in its path, which the sitemap has if `is_listed`.
+fn shop(seen: &Seen, refuses: bool, is_listed: bool) -> Option<axum::response::Response> {
+    let path = format!("/p/{TOKEN}");
+    match seen.path == path {
+        true if refuses && seen.is_from("GPTBot") => Some(reply(403, &[], "Forbidden")),
+        true => Some(html(page("", &article("$49.00")))),
+        false => (is_listed && seen.path == "/sitemap.xml").then(|| sitemap([path].into_iter())),
+    }
+}
+
+#[tokio::test]
+async fn a_token_under_a_wildcard_is_masked_and_its_finding_is_rechecked() {
+    let origin = Origin::with(|seen| shop(seen, true, false)).await;
+    let mut proxy = Proxy::start(&origin.url(), Setup::site("public_paths = [\"/p/*\"]")).await;
+    proxy.visit(GPTBOT, &format!("/p/{TOKEN}")).await;
+    assert_eq!(proxy.finding("agent-access", "GPTBot", "confirmed").await.path, "/p/…");
+    assert_api_is_clean(&proxy).await;
+    origin.deploy(|seen| shop(seen, false, false));
+    proxy.all_closed().await;
+    stop(&mut proxy).await;
+    assert_files_are_clean(&proxy);
+}
+
+#[tokio::test]
+async fn stored_findings_with_masked_urls_are_waived_by_name_and_rechecked_once_listed() {
+    let origin = Origin::with(|seen| shop(seen, true, false)).await;
+    let mut proxy = Proxy::start(&origin.url(), Setup::site("public_paths = [\"/p/*\"]")).await;
+    for target in [&format!("/p/{TOKEN}"), "/private/B08N5WRWNW", "/private/a/B08N5WRWNW"] {
+        proxy.visit(GPTBOT, target).await;
+    }
+    eventually("each is a finding", async || paths(&proxy).await.len() == 3).await;
+    stop(&mut proxy).await;
+
+    let waiver = "[[site.waiver]]\ncheck = \"robots-obeyed\"\npath = \"/private/B08N5WRWNW\"\n\
+        reason = \"It is known.\"\nexpires = 2090-01-01";
+    std::fs::write(proxy.file("settings.toml"), Setup::site(waiver).text(&origin.url())).unwrap();
+    origin.deploy(|seen| shop(seen, false, true));
+    proxy.restart().await;
+    eventually("one is left", async || paths(&proxy).await == ["/private/a/…"]).await;
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::address::network_of;
-use super::mask::{Inventory, mask_curl, mask_target, mask_text, mask_url};
+use super::mask::{Inventory, MASK, mask_curl, mask_target, mask_text, mask_url};
 use crate::clock;
 use crate::history::Marker;
 
@@ -156,6 +156,13 @@ impl Finding {
     /// What the policy, waivers and robots.txt are matched with.
     pub fn target(&self) -> &str {
         self.requested.as_deref().unwrap_or(&self.path)
+    }
+
+    /// Takes back the URL that the store does not hold, if `known` has it. It is still not shown.
+    pub(super) fn recall(&mut self, known: impl Fn(PathId) -> Option<String>) {
+        if self.target().contains(MASK) {
+            self.requested = known(self.key.path_id).or(self.requested.take());
+        }
     }
 
     /// What a later trial need not prove again.

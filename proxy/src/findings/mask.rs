@@ -37,10 +37,19 @@ impl Inventory for Site {
                 let written = pattern.to_string();
                 let unfinished = written.contains('?') && !written.contains('=');
                 parameters(target) <= parameters(&written) + usize::from(unfinished)
+                    && spells_every_token(&written, target)
             }
         };
         self.key_paths.iter().any(|path| path == target) || self.public_paths.iter().any(vouches)
     }
+}
+
+/// What a wildcard or an open end has matched, the owner has not seen.
+fn spells_every_token(pattern: &str, target: &str) -> bool {
+    let is_boundary = |c: char| "/?#;&=".contains(c);
+    let (pattern, target) = (decoded(pattern), decoded(target));
+    let written = || pattern.split(|c| is_boundary(c) || "*$".contains(c));
+    target.split(is_boundary).all(|part| !is_secret(part) || written().any(|it| it == part))
 }
 
 /// For where no inventory is known.
@@ -65,8 +74,8 @@ pub fn mask_url(url: &str, inventory: &dyn Inventory) -> String {
     let (authority, target) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
     let authority = match authority.rsplit_once('@') {
         Some((_, host)) => format!("{MASK}@{host}"),
-        // A relative URL has its first segment here.
-        None if scheme.is_empty() && !is_host(authority) => masked_target(authority),
+        // A relative URL has its first segment here, and an app's URL anything at all.
+        None if !scheme.starts_with("http") && !is_host(authority) => masked_target(authority),
         None => authority.to_owned(),
     };
     format!("{scheme}{authority}{}", mask_target(target, inventory))
@@ -94,7 +103,10 @@ pub fn mask_line(line: &str) -> String {
 /// Replaces each word of `text` that may be a URL.
 pub fn rewrite_urls(text: &str, mut edit: impl FnMut(&str) -> String) -> String {
     rewrite_words(text, |word| {
-        let is_url = word.contains(['/', '?']) || (word.starts_with(MASK) && word.contains('='));
+        let has_parameter = word
+            .rsplit_once('=')
+            .is_some_and(|(before, _)| before.starts_with(MASK) || before.contains(['#', ';']));
+        let is_url = word.contains(['/', '?']) || has_parameter || has_scheme(word);
         if is_url { edit(word) } else { word.to_owned() }
     })
 }
@@ -115,8 +127,19 @@ fn rewrite_words(text: &str, mut edit: impl FnMut(&str) -> String) -> String {
     rewritten + rest
 }
 
+/// An app's URL, such as `shop:paid`, needs no slash.
+fn has_scheme(word: &str) -> bool {
+    word.split_once(':').is_some_and(|(scheme, _)| {
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            && scheme.bytes().all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
+    })
+}
+
 fn is_host(text: &str) -> bool {
-    text.contains('.') && text.bytes().all(|it| it.is_ascii_alphanumeric() || b".-:".contains(&it))
+    let (name, port) = text.split_once(':').unwrap_or((text, "80"));
+    name.contains('.')
+        && name.bytes().all(|it| it.is_ascii_alphanumeric() || b".-".contains(&it))
+        && port.parse::<u16>().is_ok()
 }
 
 /// All that follows the first delimiter counts as parameters, since a value may hold a slash.
@@ -242,11 +265,32 @@ mod tests {
     }
 
     #[test]
-    fn a_pattern_lists_no_parameter_that_it_does_not_name() {
+    fn a_url_with_no_slash_is_masked_in_a_sentence() {
+        for (url, masked) in [
+            ("myapp:cb#access_token=word", "myapp:cb#…"),
+            ("myapp:cb#word", "myapp:cb#…"),
+            ("com.shop.app:Zk8sQ2x9LmN4", "…"),
+            ("myapp://Zk8sQ2x9LmN4", "myapp://…"),
+            ("mailto:ann@shop.example", "…@shop.example"),
+            ("about;jsessionid=word", "about;jsessionid=…"),
+            ("max-image-preview:large", "max-image-preview:large"),
+        ] {
+            assert_eq!(mask_text(&format!("to {url}."), &nothing_listed), format!("to {masked}."));
+        }
+    }
+
+    #[test]
+    fn a_pattern_lists_no_parameter_or_token_that_it_does_not_name() {
         let mut site = Site::for_origin("shop", "http://127.0.0.1/".parse().unwrap());
-        site.public_paths = ["/docs/", "/list?page=*"].map(|it| it.parse().unwrap()).into();
-        assert!(site.lists("/docs/Zk8sQ2x9LmN4") && site.lists("/list?page=2"));
-        for target in ["/docs/a;sid=1", "/docs/a%3Fsid", "/list?page=2&sid=1"] {
+        site.public_paths = ["/docs/", "/list?page=*", "/p/B08N5WRWNW/*", "/u/*/card$"]
+            .map(|it| it.parse().unwrap())
+            .into();
+        for target in ["/docs/tea", "/list?page=2", "/p/B08N5WRWNW/reviews", "/u/ann/card"] {
+            assert!(site.lists(target), "{target}");
+        }
+        let tokens = ["/docs/Zk8sQ2x9LmN4", "/list?page=Zk8sQ2x9LmN4", "/u/Zk8sQ2x9LmN4/card"];
+        for target in ["/docs/a;sid=1", "/docs/a%3Fsid", "/list?page=2&sid=1"].iter().chain(&tokens)
+        {
             assert!(!site.lists(target), "{target}");
         }
     }

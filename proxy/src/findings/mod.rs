@@ -5,19 +5,22 @@ mod finding;
 mod mask;
 mod token;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use crawlsight_catalog::EVERYONE;
 use crawlsight_config::{FINDING_CHECKS, Registry, Site, Waiver};
+use crawlsight_facts::survey::path_of;
 use parking_lot::Mutex;
 use prometheus::IntGauge;
+use url::Url;
 
 pub use address::network_of;
 pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
 pub use mask::{
-    Inventory, MASK, mask_line, mask_target, mask_text, mask_url, nothing_listed, rewrite_urls,
+    Inventory, MASK, mask_curl, mask_line, mask_target, mask_text, mask_url, nothing_listed,
+    rewrite_urls,
 };
 
 use crate::clock;
@@ -76,8 +79,15 @@ impl Findings {
             findings.gauge_of(&finding).inc();
             findings.open.lock().insert(finding.key.clone(), finding);
         }
-        findings.close_where("it is waived", |finding| findings.is_waived(finding));
+        let named = named_paths(inventory);
+        findings.recall(|id| named.get(&id).cloned());
         findings
+    }
+
+    /// Gives stored findings back their URLs, for waivers and the policy to be matched with.
+    pub fn recall(&self, known: impl Fn(PathId) -> Option<String>) {
+        self.open.lock().values_mut().for_each(|finding| finding.recall(&known));
+        self.close_where("it is waived", |finding| self.is_waived(finding));
     }
 
     /// Masks by the whole inventory what an earlier release stored. Gives whether there was any.
@@ -140,7 +150,7 @@ impl Findings {
         for finding in self.open.lock().values_mut() {
             if finding.first_seen >= since && checks.contains(&finding.key.check.as_str()) {
                 finding.deploy = Some(deploy.clone());
-                self.shelf.save_finding(finding);
+                self.save_change(finding);
             }
         }
     }
@@ -152,7 +162,7 @@ impl Findings {
         {
             let before = std::mem::replace(&mut finding.last_seen, clock::now());
             if is_due_for_saving(before, finding.last_seen) {
-                self.shelf.save_finding(finding);
+                self.save_change(finding);
             }
         }
     }
@@ -235,6 +245,13 @@ impl Findings {
         self.gauge(&key.check, &key.agent, confidence).get() >= most
     }
 
+    /// The row of an earlier release is needed as it is, until `mask_stored` replaces it.
+    fn save_change(&self, finding: &Finding) {
+        if finding.is_masked {
+            self.shelf.save_finding(finding);
+        }
+    }
+
     fn closed(&self, finding: &Finding, why: &str) {
         self.gauge_of(finding).dec();
         self.shelf.delete_finding(&finding.key);
@@ -276,6 +293,18 @@ impl Findings {
             confidence.label(),
         ])
     }
+}
+
+/// The paths that the settings spell out, as they are written and as a client would encode them.
+fn named_paths(site: &Site) -> HashMap<PathId, String> {
+    let waived = site.waivers.iter().filter_map(|waiver| waiver.path.as_ref());
+    let patterns = waived.chain(site.policy.paths.iter().map(|rule| &rule.path));
+    let literals = patterns.map(|it| it.to_string().trim_end_matches(['$', '*']).to_owned());
+    let spellings = literals.chain(site.key_paths.iter().cloned()).flat_map(|path| {
+        let url = Url::parse(&format!("http://localhost{path}"));
+        [url.ok().map(|url| path_of(&url).to_owned()), Some(path)]
+    });
+    spellings.flatten().map(|path| (PathId::of(&path), path)).collect()
 }
 
 fn is_due_for_saving(before: u64, now: u64) -> bool {

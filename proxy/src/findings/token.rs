@@ -8,10 +8,50 @@ const MAX_GROUPED_HEX: usize = 15;
 const MAX_MIXED_RUN: usize = 15;
 const MAX_RUN: usize = 31;
 const MAX_RANDOMNESS: i32 = 21;
+const MAX_ACRONYM: usize = 5;
+/// Of a word that only its capital sets apart from the next.
+const MIN_JOINED_WORD: usize = 4;
+/// Letters that spell one sound, and so are no pile of consonants.
+const ONE_SOUND: [&str; 9] = ["sch", "ch", "sh", "th", "ck", "pf", "tz", "sz", "cz"];
 
 /// Whether one segment of a path, already decoded, may be a secret or name a person.
 pub fn is_token(segment: &str) -> bool {
-    has_account(segment) || has_long_code(segment) || randomness(segment) > MAX_RANDOMNESS
+    let is_random = |text: &str| randomness(text) > MAX_RANDOMNESS;
+    has_account(segment)
+        || has_long_code(segment)
+        || (is_random(segment) && as_spoken(segment).is_none_or(|words| is_random(&words)))
+}
+
+/// The words of a segment that is built as a name is, set well apart and with a letter for each
+/// sound. Random characters of mixed case, or with digits, are hardly ever built so.
+fn as_spoken(segment: &str) -> Option<String> {
+    let mut words = Vec::new();
+    for run in segment.split(|c: char| !c.is_ascii_alphanumeric()) {
+        // A number, or a size such as 1920x1080.
+        let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+        if !run.splitn(2, 'x').all(is_number) {
+            words.extend(words_of(run)?);
+        }
+    }
+    let spoken = words.join("--").to_ascii_lowercase();
+    Some(ONE_SOUND.iter().fold(spoken, |spoken, letters| spoken.replace(letters, "s")))
+}
+
+/// One word in lower case, or several in camel case, which may follow an acronym.
+fn words_of(run: &str) -> Option<Vec<&str>> {
+    if run.bytes().all(|it| it.is_ascii_lowercase()) {
+        return Some(vec![run]);
+    }
+    let acronym = run.bytes().take_while(u8::is_ascii_uppercase).count().saturating_sub(1);
+    let capitals = run.match_indices(|c: char| c.is_ascii_uppercase()).map(|(at, _)| at);
+    let ends = capitals.filter(|at| *at > acronym).chain([run.len()]);
+    let mut start = acronym;
+    let mut words: Vec<_> = ends.map(|end| &run[std::mem::replace(&mut start, end)..end]).collect();
+    let is_built_so = is_word(run)
+        && acronym <= MAX_ACRONYM
+        && words.iter().all(|word| word.len() >= MIN_JOINED_WORD);
+    words.insert(0, &run[..acronym]);
+    is_built_so.then_some(words)
 }
 
 /// An email address, or `user:password@host`. `@name`, `name@1.2` and `logo@2x.png` are neither.
@@ -33,7 +73,9 @@ fn has_long_code(segment: &str) -> bool {
     let mut grouped = 0;
     segment.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
         let is_hex = run.bytes().all(|byte| byte.is_ascii_hexdigit());
-        grouped = if is_hex { grouped + run.len() } else { 0 };
+        // Some words, such as "facade", have only hexadecimal letters.
+        let is_hex_word = is_word(run) && (5..8).contains(&run.len());
+        grouped = if is_hex && !is_hex_word { grouped + run.len() } else { 0 };
         let digits = run.split(|c: char| !c.is_ascii_digit()).map(str::len).max().unwrap_or(0);
         let most = if digits > 0 { MAX_MIXED_RUN } else { MAX_RUN };
         let is_short_hash = is_hex && run.len() >= 8 && (1..run.len()).contains(&digits);
@@ -103,7 +145,9 @@ mod tests {
         let names = "how-to-brew-tea 12345 2024 2024-01-15-10-30-00 index.html iphone15pro oauth2 \
             v1.12.3 getUserById Geschwindigkeitsbegrenzung datenschutzerklaerung troubleshooting \
             wszystkie-produkty käyttöehdot 日本語のページ @alice react@18.2.0 logo@2x.png \
-            IMG_2041.jpg SKU-44812 sitemap.xml.gz ChatGPT wp-login.php Category:Teapots";
+            IMG_2041.jpg SKU-44812 sitemap.xml.gz ChatGPT wp-login.php Category:Teapots \
+            Schwarzschild impfpflicht rechtsschutzversicherung nextjs-vs-nuxtjs XMLHttpRequest \
+            2024-01-15-facade-added photo-1920x1080.jpg";
         for name in names.split_whitespace() {
             assert!(!is_token(name), "{name}");
         }
@@ -113,7 +157,8 @@ mod tests {
     fn codes_and_accounts_are_tokens() {
         let tokens = "123e4567-e89b-12d3-a456-426614174000 4111-1111-1111-1111 483920174655 \
             my-draft-8f3a9c2e ann@shop.example ann@163.com ann:hunter2@host supersecrettoken123 \
-            (S(lit3py55t21z5v55vlm25s55)) eyJhbGciOiJIUzI1NiJ9.e30.ZRrHA1JJJW8opsbCGfG";
+            (S(lit3py55t21z5v55vlm25s55)) eyJhbGciOiJIUzI1NiJ9.e30.ZRrHA1JJJW8opsbCGfG \
+            deadbeef-cafe-4bad-face-decadefacade Zk8s-Q2x9_LmN4-pR7t xkqz-vwpj-qfzk";
         for token in tokens.split_whitespace() {
             assert!(is_token(token), "{token}");
         }

@@ -1,77 +1,100 @@
-//! Masks the URLs that visitors' requests and the site's redirects bring into a report or a
-//! comparison. It works on JSON, since rubrics and occurrences repeat a check's words.
+//! Masks the unlisted URLs in a report or a comparison. It works on JSON, since any check may quote
+//! a link or a redirect, and rubrics and occurrences repeat a check's words.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use crawlsight_catalog::checks::protocols::DEMAND_CHECKS;
 use serde_json::Value;
 
-use crate::findings::{Inventory, mask_url, rewrite_urls};
+use crate::findings::{Inventory, mask_curl, mask_target, mask_url, rewrite_urls};
 
-/// With the payment checks, those whose words may come from a request or a redirect.
-const CHECKS: [&str; 7] = [
-    "agent-access",
-    "content-parity",
-    "content-without-js",
-    "edge-parity",
-    "robots-obeyed",
-    "page-redirects",
-    "redirect-hygiene",
-];
-/// The fields of a result and of its evidence that may hold such a URL.
-const QUOTING: [&str; 5] = ["reason", "url", "text", "agent", "browser"];
-/// The grade's own pages, by which two grades are compared, and the public robots.txt.
-const KEPT: [&str; 4] = ["path", "pages", "rule", "robots_txt"];
+/// The catalogue's own words, and what the site publishes for everyone, which the next grade
+/// compares or carries on.
+const KEPT: [&str; 7] = ["title", "fix", "spec", "rule", "robots_txt", "published", "endpoints"];
+/// A grade adds this to a page's URL itself.
+const OWN_QUERY: &str = "?mode=agent";
+/// A media type has a slash and parameters too.
+const MEDIA_TYPES: [&str; 4] = ["text/", "application/", "image/", "*/"];
 
 /// None if there is nothing to mask.
 pub fn masked(json: &str, inventory: &dyn Inventory) -> Option<String> {
     let mut document: Value = serde_json::from_str(json).ok()?;
-    let pages = document["pages"].as_array().cloned().unwrap_or_default();
-    let is_listed = |target: &str| pages.iter().any(|it| it == target) || inventory.lists(target);
-    let mut masks = HashMap::new();
-    each_text(&mut document, "", false, &mut |field, is_from_traffic, text| {
-        let is_quoted = |word: &&str| match field {
-            "curl" => word.starts_with("'http"),
-            _ => QUOTING.contains(&field),
-        };
-        for word in text.split(' ').filter(|_| is_from_traffic).filter(is_quoted) {
-            rewrite_urls(word, |url| {
-                masks.entry(url.to_owned()).or_insert_with(|| mask_url(url, &is_listed)).clone()
-            });
-        }
-    });
-    masks.retain(|url, masked| url != masked);
-    if masks.is_empty() {
-        return None;
+    // A rule of robots.txt is public, and may look like a query.
+    let robots = document["robots_txt"].as_str().unwrap_or_default().to_owned();
+    let rules: HashSet<&str> = robots.split_whitespace().collect();
+    let is_listed = |target: &str| match target.strip_suffix(OWN_QUERY) {
+        Some(page) => mask_target(page, inventory) == page,
+        None => rules.contains(target) || inventory.lists(target),
+    };
+    let mut has_changed = false;
+    // A deploy's grade fetches its baseline's pages again, which a masked URL does not allow.
+    if let Some(Value::Array(pages)) = document.get_mut("pages") {
+        let before = pages.len();
+        pages.retain(|page| page.as_str().is_none_or(|page| mask_url(page, &is_listed) == page));
+        has_changed = pages.len() < before;
     }
-    each_text(&mut document, "", false, &mut |field, _, text| {
-        if !KEPT.contains(&field) {
-            *text = rewrite_urls(text, |url| masks.get(url).map_or(url, String::as_str).to_owned());
-        }
+    each_text(&mut document, "", &mut |field, text| {
+        let masked = masked_text(field, text, &is_listed);
+        has_changed |= masked != *text;
+        *text = masked;
     });
-    Some(document.to_string())
+    has_changed.then(|| document.to_string())
 }
 
-/// Gives each string with its field, and whether it is within a result of one of those checks.
-/// The parser bounds the depth.
-fn each_text(
-    value: &mut Value,
-    field: &str,
-    is_within: bool,
-    visit: &mut impl FnMut(&str, bool, &mut String),
-) {
+fn masked_text(field: &str, text: &str, inventory: &dyn Inventory) -> String {
+    if field == "curl" {
+        return mask_curl(text, inventory);
+    }
+    // In a URL by itself, a final bracket or stop is no punctuation.
+    if (text.starts_with('/') || text.starts_with("http")) && !text.contains(char::is_whitespace) {
+        return mask_url(text, inventory);
+    }
+    rewrite_urls(text, |word| {
+        let is_pointer = word.starts_with("#/") && !word.contains('=');
+        let is_media_type = MEDIA_TYPES.iter().any(|kind| {
+            word.strip_prefix(kind).is_some_and(|rest| !rest.contains(['/', '?', '#']))
+        });
+        if is_pointer || is_media_type { word.to_owned() } else { mask_url(word, inventory) }
+    })
+}
+
+/// Gives each string with its field. The parser bounds the depth.
+fn each_text(value: &mut Value, field: &str, visit: &mut impl FnMut(&str, &mut String)) {
     match value {
-        Value::String(text) => visit(field, is_within, text),
-        Value::Array(all) => all.iter_mut().for_each(|it| each_text(it, field, is_within, visit)),
+        _ if KEPT.contains(&field) => {}
+        Value::String(text) => visit(field, text),
+        Value::Array(all) => all.iter_mut().for_each(|it| each_text(it, field, visit)),
         Value::Object(fields) => {
-            let check = fields.get("check").or(fields.get("id")).and_then(Value::as_str);
-            let is_within = is_within || check.is_some_and(quotes_traffic);
-            fields.iter_mut().for_each(|(field, it)| each_text(it, field, is_within, visit));
+            fields.iter_mut().for_each(|(field, it)| each_text(it, field, visit));
         }
         _ => {}
     }
 }
 
-fn quotes_traffic(check: &str) -> bool {
-    CHECKS.contains(&check) || DEMAND_CHECKS.iter().any(|demand| demand.id == check)
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_masked_page_leaves_the_baseline_and_other_words_stay() {
+        let report = |page: &str, pages: &[&str]| {
+            let words = "Disallow: /*?sort=up, text/html;q=0.5, /?mode=agent and #/paths";
+            json!({
+                "pages": pages,
+                "robots_txt": "Disallow: /*?sort=up",
+                "resources": [{"path": page, "links_to": [page, "/p/(B08N5WRWNW)"]}],
+                "checks": [{"spec": "https://a.example/#part", "reason": format!("{page} has {words}")}],
+            })
+            .to_string()
+        };
+        let (secret, listed) = ("/about;sid=word", "/p/(B08N5WRWNW)");
+        let inventory = |target: &str| target == listed;
+        let clean = report("/about;sid=…", &["/", listed]);
+        assert_eq!(
+            masked(&report(secret, &["/", secret, listed]), &inventory),
+            Some(clean.clone())
+        );
+        assert_eq!(masked(&clean, &inventory), None);
+    }
 }

@@ -1,9 +1,11 @@
 //! Learns a site's public URLs from its sitemaps and llms.txt.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use crawlsight_facts::file::Problem;
+use crawlsight_facts::robots::RobotsFile;
 use crawlsight_gather::files::{self, Sitemaps};
 use url::Url;
 
@@ -21,27 +23,35 @@ impl SiteMonitor {
         loop {
             let due = *self.progress.next_discovery.lock();
             tokio::time::sleep_until(due).await;
-            let rounds = contained(&self.metrics, self.read_listings()).await.unwrap_or(1);
-            inventory::mask_stored(self.clone()).await;
+            let (rounds, is_whole) =
+                contained(&self.metrics, self.read_listings()).await.unwrap_or((1, false));
+            self.findings.recall(|id| self.public.listed_path(id));
+            inventory::mask_stored(self.clone(), is_whole).await;
             self.progress.has_discovered.store(true, Ordering::Relaxed);
             let pause = self.all_settings.audit.watch_every.saturating_mul(rounds as u32);
             *self.progress.next_discovery.lock() = tokio::time::Instant::now() + pause;
         }
     }
 
-    /// Gives the watch rounds to wait before the next reading.
-    async fn read_listings(&self) -> usize {
+    /// Gives the watch rounds to wait before the next reading, and whether every file was read.
+    async fn read_listings(&self) -> (usize, bool) {
+        let sought: HashSet<_> = self.findings.all().iter().map(|it| it.key.path_id).collect();
         let fetcher = &self.fetchers.watch;
         // `merged` keeps what was known, in case a file cannot be read this time.
         let (mut fresh, mut merged) = (Listed::default(), self.public.listed());
         let mut add = |merged: &mut Listed, listed: &Url| {
             if let Some(url) = self.route().listed(listed) {
-                fresh.add(&url);
-                merged.add(&url);
+                fresh.add(&url, &sought);
+                merged.add(&url, &sought);
             }
         };
-        let (mut files_read, mut urls, mut is_whole) = (0, 0, true);
+        let (mut files_read, mut urls) = (0, 0);
         let robots = self.view.load().robots.file.clone();
+        // A robots.txt that cannot be read may name other sitemaps.
+        let mut is_whole = matches!(
+            robots,
+            RobotsFile::Rules(_) | RobotsFile::Absent { .. } | RobotsFile::NotRobots { .. }
+        );
         let mut sitemaps = Sitemaps::new(fetcher, &robots, MAX_SITEMAP_FILES);
         while let Some(sitemap) = sitemaps.next().await {
             let entries = sitemap.file.iter().flat_map(|file| &file.pages);
@@ -69,6 +79,6 @@ impl SiteMonitor {
             && self.metrics.watch_blind.with_label_values(&[self.name()]).get() == 1;
         let rounds = (files_read + urls / 1000)
             .clamp(*ROUNDS_BETWEEN_READS.start(), *ROUNDS_BETWEEN_READS.end());
-        if was_down { 1 } else { rounds }
+        (if was_down { 1 } else { rounds }, is_whole)
     }
 }

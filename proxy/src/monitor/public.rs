@@ -18,8 +18,7 @@ use url::Url;
 use crate::findings::PathId;
 
 const MAX_LISTED: usize = 500_000;
-const MAX_LISTED_WITH_QUERY: usize = 20_000;
-const MAX_KEPT_QUERY_URL: usize = 512;
+const MAX_SOUGHT: usize = 20_000;
 const MAX_SEEN: u64 = 50_000;
 const SEEN_FOR: Duration = Duration::from_secs(24 * 3600);
 
@@ -38,21 +37,20 @@ pub struct PublicUrls {
 #[derive(Clone, Default)]
 pub struct Listed {
     ids: HashSet<PathId>,
-    /// A stored finding has no query, and gets it back from here.
-    with_query: HashMap<PathId, String>,
+    /// A stored finding may have lost its URL to the mask, and gets it back from here.
+    sought: HashMap<PathId, String>,
 }
 
 impl Listed {
-    pub fn add(&mut self, url: &Url) {
+    /// Only the URLs that are `sought` are kept whole, so a site of any size has room for them.
+    pub fn add(&mut self, url: &Url, sought: &HashSet<PathId>) {
         let path = path_of(url);
+        let id = PathId::of(path);
         if self.ids.len() < MAX_LISTED {
-            self.ids.insert(PathId::of(path));
+            self.ids.insert(id);
         }
-        if url.query().is_some()
-            && path.len() <= MAX_KEPT_QUERY_URL
-            && self.with_query.len() < MAX_LISTED_WITH_QUERY
-        {
-            self.with_query.insert(PathId::of(path), path.to_owned());
+        if sought.contains(&id) && self.sought.len() < MAX_SOUGHT {
+            self.sought.insert(id, path.to_owned());
         }
     }
 }
@@ -97,7 +95,7 @@ impl PublicUrls {
     }
 
     pub fn listed_path(&self, id: PathId) -> Option<String> {
-        self.listed.load().with_query.get(&id).cloned()
+        self.listed.load().sought.get(&id).cloned()
     }
 
     pub fn layout(&self) -> Arc<Layout> {

@@ -10,6 +10,7 @@ use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
 use super::MAX_WAIT;
+use crate::marks::KEY_FILE;
 use crate::private;
 
 const NAME: &str = "crawlsight.db";
@@ -141,7 +142,8 @@ impl StoreFile {
     fn has_folder_to_itself(&self) -> bool {
         let is_ours = |entry: io::Result<std::fs::DirEntry>| {
             let name = entry.map(|entry| entry.file_name()).unwrap_or_default();
-            name == "identity" || name.to_string_lossy().starts_with(NAME)
+            name == "identity"
+                || [NAME, KEY_FILE].iter().any(|it| name.to_string_lossy().starts_with(it))
         };
         self.folder.read_dir().is_ok_and(|mut entries| entries.all(is_ours))
     }
