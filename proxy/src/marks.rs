@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::num::NonZeroU32;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use crawlsight_config::Settings;
 use crawlsight_facts::access_log::Entry;
@@ -115,6 +115,12 @@ impl MarkReader {
 
     fn accept(&self, mark: Mark, target: &str) -> bool {
         if !self.keys.0.iter().any(|key| key.made(&mark, target)) {
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| {
+                tracing::warn!(
+                    "a request has a mark that this crawlsight did not make, and counts as traffic. If it is from one of yours, give both the same admin token or `data_dir`"
+                )
+            });
             return false;
         }
         let mut used = self.used.lock();
