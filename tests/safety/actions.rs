@@ -188,3 +188,30 @@ async fn unlisted_shells_are_fetched_once_and_still_cap_the_grade() {
     assert_eq!(report["rubrics"][0]["capped_by"], json!(["content-without-js"]));
     assert_eq!(origin.count(|seen| seen.path.starts_with("/app/")), 20);
 }
+
+#[tokio::test]
+async fn pages_with_ids_stay_in_the_baseline_and_a_linked_token_is_masked() {
+    const PAGE: &str = "/p/9f2c41d07be8a356";
+    let links = format!("<a href={PAGE}>Lamp</a> <a href=/r/Zk8sQ2x9LmN4pQ7r>Leave</a>");
+    let release = move |is_indexed: bool| {
+        let (links, head) =
+            (links.clone(), if is_indexed { "" } else { "<meta name=robots content=noindex>" });
+        move |seen: &Seen| {
+            Some(match &*seen.path {
+                "/" => html(framed("", &(essay("lamps") + &links))),
+                PAGE if seen.is_ai() && !is_indexed => reply(403, &[], "Forbidden"),
+                PAGE => html(framed(head, &essay("this lamp"))),
+                "/r/Zk8sQ2x9LmN4pQ7r" => reply(302, &[("location", "/")], ""),
+                _ => reply(404, &[], "Not found"),
+            })
+        }
+    };
+    let origin = Origin::with(release(true)).await;
+    let proxy = Proxy::start(&origin.url(), Setup::graded()).await;
+    let report = proxy.json(&format!("grades/{}", proxy.settled().await["id"])).await.to_string();
+    assert!(report.contains(PAGE) && !report.contains("Zk8s"), "{report}");
+    let deploy = async |version| proxy.post("deploys?wait=1m", json!({"version": version})).await;
+    assert_eq!(deploy("same").await["verdict"], "passed");
+    origin.deploy(release(false));
+    assert_eq!(deploy("worse").await["verdict"], "regressed");
+}

@@ -104,6 +104,11 @@ pub fn is_fresh_for_anyone(reply: &Reply) -> bool {
     is_fresh && !own.forbids() && !reply.headers.contains_key("set-cookie")
 }
 
+/// Whether not even the visitor's own browser may keep the reply.
+pub(crate) fn forbids_storing(reply: &Reply) -> bool {
+    Directives::of(reply, "Cache-Control").has("no-store")
+}
+
 /// Whether `Vary` keeps requests apart that differ in `header`.
 pub fn varies_on(reply: &Reply, header: &str) -> bool {
     let names = joined(reply, "vary");

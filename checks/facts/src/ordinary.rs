@@ -9,10 +9,14 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::page::{Block, Layer, words};
-use crate::{Answer, Page, Reply, directives};
+use crate::{Answer, Page, Reply, caching, directives};
 
 /// A confirmation is a sentence or two.
 const MIN_WORDS: usize = 35;
+/// Frameworks send `no-store` with any page that they render, and with wordy confirmations too.
+const MIN_WORDS_UNSTORED: usize = 100;
+/// Breadcrumbs, dates and labels are shorter than the paragraph with which a page's text begins.
+const WORDS_OF_A_PARAGRAPH: usize = 12;
 /// Of the blocks and of the signs that a layout remembers.
 const MAX_KNOWN: usize = 50_000;
 /// No page that is only there to be read sends one.
@@ -26,6 +30,7 @@ const LEAST_REFRESH_SECONDS: u32 = 60;
 pub struct Layout {
     blocks: HashSet<u64>,
     key_pages: Vec<KeyPage>,
+    forbids_storing: bool,
     signs: HashSet<u64>,
 }
 
@@ -41,6 +46,7 @@ impl Layout {
         let mut layout = Self::default();
         for reply in key_pages.into_iter().filter_map(|answer| answer.served().ok()) {
             layout.signs.extend(signs(reply).take(MAX_KNOWN));
+            layout.forbids_storing |= caching::forbids_storing(reply);
             let Ok(page) = reply.page() else { continue };
             let room = MAX_KNOWN.saturating_sub(layout.blocks.len());
             let blocks = || content(page).take(room);
@@ -57,20 +63,21 @@ impl Layout {
             return false;
         };
         let Ok(page) = reply.page() else { return false };
+        let is_unstored = caching::forbids_storing(reply) && !self.forbids_storing;
         let is_inline = |name: &str| reply.header(name).is_none_or(|it| it.starts_with("inline"));
         HEADERS_OF_ACTIONS.into_iter().all(is_inline)
             && ![reply.header("refresh"), page.meta("refresh")].into_iter().flatten().any(moves_on)
             && signs(reply).all(|sign| self.signs.contains(&sign))
             && !page.is_empty_shell()
-            && self.has_content(page)
+            && self.has_content(page, if is_unstored { MIN_WORDS_UNSTORED } else { MIN_WORDS })
     }
 
-    fn has_content(&self, page: &Page) -> bool {
+    fn has_content(&self, page: &Page, least_words: usize) -> bool {
         let is_shared = |block: &&Block| self.blocks.contains(&id(block));
         let (shared, own): (Vec<&Block>, Vec<&Block>) = content(page).partition(is_shared);
         let words_in = |blocks: &[&Block]| blocks.iter().map(|it| words::count(&it.text)).sum();
         let own_words: usize = words_in(&own);
-        if own_words >= MIN_WORDS {
+        if own_words >= least_words {
             return true;
         }
         let held: HashSet<u64> = shared.iter().copied().map(id).collect();
@@ -86,7 +93,7 @@ impl Layout {
             !own.iter().any(is_sentence) && self.key_pages.iter().any(|key| holds(&key.prose));
         let counts = |block: &&Block| is_retitled || block.zone.main || block.zone.article > 0;
         let shared: Vec<&Block> = shared.into_iter().filter(counts).collect();
-        own_words + words_in(&shared) >= MIN_WORDS
+        own_words + words_in(&shared) >= least_words
     }
 
     /// Whether no key page was served.
@@ -129,12 +136,20 @@ fn signs(reply: &Reply) -> impl Iterator<Item = u64> {
     names.chain(marks).map(xxh3_64).chain(page.into_iter().flat_map(opening_notices).map(id))
 }
 
-/// Further down, a notice is a manual's warning box.
-fn opening_notices(page: &Page) -> impl Iterator<Item = &Block> {
-    let first_text = content(page).find(|block| is_prose(block) && !block.zone.notice);
-    let is_above = move |block: &&Block| first_text.is_none_or(|text| !std::ptr::eq(*block, text));
-    let is_shown = |block: &&Block| block.zone.layer == Layer::Body && !block.zone.hidden;
-    page.blocks.iter().take_while(is_above).filter(is_shown).filter(|block| block.zone.notice)
+/// Further down, a notice is a manual's warning box. A long one is the page's text.
+fn opening_notices(page: &Page) -> Vec<&Block> {
+    let is_paragraph =
+        |block: &&Block| !block.zone.notice && words::count(&block.text) >= WORDS_OF_A_PARAGRAPH;
+    let first_text = content(page).find(is_paragraph);
+    let is_above = |block: &&Block| first_text.is_none_or(|text| !std::ptr::eq(*block, text));
+    let is_notice = |block: &&Block| {
+        let zone = block.zone;
+        zone.notice && zone.layer == Layer::Body && !zone.hidden
+    };
+    let notices: Vec<&Block> = page.blocks.iter().take_while(is_above).filter(is_notice).collect();
+    let of_content = notices.iter().filter(|block| !block.zone.chrome);
+    let words: usize = of_content.map(|block| words::count(&block.text)).sum();
+    if words < MIN_WORDS { notices } else { Vec::new() }
 }
 
 /// The last segment, less the ways in which one page's address is spelt.

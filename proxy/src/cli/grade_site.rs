@@ -113,8 +113,12 @@ pub async fn grade(
         Some((answers, exchanges)) => {
             Fetcher::canned(answers, route, &options, pace).exchanging(exchanges)
         }
-        None => Fetcher::new(route, &options, pace)?.marking(Keys::read(&settings).signing()),
+        None => Fetcher::new(route, &options, pace)?,
     };
+    // Somebody else's site could use a true mark at the proxy.
+    if header.is_private || settings.sites.is_empty() || named_site(url, &settings).is_some() {
+        fetcher = fetcher.marking(Keys::read(&settings).signing());
+    }
     let unwritable = |file: &Path, error| {
         Failure::usage(format!(
             "cannot write the recording {}: {error}. Choose another file",
@@ -245,18 +249,22 @@ fn production_hosts(site: &Site, url: &Url) -> impl Iterator<Item = String> + us
 /// The configured site that a URL belongs to. A lone site is taken for a copy of the graded one.
 fn site_for<'a>(url: &Url, settings: &'a Settings) -> Option<&'a Site> {
     let sites = &settings.sites;
+    named_site(url, settings)
+        .or_else(|| sites.get(settings.site_for_host(url.host_str()?)?))
+        .or_else(|| sites.first().filter(|_| sites.len() == 1))
+}
+
+/// The site whose origin, public URL or `hosts` name a URL.
+fn named_site<'a>(url: &Url, settings: &'a Settings) -> Option<&'a Site> {
     let by_address = |site: &&Site| {
         [Some(&site.origin), site.public_url.as_ref()]
             .into_iter()
             .flatten()
             .any(|own| own.origin() == url.origin())
     };
-    let by_host = || sites.get(settings.site_for_host(url.host_str()?)?);
-    sites
-        .iter()
-        .find(by_address)
-        .or_else(by_host)
-        .or_else(|| sites.first().filter(|_| sites.len() == 1))
+    let by_host = || settings.sites.get(settings.site_for_host(url.host_str()?)?);
+    let found = settings.sites.iter().find(by_address);
+    found.or_else(|| by_host().filter(|site| !site.hosts.is_empty()))
 }
 
 /// Where the site really is, if `url` leads to its https or www address.

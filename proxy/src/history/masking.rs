@@ -21,9 +21,11 @@ pub fn masked(json: &str, inventory: &dyn Inventory) -> Option<String> {
     // A rule of robots.txt is public, and may look like a query.
     let robots = document["robots_txt"].as_str().unwrap_or_default().to_owned();
     let rules: HashSet<&str> = robots.split_whitespace().collect();
+    let public = public_pages(&document);
+    let is_public = |target: &str| public.contains(target) || inventory.lists(target);
     let is_listed = |target: &str| match target.strip_suffix(OWN_QUERY) {
-        Some(page) => mask_target(page, inventory) == page,
-        None => rules.contains(target) || inventory.lists(target),
+        Some(page) => mask_target(page, &is_public) == page,
+        None => rules.contains(target) || is_public(target),
     };
     let mut has_changed = false;
     // A deploy's grade fetches its baseline's pages again, which a masked URL does not allow.
@@ -38,6 +40,25 @@ pub fn masked(json: &str, inventory: &dyn Inventory) -> Option<String> {
         *text = masked;
     });
     has_changed.then(|| document.to_string())
+}
+
+/// The pages that a grade found listed, or linked and ordinary. Anyone can reach them, and the next
+/// deploy is judged on them.
+fn public_pages(report: &Value) -> HashSet<String> {
+    let mut public = HashSet::new();
+    for page in report["resources"].as_array().into_iter().flatten() {
+        let path = page["path"].as_str().unwrap_or_default();
+        let landed_on = page["landed_on"].as_str().unwrap_or(path);
+        // An earlier release's report says only whether agents were tried.
+        let is_repeatable = page["repeatable"] == true || page["agents"].is_array();
+        // A link that leads elsewhere may have acted, and a longer URL may have gained a session.
+        let added = landed_on.strip_prefix(path.trim_end_matches('/'));
+        if let Some(added) = added.filter(|_| is_repeatable && !path.contains(';')) {
+            public.insert(path.to_owned());
+            public.extend(["", "/"].contains(&added).then(|| landed_on.to_owned()));
+        }
+    }
+    public
 }
 
 fn masked_text(field: &str, text: &str, inventory: &dyn Inventory) -> String {

@@ -121,7 +121,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" => {
                     &mut called.spinner
                 }
-                b"alert" | b"flash" | b"notice" | b"toast" => &mut called.notice,
+                b"alert" | b"flash" | b"messages" | b"notice" | b"success" | b"toast" => &mut called.notice,
                 b"root" | b"app" | b"application" | b"next" | b"nuxt" | b"gatsby" | b"svelte"
                 | b"mount" | b"main" => &mut called.root,
                 _ => continue,
