@@ -37,11 +37,19 @@ pub struct Overrides {
 
 /// What settings were read from. Another process gets the same settings from it, whatever has
 /// become of the file.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Written {
     pub text: String,
     pub file_name: OsString,
     pub flags: Overrides,
+}
+
+/// Leaves out the text, so that settings print alike however their file was saved.
+impl fmt::Debug for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file_name, flags, .. } = self;
+        f.debug_struct("Written").field("file_name", file_name).field("flags", flags).finish()
+    }
 }
 
 /// Everything that can be set. `docs/settings.md` describes each key.
