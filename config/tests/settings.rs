@@ -197,16 +197,15 @@ fn files_read_alike_however_they_were_saved() {
     };
     let clean = load(EVERY_KEY.as_bytes());
     let windows = EVERY_KEY.replace('\n', "\r\n");
-    for text in [format!("\u{feff}{windows}"), windows] {
-        assert_eq!(load(text.as_bytes()), clean);
-        assert_eq!(
-            load(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()),
-            clean
-        );
-        assert_eq!(
-            load(&text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()),
-            clean
-        );
+    let marked = format!("\u{feff}{windows}");
+    assert_eq!(load(windows.as_bytes()), clean);
+    assert_eq!(load(marked.as_bytes()), clean);
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>();
+        assert_eq!(load(&utf16(&marked)), clean);
+        std::fs::write(&file, utf16(&windows)).unwrap();
+        let unmarked = Settings::load(Some(&file), &Overrides::default()).unwrap_err();
+        assert_eq!(unmarked.suggestion, "save the file as UTF-8");
     }
     assert_eq!(load(&[b"# Latin-1: caf\xe9", EVERY_KEY.as_bytes()].concat()), clean);
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -29,13 +29,8 @@ pub(super) fn read(file: &Path) -> Result<String, SettingsError> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(refuse("is larger than 1 MiB".to_owned()));
     }
-    // A byte-order mark overrules this. Without one, TOML starts with ASCII, so a zero means UTF-16.
-    let encoding = match bytes.as_slice() {
-        [0, ..] => UTF_16BE,
-        [_, 0, ..] => UTF_16LE,
-        _ => UTF_8,
-    };
-    Ok(encoding.decode(&bytes).0.into_owned())
+    // A byte-order mark overrules the encoding.
+    Ok(UTF_8.decode(&bytes).0.into_owned())
 }
 
 pub(super) struct Document<'a> {
@@ -92,6 +87,8 @@ impl<'a> Document<'a> {
         let line = lines.last().copied().unwrap_or_default();
         let suggestion = if error.message().contains("duplicate") {
             "set it only once".to_owned()
+        } else if line.contains('\0') {
+            "save the file as UTF-8".to_owned()
         } else if error.message().contains("escape") || line.contains('\\') {
             "put text with backslashes in single quotes, such as 'C:\\data'".to_owned()
         } else if line.contains(['“', '”', '‘', '’']) {
