@@ -1,0 +1,112 @@
+//! What a setting's type decides: its value when it is not set, and its form on the settings page.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use super::Schema;
+use super::values::format_duration;
+
+/// Stands where a secret is set.
+pub const HIDDEN: &str = "(hidden)";
+
+pub(crate) trait Setting: Sized {
+    /// What the reference gives as the default of a key that declares none.
+    const UNSET: &str = "required";
+    /// The keys within it, if it is a table or a list of tables.
+    const TABLE: Option<fn() -> &'static Schema> = None;
+
+    /// `None` makes a key with no default a required one.
+    fn unset() -> Option<Self> {
+        None
+    }
+
+    fn show(&self) -> Value;
+}
+
+macro_rules! scalars {
+    ($($($type:ty),+ => |$it:ident| $shown:expr;)*) => {$($(
+        impl Setting for $type {
+            fn show(&self) -> Value {
+                let $it = self;
+                $shown.into()
+            }
+        }
+    )+)*};
+}
+
+scalars! {
+    bool, usize, f64 => |it| *it;
+    String, url::Url, SocketAddr, ipnet::IpNet, http::HeaderName => |it| it.to_string();
+    PathBuf => |it| it.display().to_string();
+    Duration => |it| format_duration(*it);
+    SystemTime => |it| format_time(*it);
+}
+
+macro_rules! containers {
+    ($($type:ty => |$it:ident| $shown:expr;)*) => {$(
+        impl<T: Setting> Setting for $type {
+            const UNSET: &str = "none";
+            const TABLE: Option<fn() -> &'static Schema> = T::TABLE;
+
+            fn unset() -> Option<Self> {
+                Some(Self::default())
+            }
+
+            fn show(&self) -> Value {
+                let $it = self;
+                $shown
+            }
+        }
+    )*};
+}
+
+containers! {
+    Option<T> => |it| it.as_ref().map(T::show).into();
+    Vec<T> => |it| it.iter().map(T::show).collect();
+    BTreeMap<String, T> => |it| it.iter().map(|(key, value)| (key, value.show())).collect();
+}
+
+/// Gives each variant of an enum its word in the settings.
+macro_rules! words {
+    ($type:ty { $($word:literal => $variant:ident),+ $(,)? }) => {
+        impl $type {
+            pub const WORDS: [(&str, Self); [$($word),+].len()] = [$(($word, Self::$variant)),+];
+
+            /// As the settings spell it.
+            pub fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word),+
+                }
+            }
+        }
+
+        impl $crate::reader::Setting for $type {
+            fn show(&self) -> serde_json::Value {
+                self.word().into()
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+/// For paths and URLs, whose query may hold a key.
+pub(crate) fn hide_query(setting: &impl Setting) -> Value {
+    fn hide(value: &Value) -> Value {
+        match (value, value.as_str().and_then(|text| text.split_once('?'))) {
+            (Value::Array(items), _) => items.iter().map(hide).collect(),
+            (_, Some((before, _))) => format!("{before}?{HIDDEN}").into(),
+            (_, None) => value.clone(),
+        }
+    }
+    hide(&setting.show())
+}
+
+/// RFC 3339 ends with the year 9999.
+fn format_time(time: SystemTime) -> String {
+    let last = SystemTime::UNIX_EPOCH + Duration::from_secs(253_402_300_799);
+    humantime::format_rfc3339_seconds(time.clamp(SystemTime::UNIX_EPOCH, last)).to_string()
+}
