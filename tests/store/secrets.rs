@@ -217,6 +217,7 @@ async fn a_grade_keeps_no_secret_of_a_link_and_a_healthy_deploy_passes() {
         "/" => Some(reply(302, &[("location", &format!("/home;jsessionid={WORD}"))], "")),
         "/sitemap.xml" | "/llms.txt" => Some(reply(404, &[], "")),
         path if path.ends_with(".md") => Some(reply(404, &[], "")),
+        path if path.contains(TOKEN) => Some(html(page("", "<p>Done.</p>"))),
         path if path.starts_with("/home;") || path.starts_with("/p/") => {
             let links = [format!("/about;jsessionid={WORD}"), format!("/p/{TOKEN}"), "/p/1".into()];
             let links = links.map(|to| format!("<a href=\"{to}\">More lamps</a>")).concat();
