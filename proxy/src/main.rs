@@ -1,6 +1,7 @@
 //! A reverse proxy that audits what AI crawlers and agents are really served.
 
 mod admin;
+mod app;
 mod cli;
 mod clock;
 mod connections;
@@ -16,12 +17,13 @@ mod logs;
 mod marks;
 mod metrics;
 mod monitor;
+mod observation;
 mod private;
 mod report;
-mod server;
 mod spool;
 mod store;
 mod tasks;
+mod tokens;
 mod webhook;
 mod worker;
 

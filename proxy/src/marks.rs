@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use pingora::http::RequestHeader;
 use ring::pbkdf2;
 
-use crate::admin::{ADMIN_TOKEN_VARIABLE, read_token};
 use crate::clock;
+use crate::tokens::{ADMIN_TOKEN_VARIABLE, read_token};
 
 pub const KEY_FILE: &str = "mark.key";
 /// Marks are public, and must not make the admin token cheap to guess.
@@ -33,6 +33,7 @@ const MAX_USED: usize = 100_000;
 pub struct Keys(Vec<MarkKey>);
 
 /// Accepts each mark once. Every place that sees a request has a reader of its own.
+#[derive(Clone)]
 pub struct MarkReader {
     keys: Keys,
     used: Arc<Mutex<BTreeSet<Mark>>>,

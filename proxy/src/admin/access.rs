@@ -1,8 +1,6 @@
 //! Who a request to the admin listener is from, and whether it may be answered.
 
-use std::io::Read;
 use std::net::IpAddr;
-use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,10 +12,7 @@ use ring::digest::{SHA256, digest};
 
 use super::problem::{Problem, Replied};
 use crate::failure::Failure;
-
-pub const VIEWER_TOKEN_VARIABLE: &str = "CRAWLSIGHT_VIEWER_TOKEN";
-pub const ADMIN_TOKEN_VARIABLE: &str = "CRAWLSIGHT_ADMIN_TOKEN";
-const TOKEN_LENGTHS: std::ops::RangeInclusive<usize> = 16..=512;
+use crate::tokens::{ADMIN_TOKEN_VARIABLE, VIEWER_TOKEN_VARIABLE, read_token};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -70,35 +65,6 @@ impl Tokens {
             )),
         }
     }
-}
-
-/// From `file`, or else from the environment.
-pub fn read_token(file: Option<&Path>, variable: &str) -> Result<Option<String>, Failure> {
-    let (text, source) = match file {
-        Some(file) => {
-            let mut text = String::new();
-            let read =
-                std::fs::File::open(file).and_then(|it| it.take(4096).read_to_string(&mut text));
-            read.map_err(|error| {
-                Failure::usage(format!(
-                    "cannot read the token in {}: {error}. Check the path",
-                    file.display()
-                ))
-            })?;
-            (text, file.display().to_string())
-        }
-        None => match std::env::var_os(variable).filter(|value| !value.is_empty()) {
-            Some(value) => (value.to_string_lossy().into_owned(), variable.to_owned()),
-            None => return Ok(None),
-        },
-    };
-    let token = text.trim_start_matches('\u{feff}').trim();
-    if !TOKEN_LENGTHS.contains(&token.len()) || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(Failure::usage(format!(
-            "the token in {source} must be 16 to 512 ASCII characters with no space. Make one with `openssl rand -hex 24`"
-        )));
-    }
-    Ok(Some(token.to_owned()))
 }
 
 /// Whether it came straight to a loopback listener. Refuses what another site's page has sent, by

@@ -10,10 +10,10 @@ use http::request::Parts;
 use serde_json::{Value, json};
 
 use super::Admin;
+use super::Backend;
 use super::access::Role;
 use super::problem::{Problem, Replied};
 use crate::findings::Finding;
-use crate::gateway::Deployment;
 use crate::history::Grade;
 use crate::monitor::{Monitor, SiteMonitor};
 use crate::report::prompt::{self, Fault};
@@ -22,7 +22,7 @@ use crate::store::Entry;
 #[derive(Clone)]
 pub struct Console {
     pub admin: Arc<Admin>,
-    pub deployment: Arc<Deployment>,
+    pub backend: Arc<Backend>,
     pub role: Role,
 }
 
@@ -60,7 +60,7 @@ impl Ticked {
 
 impl Console {
     pub fn monitor(&self) -> &Monitor {
-        &self.deployment.monitor
+        &self.backend.monitor
     }
 
     /// With no name, the only one.
@@ -179,7 +179,7 @@ impl Console {
     pub fn settings(&self) -> Value {
         let mut shown = self.monitor().settings.in_force();
         for (key, is_set) in
-            ["viewer_token", "admin_token"].into_iter().zip(self.deployment.tokens.are_set())
+            ["viewer_token", "admin_token"].into_iter().zip(self.backend.tokens.are_set())
         {
             shown["access"][key] = json!(is_set.then_some(crawlsight_config::HIDDEN));
         }

@@ -55,8 +55,8 @@ pub async fn guard(State(admin): State<Arc<Admin>>, request: Request, next: Next
 }
 
 async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) -> Replied {
-    let ((mut head, body), deployment) = (request.into_parts(), admin.current.load_full());
-    let role = deployment.tokens.role_of(&head, &deployment.monitor.settings)?;
+    let ((mut head, body), backend) = (request.into_parts(), admin.current.load_full());
+    let role = backend.tokens.role_of(&head, &backend.monitor.settings)?;
     if role != Role::Admin && !head.method.is_safe() {
         let message = "this needs the admin token";
         // A browser asks for another password only after a 401.
@@ -81,7 +81,7 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
             "too many requests are being answered. Try again",
         )
     })?;
-    head.extensions.insert(Console { admin, deployment, role });
+    head.extensions.insert(Console { admin, backend, role });
     // Handlers read the store, which must hold up no scrape.
     let answer = tokio::task::spawn_blocking(move || {
         let _turn = turn;

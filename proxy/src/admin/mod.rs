@@ -13,6 +13,7 @@ mod problem;
 mod ranking;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use arc_swap::ArcSwap;
 use axum::Router;
@@ -23,22 +24,32 @@ use axum::routing::get;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
-pub use access::{ADMIN_TOKEN_VARIABLE, Tokens, VIEWER_TOKEN_VARIABLE, read_token};
+pub use access::Tokens;
 pub use listener::serve;
 
-use crate::gateway::Deployment;
+use crate::monitor::Monitor;
 use allowance::Allowances;
 use guard::Turns;
 use problem::Problem;
 
+/// What the pages and the API read under one version of the settings. A reload replaces it.
+pub struct Backend {
+    pub monitor: Arc<Monitor>,
+    pub tokens: Tokens,
+    /// A reload or an upgrade must not take a replica out of its balancer.
+    pub is_reloaded: bool,
+    /// Newer settings than these have been refused.
+    pub is_outdated: AtomicBool,
+}
+
 /// What outlasts a reload.
 struct Admin {
-    current: Arc<ArcSwap<Deployment>>,
+    current: Arc<ArcSwap<Backend>>,
     allowances: Allowances,
     turns: Turns,
 }
 
-pub fn router(current: Arc<ArcSwap<Deployment>>) -> Router {
+pub fn router(current: Arc<ArcSwap<Backend>>) -> Router {
     let admin = Arc::new(Admin { current, allowances: Allowances::default(), turns: Turns::new() });
     Router::new()
         .merge(api::routes())
@@ -52,8 +63,8 @@ pub fn router(current: Arc<ArcSwap<Deployment>>) -> Router {
 }
 
 async fn ready(State(admin): State<Arc<Admin>>) -> (StatusCode, &'static str) {
-    let deployment = admin.current.load();
-    match deployment.is_reloaded || deployment.monitor.is_ready() {
+    let backend = admin.current.load();
+    match backend.is_reloaded || backend.monitor.is_ready() {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "the first watch round is running\n"),
     }

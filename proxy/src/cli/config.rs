@@ -8,8 +8,8 @@ use crawlsight_config::{Overrides, Settings};
 use rustix::fs::Access;
 
 use super::{say, serve};
+use crate::app::Components;
 use crate::failure::{Exit, Failure};
-use crate::gateway::Deployment;
 
 const TEMPLATE: &str = include_str!("../../templates/settings.toml");
 const DEFAULT_FILE: &str = "crawlsight.toml";
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<Exit, Failure> {
 
 fn check(file: &Path, settings: &Settings) -> Result<Exit, Failure> {
     settings.check_files()?;
-    Deployment::check(settings)?;
+    Components::check(settings)?;
     say(format!("{} is valid. Its hash is {}.", file.display(), settings.fingerprint().hash()));
     for site in &settings.sites {
         let hosts = if site.hosts.is_empty() { "any host".into() } else { site.hosts.join(", ") };

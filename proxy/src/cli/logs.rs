@@ -14,7 +14,7 @@ use crate::failure::{Exit, Failure};
 use crate::findings::{mask_url, nothing_listed};
 use crate::identity::Verifier;
 use crate::logs::report::{Input, Report, Rules, Tally};
-use crate::{grading, logging, server};
+use crate::{app, grading, logging};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let rules = rules.map_err(|cause| format!("{cause}. Pass --robots FILE_OR_URL"));
 
-    let threads = server::runtime("lookup", 1)?;
+    let threads = app::runtime("lookup", 1)?;
     threads.block_on(verifier.refresh());
     let report = Report::read(input, Tally::new(&settings, only_site, rules, &verifier, &threads));
     threads.shutdown_background();

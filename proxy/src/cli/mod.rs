@@ -126,7 +126,7 @@ fn load_settings(file: Option<&Path>, flags: Overrides) -> Result<Settings, Fail
 }
 
 pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let threads = crate::server::runtime("fetch", 1)?;
+    let threads = crate::app::runtime("fetch", 1)?;
     let result = threads.block_on(work);
     // A lookup that hangs must not hold up the exit.
     threads.shutdown_background();

@@ -13,7 +13,6 @@ use crawlsight_gather::{Fetcher, Route, Steady, files};
 
 use super::{block_on, say};
 use crate::failure::{Exit, Failure};
-use crate::metrics::Metrics;
 use crate::store::{Pin, Shelf, Store};
 use crate::{clock, grading};
 
@@ -61,8 +60,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             settings.data_dir.display()
         )));
     }
-    let store =
-        Store::open(&settings.data_dir, Metrics::new()?.store_healthy).map_err(Failure::usage)?;
+    let store = Store::open(&settings.data_dir).map_err(Failure::usage)?;
     for site in sites {
         let shelf = Shelf::new(&store, site);
         if let Some(Action::Accept) = args.action {

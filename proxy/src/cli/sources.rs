@@ -8,7 +8,6 @@ use crawlsight_config::Settings;
 use crawlsight_gather::sources::{Contact, Memory, Sources};
 
 use crate::failure::Failure;
-use crate::metrics::Metrics;
 use crate::store::{Replies, Store};
 
 /// Each source, with the checks that read it.
@@ -68,7 +67,7 @@ pub fn open(settings: &Settings, is_replay: bool) -> Result<Opened, Failure> {
     let may_ask = !settings.sources.on.is_empty() && !settings.offline && !is_replay;
     let mut store = None;
     if may_ask && (is_named || Store::exists_in(folder)) {
-        store = Store::open(folder, Metrics::new()?.store_healthy)
+        store = Store::open(folder)
             .inspect_err(|error| {
                 let warning = format!("{error}. Until then, each grade asks its sources again");
                 writeln!(std::io::stderr(), "warning: {warning}").ok();

@@ -15,11 +15,11 @@ use http::header::USER_AGENT;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
+use crate::app::{self, Server};
 use crate::cli::{Signals, say};
 use crate::failure::{Exit, Failure};
 use crate::findings::{Confidence, Finding, Key};
 use crate::monitor::Monitor;
-use crate::server::{self, Server};
 
 /// Each with an address from a range kept for documentation, which the demo's settings verify.
 const CRAWLERS: [(&str, &str); 4] = [
@@ -49,9 +49,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let mut signals = Signals::catch()?;
     let folder = tempfile::tempdir().map_err(|error| trouble(&error))?;
-    let (socket, origin) = server::bind(([127, 0, 0, 1], 0).into(), "origin")?;
+    let (socket, origin) = app::bind(([127, 0, 0, 1], 0).into(), "origin")?;
     let is_bad = Arc::new(AtomicBool::new(false));
-    let stage = server::runtime("demo", 1)?;
+    let stage = app::runtime("demo", 1)?;
     let socket = stage
         .block_on(async { tokio::net::TcpListener::from_std(socket) })
         .map_err(|error| trouble(&error))?;
@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     write_ranges(folder.path()).map_err(|error| trouble(&error))?;
     let start = |listen, admin| Server::start(settings(folder.path(), origin, listen, admin)?);
     let server = start(8080, 9464).or_else(|_| start(0, 0))?;
-    let (monitor, admin) = (server.deployment().monitor.clone(), server.admin);
+    let (monitor, admin) = (server.components().monitor.clone(), server.admin);
     let proxy = server.listen.unwrap_or(origin);
     let client = reqwest::Client::builder()
         .no_proxy()
@@ -106,7 +106,7 @@ async fn narrate(monitor: &Monitor, is_bad: &AtomicBool) -> Result<Exit, Failure
     let graded = score.map(|score| format!(", readiness {score} of 100")).unwrap_or_default();
     say(format!(
         "The site is healthy: {} requests, {} findings{graded}.\n",
-        site.requests.get(),
+        site.counts.requests.total(),
         site.findings.all().len()
     ));
 

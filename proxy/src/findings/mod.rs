@@ -32,8 +32,8 @@ use crate::webhook::{Event, Webhooks};
 /// For each confidence by itself, so that strangers cannot crowd out what is confirmed.
 const MAX_OPEN: usize = 2000;
 /// For one check, agent and confidence. Each page that differs is news; each refused one is not.
-const MAX_DIFFERING_PATHS: i64 = 1000;
-const MAX_PATHS: i64 = 100;
+const MAX_DIFFERING_PATHS: usize = 1000;
+const MAX_PATHS: usize = 100;
 /// How far the stored `last_seen` may lag.
 const SAVE_EVERY_SECONDS: u64 = 60;
 
@@ -128,7 +128,7 @@ impl Findings {
                 if alike.count() >= MAX_OPEN {
                     return self.metrics.drop_one(Dropped::FindingsFull);
                 }
-                if self.is_full(&finding.key, finding.confidence) {
+                if is_full(&open, &finding.key, finding.confidence) {
                     return;
                 }
                 earlier.inspect(|suspected| self.gauge_of(suspected).dec());
@@ -241,8 +241,7 @@ impl Findings {
 
     /// Whether one more path would tell the owner nothing.
     pub fn is_full(&self, key: &Key, confidence: Confidence) -> bool {
-        let most = if key.check == "content-parity" { MAX_DIFFERING_PATHS } else { MAX_PATHS };
-        self.gauge(&key.check, &key.agent, confidence).get() >= most
+        is_full(&self.open.lock(), key, confidence)
     }
 
     /// The row of an earlier release is needed as it is, until `mask_stored` replaces it.
@@ -293,6 +292,13 @@ impl Findings {
             confidence.label(),
         ])
     }
+}
+
+fn is_full(open: &BTreeMap<Key, Finding>, key: &Key, confidence: Confidence) -> bool {
+    let most = if key.check == "content-parity" { MAX_DIFFERING_PATHS } else { MAX_PATHS };
+    let with_path = |id| Key { path_id: PathId(id), ..key.clone() };
+    let alike = open.range(with_path(0)..=with_path(u64::MAX));
+    alike.filter(|(_, other)| other.confidence == confidence).nth(most - 1).is_some()
 }
 
 /// The paths that the settings spell out, as they are written and as a client would encode them.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use pingora::protocols::http::ServerSession;
 use pingora::{ErrorSource, ErrorType, Result, RetryType};
 
-use super::Deployment;
+use super::Gateway;
+use super::PROOF_PATH;
 use super::alarm::Alarm;
 use super::client::Client;
 use super::faults::{Fault, Refusal};
@@ -16,7 +17,7 @@ use super::origin::Need;
 use super::relay::Relay;
 use super::room::Room;
 use super::tap::Tap;
-use crate::monitor::{PROOF_PATH, Skipped};
+use crate::observation::Skipped;
 
 /// Of one request, counting those that an HTTP/2 origin says it never looked at.
 const MAX_SENDS: usize = 3;
@@ -25,7 +26,7 @@ const REPEATABLE_BODY: u64 = 64 * 1024;
 
 /// Counts as in flight until it is dropped, by a panic too.
 pub struct Exchange<'a> {
-    deployment: Arc<Deployment>,
+    gateway: Arc<Gateway>,
     caller: &'a Caller,
     /// Only an agent's request has one.
     tap: Option<Box<Tap>>,
@@ -42,9 +43,9 @@ pub enum Ending {
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(deployment: Arc<Deployment>, caller: &'a Caller) -> Self {
-        deployment.monitor.metrics.in_flight.inc();
-        Self { deployment, caller, tap: None }
+    pub fn new(gateway: Arc<Gateway>, caller: &'a Caller) -> Self {
+        gateway.outputs.in_flight.begin();
+        Self { gateway, caller, tap: None }
     }
 
     pub async fn run(
@@ -53,8 +54,7 @@ impl<'a> Exchange<'a> {
         room: Room<'_>,
         alarm: &mut Alarm,
     ) -> Ending {
-        let client =
-            &mut Client::new(session, room, self.deployment.monitor.settings.timeouts.client);
+        let client = &mut Client::new(session, room, self.gateway.settings.timeouts.client);
         let ending = self.answer(client, alarm).await;
         // What is left keeps no visitor out.
         drop(self);
@@ -71,7 +71,7 @@ impl<'a> Exchange<'a> {
                 return Box::pin(self.fail(client, Fault::Refused(refusal), alarm)).await;
             }
         };
-        if let Some(token) = &self.deployment.monitor.settings.sites[site].edge.token
+        if let Some(token) = &self.gateway.settings.sites[site].edge.token
             && client.request().uri.path() == PROOF_PATH
         {
             let replied = Box::pin(client.reply(200, format!("{token}\n"), alarm)).await;
@@ -80,11 +80,11 @@ impl<'a> Exchange<'a> {
         self.classify(client, site);
         let fault = self.forward(client, site, alarm).await.err().map(|error| {
             let fault = Fault::of(&error);
-            self.deployment.note_fault(site, &fault, &error);
+            self.gateway.note_fault(site, &fault, &error);
             fault
         });
         if let Some(tap) = self.tap.take() {
-            tap.submit(client.request(), self.caller, fault, site, &self.deployment);
+            tap.submit(client.request(), self.caller, fault, site, &self.gateway);
         }
         match fault {
             Some(fault) => Box::pin(self.fail(client, fault, alarm)).await,
@@ -93,28 +93,30 @@ impl<'a> Exchange<'a> {
     }
 
     fn route(&self, client: &mut Client) -> Result<usize, Refusal> {
-        let monitor = &self.deployment.monitor;
+        let Gateway { settings, outputs, .. } = &*self.gateway;
         // HTTP/2 carries many requests on one connection.
-        let in_flight = usize::try_from(monitor.metrics.in_flight.get()).unwrap_or(0);
-        if !client.room.uploads.make_room(in_flight, listener::limit(&monitor.settings)) {
+        let in_flight = outputs.in_flight.count();
+        if !client.room.uploads.make_room(in_flight, listener::limit(settings)) {
             return Err(Refusal::Busy);
         }
         headers::admit(client.session.req_header_mut())?;
-        monitor.settings.site_for_host(host_of(client.request())).ok_or(Refusal::UnknownHost)
+        settings.site_for_host(host_of(client.request())).ok_or(Refusal::UnknownHost)
     }
 
     fn classify(&mut self, client: &Client, index: usize) {
-        let (monitor, request) = (&self.deployment.monitor, client.request());
-        let site = &monitor.sites()[index];
-        let is_own = monitor.marks().is_own_request(request);
+        let (Gateway { settings, outputs, .. }, request) = (&*self.gateway, client.request());
+        let site = &outputs.sites[index];
+        let is_own = outputs.marks.is_own_request(request);
         if !is_own {
-            site.requests.inc();
+            site.requests.add_one();
         }
-        match monitor.settings.registry.classify(&request.headers) {
-            Some(_) if is_own => site.skip(Skipped::OwnFetch),
+        match settings.registry.classify(&request.headers) {
+            Some(_) if is_own => {
+                outputs.observations.skip(&settings.sites[index].name, Skipped::OwnFetch)
+            }
             Some(claim) => {
-                let mut tap = Box::new(Tap::new(claim, monitor));
-                if let Some(sightings) = self.deployment.logs.sightings(index) {
+                let mut tap = Box::new(Tap::new(claim, &self.gateway));
+                if let Some(sightings) = &site.sightings {
                     tap.announce(&request.uri, sightings);
                 }
                 self.tap = Some(tap);
@@ -129,8 +131,7 @@ impl<'a> Exchange<'a> {
         site: usize,
         alarm: &mut Alarm,
     ) -> Result<()> {
-        let (settings, origin) =
-            (&self.deployment.monitor.settings, &self.deployment.origins[site]);
+        let (settings, origin) = (&self.gateway.settings, &self.gateway.origins[site]);
         let timeouts = &settings.timeouts;
         let mut need = Need {
             http1: headers::is_websocket(client.request()),
@@ -182,7 +183,7 @@ impl<'a> Exchange<'a> {
 
     async fn fail(&self, client: &mut Client<'_>, fault: Fault, alarm: &mut Alarm) -> Ending {
         if let Fault::Refused(refusal) = fault {
-            refusal.count(&self.deployment.monitor.metrics);
+            refusal.count(&self.gateway.outputs.metrics);
             client.has_stalled = refusal == Refusal::SlowClient;
         }
         client.session.set_keepalive(None);
@@ -202,7 +203,7 @@ impl<'a> Exchange<'a> {
 
 impl Drop for Exchange<'_> {
     fn drop(&mut self) {
-        self.deployment.monitor.metrics.in_flight.dec();
+        self.gateway.outputs.in_flight.end();
     }
 }
 

@@ -26,12 +26,12 @@ pub async fn serve(connection: Connection, wire: Wire) {
             return close_idle(&wire);
         }
         let must_make_room = connection.slot.set_busy();
-        let deployment = connection.current.load_full();
-        let settings = &deployment.monitor.settings;
+        let gateway = connection.current.load_full();
+        let settings = &gateway.settings;
         let reading = read_head(&wire, settings.limits.request_head);
         let patience = settings.timeouts.client;
         // From its first byte, so that a stop waits for the rest.
-        let exchange = Exchange::new(deployment, &connection.caller);
+        let exchange = Exchange::new(gateway, &connection.caller);
         let head = match alarm.within(patience, reading).await {
             Some(Ok(Some(Head::Http1(head)))) => head,
             Some(Ok(Some(Head::Http2))) if is_first => {
@@ -71,8 +71,8 @@ pub async fn serve(connection: Connection, wire: Wire) {
         }
         is_first = false;
     };
-    refusal.count(&connection.current.load().monitor.metrics);
-    let patience = connection.current.load().monitor.settings.timeouts.client;
+    refusal.count(&connection.current.load().outputs.metrics);
+    let patience = connection.current.load().settings.timeouts.client;
     let refusing = refuse(wire.clone(), refusal, patience);
     Box::pin(connection.slot.while_idle(refusing, || wire.is_drained())).await;
 }
@@ -102,7 +102,7 @@ async fn await_request(
         return true;
     }
     let idle = {
-        let timeouts = &connection.current.load().monitor.settings.timeouts;
+        let timeouts = &connection.current.load().settings.timeouts;
         if is_first { timeouts.client } else { timeouts.keep_alive }
     };
     let arrival = async {

@@ -32,7 +32,7 @@ type Streams = h2::server::Connection<Stream, Bytes>;
 
 pub async fn serve(connection: Connection, wire: Wire) {
     let (timeouts, options) = {
-        let settings = &connection.current.load().monitor.settings;
+        let settings = &connection.current.load().settings;
         (settings.timeouts.clone(), options(settings.limits.request_head))
     };
     wire.set_pace(Pace::Flushed);
@@ -69,7 +69,7 @@ pub async fn serve(connection: Connection, wire: Wire) {
                     }
                 }
                 Ok(Some(H2Accept::Rejected)) => {
-                    Refusal::BadRequest.count(&connection.current.load().monitor.metrics);
+                    Refusal::BadRequest.count(&connection.current.load().outputs.metrics);
                     malformed += 1;
                 }
                 Ok(None) | Err(_) => break,
@@ -122,10 +122,10 @@ fn answer(
     session: HttpSession,
     idlers: watch::Sender<usize>,
 ) -> impl Future<Output = ()> + use<> {
-    let (deployment, caller) = (connection.current.load_full(), connection.caller.clone());
+    let (gateway, caller) = (connection.current.load_full(), connection.caller.clone());
     let (mut session, uploads) = (ServerSession::new_http2(session), connection.uploads.clone());
     async move {
-        let exchange = Exchange::new(deployment, &caller);
+        let exchange = Exchange::new(gateway, &caller);
         let room = Room { uploads: &uploads, place: Place::Stream(&idlers) };
         if exchange.run(&mut session, room, &mut Alarm::default()).await != Ending::Whole {
             session.shutdown().await;

@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, Semaphore, watch};
 use super::faults::Refusal;
 use super::forwarded::Caller;
 use super::wire::{Pace, Wire};
-use super::{Deployment, http1, http2, socket, tls, upkeep};
+use super::{Gateway, http1, http2, socket, tls, upkeep};
 use crate::connections::{Connections, Slot, file_limit};
 
 const BACKLOG: i32 = 4096;
@@ -40,7 +40,7 @@ pub struct Socket {
 
 /// What a connection's task knows.
 pub struct Connection {
-    pub current: Arc<ArcSwap<Deployment>>,
+    pub current: Arc<ArcSwap<Gateway>>,
     pub caller: Caller,
     pub slot: Slot,
     /// Those of all connections that go on after their reply.
@@ -50,7 +50,7 @@ pub struct Connection {
 }
 
 struct Door {
-    current: Arc<ArcSwap<Deployment>>,
+    current: Arc<ArcSwap<Gateway>>,
     connections: Connections,
     uploads: Connections,
     stop: watch::Receiver<bool>,
@@ -63,12 +63,12 @@ struct Door {
 /// to close, since a request may be on its way.
 pub async fn serve(
     sockets: Vec<Socket>,
-    current: Arc<ArcSwap<Deployment>>,
+    current: Arc<ArcSwap<Gateway>>,
     connections: Connections,
     stop: watch::Receiver<bool>,
 ) {
     tokio::spawn(upkeep::run(current.clone(), connections.clone()));
-    if *ROOM < current.load().monitor.settings.limits.connections {
+    if *ROOM < current.load().settings.limits.connections {
         tracing::info!(
             "the limit of {} open files leaves room for {} connections. `ulimit -n` or LimitNOFILE raises it",
             file_limit(),
@@ -125,12 +125,12 @@ impl Door {
     }
 
     async fn admit(&self, stream: TcpStream, caller: Caller, acceptor: Option<&TlsAcceptor>) {
-        let (_turn, limit) = (self.turn.lock().await, limit(&self.current.load().monitor.settings));
+        let (_turn, limit) = (self.turn.lock().await, limit(&self.current.load().settings));
         let Some(slot) = self.connections.admit(limit).await else {
-            let monitor = &self.current.load().monitor;
-            Refusal::Busy.count(&monitor.metrics);
+            let gateway = self.current.load();
+            Refusal::Busy.count(&gateway.outputs.metrics);
             if let (None, Ok(place)) = (acceptor, self.refusing.clone().try_acquire_owned()) {
-                let patience = monitor.settings.timeouts.client;
+                let patience = gateway.settings.timeouts.client;
                 tokio::spawn(async move {
                     http1::refuse(Wire::new(stream, Pace::Held), Refusal::Busy, patience).await;
                     drop(place);
@@ -159,13 +159,13 @@ impl Connection {
 
     /// Closes in good order. The wait for the client to close too keeps no visitor out.
     pub async fn close(&self, wire: &Wire) {
-        let patience = self.current.load().monitor.settings.timeouts.client;
+        let patience = self.current.load().settings.timeouts.client;
         self.slot.while_idle(wire.close(patience), || wire.is_drained()).await;
     }
 }
 
 async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAcceptor) {
-    let patience = connection.current.load().monitor.settings.timeouts.client;
+    let patience = connection.current.load().settings.timeouts.client;
     let slot = &connection.slot;
     let handshake = async {
         slot.while_idle(stream.peek(&mut [0]), || socket::is_drained(&stream)).await?.ok()?;
@@ -199,7 +199,7 @@ async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAccep
         Ok(Err(_)) => Refusal::Handshake,
         Err(_) => Refusal::SlowClient,
     };
-    refusal.count(&connection.current.load().monitor.metrics);
+    refusal.count(&connection.current.load().outputs.metrics);
 }
 
 /// Of connections, and of requests, at once.

@@ -6,7 +6,6 @@
 
 mod alarm;
 mod client;
-mod deployment;
 mod early;
 mod exchange;
 mod faults;
@@ -20,11 +19,15 @@ mod origin;
 mod relay;
 mod room;
 mod socket;
+mod state;
 mod tap;
 mod tls;
 mod tunnel;
 mod upkeep;
 mod wire;
 
-pub use deployment::Deployment;
 pub use listener::{Socket, serve};
+pub use state::{Gateway, Loaded, Outputs, SiteOutputs};
+
+/// Where a site that has an edge token shows it. The gateway answers this itself.
+pub const PROOF_PATH: &str = "/.well-known/crawlsight.txt";

@@ -11,14 +11,13 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use pingora::http::{RequestHeader, ResponseHeader};
 use url::Url;
 
-use super::Deployment;
+use super::Gateway;
 use super::faults::Fault;
 use super::forwarded::{Caller, Peer};
 use super::headers::host_of;
 use crate::identity::{Credentials, SignedRequest};
-use crate::logs::follow::{Moment, Sightings};
-use crate::metrics::Dropped;
-use crate::monitor::{Held, Monitor, Observation, Response, Skipped};
+use crate::observation::dedup::{Moment, Sightings};
+use crate::observation::{Held, Observation, Response, Skipped};
 
 /// Of a header that is replayed. No real agent comes near it.
 const MAX_HEADER: usize = 1024;
@@ -42,17 +41,17 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub fn new(claim: Claim, monitor: &Monitor) -> Self {
+    pub fn new(claim: Claim, gateway: &Gateway) -> Self {
         Self {
             claim,
             at: SystemTime::now(),
             sighting: None,
-            cap: monitor.settings.audit.max_body,
+            cap: gateway.settings.audit.max_body,
             is_out_of_memory: false,
             has_ended: false,
             not_a_page: None,
             response: None,
-            held: monitor.captures.hold_nothing(),
+            held: gateway.outputs.observations.empty_permit(),
         }
     }
 
@@ -115,9 +114,9 @@ impl Tap {
         caller: &Caller,
         fault: Option<Fault>,
         site: usize,
-        deployment: &Deployment,
+        gateway: &Gateway,
     ) {
-        let monitor = &deployment.monitor;
+        let Gateway { settings, outputs, .. } = gateway;
         let is_signed = request.headers.contains_key("signature-input");
         let kept = self.response.iter().map(|response| &response.headers);
         let kept = kept.chain(is_signed.then_some(&request.headers)).flatten();
@@ -125,10 +124,10 @@ impl Tap {
             sum + name.as_str().len() + value.len() + size_of::<(HeaderName, HeaderValue)>()
         });
         if heads > USUAL_HEADS && !self.held.grow(0, heads) {
-            return monitor.metrics.drop_one(Dropped::Memory);
+            return outputs.observations.count_lack_of_memory();
         }
         if self.is_out_of_memory {
-            monitor.metrics.drop_one(Dropped::Memory);
+            outputs.observations.count_lack_of_memory();
         }
         let response = match (self.response, fault.and_then(Fault::gap)) {
             (Some(mut response), _) => {
@@ -138,9 +137,11 @@ impl Tap {
                 Ok(response)
             }
             (None, Some(gap)) => Err(gap),
-            (None, None) => return monitor.sites()[site].skip(Skipped::ClientLeft),
+            (None, None) => {
+                return outputs.observations.skip(&settings.sites[site].name, Skipped::ClientLeft);
+            }
         };
-        if let Some((moment, sightings)) = self.sighting.zip(deployment.logs.sightings(site))
+        if let Some((moment, sightings)) = self.sighting.zip(outputs.sites[site].sightings.as_ref())
             && response
                 .as_ref()
                 .ok()
@@ -149,9 +150,9 @@ impl Tap {
             sightings.proxy_saw_refusal(moment);
         }
         let headers = &request.headers;
-        let peer = Peer::of(caller, &monitor.settings);
+        let peer = Peer::of(caller, settings);
         let address = peer.client_address(headers);
-        let route = monitor.sites()[site].route();
+        let route = &outputs.sites[site].route;
         let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
         let url_under = |host: &str| {
             let root = Url::parse(&format!("{}://{host}", peer.scheme(headers)));
@@ -165,12 +166,12 @@ impl Tap {
                 headers: headers.clone(),
             })
         });
-        monitor.submit(Observation {
+        outputs.observations.try_send(Observation {
             site,
             claim: self.claim,
             credentials: Credentials { address, at: self.at, signed },
             method: request.method.clone(),
-            url: url_under(deployment.origins[site].host_for(host).unwrap_or(host)),
+            url: url_under(gateway.origins[site].host_for(host).unwrap_or(host)),
             persona: Persona {
                 user_agent: text(headers, USER_AGENT).unwrap_or_default(),
                 accept: text(headers, ACCEPT),

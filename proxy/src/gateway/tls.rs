@@ -19,7 +19,7 @@ use rustls_pki_types::pem::{self, PemObject};
 use rustls_pki_types::{CertificateDer, PrivateKeyDer};
 use x509_parser::extensions::GeneralName;
 
-use super::Deployment;
+use super::Gateway;
 use crate::failure::Failure;
 use crate::metrics::Metrics;
 
@@ -139,7 +139,7 @@ impl Choice {
     }
 }
 
-struct Chooser(Arc<ArcSwap<Deployment>>);
+struct Chooser(Arc<ArcSwap<Gateway>>);
 
 impl ResolvesServerCert for Chooser {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
@@ -153,7 +153,7 @@ impl fmt::Debug for Chooser {
     }
 }
 
-pub fn acceptor(current: Arc<ArcSwap<Deployment>>) -> io::Result<TlsAcceptor> {
+pub fn acceptor(current: Arc<ArcSwap<Gateway>>) -> io::Result<TlsAcceptor> {
     let mut config = ServerConfig::builder_with_provider(provider().map_err(io::Error::other)?)
         .with_safe_default_protocol_versions()
         .map_err(io::Error::other)?

@@ -11,10 +11,11 @@ use crawlsight_facts::survey::path_of;
 use crawlsight_facts::text::excerpt;
 use serde_json::json;
 
-use super::{Observation, SiteMonitor};
+use super::SiteMonitor;
 use crate::failure::Failure;
 use crate::findings::{mask_target, network_of};
 use crate::identity::Identity;
+use crate::observation::Observation;
 use crate::spool::Spool;
 use crate::{logging, private};
 

@@ -7,10 +7,10 @@ use crawlsight_catalog::{EVERYONE, Mark, Report, robots_verdict};
 use crawlsight_config::{Agent, Stance};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::robots::Robots;
-use prometheus::core::Collector;
 use serde::Serialize;
 
 use super::SiteMonitor;
+use super::counts::Requests;
 use crate::clock::Time;
 use crate::findings::Finding;
 
@@ -36,8 +36,6 @@ pub struct AgentStanding {
     /// Since the start, by identity and then by outcome.
     pub requests: Requests,
 }
-
-type Requests = BTreeMap<String, BTreeMap<String, u64>>;
 
 #[derive(Serialize)]
 pub struct RobotsStanding {
@@ -94,7 +92,7 @@ impl Reality {
 impl SiteMonitor {
     /// The major agents, those that the policy names, and all that have come or have a finding.
     pub fn agents(&self) -> Vec<AgentStanding> {
-        let (open, mut requests) = (self.findings.all(), self.requests_by_agent());
+        let (open, mut requests) = (self.findings.all(), self.counts.by_agent());
         let judged: Vec<String> = self.judge(|context| {
             judged_agents(&context.intent).map(|agent| agent.token.clone()).collect()
         });
@@ -113,7 +111,7 @@ impl SiteMonitor {
     }
 
     pub fn agent(&self, agent: &Agent) -> AgentStanding {
-        self.standing(agent, &self.findings.all(), &mut self.requests_by_agent())
+        self.standing(agent, &self.findings.all(), &mut self.counts.by_agent())
     }
 
     /// Whether a finding is about this agent, or about everyone who is let in.
@@ -192,21 +190,5 @@ impl SiteMonitor {
             probe: probe.map(Outcome::label),
             requests: requests.remove(token).unwrap_or_default(),
         }
-    }
-
-    fn requests_by_agent(&self) -> BTreeMap<String, Requests> {
-        let mut agents: BTreeMap<String, Requests> = BTreeMap::new();
-        for series in self.metrics.agent_requests.collect().iter().flat_map(|it| it.get_metric()) {
-            let label = |name: &str| {
-                let found = series.get_label().iter().find(|label| label.name() == name);
-                found.map(|label| label.value().to_owned()).unwrap_or_default()
-            };
-            let count = series.get_counter().get_value() as u64;
-            if count > 0 && label("site") == self.name() {
-                let of_agent = agents.entry(label("agent")).or_default();
-                of_agent.entry(label("identity")).or_default().insert(label("outcome"), count);
-            }
-        }
-        agents
     }
 }

@@ -74,9 +74,7 @@ impl SiteMonitor {
         is_whole &= !matches!(llms_txt.file, Err(Problem::Unknown(_)));
         self.public.set_listed(if is_whole { fresh } else { merged });
 
-        let was_down = !is_whole
-            && urls == 0
-            && self.metrics.watch_blind.with_label_values(&[self.name()]).get() == 1;
+        let was_down = !is_whole && urls == 0 && self.is_blind();
         let rounds = (files_read + urls / 1000)
             .clamp(*ROUNDS_BETWEEN_READS.start(), *ROUNDS_BETWEEN_READS.end());
         (if was_down { 1 } else { rounds }, is_whole)

@@ -20,8 +20,8 @@ use url::Url;
 use super::SiteMonitor;
 use super::robots::is_alike;
 use crate::findings::{Closer, Confidence, Finding, Key};
+use crate::gateway::PROOF_PATH;
 
-pub const PROOF_PATH: &str = "/.well-known/crawlsight.txt";
 const PROOF_META: &str = "crawlsight-verification";
 /// A host can change hands.
 const PROOF_LASTS: Duration = Duration::from_secs(3600);

@@ -21,11 +21,12 @@ use super::leisure::effort_of;
 use super::memory::lightened;
 use super::queue::Job;
 use super::rulings::Witness;
-use super::{Observation, SiteMonitor, Skipped, contained};
+use super::{SiteMonitor, contained};
 use crate::clock;
 use crate::findings::{Key, PathId};
 use crate::identity::Identity;
 use crate::metrics::Dropped;
+use crate::observation::{Observation, Skipped};
 
 const ACCESS: &str = agent_access::CHECK.id;
 const PARITY: &str = content_parity::CHECK.id;
@@ -35,7 +36,7 @@ impl SiteMonitor {
     pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
         #[cfg(debug_assertions)]
         super::sabotage::before_an_observation();
-        let answer = seen.take_answer(&self.memory.bodies, self.all_settings.audit.max_body);
+        let answer = self.memory.bodies.take_answer(&mut seen, self.all_settings.audit.max_body);
         if let Some(log) = &self.agent_log {
             log.note(self, &seen, &answer, identity);
         }
@@ -74,6 +75,7 @@ impl SiteMonitor {
         let labels =
             [self.name(), &seen.claim.agent.token, identity.label(), answer.outcome().label()];
         self.metrics.agent_requests.with_label_values(&labels).inc();
+        self.counts.add_agent_request(&seen.claim.agent.token, identity, answer.outcome());
         self.verifier.note(&seen.claim, seen.credentials.address, identity);
     }
 

@@ -8,6 +8,8 @@ use crawlsight_facts::{Answer, Capture, Gap, Reply, Treatment};
 use http::header::CONTENT_TYPE;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::observation::{Observation, Response};
+
 const SLOTS: usize = 8192;
 
 /// Each body has one slot, and takes it from whichever was there.
@@ -18,8 +20,19 @@ impl KnownBodies {
         Self((0..SLOTS).map(|_| AtomicU64::new(0)).collect())
     }
 
+    /// Decodes the response, which leaves the observation without it.
+    pub fn take_answer(&self, seen: &mut Observation, max_body: usize) -> Answer {
+        let response = std::mem::replace(&mut seen.response, Err(Gap::NoBody));
+        let answer = self.answer(response.map(|Response { status, headers, chunks, gap }| {
+            let wire = Capture { bytes: chunks.concat().into(), gap };
+            Reply::within(max_body, seen.url.clone(), status, headers, wire)
+        }));
+        seen.held = None;
+        answer
+    }
+
     /// Gives what [`Answer::new`] would.
-    pub fn answer(&self, reply: Result<Reply, Gap>) -> Answer {
+    fn answer(&self, reply: Result<Reply, Gap>) -> Answer {
         let reply = match reply {
             Ok(reply) if reply.status == 200 && reply.body().is_ok() => reply,
             other => return Answer::new(other),

@@ -4,8 +4,9 @@ use std::pin::pin;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use prometheus::IntGauge;
 use tokio::time::Instant;
+
+use crate::observation::InFlight;
 
 /// The work takes one part of the time in this many.
 const SHARE: u32 = 20;
@@ -13,18 +14,18 @@ const SHARE: u32 = 20;
 const LONGEST_REST: Duration = Duration::from_secs(1);
 
 pub struct Leisure {
-    in_flight: IntGauge,
+    in_flight: InFlight,
     /// One for all workers, so that more of them take no larger a share.
     resumes: Mutex<Instant>,
 }
 
 impl Leisure {
-    pub fn new(in_flight: IntGauge) -> Self {
+    pub fn new(in_flight: InFlight) -> Self {
         Self { in_flight, resumes: Mutex::new(Instant::now()) }
     }
 
     pub async fn rest_after(&self, effort: Duration) {
-        if self.in_flight.get() == 0 {
+        if self.in_flight.count() == 0 {
             return;
         }
         let until = {
@@ -54,9 +55,9 @@ mod tests {
 
     /// When each of several workers that rest at once goes on, in milliseconds of a mock clock.
     async fn rests(in_flight: i64, efforts: &[u64]) -> Vec<u128> {
-        let gauge = IntGauge::new("in_flight", "Requests.").unwrap();
-        gauge.set(in_flight);
-        let (leisure, began) = (Leisure::new(gauge), Instant::now());
+        let requests = InFlight::default();
+        (0..in_flight).for_each(|_| requests.begin());
+        let (leisure, began) = (Leisure::new(requests), Instant::now());
         let rest = async |effort: &u64| {
             leisure.rest_after(Duration::from_millis(*effort)).await;
             began.elapsed().as_millis()

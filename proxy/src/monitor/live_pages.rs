@@ -12,7 +12,8 @@ use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::memory::lightened;
-use super::{SiteMonitor, Skipped, contained};
+use super::{SiteMonitor, contained};
+use crate::observation::Skipped;
 
 const REMEMBERED_PAGES: u64 = 10_000;
 const REMEMBERED_FOR: Duration = Duration::from_secs(600);

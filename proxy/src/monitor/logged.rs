@@ -11,10 +11,11 @@ use http::Method;
 
 use super::refusals::LoggedControl;
 use super::verified::unreplayed;
-use super::{Observation, SiteMonitor, Skipped, contained};
+use super::{SiteMonitor, contained};
 use crate::clock;
 use crate::findings::{Closer, Finding, PathId};
 use crate::identity::Identity;
+use crate::observation::{Observation, Skipped};
 
 const ACCESS: &str = agent_access::CHECK.id;
 /// CloudFront may deliver a line a day late. An older one is counted and not judged.

@@ -5,6 +5,7 @@ mod agent_log;
 mod agents;
 mod browsers;
 mod budget;
+mod counts;
 mod discovery;
 mod edge;
 mod grades;
@@ -16,12 +17,10 @@ mod live_pages;
 mod live_payments;
 mod logged;
 mod memory;
-mod observation;
 mod overruled;
 mod peers;
 mod public;
 mod queue;
-mod ration;
 mod recheck;
 mod refusals;
 mod restraint;
@@ -47,11 +46,8 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 pub use agents::{AgentStanding, Reality};
-pub use edge::PROOF_PATH;
 pub use logged::Logged;
-pub use observation::{Observation, Response, Skipped};
 pub use peers::PEERS_RUBRIC;
-pub use ration::Held;
 pub use site::SiteMonitor;
 
 use crate::clock;
@@ -59,9 +55,9 @@ use crate::failure::Failure;
 use crate::identity::{Identity, Verifier};
 use crate::marks::MarkReader;
 use crate::metrics::{Dropped, Metrics};
+use crate::observation::{InFlight, Observation, ObservationSender};
 use crate::tasks::Tasks;
 use peers::PeerMonitor;
-use ration::Ration;
 use shared::{Lasting, Shared};
 use succession::Plan;
 
@@ -74,13 +70,11 @@ const PRUNE_EVERY: u64 = 3600;
 pub struct Monitor {
     pub settings: Arc<Settings>,
     pub metrics: Arc<Metrics>,
-    /// Bounds the bodies that the gateway keeps for the audit.
-    pub captures: Ration,
+    pub intake: ObservationSender,
     shared: Shared,
     sites: Vec<Arc<SiteMonitor>>,
     /// In the order of the settings.
     peers: Vec<PeerMonitor>,
-    intake: mpsc::Sender<Observation>,
     waiting: Mutex<Option<mpsc::Receiver<Observation>>>,
     started: Instant,
     tasks: Tasks,
@@ -97,6 +91,10 @@ impl Monitor {
         let lasting = shared.lasting.clone();
         let mut latest = lasting.latest.write();
         old.inspect(|old| old.forget_series(&settings, &plans));
+        lasting
+            .counts
+            .lock()
+            .retain(|name, _| settings.sites.iter().any(|site| site.name == *name));
         shared.budget.set_rate(settings.audit.fetches_per_second);
         let site = |(index, plan)| match plan {
             Plan::Keep(site) => site,
@@ -105,7 +103,8 @@ impl Monitor {
             }
         };
         let sites = plans.into_iter().enumerate().map(site).collect();
-        let (intake, waiting) = mpsc::channel(settings.audit.queue);
+        let (intake, waiting) =
+            ObservationSender::new(settings.audit.queue, shared.captures.clone(), metrics.clone());
         metrics.queue_capacity.set(settings.audit.queue as i64);
         metrics.fetch_budget.set(settings.audit.fetches_per_second);
         metrics.config_info.reset();
@@ -116,7 +115,6 @@ impl Monitor {
             peers: peers.collect(),
             settings,
             metrics,
-            captures: shared.captures.clone(),
             shared,
             sites,
             intake,
@@ -164,6 +162,14 @@ impl Monitor {
         self.shared.agent_log.as_ref().inspect(|log| log.flush());
     }
 
+    pub fn in_flight(&self) -> &InFlight {
+        &self.shared.lasting.in_flight
+    }
+
+    pub fn is_store_healthy(&self) -> bool {
+        self.shared.store.is_healthy()
+    }
+
     pub fn marks(&self) -> &MarkReader {
         &self.shared.marks
     }
@@ -177,13 +183,6 @@ impl Monitor {
         self.started.elapsed() >= READY_WITHIN || self.sites.iter().all(|site| site.is_ready())
     }
 
-    /// Never waits.
-    pub fn submit(&self, observation: Observation) {
-        if self.intake.try_send(observation).is_err() {
-            self.metrics.drop_one(Dropped::QueueFull);
-        }
-    }
-
     pub fn render_metrics(&self) -> prometheus::Result<String> {
         let latest = self.shared.lasting.latest.read();
         latest.upgrade().as_deref().unwrap_or(self).render_own_metrics()
@@ -193,10 +192,12 @@ impl Monitor {
         let length = |queue: &str, length: usize| {
             self.metrics.queue_length.with_label_values(&[queue]).set(length as i64)
         };
-        length("intake", self.intake.max_capacity() - self.intake.capacity());
+        length("intake", self.intake.waiting());
         length("verified", self.sites.iter().map(|site| site.verified_trials.len()).sum());
         length("stranger", self.sites.iter().map(|site| site.strangers_trials.len()).sum());
-        self.sites.iter().for_each(|site| site.export_ages());
+        self.sites.iter().for_each(|site| site.export_at_scrape());
+        self.metrics.in_flight.set(self.in_flight().count() as i64);
+        self.metrics.store_healthy.set(self.is_store_healthy().into());
         self.metrics.render(&self.shared.identities.metrics)
     }
 

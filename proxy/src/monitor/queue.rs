@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::Held;
-use super::observation::Skipped;
 use super::rulings::Witness;
 use crate::findings::PathId;
+use crate::observation::Held;
+use crate::observation::Skipped;
 
 /// For urgent jobs, and again for the rest.
 const MAX_WAITING: usize = 4096;

@@ -12,9 +12,10 @@ use crawlsight_facts::survey::{Located, path_of};
 use crawlsight_facts::{Answer, Gap};
 use crawlsight_gather::{Route, files};
 
-use super::{Observation, SiteMonitor};
+use super::SiteMonitor;
 use crate::clock;
 use crate::findings::{Closer, Confidence, Finding, Key, MASK};
+use crate::observation::Observation;
 use crate::store::{Pin, Shelf, Version};
 
 /// A change is believed when it is still there after these pauses. A restart or a file caught

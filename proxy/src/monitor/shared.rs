@@ -1,10 +1,11 @@
 //! What all sites use together. A reload keeps each part whose settings it leaves alone.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use crawlsight_config::Settings;
 use crawlsight_gather::sources::Sources;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use prometheus::Registry;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
@@ -12,15 +13,17 @@ use tokio::sync::Semaphore;
 use super::Monitor;
 use super::agent_log::AgentLog;
 use super::budget::Budget;
+use super::counts::SiteCounts;
 use super::grades::GradeQueue;
 use super::leisure::Leisure;
 use super::memory::BrowserCopies;
-use super::ration::Ration;
 use super::watch::WATCHED_BYTES;
 use crate::failure::Failure;
 use crate::identity::Verifier;
 use crate::marks::{Keys, MarkReader};
 use crate::metrics::Metrics;
+use crate::observation::InFlight;
+use crate::observation::Ration;
 use crate::store::{Replies, Store};
 use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
@@ -54,6 +57,9 @@ pub(super) struct Shared {
 pub(super) struct Lasting {
     /// The monitor in force. A reload holds the lock while it changes the series.
     pub latest: RwLock<Weak<Monitor>>,
+    pub in_flight: InFlight,
+    /// By the name of the site.
+    pub counts: Mutex<HashMap<String, Arc<SiteCounts>>>,
     pub lookups: Arc<Semaphore>,
     pub grade_queue: Arc<GradeQueue>,
     pub watched_bytes: Arc<Semaphore>,
@@ -86,7 +92,7 @@ impl Shared {
             Some(old) => old.agent_log.clone(),
             None => settings.agent_log.as_deref().map(AgentLog::start).transpose()?.map(Arc::new),
         };
-        let store = open_store(&settings, &metrics, same(&["data_dir"]));
+        let store = open_store(&settings, same(&["data_dir"]));
         let webhooks = match same(&["webhook", "offline", "timeouts"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.webhooks.clone(),
             // After a reload, the couriers of the old settings still hold what is unsent.
@@ -103,6 +109,7 @@ impl Shared {
                 Ration::new(bytes, metrics.held_bytes.clone())
             }
         };
+        let lasting = old.map_or_else(Lasting::new, |old| old.lasting.clone());
         let keys = Keys::create(&settings, old.map(|old| old.marks.keys()));
         Ok(Self {
             marks: match old {
@@ -113,18 +120,18 @@ impl Shared {
                 Some(old) => old.copies.clone(),
                 None => BrowserCopies::new(settings.audit.watch_every, old.map(|old| &old.copies)),
             },
-            lasting: old.map_or_else(Lasting::new, |old| old.lasting.clone()),
             budget: old.map_or_else(
                 || Arc::new(Budget::new(settings.audit.fetches_per_second)),
                 |old| old.budget.clone(),
             ),
             leisure: old.map_or_else(
-                || Arc::new(Leisure::new(metrics.in_flight.clone())),
+                || Arc::new(Leisure::new(lasting.in_flight.clone())),
                 |old| old.leisure.clone(),
             ),
             captures: ration(CAPTURED_BYTES, |old| &old.captures),
             verified_bodies: ration(WAITING_BYTES, |old| &old.verified_bodies),
             strangers_bodies: ration(WAITING_BYTES, |old| &old.strangers_bodies),
+            lasting,
             identities,
             store,
             sources,
@@ -153,6 +160,8 @@ impl Lasting {
         let lookups = Arc::new(Semaphore::new(MAX_IDENTITY_LOOKUPS));
         Arc::new(Self {
             latest: RwLock::default(),
+            in_flight: InFlight::default(),
+            counts: Mutex::default(),
             lookups,
             grade_queue: Arc::default(),
             watched_bytes: Arc::new(Semaphore::new(WATCHED_BYTES)),
@@ -174,14 +183,11 @@ impl Identities {
 }
 
 /// A store that could not be opened is tried again.
-fn open_store(settings: &Settings, metrics: &Metrics, old: Option<&Shared>) -> Arc<Store> {
-    let (folder, healthy) = (&settings.data_dir, &metrics.store_healthy);
+fn open_store(settings: &Settings, old: Option<&Shared>) -> Arc<Store> {
+    let folder = &settings.data_dir;
     match old {
         Some(old) if !old.store.keeps_nothing() => old.store.clone(),
-        Some(old) => Store::open(folder, healthy.clone()).unwrap_or_else(|_| old.store.clone()),
-        None => {
-            healthy.set(0);
-            Store::open_or_go_without(folder, healthy.clone())
-        }
+        Some(old) => Store::open(folder).unwrap_or_else(|_| old.store.clone()),
+        None => Store::open_or_go_without(folder),
     }
 }

@@ -17,10 +17,12 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 
+use super::Shared;
 use super::activity::Activities;
 use super::agent_log::AgentLog;
 use super::browsers::Browsers;
 use super::budget::Class;
+use super::counts::SiteCounts;
 use super::edge::Edge;
 use super::grades::{GradeQueue, Grades};
 use super::leisure::Leisure;
@@ -30,15 +32,14 @@ use super::memory::Memory;
 use super::overruled::Overruled;
 use super::public::PublicUrls;
 use super::queue::Queue;
-use super::ration::Ration;
 use super::refusals::Refusals;
 use super::restraint::{Lane, Restraint};
 use super::robots::View;
-use super::{Shared, Skipped};
 use crate::findings::Findings;
 use crate::grading;
 use crate::identity::{Identity, Verifier};
 use crate::metrics::Metrics;
+use crate::observation::{Ration, Skipped};
 use crate::store::Shelf;
 use crate::tasks::Tasks;
 
@@ -48,7 +49,7 @@ const STRANGER_WORKERS: usize = 2;
 pub struct SiteMonitor {
     pub findings: Findings,
     pub grades: Arc<Grades>,
-    pub requests: IntCounter,
+    pub counts: Arc<SiteCounts>,
     index: usize,
     check_options: crawlsight_catalog::Options,
     pub(super) all_settings: Arc<Settings>,
@@ -97,6 +98,8 @@ pub(super) struct Progress {
     pub robots_read: Notify,
     pub last_round: Mutex<Instant>,
     pub next_discovery: Mutex<Instant>,
+    /// The last round was served no key page.
+    pub is_blind: AtomicBool,
     pub has_watched: AtomicBool,
     pub has_discovered: AtomicBool,
 }
@@ -139,7 +142,7 @@ impl SiteMonitor {
                 before.map(|before| &before.findings),
             ),
             grades: before.map_or_else(|| Grades::open(&shelf), |before| before.grades.clone()),
-            requests: metrics.requests.with_label_values(&[&site.name]),
+            counts: shared.lasting.counts.lock().entry(site.name.clone()).or_default().clone(),
             index,
             check_options: grading::check_options(site),
             all_settings: settings.clone(),
@@ -176,6 +179,7 @@ impl SiteMonitor {
                 robots_read: Notify::new(),
                 last_round: Mutex::new(Instant::now()),
                 next_discovery: Mutex::new(Instant::now()),
+                is_blind: before.is_some_and(Self::is_blind).into(),
                 has_watched: AtomicBool::new(false),
                 has_discovered: AtomicBool::new(false),
             },
@@ -227,7 +231,12 @@ impl SiteMonitor {
             && self.progress.has_discovered.load(Ordering::Relaxed)
     }
 
+    pub(super) fn is_blind(&self) -> bool {
+        self.progress.is_blind.load(Ordering::Relaxed)
+    }
+
     pub(super) fn count(&self, check: &str, result: Mark) {
+        self.counts.note_result(check, result);
         self.live_checks(check, result).inc();
     }
 
@@ -282,8 +291,13 @@ impl SiteMonitor {
             .collect()
     }
 
-    pub(super) fn export_ages(&self) {
+    pub(super) fn export_at_scrape(&self) {
         let site = [self.name()];
+        self.metrics
+            .requests
+            .with_label_values(&site)
+            .inc_by(self.counts.requests.take_unexported());
+        self.metrics.watch_blind.with_label_values(&site).set(self.is_blind().into());
         self.metrics
             .watch_age
             .with_label_values(&site)
@@ -325,7 +339,6 @@ impl SiteMonitor {
         for reason in Skipped::ALL {
             metrics.skipped.with_label_values(&[site, reason.label()]);
         }
-        metrics.watch_blind.with_label_values(&[site]);
         metrics
             .watch_interval
             .with_label_values(&[site])

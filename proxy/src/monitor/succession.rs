@@ -9,9 +9,10 @@ use crawlsight_gather::{Fetcher, Route};
 
 use super::restraint::NoFetching;
 use super::shared::Shared;
-use super::{Monitor, SiteMonitor, Skipped};
+use super::{Monitor, SiteMonitor};
 use crate::failure::Failure;
 use crate::grading;
+use crate::observation::Skipped;
 use crate::tasks::Tasks;
 
 /// Gauges whose series the settings choose. The site sets them again.

@@ -11,11 +11,12 @@ use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};
 use crawlsight_gather::trial::Request;
 use url::Url;
 
+use super::SiteMonitor;
 use super::queue::Job;
 use super::refusals::{Pattern, is_incidental};
 use super::rulings::Witness;
-use super::{Observation, SiteMonitor};
 use crate::findings::{Closer, Confidence, Finding, Key, PathId};
+use crate::observation::Observation;
 
 const ACCESS: &str = agent_access::CHECK.id;
 const EDGE: &str = edge_parity::CHECK.id;
@@ -192,7 +193,7 @@ impl SiteMonitor {
     pub(super) fn report_pattern(&self, trial: &Trial, is_public: bool) {
         let (token, path) = (&trial.token, path_of(&trial.url));
         let Some(refusal) = trial.agent.refusal() else { return };
-        let is_blind = self.metrics.watch_blind.with_label_values(&[self.name()]).get() == 1;
+        let is_blind = self.is_blind();
         // An origin may be closed to all but its CDN, whose log knows better.
         let is_closed_to_all =
             is_blind && self.browsers.lock().are_served(path, is_public) != Some(true);

@@ -153,7 +153,7 @@ impl SiteMonitor {
             }
             _ => {}
         }
-        self.metrics.watch_blind.with_label_values(&[self.name()]).set(gap.is_some().into());
+        self.progress.is_blind.store(gap.is_some(), Ordering::Relaxed);
     }
 
     /// The page that a key path redirects to is as key as the path.

@@ -12,11 +12,10 @@ mod writer;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use prometheus::IntGauge;
 use rusqlite::Connection;
 
 pub use backup::{BackupError, back_up};
@@ -36,26 +35,26 @@ pub struct Store {
     reader: Arc<Mutex<Reader>>,
     /// None for a store that keeps nothing.
     writer: Option<Writer>,
-    healthy: IntGauge,
+    healthy: Arc<AtomicBool>,
 }
 
 impl Store {
-    pub fn open(folder: &Path, healthy: IntGauge) -> Result<Arc<Self>, StoreError> {
+    pub fn open(folder: &Path) -> Result<Arc<Self>, StoreError> {
         let file = StoreFile::in_folder(folder);
         let (to_write, to_read) = file.open()?;
-        let store = Self::start(file, Some(to_write), Reader::Open(to_read), healthy)?;
-        store.healthy.set(1);
+        let store = Self::start(file, Some(to_write), Reader::Open(to_read))?;
+        store.healthy.store(true, Ordering::Relaxed);
         Ok(store)
     }
 
     /// The store in `folder`, or one that keeps nothing. On a full disk it is read at once, and
     /// written when there is room.
-    pub fn open_or_go_without(folder: &Path, healthy: IntGauge) -> Arc<Self> {
+    pub fn open_or_go_without(folder: &Path) -> Arc<Self> {
         let file = StoreFile::in_folder(folder);
-        let opened = Self::open(folder, healthy.clone()).or_else(|error| match error {
+        let opened = Self::open(folder).or_else(|error| match error {
             StoreError::Disk(..) if file.is_readable_alone() => {
                 tracing::error!("{error}. Changes wait in memory until then");
-                Self::start(file.clone(), None, Reader::Waiting(file), healthy.clone())
+                Self::start(file.clone(), None, Reader::Waiting(file))
             }
             _ => Err(error),
         });
@@ -63,7 +62,7 @@ impl Store {
             tracing::error!(
                 "{error}. Until then, findings, grades and the pinned policy will not survive a restart"
             );
-            Arc::new(Self { reader: Arc::new(Mutex::new(Reader::Closed)), writer: None, healthy })
+            Arc::new(Self { reader: Arc::new(Mutex::new(Reader::Closed)), writer: None, healthy: Arc::default() })
         })
     }
 
@@ -71,9 +70,9 @@ impl Store {
         file: StoreFile,
         database: Option<Connection>,
         reader: Reader,
-        healthy: IntGauge,
     ) -> Result<Arc<Self>, StoreError> {
         let (path, reader) = (file.path().to_owned(), Arc::new(Mutex::new(reader)));
+        let healthy = Arc::new(AtomicBool::new(false));
         let writer = Writer::start(file, database, reader.clone(), healthy.clone())
             .map_err(|error| StoreError::Unusable(path, error.to_string()))?;
         Ok(Arc::new(Self { reader, writer: Some(writer), healthy }))
@@ -140,12 +139,16 @@ impl Store {
         pending.as_deref().map(str::to_owned).or_else(stored)
     }
 
+    /// Whether it works, and holds every change that it once refused.
+    pub fn is_healthy(&self) -> bool {
+        self.healthy.load(Ordering::Relaxed)
+    }
+
     fn read<T: Default>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> T {
         self.reader.lock().read(read).unwrap_or_else(|error| {
-            if self.healthy.get() == 1 {
+            if self.healthy.swap(false, Ordering::Relaxed) {
                 tracing::error!("cannot read the store: {error}");
             }
-            self.healthy.set(0);
             T::default()
         })
     }

@@ -1,10 +1,10 @@
 //! The thread that writes. What the disk refuses stays pending, and is tried again.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use prometheus::IntGauge;
 use rusqlite::ErrorCode::{ConstraintViolation, TooBig, TypeMismatch};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
@@ -40,7 +40,7 @@ struct Worker {
     /// None until the disk has room to open it.
     database: Option<Connection>,
     reader: Arc<Mutex<Reader>>,
-    healthy: IntGauge,
+    healthy: Arc<AtomicBool>,
     is_failing: bool,
 }
 
@@ -49,7 +49,7 @@ impl Writer {
         file: StoreFile,
         database: Option<Connection>,
         reader: Arc<Mutex<Reader>>,
-        healthy: IntGauge,
+        healthy: Arc<AtomicBool>,
     ) -> std::io::Result<Self> {
         let [work, hurry, progress] = Default::default();
         let shared = Arc::new(Shared { state: Mutex::default(), work, hurry, progress });
@@ -113,7 +113,7 @@ impl Worker {
             let given_up = std::mem::take(&mut state.pending.given_up);
             let erases = written.is_ok() && std::mem::take(&mut state.wants_erasing);
             // Under the lock, so that it is never 1 while a refused write is pending.
-            self.healthy.set(written.is_ok().into());
+            self.healthy.store(written.is_ok(), Ordering::Relaxed);
             shared.progress.notify_all();
             MutexGuard::unlocked(&mut state, || self.follow_up(&written, given_up, erases));
             if is_last {

@@ -78,7 +78,7 @@ async fn verdict_on(mut console: Console, id: u64, wait: Duration) -> Replied<Va
             return Ok(judged);
         }
         tokio::time::sleep(POLL).await;
-        console.deployment = console.admin.current.load_full();
+        console.backend = console.admin.current.load_full();
     }
 }
 

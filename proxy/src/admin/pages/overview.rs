@@ -78,6 +78,6 @@ fn overview(console: &Console, site: &SiteMonitor, query: &Ticked) -> Replied {
         open,
         narrowed_to: check.into_iter().chain(agent).map(crate::report::inert::line).collect(),
         agents: site.agents(),
-        is_store_healthy: console.monitor().metrics.store_healthy.get() == 1,
+        is_store_healthy: console.monitor().is_store_healthy(),
     })
 }

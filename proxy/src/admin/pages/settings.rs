@@ -1,5 +1,7 @@
 //! The settings in force, and the switch for the schedule.
 
+use std::sync::atomic::Ordering;
+
 use askama::Template;
 use axum::extract::Path;
 use serde_json::Value;
@@ -51,7 +53,7 @@ pub async fn page(console: Console, Path(site): Path<String>) -> Replied {
             .map(|millis| Time(millis / 1000))
             .filter(|at| *at > Time::now()),
         is_claimed: site.is_claimed(),
-        has_reloaded: monitor.metrics.reload_successful.get() == 1,
+        has_reloaded: !console.backend.is_outdated.load(Ordering::Relaxed),
         tables,
     })
 }

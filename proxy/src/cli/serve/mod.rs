@@ -12,10 +12,10 @@ use changes::Changes;
 use signals::Event;
 pub use signals::Signals;
 
+use crate::app::upgrade::Predecessor;
+use crate::app::{Drain, Server, supervisor};
 use crate::failure::{Exit, Failure};
 use crate::logging;
-use crate::server::upgrade::Predecessor;
-use crate::server::{Drain, Server, supervisor};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,7 +85,7 @@ fn serve(args: &Args, settings: Settings, changes: &mut Changes) -> Result<Exit,
         None => supervisor::notify("READY=1"),
     }
     let drain = loop {
-        let is_watching = server.deployment().monitor.settings.reload_on_change;
+        let is_watching = server.components().monitor.settings.reload_on_change;
         match signals.next(changes.settled(is_watching)) {
             Event::Reload | Event::Done => server.reload(changes.load(args)),
             Event::Upgrade => {
@@ -120,7 +120,7 @@ fn finish(mut drain: Drain, signals: &mut Signals, on_stop: fn(&mut Drain)) -> D
 }
 
 fn announce(server: &Server) {
-    let settings = &server.deployment().monitor.settings;
+    let settings = &server.components().monitor.settings;
     for site in &settings.sites {
         let origins = settings.upstream(site).origins;
         let origins = origins.iter().map(url::Url::as_str).collect::<Vec<_>>().join(", ");

@@ -1,6 +1,7 @@
 //! Hands the lines of one site's logs to its monitor, each request once.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use crawlsight_config::{LogFile, LogSource};
 use crawlsight_facts::access_log::Entry;
@@ -10,11 +11,12 @@ use parking_lot::Mutex;
 use prometheus::{IntCounter, IntGauge};
 
 use super::line::{self, Record};
-use super::sightings::{Moment, Novelty, Sightings, Witness};
 use crate::clock;
 use crate::identity::Identity;
 use crate::marks::MarkReader;
-use crate::monitor::{Logged, Monitor, SiteMonitor, Skipped};
+use crate::monitor::{Logged, Monitor, SiteMonitor};
+use crate::observation::Skipped;
+use crate::observation::dedup::{Moment, Novelty, Sightings, Witness};
 
 /// Lines whose identities are looked up together.
 const LOOK_AHEAD: usize = 40;
@@ -28,6 +30,7 @@ pub struct Feeder {
     bad: IntCounter,
     duplicate: IntCounter,
     last_line: IntGauge,
+    newest_line: Arc<AtomicI64>,
     /// The requests in the origin's logs, and in the edge's.
     requests: Arc<Mutex<[u64; 2]>>,
 }
@@ -47,8 +50,9 @@ impl Feeder {
             bad,
             duplicate,
             last_line: metrics.log_last_line.with_label_values(&[site]),
+            newest_line: before.map(|before| before.newest_line.clone()).unwrap_or_default(),
             requests: before.map_or_else(
-                || Arc::new(Mutex::new([monitor.sites()[index].requests.get(); 2])),
+                || Arc::new(Mutex::new([monitor.sites()[index].counts.requests.total(); 2])),
                 |before| before.requests.clone(),
             ),
         }
@@ -64,7 +68,7 @@ impl Feeder {
 
     pub fn record(&self, entry: &Entry, log: &LogFile, marks: &MarkReader) -> Option<Record> {
         let written = clock::seconds(entry.time).min(clock::now()).cast_signed();
-        self.last_line.set(written.max(self.last_line.get()));
+        self.last_line.set(written.max(self.newest_line.fetch_max(written, Ordering::Relaxed)));
         line::record(entry, log, self.index, self.site().route(), &self.monitor.settings, marks)
     }
 
@@ -125,7 +129,6 @@ impl Feeder {
         let mut requests = self.requests.lock();
         let logged = &mut requests[usize::from(source == LogSource::Edge)];
         *logged += more;
-        let counter = &self.site().requests;
-        counter.inc_by(logged.saturating_sub(counter.get()));
+        self.site().counts.requests.raise_to(*logged);
     }
 }

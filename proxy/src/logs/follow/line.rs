@@ -13,11 +13,12 @@ use crawlsight_gather::{Route, is_private};
 use http::{HeaderMap, Method};
 use url::Url;
 
-use super::Moment;
 use crate::identity::Credentials;
 use crate::logs::visitor::{Visitor, client_address, credentials};
 use crate::marks::MarkReader;
-use crate::monitor::{Logged, Observation};
+use crate::monitor::Logged;
+use crate::observation::Observation;
+use crate::observation::dedup::Moment;
 
 /// Of a header that is replayed. No real agent comes near it.
 const MAX_HEADER_CHARS: usize = 1024;

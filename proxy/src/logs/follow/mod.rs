@@ -3,7 +3,6 @@
 mod feeder;
 mod line;
 mod rotated;
-mod sightings;
 mod source;
 mod tail;
 
@@ -17,11 +16,11 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 use self::feeder::Feeder;
-pub use self::sightings::{Moment, Sightings};
 use self::source::Position;
 use self::tail::Tail;
 use crate::marks::MarkReader;
 use crate::monitor::Monitor;
+use crate::observation::dedup::Sightings;
 
 const POLL: Duration = Duration::from_millis(200);
 /// While there is a backlog. At the end of a log the position is always saved.
@@ -50,8 +49,8 @@ impl Followers {
     }
 
     /// Where the proxy records a site's agent requests, if a log may repeat them.
-    pub fn sightings(&self, site: usize) -> Option<&Sightings> {
-        Some(&self.feeders.get(site)?.as_ref()?.sightings)
+    pub fn sightings(&self, site: usize) -> Option<Arc<Sightings>> {
+        Some(self.feeders.get(site)?.as_ref()?.sightings.clone())
     }
 
     /// Every log is open, and its place fixed, by the time this returns.

@@ -1,8 +1,7 @@
 //! One grade of a site's origin, with what the monitor knows.
 
 use crawlsight_catalog::checks::access::{agent_access, content_parity};
-use crawlsight_catalog::{Comparison, Conclusion, Judgement, Mark, Report, Traffic};
-use crawlsight_config::FINDING_CHECKS;
+use crawlsight_catalog::{Comparison, Conclusion, Judgement, Report, Traffic};
 use crawlsight_facts::trust::EndpointRecord;
 use crawlsight_gather::sources::Cache;
 use tokio::task::block_in_place;
@@ -100,9 +99,6 @@ impl SiteMonitor {
 
     /// What a replay can show, the grade after a deploy has just seen for itself.
     fn traffic(&self, deployed_at: Option<Time>) -> Traffic {
-        let was_judged = |check: &&str| {
-            [Mark::Pass, Mark::Fail].iter().any(|result| self.live_checks(check, *result).get() > 0)
-        };
         // The grade has just judged robots.txt and the key pages for itself.
         let from_traffic = |open: &Finding| {
             let is_from_before = deployed_at.is_some_and(|at| open.last_seen <= at.0);
@@ -121,7 +117,7 @@ impl SiteMonitor {
             )
         });
         Traffic {
-            judged: FINDING_CHECKS.into_iter().filter(was_judged).map(str::to_owned).collect(),
+            judged: self.counts.judged_checks().map(str::to_owned).collect(),
             failures: failures.chain(self.live_payments.failures()).collect(),
         }
     }

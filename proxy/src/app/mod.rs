@@ -1,6 +1,7 @@
 //! Starts, reloads and stops the listeners and the audit. Each has threads of its own, so that a
 //! busy audit delays neither a visitor nor a scrape.
 
+mod components;
 mod drain;
 mod sockets;
 pub mod supervisor;
@@ -8,20 +9,22 @@ pub mod upgrade;
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use arc_swap::ArcSwap;
 use crawlsight_config::Settings;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::watch;
 
+pub use components::Components;
 pub use drain::Drain;
 pub use sockets::{Sockets, bind};
 
-use crate::admin;
+use crate::admin::{self, Backend};
 use crate::clock;
 use crate::connections::Connections;
 use crate::failure::Failure;
-use crate::gateway::{self, Deployment, Socket};
+use crate::gateway::{self, Gateway, Socket};
 
 const AUDIT_THREADS: usize = 2;
 
@@ -29,7 +32,10 @@ pub struct Server {
     pub listen: Option<SocketAddr>,
     pub listen_tls: Option<SocketAddr>,
     pub admin: SocketAddr,
-    current: Arc<ArcSwap<Deployment>>,
+    current: ArcSwap<Components>,
+    /// This and the next are the parts of `current` that the listeners read.
+    gateway: Arc<ArcSwap<Gateway>>,
+    backend: Arc<ArcSwap<Backend>>,
     sockets: Sockets,
     connections: Connections,
     stop_proxy: watch::Sender<bool>,
@@ -57,26 +63,28 @@ impl Server {
             .collect();
         let threads = settings.threads;
 
-        let mut deployment = Deployment::new(settings, None)?;
-        deployment.is_reloaded = sockets.close_unclaimed();
+        let components = Components::new(settings, None, sockets.close_unclaimed())?;
         let audit = runtime("audit", AUDIT_THREADS)?;
-        deployment.start(audit.handle());
-        let current = Arc::new(ArcSwap::from_pointee(deployment));
+        components.start(audit.handle());
+        let gateway = Arc::new(ArcSwap::new(components.gateway.clone()));
+        let backend = Arc::new(ArcSwap::new(components.admin.clone()));
         let (stop_proxy, stop_admin) = (watch::Sender::new(false), watch::Sender::new(false));
         let connections = Connections::default();
 
-        let mut listeners = vec![serve_admin(admin_socket, &current, stop_admin.subscribe())?];
+        let mut listeners = vec![serve_admin(admin_socket, &backend, stop_admin.subscribe())?];
         if !proxy_sockets.is_empty() {
             let proxy = runtime("proxy", threads)?;
             let stop = stop_proxy.subscribe();
-            proxy.spawn(gateway::serve(proxy_sockets, current.clone(), connections.clone(), stop));
+            proxy.spawn(gateway::serve(proxy_sockets, gateway.clone(), connections.clone(), stop));
             listeners.push(proxy);
         }
         Ok(Self {
             listen,
             listen_tls,
             admin,
-            current,
+            current: ArcSwap::from_pointee(components),
+            gateway,
+            backend,
             sockets,
             connections,
             stop_proxy,
@@ -86,14 +94,15 @@ impl Server {
         })
     }
 
-    pub fn deployment(&self) -> Arc<Deployment> {
+    pub fn components(&self) -> Arc<Components> {
         self.current.load_full()
     }
 
     /// Puts new settings in force, or keeps the old ones and says why.
     pub fn reload(&self, settings: Result<Settings, Failure>) {
         let replaced = settings.and_then(|settings| self.replace(settings));
-        let monitor = &self.deployment().monitor;
+        let monitor = &self.components().monitor;
+        self.backend.load().is_outdated.store(replaced.is_err(), Ordering::Relaxed);
         monitor.metrics.reload_successful.set(replaced.is_ok().into());
         match replaced {
             Ok(()) => {
@@ -109,7 +118,7 @@ impl Server {
     }
 
     fn replace(&self, settings: Settings) -> Result<(), Failure> {
-        let old = self.deployment();
+        let old = self.components();
         let (now, was) = (&settings, &old.monitor.settings);
         let tls_listener = |settings: &Settings| settings.tls.as_ref().map(|tls| tls.listen);
         let fixed = [
@@ -125,11 +134,13 @@ impl Server {
                 "`{key}` changes only with a restart, or with an upgrade (SIGUSR2), which drops no request"
             )));
         }
-        let new = Deployment::new(settings, Some(&old))?;
+        let new = Components::new(settings, Some(&old), false)?;
         // Each follower goes on from where the store says that the old one stopped.
         old.logs.stop();
         old.monitor.flush();
         new.start(self.audit.handle());
+        self.gateway.store(new.gateway.clone());
+        self.backend.store(new.admin.clone());
         self.current.store(Arc::new(new));
         Ok(())
     }
@@ -148,7 +159,7 @@ pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
 
 fn serve_admin(
     socket: TcpListener,
-    current: &Arc<ArcSwap<Deployment>>,
+    current: &Arc<ArcSwap<Backend>>,
     stop: watch::Receiver<bool>,
 ) -> Result<Runtime, Failure> {
     let threads = runtime("admin", 1)?;

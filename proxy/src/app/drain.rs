@@ -24,16 +24,16 @@ impl Server {
     pub fn drain(mut self) -> Drain {
         self.sockets = Sockets::default();
         self.stop_proxy.send_replace(true);
-        self.deployment().stop();
+        self.components().stop();
         let now = Instant::now();
-        let deadline = now + self.deployment().monitor.settings.timeouts.shutdown;
+        let deadline = now + self.components().monitor.settings.timeouts.shutdown;
         Drain { server: self, busy_at: now, last_call: LAST_CALL, deadline }
     }
 
     /// Nothing waits for a process that has a successor, so it takes its time.
     pub fn make_way(self) -> Drain {
         self.stop_admin.send_replace(true);
-        let timeouts = self.deployment().monitor.settings.timeouts.clone();
+        let timeouts = self.components().monitor.settings.timeouts.clone();
         Drain {
             last_call: timeouts.shutdown.max(LAST_CALL),
             deadline: Instant::now() + timeouts.stream.max(timeouts.shutdown),
@@ -51,7 +51,7 @@ impl Drain {
 
     /// Leaves no more time than a stop does.
     pub fn hurry(&mut self) {
-        let shutdown = self.server.deployment().monitor.settings.timeouts.shutdown;
+        let shutdown = self.server.components().monitor.settings.timeouts.shutdown;
         self.deadline = self.deadline.min(Instant::now() + shutdown);
         self.last_call = LAST_CALL;
     }
@@ -64,19 +64,19 @@ impl Drain {
         while !self.is_over() {
             std::thread::sleep(POLL);
         }
-        let deployment = self.server.deployment();
-        let cut = deployment.monitor.metrics.in_flight.get();
+        let components = self.server.components();
+        let cut = components.monitor.in_flight().count();
         if cut > 0 {
             tracing::warn!("{cut} requests had not ended, and are cut off");
         }
         let Server { listeners, audit, .. } = self.server;
         listeners.into_iter().chain([audit]).for_each(Runtime::shutdown_background);
-        deployment.monitor.close();
+        components.monitor.close();
     }
 
     fn is_over(&mut self) -> bool {
         let now = Instant::now();
-        if self.server.deployment().monitor.metrics.in_flight.get() > 0 {
+        if self.server.components().monitor.in_flight().count() > 0 {
             self.busy_at = now;
         }
         let quiet = if self.server.connections.are_open() { self.last_call } else { SETTLING };

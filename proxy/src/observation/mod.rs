@@ -1,13 +1,20 @@
-//! One real request from an agent, and what it got.
+//! What a source of traffic hands to the audit: one real request from an agent, and what it got.
+
+mod byte_budget;
+mod counts;
+pub mod dedup;
+mod sender;
 
 use bytes::Bytes;
 use crawlsight_config::Claim;
-use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
+use crawlsight_facts::{Gap, Persona};
 use http::{HeaderMap, Method};
 use url::Url;
 
-use super::Held;
-use super::known_bodies::KnownBodies;
+pub use byte_budget::{Held, Ration};
+pub use counts::{InFlight, RequestCount};
+pub use sender::ObservationSender;
+
 use crate::identity::Credentials;
 
 pub struct Observation {
@@ -32,24 +39,6 @@ pub struct Response {
     pub chunks: Vec<Bytes>,
     /// Why the chunks are not the whole body.
     pub gap: Option<Gap>,
-}
-
-impl Observation {
-    /// Decodes the response, which leaves the observation without it.
-    pub(super) fn take_answer(&mut self, known: &KnownBodies, max_body: usize) -> Answer {
-        let response = std::mem::replace(&mut self.response, Err(Gap::NoBody));
-        let answer = known.answer(response.map(|Response { status, headers, chunks, gap }| {
-            Reply::within(
-                max_body,
-                self.url.clone(),
-                status,
-                headers,
-                Capture { bytes: chunks.concat().into(), gap },
-            )
-        }));
-        self.held = None;
-        answer
-    }
 }
 
 /// Why an agent's request was not compared with a browser's.

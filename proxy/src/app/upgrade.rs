@@ -31,19 +31,19 @@ pub struct Predecessor(UnixStream);
 impl Server {
     /// Gives the new process's id once it serves. After a failure this one is as it was.
     pub fn upgrade(&self) -> Option<u32> {
-        let deployment = self.deployment();
+        let components = self.components();
         // The new process reads the logs' positions and the findings from the store.
-        deployment.logs.stop();
-        deployment.monitor.hand_over_grades();
-        let stored = deployment.monitor.flush().then_some(()).ok_or_else(|| {
+        components.logs.stop();
+        components.monitor.hand_over_grades();
+        let stored = components.monitor.flush().then_some(()).ok_or_else(|| {
             "the new process would miss changes that wait for the store. Check the data directory's free space".to_owned()
         });
         stored
             .and_then(|()| start_successor(&self.sockets))
             .inspect_err(|cause| {
                 tracing::error!("the upgrade failed, and this process serves on: {cause}");
-                deployment.logs.start(self.audit.handle());
-                deployment.monitor.metrics.failed_upgrades.inc();
+                components.logs.start(self.audit.handle());
+                components.monitor.metrics.failed_upgrades.inc();
             })
             .ok()
     }
