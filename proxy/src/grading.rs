@@ -1,9 +1,9 @@
 //! One grade, from gathering to report, for the schedule and the command line alike.
 
 mod confirm;
+mod evaluation;
 mod gate;
 mod peer;
-mod sitting;
 
 use crawlsight_catalog::{Intent, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site, SiteType};
@@ -16,9 +16,9 @@ use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
 use url::Url;
 
+pub use evaluation::ran_out_of_time;
 pub use gate::Baseline;
 pub use peer::{PEERS_TIME_BUDGET, grade_peer};
-pub use sitting::ran_out_of_time;
 
 pub struct Grading<'a> {
     pub settings: &'a Settings,
@@ -78,7 +78,7 @@ impl Grading<'_> {
         let wanted = self.wanted();
         let surveyor = self.surveyor(&wanted);
         let survey = surveyor.gather().await;
-        self.sitting(&survey, self.left_out.clone())
+        self.evaluation(&survey, self.left_out.clone())
             .consulting(self.sources)
             .judge(url, Some(&surveyor), visited, traffic)
             .await

@@ -12,7 +12,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::clock;
 use crate::findings::mask_line;
-use crate::spool::Spool;
+use crate::non_blocking::NonBlockingWriter;
 
 /// Pingora's lines hold query strings and raw headers, and the gateway logs what matters in them.
 const DEFAULT_FILTER: &str = "off,crawlsight=info";
@@ -20,7 +20,7 @@ const DEFAULT_FILTER: &str = "off,crawlsight=info";
 const PATIENCE: Duration = Duration::from_millis(50);
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(1);
 
-static SPOOL: OnceLock<Spool> = OnceLock::new();
+static WRITER: OnceLock<NonBlockingWriter> = OnceLock::new();
 
 /// It is older than the other metrics, as the log is.
 pub static DROPPED: LazyLock<prometheus::Result<IntCounterVec>> = LazyLock::new(|| {
@@ -34,11 +34,12 @@ pub static DROPPED: LazyLock<prometheus::Result<IntCounterVec>> = LazyLock::new(
 
 pub fn start(format: LogFormat) {
     if let Ok(dropped) = &*DROPPED
-        && let Ok(spool) = Spool::start("stderr", dropped.with_label_values(&["main"]), |lines| {
-            std::io::stderr().write_all(lines).is_ok()
-        })
+        && let Ok(writer) =
+            NonBlockingWriter::start("stderr", dropped.with_label_values(&["main"]), |lines| {
+                std::io::stderr().write_all(lines).is_ok()
+            })
     {
-        SPOOL.set(spool).ok();
+        WRITER.set(writer).ok();
     }
     let filter =
         EnvFilter::try_from_env("CRAWLSIGHT_LOG").unwrap_or_else(|_| DEFAULT_FILTER.into());
@@ -58,7 +59,7 @@ pub fn start(format: LogFormat) {
 
 /// Call before the process ends.
 pub fn flush() {
-    SPOOL.get().inspect(|spool| spool.flush(PATIENCE_AT_EXIT));
+    WRITER.get().inspect(|writer| writer.flush(PATIENCE_AT_EXIT));
 }
 
 /// In the log's format, and once a second at most: a page that trips a check may be a popular one.
@@ -80,9 +81,9 @@ struct Spooled;
 
 impl Write for Spooled {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
-        let Some(spool) = SPOOL.get() else { return std::io::stderr().write(line) };
-        spool.push(line);
-        spool.flush_unless_behind(PATIENCE);
+        let Some(writer) = WRITER.get() else { return std::io::stderr().write(line) };
+        writer.push(line);
+        writer.flush_unless_behind(PATIENCE);
         Ok(line.len())
     }
 

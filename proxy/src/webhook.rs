@@ -15,7 +15,7 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 use crate::failure::Failure;
 use crate::findings::{Confidence, Finding};
 use crate::identity::is_loopback;
-use crate::store::{Shelf, Store, new_name};
+use crate::store::{SiteStore, Store, new_name};
 
 const MAX_WAITING: usize = 4096;
 /// With the pause doubling from the first, the last attempt comes about eight minutes late.
@@ -41,21 +41,21 @@ struct Message {
 
 pub struct Webhooks {
     queues: Vec<Queue>,
-    couriers: Mutex<Vec<Courier>>,
+    couriers: Mutex<Vec<WebhookSender>>,
     deliveries: IntCounterVec,
 }
 
 struct Queue {
     sender: Sender<Message>,
-    unsent: Shelf,
+    unsent: SiteStore,
     takes_suspected: bool,
 }
 
-struct Courier {
+struct WebhookSender {
     webhook: Webhook,
     client: reqwest::Client,
     waiting: Receiver<Message>,
-    unsent: Shelf,
+    unsent: SiteStore,
     deliveries: IntCounterVec,
 }
 
@@ -89,7 +89,7 @@ impl Webhooks {
                     Failure::usage(format!("cannot set up the webhook client: {error}"))
                 })?;
             let (sender, waiting) = channel(MAX_WAITING);
-            let unsent = Shelf::of_webhook(store, &webhook.url);
+            let unsent = SiteStore::of_webhook(store, &webhook.url);
             for message in unsent.notes(if resumes { MAX_WAITING } else { 0 }) {
                 sender.try_send(message).ok();
             }
@@ -98,7 +98,7 @@ impl Webhooks {
                 unsent: unsent.clone(),
                 takes_suspected: webhook.suspected,
             });
-            couriers.push(Courier {
+            couriers.push(WebhookSender {
                 webhook: webhook.clone(),
                 client,
                 waiting,
@@ -150,7 +150,7 @@ impl Webhooks {
     }
 }
 
-impl Courier {
+impl WebhookSender {
     /// One message at a time, so that a close never overtakes its open.
     async fn run(mut self) {
         while let Some(first) = self.waiting.recv().await {

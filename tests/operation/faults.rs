@@ -9,7 +9,7 @@ use crate::incidents::refuse_ai;
 #[tokio::test]
 async fn a_check_that_panics_costs_only_its_own_result() {
     let origin = Origin::healthy().await;
-    let launch = "export CRAWLSIGHT_SABOTAGE=panic".into();
+    let launch = "export CRAWLSIGHT_FAILPOINT=panic".into();
     let proxy = Proxy::start(&origin.url(), Setup { launch, ..Setup::default() }).await;
     let load = Load::on(&proxy.url);
     proxy.reaches("audit_dropped_total", &["reason=panic"], 50.0).await;
@@ -24,7 +24,7 @@ async fn a_check_that_panics_costs_only_its_own_result() {
 #[tokio::test]
 async fn a_stalled_audit_holds_up_no_reply_scrape_reload_or_stop() {
     let origin = Origin::healthy().await;
-    let mut setup = Setup { launch: "export CRAWLSIGHT_SABOTAGE=stall".into(), ..by_signal() };
+    let mut setup = Setup { launch: "export CRAWLSIGHT_FAILPOINT=stall".into(), ..by_signal() };
     setup.audit += "\nqueue = 8";
     let mut proxy = Proxy::start(&origin.url(), setup.clone()).await;
     let load = Load::on(&proxy.url);

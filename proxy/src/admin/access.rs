@@ -10,7 +10,7 @@ use http::request::Parts;
 use http::uri::Authority;
 use ring::digest::{SHA256, digest};
 
-use super::problem::{Problem, Replied};
+use super::problem::{ApiResult, Problem};
 use crate::failure::Failure;
 use crate::tokens::{ADMIN_TOKEN_VARIABLE, VIEWER_TOKEN_VARIABLE, read_token};
 
@@ -44,7 +44,7 @@ impl Tokens {
     }
 
     /// On loopback, a role that has no token is open to all.
-    pub(super) fn role_of(&self, request: &Parts, settings: &Settings) -> Replied<Role> {
+    pub(super) fn role_of(&self, request: &Parts, settings: &Settings) -> ApiResult<Role> {
         let is_local = place_of(request, settings)?;
         let has_tokens = self.are_set() != [false; 2];
         if let Some(offered) = offered_token(request).filter(|_| has_tokens) {
@@ -69,7 +69,7 @@ impl Tokens {
 
 /// Whether it came straight to a loopback listener. Refuses what another site's page has sent, by
 /// its own name or by a name that it has pointed at this machine.
-fn place_of(request: &Parts, settings: &Settings) -> Replied<bool> {
+fn place_of(request: &Parts, settings: &Settings) -> ApiResult<bool> {
     let header = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or("?"));
     let is_listed =
         |name: &str| settings.access.hosts.iter().any(|host| host.eq_ignore_ascii_case(name));

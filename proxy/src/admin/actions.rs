@@ -6,22 +6,27 @@ use crawlsight_catalog::checks;
 use crawlsight_facts::text::excerpt;
 use http::StatusCode;
 
-use super::allowance::Purpose;
-use super::console::Console;
-use super::problem::{Problem, Replied};
+use super::context::AdminContext;
+use super::problem::{ApiResult, Problem};
+use super::rate_limiter::Purpose;
 use crate::history::{Deploy, Dispute, Grade};
 use crate::monitor::SiteMonitor;
 
 const MAX_VERSION_CHARS: usize = 200;
 
-impl Console {
+impl AdminContext {
     /// Also gives whether the grade is a new one.
-    pub fn start_grade(&self, site: &SiteMonitor) -> Replied<(Grade, bool)> {
+    pub fn start_grade(&self, site: &SiteMonitor) -> ApiResult<(Grade, bool)> {
         self.allow(site, Purpose::Regrade)?;
         Ok(site.request_grade())
     }
 
-    pub fn mark_deploy(&self, site: &SiteMonitor, version: &str, accept: bool) -> Replied<Deploy> {
+    pub fn mark_deploy(
+        &self,
+        site: &SiteMonitor,
+        version: &str,
+        accept: bool,
+    ) -> ApiResult<Deploy> {
         let version = version.trim();
         let shown = excerpt(version, MAX_VERSION_CHARS);
         if shown.is_empty()
@@ -43,7 +48,7 @@ impl Console {
         grade: Option<u64>,
         check: &str,
         reason: &str,
-    ) -> Replied<Dispute> {
+    ) -> ApiResult<Dispute> {
         let reason = reason.trim().replace("\r\n", "\n");
         if !(1..=Dispute::MAX_REASON_CHARS).contains(&reason.chars().count()) {
             let most = Dispute::MAX_REASON_CHARS;
@@ -66,7 +71,7 @@ impl Console {
         Ok(site.dispute(check.id, &excerpt(&reason, Dispute::MAX_REASON_CHARS), (&grade, &report)))
     }
 
-    pub fn delete_grade(&self, id: u64) -> Replied<&SiteMonitor> {
+    pub fn delete_grade(&self, id: u64) -> ApiResult<&SiteMonitor> {
         let (site, grade) = self.grade(id)?;
         if !grade.state.has_ended() {
             return Err(Problem::conflict("the grade has not ended. Delete it once it has"));
@@ -85,12 +90,12 @@ impl Console {
         }
     }
 
-    fn allow(&self, site: &SiteMonitor, purpose: Purpose) -> Replied<()> {
+    fn allow(&self, site: &SiteMonitor, purpose: Purpose) -> ApiResult<()> {
         if let Some(why) = site.other_grader().filter(|_| purpose == Purpose::Regrade) {
             return Err(Problem::conflict(why));
         }
         let most = self.monitor().settings.access.grades_per_hour;
-        self.admin.allowances.spend(site.name(), purpose, most, Instant::now()).map_err(|wait| {
+        self.admin.rate_limiter.spend(site.name(), purpose, most, Instant::now()).map_err(|wait| {
             let minutes = wait.as_secs().div_ceil(60);
             Problem::too_many(
                 format!("this has been asked for {most} times within an hour. Wait {minutes} minutes, or raise `grades_per_hour` under [access]"),

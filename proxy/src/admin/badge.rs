@@ -5,8 +5,8 @@ use axum::extract::Path;
 use axum::response::IntoResponse;
 use http::header::CONTENT_TYPE;
 
-use super::console::Console;
-use super::problem::Replied;
+use super::context::AdminContext;
+use super::problem::ApiResult;
 use crate::report::score::Tone;
 
 /// Of 11-pixel Verdana, on average. Each text is stretched to fit.
@@ -28,8 +28,8 @@ struct Field {
     width: usize,
 }
 
-pub async fn badge(console: Console, Path(site): Path<String>) -> Replied {
-    let site = console.site(Some(&site))?;
+pub async fn badge(context: AdminContext, Path(site): Path<String>) -> ApiResult {
+    let site = context.site(Some(&site))?;
     let latest = site.grades.history.finished(1).pop();
     let score = latest.as_ref().and_then(|grade| grade.score);
     let colour = match Tone::of_percent(score) {

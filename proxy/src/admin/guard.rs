@@ -18,8 +18,8 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::access::Role;
-use super::console::Console;
-use super::problem::{Problem, Replied};
+use super::context::AdminContext;
+use super::problem::{ApiResult, Problem};
 use super::{Admin, pages};
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
@@ -54,7 +54,7 @@ pub async fn guard(State(admin): State<Arc<Admin>>, request: Request, next: Next
     response
 }
 
-async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) -> Replied {
+async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) -> ApiResult {
     let ((mut head, body), backend) = (request.into_parts(), admin.current.load_full());
     let role = backend.tokens.role_of(&head, &backend.monitor.settings)?;
     if role != Role::Admin && !head.method.is_safe() {
@@ -81,7 +81,7 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
             "too many requests are being answered. Try again",
         )
     })?;
-    head.extensions.insert(Console { admin, backend, role });
+    head.extensions.insert(AdminContext { admin, backend, role });
     // Handlers read the store, which must hold up no scrape.
     let answer = tokio::task::spawn_blocking(move || {
         let _turn = turn;

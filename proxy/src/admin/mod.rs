@@ -2,15 +2,15 @@
 
 mod access;
 mod actions;
-mod allowance;
 mod api;
 mod badge;
-mod console;
+mod context;
 mod guard;
 mod listener;
 mod pages;
 mod problem;
 mod ranking;
+mod rate_limiter;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -28,9 +28,9 @@ pub use access::Tokens;
 pub use listener::serve;
 
 use crate::monitor::Monitor;
-use allowance::Allowances;
 use guard::Turns;
 use problem::Problem;
+use rate_limiter::RateLimiter;
 
 /// What the pages and the API read under one version of the settings. A reload replaces it.
 pub struct Backend {
@@ -45,12 +45,13 @@ pub struct Backend {
 /// What outlasts a reload.
 struct Admin {
     current: Arc<ArcSwap<Backend>>,
-    allowances: Allowances,
+    rate_limiter: RateLimiter,
     turns: Turns,
 }
 
 pub fn router(current: Arc<ArcSwap<Backend>>) -> Router {
-    let admin = Arc::new(Admin { current, allowances: Allowances::default(), turns: Turns::new() });
+    let admin =
+        Arc::new(Admin { current, rate_limiter: RateLimiter::default(), turns: Turns::new() });
     Router::new()
         .merge(api::routes())
         .merge(pages::routes())

@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderName, StatusCode};
 
-pub type Replied<T = Response> = Result<T, Problem>;
+pub type ApiResult<T = Response> = Result<T, Problem>;
 
 /// It leaves a handler as plain text, which the guard turns into JSON or a page.
 pub struct Problem {

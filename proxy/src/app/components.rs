@@ -28,7 +28,7 @@ impl Components {
         let logs = Followers::new(&monitor, old.map(|old| &old.logs));
         let site = |(index, site): (usize, &Arc<SiteMonitor>)| SiteOutputs {
             requests: site.counts.requests.clone(),
-            sightings: logs.sightings(index),
+            dedup: logs.dedup(index),
             route: site.route().clone(),
         };
         let outputs = Outputs {

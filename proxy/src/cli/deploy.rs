@@ -10,7 +10,7 @@ use super::{block_on, print};
 use crate::failure::{Exit, Failure};
 use crate::history::{Deploy, Verdict};
 use crate::report::changes::{self, ChangesFormat};
-use crate::report::{self, inert};
+use crate::report::{self, escape};
 
 /// Short enough for a proxy in front to keep the request open.
 const LONG_POLL: Duration = Duration::from_secs(20);
@@ -41,7 +41,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let deploy = deploy_in(&answer)?;
     let comparison: Option<Comparison> =
         serde_json::from_value(answer["comparison"].clone()).unwrap_or_default();
-    let version = inert::line(&deploy.marker.version);
+    let version = escape::line(&deploy.marker.version);
     let said = match (deploy.verdict, &deploy.cause) {
         (Verdict::Pending, _) if args.wait => {
             format!("Deploy {version} has no verdict yet. Raise --timeout.")
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             format!("Deploy {version} has no verdict: another deploy came first.")
         }
         (verdict, Some(cause)) => {
-            format!("Deploy {version} is {}: {}.", verdict.label(), inert::line(cause))
+            format!("Deploy {version} is {}: {}.", verdict.label(), escape::line(cause))
         }
         (verdict, None) => format!("Deploy {version}: {}.", verdict.label()),
     };
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         (ChangesFormat::Json, _) => report::json(&answer)?,
         (format, comparison) => {
             let said =
-                if let ChangesFormat::Markdown = format { inert::markdown(&said) } else { said };
+                if let ChangesFormat::Markdown = format { escape::markdown(&said) } else { said };
             let changes = comparison.map(|it| changes::render(&it, format, false)).transpose()?;
             [said].into_iter().chain(changes).collect::<Vec<_>>().join("\n\n")
         }
@@ -93,7 +93,7 @@ fn deploy_in(answer: &Value) -> Result<Deploy, Failure> {
     serde_json::from_value(answer.clone()).map_err(|error| {
         Failure::usage(format!(
             "the answer is not a deploy: {}. Check --admin",
-            inert::line(&error.to_string())
+            escape::line(&error.to_string())
         ))
     })
 }

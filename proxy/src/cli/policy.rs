@@ -13,7 +13,7 @@ use crawlsight_gather::{Fetcher, Route, Steady, files};
 
 use super::{block_on, say};
 use crate::failure::{Exit, Failure};
-use crate::store::{Pin, Shelf, Store};
+use crate::store::{Pin, SiteStore, Store};
 use crate::{clock, grading};
 
 #[derive(clap::Args)]
@@ -62,16 +62,16 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     }
     let store = Store::open(&settings.data_dir).map_err(Failure::usage)?;
     for site in sites {
-        let shelf = Shelf::new(&store, site);
+        let site_store = SiteStore::new(&store, site);
         if let Some(Action::Accept) = args.action {
-            shelf.save_pin(&block_on(todays(site, &settings))?);
+            site_store.save_pin(&block_on(todays(site, &settings))?);
             if !store.flush() {
                 return Err(Failure::unmeasured(
                     "the pin could not be stored. Check the data directory's permissions and free space",
                 ));
             }
         }
-        show(site, &settings, shelf.pin());
+        show(site, &settings, site_store.pin());
     }
     Ok(Exit::Good)
 }

@@ -6,7 +6,7 @@ use super::client::{self, Client};
 use super::selection::check_named;
 use super::{block_on, print};
 use crate::failure::{Exit, Failure};
-use crate::report::{inert, prompt, saved};
+use crate::report::{escape, prompt, saved};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,5 +41,5 @@ async fn of_findings(args: &Args, only: &[&str]) -> Result<Option<String>, Failu
         .extend_pairs(args.client.site.iter().map(|site| ("site", site)));
     let answer =
         Client::new(&args.client)?.ask(&format!("prompt?{}", query.finish()), None).await?;
-    Ok(answer["prompt"].as_str().map(inert::json))
+    Ok(answer["prompt"].as_str().map(escape::json))
 }

@@ -8,7 +8,7 @@ use crawlsight_config::Settings;
 use crawlsight_gather::sources::{Contact, Memory, Sources};
 
 use crate::failure::Failure;
-use crate::store::{Replies, Store};
+use crate::store::{ProviderCache, Store};
 
 /// Each source, with the checks that read it.
 const READERS: &[(&str, &[&str])] = &[
@@ -75,7 +75,7 @@ pub fn open(settings: &Settings, is_replay: bool) -> Result<Opened, Failure> {
             .ok();
     }
     let sources = match &store {
-        Some(store) => Sources::new(settings, Replies::new(store)),
+        Some(store) => Sources::new(settings, ProviderCache::new(store)),
         None => Sources::new(settings, Arc::new(Memory::default())),
     };
     Ok(Opened { sources, store })

@@ -41,7 +41,7 @@ pub struct Finding {
     pub shuts_out: bool,
     pub first_seen: u64,
     pub last_seen: u64,
-    pub closer: Closer,
+    pub closer: CloseCondition,
     /// The last deploy before it opened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deploy: Option<Marker>,
@@ -69,7 +69,7 @@ pub enum Confidence {
 /// What can show that the fault is gone.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Closer {
+pub enum CloseCondition {
     /// The next watch round.
     Watch,
     /// The next probe of the public URL.
@@ -126,7 +126,7 @@ impl Finding {
         path: &str,
         judgement: Judgement,
         confidence: Confidence,
-        closer: Closer,
+        closer: CloseCondition,
     ) -> Self {
         let now = clock::now();
         Self {
@@ -148,7 +148,7 @@ impl Finding {
 
     pub fn replay(&self) -> Option<&Replay> {
         match &self.closer {
-            Closer::Recheck(replay) => Some(replay),
+            CloseCondition::Recheck(replay) => Some(replay),
             _ => None,
         }
     }
@@ -208,7 +208,9 @@ impl Finding {
     /// address.
     pub fn for_keeping(&self) -> Self {
         let mut kept = self.clone();
-        let Closer::Recheck(Replay { url, persona, is_crawlers_address }) = &mut kept.closer else {
+        let CloseCondition::Recheck(Replay { url, persona, is_crawlers_address }) =
+            &mut kept.closer
+        else {
             return kept;
         };
         // These fail only for a URL that cannot have either.

@@ -17,7 +17,7 @@ use prometheus::IntGauge;
 use url::Url;
 
 pub use address::network_of;
-pub use finding::{Closer, Confidence, Finding, Key, PathId, Replay};
+pub use finding::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
 pub use mask::{
     Inventory, MASK, mask_curl, mask_line, mask_target, mask_text, mask_url, nothing_listed,
     rewrite_urls,
@@ -26,7 +26,7 @@ pub use mask::{
 use crate::clock;
 use crate::history::Marker;
 use crate::metrics::{Dropped, Metrics};
-use crate::store::Shelf;
+use crate::store::SiteStore;
 use crate::webhook::{Event, Webhooks};
 
 /// For each confidence by itself, so that strangers cannot crowd out what is confirmed.
@@ -44,7 +44,7 @@ pub struct Findings {
     open: Arc<Mutex<BTreeMap<Key, Finding>>>,
     last_deploy: Mutex<Option<Marker>>,
     metrics: Arc<Metrics>,
-    shelf: Shelf,
+    site_store: SiteStore,
     webhooks: Arc<Webhooks>,
 }
 
@@ -54,14 +54,21 @@ impl Findings {
         site: &Site,
         registry: &Registry,
         metrics: Arc<Metrics>,
-        shelf: Shelf,
+        site_store: SiteStore,
         webhooks: Arc<Webhooks>,
         before: Option<&Self>,
     ) -> Self {
         let (inventory, site, waivers) = (site, site.name.clone(), site.waivers.clone());
         let open = before.map(|before| before.open.clone()).unwrap_or_default();
-        let findings =
-            Self { site, waivers, open, last_deploy: Mutex::default(), metrics, shelf, webhooks };
+        let findings = Self {
+            site,
+            waivers,
+            open,
+            last_deploy: Mutex::default(),
+            metrics,
+            site_store,
+            webhooks,
+        };
         let majors = registry.agents().iter().filter(|agent| agent.major);
         for agent in majors.map(|agent| agent.token.as_str()).chain([EVERYONE]) {
             for (check, confidence) in
@@ -70,7 +77,7 @@ impl Findings {
                 findings.gauge(check, agent, confidence);
             }
         }
-        let stored = before.is_none().then(|| findings.shelf.findings(2 * MAX_OPEN));
+        let stored = before.is_none().then(|| findings.site_store.findings(2 * MAX_OPEN));
         for mut finding in stored.into_iter().flatten() {
             if !finding.is_masked {
                 finding = finding.masked(inventory);
@@ -95,10 +102,10 @@ impl Findings {
         if self.open.lock().values().all(|finding| finding.is_masked) {
             return false;
         }
-        for stored in self.shelf.findings(2 * MAX_OPEN) {
+        for stored in self.site_store.findings(2 * MAX_OPEN) {
             if let Some(open) = self.open.lock().get_mut(&stored.key).filter(|it| !it.is_masked) {
                 open.reword(stored.masked(inventory));
-                self.shelf.save_finding(open);
+                self.site_store.save_finding(open);
             }
         }
         true
@@ -120,7 +127,7 @@ impl Findings {
             Some(earlier) if earlier.confidence > finding.confidence => return,
             Some(earlier) if earlier.confidence == finding.confidence => {
                 if is_due_for_saving(earlier.last_seen, finding.last_seen) || !earlier.is_masked {
-                    self.shelf.save_finding(&finding);
+                    self.site_store.save_finding(&finding);
                 }
             }
             _ => {
@@ -133,7 +140,7 @@ impl Findings {
                 }
                 earlier.inspect(|suspected| self.gauge_of(suspected).dec());
                 self.gauge_of(&finding).inc();
-                self.shelf.save_finding(&finding);
+                self.site_store.save_finding(&finding);
                 self.announce(Event::Opened, &finding, &finding.reason);
             }
         }
@@ -233,7 +240,7 @@ impl Findings {
     }
 
     /// Confirmed first, and then the oldest.
-    pub fn by_gravity(&self) -> Vec<Finding> {
+    pub fn by_severity(&self) -> Vec<Finding> {
         let mut open = self.all();
         open.sort_by_key(|finding| (std::cmp::Reverse(finding.confidence), finding.first_seen));
         open
@@ -247,13 +254,13 @@ impl Findings {
     /// The row of an earlier release is needed as it is, until `mask_stored` replaces it.
     fn save_change(&self, finding: &Finding) {
         if finding.is_masked {
-            self.shelf.save_finding(finding);
+            self.site_store.save_finding(finding);
         }
     }
 
     fn closed(&self, finding: &Finding, why: &str) {
         self.gauge_of(finding).dec();
-        self.shelf.delete_finding(&finding.key);
+        self.site_store.delete_finding(&finding.key);
         let is_shown_whole = |target: &str| target == finding.path;
         self.announce(Event::Closed, finding, &mask_text(why, &is_shown_whole));
     }

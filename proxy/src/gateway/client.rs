@@ -10,10 +10,10 @@ use pingora::protocols::http::ServerSession;
 use pingora::{Error, ErrorType, OrErr, Result};
 use tokio::time::timeout;
 
-use super::alarm::Alarm;
 use super::headers;
 use super::room::{Place, Room};
-use super::wire::{LINGER, Wire};
+use super::timer::DeadlineTimer;
+use super::wire::{BufferedConn, LINGER};
 
 /// A client that closes its side this soon may only be saying that its request is complete.
 /// One that closes later has given up.
@@ -22,7 +22,7 @@ const HALF_CLOSE_WITHIN: Duration = Duration::from_secs(1);
 pub struct Client<'a> {
     pub session: &'a mut ServerSession,
     /// None for HTTP/2, whose connection is driven apart from its requests.
-    pub wire: Option<&'a Wire>,
+    pub wire: Option<&'a BufferedConn>,
     pub room: Room<'a>,
     pub has_half_closed: bool,
     pub has_stalled: bool,
@@ -30,7 +30,7 @@ pub struct Client<'a> {
     pub is_answered: bool,
     /// Whether the reply's body has no end but the connection's.
     pub ends_by_close: bool,
-    patience: Duration,
+    timeout: Duration,
     has_unsent: bool,
     finished_asking: Option<Instant>,
 }
@@ -44,7 +44,7 @@ pub enum Awaited {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(session: &'a mut ServerSession, room: Room<'a>, patience: Duration) -> Self {
+    pub fn new(session: &'a mut ServerSession, room: Room<'a>, timeout: Duration) -> Self {
         let wire = match room.place {
             Place::Connection(_, wire) => Some(wire),
             Place::Stream(_) => None,
@@ -57,7 +57,7 @@ impl<'a> Client<'a> {
             has_stalled: false,
             is_answered: false,
             ends_by_close: false,
-            patience,
+            timeout,
             has_unsent: false,
             finished_asking: None,
         }
@@ -100,14 +100,18 @@ impl<'a> Client<'a> {
     }
 
     /// Only HTTP/1.1 clients get these: older ones do not know them, and Pingora's HTTP/2 drops them.
-    pub async fn interim(&mut self, head: Box<ResponseHeader>, alarm: &mut Alarm) -> Result<()> {
+    pub async fn interim(
+        &mut self,
+        head: Box<ResponseHeader>,
+        timer: &mut DeadlineTimer,
+    ) -> Result<()> {
         if self.request().version != Version::HTTP_11 {
             return Ok(());
         }
         // Pingora would take it for a reply that cuts the upload short, and close afterwards.
         self.session.set_close_on_response_before_downstream_finish(false);
         self.has_unsent = true;
-        let written = in_time(alarm, self.patience, self.session.write_response_header(head)).await;
+        let written = in_time(timer, self.timeout, self.session.write_response_header(head)).await;
         self.session.set_close_on_response_before_downstream_finish(true);
         written
     }
@@ -116,7 +120,7 @@ impl<'a> Client<'a> {
         &mut self,
         mut head: Box<ResponseHeader>,
         is_last: bool,
-        alarm: &mut Alarm,
+        timer: &mut DeadlineTimer,
     ) -> Result<()> {
         self.is_answered = true;
         if let ServerSession::H2(session) = self.session {
@@ -127,19 +131,24 @@ impl<'a> Client<'a> {
             self.session.set_keepalive(None);
         }
         self.has_unsent = true;
-        in_time(alarm, self.patience, self.session.write_response_header(head)).await
+        in_time(timer, self.timeout, self.session.write_response_header(head)).await
     }
 
-    pub async fn body(&mut self, chunk: Bytes, is_last: bool, alarm: &mut Alarm) -> Result<()> {
+    pub async fn body(
+        &mut self,
+        chunk: Bytes,
+        is_last: bool,
+        timer: &mut DeadlineTimer,
+    ) -> Result<()> {
         self.has_unsent = self.wire.is_some();
-        in_time(alarm, self.patience, self.session.write_response_body(chunk, is_last)).await
+        in_time(timer, self.timeout, self.session.write_response_body(chunk, is_last)).await
     }
 
     /// Ends the reply, and sends what is left of it.
     pub async fn finish(
         &mut self,
         trailers: Option<Box<HeaderMap>>,
-        alarm: &mut Alarm,
+        timer: &mut DeadlineTimer,
     ) -> Result<()> {
         let finishing = async {
             if let Some(trailers) = trailers {
@@ -147,16 +156,16 @@ impl<'a> Client<'a> {
             }
             self.session.finish_body().await
         };
-        in_time(alarm, self.patience, finishing).await?;
-        self.send(alarm).await
+        in_time(timer, self.timeout, finishing).await?;
+        self.send(timer).await
     }
 
-    pub async fn send(&mut self, alarm: &mut Alarm) -> Result<()> {
+    pub async fn send(&mut self, timer: &mut DeadlineTimer) -> Result<()> {
         let Some(wire) = self.wire else { return Ok(()) };
         self.has_unsent = false;
         let sending =
             async { wire.send().await.or_err(ErrorType::WriteError, "sending the reply") };
-        in_time(alarm, self.patience, sending).await
+        in_time(timer, self.timeout, sending).await
     }
 
     pub fn may_be_uploading(&mut self) -> bool {
@@ -173,17 +182,22 @@ impl<'a> Client<'a> {
         let reading = async {
             while let Ok(Ok(Some(_))) = timeout(LINGER, self.session.read_request_body()).await {}
         };
-        self.room.place.while_idle(timeout(self.patience, reading)).await;
+        self.room.place.while_idle(timeout(self.timeout, reading)).await;
     }
 
     /// A reply of the proxy's own.
-    pub async fn reply(&mut self, status: u16, text: String, alarm: &mut Alarm) -> Result<()> {
+    pub async fn reply(
+        &mut self,
+        status: u16,
+        text: String,
+        timer: &mut DeadlineTimer,
+    ) -> Result<()> {
         let is_head_request = self.request().method == Method::HEAD;
-        self.head(own_head(status, &text)?, is_head_request, alarm).await?;
+        self.head(own_head(status, &text)?, is_head_request, timer).await?;
         if !is_head_request {
-            self.body(text.into(), true, alarm).await?;
+            self.body(text.into(), true, timer).await?;
         }
-        self.finish(None, alarm).await
+        self.finish(None, timer).await
     }
 }
 
@@ -196,10 +210,10 @@ pub fn own_head(status: u16, text: &str) -> Result<Box<ResponseHeader>> {
 }
 
 async fn in_time(
-    alarm: &mut Alarm,
-    patience: Duration,
+    timer: &mut DeadlineTimer,
+    timeout: Duration,
     writing: impl Future<Output = Result<()>>,
 ) -> Result<()> {
-    let written = alarm.within(patience, writing).await;
+    let written = timer.within(timeout, writing).await;
     written.unwrap_or_else(|| Err(Error::new(ErrorType::WriteTimedout))).map_err(Error::into_down)
 }

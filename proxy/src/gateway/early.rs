@@ -41,14 +41,14 @@ impl EarlyReply {
         Self { events, bytes: 0, is_success, has_ended: is_last }
     }
 
-    /// Goes on with the upload until the reply may leave, or `patience` ends. True if there is more.
+    /// Goes on with the upload until the reply may leave, or `timeout` ends. True if there is more.
     pub async fn hold(
         &mut self,
         client: &mut Client<'_>,
         link: &mut Link,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<bool> {
-        let deadline = Instant::now() + patience;
+        let deadline = Instant::now() + timeout;
         loop {
             let is_full = self.bytes > MAX_BYTES || self.events.len() >= MAX_EVENTS;
             let may_leave =

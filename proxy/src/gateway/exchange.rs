@@ -7,7 +7,6 @@ use pingora::{ErrorSource, ErrorType, Result, RetryType};
 
 use super::Gateway;
 use super::PROOF_PATH;
-use super::alarm::Alarm;
 use super::client::Client;
 use super::faults::{Fault, Refusal};
 use super::forwarded::{Caller, Peer};
@@ -17,6 +16,7 @@ use super::origin::Need;
 use super::relay::Relay;
 use super::room::Room;
 use super::tap::Tap;
+use super::timer::DeadlineTimer;
 use crate::observation::Skipped;
 
 /// Of one request, counting those that an HTTP/2 origin says it never looked at.
@@ -52,10 +52,10 @@ impl<'a> Exchange<'a> {
         mut self,
         session: &mut ServerSession,
         room: Room<'_>,
-        alarm: &mut Alarm,
+        timer: &mut DeadlineTimer,
     ) -> Ending {
         let client = &mut Client::new(session, room, self.gateway.settings.timeouts.client);
-        let ending = self.answer(client, alarm).await;
+        let ending = self.answer(client, timer).await;
         // What is left keeps no visitor out.
         drop(self);
         if ending == Ending::Whole && client.may_be_uploading() {
@@ -64,21 +64,21 @@ impl<'a> Exchange<'a> {
         ending
     }
 
-    async fn answer(&mut self, client: &mut Client<'_>, alarm: &mut Alarm) -> Ending {
+    async fn answer(&mut self, client: &mut Client<'_>, timer: &mut DeadlineTimer) -> Ending {
         let site = match self.route(client) {
             Ok(site) => site,
             Err(refusal) => {
-                return Box::pin(self.fail(client, Fault::Refused(refusal), alarm)).await;
+                return Box::pin(self.fail(client, Fault::Refused(refusal), timer)).await;
             }
         };
         if let Some(token) = &self.gateway.settings.sites[site].edge.token
             && client.request().uri.path() == PROOF_PATH
         {
-            let replied = Box::pin(client.reply(200, format!("{token}\n"), alarm)).await;
+            let replied = Box::pin(client.reply(200, format!("{token}\n"), timer)).await;
             return replied.map_or(Ending::Broken, |()| Ending::Whole);
         }
         self.classify(client, site);
-        let fault = self.forward(client, site, alarm).await.err().map(|error| {
+        let fault = self.forward(client, site, timer).await.err().map(|error| {
             let fault = Fault::of(&error);
             self.gateway.note_fault(site, &fault, &error);
             fault
@@ -87,7 +87,7 @@ impl<'a> Exchange<'a> {
             tap.submit(client.request(), self.caller, fault, site, &self.gateway);
         }
         match fault {
-            Some(fault) => Box::pin(self.fail(client, fault, alarm)).await,
+            Some(fault) => Box::pin(self.fail(client, fault, timer)).await,
             None => Ending::Whole,
         }
     }
@@ -116,8 +116,8 @@ impl<'a> Exchange<'a> {
             }
             Some(claim) => {
                 let mut tap = Box::new(Tap::new(claim, &self.gateway));
-                if let Some(sightings) = &site.sightings {
-                    tap.announce(&request.uri, sightings);
+                if let Some(dedup) = &site.dedup {
+                    tap.announce(&request.uri, dedup);
                 }
                 self.tap = Some(tap);
             }
@@ -129,7 +129,7 @@ impl<'a> Exchange<'a> {
         &mut self,
         client: &mut Client<'_>,
         site: usize,
-        alarm: &mut Alarm,
+        timer: &mut DeadlineTimer,
     ) -> Result<()> {
         let (settings, origin) = (&self.gateway.settings, &self.gateway.origins[site]);
         let timeouts = &settings.timeouts;
@@ -142,12 +142,12 @@ impl<'a> Exchange<'a> {
         let mut sends = 0;
         loop {
             let from = client.request();
-            let mut request = headers::onward(from, origin.host_for(host_of(from)))?;
+            let mut request = headers::to_upstream(from, origin.host_for(host_of(from)))?;
             Peer::of(self.caller, settings).forward(&mut request)?;
             let mut link = origin.link(need).await?;
             let tap = self.tap.as_deref_mut();
             let relayed =
-                Relay { client, link: &mut link, tap, timeouts, alarm }.run(request).await;
+                Relay { client, link: &mut link, tap, timeouts, timer }.run(request).await;
             let was_reused = link.is_reused;
             // A firewall may have forgotten the connection, and nothing else would show it.
             if let Err(error) = &relayed
@@ -181,7 +181,12 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    async fn fail(&self, client: &mut Client<'_>, fault: Fault, alarm: &mut Alarm) -> Ending {
+    async fn fail(
+        &self,
+        client: &mut Client<'_>,
+        fault: Fault,
+        timer: &mut DeadlineTimer,
+    ) -> Ending {
         if let Fault::Refused(refusal) = fault {
             refusal.count(&self.gateway.outputs.metrics);
             client.has_stalled = refusal == Refusal::SlowClient;
@@ -189,11 +194,11 @@ impl<'a> Exchange<'a> {
         client.session.set_keepalive(None);
         match fault.answer() {
             Some((status, text)) if !client.is_answered => {
-                let replied = client.reply(status, format!("{status}: {text}\n"), alarm).await;
+                let replied = client.reply(status, format!("{status}: {text}\n"), timer).await;
                 replied.map_or(Ending::Broken, |()| Ending::Whole)
             }
             _ if fault.kind().is_none() => Ending::Broken,
-            _ => match client.send(alarm).await {
+            _ => match client.send(timer).await {
                 Ok(()) if !client.ends_by_close => Ending::Cut,
                 _ => Ending::Broken,
             },

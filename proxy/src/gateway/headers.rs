@@ -104,7 +104,7 @@ pub fn accepts_event_stream(headers: &HeaderMap) -> bool {
 }
 
 /// The client's request, less all that is about the client's connection.
-pub fn onward(from: &RequestHeader, other_host: Option<&str>) -> Result<Box<RequestHeader>> {
+pub fn to_upstream(from: &RequestHeader, other_host: Option<&str>) -> Result<Box<RequestHeader>> {
     let is_http2 = from.version == Version::HTTP_2;
     let mut request = Box::new(if is_http2 { as_if_http1(from)? } else { from.clone() });
     let is_for_a_proxy = |name: &HeaderName| {
@@ -144,7 +144,7 @@ fn as_if_http1(from: &RequestHeader) -> Result<RequestHeader> {
     Ok(request)
 }
 
-/// Completes an [`onward`] request for an HTTP/1.1 origin.
+/// Completes an [`to_upstream`] request for an HTTP/1.1 origin.
 pub fn for_http1(request: &mut RequestHeader, from: &RequestHeader, has_body: bool) -> Result<()> {
     request.set_version(Version::HTTP_11);
     if is_websocket(from) {
@@ -162,7 +162,7 @@ pub fn for_http1(request: &mut RequestHeader, from: &RequestHeader, has_body: bo
     }
 }
 
-/// Completes an [`onward`] request for an HTTP/2 origin.
+/// Completes an [`to_upstream`] request for an HTTP/2 origin.
 pub fn for_http2(request: &mut RequestHeader, from: &RequestHeader, is_tls: bool) -> Result<()> {
     let host = request.remove_header(&HOST);
     let uri = Uri::builder()
@@ -178,7 +178,7 @@ pub fn for_http2(request: &mut RequestHeader, from: &RequestHeader, is_tls: bool
 
 /// Takes out of a reply all that is about the origin's connection. Pingora writes `Connection` anew
 /// in a final reply, and a switch of protocols needs what it has.
-pub fn homeward(reply: &mut ResponseHeader, passes_trailers: bool) {
+pub fn to_downstream(reply: &mut ResponseHeader, passes_trailers: bool) {
     reply.set_version(Version::HTTP_11);
     let is_interim = reply.status.is_informational();
     // These may not even say how long a body would be, and strict clients refuse one that does.

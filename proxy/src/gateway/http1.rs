@@ -8,7 +8,6 @@ use http::header::CONNECTION;
 use pingora::protocols::http::ServerSession;
 use tokio::io::AsyncWriteExt;
 
-use super::alarm::Alarm;
 use super::client::own_head;
 use super::exchange::{Ending, Exchange};
 use super::faults::Refusal;
@@ -16,23 +15,24 @@ use super::head::{Head, Scanner, skip_line_breaks};
 use super::http2;
 use super::listener::Connection;
 use super::room::{Place, Room};
-use super::wire::{Pace, Wire};
+use super::timer::DeadlineTimer;
+use super::wire::{BufferedConn, Pace};
 
-pub async fn serve(connection: Connection, wire: Wire) {
-    let alarm = &mut Alarm::default();
+pub async fn serve(connection: Connection, wire: BufferedConn) {
+    let timer = &mut DeadlineTimer::default();
     let mut is_first = true;
     let refusal = loop {
-        if !await_request(&connection, &wire, is_first, alarm).await {
+        if !await_request(&connection, &wire, is_first, timer).await {
             return close_idle(&wire);
         }
         let must_make_room = connection.slot.set_busy();
         let gateway = connection.current.load_full();
         let settings = &gateway.settings;
         let reading = read_head(&wire, settings.limits.request_head);
-        let patience = settings.timeouts.client;
+        let timeout = settings.timeouts.client;
         // From its first byte, so that a stop waits for the rest.
         let exchange = Exchange::new(gateway, &connection.caller);
-        let head = match alarm.within(patience, reading).await {
+        let head = match timer.within(timeout, reading).await {
             Some(Ok(Some(Head::Http1(head)))) => head,
             Some(Ok(Some(Head::Http2))) if is_first => {
                 drop(exchange);
@@ -55,7 +55,7 @@ pub async fn serve(connection: Connection, wire: Wire) {
         }
         let place = Place::Connection(&connection.slot, &wire);
         let room = Room { uploads: &connection.uploads, place };
-        match exchange.run(&mut session, room, alarm).await {
+        match exchange.run(&mut session, room, timer).await {
             Ending::Whole if session.get_keepalive().is_some() => {}
             Ending::Whole => return Box::pin(connection.close(&wire)).await,
             // With no TLS farewell, which would vouch for the reply.
@@ -72,13 +72,13 @@ pub async fn serve(connection: Connection, wire: Wire) {
         is_first = false;
     };
     refusal.count(&connection.current.load().outputs.metrics);
-    let patience = connection.current.load().settings.timeouts.client;
-    let refusing = refuse(wire.clone(), refusal, patience);
+    let timeout = connection.current.load().settings.timeouts.client;
+    let refusing = refuse(wire.clone(), refusal, timeout);
     Box::pin(connection.slot.while_idle(refusing, || wire.is_drained())).await;
 }
 
 /// Answers a client whose request, if it has sent one, is not understood.
-pub async fn refuse(mut wire: Wire, refusal: Refusal, patience: Duration) {
+pub async fn refuse(mut wire: BufferedConn, refusal: Refusal, timeout: Duration) {
     let (status, text) = refusal.answer();
     let text = format!("{status}: {text}\n");
     let Ok(mut head) = own_head(status, &text) else { return };
@@ -88,15 +88,15 @@ pub async fn refuse(mut wire: Wire, refusal: Refusal, patience: Duration) {
     reply.extend_from_slice(format!("\r\n{text}").as_bytes());
     wire.set_pace(Pace::Held);
     wire.write_all(&reply).await.ok();
-    wire.close(patience).await;
+    wire.close(timeout).await;
 }
 
 /// False if no request is coming.
 async fn await_request(
     connection: &Connection,
-    wire: &Wire,
+    wire: &BufferedConn,
     is_first: bool,
-    alarm: &mut Alarm,
+    timer: &mut DeadlineTimer,
 ) -> bool {
     if wire.unread(skip_line_breaks) {
         return true;
@@ -114,11 +114,11 @@ async fn await_request(
         false
     };
     let arrival = connection.slot.while_idle(arrival, || wire.is_drained());
-    alarm.within(idle, arrival).await == Some(Some(true))
+    timer.within(idle, arrival).await == Some(Some(true))
 }
 
 /// None if the client leaves first.
-async fn read_head(wire: &Wire, limit: usize) -> Result<Option<Head>, Refusal> {
+async fn read_head(wire: &BufferedConn, limit: usize) -> Result<Option<Head>, Refusal> {
     let mut scanner = Scanner::default();
     loop {
         if let Some(head) = wire.unread(|unread| scanner.take(unread, limit))? {
@@ -131,6 +131,6 @@ async fn read_head(wire: &Wire, limit: usize) -> Result<Option<Head>, Refusal> {
 }
 
 /// Says TLS's farewell, if that takes no waiting.
-fn close_idle(wire: &Wire) {
+fn close_idle(wire: &BufferedConn) {
     wire.clone().shutdown().now_or_never();
 }

@@ -13,12 +13,12 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::alarm::Alarm;
 use super::exchange::{Ending, Exchange};
 use super::faults::Refusal;
 use super::listener::Connection;
 use super::room::{Place, Room};
-use super::wire::{Pace, Wire};
+use super::timer::DeadlineTimer;
+use super::wire::{BufferedConn, Pace};
 use crate::connections::Slot;
 
 const MAX_STREAMS: u32 = 100;
@@ -30,7 +30,7 @@ const SEND_BUFFER: usize = 64 * 1024;
 
 type Streams = h2::server::Connection<Stream, Bytes>;
 
-pub async fn serve(connection: Connection, wire: Wire) {
+pub async fn serve(connection: Connection, wire: BufferedConn) {
     let (timeouts, options) = {
         let settings = &connection.current.load().settings;
         (settings.timeouts.clone(), options(settings.limits.request_head))
@@ -127,7 +127,7 @@ fn answer(
     async move {
         let exchange = Exchange::new(gateway, &caller);
         let room = Room { uploads: &uploads, place: Place::Stream(&idlers) };
-        if exchange.run(&mut session, room, &mut Alarm::default()).await != Ending::Whole {
+        if exchange.run(&mut session, room, &mut DeadlineTimer::default()).await != Ending::Whole {
             session.shutdown().await;
         }
     }

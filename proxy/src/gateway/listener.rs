@@ -13,8 +13,8 @@ use tokio::sync::{Mutex, Semaphore, watch};
 
 use super::faults::Refusal;
 use super::forwarded::Caller;
-use super::wire::{Pace, Wire};
-use super::{Gateway, http1, http2, socket, tls, upkeep};
+use super::wire::{BufferedConn, Pace};
+use super::{Gateway, http1, http2, maintenance, socket, tls};
 use crate::connections::{Connections, Slot, file_limit};
 
 const BACKLOG: i32 = 4096;
@@ -49,7 +49,7 @@ pub struct Connection {
     stop: watch::Receiver<bool>,
 }
 
-struct Door {
+struct Acceptor {
     current: Arc<ArcSwap<Gateway>>,
     connections: Connections,
     uploads: Connections,
@@ -67,7 +67,7 @@ pub async fn serve(
     connections: Connections,
     stop: watch::Receiver<bool>,
 ) {
-    tokio::spawn(upkeep::run(current.clone(), connections.clone()));
+    tokio::spawn(maintenance::run(current.clone(), connections.clone()));
     if *ROOM < current.load().settings.limits.connections {
         tracing::info!(
             "the limit of {} open files leaves room for {} connections. `ulimit -n` or LimitNOFILE raises it",
@@ -75,7 +75,7 @@ pub async fn serve(
             *ROOM
         );
     }
-    let door = Door {
+    let acceptor = Acceptor {
         turn: Mutex::new(()),
         current,
         connections,
@@ -83,10 +83,10 @@ pub async fn serve(
         stop,
         refusing: Arc::new(Semaphore::new(MAX_REFUSING)),
     };
-    futures::future::join_all(sockets.into_iter().map(|socket| door.accept(socket))).await;
+    futures::future::join_all(sockets.into_iter().map(|socket| acceptor.accept(socket))).await;
 }
 
-impl Door {
+impl Acceptor {
     async fn accept(&self, socket: Socket) {
         // The standard library asks for 128, which a burst overflows.
         rustix::net::listen(&socket.listener, BACKLOG).ok();
@@ -130,9 +130,10 @@ impl Door {
             let gateway = self.current.load();
             Refusal::Busy.count(&gateway.outputs.metrics);
             if let (None, Ok(place)) = (acceptor, self.refusing.clone().try_acquire_owned()) {
-                let patience = gateway.settings.timeouts.client;
+                let timeout = gateway.settings.timeouts.client;
                 tokio::spawn(async move {
-                    http1::refuse(Wire::new(stream, Pace::Held), Refusal::Busy, patience).await;
+                    http1::refuse(BufferedConn::new(stream, Pace::Held), Refusal::Busy, timeout)
+                        .await;
                     drop(place);
                 });
             }
@@ -143,7 +144,9 @@ impl Door {
         let connection = Connection { current, caller, slot, uploads: self.uploads.clone(), stop };
         match acceptor {
             Some(acceptor) => tokio::spawn(serve_tls(connection, stream, acceptor.clone())),
-            None => tokio::spawn(http1::serve(connection, Wire::new(stream, Pace::Gathered))),
+            None => {
+                tokio::spawn(http1::serve(connection, BufferedConn::new(stream, Pace::Gathered)))
+            }
         };
     }
 }
@@ -158,14 +161,14 @@ impl Connection {
     }
 
     /// Closes in good order. The wait for the client to close too keeps no visitor out.
-    pub async fn close(&self, wire: &Wire) {
-        let patience = self.current.load().settings.timeouts.client;
-        self.slot.while_idle(wire.close(patience), || wire.is_drained()).await;
+    pub async fn close(&self, wire: &BufferedConn) {
+        let timeout = self.current.load().settings.timeouts.client;
+        self.slot.while_idle(wire.close(timeout), || wire.is_drained()).await;
     }
 }
 
 async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAcceptor) {
-    let patience = connection.current.load().settings.timeouts.client;
+    let timeout = connection.current.load().settings.timeouts.client;
     let slot = &connection.slot;
     let handshake = async {
         slot.while_idle(stream.peek(&mut [0]), || socket::is_drained(&stream)).await?.ok()?;
@@ -180,7 +183,7 @@ async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAccep
             evicted = stalled => evicted,
         }
     };
-    let Some(handshake) = Box::pin(tokio::time::timeout(patience, handshake)).await.transpose()
+    let Some(handshake) = Box::pin(tokio::time::timeout(timeout, handshake)).await.transpose()
     else {
         return;
     };
@@ -188,7 +191,7 @@ async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAccep
     let refusal = match handshake {
         Ok(Ok(stream)) => {
             let is_http2 = stream.get_ref().1.alpn_protocol() == Some(b"h2");
-            let wire = Wire::new(stream, Pace::Gathered);
+            let wire = BufferedConn::new(stream, Pace::Gathered);
             return match is_http2 {
                 true => Box::pin(http2::serve(connection, wire)).await,
                 false => Box::pin(http1::serve(connection, wire)).await,

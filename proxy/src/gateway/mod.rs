@@ -4,7 +4,6 @@
 //! loop is not used: that costs two channels, a task and two more system calls a request, and
 //! cannot put a deadline on a request's head or on an HTTP/2 upload.
 
-mod alarm;
 mod client;
 mod early;
 mod exchange;
@@ -15,15 +14,16 @@ mod headers;
 mod http1;
 mod http2;
 mod listener;
+mod maintenance;
 mod origin;
 mod relay;
 mod room;
 mod socket;
 mod state;
 mod tap;
+mod timer;
 mod tls;
 mod tunnel;
-mod upkeep;
 mod wire;
 
 pub use listener::{Socket, serve};

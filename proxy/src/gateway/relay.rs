@@ -9,11 +9,11 @@ use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::protocols::http::v1::common::is_expect_continue_req;
 use pingora::{Error, ErrorType, Result};
 
-use super::alarm::Alarm;
 use super::client::{Awaited, Client};
 use super::early::EarlyReply;
 use super::origin::{Event, Link};
 use super::tap::Tap;
+use super::timer::DeadlineTimer;
 use super::{headers, tunnel};
 
 pub struct Relay<'a, 'b> {
@@ -21,7 +21,7 @@ pub struct Relay<'a, 'b> {
     pub link: &'a mut Link,
     pub tap: Option<&'a mut Tap>,
     pub timeouts: &'a Timeouts,
-    pub alarm: &'a mut Alarm,
+    pub timer: &'a mut DeadlineTimer,
 }
 
 impl Relay<'_, '_> {
@@ -45,7 +45,7 @@ impl Relay<'_, '_> {
             let may_pause = !has_length
                 && (self.client.is_answered || (sends_stream && self.client.session.is_http2()));
             let is_due = awaited == Awaited::Body && !may_pause;
-            let (patience, late) = self.patience(is_due && !owes_continue, is_stream && !is_due);
+            let (timeout, late) = self.timeout(is_due && !owes_continue, is_stream && !is_due);
             let (link, client) = (&mut *self.link, &mut *self.client);
             // The origin comes first, so that all it has ready leaves for the client together.
             let either = async {
@@ -58,7 +58,7 @@ impl Relay<'_, '_> {
                     piece = client.next(awaited) => piece.map(Step::Client).map_err(Error::into_down),
                 }
             };
-            match self.alarm.within(patience, either).await.ok_or_else(late)?? {
+            match self.timer.within(timeout, either).await.ok_or_else(late)?? {
                 Step::Client(None) | Step::Origin(Event::Sent) => {}
                 Step::Client(Some((chunk, is_last))) => {
                     (is_uploading, owes_continue) = (!is_last, false);
@@ -69,8 +69,8 @@ impl Relay<'_, '_> {
                 }
                 Step::Origin(Event::Head(mut head, _)) if head.status.is_informational() => {
                     owes_continue &= head.status != 100;
-                    headers::homeward(&mut head, false);
-                    self.client.interim(head, self.alarm).await?;
+                    headers::to_downstream(&mut head, false);
+                    self.client.interim(head, self.timer).await?;
                 }
                 Step::Origin(Event::Head(head, is_last)) => {
                     is_stream |= headers::is_stream(&head.headers);
@@ -95,7 +95,7 @@ impl Relay<'_, '_> {
                     if let Some(tap) = &mut self.tap {
                         tap.saw_body(&chunk);
                     }
-                    self.client.body(chunk, is_last, self.alarm).await?;
+                    self.client.body(chunk, is_last, self.timer).await?;
                     if is_last {
                         break None;
                     }
@@ -114,8 +114,8 @@ impl Relay<'_, '_> {
     /// has its reply, so a failure only ends this, and so does a visitor who needs the room.
     async fn complete_upload(&mut self, mut has_more: bool) -> Option<()> {
         let (upload, place) = (self.client.room.uploads.enter(), self.client.room.place);
-        while self.alarm.within(self.timeouts.origin, self.link.flush()).await? && has_more {
-            let piece = self.alarm.within(self.timeouts.client, self.client.next(Awaited::Body));
+        while self.timer.within(self.timeouts.origin, self.link.flush()).await? && has_more {
+            let piece = self.timer.within(self.timeouts.client, self.client.next(Awaited::Body));
             let piece = upload.while_idle(place.while_idle(piece), || true).await??;
             upload.set_busy();
             if let Some((chunk, is_last)) = piece?.ok()? {
@@ -136,7 +136,7 @@ impl Relay<'_, '_> {
             if is_expect_continue_req(from) {
                 request.remove_header(&EXPECT);
                 self.client
-                    .interim(Box::new(ResponseHeader::build(100, None)?), self.alarm)
+                    .interim(Box::new(ResponseHeader::build(100, None)?), self.timer)
                     .await?;
             }
         } else {
@@ -158,7 +158,7 @@ impl Relay<'_, '_> {
     }
 
     /// How long nothing may happen, and the error that blames whoever is being waited for.
-    fn patience(&self, owes_body: bool, is_stream: bool) -> (Duration, fn() -> Box<Error>) {
+    fn timeout(&self, owes_body: bool, is_stream: bool) -> (Duration, fn() -> Box<Error>) {
         let (client, timeouts) = (&self.client, self.timeouts);
         if client.has_unsent() || (owes_body && !client.is_answered) {
             return (timeouts.client, || Error::new_down(ErrorType::ReadTimedout));
@@ -178,15 +178,15 @@ impl Relay<'_, '_> {
         if !self.link.is_http2() && headers::announces_stray_body(&head) {
             self.link.retire();
         }
-        headers::homeward(&mut head, self.link.is_http2() && self.client.session.is_http2());
-        self.client.head(head, is_last, self.alarm).await
+        headers::to_downstream(&mut head, self.link.is_http2() && self.client.session.is_http2());
+        self.client.head(head, is_last, self.timer).await
     }
 
     async fn finish(&mut self, trailers: Option<Box<HeaderMap>>) -> Result<()> {
         if let Some(tap) = &mut self.tap {
             tap.saw_end();
         }
-        self.client.finish(trailers, self.alarm).await
+        self.client.finish(trailers, self.timer).await
     }
 
     async fn switch_protocols(mut self, head: Box<ResponseHeader>) -> Result<()> {
@@ -197,8 +197,8 @@ impl Relay<'_, '_> {
             return Err(Error::new_up(ErrorType::InvalidHTTPHeader));
         };
         self.pass_head(head, false).await?;
-        self.client.body(early, false, self.alarm).await?;
-        self.client.send(self.alarm).await?;
+        self.client.body(early, false, self.timer).await?;
+        self.client.send(self.timer).await?;
         tunnel::join(client, &origin, self.timeouts.stream).await;
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use tokio::sync::watch;
 
-use super::wire::Wire;
+use super::wire::BufferedConn;
 use crate::connections::{Connections, Slot};
 
 /// What a request holds of the two limits.
@@ -15,7 +15,7 @@ pub struct Room<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
-    Connection(&'a Slot, &'a Wire),
+    Connection(&'a Slot, &'a BufferedConn),
     /// Counts the idle streams of an HTTP/2 connection, which is idle when all of them are.
     Stream(&'a watch::Sender<usize>),
 }

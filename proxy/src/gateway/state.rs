@@ -15,7 +15,7 @@ use crate::clock;
 use crate::failure::Failure;
 use crate::marks::MarkReader;
 use crate::metrics::Metrics;
-use crate::observation::dedup::Sightings;
+use crate::observation::dedup::Deduplicator;
 use crate::observation::{InFlight, ObservationSender, RequestCount};
 
 /// An origin that is down fails every request, and one line in this time says as much.
@@ -45,7 +45,7 @@ pub struct Outputs {
 pub struct SiteOutputs {
     pub requests: Arc<RequestCount>,
     /// None unless a followed log may repeat the site's requests.
-    pub sightings: Option<Arc<Sightings>>,
+    pub dedup: Option<Arc<Deduplicator>>,
     /// crawlsight's own fetches go this way, to an address that is up.
     pub route: Route,
 }

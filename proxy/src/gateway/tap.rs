@@ -16,8 +16,8 @@ use super::faults::Fault;
 use super::forwarded::{Caller, Peer};
 use super::headers::host_of;
 use crate::identity::{Credentials, SignedRequest};
-use crate::observation::dedup::{Moment, Sightings};
-use crate::observation::{Held, Observation, Response, Skipped};
+use crate::observation::dedup::{Deduplicator, RequestKey};
+use crate::observation::{BytePermit, Observation, Response, Skipped};
 
 /// Of a header that is replayed. No real agent comes near it.
 const MAX_HEADER: usize = 1024;
@@ -30,14 +30,14 @@ pub struct Tap {
     claim: Claim,
     at: SystemTime,
     /// Its place among the requests that a followed log may repeat.
-    sighting: Option<Moment>,
+    sighting: Option<RequestKey>,
     cap: usize,
     is_out_of_memory: bool,
     has_ended: bool,
     /// Why the body is not a page, if its type says so.
     not_a_page: Option<Gap>,
     response: Option<Response>,
-    held: Held,
+    held: BytePermit,
 }
 
 impl Tap {
@@ -55,10 +55,10 @@ impl Tap {
         }
     }
 
-    pub fn announce(&mut self, uri: &http::Uri, sightings: &Sightings) {
+    pub fn announce(&mut self, uri: &http::Uri, dedup: &Deduplicator) {
         let target = uri.path_and_query().map_or("/", |target| target.as_str());
-        let moment = Moment::new(&self.claim.agent.token, target, self.at);
-        sightings.proxy_began(*self.sighting.insert(moment));
+        let request_key = RequestKey::new(&self.claim.agent.token, target, self.at);
+        dedup.proxy_began(*self.sighting.insert(request_key));
     }
 
     pub fn saw_head(&mut self, head: &ResponseHeader, is_head_request: bool) {
@@ -141,13 +141,13 @@ impl Tap {
                 return outputs.observations.skip(&settings.sites[site].name, Skipped::ClientLeft);
             }
         };
-        if let Some((moment, sightings)) = self.sighting.zip(outputs.sites[site].sightings.as_ref())
+        if let Some((request_key, dedup)) = self.sighting.zip(outputs.sites[site].dedup.as_ref())
             && response
                 .as_ref()
                 .ok()
                 .is_none_or(|sent| Outcome::of_status(sent.status).is_refusal())
         {
-            sightings.proxy_saw_refusal(moment);
+            dedup.proxy_saw_refusal(request_key);
         }
         let headers = &request.headers;
         let peer = Peer::of(caller, settings);

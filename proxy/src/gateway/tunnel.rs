@@ -7,26 +7,26 @@ use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 use tokio::sync::Notify;
 
-use super::wire::Wire;
+use super::wire::BufferedConn;
 
 /// For the origin to end too, once the client has.
 const LAST_WORDS: Duration = Duration::from_secs(5);
 
-pub async fn join(client: &Wire, origin: &Wire, silence: Duration) {
+pub async fn join(client: &BufferedConn, origin: &BufferedConn, silence: Duration) {
     let moved = Notify::new();
-    let mut homeward = pin!(carry(origin, client, &moved));
+    let mut to_downstream = pin!(carry(origin, client, &moved));
     let both_silent =
         async { while tokio::time::timeout(silence, moved.notified()).await.is_ok() {} };
     tokio::select! {
-        onward = carry(client, origin, &moved) => if onward.is_ok() {
-            tokio::time::timeout(LAST_WORDS, homeward).await.ok();
+        to_upstream = carry(client, origin, &moved) => if to_upstream.is_ok() {
+            tokio::time::timeout(LAST_WORDS, to_downstream).await.ok();
         },
-        _ = &mut homeward => {}
+        _ = &mut to_downstream => {}
         () = both_silent => {}
     }
 }
 
-async fn carry(from: &Wire, to: &Wire, moved: &Notify) -> io::Result<()> {
+async fn carry(from: &BufferedConn, to: &BufferedConn, moved: &Notify) -> io::Result<()> {
     let mut writer = to.clone();
     loop {
         writer.write_all(&from.unread(std::mem::take)).await?;

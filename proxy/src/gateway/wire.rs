@@ -63,7 +63,7 @@ impl Transport for ServerTlsStream<TcpStream> {
     }
 }
 
-/// When written bytes leave, short of [`Wire::send`].
+/// When written bytes leave, short of [`BufferedConn::send`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
     /// Never, so a write never waits. The writer must bound what it writes between sends.
@@ -75,7 +75,7 @@ pub enum Pace {
 }
 
 #[derive(Clone)]
-pub struct Wire(Arc<Mutex<Ends>>);
+pub struct BufferedConn(Arc<Mutex<Ends>>);
 
 struct Ends {
     transport: Box<dyn Transport>,
@@ -85,7 +85,7 @@ struct Ends {
     unsent: BytesMut,
 }
 
-impl Wire {
+impl BufferedConn {
     pub fn new(transport: impl Transport + 'static, pace: Pace) -> Self {
         let (unread, unsent) = (BytesMut::new(), BytesMut::new());
         Self(Arc::new(Mutex::new(Ends { transport: Box::new(transport), pace, unread, unsent })))
@@ -136,7 +136,7 @@ impl Wire {
 
     /// Sends what is left, and discards input until the peer closes too or falls silent. Closing a
     /// socket with unread input resets it, which can destroy a reply on its way.
-    pub async fn close(&self, patience: Duration) {
+    pub async fn close(&self, limit: Duration) {
         let closing = async {
             AsyncWriteExt::shutdown(&mut self.clone()).await?;
             while timeout(LINGER, self.read_ahead()).await?? > 0 {
@@ -144,7 +144,7 @@ impl Wire {
             }
             io::Result::Ok(())
         };
-        timeout(patience, closing).await.ok();
+        timeout(limit, closing).await.ok();
     }
 
     /// Makes the close an error to the peer, and frees what the kernel holds for it.
@@ -195,7 +195,7 @@ impl Ends {
     }
 }
 
-impl AsyncRead for Wire {
+impl AsyncRead for BufferedConn {
     fn poll_read(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -220,7 +220,7 @@ impl AsyncRead for Wire {
     }
 }
 
-impl AsyncWrite for Wire {
+impl AsyncWrite for BufferedConn {
     fn poll_write(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
@@ -255,44 +255,44 @@ impl AsyncWrite for Wire {
 // Pingora asks every stream for the rest, and the gateway reads none of it back.
 
 #[async_trait]
-impl Shutdown for Wire {
+impl Shutdown for BufferedConn {
     async fn shutdown(&mut self) {
         AsyncWriteExt::shutdown(self).await.ok();
     }
 }
 
-impl fmt::Debug for Wire {
+impl fmt::Debug for BufferedConn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Wire")
     }
 }
 
-impl UniqueID for Wire {
+impl UniqueID for BufferedConn {
     fn id(&self) -> UniqueIDType {
         0
     }
 }
 
-impl GetTimingDigest for Wire {
+impl GetTimingDigest for BufferedConn {
     fn get_timing_digest(&self) -> Vec<Option<TimingDigest>> {
         Vec::new()
     }
 }
 
-impl GetProxyDigest for Wire {
+impl GetProxyDigest for BufferedConn {
     fn get_proxy_digest(&self) -> Option<Arc<ProxyDigest>> {
         None
     }
 }
 
-impl GetSocketDigest for Wire {
+impl GetSocketDigest for BufferedConn {
     fn get_socket_digest(&self) -> Option<Arc<SocketDigest>> {
         None
     }
 }
 
-impl Ssl for Wire {}
-impl Peek for Wire {}
+impl Ssl for BufferedConn {}
+impl Peek for BufferedConn {}
 
 #[cfg(test)]
 mod tests {
@@ -312,7 +312,8 @@ mod tests {
                 let (near, mut far) = tokio::io::duplex(room);
                 let mut written = vec![0; 150_000];
                 random.fill(&mut written[..]);
-                let (mut wire, mut rest, mut read) = (Wire::new(near, pace), &written[..], vec![]);
+                let (mut wire, mut rest, mut read) =
+                    (BufferedConn::new(near, pace), &written[..], vec![]);
                 let writing = async {
                     while !rest.is_empty() {
                         let most = 1 << random.random_range(0..16);

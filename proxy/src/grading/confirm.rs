@@ -12,8 +12,8 @@ use futures::future::join_all;
 use url::Url;
 
 use super::Grading;
+use super::evaluation::Evaluation;
 use super::gate::{Baseline, beyond_a_glance};
-use super::sitting::Sitting;
 
 /// A fault on one side of an even split test lasts through this many readings once in 4,096 times.
 const PAGE_READINGS: usize = 12;
@@ -32,7 +32,7 @@ const UNSTEADY: &str = "it comes and goes, as it would during a rollout";
 pub(super) struct Confirming<'a> {
     pub grading: &'a Grading<'a>,
     pub surveyor: &'a Surveyor<'a>,
-    pub sitting: &'a Sitting<'a>,
+    pub evaluation: &'a Evaluation<'a>,
     pub baseline: Baseline<'a>,
     pub url: &'a Url,
     pub is_glance: bool,
@@ -115,8 +115,8 @@ impl Confirming<'_> {
         let (mut bad, mut good) = (0, 0);
         for _ in 0..readings {
             let (page, resources) =
-                self.surveyor.visit_again(self.sitting.survey, path, beside).await;
-            let found = Judging::page_alone(check, &page, &resources, &self.sitting.context());
+                self.surveyor.visit_again(self.evaluation.survey, path, beside).await;
+            let found = Judging::page_alone(check, &page, &resources, &self.evaluation.context());
             let is_untried = matches!(beside, Beside::Agent(_)) && page.trials.is_empty();
             if found.iter().any(|found| is_as_bad(found, suspect)) {
                 bad += 1;
@@ -177,7 +177,7 @@ impl Confirming<'_> {
         };
         let further = in_full.then_some(self.surveyor);
         self.grading
-            .sitting(&survey, left_out)
+            .evaluation(&survey, left_out)
             .judge(self.url, further, |_| {}, Traffic::default)
             .await
     }

@@ -46,8 +46,8 @@ impl Grading<'_> {
         let mut is_last_try = false;
         loop {
             let survey = surveyor.gather().await;
-            let sitting = self.sitting(&survey, self.left_out.clone()).consulting(cached);
-            let mut report = sitting.judge(url, Some(&surveyor), &visited, &traffic).await;
+            let evaluation = self.evaluation(&survey, self.left_out.clone()).consulting(cached);
+            let mut report = evaluation.judge(url, Some(&surveyor), &visited, &traffic).await;
             report.rubrics.sort_by_key(|rubric| rubric.id != baseline.rubric);
             let mut comparison = baseline.compare(&report);
             if self.fetcher.is_out_of_time() {
@@ -57,9 +57,9 @@ impl Grading<'_> {
                 tokio::time::sleep(PAUSE_BEFORE_LAST_TRY).await;
                 continue;
             }
-            let (surveyor, sitting) = (&surveyor, &sitting);
+            let (surveyor, evaluation) = (&surveyor, &evaluation);
             let confirming =
-                Confirming { grading: self, surveyor, sitting, baseline, url, is_glance: false };
+                Confirming { grading: self, surveyor, evaluation, baseline, url, is_glance: false };
             forget(&mut report, &confirming.settle(&mut comparison).await);
             return (report, comparison);
         }
@@ -70,9 +70,10 @@ impl Grading<'_> {
         let wanted = self.wanted();
         let surveyor = &self.surveyor(&wanted);
         let survey = surveyor.glance(true).await;
-        let sitting = &self.sitting(&survey, beyond_a_glance());
-        let mut whole = baseline.compare(&sitting.judge(url, None, |_| {}, Traffic::default).await);
-        Confirming { grading: self, surveyor, sitting, baseline, url, is_glance: true }
+        let evaluation = &self.evaluation(&survey, beyond_a_glance());
+        let mut whole =
+            baseline.compare(&evaluation.judge(url, None, |_| {}, Traffic::default).await);
+        Confirming { grading: self, surveyor, evaluation, baseline, url, is_glance: true }
             .settle(&mut whole)
             .await;
         whole.later.score = None;

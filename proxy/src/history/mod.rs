@@ -17,7 +17,7 @@ pub use grade::{Coverage, Grade, State, Trigger};
 
 use crate::clock::{self, Time};
 use crate::findings::Inventory;
-use crate::store::{Ledger, Shelf};
+use crate::store::{HistoryTable, SiteStore};
 
 const SUMMARY: &str = "grading";
 /// Noted once no report is left as an earlier release stored it.
@@ -27,10 +27,10 @@ pub const ROLLOUT: Duration = Duration::from_mins(10);
 const MAX_SEARCHED: usize = 200;
 
 pub struct History {
-    pub grades: Ledger<Grade>,
-    pub deploys: Ledger<Deploy>,
-    pub disputes: Ledger<Dispute>,
-    shelf: Shelf,
+    pub grades: HistoryTable<Grade>,
+    pub deploys: HistoryTable<Deploy>,
+    pub disputes: HistoryTable<Dispute>,
+    site_store: SiteStore,
     summary: Mutex<Summary>,
     /// Held while the summary is stored, so that reading it never waits for the disk.
     saving: Mutex<()>,
@@ -88,14 +88,14 @@ pub fn masked_json(document: &impl Serialize, inventory: &dyn Inventory) -> Stri
 }
 
 impl History {
-    pub fn open(shelf: &Shelf) -> Self {
+    pub fn open(site_store: &SiteStore) -> Self {
         Self {
-            grades: Ledger::new(shelf),
-            deploys: Ledger::new(shelf),
-            disputes: Ledger::new(shelf),
-            summary: Mutex::new(shelf.note(SUMMARY).unwrap_or_default()),
+            grades: HistoryTable::new(site_store),
+            deploys: HistoryTable::new(site_store),
+            disputes: HistoryTable::new(site_store),
+            summary: Mutex::new(site_store.note(SUMMARY).unwrap_or_default()),
             saving: Mutex::default(),
-            shelf: shelf.clone(),
+            site_store: site_store.clone(),
         }
     }
 
@@ -106,7 +106,7 @@ impl History {
     pub fn update_summary(&self, change: impl FnOnce(&mut Summary)) {
         let _saving = self.saving.lock();
         change(&mut self.summary.lock());
-        self.shelf.save_note(SUMMARY, &self.summary());
+        self.site_store.save_note(SUMMARY, &self.summary());
     }
 
     pub fn finished(&self, most: usize) -> Vec<Grade> {
@@ -124,11 +124,11 @@ impl History {
     /// Masks the reports and comparisons of earlier releases. Gives whether this call did it.
     pub fn mask_stored(&self, inventory: &dyn Inventory) -> bool {
         let mask = |json: &str| masking::masked(json, inventory);
-        let is_done = self.shelf.note::<bool>(MASKED).is_none()
+        let is_done = self.site_store.note::<bool>(MASKED).is_none()
             && self.grades.rewrite_attachments(mask)
             && self.deploys.rewrite_attachments(mask);
         if is_done {
-            self.shelf.queue_note(MASKED, &true);
+            self.site_store.queue_note(MASKED, &true);
         }
         is_done
     }

@@ -8,20 +8,26 @@ use crawlsight_facts::outcome::Outcome;
 use parking_lot::Mutex;
 
 use crate::metrics::Metrics;
-use crate::store::{Activity, Shelf};
+use crate::store::{Activity, SiteStore};
 
 pub struct Activities {
     site: String,
     metrics: Arc<Metrics>,
-    shelf: Shelf,
+    site_store: SiteStore,
     /// By token, with whether it has changed since it was stored.
     agents: Mutex<HashMap<String, (Activity, bool)>>,
 }
 
 impl Activities {
-    pub fn restore(site: &str, registry: &Registry, metrics: Arc<Metrics>, shelf: Shelf) -> Self {
-        let activities = Self { site: site.to_owned(), metrics, shelf, agents: Mutex::default() };
-        let stored = activities.shelf.activity(2 * registry.agents().len());
+    pub fn restore(
+        site: &str,
+        registry: &Registry,
+        metrics: Arc<Metrics>,
+        site_store: SiteStore,
+    ) -> Self {
+        let activities =
+            Self { site: site.to_owned(), metrics, site_store, agents: Mutex::default() };
+        let stored = activities.site_store.activity(2 * registry.agents().len());
         for (token, activity) in
             stored.into_iter().filter(|(token, _)| registry.get(token).is_some())
         {
@@ -32,7 +38,7 @@ impl Activities {
     }
 
     /// At a reload the store may be behind, or missing.
-    pub fn inherit(&mut self, before: &Self) {
+    pub fn carry_over(&mut self, before: &Self) {
         let agents = before.agents.lock().clone();
         agents.iter().for_each(|(token, (activity, _))| self.export(token, *activity));
         self.agents.get_mut().extend(agents);
@@ -71,7 +77,7 @@ impl Activities {
     pub fn save(&self) {
         for (token, (activity, is_unsaved)) in self.agents.lock().iter_mut() {
             if std::mem::take(is_unsaved) {
-                self.shelf.save_activity(token, *activity);
+                self.site_store.save_activity(token, *activity);
             }
         }
     }

@@ -15,14 +15,14 @@ use super::SiteMonitor;
 use crate::failure::Failure;
 use crate::findings::{mask_target, network_of};
 use crate::identity::Identity;
+use crate::non_blocking::NonBlockingWriter;
 use crate::observation::Observation;
-use crate::spool::Spool;
 use crate::{logging, private};
 
 const MAX_TEXT: usize = 2048;
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(1);
 
-pub struct AgentLog(Spool);
+pub struct AgentLog(NonBlockingWriter);
 
 impl AgentLog {
     /// `-` is standard output.
@@ -32,9 +32,11 @@ impl AgentLog {
             private::restrict_or_warn(path);
         }
         let mut sink = Sink { path: path.to_owned(), file: None, is_failing: false, is_cut: false };
-        Spool::start("agent-log", dropped.with_label_values(&["agent"]), move |it| sink.write(it))
-            .map(Self)
-            .map_err(|error| Failure::unmeasured(format!("cannot start the agent log: {error}")))
+        NonBlockingWriter::start("agent-log", dropped.with_label_values(&["agent"]), move |it| {
+            sink.write(it)
+        })
+        .map(Self)
+        .map_err(|error| Failure::unmeasured(format!("cannot start the agent log: {error}")))
     }
 
     /// It says no more of a visitor than the store would.

@@ -15,7 +15,7 @@ use crate::clock::Time;
 use crate::findings::Finding;
 
 #[derive(Serialize)]
-pub struct AgentStanding {
+pub struct AgentSummary {
     pub site: String,
     pub agent: String,
     pub operator: String,
@@ -25,7 +25,7 @@ pub struct AgentStanding {
     pub basis: &'static str,
     /// None while robots.txt cannot be read.
     pub robots: Option<RobotsStanding>,
-    pub reality: Reality,
+    pub reality: AgentStatus,
     /// Those about it, and those about everyone if it is allowed.
     pub findings: usize,
     pub last_seen: Option<Time>,
@@ -47,7 +47,7 @@ pub struct RobotsStanding {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reality {
+pub enum AgentStatus {
     /// Each of the first four comes of an open finding about this agent, or of the last grade.
     Blocked,
     OtherContent,
@@ -60,7 +60,7 @@ pub enum Reality {
     Unseen,
 }
 
-impl Reality {
+impl AgentStatus {
     /// For each agent that a grade asked as.
     pub(super) fn all_in(report: &Report) -> BTreeMap<String, Self> {
         let tried = report.resources.iter().flat_map(|page| &page.agents);
@@ -91,7 +91,7 @@ impl Reality {
 
 impl SiteMonitor {
     /// The major agents, those that the policy names, and all that have come or have a finding.
-    pub fn agents(&self) -> Vec<AgentStanding> {
+    pub fn agents(&self) -> Vec<AgentSummary> {
         let (open, mut requests) = (self.findings.all(), self.counts.by_agent());
         let judged: Vec<String> = self.judge(|context| {
             judged_agents(&context.intent).map(|agent| agent.token.clone()).collect()
@@ -110,7 +110,7 @@ impl SiteMonitor {
         rows
     }
 
-    pub fn agent(&self, agent: &Agent) -> AgentStanding {
+    pub fn agent(&self, agent: &Agent) -> AgentSummary {
         self.standing(agent, &self.findings.all(), &mut self.counts.by_agent())
     }
 
@@ -122,8 +122,8 @@ impl SiteMonitor {
 
     /// The lines of today's robots.txt around one of them, each with its number.
     pub fn robots_around(&self, line: u32, reach: u32) -> Vec<(u32, String)> {
-        let view = self.view.load();
-        let source = rules_of(&view.robots.file).ok().flatten().map_or("", Robots::source);
+        let snapshot = self.snapshot.load();
+        let source = rules_of(&snapshot.robots.file).ok().flatten().map_or("", Robots::source);
         let numbered = (1u32..).zip(source.lines()).filter(|(nth, _)| nth.abs_diff(line) <= reach);
         numbered.map(|(nth, text)| (nth, crawlsight_facts::text::excerpt(text, 200))).collect()
     }
@@ -133,13 +133,13 @@ impl SiteMonitor {
         agent: &Agent,
         open: &[Finding],
         requests: &mut BTreeMap<String, Requests>,
-    ) -> AgentStanding {
-        let (view, token) = (self.view.load(), &agent.token);
-        let first = view.key_paths.first().map_or("/", String::as_str);
+    ) -> AgentSummary {
+        let (snapshot, token) = (self.snapshot.load(), &agent.token);
+        let first = snapshot.key_paths.first().map_or("/", String::as_str);
         let wish = self.judge(|context| context.intent.wish(agent, first));
-        let robots = rules_of(&view.robots.file).ok().map(|rules| {
+        let robots = rules_of(&snapshot.robots.file).ok().map(|rules| {
             let none = Robots::default();
-            let verdicts = view
+            let verdicts = snapshot
                 .key_paths
                 .iter()
                 .map(|path| robots_verdict(rules.unwrap_or(&none), agent, path));
@@ -151,7 +151,7 @@ impl SiteMonitor {
         });
         let findings: Vec<_> =
             open.iter().filter(|finding| self.concerns(finding, agent)).collect();
-        let (activity, probe) = (self.activity.of(token), self.memory.last_probe.get(token));
+        let (activity, probe) = (self.activity.of(token), self.caches.last_probe.get(token));
         let times =
             activity.map_or([None; 3], |it| [Some(it.last_seen), it.last_success, it.last_block]);
         let [last_seen, last_success, last_block] = times.map(|time| time.map(Time));
@@ -160,17 +160,17 @@ impl SiteMonitor {
         let own = findings.iter().filter(|finding| finding.key.agent == *token);
         let graded = self.grades.trials.lock().get(token).copied();
         let usual = match probe {
-            _ if let Some(fault) = graded.filter(|it| *it != Reality::Served) => fault,
-            _ if robots.as_ref().is_some_and(|robots| !robots.allowed) => Reality::Disallowed,
-            Some(Outcome::Served) => Reality::Served,
+            _ if let Some(fault) = graded.filter(|it| *it != AgentStatus::Served) => fault,
+            _ if robots.as_ref().is_some_and(|robots| !robots.allowed) => AgentStatus::Disallowed,
+            Some(Outcome::Served) => AgentStatus::Served,
             Some(Outcome::Blocked | Outcome::Challenged) if last_success.is_none() => {
-                Reality::Refused
+                AgentStatus::Refused
             }
-            _ if is_refused => Reality::Refused,
-            _ if last_success.is_some() || graded.is_some() => Reality::Served,
-            _ => Reality::Unseen,
+            _ if is_refused => AgentStatus::Refused,
+            _ if last_success.is_some() || graded.is_some() => AgentStatus::Served,
+            _ => AgentStatus::Unseen,
         };
-        AgentStanding {
+        AgentSummary {
             site: self.name().to_owned(),
             agent: token.clone(),
             operator: agent.operator.clone(),
@@ -182,7 +182,7 @@ impl SiteMonitor {
             },
             basis: wish.basis.label(),
             robots,
-            reality: own.map(|finding| Reality::of(finding)).min().unwrap_or(usual),
+            reality: own.map(|finding| AgentStatus::of(finding)).min().unwrap_or(usual),
             findings: findings.len(),
             last_seen,
             last_success,

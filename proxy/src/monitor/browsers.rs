@@ -14,7 +14,7 @@ const REMEMBERED_FOR: Duration = Duration::from_hours(6);
 const SITE_QUORUM: u32 = 3;
 
 #[derive(Default)]
-pub struct Browsers {
+pub struct BrowserControl {
     newer: HashMap<PathId, History>,
     older: HashMap<PathId, History>,
     whole_site: Option<History>,
@@ -50,7 +50,7 @@ impl History {
     }
 }
 
-impl Browsers {
+impl BrowserControl {
     pub fn note(&mut self, path: &str, outcome: Outcome) {
         // A redirect may lead to the page or to a login.
         if outcome == Outcome::Redirected {

@@ -43,7 +43,7 @@ impl Class {
     }
 }
 
-pub struct Budget {
+pub struct FetchRateLimiter {
     interval: Mutex<Duration>,
     new_rate: Notify,
     lines: Mutex<[Line; 4]>,
@@ -73,7 +73,7 @@ fn interval_of(per_second: f64) -> Duration {
     Duration::try_from_secs_f64(1.0 / per_second).unwrap_or(Duration::from_secs(3600))
 }
 
-impl Budget {
+impl FetchRateLimiter {
     pub fn new(per_second: f64) -> Self {
         let interval = Mutex::new(interval_of(per_second));
         Self { interval, new_rate: Notify::new(), lines: Mutex::default(), arrival: Notify::new() }
@@ -149,7 +149,7 @@ mod tests {
 
     /// Turns got in 100 simulated seconds at two a second, by greedy tasks of each class.
     async fn turns(tasks: &[(Class, usize)]) -> Vec<usize> {
-        let budget = Arc::new(Budget::new(2.0));
+        let budget = Arc::new(FetchRateLimiter::new(2.0));
         tokio::spawn(budget.clone().dispense());
         let counts: Vec<_> = tasks.iter().map(|_| Arc::new(AtomicUsize::new(0))).collect();
         for (&(class, tasks), count) in tasks.iter().zip(&counts) {
@@ -174,7 +174,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_new_rate_is_felt_at_once_and_gives_no_extra_turn() {
-        let budget = Arc::new(Budget::new(0.001));
+        let budget = Arc::new(FetchRateLimiter::new(0.001));
         tokio::spawn(budget.clone().dispense());
         let gets_a_turn = async || {
             tokio::time::timeout(Duration::from_secs(1), budget.turn(Class::Watch)).await.is_ok()

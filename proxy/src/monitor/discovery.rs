@@ -10,7 +10,7 @@ use crawlsight_gather::files::{self, Sitemaps};
 use url::Url;
 
 use super::public::Listed;
-use super::{SiteMonitor, contained, inventory};
+use super::{SiteMonitor, catch_panic, inventory};
 
 const MAX_SITEMAP_FILES: usize = 100;
 /// A sitemap can be costly to make, so a larger one is read less often: a round for each file and
@@ -19,17 +19,17 @@ const ROUNDS_BETWEEN_READS: std::ops::RangeInclusive<usize> = 5..=360;
 
 impl SiteMonitor {
     pub(super) async fn discover(self: Arc<Self>) {
-        self.progress.robots_read.notified().await;
+        self.watch_status.robots_read.notified().await;
         loop {
-            let due = *self.progress.next_discovery.lock();
+            let due = *self.watch_status.next_discovery.lock();
             tokio::time::sleep_until(due).await;
             let (rounds, is_whole) =
-                contained(&self.metrics, self.read_listings()).await.unwrap_or((1, false));
+                catch_panic(&self.metrics, self.read_listings()).await.unwrap_or((1, false));
             self.findings.recall(|id| self.public.listed_path(id));
             inventory::mask_stored(self.clone(), is_whole).await;
-            self.progress.has_discovered.store(true, Ordering::Relaxed);
+            self.watch_status.has_discovered.store(true, Ordering::Relaxed);
             let pause = self.all_settings.audit.watch_every.saturating_mul(rounds as u32);
-            *self.progress.next_discovery.lock() = tokio::time::Instant::now() + pause;
+            *self.watch_status.next_discovery.lock() = tokio::time::Instant::now() + pause;
         }
     }
 
@@ -46,7 +46,7 @@ impl SiteMonitor {
             }
         };
         let (mut files_read, mut urls) = (0, 0);
-        let robots = self.view.load().robots.file.clone();
+        let robots = self.snapshot.load().robots.file.clone();
         // A robots.txt that cannot be read may name other sitemaps.
         let mut is_whole = matches!(
             robots,
@@ -61,7 +61,7 @@ impl SiteMonitor {
             files_read += 1;
             urls += sitemap.file.as_ref().map_or(0, |file| file.pages.len());
             is_whole &= !matches!(sitemap.file, Err(Problem::Unknown(_)));
-            if !self.progress.has_discovered.load(Ordering::Relaxed) {
+            if !self.watch_status.has_discovered.load(Ordering::Relaxed) {
                 self.public.set_listed(merged.clone());
             }
         }

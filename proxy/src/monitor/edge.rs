@@ -19,7 +19,7 @@ use url::Url;
 
 use super::SiteMonitor;
 use super::robots::is_alike;
-use crate::findings::{Closer, Confidence, Finding, Key};
+use crate::findings::{CloseCondition, Confidence, Finding, Key};
 use crate::gateway::PROOF_PATH;
 
 const PROOF_META: &str = "crawlsight-verification";
@@ -80,7 +80,7 @@ impl SiteMonitor {
             RobotsFile::Absent { .. } => Some(Arc::default()),
             _ => None,
         };
-        self.change_view(|view| view.public_robots = rules);
+        self.change_snapshot(|snapshot| snapshot.public_robots = rules);
         let mut departures = self.judge_from(edge.fetcher.route(), Vantage::Public, |context| {
             edge_parity::robots_departures(&public, context)
         });
@@ -91,12 +91,12 @@ impl SiteMonitor {
         {
             // A deploy between the two fetches would look the same.
             let (origin, _) = files::robots(&self.fetchers.watch).await;
-            if !is_alike(&origin.file, &self.view.load().robots.file) {
+            if !is_alike(&origin.file, &self.snapshot.load().robots.file) {
                 departures = Err(Gap::Withheld("robots.txt is changing".into()));
             }
         }
         if let RobotsFile::ServerError { status: 500.. } = public.file
-            && rules_of(&self.view.load().robots.file).is_ok()
+            && rules_of(&self.snapshot.load().robots.file).is_ok()
         {
             departures = self.failing_at_the_edge(edge).await;
         }
@@ -132,7 +132,7 @@ impl SiteMonitor {
         let settings = &self.settings().edge;
         if !settings.probe {
             self.findings.close_where("edge probes are off", |open| {
-                matches!(open.closer, Closer::EdgeProbe)
+                matches!(open.closer, CloseCondition::EdgeProbe)
             });
         }
         let Some(token) = &settings.token else { return };
@@ -161,11 +161,11 @@ impl SiteMonitor {
             let token = &admitted.token;
             // Apart from the finding that robots.txt may open for the same agent and path.
             let key = Key::new(EDGE, token, &format!("probe {path}"));
-            let is_overruled = self.overruled.contains(EDGE, token);
+            let is_distrusted = self.distrusted.contains(EDGE, token);
             let cause = self.findings.get(&key).and_then(|open| open.evidence.first()?.cause);
             let request = Request {
                 known: Known {
-                    refusal: cause.or(is_overruled.then_some(Cause::Unknown)),
+                    refusal: cause.or(is_distrusted.then_some(Cause::Unknown)),
                     ..Known::default()
                 },
                 compares: false,
@@ -180,7 +180,7 @@ impl SiteMonitor {
                 edge_parity::judge_access(&trial, context)
             });
             // The origin may have begun to refuse it since, and then the edge is not to blame.
-            if cause.is_none() && !is_overruled && Mark::of(&judged) == Mark::Fail {
+            if cause.is_none() && !is_distrusted && Mark::of(&judged) == Mark::Fail {
                 let again = Request {
                     compares: false,
                     ..Request::new(url.clone(), token, admitted.persona.clone())
@@ -195,10 +195,10 @@ impl SiteMonitor {
             self.count(EDGE, Mark::of(&judged));
             match judged {
                 Ok(judgement) if judgement.verdict == Verdict::Pass => {
-                    self.overruled.set(EDGE, token, false);
+                    self.distrusted.set(EDGE, token, false);
                     self.findings.close(&key, "the public URL serves the agent's name again");
                 }
-                Ok(judgement) if !self.overruled.contains(EDGE, token) => {
+                Ok(judgement) if !self.distrusted.contains(EDGE, token) => {
                     self.findings.report(
                         self,
                         Finding::new(
@@ -206,7 +206,7 @@ impl SiteMonitor {
                             path,
                             judgement,
                             Confidence::Suspected,
-                            Closer::EdgeProbe,
+                            CloseCondition::EdgeProbe,
                         ),
                     );
                 }

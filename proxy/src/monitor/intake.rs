@@ -17,11 +17,11 @@ use crawlsight_gather::{is_private, may_be_page};
 use futures::future::OptionFuture;
 use http::Method;
 
-use super::leisure::effort_of;
-use super::memory::lightened;
+use super::caches::without_parsed;
+use super::cpu_throttle::effort_of;
 use super::queue::Job;
-use super::rulings::Witness;
-use super::{SiteMonitor, contained};
+use super::rules::Trigger;
+use super::{SiteMonitor, catch_panic};
 use crate::clock;
 use crate::findings::{Key, PathId};
 use crate::identity::Identity;
@@ -35,15 +35,15 @@ const LARGE_PAGE: usize = 512 * 1024;
 impl SiteMonitor {
     pub(super) async fn observe(self: &Arc<Self>, mut seen: Observation, identity: Identity) {
         #[cfg(debug_assertions)]
-        super::sabotage::before_an_observation();
-        let answer = self.memory.bodies.take_answer(&mut seen, self.all_settings.audit.max_body);
+        super::failpoints::before_an_observation();
+        let answer = self.caches.bodies.take_answer(&mut seen, self.all_settings.audit.max_body);
         if let Some(log) = &self.agent_log {
             log.note(self, &seen, &answer, identity);
         }
         self.count_request(&seen, &answer, identity);
         self.check_payment(&answer);
-        let witness = match self.screen(&seen, &answer, identity) {
-            Ok(witness) => witness,
+        let trigger = match self.screen(&seen, &answer, identity) {
+            Ok(trigger) => trigger,
             Err(reason) => return self.skip(reason),
         };
         self.check_page(&answer);
@@ -55,8 +55,8 @@ impl SiteMonitor {
         if answer.is_admitted() {
             self.count(ACCESS, Mark::Pass);
         }
-        match replayable.and_then(|()| self.worth_a_trial(&request, &answer, &witness)) {
-            Ok(()) => self.enqueue(request, witness).await,
+        match replayable.and_then(|()| self.worth_a_trial(&request, &answer, &trigger)) {
+            Ok(()) => self.enqueue(request, trigger).await,
             Err(reason) => {
                 match (&answer.treatment, reason) {
                     (Treatment::Admitted(_), _) if is_not_a_page(&answer) => {
@@ -85,25 +85,25 @@ impl SiteMonitor {
         seen: &Observation,
         answer: &Answer,
         identity: Identity,
-    ) -> Result<Witness, Skipped> {
+    ) -> Result<Trigger, Skipped> {
         let (agent, path) = (&seen.claim.agent, path_of(&seen.url));
         if identity == Identity::Failed {
             return Err(Skipped::Impostor);
         }
-        let witness =
-            if identity == Identity::Verified { Witness::Verified } else { Witness::Stranger };
+        let trigger =
+            if identity == Identity::Verified { Trigger::Verified } else { Trigger::Stranger };
         self.activity.note(&agent.token, answer.outcome(), clock::seconds(seen.credentials.at));
         if answer.asks_to_wait() && identity == Identity::Verified {
-            self.restraint.rest(&agent.token, answer, false);
+            self.backoff.cool_down(&agent.token, answer, false);
         }
         if !matches!(seen.method, Method::GET | Method::HEAD) {
             return Err(Skipped::Method);
         }
-        self.judge_obedience(seen, witness.confidence());
+        self.judge_obedience(seen, trigger.confidence());
         if !self.wants(agent, path) {
             return Err(Skipped::Policy);
         }
-        Ok(witness)
+        Ok(trigger)
     }
 
     /// The rules that keep a replay from doing harm.
@@ -121,7 +121,7 @@ impl SiteMonitor {
         if self.is_watched(path)
             && answer.served().is_ok_and(|reply| self.is_news_to_the_watch(reply))
         {
-            self.progress.nudge.notify_one();
+            self.watch_status.wake.notify_one();
         }
         if self.is_public(path) { Ok(()) } else { Err(Skipped::NotPublic) }
     }
@@ -140,14 +140,14 @@ impl SiteMonitor {
     }
 
     fn is_watched(&self, path: &str) -> bool {
-        path == "/robots.txt" || self.view.load().key_paths.iter().any(|key| key == path)
+        path == "/robots.txt" || self.snapshot.load().key_paths.iter().any(|key| key == path)
     }
 
     /// Whether a key page or robots.txt has changed in a way that is the watch's to judge.
     fn is_news_to_the_watch(&self, reply: &Reply) -> bool {
         let path = path_of(&reply.url);
         if path == "/robots.txt" {
-            return match (RobotsFile::read(reply), &self.view.load().robots.file) {
+            return match (RobotsFile::read(reply), &self.snapshot.load().robots.file) {
                 (RobotsFile::Rules(now), RobotsFile::Rules(known)) => {
                     now.rules_digest() != known.rules_digest()
                 }
@@ -159,7 +159,7 @@ impl SiteMonitor {
         let forbids = |reply: &Reply| {
             directives::of(reply).iter().any(|directive| directive.forbids_indexing())
         };
-        let Some(baseline) = self.memory.last_visit(path) else { return false };
+        let Some(baseline) = self.caches.last_visit(path) else { return false };
         let is_unchanged =
             baseline.digest() == reply.digest() && !reply.headers.contains_key("x-robots-tag");
         !is_unchanged && forbids(reply) && !forbids(&baseline)
@@ -187,7 +187,7 @@ impl SiteMonitor {
         &self,
         request: &Request,
         answer: &Answer,
-        witness: &Witness,
+        trigger: &Trigger,
     ) -> Result<(), Skipped> {
         match &answer.treatment {
             Treatment::Unknown(_) => Err(Skipped::NothingToCompare),
@@ -202,7 +202,7 @@ impl SiteMonitor {
             Treatment::Admitted(_) => Ok(()),
             Treatment::Refused(_) => {
                 let key = Key::new(ACCESS, &request.token, path_of(&request.url));
-                let confidence = witness.confidence();
+                let confidence = trigger.confidence();
                 self.findings.renew(&key, confidence);
                 let is_open =
                     self.findings.get(&key).is_some_and(|open| open.confidence >= confidence);
@@ -214,35 +214,35 @@ impl SiteMonitor {
         }
     }
 
-    pub(super) async fn enqueue(&self, mut request: Request, mut witness: Witness) {
+    pub(super) async fn enqueue(&self, mut request: Request, mut trigger: Trigger) {
         let path = path_of(&request.url).to_owned();
-        self.recall(&mut request, &witness);
+        self.recall(&mut request, &trigger);
         if has_baselines_bytes(&request) {
             let trial = trial::run(&self.fetchers.none, request.clone()).await.trial;
             if trial.content.is_ok() {
-                return self.rule(&trial, &witness);
+                return self.rule(&trial, &trigger);
             }
         }
-        let is_verified = matches!(witness, Witness::Verified);
-        let (queue, ration) = match is_verified {
+        let is_verified = matches!(trigger, Trigger::Verified);
+        let (queue, byte_budget) = match is_verified {
             true => (&self.verified_trials, &self.verified_bodies),
             false => (&self.strangers_trials, &self.strangers_bodies),
         };
-        let mut held = ration.hold_nothing();
+        let mut held = byte_budget.empty_permit();
         let observed = request.observed.as_ref();
         let is_urgent = observed.is_some_and(|answer| !answer.is_admitted())
-            || self.view.load().key_paths.contains(&path);
+            || self.snapshot.load().key_paths.contains(&path);
         let weight;
-        (request.observed, weight) = observed.map(lightened).unzip();
+        (request.observed, weight) = observed.map(without_parsed).unzip();
         if !held.grow(weight.unwrap_or(0), 0) {
             // The trial starts from a replay instead, which cannot speak for the crawler itself.
-            (request.observed, witness) = (None, Witness::Stranger);
+            (request.observed, trigger) = (None, Trigger::Stranger);
             self.metrics.drop_one(Dropped::Memory);
         }
         request.baseline = None;
         let key = (request.token.clone(), PathId::of(&path), false);
         let is_large = weight.is_some_and(|weight| weight > LARGE_PAGE);
-        let job = Job { request, witness, held: Some(held), is_large };
+        let job = Job { request, trigger, held: Some(held), is_large };
         queue.push(key, job, is_urgent).into_iter().for_each(|reason| self.skip(reason));
     }
 
@@ -252,7 +252,7 @@ impl SiteMonitor {
             false => (&self.strangers_trials, &self.fetchers.stranger),
         };
         loop {
-            let (key, Job { request, witness, held, is_large }) = queue.next().await;
+            let (key, Job { request, trigger, held, is_large }) = queue.next().await;
             let is_routine = request.observed.as_ref().is_some_and(Answer::is_admitted);
             let work = async {
                 // A trial that ran while this one waited may have found that the URL acts.
@@ -260,15 +260,15 @@ impl SiteMonitor {
                     return self.skip(Skipped::NotPublic);
                 }
                 let _turn = OptionFuture::from(is_large.then(|| queue.large_turn.lock())).await;
-                let trial = self.try_out(fetcher, request, &witness).await;
-                self.rule(&trial, &witness);
+                let trial = self.compare(fetcher, request, &trigger).await;
+                self.rule(&trial, &trigger);
             };
-            let effort = contained(&self.metrics, effort_of(work)).await;
+            let effort = catch_panic(&self.metrics, effort_of(work)).await;
             drop(held);
             queue.finish(&key);
             // With a browser's copy at hand, no fetch holds such comparisons back.
             if let Some(effort) = effort.filter(|_| is_routine) {
-                self.leisure.rest_after(effort).await;
+                self.cpu_throttle.pause_after(effort).await;
             }
         }
     }

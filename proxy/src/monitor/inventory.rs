@@ -26,15 +26,15 @@ pub async fn mask_stored(site: Arc<SiteMonitor>, is_whole: bool) {
         }
         let findings = site.findings.mask_stored(&*site);
         if site.grades.history.mask_stored(&*site) || findings {
-            site.shelf.erase_deleted();
+            site.site_store.erase_deleted();
         }
     };
     tokio::task::spawn_blocking(work).await.ok();
 }
 
 fn has_waited_enough(site: &SiteMonitor) -> bool {
-    let Some(since) = site.shelf.note::<u64>(UNREAD_SINCE) else {
-        site.shelf.queue_note(UNREAD_SINCE, &clock::now());
+    let Some(since) = site.site_store.note::<u64>(UNREAD_SINCE) else {
+        site.site_store.queue_note(UNREAD_SINCE, &clock::now());
         return false;
     };
     clock::now().saturating_sub(since) >= LONGEST_WAIT_SECONDS

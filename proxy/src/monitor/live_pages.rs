@@ -11,8 +11,8 @@ use moka::sync::Cache;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::memory::lightened;
-use super::{SiteMonitor, contained};
+use super::caches::without_parsed;
+use super::{SiteMonitor, catch_panic};
 use crate::observation::Skipped;
 
 const REMEMBERED_PAGES: u64 = 10_000;
@@ -62,13 +62,13 @@ impl SiteMonitor {
         if let Some(results) = self.live_pages.results.get(&key) {
             return self.count_page(&results);
         }
-        let mut held = self.strangers_bodies.hold_nothing();
+        let mut held = self.strangers_bodies.empty_permit();
         let places = (reply.captured().bytes.len() / PLACE_BYTES).clamp(1, MAX_WAITING);
         let Ok(place) = self.live_pages.waiting.clone().try_acquire_many_owned(places as u32)
         else {
             return self.skip(Skipped::PageChecks);
         };
-        let (answer, weight) = lightened(answer);
+        let (answer, weight) = without_parsed(answer);
         if !held.grow(weight, 0) {
             return self.skip(Skipped::PageChecks);
         }
@@ -87,17 +87,17 @@ impl SiteMonitor {
             let _turn = site.live_pages.parsing.acquire().await;
             let began = Instant::now();
             let judge = async { site.live_pages.results.get_with(key, || site.judge_page(&visit)) };
-            if let Some(results) = contained(&site.metrics, judge).await {
+            if let Some(results) = catch_panic(&site.metrics, judge).await {
                 site.count_page(&results);
             }
             drop((place, held, visit));
-            site.leisure.rest_after(began.elapsed()).await;
+            site.cpu_throttle.pause_after(began.elapsed()).await;
         });
     }
 
     fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
         #[cfg(debug_assertions)]
-        super::sabotage::before_a_page_check();
+        super::failpoints::before_a_page_check();
         let mark = |check: &Check| match check.run {
             Run::Page(judge) => Mark::of(&self.judge(|context| judge(visit, context))),
             _ => Mark::Unmeasured,

@@ -11,9 +11,9 @@ use http::Method;
 
 use super::refusals::LoggedControl;
 use super::verified::unreplayed;
-use super::{SiteMonitor, contained};
+use super::{SiteMonitor, catch_panic};
 use crate::clock;
-use crate::findings::{Closer, Finding, PathId};
+use crate::findings::{CloseCondition, Finding, PathId};
 use crate::identity::Identity;
 use crate::observation::{Observation, Skipped};
 
@@ -38,7 +38,7 @@ impl SiteMonitor {
         if is_new {
             self.count_request(seen, answer, identity);
         }
-        contained(&self.metrics, self.weigh_logged(logged, identity)).await;
+        catch_panic(&self.metrics, self.weigh_logged(logged, identity)).await;
     }
 
     pub fn note_browser(&self, path: &str, outcome: Outcome) {
@@ -51,7 +51,8 @@ impl SiteMonitor {
         if is_refused_to_all {
             let (id, lately) = (PathId::of(path), clock::now().saturating_sub(LATELY_SECONDS));
             let is_hasty = |open: &Finding| {
-                let is_counted = matches!(open.closer, Closer::Traffic | Closer::AnyTraffic);
+                let is_counted =
+                    matches!(open.closer, CloseCondition::Traffic | CloseCondition::AnyTraffic);
                 is_counted
                     && open.key.check == ACCESS
                     && open.key.path_id == id
@@ -73,8 +74,8 @@ impl SiteMonitor {
         if seen.credentials.at.elapsed().is_ok_and(|age| age > OLDEST_NEWS) {
             return self.skip(Skipped::Superseded);
         }
-        let witness = match self.screen(seen, answer, identity) {
-            Ok(witness) => witness,
+        let trigger = match self.screen(seen, answer, identity) {
+            Ok(trigger) => trigger,
             Err(reason) => return self.skip(reason),
         };
         let (token, path) = (&seen.claim.agent.token, path_of(&seen.url));
@@ -97,7 +98,7 @@ impl SiteMonitor {
         }
         let tried = self
             .may_try_at_origin(logged, refusal, is_public)
-            .and_then(|()| self.worth_a_trial(&request, answer, &witness));
+            .and_then(|()| self.worth_a_trial(&request, answer, &trigger));
         if identity == Identity::Verified {
             let is_served = self.browsers.lock().are_served(path, is_public);
             let control = LoggedControl { is_served, is_public, by_edge: logged.refused_by_edge };
@@ -110,7 +111,7 @@ impl SiteMonitor {
             }
         }
         match tried {
-            Ok(()) => self.enqueue(request, witness).await,
+            Ok(()) => self.enqueue(request, trigger).await,
             Err(reason) => {
                 let is_open = matches!(reason, Skipped::AlreadyOpen);
                 self.count(ACCESS, if is_open { Mark::Fail } else { Mark::Unmeasured });

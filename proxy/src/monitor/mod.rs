@@ -3,34 +3,34 @@
 mod activity;
 mod agent_log;
 mod agents;
+mod backoff;
 mod browsers;
 mod budget;
+mod caches;
 mod counts;
+mod cpu_throttle;
 mod discovery;
+mod distrusted;
 mod edge;
+#[cfg(debug_assertions)]
+mod failpoints;
 mod grades;
 mod intake;
 mod inventory;
 mod known_bodies;
-mod leisure;
 mod live_pages;
 mod live_payments;
 mod logged;
-mod memory;
-mod overruled;
 mod peers;
 mod public;
 mod queue;
 mod recheck;
 mod refusals;
-mod restraint;
+mod reload;
 mod robots;
-mod rulings;
-#[cfg(debug_assertions)]
-mod sabotage;
-mod shared;
+mod rules;
+mod services;
 mod site;
-mod succession;
 mod verified;
 mod watch;
 
@@ -45,7 +45,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-pub use agents::{AgentStanding, Reality};
+pub use agents::{AgentStatus, AgentSummary};
 pub use logged::Logged;
 pub use peers::PEERS_RUBRIC;
 pub use site::SiteMonitor;
@@ -58,8 +58,8 @@ use crate::metrics::{Dropped, Metrics};
 use crate::observation::{InFlight, Observation, ObservationSender};
 use crate::tasks::Tasks;
 use peers::PeerMonitor;
-use shared::{Lasting, Shared};
-use succession::Plan;
+use reload::Plan;
+use services::{ProcessState, Services};
 
 const READY_WITHIN: Duration = Duration::from_secs(5);
 const READY_POLL: Duration = Duration::from_millis(10);
@@ -71,7 +71,7 @@ pub struct Monitor {
     pub settings: Arc<Settings>,
     pub metrics: Arc<Metrics>,
     pub intake: ObservationSender,
-    shared: Shared,
+    services: Services,
     sites: Vec<Arc<SiteMonitor>>,
     /// In the order of the settings.
     peers: Vec<PeerMonitor>,
@@ -83,39 +83,42 @@ pub struct Monitor {
 impl Monitor {
     /// Takes over from `old`, which an error leaves running.
     pub fn new(settings: Settings, old: Option<&Self>) -> Result<Arc<Self>, Failure> {
-        let shared = Shared::new(settings, old.map(|old| &old.shared))?;
-        let plans = succession::plan(&shared, old)?;
-        old.inspect(|old| old.retire(&shared, &plans));
+        let services = Services::new(settings, old.map(|old| &old.services))?;
+        let plans = reload::plan(&services, old)?;
+        old.inspect(|old| old.retire(&services, &plans));
 
-        let (settings, metrics) = (shared.settings.clone(), shared.metrics.clone());
-        let lasting = shared.lasting.clone();
-        let mut latest = lasting.latest.write();
+        let (settings, metrics) = (services.settings.clone(), services.metrics.clone());
+        let process = services.process.clone();
+        let mut latest = process.latest.write();
         old.inspect(|old| old.forget_series(&settings, &plans));
-        lasting
+        process
             .counts
             .lock()
             .retain(|name, _| settings.sites.iter().any(|site| site.name == *name));
-        shared.budget.set_rate(settings.audit.fetches_per_second);
+        services.budget.set_rate(settings.audit.fetches_per_second);
         let site = |(index, plan)| match plan {
             Plan::Keep(site) => site,
             Plan::Start { fetcher, before } => {
-                SiteMonitor::new(index, &shared, *fetcher, before.as_deref())
+                SiteMonitor::new(index, &services, *fetcher, before.as_deref())
             }
         };
         let sites = plans.into_iter().enumerate().map(site).collect();
-        let (intake, waiting) =
-            ObservationSender::new(settings.audit.queue, shared.captures.clone(), metrics.clone());
+        let (intake, waiting) = ObservationSender::new(
+            settings.audit.queue,
+            services.captures.clone(),
+            metrics.clone(),
+        );
         metrics.queue_capacity.set(settings.audit.queue as i64);
         metrics.fetch_budget.set(settings.audit.fetches_per_second);
         metrics.config_info.reset();
         metrics.config_info.with_label_values(&[settings.fingerprint().hash()]).set(1);
         let peers =
-            settings.peers.sites.iter().map(|peer| PeerMonitor::restore(peer, &shared.store));
+            settings.peers.sites.iter().map(|peer| PeerMonitor::restore(peer, &services.store));
         let monitor = Arc::new(Self {
             peers: peers.collect(),
             settings,
             metrics,
-            shared,
+            services,
             sites,
             intake,
             waiting: Mutex::new(Some(waiting)),
@@ -129,13 +132,17 @@ impl Monitor {
     /// Whether [`Monitor::new`] would accept the settings. Writes nothing.
     pub fn check(settings: &Settings) -> Result<(), Failure> {
         Verifier::new(settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
-        settings.sites.iter().try_for_each(|site| succession::fetcher(settings, site).map(drop))
+        settings.sites.iter().try_for_each(|site| reload::fetcher(settings, site).map(drop))
     }
 
     pub fn start(self: &Arc<Self>, runtime: &Handle) {
-        self.shared.start(runtime);
+        self.services.start(runtime);
         if let Some(waiting) = self.waiting.lock().take() {
-            runtime.spawn(read_intake(waiting, self.settings.clone(), self.shared.lasting.clone()));
+            runtime.spawn(read_intake(
+                waiting,
+                self.settings.clone(),
+                self.services.process.clone(),
+            ));
         }
         self.tasks.on(runtime).spawn(self.clone().keep_house());
         self.tasks.on(runtime).spawn(self.clone().grade_peers());
@@ -145,7 +152,7 @@ impl Monitor {
 
     /// Ends all fetching. Requests are still counted.
     pub fn stop(&self) {
-        let own = [&self.tasks, &self.shared.identities.tasks];
+        let own = [&self.tasks, &self.services.identities.tasks];
         Tasks::stop(self.sites.iter().map(|site| &site.tasks).chain(own));
         self.sites.iter().for_each(|site| site.interrupt_grade("crawlsight stopped"));
     }
@@ -158,20 +165,20 @@ impl Monitor {
     /// Call before the process ends.
     pub fn close(&self) {
         self.sites.iter().for_each(|site| site.activity.save());
-        self.shared.store.close();
-        self.shared.agent_log.as_ref().inspect(|log| log.flush());
+        self.services.store.close();
+        self.services.agent_log.as_ref().inspect(|log| log.flush());
     }
 
     pub fn in_flight(&self) -> &InFlight {
-        &self.shared.lasting.in_flight
+        &self.services.process.in_flight
     }
 
     pub fn is_store_healthy(&self) -> bool {
-        self.shared.store.is_healthy()
+        self.services.store.is_healthy()
     }
 
     pub fn marks(&self) -> &MarkReader {
-        &self.shared.marks
+        &self.services.marks
     }
 
     /// In the order of the settings.
@@ -184,7 +191,7 @@ impl Monitor {
     }
 
     pub fn render_metrics(&self) -> prometheus::Result<String> {
-        let latest = self.shared.lasting.latest.read();
+        let latest = self.services.process.latest.read();
         latest.upgrade().as_deref().unwrap_or(self).render_own_metrics()
     }
 
@@ -198,13 +205,13 @@ impl Monitor {
         self.sites.iter().for_each(|site| site.export_at_scrape());
         self.metrics.in_flight.set(self.in_flight().count() as i64);
         self.metrics.store_healthy.set(self.is_store_healthy().into());
-        self.metrics.render(&self.shared.identities.metrics)
+        self.metrics.render(&self.services.identities.metrics)
     }
 
     /// Waits until all that is known has been stored. Gives false if the disk has refused some.
     pub fn flush(&self) -> bool {
         self.sites.iter().for_each(|site| site.activity.save());
-        self.shared.store.flush()
+        self.services.store.flush()
     }
 
     /// `index` is where older settings had the site, and most likely where it still is.
@@ -221,9 +228,9 @@ impl Monitor {
         for tick in 0u64.. {
             if tick.is_multiple_of(PRUNE_EVERY) {
                 let oldest = clock::now().saturating_sub(self.settings.store.keep.as_secs());
-                let in_use: Vec<_> = self.sites.iter().map(|site| &site.shelf).collect();
-                self.shared.store.prune(oldest);
-                self.shared.store.prune_other_sites(oldest, &in_use);
+                let in_use: Vec<_> = self.sites.iter().map(|site| &site.site_store).collect();
+                self.services.store.prune(oldest);
+                self.services.store.prune_other_sites(oldest, &in_use);
             }
             self.sites.iter().for_each(|site| site.activity.save());
             tokio::time::sleep(HOUSEKEEPING).await;
@@ -236,35 +243,35 @@ impl Monitor {
 async fn read_intake(
     mut waiting: mpsc::Receiver<Observation>,
     settings: Arc<Settings>,
-    lasting: Arc<Lasting>,
+    process: Arc<ProcessState>,
 ) {
     // Until then neither the policy nor the public URLs are known.
-    while lasting.monitor().is_some_and(|monitor| !monitor.is_ready()) {
+    while process.monitor().is_some_and(|monitor| !monitor.is_ready()) {
         tokio::time::sleep(READY_POLL).await;
     }
     let site_of = {
-        let lasting = lasting.clone();
-        move |index: usize| lasting.monitor()?.site_named(&settings.sites[index].name, index)
+        let process = process.clone();
+        move |index: usize| process.monitor()?.site_named(&settings.sites[index].name, index)
     };
     while let Some(observation) = next_in_batches(&mut waiting).await {
         let Some(site) = site_of(observation.site) else { continue };
         let known = site.verifier.verify_now(&observation.claim, &observation.credentials);
         if known.is_none()
-            && let Ok(permit) = lasting.lookups.clone().try_acquire_owned()
+            && let Ok(permit) = process.lookups.clone().try_acquire_owned()
         {
             let site_of = site_of.clone();
             tokio::spawn(async move {
                 let identity =
                     site.verifier.verify(&observation.claim, &observation.credentials).await;
                 if let Some(site) = site_of(observation.site) {
-                    contained(&site.metrics, site.observe(observation, identity)).await;
+                    catch_panic(&site.metrics, site.observe(observation, identity)).await;
                 }
                 drop(permit);
             });
             continue;
         }
         let identity = known.unwrap_or(Identity::Unverifiable);
-        contained(&site.metrics, site.observe(observation, identity)).await;
+        catch_panic(&site.metrics, site.observe(observation, identity)).await;
     }
 }
 
@@ -277,7 +284,7 @@ async fn next_in_batches(waiting: &mut mpsc::Receiver<Observation>) -> Option<Ob
 }
 
 /// Runs one piece of audit work, so that a panic in it ends nothing else.
-async fn contained<T>(metrics: &Metrics, work: impl Future<Output = T>) -> Option<T> {
+async fn catch_panic<T>(metrics: &Metrics, work: impl Future<Output = T>) -> Option<T> {
     AssertUnwindSafe(work)
         .catch_unwind()
         .await

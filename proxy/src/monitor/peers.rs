@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Monitor;
 use crate::clock::Time;
-use crate::store::{Shelf, Store};
+use crate::store::{SiteStore, Store};
 use crate::worker::{self, Task};
 
 /// It needs no fetch under an agent's name, so the site and its peers are measured alike.
@@ -19,7 +19,7 @@ const NOTE: &str = "standing";
 const LONGEST_SLEEP: Duration = Duration::from_mins(10);
 
 pub struct PeerMonitor {
-    shelf: Shelf,
+    site_store: SiteStore,
     standing: Mutex<Standing>,
 }
 
@@ -37,14 +37,14 @@ pub struct Standing {
 
 impl PeerMonitor {
     pub(super) fn restore(peer: &Peer, store: &Arc<Store>) -> Self {
-        let shelf = Shelf::of_peer(store, &peer.url);
-        Self { standing: Mutex::new(shelf.note(NOTE).unwrap_or_default()), shelf }
+        let site_store = SiteStore::of_peer(store, &peer.url);
+        Self { standing: Mutex::new(site_store.note(NOTE).unwrap_or_default()), site_store }
     }
 
     fn update(&self, change: impl FnOnce(&mut Standing)) {
         change(&mut self.standing.lock());
         let standing = self.standing.lock().clone();
-        tokio::task::block_in_place(|| self.shelf.save_note(NOTE, &standing));
+        tokio::task::block_in_place(|| self.site_store.save_note(NOTE, &standing));
     }
 }
 

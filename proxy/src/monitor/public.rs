@@ -66,7 +66,7 @@ impl PublicUrls {
         }
     }
 
-    pub fn inherit(&mut self, before: &Self) {
+    pub fn carry_over(&mut self, before: &Self) {
         self.listed.store(before.listed.load_full());
         self.layout.store(before.layout.load_full());
         (self.linked, self.pages) = (before.linked.clone(), before.pages.clone());

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::rulings::Witness;
+use super::rules::Trigger;
 use crate::findings::PathId;
-use crate::observation::Held;
+use crate::observation::BytePermit;
 use crate::observation::Skipped;
 
 /// For urgent jobs, and again for the rest.
@@ -19,9 +19,9 @@ const MAX_WAIT: Duration = Duration::from_secs(600);
 
 pub struct Job {
     pub request: Request,
-    pub witness: Witness,
+    pub trigger: Trigger,
     /// Accounts for the observed body.
-    pub held: Option<Held>,
+    pub held: Option<BytePermit>,
     /// Whether the page is known to be so large that its trial must have no other such beside it.
     pub is_large: bool,
 }

@@ -9,10 +9,10 @@ use crawlsight_facts::survey::path_of;
 use crawlsight_gather::trial::Request;
 use url::Url;
 
-use super::rulings::Witness;
-use super::{SiteMonitor, contained};
+use super::rules::Trigger;
+use super::{SiteMonitor, catch_panic};
 use crate::clock;
-use crate::findings::{Closer, Finding, Key, PathId};
+use crate::findings::{CloseCondition, Finding, Key, PathId};
 
 /// Rechecks in a round in which none closes. After a fix they go on until the last is closed.
 const FRUITLESS_RECHECKS: usize = 20;
@@ -23,7 +23,7 @@ impl SiteMonitor {
         let mut deploys = self.grades.deploys();
         for round in 1.. {
             tokio::time::timeout(self.all_settings.audit.watch_every, deploys.changed()).await.ok();
-            contained(&self.metrics, self.recheck_round(round, &mut rechecked_in)).await;
+            catch_panic(&self.metrics, self.recheck_round(round, &mut rechecked_in)).await;
         }
     }
 
@@ -38,9 +38,9 @@ impl SiteMonitor {
         for key in due.into_iter().map(|finding| finding.key) {
             let Some(finding) = self.findings.get(&key) else { continue };
             let Some(request) = self.replay_of(&finding) else { continue };
-            let witness = Witness::Recheck(Box::new(finding));
-            let trial = self.try_out(&self.fetchers.recheck, request, &witness).await;
-            self.rule(&trial, &witness);
+            let trigger = Trigger::Recheck(Box::new(finding));
+            let trial = self.compare(&self.fetchers.recheck, request, &trigger).await;
+            self.rule(&trial, &trigger);
             fruitless += usize::from(self.findings.is_open(&key));
             rechecked_in.insert(key, round);
             if fruitless == FRUITLESS_RECHECKS {
@@ -51,7 +51,7 @@ impl SiteMonitor {
 
     fn replay_of(&self, finding: &Finding) -> Option<Request> {
         let (replay, token) = (finding.replay()?, &finding.key.agent);
-        if self.restraint.is_resting(token) {
+        if self.backoff.is_cooling_down(token) {
             return None;
         }
         let mut persona = replay.persona.clone();
@@ -68,7 +68,7 @@ impl SiteMonitor {
             return Some(url.clone());
         }
         let key_path =
-            self.view.load().key_paths.iter().find(|path| PathId::of(path) == id).cloned();
+            self.snapshot.load().key_paths.iter().find(|path| PathId::of(path) == id).cloned();
         Some(crawlsight_facts::scope::under(
             url,
             &key_path.or_else(|| self.public.listed_path(id))?,
@@ -82,11 +82,11 @@ impl SiteMonitor {
         });
         let is_unwanted = |open: &Finding| {
             let rests_on_policy =
-                open.key.check != obeyed::CHECK.id && !matches!(open.closer, Closer::Watch);
+                open.key.check != obeyed::CHECK.id && !matches!(open.closer, CloseCondition::Watch);
             let agent = self.all_settings.registry.get(&open.key.agent);
             // Until robots.txt has been read, the policy for training may only be unknown.
             rests_on_policy
-                && self.view.load().pin.is_some()
+                && self.snapshot.load().pin.is_some()
                 && agent.is_none_or(|agent| !self.wants(agent, open.target()))
         };
         self.findings.close_where("the policy no longer allows the agent", is_unwanted);

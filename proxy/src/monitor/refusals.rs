@@ -38,7 +38,7 @@ const PRIVATE_FOLDERS: [&str; 12] = [
 
 /// By token, so bounded by the registry.
 #[derive(Default)]
-pub struct Refusals(HashMap<String, Tally>);
+pub struct RefusalStreaks(HashMap<String, Tally>);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Pattern {
@@ -91,7 +91,7 @@ impl Turns {
     }
 }
 
-impl Refusals {
+impl RefusalStreaks {
     /// Takes up when an agent was last served before a restart.
     pub fn restore(&mut self, token: &str, last_served: SystemTime) {
         self.0.entry(token.to_owned()).or_default().last_served = Some(last_served);
@@ -281,7 +281,7 @@ mod tests {
 
     /// A tally with a clock that ticks at each step.
     #[derive(Default)]
-    struct Story(Refusals, u64);
+    struct Story(RefusalStreaks, u64);
 
     impl Story {
         fn tick(&mut self) -> SystemTime {

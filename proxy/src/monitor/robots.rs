@@ -14,9 +14,9 @@ use crawlsight_gather::{Route, files};
 
 use super::SiteMonitor;
 use crate::clock;
-use crate::findings::{Closer, Confidence, Finding, Key, MASK};
+use crate::findings::{CloseCondition, Confidence, Finding, Key, MASK};
 use crate::observation::Observation;
-use crate::store::{Pin, Shelf, Version};
+use crate::store::{Pin, SiteStore, Version};
 
 /// A change is believed when it is still there after these pauses. A restart or a file caught
 /// half-written is not.
@@ -28,7 +28,7 @@ const MAX_VERSIONS: usize = 50;
 
 /// What the watch last saw.
 #[derive(Clone)]
-pub struct View {
+pub struct SiteSnapshot {
     pub robots: Located<RobotsFile>,
     /// The public URL's rules, where they are known.
     pub public_robots: Option<Arc<Robots>>,
@@ -39,14 +39,14 @@ pub struct View {
     pub key_paths: Vec<String>,
 }
 
-impl View {
-    pub fn restore(site: &Site, route: &Route, shelf: &Shelf) -> Self {
+impl SiteSnapshot {
+    pub fn restore(site: &Site, route: &Route, site_store: &SiteStore) -> Self {
         let unread = RobotsFile::Unknown(Gap::NotFetched("the watch has not got to it".into()));
         Self {
             robots: Located { url: route.url("/robots.txt"), file: unread },
             public_robots: None,
-            pin: shelf.pin(),
-            history: shelf.robots_history(),
+            pin: site_store.pin(),
+            history: site_store.robots_history(),
             key_paths: site.key_paths.clone(),
         }
     }
@@ -68,15 +68,15 @@ impl View {
 
 impl SiteMonitor {
     /// Only the watch changes the view, so no change is lost.
-    pub(super) fn change_view(&self, change: impl FnOnce(&mut View)) {
-        let mut view = View::clone(&self.view.load());
-        change(&mut view);
-        self.view.store(Arc::new(view));
+    pub(super) fn change_snapshot(&self, change: impl FnOnce(&mut SiteSnapshot)) {
+        let mut snapshot = SiteSnapshot::clone(&self.snapshot.load());
+        change(&mut snapshot);
+        self.snapshot.store(Arc::new(snapshot));
     }
 
     /// Reads robots.txt into the view, and gives the answer that it came in.
     pub(super) async fn read_robots(&self) -> Answer {
-        let known = self.view.load().robots.file.clone();
+        let known = self.snapshot.load().robots.file.clone();
         let (mut robots, mut answer) = files::robots(&self.fetchers.watch).await;
         let pauses = match &robots.file {
             file if is_alike(file, &known) => &[][..],
@@ -103,19 +103,19 @@ impl SiteMonitor {
             }
         }
         // `crawlsight policy accept` writes the pin from another process.
-        let stored = self.shelf.pin();
-        self.change_view(|view| {
-            view.pin = stored.or(view.pin.take()).or_else(|| self.pin(&robots.file));
-            self.record(&mut view.history, &robots.file);
-            view.robots = robots;
+        let stored = self.site_store.pin();
+        self.change_snapshot(|snapshot| {
+            snapshot.pin = stored.or(snapshot.pin.take()).or_else(|| self.pin(&robots.file));
+            self.record(&mut snapshot.history, &robots.file);
+            snapshot.robots = robots;
         });
-        self.progress.robots_read.notify_one();
+        self.watch_status.robots_read.notify_one();
         answer
     }
 
     fn pin(&self, file: &RobotsFile) -> Option<Pin> {
         let pin = Pin { at: clock::now(), robots: Intent::pinnable(file)? };
-        self.shelf.save_first_pin(&pin);
+        self.site_store.save_first_pin(&pin);
         tracing::info!(site = %self.name(), "pinned today's robots.txt as the policy for training, where none is declared");
         Some(pin)
     }
@@ -132,23 +132,23 @@ impl SiteMonitor {
         };
         if !history.first().is_some_and(is_same) {
             let version = Version { first_seen: clock::now(), robots };
-            self.shelf.save_robots(&version);
+            self.site_store.save_robots(&version);
             history.insert(0, version);
             history.truncate(MAX_VERSIONS);
         }
     }
 
     pub(super) fn judge_robots_policy(&self) {
-        let view = self.view.load();
-        let departures = self.judge(|context| policy::departures(&view.robots, context));
+        let snapshot = self.snapshot.load();
+        let departures = self.judge(|context| policy::departures(&snapshot.robots, context));
         self.report_departures(
             policy::CHECK.id,
             departures,
             "robots.txt agrees with the policy",
             |_| true,
         );
-        self.export_verdicts(&view);
-        if let Ok(rules) = rules_of(&view.robots.file) {
+        self.export_verdicts(&snapshot);
+        if let Ok(rules) = rules_of(&snapshot.robots.file) {
             self.findings.close_where("robots.txt now allows it", |open| {
                 let agent = self.all_settings.registry.get(&open.key.agent);
                 // A rule may be about what a stored finding has lost to the mask.
@@ -165,20 +165,22 @@ impl SiteMonitor {
 
     /// `outage` is how long a browser has got no key page, if it got none in this round.
     pub(super) fn judge_robots_health(&self, answer: &Answer, outage: Option<Duration>) {
-        let view = self.view.load();
-        let judged = self.judge(|context| health::judge(&view.robots, context));
+        let snapshot = self.snapshot.load();
+        let judged = self.judge(|context| health::judge(&snapshot.robots, context));
         let key = Key::new(health::CHECK.id, EVERYONE, "/robots.txt");
         let is_walled = matches!(
             answer.outcome(),
             Outcome::Challenged | Outcome::Blocked | Outcome::Redirected | Outcome::PaymentRequired
         ) || answer.reply.as_ref().is_ok_and(|reply| is_login_url(&reply.url));
-        let is_fault = match &view.robots.file {
+        let is_fault = match &snapshot.robots.file {
             RobotsFile::ServerError { .. } | RobotsFile::Unknown(_) => {
                 outage.is_none_or(|lasted| lasted >= RESTART)
             }
             // A wall round the whole site from the start may be one that only crawlsight meets.
-            RobotsFile::NotRobots { .. } => view.has_had_rules() || (is_walled && outage.is_none()),
-            RobotsFile::Absent { .. } | RobotsFile::Rules(_) => view.has_had_rules(),
+            RobotsFile::NotRobots { .. } => {
+                snapshot.has_had_rules() || (is_walled && outage.is_none())
+            }
+            RobotsFile::Absent { .. } | RobotsFile::Rules(_) => snapshot.has_had_rules(),
         };
         self.count(health::CHECK.id, Mark::of(&judged));
         match judged {
@@ -193,7 +195,7 @@ impl SiteMonitor {
                         "/robots.txt",
                         judgement,
                         Confidence::Confirmed,
-                        Closer::Watch,
+                        CloseCondition::Watch,
                     ),
                 );
             }
@@ -227,11 +229,13 @@ impl SiteMonitor {
                 &path,
                 judgement,
                 Confidence::Confirmed,
-                Closer::Watch,
+                CloseCondition::Watch,
             )
         });
         self.findings.reconcile(self, findings.collect(), why_closed, |open| {
-            open.key.check == check && matches!(open.closer, Closer::Watch) && in_scope(open)
+            open.key.check == check
+                && matches!(open.closer, CloseCondition::Watch)
+                && in_scope(open)
         });
     }
 
@@ -239,25 +243,27 @@ impl SiteMonitor {
         if seen.claim.on_users_machine {
             return;
         }
-        let (agent, path, view) = (&seen.claim.agent, path_of(&seen.url), self.view.load());
+        let (agent, path, snapshot) = (&seen.claim.agent, path_of(&seen.url), self.snapshot.load());
         let none = Robots::default();
-        let in_force = match view.robots.file {
+        let in_force = match snapshot.robots.file {
             RobotsFile::Absent { .. } => vec![&none],
-            _ => view.in_force(self.all_settings.audit.robots_grace),
+            _ => snapshot.in_force(self.all_settings.audit.robots_grace),
         };
         let judged = self.judge(|context| obeyed::judge(agent, &seen.url, &in_force, context));
         self.count(obeyed::CHECK.id, Mark::of(&judged));
         if let Some(judgement) = judged.ok().filter(|judgement| judgement.verdict == Verdict::Fail)
         {
             let key = Key::new(obeyed::CHECK.id, &agent.token, path);
-            self.findings
-                .report(self, Finding::new(key, path, judgement, confidence, Closer::Traffic));
+            self.findings.report(
+                self,
+                Finding::new(key, path, judgement, confidence, CloseCondition::Traffic),
+            );
         }
     }
 
-    pub(super) fn export_verdicts(&self, view: &View) {
+    pub(super) fn export_verdicts(&self, snapshot: &SiteSnapshot) {
         let (site, none) = (self.name(), Robots::default());
-        let rules = rules_of(&view.robots.file).map(|rules| rules.unwrap_or(&none));
+        let rules = rules_of(&snapshot.robots.file).map(|rules| rules.unwrap_or(&none));
         self.judge(|context| {
             let first = context.key_paths.first().map_or("/", String::as_str);
             for agent in judged_agents(&context.intent) {

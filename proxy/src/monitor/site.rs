@@ -17,30 +17,30 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 
-use super::Shared;
+use super::Services;
 use super::activity::Activities;
 use super::agent_log::AgentLog;
-use super::browsers::Browsers;
+use super::backoff::{Backoff, ClassPacer};
+use super::browsers::BrowserControl;
 use super::budget::Class;
+use super::caches::SiteCaches;
 use super::counts::SiteCounts;
+use super::cpu_throttle::CpuThrottle;
+use super::distrusted::DistrustedProbes;
 use super::edge::Edge;
 use super::grades::{GradeQueue, Grades};
-use super::leisure::Leisure;
 use super::live_pages::{LivePages, page_checks};
 use super::live_payments::LivePayments;
-use super::memory::Memory;
-use super::overruled::Overruled;
 use super::public::PublicUrls;
 use super::queue::Queue;
-use super::refusals::Refusals;
-use super::restraint::{Lane, Restraint};
-use super::robots::View;
+use super::refusals::RefusalStreaks;
+use super::robots::SiteSnapshot;
 use crate::findings::Findings;
 use crate::grading;
 use crate::identity::{Identity, Verifier};
 use crate::metrics::Metrics;
-use crate::observation::{Ration, Skipped};
-use crate::store::Shelf;
+use crate::observation::{ByteBudget, Skipped};
+use crate::store::SiteStore;
 use crate::tasks::Tasks;
 
 const VERIFIED_WORKERS: usize = 3;
@@ -55,28 +55,28 @@ pub struct SiteMonitor {
     pub(super) all_settings: Arc<Settings>,
     pub(super) metrics: Arc<Metrics>,
     pub verifier: Arc<Verifier>,
-    pub shelf: Shelf,
+    pub site_store: SiteStore,
     pub(super) fetchers: Fetchers,
     pub(super) sources: Arc<Sources>,
     pub(super) grade_queue: Arc<GradeQueue>,
     pub(super) watched_bytes: Arc<Semaphore>,
-    pub(super) restraint: Arc<Restraint>,
+    pub(super) backoff: Arc<Backoff>,
     pub(super) edge: Option<Edge>,
-    pub(super) view: ArcSwap<View>,
+    pub(super) snapshot: ArcSwap<SiteSnapshot>,
     pub(super) public: PublicUrls,
-    pub(super) memory: Memory,
-    pub(super) overruled: Overruled,
-    pub(super) leisure: Arc<Leisure>,
+    pub(super) caches: SiteCaches,
+    pub(super) distrusted: DistrustedProbes,
+    pub(super) cpu_throttle: Arc<CpuThrottle>,
     pub(super) live_pages: LivePages,
     pub(super) live_payments: LivePayments,
     pub(super) activity: Activities,
-    pub(super) refusals: Mutex<Refusals>,
-    pub(super) browsers: Mutex<Browsers>,
+    pub(super) refusals: Mutex<RefusalStreaks>,
+    pub(super) browsers: Mutex<BrowserControl>,
     pub(super) verified_trials: Queue,
     pub(super) strangers_trials: Queue,
-    pub(super) verified_bodies: Ration,
-    pub(super) strangers_bodies: Ration,
-    pub(super) progress: Progress,
+    pub(super) verified_bodies: ByteBudget,
+    pub(super) strangers_bodies: ByteBudget,
+    pub(super) watch_status: WatchStatus,
     pub(super) agent_log: Option<Arc<AgentLog>>,
     /// A checksum of `origin_ca` as the fetchers have it.
     pub(super) authorities: Option<u64>,
@@ -92,9 +92,9 @@ pub(super) struct Fetchers {
     pub none: Fetcher,
 }
 
-pub(super) struct Progress {
+pub(super) struct WatchStatus {
     /// Traffic has seen something that the watch should not wait for.
-    pub nudge: Notify,
+    pub wake: Notify,
     pub robots_read: Notify,
     pub last_round: Mutex<Instant>,
     pub next_discovery: Mutex<Instant>,
@@ -108,74 +108,75 @@ impl SiteMonitor {
     /// `before` is the same site under the settings that a reload replaces.
     pub(super) fn new(
         index: usize,
-        shared: &Shared,
+        services: &Services,
         none: Fetcher,
         before: Option<&Self>,
     ) -> Arc<Self> {
-        let Shared { settings, metrics, .. } = shared;
+        let Services { settings, metrics, .. } = services;
         let site = &settings.sites[index];
-        let lane = |class: Class, restraint: &Arc<Restraint>| {
+        let pacer = |class: Class, backoff: &Arc<Backoff>| {
             let fetches = metrics.fetches.with_label_values(&[&site.name, class.label()]);
-            Arc::new(Lane {
+            Arc::new(ClassPacer {
                 class,
-                budget: shared.budget.clone(),
-                restraint: restraint.clone(),
+                budget: services.budget.clone(),
+                backoff: backoff.clone(),
                 fetches,
             })
         };
-        let restraint = Restraint::new(settings, &shared.budget);
+        let backoff = Backoff::new(settings, &services.budget);
         let [watch, recheck, verified, stranger] =
             [Class::Watch, Class::Recheck, Class::Verified, Class::Stranger]
-                .map(|class| none.paced(lane(class, &restraint)));
+                .map(|class| none.paced(pacer(class, &backoff)));
         let edge = site.public_url.as_ref().map(|url| {
-            let pace = lane(Class::Watch, &Restraint::new(settings, &shared.budget));
+            let pace = pacer(Class::Watch, &Backoff::new(settings, &services.budget));
             Edge::new(none.routed(Route::direct(url, false)).paced(pace))
         });
-        let shelf = Shelf::new(&shared.store, site);
+        let site_store = SiteStore::new(&services.store, site);
         let mut monitor = Self {
             findings: Findings::restore(
                 site,
                 &settings.registry,
                 metrics.clone(),
-                shelf.clone(),
-                shared.webhooks.clone(),
+                site_store.clone(),
+                services.webhooks.clone(),
                 before.map(|before| &before.findings),
             ),
-            grades: before.map_or_else(|| Grades::open(&shelf), |before| before.grades.clone()),
-            counts: shared.lasting.counts.lock().entry(site.name.clone()).or_default().clone(),
+            grades: before
+                .map_or_else(|| Grades::open(&site_store), |before| before.grades.clone()),
+            counts: services.process.counts.lock().entry(site.name.clone()).or_default().clone(),
             index,
             check_options: grading::check_options(site),
             all_settings: settings.clone(),
             metrics: metrics.clone(),
-            verifier: shared.identities.verifier.clone(),
-            view: ArcSwap::from_pointee(View::restore(site, none.route(), &shelf)),
+            verifier: services.identities.verifier.clone(),
+            snapshot: ArcSwap::from_pointee(SiteSnapshot::restore(site, none.route(), &site_store)),
             activity: Activities::restore(
                 &site.name,
                 &settings.registry,
                 metrics.clone(),
-                shelf.clone(),
+                site_store.clone(),
             ),
-            overruled: Overruled::restore(&shelf),
-            shelf,
-            sources: shared.sources.clone(),
-            grade_queue: shared.lasting.grade_queue.clone(),
-            watched_bytes: shared.lasting.watched_bytes.clone(),
+            distrusted: DistrustedProbes::restore(&site_store),
+            site_store,
+            sources: services.sources.clone(),
+            grade_queue: services.process.grade_queue.clone(),
+            watched_bytes: services.process.watched_bytes.clone(),
             fetchers: Fetchers { watch, recheck, verified, stranger, none },
-            restraint,
+            backoff,
             edge,
             public: PublicUrls::new(&site.public_paths),
-            leisure: shared.leisure.clone(),
+            cpu_throttle: services.cpu_throttle.clone(),
             live_pages: LivePages::new(),
             live_payments: LivePayments::default(),
-            memory: Memory::new(settings.audit.watch_every, shared.copies.clone()),
+            caches: SiteCaches::new(settings.audit.watch_every, services.copies.clone()),
             refusals: Mutex::default(),
             browsers: Mutex::default(),
             verified_trials: Queue::default(),
             strangers_trials: Queue::default(),
-            verified_bodies: shared.verified_bodies.clone(),
-            strangers_bodies: shared.strangers_bodies.clone(),
-            progress: Progress {
-                nudge: Notify::new(),
+            verified_bodies: services.verified_bodies.clone(),
+            strangers_bodies: services.strangers_bodies.clone(),
+            watch_status: WatchStatus {
+                wake: Notify::new(),
                 robots_read: Notify::new(),
                 last_round: Mutex::new(Instant::now()),
                 next_discovery: Mutex::new(Instant::now()),
@@ -183,8 +184,8 @@ impl SiteMonitor {
                 has_watched: AtomicBool::new(false),
                 has_discovered: AtomicBool::new(false),
             },
-            agent_log: shared.agent_log.clone(),
-            authorities: super::succession::authorities_of(site),
+            agent_log: services.agent_log.clone(),
+            authorities: super::reload::authorities_of(site),
             tasks: Tasks::default(),
         };
         monitor.start_series();
@@ -195,7 +196,7 @@ impl SiteMonitor {
                 std::time::UNIX_EPOCH + std::time::Duration::from_secs(at.min(crate::clock::now())),
             );
         }
-        before.inspect(|before| monitor.inherit(before));
+        before.inspect(|before| monitor.carry_over(before));
         Arc::new(monitor)
     }
 
@@ -227,12 +228,12 @@ impl SiteMonitor {
     }
 
     pub(super) fn is_ready(&self) -> bool {
-        self.progress.has_watched.load(Ordering::Relaxed)
-            && self.progress.has_discovered.load(Ordering::Relaxed)
+        self.watch_status.has_watched.load(Ordering::Relaxed)
+            && self.watch_status.has_discovered.load(Ordering::Relaxed)
     }
 
     pub(super) fn is_blind(&self) -> bool {
-        self.progress.is_blind.load(Ordering::Relaxed)
+        self.watch_status.is_blind.load(Ordering::Relaxed)
     }
 
     pub(super) fn count(&self, check: &str, result: Mark) {
@@ -255,16 +256,16 @@ impl SiteMonitor {
         vantage: Vantage,
         judge: impl FnOnce(&Context) -> T,
     ) -> T {
-        let view = self.view.load();
+        let snapshot = self.snapshot.load();
         let intent = Intent {
             registry: &self.all_settings.registry,
             policy: &self.settings().policy,
-            pinned: view.pin.as_ref().map(|pin| &*pin.robots),
-            current: &view.robots.file,
+            pinned: snapshot.pin.as_ref().map(|pin| &*pin.robots),
+            current: &snapshot.robots.file,
         };
         judge(&Context {
             intent,
-            key_paths: &view.key_paths,
+            key_paths: &snapshot.key_paths,
             vantage,
             options: &self.check_options,
             curl: &|url, persona| route.curl(url, persona),
@@ -281,12 +282,12 @@ impl SiteMonitor {
         let probe = |agent: &Arc<Agent>| {
             let token = &agent.token;
             let address =
-                self.memory.addresses.get(token).or_else(|| self.verifier.sample_address(token));
+                self.caches.addresses.get(token).or_else(|| self.verifier.sample_address(token));
             let address = address.filter(|_| self.all_settings.audit.replay_address);
             Probe::new(agent.clone(), address, |other| self.verifier.contains(token, other))
         };
         agents
-            .filter(|agent| agent.probe && !self.restraint.is_resting(&agent.token))
+            .filter(|agent| agent.probe && !self.backoff.is_cooling_down(&agent.token))
             .map(probe)
             .collect()
     }
@@ -301,11 +302,11 @@ impl SiteMonitor {
         self.metrics
             .watch_age
             .with_label_values(&site)
-            .set(self.progress.last_round.lock().elapsed().as_secs_f64());
+            .set(self.watch_status.last_round.lock().elapsed().as_secs_f64());
         self.metrics
             .fetch_backoff
             .with_label_values(&site)
-            .set(self.restraint.backoff().as_secs_f64());
+            .set(self.backoff.backoff().as_secs_f64());
         self.export_grade_age();
     }
 

@@ -14,8 +14,8 @@ use url::Url;
 use super::SiteMonitor;
 use super::queue::Job;
 use super::refusals::{Pattern, is_incidental};
-use super::rulings::Witness;
-use crate::findings::{Closer, Confidence, Finding, Key, PathId};
+use super::rules::Trigger;
+use crate::findings::{CloseCondition, Confidence, Finding, Key, PathId};
 use crate::observation::Observation;
 
 const ACCESS: &str = agent_access::CHECK.id;
@@ -39,9 +39,9 @@ impl SiteMonitor {
         let Some(answer) = &request.observed else { return };
         let (token, path, at) = (&request.token, path_of(&seen.url), seen.credentials.at);
         if let Some(address) = seen.credentials.address
-            && self.memory.addresses.get(token) != Some(address)
+            && self.caches.addresses.get(token) != Some(address)
         {
-            self.memory.addresses.insert(token.clone(), address);
+            self.caches.addresses.insert(token.clone(), address);
         }
         match &answer.treatment {
             Treatment::Admitted(_) => {
@@ -68,9 +68,9 @@ impl SiteMonitor {
                         .close(&Key::new(ACCESS, token, path), "the verified agent was served"),
                 }
                 while is_content
-                    && let Some(open) = self
-                        .findings
-                        .find(ACCESS, token, |open| matches!(open.closer, Closer::AnyTraffic))
+                    && let Some(open) = self.findings.find(ACCESS, token, |open| {
+                        matches!(open.closer, CloseCondition::AnyTraffic)
+                    })
                 {
                     self.findings.close(&open.key, "the verified agent was served");
                 }
@@ -152,7 +152,7 @@ impl SiteMonitor {
         let elsewhere = || {
             self.findings
                 .find(check, token, is_from_probe)
-                .filter(|_| self.memory.is_due_for_a_test(check, token))
+                .filter(|_| self.caches.is_due_for_a_test(check, token))
         };
         // If the probe still fails where the agent passes, the site is only turning impostors away.
         if let Some(replay) =
@@ -163,29 +163,29 @@ impl SiteMonitor {
                 ..Request::new(url.clone(), token, replay.persona.clone())
             };
             let job =
-                Job { request, witness: Witness::TestOfProbes(check), held: None, is_large: false };
+                Job { request, trigger: Trigger::ProbeControl(check), held: None, is_large: false };
             self.verified_trials.push(
                 (token.to_owned(), PathId::of(path_of(url)), true),
                 job,
                 true,
             );
         }
-        if self.overruled.contains(check, token) {
-            self.overruled.set(check, token, true);
+        if self.distrusted.contains(check, token) {
+            self.distrusted.set(check, token, true);
         }
         self.findings.close(&key, "the verified agent got the page");
     }
 
     fn overrule_edge_probes(&self, token: &str) {
-        let mut is_overruled = self.overruled.contains(EDGE, token);
+        let mut is_distrusted = self.distrusted.contains(EDGE, token);
         while let Some(open) =
-            self.findings.find(EDGE, token, |open| matches!(open.closer, Closer::EdgeProbe))
+            self.findings.find(EDGE, token, |open| matches!(open.closer, CloseCondition::EdgeProbe))
         {
             self.findings.close(&open.key, "the verified agent came through the edge");
-            is_overruled = true;
+            is_distrusted = true;
         }
-        if is_overruled {
-            self.overruled.set(EDGE, token, true);
+        if is_distrusted {
+            self.distrusted.set(EDGE, token, true);
         }
     }
 
@@ -207,14 +207,14 @@ impl SiteMonitor {
         let (reason, closer, earlier) = match pattern {
             Pattern::Repeated(times) => (
                 format!("{token} got {refusal} for {shown} {times} times in a row"),
-                Closer::Traffic,
+                CloseCondition::Traffic,
                 self.findings.get(&key).filter(is_confirmed),
             ),
             Pattern::Everywhere(paths) => (
                 format!(
                     "{token} got {refusal} for {shown}: it was refused on {paths} paths in a row and served on none"
                 ),
-                Closer::AnyTraffic,
+                CloseCondition::AnyTraffic,
                 self.findings.find(ACCESS, token, is_confirmed),
             ),
         };
@@ -226,7 +226,7 @@ impl SiteMonitor {
         let finding = Finding::new(key, path, judgement, Confidence::Confirmed, closer);
         self.findings.report(self, finding);
         // If browsers are shut out too, the watch will say so and withdraw this.
-        self.progress.nudge.notify_one();
+        self.watch_status.wake.notify_one();
     }
 }
 

@@ -20,14 +20,14 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 use url::Url;
 
-use super::rulings::Witness;
-use super::{SiteMonitor, contained};
-use crate::findings::{Closer, Confidence, Finding, Key, PathId};
+use super::rules::Trigger;
+use super::{SiteMonitor, catch_panic};
+use crate::findings::{CloseCondition, Confidence, Finding, Key, PathId};
 
 const SHELL: &str = content_without_js::CHECK.id;
 const INDEXABLE: &str = indexable::CHECK.id;
 /// Traffic can bring a round forward, at most this often.
-const NUDGE_EVERY: Duration = Duration::from_secs(30);
+const WAKE_EVERY: Duration = Duration::from_secs(30);
 /// How long the next look at robots.txt and the key pages waits for slow probes.
 const PATIENCE_FOR_PROBES: Duration = Duration::from_secs(10);
 /// Of the key pages that the rounds of all sites hold at once. A site whose pages do not fit waits.
@@ -45,29 +45,29 @@ struct Look {
 impl SiteMonitor {
     pub(super) async fn watch(self: Arc<Self>) {
         let (mut blind_since, mut bytes) = (None, ASSUMED_BYTES);
-        let (mut next_nudge, mut deploys) = (Instant::now(), self.grades.deploys());
+        let (mut next_wake, mut deploys) = (Instant::now(), self.grades.deploys());
         let (mut probing, mut turn) = (JoinSet::new(), 0);
         loop {
             let next = Instant::now() + self.all_settings.audit.watch_every;
-            let look = contained(&self.metrics, self.look(&mut blind_since, &mut bytes)).await;
-            *self.progress.last_round.lock() = Instant::now();
+            let look = catch_panic(&self.metrics, self.look(&mut blind_since, &mut bytes)).await;
+            *self.watch_status.last_round.lock() = Instant::now();
             probing.try_join_next();
             if let Some(look) = look.filter(|_| probing.is_empty()) {
                 let site = self.clone();
                 probing.spawn(async move {
-                    contained(&site.metrics, site.probe_all(&look, turn)).await
+                    catch_panic(&site.metrics, site.probe_all(&look, turn)).await
                 });
                 turn += 1;
                 tokio::time::timeout(PATIENCE_FOR_PROBES, probing.join_next()).await.ok();
             }
-            self.progress.has_watched.store(true, Ordering::Relaxed);
-            let nudged = async {
-                tokio::time::sleep_until(next_nudge).await;
-                self.progress.nudge.notified().await;
+            self.watch_status.has_watched.store(true, Ordering::Relaxed);
+            let woken = async {
+                tokio::time::sleep_until(next_wake).await;
+                self.watch_status.wake.notified().await;
             };
             tokio::select! {
                 () = tokio::time::sleep_until(next) => {}
-                () = nudged => next_nudge = Instant::now() + NUDGE_EVERY,
+                () = woken => next_wake = Instant::now() + WAKE_EVERY,
                 _ = deploys.changed() => {}
             }
         }
@@ -124,9 +124,9 @@ impl SiteMonitor {
         }
         let is_here = |open: &Finding| open.key.path_id == PathId::of(path);
         self.report_departures(INDEXABLE, departures(&page), "the page may be indexed", is_here);
-        self.memory.keep_baseline(&page.url, None, &page.answer);
+        self.caches.keep_baseline(&page.url, None, &page.answer);
         if let Ok(reply) = page.answer.served() {
-            self.memory.keep_visit(reply);
+            self.caches.keep_visit(reply);
         }
         self.note_links(&page.answer);
         page
@@ -140,10 +140,13 @@ impl SiteMonitor {
                 tracing::warn!(site = %self.name(), "the watch gets no key page as a browser: {gap}. Check `origin`, `hosts` and `key_paths`");
                 *blind_since = Some(Instant::now());
                 let last_look = crate::clock::now()
-                    .saturating_sub(self.progress.last_round.lock().elapsed().as_secs() + 1);
+                    .saturating_sub(self.watch_status.last_round.lock().elapsed().as_secs() + 1);
                 self.findings.close_where("browsers are shut out too", |open| {
                     let is_counted = open.key.check == agent_access::CHECK.id
-                        && matches!(open.closer, Closer::Traffic | Closer::AnyTraffic);
+                        && matches!(
+                            open.closer,
+                            CloseCondition::Traffic | CloseCondition::AnyTraffic
+                        );
                     is_counted && open.first_seen >= last_look
                 });
             }
@@ -153,13 +156,13 @@ impl SiteMonitor {
             }
             _ => {}
         }
-        self.progress.is_blind.store(gap.is_some(), Ordering::Relaxed);
+        self.watch_status.is_blind.store(gap.is_some(), Ordering::Relaxed);
     }
 
     /// The page that a key path redirects to is as key as the path.
     fn note_key_paths(&self, visits: &[Visit]) {
         if visits.iter().any(|visit| visit.answer.served().is_err())
-            && self.progress.has_watched.load(Ordering::Relaxed)
+            && self.watch_status.has_watched.load(Ordering::Relaxed)
         {
             return;
         }
@@ -175,11 +178,11 @@ impl SiteMonitor {
         }
         self.findings.close_where("it is no longer a key path", |open| {
             let is_about_a_page = [INDEXABLE, SHELL].contains(&open.key.check.as_str())
-                && matches!(open.closer, Closer::Watch);
+                && matches!(open.closer, CloseCondition::Watch);
             is_about_a_page && !paths.iter().any(|path| PathId::of(path) == open.key.path_id)
         });
-        if self.view.load().key_paths != paths {
-            self.change_view(|view| view.key_paths = paths);
+        if self.snapshot.load().key_paths != paths {
+            self.change_snapshot(|snapshot| snapshot.key_paths = paths);
             self.judge_robots_policy();
         }
     }
@@ -196,14 +199,14 @@ impl SiteMonitor {
         // Only asking as every agent tells a shell for all from a list of bots that lacks a few.
         let is_unexplained = is_shell == Some(true)
             && !self.findings.is_open(&key)
-            && !self.memory.is_prerendered(path);
+            && !self.caches.is_prerendered(path);
         let trials = self
             .probe(&visit.url, Some(&visit.answer), Some(turn).filter(|_| !is_unexplained))
             .await;
 
         if self.settings().key_paths.first() == Some(&visit.path) {
             for trial in trials.iter().filter(|trial| !matches!(trial.access, Access::Unknown(_))) {
-                self.memory.last_probe.insert(trial.token.clone(), trial.agent.outcome());
+                self.caches.last_probe.insert(trial.token.clone(), trial.agent.outcome());
             }
         }
 
@@ -211,12 +214,12 @@ impl SiteMonitor {
             |trial: &Trial| matches!(trial.content, Ok(Content::Shell { for_browsers_too: true }));
         if is_shell == Some(false) {
             self.findings.close(&key, "the page has its content again");
-        } else if self.memory.is_prerendered(path) {
+        } else if self.caches.is_prerendered(path) {
             self.findings.close(&key, "some agents get the page prerendered");
             trials
                 .iter()
                 .filter(|trial| is_unexplained && gets_shell(trial))
-                .for_each(|trial| self.rule(trial, &Witness::Watch));
+                .for_each(|trial| self.rule(trial, &Trigger::Watch));
         } else if let Some(trial) = trials.iter().find(|trial| gets_shell(trial)) {
             let evidence = self.judge(|context| Evidence::of_trial(trial, context));
             let reason =
@@ -224,7 +227,7 @@ impl SiteMonitor {
             let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
             self.findings.report(
                 self,
-                Finding::new(key, path, judgement, Confidence::Confirmed, Closer::Watch),
+                Finding::new(key, path, judgement, Confidence::Confirmed, CloseCondition::Watch),
             );
         }
         trials
@@ -239,12 +242,12 @@ impl SiteMonitor {
         let mut trials = Vec::new();
         for request in chosen.iter().filter_map(|probe| probe.request(url)) {
             let request = Request { baseline: baseline.cloned(), ..request };
-            let trial = self.try_out(&self.fetchers.watch, request, &Witness::Watch).await;
+            let trial = self.compare(&self.fetchers.watch, request, &Trigger::Watch).await;
             if !matches!(trial.access, Access::Unknown(_)) {
                 let labels = [self.name(), &trial.token, trial.agent.outcome().label()];
                 self.metrics.probes.with_label_values(&labels).inc();
             }
-            self.rule(&trial, &Witness::Watch);
+            self.rule(&trial, &Trigger::Watch);
             let (agent, browser) = (let_go(&trial.agent), trial.browser.as_ref().map(let_go));
             trials.push(Trial { agent, browser, ..trial });
         }

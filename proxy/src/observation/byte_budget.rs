@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use prometheus::IntGauge;
 
 #[derive(Clone)]
-pub struct Ration(Arc<Pool>);
+pub struct ByteBudget(Arc<Pool>);
 
 struct Pool {
     left: AtomicUsize,
@@ -14,23 +14,23 @@ struct Pool {
 }
 
 /// Bytes that go back to the ration when this is dropped.
-pub struct Held {
+pub struct BytePermit {
     pool: Arc<Pool>,
     bytes: usize,
     overhead: usize,
 }
 
-impl Ration {
+impl ByteBudget {
     pub fn new(bytes: usize, gauge: IntGauge) -> Self {
         Self(Arc::new(Pool { left: AtomicUsize::new(bytes), gauge }))
     }
 
-    pub fn hold_nothing(&self) -> Held {
-        Held { pool: self.0.clone(), bytes: 0, overhead: 0 }
+    pub fn empty_permit(&self) -> BytePermit {
+        BytePermit { pool: self.0.clone(), bytes: 0, overhead: 0 }
     }
 }
 
-impl Held {
+impl BytePermit {
     /// Takes `bytes`, and `overhead` for keeping them. False if the ration has too little left.
     pub fn grow(&mut self, bytes: usize, overhead: usize) -> bool {
         let take = |left: usize| left.checked_sub(bytes + overhead);
@@ -48,7 +48,7 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for BytePermit {
     fn drop(&mut self) {
         self.pool.left.fetch_add(self.bytes + self.overhead, Ordering::Relaxed);
         self.pool.gauge.sub((self.bytes + self.overhead) as i64);
@@ -61,8 +61,8 @@ mod tests {
 
     #[test]
     fn bytes_come_back_when_their_holder_goes() {
-        let ration = Ration::new(100, IntGauge::new("held", "Held.").unwrap());
-        let (mut first, mut second) = (ration.hold_nothing(), ration.hold_nothing());
+        let byte_budget = ByteBudget::new(100, IntGauge::new("held", "Held.").unwrap());
+        let (mut first, mut second) = (byte_budget.empty_permit(), byte_budget.empty_permit());
         assert!(first.grow(60, 10));
         assert!(!second.grow(40, 0));
         drop(first);

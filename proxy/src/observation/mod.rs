@@ -11,7 +11,7 @@ use crawlsight_facts::{Gap, Persona};
 use http::{HeaderMap, Method};
 use url::Url;
 
-pub use byte_budget::{Held, Ration};
+pub use byte_budget::{ByteBudget, BytePermit};
 pub use counts::{InFlight, RequestCount};
 pub use sender::ObservationSender;
 
@@ -29,7 +29,7 @@ pub struct Observation {
     pub has_authorization: bool,
     pub response: Result<Response, Gap>,
     /// Accounts for the body until it has been read.
-    pub held: Option<Held>,
+    pub held: Option<BytePermit>,
 }
 
 /// A response as it was sent.

@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::{Held, Observation, Ration, Skipped};
+use super::{ByteBudget, BytePermit, Observation, Skipped};
 use crate::metrics::{Dropped, Metrics};
 
 #[derive(Clone)]
 pub struct ObservationSender {
     queue: mpsc::Sender<Observation>,
     /// Bounds the bodies that are on their way.
-    captures: Ration,
+    captures: ByteBudget,
     metrics: Arc<Metrics>,
 }
 
 impl ObservationSender {
     pub fn new(
         length: usize,
-        captures: Ration,
+        captures: ByteBudget,
         metrics: Arc<Metrics>,
     ) -> (Self, mpsc::Receiver<Observation>) {
         let (queue, receiver) = mpsc::channel(length);
@@ -33,8 +33,8 @@ impl ObservationSender {
     }
 
     /// It grows with the body that it stands for.
-    pub fn empty_permit(&self) -> Held {
-        self.captures.hold_nothing()
+    pub fn empty_permit(&self) -> BytePermit {
+        self.captures.empty_permit()
     }
 
     pub fn waiting(&self) -> usize {

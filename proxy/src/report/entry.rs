@@ -1,8 +1,8 @@
-//! A check's result, in words. All that came from the site has passed through [`inert::line`].
+//! A check's result, in words. All that came from the site has passed through [`escape::line`].
 
 use crawlsight_catalog::{CheckReport, Evidence, Mark, RubricReport};
 
-use super::inert;
+use super::escape;
 use super::score::{Tone, in_words};
 
 const MAX_DIFFERENCES: usize = 3;
@@ -55,7 +55,7 @@ impl<'a> Entry<'a> {
             id: &check.id,
             title: &check.title,
             result: check.result,
-            reason: inert::line(&check.reason),
+            reason: escape::line(&check.reason),
             labels: [result].into_iter().chain(qualifiers).collect(),
             points: gain.map(|gain| gain.points),
             caps,
@@ -115,7 +115,7 @@ impl<'a> Entry<'a> {
 
 impl Fact {
     fn new(label: &'static str, text: &str, kind: Kind) -> Self {
-        Self { label, text: inert::line(text), kind }
+        Self { label, text: escape::line(text), kind }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A grade as Markdown, for a pull request's comment or a job's summary.
 
 use super::entry::{Entry, Kind};
-use super::inert::{code, markdown};
+use super::escape::{code, markdown};
 use super::score::Score;
 use super::view::{FIXES_IN_FULL, Group, View};
 

@@ -2,8 +2,8 @@
 
 pub mod changes;
 pub mod entry;
+pub mod escape;
 mod html;
-pub mod inert;
 mod junit;
 mod markdown;
 mod progress;
@@ -87,7 +87,7 @@ struct Gated<'a> {
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<String, Failure> {
-    serde_json::to_string_pretty(value).map(|json| inert::json(&json)).map_err(unwritable)
+    serde_json::to_string_pretty(value).map(|json| escape::json(&json)).map_err(unwritable)
 }
 
 fn unwritable(error: impl std::fmt::Display) -> Failure {

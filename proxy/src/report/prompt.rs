@@ -6,7 +6,7 @@
 use crawlsight_catalog::{Check, CheckReport, Evidence, Mark, Report, checks};
 use serde::Serialize;
 
-use super::inert;
+use super::escape;
 use super::view::View;
 use crate::findings::Finding;
 
@@ -110,6 +110,6 @@ pub fn render(site: &str, faults: Vec<Fault>) -> Option<String> {
 }
 
 fn fenced(data: &(impl Serialize + ?Sized)) -> String {
-    let json = inert::json(&serde_json::to_string_pretty(data).unwrap_or_default());
+    let json = escape::json(&serde_json::to_string_pretty(data).unwrap_or_default());
     format!("```json\n{}\n```", json.replace('`', "\\u0060").replace('<', "\\u003c"))
 }

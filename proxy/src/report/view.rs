@@ -3,7 +3,7 @@
 use crawlsight_catalog::{Mark, Report, SurfaceReport};
 
 use super::entry::Entry;
-use super::inert;
+use super::escape;
 use super::score::Score;
 
 /// More would push the score off a screen.
@@ -42,10 +42,10 @@ impl<'a> View<'a> {
     pub fn of(report: &'a Report) -> Self {
         let outage = report.unmeasured.iter().map(|why| format!("Nothing was measured: {why}."));
         let mut view = Self {
-            url: inert::line(&report.url),
+            url: escape::line(&report.url),
             is_outage: report.unmeasured.is_some(),
-            notes: outage.chain(report.notes.clone()).map(|note| inert::line(&note)).collect(),
-            pages: report.pages.iter().map(|path| inert::line(path)).collect(),
+            notes: outage.chain(report.notes.clone()).map(|note| escape::line(&note)).collect(),
+            pages: report.pages.iter().map(|path| escape::line(path)).collect(),
             surfaces: report.surfaces.iter().map(surface).collect(),
             scores: report.rubrics.iter().map(Score::of).collect(),
             ..Self::default()
@@ -131,7 +131,7 @@ impl Group<'_> {
 
 fn surface(it: &SurfaceReport) -> (String, &'static str, String) {
     let answer = it.present.map_or("unknown", |is_there| if is_there { "yes" } else { "no" });
-    (inert::line(&it.id), answer, inert::line(&it.reason))
+    (escape::line(&it.id), answer, escape::line(&it.reason))
 }
 
 fn group<'g, 'a>(groups: &'g mut Vec<Group<'a>>, reason: &str) -> &'g mut Group<'a> {

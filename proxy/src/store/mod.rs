@@ -3,11 +3,11 @@
 
 mod backup;
 mod file;
-mod ledger;
+mod history_table;
 mod pending;
+mod provider_cache;
 mod reader;
-mod replies;
-mod shelf;
+mod site_store;
 mod writer;
 
 use std::path::Path;
@@ -20,11 +20,11 @@ use rusqlite::Connection;
 
 pub use backup::{BackupError, back_up};
 pub use file::{StoreError, StoreFile};
-pub use ledger::{Entry, Ledger, new_id};
+pub use history_table::{Entry, HistoryTable, new_id};
 use pending::{Row, Ticket, Write};
+pub use provider_cache::ProviderCache;
 use reader::Reader;
-pub use replies::Replies;
-pub use shelf::{Activity, Pin, Shelf, Version};
+pub use site_store::{Activity, Pin, SiteStore, Version};
 use writer::Writer;
 
 use crate::clock;
@@ -113,8 +113,8 @@ impl Store {
     }
 
     /// The sites in the settings prune their own history, and spare what they still need.
-    pub fn prune_other_sites(&self, oldest: u64, in_use: &[&Shelf]) {
-        let names: Vec<&str> = in_use.iter().map(|shelf| &*shelf.site).collect();
+    pub fn prune_other_sites(&self, oldest: u64, in_use: &[&SiteStore]) {
+        let names: Vec<&str> = in_use.iter().map(|site_store| &*site_store.site).collect();
         let row = (oldest.saturating_mul(1000).cast_signed(), serde_json::json!(names).to_string());
         self.write(Write::new(Row::Pruning("other sites".into()), move |database| {
             let sql = "DELETE FROM history WHERE id < ?1 AND site NOT IN (SELECT value FROM json_each(?2))";

@@ -16,8 +16,10 @@ fn answer(status: u16, headers: &[(&str, &str)], body: &str) -> Answer {
 
 /// In the shop's frame.
 fn inner(main: &str) -> String {
-    let (before, after) =
-        (SHOP.split_once("<main>").unwrap().0, SHOP.split_once("</main>").unwrap().1);
+    let (before, after) = (
+        SHOP.split_once("<main>").expect("a start").0,
+        SHOP.split_once("</main>").expect("an end").1,
+    );
     format!("{before}<main>{main}</main>{after}")
 }
 

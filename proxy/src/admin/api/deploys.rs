@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::grades::MAX_ROWS;
 use super::{Paging, json_body};
-use crate::admin::console::Console;
-use crate::admin::problem::{Problem, Replied};
+use crate::admin::context::AdminContext;
+use crate::admin::problem::{ApiResult, Problem};
 use crate::history::{Deploy, Verdict};
 use crate::report::changes::Concluded;
 
@@ -34,26 +34,30 @@ struct DeployRequest {
     accept: bool,
 }
 
-pub async fn list(console: Console, Query(paging): Query<Paging>) -> Replied {
-    let rows = paging.rows(&console, |history| &history.deploys, MAX_ROWS)?;
+pub async fn list(context: AdminContext, Query(paging): Query<Paging>) -> ApiResult {
+    let rows = paging.rows(&context, |history| &history.deploys, MAX_ROWS)?;
     let deploys: Vec<_> = rows.iter().map(|(_, deploy)| written(deploy)).collect();
     Ok(Json(json!({ "deploys": deploys })).into_response())
 }
 
-pub async fn mark(console: Console, Query(waiting): Query<Waiting>, body: Bytes) -> Replied {
+pub async fn mark(context: AdminContext, Query(waiting): Query<Waiting>, body: Bytes) -> ApiResult {
     let (DeployRequest { site, version, accept }, wait) = (json_body(&body)?, waiting.time()?);
-    let deploy = console.mark_deploy(console.site(site.as_deref())?, &version, accept)?;
-    let judged = verdict_on(console, deploy.marker.id, wait).await?;
+    let deploy = context.mark_deploy(context.site(site.as_deref())?, &version, accept)?;
+    let judged = verdict_on(context, deploy.marker.id, wait).await?;
     let status = if judged["exit_code"].is_null() { StatusCode::ACCEPTED } else { StatusCode::OK };
     Ok((status, Json(judged)).into_response())
 }
 
-pub async fn one(console: Console, Path(id): Path<u64>, Query(waiting): Query<Waiting>) -> Replied {
-    Ok(Json(verdict_on(console, id, waiting.time()?).await?).into_response())
+pub async fn one(
+    context: AdminContext,
+    Path(id): Path<u64>,
+    Query(waiting): Query<Waiting>,
+) -> ApiResult {
+    Ok(Json(verdict_on(context, id, waiting.time()?).await?).into_response())
 }
 
 impl Waiting {
-    fn time(&self) -> Replied<Duration> {
+    fn time(&self) -> ApiResult<Duration> {
         let time = match self.wait.as_deref() {
             None | Some("false") => Some(Duration::ZERO),
             Some("true") => Some(LONGEST_WAIT),
@@ -67,10 +71,10 @@ impl Waiting {
     }
 }
 
-async fn verdict_on(mut console: Console, id: u64, wait: Duration) -> Replied<Value> {
+async fn verdict_on(mut context: AdminContext, id: u64, wait: Duration) -> ApiResult<Value> {
     let deadline = Instant::now() + wait;
     loop {
-        let (site, deploy) = console.find(id, |site| site.grades.history.deploys.get(id))?;
+        let (site, deploy) = context.find(id, |site| site.grades.history.deploys.get(id))?;
         if deploy.verdict != Verdict::Pending || Instant::now() >= deadline {
             let mut judged = written(&deploy);
             judged["comparison"] =
@@ -78,7 +82,7 @@ async fn verdict_on(mut console: Console, id: u64, wait: Duration) -> Replied<Va
             return Ok(judged);
         }
         tokio::time::sleep(POLL).await;
-        console.backend = console.admin.current.load_full();
+        context.backend = context.admin.current.load_full();
     }
 }
 

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Paging, json_body};
-use crate::admin::console::{Console, Ticked};
-use crate::admin::problem::Replied;
+use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::problem::ApiResult;
 use crate::history::Grade;
 use crate::monitor::SiteMonitor;
 use crate::report::changes::Concluded;
@@ -41,52 +41,52 @@ struct DisputeRequest {
 }
 
 pub async fn list(
-    console: Console,
+    context: AdminContext,
     Query(paging): Query<Paging>,
     Query(Brevity { brief }): Query<Brevity>,
-) -> Replied {
+) -> ApiResult {
     let most = if brief { MAX_ROWS } else { MAX_WITH_REPORTS };
-    let rows = paging.rows(&console, |history| &history.grades, most)?;
+    let rows = paging.rows(&context, |history| &history.grades, most)?;
     let rows: Vec<_> = rows.iter().map(|(site, grade)| written(site, grade, brief)).collect();
     Ok(json_text(format!("{{\"grades\":[{}]}}", rows.join(","))))
 }
 
 pub async fn one(
-    console: Console,
+    context: AdminContext,
     Path(id): Path<u64>,
     Query(Brevity { brief }): Query<Brevity>,
-) -> Replied {
-    let (site, grade) = console.grade(id)?;
+) -> ApiResult {
+    let (site, grade) = context.grade(id)?;
     Ok(json_text(written(site, &grade, brief)))
 }
 
-pub async fn start(console: Console, body: Bytes) -> Replied {
+pub async fn start(context: AdminContext, body: Bytes) -> ApiResult {
     let GradeRequest { site } = json_body(&body)?;
-    let (grade, is_new) = console.start_grade(console.site(site.as_deref())?)?;
+    let (grade, is_new) = context.start_grade(context.site(site.as_deref())?)?;
     Ok((if is_new { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(grade)).into_response())
 }
 
-pub async fn delete(console: Console, Path(id): Path<u64>) -> Replied<StatusCode> {
-    console.delete_grade(id).map(|_| StatusCode::NO_CONTENT)
+pub async fn delete(context: AdminContext, Path(id): Path<u64>) -> ApiResult<StatusCode> {
+    context.delete_grade(id).map(|_| StatusCode::NO_CONTENT)
 }
 
-pub async fn compare(console: Console, query: Ticked) -> Replied {
-    Ok(Json(Concluded::of(&console.compare(&query)?.1)).into_response())
+pub async fn compare(context: AdminContext, query: MultiQuery) -> ApiResult {
+    Ok(Json(Concluded::of(&context.compare(&query)?.1)).into_response())
 }
 
-pub async fn disputes(console: Console, Query(paging): Query<Paging>) -> Replied {
-    let rows = paging.rows(&console, |history| &history.disputes, MAX_ROWS)?;
+pub async fn disputes(context: AdminContext, Query(paging): Query<Paging>) -> ApiResult {
+    let rows = paging.rows(&context, |history| &history.disputes, MAX_ROWS)?;
     let disputes: Vec<_> = rows.into_iter().map(|(_, dispute)| dispute).collect();
     Ok(Json(json!({ "disputes": disputes })).into_response())
 }
 
-pub async fn dispute(console: Console, body: Bytes) -> Replied {
+pub async fn dispute(context: AdminContext, body: Bytes) -> ApiResult {
     let DisputeRequest { site, grade, check, reason } = json_body(&body)?;
     let site = match (site, grade) {
-        (None, Some(id)) => console.grade(id)?.0,
-        (site, _) => console.site(site.as_deref())?,
+        (None, Some(id)) => context.grade(id)?.0,
+        (site, _) => context.site(site.as_deref())?,
     };
-    Ok((StatusCode::ACCEPTED, Json(console.dispute(site, grade, &check, &reason)?)).into_response())
+    Ok((StatusCode::ACCEPTED, Json(context.dispute(site, grade, &check, &reason)?)).into_response())
 }
 
 /// One object with the record's fields and the report's. The report is spliced in unparsed, since

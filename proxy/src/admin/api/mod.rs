@@ -14,11 +14,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Admin;
-use super::console::Console;
-use super::problem::{Problem, Replied};
+use super::context::AdminContext;
+use super::problem::{ApiResult, Problem};
 use crate::history::History;
 use crate::monitor::SiteMonitor;
-use crate::store::{Entry, Ledger};
+use crate::store::{Entry, HistoryTable};
 
 const OPENAPI: &str = include_str!("openapi.json");
 const USUAL_LIMIT: usize = 24;
@@ -63,10 +63,10 @@ impl Paging {
     /// Newest first.
     fn rows<'a, T: Entry>(
         &self,
-        console: &'a Console,
-        ledger: fn(&History) -> &Ledger<T>,
+        context: &'a AdminContext,
+        ledger: fn(&History) -> &HistoryTable<T>,
         most: usize,
-    ) -> Replied<Vec<(&'a SiteMonitor, T)>> {
+    ) -> ApiResult<Vec<(&'a SiteMonitor, T)>> {
         let (before, limit) = (self.before.unwrap_or(u64::MAX), self.limit.unwrap_or(USUAL_LIMIT));
         if !(1..=most).contains(&limit) {
             return Err(Problem::bad_request(format!("`limit` must be 1 to {most}")));
@@ -75,7 +75,7 @@ impl Paging {
             let rows = ledger(&site.grades.history).page(before, None, limit);
             rows.into_iter().map(move |row| (site, row))
         };
-        let sites = console.sites(self.site.as_deref())?;
+        let sites = context.sites(self.site.as_deref())?;
         let mut rows: Vec<_> = sites.into_iter().flat_map(of_site).collect();
         rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.id()));
         Ok(rows)
@@ -83,7 +83,7 @@ impl Paging {
 }
 
 /// Whatever its Content-Type says, since curl's default is wrong. No body is an empty object.
-fn json_body<T: DeserializeOwned>(body: &Bytes) -> Replied<T> {
+fn json_body<T: DeserializeOwned>(body: &Bytes) -> ApiResult<T> {
     let json = if body.trim_ascii().is_empty() { b"{}" } else { &body[..] };
     serde_json::from_slice(json).map_err(|error| {
         Problem::bad_request(format!("the body is not the JSON that is expected: {error}"))

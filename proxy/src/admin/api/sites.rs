@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::json_body;
-use crate::admin::console::{Console, Ticked};
-use crate::admin::problem::Replied;
+use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
 use crate::clock::{self, Time};
 use crate::history::Counts;
@@ -20,39 +20,39 @@ struct Schedule {
     paused: bool,
 }
 
-pub async fn list(console: Console) -> Json<Value> {
-    let sites: Vec<_> = console.monitor().sites().iter().map(|site| written(site)).collect();
+pub async fn list(context: AdminContext) -> Json<Value> {
+    let sites: Vec<_> = context.monitor().sites().iter().map(|site| written(site)).collect();
     Json(json!({ "sites": sites }))
 }
 
 pub async fn set_schedule(
-    console: Console,
+    context: AdminContext,
     Path(site): Path<String>,
     body: Bytes,
-) -> Replied<Json<Value>> {
-    let (site, Schedule { paused }) = (console.site(Some(&site))?, json_body(&body)?);
+) -> ApiResult<Json<Value>> {
+    let (site, Schedule { paused }) = (context.site(Some(&site))?, json_body(&body)?);
     site.grades.set_paused(paused);
     Ok(Json(written(site)))
 }
 
-pub async fn findings(console: Console, query: Ticked) -> Replied<Json<Value>> {
+pub async fn findings(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
     let mut listed = Vec::new();
-    for site in console.sites(query.one("site"))? {
+    for site in context.sites(query.one("site"))? {
         listed
-            .extend(site.findings.by_gravity().iter().map(|finding| finding.to_json(site.name())));
+            .extend(site.findings.by_severity().iter().map(|finding| finding.to_json(site.name())));
     }
     Ok(Json(json!({ "findings": listed })))
 }
 
-pub async fn agents(console: Console, query: Ticked) -> Replied<Json<Value>> {
+pub async fn agents(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
     let agents: Vec<_> =
-        console.sites(query.one("site"))?.into_iter().flat_map(SiteMonitor::agents).collect();
+        context.sites(query.one("site"))?.into_iter().flat_map(SiteMonitor::agents).collect();
     Ok(Json(json!({ "agents": agents })))
 }
 
-pub async fn agent(console: Console, Path(token): Path<String>) -> Replied<Json<Value>> {
-    let agent = console.agent(&token)?;
-    let sites: Vec<_> = console.monitor().sites().iter().map(|site| site.agent(agent)).collect();
+pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResult<Json<Value>> {
+    let agent = context.agent(&token)?;
+    let sites: Vec<_> = context.monitor().sites().iter().map(|site| site.agent(agent)).collect();
     Ok(Json(json!({
         "agent": agent.token,
         "operator": agent.operator,
@@ -66,20 +66,20 @@ pub async fn agent(console: Console, Path(token): Path<String>) -> Replied<Json<
     })))
 }
 
-pub async fn prompt(console: Console, query: Ticked) -> Replied<Json<Value>> {
-    Ok(Json(json!({ "prompt": console.prompt(&query)?.1 })))
+pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
+    Ok(Json(json!({ "prompt": context.prompt(&query)?.1 })))
 }
 
-pub async fn peers(console: Console) -> Json<Ranking> {
-    Json(Ranking::of(console.monitor()))
+pub async fn peers(context: AdminContext) -> Json<Ranking> {
+    Json(Ranking::of(context.monitor()))
 }
 
-pub async fn settings(console: Console) -> Json<Value> {
-    Json(console.settings())
+pub async fn settings(context: AdminContext) -> Json<Value> {
+    Json(context.settings())
 }
 
-pub async fn stats(console: Console) -> Json<Value> {
-    let sites = console.monitor().sites();
+pub async fn stats(context: AdminContext) -> Json<Value> {
+    let sites = context.monitor().sites();
     let counts: Vec<Counts> =
         sites.iter().map(|site| site.grades.history.summary().counts).collect();
     let mut stats = json!(counts.iter().copied().sum::<Counts>());

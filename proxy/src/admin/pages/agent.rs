@@ -6,11 +6,11 @@ use crawlsight_config::{Agent, Obeys, Purpose};
 
 use super::words::Worded;
 use super::{Frame, written};
-use crate::admin::console::Console;
-use crate::admin::problem::Replied;
+use crate::admin::context::AdminContext;
+use crate::admin::problem::ApiResult;
 use crate::clock::Time;
 use crate::findings::Finding;
-use crate::monitor::AgentStanding;
+use crate::monitor::AgentSummary;
 
 const MAX_FINDINGS: usize = 100;
 
@@ -21,15 +21,15 @@ struct Page<'a> {
     agent: &'a Agent,
     purpose: &'static str,
     obedience: &'static str,
-    standing: AgentStanding,
+    standing: AgentSummary,
     findings: Vec<Finding>,
 }
 
-pub async fn page(console: Console, Path((site, token)): Path<(String, String)>) -> Replied {
-    let (site, agent) = (console.site(Some(&site))?, console.agent(&token)?);
-    let findings = site.findings.by_gravity().into_iter();
+pub async fn page(context: AdminContext, Path((site, token)): Path<(String, String)>) -> ApiResult {
+    let (site, agent) = (context.site(Some(&site))?, context.agent(&token)?);
+    let findings = site.findings.by_severity().into_iter();
     written(&Page {
-        frame: Frame::new(&console, site, "Overview", &agent.token),
+        frame: Frame::new(&context, site, "Overview", &agent.token),
         agent,
         purpose: match agent.purpose {
             Purpose::Training => "Training: it collects pages to train models on.",

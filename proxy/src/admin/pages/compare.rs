@@ -5,8 +5,8 @@ use axum::extract::Path;
 
 use super::words::{self, Worded};
 use super::{Frame, written};
-use crate::admin::console::{Console, Ticked};
-use crate::admin::problem::Replied;
+use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::problem::ApiResult;
 use crate::history::{Deploy, Grade, Verdict};
 use crate::report::changes::Changes;
 
@@ -20,23 +20,23 @@ struct Page {
     changes: Option<Changes>,
 }
 
-pub async fn grades(console: Console, query: Ticked) -> Replied {
-    let (grades, comparison) = console.compare(&query)?;
-    let (site, _) = console.grade(grades[1].id)?;
+pub async fn grades(context: AdminContext, query: MultiQuery) -> ApiResult {
+    let (grades, comparison) = context.compare(&query)?;
+    let (site, _) = context.grade(grades[1].id)?;
     written(&Page {
-        frame: Frame::new(&console, site, "History", "Comparison"),
+        frame: Frame::new(&context, site, "History", "Comparison"),
         deploy: None,
         grades: grades.map(Some),
         changes: Some(Changes::of(&comparison)),
     })
 }
 
-pub async fn deploy(console: Console, Path(id): Path<u64>) -> Replied {
-    let (site, deploy) = console.find(id, |site| site.grades.history.deploys.get(id))?;
+pub async fn deploy(context: AdminContext, Path(id): Path<u64>) -> ApiResult {
+    let (site, deploy) = context.find(id, |site| site.grades.history.deploys.get(id))?;
     let history = &site.grades.history;
     let grades = [deploy.baseline, deploy.grade].map(|id| history.grades.get(id?));
     let is_under_way = grades.iter().flatten().any(|grade| !grade.state.has_ended());
-    let frame = Frame::new(&console, site, "History", format!("Deploy {}", deploy.marker.version));
+    let frame = Frame::new(&context, site, "History", format!("Deploy {}", deploy.marker.version));
     written(&Page {
         frame: frame.refreshing(is_under_way || deploy.verdict == Verdict::Pending),
         grades,

@@ -9,8 +9,8 @@ use similar::{ChangeTag, TextDiff};
 
 use super::words::Worded;
 use super::{Frame, written};
-use crate::admin::console::Console;
-use crate::admin::problem::Replied;
+use crate::admin::context::AdminContext;
+use crate::admin::problem::ApiResult;
 use crate::clock::Time;
 use crate::findings::Finding;
 use crate::monitor::SiteMonitor;
@@ -45,11 +45,11 @@ struct Row {
     sides: [Vec<(bool, String)>; 2],
 }
 
-pub async fn page(console: Console, Path((site, id)): Path<(String, String)>) -> Replied {
-    let site = console.site(Some(&site))?;
-    let finding = &console.finding(site, &id)?;
+pub async fn page(context: AdminContext, Path((site, id)): Path<(String, String)>) -> ApiResult {
+    let site = context.site(Some(&site))?;
+    let finding = &context.finding(site, &id)?;
     written(&Page {
-        frame: Frame::new(&console, site, "Overview", &finding.key.check),
+        frame: Frame::new(&context, site, "Overview", &finding.key.check),
         finding,
         check: checks::by_id(&finding.key.check),
         first_seen: Time(finding.first_seen),

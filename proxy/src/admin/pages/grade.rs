@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 use super::words::Worded;
 use super::{Frame, written};
-use crate::admin::console::Console;
-use crate::admin::problem::{Problem, Replied};
+use crate::admin::context::AdminContext;
+use crate::admin::problem::{ApiResult, Problem};
 use crate::history::{Dispute, Grade};
 use crate::report::entry::{Entry, Kind};
 use crate::report::score::{Score, Tone, in_words};
@@ -70,8 +70,12 @@ struct Row<'a> {
     entries: Vec<Entry<'a>>,
 }
 
-pub async fn page(console: Console, Path(id): Path<u64>, Query(filter): Query<Filter>) -> Replied {
-    let (site, grade) = console.grade(id)?;
+pub async fn page(
+    context: AdminContext,
+    Path(id): Path<u64>,
+    Query(filter): Query<Filter>,
+) -> ApiResult {
+    let (site, grade) = context.grade(id)?;
     let history = &site.grades.history;
     let mut report = history.report(id).filter(|report| report.unmeasured.is_none());
     if let Some(report) = report.as_mut().filter(|_| !filter.rubric.is_empty()) {
@@ -85,7 +89,7 @@ pub async fn page(console: Console, Path(id): Path<u64>, Query(filter): Query<Fi
         it.before.grade == id || it.after.as_ref().is_some_and(|after| after.grade == id)
     });
     written(&Page {
-        frame: Frame::new(&console, site, "History", "Grade").refreshing(!grade.state.has_ended()),
+        frame: Frame::new(&context, site, "History", "Grade").refreshing(!grade.state.has_ended()),
         previous: history.grades.page(id, Some("finished"), 1).pop().map(|grade| grade.id),
         grade,
         disputes,

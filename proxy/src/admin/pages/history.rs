@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::words::{self, Worded};
 use super::{Frame, written};
-use crate::admin::console::Console;
-use crate::admin::problem::Replied;
+use crate::admin::context::AdminContext;
+use crate::admin::problem::ApiResult;
 use crate::history::{Deploy, Dispute, Grade, State};
 
 const GRADES_A_PAGE: usize = 50;
@@ -33,11 +33,11 @@ struct Page {
 }
 
 pub async fn page(
-    console: Console,
+    context: AdminContext,
     Path(site): Path<String>,
     Query(place): Query<Place>,
-) -> Replied {
-    let site = console.site(Some(&site))?;
+) -> ApiResult {
+    let site = context.site(Some(&site))?;
     let (history, before) = (&site.grades.history, place.before.unwrap_or(u64::MAX));
     let mut grades = history.grades.page(before, None, GRADES_A_PAGE + 1);
     let has_more = grades.len() > GRADES_A_PAGE;
@@ -45,7 +45,7 @@ pub async fn page(
     let older = grades.last().filter(|_| has_more).map(|last| last.id);
     grades.retain(|grade| Some(grade.id) != place.grade);
     written(&Page {
-        frame: Frame::new(&console, site, "History", "History"),
+        frame: Frame::new(&context, site, "History", "History"),
         pinned: place.grade.and_then(|id| history.grades.get(id)),
         grades,
         older,

@@ -24,8 +24,8 @@ pub use simple::problem;
 
 use super::Admin;
 use super::access::Role;
-use super::console::Console;
-use super::problem::Replied;
+use super::context::AdminContext;
+use super::problem::ApiResult;
 use crate::monitor::SiteMonitor;
 
 const STYLE: &str = concat!(
@@ -77,7 +77,7 @@ impl Frame {
         [("Overview", ""), ("History", "/history"), ("Peers", "/peers"), ("Settings", "/settings")];
 
     fn new(
-        console: &Console,
+        context: &AdminContext,
         site: &SiteMonitor,
         tab: &'static str,
         title: impl Into<String>,
@@ -86,9 +86,9 @@ impl Frame {
             title: title.into(),
             home: home_of(site),
             site: site.name().to_owned(),
-            sites: console.monitor().sites().iter().map(|site| site.name().to_owned()).collect(),
+            sites: context.monitor().sites().iter().map(|site| site.name().to_owned()).collect(),
             tab,
-            is_admin: console.role == Role::Admin,
+            is_admin: context.role == Role::Admin,
             refreshes: false,
         }
     }
@@ -103,6 +103,6 @@ fn home_of(site: &SiteMonitor) -> String {
     format!("/sites/{}", site.name())
 }
 
-fn written(page: &impl Template) -> Replied {
+fn written(page: &impl Template) -> ApiResult {
     Ok(Html(page.render()?).into_response())
 }

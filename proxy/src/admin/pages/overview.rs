@@ -6,12 +6,12 @@ use axum::extract::Path;
 use super::trend::{self, Point};
 use super::words::{self, Worded};
 use super::{Frame, written};
-use crate::admin::console::{Console, Ticked};
-use crate::admin::problem::{Problem, Replied};
+use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::problem::{ApiResult, Problem};
 use crate::clock::Time;
 use crate::findings::Finding;
 use crate::history::{Deploy, Grade, State};
-use crate::monitor::{AgentStanding, SiteMonitor};
+use crate::monitor::{AgentSummary, SiteMonitor};
 
 const TREND_GRADES: usize = 60;
 const MAX_FINDINGS: usize = 100;
@@ -35,33 +35,33 @@ struct Page {
     open: usize,
     /// What the findings are narrowed to, as an alert's labels say it.
     narrowed_to: Vec<String>,
-    agents: Vec<AgentStanding>,
+    agents: Vec<AgentSummary>,
     is_store_healthy: bool,
 }
 
-pub async fn first(console: Console, query: Ticked) -> Replied {
+pub async fn first(context: AdminContext, query: MultiQuery) -> ApiResult {
     let site =
-        console.monitor().sites().first().ok_or_else(|| Problem::not_found("there is no site"))?;
-    overview(&console, site, &query)
+        context.monitor().sites().first().ok_or_else(|| Problem::not_found("there is no site"))?;
+    overview(&context, site, &query)
 }
 
-pub async fn page(console: Console, Path(site): Path<String>, query: Ticked) -> Replied {
-    overview(&console, console.site(Some(&site))?, &query)
+pub async fn page(context: AdminContext, Path(site): Path<String>, query: MultiQuery) -> ApiResult {
+    overview(&context, context.site(Some(&site))?, &query)
 }
 
-fn overview(console: &Console, site: &SiteMonitor, query: &Ticked) -> Replied {
+fn overview(context: &AdminContext, site: &SiteMonitor, query: &MultiQuery) -> ApiResult {
     let history = &site.grades.history;
     let (finished, newest) = (history.finished(TREND_GRADES), history.grades.newest(None, 1).pop());
     let score = |nth: usize| finished.get(nth).and_then(|grade| grade.score).map(i64::from);
     let (check, agent) = (query.one("check"), query.one("agent"));
-    let mut findings = site.findings.by_gravity();
+    let mut findings = site.findings.by_severity();
     findings.retain(|Finding { key, .. }| {
         check.is_none_or(|check| key.check == check) && agent.is_none_or(|agent| key.agent == agent)
     });
     let open = findings.len();
     findings.truncate(MAX_FINDINGS);
     written(&Page {
-        frame: Frame::new(console, site, "Overview", "Overview"),
+        frame: Frame::new(context, site, "Overview", "Overview"),
         url: site.route().root().to_string(),
         is_claimed: site.is_claimed(),
         newer: newest.filter(|grade| grade.state != State::Finished),
@@ -76,8 +76,8 @@ fn overview(console: &Console, site: &SiteMonitor, query: &Ticked) -> Replied {
         deploy: history.deploys.newest(None, 1).pop(),
         findings,
         open,
-        narrowed_to: check.into_iter().chain(agent).map(crate::report::inert::line).collect(),
+        narrowed_to: check.into_iter().chain(agent).map(crate::report::escape::line).collect(),
         agents: site.agents(),
-        is_store_healthy: console.monitor().is_store_healthy(),
+        is_store_healthy: context.monitor().is_store_healthy(),
     })
 }

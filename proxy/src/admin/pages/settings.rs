@@ -7,8 +7,8 @@ use axum::extract::Path;
 use serde_json::Value;
 
 use super::{Frame, written};
-use crate::admin::console::Console;
-use crate::admin::problem::Replied;
+use crate::admin::context::AdminContext;
+use crate::admin::problem::ApiResult;
 use crate::clock::Time;
 
 #[derive(Template)]
@@ -30,9 +30,9 @@ struct Table {
     rows: Vec<(String, Option<String>)>,
 }
 
-pub async fn page(console: Console, Path(site): Path<String>) -> Replied {
-    let (site, monitor) = (console.site(Some(&site))?, console.monitor());
-    let mut shown = console.settings();
+pub async fn page(context: AdminContext, Path(site): Path<String>) -> ApiResult {
+    let (site, monitor) = (context.site(Some(&site))?, context.monitor());
+    let mut shown = context.settings();
     if let Some(sites) = shown["site"].as_array_mut() {
         sites.retain(|listed| listed["name"] == site.name());
     }
@@ -41,7 +41,7 @@ pub async fn page(console: Console, Path(site): Path<String>) -> Replied {
     tables.retain(|table| table.rows.iter().any(|(_, value)| value.is_some()));
     tables.sort_by_key(|table| (!table.name.is_empty(), !table.name.starts_with("site")));
     written(&Page {
-        frame: Frame::new(&console, site, "Settings", "Settings"),
+        frame: Frame::new(&context, site, "Settings", "Settings"),
         every: monitor
             .settings
             .grade
@@ -53,7 +53,7 @@ pub async fn page(console: Console, Path(site): Path<String>) -> Replied {
             .map(|millis| Time(millis / 1000))
             .filter(|at| *at > Time::now()),
         is_claimed: site.is_claimed(),
-        has_reloaded: !console.backend.is_outdated.load(Ordering::Relaxed),
+        has_reloaded: !context.backend.is_outdated.load(Ordering::Relaxed),
         tables,
     })
 }

@@ -6,8 +6,8 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 
 use super::{Frame, written};
-use crate::admin::console::{Console, Ticked};
-use crate::admin::problem::Replied;
+use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
 
 #[derive(Template)]
@@ -32,15 +32,15 @@ struct ProblemPage {
     message: String,
 }
 
-pub async fn prompt(console: Console, query: Ticked) -> Replied {
-    let (site, prompt) = console.prompt(&query)?;
-    written(&PromptPage { frame: Frame::new(&console, site, "", "Fix prompt"), prompt })
+pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult {
+    let (site, prompt) = context.prompt(&query)?;
+    written(&PromptPage { frame: Frame::new(&context, site, "", "Fix prompt"), prompt })
 }
 
-pub async fn peers(console: Console, Path(site): Path<String>) -> Replied {
-    let (site, monitor) = (console.site(Some(&site))?, console.monitor());
+pub async fn peers(context: AdminContext, Path(site): Path<String>) -> ApiResult {
+    let (site, monitor) = (context.site(Some(&site))?, context.monitor());
     written(&PeersPage {
-        frame: Frame::new(&console, site, "Peers", "Peers"),
+        frame: Frame::new(&context, site, "Peers", "Peers"),
         ranking: Ranking::of(monitor),
         has_peers: !monitor.settings.peers.sites.is_empty(),
     })

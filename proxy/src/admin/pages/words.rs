@@ -3,7 +3,7 @@
 use crate::clock::{self, Time};
 use crate::findings::Confidence;
 use crate::history::{Coverage, State, Trigger, Verdict};
-use crate::monitor::Reality;
+use crate::monitor::AgentStatus;
 use crate::report::score::Tone;
 
 /// Something shown as a coloured label.
@@ -47,7 +47,7 @@ impl Worded for Confidence {
     }
 }
 
-impl Worded for Reality {
+impl Worded for AgentStatus {
     fn words(&self) -> (&'static str, Tone) {
         match self {
             Self::Blocked => ("Blocked", Tone::Bad),

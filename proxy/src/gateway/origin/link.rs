@@ -15,7 +15,7 @@ use pingora::protocols::http::v2::write_body;
 use pingora::{ErrorType, OkOrErr, Result};
 
 use super::Server;
-use crate::gateway::wire::Wire;
+use crate::gateway::wire::BufferedConn;
 
 pub enum Event {
     /// All that was written has left, or never will.
@@ -45,7 +45,7 @@ enum Upload {
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost the common case an allocation")]
 enum Protocol {
-    Http1(Http1Session, Wire),
+    Http1(Http1Session, BufferedConn),
     Http2(Box<Http2>),
 }
 
@@ -57,7 +57,7 @@ struct Http2 {
 }
 
 impl Link {
-    pub(super) fn http1(server: Arc<Server>, wire: Wire, is_reused: bool) -> Self {
+    pub(super) fn http1(server: Arc<Server>, wire: BufferedConn, is_reused: bool) -> Self {
         Self::new(server, Protocol::Http1(Http1Session::new(wire.for_session()), wire), is_reused)
     }
 
@@ -185,7 +185,7 @@ impl Link {
     }
 
     /// After a 101: the connection, and what the origin has already sent on it.
-    pub fn take_over(&mut self) -> Option<(Wire, Bytes)> {
+    pub fn take_over(&mut self) -> Option<(BufferedConn, Bytes)> {
         let Protocol::Http1(session, wire) = &mut self.protocol else { return None };
         let early = session.read_body_bytes().now_or_never().and_then(|read| read.ok().flatten());
         Some((wire.clone(), early.unwrap_or_default()))

@@ -24,7 +24,7 @@ use url::Url;
 
 use super::{Link, Need, Plan, without_port};
 use crate::failure::Failure;
-use crate::gateway::wire::{Pace, Wire};
+use crate::gateway::wire::{BufferedConn, Pace};
 
 /// Under the five seconds of Apache and Node, so that we close an idle connection first.
 const IDLE: Duration = Duration::from_secs(4);
@@ -52,7 +52,7 @@ pub struct Dialler {
     /// Keeps its HTTP/2 connections apart from those made under other settings.
     pool: u64,
     connector: Option<&'static Connector>,
-    patience: Duration,
+    timeout: Duration,
 }
 
 pub struct Server {
@@ -66,7 +66,7 @@ pub struct Server {
     is_checked: AtomicBool,
     has_passed_a_check: AtomicBool,
     /// HTTP/1 connections, the longest idle first.
-    idle: Mutex<VecDeque<(Wire, Instant)>>,
+    idle: Mutex<VecDeque<(BufferedConn, Instant)>>,
 }
 
 impl Dialler {
@@ -96,7 +96,7 @@ impl Dialler {
             authorities: (!authorities.is_empty()).then(|| authorities.into()),
             pool: rand::random(),
             connector,
-            patience: plan.connect * if is_tls { 2 } else { 1 },
+            timeout: plan.connect * if is_tls { 2 } else { 1 },
         })
     }
 
@@ -171,14 +171,15 @@ impl Server {
     pub fn kept(self: &Arc<Self>, need: Need) -> Option<Link> {
         // An https origin may have declined HTTP/2, and then these are all there is.
         let takes_http1 = need.http1 || !self.dialler.uses_http2 || self.dialler.is_tls;
-        let is_fit = |(_, since): &mut (Wire, Instant)| !need.recent || since.elapsed() < RECENT;
+        let is_fit =
+            |(_, since): &mut (BufferedConn, Instant)| !need.recent || since.elapsed() < RECENT;
         let mut newest_first =
             std::iter::from_fn(|| self.idle.lock().pop_back_if(is_fit).map(|(wire, _)| wire));
-        let wire = takes_http1.then(|| newest_first.find(Wire::is_quiet))??;
+        let wire = takes_http1.then(|| newest_first.find(BufferedConn::is_quiet))??;
         Some(Link::http1(self.clone(), wire, true))
     }
 
-    pub fn keep(&self, wire: Wire) {
+    pub fn keep(&self, wire: BufferedConn) {
         let mut idle = self.idle.lock();
         if idle.len() < MAX_IDLE {
             idle.push_back((wire, Instant::now()));
@@ -197,7 +198,7 @@ impl Server {
     }
 
     pub async fn connect(self: &Arc<Self>, need: Need) -> Result<Link> {
-        let error = match tokio::time::timeout(self.dialler.patience, self.dial(need)).await {
+        let error = match tokio::time::timeout(self.dialler.timeout, self.dial(need)).await {
             Ok(Ok(link)) => {
                 if !self.is_checked.load(Ordering::Relaxed) {
                     self.mark_up();
@@ -227,20 +228,20 @@ impl Server {
                     HttpSession::H2(session) => {
                         return Ok(Link::http2(self.clone(), session, false));
                     }
-                    HttpSession::H1(session) => Wire::new(session.into_inner(), Pace::Held),
+                    HttpSession::H1(session) => BufferedConn::new(session.into_inner(), Pace::Held),
                     HttpSession::Custom(()) => return Err(Error::new(ErrorType::InternalError)),
                 }
             }
             Some(connector) if self.dialler.is_tls => {
                 let mut peer = self.peer.clone();
                 peer.options.alpn = ALPN::H1;
-                Wire::new(connector.transport().new_stream(&peer).await?, Pace::Held)
+                BufferedConn::new(connector.transport().new_stream(&peer).await?, Pace::Held)
             }
             _ => {
                 let stream = TcpStream::connect(self.address).await;
                 let stream = stream.or_err(ErrorType::ConnectError, "connecting")?;
                 stream.set_nodelay(true).ok();
-                Wire::new(stream, Pace::Held)
+                BufferedConn::new(stream, Pace::Held)
             }
         };
         Ok(Link::http1(self.clone(), wire, false))

@@ -18,14 +18,14 @@ use crate::logs::visitor::{Visitor, client_address, credentials};
 use crate::marks::MarkReader;
 use crate::monitor::Logged;
 use crate::observation::Observation;
-use crate::observation::dedup::Moment;
+use crate::observation::dedup::RequestKey;
 
 /// Of a header that is replayed. No real agent comes near it.
 const MAX_HEADER_CHARS: usize = 1024;
 const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headless", "http"];
 
 pub enum Record {
-    Agent(Moment, Box<Logged>),
+    Agent(RequestKey, Box<Logged>),
     /// An agent's request with no outcome or no path.
     Unjudged {
         has_left: bool,
@@ -64,7 +64,7 @@ pub fn record(
             Record::Unjudged { has_left: entry.ending == Ending::Abandoned }
         }
         (Visitor::Agent(claim), Some((target, outcome))) => {
-            let moment = Moment::new(&claim.agent.token, target, entry.time);
+            let request_key = RequestKey::new(&claim.agent.token, target, entry.time);
             let credentials = Credentials { at, ..credentials(entry, settings) };
             let seen = observation(entry, site, claim, credentials, route.url(target));
             let logged = Logged {
@@ -73,7 +73,7 @@ pub fn record(
                 is_from_edge: log.written_by == LogSource::Edge,
                 refused_by_edge: entry.refused_by_edge,
             };
-            Record::Agent(moment, Box::new(logged))
+            Record::Agent(request_key, Box::new(logged))
         }
     })
 }

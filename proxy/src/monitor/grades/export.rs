@@ -3,7 +3,7 @@
 use crawlsight_catalog::{Comparison, Conclusion, Report};
 
 use crate::history::{Deploy, Grade, Marker, ROLLOUT, State, Trigger, Verdict, masked_json};
-use crate::monitor::{Reality, SiteMonitor};
+use crate::monitor::{AgentStatus, SiteMonitor};
 
 impl SiteMonitor {
     /// Exports again what the store knows, before any new grade has run.
@@ -133,7 +133,7 @@ impl SiteMonitor {
     }
 
     fn export(&self, report: &Report) {
-        *self.grades.trials.lock() = Reality::all_in(report);
+        *self.grades.trials.lock() = AgentStatus::all_in(report);
         let set = |family: &prometheus::GaugeVec, label: &str, value: Option<f64>| match value {
             Some(value) => family.with_label_values(&[self.name(), label]).set(value),
             None => family.remove_label_values(&[self.name(), label]).unwrap_or_default(),

@@ -14,34 +14,34 @@ use tokio::sync::{Notify, watch};
 
 pub use queue::GradeQueue;
 
-use super::{Reality, SiteMonitor};
+use super::{AgentStatus, SiteMonitor};
 use crate::clock::Time;
 use crate::history::{
     Deploy, Dispute, Grade, History, Marker, Reading, State, Summary, Trigger, Verdict,
 };
-use crate::store::{Shelf, new_id};
+use crate::store::{SiteStore, new_id};
 
 /// One for a site, whatever reloads come.
 pub struct Grades {
     pub history: History,
     /// What each agent got in the last finished grade.
-    pub(super) trials: Mutex<BTreeMap<String, Reality>>,
-    desk: Mutex<Desk>,
+    pub(super) trials: Mutex<BTreeMap<String, AgentStatus>>,
+    slots: Mutex<GradeSlots>,
     /// Rung when there is an order, or the schedule has changed.
-    bell: Notify,
+    wake: Notify,
     /// Changes at each deploy.
     deployed: watch::Sender<()>,
     since: Time,
 }
 
 #[derive(Default)]
-struct Desk {
+struct GradeSlots {
     waiting: Option<Grade>,
     active: Option<Grade>,
 }
 
 /// A grade, with the deploy and the disputes that wait for it.
-struct Order {
+struct GradeJob {
     grade: Grade,
     deploy: Option<Deploy>,
     disputes: Vec<Dispute>,
@@ -50,8 +50,8 @@ struct Order {
 }
 
 impl Grades {
-    pub(super) fn open(shelf: &Shelf) -> Arc<Self> {
-        let history = History::open(shelf);
+    pub(super) fn open(site_store: &SiteStore) -> Arc<Self> {
+        let history = History::open(site_store);
         for grade in history.abandoned() {
             if grade.state != State::Waiting && grade.cause.is_none() {
                 history.update_summary(Summary::note_death);
@@ -60,12 +60,12 @@ impl Grades {
             history.grades.put(&Grade { ended_at: None, ..stopped });
             history.update_summary(|summary| summary.counts.grades += 1);
         }
-        let (desk, bell, deployed) = (Mutex::default(), Notify::new(), watch::Sender::new(()));
+        let (slots, wake, deployed) = (Mutex::default(), Notify::new(), watch::Sender::new(()));
         Arc::new(Self {
             history,
             trials: Mutex::default(),
-            desk,
-            bell,
+            slots,
+            wake,
             deployed,
             since: Time::now(),
         })
@@ -81,19 +81,19 @@ impl Grades {
                 summary.resumed_at = Some(Time::now());
             }
         });
-        self.bell.notify_one();
+        self.wake.notify_one();
     }
 }
 
 impl SiteMonitor {
     /// The grade that will serve, and whether it is a new one.
     pub fn request_grade(&self) -> (Grade, bool) {
-        let mut desk = self.grades.desk.lock();
-        if let Some(under_way) = desk.active.as_ref().or(desk.waiting.as_ref()) {
+        let mut slots = self.grades.slots.lock();
+        if let Some(under_way) = slots.active.as_ref().or(slots.waiting.as_ref()) {
             return (under_way.clone(), false);
         }
         self.grades.history.update_summary(|summary| summary.counts.regrades += 1);
-        (self.order(&mut desk, Trigger::Request, None), true)
+        (self.order(&mut slots, Trigger::Request, None), true)
     }
 
     /// A grade that is already running began before the dispute, so another follows it.
@@ -112,19 +112,19 @@ impl SiteMonitor {
             before: Reading::of(check, grade, Some(report)),
             after: None,
         };
-        let mut desk = self.grades.desk.lock();
+        let mut slots = self.grades.slots.lock();
         self.grades.history.disputes.put(&dispute);
-        let is_new = desk.waiting.is_none();
+        let is_new = slots.waiting.is_none();
         self.grades.history.update_summary(|summary| {
             summary.counts.disputes += 1;
             summary.counts.regrades += u64::from(is_new);
         });
-        self.order(&mut desk, Trigger::Dispute, None);
+        self.order(&mut slots, Trigger::Dispute, None);
         dispute
     }
 
     pub fn mark_deploy(&self, version: &str, accept: bool) -> Deploy {
-        let (mut desk, history) = (self.grades.desk.lock(), &self.grades.history);
+        let (mut slots, history) = (self.grades.slots.lock(), &self.grades.history);
         if let Some(earlier) = history.pending_deploy() {
             self.give_verdict(&Deploy { verdict: Verdict::Superseded, ..earlier }, None);
         }
@@ -140,7 +140,7 @@ impl SiteMonitor {
             accept,
         };
         tracing::info!(site = %self.name(), %version, "deploy marked");
-        self.memory.forget_pages();
+        self.caches.forget_pages();
         self.note_deploy(&marker);
         match self.other_grader() {
             Some(why) => {
@@ -148,7 +148,7 @@ impl SiteMonitor {
                 self.give_verdict(&deploy, None);
             }
             None => {
-                deploy.grade = Some(self.order(&mut desk, Trigger::Deploy, Some(marker)).id);
+                deploy.grade = Some(self.order(&mut slots, Trigger::Deploy, Some(marker)).id);
                 history.deploys.put(&deploy);
             }
         }
@@ -159,7 +159,7 @@ impl SiteMonitor {
 
     /// Gives whether it is gone. Its scores leave the metrics with it.
     pub fn delete_grade(&self, id: u64) -> bool {
-        let _desk = self.grades.desk.lock();
+        let _slots = self.grades.slots.lock();
         let is_gone = self.grades.history.grades.remove(id);
         self.export_last_finished();
         is_gone
@@ -173,13 +173,13 @@ impl SiteMonitor {
     }
 
     /// Orders share the grade that is waiting, and a deploy's takes it over.
-    fn order(&self, desk: &mut Desk, trigger: Trigger, deploy: Option<Marker>) -> Grade {
-        let grade = desk.waiting.get_or_insert_with(|| Grade::waiting(self.name(), trigger));
+    fn order(&self, slots: &mut GradeSlots, trigger: Trigger, deploy: Option<Marker>) -> Grade {
+        let grade = slots.waiting.get_or_insert_with(|| Grade::waiting(self.name(), trigger));
         if deploy.is_some() {
             (grade.started_by, grade.deploy) = (trigger, deploy);
         }
         self.grades.history.grades.put(grade);
-        self.grades.bell.notify_one();
+        self.grades.wake.notify_one();
         grade.clone()
     }
 }

@@ -6,9 +6,9 @@ use crawlsight_facts::trust::EndpointRecord;
 use crawlsight_gather::sources::Cache;
 use tokio::task::block_in_place;
 
-use super::Order;
+use super::GradeJob;
 use crate::clock::Time;
-use crate::findings::{Closer, Confidence, Finding};
+use crate::findings::{CloseCondition, Confidence, Finding};
 use crate::grading::ran_out_of_time;
 use crate::history::{Coverage, Grade, State};
 use crate::monitor::SiteMonitor;
@@ -23,14 +23,14 @@ pub(super) struct Outcome {
 /// A grade that is under way in a worker.
 struct Running<'a> {
     site: &'a SiteMonitor,
-    order: &'a Order,
+    order: &'a GradeJob,
 }
 
 impl Listener for Running<'_> {
     /// A regression on a key page need not wait for the rest of the grade.
     fn glanced(&self, glance: &Comparison) {
         let grades = &self.site.grades;
-        let _desk = grades.desk.lock();
+        let _slots = grades.slots.lock();
         let pending = grades.history.pending_deploy();
         let deploy = pending.filter(|deploy| deploy.grade == Some(self.order.grade.id));
         if let Some(deploy) = deploy.filter(|_| glance.conclusion() == Conclusion::Regressed) {
@@ -41,7 +41,7 @@ impl Listener for Running<'_> {
     fn traffic(&self) -> Traffic {
         let scoring = Grade { state: State::Scoring, ..self.order.grade.clone() };
         self.site.grades.history.grades.put(&scoring);
-        self.site.grades.desk.lock().active = Some(scoring);
+        self.site.grades.slots.lock().active = Some(scoring);
         self.site.traffic(self.order.grade.deploy.as_ref().map(|marker| marker.at))
     }
 
@@ -52,7 +52,7 @@ impl Listener for Running<'_> {
 
 impl SiteMonitor {
     /// The error says why the grade died.
-    pub(super) async fn grade(&self, order: &Order) -> Result<Outcome, String> {
+    pub(super) async fn grade(&self, order: &GradeJob) -> Result<Outcome, String> {
         let task = Task::Site(Box::new(block_in_place(|| self.job_for(order))));
         let running = Running { site: self, order };
         let Graded { report, comparison, visited, source_pauses } =
@@ -68,17 +68,22 @@ impl SiteMonitor {
         Ok(Outcome { grade, report: Some(report), comparison })
     }
 
-    fn job_for(&self, order: &Order) -> SiteJob {
+    fn job_for(&self, order: &GradeJob) -> SiteJob {
         let mut probes = self.probes();
         let doubted = [agent_access::CHECK.id, content_parity::CHECK.id];
         probes.retain(|probe| {
-            !doubted.iter().any(|check| self.overruled.contains(check, &probe.agent.token))
+            !doubted.iter().any(|check| self.distrusted.contains(check, &probe.agent.token))
         });
         SiteJob {
             name: self.name().to_owned(),
             mark_secret: self.fetchers.none.mark_key().secret(),
             preferred_servers: self.route().preferred(),
-            pinned_robots: self.view.load().pin.as_ref().map(|pin| pin.robots.source().to_owned()),
+            pinned_robots: self
+                .snapshot
+                .load()
+                .pin
+                .as_ref()
+                .map(|pin| pin.robots.source().to_owned()),
             probes: probes.into_iter().map(Into::into).collect(),
             records: self.endpoint_records().unwrap_or_default(),
             baseline: self.baseline_for(order),
@@ -92,7 +97,7 @@ impl SiteMonitor {
         Some(history.report(history.finished(1).pop()?.id)?.endpoints)
     }
 
-    fn baseline_for(&self, order: &Order) -> Option<Report> {
+    fn baseline_for(&self, order: &GradeJob) -> Option<Report> {
         let deploy = order.deploy.as_ref().filter(|deploy| !deploy.accept)?;
         self.grades.history.report(deploy.baseline?)
     }
@@ -104,7 +109,11 @@ impl SiteMonitor {
             let is_from_before = deployed_at.is_some_and(|at| open.last_seen <= at.0);
             let is_seen_afresh = ["robots-policy", "robots-health", "indexable"]
                 .contains(&&*open.key.check)
-                || (is_from_before && !matches!(open.closer, Closer::Traffic | Closer::AnyTraffic));
+                || (is_from_before
+                    && !matches!(
+                        open.closer,
+                        CloseCondition::Traffic | CloseCondition::AnyTraffic
+                    ));
             !is_seen_afresh
         };
         let failures = self.findings.all().into_iter().filter(from_traffic).map(|open| {

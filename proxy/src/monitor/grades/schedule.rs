@@ -7,10 +7,10 @@ use tokio::task::block_in_place;
 
 use super::queue::Turn;
 use super::run::Outcome;
-use super::{Desk, Order};
+use super::{GradeJob, GradeSlots};
 use crate::clock::{self, Time};
 use crate::history::{Deploy, Dispute, Grade, Reading, State, Summary, Trigger, Verdict};
-use crate::monitor::{SiteMonitor, contained};
+use crate::monitor::{SiteMonitor, catch_panic};
 
 /// An origin that was down at start should not leave the site ungraded for an hour.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
@@ -34,7 +34,7 @@ impl SiteMonitor {
                 biased;
                 _ = overtaken.changed() => Err((State::Interrupted, "a deploy came while it ran".into())),
                 () = turn.is_needed(), if gives_way => Err((State::Interrupted, "another site's deploy came while it ran".into())),
-                graded = contained(&self.metrics, self.grade(&order)) => {
+                graded = catch_panic(&self.metrics, self.grade(&order)) => {
                     let crashed = || Err("the grade crashed, which is a bug in crawlsight".into());
                     graded.unwrap_or_else(crashed).map_err(|cause| (State::Failed, cause))
                 }
@@ -78,7 +78,7 @@ impl SiteMonitor {
 
     /// Tells a successor that the grade under way has not died, though it is not over.
     pub(in crate::monitor) fn hand_over_grade(&self) {
-        if let Some(grade) = &self.grades.desk.lock().active {
+        if let Some(grade) = &self.grades.slots.lock().active {
             let cause = Some("crawlsight was upgraded".into());
             self.grades.history.grades.put(&Grade { cause, ..grade.clone() });
         }
@@ -86,7 +86,7 @@ impl SiteMonitor {
 
     /// Records the grade that a stop or a reload has ended, which is then not taken to have died.
     pub(in crate::monitor) fn interrupt_grade(&self, cause: &str) {
-        if let Some(grade) = self.grades.desk.lock().active.take() {
+        if let Some(grade) = self.grades.slots.lock().active.take() {
             self.record_end(&grade.stopped(State::Interrupted, cause), None);
         }
     }
@@ -94,7 +94,7 @@ impl SiteMonitor {
     /// A reload or a restart ends the grade under way, and not what was waiting for it.
     fn resume_orders(&self) {
         self.interrupt_grade("the settings were reloaded");
-        let (mut desk, history) = (self.grades.desk.lock(), &self.grades.history);
+        let (mut slots, history) = (self.grades.slots.lock(), &self.grades.history);
         let stale = |deploy: &Deploy| {
             deploy.marker.at.age() > STALE_DEPLOY || history.summary().deaths >= MAX_DEATHS
         };
@@ -104,30 +104,30 @@ impl SiteMonitor {
                 self.give_verdict(&deploy.unmeasured("crawlsight stopped before its verdict"), None)
             }
             (Some(deploy), None) => {
-                let grade = self.order(&mut desk, Trigger::Deploy, Some(deploy.marker.clone()));
+                let grade = self.order(&mut slots, Trigger::Deploy, Some(deploy.marker.clone()));
                 history.deploys.put(&Deploy { grade: Some(grade.id), ..deploy });
             }
             (None, _) => {}
         }
         if self.other_grader().is_none() && !history.pending_disputes().is_empty() {
-            self.order(&mut desk, Trigger::Dispute, None);
+            self.order(&mut slots, Trigger::Dispute, None);
         }
     }
 
-    async fn next_order(&self, not_before: u64) -> (Order, Turn<'_>) {
+    async fn next_order(&self, not_before: u64) -> (GradeJob, Turn<'_>) {
         let until_due = || {
             let due = self.next_grade_at()?.max(not_before);
             Some(Duration::from_millis(due.saturating_sub(clock::now_in_millis())))
         };
-        let next = |desk: &Desk| {
-            let ordered = desk.waiting.as_ref().map(|grade| grade.started_by);
+        let next = |slots: &GradeSlots| {
+            let ordered = slots.waiting.as_ref().map(|grade| grade.started_by);
             ordered.or(until_due().filter(Duration::is_zero).map(|_| Trigger::Schedule))
         };
         loop {
-            let Some(trigger) = block_in_place(|| next(&self.grades.desk.lock())) else {
+            let Some(trigger) = block_in_place(|| next(&self.grades.slots.lock())) else {
                 block_in_place(|| self.grades.history.prune(&self.all_settings.store));
                 let wait = until_due().map_or(LONGEST_SLEEP, |wait| wait.min(LONGEST_SLEEP));
-                tokio::time::timeout(wait, self.grades.bell.notified()).await.ok();
+                tokio::time::timeout(wait, self.grades.wake.notified()).await.ok();
                 continue;
             };
             let mut waiting = std::pin::pin!(self.grade_queue.turn(trigger));
@@ -135,18 +135,18 @@ impl SiteMonitor {
             let turn = loop {
                 tokio::select! {
                     turn = &mut waiting => break Some(turn),
-                    () = self.grades.bell.notified() => {}
+                    () = self.grades.wake.notified() => {}
                 }
-                if block_in_place(|| next(&self.grades.desk.lock())) != Some(trigger) {
+                if block_in_place(|| next(&self.grades.slots.lock())) != Some(trigger) {
                     break None;
                 }
             };
             let begun = block_in_place(|| {
-                let mut desk = self.grades.desk.lock();
-                let turn = turn.filter(|_| next(&desk) == Some(trigger))?;
-                let grade = desk.waiting.take();
+                let mut slots = self.grades.slots.lock();
+                let turn = turn.filter(|_| next(&slots) == Some(trigger))?;
+                let grade = slots.waiting.take();
                 let grade = grade.unwrap_or_else(|| Grade::waiting(self.name(), trigger));
-                Some((self.begin(&mut desk, grade), turn))
+                Some((self.begin(&mut slots, grade), turn))
             });
             if let Some(begun) = begun {
                 return begun;
@@ -154,12 +154,12 @@ impl SiteMonitor {
         }
     }
 
-    fn begin(&self, desk: &mut Desk, grade: Grade) -> Order {
+    fn begin(&self, slots: &mut GradeSlots, grade: Grade) -> GradeJob {
         let history = &self.grades.history;
         let grade = Grade { state: State::Running, started_at: Time::now(), ..grade };
         history.grades.put(&grade);
-        desk.active = Some(grade.clone());
-        Order {
+        slots.active = Some(grade.clone());
+        GradeJob {
             deploy: history.pending_deploy().filter(|deploy| deploy.grade == Some(grade.id)),
             disputes: history.pending_disputes(),
             overtaken: self.grades.deploys(),
@@ -167,9 +167,14 @@ impl SiteMonitor {
         }
     }
 
-    fn conclude(&self, order: Order, Outcome { grade, report, comparison }: Outcome, started: u64) {
-        let (mut desk, history) = (self.grades.desk.lock(), &self.grades.history);
-        desk.active = None;
+    fn conclude(
+        &self,
+        order: GradeJob,
+        Outcome { grade, report, comparison }: Outcome,
+        started: u64,
+    ) {
+        let (mut slots, history) = (self.grades.slots.lock(), &self.grades.history);
+        slots.active = None;
         self.record_end(&grade, report.as_ref().map(|report| (report, started)));
         for dispute in order.disputes {
             let after = Some(Reading::of(&dispute.check, &grade, report.as_ref()));
@@ -190,7 +195,7 @@ impl SiteMonitor {
             }
             _ => {}
         }
-        drop(desk);
+        drop(slots);
         history.prune(&self.all_settings.store);
     }
 }

@@ -2,7 +2,7 @@
 
 use crawlsight_catalog::{Edit, EditKind, PublishedKind};
 
-use crate::report::inert;
+use crate::report::escape;
 
 pub struct EditRow {
     /// "tool find_lamps at /mcp"
@@ -28,8 +28,8 @@ impl EditRow {
             (EditKind::Content, _) => "definition changed",
         };
         let texts = [("was", before), ("now", after)].into_iter().filter(|_| before != after);
-        let texts = texts.filter_map(|(label, text)| Some((label, inert::line(text.as_deref()?))));
+        let texts = texts.filter_map(|(label, text)| Some((label, escape::line(text.as_deref()?))));
         let texts = texts.filter(|(_, text)| !text.is_empty()).collect();
-        Self { subject: inert::line(&subject), step, texts }
+        Self { subject: escape::line(&subject), step, texts }
     }
 }

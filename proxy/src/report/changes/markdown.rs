@@ -1,7 +1,7 @@
 //! A comparison as a pull request's comment.
 
 use super::{Changes, CheckChanges};
-use crate::report::inert::{code, markdown};
+use crate::report::escape::{code, markdown};
 use crate::report::markdown::{folded, marked};
 
 /// GitHub takes a comment of 65,536 characters.

@@ -1,5 +1,5 @@
 //! A comparison sorted as its readers want it. All that came from a site has passed through
-//! [`inert::line`].
+//! [`escape::line`].
 
 mod edits;
 mod markdown;
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use self::edits::EditRow;
 use super::score::{Tone, in_words};
-use super::{Screen, inert};
+use super::{Screen, escape};
 use crate::failure::{Exit, Failure};
 
 /// Of one check, where there is no room for all.
@@ -123,7 +123,7 @@ impl Changes {
             (None, Some(new)) => format!("{new} of {}, and no score before", later.max),
             (None, None) => "no score".to_owned(),
         };
-        let lines = |texts: &[String]| texts.iter().map(|text| inert::line(text)).collect();
+        let lines = |texts: &[String]| texts.iter().map(|text| escape::line(text)).collect();
         let section = |(title, changes): (_, &Vec<Change>)| Section {
             title,
             count: changes.len(),
@@ -131,9 +131,9 @@ impl Changes {
         };
         Self {
             tone,
-            headline: inert::line(&headline),
-            url: inert::line(&later.url),
-            scores: inert::line(&format!("{rubric}: {scores}")),
+            headline: escape::line(&headline),
+            url: escape::line(&later.url),
+            scores: escape::line(&format!("{rubric}: {scores}")),
             warnings: lines(&comparison.warnings),
             unmeasured: lines(&comparison.unmeasured),
             regressions: by_check(comparison.regressions()),
@@ -205,8 +205,8 @@ impl Row {
         Self {
             step: format!("{before} → {after}"),
             tone,
-            reason: inert::line(&format!("{tense}{place}{}", change.reason)),
-            note: change.note.as_deref().map(inert::line),
+            reason: escape::line(&format!("{tense}{place}{}", change.reason)),
+            note: change.note.as_deref().map(escape::line),
         }
     }
 }
@@ -214,7 +214,7 @@ impl Row {
 fn by_check<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<CheckChanges> {
     let mut groups: Vec<CheckChanges> = Vec::new();
     for change in changes {
-        let id = inert::line(&change.check);
+        let id = escape::line(&change.check);
         let place = groups.iter().rposition(|group| group.id == id).unwrap_or_else(|| {
             let (title, fix) =
                 checks::by_id(&id).map_or(("", ""), |check| (check.title, check.fix));
@@ -224,7 +224,7 @@ fn by_check<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<CheckChanges> 
         let group = &mut groups[place];
         group.rows.push(Row::of(change));
         if group.curl.is_none() {
-            group.curl = change.evidence.as_ref().map(|evidence| inert::line(&evidence.curl));
+            group.curl = change.evidence.as_ref().map(|evidence| escape::line(&evidence.curl));
         }
     }
     groups

@@ -14,22 +14,22 @@ use parking_lot::Mutex;
 use prometheus::IntCounter;
 use tokio::time::Instant;
 
-use super::budget::{Budget, Class};
+use super::budget::{Class, FetchRateLimiter};
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 /// The watch must still be able to tell what the trouble is.
 const LONGEST_BACKOFF_FOR_WATCH: Duration = Duration::from_secs(1);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
-const LONGEST_REST: Duration = Duration::from_secs(3600);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 /// How many watch rounds an agent's name rests after its first 429. It doubles with each more.
-const ROUNDS_OF_REST: u32 = 5;
+const ROUNDS_OF_COOL_DOWN: u32 = 5;
 /// Replays of an agent's traffic carry its address once in this many of the budget's turns.
 const TURNS_PER_ADDRESS_REPLAY: u32 = 20;
 
 /// What one host has told us.
-pub struct Restraint {
+pub struct Backoff {
     registry: Arc<Registry>,
-    first_rest: Duration,
+    first_cool_down: Duration,
     interval: Duration,
     state: Mutex<State>,
 }
@@ -40,44 +40,45 @@ struct State {
     last_fetch: Instant,
     retry_at: Instant,
     /// By token, so bounded by the registry.
-    resting: HashMap<String, Rest>,
+    cooling_down: HashMap<String, CoolDown>,
     /// By token: when the replays under its addresses so far will have been paid for.
     address_debts: HashMap<String, Instant>,
 }
 
 #[derive(Clone)]
-struct Rest {
+struct CoolDown {
     until: Instant,
-    strikes: u32,
+    consecutive_429s: u32,
 }
 
 /// One class's way to one host.
-pub struct Lane {
+pub struct ClassPacer {
     pub class: Class,
-    pub budget: Arc<Budget>,
-    pub restraint: Arc<Restraint>,
+    pub budget: Arc<FetchRateLimiter>,
+    pub backoff: Arc<Backoff>,
     pub fetches: IntCounter,
 }
 
-impl Restraint {
-    pub fn new(settings: &Settings, budget: &Budget) -> Arc<Self> {
+impl Backoff {
+    pub fn new(settings: &Settings, budget: &FetchRateLimiter) -> Arc<Self> {
         let now = Instant::now();
         let state = State {
             backoff: Duration::ZERO,
             last_fetch: now,
             retry_at: now,
-            resting: HashMap::new(),
+            cooling_down: HashMap::new(),
             address_debts: HashMap::new(),
         };
         Arc::new(Self {
             registry: settings.registry.clone(),
-            first_rest: settings.audit.watch_every.min(Duration::from_secs(60)) * ROUNDS_OF_REST,
+            first_cool_down: settings.audit.watch_every.min(Duration::from_secs(60))
+                * ROUNDS_OF_COOL_DOWN,
             interval: budget.interval(),
             state: Mutex::new(state),
         })
     }
 
-    pub fn inherit(&self, before: &Self) {
+    pub fn carry_over(&self, before: &Self) {
         *self.state.lock() = before.state.lock().clone();
     }
 
@@ -85,8 +86,12 @@ impl Restraint {
         self.state.lock().backoff
     }
 
-    pub fn is_resting(&self, token: &str) -> bool {
-        self.state.lock().resting.get(token).is_some_and(|rest| rest.until > Instant::now())
+    pub fn is_cooling_down(&self, token: &str) -> bool {
+        self.state
+            .lock()
+            .cooling_down
+            .get(token)
+            .is_some_and(|cool_down| cool_down.until > Instant::now())
     }
 
     pub fn spares_address(&self, token: &str) -> bool {
@@ -95,24 +100,27 @@ impl Restraint {
 
     pub fn spend_address(&self, token: &str, replays: u32) {
         let cost =
-            self.interval.saturating_mul(TURNS_PER_ADDRESS_REPLAY * replays).min(LONGEST_REST);
+            self.interval.saturating_mul(TURNS_PER_ADDRESS_REPLAY * replays).min(LONGEST_PAUSE);
         self.state.lock().address_debts.insert(token.to_owned(), Instant::now() + cost);
     }
 
     /// How many of our fetches under this name in a row got a 429.
-    pub fn strikes(&self, token: &str) -> u32 {
-        self.state.lock().resting.get(token).map_or(0, |rest| rest.strikes)
+    pub fn consecutive_429s(&self, token: &str) -> u32 {
+        self.state.lock().cooling_down.get(token).map_or(0, |cool_down| cool_down.consecutive_429s)
     }
 
     /// Stops fetching under an agent's name for a while.
-    pub fn rest(&self, token: &str, answer: &Answer, is_our_doing: bool) {
+    pub fn cool_down(&self, token: &str, answer: &Answer, is_our_doing: bool) {
         let now = Instant::now();
         let mut state = self.state.lock();
-        let rest = state.resting.entry(token.to_owned()).or_insert(Rest { until: now, strikes: 0 });
-        let pause = (self.first_rest * 2u32.pow(rest.strikes.min(16)))
+        let cool_down = state
+            .cooling_down
+            .entry(token.to_owned())
+            .or_insert(CoolDown { until: now, consecutive_429s: 0 });
+        let pause = (self.first_cool_down * 2u32.pow(cool_down.consecutive_429s.min(16)))
             .max(retry_after(answer).unwrap_or_default());
-        rest.strikes += u32::from(is_our_doing && rest.until <= now);
-        rest.until = rest.until.max(now + pause.min(LONGEST_REST));
+        cool_down.consecutive_429s += u32::from(is_our_doing && cool_down.until <= now);
+        cool_down.until = cool_down.until.max(now + pause.min(LONGEST_PAUSE));
     }
 
     fn borrowed_token(&self, persona: &Persona) -> Option<String> {
@@ -152,16 +160,17 @@ impl Restraint {
     }
 }
 
-impl Pace for Lane {
+impl Pace for ClassPacer {
     fn admit<'a>(&'a self, persona: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
         Box::pin(async move {
-            let token = self.restraint.borrowed_token(persona);
-            let may_go = || match token.as_ref().filter(|token| self.restraint.is_resting(token)) {
+            let token = self.backoff.borrowed_token(persona);
+            let may_go = || match token.as_ref().filter(|token| self.backoff.is_cooling_down(token))
+            {
                 Some(token) => Err(Gap::NotFetched(format!("the site is rate-limiting {token}"))),
                 None => Ok(()),
             };
             may_go()?;
-            while let Some(pause) = self.restraint.wait(self.class) {
+            while let Some(pause) = self.backoff.wait(self.class) {
                 tokio::time::sleep(pause).await;
             }
             self.budget.turn(self.class).await;
@@ -171,13 +180,13 @@ impl Pace for Lane {
 
     fn observe(&self, persona: &Persona, answer: &Answer) {
         if is_browser(persona) {
-            return self.restraint.saw_browser(answer);
+            return self.backoff.saw_browser(answer);
         }
-        let Some(token) = self.restraint.borrowed_token(persona) else { return };
+        let Some(token) = self.backoff.borrowed_token(persona) else { return };
         if answer.asks_to_wait() {
-            self.restraint.rest(&token, answer, true);
-        } else if let Some(rest) = self.restraint.state.lock().resting.get_mut(&token) {
-            rest.strikes = 0;
+            self.backoff.cool_down(&token, answer, true);
+        } else if let Some(cool_down) = self.backoff.state.lock().cooling_down.get_mut(&token) {
+            cool_down.consecutive_429s = 0;
         }
     }
 }

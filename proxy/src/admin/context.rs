@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::Admin;
 use super::Backend;
 use super::access::Role;
-use super::problem::{Problem, Replied};
+use super::problem::{ApiResult, Problem};
 use crate::findings::Finding;
 use crate::history::Grade;
 use crate::monitor::{Monitor, SiteMonitor};
@@ -20,33 +20,33 @@ use crate::report::prompt::{self, Fault};
 use crate::store::Entry;
 
 #[derive(Clone)]
-pub struct Console {
+pub struct AdminContext {
     pub admin: Arc<Admin>,
     pub backend: Arc<Backend>,
     pub role: Role,
 }
 
 /// A query in which a key may come many times, as ticked boxes do.
-pub struct Ticked(Vec<(String, String)>);
+pub struct MultiQuery(Vec<(String, String)>);
 
-impl<S: Sync> FromRequestParts<S> for Console {
+impl<S: Sync> FromRequestParts<S> for AdminContext {
     type Rejection = Problem;
 
-    async fn from_request_parts(head: &mut Parts, _: &S) -> Replied<Self> {
+    async fn from_request_parts(head: &mut Parts, _: &S) -> ApiResult<Self> {
         head.extensions.remove().ok_or_else(|| Problem::forbidden("the route has no guard"))
     }
 }
 
-impl<S: Sync> FromRequestParts<S> for Ticked {
+impl<S: Sync> FromRequestParts<S> for MultiQuery {
     type Rejection = Problem;
 
-    async fn from_request_parts(head: &mut Parts, _: &S) -> Replied<Self> {
+    async fn from_request_parts(head: &mut Parts, _: &S) -> ApiResult<Self> {
         let query = head.uri.query().unwrap_or_default();
         Ok(Self(url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()))
     }
 }
 
-impl Ticked {
+impl MultiQuery {
     /// A value may also list several, between commas.
     pub fn all(&self, key: &str) -> Vec<&str> {
         let values = self.0.iter().filter(|(name, _)| name == key);
@@ -58,13 +58,13 @@ impl Ticked {
     }
 }
 
-impl Console {
+impl AdminContext {
     pub fn monitor(&self) -> &Monitor {
         &self.backend.monitor
     }
 
     /// With no name, the only one.
-    pub fn site(&self, name: Option<&str>) -> Replied<&SiteMonitor> {
+    pub fn site(&self, name: Option<&str>) -> ApiResult<&SiteMonitor> {
         let sites = self.monitor().sites();
         let names = || sites.iter().map(|site| site.name()).collect::<Vec<_>>().join(", ");
         match (name, sites) {
@@ -84,7 +84,7 @@ impl Console {
     }
 
     /// With no name, all of them.
-    pub fn sites(&self, name: Option<&str>) -> Replied<Vec<&SiteMonitor>> {
+    pub fn sites(&self, name: Option<&str>) -> ApiResult<Vec<&SiteMonitor>> {
         match name {
             Some(_) => Ok(vec![self.site(name)?]),
             None => Ok(self.monitor().sites().iter().map(|site| &**site).collect()),
@@ -95,18 +95,18 @@ impl Console {
         &self,
         id: u64,
         get: impl Fn(&SiteMonitor) -> Option<T>,
-    ) -> Replied<(&SiteMonitor, T)> {
+    ) -> ApiResult<(&SiteMonitor, T)> {
         let found = self.monitor().sites().iter().find_map(|site| Some((&**site, get(site)?)));
         found.ok_or_else(|| {
             Problem::not_found(format!("there is no {} {id}. It may have been deleted", T::KIND))
         })
     }
 
-    pub fn grade(&self, id: u64) -> Replied<(&SiteMonitor, Grade)> {
+    pub fn grade(&self, id: u64) -> ApiResult<(&SiteMonitor, Grade)> {
         self.find(id, |site| site.grades.history.grades.get(id))
     }
 
-    pub fn report(&self, id: &str) -> Replied<(&SiteMonitor, Grade, Report)> {
+    pub fn report(&self, id: &str) -> ApiResult<(&SiteMonitor, Grade, Report)> {
         let not_an_id =
             |_| Problem::bad_request(format!("{:?} is not a grade's id", excerpt(id, 30)));
         let (site, grade) = self.grade(id.parse().map_err(not_an_id)?)?;
@@ -118,7 +118,7 @@ impl Console {
     }
 
     /// The two `grade`s of a query, the earlier first.
-    pub fn compare(&self, query: &Ticked) -> Replied<([Grade; 2], Comparison)> {
+    pub fn compare(&self, query: &MultiQuery) -> ApiResult<([Grade; 2], Comparison)> {
         let [one, other] = query.all("grade")[..] else {
             return Err(Problem::bad_request("choose two grades to compare"));
         };
@@ -132,12 +132,12 @@ impl Console {
         Ok(([earlier, later], Comparison::of(&old, &new, rubric)))
     }
 
-    pub fn finding(&self, site: &SiteMonitor, id: &str) -> Replied<Finding> {
+    pub fn finding(&self, site: &SiteMonitor, id: &str) -> ApiResult<Finding> {
         let found = site.findings.all().into_iter().find(|finding| finding.key.id() == id);
         found.ok_or_else(|| Problem::not_found("this finding is not open. It may have been fixed"))
     }
 
-    pub fn agent(&self, token: &str) -> Replied<&Agent> {
+    pub fn agent(&self, token: &str) -> ApiResult<&Agent> {
         let found = self.monitor().settings.registry.get(token).map(|agent| &**agent);
         found.ok_or_else(|| {
             Problem::not_found(format!("there is no agent {:?}", excerpt(token, 60)))
@@ -146,7 +146,7 @@ impl Console {
 
     /// For the `check`s of a `grade`, or for the `finding`s of a `site`. With none named, for all.
     /// With no finding open, for the last finished grade. None where there is nothing to fix.
-    pub fn prompt(&self, query: &Ticked) -> Replied<(&SiteMonitor, Option<String>)> {
+    pub fn prompt(&self, query: &MultiQuery) -> ApiResult<(&SiteMonitor, Option<String>)> {
         let (site, text) = match query.one("grade") {
             Some(id) => {
                 let (site, _, report) = self.report(id)?;
@@ -154,7 +154,7 @@ impl Console {
             }
             None => {
                 let (site, ids) = (self.site(query.one("site"))?, query.all("finding"));
-                let mut open = site.findings.by_gravity();
+                let mut open = site.findings.by_severity();
                 let checks = query.all("check");
                 open.retain(|finding| {
                     (ids.is_empty() || ids.contains(&&*finding.key.id()))

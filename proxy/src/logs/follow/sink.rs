@@ -16,14 +16,14 @@ use crate::identity::Identity;
 use crate::marks::MarkReader;
 use crate::monitor::{Logged, Monitor, SiteMonitor};
 use crate::observation::Skipped;
-use crate::observation::dedup::{Moment, Novelty, Sightings, Witness};
+use crate::observation::dedup::{Deduplicator, Hop, RequestKey, Seen};
 
 /// Lines whose identities are looked up together.
 const LOOK_AHEAD: usize = 40;
 
-pub struct Feeder {
+pub struct LogSink {
     pub monitor: Arc<Monitor>,
-    pub sightings: Arc<Sightings>,
+    pub dedup: Arc<Deduplicator>,
     index: usize,
     agent: IntCounter,
     other: IntCounter,
@@ -35,7 +35,7 @@ pub struct Feeder {
     requests: Arc<Mutex<[u64; 2]>>,
 }
 
-impl Feeder {
+impl LogSink {
     /// `before` is the site's feeder under the settings that a reload replaces.
     pub fn new(monitor: &Arc<Monitor>, index: usize, before: Option<&Self>) -> Self {
         let (site, metrics) = (monitor.sites()[index].name(), &monitor.metrics);
@@ -43,7 +43,7 @@ impl Feeder {
             .map(|result| metrics.log_lines.with_label_values(&[site, result]));
         Self {
             monitor: monitor.clone(),
-            sightings: before.map(|before| before.sightings.clone()).unwrap_or_default(),
+            dedup: before.map(|before| before.dedup.clone()).unwrap_or_default(),
             index,
             agent,
             other,
@@ -89,7 +89,9 @@ impl Feeder {
         let mut identified = futures::stream::iter(records).map(identify).buffered(LOOK_AHEAD);
         while let Some((record, identity)) = identified.next().await {
             let result = match record {
-                Record::Agent(moment, logged) => self.feed_agent(moment, &logged, identity).await,
+                Record::Agent(request_key, logged) => {
+                    self.feed_agent(request_key, &logged, identity).await
+                }
                 Record::Unjudged { has_left } => {
                     site.skip(if has_left { Skipped::ClientLeft } else { Skipped::Method });
                     &self.agent
@@ -105,22 +107,24 @@ impl Feeder {
     }
 
     /// Gives the counter that the line belongs to.
-    async fn feed_agent(&self, moment: Moment, logged: &Logged, identity: Identity) -> &IntCounter {
-        let witness = if logged.is_from_edge { Witness::Edge } else { Witness::Origin };
+    async fn feed_agent(
+        &self,
+        request_key: RequestKey,
+        logged: &Logged,
+        identity: Identity,
+    ) -> &IntCounter {
+        let hop = if logged.is_from_edge { Hop::Edge } else { Hop::Origin };
         let is_verified = identity == Identity::Verified;
-        let novelty = match logged.refused_by_edge {
-            true => Novelty::New,
-            false => self.sightings.line(
-                moment,
-                witness,
-                logged.answer.outcome().is_refusal(),
-                is_verified,
-            ),
+        let seen_before = match logged.refused_by_edge {
+            true => Seen::New,
+            false => {
+                self.dedup.line(request_key, hop, logged.answer.outcome().is_refusal(), is_verified)
+            }
         };
-        if novelty != Novelty::Repeat {
-            self.site().observe_logged(logged, identity, novelty == Novelty::New).await;
+        if seen_before != Seen::Repeat {
+            self.site().observe_logged(logged, identity, seen_before == Seen::New).await;
         }
-        if novelty == Novelty::New { &self.agent } else { &self.duplicate }
+        if seen_before == Seen::New { &self.agent } else { &self.duplicate }
     }
 
     /// The proxy keeps no record of a person's request to match a line with. So the site's count

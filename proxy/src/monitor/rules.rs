@@ -13,7 +13,7 @@ use crawlsight_gather::trial::{self, Known, Request};
 use rand::seq::SliceRandom;
 
 use super::SiteMonitor;
-use crate::findings::{Closer, Confidence, Finding, Key, PathId, Replay};
+use crate::findings::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
 
 const ACCESS: &str = agent_access::CHECK.id;
 const PARITY: &str = content_parity::CHECK.id;
@@ -25,25 +25,25 @@ const CHECKS: [(&str, Judge); 3] = [
     (SHELL, content_without_js::judge),
 ];
 /// This many 429s in a row, with a rest after each, are a block by another name.
-const STRIKES: u32 = 3;
+const RATE_LIMITS_THAT_BLOCK: u32 = 3;
 
 /// Whose word a trial rests on.
-pub enum Witness {
+pub enum Trigger {
     Verified,
     /// An agent whose identity could not be checked.
     Stranger,
     Watch,
     Recheck(Box<Finding>),
     /// A probe of a URL on which the agent itself has just passed this check.
-    TestOfProbes(&'static str),
+    ProbeControl(&'static str),
 }
 
-impl Witness {
+impl Trigger {
     pub fn confidence(&self) -> Confidence {
         match self {
             Self::Verified => Confidence::Confirmed,
             Self::Recheck(finding) => finding.confidence,
-            Self::Stranger | Self::Watch | Self::TestOfProbes(_) => Confidence::Suspected,
+            Self::Stranger | Self::Watch | Self::ProbeControl(_) => Confidence::Suspected,
         }
     }
 
@@ -54,21 +54,21 @@ impl Witness {
 
 impl SiteMonitor {
     /// Fills in what is remembered about a request's URL.
-    pub(super) fn recall(&self, request: &mut Request, witness: &Witness) {
+    pub(super) fn recall(&self, request: &mut Request, trigger: &Trigger) {
         let path = path_of(&request.url);
         let open = |check| self.findings.get(&Key::new(check, &request.token, path));
         // It takes a whole trial to raise a finding's confidence.
         let proved = |check| {
             open(check)
-                .filter(|open| open.confidence >= witness.confidence() && open.replay().is_some())
+                .filter(|open| open.confidence >= trigger.confidence() && open.replay().is_some())
         };
         let evidence = |check| proved(check)?.evidence.into_iter().next();
-        let overruled = self.overruled.contains(ACCESS, &request.token)
-            && !matches!(witness, Witness::Verified);
+        let distrusted = self.distrusted.contains(ACCESS, &request.token)
+            && !matches!(trigger, Trigger::Verified);
         let known = Known {
             refusal: evidence(ACCESS)
                 .and_then(|evidence| evidence.cause)
-                .or(overruled.then_some(Cause::Unknown)),
+                .or(distrusted.then_some(Cause::Unknown)),
             differences: proved(PARITY).and_then(|open| {
                 Some((open.proved_differences().to_vec(), open.evidence.first()?.cause?))
             }),
@@ -78,36 +78,36 @@ impl SiteMonitor {
         // Only a fresh browser copy may close a finding.
         if request.baseline.is_none() && open(PARITY).is_none() && open(SHELL).is_none() {
             request.baseline =
-                self.memory.baseline(&request.url, request.persona.language.as_ref());
+                self.caches.baseline(&request.url, request.persona.language.as_ref());
         }
-        request.noise = self.memory.noise.get(&PathId::of(path)).unwrap_or_default();
+        request.noise = self.caches.noise.get(&PathId::of(path)).unwrap_or_default();
         request.known = known;
     }
 
     /// Runs a trial with what is remembered, and remembers what it learns.
-    pub(super) async fn try_out(
+    pub(super) async fn compare(
         &self,
         fetcher: &Fetcher,
         mut request: Request,
-        witness: &Witness,
+        trigger: &Trigger,
     ) -> Trial {
-        self.recall(&mut request, witness);
+        self.recall(&mut request, trigger);
         let token = request.token.clone();
         request.survey_vicinity(|other| self.verifier.contains(&token, other));
-        if let Witness::Recheck(_) = witness {
+        if let Trigger::Recheck(_) = trigger {
             request.neighbours.shuffle(&mut rand::rng());
         }
         // A refusal must be looked into, and so must a difference that may close a finding.
-        let is_routine = witness.is_traffic()
+        let is_routine = trigger.is_traffic()
             && request.known.differences.is_none()
             && request.observed.as_ref().is_none_or(Answer::is_admitted);
-        request.spares_address = is_routine && self.restraint.spares_address(&request.token);
-        let is_listed = matches!(witness, Witness::Watch) || self.is_offered(path_of(&request.url));
+        request.spares_address = is_routine && self.backoff.spares_address(&request.token);
+        let is_listed = matches!(trigger, Trigger::Watch) || self.is_offered(path_of(&request.url));
         request.unlisted = (!is_listed).then(|| self.public.layout());
         let concluded = trial::run(fetcher, request).await;
         let mut trial = concluded.trial;
         if is_routine && concluded.under_address > 0 {
-            self.restraint.spend_address(&trial.token, concluded.under_address);
+            self.backoff.spend_address(&trial.token, concluded.under_address);
         }
         let path = path_of(&trial.url);
         if concluded.may_act {
@@ -120,8 +120,8 @@ impl SiteMonitor {
             return Trial { access: Access::Unknown(gap.clone()), content: Err(gap), ..trial };
         }
         if let Some(control) = &concluded.baseline {
-            self.memory.keep_baseline(&trial.url, trial.persona.language.as_ref(), control);
-            self.memory.noise.insert(PathId::of(path), concluded.noise);
+            self.caches.keep_baseline(&trial.url, trial.persona.language.as_ref(), control);
+            self.caches.noise.insert(PathId::of(path), concluded.noise);
             if !matches!(control.treatment, Treatment::Unknown(_)) {
                 let is_admitted =
                     control.is_admitted() && !matches!(trial.access, Access::RefusedToAll(_));
@@ -129,8 +129,8 @@ impl SiteMonitor {
             }
         }
         if let Access::RateLimited(refusal) = &trial.access
-            && !witness.is_traffic()
-            && self.restraint.strikes(&trial.token) >= STRIKES
+            && !trigger.is_traffic()
+            && self.backoff.consecutive_429s(&trial.token) >= RATE_LIMITS_THAT_BLOCK
         {
             trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
         }
@@ -139,7 +139,7 @@ impl SiteMonitor {
 
     pub(super) fn note_prerendering(&self, trial: &Trial) {
         if let Ok(content @ (Content::Prerendered | Content::Shell { .. })) = &trial.content {
-            self.memory.set_prerendered(
+            self.caches.set_prerendered(
                 path_of(&trial.url),
                 &trial.token,
                 matches!(content, Content::Prerendered),
@@ -147,59 +147,59 @@ impl SiteMonitor {
         }
     }
 
-    pub(super) fn rule(&self, trial: &Trial, witness: &Witness) {
+    pub(super) fn rule(&self, trial: &Trial, trigger: &Trigger) {
         self.note_prerendering(trial);
         let is_admitted = matches!(trial.access, Access::Admitted);
         for (check, judge) in CHECKS {
             let judged = self.judge(|context| judge(trial, context));
             // An admitted request's access is counted as it comes in, and a refused one has no content.
-            if witness.is_traffic() && (check == ACCESS) != is_admitted {
+            if trigger.is_traffic() && (check == ACCESS) != is_admitted {
                 self.count(check, Mark::of(&judged));
             }
-            match witness {
-                Witness::Recheck(finding) if finding.key.check == check => {
+            match trigger {
+                Trigger::Recheck(finding) if finding.key.check == check => {
                     self.rule_on_recheck(finding, trial, judged)
                 }
-                Witness::TestOfProbes(tested) if *tested == check => {
+                Trigger::ProbeControl(tested) if *tested == check => {
                     self.rule_on_probes(check, trial, &judged)
                 }
-                Witness::Recheck(_) | Witness::TestOfProbes(_) => {}
+                Trigger::Recheck(_) | Trigger::ProbeControl(_) => {}
                 _ => match judged {
                     Ok(judgement) if judgement.verdict == Verdict::Pass => {
-                        self.passed(check, trial, witness)
+                        self.passed(check, trial, trigger)
                     }
-                    Ok(judgement) => self.failed(check, trial, judgement, witness),
+                    Ok(judgement) => self.failed(check, trial, judgement, trigger),
                     Err(_) => {}
                 },
             }
         }
-        if matches!(witness, Witness::Verified)
+        if matches!(trigger, Trigger::Verified)
             && !matches!(trial.access, Access::Admitted | Access::Refused(..))
         {
             self.report_pattern(trial, true);
         }
     }
 
-    fn failed(&self, check: &str, trial: &Trial, judgement: Judgement, witness: &Witness) {
+    fn failed(&self, check: &str, trial: &Trial, judgement: Judgement, trigger: &Trigger) {
         let path = path_of(&trial.url);
-        let is_verified = matches!(witness, Witness::Verified);
+        let is_verified = matches!(trigger, Trigger::Verified);
         let cause = judgement.evidence.first().and_then(|evidence| evidence.cause);
-        let is_strangers = matches!(witness, Witness::Stranger);
+        let is_strangers = matches!(trigger, Trigger::Stranger);
         // A stranger's address being banned says nothing about the agent whose name it uses.
         let is_one_client = check == ACCESS && is_strangers && cause == Some(Cause::Address);
-        if is_one_client || (!is_verified && self.overruled.contains(check, &trial.token)) {
+        if is_one_client || (!is_verified && self.distrusted.contains(check, &trial.token)) {
             return;
         }
         if check == SHELL
             && !matches!(trial.content, Ok(Content::Shell { for_browsers_too: false }))
-            && !self.memory.is_prerendered(path)
+            && !self.caches.is_prerendered(path)
         {
             // A shell for everyone is the watch's to report, and only on key pages.
-            if judgement.verdict != Verdict::Fail || !witness.is_traffic() {
+            if judgement.verdict != Verdict::Fail || !trigger.is_traffic() {
                 return;
             }
             if !self.findings.is_open(&Key::new(SHELL, crawlsight_catalog::EVERYONE, path)) {
-                self.progress.nudge.notify_one();
+                self.watch_status.wake.notify_one();
             }
         }
         let replay = Replay {
@@ -210,20 +210,26 @@ impl SiteMonitor {
         let key = Key::new(check, &trial.token, path);
         self.findings.report(
             self,
-            Finding::new(key, path, judgement, witness.confidence(), Closer::Recheck(replay)),
+            Finding::new(
+                key,
+                path,
+                judgement,
+                trigger.confidence(),
+                CloseCondition::Recheck(replay),
+            ),
         );
     }
 
-    fn passed(&self, check: &'static str, trial: &Trial, witness: &Witness) {
-        if let Witness::Verified = witness {
+    fn passed(&self, check: &'static str, trial: &Trial, trigger: &Trigger) {
+        if let Trigger::Verified = trigger {
             // Its access was dealt with as it came in, and may have changed since.
             if check != ACCESS {
                 self.clear_by_traffic(check, &trial.token, (&trial.url, &trial.persona), true);
             }
             return;
         }
-        if let Witness::Watch = witness {
-            self.overruled.set(check, &trial.token, false);
+        if let Trigger::Watch = trigger {
+            self.distrusted.set(check, &trial.token, false);
         }
         // Another request under the same name need not meet the same rule.
         let key = Key::new(check, &trial.token, path_of(&trial.url));
@@ -272,7 +278,7 @@ impl SiteMonitor {
 
     fn rule_on_probes(&self, check: &str, trial: &Trial, judged: &Judged) {
         if judged.as_ref().is_ok_and(|judgement| judgement.verdict == Verdict::Fail) {
-            self.overruled.set(check, &trial.token, true);
+            self.distrusted.set(check, &trial.token, true);
             self.findings.close_where(
                 "the verified agent gets what a probe under its name does not",
                 |open| {

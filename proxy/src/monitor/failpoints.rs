@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 static FAULT: LazyLock<String> =
-    LazyLock::new(|| std::env::var("CRAWLSIGHT_SABOTAGE").unwrap_or_default());
+    LazyLock::new(|| std::env::var("CRAWLSIGHT_FAILPOINT").unwrap_or_default());
 
 pub fn before_a_page_check() {
     assert!(*FAULT != "panic", "the check was told to panic");

@@ -35,7 +35,7 @@ pub struct BrowserCopies {
     visits: Cache<(u64, PathId), Arc<Reply>>,
 }
 
-pub struct Memory {
+pub struct SiteCaches {
     copies: BrowserCopies,
     /// Stands for the site among the visits.
     site: u64,
@@ -54,7 +54,7 @@ pub struct Memory {
 }
 
 /// A copy to wait in a queue, and its weight.
-pub fn lightened(answer: &Answer) -> (Answer, usize) {
+pub fn without_parsed(answer: &Answer) -> (Answer, usize) {
     let reply = answer.reply.clone().map(|reply| Arc::new(reply.unparsed()));
     let bytes = reply.as_ref().map_or(0, |reply| reply.captured().bytes.len());
     (Answer { reply, ..answer.clone() }, HEAD_BYTES + bytes)
@@ -89,7 +89,7 @@ impl BrowserCopies {
     }
 }
 
-impl Memory {
+impl SiteCaches {
     pub fn new(watch_every: Duration, copies: BrowserCopies) -> Self {
         Self {
             copies,
@@ -111,7 +111,7 @@ impl Memory {
     }
 
     /// Takes over all that outlasts a watch round.
-    pub fn inherit(&mut self, before: &Self) {
+    pub fn carry_over(&mut self, before: &Self) {
         self.site = before.site;
         self.noise = before.noise.clone();
         self.prerendered = before.prerendered.clone();

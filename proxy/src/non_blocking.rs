@@ -9,7 +9,7 @@ use prometheus::IntCounter;
 const MAX_WAITING_BYTES: usize = 4 << 20;
 
 /// Its thread ends once it is dropped and the last line is written.
-pub struct Spool(Arc<Shared>);
+pub struct NonBlockingWriter(Arc<Shared>);
 
 struct Shared {
     state: Mutex<State>,
@@ -26,7 +26,7 @@ struct State {
     is_closed: bool,
 }
 
-impl Spool {
+impl NonBlockingWriter {
     /// `write` gets whole lines, and says whether it wrote them.
     pub fn start(
         name: &str,
@@ -49,7 +49,7 @@ impl Spool {
         self.0.changed.notify_all();
     }
 
-    /// As [`Spool::flush`], but not again for a reader that is known to be slow.
+    /// As [`NonBlockingWriter::flush`], but not again for a reader that is known to be slow.
     pub fn flush_unless_behind(&self, patience: Duration) {
         if !self.0.state.lock().is_behind {
             self.flush(patience);
@@ -65,7 +65,7 @@ impl Spool {
     }
 }
 
-impl Drop for Spool {
+impl Drop for NonBlockingWriter {
     fn drop(&mut self) {
         self.0.state.lock().is_closed = true;
         self.0.changed.notify_all();
@@ -103,12 +103,12 @@ mod tests {
         let dropped = IntCounter::new("dropped", "Dropped.").unwrap();
         let (batches, read) = sync_channel::<Vec<u8>>(0);
         let write = move |lines: &[u8]| batches.send(lines.to_vec()).is_ok();
-        let spool = Spool::start("test", dropped.clone(), write).unwrap();
+        let writer = NonBlockingWriter::start("test", dropped.clone(), write).unwrap();
         for nth in 0..10_000 {
-            spool.push(format!("{nth:01000}\n").as_bytes());
-            spool.flush_unless_behind(Duration::from_millis(10));
+            writer.push(format!("{nth:01000}\n").as_bytes());
+            writer.flush_unless_behind(Duration::from_millis(10));
         }
-        drop(spool);
+        drop(writer);
         let text = String::from_utf8(read.iter().flatten().collect()).unwrap();
         let kept: Vec<u64> = text.lines().map(|line| line.parse().unwrap()).collect();
         assert!(dropped.get() > 0 && kept.is_sorted());

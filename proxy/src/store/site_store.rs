@@ -14,7 +14,7 @@ use crate::findings::{Finding, Key};
 const MAX_ROBOTS_VERSIONS: i64 = 50;
 
 #[derive(Clone)]
-pub struct Shelf {
+pub struct SiteStore {
     pub(super) store: Arc<Store>,
     pub(super) site: Arc<str>,
 }
@@ -39,7 +39,7 @@ pub struct Activity {
     pub last_block: Option<u64>,
 }
 
-impl Shelf {
+impl SiteStore {
     pub fn new(store: &Arc<Store>, site: &Site) -> Self {
         // An unnamed site is known by its origin, so that trying another origin starts afresh.
         let name = match site.name.as_str() {

@@ -10,9 +10,9 @@ use tokio::time::{Instant, Sleep};
 /// Nearly every wait ends long before its limit. So the timer is left set, and is moved only when
 /// it rings early or would ring late.
 #[derive(Default)]
-pub struct Alarm(Option<Pin<Box<Sleep>>>);
+pub struct DeadlineTimer(Option<Pin<Box<Sleep>>>);
 
-impl Alarm {
+impl DeadlineTimer {
     /// None if `work` takes longer than `limit`.
     pub async fn within<T>(&mut self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
         let (mut work, mut deadline) = (pin!(work), None);
@@ -43,11 +43,11 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn each_wait_has_its_own_limit_whatever_came_before() {
-        let mut alarm = Alarm::default();
+        let mut timer = DeadlineTimer::default();
         for (limit, takes) in [(5, 4), (60, 59), (2, 3), (10, 9), (1, 70), (60, 61), (3, 0)] {
             let (limit, takes) = (Duration::from_secs(limit), Duration::from_secs(takes));
             let began = Instant::now();
-            let done = alarm.within(limit, tokio::time::sleep(takes)).await;
+            let done = timer.within(limit, tokio::time::sleep(takes)).await;
             assert_eq!((done.is_some(), began.elapsed()), (takes < limit, takes.min(limit)));
         }
     }

@@ -16,9 +16,9 @@ pub enum Purpose {
 
 /// When each was asked for within the last hour, by the name of a site in the settings.
 #[derive(Default)]
-pub struct Allowances(Mutex<HashMap<(String, Purpose), VecDeque<Instant>>>);
+pub struct RateLimiter(Mutex<HashMap<(String, Purpose), VecDeque<Instant>>>);
 
-impl Allowances {
+impl RateLimiter {
     /// Or gives how long to wait.
     pub fn spend(
         &self,
@@ -49,9 +49,9 @@ mod tests {
 
     #[test]
     fn a_turn_comes_back_an_hour_after_it_was_taken() {
-        let (allowances, start) = (Allowances::default(), Instant::now());
+        let (rate_limiter, start) = (RateLimiter::default(), Instant::now());
         let at = |minutes| {
-            allowances.spend("shop", Purpose::Regrade, 2, start + Duration::from_mins(minutes))
+            rate_limiter.spend("shop", Purpose::Regrade, 2, start + Duration::from_mins(minutes))
         };
         assert_eq!([at(0), at(10), at(45)], [Ok(()), Ok(()), Err(Duration::from_mins(15))]);
         assert_eq!([at(60), at(61)], [Ok(()), Err(Duration::from_mins(9))]);

@@ -23,7 +23,7 @@ const OUT_OF_TIME: &str = "The time budget of";
 type Curl<'a> = Box<dyn Fn(&Url, Option<&Persona>) -> String + Send + Sync + 'a>;
 
 /// A survey, with all that the checks' context borrows.
-pub(super) struct Sitting<'a> {
+pub(super) struct Evaluation<'a> {
     grading: &'a Grading<'a>,
     pub survey: &'a Survey,
     todays: Option<Arc<Robots>>,
@@ -35,11 +35,11 @@ pub(super) struct Sitting<'a> {
 }
 
 impl Grading<'_> {
-    pub(super) fn sitting<'s>(
+    pub(super) fn evaluation<'s>(
         &'s self,
         survey: &'s Survey,
         left_out: Vec<&'static str>,
-    ) -> Sitting<'s> {
+    ) -> Evaluation<'s> {
         let mut key_paths = self.site.key_paths.clone();
         for page in survey.pages.iter().filter(|page| page.is_key && page.answer.served().is_ok()) {
             if !key_paths.iter().any(|known| known == path_of(&page.url)) {
@@ -49,7 +49,7 @@ impl Grading<'_> {
         let census = self.settings.grade.census_hosts.as_deref().map(read_census);
         let live = self.site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
         let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
-        Sitting {
+        Evaluation {
             grading: self,
             survey,
             todays: Intent::pinnable(&survey.robots.file),
@@ -67,7 +67,7 @@ pub fn ran_out_of_time(report: &Report) -> bool {
     report.notes.iter().any(|note| note.starts_with(OUT_OF_TIME))
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> Evaluation<'a> {
     /// Without this, every source is off.
     pub fn consulting(self, sources: Option<(&'a Sources, Contact)>) -> Self {
         Self { sources, ..self }

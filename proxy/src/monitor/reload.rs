@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering;
 use crawlsight_config::{Settings, Site};
 use crawlsight_gather::{Fetcher, Route};
 
-use super::restraint::NoFetching;
-use super::shared::Shared;
+use super::backoff::NoFetching;
+use super::services::Services;
 use super::{Monitor, SiteMonitor};
 use crate::failure::Failure;
 use crate::grading;
@@ -29,9 +29,9 @@ pub(super) enum Plan {
 }
 
 /// All that can fail, done before anything changes.
-pub(super) fn plan(shared: &Shared, old: Option<&Monitor>) -> Result<Vec<Plan>, Failure> {
-    let settings = &shared.settings;
-    let old = old.filter(|old| Arc::ptr_eq(&old.shared.store, &shared.store));
+pub(super) fn plan(services: &Services, old: Option<&Monitor>) -> Result<Vec<Plan>, Failure> {
+    let settings = &services.settings;
+    let old = old.filter(|old| Arc::ptr_eq(&old.services.store, &services.store));
     let plan = |(index, site): (usize, &Site)| {
         let before = old.and_then(|old| {
             let place = old.sites.iter().position(|one| is_same_site(one.settings(), site))?;
@@ -39,7 +39,7 @@ pub(super) fn plan(shared: &Shared, old: Option<&Monitor>) -> Result<Vec<Plan>, 
                 settings.fingerprint().agrees_on_site(index, old.settings.fingerprint(), place);
             Some((old.sites[place].clone(), is_unchanged))
         });
-        let key = shared.marks.keys().signing();
+        let key = services.marks.keys().signing();
         match before {
             Some((before, true))
                 if before.authorities == authorities_of(site)
@@ -75,12 +75,12 @@ fn is_same_site(one: &Site, other: &Site) -> bool {
 
 impl Monitor {
     /// Ends whatever `next` will not take over.
-    pub(super) fn retire(&self, next: &Shared, plans: &[Plan]) {
+    pub(super) fn retire(&self, next: &Services, plans: &[Plan]) {
         let is_kept = |site: &&Arc<SiteMonitor>| {
             plans.iter().any(|plan| matches!(plan, Plan::Keep(kept) if Arc::ptr_eq(kept, site)))
         };
         let ending: Vec<_> = self.sites.iter().filter(|site| !is_kept(site)).collect();
-        let identities = Some(&self.shared.identities)
+        let identities = Some(&self.services.identities)
             .filter(|identities| !Arc::ptr_eq(identities, &next.identities));
         let tasks = ending.iter().map(|site| &site.tasks).chain([&self.tasks]);
         Tasks::stop(tasks.chain(identities.map(|identities| &identities.tasks)));
@@ -113,8 +113,8 @@ impl Monitor {
 
 impl SiteMonitor {
     /// Takes over what `before` learnt at the origin, unless this one fetches from elsewhere.
-    pub(super) fn inherit(&mut self, before: &Self) {
-        self.activity.inherit(&before.activity);
+    pub(super) fn carry_over(&mut self, before: &Self) {
+        self.activity.carry_over(&before.activity);
         let (site, was) = (self.settings(), before.settings());
         if (&site.origin, &site.origin_host, self.route().root())
             != (&was.origin, &was.origin_host, before.route().root())
@@ -122,30 +122,31 @@ impl SiteMonitor {
             return;
         }
         if site.hosts == was.hosts {
-            self.public.inherit(&before.public);
-            let has_discovered = before.progress.has_discovered.load(Ordering::Relaxed);
-            self.progress.has_discovered.store(has_discovered, Ordering::Relaxed);
+            self.public.carry_over(&before.public);
+            let has_discovered = before.watch_status.has_discovered.load(Ordering::Relaxed);
+            self.watch_status.has_discovered.store(has_discovered, Ordering::Relaxed);
             if self.all_settings.audit.watch_every >= before.all_settings.audit.watch_every {
-                *self.progress.next_discovery.lock() = *before.progress.next_discovery.lock();
+                *self.watch_status.next_discovery.lock() =
+                    *before.watch_status.next_discovery.lock();
             }
         }
-        self.restraint.inherit(&before.restraint);
-        self.memory.inherit(&before.memory);
-        self.overruled.inherit(&before.overruled);
+        self.backoff.carry_over(&before.backoff);
+        self.caches.carry_over(&before.caches);
+        self.distrusted.carry_over(&before.distrusted);
         *self.refusals.lock() = std::mem::take(&mut before.refusals.lock());
         *self.browsers.lock() = std::mem::take(&mut before.browsers.lock());
-        *self.progress.last_round.lock() = *before.progress.last_round.lock();
-        let seen = before.view.load();
-        self.change_view(|view| {
-            view.robots = seen.robots.clone();
-            view.pin = view.pin.take().or_else(|| seen.pin.clone());
-            view.history = seen.history.clone();
+        *self.watch_status.last_round.lock() = *before.watch_status.last_round.lock();
+        let seen = before.snapshot.load();
+        self.change_snapshot(|snapshot| {
+            snapshot.robots = seen.robots.clone();
+            snapshot.pin = snapshot.pin.take().or_else(|| seen.pin.clone());
+            snapshot.history = seen.history.clone();
         });
         if self.settings().key_paths == before.settings().key_paths {
-            self.change_view(|view| view.key_paths = seen.key_paths.clone());
-            let has_watched = before.progress.has_watched.load(Ordering::Relaxed);
-            self.progress.has_watched.store(has_watched, Ordering::Relaxed);
+            self.change_snapshot(|snapshot| snapshot.key_paths = seen.key_paths.clone());
+            let has_watched = before.watch_status.has_watched.load(Ordering::Relaxed);
+            self.watch_status.has_watched.store(has_watched, Ordering::Relaxed);
         }
-        self.export_verdicts(&self.view.load());
+        self.export_verdicts(&self.snapshot.load());
     }
 }

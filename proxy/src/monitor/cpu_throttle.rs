@@ -11,26 +11,26 @@ use crate::observation::InFlight;
 /// The work takes one part of the time in this many.
 const SHARE: u32 = 20;
 /// A refusal may wait behind a worker that rests.
-const LONGEST_REST: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
-pub struct Leisure {
+pub struct CpuThrottle {
     in_flight: InFlight,
     /// One for all workers, so that more of them take no larger a share.
     resumes: Mutex<Instant>,
 }
 
-impl Leisure {
+impl CpuThrottle {
     pub fn new(in_flight: InFlight) -> Self {
         Self { in_flight, resumes: Mutex::new(Instant::now()) }
     }
 
-    pub async fn rest_after(&self, effort: Duration) {
+    pub async fn pause_after(&self, effort: Duration) {
         if self.in_flight.count() == 0 {
             return;
         }
         let until = {
             let (mut resumes, now) = (self.resumes.lock(), Instant::now());
-            *resumes = (resumes.max(now) + effort * (SHARE - 1)).min(now + LONGEST_REST);
+            *resumes = (resumes.max(now) + effort * (SHARE - 1)).min(now + LONGEST_PAUSE);
             *resumes
         };
         tokio::time::sleep_until(until).await;
@@ -42,9 +42,9 @@ pub async fn effort_of(work: impl Future<Output = ()>) -> Duration {
     let (mut work, mut effort) = (pin!(work), Duration::ZERO);
     std::future::poll_fn(|context| {
         let began = std::time::Instant::now();
-        let progress = work.as_mut().poll(context);
+        let watch_status = work.as_mut().poll(context);
         effort += began.elapsed();
-        progress.map(|()| effort)
+        watch_status.map(|()| effort)
     })
     .await
 }
@@ -57,12 +57,12 @@ mod tests {
     async fn rests(in_flight: i64, efforts: &[u64]) -> Vec<u128> {
         let requests = InFlight::default();
         (0..in_flight).for_each(|_| requests.begin());
-        let (leisure, began) = (Leisure::new(requests), Instant::now());
-        let rest = async |effort: &u64| {
-            leisure.rest_after(Duration::from_millis(*effort)).await;
+        let (cpu_throttle, began) = (CpuThrottle::new(requests), Instant::now());
+        let pause = async |effort: &u64| {
+            cpu_throttle.pause_after(Duration::from_millis(*effort)).await;
             began.elapsed().as_millis()
         };
-        futures::future::join_all(efforts.iter().map(rest)).await
+        futures::future::join_all(efforts.iter().map(pause)).await
     }
 
     #[tokio::test(start_paused = true)]

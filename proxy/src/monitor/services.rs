@@ -12,19 +12,19 @@ use tokio::sync::Semaphore;
 
 use super::Monitor;
 use super::agent_log::AgentLog;
-use super::budget::Budget;
+use super::budget::FetchRateLimiter;
+use super::caches::BrowserCopies;
 use super::counts::SiteCounts;
+use super::cpu_throttle::CpuThrottle;
 use super::grades::GradeQueue;
-use super::leisure::Leisure;
-use super::memory::BrowserCopies;
 use super::watch::WATCHED_BYTES;
 use crate::failure::Failure;
 use crate::identity::Verifier;
 use crate::marks::{Keys, MarkReader};
 use crate::metrics::Metrics;
+use crate::observation::ByteBudget;
 use crate::observation::InFlight;
-use crate::observation::Ration;
-use crate::store::{Replies, Store};
+use crate::store::{ProviderCache, Store};
 use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
 
@@ -35,10 +35,10 @@ const WAITING_BYTES: usize = 12 * 1024 * 1024;
 /// More than the verifier lets wait, so that it is the one to answer from what it knows.
 const MAX_IDENTITY_LOOKUPS: usize = 2048;
 
-pub(super) struct Shared {
+pub(super) struct Services {
     pub settings: Arc<Settings>,
     pub metrics: Arc<Metrics>,
-    pub lasting: Arc<Lasting>,
+    pub process: Arc<ProcessState>,
     pub identities: Arc<Identities>,
     pub store: Arc<Store>,
     pub sources: Arc<Sources>,
@@ -46,15 +46,15 @@ pub(super) struct Shared {
     pub agent_log: Option<Arc<AgentLog>>,
     pub marks: MarkReader,
     pub copies: BrowserCopies,
-    pub budget: Arc<Budget>,
-    pub leisure: Arc<Leisure>,
-    pub captures: Ration,
-    pub verified_bodies: Ration,
-    pub strangers_bodies: Ration,
+    pub budget: Arc<FetchRateLimiter>,
+    pub cpu_throttle: Arc<CpuThrottle>,
+    pub captures: ByteBudget,
+    pub verified_bodies: ByteBudget,
+    pub strangers_bodies: ByteBudget,
 }
 
 /// One for the life of the process.
-pub(super) struct Lasting {
+pub(super) struct ProcessState {
     /// The monitor in force. A reload holds the lock while it changes the series.
     pub latest: RwLock<Weak<Monitor>>,
     pub in_flight: InFlight,
@@ -73,7 +73,7 @@ pub(super) struct Identities {
     pub tasks: Tasks,
 }
 
-impl Shared {
+impl Services {
     /// Leaves `old` as it is, so a failure costs it nothing.
     pub fn new(settings: Settings, old: Option<&Self>) -> Result<Self, Failure> {
         let settings = Arc::new(settings);
@@ -100,16 +100,16 @@ impl Shared {
         };
         let sources = match same(&["sources", "offline"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
-            _ => Arc::new(Sources::new(&settings, Replies::new(&store))),
+            _ => Arc::new(Sources::new(&settings, ProviderCache::new(&store))),
         };
-        let ration = |least: usize, of: fn(&Self) -> &Ration| match old {
+        let byte_budget = |least: usize, of: fn(&Self) -> &ByteBudget| match old {
             Some(old) if old.settings.audit.max_body == settings.audit.max_body => of(old).clone(),
             _ => {
                 let bytes = least.max(2 * settings.audit.max_body);
-                Ration::new(bytes, metrics.held_bytes.clone())
+                ByteBudget::new(bytes, metrics.held_bytes.clone())
             }
         };
-        let lasting = old.map_or_else(Lasting::new, |old| old.lasting.clone());
+        let process = old.map_or_else(ProcessState::new, |old| old.process.clone());
         let keys = Keys::create(&settings, old.map(|old| old.marks.keys()));
         Ok(Self {
             marks: match old {
@@ -121,17 +121,17 @@ impl Shared {
                 None => BrowserCopies::new(settings.audit.watch_every, old.map(|old| &old.copies)),
             },
             budget: old.map_or_else(
-                || Arc::new(Budget::new(settings.audit.fetches_per_second)),
+                || Arc::new(FetchRateLimiter::new(settings.audit.fetches_per_second)),
                 |old| old.budget.clone(),
             ),
-            leisure: old.map_or_else(
-                || Arc::new(Leisure::new(lasting.in_flight.clone())),
-                |old| old.leisure.clone(),
+            cpu_throttle: old.map_or_else(
+                || Arc::new(CpuThrottle::new(process.in_flight.clone())),
+                |old| old.cpu_throttle.clone(),
             ),
-            captures: ration(CAPTURED_BYTES, |old| &old.captures),
-            verified_bodies: ration(WAITING_BYTES, |old| &old.verified_bodies),
-            strangers_bodies: ration(WAITING_BYTES, |old| &old.strangers_bodies),
-            lasting,
+            captures: byte_budget(CAPTURED_BYTES, |old| &old.captures),
+            verified_bodies: byte_budget(WAITING_BYTES, |old| &old.verified_bodies),
+            strangers_bodies: byte_budget(WAITING_BYTES, |old| &old.strangers_bodies),
+            process,
             identities,
             store,
             sources,
@@ -144,8 +144,8 @@ impl Shared {
 
     /// Starts the parts that are new. A webhook's task ends by itself, after its last message.
     pub fn start(&self, runtime: &Handle) {
-        if !self.lasting.tasks.are_running() {
-            self.lasting.tasks.on(runtime).spawn(self.budget.clone().dispense());
+        if !self.process.tasks.are_running() {
+            self.process.tasks.on(runtime).spawn(self.budget.clone().dispense());
         }
         let Identities { verifier, tasks, .. } = &*self.identities;
         if !tasks.are_running() {
@@ -155,7 +155,7 @@ impl Shared {
     }
 }
 
-impl Lasting {
+impl ProcessState {
     fn new() -> Arc<Self> {
         let lookups = Arc::new(Semaphore::new(MAX_IDENTITY_LOOKUPS));
         Arc::new(Self {
@@ -183,7 +183,7 @@ impl Identities {
 }
 
 /// A store that could not be opened is tried again.
-fn open_store(settings: &Settings, old: Option<&Shared>) -> Arc<Store> {
+fn open_store(settings: &Settings, old: Option<&Services>) -> Arc<Store> {
     let folder = &settings.data_dir;
     match old {
         Some(old) if !old.store.keeps_nothing() => old.store.clone(),

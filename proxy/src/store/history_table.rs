@@ -13,7 +13,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Row, Shelf, Ticket, Write};
+use super::{Row, SiteStore, Ticket, Write};
 use crate::clock;
 
 /// Where the store keeps nothing. Otherwise the bound on pending writes holds.
@@ -32,8 +32,8 @@ pub trait Entry: Clone + Serialize + DeserializeOwned {
     fn state(&self) -> &'static str;
 }
 
-pub struct Ledger<T> {
-    shelf: Shelf,
+pub struct HistoryTable<T> {
+    site_store: SiteStore,
     unstored: Mutex<BTreeMap<u64, Unstored<T>>>,
 }
 
@@ -50,14 +50,14 @@ pub fn new_id() -> u64 {
     LAST_ID.fetch_add(1, Ordering::Relaxed)
 }
 
-impl<T: Entry> Ledger<T> {
-    pub fn new(shelf: &Shelf) -> Self {
+impl<T: Entry> HistoryTable<T> {
+    pub fn new(site_store: &SiteStore) -> Self {
         // The clock may have been set back.
-        let highest: Option<i64> = shelf.store.read(|database| {
+        let highest: Option<i64> = site_store.store.read(|database| {
             database.query_row("SELECT max(id) FROM history", [], |row| row.get(0))
         });
         LAST_ID.fetch_max(highest.map_or(0, |id| id.unsigned_abs() + 1), Ordering::Relaxed);
-        Self { shelf: shelf.clone(), unstored: Mutex::default() }
+        Self { site_store: site_store.clone(), unstored: Mutex::default() }
     }
 
     /// Waits for the disk, so that what can be read here outlives a `kill -9`.
@@ -72,7 +72,8 @@ impl<T: Entry> Ledger<T> {
     fn write(&self, entry: &T, gzip: Option<Arc<[u8]>>) {
         let mut unstored = self.unstored();
         let gzip = gzip.or_else(|| unstored.get(&entry.id())?.gzip.clone());
-        let (site, id, state) = (self.shelf.site.clone(), entry.id().cast_signed(), entry.state());
+        let (site, id, state) =
+            (self.site_store.site.clone(), entry.id().cast_signed(), entry.state());
         let (json, blob, kind) =
             (serde_json::to_string(entry).unwrap_or_default(), gzip.clone(), T::KIND);
         let bytes = json.len() + blob.as_ref().map_or(0, |blob| blob.len());
@@ -87,19 +88,20 @@ impl<T: Entry> Ledger<T> {
             }
             Ok(())
         });
-        let ticket = self.shelf.store.write(write.holding(bytes));
+        let ticket = self.site_store.store.write(write.holding(bytes));
         unstored.insert(entry.id(), Unstored { entry: entry.clone(), gzip, ticket });
         if ticket.is_none() && unstored.len() > MAX_UNSTORED {
             unstored.pop_first();
         }
         drop(unstored);
-        self.shelf.store.flush();
+        self.site_store.store.flush();
     }
 
     /// Lets go of what has been stored since.
     fn unstored(&self) -> MutexGuard<'_, BTreeMap<u64, Unstored<T>>> {
         let mut unstored = self.unstored.lock();
-        unstored.retain(|_, held| held.ticket.is_none_or(|it| self.shelf.store.is_pending(it)));
+        unstored
+            .retain(|_, held| held.ticket.is_none_or(|it| self.site_store.store.is_pending(it)));
         unstored
     }
 
@@ -125,8 +127,8 @@ impl<T: Entry> Ledger<T> {
             self.unstored().range(..before).map(|(_, held)| held.entry.clone()).collect();
         let [limit, rows] =
             [before, (most + held.len()) as u64].map(|it| i64::try_from(it).unwrap_or(i64::MAX));
-        let stored: Vec<String> = self.shelf.store.read(|database| {
-            let row = params![self.shelf.site, T::KIND, limit, rows, state];
+        let stored: Vec<String> = self.site_store.store.read(|database| {
+            let row = params![self.site_store.site, T::KIND, limit, rows, state];
             database.prepare_cached(sql)?.query_map(row, |row| row.get(0))?.collect()
         });
         let stored = stored.iter().filter_map(|json| serde_json::from_str::<T>(json).ok());
@@ -139,7 +141,7 @@ impl<T: Entry> Ledger<T> {
     pub fn attachment(&self, id: u64) -> Option<String> {
         let held = self.unstored().get(&id).and_then(|held| held.gzip.clone());
         let gzip = held.map(|gzip| gzip.to_vec()).or_else(|| {
-            self.shelf.store.read(|database| {
+            self.site_store.store.read(|database| {
                 let sql = "SELECT gzip FROM attachments WHERE id = ?1";
                 database.query_row(sql, [id.cast_signed()], |row| row.get(0)).optional()
             })
@@ -165,9 +167,9 @@ impl<T: Entry> Ledger<T> {
                     let sql = "UPDATE attachments SET gzip = ?2 WHERE id = ?1";
                     database.execute(sql, params![id.cast_signed(), &gzip[..]]).map(drop)
                 });
-                self.shelf.store.write(write.holding(bytes));
+                self.site_store.store.write(write.holding(bytes));
             }
-            if !self.shelf.store.flush() {
+            if !self.site_store.store.flush() {
                 return false;
             }
         }
@@ -176,26 +178,26 @@ impl<T: Entry> Ledger<T> {
     /// Gives whether it is gone.
     pub fn remove(&self, id: u64) -> bool {
         self.unstored.lock().remove(&id);
-        self.shelf.store.write(Write::new(Row::History(id), move |database| {
+        self.site_store.store.write(Write::new(Row::History(id), move |database| {
             database.execute("DELETE FROM history WHERE id = ?1", [id.cast_signed()]).map(drop)
         }));
-        self.shelf.store.flush();
+        self.site_store.store.flush();
         self.get(id).is_none()
     }
 
     /// Deletes all but the newest `most`, and all from before `oldest`, except the two `spared`.
     pub fn prune(&self, most: usize, oldest: u64, spared: [Option<u64>; 2]) {
-        let (site, kind) = (self.shelf.site.clone(), T::KIND);
+        let (site, kind) = (self.site_store.site.clone(), T::KIND);
         let [one, other] = spared.map(|id| id.map(u64::cast_signed));
         let row = (site, kind, most as i64, oldest.saturating_mul(1000).cast_signed(), one, other);
-        let pruning = Row::Pruning(format!("{kind} {}", self.shelf.site));
-        self.shelf.store.write(Write::new(pruning, move |database| {
+        let pruning = Row::Pruning(format!("{kind} {}", self.site_store.site));
+        self.site_store.store.write(Write::new(pruning, move |database| {
             let sql = "DELETE FROM history WHERE (site, kind) = (?1, ?2) AND id IS NOT ?5 AND id IS NOT ?6
                 AND id <= max(?4, ifnull((SELECT id FROM history WHERE (site, kind) = (?1, ?2)
                                           ORDER BY id DESC LIMIT 1 OFFSET ?3), 0))";
             database.execute(sql, row.clone()).map(drop)
         }));
-        self.shelf.store.flush();
+        self.site_store.store.flush();
     }
 }
 

@@ -7,19 +7,19 @@ use rusqlite::{OptionalExtension, params};
 
 use super::{Row, Store, Write};
 
-pub struct Replies {
+pub struct ProviderCache {
     store: Arc<Store>,
     /// Writes reach the store a little later, or never, and a source must not be asked again for that.
     recent: Memory,
 }
 
-impl Replies {
+impl ProviderCache {
     pub fn new(store: &Arc<Store>) -> Arc<Self> {
         Arc::new(Self { store: store.clone(), recent: Memory::default() })
     }
 }
 
-impl Cache for Replies {
+impl Cache for ProviderCache {
     fn get(&self, key: &str) -> Option<Entry> {
         const SQL: &str = "SELECT status, body, stored, expires FROM source_replies WHERE key = ?1";
         let entry = |row: &rusqlite::Row| {
