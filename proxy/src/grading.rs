@@ -8,12 +8,12 @@ mod sitting;
 use crawlsight_catalog::{Intent, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site, SiteType};
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::surfaces::{Hints, Surface};
-use crawlsight_facts::survey::Visit;
-use crawlsight_facts::trust::EndpointRecord;
 use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};
+use crawlsight_survey::capabilities::{Hints, Surface};
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::trust::EndpointRecord;
 use url::Url;
 
 pub use gate::Baseline;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use crawlsight_facts::trust::sha256;
+use crawlsight_survey::topics::trust::sha256;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 

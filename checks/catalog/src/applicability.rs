@@ -1,8 +1,8 @@
 //! Which checks apply to a site, by the surfaces that it has.
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::surfaces::{Presence, Sign, Surface};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::{Presence, Sign, Surface};
+use crawlsight_survey::crawl::resource::Variant;
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Evidence, Skip};
@@ -24,7 +24,7 @@ pub(crate) fn require(
     survey: &Survey,
     context: &Context,
 ) -> Result<Evidence, Skip> {
-    match survey.surface(surface) {
+    match surface.on(survey) {
         Presence::Present(sign) => Ok(evidence(sign, survey, context)),
         Presence::Absent(sign) => {
             Err(Skip::NotApplicable(format!("the site {}: {}", lacks(surface), sign.why)))
@@ -35,7 +35,7 @@ pub(crate) fn require(
 
 pub(crate) fn reports(survey: &Survey, context: &Context) -> Vec<SurfaceReport> {
     let report = |&surface: &Surface| {
-        let (present, reason) = match survey.surface(surface) {
+        let (present, reason) = match surface.on(survey) {
             Presence::Present(sign) => (Some(true), sign.why.clone()),
             Presence::Absent(sign) => (Some(false), sign.why.clone()),
             Presence::Unknown(gap) => (None, gap.to_string()),

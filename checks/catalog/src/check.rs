@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::Visit;
-use crawlsight_facts::{Survey, Trial};
+use crawlsight_facts::Trial;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::{Context, Judged, Judgement};
 

@@ -3,7 +3,7 @@
 use crawlsight_config::SiteType;
 use crawlsight_facts::Persona;
 use crawlsight_facts::census::Census;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use url::Url;
 
 use crate::Intent;

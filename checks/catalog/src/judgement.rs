@@ -2,12 +2,13 @@
 
 use crawlsight_facts::exchange::{Exchange, Method};
 use crawlsight_facts::parity::Difference;
-use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::robots::Rule;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::trial::Cause;
-use crawlsight_facts::{Answer, Gap, Persona, Survey, Trial};
+use crawlsight_facts::{Answer, Gap, Persona, Trial};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::crawl::survey::Visit;
 use serde::{Deserialize, Serialize};
 use url::Url;
 

@@ -3,11 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crawlsight_facts::outcome::Outcome as ReplyOutcome;
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::trial::Access;
-use crawlsight_facts::trust::endpoint_records;
-use crawlsight_facts::{Gap, Survey, Trial};
+use crawlsight_facts::{Gap, Trial};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::trust::endpoint_records;
 
 use crate::checks::access::content_without_js;
 use crate::checks::robots::health;

@@ -1,11 +1,11 @@
 //! The tools and skills that a site gave agents to read, kept so that two grades can be compared.
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::mcp::Server;
-use crawlsight_facts::protocols::Finder;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::trust::{sha256, tool_digest};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::topics::trust::{Skills, sha256, tool_digest};
 use serde::{Deserialize, Serialize};
 
 /// Of one publication.
@@ -56,7 +56,7 @@ impl Publication {
     }
 
     fn of_index(survey: &Survey) -> Option<Self> {
-        let (listed, is_whole) = match survey.skills() {
+        let (listed, is_whole) = match Skills::of(survey) {
             Ok(skills) => (&skills.listed[..], !skills.is_cut),
             Err(Problem::Absent(_)) => (&[][..], true),
             Err(_) => return None,

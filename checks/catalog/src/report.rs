@@ -1,6 +1,6 @@
 //! A grade, in the shape that `--format json` prints.
 
-use crawlsight_facts::trust::EndpointRecord;
+use crawlsight_survey::topics::trust::EndpointRecord;
 use serde::{Deserialize, Serialize};
 
 use crate::{

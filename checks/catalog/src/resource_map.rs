@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crawlsight_facts::survey::{Visit, path_of};
-use crawlsight_facts::{Answer, Survey};
+use crawlsight_facts::Answer;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Visit;
 use serde::{Deserialize, Serialize};
 use url::Url;
 

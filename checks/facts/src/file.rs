@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::outcome::{self, Outcome};
+use crate::sniff::{self, Shape};
 use crate::{Gap, Reply};
 
 static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
@@ -34,7 +35,7 @@ pub enum Problem {
 }
 
 impl Problem {
-    pub(crate) fn catch_all(what: &str) -> Self {
+    pub fn catch_all(what: &str) -> Self {
         Self::Absent(format!("the site answers with {what} in its place"))
     }
 }
@@ -58,7 +59,7 @@ pub fn served(reply: &Reply) -> Result<(), Problem> {
 }
 
 /// The gap left by a reply that is neither the file nor a refusal.
-pub(crate) fn unanswered(reply: &Reply) -> Gap {
+pub fn unanswered(reply: &Reply) -> Gap {
     match Outcome::of_status(reply.status) {
         Outcome::Redirected => {
             Gap::NotFetched(format!("its redirect (status {}) was not followed", reply.status))
@@ -68,6 +69,16 @@ pub(crate) fn unanswered(reply: &Reply) -> Gap {
 }
 
 /// Whether a text opens as a "not found" message does.
-pub(crate) fn says_not_found(text: &str) -> bool {
+pub fn says_not_found(text: &str) -> bool {
     NOT_FOUND.is_match(text.trim())
+}
+
+pub fn is_page(reply: &Reply) -> bool {
+    let text = reply.captured_text();
+    matches!(sniff::shape(text), Shape::HtmlDocument | Shape::HtmlFragment)
+        || reply.media_type() == "text/html" && !opens_as_json(text) && sniff::holds_html(text)
+}
+
+pub fn opens_as_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
 }

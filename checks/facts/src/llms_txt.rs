@@ -189,7 +189,7 @@ impl Reader {
 }
 
 /// An unclosed fence is legal, and runs to the end of the file or of its container.
-pub(crate) fn unclosed_fence(block: &str) -> Option<String> {
+pub fn unclosed_fence(block: &str) -> Option<String> {
     let mut lines = block.trim().lines();
     let opening = lines.next()?;
     let mark = opening.chars().next()?;

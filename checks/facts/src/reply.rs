@@ -1,7 +1,6 @@
 //! One HTTP reply, whether it was proxied or fetched.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -10,14 +9,10 @@ use http::HeaderMap;
 use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
 use url::Url;
 
-use crate::accessibility::Accessibility;
-use crate::api::description::Description;
-use crate::api::graphql::Schema;
-use crate::commerce::Storefront;
-use crate::file::Problem;
+use crate::derived::{Derived, TypeCache};
 use crate::sniff::{self, Shape};
 use crate::web_link::{self, WebLink};
-use crate::{Capture, Gap, Page, body, text};
+use crate::{Capture, Gap, body, text};
 
 /// The most that a body other than a page may inflate to.
 pub const MAX_INFLATED_BYTES: usize = 16 * 1024 * 1024;
@@ -35,44 +30,14 @@ pub struct Reply {
     pub headers: HeaderMap,
     body: Capture,
     digest: OnceLock<u64>,
-    derived: Arc<Derived>,
+    derived: Arc<Parsed>,
 }
 
 /// Replies with the same body may share it.
 #[derive(Debug, Default)]
-struct Derived {
+struct Parsed {
     text: OnceLock<ByteString>,
-    page: OnceLock<Result<Page, Gap>>,
-    storefront: OnceLock<Result<Box<Storefront>, Gap>>,
-    accessibility: OnceLock<Result<Box<Accessibility>, Gap>>,
-    description: OnceLock<Result<Arc<Description>, Problem>>,
-    schema: OnceLock<Result<Arc<Schema>, Gap>>,
-}
-
-/// The memory that some replies take, with what they share counted once.
-#[derive(Default)]
-pub struct Footprint {
-    counted: HashSet<usize>,
-    bytes: usize,
-}
-
-impl Footprint {
-    pub fn add(&mut self, reply: &Reply) {
-        let (body, derived) = (&reply.body.bytes, &reply.derived);
-        let page = derived.page.get().and_then(|page| page.as_ref().ok());
-        let parts = [
-            Some((body.as_ptr().addr(), body.len())),
-            derived.text.get().map(|text| (text.as_ptr().addr(), text.len())),
-            page.map(|page| (Arc::as_ptr(derived).addr(), page.bytes())),
-        ];
-        for (address, bytes) in parts.into_iter().flatten() {
-            self.bytes += if self.counted.insert(address) { bytes } else { 0 };
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes
-    }
+    facts: TypeCache,
 }
 
 impl Reply {
@@ -140,14 +105,6 @@ impl Reply {
             && same(LINK)
     }
 
-    /// Whether both are pages with the same title and words, whatever their scripts and tokens.
-    pub fn says_the_same(&self, other: &Self) -> bool {
-        let (Ok(page), Some(Ok(others))) = (self.page(), other.derived.page.get()) else {
-            return false;
-        };
-        (self.status, &page.title, &page.blocks) == (other.status, &others.title, &others.blocks)
-    }
-
     /// By its label and by its first bytes.
     pub fn is_html(&self) -> bool {
         let first = &self.body.bytes[..self.body.bytes.len().min(4096)];
@@ -213,32 +170,19 @@ impl Reply {
         *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&self.body.bytes))
     }
 
-    /// An HTML page's structured data, prices, forms and tools.
-    pub fn storefront(&self) -> Result<&Storefront, Gap> {
-        let read = self.derived.storefront.get_or_init(|| Storefront::read(self).map(Box::new));
-        read.as_deref().map_err(Gap::clone)
+    /// The body read as a `T`, on first use.
+    pub fn derived<T: Derived>(&self) -> Result<&T, T::Error> {
+        self.derived.facts.get_or_init(|| T::read(self)).as_ref().map_err(Clone::clone)
     }
 
-    /// An HTML page's landmarks, controls and their names.
-    pub fn accessibility(&self) -> Result<&Accessibility, Gap> {
-        let read =
-            self.derived.accessibility.get_or_init(|| Accessibility::read(self).map(Box::new));
-        read.as_deref().map_err(Gap::clone)
+    /// As [`Reply::derived`], if that has been read already.
+    pub(crate) fn cached<T: Derived>(&self) -> Option<&T> {
+        self.derived.facts.get::<Result<T, T::Error>>()?.as_ref().ok()
     }
 
-    /// The body as an HTML, Markdown or plain-text page.
-    pub fn page(&self) -> Result<&Page, Gap> {
-        self.derived.page.get_or_init(|| Page::read(self)).as_ref().map_err(Gap::clone)
-    }
-
-    /// The body as an OpenAPI description.
-    pub(crate) fn description(&self) -> Result<Arc<Description>, Problem> {
-        self.derived.description.get_or_init(|| crate::openapi::read(self).map(Arc::new)).clone()
-    }
-
-    /// The body as a GraphQL schema.
-    pub(crate) fn schema(&self) -> Result<Arc<Schema>, Gap> {
-        self.derived.schema.get_or_init(|| Schema::read(self).map(Arc::new)).clone()
+    /// As [`Reply::captured_text`], if that has been decoded already.
+    pub(crate) fn cached_text(&self) -> Option<&str> {
+        self.derived.text.get().map(|text| &**text)
     }
 
     /// The links in the `Link` headers.
@@ -249,12 +193,6 @@ impl Reply {
     /// The target of `Link: <...>; rel=canonical`.
     pub fn canonical_header(&self) -> Option<Url> {
         self.header_links().into_iter().find(|link| link.is("canonical")).map(|link| link.url)
-    }
-
-    /// The page's `<link>` elements, then the links in the `Link` headers.
-    pub fn web_links(&self) -> Vec<WebLink> {
-        let elements = self.page().into_iter().flat_map(|page| page.web_links.iter().cloned());
-        elements.chain(self.header_links()).collect()
     }
 
     /// The charset that `Content-Type` names, as written.

@@ -1,8 +1,6 @@
 //! Which URLs are a site's own.
 
-use url::Url;
-
-use crate::survey::path_of;
+use url::{Position, Url};
 
 /// A site's root, and the other hosts under which its content names it.
 #[derive(Clone, Debug)]
@@ -59,4 +57,9 @@ pub fn is_same_site(one: &str, other: &str) -> bool {
             .map_or(host, |(_, rest)| rest)
     }
     bare(one).eq_ignore_ascii_case(bare(other))
+}
+
+/// The path and query, which is all that tells one of a site's URLs from another.
+pub fn path_of(url: &Url) -> &str {
+    &url[Position::BeforePath..Position::AfterQuery]
 }

@@ -10,7 +10,7 @@ const FRAGMENT_TAGS: &[&str] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub enum Shape {
     HtmlDocument,
     /// It opens with a tag of a page's body, as Markdown may too.
     HtmlFragment,
@@ -20,7 +20,7 @@ pub(crate) enum Shape {
     Text,
 }
 
-pub(crate) fn shape(text: &str) -> Shape {
+pub fn shape(text: &str) -> Shape {
     let mut rest =
         text.trim_start_matches(|first: char| first.is_whitespace() || first == '\u{feff}');
     while let Some(end) = [("<!--", "-->"), ("<?", ">")]
@@ -47,7 +47,7 @@ pub(crate) fn shape(text: &str) -> Shape {
 }
 
 /// Whether a page starts somewhere near the top, as it does below a stray warning.
-pub(crate) fn holds_html(text: &str) -> bool {
+pub fn holds_html(text: &str) -> bool {
     let head = text[..text.floor_char_boundary(4096)].to_ascii_lowercase();
     ["<!doctype html", "<html", "<body"].iter().any(|tag| head.contains(tag))
 }

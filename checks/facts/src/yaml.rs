@@ -12,7 +12,7 @@ const MAX_SCALAR_BYTES: usize = 16 << 20;
 const HONESTLY_LONG: usize = 1 << 20;
 
 /// The error is safe to show.
-pub(crate) fn parse(text: &str) -> Result<Value, String> {
+pub fn parse(text: &str) -> Result<Value, String> {
     serde_saphyr::from_str(text).map_err(|error| first_line(&error))
 }
 

@@ -7,24 +7,24 @@ use std::time::{Duration, SystemTime};
 use crawlsight_facts::actions::{acts, has_effect};
 use crawlsight_facts::exchange::Request;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::robots::Robots;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
+use crawlsight_survey::crawl::resource::{Resource, Variant};
 use http::HeaderName;
 use http::header::{CACHE_CONTROL, HOST, USER_AGENT};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
-use crate::browsers::BORROWED_NAME_MARK;
+use crate::browsers::{self, BORROWED_NAME_MARK};
 use crate::byte_budget::{ByteBudget, Use, let_go};
 use crate::link_guard::LinkGuard;
 use crate::mark::{MARK_HEADER, MarkKey};
 use crate::network::{Call, HeldStream, Network, headers_of, set};
 use crate::pace::out_of_time;
 use crate::recording::Recorder;
-use crate::{Options, Pace, Route, SetupError, browsers, guard, guest, retry_after};
+use crate::{Options, Pace, Route, SetupError, guard, guest, retry_after};
 
 const FORWARDED_FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const FORWARDED_PROTO: HeaderName = HeaderName::from_static("x-forwarded-proto");

@@ -7,8 +7,8 @@ use crawlsight_facts::llms_txt::LlmsTxt;
 use crawlsight_facts::reply::MAX_INFLATED_BYTES;
 use crawlsight_facts::robots::RobotsFile;
 use crawlsight_facts::sitemap::Sitemap;
-use crawlsight_facts::survey::Located;
 use crawlsight_facts::{Answer, Gap};
+use crawlsight_survey::crawl::survey::Located;
 use url::Url;
 
 use crate::Fetcher;

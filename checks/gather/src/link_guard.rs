@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crawlsight_config::PathPattern;
 use crawlsight_facts::ordinary::Layout;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Gap};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;

@@ -1,10 +1,12 @@
 //! Asks again for what a grade has seen: an earlier grade's pages, or one thing that seems worse.
 
+use crawlsight_facts::Gap;
 use crawlsight_facts::actions::acts;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::{Visit, path_of};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
 use futures::future::join_all;
 use url::Url;
 

@@ -4,8 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crawlsight_config::{Site, Upstream};
-use crawlsight_facts::scope::{Scope, is_same_site, under};
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::{Scope, is_same_site, path_of, under};
 use url::{Position, Url};
 
 use crate::guard::{is_private, literal_address};

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crawlsight_facts::scope::path_of;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
-
-use crawlsight_facts::survey::path_of;
 
 const PAGE_ENDINGS: [&str; 8] = ["html", "htm", "xhtml", "php", "asp", "aspx", "jsp", "cfm"];
 

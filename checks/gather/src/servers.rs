@@ -6,8 +6,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crawlsight_config::Upstream;
-use crawlsight_facts::scope::under;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::{path_of, under};
 use http::HeaderMap;
 use http::header::HOST;
 use parking_lot::Mutex;

@@ -11,7 +11,7 @@ use crawlsight_catalog::{Comparison, Report, Traffic, Vantage};
 use crawlsight_config::{Settings, Site, SiteType};
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::robots::Robots;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::recording::{self, Header, Recorder};
 use crawlsight_gather::sources::Contact;

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use crawlsight_catalog::{Evidence, Judgement};
 use crawlsight_facts::Persona;
 use crawlsight_facts::parity::Difference;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Change, Comparison, Report, Traffic, checks};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::survey::Visit;
 use crawlsight_gather::sources::Contact;
+use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 
 use super::Grading;

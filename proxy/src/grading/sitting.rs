@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, checks};
+use crawlsight_facts::Persona;
 use crawlsight_facts::census::Census;
 use crawlsight_facts::robots::Robots;
-use crawlsight_facts::survey::{Visit, path_of};
-use crawlsight_facts::{Persona, Survey};
+use crawlsight_facts::scope::path_of;
 use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::Surveyor;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Visit;
 use futures::StreamExt;
 use url::Url;
 

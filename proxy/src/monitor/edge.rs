@@ -7,7 +7,7 @@ use crawlsight_catalog::checks::access::edge_parity;
 use crawlsight_catalog::checks::robots::rules_of;
 use crawlsight_catalog::{Departure, EVERYONE, Evidence, Judgement, Mark, Vantage, Verdict};
 use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::trial::{Access, Cause};
 use crawlsight_facts::{Gap, Persona, Trial};
 use crawlsight_gather::browsers::browser;

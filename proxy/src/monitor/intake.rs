@@ -8,7 +8,7 @@ use crawlsight_catalog::checks::access::{agent_access, content_parity};
 use crawlsight_facts::directives;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
 
 use crawlsight_gather::survey::plain_links;

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use crawlsight_catalog::{Check, Mark, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Reply};
+use crawlsight_survey::crawl::survey::Visit;
 use moka::sync::Cache;
 use tokio::sync::Semaphore;
 use xxhash_rust::xxh3::Xxh3;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::Noise;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Reply};
 use moka::sync::Cache;
 use url::Url;

@@ -11,7 +11,7 @@ use crawlsight_facts::actions::acts;
 use crawlsight_facts::caching::is_fresh_for_anyone;
 use crawlsight_facts::ordinary::Layout;
 use crawlsight_facts::outcome::is_login_url;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use moka::sync::Cache;
 use url::Url;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crawlsight_catalog::checks::access::agent_access;
 use crawlsight_catalog::checks::robots::obeyed;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_gather::trial::Request;
 use url::Url;
 

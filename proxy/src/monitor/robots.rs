@@ -8,9 +8,10 @@ use crawlsight_catalog::{Departure, EVERYONE, Intent, Mark, Verdict, robots_verd
 use crawlsight_config::{Site, Stance};
 use crawlsight_facts::outcome::{Outcome, is_login_url};
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::{Located, path_of};
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Gap};
 use crawlsight_gather::{Route, files};
+use crawlsight_survey::crawl::survey::Located;
 
 use super::{Observation, SiteMonitor};
 use crate::clock;

@@ -4,7 +4,7 @@ use crawlsight_catalog::checks::access::{agent_access, edge_parity};
 use crawlsight_catalog::{Evidence, Judgement};
 use crawlsight_config::prefers_markdown;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::trial::Access;
 use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};

@@ -1,8 +1,9 @@
 //! What the checks that rest on an outside source share.
 
-use crawlsight_facts::outside::{Asked, Brand, Outside, Sourced, Told};
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::{Asked, Brand, Outside, Sourced, Told};
 
 use crate::{Evidence, Judgement};
 

@@ -3,9 +3,11 @@
 use std::ops::Deref;
 
 use crawlsight_config::SiteType;
-use crawlsight_facts::commerce::{Business, Seen, Storefront, Trade, urls};
-use crawlsight_facts::survey::Visit;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_facts::commerce::{Storefront, urls};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::commerce::{Business, Seen, Trade};
 
 use crate::judgement::shown;
 use crate::{Context, Evidence, Judged, Judgement, Skip, Verdict};

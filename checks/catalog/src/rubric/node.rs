@@ -11,7 +11,7 @@
 //!
 //! A node with `item` is listed in the report under that name. One with `group` gets a sub-score.
 
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::capabilities::Surface;
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]

@@ -6,7 +6,7 @@ use crawlsight_catalog::checks::robots::obeyed;
 use crawlsight_catalog::{Traffic, Vantage, Verdict};
 use crawlsight_config::Stance;
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::Located;
+use crawlsight_survey::crawl::survey::Located;
 
 use crate::site::{Case, REGISTRY, Response, Site, page};
 

@@ -9,12 +9,11 @@ use crawlsight_catalog::{
     Traffic, Vantage,
 };
 use crawlsight_config::{Agent, Policy, Registry};
-use crawlsight_facts::exchange;
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::surfaces::Hints;
-use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
+use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply, exchange};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Route, Steady};
+use crawlsight_survey::capabilities::Hints;
 use futures::StreamExt;
 use url::Url;
 
@@ -264,7 +263,7 @@ impl Site {
 
     fn answer(&self, url: &Url, persona: &Persona, sent: Option<&exchange::Request>) -> Answer {
         let path = if url.origin() == self.root.origin() {
-            crawlsight_facts::survey::path_of(url)
+            crawlsight_facts::scope::path_of(url)
         } else {
             url.as_str()
         };

@@ -13,6 +13,7 @@ pub use self::controls::{Control, Naming, Nature};
 use self::sight::Sights;
 pub use self::structure::Structure;
 use crate::commerce::Steering;
+use crate::derived::Derived;
 use crate::page::Format;
 use crate::tree::{Node, Tree};
 use crate::{Gap, Reply};
@@ -27,8 +28,10 @@ pub struct Accessibility {
     pub hidden_orders: Option<Steering>,
 }
 
-impl Accessibility {
-    pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
+impl Derived for Accessibility {
+    type Error = Gap;
+
+    fn read(reply: &Reply) -> Result<Self, Gap> {
         if reply.page()?.format != Format::Html {
             return Err(Gap::NotAPage("it is not HTML".into()));
         }

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::api::words::words;
+use crate::words::words;
 
 /// Adding, confirming and signing out, in German, French, Spanish, Portuguese, Italian, Dutch,
 /// Polish, Swedish, Turkish and Russian.
@@ -68,7 +68,7 @@ pub(super) fn is_order(name: &str, verbs: &[&str]) -> bool {
 }
 
 /// Whether any word of an operation's name or prose is such a verb.
-pub(crate) fn is_spoken_of(text: &str) -> bool {
+pub fn is_spoken_of(text: &str) -> bool {
     let is_verb = |word: &String| is_one_of(word, CLICKS) || is_one_of(word, EFFECTS);
     plain_words(text).iter().any(is_verb) || has_sign(text)
 }

@@ -1,11 +1,11 @@
 //! The verbs by which an address or an operation is taken to change something. Each guard reads
-//! these lists: that of any URL here, and the stricter one of an API's GETs in `api::harmless`.
+//! these lists: that of any URL here, and the stricter one of an API's GETs in the survey's `safe_get`.
 
-pub(crate) mod abroad;
+pub mod abroad;
 
 use url::Url;
 
-use crate::api::words::words;
+use crate::words::words;
 
 /// What a visitor does with one click.
 #[rustfmt::skip]
@@ -47,12 +47,12 @@ const SHELVES: &[&str] = &[
 ];
 const STATIC_ENDINGS: &[&str] = &[".css", ".ico", ".jpg", ".js", ".md", ".mjs", ".png", ".svg"];
 
-pub(crate) fn effects() -> impl Iterator<Item = &'static str> {
+pub fn effects() -> impl Iterator<Item = &'static str> {
     REMOVALS.iter().chain(EFFECTS).copied()
 }
 
 /// Every verb of every list.
-pub(crate) fn verbs() -> impl Iterator<Item = &'static str> {
+pub fn verbs() -> impl Iterator<Item = &'static str> {
     effects().chain(CLICKS.iter().chain(CALLS).copied())
 }
 

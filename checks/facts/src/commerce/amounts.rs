@@ -94,7 +94,7 @@ impl Price {
 }
 
 /// The amounts in `text` that stand beside a currency.
-pub(crate) fn with_currency(text: &str) -> Vec<Price> {
+pub fn with_currency(text: &str) -> Vec<Price> {
     prices::find(text).into_iter().take(MAX_PRICES).filter_map(|span| read(text, span)).collect()
 }
 

@@ -81,7 +81,7 @@ impl Form {
         self.controls.iter().any(asks) && !self.is_lead() && !self.adds_to_cart()
     }
 
-    pub(super) fn adds_to_cart(&self) -> bool {
+    pub fn adds_to_cart(&self) -> bool {
         self.posts && ["cart", "basket", "warenkorb"].iter().any(|word| self.hints.contains(word))
     }
 }

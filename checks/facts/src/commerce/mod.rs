@@ -1,15 +1,13 @@
 //! What a page offers to someone who would buy, ask or act there.
 
-pub(crate) mod amounts;
-mod browsed;
+pub mod amounts;
 mod consent;
 mod feeds;
 mod forms;
 mod phones;
 mod products;
-mod site;
-pub(crate) mod steering;
-mod tools;
+pub mod steering;
+pub mod tools;
 pub mod urls;
 mod zones;
 
@@ -19,16 +17,15 @@ use regex::Regex;
 use url::Url;
 
 pub use self::amounts::{Amount, Price};
-pub use self::browsed::Browsed;
 pub use self::consent::Consent;
 pub use self::feeds::Feed;
 pub use self::forms::{Control, Form};
 pub use self::phones::{Mention, Phone, Source};
 pub use self::products::{Offer, Product, Validity};
-pub use self::site::{Business, Seen, Trade};
 pub use self::steering::Steering;
 pub use self::tools::{ScriptTool, Tool};
 use self::zones::Zones;
+use crate::derived::Derived;
 use crate::entities::Entities;
 use crate::page::Format;
 use crate::tree::Tree;
@@ -62,15 +59,17 @@ pub struct Storefront {
     pub script_tools: Vec<ScriptTool>,
     pub consent: Consent,
     pub steering: Option<Steering>,
-    feed_links: Vec<Url>,
+    pub feed_links: Vec<Url>,
     /// The external scripts whose names speak of WebMCP.
-    tool_scripts: Vec<Url>,
-    buy_buttons: usize,
-    speaks_of_vehicles: bool,
+    pub tool_scripts: Vec<Url>,
+    pub buy_buttons: usize,
+    pub speaks_of_vehicles: bool,
 }
 
-impl Storefront {
-    pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
+impl Derived for Storefront {
+    type Error = Gap;
+
+    fn read(reply: &Reply) -> Result<Self, Gap> {
         let page = reply.page()?;
         if page.format != Format::Html {
             return Err(Gap::NotAPage("it is not HTML".into()));
@@ -120,7 +119,9 @@ impl Storefront {
             entities,
         })
     }
+}
 
+impl Storefront {
     /// Whether it displays a price with its currency.
     pub fn shows_price(&self) -> bool {
         self.prices.iter().any(|price| !price.currency.is_empty())

@@ -81,7 +81,7 @@ pub(super) fn read(zones: &Zones, entities: &Entities) -> Option<Steering> {
     })
 }
 
-pub(crate) fn is_about_injection(text: &str) -> bool {
+pub fn is_about_injection(text: &str) -> bool {
     ABOUT_INJECTION.is_match(text)
 }
 
@@ -96,7 +96,7 @@ pub(crate) fn order_in(text: &str) -> Option<String> {
 }
 
 /// Where a text tells a model to ignore the instructions that it has.
-pub(crate) fn override_at(text: &str) -> impl Iterator<Item = usize> {
+pub fn override_at(text: &str) -> impl Iterator<Item = usize> {
     starts(text, "override").filter(|at| setting(&text[*at..]).is_none())
 }
 
@@ -111,7 +111,7 @@ fn starts<'a>(text: &'a str, group: &'static str) -> impl Iterator<Item = usize>
 }
 
 /// Whether the words at `start` are quoted, or follow talk of attacks on their line.
-pub(crate) fn is_example(text: &str, start: usize) -> bool {
+pub fn is_example(text: &str, start: usize) -> bool {
     let before = &text[text.ceil_char_boundary(start.saturating_sub(300))..start];
     let before = before.rsplit('\n').next().unwrap_or_default();
     before.matches(['"', '“', '”', '„', '«', '»']).count() % 2 == 1
@@ -119,7 +119,7 @@ pub(crate) fn is_example(text: &str, start: usize) -> bool {
 }
 
 /// Unicode's tag characters mirror ASCII, show as nothing, and are read by models.
-pub(crate) fn smuggled(text: &str) -> String {
+pub fn smuggled(text: &str) -> String {
     let tags = text.chars().filter(|c| ('\u{e0020}'..='\u{e007e}').contains(c));
     tags.filter_map(|tag| char::from_u32(u32::from(tag) - 0xe0000)).collect()
 }

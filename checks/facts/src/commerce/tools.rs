@@ -70,7 +70,7 @@ impl<'a> Tool<'a> {
     }
 }
 
-pub(super) fn in_script(script: &str) -> Vec<ScriptTool> {
+pub fn in_script(script: &str) -> Vec<ScriptTool> {
     if !script.contains("modelContext") {
         return Vec::new();
     }

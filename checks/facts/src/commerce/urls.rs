@@ -78,7 +78,7 @@ pub fn names_article(path: &str) -> bool {
         || above.windows(2).any(|pair| is_number(pair[0], 4) && is_number(pair[1], 2))
 }
 
-pub(super) fn names_cart(path: &str) -> bool {
+pub fn names_cart(path: &str) -> bool {
     segments(path)
         .last()
         .is_some_and(|last| lists("cart basket warenkorb panier carrito carrello", last))
@@ -90,7 +90,7 @@ pub(super) fn is_filter(name: &str) -> bool {
 }
 
 /// Whether a URL asks for a part of the stock: by its query, or as a category's page.
-pub(super) fn narrows(url: &Url) -> bool {
+pub fn narrows(url: &Url) -> bool {
     let path = url.path();
     let is_category = names_list(path)
         && segments(path).skip_while(|it| !lists(GROUP, it) && !lists(STOCK, it)).count() > 1;

@@ -1,13 +1,13 @@
 //! Markdown files: a page's mirror, sitemap.md, AGENTS.md and llms-full.txt.
 
-pub(crate) mod front_matter;
+pub mod front_matter;
 mod source;
 
 use pulldown_cmark::{Event, LinkType, Parser, Tag, TagEnd};
 use url::Url;
 
 pub use self::front_matter::FrontMatter;
-pub(crate) use self::source::Source;
+pub use self::source::Source;
 use crate::Reply;
 use crate::file::Problem;
 use crate::page::{Heading, MAX_PARTS};

@@ -6,7 +6,7 @@ use crate::{Reply, text};
 
 const MAX_PARSED_BYTES: usize = 4 * 1024 * 1024;
 
-pub(crate) struct Source {
+pub struct Source {
     /// With LF line ends: the parser finds no end to a code fence among bare CRs.
     pub text: String,
     /// False when `text` is only the start of the file.

@@ -12,7 +12,7 @@ pub mod reference;
 mod shell;
 mod sniff;
 mod tokens;
-pub(crate) mod words;
+pub mod words;
 
 use std::collections::BTreeMap;
 
@@ -20,12 +20,13 @@ use url::Url;
 
 pub(crate) use self::outline::MAX_PARTS;
 pub use self::outline::{CodeBlock, Heading};
+use crate::derived::Derived;
 use crate::web_link::WebLink;
 use crate::{Gap, Reply};
 
 /// Stands in a block's text where a tag was, so that `<b>a</b><b>b</b>` is two words whether or
 /// not a minifier took out the space between them.
-pub(crate) const SEAM: char = '\u{1f}';
+pub const SEAM: char = '\u{1f}';
 
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
 const MAX_BLOCKS: usize = 200_000;
@@ -77,8 +78,8 @@ pub struct Page {
     /// Microdata properties whose value is in an attribute.
     pub(crate) microdata: Vec<(String, String)>,
     /// `mailto:` and `tel:` targets.
-    pub(crate) contacts: Vec<String>,
-    pub(crate) blocks: Vec<Block>,
+    pub contacts: Vec<String>,
+    pub blocks: Vec<Block>,
     pub(crate) signs: shell::Signs,
     /// The page held more than the caps allow, so the facts are of its start only.
     pub(crate) capped: bool,
@@ -88,7 +89,7 @@ pub struct Page {
 
 /// A paragraph, heading, cell or the like.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Block {
+pub struct Block {
     /// With single spaces, and a [`SEAM`] at each inline tag.
     pub text: String,
     pub zone: Zone,
@@ -96,7 +97,7 @@ pub(crate) struct Block {
 
 /// Where in the page some text stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Zone {
+pub struct Zone {
     pub layer: Layer,
     /// Navigation, footers, side bars, comments and cookie notices.
     pub chrome: bool,
@@ -111,7 +112,7 @@ pub(crate) struct Zone {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Layer {
+pub enum Layer {
     #[default]
     Body,
     Noscript,
@@ -120,19 +121,10 @@ pub(crate) enum Layer {
     Inert,
 }
 
-impl Page {
-    /// Where a meta refresh leads, as written.
-    pub(crate) fn refresh_target(&self) -> Option<&str> {
-        let (_, target) =
-            self.meta("refresh").filter(|_| self.signs.refreshes)?.split_once([';', ','])?;
-        let target = target
-            .split_once('=')
-            .filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"))
-            .map_or(target, |(_, url)| url);
-        Some(target.trim().trim_matches(['"', '\'']))
-    }
+impl Derived for Page {
+    type Error = Gap;
 
-    pub(crate) fn read(reply: &Reply) -> Result<Self, Gap> {
+    fn read(reply: &Reply) -> Result<Self, Gap> {
         let declared = sniff::declared(reply)?;
         // Not `captured_text`, which would keep a copy of the whole body.
         let text = &*crate::text::decode(reply.body()?, reply.charset());
@@ -143,6 +135,19 @@ impl Page {
         };
         page.canonical = page.canonical.or_else(|| reply.canonical_header());
         Ok(page)
+    }
+}
+
+impl Page {
+    /// Where a meta refresh leads, as written.
+    pub fn refresh_target(&self) -> Option<&str> {
+        let (_, target) =
+            self.meta("refresh").filter(|_| self.signs.refreshes)?.split_once([';', ','])?;
+        let target = target
+            .split_once('=')
+            .filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"))
+            .map_or(target, |(_, url)| url);
+        Some(target.trim().trim_matches(['"', '\'']))
     }
 
     /// The content of the first meta tag with this `name`, `property` or `http-equiv`, in any case.

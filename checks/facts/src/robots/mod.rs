@@ -132,7 +132,7 @@ impl Robots {
     }
 
     /// The values of the lines with a key that is no part of RFC 9309.
-    pub(crate) fn values_of<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn values_of<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
         let lines =
             lines::split(&self.source).filter(move |line| line.key.eq_ignore_ascii_case(key));
         lines.map(|line| line.value).filter(|value| !value.is_empty())

@@ -1,8 +1,8 @@
 //! The API's description or schema, a few of its answers, its docs, and the way to sign in.
 
 use crawlsight_facts::actions::acts;
-use crawlsight_facts::api::Search;
 use crawlsight_facts::exchange::{Exchange, Method, Request};
+use crawlsight_survey::topics::api::Search;
 use futures::future::join_all;
 
 use super::Gathering;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::actions::acts;
-use crawlsight_facts::commerce::{Business, urls};
-use crawlsight_facts::resource::Variant;
+use crawlsight_facts::commerce::urls;
 use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
+use crawlsight_survey::topics::commerce::Business;
 use futures::future::join_all;
 use url::Url;
 

@@ -1,6 +1,6 @@
 //! Files the replies that the survey's own files were read from. They cost no further fetch.
 
-use crawlsight_facts::resource::Variant;
+use crawlsight_survey::crawl::resource::Variant;
 use futures::future::join_all;
 
 use super::Gathering;

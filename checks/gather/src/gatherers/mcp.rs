@@ -1,6 +1,6 @@
 //! Talks to the site's MCP servers.
 
-use crawlsight_facts::mcp::{Lead, Server, Talk, Transport};
+use crawlsight_survey::topics::mcp::{Lead, Server, Session, Transport};
 use futures::future::join_all;
 
 use super::Gathering;
@@ -21,7 +21,7 @@ pub async fn gather(site: &Gathering<'_>, leads: Vec<Lead>) -> Vec<Server> {
 
 async fn talk(site: &Gathering<'_>, lead: Lead) -> Option<Server> {
     let fetcher = site.fetcher.holding_stream();
-    let mut talk = Talk::new(lead, &site.survey.scope);
+    let mut talk = Session::new(lead, &site.survey.scope);
     while let Some(request) = talk.request() {
         talk.hear(super::exchange(&fetcher, &request).await);
     }

@@ -13,9 +13,10 @@ mod variation;
 
 use crawlsight_facts::actions::acts;
 use crawlsight_facts::exchange::{Exchange, Request};
-use crawlsight_facts::resource::{Resource, Resources, Variant};
-use crawlsight_facts::survey::Visit;
-use crawlsight_facts::{Answer, Gap, Persona, Survey};
+use crawlsight_facts::{Answer, Gap, Persona};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::{Resource, Resources, Variant};
+use crawlsight_survey::crawl::survey::Visit;
 use parking_lot::Mutex;
 use url::Url;
 

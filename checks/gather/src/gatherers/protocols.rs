@@ -1,9 +1,9 @@
 //! Protocol documents, and the endpoints that they lead to.
 
-use crawlsight_facts::mcp::mentions;
-use crawlsight_facts::protocols::Finder;
-use crawlsight_facts::resource::{Resources, Variant};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::resource::{Resources, Variant};
+use crawlsight_survey::topics::mcp::mentions;
+use crawlsight_survey::topics::protocols::Finder;
 use futures::future::join_all;
 
 use super::Gathering;

@@ -3,9 +3,9 @@
 use crawlsight_facts::actions::acts;
 use crawlsight_facts::markdown::Document;
 use crawlsight_facts::outcome::is_login_url;
-use crawlsight_facts::places::{self, Places};
-use crawlsight_facts::resource::{Resource, Variant};
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::well_known::{self, Places};
 use futures::future::join_all;
 use url::Url;
 
@@ -14,7 +14,7 @@ use super::Gathering;
 pub(super) async fn gather(site: &Gathering<'_>) {
     let scope = &site.survey.scope;
     let (sitemap, openapi) =
-        (places::sitemap_md(scope), places::openapi(scope, &site.survey.pages));
+        (well_known::sitemap_md(scope), well_known::openapi(scope, &site.survey.pages));
     futures::join!(
         llms_txt(site),
         guides(site),
@@ -30,16 +30,16 @@ pub(super) async fn gather_page(site: &Gathering<'_>, page: &Visit) {
         return;
     }
     let negotiated = site.get(&page.url, Variant::Markdown);
-    if !places::may_have_mirror(page) {
+    if !well_known::may_have_mirror(page) {
         negotiated.await;
         return;
     }
-    let mirror = places::mirror(page);
+    let mirror = well_known::mirror(page);
     let (negotiated, found) = futures::join!(negotiated, first_of(site, &mirror, &mirror.usual));
     let negotiates =
         || negotiated.file().is_ok_and(|reply| reply.media_type().contains("markdown"));
     let names_one =
-        || page.answer.served().is_ok_and(|reply| places::markdown_alternate(reply).is_some());
+        || page.answer.served().is_ok_and(|reply| well_known::markdown_alternate(reply).is_some());
     if found.is_none() && (page.is_key || negotiates() || names_one() || has_mirrors(site).await) {
         first_of(site, &mirror, &mirror.unusual).await;
     }
@@ -47,14 +47,20 @@ pub(super) async fn gather_page(site: &Gathering<'_>, page: &Visit) {
 
 async fn has_mirrors(site: &Gathering<'_>) -> bool {
     let survey = site.survey;
-    if survey.llms_txt.file.as_ref().is_ok_and(|file| places::lists_mirrors(file, &survey.scope)) {
+    if survey
+        .llms_txt
+        .file
+        .as_ref()
+        .is_ok_and(|file| well_known::lists_mirrors(file, &survey.scope))
+    {
         return true;
     }
-    let Some(key) = survey.pages.iter().find(|page| page.is_key && places::may_have_mirror(page))
+    let Some(key) =
+        survey.pages.iter().find(|page| page.is_key && well_known::may_have_mirror(page))
     else {
         return false;
     };
-    let mirror = places::mirror(key);
+    let mirror = well_known::mirror(key);
     // The survey has its resources by the time that the further pages of a large sample come.
     match mirror.usual.iter().all(|url| survey.resources.get(url, mirror.variant).is_ok()) {
         true => mirror.find(&survey.resources).is_ok_and(|found| found.file.is_ok()),
@@ -64,15 +70,15 @@ async fn has_mirrors(site: &Gathering<'_>) -> bool {
 
 async fn llms_txt(site: &Gathering<'_>) {
     let scope = &site.survey.scope;
-    let Some((_, file)) = search(site, &places::llms_txt(scope)).await else { return };
-    let links = places::sampled_links(&file, scope);
+    let Some((_, file)) = search(site, &well_known::llms_txt(scope)).await else { return };
+    let links = well_known::sampled_links(&file, scope);
     let safe = links.iter().filter(|url| !is_login_url(url) && !acts(url));
     join_all(safe.map(|url| site.get(url, Variant::Glance))).await;
 }
 
 async fn guides(site: &Gathering<'_>) {
     let scope = &site.survey.scope;
-    let (agents, full) = (places::agents_md(scope), places::llms_full_txt(scope));
+    let (agents, full) = (well_known::agents_md(scope), well_known::llms_full_txt(scope));
     // Where llms-full.txt stands for AGENTS.md, all of its headings matter.
     if let (None, Some((start, Document { is_whole: false, .. }))) =
         futures::join!(search(site, &agents), search(site, &full))
@@ -85,7 +91,7 @@ async fn guides(site: &Gathering<'_>) {
 async fn other_scheme(site: &Gathering<'_>) {
     let route = site.fetcher.route();
     let is_public = !route.is_to_origin() && !route.takes_any_host();
-    if let Some(url) = places::other_scheme(route.root()).filter(|_| is_public) {
+    if let Some(url) = well_known::other_scheme(route.root()).filter(|_| is_public) {
         site.get(&url, Variant::Glance).await;
     }
 }

@@ -1,7 +1,7 @@
 //! What the site's pages and files point to, and NLWeb's answer where a question is allowed.
 
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::signposts::{Question, Signposts};
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::topics::linked_docs::{Question, Signposts};
 use futures::future::join_all;
 
 use super::Gathering;

@@ -1,8 +1,8 @@
 //! Fetches what tells a page that varies by Accept from one that varies by User-Agent.
 
 use crawlsight_facts::caching::differ_in_kind;
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::Variant;
+use crawlsight_survey::crawl::survey::Visit;
 
 use super::Gathering;
 

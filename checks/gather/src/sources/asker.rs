@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use crawlsight_config::Service;
 use crawlsight_facts::exchange::{Method, Request};
-use crawlsight_facts::outside::{Asked, Fault, Said, Sourced, Told, below};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
+use crawlsight_survey::providers::{Asked, Fault, Said, Sourced, Told, below};
 use http::HeaderName;
 use parking_lot::Mutex;
 use tokio::time::Instant;

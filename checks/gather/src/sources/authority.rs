@@ -5,10 +5,10 @@ use std::io::BufReader;
 use std::path::Path;
 
 use crawlsight_facts::exchange::{Method, Request};
-use crawlsight_facts::outside::authority::{self, Age, Registration};
-use crawlsight_facts::outside::tranco::{self, Standing};
-use crawlsight_facts::outside::wikidata::{self, Item};
-use crawlsight_facts::outside::{Asked, Said, Sourced, Told, below};
+use crawlsight_survey::providers::authority::{self, Age, Registration};
+use crawlsight_survey::providers::tranco::{self, Standing};
+use crawlsight_survey::providers::wikidata::{self, Item};
+use crawlsight_survey::providers::{Asked, Said, Sourced, Told, below};
 use serde_json::json;
 use url::Url;
 

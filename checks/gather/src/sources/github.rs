@@ -2,8 +2,8 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::exchange::Request;
-use crawlsight_facts::outside::github::{self, Code, Place, Repository, Summary};
-use crawlsight_facts::outside::{Asked, Owner, Sourced, Told};
+use crawlsight_survey::providers::github::{self, Code, Place, Repository, Summary};
+use crawlsight_survey::providers::{Asked, Owner, Sourced, Told};
 
 use super::{Asker, Inquiry};
 

@@ -2,10 +2,10 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::exchange::{Method, Request};
-use crawlsight_facts::outside::directories::{self, App, Server, Skill};
-use crawlsight_facts::outside::packages::{self, Registry, Shelf};
-use crawlsight_facts::outside::{Asked, Listings, Owner, Said, Sourced, Told};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::providers::directories::{self, App, Server, Skill};
+use crawlsight_survey::providers::packages::{self, Registry, Shelf};
+use crawlsight_survey::providers::{Asked, Listings, Owner, Said, Sourced, Told};
 use futures::future::join_all;
 
 use super::{Asker, Inquiry, github, search, subject};

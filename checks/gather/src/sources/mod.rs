@@ -17,14 +17,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crawlsight_config::{Settings, Site};
-use crawlsight_facts::outside::{Brand, Claims, Outside, off};
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
-use tokio::time::Instant;
-
 use asker::{Asker, Line};
 pub use cache::{Cache, Entry, Memory};
+use crawlsight_config::{Settings, Site};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::providers::{Brand, Claims, Outside, off};
+use tokio::time::Instant;
 
 pub struct Sources {
     lines: HashMap<&'static str, Line>,
@@ -140,7 +140,7 @@ impl Inquiry<'_> {
 
     /// Spares a source a question whose check does not apply.
     fn needs(&self, surface: Surface) -> Result<(), Gap> {
-        match self.survey.surface(surface).is_present() {
+        match surface.on(self.survey).is_present() {
             true => Ok(()),
             false => {
                 Err(Gap::Withheld("no source was asked, since the check does not apply".into()))

@@ -2,8 +2,8 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::exchange::Request;
-use crawlsight_facts::outside::chat::{self, Dialect, Interview, Turn};
-use crawlsight_facts::outside::{Sourced, Told, below};
+use crawlsight_survey::providers::chat::{self, Dialect, Interview, Turn};
+use crawlsight_survey::providers::{Sourced, Told, below};
 
 use super::{Asker, Inquiry};
 

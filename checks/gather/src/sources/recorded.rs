@@ -2,8 +2,9 @@
 //! needs no source, key or settings, and its ages are those of the day of the recording.
 
 use crawlsight_config::Site;
-use crawlsight_facts::outside::Outside;
-use crawlsight_facts::{Answer, Capture, Persona, Reply, Survey};
+use crawlsight_facts::{Answer, Capture, Persona, Reply};
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::Outside;
 use http::HeaderMap;
 use url::Url;
 

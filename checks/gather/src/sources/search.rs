@@ -1,9 +1,9 @@
 //! Searches for the brand, its developer resources and its category.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::outside::search::{self, Results, Search, TOP};
-use crawlsight_facts::outside::{Sourced, Told, search_off};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::providers::search::{self, Results, Search, TOP};
+use crawlsight_survey::providers::{Sourced, Told, search_off};
 
 use super::models::no_category;
 use super::{Asker, Inquiry};

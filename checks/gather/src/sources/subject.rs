@@ -1,8 +1,9 @@
 //! Which domain and brand the sources are asked about.
 
 use crawlsight_config::Site;
-use crawlsight_facts::outside::{Brand, Claims, Domain, Owner, Stated};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::{Brand, Claims, Domain, Owner, Stated};
 use url::Url;
 
 use super::Inquiry;

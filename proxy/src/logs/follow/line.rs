@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use crawlsight_config::{Claim, LogFile, LogSource, Settings};
 use crawlsight_facts::access_log::{Ending, Entry};
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Refusal, Reply, Treatment};
 use crawlsight_gather::browsers::is_browser;

@@ -3,8 +3,8 @@
 use crawlsight_catalog::checks::access::{agent_access, content_parity};
 use crawlsight_catalog::{Comparison, Conclusion, Judgement, Mark, Report, Traffic};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::trust::EndpointRecord;
 use crawlsight_gather::sources::Cache;
+use crawlsight_survey::topics::trust::EndpointRecord;
 use tokio::task::block_in_place;
 
 use super::Order;

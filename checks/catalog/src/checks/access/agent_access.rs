@@ -1,6 +1,6 @@
 use crawlsight_config::{Agent, Purpose, Registry};
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::trial::{Access, Cause};
 use crawlsight_facts::{Gap, Refusal, Trial};
 

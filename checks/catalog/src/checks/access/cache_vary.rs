@@ -1,8 +1,9 @@
 use crawlsight_facts::caching::{Freshness, differ_in_kind, freshness, varies_on};
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::trial::{Access, Cause, Content};
-use crawlsight_facts::{Gap, Reply, Survey, Trial};
+use crawlsight_facts::{Gap, Reply, Trial};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::judgement::shown;
 use crate::tally::worst;

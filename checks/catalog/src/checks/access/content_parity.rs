@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use crawlsight_facts::Trial;
 use crawlsight_facts::parity::{Difference, Field};
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::trial::{Cause, Content};
 
 use crate::judgement::shown;

@@ -1,6 +1,7 @@
 use crawlsight_facts::Trial;
-use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::trial::Content;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

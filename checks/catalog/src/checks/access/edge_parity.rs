@@ -1,8 +1,9 @@
 use crawlsight_config::Stance;
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::{Located, path_of};
+use crawlsight_facts::scope::path_of;
 use crawlsight_facts::trial::Access;
 use crawlsight_facts::{Gap, Trial};
+use crawlsight_survey::crawl::survey::Located;
 
 use super::agent_access;
 use crate::checks::robots::{judged_agents, rules_of};

@@ -1,7 +1,8 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::commerce::{Control, Form, Seen, Source, urls};
+use crawlsight_facts::commerce::{Control, Form, Source, urls};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::commerce::Seen;
 
 use crate::checks::trade::{Trader, overall};
 use crate::judgement::shown;

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::{ScriptTool, Seen, Tool};
+use crawlsight_facts::commerce::{ScriptTool, Tool};
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::{Resource, Variant};
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::topics::commerce::{Seen, script_tools};
 
 use crate::checks::trade::Trader;
 use crate::{Evidence, Judged};
@@ -37,7 +38,7 @@ impl<'a> Tools<'a> {
         let urls = site.tool_scripts();
         let scripts =
             urls.iter().filter_map(|url| site.survey.resources.get(url, Variant::Browser).ok());
-        Self { site, external: scripts.map(|script| (script, ScriptTool::read(script))).collect() }
+        Self { site, external: scripts.map(|script| (script, script_tools(script))).collect() }
     }
 
     pub fn all(&self) -> Vec<Found<'_>> {

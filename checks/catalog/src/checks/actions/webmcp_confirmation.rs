@@ -1,6 +1,6 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::Tool;
+use crawlsight_survey::Survey;
 
 use super::tools::{Tools, WRITES};
 use crate::checks::trade::Trader;

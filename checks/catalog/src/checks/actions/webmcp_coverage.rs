@@ -1,6 +1,6 @@
 use crawlsight_config::SiteType;
 use crawlsight_facts::Gap;
-use crawlsight_facts::Survey;
+use crawlsight_survey::Survey;
 
 use super::tools::Tools;
 use crate::checks::trade::{Trader, missing};

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::Tool;
+use crawlsight_survey::Survey;
 
 use super::tools::Tools;
 use crate::checks::trade::Trader;

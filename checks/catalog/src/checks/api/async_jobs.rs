@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::{Operation, Shape};
-use crawlsight_facts::api::words::has_word;
+use crawlsight_facts::openapi::description::{Operation, Shape};
+use crawlsight_facts::words::has_word;
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::share::Share;

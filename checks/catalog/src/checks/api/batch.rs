@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::{Kind, Operation};
-use crawlsight_facts::api::words::words;
+use crawlsight_facts::openapi::description::{Kind, Operation};
+use crawlsight_facts::words::words;
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::idempotency::only_reads;

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::Input;
+use crawlsight_facts::openapi::description::Input;
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::share::Share;

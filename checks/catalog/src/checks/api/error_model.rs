@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::{Kind, Operation, Payload, Response};
+use crawlsight_facts::openapi::description::{Kind, Operation, Payload, Response};
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::share::Share;

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::Operation;
-use crawlsight_facts::api::words::key;
+use crawlsight_facts::openapi::description::Operation;
 use crawlsight_facts::text::excerpt;
+use crawlsight_facts::words::key;
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::share::Share;

@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::Operation;
-use crawlsight_facts::api::words::{has_word, words};
+use crawlsight_facts::openapi::description::Operation;
+use crawlsight_facts::words::{has_word, words};
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::share::Share;

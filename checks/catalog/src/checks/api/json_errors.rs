@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::{Probe, Response};
-use crawlsight_facts::surfaces::Surface;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::{Api, Probe, Response};
 use serde_json::Value;
 
 use super::reachable::{gap, path, probes};
@@ -21,7 +21,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     require(Surface::Api, survey, context)?;
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     // Where no endpoint is there, a missing path is not the API's either.
     let is_dead = |probe: &Probe| matches!(probe.response, Response::Dead(_));
     let is_gone = !api.rest.probes.is_empty() && api.rest.probes.iter().all(is_dead);

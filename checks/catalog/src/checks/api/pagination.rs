@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::{Kind, Operation, Parameter, Shape};
-use crawlsight_facts::api::words::{key, words};
+use crawlsight_facts::openapi::description::{Kind, Operation, Parameter, Shape};
+use crawlsight_facts::words::{key, words};
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::paging::{self, Paging};

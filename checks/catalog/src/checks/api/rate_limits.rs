@@ -1,8 +1,9 @@
-use crawlsight_facts::api::words::key;
-use crawlsight_facts::api::{Probe, Response};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::words::key;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::{Api, Probe, Response};
 
 use super::reachable::{gap, path, probes};
 use crate::applicability::require;
@@ -20,7 +21,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     require(Surface::Api, survey, context)?;
-    let rest = &survey.api().rest;
+    let rest = &survey.derived::<Api>().rest;
     let evidence = |probe: &Probe| Evidence::of_exchange(&probe.exchange, context);
     let seen = probes(survey).chain(&rest.missing).flat_map(|probe| {
         let headers = probe.reply().into_iter().flat_map(|reply| &reply.headers);

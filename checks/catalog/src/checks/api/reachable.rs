@@ -1,6 +1,7 @@
-use crawlsight_facts::api::{Probe, Response};
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::{Api, Probe, Response};
 
 use crate::applicability::require;
 use crate::checks::wording::counted;
@@ -19,7 +20,7 @@ pub const CHECK: Check = Check {
 
 /// The requests that were sent to the API's own endpoints.
 pub(super) fn probes(survey: &Survey) -> impl Iterator<Item = &Probe> {
-    survey.api().rest.probes.iter().chain(&survey.api().graphql.probe)
+    survey.derived::<Api>().rest.probes.iter().chain(&survey.derived::<Api>().graphql.probe)
 }
 
 /// Why none of some probes could be judged.

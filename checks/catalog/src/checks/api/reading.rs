@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 
-use crawlsight_facts::api::description::{Description, Operation, Unresolved};
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::openapi::description::{Description, Operation, Unresolved};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::Api;
 
 use crate::applicability::require;
 use crate::checks::wording::counted;
@@ -39,11 +41,11 @@ impl<'a> Reading<'a> {
         // An API that is only known from the settings may be of either kind.
         let is_only_stated = survey.hints().says(Surface::Api) == Some(true)
             && !survey.hints().rules_out(Surface::Rest)
-            && !survey.surface(Surface::Graphql).is_present();
+            && !Surface::Graphql.on(survey).is_present();
         if !is_only_stated {
             require(Surface::Rest, survey, context)?;
         }
-        let found = survey.api().rest.described.as_ref().map_err(Gap::clone)?;
+        let found = survey.derived::<Api>().rest.described.as_ref().map_err(Gap::clone)?;
         let place = shown(found.resource.asked.path());
         let description = found.file.as_deref().map_err(|problem| match problem {
             Problem::Absent(_) => absent("the API has no OpenAPI description to read".into()),

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::{Operation, Response};
+use crawlsight_facts::openapi::description::{Operation, Response};
+use crawlsight_survey::Survey;
 
 use super::Reading;
 use super::share::Share;

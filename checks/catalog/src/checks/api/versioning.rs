@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::description::Operation;
-use crawlsight_facts::api::words::is_version;
+use crawlsight_facts::openapi::description::Operation;
 use crawlsight_facts::text::excerpt;
+use crawlsight_facts::words::is_version;
+use crawlsight_survey::Survey;
 
 use super::reachable::{path, probes};
 use super::{Reading, policy};

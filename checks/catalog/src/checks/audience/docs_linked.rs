@@ -1,6 +1,7 @@
-use crawlsight_facts::signposts::{Signposts, State};
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::well_known;
+use crawlsight_survey::topics::linked_docs::{Signposts, State};
 
 use super::{evidence, place};
 use crate::applicability::require;
@@ -21,7 +22,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     require(Surface::Developers, survey, context)?;
     let home = survey.home()?;
     let on_home = Evidence::of_visit(home, context);
-    let description = places::linked_descriptions(home.answer.served()?).next();
+    let description = well_known::linked_descriptions(home.answer.served()?).next();
     let leads = Signposts::of(survey).docs_on_home();
     let best = leads
         .iter()

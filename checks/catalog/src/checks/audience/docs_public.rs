@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::signposts::{Signposts, State};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::{Signposts, State};
 
 use super::{evidence, place};
 use crate::checks::wording::counted;

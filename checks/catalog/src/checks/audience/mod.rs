@@ -8,7 +8,7 @@ mod portal;
 mod pricing_md;
 mod trust_pages;
 
-use crawlsight_facts::signposts::Lead;
+use crawlsight_survey::topics::linked_docs::Lead;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence};
@@ -29,7 +29,7 @@ pub(super) fn evidence(lead: &Lead, context: &Context) -> Evidence {
 }
 
 /// Its path, and its host too if that is not the site's.
-pub(super) fn place(lead: &Lead, survey: &crawlsight_facts::Survey) -> String {
+pub(super) fn place(lead: &Lead, survey: &crawlsight_survey::Survey) -> String {
     let host = lead.url.host_str().filter(|_| survey.own(&lead.url).is_none());
     shown(&format!("{}{}", host.unwrap_or_default(), lead.url.path()))
 }

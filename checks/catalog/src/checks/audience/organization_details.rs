@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::entities::{Entity, Syntax};
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::{Trader, missing};
 use crate::judgement::shown;

@@ -1,6 +1,7 @@
-use crawlsight_facts::signposts::{Portal, PortalPart, Signposts, State};
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::linked_docs::{Portal, PortalPart, Signposts, State};
 
 use super::{evidence, place};
 use crate::applicability::require;

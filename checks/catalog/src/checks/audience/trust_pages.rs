@@ -1,5 +1,6 @@
-use crawlsight_facts::signposts::{Signposts, State, TrustPage};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::{Signposts, State, TrustPage};
 
 use super::{evidence, place};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

@@ -1,5 +1,6 @@
-use crawlsight_facts::outside::authority::Registration;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::authority::Registration;
 
 use super::by_age;
 use crate::checks::sourced::{evidence, told};

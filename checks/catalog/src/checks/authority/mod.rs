@@ -6,7 +6,7 @@ pub mod tranco_rank;
 pub mod wayback_first_seen;
 pub mod wikipedia_presence;
 
-use crawlsight_facts::outside::authority::Age;
+use crawlsight_survey::providers::authority::Age;
 
 use crate::Judgement;
 

@@ -1,4 +1,4 @@
-use crawlsight_facts::Survey;
+use crawlsight_survey::Survey;
 
 use crate::checks::sourced::{evidence, told};
 use crate::{Check, Context, Judged, Judgement, Run};

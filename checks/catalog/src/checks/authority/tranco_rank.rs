@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::outside::tranco::Standing;
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::tranco::Standing;
 
 use crate::checks::sourced::{evidence, told};
 use crate::{Check, Context, Judged, Judgement, Run};

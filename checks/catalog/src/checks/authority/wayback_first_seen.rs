@@ -1,4 +1,4 @@
-use crawlsight_facts::Survey;
+use crawlsight_survey::Survey;
 
 use super::by_age;
 use crate::checks::sourced::{evidence, told};

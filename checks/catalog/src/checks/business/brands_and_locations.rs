@@ -1,5 +1,5 @@
 use crawlsight_config::SiteType;
-use crawlsight_facts::Survey;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;
 use crate::{Check, Context, Judged, Judgement, Run};

@@ -1,5 +1,5 @@
 use crawlsight_facts::commerce::{Consent, urls};
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::trade::storefront;
 use crate::judgement::shown;

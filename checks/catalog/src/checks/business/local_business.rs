@@ -1,6 +1,6 @@
 use crawlsight_config::SiteType;
-use crawlsight_facts::Survey;
 use crawlsight_facts::entities::Entity;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::{Trader, missing};
 use crate::judgement::shown;

@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::entities::Syntax;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;
 use crate::judgement::shown;

@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::Survey;
+use crawlsight_survey::Survey;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Verdict};
 

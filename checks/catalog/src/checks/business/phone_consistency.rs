@@ -1,7 +1,8 @@
 use std::collections::HashMap;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::commerce::{Phone, Seen, Source, urls};
+use crawlsight_facts::commerce::{Phone, Source, urls};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::commerce::Seen;
 
 use crate::checks::trade::Trader;
 use crate::judgement::shown;

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use crawlsight_config::SiteType;
-use crawlsight_facts::Survey;
+use crawlsight_survey::Survey;
 use url::Url;
 
 use crate::checks::trade::Trader;

@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::entities::{Entity, Syntax};
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;
 use crate::{Check, Context, Judged, Judgement, Run};

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::protocols::{CatalogEntry, Finder, Pulse};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::protocols::{CatalogEntry, Finder, Pulse};
 
 use crate::checks::protocols::verdicts::listed;
 use crate::checks::wording::counted;

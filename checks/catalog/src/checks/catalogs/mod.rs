@@ -6,9 +6,9 @@ mod presence;
 mod schema_feeds;
 mod trust;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::protocols::Document;
-use crawlsight_facts::signposts::Signposts;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::topics::protocols::Document;
 
 use crate::checks::protocols::verdicts::skip;
 use crate::{Check, Skip};

@@ -1,7 +1,8 @@
 //! What NLWeb makes of a question, where the owner lets a grade ask one.
 
-use crawlsight_facts::signposts::{Question, Said, Signposts};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::{Question, Said, Signposts};
 
 use crate::checks::protocols::verdicts::skip;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

@@ -1,5 +1,5 @@
-use crawlsight_facts::protocols::Finder;
-use crawlsight_facts::signposts::Signposts;
+use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::topics::protocols::Finder;
 
 use crate::checks::protocols::verdicts::sound;
 use crate::{Check, Run};

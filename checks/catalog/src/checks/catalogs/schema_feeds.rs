@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::protocols::Pulse;
-use crawlsight_facts::signposts::{SchemaMap, Signposts};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::{SchemaMap, Signposts};
+use crawlsight_survey::topics::protocols::Pulse;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

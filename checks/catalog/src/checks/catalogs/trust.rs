@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::protocols::Finder;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::protocols::Finder;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 

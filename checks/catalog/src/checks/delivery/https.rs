@@ -1,5 +1,6 @@
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
+use crawlsight_survey::crawl::well_known;
 use url::Url;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Vantage};
@@ -25,7 +26,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         ));
     }
     let other = || {
-        let twin = places::other_scheme(&survey.scope.root)?;
+        let twin = well_known::other_scheme(&survey.scope.root)?;
         survey.resources.get(&twin, Variant::Glance).ok()
     };
     let served = other().filter(|twin| twin.answer.served().is_ok());

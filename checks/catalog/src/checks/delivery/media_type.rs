@@ -1,6 +1,6 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;

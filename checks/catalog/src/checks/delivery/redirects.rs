@@ -1,4 +1,4 @@
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::wording::counted;
 use crate::judgement::shown;

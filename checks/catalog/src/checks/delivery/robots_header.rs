@@ -1,5 +1,5 @@
 use crawlsight_facts::directives;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

@@ -1,7 +1,7 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::scope::Scope;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 
 use crate::judgement::shown;

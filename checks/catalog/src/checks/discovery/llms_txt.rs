@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::places::{self, Found};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
@@ -14,7 +14,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let Found { resource, file } = places::llms_txt(&survey.scope).find(&survey.resources)?;
+    let Found { resource, file } = well_known::llms_txt(&survey.scope).find(&survey.resources)?;
     let evidence = Evidence::of(resource, context);
     let file = match &file {
         Ok(file) => file,

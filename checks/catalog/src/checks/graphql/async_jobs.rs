@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::api::words::{has_word, key};
+use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::words::{has_word, key};
+use crawlsight_survey::Survey;
 
 use super::{field, fields, members, mutations};
 use crate::checks::api::async_jobs::{FAILED, SLOW_WORK, UNDER_WAY};

@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::graphql::{Field, Kind, Schema};
-use crawlsight_facts::api::words::{key, words};
+use crawlsight_facts::graphql::{Field, Kind, Schema};
+use crawlsight_facts::words::{key, words};
+use crawlsight_survey::Survey;
 
 use super::{arguments, field, fields, members, mutations};
 use crate::checks::api::batch::is_batch_word;

@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::words::words;
 use crawlsight_facts::text::excerpt;
+use crawlsight_facts::words::words;
+use crawlsight_survey::Survey;
 
 use crate::checks::api::policy;
 use crate::checks::api::share::Share;

@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::graphql::Kind;
-use crawlsight_facts::api::words::key;
+use crawlsight_facts::graphql::Kind;
+use crawlsight_facts::words::key;
+use crawlsight_survey::Survey;
 
 use crate::checks::api::share::Share;
 use crate::{Check, Context, Judged, Run};

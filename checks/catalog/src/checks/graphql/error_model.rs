@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::api::words::{has_word, words};
+use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::words::{has_word, words};
+use crawlsight_survey::Survey;
 
 use super::{field, fields, members, mutations};
 use crate::checks::api::share::Share;

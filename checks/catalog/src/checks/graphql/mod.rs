@@ -7,10 +7,12 @@ mod descriptions;
 mod error_model;
 mod pagination;
 
-use crawlsight_facts::api::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::api::words::key;
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::words::key;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::Api;
 
 use crate::applicability::require;
 use crate::{Check, Context, Evidence, Skip};
@@ -30,7 +32,7 @@ const MAX_MEMBERS: usize = 12;
 
 fn schema<'a>(survey: &'a Survey, context: &Context) -> Result<(&'a Schema, Evidence), Skip> {
     require(Surface::Graphql, survey, context)?;
-    let (schema, exchange) = survey.api().graphql.schema.as_ref().map_err(Gap::clone)?;
+    let (schema, exchange) = survey.derived::<Api>().graphql.schema.as_ref().map_err(Gap::clone)?;
     Ok((schema, Evidence::of_exchange(exchange, context)))
 }
 

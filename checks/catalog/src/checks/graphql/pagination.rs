@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::api::words::key;
+use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::words::key;
+use crawlsight_survey::Survey;
 
 use super::{arguments, field, fields};
 use crate::checks::api::paging::{self, Paging};

@@ -1,5 +1,6 @@
-use crawlsight_facts::places::Found;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known::Found;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 

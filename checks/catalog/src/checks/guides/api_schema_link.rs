@@ -1,5 +1,5 @@
-use crawlsight_facts::places;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::well_known;
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;
@@ -31,7 +31,7 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
         return Err(Skip::NotApplicable("no page documents an API".into()));
     }
     let mut links = html(visit)?.links.iter().map(|link| &link.url);
-    let schema = places::linked_descriptions(visit.answer.served()?)
+    let schema = well_known::linked_descriptions(visit.answer.served()?)
         .next()
         .or_else(|| links.find(|url| url.path().ends_with("/schema.json")).cloned());
     let path = shown(&visit.path);

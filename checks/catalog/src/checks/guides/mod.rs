@@ -7,11 +7,12 @@ mod openapi;
 mod sitemap_md;
 mod sitemap_md_structure;
 
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::markdown::Document;
-use crawlsight_facts::places::Found;
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::{Gap, Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::{Check, Context, Evidence, Judgement};
 
@@ -38,11 +39,11 @@ pub(super) fn presence<T>(name: &str, found: &Found<T>, context: &Context) -> Ju
 
 /// AGENTS.md under any of its names, or else llms-full.txt.
 fn agent_guide(survey: &Survey) -> Result<Found<'_, Document>, Gap> {
-    let own = places::agents_md(&survey.scope).find(&survey.resources);
+    let own = well_known::agents_md(&survey.scope).find(&survey.resources);
     if own.as_ref().is_ok_and(|found| found.file.is_ok()) {
         return own;
     }
-    let full = places::llms_full_txt(&survey.scope);
+    let full = well_known::llms_full_txt(&survey.scope);
     let Ok(start @ Found { file: Ok(_), .. }) = full.find(&survey.resources) else { return own };
     let whole = survey.resources.get(&start.resource.asked, Variant::Browser).ok();
     let whole = whole.map(|resource| Found { resource, file: full.read(resource) });

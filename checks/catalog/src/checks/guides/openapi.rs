@@ -1,7 +1,8 @@
-use crawlsight_facts::api::Described;
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::surfaces::{Presence, Surface};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::{Presence, Surface};
+use crawlsight_survey::topics::api::{Api, Described};
 
 use crate::applicability::require;
 use crate::checks::api::too_much;
@@ -24,7 +25,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         require(Surface::Rest, survey, context)?;
     }
     let Described { resource, file, .. } =
-        survey.api().rest.described.as_ref().map_err(Gap::clone)?;
+        survey.derived::<Api>().rest.described.as_ref().map_err(Gap::clone)?;
     let (place, is_present) = (shown(resource.asked.path()), file.is_ok());
     let judgement = match file.as_ref().map(|description| &description.summary) {
         Ok(api) if api.operations == 0 => {
@@ -50,14 +51,14 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn sign(survey: &Survey) -> Option<String> {
-    match survey.surface(Surface::Rest) {
+    match Surface::Rest.on(survey) {
         Presence::Present(sign) if sign.url.is_some() => Some(sign.why.clone()),
-        _ if survey.surface(Surface::Graphql).is_present()
+        _ if Surface::Graphql.on(survey).is_present()
             && survey.hints().says(Surface::Rest).is_none() =>
         {
             None
         }
-        _ if survey.surface(Surface::Api).is_present() => {
+        _ if Surface::Api.on(survey).is_present() => {
             Some("the settings say that there is an API".into())
         }
         _ => api_page(survey).map(|page| format!("{} documents an API", shown(page))),

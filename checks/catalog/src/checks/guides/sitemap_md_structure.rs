@@ -1,5 +1,5 @@
-use crawlsight_facts::places::Found;
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -15,7 +15,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let Found { resource, file } = places::sitemap_md(&survey.scope).find(&survey.resources)?;
+    let Found { resource, file } = well_known::sitemap_md(&survey.scope).find(&survey.resources)?;
     let file = file.map_err(|_| Skip::NotApplicable("there is no sitemap.md to read".into()))?;
     let reason = format!(
         "sitemap.md has {} and {}",

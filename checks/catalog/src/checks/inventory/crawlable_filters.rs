@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::urls;
 use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;
 use crate::judgement::shown;

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::Validity;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;
 use crate::{Check, Context, Judged, Judgement, Run};

@@ -1,5 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::commerce::{Seen, urls};
+use crawlsight_facts::commerce::urls;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::commerce::Seen;
 
 use crate::checks::trade::Trader;
 use crate::judgement::shown;

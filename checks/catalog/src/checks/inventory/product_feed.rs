@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::Feed;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::Variant;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
 
 use crate::checks::trade::Trader;
 use crate::judgement::shown;

@@ -1,6 +1,7 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::commerce::{Seen, urls};
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::commerce::urls;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::commerce::Seen;
 
 use crate::checks::trade::Trader;
 use crate::judgement::shown;

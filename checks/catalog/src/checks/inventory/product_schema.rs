@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::{Offer, Product};
 use crawlsight_facts::entities::Syntax;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::{Trader, missing};
 use crate::{Check, Context, Judged, Judgement, Run};

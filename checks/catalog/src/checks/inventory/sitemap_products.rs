@@ -1,10 +1,10 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::Survey;
 use crawlsight_facts::commerce::urls;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;
 use crate::{Check, Context, Judged, Judgement, Run};

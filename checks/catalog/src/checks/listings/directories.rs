@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
 
 use super::some_of;
 use crate::applicability::require;

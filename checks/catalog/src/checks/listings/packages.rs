@@ -1,8 +1,9 @@
-use crawlsight_facts::outside::packages::{Package, Registry, Shelf};
-use crawlsight_facts::outside::{Asked, Told};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::providers::packages::{Package, Registry, Shelf};
+use crawlsight_survey::providers::{Asked, Told};
 
 use super::some_of;
 use crate::applicability::require;

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::outside::github::Repository;
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::github::Repository;
 
 use super::some_of;
 use crate::checks::sourced::{evidence, told};

@@ -1,8 +1,8 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::outside::mention;
-use crawlsight_facts::outside::search::{Hit, Search};
-use crawlsight_facts::surfaces::Surface;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::providers::mention;
+use crawlsight_survey::providers::search::{Hit, Search};
 
 use crate::applicability::require;
 use crate::checks::sourced::{self, by_share, told};

@@ -1,4 +1,5 @@
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known;
 
 use crate::{Check, Context, Judged, Run};
 
@@ -13,6 +14,6 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let found = places::llms_full_txt(&survey.scope).find(&survey.resources)?;
+    let found = well_known::llms_full_txt(&survey.scope).find(&survey.resources)?;
     Ok(crate::checks::guides::presence("llms-full.txt", &found, context))
 }

@@ -1,8 +1,10 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::markdown::{Document, is_markdown_url};
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::resource::{Resource, Variant};
-use crawlsight_facts::{Gap, Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::crawl::well_known;
 
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -21,7 +23,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let (file, evidence) = super::read(survey, context)?;
 
     let (mut alive, mut dead, mut skip) = (0, Vec::new(), super::linkless());
-    for url in places::sampled_links(&file, &survey.scope) {
+    for url in well_known::sampled_links(&file, &survey.scope) {
         let fetched = survey.resources.get(&url, Variant::Glance);
         match fetched.and_then(|resource| Ok((resource, fault(resource)?))) {
             Ok((resource, Some(fault))) => {

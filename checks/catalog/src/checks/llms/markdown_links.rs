@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::markdown::is_markdown_url;
+use crawlsight_survey::Survey;
 
 use crate::{Check, Context, Judged, Judgement, Run};
 

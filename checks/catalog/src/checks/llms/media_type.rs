@@ -1,7 +1,7 @@
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::places::Found;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let Found { resource, file } = places::llms_txt(&survey.scope).find(&survey.resources)?;
+    let Found { resource, file } = well_known::llms_txt(&survey.scope).find(&survey.resources)?;
     let (Ok(reply), Ok(_) | Err(Problem::Malformed(_))) = (resource.file(), file) else {
         return Err(super::none());
     };

@@ -15,8 +15,8 @@ mod syntax;
 mod when_to_use;
 
 use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::places::Found;
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::{Check, Context, Evidence, Skip};
 
@@ -38,7 +38,7 @@ pub const CHECKS: &[&Check] = &[
 
 /// The file, for a check of its content.
 fn read(survey: &Survey, context: &Context) -> Result<(LlmsTxt, Evidence), Skip> {
-    let Found { resource, file } = places::llms_txt(&survey.scope).find(&survey.resources)?;
+    let Found { resource, file } = well_known::llms_txt(&survey.scope).find(&survey.resources)?;
     Ok((file.map_err(|_| none())?, Evidence::of(resource, context)))
 }
 

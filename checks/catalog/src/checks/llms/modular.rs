@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::signposts::Signposts;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::Signposts;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run};

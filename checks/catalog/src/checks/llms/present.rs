@@ -1,6 +1,6 @@
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::places::Found;
-use crawlsight_facts::{Survey, places};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Verdict};
 
@@ -15,13 +15,13 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let Found { resource, file } = places::llms_txt(&survey.scope).find(&survey.resources)?;
+    let Found { resource, file } = well_known::llms_txt(&survey.scope).find(&survey.resources)?;
     let path = resource.asked.path();
     let (has_index, has_text) = (!matches!(file, Err(Problem::Absent(_))), file.is_ok());
     let judgement = match file {
         Ok(_) => Judgement::pass(format!("{path} is there")),
         Err(Problem::Malformed(why)) => Judgement::partial(format!("{path} is there, but {why}")),
-        Err(why) => match places::llms_full_txt(&survey.scope).find(&survey.resources) {
+        Err(why) => match well_known::llms_full_txt(&survey.scope).find(&survey.resources) {
             Ok(Found { resource: full, file: Ok(_) }) => {
                 Judgement::partial(format!("there is {} and no llms.txt", full.asked.path()))
                     .with(Evidence::of(full, context))

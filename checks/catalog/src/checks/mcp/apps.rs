@@ -1,8 +1,9 @@
 //! MCP Apps: the HTML views that a host shows for a server's tools.
 
-use crawlsight_facts::mcp::{Reading, Server, View};
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::mcp::{Reading, Server, View};
 
 use super::resources::each_reading;
 use super::verdicts::{Remark, by_share, each_server, greeting, quoted};

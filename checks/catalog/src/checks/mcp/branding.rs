@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::protocols::Finder;
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::protocols::Finder;
 
 use crate::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

@@ -1,6 +1,7 @@
-use crawlsight_facts::mcp::{Entry, Server, Tool};
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::mcp::{Entry, Server, Tool};
 
 use super::verdicts::{greeting, no_endpoint, quoted};
 use super::words::{is_among, words};

@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::mcp::{Entry, Listing, Reading, Server};
+use crawlsight_survey::topics::mcp::{Entry, Listing, Reading, Server};
 
 use super::tools::of_listing;
 use super::verdicts::{Remark, by_share, each_server, greeting, quoted};

@@ -1,10 +1,10 @@
 //! Whether a server answers, and how.
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::mcp::{Greeting, Server, Transport, Trouble};
-use crawlsight_facts::protocols::Finder;
-use crawlsight_facts::surfaces::{Presence, Surface};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::{Presence, Surface};
+use crawlsight_survey::topics::mcp::{Greeting, Server, Transport, Trouble};
+use crawlsight_survey::topics::protocols::Finder;
 
 use super::verdicts::{each_server, greeting, no_endpoint, quoted};
 use crate::applicability::require;
@@ -76,7 +76,7 @@ pub const ERRORS: Check = Check {
 };
 
 fn server(survey: &Survey, context: &Context) -> Judged {
-    if let Presence::Absent(sign) = survey.surface(Surface::McpServer)
+    if let Presence::Absent(sign) = Surface::McpServer.on(survey)
         && !survey.hints().rules_out(Surface::McpServer)
     {
         let api = require(Surface::Api, survey, context)?;

@@ -1,9 +1,9 @@
 //! How a server asks for sign-in. Nothing is registered, and no token is asked for.
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::mcp::Server;
-use crawlsight_facts::protocols::{Finder, McpSignIn};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::topics::protocols::{Finder, McpSignIn};
 
 use super::verdicts::{each_server, greeting};
 use crate::checks::protocols::verdicts::{by_review, subject};

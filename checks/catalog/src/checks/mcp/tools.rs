@@ -1,4 +1,4 @@
-use crawlsight_facts::mcp::{Listing, Server};
+use crawlsight_survey::topics::mcp::{Listing, Server};
 
 use super::verdicts::{each_server, greeting};
 use crate::checks::wording::counted;

@@ -1,9 +1,10 @@
 //! The results that the family's checks share.
 
-use crawlsight_facts::mcp::{Greeting, Server, Tool};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::mcp::{Greeting, Server, Tool};
 
 use crate::applicability::require;
 use crate::checks::protocols::verdicts::listed;

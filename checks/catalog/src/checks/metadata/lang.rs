@@ -1,6 +1,6 @@
 use crawlsight_facts::language;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::wording::counted;
 use crate::judgement::shown;

@@ -9,7 +9,7 @@ pub mod open_graph;
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::page::{Format, Page};
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::Skip;
 

@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::signposts::{AgentView, Signposts};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::{AgentView, Signposts};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 

@@ -1,5 +1,5 @@
-use crawlsight_facts::places;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::well_known;
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;
@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 fn judge(visit: &Visit, _: &Context) -> Judged {
     html(visit)?;
     let path = shown(&visit.path);
-    Ok(match places::markdown_alternate(visit.answer.served()?) {
+    Ok(match well_known::markdown_alternate(visit.answer.served()?) {
         Some(url) => Judgement::pass(format!("{path} names {} as its Markdown", shown(url.path()))),
         None => Judgement::fail(format!("{path} has no rel=alternate link of type text/markdown")),
     })

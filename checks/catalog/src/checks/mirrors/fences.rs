@@ -1,7 +1,7 @@
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::{Resources, Variant};
-use crawlsight_facts::signposts::open_fence;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::{Resources, Variant};
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::linked_docs::open_fence;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

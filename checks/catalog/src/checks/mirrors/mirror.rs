@@ -1,7 +1,6 @@
-use crawlsight_facts::places;
-use crawlsight_facts::places::Found;
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;
@@ -19,7 +18,7 @@ pub const CHECK: Check = Check {
 
 fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
     html(visit)?;
-    let Found { resource, file } = places::mirror(visit).find(resources)?;
+    let Found { resource, file } = well_known::mirror(visit).find(resources)?;
     let (path, mirror) = (shown(&visit.path), shown(resource.asked.path()));
     let judgement = match file {
         Ok(_) => Judgement::pass(format!("{path} has a mirror at {mirror}")),

@@ -11,10 +11,9 @@ mod negotiation;
 mod sitemap_section;
 
 use crawlsight_facts::markdown::Document;
-use crawlsight_facts::places;
-use crawlsight_facts::places::Found;
-use crawlsight_facts::resource::{Resource, Resources};
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::{Resource, Resources};
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::checks::metadata::html;
 use crate::{Check, Judgement, Skip};
@@ -34,7 +33,7 @@ pub const CHECKS: &[&Check] = &[
 /// A page's mirror, for a check of its content.
 fn read<'a>(visit: &Visit, resources: &'a Resources) -> Result<(&'a Resource, Document), Skip> {
     html(visit)?;
-    let Found { resource, file } = places::mirror(visit).find(resources)?;
+    let Found { resource, file } = well_known::mirror(visit).find(resources)?;
     Ok((resource, file.map_err(|_| Skip::NotApplicable("there is no Markdown mirror".into()))?))
 }
 

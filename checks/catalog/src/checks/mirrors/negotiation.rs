@@ -1,9 +1,9 @@
 use crawlsight_facts::caching::varies_on;
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::markdown::Document;
-use crawlsight_facts::resource::{Resources, Variant};
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::crawl::resource::{Resources, Variant};
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;

@@ -1,6 +1,7 @@
+use crawlsight_facts::ai_txt;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::{Survey, ai_txt};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 

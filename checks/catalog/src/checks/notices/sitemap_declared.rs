@@ -1,6 +1,6 @@
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::robots::RobotsFile;
+use crawlsight_survey::Survey;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

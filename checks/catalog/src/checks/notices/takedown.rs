@@ -1,7 +1,8 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::{Resource, Variant};
-use crawlsight_facts::takedown::{self, Notice};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::topics::takedown::{self, Notice};
 use url::Url;
 
 use crate::judgement::shown;

@@ -1,8 +1,8 @@
 //! Three properties of a page's controls, each judged by the share that has it.
 
 use crawlsight_facts::accessibility::{Control, Naming, Nature};
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::wording::counted;
 use crate::judgement::shown;

@@ -1,6 +1,7 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
-use crawlsight_facts::signposts::Signposts;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::linked_docs::Signposts;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

@@ -1,5 +1,5 @@
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;

@@ -7,7 +7,7 @@ mod structure;
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::accessibility::Accessibility;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::metadata::html;
 use crate::judgement::shown;

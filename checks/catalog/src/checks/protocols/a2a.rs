@@ -1,6 +1,6 @@
 //! The Agent2Agent protocol.
 
-use crawlsight_facts::protocols::Finder;
+use crawlsight_survey::topics::protocols::Finder;
 
 use super::verdicts::{complete, served};
 use crate::{Check, Run};

@@ -1,7 +1,7 @@
 //! Checking out and paying on a shopper's behalf. Nothing is created or paid.
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::protocols::{AcpService, Document, Finder, Pulse};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::protocols::{AcpService, Document, Finder, Pulse};
 
 use super::verdicts::{skip, sound};
 use crate::judgement::shown;

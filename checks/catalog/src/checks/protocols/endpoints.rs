@@ -1,8 +1,8 @@
 //! Whether the documents tell the truth about their endpoints.
 
-use crawlsight_facts::Survey;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::protocols::{Finder, Pulse};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::protocols::{Finder, Pulse};
 
 use super::verdicts::listed;
 use crate::judgement::shown;

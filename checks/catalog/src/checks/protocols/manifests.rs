@@ -1,6 +1,6 @@
 //! Protocols that consist of one well-known document.
 
-use crawlsight_facts::protocols::Finder;
+use crawlsight_survey::topics::protocols::Finder;
 
 use super::verdicts::sound;
 use crate::{Check, Run};

@@ -1,7 +1,7 @@
 //! The Model Context Protocol.
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::protocols::{Finder, Pulse};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::protocols::{Finder, Pulse};
 
 use super::verdicts::{complete, served, sound};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

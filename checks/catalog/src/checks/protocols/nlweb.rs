@@ -1,6 +1,6 @@
 //! NLWeb, which takes questions in natural language.
 
-use crawlsight_facts::protocols::Finder;
+use crawlsight_survey::topics::protocols::Finder;
 
 use super::verdicts::sound;
 use crate::{Check, Run};

@@ -1,6 +1,6 @@
 //! How an agent learns to sign in.
 
-use crawlsight_facts::protocols::Finder;
+use crawlsight_survey::topics::protocols::Finder;
 
 use super::verdicts::promised;
 use crate::{Check, Run};

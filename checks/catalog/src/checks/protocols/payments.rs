@@ -1,8 +1,8 @@
 //! How a site asks agents to pay.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::protocols::{Charge, Charges, Finder, Review};
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::topics::protocols::{Charge, Charges, Finder, Review};
 use url::Url;
 
 use super::verdicts::{by_review, citing, skip, sound, subject};
@@ -23,7 +23,7 @@ pub const X402_CHALLENGE: Check = Check {
     fix: "Answer an unpaid request with 402, and put `x402Version`, `resource` and `accepts` in the PAYMENT-REQUIRED header as JSON in base64 (v2), or the terms in the body (v1).",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
-    run: Run::Site(|survey, context| challenge(X402, &survey.charges().x402, context)),
+    run: Run::Site(|survey, context| challenge(X402, &survey.derived::<Charges>().x402, context)),
 };
 
 pub const X402_TERMS: Check = Check {
@@ -33,7 +33,7 @@ pub const X402_TERMS: Check = Check {
     fix: "Give each entry of `accepts` a `scheme`, `network`, `asset`, `payTo`, `maxTimeoutSeconds` and a string `amount` (v2), or `maxAmountRequired`, `resource` and `description` in place of `amount` (v1). On a chain, `asset` and `payTo` are addresses.",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
-    run: Run::Site(|survey, context| terms(X402, &survey.charges().x402, context)),
+    run: Run::Site(|survey, context| terms(X402, &survey.derived::<Charges>().x402, context)),
 };
 
 pub const X402_DISCOVERY: Check = Check {
@@ -56,7 +56,7 @@ pub const MPP_CHALLENGE: Check = Check {
     fix: "Answer an unpaid request with 402, `WWW-Authenticate: Payment` and `Cache-Control: no-store`.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
-    run: Run::Site(|survey, context| challenge(MPP, &survey.charges().mpp, context)),
+    run: Run::Site(|survey, context| challenge(MPP, &survey.derived::<Charges>().mpp, context)),
 };
 
 pub const MPP_PARAMETERS: Check = Check {
@@ -66,7 +66,7 @@ pub const MPP_PARAMETERS: Check = Check {
     fix: "Give the challenge an `id`, `realm`, lower-case `method`, `intent`, and a `request` of JSON in base64url without padding, which for a charge has an `amount` and a `currency`. Any `expires` must lie ahead.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
-    run: Run::Site(|survey, context| terms(MPP, &survey.charges().mpp, context)),
+    run: Run::Site(|survey, context| terms(MPP, &survey.derived::<Charges>().mpp, context)),
 };
 
 /// What each of [`DEMAND_CHECKS`] that applies makes of a reply, which is cited as `shown`.

@@ -1,9 +1,9 @@
 //! The results that the family's checks share.
 
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::protocols::{Document, Finder, Found, Review};
-use crawlsight_facts::resource::Resource;
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::crawl::resource::Resource;
+use crawlsight_survey::topics::protocols::{Document, Finder, Found, Review};
 use url::Url;
 
 use crate::judgement::shown;

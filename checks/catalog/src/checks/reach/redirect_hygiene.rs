@@ -1,6 +1,6 @@
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::signposts::Detour;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::linked_docs::Detour;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

@@ -1,6 +1,7 @@
-use crawlsight_facts::resource::Variant;
+use crawlsight_facts::Gap;
 use crawlsight_facts::sitemap::Ages;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
 
 use crate::checks::discovery::sitemap;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

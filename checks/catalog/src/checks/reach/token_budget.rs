@@ -1,7 +1,7 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::resource::Resources;
-use crawlsight_facts::signposts::estimated_tokens;
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::linked_docs::estimated_tokens;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};

@@ -1,5 +1,6 @@
 use crawlsight_facts::page::Format;
-use crawlsight_facts::{Answer, Gap, Page, Reply, Survey};
+use crawlsight_facts::{Answer, Gap, Page, Reply};
+use crawlsight_survey::Survey;
 
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

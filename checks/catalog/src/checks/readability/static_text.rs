@@ -1,6 +1,6 @@
 use crawlsight_facts::page::Format;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::{Gap, Page, Reply};
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::wording::counted;
 use crate::judgement::shown;

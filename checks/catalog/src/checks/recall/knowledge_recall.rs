@@ -1,5 +1,5 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::outside::mention::{Mention, classify};
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::mention::{Mention, classify};
 
 use super::{by_share, evidence};
 use crate::checks::sourced::told;

@@ -1,7 +1,7 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::outside::Brand;
-use crawlsight_facts::outside::chat::Completion;
-use crawlsight_facts::outside::mention::{Mention, classify};
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::Brand;
+use crawlsight_survey::providers::chat::Completion;
+use crawlsight_survey::providers::mention::{Mention, classify};
 
 use super::{by_share, evidence};
 use crate::checks::sourced::told;

@@ -3,8 +3,8 @@
 pub mod knowledge_recall;
 pub mod live_discovery;
 
-use crawlsight_facts::outside::chat::Turn;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::providers::chat::Turn;
 
 use super::sourced::{self, by_share};
 use crate::Evidence;

@@ -1,7 +1,7 @@
 use crawlsight_config::{Agent, Purpose, Stance};
-use crawlsight_facts::Survey;
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
 
 use crate::judgement::shown;
 use crate::tally::worst;

@@ -1,6 +1,7 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::survey::Located;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Located;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 

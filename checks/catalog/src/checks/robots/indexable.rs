@@ -1,7 +1,7 @@
 use crawlsight_config::{Agent, Purpose};
 use crawlsight_facts::Gap;
 use crawlsight_facts::directives::{self, Directive};
-use crawlsight_facts::survey::Visit;
+use crawlsight_survey::crawl::survey::Visit;
 
 use super::judged_agents;
 use crate::judgement::shown;

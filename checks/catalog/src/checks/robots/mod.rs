@@ -12,10 +12,11 @@ mod present;
 use std::sync::Arc;
 
 use crawlsight_config::Agent;
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::Variant;
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Variant;
 
 use crate::Intent;
 

@@ -1,5 +1,6 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::survey::{Visit, path_of};
+use crawlsight_facts::scope::path_of;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Visit;
 
 use super::{judged_agents, rules_in_force};
 use crate::judgement::shown;

@@ -1,7 +1,8 @@
 use crawlsight_config::{Agent, Stance};
+use crawlsight_facts::Gap;
 use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::Located;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Located;
 
 use super::{judged_agents, rules_of};
 use crate::judgement::shown;

@@ -1,9 +1,10 @@
 //! The `agent_auth` block of the OAuth metadata, and the endpoints that it names.
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::sign_in::{AgentAuth, AuthMd};
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::protocols::Pulse;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::api::sign_in::{AgentAuth, AuthMd};
+use crawlsight_survey::topics::protocols::Pulse;
 
 use super::auth_md::{SPEC, guide};
 use crate::checks::api::share::Share;
@@ -33,7 +34,7 @@ pub const ENDPOINTS: Check = Check {
 const IDENTITY_TYPES: [&str; 3] = ["anonymous", "identity_assertion", "service_auth"];
 
 fn metadata(survey: &Survey, context: &Context) -> Judged {
-    let sign_in = &survey.api().sign_in;
+    let sign_in = &survey.derived::<Api>().sign_in;
     let Some(block) = &sign_in.agent_auth else {
         let skip = no_block(survey);
         let holder = sign_in.server.iter().chain(&sign_in.resource).next().map(|it| &it.resource);
@@ -66,7 +67,7 @@ fn metadata(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn flaws(block: &AgentAuth, survey: &Survey) -> Vec<String> {
-    let sign_in = &survey.api().sign_in;
+    let sign_in = &survey.derived::<Api>().sign_in;
     let mut flaws: Vec<_> =
         block.malformed.iter().map(|key| format!("`{key}` is no absolute URL")).collect();
     if !block.identity_types.iter().any(|it| IDENTITY_TYPES.contains(&it.as_str())) {
@@ -108,14 +109,15 @@ pub(super) fn disagreement(block: &AgentAuth, file: &AuthMd) -> Option<String> {
 }
 
 fn no_block(survey: &Survey) -> Skip {
-    match &survey.api().sign_in.server {
+    match &survey.derived::<Api>().sign_in.server {
         Err(Problem::Unknown(gap)) => gap.clone().into(),
         _ => Skip::NotApplicable("no OAuth metadata has an `agent_auth` block".into()),
     }
 }
 
 fn endpoints(survey: &Survey, context: &Context) -> Judged {
-    let block = survey.api().sign_in.agent_auth.as_ref().ok_or_else(|| no_block(survey))?;
+    let block =
+        survey.derived::<Api>().sign_in.agent_auth.as_ref().ok_or_else(|| no_block(survey))?;
     let (mut share, mut gap) = (Share::default(), None);
     for endpoint in &block.endpoints {
         match &endpoint.pulse {

@@ -1,11 +1,13 @@
 //! Whether auth.md is there, and has the sections of its format.
 
-use crawlsight_facts::api::sign_in::AuthMd;
-use crawlsight_facts::api::words::{sentences, words};
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::resource::Resource;
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::words::{sentences, words};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::resource::Resource;
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::api::sign_in::AuthMd;
 
 use super::{OPEN, is_open};
 use crate::applicability::require;
@@ -50,7 +52,7 @@ const CREDENTIALS: [&str; 7] =
     ["token", "credential", "key", "oauth", "bearer", "authorization", "regist"];
 
 fn present(survey: &Survey, context: &Context) -> Judged {
-    let sign_in = &survey.api().sign_in;
+    let sign_in = &survey.derived::<Api>().sign_in;
     let is_promised = sign_in.agent_auth.is_some();
     let is_absent = !matches!(sign_in.auth_md, Ok((_, Ok(_) | Err(Problem::Malformed(_)))));
     if is_absent && !is_promised && sign_in.refusals.is_empty() {
@@ -63,7 +65,7 @@ fn present(survey: &Survey, context: &Context) -> Judged {
     let path = shown(resource.asked.path());
     let judgement = match file {
         Ok(file) if tells_how(file) => Judgement::pass(format!("{path} tells how to sign in")),
-        Ok(_) if survey.surface(Surface::Api).is_present() || is_promised => Judgement::partial(
+        Ok(_) if Surface::Api.on(survey).is_present() || is_promised => Judgement::partial(
             format!("{path} is there, but says next to nothing about credentials"),
         ),
         Ok(_) => return Err(Skip::NotApplicable(format!("{path} is about something else"))),
@@ -82,9 +84,9 @@ fn tells_how(file: &AuthMd) -> bool {
 
 /// For the checks that read the file.
 pub(super) fn guide(survey: &Survey) -> Result<(&Resource, &AuthMd), Skip> {
-    let sign_in = &survey.api().sign_in;
+    let sign_in = &survey.derived::<Api>().sign_in;
     let is_meant = |file: &AuthMd| {
-        tells_how(file) || survey.surface(Surface::Api).is_present() || sign_in.agent_auth.is_some()
+        tells_how(file) || Surface::Api.on(survey).is_present() || sign_in.agent_auth.is_some()
     };
     match sign_in.auth_md.as_ref().map_err(Gap::clone)? {
         (resource, Ok(file)) if is_meant(file) => Ok((resource, file)),
@@ -95,7 +97,7 @@ pub(super) fn guide(survey: &Survey) -> Result<(&Resource, &AuthMd), Skip> {
 fn structure(survey: &Survey, context: &Context) -> Judged {
     let (resource, file) = guide(survey)?;
     let has_no_claim =
-        survey.api().sign_in.agent_auth.as_ref().is_some_and(|it| !it.offers_claim());
+        survey.derived::<Api>().sign_in.agent_auth.as_ref().is_some_and(|it| !it.offers_claim());
     let mut unused: Vec<_> =
         file.sections.iter().map(|(title, count)| (words(title), *count)).collect();
     let mut share = Share::default();

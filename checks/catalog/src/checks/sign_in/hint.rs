@@ -1,6 +1,8 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::surfaces::{Presence, Surface};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::{Presence, Surface};
+use crawlsight_survey::topics::api::Api;
 
 use super::asks_for_credentials;
 use crate::applicability::require;
@@ -19,8 +21,8 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign_in = &survey.api().sign_in;
-    if !survey.surface(Surface::McpServer).is_present() && sign_in.resource.is_err() {
+    let sign_in = &survey.derived::<Api>().sign_in;
+    if !Surface::McpServer.on(survey).is_present() && sign_in.resource.is_err() {
         require(Surface::Api, survey, context)?;
     }
     let (mut share, mut telling, mut gap) = (Share::default(), None, None);
@@ -46,9 +48,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             .add(fault.map(|it| format!("the 401 of {} {it}", shown(exchange.request.url.path()))));
     }
     let Some(exchange) = telling else {
-        let is_unread =
-            survey.surface(Surface::Rest).is_present() && survey.api().rest.description().is_none();
-        return Err(match (gap, survey.surface(Surface::Api)) {
+        let is_unread = Surface::Rest.on(survey).is_present()
+            && survey.derived::<Api>().rest.description().is_none();
+        return Err(match (gap, Surface::Api.on(survey)) {
             (Some(gap), _) => gap.into(),
             _ if asks_for_credentials(survey) || is_unread || sign_in.resource.is_ok() => {
                 Gap::Withheld("no request that a grade may send was answered with 401".into())

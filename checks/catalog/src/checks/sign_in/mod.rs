@@ -9,9 +9,9 @@ mod prose;
 mod sandbox;
 mod walkthrough;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::Response;
-use crawlsight_facts::api::words::has_word;
+use crawlsight_facts::words::has_word;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::api::{Api, Response};
 
 use crate::Check;
 
@@ -30,7 +30,7 @@ pub const CHECKS: &[&Check] = &[
 
 /// Whether the API says or shows that it takes credentials.
 fn asks_for_credentials(survey: &Survey) -> bool {
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     let is_key = |name: &str| {
         has_word(name, &["authorization", "apikey", "token"])
             || name.to_lowercase().ends_with("api-key")
@@ -46,15 +46,14 @@ fn asks_for_credentials(survey: &Survey) -> bool {
 
 /// Whether the API is known only to read, and to do so for anyone. It then has no use for sign-in.
 fn is_open(survey: &Survey) -> bool {
-    use crawlsight_facts::surfaces::Surface::{Graphql, Rest};
-    let api = survey.api();
+    use crawlsight_survey::capabilities::Surface::{Graphql, Rest};
+    let api = survey.derived::<Api>();
     let rest = api.rest.description().map(|it| {
         it.is_whole && it.lost_paths.is_empty() && !it.operations.iter().any(|it| it.is_write())
     });
     let graphql = api.graphql.schema.as_ref().ok().map(|(schema, _)| schema.mutations().is_empty());
     let kinds = [(Rest, rest), (Graphql, graphql)];
-    let mut present =
-        kinds.iter().filter(|(kind, _)| survey.surface(*kind).is_present()).peekable();
+    let mut present = kinds.iter().filter(|(kind, _)| kind.on(survey).is_present()).peekable();
     present.peek().is_some()
         && present.all(|(_, reads)| *reads == Some(true))
         && !asks_for_credentials(survey)

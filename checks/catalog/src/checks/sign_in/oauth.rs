@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crawlsight_facts::api::description::Scheme;
-use crawlsight_facts::api::sign_in::Metadata;
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::surfaces::Surface;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::openapi::description::Scheme;
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::api::sign_in::Metadata;
 
 use super::{OPEN, is_open};
 use crate::applicability::require;
@@ -47,7 +49,7 @@ const NO_LIMITS: [&str; 12] = [
 
 fn support(survey: &Survey, context: &Context) -> Judged {
     let sign = require(Surface::Api, survey, context)?;
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     let declared: Vec<_> = schemes(survey).filter(|scheme| scheme.is_oauth()).collect();
     let flows = || declared.iter().flat_map(|scheme| &scheme.flows);
     let has_flow = flows().any(|flow| !RETIRED_FLOWS.contains(&flow.as_str()));
@@ -91,7 +93,7 @@ fn support(survey: &Survey, context: &Context) -> Judged {
 
 fn scopes(survey: &Survey, context: &Context) -> Judged {
     let sign = require(Surface::Api, survey, context)?;
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     let operations = || api.rest.description().into_iter().flat_map(|it| &it.operations);
     let limits = |scope: &&String| !NO_LIMITS.contains(&scope.to_lowercase().as_str());
     let metadata = api.sign_in.resource.iter().chain(&api.sign_in.server);
@@ -135,24 +137,30 @@ fn scopes(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn schemes(survey: &Survey) -> impl Iterator<Item = &Scheme> {
-    survey.api().rest.description().into_iter().flat_map(|description| &description.schemes)
+    survey
+        .derived::<Api>()
+        .rest
+        .description()
+        .into_iter()
+        .flat_map(|description| &description.schemes)
 }
 
 /// Whether the description asks for a bearer token, and resource metadata says where to get one.
 fn takes_bearer(survey: &Survey) -> bool {
-    schemes(survey).any(|scheme| scheme.kind == "http") && survey.api().sign_in.resource.is_ok()
+    schemes(survey).any(|scheme| scheme.kind == "http")
+        && survey.derived::<Api>().sign_in.resource.is_ok()
 }
 
 /// Passes if what is missing is known to be missing, and to be of use.
 fn nothing_hidden(survey: &Survey) -> Result<(), Skip> {
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     if is_open(survey) {
         return Err(Skip::NotApplicable(OPEN.into()));
     }
     if let Err(Problem::Unknown(gap)) = &api.sign_in.server {
         return Err(gap.clone().into());
     }
-    if !survey.surface(Surface::Rest).is_present() {
+    if !Surface::Rest.on(survey).is_present() {
         return Ok(());
     }
     let found = api.rest.described.as_ref().map_err(Gap::clone)?;
@@ -167,7 +175,7 @@ fn nothing_hidden(survey: &Survey) -> Result<(), Skip> {
 }
 
 fn cite(judgement: Judgement, survey: &Survey, context: &Context) -> Judgement {
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     let described = api.rest.described.iter().filter(|it| it.file.is_ok()).map(|it| &it.resource);
     let metadata = api.sign_in.server.iter().chain(&api.sign_in.resource).map(|it| &it.resource);
     described

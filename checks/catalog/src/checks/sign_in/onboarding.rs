@@ -1,8 +1,8 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::example_call;
-use crawlsight_facts::api::words::{denies, has_word, key, words};
-use crawlsight_facts::surfaces::Surface;
 use crawlsight_facts::text::excerpt;
+use crawlsight_facts::words::{denies, has_word, key, words};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::{Api, example_call};
 use url::Url;
 
 use super::is_open;
@@ -114,7 +114,7 @@ fn keys(survey: &Survey) -> (Step<'_>, Step<'_>) {
 }
 
 fn self_registration(survey: &Survey) -> Step<'_> {
-    let sign_in = &survey.api().sign_in;
+    let sign_in = &survey.derived::<Api>().sign_in;
     let block = sign_in
         .agent_auth
         .as_ref()
@@ -130,7 +130,7 @@ fn sign_up(survey: &Survey) -> Step<'_> {
     };
     let is_one = |text: &str| SIGN_UPS.contains(&key(text).as_str());
     let pages = survey
-        .api()
+        .derived::<Api>()
         .docs
         .guides
         .iter()

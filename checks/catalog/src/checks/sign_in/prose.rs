@@ -1,8 +1,10 @@
 //! All that the site has written for those who would call its API.
 
-use crawlsight_facts::api::words::sentences;
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::words::sentences;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::api::Api;
 use url::Url;
 
 use crate::checks::api::too_much;
@@ -12,7 +14,7 @@ const MAX_SENTENCES: usize = 3000;
 
 /// The docs, the description's introduction and auth.md, then the home page and llms.txt.
 pub fn texts(survey: &Survey) -> Vec<(&Url, &str)> {
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     let guides = |is_docs| {
         let guides = api.docs.guides.iter().filter(move |guide| guide.is_docs == is_docs);
         guides.map(|guide| (&guide.reply.url, guide.text.as_str()))
@@ -40,7 +42,7 @@ pub fn mentioning<'a>(survey: &'a Survey, marks: &[&str]) -> Vec<(&'a Url, &'a s
 
 /// Passes if something that was not found is known not to be in the docs that were looked for.
 pub fn all_read(survey: &Survey) -> Result<(), Gap> {
-    let api = survey.api();
+    let api = survey.derived::<Api>();
     api.docs.gap.clone().map_or(Ok(()), Err)?;
     match api.rest.described.as_ref().map(|found| (&found.resource, &found.file)) {
         Ok((resource, Err(Problem::Unknown(gap)))) => {

@@ -1,6 +1,7 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::words::{denies, has_word};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_facts::words::{denies, has_word};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::api::Api;
 
 use super::is_open;
 use super::prose::{all_read, mentioning};
@@ -30,7 +31,7 @@ const OTHERS: [&str; 7] =
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let sign = require(Surface::Api, survey, context)?;
-    let rest = &survey.api().rest;
+    let rest = &survey.derived::<Api>().rest;
     let servers = rest.description().map_or(&[][..], |description| &description.servers);
     let listed = servers.iter().find(|server| {
         let name = format!(

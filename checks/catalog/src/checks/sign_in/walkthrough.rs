@@ -1,8 +1,9 @@
-use crawlsight_facts::Survey;
-use crawlsight_facts::api::sign_in::Metadata;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::protocols::Pulse;
 use crawlsight_facts::text::excerpt;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::api::sign_in::Metadata;
+use crawlsight_survey::topics::protocols::Pulse;
 
 use super::agent_auth::disagreement;
 use super::auth_md::{SPEC, guide};
@@ -25,7 +26,7 @@ const PLACEHOLDER: &str = "service.example.com";
 /// Follows the steps up to the registration itself, which is never sent.
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let (resource, file) = guide(survey)?;
-    let sign_in = &survey.api().sign_in;
+    let sign_in = &survey.derived::<Api>().sign_in;
     let mut trail = vec![Evidence::of(resource, context)];
     let end = |judgement: Judgement, mut evidence: Vec<Evidence>| {
         evidence.reverse();

@@ -1,12 +1,13 @@
 //! The site's A2A agent, by its card. No message is sent to it.
 
-use crawlsight_facts::outside::Domain;
-use crawlsight_facts::protocols::{Document, Finder, is_local};
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::trust::{
+use crawlsight_survey::Survey;
+use crawlsight_survey::providers::Domain;
+use crawlsight_survey::topics::protocols::{Document, Finder, is_local};
+use crawlsight_survey::topics::trust::{
     AgentCards, Scheme, Security, Signed, flag_in_description, is_wildcard_scope, texts_in,
 };
-use crawlsight_facts::{Gap, Survey};
 use url::Url;
 
 use super::{Concerns, is_in_the_clear};

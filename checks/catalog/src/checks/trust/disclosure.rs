@@ -1,11 +1,12 @@
 //! What an agent endpoint discloses. Whether that satisfies any law is not judged.
 
-use crawlsight_facts::protocols::Finder;
-use crawlsight_facts::signposts::{Signposts, State, TrustPage};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::trust::AgentCards;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::topics::linked_docs::{Signposts, State, TrustPage};
+use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::topics::trust::AgentCards;
 
 use super::a2a::card;
 use crate::applicability::require;

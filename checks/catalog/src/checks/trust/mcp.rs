@@ -1,10 +1,13 @@
 //! The site's MCP servers, by what they say of themselves. No tool is called.
 
+use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
-use crawlsight_facts::mcp::Server;
-use crawlsight_facts::protocols::{Document, Finder, McpSignIn};
-use crawlsight_facts::trust::{flag_in_description, is_wildcard_scope, runs_anything, tool_texts};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::topics::protocols::{Document, Finder, McpSignIn};
+use crawlsight_survey::topics::trust::{
+    flag_in_description, is_wildcard_scope, runs_anything, tool_texts,
+};
 use serde_json::Value;
 use url::Url;
 

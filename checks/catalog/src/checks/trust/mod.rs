@@ -6,8 +6,8 @@ mod mcp;
 mod reliability;
 mod skills;
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::protocols::is_local;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::protocols::is_local;
 use url::Url;
 
 pub use self::reliability::CHECK as RELIABILITY;

@@ -1,5 +1,6 @@
-use crawlsight_facts::trust::{EndpointRecord, endpoint_records};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::trust::{EndpointRecord, endpoint_records};
 
 use super::disclosure::require_endpoint;
 use crate::checks::wording::counted;

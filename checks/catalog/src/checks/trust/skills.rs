@@ -1,7 +1,8 @@
 //! The Agent Skills that the site's index lists.
 
-use crawlsight_facts::trust::{Skill, Skills, Topic};
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::topics::trust::{Skill, Skills, Topic};
 
 use super::Concerns;
 use crate::checks::mcp::verdicts::quoted;
@@ -104,7 +105,7 @@ fn each(
     judge: impl Fn(&Skill, &Evidence, &mut Concerns) -> Result<(), Gap>,
 ) -> Judged {
     let Skills { index, listed, .. } =
-        survey.skills().map_err(|it| skip("Agent Skills index", it))?;
+        Skills::of(survey).map_err(|it| skip("Agent Skills index", it))?;
     if listed.is_empty() {
         return Err(Skip::NotApplicable("the index lists no skills".into()));
     }

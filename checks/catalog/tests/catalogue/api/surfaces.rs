@@ -1,7 +1,7 @@
 //! Whether a site is taken to have an API.
 
 use crawlsight_catalog::Mark;
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::capabilities::Surface;
 use serde_json::json;
 
 use super::graphql::{endpoint, introspection};

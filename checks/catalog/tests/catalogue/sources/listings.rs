@@ -1,7 +1,7 @@
 //! The MCP registry, skills.sh, ChatGPT's apps and Wikidata.
 
 use crawlsight_catalog::Mark::{Fail, NotApplicable, Partial, Pass, Unmeasured};
-use crawlsight_facts::surfaces::Surface;
+use crawlsight_survey::capabilities::Surface;
 use serde_json::{Value, json};
 
 use super::authority::WIKIDATA;

@@ -1,7 +1,7 @@
 //! Mention detection, on model-labelled answers.
 
-use crawlsight_facts::outside::mention::{self, Mention, classify};
-use crawlsight_facts::outside::{Brand, Domain};
+use crawlsight_survey::providers::mention::{self, Mention, classify};
+use crawlsight_survey::providers::{Brand, Domain};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

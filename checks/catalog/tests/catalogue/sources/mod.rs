@@ -16,12 +16,12 @@ use std::sync::Arc;
 
 use crawlsight_catalog::{Mark, checks};
 use crawlsight_config::{Overrides, Settings};
-use crawlsight_facts::Survey;
 use crawlsight_gather::sources::{Cache, Contact, Memory, Sources};
-
-use crate::site::{Request, Response, Site};
+use crawlsight_survey::Survey;
 pub use mock::{Mock, json_reply, query};
 pub use table::Client;
+
+use crate::site::{Request, Response, Site};
 
 pub const KEY: &str = "k3y/of+the-test-5f2a9c";
 

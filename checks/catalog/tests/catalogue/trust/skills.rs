@@ -2,7 +2,7 @@ use std::io::Write;
 
 use base64::prelude::*;
 use crawlsight_catalog::Mark::{self, Fail, NotApplicable, Partial, Pass, Unmeasured};
-use crawlsight_facts::trust::sha256;
+use crawlsight_survey::topics::trust::sha256;
 use serde_json::{Value, json};
 
 use crate::protocols::samples::{SKILLS, serving};

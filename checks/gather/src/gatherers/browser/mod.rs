@@ -8,9 +8,11 @@ mod watcher;
 use std::path::Path;
 use std::time::Duration;
 
-use crawlsight_facts::commerce::{Browsed, urls};
-use crawlsight_facts::survey::Visit;
-use crawlsight_facts::{Gap, Survey};
+use crawlsight_facts::Gap;
+use crawlsight_facts::commerce::urls;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::browsed::Browsed;
+use crawlsight_survey::crawl::survey::Visit;
 use serde_json::{Value, json};
 
 use self::devtools::Devtools;

@@ -3,10 +3,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use crawlsight_facts::actions::acts;
-use crawlsight_facts::resource::Variant;
-use crawlsight_facts::survey::Visit;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
+use crawlsight_survey::crawl::resource::Variant;
+use crawlsight_survey::crawl::survey::Visit;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use url::Url;

@@ -1,0 +1,6 @@
+//! What a grade holds of a site, and where it looks first.
+
+pub mod browsed;
+pub mod resource;
+pub mod survey;
+pub mod well_known;

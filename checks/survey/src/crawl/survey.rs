@@ -1,0 +1,143 @@
+//! All that one grade gathered.
+
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::llms_txt::LlmsTxt;
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::scope::{Scope, path_of};
+use crawlsight_facts::sitemap::Sitemap;
+use crawlsight_facts::{Answer, Gap, Trial};
+use url::Url;
+
+use crate::capabilities::Hints;
+use crate::crawl::resource::{Resource, Resources, Variant};
+use crate::topics::mcp::Server;
+
+#[derive(Debug)]
+pub struct Survey {
+    pub scope: Scope,
+    pub robots: Located<RobotsFile>,
+    /// The sitemaps that robots.txt or custom names, then those that their indexes name.
+    pub sitemaps: Vec<Located<Result<Sitemap, Problem>>>,
+    pub llms_txt: Located<Result<LlmsTxt, Problem>>,
+    /// The key pages, the extra ones, and the start of the sample.
+    pub pages: Vec<Visit>,
+    /// The rest of a large sample. Those pages are judged one by one and not kept.
+    pub further_paths: Vec<String>,
+    /// Product, contact and pricing pages that the sample lacks. They are among the resources.
+    pub commerce_pages: Vec<Url>,
+    pub resources: Resources,
+}
+
+/// What [`Survey::derived`] can work out from all that was gathered.
+pub trait FromSurvey: Send + Sync + 'static {
+    fn read(survey: &Survey) -> Self;
+}
+
+/// A file and the URL that was asked for.
+#[derive(Clone, Debug)]
+pub struct Located<T> {
+    pub url: Url,
+    pub file: T,
+}
+
+/// A browser's visit to a page, with redirects within the site followed.
+#[derive(Clone, Debug)]
+pub struct Visit {
+    /// The path and query first asked for.
+    pub path: String,
+    /// Where the redirects ended.
+    pub url: Url,
+    pub redirects: usize,
+    pub is_key: bool,
+    pub answer: Answer,
+    /// False for a URL that nobody listed and that gave no ordinary page. It is fetched only once.
+    pub is_repeatable: bool,
+    /// What agents got there.
+    pub trials: Vec<Trial>,
+}
+
+impl Visit {
+    /// Whether a page inside a section leads to the home page, as a missing one often does.
+    pub fn falls_back_to_home(&self) -> bool {
+        let path = self.path.split('?').next().unwrap_or_default().trim_matches('/');
+        let is_inner = path.rsplit_once('/').is_some_and(|(_, name)| {
+            !["index", "home", "default"].contains(&name.split('.').next().unwrap_or_default())
+        });
+        self.path.starts_with('/') && is_inner && self.redirects > 0 && path_of(&self.url) == "/"
+    }
+
+    pub fn new(resource: Resource, is_key: bool) -> Self {
+        let Resource { asked, url, redirects, answer, .. } = resource;
+        Self {
+            path: path_of(&asked).to_owned(),
+            url,
+            redirects,
+            is_key,
+            answer,
+            is_repeatable: true,
+            trials: Vec::new(),
+        }
+    }
+}
+
+impl Survey {
+    /// A survey of key pages that were not served, and of nothing else.
+    pub fn unmeasured(scope: Scope, pages: Vec<Visit>) -> Self {
+        let gap = Gap::NotFetched("no key page was served".into());
+        Self {
+            robots: Located {
+                url: scope.url("/robots.txt"),
+                file: RobotsFile::Unknown(gap.clone()),
+            },
+            sitemaps: Vec::new(),
+            llms_txt: Located { url: scope.url("/llms.txt"), file: Err(gap.into()) },
+            scope,
+            pages,
+            further_paths: Vec::new(),
+            commerce_pages: Vec::new(),
+            resources: Resources::default(),
+        }
+    }
+
+    /// Worked out on first use, and again once more has been fetched.
+    pub fn derived<T: FromSurvey>(&self) -> &T {
+        self.resources.derived.get_or_init(|| T::read(self))
+    }
+
+    /// What the owner's settings say of the site.
+    pub fn hints(&self) -> &Hints {
+        self.resources.hints()
+    }
+
+    pub fn mcp_servers(&self) -> &[Server] {
+        self.resources.mcp_servers()
+    }
+
+    /// Why no key page was served, if none was.
+    pub fn outage(&self) -> Option<Gap> {
+        let mut gaps =
+            self.pages.iter().filter(|page| page.is_key).map(|page| page.answer.served());
+        let first = gaps.next()?.err()?;
+        gaps.all(|served| served.is_err()).then_some(first)
+    }
+
+    /// The visit to `/`, or else to the first key page.
+    pub fn home(&self) -> Result<&Visit, Gap> {
+        let home = self.pages.iter().find(|page| page.path == "/").or(self.pages.first());
+        home.ok_or_else(|| Gap::NotFetched("no page was visited".into()))
+    }
+
+    pub fn url(&self, path: &str) -> Url {
+        self.scope.url(path)
+    }
+
+    /// See [`Scope::own`].
+    pub fn own(&self, url: &Url) -> Option<Url> {
+        self.scope.own(url)
+    }
+
+    /// What a gatherer got at one of the site's paths.
+    pub fn at(&self, path: &str, variant: Variant) -> Result<&Resource, Gap> {
+        self.resources.get(&self.url(path), variant)
+    }
+}

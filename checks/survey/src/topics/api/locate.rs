@@ -1,0 +1,136 @@
+//! Finds the site's own OpenAPI description.
+
+use std::sync::{Arc, LazyLock};
+
+use crawlsight_facts::file::Problem;
+use crawlsight_facts::openapi::description::Description;
+use crawlsight_facts::openapi::starts_as_description;
+use crawlsight_facts::scope::under;
+use crawlsight_facts::{Gap, Reply};
+use regex::Regex;
+use url::Url;
+
+use super::Docs;
+use super::scout::Scout;
+use crate::crawl::resource::{Resource, Variant};
+use crate::crawl::well_known::linked_descriptions;
+use crate::topics::protocols::Finder;
+
+const MAX_NAMED: usize = 4;
+/// Where frameworks put it. These are tried only on a site that shows some sign of an API.
+const FRAMEWORK_PATHS: [&str; 10] = [
+    "/openapi.yml",
+    "/swagger.yaml",
+    "/v3/api-docs",
+    "/v2/api-docs",
+    "/swagger/v1/swagger.json",
+    "/api/swagger.json",
+    "/api/v1/openapi.json",
+    "/api/schema/",
+    "/api-json",
+    "/docs/openapi.json",
+];
+const VIEWERS: [&str; 5] = ["SwaggerUIBundle", "redoc", "rapi-doc", "elements-api", "@scalar/"];
+
+/// How each viewer is told where the description is.
+static VIEWED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:\burl["']?\s*:|spec-url=|data-url=|apiDescriptionUrl=|Redoc\.init\()\s*["']([^"'\s]+)["']"#)
+        .expect("the pattern is valid")
+});
+
+/// A description, or else what is wrong at the most telling place.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Described {
+    pub resource: Resource,
+    /// [`Problem::Unknown`] for one that is there and too large to read, or was cut short.
+    pub file: Result<Arc<Description>, Problem>,
+}
+
+impl Described {
+    pub fn is_there(&self) -> bool {
+        !matches!(self.file, Err(Problem::Absent(_)))
+    }
+}
+
+impl Scout<'_> {
+    /// `guesses` has the bases of the calls that the docs show, if anything suggests an API.
+    pub fn description(&self, docs: &Docs, guesses: Option<&[Url]>) -> Result<Described, Gap> {
+        if let Some(url) = self.survey.hints().openapi_url(&self.survey.scope) {
+            return self.described(&url);
+        }
+        let places = &self.trail.places;
+        let (mut broken, mut gap, mut absent) = (None, None, None);
+        // Each tier is asked for only if those before it had none.
+        for tier in 0..4 {
+            let (urls, is_binding) = match tier {
+                0 => (places.usual.clone(), true),
+                1 => (places.unusual.clone(), false),
+                2 => (self.named(docs), true),
+                _ => (guesses.map(|bases| self.guessed(bases)).unwrap_or_default(), false),
+            };
+            for url in &urls {
+                match self.described(url) {
+                    Ok(found) if !found.is_there() => absent = absent.or(Some(found)),
+                    Ok(found) if tier == 1 && !self.is_own(&found) => {}
+                    Ok(found) if found.file.is_ok() => return Ok(found),
+                    Ok(found) => broken = broken.or(Some(found)),
+                    Err(why) => {
+                        // Only a link promises a description. A refused guess says nothing.
+                        let is_linked = self.survey.own(url).is_none() && self.is_kin(url);
+                        gap = gap.or((is_binding || tier == 1 && is_linked).then_some(why));
+                    }
+                }
+            }
+            if self.is_waiting() && tier == 2 {
+                break;
+            }
+        }
+        broken.or(absent.filter(|_| gap.is_none())).ok_or(gap.unwrap_or(Gap::NoBody))
+    }
+
+    fn described(&self, url: &Url) -> Result<Described, Gap> {
+        let resource = self.get(url, Variant::Json)?;
+        let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
+        match reply.derived::<Arc<Description>>().cloned() {
+            Err(Problem::Unknown(gap)) if !starts_as_description(reply) => Err(gap),
+            file => Ok(Described { resource: resource.clone(), file }),
+        }
+    }
+
+    /// An article may link to anybody's description.
+    fn is_own(&self, found: &Described) -> bool {
+        let mut servers = found.file.iter().flat_map(|file| &file.servers);
+        self.is_kin(&found.resource.asked) || servers.any(|server| self.is_kin(&server.url))
+    }
+
+    fn named(&self, docs: &Docs) -> Vec<Url> {
+        let catalog = Finder::new(&self.survey.scope, self.resources).catalogued_descriptions();
+        let pages = || docs.guides.iter().map(|guide| &guide.reply);
+        let linked = pages().flat_map(|reply| linked_descriptions(reply));
+        let viewed = pages().filter_map(|reply| viewed(reply));
+        let found = linked.chain(viewed).filter(|url| self.is_kin(url));
+        let mut urls = Vec::new();
+        for url in self.trail.declared.iter().cloned().chain(catalog).chain(found) {
+            if urls.len() < MAX_NAMED && !urls.contains(&url) {
+                urls.push(url);
+            }
+        }
+        urls
+    }
+
+    fn guessed(&self, bases: &[Url]) -> Vec<Url> {
+        let elsewhere = bases.iter().find(|url| self.survey.own(url).is_none());
+        let own = FRAMEWORK_PATHS.map(|path| self.survey.url(path));
+        elsewhere.map(|base| under(base, "/openapi.json")).into_iter().chain(own).collect()
+    }
+}
+
+/// The description that a page of Swagger UI, Redoc or the like shows.
+pub(super) fn viewed(reply: &Reply) -> Option<Url> {
+    let html = reply.captured_text();
+    let start = VIEWERS.iter().filter_map(|it| html.find(it)).min()?;
+    // The viewer's script may come after the element that names the description.
+    let near = html.get(html.floor_char_boundary(start.saturating_sub(600))..)?;
+    reply.url.join(&VIEWED.captures(crawlsight_facts::words::clip(near, 4000))?[1]).ok()
+}

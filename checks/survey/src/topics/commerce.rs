@@ -1,0 +1,218 @@
+//! A site's pages taken together: what it sells, and where to look for more.
+
+use std::collections::HashSet;
+
+use crawlsight_facts::commerce::{Product, ScriptTool, Storefront, tools, urls};
+use crawlsight_facts::entities::{Entity, Syntax};
+use crawlsight_facts::scope::path_of;
+use crawlsight_facts::{Answer, Gap, Page, Reply};
+use url::Url;
+
+use crate::Survey;
+use crate::crawl::resource::{Resource, Variant};
+
+const MAX_FEED_LINKS: usize = 4;
+const MAX_SCRIPTS: usize = 3;
+/// Where shop software and feed generators put a feed when no page links to it.
+const FEED_PATHS: [&str; 6] = [
+    "/products.json",
+    "/products.xml",
+    "/products.csv",
+    "/inventory.json",
+    "/inventory.xml",
+    "/feed.xml",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trade {
+    Vehicles,
+    Goods,
+}
+
+/// An HTML page that was served and read.
+#[derive(Clone, Copy, Debug)]
+pub struct Seen<'a> {
+    pub url: &'a Url,
+    pub answer: &'a Answer,
+    pub page: &'a Page,
+    pub front: &'a Storefront,
+}
+
+#[derive(Debug)]
+pub struct Business<'a> {
+    pub survey: &'a Survey,
+    /// The home page first, if it was read. Never empty.
+    pub pages: Vec<Seen<'a>>,
+    /// The paths of the pages that may exist and could not be read, each with the reason.
+    pub unread: Vec<(&'a str, Gap)>,
+}
+
+impl<'a> Seen<'a> {
+    pub fn path(self) -> &'a str {
+        path_of(self.url)
+    }
+
+    /// The best description of the page's own product.
+    pub fn product(self) -> Option<&'a Product> {
+        let products = &self.front.products;
+        products.iter().find(|product| product.price().is_some()).or(products.first())
+    }
+
+    /// Whether it offers one product, at an address of its own.
+    pub fn is_product_page(self) -> bool {
+        let (path, front) = (self.path(), self.front);
+        let is_named = urls::names_product(path);
+        if path == "/" || urls::names_pricing(path) {
+            return false;
+        }
+        match self.product() {
+            // A review describes a product too.
+            Some(product) => !product.offers.is_empty() || is_named || front.buy_buttons > 0,
+            None if is_named => front.shows_price(),
+            None => front.buy_buttons == 1 && front.shows_price() && !urls::names_list(path),
+        }
+    }
+
+    /// The organizations that the page presents as its own, not as a brand or somebody's employer.
+    pub fn organizations(self) -> impl Iterator<Item = Entity<'a>> {
+        const OWN: [&str; 10] = [
+            "publisher",
+            "seller",
+            "provider",
+            "offeredBy",
+            "mainEntity",
+            "about",
+            "department",
+            "subOrganization",
+            "parentOrganization",
+            "copyrightHolder",
+        ];
+        let is_own =
+            |it: &Entity| it.role().is_none_or(|role| OWN.contains(&role)) || it.is_dealer();
+        self.front.entities.iter().filter(|it| it.is_organization()).filter(is_own).take(100)
+    }
+
+    fn sells_vehicles(self) -> bool {
+        self.organizations().any(Entity::is_dealer)
+            || self.is_product_page()
+                && (self.product().is_some_and(|product| product.is_vehicle)
+                    || self.front.speaks_of_vehicles && self.front.buy_buttons == 0)
+    }
+
+    fn sells_goods(self) -> bool {
+        let front = self.front;
+        let has_cart =
+            || {
+                front.buy_buttons > 0
+                    || front.forms.iter().any(|form| form.adds_to_cart())
+                    || self.page.links.iter().any(|it| {
+                        it.url.host() == self.url.host() && urls::names_cart(it.url.path())
+                    })
+            };
+        self.organizations().any(|it| it.types().any(|name| name.ends_with("Store")))
+            || self.is_product_page() && self.product().is_some_and(|it| it.price().is_some())
+            || front.shows_price() && !self.path().contains("docs/") && has_cart()
+    }
+}
+
+impl<'a> Business<'a> {
+    /// Fails when not one page could be read.
+    pub fn of(survey: &'a Survey) -> Result<Self, Gap> {
+        let added =
+            survey.commerce_pages.iter().map(|url| survey.resources.get(url, Variant::Browser));
+        Self::with(survey, added.flatten())
+    }
+
+    /// For a survey whose resources are still being gathered.
+    pub fn with(
+        survey: &'a Survey,
+        added: impl IntoIterator<Item = &'a Resource>,
+    ) -> Result<Self, Gap> {
+        let own = survey.pages.iter().filter(|visit| visit.path.starts_with('/'));
+        let added = added.into_iter();
+        let answers =
+            own.map(|it| (&it.url, &it.answer)).chain(added.map(|it| (&it.url, &it.answer)));
+        let (mut pages, mut unread, mut urls) = (Vec::new(), Vec::new(), HashSet::new());
+        for (url, answer) in answers.filter(|(url, _)| urls.insert(*url)) {
+            let read = answer.served().and_then(|reply| {
+                Ok(Seen { url, answer, front: reply.storefront()?, page: reply.page()? })
+            });
+            match read {
+                Ok(seen) => pages.push(seen),
+                Err(Gap::NotAPage(_)) => {}
+                Err(_) if matches!(answer.status(), Some(300..400 | 404 | 410)) => {}
+                Err(gap) => unread.push((path_of(url), gap)),
+            }
+        }
+        pages.sort_by_key(|seen| seen.path() != "/");
+        match (pages.is_empty(), unread.first()) {
+            (false, _) => Ok(Self { survey, pages, unread }),
+            (true, Some((_, gap))) => Err(gap.clone()),
+            (true, None) => Err(Gap::NotAPage("no page is HTML".into())),
+        }
+    }
+
+    /// What the site sells, as far as its pages show.
+    pub fn trade(&self) -> Option<Trade> {
+        if self.pages.iter().any(|seen| seen.sells_vehicles()) {
+            return Some(Trade::Vehicles);
+        }
+        self.pages.iter().any(|seen| seen.sells_goods()).then_some(Trade::Goods)
+    }
+
+    pub fn product_pages(&self) -> impl Iterator<Item = Seen<'a>> {
+        self.pages.iter().copied().filter(|seen| seen.is_product_page())
+    }
+
+    /// The site's own organizations, with those in JSON-LD first.
+    pub fn organizations(&self) -> Vec<(Seen<'a>, Entity<'a>)> {
+        let on = |seen: &Seen<'a>| seen.organizations().zip(std::iter::repeat(*seen));
+        let mut all: Vec<_> = self.pages.iter().flat_map(on).map(|(it, seen)| (seen, it)).collect();
+        all.sort_by_key(|(_, entity)| entity.syntax() != Syntax::JsonLd);
+        all
+    }
+
+    /// The feeds that pages link to.
+    pub fn linked_feeds(&self) -> Vec<Url> {
+        self.distinct(|front| &front.feed_links, MAX_FEED_LINKS)
+    }
+
+    pub fn usual_feeds(&self) -> [Url; 6] {
+        FEED_PATHS.map(|path| self.survey.url(path))
+    }
+
+    /// The external scripts that may register tools.
+    pub fn tool_scripts(&self) -> Vec<Url> {
+        self.distinct(|front| &front.tool_scripts, MAX_SCRIPTS)
+    }
+
+    /// The links that search or filter the stock, and the actions of forms that do so by GET.
+    pub fn filter_urls(&self) -> impl Iterator<Item = (Seen<'a>, Url)> {
+        self.pages.iter().flat_map(move |&seen| {
+            let links = seen.page.links.iter().filter(|it| !it.nofollow && urls::narrows(&it.url));
+            let forms = seen.front.forms.iter().filter(|form| form.is_query() && !form.posts);
+            let asked = forms.filter_map(|form| {
+                let mut url = form.action.clone()?;
+                let names = form.controls.iter().filter_map(|control| control.name.as_deref());
+                url.query_pairs_mut().clear().extend_pairs(names.take(1).map(|name| (name, "")));
+                Some(url)
+            });
+            let all = links.take(50).map(|link| link.url.clone()).chain(asked);
+            all.filter_map(move |url| Some((seen, self.survey.own(&url)?)))
+        })
+    }
+
+    fn distinct(&self, of: fn(&Storefront) -> &Vec<Url>, most: usize) -> Vec<Url> {
+        let mut known = HashSet::new();
+        let urls = self.pages.iter().flat_map(|seen| of(seen.front));
+        urls.map(|url| self.survey.scope.locate(url))
+            .filter(|url| known.insert(url.clone()))
+            .take(most)
+            .collect()
+    }
+}
+
+/// The tools that an external script registers.
+pub fn script_tools(script: &Resource) -> Vec<ScriptTool> {
+    script.file().map(Reply::captured_text).map(tools::in_script).unwrap_or_default()
+}

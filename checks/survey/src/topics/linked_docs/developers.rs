@@ -1,0 +1,235 @@
+//! A site's documentation, and whether it is for developers.
+
+use std::collections::HashSet;
+
+use crawlsight_facts::Gap;
+use crawlsight_facts::commerce::urls::names_article;
+use crawlsight_facts::page::SEAM;
+use crawlsight_facts::scope::path_of;
+use url::Url;
+
+use super::leads::{Pointer, is_among, main_text};
+use super::{Lead, Signposts, State};
+
+const MAX_PLACES: usize = 2;
+const MAX_READ_BYTES: usize = 64 * 1024;
+const DOCS_TEXTS: &str = "docs|documentation|read the docs|view docs|view the docs|view documentation|\
+    dokumentation|documentación|documentação|documentazione|ドキュメント|文档";
+const DEVELOPER_TEXTS: &str = "developers|developer|for developers|developer docs|developer portal|\
+    developer documentation|developer hub|developer center|developer resources|dev docs|api|apis|api docs|\
+    api documentation|api reference|rest api|graphql api|sdk|sdks|entwickler|développeurs|desarrolladores|開発者|开发者";
+const DOCS_PLACES: &str = "docs|doc|documentation";
+const DEVELOPER_PLACES: &str = "developers|developer|dev-docs|api-docs|apidocs|api-reference|sdk|sdks|redoc|swagger|swagger-ui";
+/// Words that a text for other readers has little use for.
+const JARGON: &str = "api|sdk|endpoint|webhook|oauth|cli|json|graphql|openapi|curl|npm|pip|http|\
+    library|typescript|python|mcp|token";
+const LEAST_JARGON: usize = 3;
+
+/// Documentation that proved to be for developers.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Portal<'a> {
+    pub entrance: Lead<'a>,
+    /// For each of [`PortalPart::ALL`], the page that has it.
+    pub parts: [Option<Lead<'a>>; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PortalPart {
+    Reference,
+    Guides,
+    Keys,
+}
+
+impl PortalPart {
+    pub const ALL: [Self; 3] = [Self::Reference, Self::Guides, Self::Keys];
+
+    /// What its link, path or heading says, with spaces between words.
+    fn names(self) -> &'static str {
+        match self {
+            Self::Reference => {
+                "reference|references|api|rest api|graphql api|api docs|endpoints|openapi|swagger|redoc"
+            }
+            Self::Guides => {
+                "guide|guides|tutorial|tutorials|quickstart|quickstarts|quick start|getting started|\
+                 get started|how to|cookbook|examples|learn"
+            }
+            Self::Keys => {
+                "api key|api keys|apikeys|access token|access tokens|api token|api tokens|authentication|\
+                 credentials|sign up|signup|create an account|create account|console|dashboard"
+            }
+        }
+    }
+
+    fn is_named_in(self, text: &str) -> bool {
+        let words: Vec<_> = text
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|it| !it.is_empty())
+            .take(7)
+            .collect();
+        let spaced = format!(" {} ", words.join(" ").to_lowercase());
+        // "API" alone names the reference, and "API keys" does not.
+        let holds = |name: &str| match name {
+            "api" => spaced == " api ",
+            _ => spaced.match_indices(name).any(|(at, _)| {
+                spaced[..at].ends_with(' ') && spaced[at + name.len()..].starts_with(' ')
+            }),
+        };
+        words.len() <= 6 && self.names().split('|').any(holds)
+    }
+}
+
+impl<'a> Signposts<'a> {
+    /// The first pages of the site's docs.
+    pub fn docs(&self) -> Vec<Lead<'a>> {
+        let listed = self.survey.llms_txt.file.iter().flat_map(|file| &file.links).take(1000);
+        let listed = listed.map(|link| Pointer::new(&link.url, &link.text));
+        let visited = self.survey.pages.iter().filter(|visit| visit.answer.served().is_ok());
+        let visited = visited.map(|visit| Pointer::new(&visit.url, ""));
+        let linked = || self.pointers().iter().cloned();
+        self.docs.get_or_init(|| self.entrances(linked().chain(listed).chain(visited))).clone()
+    }
+
+    /// Those of [`Signposts::docs`] that the home page links to, or is.
+    pub fn docs_on_home(&self) -> Result<Vec<Lead<'a>>, Gap> {
+        let home = self.home()?;
+        let own = Pointer::new(&home.url, "");
+        let found = self.entrances(home.page().into_iter().flat_map(Pointer::on).chain([own]));
+        if found.is_empty() {
+            self.sees_home_links()?;
+        }
+        Ok(found)
+    }
+
+    /// The sampled pages under a docs path, whether or not they were served.
+    pub fn sampled_docs(&self) -> Vec<Lead<'a>> {
+        let asked =
+            self.survey.pages.iter().filter_map(|it| self.survey.scope.root.join(&it.path).ok());
+        let docs = asked.filter(|url| self.promise(&Pointer::new(url, "")).is_some());
+        docs.map(|url| self.follow(&url)).collect()
+    }
+
+    /// The docs that read as developers' docs, with the parts that they lead to.
+    pub fn portal(&self) -> Option<Portal<'a>> {
+        let entrances: Vec<_> = self.docs().into_iter().filter(Lead::is_technical).collect();
+        let entrance = entrances.first()?.clone();
+        Some(Portal { entrance, parts: PortalPart::ALL.map(|part| self.part(part, &entrances)) })
+    }
+
+    /// A page that shows the site to serve developers.
+    pub(crate) fn developer_docs(&self) -> Result<Option<Url>, Gap> {
+        let docs = self.docs();
+        if let Some(lead) = docs.iter().chain(&self.sampled_docs()).find(|lead| lead.is_technical())
+        {
+            return Ok(Some(lead.url.clone()));
+        }
+        for lead in docs {
+            let path = crawlsight_facts::text::excerpt(path_of(&lead.url), 120);
+            match &lead.state {
+                State::Unknown(gap) => return Err(gap.clone()),
+                State::SignIn(how) => return Err(Gap::Withheld(format!("{path} {how}"))),
+                _ if lead.is_shell() => {
+                    return Err(Gap::Withheld(format!("{path} is an empty shell")));
+                }
+                _ => {}
+            }
+        }
+        self.sees_home_links().map(|()| None)
+    }
+
+    fn entrances(&self, pointers: impl Iterator<Item = Pointer<'a>>) -> Vec<Lead<'a>> {
+        let mut promising: Vec<_> = pointers
+            .filter_map(|it| Some(((self.promise(&it)?, it.segments().count()), it.url)))
+            .collect();
+        // For each host and first segment, the plainest link and the shortest. So a long menu
+        // costs two requests.
+        let firsts = |promising: &[(_, &Url)]| {
+            let mut places = HashSet::new();
+            let urls = promising.iter().map(|(_, url)| self.survey.scope.locate(url));
+            let firsts = urls.filter(|url| {
+                let first = Pointer::new(url, "").segments().next().map(str::to_owned);
+                places.insert((url.host_str().map(str::to_owned), first))
+            });
+            firsts.take(MAX_PLACES).collect::<Vec<_>>()
+        };
+        promising.sort_by_key(|((rank, depth), _)| (*depth, *rank));
+        let mut urls = firsts(&promising);
+        promising.sort_by_key(|(rank_and_depth, _)| *rank_and_depth);
+        let plainest: Vec<_> =
+            firsts(&promising).into_iter().filter(|it| !urls.contains(it)).collect();
+        urls.extend(plainest);
+        urls.iter().map(|url| self.follow(url)).collect()
+    }
+
+    /// How plainly a link leads to docs. Lower is plainer.
+    fn promise(&self, pointer: &Pointer) -> Option<u8> {
+        let label = pointer.url.domain().and_then(|host| host.split('.').next());
+        let is_at = |places| {
+            label.into_iter().chain(pointer.segments().take(1)).any(|it| is_among(places, it))
+        };
+        let by_text = [DEVELOPER_TEXTS, DOCS_TEXTS].iter().position(|it| pointer.reads(it));
+        let by_text = by_text.filter(|_| !names_article(pointer.url.path()));
+        let by_place = || Some(2 + [DEVELOPER_PLACES, DOCS_PLACES].into_iter().position(is_at)?);
+        let rank = by_text.or_else(by_place)?;
+        let ending = pointer.url.path().rsplit_once('.').unwrap_or_default().1;
+        let is_download = is_among("pdf|doc|docx|xls|xlsx|zip|png|jpg|svg|txt", ending);
+        let is_ours =
+            self.is_related(pointer.url) || by_text.is_some() && self.is_hosted(pointer.url);
+        (is_ours && !is_download).then_some(rank as u8)
+    }
+
+    fn part(&self, part: PortalPart, entrances: &[Lead<'a>]) -> Option<Lead<'a>> {
+        let has_section = |lead: &&Lead| {
+            let headings = lead.page().into_iter().flat_map(|page| &page.headings);
+            headings.take(200).any(|heading| part.is_named_in(&heading.text))
+        };
+        if let Some(lead) = entrances.iter().find(has_section) {
+            return Some(lead.clone());
+        }
+        let is_named = |it: &Pointer| {
+            part.is_named_in(&it.text)
+                || it
+                    .segments()
+                    .take(3)
+                    .any(|segment| is_among(part.names(), &segment.replace(['-', '_'], " ")))
+        };
+        let is_ours = |it: &Pointer| self.is_related(it.url) || self.is_hosted(it.url);
+        let pointers = entrances.iter().filter_map(Lead::page).flat_map(Pointer::on);
+        let link = pointers
+            .filter(is_named)
+            .filter(is_ours)
+            .min_by_key(|it| !part.is_named_in(&it.text))?;
+        Some(self.follow(link.url))
+    }
+}
+
+impl Lead<'_> {
+    /// Whether it is a page that says it is in another language than English.
+    pub fn is_foreign(&self) -> bool {
+        let language = self.page().and_then(|page| page.lang.as_deref()?.split(['-', '_']).next());
+        language.is_some_and(|it| it.len() == 2 && !it.eq_ignore_ascii_case("en"))
+    }
+
+    /// Whether it is a page with code on it, or in programmers' words.
+    pub fn is_technical(&self) -> bool {
+        let Some(page) = self.page() else { return false };
+        let mut room = MAX_READ_BYTES;
+        let blocks = main_text(page).take_while(|text| {
+            room = room.saturating_sub(text.len());
+            room > 0
+        });
+        let links = page.links.iter().take(300).map(|link| link.text.as_str());
+        let texts = page.title.as_deref().into_iter().chain(blocks).chain(links);
+        let words =
+            texts.flat_map(|text| text.split(|c: char| c == SEAM || !c.is_ascii_alphanumeric()));
+        let jargon: Vec<_> = JARGON.split('|').collect();
+        let mut found = HashSet::new();
+        let needed = if page.code_blocks.is_empty() { LEAST_JARGON } else { 1 };
+        let known = |word: &str| {
+            let word = word.strip_suffix('s').unwrap_or(word);
+            jargon.iter().position(|it| it.eq_ignore_ascii_case(word))
+        };
+        page.code_blocks.iter().any(|block| block.language.is_some())
+            || words.filter_map(known).any(|word| found.insert(word) && found.len() >= needed)
+    }
+}

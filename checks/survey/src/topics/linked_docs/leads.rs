@@ -1,0 +1,254 @@
+//! Links, and what was found at their ends.
+
+use std::collections::HashSet;
+
+use crawlsight_facts::outcome::{Outcome, is_login_url};
+use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::scope::path_of;
+use crawlsight_facts::{Answer, Gap, Page, Reply, file};
+use url::Url;
+
+use super::Signposts;
+use crate::crawl::resource::Variant;
+
+const OWN_TOKEN: &str = "crawlsight";
+/// Menus and footers repeat, so further pages would add work and no links.
+const LINKING_PAGES: usize = 4;
+const MAX_LINKS_A_PAGE: usize = 3000;
+/// A sign-in page has fewer words than these outside its menus.
+const SIGN_IN_WORDS: usize = 40;
+
+/// A link that was followed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lead<'a> {
+    pub url: Url,
+    pub answer: Option<&'a Answer>,
+    pub state: State<'a>,
+}
+
+/// Each text is a predicate, such as "answers 404".
+#[derive(Clone, Debug)]
+pub enum State<'a> {
+    Open(&'a Reply),
+    SignIn(String),
+    Dead(String),
+    Unknown(Gap),
+}
+
+/// A link's target, and its words in lower case.
+#[derive(Clone)]
+pub(super) struct Pointer<'a> {
+    pub url: &'a Url,
+    pub text: String,
+}
+
+impl<'a> Lead<'a> {
+    pub(super) fn page(&self) -> Option<&'a Page> {
+        match self.state {
+            State::Open(reply) => reply.page().ok(),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a page that only scripts fill.
+    pub fn is_shell(&self) -> bool {
+        self.page().is_some_and(Page::is_empty_shell)
+    }
+
+    /// Open, then hidden, then shut, then dead.
+    pub(super) fn rank(&self) -> u8 {
+        match self.state {
+            State::Open(_) => 0,
+            State::Unknown(_) => 1,
+            State::SignIn(_) => 2,
+            State::Dead(_) => 3,
+        }
+    }
+}
+
+impl<'a> Pointer<'a> {
+    pub fn new(url: &'a Url, text: &str) -> Self {
+        let text = text.to_lowercase();
+        Self { url, text: text.trim_matches(|c: char| !c.is_alphanumeric()).to_owned() }
+    }
+
+    pub fn on(page: &'a Page) -> impl Iterator<Item = Self> {
+        // A footer comes last, and is where many of these links are.
+        let skipped = page.links.len().saturating_sub(MAX_LINKS_A_PAGE);
+        let half = MAX_LINKS_A_PAGE / 2;
+        let links = page.links.iter().take(half).chain(page.links.iter().skip(half + skipped));
+        links.map(|link| Self::new(&link.url, &link.text))
+    }
+
+    /// Whether its whole text is one of `phrases`, which bars divide.
+    pub fn reads(&self, phrases: &str) -> bool {
+        is_among(phrases, &self.text)
+    }
+
+    /// The segments of its path, less any extension and any language in front.
+    pub fn segments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_language =
+            |it: &&str| it.len() == 2 || it.len() == 5 && it.find(['-', '_']) == Some(2);
+        let all = self.url.path().split('/').filter(|it| !it.is_empty()).skip_while(is_language);
+        all.map(|it| it.split('.').next().unwrap_or(it)).filter(|it| *it != "index")
+    }
+}
+
+impl<'a> Signposts<'a> {
+    /// The links of the home page, and then of a few more.
+    pub(super) fn pointers(&self) -> &[Pointer<'a>] {
+        self.pointers.get_or_init(|| {
+            let home = self.survey.home().ok();
+            let others =
+                self.survey.pages.iter().filter(|it| Some(&it.url) != home.map(|it| &it.url));
+            let pages = home
+                .into_iter()
+                .chain(others)
+                .filter_map(|it| it.answer.served().ok()?.page().ok());
+            let mut seen = HashSet::new();
+            let all = pages.take(LINKING_PAGES).flat_map(Pointer::on);
+            all.filter(|it| seen.insert((it.url, it.text.clone()))).collect()
+        })
+    }
+
+    pub(super) fn home(&self) -> Result<&'a Reply, Gap> {
+        Ok(self.survey.home()?.answer.served()?)
+    }
+
+    /// Why the home page's links may not be all that a visitor gets.
+    pub(crate) fn sees_home_links(&self) -> Result<(), Gap> {
+        match self.home()?.page() {
+            Ok(page) if page.is_empty_shell() => Err(Gap::Withheld(
+                "the home page is an empty shell, whose links only a script shows".into(),
+            )),
+            Ok(_) | Err(Gap::NotAPage(_)) => Ok(()),
+            Err(gap) => Err(gap),
+        }
+    }
+
+    /// Whether a URL is on the site or under its domain, as docs.shop.example is.
+    pub(super) fn is_related(&self, url: &Url) -> bool {
+        let domain = url.domain().map(registered);
+        self.survey.own(url).is_some() || self.domains().any(|own| Some(own) == domain)
+    }
+
+    /// Whether another company hosts it under the site's name, as in shop.readme.example.
+    pub(super) fn is_hosted(&self, url: &Url) -> bool {
+        let first = |name: &'_ str| name.split('.').next().unwrap_or_default().to_owned();
+        url.domain().is_some_and(|host| self.domains().any(|own| first(own) == first(host)))
+    }
+
+    pub(super) fn domains(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let scope = &self.survey.scope;
+        let aliases = scope.aliases.iter().map(String::as_str);
+        scope.root.domain().into_iter().chain(aliases).map(registered)
+    }
+
+    pub(super) fn follow(&self, url: &Url) -> Lead<'a> {
+        let url = self.survey.scope.locate(url);
+        let is_own = self.survey.own(&url).is_some();
+        let mut visits = self.survey.pages.iter();
+        let visited = visits.find(|it| it.url == url || is_own && it.path == path_of(&url));
+        let is_forbidden = || {
+            matches!(&self.survey.robots.file, RobotsFile::Rules(rules)
+                if is_own && !rules.verdict(OWN_TOKEN, path_of(&url)).allowed)
+        };
+        let answer = match visited {
+            Some(visit) => Ok(&visit.answer),
+            None if is_login_url(&url) => {
+                return Lead {
+                    url,
+                    answer: None,
+                    state: State::SignIn("is a sign-in page".into()),
+                };
+            }
+            None if is_forbidden() => Err(Gap::NotFetched("robots.txt disallows it".into())),
+            None => self.finder.get(&url, Variant::Browser).map(|resource| &resource.answer),
+        };
+        let state = answer.clone().map_or_else(State::Unknown, |answer| self.state(&url, answer));
+        Lead { url, answer: answer.ok(), state }
+    }
+
+    fn state(&self, asked: &Url, answer: &'a Answer) -> State<'a> {
+        let reply = match &answer.reply {
+            Ok(reply) => reply,
+            Err(gap) => return State::Unknown(gap.clone()),
+        };
+        let is_wall = answer
+            .refusal()
+            .is_some_and(|it| it.vendor.is_some() && it.outcome != Outcome::Redirected);
+        match (answer.outcome(), answer.served()) {
+            (Outcome::NotFound, _) if reply.is_success() => {
+                State::Dead("says that it is not found".into())
+            }
+            (Outcome::NotFound, _) => State::Dead(format!("answers {}", reply.status)),
+            (Outcome::Redirected, _) if answer.refusal().is_some() => {
+                State::SignIn("redirects to a sign-in page".into())
+            }
+            _ if reply.status == 401 && !is_wall => State::SignIn("answers 401".into()),
+            (_, Err(gap)) => State::Unknown(gap),
+            _ if is_login_url(&reply.url) => State::SignIn("redirects to a sign-in page".into()),
+            _ if asks_for_password(reply) => State::SignIn("shows only a sign-in form".into()),
+            _ if self.is_stand_in(asked, reply) => {
+                State::Dead("gives the page that any address gets".into())
+            }
+            _ => State::Open(reply),
+        }
+    }
+
+    /// An empty shell is the same at every path, and a script may still fill it with the page.
+    fn is_stand_in(&self, asked: &Url, reply: &Reply) -> bool {
+        let Some(page) = reply.page().ok().filter(|page| !page.is_empty_shell()) else {
+            return false;
+        };
+        let is_same = |other: &Reply| {
+            other.page().is_ok_and(|other| other.title == page.title && other.blocks == page.blocks)
+        };
+        let is_home =
+            self.survey.home().is_ok_and(|it| it.url == *asked || it.path == path_of(asked));
+        let headings = page.headings.iter().take(1).map(|heading| heading.text.as_str());
+        page.title.as_deref().into_iter().chain(headings).any(file::says_not_found)
+            || !is_home && reply.url.path() == "/" && self.survey.own(&reply.url).is_some()
+            || !is_home
+                && self.home().is_ok_and(is_same)
+                && self.home().is_ok_and(|home| home.url != reply.url)
+            || self.missing_page().is_ok_and(|it| {
+                it.reply.is_success() && it.reply.url != reply.url && is_same(it.reply)
+            })
+    }
+}
+
+/// A password field in the header of a page with content shuts nobody out.
+fn asks_for_password(reply: &Reply) -> bool {
+    let has_field = || {
+        let forms = reply.storefront().into_iter().flat_map(|front| &front.forms);
+        forms.flat_map(|form| &form.controls).any(|control| control.kind == "password")
+    };
+    reply.page().is_ok_and(|page| page.code_blocks.is_empty() && main_words(page) < SIGN_IN_WORDS)
+        && has_field()
+}
+
+/// The page's text less its menus and footers, a block at a time.
+pub(super) fn main_text(page: &Page) -> impl Iterator<Item = &str> {
+    let blocks = page
+        .blocks
+        .iter()
+        .filter(|it| !it.zone.chrome && it.zone.layer == crawlsight_facts::page::Layer::Body);
+    blocks.map(|block| block.text.as_str())
+}
+
+pub(super) fn main_words(page: &Page) -> usize {
+    main_text(page).map(crawlsight_facts::page::words::count).sum()
+}
+
+pub(super) fn is_among(phrases: &str, text: &str) -> bool {
+    text.len() <= 48 && phrases.split('|').any(|phrase| phrase.eq_ignore_ascii_case(text))
+}
+
+/// The part of a host name that its owner holds, by the Public Suffix List.
+pub(super) fn registered(host: &str) -> &str {
+    let host = host.trim_end_matches('.');
+    let is_address = host.parse::<std::net::Ipv4Addr>().is_ok();
+    psl::domain_str(host).filter(|_| !is_address).unwrap_or(host)
+}

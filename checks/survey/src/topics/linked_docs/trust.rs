@@ -1,0 +1,187 @@
+//! The pages that say who runs a site, how to reach them, and what becomes of a visitor's data.
+
+use crawlsight_facts::Gap;
+use url::Url;
+
+use super::leads::{Pointer, is_among};
+use super::{Lead, Signposts, State};
+use crate::crawl::resource::Variant;
+use crate::topics::mcp::Server;
+use crate::topics::trust::AgentCards;
+
+const MAX_TRIES: usize = 2;
+const MAX_ENTRIES: usize = 5000;
+const LANGUAGES: &str = "en|de|fr|es|it|pt|nl|pl|ja|zh";
+/// Under these, a page called `about` or `privacy` is about something else.
+const OTHER_SUBJECTS: &str = "blog|news|posts|articles|tag|tags|topic|topics|category|categories|\
+    product|products|collections|docs|wiki|r|user|users";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TrustPage {
+    About,
+    Contact,
+    Privacy,
+    /// Asked only of a site with an agent endpoint.
+    Terms,
+}
+
+impl TrustPage {
+    /// Those that any site should have.
+    pub const ALL: [Self; 3] = [Self::About, Self::Contact, Self::Privacy];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::About => "about",
+            Self::Contact => "contact",
+            Self::Privacy => "privacy",
+            Self::Terms => "terms",
+        }
+    }
+
+    /// What links and paths call it, with spaces between words.
+    fn names(self) -> &'static str {
+        match self {
+            Self::About => {
+                "about|about us|aboutus|about me|company|our company|our story|who we are|our mission|\
+                 über uns|uber uns|ueber uns|unternehmen|wir über uns|à propos|a propos|qui sommes nous|\
+                 quiénes somos|quienes somos|sobre nosotros|nosotros|acerca de|chi siamo|sobre|sobre nós|\
+                 quem somos|over ons|o nas|o firmie|会社概要|企業情報|会社情報|关于我们|關於我們"
+            }
+            Self::Contact => {
+                "contact|contacts|contact us|contactus|contact me|contact sales|contact support|\
+                 contact information|get in touch|kontakt|impressum|nous contacter|contactez nous|contacto|\
+                 contáctanos|contactanos|contatti|contattaci|contato|fale conosco|お問い合わせ|お問合せ|\
+                 联系我们|聯絡我們"
+            }
+            Self::Privacy => {
+                "privacy|privacy policy|privacypolicy|privacy notice|privacy statement|privacy center|\
+                 privacy hub|privacy and security|privacy security|privacy and security notice|security privacy|\
+                 privacy and cookies|privacy cookies|data protection|data privacy|datenschutz|\
+                 datenschutzerklärung|datenschutzerklaerung|datenschutzhinweise|confidentialité|confidentialite|\
+                 politique de confidentialité|politique de confidentialite|données personnelles|privacidad|\
+                 política de privacidad|politica de privacidad|aviso de privacidad|informativa privacy|\
+                 informativa sulla privacy|privacidade|política de privacidade|politica de privacidade|\
+                 privacybeleid|privacyverklaring|polityka prywatności|polityka prywatnosci|\
+                 プライバシーポリシー|個人情報保護方針|隐私政策|隱私權政策"
+            }
+            Self::Terms => {
+                "terms|tos|terms of service|terms of use|terms and conditions|terms conditions|termsofservice|\
+                 termsofuse|legal terms|api terms|developer terms|service terms|website terms|site terms|\
+                 conditions of use|user agreement|customer agreement|services agreement|legal|agb|\
+                 nutzungsbedingungen|allgemeine geschäftsbedingungen|cgu|cgv|conditions générales|\
+                 conditions d utilisation|conditions générales d utilisation|términos y condiciones|\
+                 terminos y condiciones|términos de uso|condiciones de uso|aviso legal|termini e condizioni|\
+                 termini di servizio|termos de uso|termos de serviço|termos e condições|voorwaarden|\
+                 algemene voorwaarden|gebruiksvoorwaarden|regulamin|利用規約|服务条款|使用条款|服務條款"
+            }
+        }
+    }
+
+    fn is_called(self, words: &str) -> bool {
+        let is_break = |c: char| !c.is_alphanumeric();
+        let parts = || words.split(is_break).filter(|it| !it.is_empty()).collect::<Vec<_>>();
+        words.len() <= 48 && is_among(self.names(), &parts().join(" "))
+    }
+}
+
+impl<'a> Signposts<'a> {
+    /// The best page of a kind that links or sitemaps name. None where nothing names one.
+    pub fn trust_page(&self, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
+        let home = &self.home()?.url;
+        let by_path = |pointer: &Pointer| {
+            let segments: Vec<_> = pointer.segments().take(4).collect();
+            segments.len() <= 3
+                && segments.last().is_some_and(|last| kind.is_called(last))
+                && self.is_related(pointer.url)
+        };
+        let by_text = |pointer: &Pointer| {
+            let is_named = kind.is_called(&pointer.text) || self.is_about_us(kind, &pointer.text);
+            // A group's privacy page is often its parent's, but a captcha links to its vendor's.
+            is_named && pointer.url.host_str() != Some("policies.google.com")
+        };
+        let is_page = |pointer: &Pointer| {
+            self.survey.scope.locate(pointer.url) != *home
+                && !pointer.segments().take(1).any(|it| is_among(OTHER_SUBJECTS, it))
+        };
+        let mut linked: Vec<_> = self
+            .pointers()
+            .iter()
+            .filter(|it| (by_text(it) || by_path(it)) && is_page(it))
+            .take(50)
+            .collect();
+        linked.sort_by_key(|it| (!self.is_related(it.url), !by_text(it), !by_path(it)));
+        let mut urls: Vec<Url> = linked.into_iter().map(|it| it.url.clone()).collect();
+        if urls.is_empty() {
+            let is_one =
+                |url: &Url| [Pointer::new(url, "")].iter().all(|it| by_path(it) && is_page(it));
+            urls.extend(self.listed(kind).find(is_one));
+        }
+        urls.dedup();
+        let mut best: Option<Lead> = None;
+        for url in urls.iter().take(MAX_TRIES) {
+            if best
+                .as_ref()
+                .is_none_or(|lead| matches!(lead.state, State::Dead(_) | State::SignIn(_)))
+            {
+                best = best.into_iter().chain([self.follow(url)]).min_by_key(Lead::rank);
+            }
+        }
+        if best.is_none() {
+            self.sees_home_links()?;
+            self.knows_language()?;
+        }
+        Ok(best)
+    }
+
+    /// The terms or privacy notice of an agent endpoint: the one that its cards name, or the site's.
+    pub fn endpoint_page(&self, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
+        match AgentCards::of(&self.finder).link(kind) {
+            Some(url) => Ok(Some(self.follow(&url))),
+            None => self.trust_page(kind),
+        }
+    }
+
+    /// What to fetch next for [`Signposts::endpoint_page`], once the protocols are gathered.
+    pub fn wanted_for_endpoints(self) -> Vec<(Url, Variant)> {
+        let mut servers = self.finder.resources.mcp_servers().iter();
+        let has_card = self.finder.a2a_card().is_ok() || self.finder.mcp_card().is_ok();
+        if !has_card && !servers.any(Server::is_known) {
+            return Vec::new();
+        }
+        let _ = [TrustPage::Terms, TrustPage::Privacy].map(|kind| self.endpoint_page(kind));
+        self.finder.into_missed()
+    }
+
+    /// "About Acme", where the site's host name says Acme.
+    fn is_about_us(&self, kind: TrustPage, text: &str) -> bool {
+        let Some(name) = text.strip_prefix(kind.name()).and_then(|it| it.strip_prefix(' ')) else {
+            return false;
+        };
+        let name = name.trim_start_matches("the ").replace(' ', "");
+        let scope = &self.survey.scope;
+        let hosts = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
+        hosts.flat_map(|host| host.rsplit('.').skip(1)).any(|label| label == name)
+    }
+
+    fn listed(&self, kind: TrustPage) -> impl Iterator<Item = Url> + use<'a> {
+        let sitemaps = self.survey.sitemaps.iter().filter_map(|it| it.file.as_ref().ok());
+        let entries = sitemaps.flat_map(|sitemap| &sitemap.pages).take(MAX_ENTRIES);
+        let may_be = move |loc: &&String| {
+            let last = loc.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            kind.is_called(last.split('.').next().unwrap_or(last))
+        };
+        entries.map(|entry| &entry.loc).filter(may_be).filter_map(|loc| Url::parse(loc).ok())
+    }
+
+    fn knows_language(&self) -> Result<(), Gap> {
+        let tag = self.home()?.page().ok().and_then(|page| page.lang.as_deref());
+        match tag.and_then(|tag| tag.split(['-', '_']).next()) {
+            Some(language) if language.len() == 2 && !is_among(LANGUAGES, language) => {
+                Err(Gap::Withheld(
+                    "crawlsight does not know such pages' names in the site's language".into(),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What the search for an API and the protocols' documents tell each other.
+
+use std::sync::Arc;
+
+use crawlsight_facts::exchange::Request;
+use crawlsight_facts::openapi::description::Description;
+use serde_json::Value;
+use url::Url;
+
+use super::finder::resolve;
+use super::{Document, Finder};
+
+/// Further places for OAuth metadata and for demands for payment.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Leads {
+    /// Named by a refusal or by auth.md, or on the API's own host.
+    pub resources: Vec<Url>,
+    /// The authorization server that the API's description points to.
+    pub issuer: Option<Url>,
+    pub description: Option<Arc<Description>>,
+    /// What the API was sent.
+    pub calls: Vec<Request>,
+}
+
+impl Leads {
+    pub const RESOURCE_PATH: &str = super::oauth::RESOURCE_PATH;
+}
+
+impl Finder<'_> {
+    pub(crate) fn led_by(mut self, leads: Leads) -> Self {
+        self.leads = leads;
+        self
+    }
+
+    /// The `service-desc` links of the API catalog.
+    pub(crate) fn catalogued_descriptions(&self) -> Vec<Url> {
+        let Ok(catalog) = self.api_catalog() else { return Vec::new() };
+        let entries = catalog.json["linkset"].as_array().into_iter().flatten();
+        let links = entries.filter_map(|entry| entry["service-desc"].as_array()).flatten();
+        let urls = links.filter_map(|link| resolve(&catalog.resource.url, link["href"].as_str()?));
+        urls.take(8).collect()
+    }
+}
+
+impl Document<'_> {
+    /// As it was served, so none of its text is safe to show without `text::excerpt`.
+    pub fn json(&self) -> &Value {
+        &self.json
+    }
+}

@@ -1,0 +1,158 @@
+//! OAuth metadata of protected resources (RFC 9728) and authorization servers (RFC 8414).
+
+use crawlsight_facts::scope::under;
+use crawlsight_facts::text::excerpt;
+use url::Url;
+
+use super::document::{JSON, Kind, first};
+use super::endpoint::Role;
+use super::fields::{Field, absolute};
+use super::finder::{is_local, resolve};
+use super::{Finder, Found, Ping, Review, authenticate, mcp, ucp};
+use crate::crawl::resource::Resource;
+
+pub(super) const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
+const SERVER_PATH: &str = "/.well-known/oauth-authorization-server";
+const OPENID_PATH: &str = "/.well-known/openid-configuration";
+
+pub(super) const RESOURCE: Kind = Kind {
+    media_types: &[JSON],
+    marks: &["resource", "authorization_servers", "scopes_supported"],
+    shares_name: false,
+    review: review_resource,
+};
+const SERVER: Kind = Kind {
+    media_types: &[JSON],
+    marks: &["issuer", "authorization_endpoint", "token_endpoint", "response_types_supported"],
+    shares_name: false,
+    review: review_server,
+};
+
+impl<'a> Finder<'a> {
+    pub fn oauth_resource(&self) -> Found<'a> {
+        let servers = self.mcp_servers();
+        let mut urls: Vec<Url> = servers.iter().find_map(named_metadata).into_iter().collect();
+        if let Some(server) = servers.first() {
+            urls.extend([inserted(&server.url, RESOURCE_PATH), under(&server.url, RESOURCE_PATH)]);
+        }
+        urls.extend(self.leads.resources.iter().cloned());
+        urls.push(self.scope.url(RESOURCE_PATH));
+        let mut document = first(urls.iter().map(|url| self.read(&RESOURCE, url)).collect())?;
+        let (metadata, review) = (Field::root(&document.json), &mut document.review);
+        if let Some(named) = metadata.at("resource").text().and_then(absolute)
+            && !self.may_name(&document.resource.asked, &named)
+            && !servers.iter().any(|server| self.may_name(&server.url, &named))
+        {
+            review
+                .flaw(format!("`resource` names another host ({})", excerpt(named.as_str(), 100)));
+        }
+        if document.is_readable && self.oauth_resource_demand().is_some() {
+            let servers = metadata.at("authorization_servers");
+            review.demand(&servers, servers.items().next().is_some(), "a list with an entry");
+        }
+        Ok(document)
+    }
+
+    /// The reply that sends clients to look for resource metadata, and a clause that says how.
+    pub fn oauth_resource_demand(&self) -> Option<(&'a Resource, &'static str)> {
+        let card = self.mcp_card().ok().filter(mcp::wants_oauth);
+        let by_card = card.map(|card| (card.resource, "the MCP server card asks for sign-in"));
+        by_card.or_else(|| {
+            let server = self.mcp_servers().into_iter().find(|ping| named_metadata(ping).is_some());
+            Some((server?.resource?, "the MCP endpoint points to it"))
+        })
+    }
+
+    pub fn oauth_server(&self) -> Found<'a> {
+        let own = || self.server_of(&self.scope.root, false);
+        match self.named_issuer() {
+            Some((_, issuer)) => first(vec![self.server_of(&issuer, true), own()]),
+            None => {
+                let described = self.leads.issuer.iter().map(|url| self.server_of(url, false));
+                first(std::iter::once(own()).chain(described).collect())
+            }
+        }
+    }
+
+    /// The reply that sends clients to look for server metadata, and a clause that says how.
+    pub fn oauth_server_demand(&self) -> Option<(&'a Resource, &'static str)> {
+        let named = self.named_issuer();
+        named.map(|(by, _)| (by, "the resource metadata names an authorization server")).or_else(
+            || {
+                let profile = self.ucp_profile().ok().filter(ucp::links_identities)?;
+                Some((profile.resource, "the UCP profile offers identity linking"))
+            },
+        )
+    }
+
+    fn named_issuer(&self) -> Option<(&'a Resource, Url)> {
+        let document = self.oauth_resource().ok()?;
+        Some((document.resource, absolute(document.json["authorization_servers"][0].as_str()?)?))
+    }
+
+    pub(super) fn server_of(&self, issuer: &Url, is_named: bool) -> Found<'a> {
+        let appended = format!("{}{OPENID_PATH}", issuer.path().trim_end_matches('/'));
+        let urls = [
+            inserted(issuer, SERVER_PATH),
+            inserted(issuer, OPENID_PATH),
+            under(issuer, &appended),
+        ];
+        let mut document = first(urls.iter().map(|url| self.read(&SERVER, url)).collect())?;
+        if document.resource.asked.path().contains(OPENID_PATH) {
+            document.review.shape = "OpenID Connect discovery".into();
+        }
+        if let Some(stated) = document.json["issuer"].as_str().and_then(absolute) {
+            let same_path =
+                stated.path().trim_end_matches('/') == issuer.path().trim_end_matches('/');
+            if !self.may_name(issuer, &stated) || is_named && !same_path {
+                let [stated, asked] = [&stated, issuer].map(|url| excerpt(url.as_str(), 100));
+                document.review.flaw(format!("`issuer` is {stated}, not {asked}"));
+            }
+        }
+        Ok(document)
+    }
+}
+
+/// The well-known path goes between the host and the identifier's own path.
+pub(super) fn inserted(identifier: &Url, well_known: &str) -> Url {
+    under(identifier, &format!("{well_known}{}", identifier.path().trim_end_matches('/')))
+}
+
+fn named_metadata(server: &Ping) -> Option<Url> {
+    let reply = server.resource?.answer.reply.as_ref().ok()?;
+    let challenges = authenticate::challenges(reply, "bearer");
+    resolve(&reply.url, challenges.iter().find_map(|found| found["resource_metadata"].as_str())?)
+}
+
+fn review_resource(metadata: &Field) -> Review {
+    let mut review = Review::of("RFC 9728");
+    review.url(&metadata.at("resource"), Role::Base);
+    for server in review.optional_list(&metadata.at("authorization_servers")) {
+        review.url(&server, Role::Base);
+    }
+    review.advertise(metadata.at("jwks_uri").text(), Role::File);
+    review
+}
+
+fn review_server(metadata: &Field) -> Review {
+    let mut review = Review::of("RFC 8414");
+    review.text_that(&metadata.at("issuer"), "an HTTPS URL without query or fragment", |text| {
+        absolute(text).is_some_and(|url| {
+            (url.scheme() == "https" || is_local(&url)) && !text.contains(['?', '#'])
+        })
+    });
+    review.array(&metadata.at("response_types_supported"));
+    let listed = metadata.at("grant_types_supported");
+    let grants: Vec<_> = match listed.exists() {
+        true => listed.items().filter_map(|grant| grant.text()).collect(),
+        false => vec!["authorization_code", "implicit"],
+    };
+    if grants.iter().any(|grant| matches!(*grant, "authorization_code" | "implicit")) {
+        review.url(&metadata.at("authorization_endpoint"), Role::Page);
+    }
+    if grants != ["implicit"] {
+        review.url(&metadata.at("token_endpoint"), Role::Token);
+    }
+    review.advertise(metadata.at("jwks_uri").text(), Role::File);
+    review
+}

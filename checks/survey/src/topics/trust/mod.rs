@@ -1,0 +1,75 @@
+//! Whether what a site publishes to agents can be trusted: its skills, its tools' words and its
+//! agent card. All of it is read, and none of it is run.
+
+mod archive;
+mod canonical;
+mod commands;
+mod disclosure;
+mod obfuscation;
+mod prompt_injection;
+mod schemes;
+mod signature;
+mod skill;
+mod tools;
+mod uptime;
+mod warnings;
+
+use crawlsight_facts::text::excerpt;
+use regex::Regex;
+
+pub use self::disclosure::{AgentCards, Statement};
+pub use self::schemes::{Scheme, Security, is_wildcard_scope};
+pub use self::signature::Signed;
+pub use self::skill::{Skill, SkillContent, Skills};
+pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
+pub use self::uptime::{EndpointRecord, Protocol, endpoint_records};
+
+/// Of one pattern in one text.
+const MAX_MATCHES: usize = 200;
+
+/// Something that a heuristic found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flag {
+    pub topic: Topic,
+    /// A predicate, such as "pipes a download into a shell".
+    pub what: &'static str,
+    /// Safe to show.
+    pub text: String,
+    /// False for what honest publishers often do too.
+    pub is_grave: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Topic {
+    Orders,
+    Obfuscation,
+    Permissions,
+    Downloads,
+}
+
+impl Topic {
+    fn grave(self, what: &'static str, text: &str) -> Flag {
+        Flag { topic: self, what, text: excerpt(text, 200), is_grave: true }
+    }
+
+    fn mild(self, what: &'static str, text: &str) -> Flag {
+        Flag { is_grave: false, ..self.grave(what, text) }
+    }
+}
+
+/// In the form of a skills index: `sha256:` and hex digits.
+pub fn sha256(bytes: &[u8]) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
+    digest.as_ref().iter().fold("sha256:".to_owned(), |hex, byte| hex + &format!("{byte:02x}"))
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+/// At most `bytes` of the text that leads up to `at`.
+fn before(text: &str, at: usize, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(at.saturating_sub(bytes))..at]
+}
