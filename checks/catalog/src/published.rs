@@ -3,8 +3,9 @@
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::mcp::Server;
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::topics::protocols;
 use crawlsight_survey::topics::trust::{Skills, sha256, tool_digest};
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +70,7 @@ impl Publication {
     }
 
     fn of_card(survey: &Survey) -> Option<Self> {
-        let card = Finder::of(survey).a2a_card().ok()?;
+        let card = protocols::a2a_card(&Lookup::of(survey)).ok()?;
         let items = card.json()["skills"].as_array()?.iter().map(|skill| {
             let [id, name, description] =
                 ["id", "name", "description"].map(|key| skill[key].as_str().unwrap_or_default());

@@ -2,7 +2,8 @@
 
 use crawlsight_facts::actions::acts;
 use crawlsight_facts::exchange::{Exchange, Method, Request};
-use crawlsight_survey::topics::api::Search;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::api;
 use futures::future::join_all;
 
 use super::Gathering;
@@ -13,9 +14,11 @@ const MAX_ROUNDS: usize = 16;
 
 /// Goes on from what the other gatherers have fetched.
 pub(super) async fn gather(site: &Gathering<'_>) {
-    let search = Search::new(site.survey);
     for _ in 0..MAX_ROUNDS {
-        let Some(wanted) = search.wanted(&site.resources.lock()) else { return };
+        let wanted = api::wanted(Lookup::new(site.survey, &site.resources.lock()));
+        if wanted.is_empty() {
+            return;
+        }
         futures::join!(
             join_all(wanted.gets.iter().map(|(url, variant)| site.get(url, *variant))),
             join_all(wanted.requests.iter().map(|request| send(site, request))),

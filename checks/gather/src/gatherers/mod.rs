@@ -4,11 +4,11 @@ mod api;
 mod browser;
 pub(crate) mod commerce;
 mod discovery;
+mod linked_docs;
 mod mcp;
 mod notices;
 mod protocols;
 mod readability;
-mod signposts;
 mod variation;
 
 use crawlsight_facts::actions::acts;
@@ -43,12 +43,12 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
         notices::gather(site),
         protocols::gather(site),
         readability::gather(site),
-        signposts::gather(site),
+        linked_docs::gather(site),
         browser::gather(site),
         commerce::gather(site)
     );
     api::gather(site).await;
-    signposts::gather_for_endpoints(site).await;
+    linked_docs::gather_for_endpoints(site).await;
 }
 
 /// Fetches what goes with one page.

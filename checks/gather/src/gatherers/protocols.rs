@@ -1,9 +1,10 @@
 //! Protocol documents, and the endpoints that they lead to.
 
 use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::topics::mcp::mentions;
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::topics::protocols;
 use futures::future::join_all;
 
 use super::Gathering;
@@ -23,7 +24,7 @@ pub async fn gather(site: &Gathering<'_>) {
         Err(_) => None,
     };
     let mentions = mentions(survey, llms_txt.as_ref());
-    let leads = settle(site, &mut fetched, |finder| finder.mcp_leads(&mentions)).await;
+    let leads = settle(site, &mut fetched, |lookup| protocols::mcp_leads(lookup, &mentions)).await;
     let servers = super::mcp::gather(site, leads).await;
     if servers.is_empty() {
         return;
@@ -38,22 +39,22 @@ pub async fn gather(site: &Gathering<'_>) {
 async fn settle<T>(
     site: &Gathering<'_>,
     fetched: &mut Resources,
-    look: impl Fn(&Finder) -> T,
+    look: impl Fn(&Lookup) -> T,
 ) -> T {
     for _ in 0..MAX_ROUNDS {
-        let (seen, (wanted, requests)) = {
-            let finder = Finder::new(&site.survey.scope, fetched);
-            (look(&finder), finder.all_wanted())
+        let (seen, wanted) = {
+            let lookup = Lookup::new(site.survey, fetched);
+            (look(&lookup), protocols::wanted(lookup))
         };
-        if wanted.is_empty() && requests.is_empty() {
+        if wanted.is_empty() {
             return seen;
         }
         let (resources, exchanges) = futures::join!(
-            join_all(wanted.iter().map(|(url, variant)| site.get(url, *variant))),
-            join_all(requests.iter().map(|request| site.send(request)))
+            join_all(wanted.gets.iter().map(|(url, variant)| site.get(url, *variant))),
+            join_all(wanted.requests.iter().map(|request| site.send(request)))
         );
         resources.into_iter().for_each(|resource| fetched.insert(resource));
         exchanges.into_iter().for_each(|exchange| fetched.insert_exchange(exchange));
     }
-    look(&Finder::new(&site.survey.scope, fetched))
+    look(&Lookup::new(site.survey, fetched))
 }

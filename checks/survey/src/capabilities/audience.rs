@@ -6,13 +6,14 @@ use crawlsight_facts::text::excerpt;
 
 use super::{Presence, Surface};
 use crate::Survey;
+use crate::crawl::lookup::Lookup;
 use crate::topics::api::Api;
 use crate::topics::commerce::{Business, Seen};
-use crate::topics::linked_docs::Signposts;
-use crate::topics::protocols::{Finder, Payments};
+use crate::topics::linked_docs;
+use crate::topics::protocols::{self, Payments};
 
 pub(super) fn developers(survey: &Survey) -> Presence {
-    match (Signposts::of(survey).developer_docs(), Surface::Api.on(survey)) {
+    match (linked_docs::developer_docs(&Lookup::of(survey)), Surface::Api.on(survey)) {
         (Ok(Some(url)), _) => Presence::present(
             format!("{} is documentation for developers", excerpt(url.path(), 120)),
             &url,
@@ -37,7 +38,7 @@ pub(super) fn sells(survey: &Survey) -> Presence {
             Err(Gap::NotAPage(_)) => None,
             Err(gap) => Some(gap),
         };
-        match gap.or_else(|| Signposts::of(survey).sees_home_links().err()) {
+        match gap.or_else(|| linked_docs::sees_home_links(&Lookup::of(survey)).err()) {
             Some(gap) => Presence::Unknown(gap),
             None => Presence::absent("it has no stock, price list or payment protocol"),
         }
@@ -82,7 +83,7 @@ fn offer(seen: Seen) -> Option<&'static str> {
 }
 
 fn offer_by_protocol(survey: &Survey) -> Option<Presence> {
-    let finder = Finder::of(survey);
+    let lookup = Lookup::of(survey);
     let demand = |payments| match payments {
         Payments::Demanded(demand) => {
             Some(Presence::present("it demands payment with a 402", &demand.reply.url))
@@ -92,15 +93,20 @@ fn offer_by_protocol(survey: &Survey) -> Option<Presence> {
         }
         Payments::Unseen(_) => None,
     };
-    let mut documents = [finder.ucp_profile(), finder.x402_list(), finder.acp(), finder.ap2()]
-        .into_iter()
-        .flatten();
+    let mut documents = [
+        protocols::ucp_profile(&lookup),
+        protocols::x402_list(&lookup),
+        protocols::acp(&lookup),
+        protocols::ap2(&lookup),
+    ]
+    .into_iter()
+    .flatten();
     let published = documents.next().map(|it| {
         Presence::present("it publishes a payment protocol's document", &it.resource.url)
     });
     published
-        .or_else(|| demand(finder.x402(&survey.pages)))
-        .or_else(|| demand(finder.mpp(&survey.pages)))
+        .or_else(|| demand(protocols::x402(&lookup, &survey.pages)))
+        .or_else(|| demand(protocols::mpp(&lookup, &survey.pages)))
         .or_else(|| {
             let rest = &survey.derived::<Api>().rest;
             rest.description()?.operations.iter().find(|it| it.takes.x402 || it.takes.mpp)?;

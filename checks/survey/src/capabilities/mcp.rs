@@ -6,8 +6,9 @@ use crawlsight_facts::text::excerpt;
 
 use super::{Presence, Surface};
 use crate::Survey;
+use crate::crawl::lookup::Lookup;
 use crate::topics::mcp::{Server, Trouble};
-use crate::topics::protocols::{Finder, Pulse};
+use crate::topics::protocols::{self, Pulse};
 
 pub(super) fn server(survey: &Survey) -> Presence {
     let servers = survey.mcp_servers();
@@ -15,8 +16,8 @@ pub(super) fn server(survey: &Survey) -> Presence {
         let how = if server.greeting.is_ok() { "answers in MCP" } else { "asks for sign-in" };
         return Presence::present(format!("{} {how}", server.name()), server.url());
     }
-    let finder = Finder::of(survey);
-    let card = finder.mcp_card();
+    let lookup = Lookup::of(survey);
+    let card = protocols::mcp_card(&lookup);
     if let Ok(card) = &card {
         return Presence::present("it publishes a server card", &card.resource.url);
     }
@@ -24,7 +25,7 @@ pub(super) fn server(survey: &Survey) -> Presence {
         return Presence::present(format!("{} is meant as one", server.name()), server.url());
     }
     let unheard = servers.iter().find_map(|server| server.greeting.as_ref().err()?.fault().err());
-    match (unheard, card, finder.mcp_endpoint().pulse) {
+    match (unheard, card, protocols::mcp_endpoint(&lookup).pulse) {
         (Some(gap), ..) | (_, Err(Problem::Unknown(gap)), _) | (.., Pulse::Unknown(gap)) => {
             Presence::Unknown(gap)
         }

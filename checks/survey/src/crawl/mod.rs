@@ -1,6 +1,7 @@
 //! What a grade holds of a site, and where it looks first.
 
 pub mod browsed;
+pub mod lookup;
 pub mod resource;
 pub mod survey;
 pub mod well_known;

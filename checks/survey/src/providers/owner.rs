@@ -12,9 +12,10 @@ use url::Url;
 use super::Brand;
 use super::github::Place;
 use crate::Survey;
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
 use crate::topics::commerce::Business;
-use crate::topics::linked_docs::{Signposts, State};
+use crate::topics::linked_docs::{self, State};
 
 const MAX_LINKS: usize = 5000;
 const MAX_TEXT_BYTES: usize = 256 * 1024;
@@ -58,9 +59,9 @@ pub struct Owner {
 
 impl Owner {
     pub fn of(survey: &Survey, brand: &Brand, claims: Claims) -> Self {
-        let signposts = Signposts::of(survey);
+        let lookup = Lookup::of(survey);
         let seen = Business::of(survey).map(|site| site.pages).unwrap_or_default();
-        let docs = signposts.docs().into_iter().filter_map(|lead| match lead.state {
+        let docs = linked_docs::docs(&lookup).into_iter().filter_map(|lead| match lead.state {
             State::Open(reply) => reply.page().ok(),
             _ => None,
         });
@@ -82,7 +83,7 @@ impl Owner {
             brand: brand.clone(),
             declared: claims.listings.iter().cloned().chain(profiles).collect(),
             links: links.take(MAX_LINKS).cloned().collect(),
-            doubt: signposts.sees_home_links().err(),
+            doubt: linked_docs::sees_home_links(&lookup).err(),
             code: Vec::new(),
             packages: claims.packages.to_vec(),
             installs: texts.flat_map(|text| installs(&text)).take(MAX_INSTALLS).collect(),

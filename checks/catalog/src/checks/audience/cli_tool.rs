@@ -1,6 +1,7 @@
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -17,7 +18,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let sign = require(Surface::Developers, survey, context)?;
-    Ok(match Signposts::of(survey).command_line_tool()? {
+    Ok(match linked_docs::command_line_tool(&Lookup::of(survey))? {
         Some((file, Some(words))) => Judgement::pass("llms.txt names a command-line tool")
             .with(Evidence::of(file, context).saying(&words)),
         Some((file, None)) => Judgement::fail("llms.txt names no command-line tool of the site's")

@@ -1,7 +1,8 @@
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::well_known;
-use crawlsight_survey::topics::linked_docs::{Signposts, State};
+use crawlsight_survey::topics::linked_docs::{self, State};
 
 use super::{evidence, place};
 use crate::applicability::require;
@@ -23,7 +24,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let home = survey.home()?;
     let on_home = Evidence::of_visit(home, context);
     let description = well_known::linked_descriptions(home.answer.served()?).next();
-    let leads = Signposts::of(survey).docs_on_home();
+    let leads = linked_docs::docs_on_home(&Lookup::of(survey));
     let best = leads
         .iter()
         .flatten()

@@ -1,7 +1,8 @@
 use std::collections::HashSet;
 
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::{Signposts, State};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, State};
 
 use super::{evidence, place};
 use crate::checks::wording::counted;
@@ -20,14 +21,16 @@ pub const CHECK: Check = Check {
 const MAX_EVIDENCE: usize = 5;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let signposts = Signposts::of(survey);
-    let mut leads = signposts.docs();
-    leads.extend(signposts.sampled_docs());
+    let lookup = Lookup::of(survey);
+    let mut leads = linked_docs::docs(&lookup);
+    leads.extend(linked_docs::sampled_docs(&lookup));
     if leads.is_empty() {
-        signposts.docs_on_home()?;
+        linked_docs::docs_on_home(&lookup)?;
     }
     // The page for keys may well ask who is there.
-    let parts = signposts.portal().into_iter().flat_map(|portal| portal.parts.into_iter().take(2));
+    let parts = linked_docs::portal(&lookup)
+        .into_iter()
+        .flat_map(|portal| portal.parts.into_iter().take(2));
     leads.extend(parts.flatten());
     let mut seen = HashSet::new();
     leads.retain(|lead| seen.insert(lead.url.clone()));

@@ -1,7 +1,8 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::linked_docs::{Portal, PortalPart, Signposts, State};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, Portal, PortalPart, State};
 
 use super::{evidence, place};
 use crate::applicability::require;
@@ -20,9 +21,11 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let sign = require(Surface::Developers, survey, context)?;
-    let signposts = Signposts::of(survey);
-    let Some(Portal { entrance, parts, .. }) = signposts.portal() else {
-        return match signposts.docs().into_iter().find(|lead| !matches!(lead.state, State::Dead(_)))
+    let lookup = Lookup::of(survey);
+    let Some(Portal { entrance, parts, .. }) = linked_docs::portal(&lookup) else {
+        return match linked_docs::docs(&lookup)
+            .into_iter()
+            .find(|lead| !matches!(lead.state, State::Dead(_)))
         {
             Some(lead) => {
                 let (place, evidence) = (place(&lead, survey), evidence(&lead, context));
@@ -40,7 +43,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
                 }
             }
             None => {
-                signposts.docs_on_home()?;
+                linked_docs::docs_on_home(&lookup)?;
                 Ok(Judgement::fail("no page leads to developer docs").with(sign))
             }
         };

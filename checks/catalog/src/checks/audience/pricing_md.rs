@@ -1,7 +1,8 @@
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -18,7 +19,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     require(Surface::Sells, survey, context)?;
-    let (resource, states_prices) = Signposts::of(survey).pricing_md()?;
+    let (resource, states_prices) = linked_docs::pricing_md(&Lookup::of(survey))?;
     let judgement = match states_prices {
         Ok(true) => Judgement::pass("/pricing.md states prices"),
         Ok(false) => Judgement::partial("/pricing.md has no amount with a currency"),

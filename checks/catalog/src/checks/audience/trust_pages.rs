@@ -1,6 +1,7 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::{Signposts, State, TrustPage};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, State, TrustPage};
 
 use super::{evidence, place};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -17,11 +18,11 @@ pub const CHECK: Check = Check {
 
 /// Measures `found`, from 0 to 3.
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let signposts = Signposts::of(survey);
+    let lookup = Lookup::of(survey);
     let (mut found, mut faults) = (Vec::new(), Vec::new());
     for kind in TrustPage::ALL {
         let name = kind.name();
-        let Some(lead) = signposts.trust_page(kind)? else {
+        let Some(lead) = linked_docs::trust_page(&lookup, kind)? else {
             let evidence = Evidence::of_visit(survey.home()?, context);
             faults.push((format!("no {name} page is linked"), evidence));
             continue;

@@ -1,5 +1,6 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::protocols::{CatalogEntry, Finder, Pulse};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols::{self, CatalogEntry, Pulse};
 
 use crate::checks::protocols::verdicts::listed;
 use crate::checks::wording::counted;
@@ -18,7 +19,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let catalog = super::read(survey)?;
-    let entries = Finder::of(survey).entries_of(&catalog);
+    let entries = protocols::entries_of(&Lookup::of(survey), &catalog);
     if entries.is_empty() {
         return Err(Skip::NotApplicable("the catalog has no entries".into()));
     }

@@ -7,7 +7,8 @@ mod schema_feeds;
 mod trust;
 
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 use crawlsight_survey::topics::protocols::Document;
 
 use crate::checks::protocols::verdicts::skip;
@@ -25,8 +26,8 @@ pub const CHECKS: &[&Check] = &[
 
 /// The catalog, for a check of its content.
 fn read(survey: &Survey) -> Result<Document<'_>, Skip> {
-    let catalog =
-        Signposts::of(survey).any_catalog().map_err(|problem| skip("catalog", problem))?;
+    let catalog = linked_docs::any_catalog(&Lookup::of(survey))
+        .map_err(|problem| skip("catalog", problem))?;
     match catalog.is_readable {
         true => Ok(catalog),
         false => Err(Skip::NotApplicable("the catalog cannot be read".into())),

@@ -2,7 +2,8 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::{Question, Said, Signposts};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, Question, Said};
 
 use crate::checks::protocols::verdicts::skip;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -52,8 +53,8 @@ fn streaming(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn ask(streams: bool, survey: &Survey, context: &Context) -> Result<(Said, Evidence), Skip> {
-    let endpoint =
-        Signposts::of(survey).nlweb_endpoint().map_err(|it| skip("NLWeb endpoint", it))?;
+    let endpoint = linked_docs::nlweb_endpoint(&Lookup::of(survey))
+        .map_err(|it| skip("NLWeb endpoint", it))?;
     if !survey.hints().ask_nlweb {
         let why = "a question can cost the owner money. Allow one with --ask-nlweb or `ask_nlweb`";
         return Err(Gap::NotFetched(why.into()).into());

@@ -1,5 +1,5 @@
-use crawlsight_survey::topics::linked_docs::Signposts;
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::{linked_docs, protocols};
 
 use crate::checks::protocols::verdicts::sound;
 use crate::{Check, Run};
@@ -12,7 +12,12 @@ pub const ARD: Check = Check {
     spec: "https://github.com/ards-project/ard-spec",
     draft: true,
     run: Run::Site(|survey, context| {
-        sound("ARD catalog", Signposts::of(survey).ard_catalog(), &Finder::of(survey), context)
+        sound(
+            "ARD catalog",
+            protocols::ard_catalog(&Lookup::of(survey)),
+            &Lookup::of(survey),
+            context,
+        )
     }),
 };
 
@@ -24,6 +29,11 @@ pub const AI_CATALOG: Check = Check {
     spec: "https://github.com/Agent-Card/ai-catalog",
     draft: true,
     run: Run::Site(|survey, context| {
-        sound("AI catalog", Signposts::of(survey).ai_catalog(), &Finder::of(survey), context)
+        sound(
+            "AI catalog",
+            linked_docs::ai_catalog(&Lookup::of(survey)),
+            &Lookup::of(survey),
+            context,
+        )
     }),
 };

@@ -1,6 +1,7 @@
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::{SchemaMap, Signposts};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, SchemaMap};
 use crawlsight_survey::topics::protocols::Pulse;
 
 use crate::judgement::shown;
@@ -18,7 +19,8 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let none = || Skip::NotApplicable("robots.txt has no `Schemamap:` line".into());
-    let SchemaMap { resource, feeds, .. } = Signposts::of(survey).schema_map()?.ok_or_else(none)?;
+    let SchemaMap { resource, feeds, .. } =
+        linked_docs::schema_map(&Lookup::of(survey))?.ok_or_else(none)?;
     let map = format!("the schema map at {}", shown(resource.asked.path()));
     let judgement = match feeds {
         Err(Problem::Unknown(gap)) => return Err(gap.into()),

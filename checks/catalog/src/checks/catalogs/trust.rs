@@ -1,5 +1,6 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
@@ -15,7 +16,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let catalog = super::read(survey)?;
-    let identities = Finder::of(survey).identities_in(&catalog);
+    let identities = protocols::identities_in(&Lookup::of(survey), &catalog);
     // A catalog may list other publishers' entries beside its own.
     let best = identities
         .iter()

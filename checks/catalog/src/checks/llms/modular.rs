@@ -1,6 +1,7 @@
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run};
@@ -17,7 +18,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let (_, evidence) = super::read(survey, context)?;
-    let guides = Signposts::of(survey).area_guides()?.unwrap_or_default();
+    let guides = linked_docs::area_guides(&Lookup::of(survey))?.unwrap_or_default();
     let found = guides.iter().filter(|(_, read)| read.is_ok());
     let found: Vec<_> = found.map(|(url, _)| shown(url.path())).collect();
     let gap = guides.iter().find_map(|(_, read)| match read {

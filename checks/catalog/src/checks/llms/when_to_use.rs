@@ -1,5 +1,6 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::{Guidance, Signposts};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, Guidance};
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -16,7 +17,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let (verdict, says, file, words): (fn(String) -> Judgement, _, _, _) =
-        match Signposts::of(survey).guidance()? {
+        match linked_docs::guidance(&Lookup::of(survey))? {
             Guidance::WhenToUse(file, words) => {
                 (Judgement::pass, "says when to use the product", file, Some(words))
             }

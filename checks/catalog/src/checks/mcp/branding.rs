@@ -1,7 +1,8 @@
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use crate::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -18,15 +19,15 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let sign = require(Surface::McpServer, survey, context)?;
-    let finder = Finder::of(survey);
-    let card = match finder.mcp_card() {
+    let lookup = Lookup::of(survey);
+    let card = match protocols::mcp_card(&lookup) {
         Ok(card) => card,
         Err(Problem::Unknown(gap)) => return Err(gap.into()),
         Err(_) => {
             return Ok(Judgement::fail("the server has no card for a directory to show").with(sign));
         }
     };
-    let branding = finder.branding(&card);
+    let branding = protocols::branding(&lookup, &card);
     let dead_icon = branding.icon.as_ref().and_then(|ping| ping.pulse.trouble());
     let lacks = [
         branding.display_name.is_none().then(|| "no display name".to_owned()),

@@ -3,8 +3,9 @@
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::{Presence, Surface};
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::mcp::{Greeting, Server, Transport, Trouble};
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::topics::protocols;
 
 use super::verdicts::{each_server, greeting, no_endpoint, quoted};
 use crate::applicability::require;
@@ -85,7 +86,7 @@ fn server(survey: &Survey, context: &Context) -> Judged {
     }
     let sign = require(Surface::McpServer, survey, context)?;
     if survey.mcp_servers().is_empty() {
-        return match Finder::of(survey).mcp_card() {
+        return match protocols::mcp_card(&Lookup::of(survey)) {
             Ok(card) if card.review.faults.is_empty() => Ok(Judgement::partial(
                 "the server card names no endpoint that any agent can connect to",
             )
@@ -133,7 +134,7 @@ fn discovery(survey: &Survey, context: &Context) -> Judged {
             .with(Evidence::at(through, context))
             .with(Evidence::of_exchange(&server.opening, context)));
     }
-    match Finder::of(survey).mcp_card() {
+    match protocols::mcp_card(&Lookup::of(survey)) {
         Err(Problem::Unknown(gap)) => Err(gap.into()),
         Ok(card) if card.review.faults.is_empty() && survey.mcp_servers().is_empty() => {
             Err(Skip::NotApplicable("the server has no one address to find".into()))

@@ -2,8 +2,9 @@
 
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::mcp::Server;
-use crawlsight_survey::topics::protocols::{Finder, McpSignIn};
+use crawlsight_survey::topics::protocols::{self, McpSignIn};
 
 use super::verdicts::{each_server, greeting};
 use crate::checks::protocols::verdicts::{by_review, subject};
@@ -46,8 +47,8 @@ fn each(
     context: &Context,
     judge: fn(&Server, &McpSignIn, &Context) -> Judged,
 ) -> Judged {
-    let finder = Finder::of(survey);
-    each_server(survey, context, |server| match finder.mcp_sign_in(server) {
+    let lookup = Lookup::of(survey);
+    each_server(survey, context, |server| match protocols::mcp_sign_in(&lookup, server) {
         Some(sign_in) => judge(server, &sign_in, context),
         None => {
             greeting(server)?;

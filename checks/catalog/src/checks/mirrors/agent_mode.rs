@@ -1,5 +1,6 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::{AgentView, Signposts};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, AgentView};
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
@@ -14,7 +15,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let (resource, view) = Signposts::of(survey).agent_view()?;
+    let (resource, view) = linked_docs::agent_view(&Lookup::of(survey))?;
     let judgement = match view {
         AgentView::Ignored => {
             return Err(Skip::NotApplicable("the home page takes no notice of ?mode=agent".into()));

@@ -1,7 +1,8 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -18,7 +19,7 @@ pub const CHECK: Check = Check {
 
 /// Measures `status`, `pointers` and `plain`, each of which needs the one before.
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let missing = Signposts::of(survey).missing_page()?;
+    let missing = linked_docs::missing_page(&Lookup::of(survey))?;
     let (resource, status) = (missing.resource, missing.reply.status);
     let asked = "an address that does not exist";
     let judgement = match status {

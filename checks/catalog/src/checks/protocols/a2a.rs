@@ -1,6 +1,7 @@
 //! The Agent2Agent protocol.
 
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use super::verdicts::{complete, served};
 use crate::{Check, Run};
@@ -13,7 +14,7 @@ pub const CARD: Check = Check {
     spec: "https://a2a-protocol.org/latest/specification/",
     draft: false,
     run: Run::Site(|survey, context| {
-        served("A2A agent card", Finder::of(survey).a2a_card(), context)
+        served("A2A agent card", protocols::a2a_card(&Lookup::of(survey)), context)
     }),
 };
 
@@ -25,7 +26,7 @@ pub const CARD_FIELDS: Check = Check {
     spec: "https://a2a-protocol.org/latest/specification/",
     draft: false,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        complete("A2A agent card", finder.a2a_card(), &finder, context)
+        let lookup = Lookup::of(survey);
+        complete("A2A agent card", protocols::a2a_card(&lookup), &lookup, context)
     }),
 };

@@ -1,5 +1,6 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use super::verdicts::sound;
 use crate::judgement::shown;
@@ -16,8 +17,8 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let finder = Finder::of(survey);
-    let declared = sound("A2UI declaration", finder.a2ui(), &finder, context);
+    let lookup = Lookup::of(survey);
+    let declared = sound("A2UI declaration", protocols::a2ui(&lookup), &lookup, context);
     let layout = survey.mcp_servers().iter().find_map(|server| {
         server
             .resources()

@@ -1,7 +1,8 @@
 //! Checking out and paying on a shopper's behalf. Nothing is created or paid.
 
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::protocols::{AcpService, Document, Finder, Pulse};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols::{self, AcpService, Document, Pulse};
 
 use super::verdicts::{skip, sound};
 use crate::judgement::shown;
@@ -28,9 +29,9 @@ pub const ACP_DELEGATE: Check = Check {
     spec: ACP_SPEC,
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        let discovery = finder.acp().map_err(|problem| skip(ACP, problem))?;
-        endpoint(&finder, &discovery, AcpService::DelegatePayment, context)
+        let lookup = Lookup::of(survey);
+        let discovery = protocols::acp(&lookup).map_err(|problem| skip(ACP, problem))?;
+        endpoint(&lookup, &discovery, AcpService::DelegatePayment, context)
     }),
 };
 
@@ -42,19 +43,19 @@ pub const AP2: Check = Check {
     spec: "https://github.com/google-agentic-commerce/AP2",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("AP2 declaration", finder.ap2(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("AP2 declaration", protocols::ap2(&lookup), &lookup, context)
     }),
 };
 
 fn checkout(survey: &Survey, context: &Context) -> Judged {
-    let finder = Finder::of(survey);
-    let discovery = finder.acp().map_err(|problem| skip(ACP, problem))?;
-    let mut judgement = sound(ACP, Ok(discovery.clone()), &finder, context)?;
+    let lookup = Lookup::of(survey);
+    let discovery = protocols::acp(&lookup).map_err(|problem| skip(ACP, problem))?;
+    let mut judgement = sound(ACP, Ok(discovery.clone()), &lookup, context)?;
     if judgement.verdict == Verdict::Fail {
         return Ok(judgement);
     }
-    let endpoint = endpoint(&finder, &discovery, AcpService::Checkout, context)?;
+    let endpoint = endpoint(&lookup, &discovery, AcpService::Checkout, context)?;
     judgement.verdict = judgement.verdict.min(endpoint.verdict);
     judgement.reason += &format!(", and {}", endpoint.reason);
     judgement.evidence.extend(endpoint.evidence);
@@ -63,14 +64,14 @@ fn checkout(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn endpoint(
-    finder: &Finder,
+    lookup: &Lookup,
     discovery: &Document,
     service: AcpService,
     context: &Context,
 ) -> Judged {
     let unlisted =
         || Skip::NotApplicable(format!("the {ACP} offers no `{}` service", service.name()));
-    let ping = finder.acp_endpoint(discovery, service).ok_or_else(unlisted)?;
+    let ping = protocols::acp_endpoint(lookup, discovery, service).ok_or_else(unlisted)?;
     let path = shown(ping.url.path());
     let status = ping.resource.and_then(|resource| resource.answer.status());
     let judgement = match ping.pulse {

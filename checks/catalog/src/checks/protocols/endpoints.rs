@@ -2,7 +2,8 @@
 
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::protocols::{Finder, Pulse};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols::{self, Pulse};
 
 use super::verdicts::listed;
 use crate::judgement::shown;
@@ -22,10 +23,11 @@ pub const CHECK: Check = Check {
 
 /// Each protocol with an endpoint that could be judged gets a measure: the share that answer.
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let finder = Finder::of(survey);
+    let lookup = Lookup::of(survey);
     let (mut pings, mut shares, mut hidden) = (Vec::new(), Vec::new(), None);
-    for (protocol, found) in finder.advertisers() {
-        let own = found.as_ref().map(|document| finder.pings(document)).unwrap_or_default();
+    for (protocol, found) in protocols::advertisers(&lookup) {
+        let own =
+            found.as_ref().map(|document| protocols::pings(&lookup, document)).unwrap_or_default();
         let live = own.iter().filter(|ping| matches!(ping.pulse, Pulse::Live(_))).count();
         let judged = live + own.iter().filter(|ping| ping.pulse.trouble().is_some()).count();
         shares.extend((judged > 0).then(|| (protocol, live as f64 / judged as f64)));

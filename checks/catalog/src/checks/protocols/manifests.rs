@@ -1,6 +1,7 @@
 //! Protocols that consist of one well-known document.
 
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use super::verdicts::sound;
 use crate::{Check, Run};
@@ -13,8 +14,8 @@ pub const AGENTS_JSON: Check = Check {
     spec: "https://github.com/wild-card-ai/agents-json",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("agents.json", finder.agents_json(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("agents.json", protocols::agents_json(&lookup), &lookup, context)
     }),
 };
 
@@ -26,8 +27,8 @@ pub const AGENT_PERMISSIONS: Check = Check {
     spec: "https://github.com/las-wg/agent-permissions.json",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("permissions file", finder.agent_permissions(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("permissions file", protocols::agent_permissions(&lookup), &lookup, context)
     }),
 };
 
@@ -39,8 +40,8 @@ pub const UCP_PROFILE: Check = Check {
     spec: "https://github.com/Universal-Commerce-Protocol/ucp",
     draft: false,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("UCP profile", finder.ucp_profile(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("UCP profile", protocols::ucp_profile(&lookup), &lookup, context)
     }),
 };
 
@@ -52,8 +53,8 @@ pub const API_CATALOG: Check = Check {
     spec: "https://www.rfc-editor.org/rfc/rfc9727",
     draft: false,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("API catalog", finder.api_catalog(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("API catalog", protocols::api_catalog(&lookup), &lookup, context)
     }),
 };
 
@@ -65,8 +66,8 @@ pub const BOT_DIRECTORY: Check = Check {
     spec: "https://datatracker.ietf.org/doc/draft-meunier-http-message-signatures-directory/",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("key directory", finder.bot_directory(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("key directory", protocols::bot_directory(&lookup), &lookup, context)
     }),
 };
 
@@ -78,9 +79,9 @@ pub const AGENT_SKILLS: Check = Check {
     spec: "https://github.com/cloudflare/agent-skills-discovery-rfc",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        let found = finder.agent_skills();
+        let lookup = Lookup::of(survey);
+        let found = protocols::agent_skills(&lookup);
         let is_current = found.as_ref().is_ok_and(|index| index.review.shape.ends_with("0.2.0"));
-        Ok(sound("Agent Skills index", found, &finder, context)?.measuring("current", is_current))
+        Ok(sound("Agent Skills index", found, &lookup, context)?.measuring("current", is_current))
     }),
 };

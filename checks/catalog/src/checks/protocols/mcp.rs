@@ -1,7 +1,8 @@
 //! The Model Context Protocol.
 
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::protocols::{Finder, Pulse};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols::{self, Pulse};
 
 use super::verdicts::{complete, served, sound};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -14,7 +15,7 @@ pub const CARD: Check = Check {
     spec: "https://github.com/modelcontextprotocol/experimental-ext-server-card",
     draft: true,
     run: Run::Site(|survey, context| {
-        served("MCP server card", Finder::of(survey).mcp_card(), context)
+        served("MCP server card", protocols::mcp_card(&Lookup::of(survey)), context)
     }),
 };
 
@@ -26,8 +27,8 @@ pub const CARD_FIELDS: Check = Check {
     spec: "https://github.com/modelcontextprotocol/experimental-ext-server-card",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        complete("MCP server card", finder.mcp_card(), &finder, context)
+        let lookup = Lookup::of(survey);
+        complete("MCP server card", protocols::mcp_card(&lookup), &lookup, context)
     }),
 };
 
@@ -49,8 +50,8 @@ pub const REGISTRY_AUTH: Check = Check {
     spec: "https://github.com/modelcontextprotocol/registry",
     draft: false,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("registry proof", finder.mcp_registry_proof(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("registry proof", protocols::mcp_registry_proof(&lookup), &lookup, context)
     }),
 };
 
@@ -62,18 +63,18 @@ pub const UI: Check = Check {
     spec: "https://github.com/modelcontextprotocol/ext-apps",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("interface declaration", finder.agent_ui(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("interface declaration", protocols::agent_ui(&lookup), &lookup, context)
     }),
 };
 
 fn endpoint(survey: &Survey, context: &Context) -> Judged {
-    let finder = Finder::of(survey);
-    let ping = finder.mcp_endpoint();
+    let lookup = Lookup::of(survey);
+    let ping = protocols::mcp_endpoint(&lookup);
     let judgement = match ping.pulse {
         Pulse::Live(how) => Judgement::pass(format!("/mcp {how}")),
         Pulse::Failing(how) => Judgement::partial(format!("/mcp {how}")),
-        Pulse::Dead(how) if finder.advertises_mcp_path() => {
+        Pulse::Dead(how) if protocols::advertises_mcp_path(&lookup) => {
             Judgement::fail(format!("the server card names /mcp, which {how}"))
         }
         Pulse::Dead(how) => return Err(Skip::NotApplicable(format!("/mcp {how}"))),

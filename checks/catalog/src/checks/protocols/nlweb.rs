@@ -1,6 +1,7 @@
 //! NLWeb, which takes questions in natural language.
 
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use super::verdicts::sound;
 use crate::{Check, Run};
@@ -13,7 +14,7 @@ pub const CHECK: Check = Check {
     spec: "https://github.com/nlweb-ai/NLWeb",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("NLWeb endpoint", finder.nlweb(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("NLWeb endpoint", protocols::nlweb(&lookup), &lookup, context)
     }),
 };

@@ -1,6 +1,7 @@
 //! How an agent learns to sign in.
 
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols;
 
 use super::verdicts::promised;
 use crate::{Check, Run};
@@ -13,9 +14,15 @@ pub const RESOURCE: Check = Check {
     spec: "https://www.rfc-editor.org/rfc/rfc9728",
     draft: false,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        let demand = finder.oauth_resource_demand();
-        promised("OAuth resource metadata", finder.oauth_resource(), demand, &finder, context)
+        let lookup = Lookup::of(survey);
+        let demand = protocols::oauth_resource_demand(&lookup);
+        promised(
+            "OAuth resource metadata",
+            protocols::oauth_resource(&lookup),
+            demand,
+            &lookup,
+            context,
+        )
     }),
 };
 
@@ -27,8 +34,14 @@ pub const SERVER: Check = Check {
     spec: "https://www.rfc-editor.org/rfc/rfc8414",
     draft: false,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        let demand = finder.oauth_server_demand();
-        promised("OAuth server metadata", finder.oauth_server(), demand, &finder, context)
+        let lookup = Lookup::of(survey);
+        let demand = protocols::oauth_server_demand(&lookup);
+        promised(
+            "OAuth server metadata",
+            protocols::oauth_server(&lookup),
+            demand,
+            &lookup,
+            context,
+        )
     }),
 };

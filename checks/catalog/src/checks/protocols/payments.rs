@@ -2,7 +2,8 @@
 
 use crawlsight_facts::Reply;
 use crawlsight_facts::scope::path_of;
-use crawlsight_survey::topics::protocols::{Charge, Charges, Finder, Review};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::protocols::{self, Charge, Charges, Review};
 use url::Url;
 
 use super::verdicts::{by_review, citing, skip, sound, subject};
@@ -44,8 +45,8 @@ pub const X402_DISCOVERY: Check = Check {
     spec: "https://github.com/Merit-Systems/x402scan",
     draft: true,
     run: Run::Site(|survey, context| {
-        let finder = Finder::of(survey);
-        sound("x402 list", finder.x402_list(), &finder, context)
+        let lookup = Lookup::of(survey);
+        sound("x402 list", protocols::x402_list(&lookup), &lookup, context)
     }),
 };
 

@@ -2,8 +2,9 @@
 
 use crawlsight_facts::file::Problem;
 use crawlsight_facts::scope::path_of;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::resource::Resource;
-use crawlsight_survey::topics::protocols::{Document, Finder, Found, Review};
+use crawlsight_survey::topics::protocols::{self, Document, Found, Review};
 use url::Url;
 
 use crate::judgement::shown;
@@ -25,14 +26,14 @@ pub fn served(name: &str, found: Found, context: &Context) -> Judged {
 }
 
 /// Whether a document has its fields, however it is served.
-pub fn complete(name: &str, found: Found, finder: &Finder, context: &Context) -> Judged {
+pub fn complete(name: &str, found: Found, lookup: &Lookup, context: &Context) -> Judged {
     sound(
         name,
         found.map(|mut document| {
             document.mislabelled = None;
             document
         }),
-        finder,
+        lookup,
         context,
     )
 }
@@ -40,13 +41,14 @@ pub fn complete(name: &str, found: Found, finder: &Finder, context: &Context) ->
 /// Whether a document has its fields and the right media type.
 ///
 /// The measure `working` is 0 if it is broken, 0.5 if an endpoint that it names is, and else 1.
-pub fn sound(name: &str, found: Found, finder: &Finder, context: &Context) -> Judged {
+pub fn sound(name: &str, found: Found, lookup: &Lookup, context: &Context) -> Judged {
     let document = found.map_err(|problem| skip(name, problem))?;
     let Document { resource, review, mislabelled, .. } = &document;
     let mut review = review.clone();
     review.flaws.extend(mislabelled.clone());
     let judgement = by_review(&subject(name, &resource.asked, &review), &review);
-    let misleads = finder.pings(&document).iter().any(|ping| ping.pulse.trouble().is_some());
+    let misleads =
+        protocols::pings(lookup, &document).iter().any(|ping| ping.pulse.trouble().is_some());
     let working = match (judgement.verdict, misleads) {
         (Verdict::Fail, _) => 0.0,
         (_, true) => 0.5,
@@ -62,7 +64,7 @@ pub fn promised(
     name: &str,
     found: Found,
     demand: Option<(&Resource, &str)>,
-    finder: &Finder,
+    lookup: &Lookup,
     context: &Context,
 ) -> Judged {
     match (found, demand) {
@@ -70,7 +72,7 @@ pub fn promised(
             let judgement = Judgement::fail(format!("{how}, but there is no {name}: {why}"));
             Ok(judgement.measuring("working", 0.0).with(Evidence::of(by, context)))
         }
-        (found, _) => sound(name, found, finder, context),
+        (found, _) => sound(name, found, lookup, context),
     }
 }
 

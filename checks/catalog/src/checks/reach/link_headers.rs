@@ -1,6 +1,7 @@
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::linked_docs::Signposts;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -16,7 +17,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let links = Signposts::of(survey).header_links()?;
+    let links = linked_docs::header_links(&Lookup::of(survey))?;
     let home = survey.home()?;
     if links.is_empty() {
         // A reply that broke off may not be the page at all.

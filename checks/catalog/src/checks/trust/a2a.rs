@@ -3,10 +3,11 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::providers::Domain;
-use crawlsight_survey::topics::protocols::{Document, Finder, is_local};
+use crawlsight_survey::topics::protocols::{self, Document, is_local};
 use crawlsight_survey::topics::trust::{
-    AgentCards, Scheme, Security, Signed, flag_in_description, is_wildcard_scope, texts_in,
+    self, AgentCards, Scheme, Security, Signed, flag_in_description, is_wildcard_scope, texts_in,
 };
 use url::Url;
 
@@ -62,7 +63,8 @@ pub const IDENTITY: Check = Check {
 };
 
 pub(super) fn card(survey: &Survey) -> Result<Document<'_>, Skip> {
-    let card = Finder::of(survey).a2a_card().map_err(|problem| skip("A2A agent card", problem))?;
+    let card = protocols::a2a_card(&Lookup::of(survey))
+        .map_err(|problem| skip("A2A agent card", problem))?;
     match card.json().is_object() {
         true => Ok(card),
         false => Err(Gap::Unreadable("the A2A agent card is not a JSON object".into()).into()),
@@ -103,7 +105,7 @@ fn authentication(survey: &Survey, context: &Context) -> Judged {
 
 fn signature(survey: &Survey, context: &Context) -> Judged {
     let card = card(survey)?;
-    let judgement = match Finder::of(survey).card_signature(&card) {
+    let judgement = match trust::card_signature(&Lookup::of(survey), &card) {
         Signed::Verified(_, keys) if is_in_the_clear(&keys.url, survey, context) => {
             Judgement::partial("the card's signature verifies, with a key served over plain http")
                 .with(Evidence::of(keys, context))
@@ -162,7 +164,7 @@ fn identity(survey: &Survey, context: &Context) -> Judged {
     let domain = home.as_ref().and_then(|url| Domain::of(url.host_str()?));
     let is_tied = |domain: &Domain| {
         let is_signed = || {
-            let signed = Finder::of(survey).card_signature(&card);
+            let signed = trust::card_signature(&Lookup::of(survey), &card);
             matches!(signed, Signed::Verified(_, keys) if domain.holds(&keys.url))
         };
         let mut aliases = survey.scope.aliases.iter().filter_map(|host| Domain::of(host));

@@ -4,8 +4,8 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::linked_docs::{Signposts, State, TrustPage};
-use crawlsight_survey::topics::protocols::Finder;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, State, TrustPage};
 use crawlsight_survey::topics::trust::AgentCards;
 
 use super::a2a::card;
@@ -76,7 +76,7 @@ pub(super) fn require_endpoint(survey: &Survey, context: &Context) -> Result<Evi
 
 fn operator(survey: &Survey, context: &Context) -> Judged {
     let endpoint = require_endpoint(survey, context)?;
-    if let Some(named) = AgentCards::of(&Finder::of(survey)).operator() {
+    if let Some(named) = AgentCards::of(&Lookup::of(survey)).operator() {
         let reason = format!("the endpoint's card names \"{}\"", named.text);
         return Ok(Judgement::pass(reason).with(Evidence::of(named.resource, context)));
     }
@@ -87,9 +87,9 @@ fn operator(survey: &Survey, context: &Context) -> Judged {
         let reason = format!("the site's structured data names \"{}\"", excerpt(name, 80));
         return Ok(Judgement::pass(reason).with(site.evidence(seen)));
     }
-    let signposts = Signposts::of(survey);
+    let lookup = Lookup::of(survey);
     for kind in [TrustPage::About, TrustPage::Contact] {
-        let Some(lead) = signposts.trust_page(kind)? else { continue };
+        let Some(lead) = linked_docs::trust_page(&lookup, kind)? else { continue };
         match &lead.state {
             State::Open(_) | State::Unknown(Gap::NotFetched(_)) => {
                 let reason =
@@ -106,7 +106,7 @@ fn operator(survey: &Survey, context: &Context) -> Judged {
 
 fn page(kind: TrustPage, survey: &Survey, context: &Context) -> Judged {
     let (endpoint, name) = (require_endpoint(survey, context)?, kind.name());
-    let Some(lead) = Signposts::of(survey).endpoint_page(kind)? else {
+    let Some(lead) = linked_docs::endpoint_page(&Lookup::of(survey), kind)? else {
         let reason = format!("neither the endpoint's documents nor the site link a {name} page");
         return Ok(Judgement::fail(reason).with(endpoint));
     };

@@ -3,8 +3,9 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::file::Problem;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::mcp::Server;
-use crawlsight_survey::topics::protocols::{Document, Finder, McpSignIn};
+use crawlsight_survey::topics::protocols::{self, Document, McpSignIn};
 use crawlsight_survey::topics::trust::{
     flag_in_description, is_wildcard_scope, runs_anything, tool_texts,
 };
@@ -73,7 +74,7 @@ fn endpoint(server: &Server, survey: &Survey, context: &Context) -> Judged {
     if reply.is_some_and(|reply| is_in_the_clear(&reply.url, survey, context)) {
         concerns.grave("the server answers over plain http", opening());
     }
-    if let Some((card, addresses)) = Finder::of(survey).mcp_card_addresses() {
+    if let Some((card, addresses)) = protocols::mcp_card_addresses(&Lookup::of(survey)) {
         let card = || Evidence::of(card, context);
         if addresses.iter().any(|url| is_in_the_clear(url, survey, context)) {
             concerns.grave("the server card sends clients to plain http", card());
@@ -114,8 +115,8 @@ fn holds_secret(url: &Url) -> bool {
 }
 
 fn scope(server: &Server, survey: &Survey, context: &Context) -> Judged {
-    let (finder, mut concerns) = (Finder::of(survey), Concerns::default());
-    let sign_in = finder.mcp_sign_in(server);
+    let (lookup, mut concerns) = (Lookup::of(survey), Concerns::default());
+    let sign_in = protocols::mcp_sign_in(&lookup, server);
     let metadata = sign_in.as_ref().and_then(|it| it.resource.as_ref().ok());
     let scopes = metadata.map(|it| texts(it, "scopes_supported")).unwrap_or_default();
     if let Some((metadata, first)) = metadata.zip(scopes.first())
@@ -124,7 +125,7 @@ fn scope(server: &Server, survey: &Survey, context: &Context) -> Judged {
         let clause = format!("it has no scope narrower than {}", quoted(first));
         concerns.grave(clause, Evidence::of(metadata.resource, context));
     }
-    let is_open = sign_in.is_none() && !finder.mcp_card_names_key();
+    let is_open = sign_in.is_none() && !protocols::mcp_card_names_key(&lookup);
     if let Some(listing) = &server.tools {
         for tool in listing.items.iter().filter(|tool| runs_anything(tool)) {
             let open = if is_open { ", and nothing shows a sign-in" } else { "" };
@@ -185,9 +186,9 @@ fn poisoning(server: &Server, context: &Context) -> Judged {
 }
 
 fn sign_in(server: &Server, survey: &Survey, context: &Context) -> Judged {
-    let finder = Finder::of(survey);
-    let Some(sign_in) = finder.mcp_sign_in(server) else {
-        return without_sign_in(server, &finder, context);
+    let lookup = Lookup::of(survey);
+    let Some(sign_in) = protocols::mcp_sign_in(&lookup, server) else {
+        return without_sign_in(server, &lookup, context);
     };
     if let Some(judgement) = weaknesses(server, &sign_in, survey, context).judgement() {
         return Ok(judgement);
@@ -205,9 +206,9 @@ fn sign_in(server: &Server, survey: &Survey, context: &Context) -> Judged {
     }
 }
 
-fn without_sign_in(server: &Server, finder: &Finder, context: &Context) -> Judged {
+fn without_sign_in(server: &Server, lookup: &Lookup, context: &Context) -> Judged {
     greeting(server)?;
-    if finder.mcp_card_names_key() {
+    if protocols::mcp_card_names_key(lookup) {
         return Ok(Judgement::pass("the server takes a key in a header"));
     }
     let destroys = server.tools().iter().find(|tool| {

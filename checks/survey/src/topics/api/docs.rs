@@ -10,7 +10,8 @@ use crawlsight_facts::words::{clip, has_word, key};
 use crawlsight_facts::{Answer, Gap, Reply};
 use url::Url;
 
-use super::scout::Scout;
+use super::candidates::{Candidates, is_kin};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
 
 const MAX_TEXT_BYTES: usize = 200_000;
@@ -70,61 +71,61 @@ pub(super) fn is_docs_url(url: &Url) -> bool {
     is_docs
 }
 
-impl Scout<'_> {
-    pub fn docs(&self, has_api: bool) -> Docs {
-        let mut docs = Docs::default();
-        if self.survey.hints().rules_out(crate::capabilities::Surface::Api) {
-            return docs;
-        }
-        let sampled = self.survey.pages.iter().filter(|it| it.path == "/" || is_docs_url(&it.url));
-        for visit in sampled.take(MAX_SAMPLED) {
-            docs.add(&visit.url, &visit.answer, is_docs_url(&visit.url));
-        }
-        if self.survey.llms_txt.file.is_ok()
-            && let Ok(file) = self.get(&self.survey.llms_txt.url, Variant::Browser)
-        {
-            docs.add(&file.url, &file.answer, false);
-        }
-        let mut chosen: Vec<Url> = Vec::new();
-        for (topic, count) in TOPICS.iter().take(if has_api { TOPICS.len() } else { 1 }) {
-            // A docs portal's own links lead to the pages that the sample lacks.
-            let portals = docs.guides.iter().filter(|guide| has_api && guide.is_docs);
-            let onward = portals.filter_map(|guide| guide.reply.page().ok());
-            let onward = onward.flat_map(|page| page.links.iter().take(500));
-            let onward = onward.filter(|link| is_docs_url(&link.url) && self.is_kin(&link.url));
-            let links = self.trail.docs.iter().map(|(url, text)| (url, text));
-            let mut links: Vec<Url> = links
-                .chain(onward.map(|link| (&link.url, &link.text)))
-                .filter(|(url, text)| is_about(url, text, topic) && self.may_read(url))
-                .map(|(url, _)| self.survey.scope.locate(url))
-                .collect();
-            links.sort_by_cached_key(|url| (url.path().matches('/').count(), url.to_string()));
-            links.dedup();
-            for url in links.into_iter().take(*count) {
-                let is_sampled = self.survey.pages.iter().any(|visit| visit.url == url);
-                if !is_sampled && !chosen.contains(&url) {
-                    match self.get(&url, Variant::Browser) {
-                        Ok(page) => docs.add(&url, &page.answer, true),
-                        Err(gap) => docs.miss(&url, gap),
-                    }
-                    chosen.push(url);
+pub(super) fn docs(lookup: &Lookup, has_api: bool) -> Docs {
+    let mut docs = Docs::default();
+    if lookup.survey.hints().rules_out(crate::capabilities::Surface::Api) {
+        return docs;
+    }
+    let sampled = lookup.survey.pages.iter().filter(|it| it.path == "/" || is_docs_url(&it.url));
+    for visit in sampled.take(MAX_SAMPLED) {
+        docs.add(&visit.url, &visit.answer, is_docs_url(&visit.url));
+    }
+    if lookup.survey.llms_txt.file.is_ok()
+        && let Ok(file) = lookup.get(&lookup.survey.llms_txt.url, Variant::Browser)
+    {
+        docs.add(&file.url, &file.answer, false);
+    }
+    let mut chosen: Vec<Url> = Vec::new();
+    for (topic, count) in TOPICS.iter().take(if has_api { TOPICS.len() } else { 1 }) {
+        // A docs portal's own links lead to the pages that the sample lacks.
+        let portals = docs.guides.iter().filter(|guide| has_api && guide.is_docs);
+        let onward = portals.filter_map(|guide| guide.reply.page().ok());
+        let onward = onward.flat_map(|page| page.links.iter().take(500));
+        let onward =
+            onward.filter(|link| is_docs_url(&link.url) && is_kin(lookup.survey, &link.url));
+        let links =
+            lookup.survey.derived::<Candidates>().docs.iter().map(|(url, text)| (url, text));
+        let mut links: Vec<Url> = links
+            .chain(onward.map(|link| (&link.url, &link.text)))
+            .filter(|(url, text)| is_about(url, text, topic) && may_read(lookup, url))
+            .map(|(url, _)| lookup.survey.scope.locate(url))
+            .collect();
+        links.sort_by_cached_key(|url| (url.path().matches('/').count(), url.to_string()));
+        links.dedup();
+        for url in links.into_iter().take(*count) {
+            let is_sampled = lookup.survey.pages.iter().any(|visit| visit.url == url);
+            if !is_sampled && !chosen.contains(&url) {
+                match lookup.get(&url, Variant::Browser) {
+                    Ok(page) => docs.add(&url, &page.answer, true),
+                    Err(gap) => docs.miss(&url, gap),
                 }
-            }
-            // The later topics are chosen from these pages too.
-            if self.is_waiting() {
-                break;
+                chosen.push(url);
             }
         }
-        docs
+        // The later topics are chosen from these pages too.
+        if lookup.is_waiting() {
+            break;
+        }
     }
+    docs
+}
 
-    fn may_read(&self, url: &Url) -> bool {
-        let is_forbidden = matches!(&self.survey.robots.file, RobotsFile::Rules(rules)
-            if self.survey.own(url).is_some() && !rules.verdict("crawlsight", path_of(url)).allowed);
-        // Below `/api/` a link is as likely to be a call as a page.
-        let may_act = url.path().starts_with("/api/") && super::safe_get::sounds_active(url.path());
-        !is_forbidden && !may_act && url.query().is_none() && !is_login_url(url)
-    }
+fn may_read(lookup: &Lookup, url: &Url) -> bool {
+    let is_forbidden = matches!(&lookup.survey.robots.file, RobotsFile::Rules(rules)
+        if lookup.survey.own(url).is_some() && !rules.verdict("crawlsight", path_of(url)).allowed);
+    // Below `/api/` a link is as likely to be a call as a page.
+    let may_act = url.path().starts_with("/api/") && super::safe_get::sounds_active(url.path());
+    !is_forbidden && !may_act && url.query().is_none() && !is_login_url(url)
 }
 
 fn is_about(url: &Url, text: &str, topic: &[&str]) -> bool {

@@ -11,10 +11,11 @@ use regex::Regex;
 use url::Url;
 
 use super::Docs;
-use super::scout::Scout;
+use super::candidates::{Candidates, is_kin};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::well_known::linked_descriptions;
-use crate::topics::protocols::Finder;
+use crate::topics::protocols;
 
 const MAX_NAMED: usize = 4;
 /// Where frameworks put it. These are tried only on a site that shows some sign of an API.
@@ -53,77 +54,82 @@ impl Described {
     }
 }
 
-impl Scout<'_> {
-    /// `guesses` has the bases of the calls that the docs show, if anything suggests an API.
-    pub fn description(&self, docs: &Docs, guesses: Option<&[Url]>) -> Result<Described, Gap> {
-        if let Some(url) = self.survey.hints().openapi_url(&self.survey.scope) {
-            return self.described(&url);
-        }
-        let places = &self.trail.places;
-        let (mut broken, mut gap, mut absent) = (None, None, None);
-        // Each tier is asked for only if those before it had none.
-        for tier in 0..4 {
-            let (urls, is_binding) = match tier {
-                0 => (places.usual.clone(), true),
-                1 => (places.unusual.clone(), false),
-                2 => (self.named(docs), true),
-                _ => (guesses.map(|bases| self.guessed(bases)).unwrap_or_default(), false),
-            };
-            for url in &urls {
-                match self.described(url) {
-                    Ok(found) if !found.is_there() => absent = absent.or(Some(found)),
-                    Ok(found) if tier == 1 && !self.is_own(&found) => {}
-                    Ok(found) if found.file.is_ok() => return Ok(found),
-                    Ok(found) => broken = broken.or(Some(found)),
-                    Err(why) => {
-                        // Only a link promises a description. A refused guess says nothing.
-                        let is_linked = self.survey.own(url).is_none() && self.is_kin(url);
-                        gap = gap.or((is_binding || tier == 1 && is_linked).then_some(why));
-                    }
+/// `guesses` has the bases of the calls that the docs show, if anything suggests an API.
+pub(super) fn description(
+    lookup: &Lookup,
+    docs: &Docs,
+    guesses: Option<&[Url]>,
+) -> Result<Described, Gap> {
+    if let Some(url) = lookup.survey.hints().openapi_url(&lookup.survey.scope) {
+        return described(lookup, &url);
+    }
+    let places = &lookup.survey.derived::<Candidates>().places;
+    let (mut broken, mut gap, mut absent) = (None, None, None);
+    // Each tier is asked for only if those before it had none.
+    for tier in 0..4 {
+        let (urls, is_binding) = match tier {
+            0 => (places.usual.clone(), true),
+            1 => (places.unusual.clone(), false),
+            2 => (named(lookup, docs), true),
+            _ => (guesses.map(|bases| guessed(lookup, bases)).unwrap_or_default(), false),
+        };
+        for url in &urls {
+            match described(lookup, url) {
+                Ok(found) if !found.is_there() => absent = absent.or(Some(found)),
+                Ok(found) if tier == 1 && !is_own(lookup, &found) => {}
+                Ok(found) if found.file.is_ok() => return Ok(found),
+                Ok(found) => broken = broken.or(Some(found)),
+                Err(why) => {
+                    // Only a link promises a description. A refused guess says nothing.
+                    let is_linked = lookup.survey.own(url).is_none() && is_kin(lookup.survey, url);
+                    gap = gap.or((is_binding || tier == 1 && is_linked).then_some(why));
                 }
             }
-            if self.is_waiting() && tier == 2 {
-                break;
-            }
         }
-        broken.or(absent.filter(|_| gap.is_none())).ok_or(gap.unwrap_or(Gap::NoBody))
-    }
-
-    fn described(&self, url: &Url) -> Result<Described, Gap> {
-        let resource = self.get(url, Variant::Json)?;
-        let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
-        match reply.derived::<Arc<Description>>().cloned() {
-            Err(Problem::Unknown(gap)) if !starts_as_description(reply) => Err(gap),
-            file => Ok(Described { resource: resource.clone(), file }),
+        if lookup.is_waiting() && tier == 2 {
+            break;
         }
     }
+    broken.or(absent.filter(|_| gap.is_none())).ok_or(gap.unwrap_or(Gap::NoBody))
+}
 
-    /// An article may link to anybody's description.
-    fn is_own(&self, found: &Described) -> bool {
-        let mut servers = found.file.iter().flat_map(|file| &file.servers);
-        self.is_kin(&found.resource.asked) || servers.any(|server| self.is_kin(&server.url))
+fn described(lookup: &Lookup, url: &Url) -> Result<Described, Gap> {
+    let resource = lookup.get(url, Variant::Json)?;
+    let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
+    match reply.derived::<Arc<Description>>().cloned() {
+        Err(Problem::Unknown(gap)) if !starts_as_description(reply) => Err(gap),
+        file => Ok(Described { resource: resource.clone(), file }),
     }
+}
 
-    fn named(&self, docs: &Docs) -> Vec<Url> {
-        let catalog = Finder::new(&self.survey.scope, self.resources).catalogued_descriptions();
-        let pages = || docs.guides.iter().map(|guide| &guide.reply);
-        let linked = pages().flat_map(|reply| linked_descriptions(reply));
-        let viewed = pages().filter_map(|reply| viewed(reply));
-        let found = linked.chain(viewed).filter(|url| self.is_kin(url));
-        let mut urls = Vec::new();
-        for url in self.trail.declared.iter().cloned().chain(catalog).chain(found) {
-            if urls.len() < MAX_NAMED && !urls.contains(&url) {
-                urls.push(url);
-            }
+/// An article may link to anybody's description.
+fn is_own(lookup: &Lookup, found: &Described) -> bool {
+    let mut servers = found.file.iter().flat_map(|file| &file.servers);
+    is_kin(lookup.survey, &found.resource.asked)
+        || servers.any(|server| is_kin(lookup.survey, &server.url))
+}
+
+fn named(lookup: &Lookup, docs: &Docs) -> Vec<Url> {
+    let catalog = protocols::catalogued_descriptions(&Lookup::new(lookup.survey, lookup.resources));
+    let pages = || docs.guides.iter().map(|guide| &guide.reply);
+    let linked = pages().flat_map(|reply| linked_descriptions(reply));
+    let viewed = pages().filter_map(|reply| viewed(reply));
+    let found = linked.chain(viewed).filter(|url| is_kin(lookup.survey, url));
+    let mut urls = Vec::new();
+    for url in
+        lookup.survey.derived::<Candidates>().declared.iter().cloned().chain(catalog).chain(found)
+    {
+        if urls.len() < MAX_NAMED && !urls.contains(&url) {
+            urls.push(url);
         }
-        urls
     }
+    urls
+}
 
-    fn guessed(&self, bases: &[Url]) -> Vec<Url> {
-        let elsewhere = bases.iter().find(|url| self.survey.own(url).is_none());
-        let own = FRAMEWORK_PATHS.map(|path| self.survey.url(path));
-        elsewhere.map(|base| under(base, "/openapi.json")).into_iter().chain(own).collect()
-    }
+fn guessed(lookup: &Lookup, bases: &[Url]) -> Vec<Url> {
+    let elsewhere = bases.iter().find(|url| lookup.survey.own(url).is_none());
+    let own = FRAMEWORK_PATHS.map(|path| lookup.survey.url(path));
+    elsewhere.map(|base| under(base, "/openapi.json")).into_iter().chain(own).collect()
 }
 
 /// The description that a page of Swagger UI, Redoc or the like shows.

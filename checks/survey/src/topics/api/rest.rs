@@ -7,12 +7,15 @@ use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
 use super::calls::{Call, calls};
-use super::probes::{Probe, Response};
-use super::scout::{Scout, json_of};
+use super::candidates::is_kin;
+use super::controls::{is_as_anywhere, json_of};
+use super::locate::description;
+use super::probes::{Probe, Response, probe_described, probe_shown};
 use super::{Described, Docs};
 use crate::capabilities::{Presence, Surface};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
-use crate::topics::protocols::{Finder, is_error};
+use crate::topics::protocols::{self, is_error};
 
 /// A grade asks for these anyway, in case they demand payment.
 const USUAL_ROOTS: [&str; 2] = ["/api", "/api/v1"];
@@ -34,91 +37,89 @@ impl Rest {
     }
 }
 
-impl Scout<'_> {
-    pub fn rest(&self, docs: &Docs) -> Rest {
-        let stated = self.survey.hints().says(Surface::Rest);
-        let mut rest = Rest {
-            described: Err(Gap::NotFetched("the settings say that there is no REST API".into())),
-            probes: Vec::new(),
-            missing: None,
-            presence: Presence::absent("nothing describes, documents or answers as one"),
+pub(super) fn rest(lookup: &Lookup, docs: &Docs) -> Rest {
+    let stated = lookup.survey.hints().says(Surface::Rest);
+    let mut rest = Rest {
+        described: Err(Gap::NotFetched("the settings say that there is no REST API".into())),
+        probes: Vec::new(),
+        missing: None,
+        presence: Presence::absent("nothing describes, documents or answers as one"),
+    };
+    if stated == Some(false) {
+        return rest;
+    }
+    let shown = shown_calls(lookup, docs);
+    let root = USUAL_ROOTS.iter().find_map(|path| answering_root(lookup, path));
+    let catalog = protocols::api_catalog(&Lookup::new(lookup.survey, lookup.resources)).ok();
+    let catalog = catalog.filter(|it| it.review.faults.is_empty()).map(|it| &it.resource.url);
+    let is_on_api = |guide: &&super::Guide| {
+        guide.is_docs && has_word(guide.reply.url.path(), &["api", "swagger", "redoc"])
+    };
+    let api_page = docs.guides.iter().find(is_on_api);
+    let is_suggested = stated.is_some()
+        || lookup.survey.hints().says(Surface::Api).is_some()
+        || root.is_some() | catalog.is_some() | api_page.is_some() | !shown.is_empty();
+    let bases: Vec<Url> = shown.iter().map(|(call, _)| call.url.clone()).collect();
+    rest.described = description(lookup, docs, is_suggested.then_some(&bases));
+    if let Ok(Described { resource, file: Ok(description) }) = &rest.described {
+        (rest.probes, rest.missing) = probe_described(lookup, description, &resource.url);
+    } else if !lookup.is_waiting() {
+        let gets = shown.iter().filter(|(call, _)| call.is_get).map(|(call, _)| &call.url);
+        (rest.probes, rest.missing) = probe_shown(lookup, root.iter().chain(gets));
+    }
+
+    let path = |url: &Url| excerpt(url.path(), 120);
+    let is_live = |it: &&Probe| matches!(it.response, Response::Data | Response::SignIn);
+    let live = rest.probes.iter().find(is_live).map(|probe| &probe.exchange.request.url);
+    let hosted = shown.iter().find(|(call, _)| call.names_host);
+    if let Some(found) = rest.described.as_ref().ok().filter(|found| found.is_there()) {
+        let url = &found.resource.asked;
+        rest.presence = Presence::present(format!("{} describes a REST API", path(url)), url);
+    } else if let Some((call, page)) = hosted {
+        let why = format!("{} shows calls to {}", path(page), excerpt(call.url.as_str(), 120));
+        rest.presence = Presence::present(why, page);
+    } else if let Some(url) = root.as_ref().or(live) {
+        rest.presence = Presence::present(format!("{} answers as an API", path(url)), url);
+    } else if let Some(url) = catalog {
+        rest.presence = Presence::present("the site publishes an API catalog", url);
+    } else if let Err(gap) = &rest.described {
+        rest.presence = Presence::Unknown(gap.clone());
+    } else if let Some((_, page)) = shown.first() {
+        rest.presence = Presence::Unknown(Gap::Withheld(format!(
+            "{} shows calls without a host, and the site does not answer them. Set `rest` or `openapi_url`",
+            path(page)
+        )));
+    } else if let Some(gap) = &docs.api_gap {
+        rest.presence = Presence::Unknown(gap.clone());
+    } else if let Some(page) = api_page.filter(|guide| is_shell(&guide.reply)) {
+        let why = format!("{} shows nothing without scripts", path(&page.reply.url));
+        rest.presence = Presence::Unknown(Gap::Withheld(why));
+    }
+    rest
+}
+
+/// The calls to the site's own API that its docs show, each with its page.
+fn shown_calls<'d>(lookup: &Lookup, docs: &'d Docs) -> Vec<(Call, &'d Url)> {
+    let mut shown = Vec::new();
+    for guide in &docs.guides {
+        let is_own = |call: &Call| {
+            let is_api = call.looks_like_api() && !super::graphql::is_address(&call.url);
+            is_api && is_kin(lookup.survey, &call.url) && (call.names_host || guide.is_docs)
         };
-        if stated == Some(false) {
-            return rest;
-        }
-        let shown = self.shown_calls(docs);
-        let root = USUAL_ROOTS.iter().find_map(|path| self.answering_root(path));
-        let catalog = Finder::new(&self.survey.scope, self.resources).api_catalog().ok();
-        let catalog = catalog.filter(|it| it.review.faults.is_empty()).map(|it| &it.resource.url);
-        let is_on_api = |guide: &&super::Guide| {
-            guide.is_docs && has_word(guide.reply.url.path(), &["api", "swagger", "redoc"])
-        };
-        let api_page = docs.guides.iter().find(is_on_api);
-        let is_suggested = stated.is_some()
-            || self.survey.hints().says(Surface::Api).is_some()
-            || root.is_some() | catalog.is_some() | api_page.is_some() | !shown.is_empty();
-        let bases: Vec<Url> = shown.iter().map(|(call, _)| call.url.clone()).collect();
-        rest.described = self.description(docs, is_suggested.then_some(&bases));
-        if let Ok(Described { resource, file: Ok(description) }) = &rest.described {
-            (rest.probes, rest.missing) = self.probe_described(description, &resource.url);
-        } else if !self.is_waiting() {
-            let gets = shown.iter().filter(|(call, _)| call.is_get).map(|(call, _)| &call.url);
-            (rest.probes, rest.missing) = self.probe_shown(root.iter().chain(gets));
-        }
-
-        let path = |url: &Url| excerpt(url.path(), 120);
-        let is_live = |it: &&Probe| matches!(it.response, Response::Data | Response::SignIn);
-        let live = rest.probes.iter().find(is_live).map(|probe| &probe.exchange.request.url);
-        let hosted = shown.iter().find(|(call, _)| call.names_host);
-        if let Some(found) = rest.described.as_ref().ok().filter(|found| found.is_there()) {
-            let url = &found.resource.asked;
-            rest.presence = Presence::present(format!("{} describes a REST API", path(url)), url);
-        } else if let Some((call, page)) = hosted {
-            let why = format!("{} shows calls to {}", path(page), excerpt(call.url.as_str(), 120));
-            rest.presence = Presence::present(why, page);
-        } else if let Some(url) = root.as_ref().or(live) {
-            rest.presence = Presence::present(format!("{} answers as an API", path(url)), url);
-        } else if let Some(url) = catalog {
-            rest.presence = Presence::present("the site publishes an API catalog", url);
-        } else if let Err(gap) = &rest.described {
-            rest.presence = Presence::Unknown(gap.clone());
-        } else if let Some((_, page)) = shown.first() {
-            rest.presence = Presence::Unknown(Gap::Withheld(format!(
-                "{} shows calls without a host, and the site does not answer them. Set `rest` or `openapi_url`",
-                path(page)
-            )));
-        } else if let Some(gap) = &docs.api_gap {
-            rest.presence = Presence::Unknown(gap.clone());
-        } else if let Some(page) = api_page.filter(|guide| is_shell(&guide.reply)) {
-            let why = format!("{} shows nothing without scripts", path(&page.reply.url));
-            rest.presence = Presence::Unknown(Gap::Withheld(why));
-        }
-        rest
+        let page = &guide.reply.url;
+        shown.extend(calls(&guide.text, page).into_iter().filter(is_own).map(|it| (it, page)));
     }
+    shown
+}
 
-    /// The calls to the site's own API that its docs show, each with its page.
-    fn shown_calls<'d>(&self, docs: &'d Docs) -> Vec<(Call, &'d Url)> {
-        let mut shown = Vec::new();
-        for guide in &docs.guides {
-            let is_own = |call: &Call| {
-                let is_api = call.looks_like_api() && !super::graphql::is_address(&call.url);
-                is_api && self.is_kin(&call.url) && (call.names_host || guide.is_docs)
-            };
-            let page = &guide.reply.url;
-            shown.extend(calls(&guide.text, page).into_iter().filter(is_own).map(|it| (it, page)));
-        }
-        shown
-    }
-
-    /// A usual root that gives data or asks for a token, unlike the site's other paths.
-    fn answering_root(&self, path: &str) -> Option<Url> {
-        let url = self.survey.url(path);
-        let reply = self.get(&url, Variant::Json).ok()?.answer.reply.as_ref().ok()?;
-        let is_data = || json_of(reply).is_some_and(|json| json.is_object() && !is_error(&json));
-        let wants_token = || !crate::topics::protocols::challenges(reply, "bearer").is_empty();
-        let is_api = reply.status == 200 && is_data() || reply.status == 401 && wants_token();
-        (is_api && !self.is_as_anywhere(&url, reply)).then_some(url)
-    }
+/// A usual root that gives data or asks for a token, unlike the site's other paths.
+fn answering_root(lookup: &Lookup, path: &str) -> Option<Url> {
+    let url = lookup.survey.url(path);
+    let reply = lookup.get(&url, Variant::Json).ok()?.answer.reply.as_ref().ok()?;
+    let is_data = || json_of(reply).is_some_and(|json| json.is_object() && !is_error(&json));
+    let wants_token = || !crate::topics::protocols::challenges(reply, "bearer").is_empty();
+    let is_api = reply.status == 200 && is_data() || reply.status == 401 && wants_token();
+    (is_api && !is_as_anywhere(lookup, &url, reply)).then_some(url)
 }
 
 fn is_shell(reply: &Reply) -> bool {

@@ -14,11 +14,12 @@ use crawlsight_facts::web_link::WebLink;
 use crawlsight_facts::{Gap, Page, Reply};
 use url::Url;
 
-use super::Signposts;
-use super::leads::main_text;
+use super::guidance::file_at;
+use super::leads::{home, is_related, main_text};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::well_known;
-use crate::topics::protocols::{Found, Ping};
+use crate::topics::protocols::{self, Found, Ping};
 
 const MISSING_PATH: &str = "/crawlsight-no-such-page";
 const MAX_TRIED: usize = 3;
@@ -92,163 +93,154 @@ impl MissingPage<'_> {
     }
 }
 
-impl<'a> Signposts<'a> {
-    /// Asked for as an agent that prefers Markdown asks, unless the site cannot take that.
-    pub fn missing_page(&self) -> Result<MissingPage<'a>, Gap> {
-        let url = self.survey.url(MISSING_PATH);
-        let mut resource = self.finder.get(&url, Variant::Markdown)?;
-        if matches!(resource.answer.status(), Some(406 | 415 | 500)) {
-            resource = self.finder.get(&url, Variant::Browser)?;
-        }
-        Ok(MissingPage { resource, reply: resource.answer.reply.as_ref().map_err(Gap::clone)? })
+/// Asked for as an agent that prefers Markdown asks, unless the site cannot take that.
+pub fn missing_page<'a>(lookup: &Lookup<'a>) -> Result<MissingPage<'a>, Gap> {
+    let url = lookup.survey.url(MISSING_PATH);
+    let mut resource = lookup.get(&url, Variant::Markdown)?;
+    if matches!(resource.answer.status(), Some(406 | 415 | 500)) {
+        resource = lookup.get(&url, Variant::Browser)?;
     }
+    Ok(MissingPage { resource, reply: resource.answer.reply.as_ref().map_err(Gap::clone)? })
+}
 
-    pub fn agent_view(&self) -> Result<(&'a Resource, AgentView), Gap> {
-        let home = self.home()?;
-        let mut url = home.url.clone();
-        url.query_pairs_mut().append_pair("mode", "agent");
-        let resource = self.finder.get(&url, Variant::Browser)?;
-        let view = match resource.answer.status() {
-            Some(400 | 404 | 410) => AgentView::Ignored,
-            Some(500) => AgentView::Broken("answers 500".into()),
-            _ => view(resource.answer.served()?, home)?,
-        };
-        Ok((resource, view))
+pub fn agent_view<'a>(lookup: &Lookup<'a>) -> Result<(&'a Resource, AgentView), Gap> {
+    let home = home(lookup)?;
+    let mut url = home.url.clone();
+    url.query_pairs_mut().append_pair("mode", "agent");
+    let resource = lookup.get(&url, Variant::Browser)?;
+    let view = match resource.answer.status() {
+        Some(400 | 404 | 410) => AgentView::Ignored,
+        Some(500) => AgentView::Broken("answers 500".into()),
+        _ => view(resource.answer.served()?, home)?,
+    };
+    Ok((resource, view))
+}
+
+/// The home page's `Link` headers that are of use to an agent, the first few with their targets.
+pub fn header_links<'a>(lookup: &Lookup<'a>) -> Result<Vec<(WebLink, Ping<'a>)>, Gap> {
+    let is_useful = |link: &WebLink| {
+        AGENT_RELATIONS.iter().any(|relation| link.is(relation))
+            || link.is("alternate") && link.media_type.as_deref() == Some("text/markdown")
+    };
+    let links = home(lookup)?.header_links().into_iter().filter(is_useful).take(MAX_TRIED);
+    let tried = links.map(|link| {
+        let is_page =
+            ["service-doc", "help", "describedby", "alternate"].iter().any(|it| link.is(it));
+        let ping = protocols::ping_target(lookup, link.url.clone(), is_page);
+        (link, ping)
+    });
+    Ok(tried.collect())
+}
+
+/// The llms.txt files of the site's areas: those that its own links to, or else those that its
+/// largest sections may have. None without an llms.txt.
+pub fn area_guides(lookup: &Lookup) -> Result<Option<Vec<AreaGuide>>, Gap> {
+    let Some((resource, root)) = llms_txt(lookup)? else { return Ok(None) };
+    let ours = root.links.iter().filter(|link| is_related(lookup, &link.url));
+    let ours: Vec<Url> = ours.map(|link| lookup.survey.scope.locate(&link.url)).collect();
+    let mut seen = HashSet::from([&resource.asked]);
+    let linked = ours.iter().filter(|url| is_area_guide(url) && seen.insert(url));
+    let mut urls: Vec<Url> = linked.take(MAX_TRIED).cloned().collect();
+    if urls.is_empty() {
+        urls = likely_areas(lookup, &ours).filter(|url| *url != resource.asked).collect();
     }
-
-    /// The home page's `Link` headers that are of use to an agent, the first few with their targets.
-    pub fn header_links(&self) -> Result<Vec<(WebLink, Ping<'a>)>, Gap> {
-        let is_useful = |link: &WebLink| {
-            AGENT_RELATIONS.iter().any(|relation| link.is(relation))
-                || link.is("alternate") && link.media_type.as_deref() == Some("text/markdown")
-        };
-        let links = self.home()?.header_links().into_iter().filter(is_useful).take(MAX_TRIED);
-        let tried = links.map(|link| {
-            let is_page =
-                ["service-doc", "help", "describedby", "alternate"].iter().any(|it| link.is(it));
-            let ping = self.finder.ping_target(link.url.clone(), is_page);
-            (link, ping)
-        });
-        Ok(tried.collect())
-    }
-
-    /// The llms.txt files of the site's areas: those that its own links to, or else those that its
-    /// largest sections may have. None without an llms.txt.
-    pub fn area_guides(&self) -> Result<Option<Vec<AreaGuide>>, Gap> {
-        let Some((resource, root)) = self.llms_txt()? else { return Ok(None) };
-        let ours = root.links.iter().filter(|link| self.is_related(&link.url));
-        let ours: Vec<Url> = ours.map(|link| self.survey.scope.locate(&link.url)).collect();
-        let mut seen = HashSet::from([&resource.asked]);
-        let linked = ours.iter().filter(|url| is_area_guide(url) && seen.insert(url));
-        let mut urls: Vec<Url> = linked.take(MAX_TRIED).cloned().collect();
-        if urls.is_empty() {
-            urls = self.likely_areas(&ours).filter(|url| *url != resource.asked).collect();
-        }
-        let read = |url: &Url| {
-            let found = self.finder.get(url, Variant::Glance)?;
-            let reply = found.answer.reply.as_ref().map_err(Gap::clone)?;
-            let (document, start) = (Document::read(reply)?, &reply.captured().bytes);
-            let is_copy =
-                resource.file().is_ok_and(|root| root.captured().bytes.starts_with(start));
-            match () {
-                () if is_copy => Err(Problem::Absent("it is a copy of the site's own".into())),
-                () if document.links == 0 && document.headings.is_empty() => {
-                    Err(Problem::Malformed("it has no heading or link".into()))
-                }
-                () => Ok(()),
+    let read = |url: &Url| {
+        let found = lookup.get(url, Variant::Glance)?;
+        let reply = found.answer.reply.as_ref().map_err(Gap::clone)?;
+        let (document, start) = (Document::read(reply)?, &reply.captured().bytes);
+        let is_copy = resource.file().is_ok_and(|root| root.captured().bytes.starts_with(start));
+        match () {
+            () if is_copy => Err(Problem::Absent("it is a copy of the site's own".into())),
+            () if document.links == 0 && document.headings.is_empty() => {
+                Err(Problem::Malformed("it has no heading or link".into()))
             }
-        };
-        Ok(Some(urls.into_iter().map(|url| (url.clone(), read(&url))).collect()))
-    }
-
-    fn likely_areas(&self, links: &[Url]) -> impl Iterator<Item = Url> + use<'a> {
-        let mut sizes = BTreeMap::<&str, usize>::new();
-        let own = links.iter().filter(|url| self.survey.own(url).is_some());
-        for (section, _) in own.filter_map(|url| url.path().get(1..)?.split_once('/')) {
-            *sizes.entry(section).or_default() += 1;
+            () => Ok(()),
         }
-        let mut sizes: Vec<_> = sizes.into_iter().filter(|(_, size)| *size > 1).collect();
-        sizes.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
-        let urls = sizes.iter().take(2).map(|(it, _)| self.survey.url(&format!("/{it}/llms.txt")));
-        urls.collect::<Vec<_>>().into_iter()
-    }
+    };
+    Ok(Some(urls.into_iter().map(|url| (url.clone(), read(&url))).collect()))
+}
 
-    pub(super) fn llms_txt(&self) -> Result<Option<(&'a Resource, LlmsTxt)>, Gap> {
-        let places = well_known::llms_txt(&self.survey.scope);
-        for url in &places.usual {
-            let resource = self.finder.get(url, places.variant)?;
-            if let Ok(file) = places.read(resource) {
-                return Ok(Some((resource, file)));
-            }
-        }
-        self.file_at(&places)
+fn likely_areas<'a>(lookup: &Lookup<'a>, links: &[Url]) -> impl Iterator<Item = Url> + use<'a> {
+    let mut sizes = BTreeMap::<&str, usize>::new();
+    let own = links.iter().filter(|url| lookup.survey.own(url).is_some());
+    for (section, _) in own.filter_map(|url| url.path().get(1..)?.split_once('/')) {
+        *sizes.entry(section).or_default() += 1;
     }
+    let mut sizes: Vec<_> = sizes.into_iter().filter(|(_, size)| *size > 1).collect();
+    sizes.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
+    let urls = sizes.iter().take(2).map(|(it, _)| lookup.survey.url(&format!("/{it}/llms.txt")));
+    urls.collect::<Vec<_>>().into_iter()
+}
 
-    /// /pricing.md, and whether it has an amount with a currency.
-    pub fn pricing_md(&self) -> Result<(&'a Resource, Result<bool, Problem>), Gap> {
-        let resource = self.finder.get(&self.survey.url("/pricing.md"), Variant::Browser)?;
-        let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
-        let states_prices = Document::read(reply).and_then(|document| {
-            let text = reply.captured_text().replace(['*', '\\'], "");
-            match amounts::with_currency(&text).is_empty() {
-                true if !document.is_whole => Err(Gap::Cut.into()),
-                is_empty => Ok(!is_empty),
-            }
-        });
-        Ok((resource, states_prices))
-    }
-
-    /// None where robots.txt names none.
-    pub fn schema_map(&self) -> Result<Option<SchemaMap<'a>>, Gap> {
-        let Some(url) = self.named_in_robots("schemamap")?.into_iter().next() else {
-            return Ok(None);
-        };
-        let resource = self.finder.get(&url, Variant::Browser)?;
-        let map = Sitemap::read(resource.answer.reply.as_ref().map_err(Gap::clone)?);
-        let feeds = map.map(|map| {
-            let listed = map.pages.iter().map(|entry| &entry.loc).chain(&map.children);
-            let urls = listed.filter_map(|loc| resource.url.join(loc).ok()).take(MAX_TRIED);
-            urls.map(|url| self.finder.ping_target(url, false)).collect()
-        });
-        Ok(Some(SchemaMap { resource, feeds }))
-    }
-
-    /// The catalog at ARD's address, or at its older one.
-    pub fn ard_catalog(&self) -> Found<'a> {
-        self.finder.ard_catalog()
-    }
-
-    /// The catalog at AI Catalog's address, or where the home page or robots.txt says.
-    pub fn ai_catalog(&self) -> Found<'a> {
-        let links = self.home().map(Reply::web_links).unwrap_or_default().into_iter();
-        let linked =
-            links.filter(|link| link.is("ai-catalog") || link.is("ard")).map(|link| link.url);
-        let named = linked.chain(self.named_in_robots("agentmap").unwrap_or_default());
-        self.finder.ai_catalog(&named.take(2).collect::<Vec<_>>())
-    }
-
-    /// Whichever catalog can be read.
-    pub fn any_catalog(&self) -> Found<'a> {
-        match (self.ard_catalog(), self.ai_catalog()) {
-            (Ok(ard), _) if ard.is_readable => Ok(ard),
-            (_, Ok(other)) => Ok(other),
-            (Err(Problem::Absent(_)), unknown @ Err(Problem::Unknown(_))) => unknown,
-            (ard, _) => ard,
+pub(super) fn llms_txt<'a>(lookup: &Lookup<'a>) -> Result<Option<(&'a Resource, LlmsTxt)>, Gap> {
+    let places = well_known::llms_txt(&lookup.survey.scope);
+    for url in &places.usual {
+        let resource = lookup.get(url, places.variant)?;
+        if let Ok(file) = places.read(resource) {
+            return Ok(Some((resource, file)));
         }
     }
+    file_at(lookup, &places)
+}
 
-    fn named_in_robots(&self, key: &str) -> Result<Vec<Url>, Gap> {
-        let robots = &self.survey.robots;
-        match &robots.file {
-            RobotsFile::Rules(rules) => Ok(rules
-                .values_of(key)
-                .filter_map(|it| robots.url.join(it).ok())
-                .take(MAX_TRIED)
-                .collect()),
-            RobotsFile::Absent { .. } | RobotsFile::NotRobots { status: 200, .. } => Ok(Vec::new()),
-            RobotsFile::Unknown(gap) => Err(gap.clone()),
-            _ => Err(Gap::Withheld("robots.txt could not be read".into())),
+/// /pricing.md, and whether it has an amount with a currency.
+pub fn pricing_md<'a>(lookup: &Lookup<'a>) -> Result<(&'a Resource, Result<bool, Problem>), Gap> {
+    let resource = lookup.get(&lookup.survey.url("/pricing.md"), Variant::Browser)?;
+    let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
+    let states_prices = Document::read(reply).and_then(|document| {
+        let text = reply.captured_text().replace(['*', '\\'], "");
+        match amounts::with_currency(&text).is_empty() {
+            true if !document.is_whole => Err(Gap::Cut.into()),
+            is_empty => Ok(!is_empty),
         }
+    });
+    Ok((resource, states_prices))
+}
+
+/// None where robots.txt names none.
+pub fn schema_map<'a>(lookup: &Lookup<'a>) -> Result<Option<SchemaMap<'a>>, Gap> {
+    let Some(url) = named_in_robots(lookup, "schemamap")?.into_iter().next() else {
+        return Ok(None);
+    };
+    let resource = lookup.get(&url, Variant::Browser)?;
+    let map = Sitemap::read(resource.answer.reply.as_ref().map_err(Gap::clone)?);
+    let feeds = map.map(|map| {
+        let listed = map.pages.iter().map(|entry| &entry.loc).chain(&map.children);
+        let urls = listed.filter_map(|loc| resource.url.join(loc).ok()).take(MAX_TRIED);
+        urls.map(|url| protocols::ping_target(lookup, url, false)).collect()
+    });
+    Ok(Some(SchemaMap { resource, feeds }))
+}
+
+/// The catalog at AI Catalog's address, or where the home page or robots.txt says.
+pub fn ai_catalog<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let links = home(lookup).map(Reply::web_links).unwrap_or_default().into_iter();
+    let linked = links.filter(|link| link.is("ai-catalog") || link.is("ard")).map(|link| link.url);
+    let named = linked.chain(named_in_robots(lookup, "agentmap").unwrap_or_default());
+    protocols::ai_catalog(lookup, &named.take(2).collect::<Vec<_>>())
+}
+
+/// Whichever catalog can be read.
+pub fn any_catalog<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    match (protocols::ard_catalog(lookup), ai_catalog(lookup)) {
+        (Ok(ard), _) if ard.is_readable => Ok(ard),
+        (_, Ok(other)) => Ok(other),
+        (Err(Problem::Absent(_)), unknown @ Err(Problem::Unknown(_))) => unknown,
+        (ard, _) => ard,
+    }
+}
+
+fn named_in_robots(lookup: &Lookup, key: &str) -> Result<Vec<Url>, Gap> {
+    let robots = &lookup.survey.robots;
+    match &robots.file {
+        RobotsFile::Rules(rules) => Ok(rules
+            .values_of(key)
+            .filter_map(|it| robots.url.join(it).ok())
+            .take(MAX_TRIED)
+            .collect()),
+        RobotsFile::Absent { .. } | RobotsFile::NotRobots { status: 200, .. } => Ok(Vec::new()),
+        RobotsFile::Unknown(gap) => Err(gap.clone()),
+        _ => Err(Gap::Withheld("robots.txt could not be read".into())),
     }
 }
 

@@ -8,8 +8,11 @@ use crawlsight_facts::page::SEAM;
 use crawlsight_facts::scope::path_of;
 use url::Url;
 
-use super::leads::{Pointer, is_among, main_text};
-use super::{Lead, Signposts, State};
+use super::leads::{
+    Pointer, follow, home, is_among, is_hosted, is_related, main_text, pointers, sees_home_links,
+};
+use super::{Lead, State};
+use crate::crawl::lookup::Lookup;
 
 const MAX_PLACES: usize = 2;
 const MAX_READ_BYTES: usize = 64 * 1024;
@@ -79,128 +82,135 @@ impl PortalPart {
     }
 }
 
-impl<'a> Signposts<'a> {
-    /// The first pages of the site's docs.
-    pub fn docs(&self) -> Vec<Lead<'a>> {
-        let listed = self.survey.llms_txt.file.iter().flat_map(|file| &file.links).take(1000);
-        let listed = listed.map(|link| Pointer::new(&link.url, &link.text));
-        let visited = self.survey.pages.iter().filter(|visit| visit.answer.served().is_ok());
-        let visited = visited.map(|visit| Pointer::new(&visit.url, ""));
-        let linked = || self.pointers().iter().cloned();
-        self.docs.get_or_init(|| self.entrances(linked().chain(listed).chain(visited))).clone()
-    }
+/// The first pages of the site's docs.
+pub fn docs<'a>(lookup: &Lookup<'a>) -> Vec<Lead<'a>> {
+    let listed = lookup.survey.llms_txt.file.iter().flat_map(|file| &file.links).take(1000);
+    let listed = listed.map(|link| Pointer::new(&link.url, &link.text));
+    let visited = lookup.survey.pages.iter().filter(|visit| visit.answer.served().is_ok());
+    let visited = visited.map(|visit| Pointer::new(&visit.url, ""));
+    let linked = || pointers(lookup).iter().cloned();
+    lookup
+        .links
+        .docs
+        .get_or_init(|| entrances(lookup, linked().chain(listed).chain(visited)))
+        .clone()
+}
 
-    /// Those of [`Signposts::docs`] that the home page links to, or is.
-    pub fn docs_on_home(&self) -> Result<Vec<Lead<'a>>, Gap> {
-        let home = self.home()?;
-        let own = Pointer::new(&home.url, "");
-        let found = self.entrances(home.page().into_iter().flat_map(Pointer::on).chain([own]));
-        if found.is_empty() {
-            self.sees_home_links()?;
-        }
-        Ok(found)
+/// Those of [`docs`] that the home page links to, or is.
+pub fn docs_on_home<'a>(lookup: &Lookup<'a>) -> Result<Vec<Lead<'a>>, Gap> {
+    let home = home(lookup)?;
+    let own = Pointer::new(&home.url, "");
+    let found = entrances(lookup, home.page().into_iter().flat_map(Pointer::on).chain([own]));
+    if found.is_empty() {
+        sees_home_links(lookup)?;
     }
+    Ok(found)
+}
 
-    /// The sampled pages under a docs path, whether or not they were served.
-    pub fn sampled_docs(&self) -> Vec<Lead<'a>> {
-        let asked =
-            self.survey.pages.iter().filter_map(|it| self.survey.scope.root.join(&it.path).ok());
-        let docs = asked.filter(|url| self.promise(&Pointer::new(url, "")).is_some());
-        docs.map(|url| self.follow(&url)).collect()
+/// The sampled pages under a docs path, whether or not they were served.
+pub fn sampled_docs<'a>(lookup: &Lookup<'a>) -> Vec<Lead<'a>> {
+    let asked =
+        lookup.survey.pages.iter().filter_map(|it| lookup.survey.scope.root.join(&it.path).ok());
+    let docs = asked.filter(|url| promise(lookup, &Pointer::new(url, "")).is_some());
+    docs.map(|url| follow(lookup, &url)).collect()
+}
+
+/// The docs that read as developers' docs, with the parts that they lead to.
+pub fn portal<'a>(lookup: &Lookup<'a>) -> Option<Portal<'a>> {
+    let entrances: Vec<_> = docs(lookup).into_iter().filter(Lead::is_technical).collect();
+    let entrance = entrances.first()?.clone();
+    Some(Portal {
+        entrance,
+        parts: PortalPart::ALL.map(|part| find_part(lookup, part, &entrances)),
+    })
+}
+
+/// A page that shows the site to serve developers.
+pub(crate) fn developer_docs(lookup: &Lookup) -> Result<Option<Url>, Gap> {
+    let docs = docs(lookup);
+    if let Some(lead) = docs.iter().chain(&sampled_docs(lookup)).find(|lead| lead.is_technical()) {
+        return Ok(Some(lead.url.clone()));
     }
-
-    /// The docs that read as developers' docs, with the parts that they lead to.
-    pub fn portal(&self) -> Option<Portal<'a>> {
-        let entrances: Vec<_> = self.docs().into_iter().filter(Lead::is_technical).collect();
-        let entrance = entrances.first()?.clone();
-        Some(Portal { entrance, parts: PortalPart::ALL.map(|part| self.part(part, &entrances)) })
-    }
-
-    /// A page that shows the site to serve developers.
-    pub(crate) fn developer_docs(&self) -> Result<Option<Url>, Gap> {
-        let docs = self.docs();
-        if let Some(lead) = docs.iter().chain(&self.sampled_docs()).find(|lead| lead.is_technical())
-        {
-            return Ok(Some(lead.url.clone()));
-        }
-        for lead in docs {
-            let path = crawlsight_facts::text::excerpt(path_of(&lead.url), 120);
-            match &lead.state {
-                State::Unknown(gap) => return Err(gap.clone()),
-                State::SignIn(how) => return Err(Gap::Withheld(format!("{path} {how}"))),
-                _ if lead.is_shell() => {
-                    return Err(Gap::Withheld(format!("{path} is an empty shell")));
-                }
-                _ => {}
+    for lead in docs {
+        let path = crawlsight_facts::text::excerpt(path_of(&lead.url), 120);
+        match &lead.state {
+            State::Unknown(gap) => return Err(gap.clone()),
+            State::SignIn(how) => return Err(Gap::Withheld(format!("{path} {how}"))),
+            _ if lead.is_shell() => {
+                return Err(Gap::Withheld(format!("{path} is an empty shell")));
             }
+            _ => {}
         }
-        self.sees_home_links().map(|()| None)
     }
+    sees_home_links(lookup).map(|()| None)
+}
 
-    fn entrances(&self, pointers: impl Iterator<Item = Pointer<'a>>) -> Vec<Lead<'a>> {
-        let mut promising: Vec<_> = pointers
-            .filter_map(|it| Some(((self.promise(&it)?, it.segments().count()), it.url)))
-            .collect();
-        // For each host and first segment, the plainest link and the shortest. So a long menu
-        // costs two requests.
-        let firsts = |promising: &[(_, &Url)]| {
-            let mut places = HashSet::new();
-            let urls = promising.iter().map(|(_, url)| self.survey.scope.locate(url));
-            let firsts = urls.filter(|url| {
-                let first = Pointer::new(url, "").segments().next().map(str::to_owned);
-                places.insert((url.host_str().map(str::to_owned), first))
-            });
-            firsts.take(MAX_PLACES).collect::<Vec<_>>()
-        };
-        promising.sort_by_key(|((rank, depth), _)| (*depth, *rank));
-        let mut urls = firsts(&promising);
-        promising.sort_by_key(|(rank_and_depth, _)| *rank_and_depth);
-        let plainest: Vec<_> =
-            firsts(&promising).into_iter().filter(|it| !urls.contains(it)).collect();
-        urls.extend(plainest);
-        urls.iter().map(|url| self.follow(url)).collect()
-    }
+fn entrances<'a>(
+    lookup: &Lookup<'a>,
+    pointers: impl Iterator<Item = Pointer<'a>>,
+) -> Vec<Lead<'a>> {
+    let mut promising: Vec<_> = pointers
+        .filter_map(|it| Some(((promise(lookup, &it)?, it.segments().count()), it.url)))
+        .collect();
+    // For each host and first segment, the plainest link and the shortest. So a long menu
+    // costs two requests.
+    let firsts = |promising: &[(_, &Url)]| {
+        let mut places = HashSet::new();
+        let urls = promising.iter().map(|(_, url)| lookup.survey.scope.locate(url));
+        let firsts = urls.filter(|url| {
+            let first = Pointer::new(url, "").segments().next().map(str::to_owned);
+            places.insert((url.host_str().map(str::to_owned), first))
+        });
+        firsts.take(MAX_PLACES).collect::<Vec<_>>()
+    };
+    promising.sort_by_key(|((rank, depth), _)| (*depth, *rank));
+    let mut urls = firsts(&promising);
+    promising.sort_by_key(|(rank_and_depth, _)| *rank_and_depth);
+    let plainest: Vec<_> = firsts(&promising).into_iter().filter(|it| !urls.contains(it)).collect();
+    urls.extend(plainest);
+    urls.iter().map(|url| follow(lookup, url)).collect()
+}
 
-    /// How plainly a link leads to docs. Lower is plainer.
-    fn promise(&self, pointer: &Pointer) -> Option<u8> {
-        let label = pointer.url.domain().and_then(|host| host.split('.').next());
-        let is_at = |places| {
-            label.into_iter().chain(pointer.segments().take(1)).any(|it| is_among(places, it))
-        };
-        let by_text = [DEVELOPER_TEXTS, DOCS_TEXTS].iter().position(|it| pointer.reads(it));
-        let by_text = by_text.filter(|_| !names_article(pointer.url.path()));
-        let by_place = || Some(2 + [DEVELOPER_PLACES, DOCS_PLACES].into_iter().position(is_at)?);
-        let rank = by_text.or_else(by_place)?;
-        let ending = pointer.url.path().rsplit_once('.').unwrap_or_default().1;
-        let is_download = is_among("pdf|doc|docx|xls|xlsx|zip|png|jpg|svg|txt", ending);
-        let is_ours =
-            self.is_related(pointer.url) || by_text.is_some() && self.is_hosted(pointer.url);
-        (is_ours && !is_download).then_some(rank as u8)
-    }
+/// How plainly a link leads to docs. Lower is plainer.
+fn promise(lookup: &Lookup, pointer: &Pointer) -> Option<u8> {
+    let label = pointer.url.domain().and_then(|host| host.split('.').next());
+    let is_at =
+        |places| label.into_iter().chain(pointer.segments().take(1)).any(|it| is_among(places, it));
+    let by_text = [DEVELOPER_TEXTS, DOCS_TEXTS].iter().position(|it| pointer.reads(it));
+    let by_text = by_text.filter(|_| !names_article(pointer.url.path()));
+    let by_place = || Some(2 + [DEVELOPER_PLACES, DOCS_PLACES].into_iter().position(is_at)?);
+    let rank = by_text.or_else(by_place)?;
+    let ending = pointer.url.path().rsplit_once('.').unwrap_or_default().1;
+    let is_download = is_among("pdf|doc|docx|xls|xlsx|zip|png|jpg|svg|txt", ending);
+    let is_ours =
+        is_related(lookup, pointer.url) || by_text.is_some() && is_hosted(lookup, pointer.url);
+    (is_ours && !is_download).then_some(rank as u8)
+}
 
-    fn part(&self, part: PortalPart, entrances: &[Lead<'a>]) -> Option<Lead<'a>> {
-        let has_section = |lead: &&Lead| {
-            let headings = lead.page().into_iter().flat_map(|page| &page.headings);
-            headings.take(200).any(|heading| part.is_named_in(&heading.text))
-        };
-        if let Some(lead) = entrances.iter().find(has_section) {
-            return Some(lead.clone());
-        }
-        let is_named = |it: &Pointer| {
-            part.is_named_in(&it.text)
-                || it
-                    .segments()
-                    .take(3)
-                    .any(|segment| is_among(part.names(), &segment.replace(['-', '_'], " ")))
-        };
-        let is_ours = |it: &Pointer| self.is_related(it.url) || self.is_hosted(it.url);
-        let pointers = entrances.iter().filter_map(Lead::page).flat_map(Pointer::on);
-        let link = pointers
-            .filter(is_named)
-            .filter(is_ours)
-            .min_by_key(|it| !part.is_named_in(&it.text))?;
-        Some(self.follow(link.url))
+fn find_part<'a>(
+    lookup: &Lookup<'a>,
+    part: PortalPart,
+    entrances: &[Lead<'a>],
+) -> Option<Lead<'a>> {
+    let has_section = |lead: &&Lead| {
+        let headings = lead.page().into_iter().flat_map(|page| &page.headings);
+        headings.take(200).any(|heading| part.is_named_in(&heading.text))
+    };
+    if let Some(lead) = entrances.iter().find(has_section) {
+        return Some(lead.clone());
     }
+    let is_named = |it: &Pointer| {
+        part.is_named_in(&it.text)
+            || it
+                .segments()
+                .take(3)
+                .any(|segment| is_among(part.names(), &segment.replace(['-', '_'], " ")))
+    };
+    let is_ours = |it: &Pointer| is_related(lookup, it.url) || is_hosted(lookup, it.url);
+    let pointers = entrances.iter().filter_map(Lead::page).flat_map(Pointer::on);
+    let link =
+        pointers.filter(is_named).filter(is_ours).min_by_key(|it| !part.is_named_in(&it.text))?;
+    Some(follow(lookup, link.url))
 }
 
 impl Lead<'_> {

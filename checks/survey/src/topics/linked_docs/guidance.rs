@@ -11,9 +11,12 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 use url::Url;
 
-use super::Signposts;
+use super::conventions::llms_txt;
+use super::leads::{domains, is_related};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::crawl::well_known::{self, Places};
+use crate::topics::protocols;
 
 const MAX_READ_BYTES: usize = 256 * 1024;
 const LEAST_SECTION_WORDS: usize = 8;
@@ -64,111 +67,113 @@ struct Passage {
     is_entry: bool,
 }
 
-impl<'a> Signposts<'a> {
-    pub fn guidance(&self) -> Result<Guidance<'a>, Gap> {
-        let scope = &self.survey.scope;
-        let files = [
-            self.llms_txt().map(|found| found.map(|(resource, _)| resource)),
-            self.file_at(&well_known::agents_md(scope))
-                .map(|found| found.map(|(resource, _)| resource)),
-        ];
-        let (mut read, mut gap) = (Vec::new(), None);
-        for file in files {
-            match file {
-                Ok(found) => read.extend(found.map(|it| (it, passages(it)))),
-                Err(unknown) => gap = gap.or(Some(unknown)),
-            }
-        }
-        match self.finder.agent_skills() {
-            Ok(index) => {
-                let described =
-                    index.descriptions().map(|text| Passage { text, ..Passage::default() });
-                read.push((index.resource, described.collect()));
-            }
-            Err(Problem::Unknown(unknown)) if read.is_empty() => gap = gap.or(Some(unknown)),
-            Err(_) => {}
-        }
-        let names = self.own_names();
-        if let Some((file, words)) =
-            read.iter().find_map(|(it, all)| Some((*it, when_to_use(all, &names)?)))
-        {
-            return Ok(Guidance::WhenToUse(file, words));
-        }
-        // The title of the file is left out, as it often says "for LLMs".
-        if let Some((file, heading)) = read.iter().find_map(|(it, all)| {
-            Some((*it, section(all.get(1..)?, |it| FOR_AGENTS.is_match(it))?))
-        }) {
-            return Ok(Guidance::Other(file, heading));
-        }
-        match (read.first(), gap) {
-            (Some((_, all)), _) if is_foreign(all) => {
-                Err(Gap::Withheld("crawlsight knows such guidance only in English".into()))
-            }
-            (Some((file, _)), _) => Ok(Guidance::Silent(file)),
-            (None, Some(gap)) => Err(gap),
-            (None, None) => Ok(Guidance::NoFile),
+pub fn guidance<'a>(lookup: &Lookup<'a>) -> Result<Guidance<'a>, Gap> {
+    let scope = &lookup.survey.scope;
+    let files = [
+        llms_txt(lookup).map(|found| found.map(|(resource, _)| resource)),
+        file_at(lookup, &well_known::agents_md(scope))
+            .map(|found| found.map(|(resource, _)| resource)),
+    ];
+    let (mut read, mut gap) = (Vec::new(), None);
+    for file in files {
+        match file {
+            Ok(found) => read.extend(found.map(|it| (it, passages(it)))),
+            Err(unknown) => gap = gap.or(Some(unknown)),
         }
     }
+    match protocols::agent_skills(lookup) {
+        Ok(index) => {
+            let described = index.descriptions().map(|text| Passage { text, ..Passage::default() });
+            read.push((index.resource, described.collect()));
+        }
+        Err(Problem::Unknown(unknown)) if read.is_empty() => gap = gap.or(Some(unknown)),
+        Err(_) => {}
+    }
+    let names = own_names(lookup);
+    if let Some((file, words)) =
+        read.iter().find_map(|(it, all)| Some((*it, when_to_use(all, &names)?)))
+    {
+        return Ok(Guidance::WhenToUse(file, words));
+    }
+    // The title of the file is left out, as it often says "for LLMs".
+    if let Some((file, heading)) = read
+        .iter()
+        .find_map(|(it, all)| Some((*it, section(all.get(1..)?, |it| FOR_AGENTS.is_match(it))?)))
+    {
+        return Ok(Guidance::Other(file, heading));
+    }
+    match (read.first(), gap) {
+        (Some((_, all)), _) if is_foreign(all) => {
+            Err(Gap::Withheld("crawlsight knows such guidance only in English".into()))
+        }
+        (Some((file, _)), _) => Ok(Guidance::Silent(file)),
+        (None, Some(gap)) => Err(gap),
+        (None, None) => Ok(Guidance::NoFile),
+    }
+}
 
-    /// The words of llms.txt that name the site's own command-line tool. None without the file.
-    pub fn command_line_tool(&self) -> Result<Option<(&'a Resource, Option<String>)>, Gap> {
-        let Some((resource, file)) = self.llms_txt()? else { return Ok(None) };
-        let names = self.own_names();
-        let is_own = |word: &str| names.iter().any(|name| word.contains(name.as_str()));
-        let is_tool = |text: &str, url: Option<&Url>| {
-            let text =
-                text.to_lowercase().replace("command line", "cli").replace("command-line", "cli");
-            let words: Vec<_> =
-                text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
-            let is_ours =
-                url.is_some_and(|url| self.is_related(url) || is_own(&url.as_str().to_lowercase()));
-            // "The AWS CLI" is somebody else's.
-            words.iter().enumerate().filter(|(_, word)| **word == "cli").any(|(at, _)| {
-                match at.checked_sub(1).map(|before| words[before]) {
-                    None | Some("the" | "a") => is_ours,
-                    Some(before) => matches!(before, "our" | "official") || is_own(before),
-                }
-            })
+/// The words of llms.txt that name the site's own command-line tool. None without the file.
+pub fn command_line_tool<'a>(
+    lookup: &Lookup<'a>,
+) -> Result<Option<(&'a Resource, Option<String>)>, Gap> {
+    let Some((resource, file)) = llms_txt(lookup)? else { return Ok(None) };
+    let names = own_names(lookup);
+    let is_own = |word: &str| names.iter().any(|name| word.contains(name.as_str()));
+    let is_tool = |text: &str, url: Option<&Url>| {
+        let text =
+            text.to_lowercase().replace("command line", "cli").replace("command-line", "cli");
+        let words: Vec<_> =
+            text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        let is_ours =
+            url.is_some_and(|url| is_related(lookup, url) || is_own(&url.as_str().to_lowercase()));
+        // "The AWS CLI" is somebody else's.
+        words.iter().enumerate().filter(|(_, word)| **word == "cli").any(|(at, _)| {
+            match at.checked_sub(1).map(|before| words[before]) {
+                None | Some("the" | "a") => is_ours,
+                Some(before) => matches!(before, "our" | "official") || is_own(before),
+            }
+        })
+    };
+    let is_section =
+        |url: &Url| is_related(lookup, url) && url.path().split(['/', '.']).any(|it| it == "cli");
+    let linked = file.links.iter().find(|link| is_tool(&link.text, Some(&link.url)));
+    let linked = linked.or_else(|| file.links.iter().find(|link| is_section(&link.url)));
+    let written = || {
+        let text = resource.file().map(Reply::captured_text).unwrap_or_default();
+        let mut lines = text[..text.floor_char_boundary(MAX_READ_BYTES)].lines();
+        let installs = |line: &str| line.contains("npm i") || line.contains(" install ");
+        let installs_own = |line: &str| {
+            let package = INSTALLS_TOOL.captures(line).and_then(|found| found.get(1));
+            package.is_some_and(|it| is_own(&it.as_str().to_lowercase()))
         };
-        let is_section =
-            |url: &Url| self.is_related(url) && url.path().split(['/', '.']).any(|it| it == "cli");
-        let linked = file.links.iter().find(|link| is_tool(&link.text, Some(&link.url)));
-        let linked = linked.or_else(|| file.links.iter().find(|link| is_section(&link.url)));
-        let written = || {
-            let text = resource.file().map(Reply::captured_text).unwrap_or_default();
-            let mut lines = text[..text.floor_char_boundary(MAX_READ_BYTES)].lines();
-            let installs = |line: &str| line.contains("npm i") || line.contains(" install ");
-            let installs_own = |line: &str| {
-                let package = INSTALLS_TOOL.captures(line).and_then(|found| found.get(1));
-                package.is_some_and(|it| is_own(&it.as_str().to_lowercase()))
-            };
-            let gives_section = |line: &str| {
-                let words = line.split_whitespace().filter(|it| it.contains("/cli"));
-                words.filter_map(|it| Url::parse(it).ok()).any(|url| is_section(&url))
-            };
-            lines.find(|line| {
-                installs(line) && installs_own(line) || is_tool(line, None) || gives_section(line)
-            })
+        let gives_section = |line: &str| {
+            let words = line.split_whitespace().filter(|it| it.contains("/cli"));
+            words.filter_map(|it| Url::parse(it).ok()).any(|url| is_section(&url))
         };
-        let words = linked.map(|link| link.text.as_str()).or_else(written);
-        Ok(Some((resource, words.map(|it| excerpt(it, 200)))))
-    }
+        lines.find(|line| {
+            installs(line) && installs_own(line) || is_tool(line, None) || gives_section(line)
+        })
+    };
+    let words = linked.map(|link| link.text.as_str()).or_else(written);
+    Ok(Some((resource, words.map(|it| excerpt(it, 200)))))
+}
 
-    /// What the site calls itself, in lower case: its domain's name, and llms.txt's first word.
-    fn own_names(&self) -> Vec<String> {
-        let title = self.survey.llms_txt.file.iter().filter_map(|file| file.title.as_deref());
-        let names = self
-            .domains()
-            .chain(title)
-            .filter_map(|it| it.trim_start_matches("The ").split(['.', ' ', ':']).next());
-        names.filter(|name| name.len() > 1).map(str::to_lowercase).collect()
-    }
+/// What the site calls itself, in lower case: its domain's name, and llms.txt's first word.
+fn own_names(lookup: &Lookup) -> Vec<String> {
+    let title = lookup.survey.llms_txt.file.iter().filter_map(|file| file.title.as_deref());
+    let names = domains(lookup)
+        .chain(title)
+        .filter_map(|it| it.trim_start_matches("The ").split(['.', ' ', ':']).next());
+    names.filter(|name| name.len() > 1).map(str::to_lowercase).collect()
+}
 
-    /// The first of a file's places that has it.
-    pub(super) fn file_at<T>(&self, places: &Places<T>) -> Result<Option<(&'a Resource, T)>, Gap> {
-        let found = places.find(&self.survey.resources)?;
-        Ok(found.file.ok().map(|file| (found.resource, file)))
-    }
+/// The first of a file's places that has it.
+pub(super) fn file_at<'a, T>(
+    lookup: &Lookup<'a>,
+    places: &Places<T>,
+) -> Result<Option<(&'a Resource, T)>, Gap> {
+    let found = places.find(&lookup.survey.resources)?;
+    Ok(found.file.ok().map(|file| (found.resource, file)))
 }
 
 /// The line that opens a code fence which nothing closes.

@@ -8,7 +8,8 @@ use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Gap, Page, Reply, file};
 use url::Url;
 
-use super::Signposts;
+use super::conventions::missing_page;
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
 
 const OWN_TOKEN: &str = "crawlsight";
@@ -95,128 +96,118 @@ impl<'a> Pointer<'a> {
     }
 }
 
-impl<'a> Signposts<'a> {
-    /// The links of the home page, and then of a few more.
-    pub(super) fn pointers(&self) -> &[Pointer<'a>] {
-        self.pointers.get_or_init(|| {
-            let home = self.survey.home().ok();
-            let others =
-                self.survey.pages.iter().filter(|it| Some(&it.url) != home.map(|it| &it.url));
-            let pages = home
-                .into_iter()
-                .chain(others)
-                .filter_map(|it| it.answer.served().ok()?.page().ok());
-            let mut seen = HashSet::new();
-            let all = pages.take(LINKING_PAGES).flat_map(Pointer::on);
-            all.filter(|it| seen.insert((it.url, it.text.clone()))).collect()
-        })
-    }
+/// The links of the home page, and then of a few more.
+pub(super) fn pointers<'a, 'b>(lookup: &'b Lookup<'a>) -> &'b [Pointer<'a>] {
+    lookup.links.pointers.get_or_init(|| {
+        let home = lookup.survey.home().ok();
+        let others =
+            lookup.survey.pages.iter().filter(|it| Some(&it.url) != home.map(|it| &it.url));
+        let pages =
+            home.into_iter().chain(others).filter_map(|it| it.answer.served().ok()?.page().ok());
+        let mut seen = HashSet::new();
+        let all = pages.take(LINKING_PAGES).flat_map(Pointer::on);
+        all.filter(|it| seen.insert((it.url, it.text.clone()))).collect()
+    })
+}
 
-    pub(super) fn home(&self) -> Result<&'a Reply, Gap> {
-        Ok(self.survey.home()?.answer.served()?)
-    }
+pub(super) fn home<'a>(lookup: &Lookup<'a>) -> Result<&'a Reply, Gap> {
+    Ok(lookup.survey.home()?.answer.served()?)
+}
 
-    /// Why the home page's links may not be all that a visitor gets.
-    pub(crate) fn sees_home_links(&self) -> Result<(), Gap> {
-        match self.home()?.page() {
-            Ok(page) if page.is_empty_shell() => Err(Gap::Withheld(
-                "the home page is an empty shell, whose links only a script shows".into(),
-            )),
-            Ok(_) | Err(Gap::NotAPage(_)) => Ok(()),
-            Err(gap) => Err(gap),
+/// Why the home page's links may not be all that a visitor gets.
+pub(crate) fn sees_home_links(lookup: &Lookup) -> Result<(), Gap> {
+    match home(lookup)?.page() {
+        Ok(page) if page.is_empty_shell() => Err(Gap::Withheld(
+            "the home page is an empty shell, whose links only a script shows".into(),
+        )),
+        Ok(_) | Err(Gap::NotAPage(_)) => Ok(()),
+        Err(gap) => Err(gap),
+    }
+}
+
+/// Whether a URL is on the site or under its domain, as docs.shop.example is.
+pub(super) fn is_related(lookup: &Lookup, url: &Url) -> bool {
+    let domain = url.domain().map(registered);
+    lookup.survey.own(url).is_some() || domains(lookup).any(|own| Some(own) == domain)
+}
+
+/// Whether another company hosts it under the site's name, as in shop.readme.example.
+pub(super) fn is_hosted(lookup: &Lookup, url: &Url) -> bool {
+    let first = |name: &'_ str| name.split('.').next().unwrap_or_default().to_owned();
+    url.domain().is_some_and(|host| domains(lookup).any(|own| first(own) == first(host)))
+}
+
+pub(super) fn domains<'a>(lookup: &Lookup<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let scope = &lookup.survey.scope;
+    let aliases = scope.aliases.iter().map(String::as_str);
+    scope.root.domain().into_iter().chain(aliases).map(registered)
+}
+
+pub(super) fn follow<'a>(lookup: &Lookup<'a>, url: &Url) -> Lead<'a> {
+    let url = lookup.survey.scope.locate(url);
+    let is_own = lookup.survey.own(&url).is_some();
+    let mut visits = lookup.survey.pages.iter();
+    let visited = visits.find(|it| it.url == url || is_own && it.path == path_of(&url));
+    let is_forbidden = || {
+        matches!(&lookup.survey.robots.file, RobotsFile::Rules(rules)
+            if is_own && !rules.verdict(OWN_TOKEN, path_of(&url)).allowed)
+    };
+    let answer = match visited {
+        Some(visit) => Ok(&visit.answer),
+        None if is_login_url(&url) => {
+            return Lead { url, answer: None, state: State::SignIn("is a sign-in page".into()) };
         }
-    }
+        None if is_forbidden() => Err(Gap::NotFetched("robots.txt disallows it".into())),
+        None => lookup.get(&url, Variant::Browser).map(|resource| &resource.answer),
+    };
+    let state = answer.clone().map_or_else(State::Unknown, |answer| state(lookup, &url, answer));
+    Lead { url, answer: answer.ok(), state }
+}
 
-    /// Whether a URL is on the site or under its domain, as docs.shop.example is.
-    pub(super) fn is_related(&self, url: &Url) -> bool {
-        let domain = url.domain().map(registered);
-        self.survey.own(url).is_some() || self.domains().any(|own| Some(own) == domain)
-    }
-
-    /// Whether another company hosts it under the site's name, as in shop.readme.example.
-    pub(super) fn is_hosted(&self, url: &Url) -> bool {
-        let first = |name: &'_ str| name.split('.').next().unwrap_or_default().to_owned();
-        url.domain().is_some_and(|host| self.domains().any(|own| first(own) == first(host)))
-    }
-
-    pub(super) fn domains(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let scope = &self.survey.scope;
-        let aliases = scope.aliases.iter().map(String::as_str);
-        scope.root.domain().into_iter().chain(aliases).map(registered)
-    }
-
-    pub(super) fn follow(&self, url: &Url) -> Lead<'a> {
-        let url = self.survey.scope.locate(url);
-        let is_own = self.survey.own(&url).is_some();
-        let mut visits = self.survey.pages.iter();
-        let visited = visits.find(|it| it.url == url || is_own && it.path == path_of(&url));
-        let is_forbidden = || {
-            matches!(&self.survey.robots.file, RobotsFile::Rules(rules)
-                if is_own && !rules.verdict(OWN_TOKEN, path_of(&url)).allowed)
-        };
-        let answer = match visited {
-            Some(visit) => Ok(&visit.answer),
-            None if is_login_url(&url) => {
-                return Lead {
-                    url,
-                    answer: None,
-                    state: State::SignIn("is a sign-in page".into()),
-                };
-            }
-            None if is_forbidden() => Err(Gap::NotFetched("robots.txt disallows it".into())),
-            None => self.finder.get(&url, Variant::Browser).map(|resource| &resource.answer),
-        };
-        let state = answer.clone().map_or_else(State::Unknown, |answer| self.state(&url, answer));
-        Lead { url, answer: answer.ok(), state }
-    }
-
-    fn state(&self, asked: &Url, answer: &'a Answer) -> State<'a> {
-        let reply = match &answer.reply {
-            Ok(reply) => reply,
-            Err(gap) => return State::Unknown(gap.clone()),
-        };
-        let is_wall = answer
-            .refusal()
-            .is_some_and(|it| it.vendor.is_some() && it.outcome != Outcome::Redirected);
-        match (answer.outcome(), answer.served()) {
-            (Outcome::NotFound, _) if reply.is_success() => {
-                State::Dead("says that it is not found".into())
-            }
-            (Outcome::NotFound, _) => State::Dead(format!("answers {}", reply.status)),
-            (Outcome::Redirected, _) if answer.refusal().is_some() => {
-                State::SignIn("redirects to a sign-in page".into())
-            }
-            _ if reply.status == 401 && !is_wall => State::SignIn("answers 401".into()),
-            (_, Err(gap)) => State::Unknown(gap),
-            _ if is_login_url(&reply.url) => State::SignIn("redirects to a sign-in page".into()),
-            _ if asks_for_password(reply) => State::SignIn("shows only a sign-in form".into()),
-            _ if self.is_stand_in(asked, reply) => {
-                State::Dead("gives the page that any address gets".into())
-            }
-            _ => State::Open(reply),
+fn state<'a>(lookup: &Lookup<'a>, asked: &Url, answer: &'a Answer) -> State<'a> {
+    let reply = match &answer.reply {
+        Ok(reply) => reply,
+        Err(gap) => return State::Unknown(gap.clone()),
+    };
+    let is_wall =
+        answer.refusal().is_some_and(|it| it.vendor.is_some() && it.outcome != Outcome::Redirected);
+    match (answer.outcome(), answer.served()) {
+        (Outcome::NotFound, _) if reply.is_success() => {
+            State::Dead("says that it is not found".into())
         }
+        (Outcome::NotFound, _) => State::Dead(format!("answers {}", reply.status)),
+        (Outcome::Redirected, _) if answer.refusal().is_some() => {
+            State::SignIn("redirects to a sign-in page".into())
+        }
+        _ if reply.status == 401 && !is_wall => State::SignIn("answers 401".into()),
+        (_, Err(gap)) => State::Unknown(gap),
+        _ if is_login_url(&reply.url) => State::SignIn("redirects to a sign-in page".into()),
+        _ if asks_for_password(reply) => State::SignIn("shows only a sign-in form".into()),
+        _ if is_stand_in(lookup, asked, reply) => {
+            State::Dead("gives the page that any address gets".into())
+        }
+        _ => State::Open(reply),
     }
+}
 
-    /// An empty shell is the same at every path, and a script may still fill it with the page.
-    fn is_stand_in(&self, asked: &Url, reply: &Reply) -> bool {
-        let Some(page) = reply.page().ok().filter(|page| !page.is_empty_shell()) else {
-            return false;
-        };
-        let is_same = |other: &Reply| {
-            other.page().is_ok_and(|other| other.title == page.title && other.blocks == page.blocks)
-        };
-        let is_home =
-            self.survey.home().is_ok_and(|it| it.url == *asked || it.path == path_of(asked));
-        let headings = page.headings.iter().take(1).map(|heading| heading.text.as_str());
-        page.title.as_deref().into_iter().chain(headings).any(file::says_not_found)
-            || !is_home && reply.url.path() == "/" && self.survey.own(&reply.url).is_some()
-            || !is_home
-                && self.home().is_ok_and(is_same)
-                && self.home().is_ok_and(|home| home.url != reply.url)
-            || self.missing_page().is_ok_and(|it| {
-                it.reply.is_success() && it.reply.url != reply.url && is_same(it.reply)
-            })
-    }
+/// An empty shell is the same at every path, and a script may still fill it with the page.
+fn is_stand_in(lookup: &Lookup, asked: &Url, reply: &Reply) -> bool {
+    let Some(page) = reply.page().ok().filter(|page| !page.is_empty_shell()) else {
+        return false;
+    };
+    let is_same = |other: &Reply| {
+        other.page().is_ok_and(|other| other.title == page.title && other.blocks == page.blocks)
+    };
+    let is_home =
+        lookup.survey.home().is_ok_and(|it| it.url == *asked || it.path == path_of(asked));
+    let headings = page.headings.iter().take(1).map(|heading| heading.text.as_str());
+    page.title.as_deref().into_iter().chain(headings).any(file::says_not_found)
+        || !is_home && reply.url.path() == "/" && lookup.survey.own(&reply.url).is_some()
+        || !is_home
+            && home(lookup).is_ok_and(is_same)
+            && home(lookup).is_ok_and(|home| home.url != reply.url)
+        || missing_page(lookup)
+            .is_ok_and(|it| it.reply.is_success() && it.reply.url != reply.url && is_same(it.reply))
 }
 
 /// A password field in the header of a page with content shuts nobody out.

@@ -1,7 +1,4 @@
 //! What a site's pages and files point agents to: its docs, trust pages, catalogs and feeds.
-//!
-//! As with [`Finder`], [`Signposts`] notes each URL that it misses, and the gatherer fetches those
-//! until none is left.
 
 mod conventions;
 mod developers;
@@ -16,55 +13,48 @@ use std::cell::OnceCell;
 
 use url::Url;
 
-pub use self::conventions::{AgentView, AreaGuide, MissingPage, SchemaMap};
-pub use self::developers::{Portal, PortalPart};
-pub use self::guidance::{Guidance, open_fence};
+pub use self::conventions::{
+    AgentView, AreaGuide, MissingPage, SchemaMap, agent_view, ai_catalog, any_catalog, area_guides,
+    header_links, missing_page, pricing_md, schema_map,
+};
+pub(crate) use self::developers::developer_docs;
+pub use self::developers::{Portal, PortalPart, docs, docs_on_home, portal, sampled_docs};
+pub use self::guidance::{Guidance, command_line_tool, guidance, open_fence};
+pub(crate) use self::leads::sees_home_links;
 pub use self::leads::{Lead, State};
-pub use self::nlweb::{Question, Said};
+pub use self::nlweb::{Question, Said, nlweb_endpoint};
 pub use self::redirects::Detour;
 pub use self::tokens::estimated_tokens;
-pub use self::trust::TrustPage;
-use crate::Survey;
+pub use self::trust::{TrustPage, endpoint_page, trust_page, wanted_for_endpoints};
 use crate::capabilities::Surface;
-use crate::crawl::resource::{Resources, Variant};
-use crate::topics::protocols::Finder;
+use crate::crawl::lookup::Lookup;
+use crate::crawl::resource::Variant;
+use crate::topics::protocols;
 
-pub struct Signposts<'a> {
-    survey: &'a Survey,
-    finder: Finder<'a>,
+/// What one [`Lookup`] has worked out of a site's links.
+#[derive(Default)]
+pub(crate) struct Links<'a> {
     pointers: OnceCell<Vec<leads::Pointer<'a>>>,
     docs: OnceCell<Vec<Lead<'a>>>,
 }
 
-impl<'a> Signposts<'a> {
-    /// For a survey whose resources are still being gathered.
-    pub fn new(survey: &'a Survey, resources: &'a Resources) -> Self {
-        let finder = Finder::new(&survey.scope, resources);
-        Self { survey, finder, pointers: OnceCell::new(), docs: OnceCell::new() }
+/// What to fetch next. Empty once all can be judged.
+pub fn wanted(lookup: Lookup) -> Vec<(Url, Variant)> {
+    if !lookup.survey.hints().rules_out(Surface::Developers) {
+        portal(&lookup);
     }
-
-    pub fn of(survey: &'a Survey) -> Self {
-        Self::new(survey, &survey.resources)
+    let _ = (docs(&lookup), header_links(&lookup), area_guides(&lookup), schema_map(&lookup));
+    let _ = (missing_page(&lookup), agent_view(&lookup));
+    if !lookup.survey.hints().rules_out(Surface::Sells) {
+        let _ = pricing_md(&lookup);
     }
-
-    /// What to fetch next. Empty once all can be judged.
-    pub fn wanted(self) -> Vec<(Url, Variant)> {
-        if !self.survey.hints().rules_out(Surface::Developers) {
-            self.portal();
-        }
-        let _ = (self.docs(), self.header_links(), self.area_guides(), self.schema_map());
-        let _ = (self.missing_page(), self.agent_view());
-        if !self.survey.hints().rules_out(Surface::Sells) {
-            let _ = self.pricing_md();
-        }
-        if self.survey.hints().ask_nlweb {
-            let _ = self.nlweb_endpoint();
-        }
-        let _ = TrustPage::ALL.map(|kind| self.trust_page(kind));
-        if let Ok(catalog) = self.any_catalog() {
-            self.finder.entries_of(&catalog);
-        }
-        let _ = self.ai_catalog();
-        self.finder.into_missed()
+    if lookup.survey.hints().ask_nlweb {
+        let _ = nlweb_endpoint(&lookup);
     }
+    let _ = TrustPage::ALL.map(|kind| trust_page(&lookup, kind));
+    if let Ok(catalog) = any_catalog(&lookup) {
+        protocols::entries_of(&lookup, &catalog);
+    }
+    let _ = ai_catalog(&lookup);
+    lookup.into_wanted().gets
 }

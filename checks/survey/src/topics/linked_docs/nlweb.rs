@@ -7,7 +7,8 @@ use crawlsight_facts::{Gap, Reply, events};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Signposts;
+use crate::crawl::lookup::Lookup;
+use crate::topics::protocols;
 
 const QUESTION: &str = "What does this site offer?";
 
@@ -26,17 +27,15 @@ pub enum Said {
     Nonsense(String),
 }
 
-impl Signposts<'_> {
-    /// Where NLWeb is, or may be. A question alone shows whether an `/ask` that takes only POST is it.
-    pub fn nlweb_endpoint(&self) -> Result<Url, Problem> {
-        match self.finder.nlweb() {
-            Ok(found) => Ok(found.resource.url.clone()),
-            Err(problem) => {
-                let url = self.survey.url("/ask");
-                let ping = self.finder.get(&url, crate::crawl::resource::Variant::Glance);
-                let takes_post = ping.is_ok_and(|it| it.answer.status() == Some(405));
-                if takes_post && self.survey.hints().ask_nlweb { Ok(url) } else { Err(problem) }
-            }
+/// Where NLWeb is, or may be. A question alone shows whether an `/ask` that takes only POST is it.
+pub fn nlweb_endpoint(lookup: &Lookup) -> Result<Url, Problem> {
+    match protocols::nlweb(lookup) {
+        Ok(found) => Ok(found.resource.url.clone()),
+        Err(problem) => {
+            let url = lookup.survey.url("/ask");
+            let ping = lookup.get(&url, crate::crawl::resource::Variant::Glance);
+            let takes_post = ping.is_ok_and(|it| it.answer.status() == Some(405));
+            if takes_post && lookup.survey.hints().ask_nlweb { Ok(url) } else { Err(problem) }
         }
     }
 }

@@ -3,10 +3,12 @@
 use crawlsight_facts::Gap;
 use url::Url;
 
-use super::leads::{Pointer, is_among};
-use super::{Lead, Signposts, State};
+use super::leads::{Pointer, follow, home, is_among, is_related, pointers, sees_home_links};
+use super::{Lead, State};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
 use crate::topics::mcp::Server;
+use crate::topics::protocols;
 use crate::topics::trust::AgentCards;
 
 const MAX_TRIES: usize = 2;
@@ -84,104 +86,99 @@ impl TrustPage {
     }
 }
 
-impl<'a> Signposts<'a> {
-    /// The best page of a kind that links or sitemaps name. None where nothing names one.
-    pub fn trust_page(&self, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
-        let home = &self.home()?.url;
-        let by_path = |pointer: &Pointer| {
-            let segments: Vec<_> = pointer.segments().take(4).collect();
-            segments.len() <= 3
-                && segments.last().is_some_and(|last| kind.is_called(last))
-                && self.is_related(pointer.url)
-        };
-        let by_text = |pointer: &Pointer| {
-            let is_named = kind.is_called(&pointer.text) || self.is_about_us(kind, &pointer.text);
-            // A group's privacy page is often its parent's, but a captcha links to its vendor's.
-            is_named && pointer.url.host_str() != Some("policies.google.com")
-        };
-        let is_page = |pointer: &Pointer| {
-            self.survey.scope.locate(pointer.url) != *home
-                && !pointer.segments().take(1).any(|it| is_among(OTHER_SUBJECTS, it))
-        };
-        let mut linked: Vec<_> = self
-            .pointers()
-            .iter()
-            .filter(|it| (by_text(it) || by_path(it)) && is_page(it))
-            .take(50)
-            .collect();
-        linked.sort_by_key(|it| (!self.is_related(it.url), !by_text(it), !by_path(it)));
-        let mut urls: Vec<Url> = linked.into_iter().map(|it| it.url.clone()).collect();
-        if urls.is_empty() {
-            let is_one =
-                |url: &Url| [Pointer::new(url, "")].iter().all(|it| by_path(it) && is_page(it));
-            urls.extend(self.listed(kind).find(is_one));
-        }
-        urls.dedup();
-        let mut best: Option<Lead> = None;
-        for url in urls.iter().take(MAX_TRIES) {
-            if best
-                .as_ref()
-                .is_none_or(|lead| matches!(lead.state, State::Dead(_) | State::SignIn(_)))
-            {
-                best = best.into_iter().chain([self.follow(url)]).min_by_key(Lead::rank);
-            }
-        }
-        if best.is_none() {
-            self.sees_home_links()?;
-            self.knows_language()?;
-        }
-        Ok(best)
+/// The best page of a kind that links or sitemaps name. None where nothing names one.
+pub fn trust_page<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
+    let home = &home(lookup)?.url;
+    let by_path = |pointer: &Pointer| {
+        let segments: Vec<_> = pointer.segments().take(4).collect();
+        segments.len() <= 3
+            && segments.last().is_some_and(|last| kind.is_called(last))
+            && is_related(lookup, pointer.url)
+    };
+    let by_text = |pointer: &Pointer| {
+        let is_named = kind.is_called(&pointer.text) || is_about_us(lookup, kind, &pointer.text);
+        // A group's privacy page is often its parent's, but a captcha links to its vendor's.
+        is_named && pointer.url.host_str() != Some("policies.google.com")
+    };
+    let is_page = |pointer: &Pointer| {
+        lookup.survey.scope.locate(pointer.url) != *home
+            && !pointer.segments().take(1).any(|it| is_among(OTHER_SUBJECTS, it))
+    };
+    let mut linked: Vec<_> = pointers(lookup)
+        .iter()
+        .filter(|it| (by_text(it) || by_path(it)) && is_page(it))
+        .take(50)
+        .collect();
+    linked.sort_by_key(|it| (!is_related(lookup, it.url), !by_text(it), !by_path(it)));
+    let mut urls: Vec<Url> = linked.into_iter().map(|it| it.url.clone()).collect();
+    if urls.is_empty() {
+        let is_one =
+            |url: &Url| [Pointer::new(url, "")].iter().all(|it| by_path(it) && is_page(it));
+        urls.extend(listed(lookup, kind).find(is_one));
     }
-
-    /// The terms or privacy notice of an agent endpoint: the one that its cards name, or the site's.
-    pub fn endpoint_page(&self, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
-        match AgentCards::of(&self.finder).link(kind) {
-            Some(url) => Ok(Some(self.follow(&url))),
-            None => self.trust_page(kind),
+    urls.dedup();
+    let mut best: Option<Lead> = None;
+    for url in urls.iter().take(MAX_TRIES) {
+        if best.as_ref().is_none_or(|lead| matches!(lead.state, State::Dead(_) | State::SignIn(_)))
+        {
+            best = best.into_iter().chain([follow(lookup, url)]).min_by_key(Lead::rank);
         }
     }
+    if best.is_none() {
+        sees_home_links(lookup)?;
+        knows_language(lookup)?;
+    }
+    Ok(best)
+}
 
-    /// What to fetch next for [`Signposts::endpoint_page`], once the protocols are gathered.
-    pub fn wanted_for_endpoints(self) -> Vec<(Url, Variant)> {
-        let mut servers = self.finder.resources.mcp_servers().iter();
-        let has_card = self.finder.a2a_card().is_ok() || self.finder.mcp_card().is_ok();
-        if !has_card && !servers.any(Server::is_known) {
-            return Vec::new();
+/// The terms or privacy notice of an agent endpoint: the one that its cards name, or the site's.
+pub fn endpoint_page<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
+    match AgentCards::of(lookup).link(kind) {
+        Some(url) => Ok(Some(follow(lookup, &url))),
+        None => trust_page(lookup, kind),
+    }
+}
+
+/// What to fetch next for [`endpoint_page`], once the protocols are gathered.
+pub fn wanted_for_endpoints(lookup: Lookup) -> Vec<(Url, Variant)> {
+    let mut servers = lookup.resources.mcp_servers().iter();
+    let has_card = protocols::a2a_card(&lookup).is_ok() || protocols::mcp_card(&lookup).is_ok();
+    if !has_card && !servers.any(Server::is_known) {
+        return Vec::new();
+    }
+    let _ = [TrustPage::Terms, TrustPage::Privacy].map(|kind| endpoint_page(&lookup, kind));
+    lookup.into_wanted().gets
+}
+
+/// "About Acme", where the site's host name says Acme.
+fn is_about_us(lookup: &Lookup, kind: TrustPage, text: &str) -> bool {
+    let Some(name) = text.strip_prefix(kind.name()).and_then(|it| it.strip_prefix(' ')) else {
+        return false;
+    };
+    let name = name.trim_start_matches("the ").replace(' ', "");
+    let scope = &lookup.survey.scope;
+    let hosts = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
+    hosts.flat_map(|host| host.rsplit('.').skip(1)).any(|label| label == name)
+}
+
+fn listed<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> impl Iterator<Item = Url> + use<'a> {
+    let sitemaps = lookup.survey.sitemaps.iter().filter_map(|it| it.file.as_ref().ok());
+    let entries = sitemaps.flat_map(|sitemap| &sitemap.pages).take(MAX_ENTRIES);
+    let may_be = move |loc: &&String| {
+        let last = loc.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        kind.is_called(last.split('.').next().unwrap_or(last))
+    };
+    entries.map(|entry| &entry.loc).filter(may_be).filter_map(|loc| Url::parse(loc).ok())
+}
+
+fn knows_language(lookup: &Lookup) -> Result<(), Gap> {
+    let tag = home(lookup)?.page().ok().and_then(|page| page.lang.as_deref());
+    match tag.and_then(|tag| tag.split(['-', '_']).next()) {
+        Some(language) if language.len() == 2 && !is_among(LANGUAGES, language) => {
+            Err(Gap::Withheld(
+                "crawlsight does not know such pages' names in the site's language".into(),
+            ))
         }
-        let _ = [TrustPage::Terms, TrustPage::Privacy].map(|kind| self.endpoint_page(kind));
-        self.finder.into_missed()
-    }
-
-    /// "About Acme", where the site's host name says Acme.
-    fn is_about_us(&self, kind: TrustPage, text: &str) -> bool {
-        let Some(name) = text.strip_prefix(kind.name()).and_then(|it| it.strip_prefix(' ')) else {
-            return false;
-        };
-        let name = name.trim_start_matches("the ").replace(' ', "");
-        let scope = &self.survey.scope;
-        let hosts = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
-        hosts.flat_map(|host| host.rsplit('.').skip(1)).any(|label| label == name)
-    }
-
-    fn listed(&self, kind: TrustPage) -> impl Iterator<Item = Url> + use<'a> {
-        let sitemaps = self.survey.sitemaps.iter().filter_map(|it| it.file.as_ref().ok());
-        let entries = sitemaps.flat_map(|sitemap| &sitemap.pages).take(MAX_ENTRIES);
-        let may_be = move |loc: &&String| {
-            let last = loc.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-            kind.is_called(last.split('.').next().unwrap_or(last))
-        };
-        entries.map(|entry| &entry.loc).filter(may_be).filter_map(|loc| Url::parse(loc).ok())
-    }
-
-    fn knows_language(&self) -> Result<(), Gap> {
-        let tag = self.home()?.page().ok().and_then(|page| page.lang.as_deref());
-        match tag.and_then(|tag| tag.split(['-', '_']).next()) {
-            Some(language) if language.len() == 2 && !is_among(LANGUAGES, language) => {
-                Err(Gap::Withheld(
-                    "crawlsight does not know such pages' names in the site's language".into(),
-                ))
-            }
-            _ => Ok(()),
-        }
+        _ => Ok(()),
     }
 }

@@ -1,9 +1,11 @@
 //! Agent2Agent cards.
 
-use super::document::{JSON, Kind, first};
+use super::ai_catalog::catalogued;
+use super::document::{JSON, Kind, find, first};
 use super::endpoint::Role;
 use super::fields::Field;
-use super::{Finder, Found, Review};
+use super::{Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const MEDIA_TYPE: &str = "application/a2a-agent-card+json";
 
@@ -20,15 +22,13 @@ const EARLY_CARD: Kind = Kind {
     ..CARD
 };
 
-impl<'a> Finder<'a> {
-    pub fn a2a_card(&self) -> Found<'a> {
-        let mut places = vec![
-            self.find(&CARD, &["/.well-known/agent-card.json"]),
-            self.find(&EARLY_CARD, &["/.well-known/agent.json"]),
-        ];
-        places.extend(self.catalogued(&CARD, MEDIA_TYPE));
-        first(places)
-    }
+pub fn a2a_card<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let mut places = vec![
+        find(lookup, &CARD, &["/.well-known/agent-card.json"]),
+        find(lookup, &EARLY_CARD, &["/.well-known/agent.json"]),
+    ];
+    places.extend(catalogued(lookup, &CARD, MEDIA_TYPE));
+    first(places)
 }
 
 fn review(card: &Field) -> Review {

@@ -3,10 +3,12 @@
 use chrono::NaiveDate;
 use crawlsight_facts::scope::under;
 
-use super::document::{JSON, Kind};
-use super::endpoint::Role;
+use super::document::{JSON, Kind, find};
+use super::endpoint::{Role, ping};
 use super::fields::{Field, absolute};
-use super::{Document, Finder, Found, Ping, Pulse, Review};
+use super::mcp_leads::is_post_route;
+use super::{Document, Found, Ping, Pulse, Review};
+use crate::crawl::lookup::Lookup;
 
 const DISCOVERY: Kind =
     Kind { media_types: &[JSON], marks: &["protocol", "api_base_url"], shares_name: true, review };
@@ -35,32 +37,34 @@ impl AcpService {
     }
 }
 
-impl<'a> Finder<'a> {
-    pub fn acp(&self) -> Found<'a> {
-        let document = self.find(&DISCOVERY, &["/.well-known/acp.json"])?;
-        // The Agent Communication and Agent Client protocols go by the same letters.
-        match document.json["protocol"].is_string() && document.json.get("api_base_url").is_none() {
-            true => Err(crawlsight_facts::file::Problem::catch_all("a file of another format")),
-            false => Ok(document),
-        }
+pub fn acp<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let document = find(lookup, &DISCOVERY, &["/.well-known/acp.json"])?;
+    // The Agent Communication and Agent Client protocols go by the same letters.
+    match document.json["protocol"].is_string() && document.json.get("api_base_url").is_none() {
+        true => Err(crawlsight_facts::file::Problem::catch_all("a file of another format")),
+        false => Ok(document),
     }
+}
 
-    /// None unless the document lists the service and a base address.
-    pub fn acp_endpoint(&self, discovery: &Document, service: AcpService) -> Option<Ping<'a>> {
-        let mut services = Field::root(&discovery.json).at("capabilities").at("services").items();
-        services.find(|listed| listed.text() == Some(service.name()))?;
-        let base = absolute(discovery.json["api_base_url"].as_str()?)?;
-        let url = under(&base, &format!("{}{}", base.path().trim_end_matches('/'), service.path()));
-        let mut ping = self.ping(url, Role::Call);
-        let status = ping.resource.and_then(|resource| resource.answer.status());
-        if !matches!(ping.pulse, Pulse::Live(_))
-            && matches!(status, Some(200 | 404))
-            && self.options(&ping.url).is_ok_and(|reply| self.is_post_route(reply))
-        {
-            ping.pulse = Pulse::Live("allows POST".into());
-        }
-        Some(ping)
+/// None unless the document lists the service and a base address.
+pub fn acp_endpoint<'a>(
+    lookup: &Lookup<'a>,
+    discovery: &Document,
+    service: AcpService,
+) -> Option<Ping<'a>> {
+    let mut services = Field::root(&discovery.json).at("capabilities").at("services").items();
+    services.find(|listed| listed.text() == Some(service.name()))?;
+    let base = absolute(discovery.json["api_base_url"].as_str()?)?;
+    let url = under(&base, &format!("{}{}", base.path().trim_end_matches('/'), service.path()));
+    let mut ping = ping(lookup, url, Role::Call);
+    let status = ping.resource.and_then(|resource| resource.answer.status());
+    if !matches!(ping.pulse, Pulse::Live(_))
+        && matches!(status, Some(200 | 404))
+        && lookup.options(&ping.url).is_ok_and(|reply| is_post_route(lookup, reply))
+    {
+        ping.pulse = Pulse::Live("allows POST".into());
     }
+    Some(ping)
 }
 
 fn review(discovery: &Field) -> Review {

@@ -1,8 +1,9 @@
 //! Wildcard's agents.json, which chains OpenAPI operations into flows.
 
-use super::document::{JSON, Kind};
+use super::document::{JSON, Kind, find};
 use super::fields::Field;
-use super::{Finder, Found, Review};
+use super::{Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const MANIFEST: Kind = Kind {
     media_types: &[JSON],
@@ -11,10 +12,8 @@ const MANIFEST: Kind = Kind {
     review,
 };
 
-impl<'a> Finder<'a> {
-    pub fn agents_json(&self) -> Found<'a> {
-        self.find(&MANIFEST, &["/.well-known/agents.json", "/agents.json"])
-    }
+pub fn agents_json<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(lookup, &MANIFEST, &["/.well-known/agents.json", "/agents.json"])
 }
 
 fn review(manifest: &Field) -> Review {

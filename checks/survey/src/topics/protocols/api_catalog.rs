@@ -1,9 +1,10 @@
 //! API catalogs (RFC 9727), which are linksets (RFC 9264).
 
-use super::document::Kind;
+use super::document::{Kind, find};
 use super::endpoint::Role;
 use super::fields::Field;
-use super::{Finder, Found, Review};
+use super::{Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const CATALOG: Kind = Kind {
     media_types: &["application/linkset+json"],
@@ -21,10 +22,8 @@ const RELATIONS: [(&str, Role); 6] = [
     ("item", Role::Base),
 ];
 
-impl<'a> Finder<'a> {
-    pub fn api_catalog(&self) -> Found<'a> {
-        self.find(&CATALOG, &["/.well-known/api-catalog"])
-    }
+pub fn api_catalog<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(lookup, &CATALOG, &["/.well-known/api-catalog"])
 }
 
 fn review(catalog: &Field) -> Review {

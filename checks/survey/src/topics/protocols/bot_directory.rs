@@ -1,8 +1,9 @@
 //! The key directory of Web Bot Auth.
 
-use super::document::Kind;
+use super::document::{Kind, find};
 use super::fields::Field;
-use super::{Finder, Found, Review};
+use super::{Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const PATH: &str = "/.well-known/http-message-signatures-directory";
 
@@ -13,15 +14,13 @@ const DIRECTORY: Kind = Kind {
     review,
 };
 
-impl<'a> Finder<'a> {
-    pub fn bot_directory(&self) -> Found<'a> {
-        let mut directory = self.find(&DIRECTORY, &[PATH])?;
-        let reached = self.scope.own(&directory.resource.url);
-        if reached.is_none_or(|url| url.path() != PATH) {
-            directory.review.flaw("it lies behind a redirect, which verifiers do not follow");
-        }
-        Ok(directory)
+pub fn bot_directory<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let mut directory = find(lookup, &DIRECTORY, &[PATH])?;
+    let reached = lookup.scope.own(&directory.resource.url);
+    if reached.is_none_or(|url| url.path() != PATH) {
+        directory.review.flaw("it lies behind a redirect, which verifiers do not follow");
     }
+    Ok(directory)
 }
 
 fn review(directory: &Field) -> Review {

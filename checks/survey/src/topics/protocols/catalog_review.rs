@@ -6,11 +6,12 @@ use crawlsight_facts::text::excerpt;
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::document::{JSON, Kind, first};
-use super::endpoint::Role;
+use super::discovery::{may_name, resolve};
+use super::document::{JSON, Kind, find, first, read};
+use super::endpoint::{Role, ping};
 use super::fields::Field;
-use super::finder::resolve;
-use super::{Document, Finder, Found, Ping, Review};
+use super::{Document, Found, Ping, Review};
+use crate::crawl::lookup::Lookup;
 
 const ARD_PATH: &str = "/.well-known/ard.json";
 const AI_CATALOG_PATH: &str = "/.well-known/ai-catalog.json";
@@ -20,7 +21,7 @@ const MEDIA_TYPES: &[&str] =
     &[JSON, "application/ai-catalog+json", "application/ard+json", "application/ld+json"];
 const MARKS: &[&str] = &["entries", "specVersion"];
 const ARD: Kind = Kind { media_types: MEDIA_TYPES, marks: MARKS, shares_name: false, review: ard };
-const AI_CATALOG: Kind = Kind { review: ai_catalog, ..ARD };
+const AI_CATALOG: Kind = Kind { review: review_ai_catalog, ..ARD };
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -40,84 +41,81 @@ pub struct Identity {
     pub is_own: Option<bool>,
 }
 
-impl<'a> Finder<'a> {
-    pub(crate) fn ard_catalog(&self) -> Found<'a> {
-        self.find(&ARD, &[ARD_PATH, AI_CATALOG_PATH])
-    }
+pub fn ard_catalog<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(lookup, &ARD, &[ARD_PATH, AI_CATALOG_PATH])
+}
 
-    /// `named` are where the site says that it is, so that nothing there is a fault.
-    pub(crate) fn ai_catalog(&self, named: &[Url]) -> Found<'a> {
-        let kind = |url: &Url| if url.path().ends_with("/ard.json") { &ARD } else { &AI_CATALOG };
-        let usual = self.scope.url(AI_CATALOG_PATH);
-        let found =
-            first([&usual].into_iter().chain(named).map(|url| self.read(kind(url), url)).collect());
-        let promised =
-            named.first().and_then(|url| self.get(url, crate::crawl::resource::Variant::Json).ok());
-        match (found, promised) {
-            (Err(Problem::Absent(_)), Some(resource)) => {
-                let mut review = Review::default();
-                review.fault("the site points to it, and it is not there");
-                Ok(Document { is_readable: false, ..Document::reviewed(resource, review) })
-            }
-            (found, _) => found,
+/// `named` are where the site says that it is, so that nothing there is a fault.
+pub(crate) fn ai_catalog<'a>(lookup: &Lookup<'a>, named: &[Url]) -> Found<'a> {
+    let kind = |url: &Url| if url.path().ends_with("/ard.json") { &ARD } else { &AI_CATALOG };
+    let usual = lookup.scope.url(AI_CATALOG_PATH);
+    let found =
+        first([&usual].into_iter().chain(named).map(|url| read(lookup, kind(url), url)).collect());
+    let promised =
+        named.first().and_then(|url| lookup.get(url, crate::crawl::resource::Variant::Json).ok());
+    match (found, promised) {
+        (Err(Problem::Absent(_)), Some(resource)) => {
+            let mut review = Review::default();
+            review.fault("the site points to it, and it is not there");
+            Ok(Document { is_readable: false, ..Document::reviewed(resource, review) })
         }
+        (found, _) => found,
     }
+}
 
-    pub fn entries_of(&self, catalog: &Document) -> Vec<CatalogEntry<'a>> {
-        let mut pings = 0..MAX_PINGS;
-        let entries = Field::root(&catalog.json).at("entries").items().take(MAX_ENTRIES);
-        let reviewed = entries.map(|entry| {
-            let url = entry.at("url").text().and_then(|it| resolve(&catalog.resource.url, it));
-            let role = role_of(media_type(&entry).text().unwrap_or_default());
-            // A query could be a question for NLWeb, or arguments for a call.
-            let url = url.map(|url| if role == Role::Call { under(&url, url.path()) } else { url });
-            let ping = url.filter(|_| pings.next().is_some()).map(|url| self.ping(url, role));
-            CatalogEntry { review: review_entry(&entry), ping }
-        });
-        reviewed.collect()
-    }
+pub fn entries_of<'a>(lookup: &Lookup<'a>, catalog: &Document) -> Vec<CatalogEntry<'a>> {
+    let mut pings = 0..MAX_PINGS;
+    let entries = Field::root(&catalog.json).at("entries").items().take(MAX_ENTRIES);
+    let reviewed = entries.map(|entry| {
+        let url = entry.at("url").text().and_then(|it| resolve(&catalog.resource.url, it));
+        let role = role_of(media_type(&entry).text().unwrap_or_default());
+        // A query could be a question for NLWeb, or arguments for a call.
+        let url = url.map(|url| if role == Role::Call { under(&url, url.path()) } else { url });
+        let ping = url.filter(|_| pings.next().is_some()).map(|url| ping(lookup, url, role));
+        CatalogEntry { review: review_entry(&entry), ping }
+    });
+    reviewed.collect()
+}
 
-    /// Those of the catalog itself, of its host and of its entries.
-    pub fn identities_in(&self, catalog: &Document) -> Vec<Identity> {
-        let root = Field::root(&catalog.json);
-        let holders = [root.clone(), root.at("host")]
-            .into_iter()
-            .chain(root.at("entries").items().take(MAX_ENTRIES));
-        let manifests = holders.map(|it| it.at("trustManifest")).filter(Field::exists);
-        let identities = manifests.map(|manifest| {
-            let text = manifest.at("identity").text().unwrap_or_default();
-            let is_own =
-                host_of(text).map(|named| self.is_publisher(&catalog.resource.url, &named));
-            Identity { text: excerpt(text, 120), is_own }
-        });
-        identities.collect()
-    }
+/// Those of the catalog itself, of its host and of its entries.
+pub fn identities_in(lookup: &Lookup, catalog: &Document) -> Vec<Identity> {
+    let root = Field::root(&catalog.json);
+    let holders = [root.clone(), root.at("host")]
+        .into_iter()
+        .chain(root.at("entries").items().take(MAX_ENTRIES));
+    let manifests = holders.map(|it| it.at("trustManifest")).filter(Field::exists);
+    let identities = manifests.map(|manifest| {
+        let text = manifest.at("identity").text().unwrap_or_default();
+        let is_own = host_of(text).map(|named| is_publisher(lookup, &catalog.resource.url, &named));
+        Identity { text: excerpt(text, 120), is_own }
+    });
+    identities.collect()
+}
 
-    /// A parent domain may vouch for its subdomain's catalog, and the other way round.
-    fn is_publisher(&self, served: &Url, named: &Url) -> bool {
-        let [served_host, named_host] =
-            [served, named].map(|it| it.host_str().unwrap_or_default().trim_start_matches("www."));
-        let is_under = |one: &str, other: &str| {
-            other.contains('.') && one.strip_suffix(other).is_some_and(|it| it.ends_with('.'))
-        };
-        // A private copy that has told its public name may use no other.
-        let is_unknown_copy = self.scope.aliases.is_empty() && self.may_name(served, named);
-        self.scope.own(named).is_some()
-            || is_unknown_copy
-            || served_host == named_host
-            || is_under(served_host, named_host)
-            || is_under(named_host, served_host)
-            || self
-                .scope
-                .aliases
-                .iter()
-                .any(|alias| is_under(named_host, alias) || is_under(alias, named_host))
-    }
+/// A parent domain may vouch for its subdomain's catalog, and the other way round.
+fn is_publisher(lookup: &Lookup, served: &Url, named: &Url) -> bool {
+    let [served_host, named_host] =
+        [served, named].map(|it| it.host_str().unwrap_or_default().trim_start_matches("www."));
+    let is_under = |one: &str, other: &str| {
+        other.contains('.') && one.strip_suffix(other).is_some_and(|it| it.ends_with('.'))
+    };
+    // A private copy that has told its public name may use no other.
+    let is_unknown_copy = lookup.scope.aliases.is_empty() && may_name(lookup, served, named);
+    lookup.scope.own(named).is_some()
+        || is_unknown_copy
+        || served_host == named_host
+        || is_under(served_host, named_host)
+        || is_under(named_host, served_host)
+        || lookup
+            .scope
+            .aliases
+            .iter()
+            .any(|alias| is_under(named_host, alias) || is_under(alias, named_host))
+}
 
-    /// Whether a file, or a page, is at an address.
-    pub(crate) fn ping_target(&self, url: Url, is_page: bool) -> Ping<'a> {
-        self.ping(url, if is_page { Role::Page } else { Role::File })
-    }
+/// Whether a file, or a page, is at an address.
+pub(crate) fn ping_target<'a>(lookup: &Lookup<'a>, url: Url, is_page: bool) -> Ping<'a> {
+    ping(lookup, url, if is_page { Role::Page } else { Role::File })
 }
 
 impl Document<'_> {
@@ -137,7 +135,7 @@ fn ard(catalog: &Field) -> Review {
     review
 }
 
-fn ai_catalog(catalog: &Field) -> Review {
+fn review_ai_catalog(catalog: &Field) -> Review {
     let mut review = Review { shape: String::new(), ..ard(catalog) };
     if catalog.at("specVersion").text().is_none() {
         review.flaw("it has no `specVersion`");

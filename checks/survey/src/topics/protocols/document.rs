@@ -1,14 +1,15 @@
 //! Finds a protocol's JSON document, and tells it from what sites answer in its place.
 
-use crawlsight_facts::Reply;
 use crawlsight_facts::file::{self, Problem, is_page, opens_as_json};
-use crawlsight_facts::sniff;
 use crawlsight_facts::text::excerpt;
+use crawlsight_facts::{Reply, sniff};
 use serde_json::Value;
 use url::Url;
 
+use super::Review;
+use super::discovery::control;
 use super::fields::Field;
-use super::{Finder, Review};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 
 pub(super) const JSON: &str = "application/json";
@@ -40,66 +41,64 @@ pub(super) struct Kind {
     pub review: fn(&Field) -> Review,
 }
 
-impl<'a> Finder<'a> {
-    /// The document at the first of the site's `paths` that has one.
-    pub(super) fn find(&self, kind: &Kind, paths: &[&str]) -> Found<'a> {
-        first(paths.iter().map(|path| self.read(kind, &self.scope.url(path))).collect())
-    }
+/// The document at the first of the site's `paths` that has one.
+pub(super) fn find<'a>(lookup: &Lookup<'a>, kind: &Kind, paths: &[&str]) -> Found<'a> {
+    first(paths.iter().map(|path| read(lookup, kind, &lookup.scope.url(path))).collect())
+}
 
-    pub(super) fn read(&self, kind: &Kind, url: &Url) -> Found<'a> {
-        let resource = self.get(url, Variant::Json)?;
-        let reply = file_of(resource)?;
-        let mut document = match serde_json::from_str(reply.captured_text()) {
-            Ok(json) => Document::new(resource, kind, json),
-            Err(error) => {
-                self.rule_out_stand_in(reply)?;
-                Document::unreadable(resource, format!("it is not valid JSON ({error})"))
-            }
-        };
-        if document.is_readable && !document.review.faults.is_empty() {
-            self.rule_out_other_json(kind, &document.json)?;
+pub(super) fn read<'a>(lookup: &Lookup<'a>, kind: &Kind, url: &Url) -> Found<'a> {
+    let resource = lookup.get(url, Variant::Json)?;
+    let reply = file_of(resource)?;
+    let mut document = match serde_json::from_str(reply.captured_text()) {
+        Ok(json) => Document::new(resource, kind, json),
+        Err(error) => {
+            rule_out_stand_in(lookup, reply)?;
+            Document::unreadable(resource, format!("it is not valid JSON ({error})"))
         }
-        document.mislabelled = mislabelled(reply, kind.media_types);
-        Ok(document)
+    };
+    if document.is_readable && !document.review.faults.is_empty() {
+        rule_out_other_json(lookup, kind, &document.json)?;
     }
+    document.mislabelled = mislabelled(reply, kind.media_types);
+    Ok(document)
+}
 
-    /// Fails for a page or a message that a site gives in place of any file.
-    pub(super) fn rule_out_stand_in(&self, reply: &Reply) -> Result<(), Problem> {
-        let text = reply.captured_text();
-        if is_page(reply) {
-            return Err(Problem::catch_all("an HTML page"));
-        }
-        if file::says_not_found(text) {
-            return Err(Problem::catch_all("a not-found message"));
-        }
-        let is_like = |other: &Reply| {
-            other.digest() == reply.digest()
-                || !opens_as_json(text) && sniff::shape(other.captured_text()) == sniff::shape(text)
-        };
-        match self.catch_all().is_some_and(is_like) {
-            true => Err(Problem::catch_all("what it gives at any path")),
-            false => Ok(()),
-        }
+/// Fails for a page or a message that a site gives in place of any file.
+pub(super) fn rule_out_stand_in(lookup: &Lookup, reply: &Reply) -> Result<(), Problem> {
+    let text = reply.captured_text();
+    if is_page(reply) {
+        return Err(Problem::catch_all("an HTML page"));
     }
+    if file::says_not_found(text) {
+        return Err(Problem::catch_all("a not-found message"));
+    }
+    let is_like = |other: &Reply| {
+        other.digest() == reply.digest()
+            || !opens_as_json(text) && sniff::shape(other.captured_text()) == sniff::shape(text)
+    };
+    match catch_all(lookup).is_some_and(is_like) {
+        true => Err(Problem::catch_all("what it gives at any path")),
+        false => Ok(()),
+    }
+}
 
-    fn rule_out_other_json(&self, kind: &Kind, json: &Value) -> Result<(), Problem> {
-        let is_marked = kind.marks.iter().any(|key| json.get(key).is_some());
-        if !is_marked && is_error(json) {
-            return Err(Problem::catch_all("a JSON message"));
-        }
-        if self.catch_all().and_then(json_of).is_some_and(|any| has_same_keys(&any, json)) {
-            return Err(Problem::catch_all("the JSON that it gives at any path"));
-        }
-        let is_empty = json.as_object().is_some_and(|object| object.is_empty());
-        match kind.shares_name && !is_marked && !is_empty {
-            true => Err(Problem::catch_all("a file of another format")),
-            false => Ok(()),
-        }
+fn rule_out_other_json(lookup: &Lookup, kind: &Kind, json: &Value) -> Result<(), Problem> {
+    let is_marked = kind.marks.iter().any(|key| json.get(key).is_some());
+    if !is_marked && is_error(json) {
+        return Err(Problem::catch_all("a JSON message"));
     }
+    if catch_all(lookup).and_then(json_of).is_some_and(|any| has_same_keys(&any, json)) {
+        return Err(Problem::catch_all("the JSON that it gives at any path"));
+    }
+    let is_empty = json.as_object().is_some_and(|object| object.is_empty());
+    match kind.shares_name && !is_marked && !is_empty {
+        true => Err(Problem::catch_all("a file of another format")),
+        false => Ok(()),
+    }
+}
 
-    fn catch_all(&self) -> Option<&'a Reply> {
-        self.control()?.file().ok()
-    }
+fn catch_all<'a>(lookup: &Lookup<'a>) -> Option<&'a Reply> {
+    control(lookup)?.file().ok()
 }
 
 impl<'a> Document<'a> {

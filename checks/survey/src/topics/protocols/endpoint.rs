@@ -5,9 +5,10 @@ use crawlsight_facts::outcome::{self, Outcome};
 use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
+use super::Document;
+use super::discovery::{control, resolve};
 use super::document::{has_same_keys, is_error, json_of};
-use super::finder::resolve;
-use super::{Document, Finder};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 
 /// For each document.
@@ -62,82 +63,79 @@ impl Pulse {
     }
 }
 
-impl<'a> Finder<'a> {
-    /// The first few endpoints that a document advertises.
-    pub fn pings(&self, document: &Document) -> Vec<Ping<'a>> {
-        let endpoints = document.review.endpoints.iter().filter_map(|endpoint| {
-            Some((resolve(&document.resource.url, &endpoint.reference)?, endpoint.role))
-        });
-        endpoints.take(MAX_PINGS).map(|(url, role)| self.ping(url, role)).collect()
-    }
+/// The first few endpoints that a document advertises.
+pub fn pings<'a>(lookup: &Lookup<'a>, document: &Document) -> Vec<Ping<'a>> {
+    let endpoints = document.review.endpoints.iter().filter_map(|endpoint| {
+        Some((resolve(&document.resource.url, &endpoint.reference)?, endpoint.role))
+    });
+    endpoints.take(MAX_PINGS).map(|(url, role)| ping(lookup, url, role)).collect()
+}
 
-    pub(super) fn ping(&self, url: Url, role: Role) -> Ping<'a> {
-        match self.get(&url, Variant::Glance) {
-            Ok(resource) => {
-                Ping { url, resource: Some(resource), pulse: self.pulse(resource, role) }
-            }
-            Err(gap) => Ping { url, resource: None, pulse: Pulse::Unknown(gap) },
+pub(super) fn ping<'a>(lookup: &Lookup<'a>, url: Url, role: Role) -> Ping<'a> {
+    match lookup.get(&url, Variant::Glance) {
+        Ok(resource) => {
+            Ping { url, resource: Some(resource), pulse: pulse(lookup, resource, role) }
         }
+        Err(gap) => Ping { url, resource: None, pulse: Pulse::Unknown(gap) },
     }
+}
 
-    pub(super) fn pulse(&self, resource: &Resource, role: Role) -> Pulse {
-        let reply = match &resource.answer.reply {
-            Ok(reply) => reply,
-            Err(Gap::Unreachable(why)) => return Pulse::Dead(format!("cannot be reached ({why})")),
-            Err(gap) => return Pulse::Unknown(gap.clone()),
-        };
-        let status = reply.status;
-        let answers = format!("answers {status}");
-        let unknown = |why: String| Pulse::Unknown(Gap::Withheld(why));
-        if is_json_rpc(reply) {
-            return Pulse::Live(format!("{answers} in JSON-RPC"));
-        }
-        let reading = outcome::read(reply);
-        let is_wall = reading.sign.is_some() && reading.outcome.is_refusal() && status != 402;
-        let takes_post = matches!(role, Role::Mcp | Role::Call | Role::Token);
-        let is_hosted = role == Role::Token && self.scope.own(&resource.url).is_none();
-        match status {
-            _ if is_wall && reading.outcome != Outcome::Error || matches!(status, 403 | 429) => {
-                unknown(format!("it {answers} with {}", reading.describe()))
-            }
-            // 501 is how some servers say 405.
-            500 | 502..=599 => Pulse::Failing(answers),
-            _ if role == Role::Base => Pulse::Live(answers),
-            404 if is_hosted || takes_post && blames_the_method(reply) => {
-                unknown("it has no route for GET, and a grade sends no POST".into())
-            }
-            404 | 410 => Pulse::Dead(answers),
-            _ if role == Role::Page => Pulse::Live(answers),
-            300..=399 => Pulse::Unknown(file::unanswered(reply)),
-            200..=299 if outcome::is_login_url(&reply.url) && is_page(reply) => {
-                unknown("it leads to a sign-in page".into())
-            }
-            200..=299 if is_page(reply) && matches!(role, Role::Call | Role::Token) => {
-                unknown("it answers a GET with an HTML page, and a grade sends no POST".into())
-            }
-            200..=299 if is_page(reply) => Pulse::Dead("answers with an HTML page".into()),
-            200..=299 if says_not_found(reply) => {
-                Pulse::Dead("answers with a not-found message".into())
-            }
-            200..=299 if self.is_as_anywhere(resource) => {
-                Pulse::Dead("answers as any path of the site does".into())
-            }
-            _ => Pulse::Live(answers),
-        }
+pub(super) fn pulse(lookup: &Lookup, resource: &Resource, role: Role) -> Pulse {
+    let reply = match &resource.answer.reply {
+        Ok(reply) => reply,
+        Err(Gap::Unreachable(why)) => return Pulse::Dead(format!("cannot be reached ({why})")),
+        Err(gap) => return Pulse::Unknown(gap.clone()),
+    };
+    let status = reply.status;
+    let answers = format!("answers {status}");
+    let unknown = |why: String| Pulse::Unknown(Gap::Withheld(why));
+    if is_json_rpc(reply) {
+        return Pulse::Live(format!("{answers} in JSON-RPC"));
     }
+    let reading = outcome::read(reply);
+    let is_wall = reading.sign.is_some() && reading.outcome.is_refusal() && status != 402;
+    let takes_post = matches!(role, Role::Mcp | Role::Call | Role::Token);
+    let is_hosted = role == Role::Token && lookup.scope.own(&resource.url).is_none();
+    match status {
+        _ if is_wall && reading.outcome != Outcome::Error || matches!(status, 403 | 429) => {
+            unknown(format!("it {answers} with {}", reading.describe()))
+        }
+        // 501 is how some servers say 405.
+        500 | 502..=599 => Pulse::Failing(answers),
+        _ if role == Role::Base => Pulse::Live(answers),
+        404 if is_hosted || takes_post && blames_the_method(reply) => {
+            unknown("it has no route for GET, and a grade sends no POST".into())
+        }
+        404 | 410 => Pulse::Dead(answers),
+        _ if role == Role::Page => Pulse::Live(answers),
+        300..=399 => Pulse::Unknown(file::unanswered(reply)),
+        200..=299 if outcome::is_login_url(&reply.url) && is_page(reply) => {
+            unknown("it leads to a sign-in page".into())
+        }
+        200..=299 if is_page(reply) && matches!(role, Role::Call | Role::Token) => {
+            unknown("it answers a GET with an HTML page, and a grade sends no POST".into())
+        }
+        200..=299 if is_page(reply) => Pulse::Dead("answers with an HTML page".into()),
+        200..=299 if says_not_found(reply) => {
+            Pulse::Dead("answers with a not-found message".into())
+        }
+        200..=299 if is_as_anywhere(lookup, resource) => {
+            Pulse::Dead("answers as any path of the site does".into())
+        }
+        _ => Pulse::Live(answers),
+    }
+}
 
-    /// Whether the site gives the same at a path that it cannot have.
-    pub(super) fn is_as_anywhere(&self, resource: &Resource) -> bool {
-        let Ok(reply) = &resource.answer.reply else { return false };
-        let control = self.scope.own(&resource.url).and_then(|_| self.control());
-        control.and_then(|control| control.answer.reply.as_ref().ok()).is_some_and(|any| {
-            let alike =
-                || json_of(any).zip(json_of(reply)).is_some_and(|(a, b)| has_same_keys(&a, &b));
-            any.status == reply.status
-                && any.media_type() == reply.media_type()
-                && (any.digest() == reply.digest() || alike())
-        })
-    }
+/// Whether the site gives the same at a path that it cannot have.
+pub(super) fn is_as_anywhere(lookup: &Lookup, resource: &Resource) -> bool {
+    let Ok(reply) = &resource.answer.reply else { return false };
+    let control = lookup.scope.own(&resource.url).and_then(|_| control(lookup));
+    control.and_then(|control| control.answer.reply.as_ref().ok()).is_some_and(|any| {
+        let alike = || json_of(any).zip(json_of(reply)).is_some_and(|(a, b)| has_same_keys(&a, &b));
+        any.status == reply.status
+            && any.media_type() == reply.media_type()
+            && (any.digest() == reply.digest() || alike())
+    })
 }
 
 pub(crate) fn is_json_rpc(reply: &Reply) -> bool {

@@ -2,26 +2,27 @@
 
 use crawlsight_facts::file::Problem;
 
+use super::a2a::a2a_card;
 use super::document::first;
 use super::fields::{Field, absolute};
-use super::{Document, Finder, Found, Review};
+use super::ucp::ucp_profile;
+use super::{Document, Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const AP2_ROLES: [&str; 4] = ["merchant", "shopper", "credentials-provider", "payment-processor"];
 const AP2_CAPABILITIES: [&str; 2] =
     ["dev.ucp.shopping.ap2_mandate", "dev.ucp.shopping.ap2_mandates"];
 
-impl<'a> Finder<'a> {
-    pub fn ap2(&self) -> Found<'a> {
-        first(vec![
-            declared(self.a2a_card(), ap2_in_card),
-            declared(self.ucp_profile(), ap2_in_profile),
-        ])
-    }
+pub fn ap2<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    first(vec![
+        declared(a2a_card(lookup), ap2_in_card),
+        declared(ucp_profile(lookup), ap2_in_profile),
+    ])
+}
 
-    /// As an extension in the A2A card.
-    pub fn a2ui(&self) -> Found<'a> {
-        declared(self.a2a_card(), a2ui_in_card)
-    }
+/// As an extension in the A2A card.
+pub fn a2ui<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    declared(a2a_card(lookup), a2ui_in_card)
 }
 
 fn declared<'a>(host: Found<'a>, review: fn(&Field) -> Option<Review>) -> Found<'a> {

@@ -7,8 +7,10 @@ use crawlsight_facts::openapi::description::Description;
 use serde_json::Value;
 use url::Url;
 
-use super::finder::resolve;
-use super::{Document, Finder};
+use super::Document;
+use super::api_catalog::api_catalog;
+use super::discovery::resolve;
+use crate::crawl::lookup::Lookup;
 
 /// Further places for OAuth metadata and for demands for payment.
 #[derive(Clone, Debug, Default)]
@@ -26,20 +28,13 @@ impl Leads {
     pub const RESOURCE_PATH: &str = super::oauth::RESOURCE_PATH;
 }
 
-impl Finder<'_> {
-    pub(crate) fn led_by(mut self, leads: Leads) -> Self {
-        self.leads = leads;
-        self
-    }
-
-    /// The `service-desc` links of the API catalog.
-    pub(crate) fn catalogued_descriptions(&self) -> Vec<Url> {
-        let Ok(catalog) = self.api_catalog() else { return Vec::new() };
-        let entries = catalog.json["linkset"].as_array().into_iter().flatten();
-        let links = entries.filter_map(|entry| entry["service-desc"].as_array()).flatten();
-        let urls = links.filter_map(|link| resolve(&catalog.resource.url, link["href"].as_str()?));
-        urls.take(8).collect()
-    }
+/// The `service-desc` links of the API catalog.
+pub(crate) fn catalogued_descriptions(lookup: &Lookup) -> Vec<Url> {
+    let Ok(catalog) = api_catalog(lookup) else { return Vec::new() };
+    let entries = catalog.json["linkset"].as_array().into_iter().flatten();
+    let links = entries.filter_map(|entry| entry["service-desc"].as_array()).flatten();
+    let urls = links.filter_map(|link| resolve(&catalog.resource.url, link["href"].as_str()?));
+    urls.take(8).collect()
 }
 
 impl Document<'_> {

@@ -4,11 +4,13 @@ use base64::Engine;
 use crawlsight_facts::Gap;
 use crawlsight_facts::file::{Problem, is_page};
 
-use super::document::{JSON, Kind, file_of, first, json_of};
-use super::endpoint::{Role, is_json_rpc};
+use super::ai_catalog::catalogued;
+use super::document::{JSON, Kind, file_of, first, json_of, read, rule_out_stand_in};
+use super::endpoint::{Role, is_as_anywhere, is_json_rpc, ping, pings};
 use super::fields::Field;
 use super::x402::BASE64;
-use super::{Document, Finder, Found, Ping, Pulse, Review, authenticate};
+use super::{Document, Found, Ping, Pulse, Review, authenticate};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
 
 const MEDIA_TYPE: &str = "application/mcp-server-card+json";
@@ -21,77 +23,73 @@ const CARD: Kind = Kind {
     review,
 };
 
-impl<'a> Finder<'a> {
-    pub fn mcp_card(&self) -> Found<'a> {
-        let at = |path| self.read(&CARD, &self.scope.url(path));
-        let mut places = vec![at("/.well-known/mcp.json"), at("/.well-known/mcp/server-card.json")];
-        places.extend(self.catalogued(&CARD, MEDIA_TYPE));
-        // A server mounted at /mcp refuses all below it, which hides no card.
-        places.extend(at("/mcp/server-card").ok().map(Ok));
-        // The drafts disagree on the place, so a sound card at any of them will do.
-        places.sort_by_key(|found| !found.as_ref().is_ok_and(|card| card.review.faults.is_empty()));
-        first(places)
-    }
+pub fn mcp_card<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let at = |path| read(lookup, &CARD, &lookup.scope.url(path));
+    let mut places = vec![at("/.well-known/mcp.json"), at("/.well-known/mcp/server-card.json")];
+    places.extend(catalogued(lookup, &CARD, MEDIA_TYPE));
+    // A server mounted at /mcp refuses all below it, which hides no card.
+    places.extend(at("/mcp/server-card").ok().map(Ok));
+    // The drafts disagree on the place, so a sound card at any of them will do.
+    places.sort_by_key(|found| !found.as_ref().is_ok_and(|card| card.review.faults.is_empty()));
+    first(places)
+}
 
-    /// What is at `/mcp`. Unlike an advertised endpoint, it must stand out from the site's other paths.
-    pub fn mcp_endpoint(&self) -> Ping<'a> {
-        let mut ping = self.ping(self.scope.url("/mcp"), Role::Mcp);
-        let Some((resource, Ok(reply))) = ping.resource.map(|found| (found, &found.answer.reply))
-        else {
-            if let Some(Err(gap)) = ping.resource.map(|found| &found.answer.reply) {
-                ping.pulse = Pulse::Unknown(gap.clone());
-            }
-            return ping;
-        };
-        let is_own_answer =
-            is_json_rpc(reply) || !authenticate::challenges(reply, "bearer").is_empty();
-        match ping.pulse {
-            Pulse::Unknown(_) if reply.status == 404 && !self.advertises_mcp_path() => {
-                ping.pulse = Pulse::Dead("answers 404".into());
-            }
-            Pulse::Live(_) | Pulse::Failing(_) if is_own_answer => {}
-            Pulse::Live(_) | Pulse::Failing(_) if self.is_as_anywhere(resource) => {
-                let why = format!("the site answers {} at any path", reply.status);
-                ping.pulse = Pulse::Unknown(Gap::Withheld(why));
-            }
-            Pulse::Failing(how) if is_page(reply) => {
-                ping.pulse = Pulse::Unknown(Gap::Withheld(format!("it {how} with an error page")));
-            }
-            _ => {}
+/// What is at `/mcp`. Unlike an advertised endpoint, it must stand out from the site's other paths.
+pub fn mcp_endpoint<'a>(lookup: &Lookup<'a>) -> Ping<'a> {
+    let mut ping = ping(lookup, lookup.scope.url("/mcp"), Role::Mcp);
+    let Some((resource, Ok(reply))) = ping.resource.map(|found| (found, &found.answer.reply))
+    else {
+        if let Some(Err(gap)) = ping.resource.map(|found| &found.answer.reply) {
+            ping.pulse = Pulse::Unknown(gap.clone());
         }
-        ping
-    }
-
-    /// Whether the server card names this site's `/mcp`.
-    pub fn advertises_mcp_path(&self) -> bool {
-        self.mcp_card().is_ok_and(|card| {
-            let mut own =
-                self.pings(&card).into_iter().filter_map(|ping| self.scope.own(&ping.url));
-            own.any(|url| url.path() == "/mcp")
-        })
-    }
-
-    /// The card's endpoints, then `/mcp` if something is there.
-    pub(super) fn mcp_servers(&self) -> Vec<Ping<'a>> {
-        let mut servers = self.mcp_card().map(|card| self.pings(&card)).unwrap_or_default();
-        servers
-            .extend(Some(self.mcp_endpoint()).filter(|ping| matches!(ping.pulse, Pulse::Live(_))));
-        servers
-    }
-
-    pub fn mcp_registry_proof(&self) -> Found<'a> {
-        let resource =
-            self.get(&self.scope.url("/.well-known/mcp-registry-auth"), Variant::Json)?;
-        let reply = file_of(resource)?;
-        let text = reply.captured_text();
-        if !text.contains("v=MCP") {
-            self.rule_out_stand_in(reply)?;
-            if json_of(reply).is_some() {
-                return Err(Problem::catch_all("JSON"));
-            }
+        return ping;
+    };
+    let is_own_answer = is_json_rpc(reply) || !authenticate::challenges(reply, "bearer").is_empty();
+    match ping.pulse {
+        Pulse::Unknown(_) if reply.status == 404 && !advertises_mcp_path(lookup) => {
+            ping.pulse = Pulse::Dead("answers 404".into());
         }
-        Ok(Document::reviewed(resource, review_proof(text)))
+        Pulse::Live(_) | Pulse::Failing(_) if is_own_answer => {}
+        Pulse::Live(_) | Pulse::Failing(_) if is_as_anywhere(lookup, resource) => {
+            let why = format!("the site answers {} at any path", reply.status);
+            ping.pulse = Pulse::Unknown(Gap::Withheld(why));
+        }
+        Pulse::Failing(how) if is_page(reply) => {
+            ping.pulse = Pulse::Unknown(Gap::Withheld(format!("it {how} with an error page")));
+        }
+        _ => {}
     }
+    ping
+}
+
+/// Whether the server card names this site's `/mcp`.
+pub fn advertises_mcp_path(lookup: &Lookup) -> bool {
+    mcp_card(lookup).is_ok_and(|card| {
+        let mut own =
+            pings(lookup, &card).into_iter().filter_map(|ping| lookup.scope.own(&ping.url));
+        own.any(|url| url.path() == "/mcp")
+    })
+}
+
+/// The card's endpoints, then `/mcp` if something is there.
+pub(super) fn mcp_servers<'a>(lookup: &Lookup<'a>) -> Vec<Ping<'a>> {
+    let mut servers = mcp_card(lookup).map(|card| pings(lookup, &card)).unwrap_or_default();
+    servers.extend(Some(mcp_endpoint(lookup)).filter(|ping| matches!(ping.pulse, Pulse::Live(_))));
+    servers
+}
+
+pub fn mcp_registry_proof<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let resource =
+        lookup.get(&lookup.scope.url("/.well-known/mcp-registry-auth"), Variant::Json)?;
+    let reply = file_of(resource)?;
+    let text = reply.captured_text();
+    if !text.contains("v=MCP") {
+        rule_out_stand_in(lookup, reply)?;
+        if json_of(reply).is_some() {
+            return Err(Problem::catch_all("JSON"));
+        }
+    }
+    Ok(Document::reviewed(resource, review_proof(text)))
 }
 
 /// Whether a card says that clients must sign in, by OAuth or by means that it leaves open.

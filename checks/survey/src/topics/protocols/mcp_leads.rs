@@ -5,11 +5,14 @@ use crawlsight_facts::file::is_page;
 use serde_json::Value;
 use url::Url;
 
+use super::discovery::{control_url, resolve};
 use super::document::json_of;
-use super::endpoint::{Role, blames_the_method, is_json_rpc};
+use super::endpoint::{Role, blames_the_method, is_as_anywhere, is_json_rpc, pulse};
 use super::fields::Field;
-use super::finder::resolve;
-use super::{Finder, Pulse, authenticate};
+use super::mcp::mcp_card;
+use super::ucp::ucp_profile;
+use super::{Pulse, authenticate};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::topics::mcp::Lead;
 use crate::topics::mcp::rpc::legacy_endpoint;
@@ -17,151 +20,145 @@ use crate::topics::mcp::rpc::legacy_endpoint;
 const MANIFEST: &str = "/.well-known/mcp";
 const MAX_LEADS: usize = 6;
 
-impl<'a> Finder<'a> {
-    /// The surest first. `mentions` are those of [`crate::topics::mcp::mentions`].
-    pub fn mcp_leads(&self, mentions: &[Url]) -> Vec<Lead> {
-        let mut leads: Vec<Lead> = Vec::new();
-        let all = self
-            .promised_leads()
-            .into_iter()
-            .chain(self.mentioned_leads(mentions))
-            .chain(self.usual_leads());
-        for lead in all {
-            let bare = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
-            let has_room = leads.len() < MAX_LEADS;
-            match leads.iter_mut().find(|known| bare(&known.url) == bare(&lead.url)) {
-                Some(known) => {
-                    known.found_through = known.found_through.take().or(lead.found_through)
-                }
-                None if has_room => leads.push(lead),
-                None => {}
+/// The surest first. `mentions` are those of [`crate::topics::mcp::mentions`].
+pub fn mcp_leads(lookup: &Lookup, mentions: &[Url]) -> Vec<Lead> {
+    let mut leads: Vec<Lead> = Vec::new();
+    let all = promised_leads(lookup)
+        .into_iter()
+        .chain(mentioned_leads(lookup, mentions))
+        .chain(usual_leads(lookup));
+    for lead in all {
+        let bare = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
+        let has_room = leads.len() < MAX_LEADS;
+        match leads.iter_mut().find(|known| bare(&known.url) == bare(&lead.url)) {
+            Some(known) => known.found_through = known.found_through.take().or(lead.found_through),
+            None if has_room => leads.push(lead),
+            None => {}
+        }
+    }
+    leads.sort_by_key(|lead| lead.is_legacy);
+    leads
+}
+
+/// The endpoints as the server card spells them, with their scheme and any credentials.
+pub fn mcp_card_addresses<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, Vec<Url>)> {
+    let card = mcp_card(lookup).ok()?;
+    let urls = addresses(&card.json).into_iter().filter_map(|(url, _)| Url::parse(url).ok());
+    Some((card.resource, urls.collect()))
+}
+
+fn promised_leads(lookup: &Lookup) -> Vec<Lead> {
+    let promised = |url: &Url, through: Option<&Url>| Lead {
+        is_promised: true,
+        found_through: through.cloned(),
+        ..Lead::guessed(url, lookup.scope)
+    };
+    let stated = lookup
+        .resources
+        .hints()
+        .mcp
+        .as_ref()
+        .and_then(|address| resolve(&lookup.scope.root, address));
+    let mut leads: Vec<_> = stated.iter().map(|url| promised(url, None)).collect();
+    let card = mcp_card(lookup).ok().map(|card| (card.resource, card.json));
+    let manifest =
+        lookup.get(&lookup.scope.url(MANIFEST), Variant::Json).ok().and_then(|resource| {
+            let json = json_of(resource.file().ok()?)?;
+            (!addresses(&json).is_empty() && !is_as_anywhere(lookup, resource))
+                .then_some((resource, json))
+        });
+    for (resource, json) in card.iter().chain(&manifest) {
+        // Beside the endpoint, a card is of no help in finding it.
+        let through = Some(&resource.asked).filter(|url| url.path() != "/mcp/server-card");
+        leads.extend(addresses(json).into_iter().filter_map(|(address, is_legacy)| {
+            Some(Lead { is_legacy, ..promised(&resolve(&resource.url, address)?, through) })
+        }));
+    }
+    if let Ok(profile) = ucp_profile(lookup) {
+        let bindings =
+            profile.review.endpoints.iter().filter(|endpoint| endpoint.role == Role::Call);
+        let urls =
+            bindings.filter_map(|endpoint| resolve(&profile.resource.url, &endpoint.reference));
+        leads.extend(urls.map(|url| Lead::guessed(&url, lookup.scope)));
+    }
+    leads
+}
+
+/// A mention is often of a page about the server, or of an API's record of that name.
+fn mentioned_leads(lookup: &Lookup, mentions: &[Url]) -> Vec<Lead> {
+    let leads = mentions.iter().filter_map(|url| {
+        let resource = lookup.get(url, Variant::Glance).ok()?;
+        let reply = resource.answer.reply.as_ref().ok()?;
+        let is_on_own_host = url.host_str().is_some_and(|host| host.starts_with("mcp."));
+        let may_be_server = match reply.status {
+            _ if is_json_rpc(reply)
+                || reply.media_type() == crawlsight_facts::events::MEDIA_TYPE =>
+            {
+                true
             }
-        }
-        leads.sort_by_key(|lead| lead.is_legacy);
-        leads
-    }
-
-    /// The endpoints as the server card spells them, with their scheme and any credentials.
-    pub fn mcp_card_addresses(&self) -> Option<(&'a Resource, Vec<Url>)> {
-        let card = self.mcp_card().ok()?;
-        let urls = addresses(&card.json).into_iter().filter_map(|(url, _)| Url::parse(url).ok());
-        Some((card.resource, urls.collect()))
-    }
-
-    fn promised_leads(&self) -> Vec<Lead> {
-        let promised = |url: &Url, through: Option<&Url>| Lead {
-            is_promised: true,
-            found_through: through.cloned(),
-            ..Lead::guessed(url, self.scope)
+            200..=299 => is_on_own_host && !is_page(reply),
+            400 | 401 | 404..=406 | 415 | 501 => true,
+            _ => is_on_own_host,
         };
-        let stated = self
-            .resources
-            .hints()
-            .mcp
-            .as_ref()
-            .and_then(|address| resolve(&self.scope.root, address));
-        let mut leads: Vec<_> = stated.iter().map(|url| promised(url, None)).collect();
-        let card = self.mcp_card().ok().map(|card| (card.resource, card.json));
-        let manifest =
-            self.get(&self.scope.url(MANIFEST), Variant::Json).ok().and_then(|resource| {
-                let json = json_of(resource.file().ok()?)?;
-                (!addresses(&json).is_empty() && !self.is_as_anywhere(resource))
-                    .then_some((resource, json))
-            });
-        for (resource, json) in card.iter().chain(&manifest) {
-            // Beside the endpoint, a card is of no help in finding it.
-            let through = Some(&resource.asked).filter(|url| url.path() != "/mcp/server-card");
-            leads.extend(addresses(json).into_iter().filter_map(|(address, is_legacy)| {
-                Some(Lead { is_legacy, ..promised(&resolve(&resource.url, address)?, through) })
-            }));
-        }
-        if let Ok(profile) = self.ucp_profile() {
-            let bindings =
-                profile.review.endpoints.iter().filter(|endpoint| endpoint.role == Role::Call);
-            let urls =
-                bindings.filter_map(|endpoint| resolve(&profile.resource.url, &endpoint.reference));
-            leads.extend(urls.map(|url| Lead::guessed(&url, self.scope)));
-        }
-        leads
-    }
+        may_be_server.then(|| lead_at(lookup, url, reply))
+    });
+    leads.collect()
+}
 
-    /// A mention is often of a page about the server, or of an API's record of that name.
-    fn mentioned_leads(&self, mentions: &[Url]) -> Vec<Lead> {
-        let leads = mentions.iter().filter_map(|url| {
-            let resource = self.get(url, Variant::Glance).ok()?;
-            let reply = resource.answer.reply.as_ref().ok()?;
-            let is_on_own_host = url.host_str().is_some_and(|host| host.starts_with("mcp."));
-            let may_be_server = match reply.status {
-                _ if is_json_rpc(reply)
-                    || reply.media_type() == crawlsight_facts::events::MEDIA_TYPE =>
-                {
-                    true
-                }
-                200..=299 => is_on_own_host && !is_page(reply),
-                400 | 401 | 404..=406 | 415 | 501 => true,
-                _ => is_on_own_host,
-            };
-            may_be_server.then(|| self.lead_at(url, reply))
-        });
-        leads.collect()
-    }
+fn usual_leads(lookup: &Lookup) -> Vec<Lead> {
+    let leads = ["/mcp", "/api/mcp", MANIFEST, "/sse"].into_iter().filter_map(|path| {
+        let variant = if path == MANIFEST { Variant::Json } else { Variant::Glance };
+        let resource = lookup.get(&lookup.scope.url(path), variant).ok()?;
+        let reply = resource.answer.reply.as_ref().ok()?;
+        let is_suggested = legacy_endpoint(reply).is_some()
+            || path != "/sse" && (is_json_rpc(reply) || acts_as_endpoint(lookup, resource, reply))
+            || path == "/mcp" && may_be_endpoint(lookup, resource, reply);
+        let found_through = (path == MANIFEST).then(|| resource.asked.clone());
+        is_suggested.then(|| Lead { found_through, ..lead_at(lookup, &resource.asked, reply) })
+    });
+    leads.collect()
+}
 
-    fn usual_leads(&self) -> Vec<Lead> {
-        let leads = ["/mcp", "/api/mcp", MANIFEST, "/sse"].into_iter().filter_map(|path| {
-            let variant = if path == MANIFEST { Variant::Json } else { Variant::Glance };
-            let resource = self.get(&self.scope.url(path), variant).ok()?;
-            let reply = resource.answer.reply.as_ref().ok()?;
-            let is_suggested = legacy_endpoint(reply).is_some()
-                || path != "/sse" && (is_json_rpc(reply) || self.acts_as_endpoint(resource, reply))
-                || path == "/mcp" && self.may_be_endpoint(resource, reply);
-            let found_through = (path == MANIFEST).then(|| resource.asked.clone());
-            is_suggested.then(|| Lead { found_through, ..self.lead_at(&resource.asked, reply) })
-        });
-        leads.collect()
-    }
+fn lead_at(lookup: &Lookup, url: &Url, reply: &Reply) -> Lead {
+    Lead { is_legacy: legacy_endpoint(reply).is_some(), ..Lead::guessed(url, lookup.scope) }
+}
 
-    fn lead_at(&self, url: &Url, reply: &Reply) -> Lead {
-        Lead { is_legacy: legacy_endpoint(reply).is_some(), ..Lead::guessed(url, self.scope) }
-    }
+/// Whether a GET got what the transport says, where other paths do not.
+fn acts_as_endpoint(lookup: &Lookup, resource: &Resource, reply: &Reply) -> bool {
+    let challenges = authenticate::challenges(reply, "bearer");
+    let mut metadata = challenges.iter().filter_map(|found| found["resource_metadata"].as_str());
+    metadata.any(|url| url.contains("mcp"))
+        || (matches!(reply.status, 405 | 406)
+            || reply.media_type() == crawlsight_facts::events::MEDIA_TYPE)
+            && !is_as_anywhere(lookup, resource)
+}
 
-    /// Whether a GET got what the transport says, where other paths do not.
-    fn acts_as_endpoint(&self, resource: &Resource, reply: &Reply) -> bool {
-        let challenges = authenticate::challenges(reply, "bearer");
-        let mut metadata =
-            challenges.iter().filter_map(|found| found["resource_metadata"].as_str());
-        metadata.any(|url| url.contains("mcp"))
-            || (matches!(reply.status, 405 | 406)
-                || reply.media_type() == crawlsight_facts::events::MEDIA_TYPE)
-                && !self.is_as_anywhere(resource)
-    }
+/// The weaker signs, which are enough at `/mcp`.
+fn may_be_endpoint(lookup: &Lookup, resource: &Resource, reply: &Reply) -> bool {
+    let lists = ["access-control-allow-headers", "access-control-expose-headers"];
+    let names_session = |reply: &Reply| {
+        lists
+            .iter()
+            .filter_map(|name| reply.header(*name))
+            .any(|list| list.to_ascii_lowercase().contains("mcp-"))
+    };
+    let is_live = matches!(pulse(lookup, resource, Role::Mcp), Pulse::Live(_));
+    let hides_route = blames_the_method(reply) || reply.is_success() && is_page(reply);
+    names_session(reply)
+        || is_live && !is_as_anywhere(lookup, resource)
+        || hides_route
+            && lookup
+                .options(&resource.asked)
+                .is_ok_and(|reply| names_session(reply) || is_post_route(lookup, reply))
+}
 
-    /// The weaker signs, which are enough at `/mcp`.
-    fn may_be_endpoint(&self, resource: &Resource, reply: &Reply) -> bool {
-        let lists = ["access-control-allow-headers", "access-control-expose-headers"];
-        let names_session = |reply: &Reply| {
-            lists
-                .iter()
-                .filter_map(|name| reply.header(*name))
-                .any(|list| list.to_ascii_lowercase().contains("mcp-"))
-        };
-        let is_live = matches!(self.pulse(resource, Role::Mcp), Pulse::Live(_));
-        let hides_route = blames_the_method(reply) || reply.is_success() && is_page(reply);
-        names_session(reply)
-            || is_live && !self.is_as_anywhere(resource)
-            || hides_route
-                && self
-                    .options(&resource.asked)
-                    .is_ok_and(|reply| names_session(reply) || self.is_post_route(reply))
-    }
-
-    /// Some servers allow every method at every path.
-    pub(super) fn is_post_route(&self, options: &Reply) -> bool {
-        let allows_post = |reply: &Reply| {
-            reply.header("allow").is_some_and(|list| list.to_ascii_uppercase().contains("POST"))
-        };
-        allows_post(options)
-            && self.options(&self.control_url()).is_ok_and(|anywhere| !allows_post(anywhere))
-    }
+/// Some servers allow every method at every path.
+pub(super) fn is_post_route(lookup: &Lookup, options: &Reply) -> bool {
+    let allows_post = |reply: &Reply| {
+        reply.header("allow").is_some_and(|list| list.to_ascii_uppercase().contains("POST"))
+    };
+    allows_post(options)
+        && lookup.options(&control_url(lookup)).is_ok_and(|anywhere| !allows_post(anywhere))
 }
 
 /// The endpoints in a card, or in the manifests that sites publish in its place, each with whether

@@ -6,11 +6,13 @@ use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 use url::Url;
 
-use super::document::first;
+use super::discovery::{may_name, resolve};
+use super::document::{first, read};
 use super::fields::{Field, absolute};
-use super::finder::resolve;
-use super::oauth::{RESOURCE, RESOURCE_PATH, inserted};
-use super::{Document, Finder, Found, authenticate};
+use super::mcp::mcp_card;
+use super::oauth::{RESOURCE, RESOURCE_PATH, inserted, server_of};
+use super::{Document, Found, authenticate};
+use crate::crawl::lookup::Lookup;
 use crate::topics::mcp::Server;
 
 #[derive(Clone, Debug)]
@@ -29,59 +31,58 @@ pub struct McpSignIn<'a> {
     pub authorization: Found<'a>,
 }
 
-impl<'a> Finder<'a> {
-    /// None for a server that neither asked for sign-in nor has resource metadata of its own.
-    pub fn mcp_sign_in(&self, server: &Server) -> Option<McpSignIn<'a>> {
-        let url = server.answers().then(|| server.url())?;
-        let refusal =
-            server.refusal.as_ref().and_then(|refusal| refusal.answer.reply.as_ref().ok());
-        let challenges =
-            refusal.map(|reply| authenticate::challenges(reply, "bearer")).unwrap_or_default();
-        let named =
-            challenges.iter().find_map(|found| resolve(url, found["resource_metadata"].as_str()?));
-        // A client that is told where to look does not look elsewhere.
-        let places = named.clone().map_or_else(
-            || vec![inserted(url, RESOURCE_PATH), under(url, RESOURCE_PATH)],
-            |url| vec![url],
-        );
-        let mut resource = first(places.iter().map(|url| self.read(&RESOURCE, url)).collect());
-        let stated =
-            resource.as_ref().ok().and_then(|found| absolute(found.json["resource"].as_str()?));
-        if refusal.is_none()
-            && stated.as_ref().is_none_or(|stated| bare_path(stated) != bare_path(url))
-        {
-            return None;
-        }
-        let mut issuer = None;
-        if let Some(Document { json, review, .. }) =
-            resource.as_mut().ok().filter(|found| found.is_readable)
-        {
-            let issuers = Field::root(json).at("authorization_servers");
-            issuer = review.filled_list(&issuers).next().and_then(|first| absolute(first.text()?));
-            if let Some(stated) =
-                stated.filter(|stated| !self.may_name(url, stated) || !covers(stated, url))
-            {
-                review.fault(format!(
-                    "`resource` is {}, which is not this server",
-                    excerpt(stated.as_str(), 100)
-                ));
-            }
-        }
-        Some(McpSignIn {
-            asks_for_bearer: !challenges.is_empty(),
-            asks_for_password: refusal
-                .is_some_and(|reply| !authenticate::challenges(reply, "basic").is_empty()),
-            names_metadata: named.is_some(),
-            card_names_key: self.mcp_card_names_key(),
-            authorization: self
-                .server_of(issuer.as_ref().unwrap_or(&under(url, "/")), issuer.is_some()),
-            resource,
-        })
+/// None for a server that neither asked for sign-in nor has resource metadata of its own.
+pub fn mcp_sign_in<'a>(lookup: &Lookup<'a>, server: &Server) -> Option<McpSignIn<'a>> {
+    let url = server.answers().then(|| server.url())?;
+    let refusal = server.refusal.as_ref().and_then(|refusal| refusal.answer.reply.as_ref().ok());
+    let challenges =
+        refusal.map(|reply| authenticate::challenges(reply, "bearer")).unwrap_or_default();
+    let named =
+        challenges.iter().find_map(|found| resolve(url, found["resource_metadata"].as_str()?));
+    // A client that is told where to look does not look elsewhere.
+    let places = named.clone().map_or_else(
+        || vec![inserted(url, RESOURCE_PATH), under(url, RESOURCE_PATH)],
+        |url| vec![url],
+    );
+    let mut resource = first(places.iter().map(|url| read(lookup, &RESOURCE, url)).collect());
+    let stated =
+        resource.as_ref().ok().and_then(|found| absolute(found.json["resource"].as_str()?));
+    if refusal.is_none() && stated.as_ref().is_none_or(|stated| bare_path(stated) != bare_path(url))
+    {
+        return None;
     }
+    let mut issuer = None;
+    if let Some(Document { json, review, .. }) =
+        resource.as_mut().ok().filter(|found| found.is_readable)
+    {
+        let issuers = Field::root(json).at("authorization_servers");
+        issuer = review.filled_list(&issuers).next().and_then(|first| absolute(first.text()?));
+        if let Some(stated) =
+            stated.filter(|stated| !may_name(lookup, url, stated) || !covers(stated, url))
+        {
+            review.fault(format!(
+                "`resource` is {}, which is not this server",
+                excerpt(stated.as_str(), 100)
+            ));
+        }
+    }
+    Some(McpSignIn {
+        asks_for_bearer: !challenges.is_empty(),
+        asks_for_password: refusal
+            .is_some_and(|reply| !authenticate::challenges(reply, "basic").is_empty()),
+        names_metadata: named.is_some(),
+        card_names_key: mcp_card_names_key(lookup),
+        authorization: server_of(
+            lookup,
+            issuer.as_ref().unwrap_or(&under(url, "/")),
+            issuer.is_some(),
+        ),
+        resource,
+    })
+}
 
-    pub fn mcp_card_names_key(&self) -> bool {
-        self.mcp_card().is_ok_and(|card| names_key(&card))
-    }
+pub fn mcp_card_names_key(lookup: &Lookup) -> bool {
+    mcp_card(lookup).is_ok_and(|card| names_key(&card))
 }
 
 impl McpSignIn<'_> {

@@ -4,28 +4,29 @@ use crawlsight_facts::file::Problem;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 
+use super::a2a::a2a_card;
 use super::document::first;
 use super::fields::Field;
-use super::{Document, Finder, Found, Review};
+use super::mcp::mcp_card;
+use super::{Document, Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const MCP_APPS: &str = "MCP Apps";
 const APPS_SDK: &str = "OpenAI Apps SDK";
 
-impl<'a> Finder<'a> {
-    pub fn agent_ui(&self) -> Found<'a> {
-        let declared = |card: Found<'a>, review: fn(&Value, &mut Review)| {
-            let card = card?;
-            let mut found = Review::default();
-            review(&card.json, &mut found);
-            match found.shape.is_empty() {
-                true => Err(Problem::Absent("the card declares none".into())),
-                false => Ok(Document::reviewed(card.resource, found)),
-            }
-        };
-        let mut places = vec![declared(self.mcp_card(), review_views)];
-        places.extend(declared(self.a2a_card(), review_a2ui).ok().map(Ok));
-        first(places)
-    }
+pub fn agent_ui<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let declared = |card: Found<'a>, review: fn(&Value, &mut Review)| {
+        let card = card?;
+        let mut found = Review::default();
+        review(&card.json, &mut found);
+        match found.shape.is_empty() {
+            true => Err(Problem::Absent("the card declares none".into())),
+            false => Ok(Document::reviewed(card.resource, found)),
+        }
+    };
+    let mut places = vec![declared(mcp_card(lookup), review_views)];
+    places.extend(declared(a2a_card(lookup), review_a2ui).ok().map(Ok));
+    first(places)
 }
 
 /// Drafts put views under tools, resources, capabilities or `_meta`, so the whole card is searched.

@@ -1,7 +1,4 @@
 //! The documents and endpoints through which a site offers itself to agents.
-//!
-//! A [`Finder`] reads them from what was fetched, and notes each URL that it misses. The gatherer
-//! fetches those until none is left, so it and the checks cannot disagree on where to look.
 
 mod a2a;
 mod acp;
@@ -12,11 +9,11 @@ mod authenticate;
 mod bot_directory;
 mod branding;
 mod catalog_review;
+mod discovery;
 mod document;
 mod endpoint;
 mod extensions;
 mod fields;
-mod finder;
 mod leads;
 mod mcp;
 mod mcp_leads;
@@ -32,20 +29,37 @@ mod skills;
 mod ucp;
 mod x402;
 
-pub use self::acp::AcpService;
+pub use self::a2a::a2a_card;
+pub use self::acp::{AcpService, acp, acp_endpoint};
+pub use self::agents_json::agents_json;
+pub use self::api_catalog::api_catalog;
 pub(crate) use self::authenticate::challenges;
-pub use self::branding::Branding;
-pub use self::catalog_review::{CatalogEntry, Identity};
+pub use self::bot_directory::bot_directory;
+pub use self::branding::{Branding, branding};
+pub use self::catalog_review::{CatalogEntry, Identity, ard_catalog, entries_of, identities_in};
+pub(crate) use self::catalog_review::{ai_catalog, ping_target};
+pub(crate) use self::discovery::resolve;
+pub use self::discovery::{advertisers, is_local, wanted};
 pub use self::document::{Document, Found};
 pub(crate) use self::document::{has_same_keys, is_error};
 pub(crate) use self::endpoint::is_json_rpc;
-pub use self::endpoint::{Ping, Pulse};
+pub use self::endpoint::{Ping, Pulse, pings};
+pub use self::extensions::{a2ui, ap2};
 pub use self::fields::Review;
-pub(crate) use self::finder::resolve;
-pub use self::finder::{Finder, is_local};
-pub(crate) use self::leads::Leads;
-pub use self::mcp_sign_in::McpSignIn;
+pub(crate) use self::leads::{Leads, catalogued_descriptions};
+pub use self::mcp::{advertises_mcp_path, mcp_card, mcp_endpoint, mcp_registry_proof};
+pub use self::mcp_leads::{mcp_card_addresses, mcp_leads};
 pub(crate) use self::mcp_sign_in::asks_for_bearer;
+pub use self::mcp_sign_in::{McpSignIn, mcp_card_names_key, mcp_sign_in};
+pub use self::mcp_ui::agent_ui;
+pub use self::mpp::mpp;
+pub use self::nlweb::nlweb;
+pub use self::oauth::{oauth_resource, oauth_resource_demand, oauth_server, oauth_server_demand};
+pub(crate) use self::paid::missed_paid_operations;
 pub use self::paid::{Demand, Payments};
 pub use self::payment_demands::{Charge, Charges};
+pub use self::permissions::agent_permissions;
+pub use self::skills::agent_skills;
+pub use self::ucp::ucp_profile;
 pub(crate) use self::x402::BASE64;
+pub use self::x402::{x402, x402_list};

@@ -8,15 +8,14 @@ use http::header::{CACHE_CONTROL, DATE};
 use serde_json::{Value, json};
 
 use super::fields::Field;
-use super::paid::demand_402;
-use super::{Demand, Finder, Payments, Review, authenticate};
+use super::paid::{demand_402, description, operations, payments};
+use super::{Demand, Payments, Review, authenticate};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::survey::Visit;
 
-impl<'a> Finder<'a> {
-    pub fn mpp(&self, pages: &'a [Visit]) -> Payments<'a> {
-        let listed = self.operations(|operation| operation.takes.mpp);
-        self.payments(listed, pages, read).unless_hidden(self.description().err())
-    }
+pub fn mpp<'a>(lookup: &Lookup<'a>, pages: &'a [Visit]) -> Payments<'a> {
+    let listed = operations(lookup, |operation| operation.takes.mpp);
+    payments(lookup, listed, pages, read).unless_hidden(description(lookup).err())
 }
 
 pub(super) fn read(reply: &Reply) -> Option<Demand<'_>> {

@@ -6,45 +6,45 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use serde_json::Value;
 
+use super::ai_catalog::catalogued_url;
 use super::document::json_of;
-use super::endpoint::Role;
+use super::endpoint::{Role, is_as_anywhere, ping};
 use super::fields::Field;
-use super::{Document, Finder, Found, Pulse, Review};
+use super::{Document, Found, Pulse, Review};
+use crate::crawl::lookup::Lookup;
 
-impl<'a> Finder<'a> {
-    pub fn nlweb(&self) -> Found<'a> {
-        let named = self.catalogued_url("nlweb").map(|url| under(&url, url.path()));
-        let is_named = named.is_some();
-        let ping = self.ping(named.unwrap_or_else(|| self.scope.url("/ask")), Role::Call);
-        let reply = ping.resource.and_then(|resource| resource.answer.reply.as_ref().ok());
-        if let Some((resource, review)) = ping.resource.zip(reply.and_then(|reply| review(reply)))
-            && !self.is_as_anywhere(resource)
-        {
-            return Ok(Document::reviewed(resource, review));
+pub fn nlweb<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let named = catalogued_url(lookup, "nlweb").map(|url| under(&url, url.path()));
+    let is_named = named.is_some();
+    let ping = ping(lookup, named.unwrap_or_else(|| lookup.scope.url("/ask")), Role::Call);
+    let reply = ping.resource.and_then(|resource| resource.answer.reply.as_ref().ok());
+    if let Some((resource, review)) = ping.resource.zip(reply.and_then(|reply| review(reply)))
+        && !is_as_anywhere(lookup, resource)
+    {
+        return Ok(Document::reviewed(resource, review));
+    }
+    let absent = |how: &str| Err(Problem::Absent(format!("/ask {how}")));
+    let status = reply.map(|reply| reply.status);
+    match (ping.pulse, ping.resource) {
+        (Pulse::Live(_), Some(resource)) if is_named => {
+            Ok(Document::reviewed(resource, Review::of("named in the AI catalog")))
         }
-        let absent = |how: &str| Err(Problem::Absent(format!("/ask {how}")));
-        let status = reply.map(|reply| reply.status);
-        match (ping.pulse, ping.resource) {
-            (Pulse::Live(_), Some(resource)) if is_named => {
-                Ok(Document::reviewed(resource, Review::of("named in the AI catalog")))
-            }
-            (Pulse::Dead(how) | Pulse::Failing(how), Some(resource)) if is_named => {
-                let mut review = Review::of("named in the AI catalog");
-                review.fault(format!("it {how}"));
-                Ok(Document::reviewed(resource, review))
-            }
-            (Pulse::Unknown(_), _) if !is_named && status == Some(404) => absent("answers 404"),
-            (_, Some(resource)) if !is_named && resource.file().is_ok_and(is_page) => {
-                absent("answers with an HTML page")
-            }
-            (Pulse::Unknown(gap), _) => Err(gap.into()),
-            (Pulse::Dead(how), _) if status.is_some() => absent(&how),
-            (Pulse::Live(_), _) if status.is_some_and(|status| status < 300) => {
-                absent("answers with something else")
-            }
-            (Pulse::Live(how) | Pulse::Failing(how) | Pulse::Dead(how), _) => {
-                Err(Gap::Withheld(format!("/ask {how}, and a grade puts no question to it")).into())
-            }
+        (Pulse::Dead(how) | Pulse::Failing(how), Some(resource)) if is_named => {
+            let mut review = Review::of("named in the AI catalog");
+            review.fault(format!("it {how}"));
+            Ok(Document::reviewed(resource, review))
+        }
+        (Pulse::Unknown(_), _) if !is_named && status == Some(404) => absent("answers 404"),
+        (_, Some(resource)) if !is_named && resource.file().is_ok_and(is_page) => {
+            absent("answers with an HTML page")
+        }
+        (Pulse::Unknown(gap), _) => Err(gap.into()),
+        (Pulse::Dead(how), _) if status.is_some() => absent(&how),
+        (Pulse::Live(_), _) if status.is_some_and(|status| status < 300) => {
+            absent("answers with something else")
+        }
+        (Pulse::Live(how) | Pulse::Failing(how) | Pulse::Dead(how), _) => {
+            Err(Gap::Withheld(format!("/ask {how}, and a grade puts no question to it")).into())
         }
     }
 }

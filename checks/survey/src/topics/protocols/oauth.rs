@@ -4,11 +4,14 @@ use crawlsight_facts::scope::under;
 use crawlsight_facts::text::excerpt;
 use url::Url;
 
-use super::document::{JSON, Kind, first};
+use super::discovery::{is_local, may_name, resolve};
+use super::document::{JSON, Kind, first, read};
 use super::endpoint::Role;
 use super::fields::{Field, absolute};
-use super::finder::{is_local, resolve};
-use super::{Finder, Found, Ping, Review, authenticate, mcp, ucp};
+use super::mcp::{self, mcp_card, mcp_servers};
+use super::ucp::{self, ucp_profile};
+use super::{Found, Ping, Review, authenticate};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 
 pub(super) const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
@@ -28,89 +31,80 @@ const SERVER: Kind = Kind {
     review: review_server,
 };
 
-impl<'a> Finder<'a> {
-    pub fn oauth_resource(&self) -> Found<'a> {
-        let servers = self.mcp_servers();
-        let mut urls: Vec<Url> = servers.iter().find_map(named_metadata).into_iter().collect();
-        if let Some(server) = servers.first() {
-            urls.extend([inserted(&server.url, RESOURCE_PATH), under(&server.url, RESOURCE_PATH)]);
-        }
-        urls.extend(self.leads.resources.iter().cloned());
-        urls.push(self.scope.url(RESOURCE_PATH));
-        let mut document = first(urls.iter().map(|url| self.read(&RESOURCE, url)).collect())?;
-        let (metadata, review) = (Field::root(&document.json), &mut document.review);
-        if let Some(named) = metadata.at("resource").text().and_then(absolute)
-            && !self.may_name(&document.resource.asked, &named)
-            && !servers.iter().any(|server| self.may_name(&server.url, &named))
-        {
-            review
-                .flaw(format!("`resource` names another host ({})", excerpt(named.as_str(), 100)));
-        }
-        if document.is_readable && self.oauth_resource_demand().is_some() {
-            let servers = metadata.at("authorization_servers");
-            review.demand(&servers, servers.items().next().is_some(), "a list with an entry");
-        }
-        Ok(document)
+pub fn oauth_resource<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let servers = mcp_servers(lookup);
+    let mut urls: Vec<Url> = servers.iter().find_map(named_metadata).into_iter().collect();
+    if let Some(server) = servers.first() {
+        urls.extend([inserted(&server.url, RESOURCE_PATH), under(&server.url, RESOURCE_PATH)]);
     }
+    urls.extend(lookup.leads().resources.iter().cloned());
+    urls.push(lookup.scope.url(RESOURCE_PATH));
+    let mut document = first(urls.iter().map(|url| read(lookup, &RESOURCE, url)).collect())?;
+    let (metadata, review) = (Field::root(&document.json), &mut document.review);
+    if let Some(named) = metadata.at("resource").text().and_then(absolute)
+        && !may_name(lookup, &document.resource.asked, &named)
+        && !servers.iter().any(|server| may_name(lookup, &server.url, &named))
+    {
+        review.flaw(format!("`resource` names another host ({})", excerpt(named.as_str(), 100)));
+    }
+    if document.is_readable && oauth_resource_demand(lookup).is_some() {
+        let servers = metadata.at("authorization_servers");
+        review.demand(&servers, servers.items().next().is_some(), "a list with an entry");
+    }
+    Ok(document)
+}
 
-    /// The reply that sends clients to look for resource metadata, and a clause that says how.
-    pub fn oauth_resource_demand(&self) -> Option<(&'a Resource, &'static str)> {
-        let card = self.mcp_card().ok().filter(mcp::wants_oauth);
-        let by_card = card.map(|card| (card.resource, "the MCP server card asks for sign-in"));
-        by_card.or_else(|| {
-            let server = self.mcp_servers().into_iter().find(|ping| named_metadata(ping).is_some());
-            Some((server?.resource?, "the MCP endpoint points to it"))
-        })
-    }
+/// The reply that sends clients to look for resource metadata, and a clause that says how.
+pub fn oauth_resource_demand<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, &'static str)> {
+    let card = mcp_card(lookup).ok().filter(mcp::wants_oauth);
+    let by_card = card.map(|card| (card.resource, "the MCP server card asks for sign-in"));
+    by_card.or_else(|| {
+        let server = mcp_servers(lookup).into_iter().find(|ping| named_metadata(ping).is_some());
+        Some((server?.resource?, "the MCP endpoint points to it"))
+    })
+}
 
-    pub fn oauth_server(&self) -> Found<'a> {
-        let own = || self.server_of(&self.scope.root, false);
-        match self.named_issuer() {
-            Some((_, issuer)) => first(vec![self.server_of(&issuer, true), own()]),
-            None => {
-                let described = self.leads.issuer.iter().map(|url| self.server_of(url, false));
-                first(std::iter::once(own()).chain(described).collect())
-            }
+pub fn oauth_server<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    let own = || server_of(lookup, &lookup.scope.root, false);
+    match named_issuer(lookup) {
+        Some((_, issuer)) => first(vec![server_of(lookup, &issuer, true), own()]),
+        None => {
+            let described = lookup.leads().issuer.iter().map(|url| server_of(lookup, url, false));
+            first(std::iter::once(own()).chain(described).collect())
         }
     }
+}
 
-    /// The reply that sends clients to look for server metadata, and a clause that says how.
-    pub fn oauth_server_demand(&self) -> Option<(&'a Resource, &'static str)> {
-        let named = self.named_issuer();
-        named.map(|(by, _)| (by, "the resource metadata names an authorization server")).or_else(
-            || {
-                let profile = self.ucp_profile().ok().filter(ucp::links_identities)?;
-                Some((profile.resource, "the UCP profile offers identity linking"))
-            },
-        )
+/// The reply that sends clients to look for server metadata, and a clause that says how.
+pub fn oauth_server_demand<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, &'static str)> {
+    let named = named_issuer(lookup);
+    named.map(|(by, _)| (by, "the resource metadata names an authorization server")).or_else(|| {
+        let profile = ucp_profile(lookup).ok().filter(ucp::links_identities)?;
+        Some((profile.resource, "the UCP profile offers identity linking"))
+    })
+}
+
+fn named_issuer<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, Url)> {
+    let document = oauth_resource(lookup).ok()?;
+    Some((document.resource, absolute(document.json["authorization_servers"][0].as_str()?)?))
+}
+
+pub(super) fn server_of<'a>(lookup: &Lookup<'a>, issuer: &Url, is_named: bool) -> Found<'a> {
+    let appended = format!("{}{OPENID_PATH}", issuer.path().trim_end_matches('/'));
+    let urls =
+        [inserted(issuer, SERVER_PATH), inserted(issuer, OPENID_PATH), under(issuer, &appended)];
+    let mut document = first(urls.iter().map(|url| read(lookup, &SERVER, url)).collect())?;
+    if document.resource.asked.path().contains(OPENID_PATH) {
+        document.review.shape = "OpenID Connect discovery".into();
     }
-
-    fn named_issuer(&self) -> Option<(&'a Resource, Url)> {
-        let document = self.oauth_resource().ok()?;
-        Some((document.resource, absolute(document.json["authorization_servers"][0].as_str()?)?))
-    }
-
-    pub(super) fn server_of(&self, issuer: &Url, is_named: bool) -> Found<'a> {
-        let appended = format!("{}{OPENID_PATH}", issuer.path().trim_end_matches('/'));
-        let urls = [
-            inserted(issuer, SERVER_PATH),
-            inserted(issuer, OPENID_PATH),
-            under(issuer, &appended),
-        ];
-        let mut document = first(urls.iter().map(|url| self.read(&SERVER, url)).collect())?;
-        if document.resource.asked.path().contains(OPENID_PATH) {
-            document.review.shape = "OpenID Connect discovery".into();
+    if let Some(stated) = document.json["issuer"].as_str().and_then(absolute) {
+        let same_path = stated.path().trim_end_matches('/') == issuer.path().trim_end_matches('/');
+        if !may_name(lookup, issuer, &stated) || is_named && !same_path {
+            let [stated, asked] = [&stated, issuer].map(|url| excerpt(url.as_str(), 100));
+            document.review.flaw(format!("`issuer` is {stated}, not {asked}"));
         }
-        if let Some(stated) = document.json["issuer"].as_str().and_then(absolute) {
-            let same_path =
-                stated.path().trim_end_matches('/') == issuer.path().trim_end_matches('/');
-            if !self.may_name(issuer, &stated) || is_named && !same_path {
-                let [stated, asked] = [&stated, issuer].map(|url| excerpt(url.as_str(), 100));
-                document.review.flaw(format!("`issuer` is {stated}, not {asked}"));
-            }
-        }
-        Ok(document)
     }
+    Ok(document)
 }
 
 /// The well-known path goes between the host and the identifier's own path.

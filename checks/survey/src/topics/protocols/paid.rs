@@ -9,8 +9,11 @@ use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
 use super::document::file_of;
-use super::endpoint::Role;
-use super::{Finder, Pulse, Review};
+use super::endpoint::{Role, pulse};
+use super::mcp::mcp_servers;
+use super::x402::x402_listed;
+use super::{Pulse, Review};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::survey::Visit;
 use crate::topics::api::safe_get::is_plain_read;
@@ -58,115 +61,114 @@ impl Payments<'_> {
     }
 }
 
-impl<'a> Finder<'a> {
-    pub(super) fn payments(
-        &self,
-        listed: Vec<Listed>,
-        pages: &'a [Visit],
-        read: fn(&'a Reply) -> Option<Demand<'a>>,
-    ) -> Payments<'a> {
-        let asked = self.ask(&listed);
-        let usual = USUAL_PATHS.map(|path| self.get(&self.scope.url(path), Variant::Json));
-        let servers = self.mcp_servers().into_iter().filter_map(|ping| ping.resource);
-        // A resource that is listed for x402 may take another protocol as well.
-        let shared = self.x402_listed();
-        let shared = self.ask(&shared);
-        let resources = asked.iter().chain(&shared).map(|(_, resource)| resource).chain(&usual);
-        let resources = resources.flatten().copied().chain(servers);
-        let calls = self.leads.calls.iter().filter_map(|call| self.resources.exchange(call).ok());
-        let calls = calls.chain(self.resources.mcp_servers().iter().map(|server| &server.opening));
-        let visits = pages.iter().flat_map(|page| {
-            std::iter::once(&page.answer).chain(page.trials.iter().map(|trial| &trial.agent))
-        });
-        let answers = resources
-            .map(|resource| &resource.answer)
-            .chain(visits)
-            .chain(calls.map(|call| &call.answer));
-        let demands = answers.filter_map(|answer| read(answer.reply.as_ref().ok()?));
-        let soundness = |demand: &Demand| {
-            let Demand { envelope, terms, .. } = demand;
-            [&envelope.faults, &terms.faults, &envelope.flaws, &terms.flaws].map(Vec::is_empty)
-        };
-        if let Some(demand) = demands.min_by_key(soundness) {
-            return Payments::Demanded(Box::new(demand));
-        }
-        let mut gap = (!listed.is_empty()).then(|| {
-            Gap::Withheld(
-                "no paid resource takes a plain GET that is sure only to read, and a grade sends nothing else".into(),
-            )
-        });
-        for (listed, resource) in asked {
-            match resource.and_then(|it| Ok((it, self.without_demand(it, listed.names_method)?))) {
-                Ok((resource, how)) => return Payments::Unkept(resource, how),
-                Err(why) => gap = Some(why),
-            }
-        }
-        // A refusal at a path that was only guessed hides nothing that the site promised.
-        let unfetched = usual.into_iter().find_map(Result::err);
-        Payments::Unseen(gap.or(unfetched).map_or_else(
-            || Problem::Absent("no page or listed resource asks for it".into()),
-            Problem::Unknown,
-        ))
+pub(super) fn payments<'a>(
+    lookup: &Lookup<'a>,
+    listed: Vec<Listed>,
+    pages: &'a [Visit],
+    read: fn(&'a Reply) -> Option<Demand<'a>>,
+) -> Payments<'a> {
+    let asked = ask(lookup, &listed);
+    let usual = USUAL_PATHS.map(|path| lookup.get(&lookup.scope.url(path), Variant::Json));
+    let servers = mcp_servers(lookup).into_iter().filter_map(|ping| ping.resource);
+    // A resource that is listed for x402 may take another protocol as well.
+    let shared = x402_listed(lookup);
+    let shared = ask(lookup, &shared);
+    let resources = asked.iter().chain(&shared).map(|(_, resource)| resource).chain(&usual);
+    let resources = resources.flatten().copied().chain(servers);
+    let calls = lookup.leads().calls.iter().filter_map(|call| lookup.resources.exchange(call).ok());
+    let calls = calls.chain(lookup.resources.mcp_servers().iter().map(|server| &server.opening));
+    let visits = pages.iter().flat_map(|page| {
+        std::iter::once(&page.answer).chain(page.trials.iter().map(|trial| &trial.agent))
+    });
+    let answers = resources
+        .map(|resource| &resource.answer)
+        .chain(visits)
+        .chain(calls.map(|call| &call.answer));
+    let demands = answers.filter_map(|answer| read(answer.reply.as_ref().ok()?));
+    let soundness = |demand: &Demand| {
+        let Demand { envelope, terms, .. } = demand;
+        [&envelope.faults, &terms.faults, &envelope.flaws, &terms.flaws].map(Vec::is_empty)
+    };
+    if let Some(demand) = demands.min_by_key(soundness) {
+        return Payments::Demanded(Box::new(demand));
     }
+    let mut gap = (!listed.is_empty()).then(|| {
+        Gap::Withheld(
+            "no paid resource takes a plain GET that is sure only to read, and a grade sends nothing else".into(),
+        )
+    });
+    for (listed, resource) in asked {
+        match resource.and_then(|it| Ok((it, without_demand(lookup, it, listed.names_method)?))) {
+            Ok((resource, how)) => return Payments::Unkept(resource, how),
+            Err(why) => gap = Some(why),
+        }
+    }
+    // A refusal at a path that was only guessed hides nothing that the site promised.
+    let unfetched = usual.into_iter().find_map(Result::err);
+    Payments::Unseen(gap.or(unfetched).map_or_else(
+        || Problem::Absent("no page or listed resource asks for it".into()),
+        Problem::Unknown,
+    ))
+}
 
-    fn ask<'l>(&self, listed: &'l [Listed]) -> Vec<(&'l Listed, Result<&'a Resource, Gap>)> {
-        let safe = listed.iter().filter(|listed| listed.is_safe).take(MAX_LISTED);
-        safe.map(|listed| (listed, self.get(&listed.url, Variant::Json))).collect()
-    }
+fn ask<'a, 'l>(
+    lookup: &Lookup<'a>,
+    listed: &'l [Listed],
+) -> Vec<(&'l Listed, Result<&'a Resource, Gap>)> {
+    let safe = listed.iter().filter(|listed| listed.is_safe).take(MAX_LISTED);
+    safe.map(|listed| (listed, lookup.get(&listed.url, Variant::Json))).collect()
+}
 
-    fn without_demand(&self, resource: &Resource, names_method: bool) -> Result<String, Gap> {
-        let unasked = |how: String| {
-            let path = excerpt(resource.asked.path(), 120);
-            Err(Gap::Withheld(format!(
-                "{path} {how} to a plain GET, and a grade sends nothing else"
-            )))
-        };
-        match (self.pulse(resource, Role::Call), resource.answer.status()) {
-            (Pulse::Unknown(gap), _) => Err(gap),
-            // A route that takes only POST leaves a GET to the site's 404 or its catch-all.
-            (Pulse::Dead(how), Some(200..=299 | 404)) if !names_method => unasked(how),
-            (Pulse::Dead(how) | Pulse::Failing(how), _) => Ok(how),
-            (Pulse::Live(how), Some(200..=299 | 402)) => Ok(format!("{how} with no terms")),
-            (Pulse::Live(how), _) => unasked(how),
-        }
+fn without_demand(lookup: &Lookup, resource: &Resource, names_method: bool) -> Result<String, Gap> {
+    let unasked = |how: String| {
+        let path = excerpt(resource.asked.path(), 120);
+        Err(Gap::Withheld(format!("{path} {how} to a plain GET, and a grade sends nothing else")))
+    };
+    match (pulse(lookup, resource, Role::Call), resource.answer.status()) {
+        (Pulse::Unknown(gap), _) => Err(gap),
+        // A route that takes only POST leaves a GET to the site's 404 or its catch-all.
+        (Pulse::Dead(how), Some(200..=299 | 404)) if !names_method => unasked(how),
+        (Pulse::Dead(how) | Pulse::Failing(how), _) => Ok(how),
+        (Pulse::Live(how), Some(200..=299 | 402)) => Ok(format!("{how} with no terms")),
+        (Pulse::Live(how), _) => unasked(how),
     }
+}
 
-    /// The description that the search for an API found, or before that one at a usual place.
-    pub(super) fn description(&self) -> Result<Arc<Description>, Problem> {
-        if let Some(found) = &self.leads.description {
-            return Ok(found.clone());
-        }
-        let read = |url: &Url| {
-            file_of(self.get(url, Variant::Json)?)?.derived::<Arc<Description>>().cloned()
-        };
-        if let Some(url) = self.resources.hints().openapi_url(self.scope) {
-            return read(&url);
-        }
-        let [json, yaml] = ["/openapi.json", "/openapi.yaml"].map(|it| read(&self.scope.url(it)));
-        json.or_else(|problem| yaml.map_err(|_| problem))
+/// The description that the search for an API found, or before that one at a usual place.
+pub(super) fn description(lookup: &Lookup) -> Result<Arc<Description>, Problem> {
+    if let Some(found) = &lookup.leads().description {
+        return Ok(found.clone());
     }
+    let read = |url: &Url| {
+        file_of(lookup.get(url, Variant::Json)?)?.derived::<Arc<Description>>().cloned()
+    };
+    if let Some(url) = lookup.resources.hints().openapi_url(lookup.scope) {
+        return read(&url);
+    }
+    let [json, yaml] = ["/openapi.json", "/openapi.yaml"].map(|it| read(&lookup.scope.url(it)));
+    json.or_else(|problem| yaml.map_err(|_| problem))
+}
 
-    /// The operations of the API's description that pass a test.
-    pub(super) fn operations(&self, is_wanted: impl Fn(&Operation) -> bool) -> Vec<Listed> {
-        let Ok(api) = self.description() else { return Vec::new() };
-        let usual = api.servers.first().map_or(&self.scope.root, |server| &server.url);
-        let list = |operation: &Operation| {
-            let base = operation.server.as_ref().unwrap_or(usual);
-            let path = format!("{}{}", base.path().trim_end_matches('/'), operation.path);
-            let url = crawlsight_facts::scope::under(base, &path);
-            Listed { url, is_safe: is_plain_read(operation, true), names_method: true }
-        };
-        api.operations.iter().filter(|it| is_wanted(it)).map(list).collect()
-    }
+/// The operations of the API's description that pass a test.
+pub(super) fn operations(lookup: &Lookup, is_wanted: impl Fn(&Operation) -> bool) -> Vec<Listed> {
+    let Ok(api) = description(lookup) else { return Vec::new() };
+    let usual = api.servers.first().map_or(&lookup.scope.root, |server| &server.url);
+    let list = |operation: &Operation| {
+        let base = operation.server.as_ref().unwrap_or(usual);
+        let path = format!("{}{}", base.path().trim_end_matches('/'), operation.path);
+        let url = crawlsight_facts::scope::under(base, &path);
+        Listed { url, is_safe: is_plain_read(operation, true), names_method: true }
+    };
+    api.operations.iter().filter(|it| is_wanted(it)).map(list).collect()
+}
 
-    /// What is still to be fetched of a description that was found late.
-    pub(crate) fn missed_paid_operations(self) -> Vec<(Url, Variant)> {
-        if self.leads.description.is_some() {
-            self.ask(&self.operations(|it| it.takes.x402));
-            self.ask(&self.operations(|it| it.takes.mpp));
-        }
-        self.into_missed()
+/// What is still to be fetched of a description that was found late.
+pub(crate) fn missed_paid_operations(lookup: Lookup) -> Vec<(Url, Variant)> {
+    if lookup.leads().description.is_some() {
+        ask(&lookup, &operations(&lookup, |it| it.takes.x402));
+        ask(&lookup, &operations(&lookup, |it| it.takes.mpp));
     }
+    lookup.into_wanted().gets
 }
 
 pub(super) fn demand_402(reply: &Reply, envelope: &mut Review) {

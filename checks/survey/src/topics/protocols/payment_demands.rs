@@ -4,8 +4,11 @@ use crawlsight_facts::Reply;
 use crawlsight_facts::file::Problem;
 use url::Url;
 
-use super::{Demand, Finder, Payments, Review, mpp, x402};
+use super::mpp::{self, mpp};
+use super::x402::{self, x402};
+use super::{Demand, Payments, Review};
 use crate::Survey;
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::crawl::survey::FromSurvey;
 
@@ -54,10 +57,10 @@ impl Charge {
 
 impl FromSurvey for Charges {
     fn read(survey: &Survey) -> Self {
-        let finder = Finder::of(survey);
+        let lookup = Lookup::of(survey);
         Self {
-            x402: Charge::of(finder.x402(&survey.pages)),
-            mpp: Charge::of(finder.mpp(&survey.pages)),
+            x402: Charge::of(x402(&lookup, &survey.pages)),
+            mpp: Charge::of(mpp(&lookup, &survey.pages)),
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use chrono::DateTime;
 
-use super::document::{JSON, Kind};
+use super::document::{JSON, Kind, find};
 use super::fields::Field;
-use super::{Finder, Found, Review};
+use super::{Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const MANIFEST: Kind = Kind {
     media_types: &[JSON],
@@ -13,10 +14,8 @@ const MANIFEST: Kind = Kind {
     review,
 };
 
-impl<'a> Finder<'a> {
-    pub fn agent_permissions(&self) -> Found<'a> {
-        self.find(&MANIFEST, &["/.well-known/agent-permissions.json"])
-    }
+pub fn agent_permissions<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(lookup, &MANIFEST, &["/.well-known/agent-permissions.json"])
 }
 
 fn review(manifest: &Field) -> Review {

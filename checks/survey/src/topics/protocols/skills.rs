@@ -2,21 +2,21 @@
 
 use crawlsight_facts::text::excerpt;
 
-use super::document::{JSON, Kind};
+use super::document::{JSON, Kind, find};
 use super::endpoint::Role;
 use super::fields::Field;
-use super::{Finder, Found, Review};
+use super::{Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 const INDEX: Kind = Kind { media_types: &[JSON], marks: &["skills"], shares_name: false, review };
 
-impl<'a> Finder<'a> {
-    pub fn agent_skills(&self) -> Found<'a> {
-        self.find(
-            &INDEX,
-            &["/.well-known/agent-skills/index.json", "/.well-known/skills/index.json"],
-        )
-    }
+pub fn agent_skills<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(
+        lookup,
+        &INDEX,
+        &["/.well-known/agent-skills/index.json", "/.well-known/skills/index.json"],
+    )
 }
 
 fn review(index: &Field) -> Review {

@@ -2,18 +2,17 @@
 
 use chrono::NaiveDate;
 
-use super::document::{JSON, Kind};
+use super::document::{JSON, Kind, find};
 use super::endpoint::Role;
 use super::fields::Field;
-use super::{Document, Finder, Found, Review};
+use super::{Document, Found, Review};
+use crate::crawl::lookup::Lookup;
 
 const PROFILE: Kind = Kind { media_types: &[JSON], marks: &["ucp"], shares_name: false, review };
 const IDENTITY_LINKING: &str = "dev.ucp.common.identity_linking";
 
-impl<'a> Finder<'a> {
-    pub fn ucp_profile(&self) -> Found<'a> {
-        self.find(&PROFILE, &["/.well-known/ucp"])
-    }
+pub fn ucp_profile<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(lookup, &PROFILE, &["/.well-known/ucp"])
 }
 
 pub(super) fn links_identities(profile: &Document) -> bool {

@@ -8,11 +8,12 @@ use crawlsight_facts::words::has_word;
 use serde_json::Value;
 use url::Url;
 
-use super::document::{JSON, Kind, json_of};
+use super::discovery::resolve;
+use super::document::{JSON, Kind, find, json_of};
 use super::fields::Field;
-use super::finder::resolve;
-use super::paid::{Listed, demand_402};
-use super::{Demand, Document, Finder, Found, Payments, Review};
+use super::paid::{Listed, demand_402, operations, payments};
+use super::{Demand, Document, Found, Payments, Review};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::survey::Visit;
 use crate::topics::api::safe_get::Told;
 
@@ -42,28 +43,26 @@ const LIST: Kind = Kind {
     review: review_list,
 };
 
-impl<'a> Finder<'a> {
-    pub fn x402_list(&self) -> Found<'a> {
-        self.find(&LIST, &["/.well-known/x402", "/.well-known/x402.json"])
-    }
+pub fn x402_list<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+    find(lookup, &LIST, &["/.well-known/x402", "/.well-known/x402.json"])
+}
 
-    pub(super) fn x402_listed(&self) -> Vec<Listed> {
-        let mut listed = self.x402_list().as_ref().map(listed_in).unwrap_or_default();
-        // The description knows more of a resource than its address tells.
-        for entry in listed.iter_mut().filter(|entry| entry.is_safe) {
-            let path = entry.url.path().trim_end_matches('/');
-            let mut described = self.operations(|it| path.ends_with(it.path.trim_end_matches('/')));
-            described.retain(|it| it.url.path().trim_end_matches('/') == path);
-            entry.is_safe &= described.is_empty() || described.iter().any(|it| it.is_safe);
-        }
-        listed
+pub(super) fn x402_listed(lookup: &Lookup) -> Vec<Listed> {
+    let mut listed = x402_list(lookup).as_ref().map(listed_in).unwrap_or_default();
+    // The description knows more of a resource than its address tells.
+    for entry in listed.iter_mut().filter(|entry| entry.is_safe) {
+        let path = entry.url.path().trim_end_matches('/');
+        let mut described = operations(lookup, |it| path.ends_with(it.path.trim_end_matches('/')));
+        described.retain(|it| it.url.path().trim_end_matches('/') == path);
+        entry.is_safe &= described.is_empty() || described.iter().any(|it| it.is_safe);
     }
+    listed
+}
 
-    pub fn x402(&self, pages: &'a [Visit]) -> Payments<'a> {
-        let mut listed = self.x402_listed();
-        listed.extend(self.operations(|operation| operation.takes.x402));
-        self.payments(listed, pages, read).unless_hidden(self.x402_list().err())
-    }
+pub fn x402<'a>(lookup: &Lookup<'a>, pages: &'a [Visit]) -> Payments<'a> {
+    let mut listed = x402_listed(lookup);
+    listed.extend(operations(lookup, |operation| operation.takes.x402));
+    payments(lookup, listed, pages, read).unless_hidden(x402_list(lookup).err())
 }
 
 /// An entry is a URL, a method and a URL, or an object that holds them.

@@ -9,9 +9,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::{MAX_MATCHES, before, pattern};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::topics::linked_docs::TrustPage;
-use crate::topics::protocols::{Document, Finder, resolve};
+use crate::topics::protocols::{self, Document, resolve};
 
 /// Of a document's objects.
 const MAX_VISITED: usize = 2000;
@@ -42,10 +43,17 @@ pub struct Statement<'a> {
 }
 
 impl<'a> AgentCards<'a> {
-    pub fn of(finder: &Finder<'a>) -> Self {
-        let servers = finder.resources.mcp_servers().iter();
-        let metadata = servers.filter_map(|server| finder.mcp_sign_in(server)?.resource.ok());
-        Self([finder.a2a_card(), finder.mcp_card()].into_iter().flatten().chain(metadata).collect())
+    pub fn of(lookup: &Lookup<'a>) -> Self {
+        let servers = lookup.resources.mcp_servers().iter();
+        let metadata =
+            servers.filter_map(|server| protocols::mcp_sign_in(lookup, server)?.resource.ok());
+        Self(
+            [protocols::a2a_card(lookup), protocols::mcp_card(lookup)]
+                .into_iter()
+                .flatten()
+                .chain(metadata)
+                .collect(),
+        )
     }
 
     pub fn operator(&self) -> Option<Statement<'a>> {

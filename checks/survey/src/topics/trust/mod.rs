@@ -19,7 +19,9 @@ use regex::Regex;
 
 pub use self::disclosure::{AgentCards, Statement};
 pub use self::schemes::{Scheme, Security, is_wildcard_scope};
-pub use self::signature::Signed;
+pub(crate) use self::signature::want_card_keys;
+pub use self::signature::{Signed, card_signature};
+pub(crate) use self::skill::want_skills;
 pub use self::skill::{Skill, SkillContent, Skills};
 pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
 pub use self::uptime::{EndpointRecord, Protocol, endpoint_records};

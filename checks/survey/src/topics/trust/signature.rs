@@ -10,8 +10,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::canonical::payloads;
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
-use crate::topics::protocols::{Document, Finder, resolve};
+use crate::topics::protocols::{self, Document, resolve};
 
 const MAX_SIGNATURES: usize = 4;
 const MAX_KEYS: usize = 8;
@@ -38,82 +39,77 @@ struct Signature<'a> {
     bytes: Vec<u8>,
 }
 
-impl<'a> Finder<'a> {
-    pub(crate) fn want_card_keys(&self) {
-        let Ok(card) = self.a2a_card() else { return };
-        for signature in signatures(&card).flatten() {
-            let _ = self.get(&signature.key_set(&card), Variant::Json);
-        }
+pub(crate) fn want_card_keys(lookup: &Lookup) {
+    let Ok(card) = protocols::a2a_card(lookup) else { return };
+    for signature in signatures(&card).flatten() {
+        let _ = lookup.get(&signature.key_set(&card), Variant::Json);
     }
+}
 
-    pub fn card_signature(&self, card: &Document) -> Signed<'a> {
-        let each = signatures(card).map(|signature| match signature {
-            Some(signature) => self.judge(card, &signature),
-            None => Signed::Invalid("it is not a JWS with a protected `alg`".into()),
-        });
-        let best = each.min_by_key(|signed| match signed {
-            Signed::Verified(..) => 0,
-            // Whoever changes a card can add a signature that cannot be judged, or one of their own.
-            Signed::Invalid(why) if [ALTERED, WRONG_KEY].contains(&why.as_str()) => 1,
-            Signed::ByOwnKey => 2,
-            Signed::Unknown(_) => 3,
-            _ => 4,
-        });
-        best.unwrap_or(Signed::Unsigned)
+pub fn card_signature<'a>(lookup: &Lookup<'a>, card: &Document) -> Signed<'a> {
+    let each = signatures(card).map(|signature| match signature {
+        Some(signature) => judge(lookup, card, &signature),
+        None => Signed::Invalid("it is not a JWS with a protected `alg`".into()),
+    });
+    let best = each.min_by_key(|signed| match signed {
+        Signed::Verified(..) => 0,
+        // Whoever changes a card can add a signature that cannot be judged, or one of their own.
+        Signed::Invalid(why) if [ALTERED, WRONG_KEY].contains(&why.as_str()) => 1,
+        Signed::ByOwnKey => 2,
+        Signed::Unknown(_) => 3,
+        _ => 4,
+    });
+    best.unwrap_or(Signed::Unsigned)
+}
+
+fn judge<'a>(lookup: &Lookup<'a>, card: &Document, signature: &Signature) -> Signed<'a> {
+    let Signature { header, .. } = signature;
+    let algorithm = excerpt(header["alg"].as_str().unwrap_or_default(), 20);
+    if algorithm.eq_ignore_ascii_case("none") {
+        return Signed::Invalid("its algorithm is `none`".into());
     }
-
-    fn judge(&self, card: &Document, signature: &Signature) -> Signed<'a> {
-        let Signature { header, .. } = signature;
-        let algorithm = excerpt(header["alg"].as_str().unwrap_or_default(), 20);
-        if algorithm.eq_ignore_ascii_case("none") {
-            return Signed::Invalid("its algorithm is `none`".into());
+    let unknown = |why: &str| Signed::Unknown(Gap::Withheld(why.into()));
+    let unsupported = || unknown(&format!("crawlsight cannot verify this {algorithm} signature"));
+    let altered = || Signed::Invalid(ALTERED.into());
+    let is_named = signature.named_set(card).is_some();
+    let set = key_set(lookup, &signature.key_set(card));
+    let keys = set.iter().flat_map(|(_, json)| json["keys"].as_array()).flatten();
+    let keys: Vec<_> = keys
+        .filter(|key| header["kid"].is_null() || key["kid"] == header["kid"])
+        .take(MAX_KEYS)
+        .collect();
+    let names_its_key = is_named || header["kid"].is_string();
+    let is_misfit =
+        (1..MAX_KEYS).contains(&keys.len()) && keys.iter().all(|key| cannot_sign(key, &algorithm));
+    match &set {
+        _ if is_misfit && names_its_key => Signed::Invalid(WRONG_KEY.into()),
+        _ if algorithm.starts_with("HS") => {
+            unknown("the card is signed with a shared secret, which only its holders have")
         }
-        let unknown = |why: &str| Signed::Unknown(Gap::Withheld(why.into()));
-        let unsupported =
-            || unknown(&format!("crawlsight cannot verify this {algorithm} signature"));
-        let altered = || Signed::Invalid(ALTERED.into());
-        let is_named = signature.named_set(card).is_some();
-        let set = self.key_set(&signature.key_set(card));
-        let keys = set.iter().flat_map(|(_, json)| json["keys"].as_array()).flatten();
-        let keys: Vec<_> = keys
-            .filter(|key| header["kid"].is_null() || key["kid"] == header["kid"])
-            .take(MAX_KEYS)
-            .collect();
-        let names_its_key = is_named || header["kid"].is_string();
-        let is_misfit = (1..MAX_KEYS).contains(&keys.len())
-            && keys.iter().all(|key| cannot_sign(key, &algorithm));
-        match &set {
-            _ if is_misfit && names_its_key => Signed::Invalid(WRONG_KEY.into()),
-            _ if algorithm.starts_with("HS") => {
-                unknown("the card is signed with a shared secret, which only its holders have")
-            }
-            Ok((resource, _)) if !keys.is_empty() => match signature.matches(card.json(), &keys) {
-                Some(true) => Signed::Verified(algorithm.clone(), resource),
-                Some(false) if names_its_key => altered(),
-                Some(false) => unknown("the card's signature does not name its key"),
-                None => unsupported(),
-            },
-            Err(Problem::Unknown(gap)) if is_named => Signed::Unknown(gap.clone()),
-            Err(why) if is_named => Signed::Invalid(format!("its `jku` gives no key set: {why}")),
-            Ok(_) if is_named => Signed::Invalid("its key set has no key with its `kid`".into()),
-            _ if header["jwk"].is_object() => {
-                let matches = signature.matches(card.json(), &[&header["jwk"]]);
-                matches.map_or_else(unsupported, |it| if it { Signed::ByOwnKey } else { altered() })
-            }
-            _ => {
-                unknown(&format!("the signature has no `jku`, and its key is not at {USUAL_KEYS}"))
-            }
+        Ok((resource, _)) if !keys.is_empty() => match signature.matches(card.json(), &keys) {
+            Some(true) => Signed::Verified(algorithm.clone(), resource),
+            Some(false) if names_its_key => altered(),
+            Some(false) => unknown("the card's signature does not name its key"),
+            None => unsupported(),
+        },
+        Err(Problem::Unknown(gap)) if is_named => Signed::Unknown(gap.clone()),
+        Err(why) if is_named => Signed::Invalid(format!("its `jku` gives no key set: {why}")),
+        Ok(_) if is_named => Signed::Invalid("its key set has no key with its `kid`".into()),
+        _ if header["jwk"].is_object() => {
+            let matches = signature.matches(card.json(), &[&header["jwk"]]);
+            matches.map_or_else(unsupported, |it| if it { Signed::ByOwnKey } else { altered() })
         }
+        _ => unknown(&format!("the signature has no `jku`, and its key is not at {USUAL_KEYS}")),
     }
+}
 
-    fn key_set(&self, url: &Url) -> Result<(&'a Resource, Value), Problem> {
-        let resource = self.get(url, Variant::Json)?;
-        let json: Value = serde_json::from_slice(resource.file()?.body()?).unwrap_or_default();
-        match (json["keys"].is_array(), json["kty"].is_string()) {
-            (true, _) => Ok((resource, json)),
-            (false, true) => Ok((resource, serde_json::json!({"keys": [json]}))),
-            (false, false) => Err(Problem::Malformed("it has no `keys`".into())),
-        }
+fn key_set<'a>(lookup: &Lookup<'a>, url: &Url) -> Result<(&'a Resource, Value), Problem> {
+    let resource = lookup.get(url, Variant::Json)?;
+    let json: Value = serde_json::from_slice(resource.file()?.body()?).unwrap_or_default();
+    match (json["keys"].is_array(), json["kty"].is_string()) {
+        (true, _) => Ok((resource, json)),
+        (false, true) => Ok((resource, serde_json::json!({"keys": [json]}))),
+        (false, false) => Err(Problem::Malformed("it has no `keys`".into())),
     }
 }
 

@@ -11,9 +11,10 @@ use url::Url;
 use super::archive::{Files, unpack};
 use super::{Flag, commands, obfuscation, prompt_injection, sha256};
 use crate::Survey;
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::survey::FromSurvey;
-use crate::topics::protocols::{Document, Finder, resolve};
+use crate::topics::protocols::{self, Document, resolve};
 
 const MAX_FETCHED: usize = 25;
 const MAX_LISTED: usize = 500;
@@ -56,7 +57,7 @@ pub struct SkillContent {
 
 impl FromSurvey for Result<Skills, Problem> {
     fn read(survey: &Survey) -> Self {
-        Finder::of(survey).skills()
+        skills(&Lookup::of(survey))
     }
 }
 
@@ -66,34 +67,31 @@ impl Skills {
     }
 }
 
-impl<'a> Finder<'a> {
-    pub(crate) fn want_skills(&self) {
-        let Ok(index) = self.agent_skills() else { return };
-        for entry in entries(&index).take(MAX_FETCHED) {
-            let _ = self.artifact(&index.resource.url, entry);
-        }
+pub(crate) fn want_skills(lookup: &Lookup) {
+    let Ok(index) = protocols::agent_skills(lookup) else { return };
+    for entry in entries(&index).take(MAX_FETCHED) {
+        let _ = artifact(lookup, &index.resource.url, entry);
     }
+}
 
-    fn skills(&self) -> Result<Skills, Problem> {
-        let index = self.agent_skills()?;
-        if !index.json()["skills"].is_array() {
-            return Err(Gap::Unreadable("the skills index has no list of skills".into()).into());
-        }
-        let listed = entries(&index).take(MAX_LISTED).enumerate().map(|(nth, entry)| {
-            let unread =
-                || Gap::NotFetched(format!("only the first {MAX_FETCHED} skills are read"));
-            let fetched = (nth < MAX_FETCHED).then(|| self.artifact(&index.resource.url, entry));
-            Skill::read(entry, fetched.unwrap_or_else(|| Err(unread())))
-        });
-        let is_cut = entries(&index).nth(MAX_LISTED).is_some();
-        Ok(Skills { index: index.resource.clone(), listed: listed.collect(), is_cut })
+fn skills(lookup: &Lookup) -> Result<Skills, Problem> {
+    let index = protocols::agent_skills(lookup)?;
+    if !index.json()["skills"].is_array() {
+        return Err(Gap::Unreadable("the skills index has no list of skills".into()).into());
     }
+    let listed = entries(&index).take(MAX_LISTED).enumerate().map(|(nth, entry)| {
+        let unread = || Gap::NotFetched(format!("only the first {MAX_FETCHED} skills are read"));
+        let fetched = (nth < MAX_FETCHED).then(|| artifact(lookup, &index.resource.url, entry));
+        Skill::read(entry, fetched.unwrap_or_else(|| Err(unread())))
+    });
+    let is_cut = entries(&index).nth(MAX_LISTED).is_some();
+    Ok(Skills { index: index.resource.clone(), listed: listed.collect(), is_cut })
+}
 
-    fn artifact(&self, index: &Url, entry: &Value) -> Result<&'a Resource, Gap> {
-        let implied = entry["name"].as_str().map(|name| format!("./{name}/{MAIN_FILE}"));
-        let url = entry["url"].as_str().or(implied.as_deref()).and_then(|it| resolve(index, it));
-        self.get(&url.ok_or(Gap::NotFetched("the index gives it no URL".into()))?, Variant::Json)
-    }
+fn artifact<'a>(lookup: &Lookup<'a>, index: &Url, entry: &Value) -> Result<&'a Resource, Gap> {
+    let implied = entry["name"].as_str().map(|name| format!("./{name}/{MAIN_FILE}"));
+    let url = entry["url"].as_str().or(implied.as_deref()).and_then(|it| resolve(index, it));
+    lookup.get(&url.ok_or(Gap::NotFetched("the index gives it no URL".into()))?, Variant::Json)
 }
 
 fn entries<'a>(index: &'a Document) -> impl Iterator<Item = &'a Value> {

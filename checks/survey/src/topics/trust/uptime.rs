@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Survey;
 use crate::capabilities::{Presence, Surface};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
 use crate::topics::mcp::{Server, Trouble};
-use crate::topics::protocols::{Finder, Pulse};
+use crate::topics::protocols::{self, Pulse};
 
 const MAX_READINGS: usize = 30;
 const MAX_ENDPOINTS: usize = 12;
@@ -35,7 +36,7 @@ pub enum Protocol {
 
 /// The records in the survey's hints, carried on. An endpoint that was withdrawn loses its own.
 pub fn endpoint_records(survey: &Survey) -> Vec<EndpointRecord> {
-    let (finder, past) = (Finder::of(survey), &survey.hints().records);
+    let (lookup, past) = (Lookup::of(survey), &survey.hints().records);
     let earlier = |protocol, name: &str| {
         past.iter().find(|it| it.protocol == protocol && it.endpoint == name)
     };
@@ -44,8 +45,8 @@ pub fn endpoint_records(survey: &Survey) -> Vec<EndpointRecord> {
         .filter(|server| server.is_known() || earlier(Protocol::Mcp, &server.name()).is_some())
         .map(|server| (Protocol::Mcp, server.name(), of_server(server)))
         .collect();
-    let card = finder.a2a_card();
-    for ping in card.iter().flat_map(|card| finder.pings(card)) {
+    let card = protocols::a2a_card(&lookup);
+    for ping in card.iter().flat_map(|card| protocols::pings(&lookup, card)) {
         let answered = match (&ping.pulse, ping.resource) {
             (Pulse::Live(_), _) => Some(true),
             // Many routers answer 404 to a GET of a route that takes only POST.

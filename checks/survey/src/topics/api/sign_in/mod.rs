@@ -13,10 +13,13 @@ use url::Url;
 pub use self::agent_auth::{AgentAuth, Endpoint};
 pub use self::auth_md::AuthMd;
 use super::Rest;
+use super::candidates::is_kin;
+use super::controls::{NO_SUCH_PATH, call, json_of};
 use super::graphql::Graphql;
-use super::scout::{NO_SUCH_PATH, Scout, json_of};
+use super::sign_in::agent_auth::agent_auth;
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
-use crate::topics::protocols::{Document, Finder, Leads, challenges};
+use crate::topics::protocols::{self, Document, Leads, challenges};
 
 const MAX_REFUSALS: usize = 6;
 const MAX_LISTED: usize = 500;
@@ -78,94 +81,93 @@ impl Metadata {
     }
 }
 
-impl Scout<'_> {
-    pub fn sign_in(&self, rest: &Rest, graphql: &Graphql) -> (SignIn, Leads) {
-        let mut auth_md = self.auth_md(&self.survey.url("/auth.md"));
-        let probes = || rest.probes.iter().chain(&graphql.probe);
-        let own = probes().chain(&rest.missing).filter(|probe| probe.reply().is_some());
-        let posts = self.resources.refused_post().into_iter();
-        let posts =
-            posts.filter(|it| graphql.probe.iter().all(|own| own.exchange.request != it.request));
-        let refused = own.map(|probe| &probe.exchange).chain(posts);
-        let mut refusals: Vec<_> =
-            refused.filter_map(|it| self.refusal(it)).take(MAX_REFUSALS).collect();
+pub(super) fn sign_in(lookup: &Lookup, rest: &Rest, graphql: &Graphql) -> (SignIn, Leads) {
+    let mut auth_md = find_auth_md(lookup, &lookup.survey.url("/auth.md"));
+    let probes = || rest.probes.iter().chain(&graphql.probe);
+    let own = probes().chain(&rest.missing).filter(|probe| probe.reply().is_some());
+    let posts = lookup.resources.refused_post().into_iter();
+    let posts =
+        posts.filter(|it| graphql.probe.iter().all(|own| own.exchange.request != it.request));
+    let refused = own.map(|probe| &probe.exchange).chain(posts);
+    let mut refusals: Vec<_> =
+        refused.filter_map(|it| refusal(lookup, it)).take(MAX_REFUSALS).collect();
 
-        let hinted = refusals.iter().filter_map(|it| Some(it.hint.as_ref()?.0.clone()));
-        let told = auth_md.iter().filter_map(|(_, file)| file.as_ref().ok()).flat_map(AuthMd::urls);
-        let told =
-            told.filter(|url| url.path().starts_with(Leads::RESOURCE_PATH) && self.is_kin(url));
-        let elsewhere = probes().filter(|probe| probe.reply().is_some());
-        let elsewhere = elsewhere.map(|probe| &probe.exchange.request.url).take(1);
-        let elsewhere = elsewhere.filter(|url| self.survey.own(url).is_none());
-        let beside = elsewhere.map(|url| crawlsight_facts::scope::under(url, Leads::RESOURCE_PATH));
-        let schemes = rest.description().into_iter().flat_map(|it| &it.schemes);
-        let leads = Leads {
-            resources: hinted.take(1).chain(told.take(1)).chain(beside).collect(),
-            issuer: schemes.filter_map(|scheme| scheme.issuer.clone()).next(),
-            ..Leads::default()
-        };
-        let finder = Finder::new(&self.survey.scope, self.resources).led_by(leads.clone());
-        let (resource, server) = (finder.oauth_resource(), finder.oauth_server());
-        let agent_auth = server.iter().chain(&resource).find_map(|it| self.agent_auth(it));
-        if let Some(skill) = agent_auth.as_ref().and_then(|block| block.skill.as_ref())
-            && !matches!(auth_md, Ok((_, Ok(_))))
-            && let named @ (Ok((_, Ok(_))) | Err(_)) = self.auth_md(skill)
-        {
-            auth_md = named;
-        }
-        // With no other refusal to go by, the protected resource itself may give one.
-        let protected =
-            resource.iter().filter_map(|it| it.json()["resource"].as_str()?.parse().ok());
-        let mut protected = protected.filter(|url: &Url| {
-            self.is_kin(url) && url.query().is_none() && !super::safe_get::sounds_active(url.path())
-        });
-        if let Some(url) = protected.next().filter(|_| refusals.is_empty()) {
-            refusals.extend(self.refusal(&self.call(&url)));
-        }
-        let [resource, server] = [resource, server].map(|found| found.map(|it| Metadata::of(&it)));
-        if !leads.resources.is_empty() || leads.issuer.is_some() {
-            finder.wanted().into_iter().for_each(|get| self.want(get));
-        }
-        (SignIn { refusals, resource, server, agent_auth, auth_md }, leads)
+    let hinted = refusals.iter().filter_map(|it| Some(it.hint.as_ref()?.0.clone()));
+    let told = auth_md.iter().filter_map(|(_, file)| file.as_ref().ok()).flat_map(AuthMd::urls);
+    let told = told
+        .filter(|url| url.path().starts_with(Leads::RESOURCE_PATH) && is_kin(lookup.survey, url));
+    let elsewhere = probes().filter(|probe| probe.reply().is_some());
+    let elsewhere = elsewhere.map(|probe| &probe.exchange.request.url).take(1);
+    let elsewhere = elsewhere.filter(|url| lookup.survey.own(url).is_none());
+    let beside = elsewhere.map(|url| crawlsight_facts::scope::under(url, Leads::RESOURCE_PATH));
+    let schemes = rest.description().into_iter().flat_map(|it| &it.schemes);
+    let leads = Leads {
+        resources: hinted.take(1).chain(told.take(1)).chain(beside).collect(),
+        issuer: schemes.filter_map(|scheme| scheme.issuer.clone()).next(),
+        ..Leads::default()
+    };
+    let aside = Lookup::new(lookup.survey, lookup.resources).led_by(leads.clone());
+    let (resource, server) = (protocols::oauth_resource(&aside), protocols::oauth_server(&aside));
+    let agent_auth = server.iter().chain(&resource).find_map(|it| agent_auth(lookup, it));
+    if let Some(skill) = agent_auth.as_ref().and_then(|block| block.skill.as_ref())
+        && !matches!(auth_md, Ok((_, Ok(_))))
+        && let named @ (Ok((_, Ok(_))) | Err(_)) = find_auth_md(lookup, skill)
+    {
+        auth_md = named;
     }
+    // With no other refusal to go by, the protected resource itself may give one.
+    let protected = resource.iter().filter_map(|it| it.json()["resource"].as_str()?.parse().ok());
+    let mut protected = protected.filter(|url: &Url| {
+        is_kin(lookup.survey, url)
+            && url.query().is_none()
+            && !super::safe_get::sounds_active(url.path())
+    });
+    if let Some(url) = protected.next().filter(|_| refusals.is_empty()) {
+        refusals.extend(refusal(lookup, &call(lookup, &url)));
+    }
+    let [resource, server] = [resource, server].map(|found| found.map(|it| Metadata::of(&it)));
+    if !leads.resources.is_empty() || leads.issuer.is_some() {
+        protocols::wanted(aside).gets.into_iter().for_each(|get| lookup.want(get));
+    }
+    (SignIn { refusals, resource, server, agent_auth, auth_md }, leads)
+}
 
-    fn refusal(&self, exchange: &Exchange) -> Option<Refusal> {
-        let reply = exchange.answer.reply.as_ref().ok().filter(|reply| reply.status == 401)?;
-        let all = ["bearer", "dpop"].into_iter().flat_map(|scheme| challenges(reply, scheme));
-        let mut named = all.filter_map(|it| reply.url.join(it["resource_metadata"].as_str()?).ok());
-        let hint = named.next().map(|url| {
-            let found = self.resource_metadata(&url);
-            (url, found)
-        });
-        Some(Refusal { exchange: exchange.clone(), hint })
-    }
+fn refusal(lookup: &Lookup, exchange: &Exchange) -> Option<Refusal> {
+    let reply = exchange.answer.reply.as_ref().ok().filter(|reply| reply.status == 401)?;
+    let all = ["bearer", "dpop"].into_iter().flat_map(|scheme| challenges(reply, scheme));
+    let mut named = all.filter_map(|it| reply.url.join(it["resource_metadata"].as_str()?).ok());
+    let hint = named.next().map(|url| {
+        let found = resource_metadata(lookup, &url);
+        (url, found)
+    });
+    Some(Refusal { exchange: exchange.clone(), hint })
+}
 
-    fn resource_metadata(&self, url: &Url) -> Result<(), Problem> {
-        let reply = self.get(url, Variant::Json)?.file()?;
-        reply.body()?;
-        match json_of(reply).is_some_and(|json| json["resource"].is_string()) {
-            true => Ok(()),
-            false => Err(Problem::Malformed("it is not JSON with a `resource`".into())),
-        }
+fn resource_metadata(lookup: &Lookup, url: &Url) -> Result<(), Problem> {
+    let reply = lookup.get(url, Variant::Json)?.file()?;
+    reply.body()?;
+    match json_of(reply).is_some_and(|json| json["resource"].is_string()) {
+        true => Ok(()),
+        false => Err(Problem::Malformed("it is not JSON with a `resource`".into())),
     }
+}
 
-    fn auth_md(&self, url: &Url) -> Result<(Resource, Result<AuthMd, Problem>), Gap> {
-        let resource = self.get(url, Variant::Browser)?;
-        let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
-        // Some docs hosts make up Markdown for any path that ends in `.md`.
-        let is_catch_all = |file: &AuthMd| {
-            let control = crawlsight_facts::scope::under(url, &format!("/{NO_SUCH_PATH}.md"));
-            let any = self.get(&control, Variant::Browser).ok().and_then(|it| it.file().ok());
-            any.and_then(|any| AuthMd::read(any).ok()).is_some_and(|any| {
-                let rest = |it: &AuthMd| it.sections.iter().skip(1).cloned().collect::<Vec<_>>();
-                rest(&any) == rest(file) && any.text.len().abs_diff(file.text.len()) < 100
-            })
-        };
-        let file = match AuthMd::read(reply) {
-            Err(Problem::Unknown(gap)) => return Err(gap),
-            Ok(file) if is_catch_all(&file) => Err(Problem::catch_all("what it gives at any path")),
-            file => file,
-        };
-        Ok((resource.clone(), file))
-    }
+fn find_auth_md(lookup: &Lookup, url: &Url) -> Result<(Resource, Result<AuthMd, Problem>), Gap> {
+    let resource = lookup.get(url, Variant::Browser)?;
+    let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
+    // Some docs hosts make up Markdown for any path that ends in `.md`.
+    let is_catch_all = |file: &AuthMd| {
+        let control = crawlsight_facts::scope::under(url, &format!("/{NO_SUCH_PATH}.md"));
+        let any = lookup.get(&control, Variant::Browser).ok().and_then(|it| it.file().ok());
+        any.and_then(|any| AuthMd::read(any).ok()).is_some_and(|any| {
+            let rest = |it: &AuthMd| it.sections.iter().skip(1).cloned().collect::<Vec<_>>();
+            rest(&any) == rest(file) && any.text.len().abs_diff(file.text.len()) < 100
+        })
+    };
+    let file = match AuthMd::read(reply) {
+        Err(Problem::Unknown(gap)) => return Err(gap),
+        Ok(file) if is_catch_all(&file) => Err(Problem::catch_all("what it gives at any path")),
+        file => file,
+    };
+    Ok((resource.clone(), file))
 }

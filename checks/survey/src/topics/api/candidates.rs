@@ -1,0 +1,71 @@
+//! The links that may lead to a site's API, and the hosts on which it may be.
+
+use std::collections::HashSet;
+
+use crawlsight_facts::openapi::{OpenApi, is_description_url};
+use url::Url;
+
+use super::{docs, graphql};
+use crate::Survey;
+use crate::crawl::survey::FromSurvey;
+use crate::crawl::well_known::{self, Places};
+
+const MAX_OF_A_KIND: usize = 200;
+/// A site under one of these names has its API beside it, not below it.
+const SERVICE_LABELS: [&str; 8] =
+    ["www.", "docs.", "doc.", "developer.", "developers.", "dev.", "api.", "app."];
+
+/// The links of the sampled pages and of llms.txt that may lead to an API. They are read once.
+pub(super) struct Candidates {
+    pub places: Places<OpenApi>,
+    /// Descriptions that the site calls its own: by `rel=service-desc`, or in llms.txt.
+    pub declared: Vec<Url>,
+    /// GraphQL endpoints and SDL files.
+    pub graphql: Vec<Url>,
+    /// Developer docs, each with the link's text.
+    pub docs: Vec<(Url, String)>,
+}
+
+impl FromSurvey for Candidates {
+    fn read(survey: &Survey) -> Self {
+        let places = well_known::openapi(&survey.scope, &survey.pages);
+        let mut found =
+            Self { places, declared: Vec::new(), graphql: Vec::new(), docs: Vec::new() };
+        let replies = || survey.pages.iter().filter_map(|visit| visit.answer.served().ok());
+        let listed = || survey.llms_txt.file.iter().flat_map(|file| &file.links);
+        let typed = replies().flat_map(|reply| reply.web_links());
+        let typed = typed.filter(|link| link.is("service-desc")).map(|link| link.url);
+        let named = listed().map(|link| &link.url).filter(|url| is_description_url(url));
+        found.declared = typed.chain(named.cloned()).take(MAX_OF_A_KIND).collect();
+        let anchors = replies().filter_map(|reply| reply.page().ok()).flat_map(|page| &page.links);
+        let links =
+            anchors.map(|it| (&it.url, &it.text)).chain(listed().map(|it| (&it.url, &it.text)));
+        let mut seen = HashSet::new();
+        for (url, text) in links.filter(|(url, _)| seen.insert(url.as_str())) {
+            if graphql::is_address(url) && is_kin(survey, url) {
+                found.graphql.extend((found.graphql.len() < MAX_OF_A_KIND).then(|| url.clone()));
+            } else if found.docs.len() < 50 * MAX_OF_A_KIND
+                && docs::is_docs_url(url)
+                && is_kin(survey, url)
+            {
+                found.docs.push((survey.scope.locate(url), text.clone()));
+            }
+        }
+        found
+    }
+}
+
+/// Whether a URL is on the site, or on another host of its domain.
+pub(super) fn is_kin(survey: &Survey, url: &Url) -> bool {
+    let scope = &survey.scope;
+    let names = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
+    let mut domains = names.map(|name| {
+        let parent = SERVICE_LABELS.iter().find_map(|label| name.strip_prefix(label));
+        parent.filter(|parent| parent.contains('.')).unwrap_or(name)
+    });
+    let is_under = |domain: &str| {
+        let rest = url.domain().and_then(|host| host.strip_suffix(domain));
+        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
+    domains.any(is_under) || scope.own(url).is_some()
+}
