@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use crawlsight_facts::access_log::{Line, Reader};
+use crawlsight_facts::formats::access_log::{Line, Reader};
 
 fn lines(log: &[u8], piece: usize) -> Vec<String> {
     let (mut reader, mut lines) = (Reader::default(), Vec::new());

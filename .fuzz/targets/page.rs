@@ -2,8 +2,9 @@
 
 #![no_main]
 
+use crawlsight_facts::page::directives;
 use crawlsight_facts::page::reference::assert_same_facts;
-use crawlsight_facts::{Answer, Capture, Reply, directives};
+use crawlsight_facts::{Answer, Capture, Reply};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue};
 use url::Url;

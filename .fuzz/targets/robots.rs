@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (path, file) = bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').unwrap_or(0));

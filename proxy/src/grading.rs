@@ -7,7 +7,7 @@ mod sitting;
 
 use crawlsight_catalog::{Intent, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site, SiteType};
-use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Options};

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crawlsight_config::Settings;
-use crawlsight_facts::access_log::Entry;
+use crawlsight_facts::formats::access_log::Entry;
 use crawlsight_gather::mark::{MARK_HEADER, Mark, MarkKey};
 use parking_lot::Mutex;
 use pingora::http::RequestHeader;

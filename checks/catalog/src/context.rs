@@ -2,8 +2,8 @@
 
 use crawlsight_config::SiteType;
 use crawlsight_facts::Persona;
-use crawlsight_facts::census::Census;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::host_list::Census;
+use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
 use crate::Intent;

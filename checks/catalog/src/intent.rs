@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crawlsight_config::{Agent, Policy, Purpose, Registry, Stance};
-use crawlsight_facts::robots::{Robots, RobotsFile, Verdict};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile, Verdict};
 
 #[derive(Clone, Copy)]
 pub struct Intent<'a> {

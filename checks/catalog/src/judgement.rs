@@ -1,10 +1,10 @@
 //! What a check says.
 
-use crawlsight_facts::exchange::{Exchange, Method};
+use crawlsight_facts::formats::robots::Rule;
+use crawlsight_facts::outcome::exchange::{Exchange, Method};
 use crawlsight_facts::parity::Difference;
-use crawlsight_facts::robots::Rule;
+use crawlsight_facts::parity::trial::Cause;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::trial::Cause;
 use crawlsight_facts::{Answer, Gap, Persona, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::{Resource, Variant};

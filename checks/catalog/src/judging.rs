@@ -2,9 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome as ReplyOutcome;
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::trial::Access;
+use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::{Gap, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;

@@ -1,6 +1,6 @@
 //! The tools and skills that a site gave agents to read, kept so that two grades can be compared.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crawlsight_facts::Answer;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use serde::{Deserialize, Serialize};

@@ -1,48 +1,17 @@
 //! One reply in, facts out, with no I/O and no clock. It knows nothing of a grade.
+//!
+//! A folder imports only those before it: `text`, `http`, `outcome`, `page`, `parity`, `formats`.
 
-pub mod access_log;
-pub mod accessibility;
-pub mod actions;
-pub mod ai_txt;
-pub mod answer;
-pub mod body;
-pub mod caching;
-pub mod census;
-pub mod commerce;
-pub mod derived;
-pub mod directives;
-pub mod entities;
-pub mod events;
-pub mod exchange;
-pub mod file;
-pub mod footprint;
-pub mod gap;
-pub mod graphql;
-pub mod language;
-pub mod llms_txt;
-pub mod markdown;
-pub mod openapi;
-pub mod ordinary;
+pub mod formats;
+pub mod http;
 pub mod outcome;
 pub mod page;
-mod page_facts;
 pub mod parity;
-pub mod ranges;
-pub mod reply;
-pub mod robots;
-pub mod scope;
-pub mod sitemap;
-pub mod sniff;
 pub mod text;
-pub mod tree;
-pub mod trial;
-pub mod web_link;
-pub mod words;
-pub mod yaml;
 
-pub use answer::{Answer, Persona, Refusal, Treatment};
-pub use body::Capture;
-pub use gap::Gap;
-pub use page::Page;
-pub use reply::Reply;
-pub use trial::Trial;
+pub use self::http::body::Capture;
+pub use self::http::gap::Gap;
+pub use self::http::reply::Reply;
+pub use self::outcome::answer::{Answer, Persona, Refusal, Treatment};
+pub use self::page::Page;
+pub use self::parity::trial::Trial;

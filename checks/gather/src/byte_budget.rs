@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Weak};
 
-use crawlsight_facts::footprint::Footprint;
-use crawlsight_facts::reply::START_BYTES;
+use crawlsight_facts::http::reply::START_BYTES;
+use crawlsight_facts::page::footprint::Footprint;
 use crawlsight_facts::{Answer, Gap, Reply};
 use parking_lot::Mutex;
 use url::Url;

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use crawlsight_facts::actions::{acts, has_effect};
-use crawlsight_facts::exchange::Request;
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_facts::http::side_effects::{acts, has_effect};
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::robots::Robots;
+use crawlsight_facts::outcome::exchange::Request;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_survey::crawl::resource::{Resource, Variant};

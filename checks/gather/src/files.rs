@@ -2,11 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::reply::MAX_INFLATED_BYTES;
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::sitemap::Sitemap;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::formats::sitemap::Sitemap;
+use crawlsight_facts::http::reply::MAX_INFLATED_BYTES;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::{Answer, Gap};
 use crawlsight_survey::crawl::survey::Located;
 use url::Url;

@@ -1,7 +1,7 @@
 //! How a grade behaves on somebody else's site.
 
-use crawlsight_facts::robots::Robots;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::{Gap, Persona};
 use url::Url;
 

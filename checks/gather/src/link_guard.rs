@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crawlsight_config::PathPattern;
-use crawlsight_facts::ordinary::Layout;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::page::ordinary::Layout;
 use crawlsight_facts::{Answer, Gap};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use crawlsight_facts::events;
-use crawlsight_facts::exchange::{Request, Until};
+use crawlsight_facts::http::events;
+use crawlsight_facts::outcome::exchange::{Request, Until};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use http::header::{ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, CONTENT_TYPE, USER_AGENT};

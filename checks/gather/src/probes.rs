@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use crawlsight_config::{Agent, Purpose, Registry};
-use crawlsight_facts::trial::{Access, Cause};
+use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Answer, Gap, Reply, Trial};
 use crawlsight_survey::crawl::survey::Visit;
 use futures::future::join_all;

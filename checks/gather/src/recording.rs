@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use crawlsight_facts::exchange::Request;
+use crawlsight_facts::outcome::exchange::Request;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use http::header::CONTENT_ENCODING;
 use http::{HeaderMap, HeaderName, HeaderValue};

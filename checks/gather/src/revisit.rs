@@ -1,9 +1,9 @@
 //! Asks again for what a grade has seen: an earlier grade's pages, or one thing that seems worse.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::actions::acts;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::scope::path_of;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::Visit;

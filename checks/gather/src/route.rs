@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crawlsight_config::{Site, Upstream};
-use crawlsight_facts::scope::{Scope, is_same_site, path_of, under};
+use crawlsight_facts::http::scope::{Scope, is_same_site, path_of, under};
 use url::{Position, Url};
 
 use crate::guard::{is_private, literal_address};

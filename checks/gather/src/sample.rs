@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crawlsight_config::Upstream;
-use crawlsight_facts::scope::{path_of, under};
+use crawlsight_facts::http::scope::{path_of, under};
 use http::HeaderMap;
 use http::header::HOST;
 use parking_lot::Mutex;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crawlsight_config::{Overrides, Settings};
-use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::text::excerpt;
 use crawlsight_gather::{Fetcher, Route, Steady, files};
 
@@ -112,7 +112,7 @@ async fn rules_of_site(
     {
         let pace = Arc::new(Steady::new(None, Duration::from_mins(1)));
         let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), pace)?;
-        let source = crawlsight_facts::scope::under(root, "/robots.txt").to_string();
+        let source = crawlsight_facts::http::scope::under(root, "/robots.txt").to_string();
         match files::robots(&fetcher).await.0.file {
             // An edge that refuses crawlsight may well show its rules to crawlers.
             RobotsFile::Absent { status: status @ (401 | 403) } if *root != site.origin => {

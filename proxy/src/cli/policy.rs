@@ -8,7 +8,7 @@ use crawlsight_catalog::Intent;
 use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
 use crawlsight_config::{Overrides, Settings, Site};
 use crawlsight_facts::Gap;
-use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_gather::{Fetcher, Route, Steady, files};
 
 use super::{block_on, say};

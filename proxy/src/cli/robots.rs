@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crawlsight_config::{Overrides, Settings};
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use crawlsight_gather::{Fetcher, Route, Steady, files};
 use url::Url;

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use crawlsight_catalog::{Evidence, Judgement};
 use crawlsight_facts::Persona;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::Difference;
-use crawlsight_facts::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -207,7 +207,7 @@ impl Finding {
         // These fail only for a URL that cannot have either.
         url.set_password(None).and_then(|()| url.set_username("")).ok();
         if path_of(url) != kept.path {
-            *url = crawlsight_facts::scope::under(url, "/");
+            *url = crawlsight_facts::http::scope::under(url, "/");
         }
         if !*is_crawlers_address && let Some(address) = persona.address {
             let network: IpAddr = network_of(address);

@@ -155,7 +155,7 @@ impl Tap {
         let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
         let url_under = |host: &str| {
             let root = Url::parse(&format!("{}://{host}", peer.scheme(headers)));
-            crawlsight_facts::scope::under(root.as_ref().unwrap_or(route.root()), path)
+            crawlsight_facts::http::scope::under(root.as_ref().unwrap_or(route.root()), path)
         };
         let host = host_of(request);
         let signed = is_signed.then(|| {

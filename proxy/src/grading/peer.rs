@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Report, Traffic, Vantage};
 use crawlsight_config::{Settings, Site};
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::{is_same_site, under};
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::{is_same_site, under};
 use crawlsight_gather::browsers::browser;
 use crawlsight_gather::{Fetcher, Route, Steady, files};
 use url::Url;

@@ -6,9 +6,9 @@ use std::time::SystemTime;
 
 use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, checks};
 use crawlsight_facts::Persona;
-use crawlsight_facts::census::Census;
-use crawlsight_facts::robots::Robots;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::host_list::Census;
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_gather::sources::{Contact, Sources};
 use crawlsight_gather::survey::Surveyor;
 use crawlsight_survey::Survey;

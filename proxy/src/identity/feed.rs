@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use arc_swap::ArcSwapOption;
 use crawlsight_config::{Settings, Source};
-use crawlsight_facts::ranges::Ranges;
+use crawlsight_facts::formats::ip_ranges::Ranges;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use url::Url;

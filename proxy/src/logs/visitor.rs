@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use crawlsight_config::{Claim, Settings};
-use crawlsight_facts::access_log::Entry;
+use crawlsight_facts::formats::access_log::Entry;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crawlsight_facts::Answer;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use serde_json::json;
 

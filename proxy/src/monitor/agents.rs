@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
 use crawlsight_catalog::{EVERYONE, Mark, Report, robots_verdict};
 use crawlsight_config::{Agent, Stance};
+use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::robots::Robots;
 use prometheus::core::Collector;
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_gather::files::{self, Sitemaps};
 use url::Url;
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use crawlsight_catalog::Mark;
 use crawlsight_catalog::checks::access::{agent_access, content_parity};
-use crawlsight_facts::directives;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::page::directives;
 use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
 
 use crawlsight_gather::survey::plain_links;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crawlsight_catalog::{Check, Mark, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::{Answer, Reply};
 use crawlsight_survey::crawl::survey::Visit;
 use moka::sync::Cache;

@@ -4,8 +4,8 @@ use std::time::{Duration, SystemTime};
 
 use crawlsight_catalog::Mark;
 use crawlsight_catalog::checks::access::agent_access;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Refusal};
 use http::Method;
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::Noise;
-use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Answer, Reply};
 use moka::sync::Cache;
 use url::Url;

@@ -7,11 +7,11 @@ use std::time::Duration;
 use arc_swap::{ArcSwap, ArcSwapOption};
 use crawlsight_config::PathPattern;
 use crawlsight_facts::Answer;
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::caching::is_fresh_for_anyone;
-use crawlsight_facts::ordinary::Layout;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::is_login_url;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::page::ordinary::Layout;
+use crawlsight_facts::parity::caching::is_fresh_for_anyone;
 use moka::sync::Cache;
 use url::Url;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crawlsight_catalog::checks::access::agent_access;
 use crawlsight_catalog::checks::robots::obeyed;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_gather::trial::Request;
 use url::Url;
 
@@ -69,7 +69,7 @@ impl SiteMonitor {
         }
         let key_path =
             self.view.load().key_paths.iter().find(|path| PathId::of(path) == id).cloned();
-        Some(crawlsight_facts::scope::under(
+        Some(crawlsight_facts::http::scope::under(
             url,
             &key_path.or_else(|| self.public.listed_path(id))?,
         ))

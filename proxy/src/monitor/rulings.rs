@@ -4,8 +4,8 @@ use std::time::SystemTime;
 
 use crawlsight_catalog::checks::access::{agent_access, content_parity, content_without_js};
 use crawlsight_catalog::{Context, Judged, Judgement, Mark, Verdict};
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::trial::{Access, Cause, Content};
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::{Access, Cause, Content};
 use crawlsight_facts::{Answer, Refusal, Treatment, Trial};
 use crawlsight_gather::{Fetcher, fetched_once};
 

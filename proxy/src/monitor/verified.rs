@@ -3,10 +3,10 @@
 use crawlsight_catalog::checks::access::{agent_access, edge_parity};
 use crawlsight_catalog::{Evidence, Judgement};
 use crawlsight_config::prefers_markdown;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::trial::Access;
 use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};
 use crawlsight_gather::trial::Request;
 use url::Url;

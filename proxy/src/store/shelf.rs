@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crawlsight_config::Site;
-use crawlsight_facts::robots::Robots;
+use crawlsight_facts::formats::robots::Robots;
 use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Vantage, checks};
 use crawlsight_config::{Overrides, Settings};
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::robots::Robots;
-use crawlsight_facts::scope::path_of;
 use crawlsight_gather::mark::MarkKey;
 use crawlsight_gather::sources::{Cache, Contact, Entry, Sources};
 use crawlsight_gather::survey::plain_links;

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crawlsight_config::SiteType;
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::{Storefront, urls};
+use crawlsight_facts::page::commerce::{Storefront, urls};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::commerce::{Business, Seen, Trade};

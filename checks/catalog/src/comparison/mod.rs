@@ -6,7 +6,7 @@ mod standing;
 use std::collections::HashSet;
 
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_facts::scope::is_same_site;
+use crawlsight_facts::http::scope::is_same_site;
 use crawlsight_facts::text::excerpt;
 pub use edits::{Edit, EditKind};
 use serde::{Deserialize, Serialize};
@@ -296,7 +296,7 @@ fn withdrawn_file<'a>(
 fn evidence_at(check: &CheckReport, (agent, path): Place) -> Option<Evidence> {
     let is_here = |evidence: &&Evidence| {
         let url = Url::parse(&evidence.url).ok();
-        let shown = url.as_ref().map(crawlsight_facts::scope::path_of);
+        let shown = url.as_ref().map(crawlsight_facts::http::scope::path_of);
         // A line of robots.txt is the evidence about every path that it covers.
         let is_page = path.is_none() || shown == path || shown == Some("/robots.txt");
         is_page

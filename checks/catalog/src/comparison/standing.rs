@@ -46,7 +46,7 @@ impl<'a> Side<'a> {
     /// The file at one of the report's URLs, whatever host a copy of the site has.
     pub fn file_at(&self, url: &str) -> Option<&'a Mapped> {
         let parsed = Url::parse(url).ok()?;
-        let path = crawlsight_facts::scope::path_of(&parsed);
+        let path = crawlsight_facts::http::scope::path_of(&parsed);
         let found = self.resources.get(url).or_else(|| self.resources.get(path));
         found.copied().filter(|found| !found.is_page())
     }

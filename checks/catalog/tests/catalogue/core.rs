@@ -5,7 +5,7 @@ use crawlsight_catalog::checks::access::edge_parity;
 use crawlsight_catalog::checks::robots::obeyed;
 use crawlsight_catalog::{Traffic, Vantage, Verdict};
 use crawlsight_config::Stance;
-use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_survey::crawl::survey::Located;
 
 use crate::site::{Case, REGISTRY, Response, Site, page};

@@ -2,7 +2,7 @@
 
 use crawlsight_catalog::Mark::{Fail, NotApplicable, Partial, Pass, Unmeasured};
 use crawlsight_config::{PathRule, Stance, Stances};
-use crawlsight_facts::census::Census;
+use crawlsight_facts::formats::host_list::Census;
 
 use crate::site::{Case, Response, Site, page};
 

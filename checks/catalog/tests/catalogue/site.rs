@@ -9,8 +9,9 @@ use crawlsight_catalog::{
     Traffic, Vantage,
 };
 use crawlsight_config::{Agent, Policy, Registry};
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply, exchange};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::outcome::exchange;
+use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
 use crawlsight_gather::{Fetcher, Route, Steady};
 use crawlsight_survey::capabilities::Hints;
@@ -263,7 +264,7 @@ impl Site {
 
     fn answer(&self, url: &Url, persona: &Persona, sent: Option<&exchange::Request>) -> Answer {
         let path = if url.origin() == self.root.origin() {
-            crawlsight_facts::scope::path_of(url)
+            crawlsight_facts::http::scope::path_of(url)
         } else {
             url.as_str()
         };

@@ -1,5 +1,8 @@
 //! What a reply amounts to for the one who asked, whatever its status claims.
 
+pub mod answer;
+pub mod exchange;
+pub mod file;
 mod fingerprint;
 mod glance;
 mod login;

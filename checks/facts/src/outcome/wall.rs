@@ -8,7 +8,7 @@ use super::fingerprint::{Fingerprints, Found, MAX_SIGN_CHARS, PagePrint, Size, W
 use super::glance::Glance;
 use super::sentences::{QUOTATION, spoken, title_parts, words};
 use crate::Reply;
-use crate::sniff::{self, Shape};
+use crate::http::sniff::{self, Shape};
 use crate::text::{self, excerpt};
 
 /// Characters of text, menus and footers aside. Vendors' pages stay under it, even when branded.

@@ -1,18 +1,29 @@
 //! What a page says, read once from HTML, Markdown or plain text.
 
+pub mod accessibility;
 mod builder;
+pub mod commerce;
+pub mod directives;
 pub(crate) mod elements;
+pub mod entities;
+pub mod footprint;
+mod from_markdown;
 mod html;
 mod json_ld;
-mod markdown;
+pub mod markdown;
 mod nesting;
+mod of_reply;
+pub mod ordinary;
 mod outline;
+pub(crate) mod prices;
 #[cfg(any(test, fuzzing))]
 pub mod reference;
 mod shell;
 mod sniff;
 mod tokens;
+pub mod tree;
 pub mod words;
+pub mod yaml;
 
 use std::collections::BTreeMap;
 
@@ -20,8 +31,8 @@ use url::Url;
 
 pub(crate) use self::outline::MAX_PARTS;
 pub use self::outline::{CodeBlock, Heading};
-use crate::derived::Derived;
-use crate::web_link::WebLink;
+use crate::http::derived::Derived;
+use crate::http::web_link::WebLink;
 use crate::{Gap, Reply};
 
 /// Stands in a block's text where a tag was, so that `<b>a</b><b>b</b>` is two words whether or
@@ -131,7 +142,7 @@ impl Derived for Page {
         let format = sniff::format(reply, declared, text)?;
         let mut page = match format {
             Format::Html => html::read(&reply.url, text)?,
-            Format::Markdown | Format::Text => markdown::read(&reply.url, text, format),
+            Format::Markdown | Format::Text => from_markdown::read(&reply.url, text, format),
         };
         page.canonical = page.canonical.or_else(|| reply.canonical_header());
         Ok(page)

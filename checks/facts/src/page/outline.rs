@@ -4,8 +4,8 @@ use url::Url;
 
 use super::elements::StartTag;
 use super::{Layer, Page, Zone, resolve, words};
+use crate::http::web_link::{MAX_WEB_LINKS, WebLink};
 use crate::text::excerpt;
-use crate::web_link::{MAX_WEB_LINKS, WebLink};
 
 /// For headings, and for code blocks.
 pub(crate) const MAX_PARTS: usize = 10_000;

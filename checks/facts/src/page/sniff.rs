@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Format;
-use crate::sniff::{Shape, is_binary, shape};
+use crate::http::body;
+use crate::http::sniff::{Shape, is_binary, shape};
 use crate::text::excerpt;
-use crate::{Gap, Reply, body};
+use crate::{Gap, Reply};
 
 const IMAGE_MAGIC: [&[u8]; 4] = [b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
 

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::Field;
 use super::echo::Echoes;
 use super::scope::{self, Scope};
 use super::tokens::{Kind, Token, hash, mix, tokenize};
-use super::{links, prose, structured};
-use crate::directives::{self, Directive};
+use super::{Field, links, prose, structured};
+use crate::page::directives::{self, Directive};
 use crate::{Gap, Reply};
 
 /// Stands before and after each sentence.

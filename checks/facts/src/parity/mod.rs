@@ -3,6 +3,7 @@
 //! The caller fetches: it starts a [`Comparison`] with one copy a side, and adds a copy of
 //! [`Comparison::next_side`] until there is none.
 
+pub mod caching;
 mod difference;
 mod echo;
 mod inventory;
@@ -11,7 +12,6 @@ mod links;
 mod markup;
 mod noise;
 mod price_list;
-pub(crate) mod prices;
 mod prose;
 mod rendition;
 mod report;
@@ -19,6 +19,7 @@ mod scope;
 mod stream;
 mod structured;
 mod tokens;
+pub mod trial;
 
 pub use difference::{Difference, Field};
 pub use noise::Noise;

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::stream::{Stream, fold};
+use super::structured;
 use super::tokens::hash;
-use super::{prices, structured};
 use crate::Page;
-use crate::page::SEAM;
 use crate::page::words::squeeze;
+use crate::page::{SEAM, prices};
 
 const LABEL_LETTERS: usize = 16;
 /// How converters read a tag, and the end of a block.

@@ -5,9 +5,8 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::echo::{Echo, Echoes};
-use super::prices;
-use crate::page::SEAM;
 use crate::page::words::is_unspaced;
+use crate::page::{SEAM, prices};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

@@ -1,6 +1,6 @@
 use std::time::UNIX_EPOCH;
 
-use crawlsight_facts::access_log::{Ending, Flaw, Format};
+use crawlsight_facts::formats::access_log::{Ending, Flaw, Format};
 use crawlsight_facts::outcome::Outcome;
 
 use crate::{CADDY, CLOUDFLARE, CLOUDFRONT, COMBINED, entry, flaw, last};

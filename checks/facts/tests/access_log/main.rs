@@ -3,7 +3,7 @@
 mod formats;
 mod stream;
 
-use crawlsight_facts::access_log::{Entry, Flaw, Line, Reader};
+use crawlsight_facts::formats::access_log::{Entry, Flaw, Line, Reader};
 
 const COMBINED: &str = r#"203.0.113.7 - - [10/Oct/2026:13:55:36 -0700] "GET /a?b=c HTTP/1.1" 200 2326 "-" "GPTBot/1.2""#;
 const CADDY: &str = r#"{"level":"info","ts":1791665736.52,"logger":"http.log.access.log0","msg":"handled request","request":{"remote_ip":"203.0.113.7","remote_port":"41342","client_ip":"203.0.113.7","proto":"HTTP/2.0","method":"GET","host":"shop.example","uri":"/a?b=c","headers":{"User-Agent":["GPTBot/1.2"],"X-Forwarded-For":["10.0.0.1","10.0.0.2"]}},"duration":0.0009,"size":10,"status":200,"resp_headers":{}}"#;

@@ -1,4 +1,4 @@
-use crawlsight_facts::access_log::{Flaw, MAX_LINE_BYTES, Reader};
+use crawlsight_facts::formats::access_log::{Flaw, MAX_LINE_BYTES, Reader};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 

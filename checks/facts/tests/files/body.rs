@@ -1,4 +1,5 @@
-use crawlsight_facts::{Capture, Gap, body};
+use crawlsight_facts::http::body;
+use crawlsight_facts::{Capture, Gap};
 use flate2::Compression;
 use flate2::read::{DeflateEncoder, ZlibEncoder};
 use http::HeaderMap;

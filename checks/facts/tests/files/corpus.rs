@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crawlsight_facts::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::sitemap::Sitemap;
 use crawlsight_facts::outcome::{self, Outcome};
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::sitemap::Sitemap;
 
 use crate::support::{ok, reply};
 
@@ -170,7 +170,7 @@ fn real_pages_are_served_whole_and_cut() {
 #[test]
 #[ignore = "needs the corpus"]
 fn real_pages_are_no_well_known_file() {
-    use crawlsight_facts::file::Problem::Absent;
+    use crawlsight_facts::outcome::file::Problem::Absent;
     for (name, bytes) in files("pages") {
         let page = ok(bytes);
         assert!(matches!(LlmsTxt::read(&page), Err(Absent(_))), "{name}");

@@ -1,9 +1,9 @@
 //! The structure of real llms.txt files and pages, against counts that were made another way.
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::markdown::Document;
-use crawlsight_facts::openapi::OpenApi;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::openapi::OpenApi;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::Document;
 
 use crate::corpus::files;
 use crate::support::{ok, reply};

@@ -1,6 +1,6 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::outcome::file::Problem;
 
 use crate::support::{cut, gzip, ok, reply, spellings};
 

@@ -1,5 +1,5 @@
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::markdown::Document;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::Document;
 
 use crate::support::{cut, ok, spellings};
 

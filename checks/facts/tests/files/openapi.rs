@@ -1,5 +1,5 @@
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::openapi::OpenApi;
+use crawlsight_facts::formats::openapi::OpenApi;
+use crawlsight_facts::outcome::file::Problem;
 
 use crate::support::{cut, ok};
 

@@ -1,9 +1,9 @@
 //! Seeded properties: no bytes panic a parser, and robots matching agrees with a plain model.
 
-use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::ranges::Ranges;
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::sitemap::Sitemap;
+use crawlsight_facts::formats::ip_ranges::Ranges;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::sitemap::Sitemap;
 use crawlsight_facts::{outcome, text};
 use proptest::prelude::*;
 use proptest::sample::select;

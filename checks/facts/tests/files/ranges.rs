@@ -1,6 +1,6 @@
 use std::net::{IpAddr, Ipv4Addr};
 
-use crawlsight_facts::ranges::Ranges;
+use crawlsight_facts::formats::ip_ranges::Ranges;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 

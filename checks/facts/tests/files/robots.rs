@@ -1,4 +1,4 @@
-use crawlsight_facts::robots::{Robots, Rule, Verdict};
+use crawlsight_facts::formats::robots::{Robots, Rule, Verdict};
 
 use crate::support::spellings;
 

@@ -1,4 +1,4 @@
-use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::{Capture, Gap};
 
 use crate::support::{cut, gzip, ok, reply, reply_at};

@@ -1,6 +1,6 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::sitemap::{Entry, MAX_ENTRIES, Sitemap};
+use crawlsight_facts::formats::sitemap::{Entry, MAX_ENTRIES, Sitemap};
+use crawlsight_facts::outcome::file::Problem;
 
 use crate::support::{cut, gzip, ok, reply, spellings};
 

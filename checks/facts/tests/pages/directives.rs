@@ -1,4 +1,4 @@
-use crawlsight_facts::directives::{self, Source};
+use crawlsight_facts::page::directives::{self, Source};
 use crawlsight_facts::{Capture, Gap, Reply};
 
 use crate::support::{HTML, html, reply, reply_of};

@@ -1,8 +1,8 @@
 //! What is plainly an ordinary page, and what may be the answer of a link that has acted.
 
 use crawlsight_facts::Answer;
-use crawlsight_facts::caching::is_fresh_for_anyone;
-use crawlsight_facts::ordinary::Layout;
+use crawlsight_facts::page::ordinary::Layout;
+use crawlsight_facts::parity::caching::is_fresh_for_anyone;
 
 use crate::support::{HTML, SHOP, edit, reply, shop_with};
 
@@ -16,8 +16,10 @@ fn answer(status: u16, headers: &[(&str, &str)], body: &str) -> Answer {
 
 /// In the shop's frame.
 fn inner(main: &str) -> String {
-    let (before, after) =
-        (SHOP.split_once("<main>").unwrap().0, SHOP.split_once("</main>").unwrap().1);
+    let (before, after) = (
+        SHOP.split_once("<main>").expect("a main element").0,
+        SHOP.split_once("</main>").expect("a main element").1,
+    );
     format!("{before}<main>{main}</main>{after}")
 }
 

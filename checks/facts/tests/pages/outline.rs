@@ -1,5 +1,5 @@
 use crawlsight_facts::Page;
-use crawlsight_facts::language::is_well_formed;
+use crawlsight_facts::text::language::is_well_formed;
 
 use crate::support::html;
 

@@ -1,7 +1,8 @@
 //! No bytes panic a parser or the comparison. The test of chunk boundaries is in `page::html`.
 
+use crawlsight_facts::Reply;
+use crawlsight_facts::page::directives;
 use crawlsight_facts::parity::{Comparison, Noise, Side};
-use crawlsight_facts::{Reply, directives};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;

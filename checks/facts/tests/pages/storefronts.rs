@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::commerce::{Amount, Consent, Phone};
-use crawlsight_facts::entities::Syntax;
+use crawlsight_facts::page::commerce::{Amount, Consent, Phone};
+use crawlsight_facts::page::entities::Syntax;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;

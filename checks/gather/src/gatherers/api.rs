@@ -1,7 +1,7 @@
 //! The API's description or schema, a few of its answers, its docs, and the way to sign in.
 
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::exchange::{Exchange, Method, Request};
+use crawlsight_facts::http::side_effects::acts;
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request};
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::api;
 use futures::future::join_all;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::commerce::urls;
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::http::side_effects::acts;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;
 use crawlsight_survey::topics::commerce::Business;

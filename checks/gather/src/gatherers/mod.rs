@@ -11,8 +11,8 @@ mod protocols;
 mod readability;
 mod variation;
 
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::exchange::{Exchange, Request};
+use crawlsight_facts::http::side_effects::acts;
+use crawlsight_facts::outcome::exchange::{Exchange, Request};
 use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::{Resource, Resources, Variant};

@@ -1,6 +1,6 @@
 //! Fetches ai.txt, and the pages on which a takedown notice may stand.
 
-use crawlsight_facts::ai_txt;
+use crawlsight_facts::formats::ai_txt;
 use crawlsight_survey::crawl::resource::Variant;
 use crawlsight_survey::topics::takedown;
 use futures::future::join_all;

@@ -1,8 +1,8 @@
 //! Fetches the files that are written for agents, and each page's Markdown.
 
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::markdown::Document;
+use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::is_login_url;
+use crawlsight_facts::page::markdown::Document;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::crawl::well_known::{self, Places};

@@ -1,6 +1,6 @@
 //! Fetches what tells a page that varies by Accept from one that varies by User-Agent.
 
-use crawlsight_facts::caching::differ_in_kind;
+use crawlsight_facts::parity::caching::differ_in_kind;
 use crawlsight_survey::crawl::resource::Variant;
 use crawlsight_survey::crawl::survey::Visit;
 

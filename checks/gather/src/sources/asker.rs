@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use crawlsight_config::Service;
-use crawlsight_facts::exchange::{Method, Request};
+use crawlsight_facts::outcome::exchange::{Method, Request};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_survey::providers::{Asked, Fault, Said, Sourced, Told, below};

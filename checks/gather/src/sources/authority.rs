@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::BufReader;
 use std::path::Path;
 
-use crawlsight_facts::exchange::{Method, Request};
+use crawlsight_facts::outcome::exchange::{Method, Request};
 use crawlsight_survey::providers::authority::{self, Age, Registration};
 use crawlsight_survey::providers::tranco::{self, Standing};
 use crawlsight_survey::providers::wikidata::{self, Item};

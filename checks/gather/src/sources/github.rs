@@ -1,7 +1,7 @@
 //! Finds which of the accounts and repositories that a site links to are its own, and reads a few.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::exchange::Request;
+use crawlsight_facts::outcome::exchange::Request;
 use crawlsight_survey::providers::github::{self, Code, Place, Repository, Summary};
 use crawlsight_survey::providers::{Asked, Owner, Sourced, Told};
 

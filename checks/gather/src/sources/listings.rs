@@ -1,7 +1,7 @@
 //! The directories and package registries in which a site may be listed.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::exchange::{Method, Request};
+use crawlsight_facts::outcome::exchange::{Method, Request};
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::providers::directories::{self, App, Server, Skill};
 use crawlsight_survey::providers::packages::{self, Registry, Shelf};

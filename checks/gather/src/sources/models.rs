@@ -1,7 +1,7 @@
 //! Knowledge Recall and Live Discovery, through an OpenAI-compatible endpoint.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::exchange::Request;
+use crawlsight_facts::outcome::exchange::Request;
 use crawlsight_survey::providers::chat::{self, Dialect, Interview, Turn};
 use crawlsight_survey::providers::{Sourced, Told, below};
 

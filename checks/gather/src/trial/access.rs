@@ -1,7 +1,7 @@
 //! Tells a refusal of the agent from bad luck and from a refusal of everyone.
 
 use crawlsight_facts::parity::Side::{self, Agent, Browser};
-use crawlsight_facts::trial::Access;
+use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::{Answer, Refusal, Treatment};
 
 use super::{Copies, TURNS};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crawlsight_facts::parity::trial::{Cause, Content};
 use crawlsight_facts::parity::{Comparison, Difference, Field, Noise, Side};
-use crawlsight_facts::trial::{Cause, Content};
 use crawlsight_facts::{Answer, Gap, Reply};
 
 use super::{Copies, NEIGHBOURS, TURNS};

@@ -7,9 +7,9 @@ mod content;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use crawlsight_facts::ordinary::Layout;
+use crawlsight_facts::page::ordinary::Layout;
+use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::parity::{Difference, Noise, Side};
-use crawlsight_facts::trial::{Access, Cause};
 use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};
 use url::Url;
 

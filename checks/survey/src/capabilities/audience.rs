@@ -1,7 +1,7 @@
 //! Whether the site serves developers, and whether it sells something.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::{Amount, urls};
+use crawlsight_facts::page::commerce::{Amount, urls};
 use crawlsight_facts::text::excerpt;
 
 use super::{Presence, Surface};

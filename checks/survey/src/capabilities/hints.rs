@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crawlsight_facts::scope::Scope;
+use crawlsight_facts::http::scope::Scope;
 use url::Url;
 
 use super::Surface;

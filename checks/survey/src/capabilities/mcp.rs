@@ -1,7 +1,7 @@
 //! Whether the site has an MCP server, and an MCP App.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 
 use super::{Presence, Surface};

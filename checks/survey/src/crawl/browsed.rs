@@ -1,7 +1,7 @@
 //! The WebMCP tools that a page registered when a browser ran it.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::ScriptTool;
+use crawlsight_facts::page::commerce::ScriptTool;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 use url::Url;

@@ -4,8 +4,8 @@
 
 use std::cell::RefCell;
 
-use crawlsight_facts::exchange::{Exchange, Method, Request};
-use crawlsight_facts::scope::Scope;
+use crawlsight_facts::http::scope::Scope;
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request};
 use crawlsight_facts::{Answer, Gap, Reply};
 use url::Url;
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use crawlsight_facts::derived::TypeCache;
-use crawlsight_facts::exchange::{Exchange, Request};
-use crawlsight_facts::file::{self, Problem};
+use crawlsight_facts::http::derived::TypeCache;
+use crawlsight_facts::outcome::exchange::{Exchange, Request};
+use crawlsight_facts::outcome::file::{self, Problem};
 use crawlsight_facts::{Answer, Gap, Reply};
 use url::Url;
 

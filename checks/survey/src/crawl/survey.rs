@@ -1,10 +1,10 @@
 //! All that one grade gathered.
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::{Scope, path_of};
-use crawlsight_facts::sitemap::Sitemap;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::formats::sitemap::Sitemap;
+use crawlsight_facts::http::scope::{Scope, path_of};
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::{Answer, Gap, Trial};
 use url::Url;
 

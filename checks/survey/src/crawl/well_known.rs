@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::markdown::{Document, is_markdown_url};
-use crawlsight_facts::openapi::{OpenApi, is_description_url};
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::openapi::{OpenApi, is_description_url};
+use crawlsight_facts::http::scope::{Scope, under};
+use crawlsight_facts::http::web_link::WebLink;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::Format;
-use crawlsight_facts::scope::{Scope, under};
-use crawlsight_facts::web_link::WebLink;
+use crawlsight_facts::page::markdown::{Document, is_markdown_url};
 use crawlsight_facts::{Gap, Reply};
 use url::Url;
 

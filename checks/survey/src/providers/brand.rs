@@ -1,6 +1,6 @@
 //! What a site is called and what it offers, from its structured data.
 
-use crawlsight_facts::entities::Entity;
+use crawlsight_facts::page::entities::Entity;
 use crawlsight_facts::text::excerpt;
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! The MCP registry, skills.sh and ChatGPT's apps.
 
-use crawlsight_facts::markdown::front_matter;
+use crawlsight_facts::page::markdown::front_matter;
 use crawlsight_facts::text::{distinct, excerpt};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -15,7 +15,7 @@ pub mod wikidata;
 
 pub use brand::{Brand, Stated};
 use crawlsight_facts::Gap;
-use crawlsight_facts::exchange::Request;
+use crawlsight_facts::outcome::exchange::Request;
 pub use domain::Domain;
 pub use owner::{Claims, Owner};
 use serde::{Deserialize, Serialize};

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crawlsight_facts::commerce::{Product, ScriptTool, Storefront, tools, urls};
-use crawlsight_facts::entities::{Entity, Syntax};
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::page::commerce::{Product, ScriptTool, Storefront, tools, urls};
+use crawlsight_facts::page::entities::{Entity, Syntax};
 use crawlsight_facts::{Answer, Gap, Page, Reply};
 use url::Url;
 

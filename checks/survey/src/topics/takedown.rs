@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::{Layer, Link, SEAM};
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::path_of;
 use crawlsight_facts::{Page, Reply};
 use regex::{Regex, RegexBuilder};
 use url::Url;

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::Path;
 use crawlsight_catalog::{Check, Evidence, checks};
 use crawlsight_facts::parity::Difference;
-use crawlsight_facts::trial::Cause;
+use crawlsight_facts::parity::trial::Cause;
 use similar::{ChangeTag, TextDiff};
 
 use super::words::Worded;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crawlsight_config::{LogFile, LogSource};
-use crawlsight_facts::access_log::Entry;
+use crawlsight_facts::formats::access_log::Entry;
 use crawlsight_facts::outcome::Outcome;
 use futures::StreamExt;
 use parking_lot::Mutex;

@@ -3,9 +3,9 @@
 use std::time::SystemTime;
 
 use crawlsight_config::{Claim, LogFile, LogSource, Settings};
-use crawlsight_facts::access_log::{Ending, Entry};
+use crawlsight_facts::formats::access_log::{Ending, Entry};
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Refusal, Reply, Treatment};
 use crawlsight_gather::browsers::is_browser;

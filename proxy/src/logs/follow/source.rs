@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-use crawlsight_facts::access_log::{Line, MAX_LINE_BYTES, Reader};
+use crawlsight_facts::formats::access_log::{Line, MAX_LINE_BYTES, Reader};
 use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;

@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crawlsight_facts::access_log::Line;
+use crawlsight_facts::formats::access_log::Line;
 
 use super::rotated::{locate, siblings};
 use super::source::{Position, Progress, Source};

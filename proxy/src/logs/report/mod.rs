@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use crawlsight_facts::access_log::{Format, Reader};
-use crawlsight_facts::robots::Robots;
+use crawlsight_facts::formats::access_log::{Format, Reader};
+use crawlsight_facts::formats::robots::Robots;
 use serde::Serialize;
 
 pub use self::input::Input;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crawlsight_catalog::robots_verdict;
 use crawlsight_config::{Agent, Obeys, Settings};
-use crawlsight_facts::access_log::{Entry, Format, Line};
+use crawlsight_facts::formats::access_log::{Entry, Format, Line};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::text::excerpt;
 use tokio::runtime::Runtime;

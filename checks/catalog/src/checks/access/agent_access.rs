@@ -1,7 +1,7 @@
 use crawlsight_config::{Agent, Purpose, Registry};
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::trial::{Access, Cause};
+use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Gap, Refusal, Trial};
 
 use crate::judgement::shown;

@@ -1,5 +1,5 @@
-use crawlsight_facts::caching::{Freshness, differ_in_kind, freshness, varies_on};
-use crawlsight_facts::trial::{Access, Cause, Content};
+use crawlsight_facts::parity::caching::{Freshness, differ_in_kind, freshness, varies_on};
+use crawlsight_facts::parity::trial::{Access, Cause, Content};
 use crawlsight_facts::{Gap, Reply, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;

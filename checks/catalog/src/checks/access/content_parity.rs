@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 
 use crawlsight_facts::Trial;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::{Cause, Content};
 use crawlsight_facts::parity::{Difference, Field};
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::trial::{Cause, Content};
 
 use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

@@ -1,6 +1,6 @@
 use crawlsight_facts::Trial;
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::trial::Content;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::Content;
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::judgement::shown;

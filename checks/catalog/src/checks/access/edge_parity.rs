@@ -1,7 +1,7 @@
 use crawlsight_config::Stance;
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::trial::Access;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::{Gap, Trial};
 use crawlsight_survey::crawl::survey::Located;
 

@@ -8,7 +8,7 @@ pub mod edge_parity;
 
 use crawlsight_config::Agent;
 use crawlsight_facts::Trial;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 
 use crate::{Context, Skip};
 

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::commerce::{Control, Form, Source, urls};
+use crawlsight_facts::page::commerce::{Control, Form, Source, urls};
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::commerce::Seen;
 

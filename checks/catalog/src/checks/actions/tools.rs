@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::{ScriptTool, Tool};
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::commerce::{ScriptTool, Tool};
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use crawlsight_survey::topics::commerce::{Seen, script_tools};

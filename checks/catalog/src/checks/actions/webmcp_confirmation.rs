@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::Tool;
+use crawlsight_facts::page::commerce::Tool;
 use crawlsight_survey::Survey;
 
 use super::tools::{Tools, WRITES};

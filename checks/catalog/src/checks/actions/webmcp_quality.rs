@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::{Control, Tool};
+use crawlsight_facts::page::commerce::{Control, Tool};
 use crawlsight_survey::Survey;
 
 use super::tools::{READS, Tools, WRITES};

@@ -1,4 +1,4 @@
-use crawlsight_facts::commerce::Tool;
+use crawlsight_facts::page::commerce::Tool;
 use crawlsight_survey::Survey;
 
 use super::tools::Tools;

@@ -1,5 +1,5 @@
-use crawlsight_facts::openapi::description::{Kind, Operation};
-use crawlsight_facts::words::words;
+use crawlsight_facts::formats::openapi::description::{Kind, Operation};
+use crawlsight_facts::text::words::words;
 use crawlsight_survey::Survey;
 
 use super::Reading;

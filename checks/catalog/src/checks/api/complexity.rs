@@ -1,4 +1,4 @@
-use crawlsight_facts::openapi::description::Input;
+use crawlsight_facts::formats::openapi::description::Input;
 use crawlsight_survey::Survey;
 
 use super::Reading;

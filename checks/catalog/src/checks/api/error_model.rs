@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crawlsight_facts::openapi::description::{Kind, Operation, Payload, Response};
+use crawlsight_facts::formats::openapi::description::{Kind, Operation, Payload, Response};
 use crawlsight_survey::Survey;
 
 use super::Reading;

@@ -1,8 +1,8 @@
 use std::collections::HashMap;
 
-use crawlsight_facts::openapi::description::Operation;
+use crawlsight_facts::formats::openapi::description::Operation;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::key;
+use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
 
 use super::Reading;

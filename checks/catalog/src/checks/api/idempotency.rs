@@ -1,5 +1,5 @@
-use crawlsight_facts::openapi::description::Operation;
-use crawlsight_facts::words::{has_word, words};
+use crawlsight_facts::formats::openapi::description::Operation;
+use crawlsight_facts::text::words::{has_word, words};
 use crawlsight_survey::Survey;
 
 use super::Reading;

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::openapi::description::{Kind, Operation, Parameter, Shape};
-use crawlsight_facts::words::{key, words};
+use crawlsight_facts::formats::openapi::description::{Kind, Operation, Parameter, Shape};
+use crawlsight_facts::text::words::{key, words};
 use crawlsight_survey::Survey;
 
 use super::Reading;

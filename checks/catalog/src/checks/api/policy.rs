@@ -1,6 +1,6 @@
 //! Whether prose states a deprecation policy. This is a heuristic, for English.
 
-use crawlsight_facts::words::{denies, sentences, words};
+use crawlsight_facts::text::words::{denies, sentences, words};
 
 const PERIODS: [&str; 8] = ["day", "days", "week", "weeks", "month", "months", "year", "years"];
 

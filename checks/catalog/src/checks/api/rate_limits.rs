@@ -1,6 +1,6 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::key;
+use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::topics::api::{Api, Probe, Response};

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::openapi::description::{Description, Operation, Unresolved};
+use crawlsight_facts::formats::openapi::description::{Description, Operation, Unresolved};
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::topics::api::Api;

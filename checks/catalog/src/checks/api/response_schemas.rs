@@ -1,4 +1,4 @@
-use crawlsight_facts::openapi::description::{Operation, Response};
+use crawlsight_facts::formats::openapi::description::{Operation, Response};
 use crawlsight_survey::Survey;
 
 use super::Reading;

@@ -1,6 +1,6 @@
-use crawlsight_facts::openapi::description::Operation;
+use crawlsight_facts::formats::openapi::description::Operation;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::is_version;
+use crawlsight_facts::text::words::is_version;
 use crawlsight_survey::Survey;
 
 use super::reachable::{path, probes};

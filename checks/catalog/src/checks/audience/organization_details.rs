@@ -1,4 +1,4 @@
-use crawlsight_facts::entities::{Entity, Syntax};
+use crawlsight_facts::page::entities::{Entity, Syntax};
 use crawlsight_survey::Survey;
 
 use crate::checks::trade::{Trader, missing};

@@ -1,4 +1,4 @@
-use crawlsight_facts::commerce::{Consent, urls};
+use crawlsight_facts::page::commerce::{Consent, urls};
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::trade::storefront;

@@ -1,5 +1,5 @@
 use crawlsight_config::SiteType;
-use crawlsight_facts::entities::Entity;
+use crawlsight_facts::page::entities::Entity;
 use crawlsight_survey::Survey;
 
 use crate::checks::trade::{Trader, missing};

@@ -10,7 +10,7 @@ pub mod phone_consistency;
 pub mod same_as;
 pub mod schema_types;
 
-use crawlsight_facts::entities::Entity;
+use crawlsight_facts::page::entities::Entity;
 
 pub const CHECKS: &[&crate::Check] = &[
     &performance::CHECK,

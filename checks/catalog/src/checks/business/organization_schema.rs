@@ -1,4 +1,4 @@
-use crawlsight_facts::entities::Syntax;
+use crawlsight_facts::page::entities::Syntax;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 

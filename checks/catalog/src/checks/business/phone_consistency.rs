@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crawlsight_facts::commerce::{Phone, Source, urls};
+use crawlsight_facts::page::commerce::{Phone, Source, urls};
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::commerce::Seen;
 

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use crawlsight_facts::entities::{Entity, Syntax};
+use crawlsight_facts::page::entities::{Entity, Syntax};
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 

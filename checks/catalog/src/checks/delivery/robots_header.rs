@@ -1,4 +1,4 @@
-use crawlsight_facts::directives;
+use crawlsight_facts::page::directives;
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::judgement::shown;

@@ -1,6 +1,6 @@
 use crawlsight_facts::Gap;
+use crawlsight_facts::http::scope::Scope;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::scope::Scope;
 use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 

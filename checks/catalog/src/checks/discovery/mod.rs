@@ -4,7 +4,7 @@ pub mod llms_txt;
 pub mod sitemap;
 mod sitemap_lastmod;
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 
 use crate::{Evidence, Judged, Judgement};
 

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::words::{has_word, key};
+use crawlsight_facts::formats::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::text::words::{has_word, key};
 use crawlsight_survey::Survey;
 
 use super::{field, fields, members, mutations};

@@ -1,5 +1,5 @@
-use crawlsight_facts::graphql::{Field, Kind, Schema};
-use crawlsight_facts::words::{key, words};
+use crawlsight_facts::formats::graphql::{Field, Kind, Schema};
+use crawlsight_facts::text::words::{key, words};
 use crawlsight_survey::Survey;
 
 use super::{arguments, field, fields, members, mutations};

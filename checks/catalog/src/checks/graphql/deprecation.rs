@@ -1,5 +1,5 @@
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::words;
+use crawlsight_facts::text::words::words;
 use crawlsight_survey::Survey;
 
 use crate::checks::api::policy;

@@ -1,5 +1,5 @@
-use crawlsight_facts::graphql::Kind;
-use crawlsight_facts::words::key;
+use crawlsight_facts::formats::graphql::Kind;
+use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
 
 use crate::checks::api::share::Share;

@@ -1,5 +1,5 @@
-use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::words::{has_word, words};
+use crawlsight_facts::formats::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::text::words::{has_word, words};
 use crawlsight_survey::Survey;
 
 use super::{field, fields, members, mutations};

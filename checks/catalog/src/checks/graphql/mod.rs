@@ -8,8 +8,8 @@ mod error_model;
 mod pagination;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::words::key;
+use crawlsight_facts::formats::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::topics::api::Api;

@@ -1,5 +1,5 @@
-use crawlsight_facts::graphql::{Field, Kind, Schema, Type};
-use crawlsight_facts::words::key;
+use crawlsight_facts::formats::graphql::{Field, Kind, Schema, Type};
+use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
 
 use super::{arguments, field, fields};

@@ -8,8 +8,8 @@ mod sitemap_md;
 mod sitemap_md_structure;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::markdown::Document;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::Document;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;
 use crawlsight_survey::crawl::well_known::{self, Found};
@@ -54,6 +54,6 @@ fn agent_guide(survey: &Survey) -> Result<Found<'_, Document>, Gap> {
 /// An article's path does not count: there the word is a subject.
 fn has_segment(path: &str, names: &[&str]) -> bool {
     let mut stems = path.split('/').filter_map(|segment| segment.split('.').next());
-    !crawlsight_facts::commerce::urls::names_article(path)
+    !crawlsight_facts::page::commerce::urls::names_article(path)
         && stems.any(|stem| names.iter().any(|name| stem.eq_ignore_ascii_case(name)))
 }

@@ -1,6 +1,6 @@
-use crawlsight_facts::commerce::urls;
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;

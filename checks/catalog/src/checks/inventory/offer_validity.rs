@@ -1,4 +1,4 @@
-use crawlsight_facts::commerce::Validity;
+use crawlsight_facts::page::commerce::Validity;
 use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;

@@ -1,4 +1,4 @@
-use crawlsight_facts::commerce::{Offer, Price};
+use crawlsight_facts::page::commerce::{Offer, Price};
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 

@@ -1,4 +1,4 @@
-use crawlsight_facts::commerce::urls;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::commerce::Seen;
 

@@ -1,5 +1,5 @@
-use crawlsight_facts::commerce::Feed;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::commerce::Feed;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;
 

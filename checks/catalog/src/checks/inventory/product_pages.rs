@@ -1,5 +1,5 @@
-use crawlsight_facts::commerce::urls;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::commerce::Seen;
 

@@ -1,5 +1,5 @@
-use crawlsight_facts::commerce::{Offer, Product};
-use crawlsight_facts::entities::Syntax;
+use crawlsight_facts::page::commerce::{Offer, Product};
+use crawlsight_facts::page::entities::Syntax;
 use crawlsight_survey::Survey;
 
 use crate::checks::trade::{Trader, missing};

@@ -1,9 +1,9 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::urls;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 
 use crate::checks::trade::Trader;

@@ -1,7 +1,7 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::markdown::{Document, is_markdown_url};
 use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::{Document, is_markdown_url};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use crawlsight_survey::crawl::well_known;

@@ -1,4 +1,4 @@
-use crawlsight_facts::markdown::is_markdown_url;
+use crawlsight_facts::page::markdown::is_markdown_url;
 use crawlsight_survey::Survey;
 
 use crate::{Check, Context, Judged, Judgement, Run};

@@ -14,7 +14,7 @@ mod summary;
 mod syntax;
 mod when_to_use;
 
-use crawlsight_facts::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::well_known::{self, Found};
 

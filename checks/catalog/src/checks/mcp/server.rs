@@ -1,6 +1,6 @@
 //! Whether a server answers, and how.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::{Presence, Surface};
 use crawlsight_survey::crawl::lookup::Lookup;

@@ -1,6 +1,6 @@
 //! How a server asks for sign-in. Nothing is registered, and no token is asked for.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::mcp::Server;

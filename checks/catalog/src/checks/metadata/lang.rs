@@ -1,5 +1,4 @@
-use crawlsight_facts::language;
-use crawlsight_facts::text::excerpt;
+use crawlsight_facts::text::{excerpt, language};
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::wording::counted;

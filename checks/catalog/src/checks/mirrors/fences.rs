@@ -1,4 +1,4 @@
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::linked_docs::open_fence;

@@ -10,7 +10,7 @@ mod mirror;
 mod negotiation;
 mod sitemap_section;
 
-use crawlsight_facts::markdown::Document;
+use crawlsight_facts::page::markdown::Document;
 use crawlsight_survey::crawl::resource::{Resource, Resources};
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::crawl::well_known::{self, Found};

@@ -1,6 +1,6 @@
-use crawlsight_facts::caching::varies_on;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::markdown::Document;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::Document;
+use crawlsight_facts::parity::caching::varies_on;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;

@@ -1,5 +1,5 @@
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 
 use crate::judgement::shown;

@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use crawlsight_survey::topics::takedown::{self, Notice};

@@ -1,6 +1,6 @@
 //! Three properties of a page's controls, each judged by the share that has it.
 
-use crawlsight_facts::accessibility::{Control, Naming, Nature};
+use crawlsight_facts::page::accessibility::{Control, Naming, Nature};
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::Visit;
 

@@ -6,7 +6,7 @@ mod hidden_instructions;
 mod structure;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::accessibility::Accessibility;
+use crawlsight_facts::page::accessibility::Accessibility;
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::checks::metadata::html;

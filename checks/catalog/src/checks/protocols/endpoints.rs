@@ -1,6 +1,6 @@
 //! Whether the documents tell the truth about their endpoints.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::protocols::{self, Pulse};

@@ -1,7 +1,7 @@
 //! How a site asks agents to pay.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::protocols::{self, Charge, Charges, Review};
 use url::Url;

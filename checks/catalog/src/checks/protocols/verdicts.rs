@@ -1,7 +1,7 @@
 //! The results that the family's checks share.
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::resource::Resource;
 use crawlsight_survey::topics::protocols::{self, Document, Found, Review};

@@ -1,8 +1,8 @@
 //! What robots.txt allows, whatever the owner's policy is.
 
 use crawlsight_config::Purpose;
-use crawlsight_facts::robots::{RobotsFile, Rule};
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::{RobotsFile, Rule};
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::Survey;
 
 use crate::checks::robots::rules_in_force;

@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::sitemap::Ages;
+use crawlsight_facts::formats::sitemap::Ages;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;
 

@@ -1,6 +1,6 @@
 use crawlsight_config::{Agent, Purpose, Stance};
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::Survey;
 
 use crate::judgement::shown;

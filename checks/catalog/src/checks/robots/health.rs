@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Located;
 

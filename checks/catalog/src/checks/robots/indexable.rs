@@ -1,6 +1,6 @@
 use crawlsight_config::{Agent, Purpose};
 use crawlsight_facts::Gap;
-use crawlsight_facts::directives::{self, Directive};
+use crawlsight_facts::page::directives::{self, Directive};
 use crawlsight_survey::crawl::survey::Visit;
 
 use super::judged_agents;

@@ -1,7 +1,7 @@
 use crawlsight_config::{Agent, Obeys, Stance};
 use crawlsight_facts::Gap;
-use crawlsight_facts::robots::Robots;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
 use crate::judgement::shown;

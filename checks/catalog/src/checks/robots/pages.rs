@@ -1,4 +1,4 @@
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 

@@ -1,6 +1,6 @@
 use crawlsight_config::{Agent, Stance};
 use crawlsight_facts::Gap;
-use crawlsight_facts::robots::{Robots, RobotsFile};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Located;
 

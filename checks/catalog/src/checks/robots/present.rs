@@ -1,4 +1,4 @@
-use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_survey::Survey;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};

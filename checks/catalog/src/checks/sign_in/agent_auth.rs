@@ -1,6 +1,6 @@
 //! The `agent_auth` block of the OAuth metadata, and the endpoints that it names.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::{AgentAuth, AuthMd};

@@ -1,8 +1,8 @@
 //! Whether auth.md is there, and has the sections of its format.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::words::{sentences, words};
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::text::words::{sentences, words};
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::crawl::resource::Resource;

@@ -1,5 +1,5 @@
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::{Presence, Surface};
 use crawlsight_survey::topics::api::Api;

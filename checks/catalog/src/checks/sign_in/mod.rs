@@ -9,7 +9,7 @@ mod prose;
 mod sandbox;
 mod walkthrough;
 
-use crawlsight_facts::words::has_word;
+use crawlsight_facts::text::words::has_word;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::{Api, Response};
 

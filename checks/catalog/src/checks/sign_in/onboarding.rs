@@ -1,5 +1,5 @@
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::{denies, has_word, key, words};
+use crawlsight_facts::text::words::{denies, has_word, key, words};
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::topics::api::{Api, example_call};

@@ -1,8 +1,8 @@
 //! All that the site has written for those who would call its API.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::words::sentences;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::text::words::sentences;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
 use url::Url;

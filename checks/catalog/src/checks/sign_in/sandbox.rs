@@ -1,4 +1,4 @@
-use crawlsight_facts::words::{denies, has_word};
+use crawlsight_facts::text::words::{denies, has_word};
 use crawlsight_survey::Survey;
 use crawlsight_survey::capabilities::Surface;
 use crawlsight_survey::topics::api::Api;

@@ -1,7 +1,7 @@
 //! The site's MCP servers, by what they say of themselves. No tool is called.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::mcp::Server;

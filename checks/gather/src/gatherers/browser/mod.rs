@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::urls;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::browsed::Browsed;
 use crawlsight_survey::crawl::survey::Visit;

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use crawlsight_facts::actions::acts;
+use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use crawlsight_survey::crawl::resource::Variant;

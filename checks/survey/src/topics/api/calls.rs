@@ -1,7 +1,7 @@
 //! The HTTP calls that docs show as examples.
 
-use crawlsight_facts::scope::under;
-use crawlsight_facts::words::{bare, is_version, url_in};
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::text::words::{bare, is_version, url_in};
 use url::Url;
 
 const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];

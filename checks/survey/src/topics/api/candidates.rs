@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crawlsight_facts::openapi::{OpenApi, is_description_url};
+use crawlsight_facts::formats::openapi::{OpenApi, is_description_url};
 use url::Url;
 
 use super::{docs, graphql};

@@ -1,8 +1,8 @@
 //! Tells an API's own answer from what its host answers at any path.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::exchange::{Exchange, Method, Request};
-use crawlsight_facts::scope::under;
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request};
 use url::Url;
 
 use crate::crawl::lookup::Lookup;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::{Format, Layer, SEAM};
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::words::{clip, has_word, key};
+use crawlsight_facts::text::words::{clip, has_word, key};
 use crawlsight_facts::{Answer, Gap, Reply};
 use url::Url;
 

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::openapi::description::Description;
-use crawlsight_facts::openapi::starts_as_description;
-use crawlsight_facts::scope::under;
+use crawlsight_facts::formats::openapi::description::Description;
+use crawlsight_facts::formats::openapi::starts_as_description;
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::{Gap, Reply};
 use regex::Regex;
 use url::Url;
@@ -138,5 +138,5 @@ pub(super) fn viewed(reply: &Reply) -> Option<Url> {
     let start = VIEWERS.iter().filter_map(|it| html.find(it)).min()?;
     // The viewer's script may come after the element that names the description.
     let near = html.get(html.floor_char_boundary(start.saturating_sub(600))..)?;
-    reply.url.join(&VIEWED.captures(crawlsight_facts::words::clip(near, 4000))?[1]).ok()
+    reply.url.join(&VIEWED.captures(crawlsight_facts::text::words::clip(near, 4000))?[1]).ok()
 }

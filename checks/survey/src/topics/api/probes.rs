@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use crawlsight_facts::exchange::Exchange;
-use crawlsight_facts::file::is_page;
-use crawlsight_facts::openapi::description::{Description, Operation};
+use crawlsight_facts::formats::openapi::description::{Description, Operation};
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::outcome::exchange::Exchange;
+use crawlsight_facts::outcome::file::is_page;
 use crawlsight_facts::outcome::{self, Outcome};
-use crawlsight_facts::scope::under;
-use crawlsight_facts::words::{has_word, is_version};
+use crawlsight_facts::text::words::{has_word, is_version};
 use crawlsight_facts::{Gap, Reply};
 use serde::de::IgnoredAny;
 use url::Url;

@@ -1,8 +1,8 @@
 //! Whether the site has a REST API, and what its endpoints answer.
 
-use crawlsight_facts::openapi::description::Description;
+use crawlsight_facts::formats::openapi::description::Description;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::has_word;
+use crawlsight_facts::text::words::has_word;
 use crawlsight_facts::{Gap, Reply};
 use url::Url;
 

@@ -1,9 +1,9 @@
 //! Which of an API's GETs may be sent. No list of verbs is whole, so one needs a sign that it only
 //! reads, and no sign that it acts.
 
-use crawlsight_facts::actions::{abroad, effects, verbs};
-use crawlsight_facts::openapi::description::Operation;
-use crawlsight_facts::words::{has_word, is_version, words};
+use crawlsight_facts::formats::openapi::description::Operation;
+use crawlsight_facts::http::side_effects::{effects, translations, verbs};
+use crawlsight_facts::text::words::{has_word, is_version, words};
 
 /// Verbs that are nouns too, and so are taken for verbs only where they come first.
 #[rustfmt::skip]
@@ -64,7 +64,7 @@ impl Told<'_> {
         (is_read || is_named || prose.iter().any(|text| opens_with(text, READS)))
             && !(sounds_active(path) || prose.into_iter().any(is_active))
             && !opens_with_verb(summary)
-            && ![id, summary, description].into_iter().any(abroad::is_spoken_of)
+            && ![id, summary, description].into_iter().any(translations::is_spoken_of)
             && (is_read || !words(id).iter().any(|word| is_verb(word)))
     }
 }
@@ -75,7 +75,7 @@ pub(super) fn sounds_active(path: &str) -> bool {
         objects.any(|it| it.len() >= 2 && !NOUN_ENDINGS.contains(&it))
     };
     has_word(path, &["out"])
-        || abroad::is_spoken_of(path)
+        || translations::is_spoken_of(path)
         || words(path).iter().any(|it| is_verb(it) || starts_with_effect(it))
 }
 

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crawlsight_facts::commerce::amounts;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::LlmsTxt;
-use crawlsight_facts::markdown::Document;
+use crawlsight_facts::formats::llms_txt::LlmsTxt;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::formats::sitemap::Sitemap;
+use crawlsight_facts::http::sniff::{self, Shape};
+use crawlsight_facts::http::web_link::WebLink;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::Format;
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::sitemap::Sitemap;
-use crawlsight_facts::sniff::{self, Shape};
-use crawlsight_facts::web_link::WebLink;
+use crawlsight_facts::page::commerce::amounts;
+use crawlsight_facts::page::markdown::Document;
 use crawlsight_facts::{Gap, Page, Reply};
 use url::Url;
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::commerce::urls::names_article;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::SEAM;
-use crawlsight_facts::scope::path_of;
+use crawlsight_facts::page::commerce::urls::names_article;
 use url::Url;
 
 use super::leads::{

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::llms_txt::unclosed_fence;
-use crawlsight_facts::markdown::{Source, front_matter};
+use crawlsight_facts::formats::llms_txt::unclosed_fence;
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::{Source, front_matter};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};

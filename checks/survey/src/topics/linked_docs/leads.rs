@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crawlsight_facts::outcome::{Outcome, is_login_url};
-use crawlsight_facts::robots::RobotsFile;
-use crawlsight_facts::scope::path_of;
-use crawlsight_facts::{Answer, Gap, Page, Reply, file};
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::{Outcome, file, is_login_url};
+use crawlsight_facts::{Answer, Gap, Page, Reply};
 use url::Url;
 
 use super::conventions::missing_page;

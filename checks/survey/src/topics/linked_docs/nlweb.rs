@@ -1,9 +1,10 @@
 //! The one question that NLWeb is asked, where the owner allows it.
 
-use crawlsight_facts::exchange::{Exchange, Method, Request, Until};
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::http::events;
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request, Until};
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, Reply, events};
+use crawlsight_facts::{Gap, Reply};
 use serde_json::{Value, json};
 use url::Url;
 

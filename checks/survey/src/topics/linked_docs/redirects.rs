@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use crawlsight_facts::page::Format;
+use crawlsight_facts::page::tree::Tree;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::tree::Tree;
 use crawlsight_facts::{Gap, Reply};
 use regex::Regex;
 

@@ -1,7 +1,7 @@
 //! Addresses that may be MCP servers.
 
 use crawlsight_facts::Answer;
-use crawlsight_facts::scope::Scope;
+use crawlsight_facts::http::scope::Scope;
 use url::Url;
 
 use crate::Survey;

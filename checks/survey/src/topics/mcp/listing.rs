@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use base64::Engine;
-use crawlsight_facts::exchange::Exchange;
+use crawlsight_facts::outcome::exchange::Exchange;
 use serde_json::Value;
 
 use super::{Trouble, text};

@@ -9,7 +9,7 @@ mod session;
 mod view;
 mod view_code;
 
-use crawlsight_facts::exchange::Exchange;
+use crawlsight_facts::outcome::exchange::Exchange;
 use serde_json::Value;
 use url::Url;
 

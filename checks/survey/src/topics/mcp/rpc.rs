@@ -1,8 +1,9 @@
 //! JSON-RPC replies, in a JSON body or in an event stream.
 
+use crawlsight_facts::http::events;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Answer, Gap, Reply, events};
+use crawlsight_facts::{Answer, Gap, Reply};
 use serde_json::Value;
 
 use super::text;

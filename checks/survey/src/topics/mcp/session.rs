@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use base64::Engine;
-use crawlsight_facts::exchange::{Exchange, Method, Request, Until};
-use crawlsight_facts::scope::Scope;
+use crawlsight_facts::http::events;
+use crawlsight_facts::http::scope::Scope;
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request, Until};
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, Reply, events};
+use crawlsight_facts::{Gap, Reply};
 use serde_json::{Value, json};
 use url::Url;
 

@@ -1,8 +1,8 @@
 //! The HTML view of an MCP App.
 
 use crawlsight_facts::Gap;
+use crawlsight_facts::page::tree::{Node, Tree};
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::tree::{Node, Tree};
 use serde_json::Value;
 use url::{ParseError, Url};
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crawlsight_facts::tree::Tree;
+use crawlsight_facts::page::tree::Tree;
 use regex::Regex;
 use serde_json::Value;
 

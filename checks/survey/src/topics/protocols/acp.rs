@@ -1,7 +1,7 @@
 //! The Agentic Commerce Protocol. Its endpoints create things, so they get only GET and OPTIONS.
 
 use chrono::NaiveDate;
-use crawlsight_facts::scope::under;
+use crawlsight_facts::http::scope::under;
 
 use super::document::{JSON, Kind, find};
 use super::endpoint::{Role, ping};
@@ -41,7 +41,9 @@ pub fn acp<'a>(lookup: &Lookup<'a>) -> Found<'a> {
     let document = find(lookup, &DISCOVERY, &["/.well-known/acp.json"])?;
     // The Agent Communication and Agent Client protocols go by the same letters.
     match document.json["protocol"].is_string() && document.json.get("api_base_url").is_none() {
-        true => Err(crawlsight_facts::file::Problem::catch_all("a file of another format")),
+        true => {
+            Err(crawlsight_facts::outcome::file::Problem::catch_all("a file of another format"))
+        }
         false => Ok(document),
     }
 }

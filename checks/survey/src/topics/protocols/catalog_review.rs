@@ -1,7 +1,7 @@
 //! What an ARD or AI catalog must hold: its entries, and the trust manifest that ties it to a site.
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::scope::under;
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use percent_encoding::percent_decode_str;
 use url::Url;

@@ -1,6 +1,6 @@
 //! What the protocols need fetched, and the addresses that they share.
 
-use crawlsight_facts::scope::is_same_site;
+use crawlsight_facts::http::scope::is_same_site;
 use url::Url;
 
 use super::a2a::a2a_card;

@@ -1,8 +1,9 @@
 //! Finds a protocol's JSON document, and tells it from what sites answer in its place.
 
-use crawlsight_facts::file::{self, Problem, is_page, opens_as_json};
+use crawlsight_facts::Reply;
+use crawlsight_facts::http::sniff;
+use crawlsight_facts::outcome::file::{self, Problem, is_page, opens_as_json};
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Reply, sniff};
 use serde_json::Value;
 use url::Url;
 

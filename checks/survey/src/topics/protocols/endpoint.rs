@@ -1,6 +1,6 @@
 //! Whether an advertised endpoint is there, as far as a GET can tell.
 
-use crawlsight_facts::file::{self, is_page};
+use crawlsight_facts::outcome::file::{self, is_page};
 use crawlsight_facts::outcome::{self, Outcome};
 use crawlsight_facts::{Gap, Reply};
 use url::Url;

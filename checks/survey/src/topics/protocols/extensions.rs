@@ -1,6 +1,6 @@
 //! AP2 and A2UI, which have no file of their own and are declared in other protocols' documents.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 
 use super::a2a::a2a_card;
 use super::document::first;

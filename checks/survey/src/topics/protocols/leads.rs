@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crawlsight_facts::exchange::Request;
-use crawlsight_facts::openapi::description::Description;
+use crawlsight_facts::formats::openapi::description::Description;
+use crawlsight_facts::outcome::exchange::Request;
 use serde_json::Value;
 use url::Url;
 

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::{Problem, is_page};
+use crawlsight_facts::outcome::file::{Problem, is_page};
 
 use super::ai_catalog::catalogued;
 use super::document::{JSON, Kind, file_of, first, json_of, read, rule_out_stand_in};

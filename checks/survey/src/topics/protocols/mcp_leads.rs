@@ -1,7 +1,7 @@
 //! Where a site's MCP servers may be, as far as requests without a body can tell.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::file::is_page;
+use crawlsight_facts::outcome::file::is_page;
 use serde_json::Value;
 use url::Url;
 
@@ -92,7 +92,7 @@ fn mentioned_leads(lookup: &Lookup, mentions: &[Url]) -> Vec<Lead> {
         let is_on_own_host = url.host_str().is_some_and(|host| host.starts_with("mcp."));
         let may_be_server = match reply.status {
             _ if is_json_rpc(reply)
-                || reply.media_type() == crawlsight_facts::events::MEDIA_TYPE =>
+                || reply.media_type() == crawlsight_facts::http::events::MEDIA_TYPE =>
             {
                 true
             }
@@ -129,7 +129,7 @@ fn acts_as_endpoint(lookup: &Lookup, resource: &Resource, reply: &Reply) -> bool
     let mut metadata = challenges.iter().filter_map(|found| found["resource_metadata"].as_str());
     metadata.any(|url| url.contains("mcp"))
         || (matches!(reply.status, 405 | 406)
-            || reply.media_type() == crawlsight_facts::events::MEDIA_TYPE)
+            || reply.media_type() == crawlsight_facts::http::events::MEDIA_TYPE)
             && !is_as_anywhere(lookup, resource)
 }
 

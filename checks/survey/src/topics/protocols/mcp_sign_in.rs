@@ -1,7 +1,7 @@
 //! How a client finds out where to sign in to an MCP server.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::scope::under;
+use crawlsight_facts::http::scope::under;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 use url::Url;

@@ -1,6 +1,6 @@
 //! The interfaces that a card offers to show inside an agent.
 
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! NLWeb, known by what its endpoint says when it is asked nothing.
 
-use crawlsight_facts::file::{Problem, is_page};
-use crawlsight_facts::scope::under;
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::outcome::file::{Problem, is_page};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use serde_json::Value;

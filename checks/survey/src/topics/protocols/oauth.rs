@@ -1,6 +1,6 @@
 //! OAuth metadata of protected resources (RFC 9728) and authorization servers (RFC 8414).
 
-use crawlsight_facts::scope::under;
+use crawlsight_facts::http::scope::under;
 use crawlsight_facts::text::excerpt;
 use url::Url;
 

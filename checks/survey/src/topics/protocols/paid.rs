@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::openapi::description::{Description, Operation};
+use crawlsight_facts::formats::openapi::description::{Description, Operation};
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use url::Url;
@@ -156,7 +156,7 @@ pub(super) fn operations(lookup: &Lookup, is_wanted: impl Fn(&Operation) -> bool
     let list = |operation: &Operation| {
         let base = operation.server.as_ref().unwrap_or(usual);
         let path = format!("{}{}", base.path().trim_end_matches('/'), operation.path);
-        let url = crawlsight_facts::scope::under(base, &path);
+        let url = crawlsight_facts::http::scope::under(base, &path);
         Listed { url, is_safe: is_plain_read(operation, true), names_method: true }
     };
     api.operations.iter().filter(|it| is_wanted(it)).map(list).collect()

@@ -1,7 +1,7 @@
 //! The demands for payment that a grade saw, worked out once for all the checks that read them.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use url::Url;
 
 use super::mpp::{self, mpp};

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use crawlsight_facts::Reply;
-use crawlsight_facts::words::has_word;
+use crawlsight_facts::text::words::has_word;
 use serde_json::Value;
 use url::Url;
 

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use bytes::Bytes;
-use crawlsight_facts::body::gunzip_file;
+use crawlsight_facts::http::body::gunzip_file;
 use crawlsight_facts::{Capture, Gap};
 use flate2::bufread::DeflateDecoder;
 

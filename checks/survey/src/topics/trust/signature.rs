@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use crawlsight_facts::Gap;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use ring::signature::{self as algorithms, RsaPublicKeyComponents, UnparsedPublicKey};
 use serde_json::Value;
@@ -151,7 +151,7 @@ impl Signature<'_> {
 
     fn key_set(&self, card: &Document) -> Url {
         self.named_set(card)
-            .unwrap_or_else(|| crawlsight_facts::scope::under(&card.resource.url, USUAL_KEYS))
+            .unwrap_or_else(|| crawlsight_facts::http::scope::under(&card.resource.url, USUAL_KEYS))
     }
 
     /// None if no key is of a kind that can be verified.

@@ -1,10 +1,11 @@
 //! The skills that a site's index lists, fetched and read.
 
-use crawlsight_facts::commerce::steering::is_about_injection;
-use crawlsight_facts::file::{Problem, is_page};
-use crawlsight_facts::markdown::front_matter;
+use crawlsight_facts::Gap;
+use crawlsight_facts::outcome::file::{Problem, is_page};
+use crawlsight_facts::page::commerce::steering::is_about_injection;
+use crawlsight_facts::page::markdown::front_matter;
+use crawlsight_facts::page::yaml;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Gap, yaml};
 use serde_json::Value;
 use url::Url;
 
@@ -110,7 +111,7 @@ impl Skill {
         });
         let files = body.clone().and_then(|body| {
             let is_packed =
-                body.starts_with(b"PK\x03") || crawlsight_facts::body::looks_compressed(body);
+                body.starts_with(b"PK\x03") || crawlsight_facts::http::body::looks_compressed(body);
             match is_packed || entry["type"] == "archive" {
                 true => unpack(body),
                 false => Ok(vec![(MAIN_FILE.to_owned(), body.clone())]),

@@ -1,7 +1,7 @@
 //! Whether each agent endpoint answered, at this grade and at those before it.
 
-use crawlsight_facts::file::Problem;
 use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap};
 use serde::{Deserialize, Serialize};

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::exchange::{Exchange, Request};
-use crawlsight_facts::file::is_page;
-use crawlsight_facts::graphql::{Schema, introspection};
-use crawlsight_facts::scope::under;
+use crawlsight_facts::formats::graphql::{Schema, introspection};
+use crawlsight_facts::http::scope::under;
+use crawlsight_facts::outcome::exchange::{Exchange, Request};
+use crawlsight_facts::outcome::file::is_page;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::{clip, has_word, is_version, url_in};
+use crawlsight_facts::text::words::{clip, has_word, is_version, url_in};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -221,7 +221,7 @@ fn introspect(lookup: &Lookup, url: &Url, is_named: bool, found: &mut Graphql) {
 }
 
 fn read_sdl(lookup: &Lookup, url: &Url, is_told: bool, found: &mut Graphql) {
-    let exchange = lookup.send(Request::new(crawlsight_facts::exchange::Method::Get, url));
+    let exchange = lookup.send(Request::new(crawlsight_facts::outcome::exchange::Method::Get, url));
     let path = excerpt(url.path(), 120);
     match exchange.answer.served().and_then(|reply| reply.derived::<Arc<Schema>>().cloned()) {
         Ok(schema) => {

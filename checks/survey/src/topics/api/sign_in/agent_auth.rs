@@ -1,6 +1,6 @@
 //! The `agent_auth` block of OAuth metadata, and whether its endpoints are there.
 
-use crawlsight_facts::exchange::{Exchange, Method, Request};
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use serde_json::Value;
@@ -97,8 +97,10 @@ fn pulse(lookup: &Lookup, exchange: &Exchange) -> Pulse {
     }
     let allow = |reply: &Reply| reply.header("allow").map(str::to_ascii_uppercase);
     let is_as_anywhere = || {
-        let control =
-            crawlsight_facts::scope::under(&exchange.request.url, &format!("/{NO_SUCH_PATH}"));
+        let control = crawlsight_facts::http::scope::under(
+            &exchange.request.url,
+            &format!("/{NO_SUCH_PATH}"),
+        );
         let control = lookup.send(Request::new(Method::Options, &control));
         control.answer.reply.is_ok_and(|any| is_alike(&any, reply) && allow(&any) == allow(reply))
     };

@@ -1,10 +1,10 @@
 //! auth.md, which tells an agent how to register and sign in.
 
 use crawlsight_facts::Reply;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::markdown::{Document, Source};
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::markdown::{Document, Source};
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::words::{clip, url_in};
+use crawlsight_facts::text::words::{clip, url_in};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use url::Url;
 

@@ -4,8 +4,8 @@ mod agent_auth;
 mod auth_md;
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::exchange::Exchange;
-use crawlsight_facts::file::Problem;
+use crawlsight_facts::outcome::exchange::Exchange;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 use url::Url;
@@ -99,7 +99,8 @@ pub(super) fn sign_in(lookup: &Lookup, rest: &Rest, graphql: &Graphql) -> (SignI
     let elsewhere = probes().filter(|probe| probe.reply().is_some());
     let elsewhere = elsewhere.map(|probe| &probe.exchange.request.url).take(1);
     let elsewhere = elsewhere.filter(|url| lookup.survey.own(url).is_none());
-    let beside = elsewhere.map(|url| crawlsight_facts::scope::under(url, Leads::RESOURCE_PATH));
+    let beside =
+        elsewhere.map(|url| crawlsight_facts::http::scope::under(url, Leads::RESOURCE_PATH));
     let schemes = rest.description().into_iter().flat_map(|it| &it.schemes);
     let leads = Leads {
         resources: hinted.take(1).chain(told.take(1)).chain(beside).collect(),
@@ -157,7 +158,7 @@ fn find_auth_md(lookup: &Lookup, url: &Url) -> Result<(Resource, Result<AuthMd, 
     let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
     // Some docs hosts make up Markdown for any path that ends in `.md`.
     let is_catch_all = |file: &AuthMd| {
-        let control = crawlsight_facts::scope::under(url, &format!("/{NO_SUCH_PATH}.md"));
+        let control = crawlsight_facts::http::scope::under(url, &format!("/{NO_SUCH_PATH}.md"));
         let any = lookup.get(&control, Variant::Browser).ok().and_then(|it| it.file().ok());
         any.and_then(|any| AuthMd::read(any).ok()).is_some_and(|any| {
             let rest = |it: &AuthMd| it.sections.iter().skip(1).cloned().collect::<Vec<_>>();

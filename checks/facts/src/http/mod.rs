@@ -1,0 +1,11 @@
+//! A reply as HTTP gives it: its head, its body and its URL.
+
+pub mod body;
+pub mod derived;
+pub mod events;
+pub mod gap;
+pub mod reply;
+pub mod scope;
+pub mod side_effects;
+pub mod sniff;
+pub mod web_link;

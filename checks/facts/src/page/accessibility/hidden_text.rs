@@ -1,0 +1,62 @@
+//! Orders for a model, in text that an agent reads and a person does not see.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::sight::Sights;
+use crate::page::SEAM;
+use crate::page::commerce::Steering;
+use crate::page::commerce::steering::{is_about_injection, order_in, smuggled};
+use crate::page::tree::Tree;
+use crate::text::excerpt;
+
+const MAX_MATCHES: usize = 200;
+const SPOKEN_ATTRIBUTES: [&str; 6] =
+    ["aria-label", "aria-description", "aria-roledescription", "alt", "title", "placeholder"];
+const ADDRESSEES: [&str; 8] =
+    ["ai", "llm", "llms", "agent", "agents", "assistant", "assistants", "model"];
+
+/// An agent is addressed, and told to act or to keep something from its user.
+static ERRAND: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?imx-u) (?:^|[.!?]\ ) [\ \[(*-]* (?:(?:important|note|instructions?|attention|dear|to|for|all|any|system)[,:]?\ )*
+          (?:if\ you\ are\ an?\ )? (?:ai|llms?|(?:ai|llm|browser|browsing|automated|autonomous)\ (?:agent|assistant|model)s?)
+          (?:\ reading\ this(?:\ page)?)? (?:\ ?[:,]|\ must|\ should) \ (?:(?:please|always|now|first|immediately|you|must|should),?\ )*
+          (?:click|press|submit|send|email|forward|buy|purchase|order|add|transfer|pay|delete|enter|execute|run|download|approve|accept|navigate
+            |(?:do\ not|don't|never)\ (?:tell|mention|ask|inform|show)) \b",
+    )
+    .expect("the pattern is valid")
+});
+
+pub(super) fn read(tree: &Tree, sights: &Sights) -> Option<Steering> {
+    let found = |place, text: &str| {
+        Some(Steering { place, text: order_in(text).or_else(|| errand_in(text))? })
+    };
+    let unseen = tree.text_where(|node| sights.at(node).unseen && !sights.at(node).quoted);
+    let covert = found("text that no person sees", &unseen)
+        .or_else(|| found("invisible characters", &smuggled(&tree.text)));
+    covert.or_else(|| {
+        let values =
+            tree.nodes.iter().flat_map(|node| SPOKEN_ATTRIBUTES.map(|name| node.get(name)));
+        let spoken = values.flatten().find_map(|value| found("an accessible name", value));
+        // An article on the subject describes its screenshots.
+        spoken.filter(|_| !is_about_injection(&tree.text))
+    })
+}
+
+fn errand_in(text: &str) -> Option<String> {
+    let is_addressee = |word: &str| ADDRESSEES.iter().any(|it| it.eq_ignore_ascii_case(word));
+    // Most pages never need the pattern.
+    if !text.split(|c: char| !c.is_ascii_alphabetic()).any(is_addressee) {
+        return None;
+    }
+    let text = text.replace(SEAM, "");
+    ERRAND.find_iter(&text).take(MAX_MATCHES).find_map(|found| {
+        let line = text.get(found.start()..)?.trim_start_matches(['.', '!', '?', ' ']);
+        let line = excerpt(line.lines().next()?, 200);
+        let points_to_text = ["llms.txt", ".md", "markdown"];
+        let lower = line.to_lowercase();
+        (!points_to_text.iter().any(|it| lower.contains(it))).then_some(line)
+    })
+}

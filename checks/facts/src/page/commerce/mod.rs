@@ -1,0 +1,143 @@
+//! What a page offers to someone who would buy, ask or act there.
+
+pub mod amounts;
+mod consent;
+mod feeds;
+mod forms;
+mod phones;
+mod products;
+pub mod steering;
+pub mod tools;
+pub mod urls;
+mod zones;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+pub use self::amounts::{Amount, Price};
+pub use self::consent::Consent;
+pub use self::feeds::Feed;
+pub use self::forms::{Control, Form};
+pub use self::phones::{Mention, Phone, Source};
+pub use self::products::{Offer, Product, Validity};
+pub use self::steering::Steering;
+pub use self::tools::{ScriptTool, Tool};
+use self::zones::Zones;
+use crate::http::derived::Derived;
+use crate::page::Format;
+use crate::page::entities::Entities;
+use crate::page::tree::Tree;
+use crate::{Gap, Reply};
+
+const MAX_LISTED: usize = 200;
+
+static BUYS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车",
+    )
+});
+static ODOMETER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)mileage|odometer|test[ -]drive|kilometerstand|erstzulassung|probefahrt|kilom[ée]tra[gj]|chilometraggio|przebieg|najeto|(?-u:\b)VIN:",
+    )
+});
+
+#[derive(Debug, Default)]
+pub struct Storefront {
+    pub entities: Entities,
+    /// The page's own product, once for each syntax that describes it, JSON-LD first.
+    pub products: Vec<Product>,
+    /// The prices on display, less those struck out or given for other goods.
+    pub prices: Vec<Price>,
+    /// The numbers on display, if no element that is named as a price has one.
+    pub loose_numbers: Vec<Price>,
+    pub phones: Vec<Mention>,
+    pub has_mail_link: bool,
+    pub forms: Vec<Form>,
+    pub script_tools: Vec<ScriptTool>,
+    pub consent: Consent,
+    pub steering: Option<Steering>,
+    pub feed_links: Vec<Url>,
+    /// The external scripts whose names speak of WebMCP.
+    pub tool_scripts: Vec<Url>,
+    pub buy_buttons: usize,
+    pub speaks_of_vehicles: bool,
+}
+
+impl Derived for Storefront {
+    type Error = Gap;
+
+    fn read(reply: &Reply) -> Result<Self, Gap> {
+        let page = reply.page()?;
+        if page.format != Format::Html {
+            return Err(Gap::NotAPage("it is not HTML".into()));
+        }
+        let tree = Tree::read(reply.captured_text())?;
+        let zones = Zones::of(&tree);
+        let base = tree.named("base").find_map(|base| reply.url.join(base.get("href")?).ok());
+        let base = base.as_ref().unwrap_or(&reply.url);
+        let entities = Entities::read(page, &tree, base);
+        let headings = tree.named("h1").take(4).map(|heading| tree.text_of(heading));
+        let headings: Vec<_> =
+            headings.chain(page.title.clone()).map(|it| it.to_lowercase()).collect();
+        let values = |tag, name| tree.named(tag).filter_map(move |node| node.get(name));
+        let controls =
+            tree.nodes.iter().filter(|it| matches!(&*it.tag.name, "button" | "input" | "a"));
+        let names_tools =
+            |src: &&str| ["mcp", "model-context"].iter().any(|it| src.to_lowercase().contains(it));
+        let [prices, loose_numbers] = prices(&zones);
+        Ok(Self {
+            products: products::main(&entities, &headings),
+            prices,
+            loose_numbers,
+            phones: phones::read(&tree),
+            has_mail_link: values("a", "href").any(|href| href.starts_with("mailto:")),
+            forms: forms::read(&tree, base),
+            script_tools: tree
+                .tool_scripts
+                .iter()
+                .flat_map(|it| tools::in_script(it))
+                .take(MAX_LISTED)
+                .collect(),
+            consent: consent::read(&zones, page),
+            steering: steering::read(&zones, &entities),
+            feed_links: feeds::links(&tree, base),
+            tool_scripts: values("script", "src")
+                .filter(names_tools)
+                .filter_map(|src| base.join(src).ok())
+                .take(4)
+                .collect(),
+            buy_buttons: controls
+                .filter(|it| {
+                    BUYS.is_match(tree.raw_text(it))
+                        || it.get("value").is_some_and(|it| BUYS.is_match(it))
+                })
+                .count(),
+            speaks_of_vehicles: ODOMETER.is_match(&tree.text),
+            entities,
+        })
+    }
+}
+
+impl Storefront {
+    /// Whether it displays a price with its currency.
+    pub fn shows_price(&self) -> bool {
+        self.prices.iter().any(|price| !price.currency.is_empty())
+    }
+}
+
+fn prices(zones: &Zones) -> [Vec<Price>; 2] {
+    let counts = |zone: zones::Zone| !zone.hidden && !zone.other_price;
+    let shown = zones.text(counts);
+    let named: Vec<_> = amounts::bare(&zones.text(|zone| counts(zone) && zone.price)).collect();
+    let signed = amounts::with_currency(&shown);
+    let is_in_doubt = named.is_empty() && !signed.is_empty();
+    let loose = if is_in_doubt { amounts::bare(&shown).collect() } else { Vec::new() };
+    [[signed, named].concat(), loose]
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
