@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use crawlsight_catalog::EVERYONE;
 use crawlsight_config::{FINDING_CHECKS, Registry, Site, Waiver};
-use crawlsight_facts::survey::path_of;
+use crawlsight_facts::http::scope::path_of;
 use parking_lot::Mutex;
 use prometheus::IntGauge;
 use url::Url;

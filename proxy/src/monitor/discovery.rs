@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::robots::RobotsFile;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_gather::files::{self, Sitemaps};
 use url::Url;
 

@@ -6,11 +6,12 @@ use std::time::Duration;
 use crawlsight_catalog::checks::robots::{health, judged_agents, obeyed, policy, rules_of};
 use crawlsight_catalog::{Departure, EVERYONE, Intent, Mark, Verdict, robots_verdict};
 use crawlsight_config::{Site, Stance};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
-use crawlsight_facts::robots::{Robots, RobotsFile};
-use crawlsight_facts::survey::{Located, path_of};
 use crawlsight_facts::{Answer, Gap};
 use crawlsight_gather::{Route, files};
+use crawlsight_survey::crawl::survey::Located;
 
 use super::SiteMonitor;
 use crate::clock;

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Vantage, checks};
 use crawlsight_config::{Overrides, Settings};
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::robots::Robots;
-use crawlsight_facts::survey::{Visit, path_of};
 use crawlsight_gather::mark::MarkKey;
 use crawlsight_gather::sources::{Cache, Contact, Entry, Sources};
 use crawlsight_gather::survey::plain_links;
 use crawlsight_gather::{Fetcher, Route, Steady};
+use crawlsight_survey::crawl::survey::Visit;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::signal::unix::{SignalKind, signal};

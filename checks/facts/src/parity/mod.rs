@@ -6,12 +6,12 @@
 mod difference;
 mod echo;
 mod inventory;
+mod kind;
 mod ledger;
 mod links;
 mod markup;
 mod noise;
 mod price_list;
-pub(crate) mod prices;
 mod prose;
 mod rendition;
 mod report;
@@ -19,8 +19,10 @@ mod scope;
 mod stream;
 mod structured;
 mod tokens;
+pub mod trial;
 
 pub use difference::{Difference, Field};
+pub use kind::differ_in_kind;
 pub use noise::Noise;
 
 use crate::{Gap, Reply};

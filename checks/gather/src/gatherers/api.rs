@@ -1,8 +1,9 @@
 //! The API's description or schema, a few of its answers, its docs, and the way to sign in.
 
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::api::Search;
-use crawlsight_facts::exchange::{Exchange, Method, Request};
+use crawlsight_facts::http::side_effects::acts;
+use crawlsight_facts::outcome::exchange::{Exchange, Method, Request};
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::api;
 use futures::future::join_all;
 
 use super::Gathering;
@@ -13,9 +14,11 @@ const MAX_ROUNDS: usize = 16;
 
 /// Goes on from what the other gatherers have fetched.
 pub(super) async fn gather(site: &Gathering<'_>) {
-    let search = Search::new(site.survey);
     for _ in 0..MAX_ROUNDS {
-        let Some(wanted) = search.wanted(&site.resources.lock()) else { return };
+        let wanted = api::wanted(Lookup::new(site.survey, &site.resources.lock()));
+        if wanted.is_empty() {
+            return;
+        }
         futures::join!(
             join_all(wanted.gets.iter().map(|(url, variant)| site.get(url, *variant))),
             join_all(wanted.requests.iter().map(|request| send(site, request))),

@@ -4,18 +4,19 @@ mod api;
 mod browser;
 pub(crate) mod commerce;
 mod discovery;
+mod linked_docs;
 mod mcp;
 mod notices;
 mod protocols;
 mod readability;
-mod signposts;
 mod variation;
 
-use crawlsight_facts::actions::acts;
-use crawlsight_facts::exchange::{Exchange, Request};
-use crawlsight_facts::resource::{Resource, Resources, Variant};
-use crawlsight_facts::survey::Visit;
-use crawlsight_facts::{Answer, Gap, Persona, Survey};
+use crawlsight_facts::http::side_effects::acts;
+use crawlsight_facts::outcome::exchange::{Exchange, Request};
+use crawlsight_facts::{Answer, Gap, Persona};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::{Resource, Resources, Variant};
+use crawlsight_survey::crawl::survey::Visit;
 use parking_lot::Mutex;
 use url::Url;
 
@@ -42,12 +43,12 @@ pub(crate) async fn for_site(site: &Gathering<'_>) {
         notices::gather(site),
         protocols::gather(site),
         readability::gather(site),
-        signposts::gather(site),
+        linked_docs::gather(site),
         browser::gather(site),
         commerce::gather(site)
     );
     api::gather(site).await;
-    signposts::gather_for_endpoints(site).await;
+    linked_docs::gather_for_endpoints(site).await;
 }
 
 /// Fetches what goes with one page.

@@ -1,9 +1,10 @@
 //! How a server asks for sign-in. Nothing is registered, and no token is asked for.
 
-use crawlsight_facts::Survey;
-use crawlsight_facts::file::Problem;
-use crawlsight_facts::mcp::Server;
-use crawlsight_facts::protocols::{Finder, McpSignIn};
+use crawlsight_facts::outcome::file::Problem;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::topics::protocols::{self, McpSignIn};
 
 use super::verdicts::{each_server, greeting};
 use crate::checks::protocols::verdicts::{by_review, subject};
@@ -46,8 +47,8 @@ fn each(
     context: &Context,
     judge: fn(&Server, &McpSignIn, &Context) -> Judged,
 ) -> Judged {
-    let finder = Finder::of(survey);
-    each_server(survey, context, |server| match finder.mcp_sign_in(server) {
+    let lookup = Lookup::of(survey);
+    each_server(survey, context, |server| match protocols::mcp_sign_in(&lookup, server) {
         Some(sign_in) => judge(server, &sign_in, context),
         None => {
             greeting(server)?;

@@ -1,0 +1,64 @@
+//! A site's API: its description or schema, what it answers, its docs, and how to sign in to it.
+
+mod calls;
+mod candidates;
+mod controls;
+mod docs;
+pub mod graphql;
+mod locate;
+mod probes;
+mod rest;
+pub(crate) mod safe_get;
+pub mod sign_in;
+
+pub use self::calls::example_call;
+use self::docs::docs;
+pub use self::docs::{Docs, Guide};
+use self::graphql::{Graphql, graphql};
+pub use self::locate::Described;
+pub use self::probes::{Probe, Response};
+pub use self::rest::Rest;
+use self::rest::rest;
+use self::sign_in::{SignIn, sign_in};
+use crate::Survey;
+use crate::crawl::lookup::{Lookup, Wanted};
+use crate::crawl::survey::FromSurvey;
+use crate::topics::protocols::{self, Leads};
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Api {
+    pub rest: Rest,
+    pub graphql: Graphql,
+    pub docs: Docs,
+    pub sign_in: SignIn,
+    pub(crate) leads: Leads,
+}
+
+/// What to fetch next. Empty once all can be judged.
+pub fn wanted(lookup: Lookup) -> Wanted {
+    api(&lookup);
+    lookup.into_wanted()
+}
+
+fn api(lookup: &Lookup) -> Api {
+    let first = docs(lookup, false);
+    let (rest, graphql) = (rest(lookup, &first), graphql(lookup, &first));
+    let is_found = rest.presence.is_present() || graphql.presence.is_present();
+    let is_stated = lookup.survey.hints().says(crate::capabilities::Surface::Api) == Some(true);
+    let docs = if is_found || is_stated { docs(lookup, true) } else { first };
+    let (sign_in, mut leads) = sign_in(lookup, &rest, &graphql);
+    leads.description = rest.described.as_ref().ok().and_then(|it| it.file.clone().ok());
+    let probes = rest.probes.iter().chain(&graphql.probe);
+    leads.calls = probes.map(|probe| probe.exchange.request.clone()).collect();
+    let aside = Lookup::new(lookup.survey, lookup.resources).led_by(leads.clone());
+    protocols::missed_paid_operations(aside).into_iter().for_each(|get| lookup.want(get));
+    Api { rest, graphql, docs, sign_in, leads }
+}
+
+/// What the grade found of an API, whether or not the site is taken to have one.
+impl FromSurvey for Api {
+    fn read(survey: &Survey) -> Self {
+        api(&Lookup::new(survey, &survey.resources))
+    }
+}
