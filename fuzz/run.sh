@@ -6,6 +6,8 @@ seconds=${1:-300}
 targets=("${@:2}")
 [ ${#targets[@]} -gt 0 ] || targets=(robots link log_lines page)
 
+# With a second Cargo.toml that has binaries, `cargo install --git` would ask which is meant.
+cp manifest.toml Cargo.toml
 # The versions that the product is built with.
 cp ../Cargo.lock .
 for target in "${targets[@]}"; do
