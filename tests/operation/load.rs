@@ -1,4 +1,4 @@
-//! Steady load from clients that never retry, so that every lost request shows.
+//! FixedRate load from clients that never retry, so that every lost request shows.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;

@@ -27,6 +27,6 @@ pub use fetcher::{Canned, CannedExchanges, Fetcher};
 pub use guard::is_private;
 pub use link_guard::fetched_once;
 pub use network::{Options, SetupError, read_authorities};
-pub use pace::{Pace, Steady, retry_after};
+pub use pace::{FixedRate, Pace, retry_after};
 pub use route::Route;
 pub use sample::may_be_page;

@@ -32,7 +32,7 @@ pub trait Pace: Send + Sync {
 }
 
 /// Evenly spaced fetches, until a deadline. It slows down when the site says that they are too many.
-pub struct Steady {
+pub struct FixedRate {
     deadline: Instant,
     state: Mutex<State>,
 }
@@ -46,7 +46,7 @@ struct State {
     is_stopped: bool,
 }
 
-impl Steady {
+impl FixedRate {
     /// With no rate, fetches start at once.
     pub fn new(per_second: Option<f64>, time_budget: Duration) -> Self {
         let interval = per_second
@@ -59,7 +59,7 @@ impl Steady {
     }
 }
 
-impl Pace for Steady {
+impl Pace for FixedRate {
     fn admit<'a>(&'a self, _: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
         Box::pin(async move {
             loop {

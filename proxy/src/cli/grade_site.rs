@@ -16,7 +16,7 @@ use crawlsight_gather::browsers::browser;
 use crawlsight_gather::recording::{self, Header, Recorder};
 use crawlsight_gather::sources::Contact;
 use crawlsight_gather::survey::Probe;
-use crawlsight_gather::{Canned, CannedExchanges, Fetcher, Route, Steady};
+use crawlsight_gather::{Canned, CannedExchanges, Fetcher, FixedRate, Route};
 use url::Url;
 
 use super::target;
@@ -95,7 +95,7 @@ pub async fn grade(
     let at_origin = configured.filter(|site| site.origin.origin() == url.origin());
 
     let rate = (!is_unpaced).then_some(settings.grade.fetches_per_second);
-    let pace = Steady::new(rate, settings.grade.time_budget);
+    let pace = FixedRate::new(rate, settings.grade.time_budget);
     let pages = baseline.map_or(settings.grade.pages, |baseline| baseline.report.pages.len());
     let pace = Arc::new(Progress::new(pace, pages));
     let direct = |url| {

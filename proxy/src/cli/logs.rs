@@ -7,7 +7,7 @@ use std::time::Duration;
 use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::text::excerpt;
-use crawlsight_gather::{Fetcher, Route, Steady, files};
+use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 
 use super::{block_on, robots, say};
 use crate::failure::{Exit, Failure};
@@ -110,7 +110,7 @@ async fn rules_of_site(
         .into_iter()
         .chain([(&site.origin, Route::to_upstream(site, &settings.upstream(site)))])
     {
-        let pace = Arc::new(Steady::new(None, Duration::from_mins(1)));
+        let pace = Arc::new(FixedRate::new(None, Duration::from_mins(1)));
         let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), pace)?;
         let source = crawlsight_facts::http::scope::under(root, "/robots.txt").to_string();
         match files::robots(&fetcher).await.0.file {

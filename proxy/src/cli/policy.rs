@@ -9,7 +9,7 @@ use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
 use crawlsight_config::{Overrides, Settings, Site};
 use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
-use crawlsight_gather::{Fetcher, Route, Steady, files};
+use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 
 use super::{block_on, say};
 use crate::failure::{Exit, Failure};
@@ -97,7 +97,7 @@ fn chosen<'a>(settings: &'a Settings, args: &Args) -> Result<Vec<&'a Site>, Fail
 }
 
 async fn todays(site: &Site, settings: &Settings) -> Result<Pin, Failure> {
-    let pace = Arc::new(Steady::new(None, Duration::from_secs(120)));
+    let pace = Arc::new(FixedRate::new(None, Duration::from_secs(120)));
     let fetcher = Fetcher::new(
         Route::to_upstream(site, &settings.upstream(site)),
         &grading::options(settings, Some(site)),

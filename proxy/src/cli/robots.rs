@@ -8,7 +8,7 @@ use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::text::excerpt;
-use crawlsight_gather::{Fetcher, Route, Steady, files};
+use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 use url::Url;
 
 use super::{block_on, exit_for, say, target};
@@ -96,7 +96,7 @@ pub fn read(source: &str, settings: &Settings) -> Result<RobotsFile, Failure> {
 }
 
 async fn fetch(url: Url, settings: &Settings) -> Result<RobotsFile, Failure> {
-    let pace = Arc::new(Steady::new(None, Duration::from_secs(120)));
+    let pace = Arc::new(FixedRate::new(None, Duration::from_secs(120)));
     let fetcher =
         Fetcher::new(Route::direct(&url, false), &grading::options(settings, None), pace)?;
     let url = if url.path().ends_with(".txt") { url } else { fetcher.route().url("/robots.txt") };

@@ -8,7 +8,7 @@ use crawlsight_config::{Settings, Site};
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::{is_same_site, under};
 use crawlsight_gather::browsers::browser;
-use crawlsight_gather::{Fetcher, Route, Steady, files};
+use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 use url::Url;
 
 use super::{Grading, options};
@@ -21,7 +21,7 @@ pub async fn grade_peer(url: &Url, settings: &Settings) -> Result<Report, String
     let mut settings = settings.clone();
     (settings.grade.pages, settings.grade.in_flight, settings.grade.browser) = (1, 1, None);
     settings.grade.time_budget = PEERS_TIME_BUDGET;
-    let pace = Arc::new(Steady::new(Some(settings.peers.fetches_per_second), PEERS_TIME_BUDGET));
+    let pace = Arc::new(FixedRate::new(Some(settings.peers.fetches_per_second), PEERS_TIME_BUDGET));
     let options = options(&settings, None);
     let fetcher =
         Fetcher::new(Route::direct(url, false), &options, pace).map_err(|it| it.to_string())?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use crawlsight_config::Settings;
 use crawlsight_facts::Persona;
-use crawlsight_gather::{Fetcher, Options, Route, Steady};
+use crawlsight_gather::{Fetcher, FixedRate, Options, Route};
 use tokio::sync::OnceCell;
 use url::{Host, Url};
 
@@ -32,7 +32,7 @@ impl Downloader {
 
     pub async fn get(&self, url: &Url, kind: Kind) -> Result<Bytes, String> {
         let route = Route::direct(url, false);
-        let pace = || Arc::new(Steady::new(None, self.options.timeout));
+        let pace = || Arc::new(FixedRate::new(None, self.options.timeout));
         let first = || async {
             pingora::tls::install_default_crypto_provider();
             Fetcher::new(route.clone(), &self.options, pace()).map_err(|error| error.to_string())

@@ -13,7 +13,7 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_gather::mark::MarkKey;
 use crawlsight_gather::sources::{Cache, Contact, Entry, Sources};
 use crawlsight_gather::survey::plain_links;
-use crawlsight_gather::{Fetcher, Route, Steady};
+use crawlsight_gather::{Fetcher, FixedRate, Route};
 use crawlsight_survey::crawl::survey::Visit;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -73,7 +73,7 @@ async fn grade_site(
     let site = settings.sites.iter().find(|site| site.name == job.name).ok_or("it has no site")?;
     let route = Route::to_upstream(site, &settings.upstream(site));
     route.prefer(job.preferred_servers);
-    let pace = Steady::new(Some(settings.grade.fetches_per_second), settings.grade.time_budget);
+    let pace = FixedRate::new(Some(settings.grade.fetches_per_second), settings.grade.time_budget);
     let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), Arc::new(pace));
     let fetcher = fetcher.map_err(|it| it.to_string())?.marking(MarkKey::new(job.mark_secret));
     let sources = Sources::new(settings, parent.clone());

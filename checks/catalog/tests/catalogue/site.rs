@@ -13,7 +13,7 @@ use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::outcome::exchange;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
 use crawlsight_gather::survey::{Plan, Probe, Surveyor};
-use crawlsight_gather::{Fetcher, Route, Steady};
+use crawlsight_gather::{Fetcher, FixedRate, Route};
 use crawlsight_survey::capabilities::Hints;
 use futures::StreamExt;
 use url::Url;
@@ -221,7 +221,7 @@ impl Site {
             offline: false,
             authorities: None,
         };
-        let pace = Arc::new(Steady::new(None, Duration::from_secs(3600)));
+        let pace = Arc::new(FixedRate::new(None, Duration::from_secs(3600)));
         let fetcher = Fetcher::canned(
             Arc::new(move |url, persona| site.answer(url, persona, None)),
             Route::direct(&self.root, false),

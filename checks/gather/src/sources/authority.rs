@@ -19,20 +19,20 @@ const MAX_SEARCH_PAGES: usize = 3;
 const ITEMS_A_CALL: usize = 50;
 
 pub(super) async fn page_rank(site: &Inquiry<'_>) -> Told<Option<f64>> {
-    let (asker, brand) = site.open("open_pagerank")?;
-    let (base, domain) = (&asker.service().url, &brand.domain.name);
+    let (client, brand) = site.open("open_pagerank")?;
+    let (base, domain) = (&client.service().url, &brand.domain.name);
     let read = |said: &Said| authority::page_rank(said, domain);
     if base.path().trim_end_matches('/').ends_with("/api/v1.0") {
-        let request = asker.get(&["getPageRank"], &[("domains[]", domain)]);
-        return asker.with_key_in("api-opr").ask(request, read).await;
+        let request = client.get(&["getPageRank"], &[("domains[]", domain)]);
+        return client.with_key_in("api-opr").ask(request, read).await;
     }
     let message = json!({"domains": [domain], "include_history": false});
-    asker.ask(Request::post_json(&below(base, &["domains", "bulk"], &[]), &message), read).await
+    client.ask(Request::post_json(&below(base, &["domains", "bulk"], &[]), &message), read).await
 }
 
 /// Those with the most articles come first.
 pub(super) async fn wikidata(site: &Inquiry<'_>) -> Told<Vec<Item>> {
-    let (asker, brand) = site.open("wikidata")?;
+    let (client, brand) = site.open("wikidata")?;
     let (mut ids, mut first) = (BTreeSet::new(), None);
     for search in wikidata::searches(&brand.domain) {
         let mut offset = 0;
@@ -44,7 +44,7 @@ pub(super) async fn wikidata(site: &Inquiry<'_>) -> Told<Vec<Item>> {
                 ("srsearch", &search), ("srlimit", &limit), ("sroffset", &from),
             ];
             let Sourced { value, asked } =
-                asker.ask(asker.get(&[], &query), wikidata::hits).await?;
+                client.ask(client.get(&[], &query), wikidata::hits).await?;
             if first.is_none() || (ids.is_empty() && !value.ids.is_empty()) {
                 first = Some(asked);
             }
@@ -62,23 +62,23 @@ pub(super) async fn wikidata(site: &Inquiry<'_>) -> Told<Vec<Item>> {
             ("props", "sitelinks"),
             ("ids", &ids),
         ];
-        items.extend(asker.ask(asker.get(&[], &query), wikidata::items).await?.value);
+        items.extend(client.ask(client.get(&[], &query), wikidata::items).await?.value);
     }
     items.sort_by_key(|item| std::cmp::Reverse(item.languages.len()));
-    Ok(Sourced { value: items, asked: first.ok_or_else(|| asker.gap("was not asked"))? })
+    Ok(Sourced { value: items, asked: first.ok_or_else(|| client.gap("was not asked"))? })
 }
 
 pub(super) async fn tranco(site: &Inquiry<'_>) -> Told<Standing> {
-    let (asker, brand) = site.open("tranco")?;
+    let (client, brand) = site.open("tranco")?;
     let domain = brand.domain.name.clone();
-    let request = asker.get(&["ranks", "domain", &domain], &[]);
-    let Some(list) = asker.service().list.clone() else {
-        return asker.ask(request, tranco::from_api).await;
+    let request = client.get(&["ranks", "domain", &domain], &[]);
+    let Some(list) = client.service().list.clone() else {
+        return client.ask(request, tranco::from_api).await;
     };
     let read = tokio::task::spawn_blocking(move || look_up(&list, &domain)).await;
     let value = read.map_err(|error| error.to_string()).flatten();
     let value =
-        value.map_err(|why| asker.gap(&format!("has a `list` that cannot be used: {why}")))?;
+        value.map_err(|why| client.gap(&format!("has a `list` that cannot be used: {why}")))?;
     Ok(Sourced { value, asked: Asked { request, key_header: None } })
 }
 
@@ -92,17 +92,17 @@ fn look_up(list: &Path, domain: &str) -> Result<Standing, String> {
 }
 
 pub(super) async fn first_seen(site: &Inquiry<'_>) -> Told<Option<Age>> {
-    let (asker, brand) = site.open("wayback")?;
+    let (client, brand) = site.open("wayback")?;
     let query =
         [("url", &*brand.domain.name), ("output", "json"), ("fl", "timestamp"), ("limit", "1")];
-    let request = asker.get(&["cdx", "search", "cdx"], &query);
-    asker.ask(request, |said| authority::first_capture(said, now())).await
+    let request = client.get(&["cdx", "search", "cdx"], &query);
+    client.ask(request, |said| authority::first_capture(said, now())).await
 }
 
 /// The base URL is a bootstrap file if it ends in `.json`, and otherwise a server.
 pub(super) async fn registration(site: &Inquiry<'_>) -> Told<Registration> {
-    let (asker, brand) = site.open("rdap")?;
-    let (base, domain) = (&asker.service().url, &brand.domain.name);
+    let (client, brand) = site.open("rdap")?;
+    let (base, domain) = (&client.service().url, &brand.domain.name);
     let at = |server: &Url| {
         Request::new(Method::Get, &below(server, &["domain", domain], &[]))
             .header("accept", "application/rdap+json")
@@ -114,9 +114,9 @@ pub(super) async fn registration(site: &Inquiry<'_>) -> Told<Registration> {
     let mut request = at(base);
     if base.path().ends_with(".json") {
         let found =
-            asker.ask(asker.get(&[], &[]), |said| authority::rdap_server(said, domain)).await?;
+            client.ask(client.get(&[], &[]), |said| authority::rdap_server(said, domain)).await?;
         let Some(server) = &found.value else { return Ok(found.map(|_| Registration::NoServer)) };
         request = at(server);
     }
-    asker.taking(&[404]).ask(request, |said| authority::registration(said, now())).await
+    client.taking(&[404]).ask(request, |said| authority::registration(said, now())).await
 }

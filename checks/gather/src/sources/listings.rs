@@ -8,7 +8,7 @@ use crawlsight_survey::providers::packages::{self, Registry, Shelf};
 use crawlsight_survey::providers::{Asked, Listings, Owner, Said, Sourced, Told};
 use futures::future::join_all;
 
-use super::{Asker, Inquiry, github, search, subject};
+use super::{Inquiry, ProviderClient, github, search, subject};
 
 const MAX_SERVER_PAGES: usize = 3;
 const MAX_PACKAGE_PAGES: usize = 2;
@@ -48,7 +48,7 @@ async fn directories(site: &Inquiry<'_>) -> Listings {
 }
 
 async fn servers(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Vec<Server>> {
-    let (asker, _) = site.open("mcp_registry")?;
+    let (client, _) = site.open("mcp_registry")?;
     let owner = owner.as_ref().map_err(Gap::clone)?;
     site.needs(Surface::McpServer)?;
     let (mut best, mut is_cut) = (None::<Sourced<Vec<Server>>>, false);
@@ -57,8 +57,8 @@ async fn servers(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Vec<Ser
         for _ in 0..MAX_SERVER_PAGES {
             let mut query = vec![("search", &*words), ("version", "latest"), ("limit", "100")];
             query.extend(cursor.as_deref().map(|cursor| ("cursor", cursor)));
-            let request = asker.get(&["v0.1", "servers"], &query);
-            let page = asker.ask(request, |said| directories::servers(said, owner)).await?;
+            let request = client.get(&["v0.1", "servers"], &query);
+            let page = client.ask(request, |said| directories::servers(said, owner)).await?;
             cursor.clone_from(&page.value.cursor);
             let page = page.map(|page| page.own);
             if page.value.iter().any(|server| !server.is_deprecated) {
@@ -74,17 +74,18 @@ async fn servers(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Vec<Ser
         is_cut |= cursor.is_some();
     }
     owner.may_deny()?;
-    best.filter(|_| !is_cut).ok_or_else(|| asker.gap("has more servers of that name than are read"))
+    best.filter(|_| !is_cut)
+        .ok_or_else(|| client.gap("has more servers of that name than are read"))
 }
 
 async fn shelf(site: &Inquiry<'_>, owner: &Result<Owner, Gap>, registry: Registry) -> Told<Shelf> {
-    let asker = site.open(registry.source())?.0.taking(&[404]);
+    let client = site.open(registry.source())?.0.taking(&[404]);
     let owner = owner.as_ref().map_err(Gap::clone)?;
     site.needs(Surface::Developers)?;
     let [mut likely, others] = registry.candidates(owner);
     let (mut shelf, mut first) = (Shelf::default(), None);
     if registry == Registry::Npm {
-        let Sourced { value, asked } = search_npm(&asker, owner).await?;
+        let Sourced { value, asked } = search_npm(&client, owner).await?;
         likely.truncate(MAX_LOOK_UPS / 2);
         let new: Vec<_> = value.into_iter().filter(|name| !likely.contains(name)).collect();
         likely.extend(new);
@@ -95,9 +96,9 @@ async fn shelf(site: &Inquiry<'_>, owner: &Result<Owner, Gap>, registry: Registr
         if nth >= likely.len() && shelf.own.iter().any(|(package, _)| package.is_sdk) {
             break;
         }
-        let request = Request::new(Method::Get, &registry.url(&asker.service().url, name));
+        let request = Request::new(Method::Get, &registry.url(&client.service().url, name));
         let request = request.header("accept", "application/json");
-        let Sourced { value, asked } = asker.ask(request, |said| registry.package(said)).await?;
+        let Sourced { value, asked } = client.ask(request, |said| registry.package(said)).await?;
         first.get_or_insert_with(|| asked.clone());
         match value {
             Some(package) if package.is_of(owner) => shelf.own.push((package, asked)),
@@ -107,19 +108,19 @@ async fn shelf(site: &Inquiry<'_>, owner: &Result<Owner, Gap>, registry: Registr
     if shelf.own.is_empty() {
         owner.may_deny()?;
     }
-    let unnamed = || asker.gap("was given no name to look up; set `site.brand.packages`");
+    let unnamed = || client.gap("was given no name to look up; set `site.brand.packages`");
     Ok(Sourced { value: shelf, asked: first.ok_or_else(unnamed)? })
 }
 
 /// The names of the site's packages, with a likely command-line tool and SDK in front.
-async fn search_npm(asker: &Asker<'_>, owner: &Owner) -> Told<Vec<String>> {
+async fn search_npm(client: &ProviderClient<'_>, owner: &Owner) -> Told<Vec<String>> {
     let (mut own, mut first) = (Vec::new(), None);
     for handle in owner.handles().iter().filter(|handle| handle.len() > 1) {
         for page in 0..MAX_PACKAGE_PAGES {
             let [size, from] = [1, page].map(|it| (it * PACKAGES_A_PAGE).to_string());
             let query = [("text", handle.as_str()), ("size", &size), ("from", &from)];
-            let request = asker.get(&["-", "v1", "search"], &query);
-            let Sourced { value, asked } = asker.ask(request, packages::matches).await?;
+            let request = client.get(&["-", "v1", "search"], &query);
+            let Sourced { value, asked } = client.ask(request, packages::matches).await?;
             first.get_or_insert(asked);
             own.extend(value.packages.into_iter().filter(|it| it.is_of(owner)));
             if value.total <= ((page + 1) * PACKAGES_A_PAGE) as u64 {
@@ -130,19 +131,19 @@ async fn search_npm(asker: &Asker<'_>, owner: &Owner) -> Told<Vec<String>> {
     let front = [own.iter().find(|it| it.name.ends_with("cli")), own.iter().find(|it| it.is_sdk)];
     let mut names = Vec::new();
     keep(&mut names, front.into_iter().flatten().chain(&own).map(|it| it.name.clone()));
-    let asked = first.unwrap_or(Asked { request: asker.get(&[], &[]), key_header: None });
+    let asked = first.unwrap_or(Asked { request: client.get(&[], &[]), key_header: None });
     Ok(Sourced { value: names, asked })
 }
 
 async fn skills(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Vec<Skill>> {
-    let asker = site.open("skills_sh")?.0.taking(&[404]);
+    let client = site.open("skills_sh")?.0.taking(&[404]);
     let owner = owner.as_ref().map_err(Gap::clone)?;
     let (mut ids, mut shown) = (Vec::new(), None);
     for (words, account) in directories::skill_searches(owner) {
         let mut query = vec![("q", &*words), ("limit", "100")];
         query.extend(account.map(|account| ("owner", account)));
         let read = |said: &Said| directories::skills(said, owner);
-        let found = asker.ask(asker.get(&["api", "search"], &query), read).await?;
+        let found = client.ask(client.get(&["api", "search"], &query), read).await?;
         if shown.is_none() || (ids.is_empty() && !found.value.is_empty()) {
             shown = Some(found.asked);
         }
@@ -150,17 +151,17 @@ async fn skills(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Vec<Skil
     }
     let mut skills = Vec::new();
     for (nth, id) in ids.iter().cloned().enumerate() {
-        let flaws = if nth < MAX_SKILLS_READ { Some(download(&asker, &id).await) } else { None };
+        let flaws = if nth < MAX_SKILLS_READ { Some(download(&client, &id).await) } else { None };
         let flaws = flaws.map(|told| {
             let Sourced { value, asked } = told?;
-            Ok(Sourced { value: value.ok_or_else(|| asker.gap("has no copy to read"))?, asked })
+            Ok(Sourced { value: value.ok_or_else(|| client.gap("has no copy to read"))?, asked })
         });
         skills.push(Skill { id, flaws });
     }
     // The search goes by words, and may miss a skill whose page the site knows.
     let linked = if ids.is_empty() { directories::linked_skills(owner) } else { Vec::new() };
     for id in linked.into_iter().take(MAX_SKILLS_READ) {
-        if let Sourced { value: Some(value), asked } = download(&asker, &id).await? {
+        if let Sourced { value: Some(value), asked } = download(&client, &id).await? {
             shown = Some(asked.clone());
             skills.push(Skill { id, flaws: Some(Ok(Sourced { value, asked })) });
         }
@@ -168,19 +169,19 @@ async fn skills(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Vec<Skil
     if skills.is_empty() {
         owner.may_deny()?;
     }
-    let asked = shown.ok_or_else(|| asker.gap("cannot be searched for so short a name"))?;
+    let asked = shown.ok_or_else(|| client.gap("cannot be searched for so short a name"))?;
     Ok(Sourced { value: skills, asked })
 }
 
-async fn download(asker: &Asker<'_>, id: &str) -> Told<Option<Vec<String>>> {
+async fn download(client: &ProviderClient<'_>, id: &str) -> Told<Option<Vec<String>>> {
     let segments: Vec<_> = ["api", "download"].into_iter().chain(id.split('/')).collect();
-    asker.ask(asker.get(&segments, &[]), directories::skill_flaws).await
+    client.ask(client.get(&segments, &[]), directories::skill_flaws).await
 }
 
 /// The directory has no API, so nothing is sent.
 fn app(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> Told<Option<App>> {
-    let (asker, _) = site.open("chatgpt_apps")?;
-    let (owner, directory) = (owner.as_ref().map_err(Gap::clone)?, &asker.service().url);
+    let (client, _) = site.open("chatgpt_apps")?;
+    let (owner, directory) = (owner.as_ref().map_err(Gap::clone)?, &client.service().url);
     let app = directories::app(owner, directory);
     if app.is_none() {
         owner.may_deny()?;

@@ -1,9 +1,9 @@
 //! Asks outside services about a site. It is a step apart from the survey, so that a grade can go
 //! without it.
 
-mod asker;
 mod authority;
 mod cache;
+mod client;
 mod echoes;
 mod github;
 mod key;
@@ -17,8 +17,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use asker::{Asker, Line};
 pub use cache::{Cache, Entry, Memory};
+use client::{Line, ProviderClient};
 use crawlsight_config::{Settings, Site};
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
@@ -128,14 +128,14 @@ impl Sources {
 }
 
 impl Inquiry<'_> {
-    /// Opens a source once in a grade: each asker has the source's whole `max_calls`.
-    fn open(&self, source: &str) -> Result<(Asker<'_>, &Brand), Gap> {
+    /// Opens a source once in a grade: each client has the source's whole `max_calls`.
+    fn open(&self, source: &str) -> Result<(ProviderClient<'_>, &Brand), Gap> {
         let line = self.sources.lines.get(source).ok_or_else(|| off(source))?;
-        let asker = Asker::new(self, line);
+        let client = ProviderClient::new(self, line);
         if self.contact == Contact::Barred {
-            return Err(asker.gap("is left out, since no source may decide `--fail-under`"));
+            return Err(client.gap("is left out, since no source may decide `--fail-under`"));
         }
-        Ok((asker, self.brand.as_ref().map_err(Gap::clone)?))
+        Ok((client, self.brand.as_ref().map_err(Gap::clone)?))
     }
 
     /// Spares a source a question whose check does not apply.

@@ -5,23 +5,23 @@ use crawlsight_facts::outcome::exchange::Request;
 use crawlsight_survey::providers::chat::{self, Dialect, Interview, Turn};
 use crawlsight_survey::providers::{Sourced, Told, below};
 
-use super::{Asker, Inquiry};
+use super::{Inquiry, ProviderClient};
 
 pub(super) async fn recall(site: &Inquiry<'_>) -> Told<Interview> {
-    let (asker, brand) = site.open("recall")?;
-    interview(asker, chat::recall_prompts(brand)).await
+    let (client, brand) = site.open("recall")?;
+    interview(client, chat::recall_prompts(brand)).await
 }
 
 pub(super) async fn discovery(site: &Inquiry<'_>) -> Told<Interview> {
-    let (asker, brand) = site.open("discovery")?;
-    interview(asker, chat::discovery_prompts(brand)).await
+    let (client, brand) = site.open("discovery")?;
+    interview(client, chat::discovery_prompts(brand)).await
 }
 
 /// A share of only some answers would move with each outage, so it is all or nothing. What was
 /// answered is in the cache for the next grade.
-async fn interview(asker: Asker<'_>, prompts: Vec<String>) -> Told<Interview> {
-    let asker = asker.taking(&[400, 422]);
-    let service = asker.service();
+async fn interview(client: ProviderClient<'_>, prompts: Vec<String>) -> Told<Interview> {
+    let client = client.taking(&[400, 422]);
+    let service = client.service();
     let model = service.model.clone().unwrap_or_default();
     let url = match service.url.path().trim_end_matches('/').ends_with("/chat/completions") {
         true => service.url.clone(),
@@ -31,10 +31,10 @@ async fn interview(asker: Asker<'_>, prompts: Vec<String>) -> Told<Interview> {
     for prompt in prompts.into_iter().take(service.max_calls) {
         let (answer, asked) = loop {
             let request = Request::post_json(&url, &chat::message(&model, &prompt, dialect));
-            match asker.ask(request, chat::completion).await? {
+            match client.ask(request, chat::completion).await? {
                 Sourced { value: Some(answer), asked } => break (answer, asked),
                 _ if dialect == Dialect::Classic => dialect = Dialect::Reasoning,
-                _ => return Err(asker.gap("gave no answer within its tokens")),
+                _ => return Err(client.gap("gave no answer within its tokens")),
             }
         };
         turns.push(Turn { prompt, answer, asked });

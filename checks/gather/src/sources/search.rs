@@ -6,7 +6,7 @@ use crawlsight_survey::providers::search::{self, Results, Search, TOP};
 use crawlsight_survey::providers::{Sourced, Told, search_off};
 
 use super::models::no_category;
-use super::{Asker, Inquiry};
+use super::{Inquiry, ProviderClient};
 
 const MAX_PAGES: usize = 2;
 
@@ -23,13 +23,13 @@ pub(super) async fn searches(site: &Inquiry<'_>) -> [Told<Vec<Search>>; 3] {
         if !site.sources.lines.contains_key(source) {
             continue;
         }
-        let (asker, brand) = match site.open(source) {
+        let (client, brand) = match site.open(source) {
             Ok(opened) => opened,
             Err(gap) => return [(); 3].map(|()| Err(gap.clone())),
         };
-        let asker = match engine {
-            Engine::Searxng => asker.taking(&[403]),
-            Engine::Brave => asker.with_key_in("x-subscription-token"),
+        let client = match engine {
+            Engine::Searxng => client.taking(&[403]),
+            Engine::Brave => client.with_key_in("x-subscription-token"),
         };
         let topics = [
             Ok(search::brand_queries(brand)),
@@ -42,7 +42,7 @@ pub(super) async fn searches(site: &Inquiry<'_>) -> [Told<Vec<Search>>; 3] {
                 (Ok(queries), _) if queries.is_empty() => Err(no_category()),
                 (Err(gap), _) | (_, Some(gap)) => Err(gap),
                 (Ok(queries), None) => {
-                    let told = engine.search_all(&asker, queries).await;
+                    let told = engine.search_all(&client, queries).await;
                     failure = told.as_ref().err().cloned();
                     told
                 }
@@ -53,14 +53,18 @@ pub(super) async fn searches(site: &Inquiry<'_>) -> [Told<Vec<Search>>; 3] {
 }
 
 impl Engine {
-    async fn search_all(self, asker: &Asker<'_>, queries: Vec<String>) -> Told<Vec<Search>> {
+    async fn search_all(
+        self,
+        client: &ProviderClient<'_>,
+        queries: Vec<String>,
+    ) -> Told<Vec<Search>> {
         let mut searches = Vec::new();
         for query in queries {
             let Sourced { value: Results { mut hits, mut may_have_more, .. }, asked } =
-                self.page(asker, &query, 0).await?;
+                self.page(client, &query, 0).await?;
             for page in 1..MAX_PAGES {
                 if may_have_more && hits.len() < TOP {
-                    let mut next = self.page(asker, &query, page).await?.value;
+                    let mut next = self.page(client, &query, page).await?.value;
                     next.hits.retain(|hit| hits.iter().all(|earlier| earlier.url != hit.url));
                     hits.append(&mut next.hits);
                     may_have_more = next.may_have_more;
@@ -69,18 +73,18 @@ impl Engine {
             hits.truncate(TOP);
             searches.push(Search { query, hits, asked });
         }
-        let asked = searches.first().ok_or_else(|| asker.gap("was not asked"))?.asked.clone();
+        let asked = searches.first().ok_or_else(|| client.gap("was not asked"))?.asked.clone();
         Ok(Sourced { value: searches, asked })
     }
 
     /// `page` counts from 0.
-    async fn page(self, asker: &Asker<'_>, words: &str, page: usize) -> Told<Results> {
+    async fn page(self, client: &ProviderClient<'_>, words: &str, page: usize) -> Told<Results> {
         match self {
             Self::Searxng => {
                 let query = [("q", words), ("format", "json"), ("pageno", &(page + 1).to_string())];
-                let is_whole = asker.service().url.path().ends_with("/search");
-                let request = asker.get(if is_whole { &[] } else { &["search"] }, &query);
-                asker.ask(request, |said| search::from_searxng(said, page == 0)).await
+                let is_whole = client.service().url.path().ends_with("/search");
+                let request = client.get(if is_whole { &[] } else { &["search"] }, &query);
+                client.ask(request, |said| search::from_searxng(said, page == 0)).await
             }
             Self::Brave => {
                 let (count, offset) = (TOP.to_string(), page.to_string());
@@ -89,7 +93,7 @@ impl Engine {
                     ("q", words), ("count", &count), ("offset", &offset),
                     ("text_decorations", "false"),
                 ];
-                asker.ask(asker.get(&["web", "search"], &query), search::from_brave).await
+                client.ask(client.get(&["web", "search"], &query), search::from_brave).await
             }
         }
     }

@@ -37,7 +37,7 @@ pub(super) struct Line {
 }
 
 /// One grade's use of one source.
-pub(super) struct Asker<'a> {
+pub(super) struct ProviderClient<'a> {
     inquiry: &'a Inquiry<'a>,
     line: &'a Line,
     /// The header's name, and what stands before the key in it.
@@ -66,7 +66,7 @@ impl Line {
     }
 }
 
-impl<'a> Asker<'a> {
+impl<'a> ProviderClient<'a> {
     pub fn new(inquiry: &'a Inquiry<'a>, line: &'a Line) -> Self {
         let key_in = ("authorization", "Bearer ");
         Self { inquiry, line, key_in, answers: &[], calls: AtomicUsize::new(0) }
