@@ -45,6 +45,9 @@ fn holding(path: &str, text: &str) -> Site {
     let mut tar = vec![0; 512];
     tar[..path.len()].copy_from_slice(path.as_bytes());
     tar[124..135].copy_from_slice(format!("{:011o}", text.len()).as_bytes());
+    tar[148..156].fill(b' ');
+    let checksum: u32 = tar.iter().copied().map(u32::from).sum();
+    tar[148..155].copy_from_slice(format!("{checksum:06o}\0").as_bytes());
     tar.extend(text.bytes());
     tar.resize(2048, 0);
     packed(&tar)

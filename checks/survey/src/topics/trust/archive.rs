@@ -1,15 +1,16 @@
 //! The files of a `.tar.gz` or `.zip`, read in memory and within a cap.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 
 use bytes::Bytes;
 use crawlsight_facts::http::body::gunzip_file;
 use crawlsight_facts::{Capture, Gap};
-use flate2::bufread::DeflateDecoder;
+use zip::ZipReadOptions;
+use zip::read::Config;
+use zip::unstable::read::ZipIterable;
 
 const MAX_BYTES: usize = 8 << 20;
 const MAX_FILES: usize = 1000;
-const BLOCK: usize = 512;
 
 /// Each file's path and content.
 pub(super) type Files = Vec<(String, Bytes)>;
@@ -32,60 +33,93 @@ pub(super) fn unpack(archive: &Bytes) -> Result<Files, Gap> {
 }
 
 fn untar(tar: &Bytes) -> Option<Files> {
-    let text = |field: &[u8]| {
-        String::from_utf8_lossy(field.split(|byte| *byte == 0).next().unwrap_or(field)).into_owned()
-    };
-    let (mut files, mut at) = (Files::new(), 0);
-    while at < tar.len() {
-        let header = tar.get(at..at + BLOCK)?;
-        if header.iter().all(|byte| *byte == 0) {
-            break;
-        }
-        let size = usize::from_str_radix(text(&header[124..136]).trim(), 8).ok()?;
-        let end = (at + BLOCK).checked_add(size).filter(|end| *end <= tar.len())?;
-        if matches!(header[156], 0 | b'0' | b'7') {
-            let is_posix = header[257..].starts_with(b"ustar\0");
-            let folder = if is_posix { text(&header[345..500]) } else { String::new() };
-            let slash = if folder.is_empty() { "" } else { "/" };
-            files.push((folder + slash + &text(&header[..100]), tar.slice(at + BLOCK..end)));
+    let mut files = Files::new();
+    for entry in tar::Archive::new(&tar[..]).entries().ok()? {
+        let entry = entry.ok()?;
+        let kind = entry.header().entry_type();
+        if kind.is_file() || kind.is_contiguous() {
+            let start = usize::try_from(entry.raw_file_position()).ok()?;
+            let content = tar.get(start..)?.get(..usize::try_from(entry.size()).ok()?)?;
+            let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+            files.push((path, tar.slice_ref(content)));
         }
         if files.len() > MAX_FILES {
             return None;
         }
-        at = end.next_multiple_of(BLOCK);
     }
     Some(files)
 }
 
-/// By the central directory, since a streamed entry does not have its size in front.
+/// Not by `ZipArchive`, which keeps one entry of each name, so that a second could hide the first.
 fn unzip(zip: &[u8]) -> Option<Files> {
-    let number = |at: usize, width: usize| {
-        let bytes = zip.get(at..at + width)?;
-        Some(bytes.iter().rev().fold(0, |sum, byte| sum << 8 | usize::from(*byte)))
-    };
-    let end = memchr::memmem::rfind(zip, b"PK\x05\x06")?;
-    let count = number(end + 10, 2).filter(|count| *count <= MAX_FILES)?;
-    let (mut files, mut at, mut room) = (Files::new(), number(end + 16, 4)?, MAX_BYTES);
+    let archive = ZipIterable::try_new(Cursor::new(zip), Config::default()).ok();
+    let mut archive = archive.filter(|archive| archive.len() <= MAX_FILES)?;
+    let mut entries = archive.files_with_cloned_reader(ZipReadOptions::default()).ok()?;
+    let (mut files, mut room) = (Files::new(), MAX_BYTES);
     // Entries may overlap, so what is read needs a bound as well as what it inflates to.
-    let mut unread = zip.len();
-    for _ in 0..count {
-        zip.get(at..)?.strip_prefix(b"PK\x01\x02")?;
-        let (name_length, local) = (number(at + 28, 2)?, number(at + 42, 4)?);
-        let name = String::from_utf8_lossy(zip.get(at + 46..at + 46 + name_length)?);
-        let start = local + 30 + number(local + 26, 2)? + number(local + 28, 2)?;
-        let packed = zip.get(start..start + number(at + 20, 4)?)?;
-        unread = unread.checked_sub(packed.len())?;
-        let reader: Box<dyn Read> = match number(at + 10, 2)? {
-            0 => Box::new(packed),
-            8 => Box::new(DeflateDecoder::new(packed)),
-            _ => return None,
-        };
+    let mut unread = zip.len() as u64;
+    while let Some(entry) = entries.next() {
+        let entry = entry.ok()?;
+        unread = unread.checked_sub(entry.compressed_size())?;
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
         let mut content = Vec::new();
-        room = room.checked_sub(reader.take(room as u64 + 1).read_to_end(&mut content).ok()?)?;
+        room = room.checked_sub(entry.take(room as u64 + 1).read_to_end(&mut content).ok()?)?;
         if !name.ends_with('/') {
-            files.push((name.into_owned(), content.into()));
+            files.push((name, content.into()));
         }
-        at += 46 + name_length + number(at + 30, 2)? + number(at + 32, 2)?;
     }
     Some(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use zip::ZipWriter;
+    use zip::write::SimpleFileOptions;
+
+    use super::*;
+
+    fn zipped(names: impl IntoIterator<Item = impl ToString>, content: &[u8]) -> Vec<u8> {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for name in names {
+            zip.start_file(name.to_string(), SimpleFileOptions::default()).unwrap();
+            zip.write_all(content).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    }
+
+    fn tarred(count: usize) -> Bytes {
+        let mut tar = tar::Builder::new(Vec::new());
+        for name in 0..count {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(2);
+            tar.append_data(&mut header, name.to_string(), &b"hi"[..]).unwrap();
+        }
+        tar.into_inner().unwrap().into()
+    }
+
+    #[test]
+    fn an_archive_is_read_up_to_its_caps_and_no_further() {
+        for (over, is_read) in [(0, true), (1, false)] {
+            assert_eq!(untar(&tarred(MAX_FILES + over)).is_some(), is_read);
+            assert_eq!(unzip(&zipped(0..MAX_FILES + over, b"")).is_some(), is_read);
+            assert_eq!(unzip(&zipped(0..2, &vec![0; MAX_BYTES / 2 + over])).is_some(), is_read);
+        }
+    }
+
+    #[test]
+    fn a_tar_that_ends_inside_a_file_is_not_read() {
+        assert_eq!(untar(&tarred(1).slice(..513)), None);
+    }
+
+    #[test]
+    fn two_entries_of_one_name_are_both_read() {
+        let mut zip = zipped(["run-1.sh", "run-2.sh"], b"echo");
+        for at in memchr::memmem::find_iter(&zip, "run-2").collect::<Vec<_>>() {
+            zip[at + 4] = b'1';
+        }
+        let file = ("run-1.sh".to_owned(), Bytes::from("echo"));
+        assert_eq!(unzip(&zip), Some(vec![file.clone(), file]));
+    }
 }
