@@ -49,7 +49,7 @@ pub fn start(format: LogFormat) {
         .with_target(false)
         .with_ansi(colour)
         .log_internal_errors(false)
-        .with_writer(|| Spooled);
+        .with_writer(|| NonBlocking);
     match format {
         LogFormat::Text => log.init(),
         LogFormat::Json => log.json().flatten_event(true).init(),
@@ -77,9 +77,9 @@ fn log_panics() {
 }
 
 /// Each write is one whole line.
-struct Spooled;
+struct NonBlocking;
 
-impl Write for Spooled {
+impl Write for NonBlocking {
     fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
         let Some(writer) = WRITER.get() else { return std::io::stderr().write(line) };
         writer.push(line);

@@ -41,7 +41,7 @@ struct Message {
 
 pub struct Webhooks {
     queues: Vec<Queue>,
-    couriers: Mutex<Vec<WebhookSender>>,
+    workers: Mutex<Vec<WebhookSender>>,
     deliveries: IntCounterVec,
 }
 
@@ -70,7 +70,7 @@ impl Webhooks {
         for result in ["delivered", "failed", "dropped"] {
             deliveries.with_label_values(&[result]);
         }
-        let (mut queues, mut couriers) = (Vec::new(), Vec::new());
+        let (mut queues, mut workers) = (Vec::new(), Vec::new());
         for webhook in &settings.webhooks {
             let is_local = is_loopback(&webhook.url);
             if settings.offline && !is_local {
@@ -98,7 +98,7 @@ impl Webhooks {
                 unsent: unsent.clone(),
                 takes_suspected: webhook.suspected,
             });
-            couriers.push(WebhookSender {
+            workers.push(WebhookSender {
                 webhook: webhook.clone(),
                 client,
                 waiting,
@@ -106,16 +106,12 @@ impl Webhooks {
                 deliveries: deliveries.clone(),
             });
         }
-        Ok(Arc::new(Self {
-            queues,
-            couriers: Mutex::new(couriers),
-            deliveries: deliveries.clone(),
-        }))
+        Ok(Arc::new(Self { queues, workers: Mutex::new(workers), deliveries: deliveries.clone() }))
     }
 
     pub fn start(&self, runtime: &Handle) {
-        for courier in self.couriers.lock().drain(..) {
-            runtime.spawn(courier.run());
+        for worker in self.workers.lock().drain(..) {
+            runtime.spawn(worker.run());
         }
     }
 

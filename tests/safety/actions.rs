@@ -213,5 +213,7 @@ async fn pages_with_ids_stay_in_the_baseline_and_a_linked_token_is_masked() {
     let deploy = async |version| proxy.post("deploys?wait=1m", json!({"version": version})).await;
     assert_eq!(deploy("same").await["verdict"], "passed");
     origin.deploy(release(false));
-    assert_eq!(deploy("worse").await["verdict"], "regressed");
+    let judged = deploy("worse").await;
+    assert_eq!(judged["verdict"], "regressed");
+    assert!(judged["comparison"].to_string().contains(PAGE), "{judged}");
 }

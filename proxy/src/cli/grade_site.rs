@@ -116,7 +116,7 @@ pub async fn grade(
         None => Fetcher::new(route, &options, pace)?,
     };
     // Somebody else's site could use a true mark at the proxy.
-    if header.is_private || settings.sites.is_empty() || named_site(url, &settings).is_some() {
+    if header.is_private || named_site(url, &settings).is_some() {
         fetcher = fetcher.marking(Keys::read(&settings).signing());
     }
     let unwritable = |file: &Path, error| {

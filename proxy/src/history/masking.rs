@@ -44,7 +44,7 @@ pub fn masked(json: &str, inventory: &dyn Inventory) -> Option<String> {
 
 /// The pages that a grade found listed, or linked and ordinary. Anyone can reach them, and the next
 /// deploy is judged on them.
-fn public_pages(report: &Value) -> HashSet<String> {
+pub fn public_pages(report: &Value) -> HashSet<String> {
     let mut public = HashSet::new();
     for page in report["resources"].as_array().into_iter().flatten() {
         let path = page["path"].as_str().unwrap_or_default();

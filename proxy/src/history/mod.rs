@@ -117,6 +117,19 @@ impl History {
         serde_json::from_str(&self.grades.attachment(grade)?).ok()
     }
 
+    /// As [`masked_json`]. A comparison is about its baseline's pages, and shows the public ones.
+    pub fn masked_comparison(
+        &self,
+        deploy: &Deploy,
+        comparison: &Comparison,
+        inventory: &dyn Inventory,
+    ) -> String {
+        let baseline = deploy.baseline.and_then(|grade| self.grades.attachment(grade));
+        let baseline = baseline.and_then(|json| serde_json::from_str(&json).ok());
+        let public = masking::public_pages(&baseline.unwrap_or_default());
+        masked_json(comparison, &|target: &str| public.contains(target) || inventory.lists(target))
+    }
+
     pub fn comparison(&self, deploy: u64) -> Option<Comparison> {
         serde_json::from_str(&self.deploys.attachment(deploy)?).ok()
     }

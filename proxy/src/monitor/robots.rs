@@ -68,14 +68,14 @@ impl SiteSnapshot {
 }
 
 impl SiteMonitor {
-    /// Only the watch changes the view, so no change is lost.
+    /// Only the watch changes the snapshot, so no change is lost.
     pub(super) fn change_snapshot(&self, change: impl FnOnce(&mut SiteSnapshot)) {
         let mut snapshot = SiteSnapshot::clone(&self.snapshot.load());
         change(&mut snapshot);
         self.snapshot.store(Arc::new(snapshot));
     }
 
-    /// Reads robots.txt into the view, and gives the answer that it came in.
+    /// Reads robots.txt into the snapshot, and gives the answer that it came in.
     pub(super) async fn read_robots(&self) -> Answer {
         let known = self.snapshot.load().robots.file.clone();
         let (mut robots, mut answer) = files::robots(&self.fetchers.watch).await;

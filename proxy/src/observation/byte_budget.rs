@@ -13,7 +13,7 @@ struct Pool {
     gauge: IntGauge,
 }
 
-/// Bytes that go back to the ration when this is dropped.
+/// Bytes that go back to the budget when this is dropped.
 pub struct BytePermit {
     pool: Arc<Pool>,
     bytes: usize,
@@ -31,7 +31,7 @@ impl ByteBudget {
 }
 
 impl BytePermit {
-    /// Takes `bytes`, and `overhead` for keeping them. False if the ration has too little left.
+    /// Takes `bytes`, and `overhead` for keeping them. False if the budget has too little left.
     pub fn grow(&mut self, bytes: usize, overhead: usize) -> bool {
         let take = |left: usize| left.checked_sub(bytes + overhead);
         if self.pool.left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_err() {

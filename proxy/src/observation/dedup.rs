@@ -51,7 +51,7 @@ impl RequestKey {
     }
 }
 
-/// A moment's requests, by who has recorded them and what the first record said.
+/// The requests under one key, by who has recorded them and what the first record said.
 type Counts = [u16; 2 * UNVERIFIED];
 
 #[derive(Default)]
@@ -78,7 +78,7 @@ impl Deduplicator {
         }
     }
 
-    /// Records a log's line, and says whether another witness has already counted its request.
+    /// Records a log's line, and says whether another hop has already counted its request.
     pub fn line(
         &self,
         request_key: RequestKey,

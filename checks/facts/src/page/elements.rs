@@ -121,7 +121,9 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" => {
                     &mut called.spinner
                 }
-                b"alert" | b"flash" | b"messages" | b"notice" | b"success" | b"toast" => &mut called.notice,
+                b"alert" | b"flash" | b"messages" | b"toast" => &mut called.notice,
+                // Not `legal-notice`, or the colour `text-success`.
+                b"notice" | b"success" if matches!(before, "" | "alert-" | "flash-" | "message-") => &mut called.notice,
                 b"root" | b"app" | b"application" | b"next" | b"nuxt" | b"gatsby" | b"svelte"
                 | b"mount" | b"main" => &mut called.root,
                 _ => continue,

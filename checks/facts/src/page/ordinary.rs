@@ -137,7 +137,7 @@ fn signs(reply: &Reply) -> impl Iterator<Item = u64> {
     names.chain(marks).map(xxh3_64).chain(page.into_iter().flat_map(opening_notices).map(id))
 }
 
-/// Further down, a notice is a manual's warning box. A long one is the page's text.
+/// Further down, a notice is a manual's warning box.
 fn opening_notices(page: &Page) -> Vec<&Block> {
     let is_paragraph =
         |block: &&Block| !block.zone.notice && words::count(&block.text) >= WORDS_OF_A_PARAGRAPH;
@@ -147,10 +147,7 @@ fn opening_notices(page: &Page) -> Vec<&Block> {
         let zone = block.zone;
         zone.notice && zone.layer == Layer::Body && !zone.hidden
     };
-    let notices: Vec<&Block> = page.blocks.iter().take_while(is_above).filter(is_notice).collect();
-    let of_content = notices.iter().filter(|block| !block.zone.chrome);
-    let words: usize = of_content.map(|block| words::count(&block.text)).sum();
-    if words < MIN_WORDS { notices } else { Vec::new() }
+    page.blocks.iter().take_while(is_above).filter(is_notice).collect()
 }
 
 /// The last segment, less the ways in which one page's address is spelt.

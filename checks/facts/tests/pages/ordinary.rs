@@ -40,7 +40,8 @@ fn articles_lists_and_copies_of_the_home_page_are_ordinary() {
     let unstored =
         |times| answer(200, &[("cache-control", "no-store")], &inner(&ESSAY.repeat(times)));
     assert!(is_ordinary(&[], &unstored(3)) && !is_ordinary(&[], &unstored(1)));
-    let legal = inner(&format!("<div class=legal-notice>{ESSAY}</div>"));
+    let legal =
+        inner(&format!("<p class=text-success>In stock</p><div class=legal-notice>{ESSAY}</div>"));
     assert!(is_ordinary(&[], &answer(200, &[], &legal)));
     let with_warning = inner(&format!("{ESSAY}<div role=alert>Mind the steam.</div>"));
     assert!(is_ordinary(&[], &answer(200, &[], &with_warning)));
@@ -73,6 +74,7 @@ fn a_heading_or_an_alert_can_be_the_confirmation() {
         format!("<h2>Vote saved</h2>{home}"),
         format!("<p role=alert>Vote saved</p><main>{}</main>", ESSAY.replace("tea", "coffee")),
         format!("<p>Home / Posts<ul class=messages><li>Saved</ul>{}", ESSAY.replace("tea", "soup")),
+        format!("<div class=alert-success>{}</div>", ESSAY.replace("tea", "broth")),
         format!("<p id=notice>Vote saved</p>{}", ESSAY.replace("tea", "coffee")),
     ];
     for body in confirmations {

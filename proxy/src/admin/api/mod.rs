@@ -64,7 +64,7 @@ impl Paging {
     fn rows<'a, T: Entry>(
         &self,
         context: &'a AdminContext,
-        ledger: fn(&History) -> &HistoryTable<T>,
+        table: fn(&History) -> &HistoryTable<T>,
         most: usize,
     ) -> ApiResult<Vec<(&'a SiteMonitor, T)>> {
         let (before, limit) = (self.before.unwrap_or(u64::MAX), self.limit.unwrap_or(USUAL_LIMIT));
@@ -72,7 +72,7 @@ impl Paging {
             return Err(Problem::bad_request(format!("`limit` must be 1 to {most}")));
         }
         let of_site = |site: &'a SiteMonitor| {
-            let rows = ledger(&site.grades.history).page(before, None, limit);
+            let rows = table(&site.grades.history).page(before, None, limit);
             rows.into_iter().map(move |row| (site, row))
         };
         let sites = context.sites(self.site.as_deref())?;

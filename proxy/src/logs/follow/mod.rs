@@ -1,8 +1,8 @@
 //! Follows the configured logs into the monitor, on a thread each.
 
+mod forwarder;
 mod line;
 mod rotated;
-mod sink;
 mod source;
 mod tail;
 
@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-use self::sink::LogSink;
+use self::forwarder::LogForwarder;
 use self::source::Position;
 use self::tail::Tail;
 use crate::marks::MarkReader;
@@ -28,7 +28,7 @@ const SAVE_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Followers {
     /// In the order of the sites. `None` for a site with no log.
-    feeders: Vec<Option<Arc<LogSink>>>,
+    forwarders: Vec<Option<Arc<LogForwarder>>>,
     stopping: watch::Sender<bool>,
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
@@ -36,13 +36,14 @@ pub struct Followers {
 impl Followers {
     pub fn new(monitor: &Arc<Monitor>, old: Option<&Self>) -> Self {
         let sites = monitor.settings.sites.iter().enumerate();
-        let feeders = sites.map(|(index, site)| {
-            let mut old = old.iter().flat_map(|old| old.feeders.iter().flatten());
-            let before = old.find(|sink| sink.site().name() == site.name).map(Arc::as_ref);
-            (!site.logs.is_empty()).then(|| Arc::new(LogSink::new(monitor, index, before)))
+        let forwarders = sites.map(|(index, site)| {
+            let mut old = old.iter().flat_map(|old| old.forwarders.iter().flatten());
+            let before =
+                old.find(|forwarder| forwarder.site().name() == site.name).map(Arc::as_ref);
+            (!site.logs.is_empty()).then(|| Arc::new(LogForwarder::new(monitor, index, before)))
         });
         Self {
-            feeders: feeders.collect(),
+            forwarders: forwarders.collect(),
             stopping: watch::Sender::new(false),
             threads: Mutex::default(),
         }
@@ -50,15 +51,15 @@ impl Followers {
 
     /// Where the proxy records a site's agent requests, if a log may repeat them.
     pub fn dedup(&self, site: usize) -> Option<Arc<Deduplicator>> {
-        Some(self.feeders.get(site)?.as_ref()?.dedup.clone())
+        Some(self.forwarders.get(site)?.as_ref()?.dedup.clone())
     }
 
     /// Every log is open, and its place fixed, by the time this returns.
     pub fn start(&self, audit: &Handle) {
         self.stopping.send_replace(false);
-        for sink in self.feeders.iter().flatten() {
-            for log in &sink.site().settings().logs {
-                let follower = Follower::open(sink.clone(), log.clone());
+        for forwarder in self.forwarders.iter().flatten() {
+            for log in &forwarder.site().settings().logs {
+                let follower = Follower::open(forwarder.clone(), log.clone());
                 let (audit, stop) = (audit.clone(), self.stopping.subscribe());
                 let thread = std::thread::Builder::new().name("log".into());
                 match thread.spawn(move || audit.block_on(follower.run(stop))) {
@@ -81,7 +82,7 @@ impl Followers {
 }
 
 struct Follower {
-    sink: Arc<LogSink>,
+    forwarder: Arc<LogForwarder>,
     log: LogFile,
     marks: MarkReader,
     /// The log's name in the store, which does not depend on the working directory.
@@ -95,18 +96,18 @@ struct Follower {
 }
 
 impl Follower {
-    fn open(sink: Arc<LogSink>, log: LogFile) -> Self {
+    fn open(forwarder: Arc<LogForwarder>, log: LogFile) -> Self {
         let path = std::path::absolute(&log.path).unwrap_or_else(|_| log.path.clone());
         let key = path.to_string_lossy().into_owned();
-        let stored = sink.site().site_store.log_position(&key);
+        let stored = forwarder.site().site_store.log_position(&key);
         let saved: Option<Vec<Position>> = stored.and_then(|json| serde_json::from_str(&json).ok());
         let tail = Tail::open(&path, saved.as_deref());
         let waiting = if path.exists() { "" } else { ", which does not exist yet" };
-        tracing::info!(site = %sink.site().name(), "following {key}{waiting}");
+        tracing::info!(site = %forwarder.site().name(), "following {key}{waiting}");
         let saved_at = Instant::now();
         let mut follower = Self {
-            marks: MarkReader::new(sink.monitor.marks().keys().clone()),
-            sink,
+            marks: MarkReader::new(forwarder.monitor.marks().keys().clone()),
+            forwarder,
             log,
             key,
             tail,
@@ -122,7 +123,7 @@ impl Follower {
     async fn run(mut self, mut stop: watch::Receiver<bool>) {
         while !*stop.borrow() {
             // Until then neither the policy nor the public URLs are known.
-            let has_more = self.sink.monitor.is_ready() && self.read().await;
+            let has_more = self.forwarder.monitor.is_ready() && self.read().await;
             if !has_more || self.saved_at.elapsed() >= SAVE_EVERY {
                 self.save();
             }
@@ -135,17 +136,17 @@ impl Follower {
 
     /// Gives whether there may be more.
     async fn read(&mut self) -> bool {
-        let (site, mut records) = (self.sink.site().name(), Vec::new());
+        let (site, mut records) = (self.forwarder.site().name(), Vec::new());
         let advanced = self.tail.advance(|line| match &line.entry {
-            Ok(entry) => records.extend(entry.as_ref().and_then(|entry| self.sink.record(entry, &self.log, &self.marks))),
+            Ok(entry) => records.extend(entry.as_ref().and_then(|entry| self.forwarder.record(entry, &self.log, &self.marks))),
             Err(flaw) => {
-                self.sink.count_bad_line();
+                self.forwarder.count_bad_line();
                 if !std::mem::replace(&mut self.has_warned_of_bad_line, true) {
                     tracing::warn!(%site, "a line of {} is bad, because {flaw}. `crawlsight logs` shows such lines", self.key);
                 }
             }
         });
-        self.sink.feed(records, self.log.written_by).await;
+        self.forwarder.feed(records, self.log.written_by).await;
         let fault = advanced.as_ref().err().map(ToString::to_string);
         if let Some(fault) = fault.as_ref().filter(|_| fault != self.fault) {
             tracing::warn!(%site, "cannot read {}: {fault}. Check the path and its permissions", self.key);
@@ -159,7 +160,7 @@ impl Follower {
         if positions != self.saved
             && let Ok(json) = serde_json::to_string(&positions)
         {
-            self.sink.site().site_store.save_log_position(&self.key, json);
+            self.forwarder.site().site_store.save_log_position(&self.key, json);
             (self.saved, self.saved_at) = (positions, Instant::now());
         }
     }

@@ -104,11 +104,11 @@ impl SiteMonitor {
         }
         match deploy.verdict {
             Verdict::Pending => self.give_verdict(&deploy.judged(comparison), Some(comparison)),
-            Verdict::Regressed if is_regression => self
-                .grades
-                .history
-                .deploys
-                .put_with(&deploy.judged(comparison), &masked_json(comparison, self)),
+            Verdict::Regressed if is_regression => {
+                let history = &self.grades.history;
+                let json = history.masked_comparison(&deploy, comparison, self);
+                history.deploys.put_with(&deploy.judged(comparison), &json)
+            }
             _ => {}
         }
     }
@@ -119,7 +119,8 @@ impl SiteMonitor {
         self.metrics.deploys.with_label_values(&[site, verdict]).inc();
         match comparison {
             Some(comparison) => {
-                self.grades.history.deploys.put_with(deploy, &masked_json(comparison, self))
+                let json = self.grades.history.masked_comparison(deploy, comparison, self);
+                self.grades.history.deploys.put_with(deploy, &json)
             }
             None => self.grades.history.deploys.put(deploy),
         }

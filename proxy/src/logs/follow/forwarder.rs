@@ -21,7 +21,7 @@ use crate::observation::dedup::{Deduplicator, Hop, RequestKey, Seen};
 /// Lines whose identities are looked up together.
 const LOOK_AHEAD: usize = 40;
 
-pub struct LogSink {
+pub struct LogForwarder {
     pub monitor: Arc<Monitor>,
     pub dedup: Arc<Deduplicator>,
     index: usize,
@@ -35,8 +35,8 @@ pub struct LogSink {
     requests: Arc<Mutex<[u64; 2]>>,
 }
 
-impl LogSink {
-    /// `before` is the site's feeder under the settings that a reload replaces.
+impl LogForwarder {
+    /// `before` is the site's forwarder under the settings that a reload replaces.
     pub fn new(monitor: &Arc<Monitor>, index: usize, before: Option<&Self>) -> Self {
         let (site, metrics) = (monitor.sites()[index].name(), &monitor.metrics);
         let [agent, other, bad, duplicate] = ["agent", "other", "bad", "duplicate"]
