@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::BytesMut;
-use crawlsight_facts::http::events;
+use crawlsight_facts::http::{events, head};
 use crawlsight_facts::outcome::exchange::{Request, Until};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
@@ -180,13 +180,7 @@ pub fn read_authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, Set
 }
 
 async fn read(url: &Url, response: &mut Response, max_body: usize, end: Option<Until>) -> Reply {
-    // Each value would otherwise keep the whole buffer that it was read into.
-    let mut headers = response.headers().clone();
-    for value in headers.values_mut() {
-        if let Ok(copy) = HeaderValue::from_bytes(value.as_bytes()) {
-            *value = copy;
-        }
-    }
+    let headers = head::detached(response.headers());
     let length = response.content_length().unwrap_or(0).min(max_body as u64);
     let mut body = BytesMut::with_capacity(length as usize);
     let is_stream = headers.get(CONTENT_TYPE).is_some_and(|value| {

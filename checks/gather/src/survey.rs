@@ -366,8 +366,8 @@ fn production_hosts(survey: &Survey, key_pages: &[Visit]) -> Vec<String> {
     commonest.into_iter().chain(key_pages.iter().filter_map(canonical)).collect()
 }
 
-/// The links from a page to its own site that may be fetched: none with a query or a session, and none that
-/// signs in or out or is named as an action.
+/// The links from a page to its own site that may be fetched: none with a query or a session,
+/// and none that signs in or out or is named as an action.
 pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterator<Item = Url> + 'a {
     let reply = answer.served().ok();
     let page = reply.and_then(|reply| reply.page().ok());

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use crawlsight_config::Claim;
+use crawlsight_facts::http::head::{detached, labels_a_page};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Gap, Persona};
 use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
@@ -65,23 +66,16 @@ impl Tap {
         let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let media_type = content_type.unwrap_or_default().split(';').next().unwrap_or_default();
         let media_type = media_type.trim().to_ascii_lowercase();
-        let has = |words: &[&str]| words.iter().any(|word| media_type.contains(word));
         let status = head.status.as_u16();
         let mut gap = (is_head_request || matches!(status, 101 | 206)).then_some(Gap::NoBody);
-        if !media_type.is_empty() && !has(&["html", "markdown", "text/plain"]) {
+        if !media_type.is_empty() && !labels_a_page(&media_type) {
             let not_a_page = Gap::NotAPage(crawlsight_facts::text::excerpt(&media_type, 60));
-            match has(&["json", "xml"]) {
+            match ["json", "xml"].iter().any(|word| media_type.contains(word)) {
                 true => (self.cap, self.not_a_page) = (GLANCE, Some(not_a_page)),
                 false => gap = gap.or(Some(not_a_page)),
             }
         }
-        // Each value would otherwise keep the whole buffer that it was read into.
-        let mut headers = head.headers.clone();
-        for value in headers.values_mut() {
-            if let Ok(copy) = HeaderValue::from_bytes(value.as_bytes()) {
-                *value = copy;
-            }
-        }
+        let headers = detached(&head.headers);
         self.response = Some(Response { status, headers, chunks: Vec::new(), gap });
     }
 

@@ -5,6 +5,7 @@ pub mod caching;
 pub mod derived;
 pub mod events;
 pub mod gap;
+pub mod head;
 pub mod reply;
 pub mod scope;
 pub mod side_effects;

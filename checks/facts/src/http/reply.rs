@@ -9,10 +9,10 @@ use http::HeaderMap;
 use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
 use url::Url;
 
-use crate::http::body;
 use crate::http::derived::{Derived, TypeCache};
 use crate::http::sniff::{self, Shape};
 use crate::http::web_link::{self, WebLink};
+use crate::http::{body, head};
 use crate::{Capture, Gap, text};
 
 /// The most that a body other than a page may inflate to.
@@ -56,8 +56,7 @@ impl Reply {
         wire: Capture,
     ) -> Self {
         let label = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
-        let label = label.to_ascii_lowercase();
-        let is_page = ["html", "markdown", "text/plain"].iter().any(|it| label.contains(it));
+        let is_page = head::labels_a_page(&label.to_ascii_lowercase());
         let cap = max_body.max(if is_page { LEAST_INFLATED_PAGE } else { MAX_INFLATED_BYTES });
         let mut body = body::decode(&headers, wire, cap);
         if matches!(status, 204 | 206 | 304) {
