@@ -2,30 +2,15 @@
 
 mod admin;
 mod app;
+mod audit;
 mod cli;
-mod clock;
-mod connections;
-mod demo;
-mod failure;
-mod findings;
-mod gateway;
 mod grading;
-mod history;
 mod identity;
-mod logging;
-mod logs;
-mod marks;
-mod metrics;
-mod monitor;
-mod non_blocking;
-mod observation;
-mod private;
-mod report;
+mod model;
+mod sinks;
+mod sources;
 mod store;
-mod tasks;
-mod tokens;
-mod webhook;
-mod worker;
+mod util;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

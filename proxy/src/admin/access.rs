@@ -11,8 +11,8 @@ use http::uri::Authority;
 use ring::digest::{SHA256, digest};
 
 use super::problem::{ApiResult, Problem};
-use crate::failure::Failure;
-use crate::tokens::{ADMIN_TOKEN_VARIABLE, VIEWER_TOKEN_VARIABLE, read_token};
+use crate::util::failure::Failure;
+use crate::util::tokens::{ADMIN_TOKEN_VARIABLE, VIEWER_TOKEN_VARIABLE, read_token};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

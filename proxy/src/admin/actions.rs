@@ -9,24 +9,19 @@ use http::StatusCode;
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem};
 use super::rate_limiter::Purpose;
-use crate::history::{Deploy, Dispute, Grade};
-use crate::monitor::SiteMonitor;
+use crate::audit::SiteAudit;
+use crate::model::history::{Deploy, Dispute, Grade};
 
 const MAX_VERSION_CHARS: usize = 200;
 
 impl AdminContext {
     /// Also gives whether the grade is a new one.
-    pub fn start_grade(&self, site: &SiteMonitor) -> ApiResult<(Grade, bool)> {
+    pub fn start_grade(&self, site: &SiteAudit) -> ApiResult<(Grade, bool)> {
         self.allow(site, Purpose::Regrade)?;
-        Ok(site.request_grade())
+        Ok(site.grader.request_grade())
     }
 
-    pub fn mark_deploy(
-        &self,
-        site: &SiteMonitor,
-        version: &str,
-        accept: bool,
-    ) -> ApiResult<Deploy> {
+    pub fn mark_deploy(&self, site: &SiteAudit, version: &str, accept: bool) -> ApiResult<Deploy> {
         let version = version.trim();
         let shown = excerpt(version, MAX_VERSION_CHARS);
         if shown.is_empty()
@@ -38,13 +33,13 @@ impl AdminContext {
             )));
         }
         self.allow(site, Purpose::Deploy)?;
-        Ok(site.mark_deploy(&shown, accept))
+        Ok(site.grader.mark_deploy(&shown, accept))
     }
 
     /// With no `grade`, of the last finished one.
     pub fn dispute(
         &self,
-        site: &SiteMonitor,
+        site: &SiteAudit,
         grade: Option<u64>,
         check: &str,
         reason: &str,
@@ -68,10 +63,14 @@ impl AdminContext {
             return Err(Problem::bad_request(format!("the grade {id} is of another site")));
         }
         self.allow(site, Purpose::Regrade)?;
-        Ok(site.dispute(check.id, &excerpt(&reason, Dispute::MAX_REASON_CHARS), (&grade, &report)))
+        Ok(site.grader.dispute(
+            check.id,
+            &excerpt(&reason, Dispute::MAX_REASON_CHARS),
+            (&grade, &report),
+        ))
     }
 
-    pub fn delete_grade(&self, id: u64) -> ApiResult<&SiteMonitor> {
+    pub fn delete_grade(&self, id: u64) -> ApiResult<&SiteAudit> {
         let (site, grade) = self.grade(id)?;
         if !grade.state.has_ended() {
             return Err(Problem::conflict("the grade has not ended. Delete it once it has"));
@@ -81,7 +80,7 @@ impl AdminContext {
                 "the last deploy did not pass, and the next is compared with this grade. Mark one that passes or is accepted first",
             ));
         }
-        match site.delete_grade(id) {
+        match site.grader.delete_grade(id) {
             true => Ok(site),
             false => Err(Problem::new(
                 StatusCode::SERVICE_UNAVAILABLE,
@@ -90,11 +89,11 @@ impl AdminContext {
         }
     }
 
-    fn allow(&self, site: &SiteMonitor, purpose: Purpose) -> ApiResult<()> {
-        if let Some(why) = site.other_grader().filter(|_| purpose == Purpose::Regrade) {
+    fn allow(&self, site: &SiteAudit, purpose: Purpose) -> ApiResult<()> {
+        if let Some(why) = site.grader.other_grader().filter(|_| purpose == Purpose::Regrade) {
             return Err(Problem::conflict(why));
         }
-        let most = self.monitor().settings.access.grades_per_hour;
+        let most = self.audit().settings.access.grades_per_hour;
         self.admin.rate_limiter.spend(site.name(), purpose, most, Instant::now()).map_err(|wait| {
             let minutes = wait.as_secs().div_ceil(60);
             Problem::too_many(

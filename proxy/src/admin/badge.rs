@@ -7,7 +7,7 @@ use http::header::CONTENT_TYPE;
 
 use super::context::AdminContext;
 use super::problem::ApiResult;
-use crate::report::score::Tone;
+use crate::grading::report::score::Tone;
 
 /// Of 11-pixel Verdana, on average. Each text is stretched to fit.
 const CHARACTER_WIDTH: usize = 7;
@@ -40,7 +40,7 @@ pub async fn badge(context: AdminContext, Path(site): Path<String>) -> ApiResult
     };
     let letter = latest.and_then(|grade| grade.letter).unwrap_or_default();
     let standing = score.map_or("not graded".to_owned(), |score| format!("{score}/100 {letter}"));
-    let claim = site.is_claimed().then(|| ("claimed".to_owned(), "#1a5bc4"));
+    let claim = site.prober.is_claimed().then(|| ("claimed".to_owned(), "#1a5bc4"));
     let mut width = 0;
     let field = |(text, colour): (String, _)| {
         let left = width;

@@ -13,11 +13,11 @@ use super::Admin;
 use super::Backend;
 use super::access::Role;
 use super::problem::{ApiResult, Problem};
-use crate::findings::Finding;
-use crate::history::Grade;
-use crate::monitor::{Monitor, SiteMonitor};
-use crate::report::prompt::{self, Fault};
-use crate::store::Entry;
+use crate::audit::{Audit, SiteAudit};
+use crate::grading::report::prompt::{self, Fault};
+use crate::model::finding::Finding;
+use crate::model::history::Entry;
+use crate::model::history::Grade;
 
 #[derive(Clone)]
 pub struct AdminContext {
@@ -59,13 +59,13 @@ impl MultiQuery {
 }
 
 impl AdminContext {
-    pub fn monitor(&self) -> &Monitor {
-        &self.backend.monitor
+    pub fn audit(&self) -> &Audit {
+        &self.backend.audit
     }
 
     /// With no name, the only one.
-    pub fn site(&self, name: Option<&str>) -> ApiResult<&SiteMonitor> {
-        let sites = self.monitor().sites();
+    pub fn site(&self, name: Option<&str>) -> ApiResult<&SiteAudit> {
+        let sites = &self.audit().sites[..];
         let names = || sites.iter().map(|site| site.name()).collect::<Vec<_>>().join(", ");
         match (name, sites) {
             (None, [only]) => Ok(only),
@@ -84,29 +84,29 @@ impl AdminContext {
     }
 
     /// With no name, all of them.
-    pub fn sites(&self, name: Option<&str>) -> ApiResult<Vec<&SiteMonitor>> {
+    pub fn sites(&self, name: Option<&str>) -> ApiResult<Vec<&SiteAudit>> {
         match name {
             Some(_) => Ok(vec![self.site(name)?]),
-            None => Ok(self.monitor().sites().iter().map(|site| &**site).collect()),
+            None => Ok(self.audit().sites.iter().map(|site| &**site).collect()),
         }
     }
 
     pub fn find<T: Entry>(
         &self,
         id: u64,
-        get: impl Fn(&SiteMonitor) -> Option<T>,
-    ) -> ApiResult<(&SiteMonitor, T)> {
-        let found = self.monitor().sites().iter().find_map(|site| Some((&**site, get(site)?)));
+        get: impl Fn(&SiteAudit) -> Option<T>,
+    ) -> ApiResult<(&SiteAudit, T)> {
+        let found = self.audit().sites.iter().find_map(|site| Some((&**site, get(site)?)));
         found.ok_or_else(|| {
             Problem::not_found(format!("there is no {} {id}. It may have been deleted", T::KIND))
         })
     }
 
-    pub fn grade(&self, id: u64) -> ApiResult<(&SiteMonitor, Grade)> {
+    pub fn grade(&self, id: u64) -> ApiResult<(&SiteAudit, Grade)> {
         self.find(id, |site| site.grades.history.grades.get(id))
     }
 
-    pub fn report(&self, id: &str) -> ApiResult<(&SiteMonitor, Grade, Report)> {
+    pub fn report(&self, id: &str) -> ApiResult<(&SiteAudit, Grade, Report)> {
         let not_an_id =
             |_| Problem::bad_request(format!("{:?} is not a grade's id", excerpt(id, 30)));
         let (site, grade) = self.grade(id.parse().map_err(not_an_id)?)?;
@@ -132,13 +132,13 @@ impl AdminContext {
         Ok(([earlier, later], Comparison::of(&old, &new, rubric)))
     }
 
-    pub fn finding(&self, site: &SiteMonitor, id: &str) -> ApiResult<Finding> {
+    pub fn finding(&self, site: &SiteAudit, id: &str) -> ApiResult<Finding> {
         let found = site.findings.all().into_iter().find(|finding| finding.key.id() == id);
         found.ok_or_else(|| Problem::not_found("this finding is not open. It may have been fixed"))
     }
 
     pub fn agent(&self, token: &str) -> ApiResult<&Agent> {
-        let found = self.monitor().settings.registry.get(token).map(|agent| &**agent);
+        let found = self.audit().settings.registry.get(token).map(|agent| &**agent);
         found.ok_or_else(|| {
             Problem::not_found(format!("there is no agent {:?}", excerpt(token, 60)))
         })
@@ -146,7 +146,7 @@ impl AdminContext {
 
     /// For the `check`s of a `grade`, or for the `finding`s of a `site`. With none named, for all.
     /// With no finding open, for the last finished grade. None where there is nothing to fix.
-    pub fn prompt(&self, query: &MultiQuery) -> ApiResult<(&SiteMonitor, Option<String>)> {
+    pub fn prompt(&self, query: &MultiQuery) -> ApiResult<(&SiteAudit, Option<String>)> {
         let (site, text) = match query.one("grade") {
             Some(id) => {
                 let (site, _, report) = self.report(id)?;
@@ -161,7 +161,7 @@ impl AdminContext {
                         && (checks.is_empty() || checks.contains(&&*finding.key.check))
                 });
                 let open: Vec<_> = open.iter().map(Finding::for_keeping).collect();
-                let (url, history) = (site.route().root().as_str(), &site.grades.history);
+                let (url, history) = (site.state.route().root().as_str(), &site.grades.history);
                 let of_last_grade = || {
                     let last = history.finished(1).pop().filter(|_| ids.is_empty())?;
                     prompt::of_report(&history.report(last.id)?, &checks)
@@ -177,7 +177,7 @@ impl AdminContext {
     }
 
     pub fn settings(&self) -> Value {
-        let mut shown = self.monitor().settings.in_force();
+        let mut shown = self.audit().settings.in_force();
         for (key, is_set) in
             ["viewer_token", "admin_token"].into_iter().zip(self.backend.tokens.are_set())
         {

@@ -56,7 +56,7 @@ pub async fn guard(State(admin): State<Arc<Admin>>, request: Request, next: Next
 
 async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) -> ApiResult {
     let ((mut head, body), backend) = (request.into_parts(), admin.current.load_full());
-    let role = backend.tokens.role_of(&head, &backend.monitor.settings)?;
+    let role = backend.tokens.role_of(&head, &backend.audit.settings)?;
     if role != Role::Admin && !head.method.is_safe() {
         let message = "this needs the admin token";
         // A browser asks for another password only after a 401.

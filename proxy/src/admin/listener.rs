@@ -12,7 +12,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 
-use crate::connections::{Connections, Slot, file_limit};
+use crate::util::connections::{Connections, Slot, file_limit};
 
 const MAX_CONNECTIONS: usize = 128;
 /// For a request's head, from the last reply. Longer than the usual times between scrapes.

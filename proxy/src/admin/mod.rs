@@ -2,6 +2,7 @@
 
 mod access;
 mod actions;
+mod agents;
 mod api;
 mod badge;
 mod context;
@@ -27,14 +28,16 @@ use http::header::CONTENT_TYPE;
 pub use access::Tokens;
 pub use listener::serve;
 
-use crate::monitor::Monitor;
+use crate::audit::Audit;
 use guard::Turns;
 use problem::Problem;
 use rate_limiter::RateLimiter;
 
 /// What the pages and the API read under one version of the settings. A reload replaces it.
 pub struct Backend {
-    pub monitor: Arc<Monitor>,
+    pub audit: Arc<Audit>,
+    /// Gives the metrics as text.
+    pub scrape: Box<dyn Fn() -> prometheus::Result<String> + Send + Sync>,
     pub tokens: Tokens,
     /// A reload or an upgrade must not take a replica out of its balancer.
     pub is_reloaded: bool,
@@ -65,14 +68,14 @@ pub fn router(current: Arc<ArcSwap<Backend>>) -> Router {
 
 async fn ready(State(admin): State<Arc<Admin>>) -> (StatusCode, &'static str) {
     let backend = admin.current.load();
-    match backend.is_reloaded || backend.monitor.is_ready() {
+    match backend.is_reloaded || backend.audit.is_ready() {
         true => (StatusCode::OK, "ready\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "the first watch round is running\n"),
     }
 }
 
 async fn metrics(State(admin): State<Arc<Admin>>) -> Response {
-    match admin.current.load().monitor.render_metrics() {
+    match (admin.current.load().scrape)() {
         Ok(text) => {
             ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
         }

@@ -4,8 +4,9 @@ use crawlsight_catalog::Rubric;
 use crawlsight_config::Category;
 use serde::Serialize;
 
-use crate::clock::Time;
-use crate::monitor::{Monitor, PEERS_RUBRIC, SiteMonitor};
+use crate::audit::peers::PEERS_RUBRIC;
+use crate::audit::{Audit, SiteAudit};
+use crate::util::clock::Time;
 
 #[derive(Serialize)]
 pub struct Ranking {
@@ -39,13 +40,13 @@ pub struct Ranked {
 }
 
 impl Ranking {
-    pub fn of(monitor: &Monitor) -> Self {
-        let peers = monitor.peers().map(|(peer, standing)| {
+    pub fn of(audit: &Audit) -> Self {
+        let peers = audit.peers.all().map(|(peer, standing)| {
             let (name, url) = (peer.name.clone(), peer.url.to_string());
             let (score, graded_at, cause) = (standing.score, standing.graded_at, standing.cause);
             (peer.category, Ranked { rank: None, name, url, own: false, score, graded_at, cause })
         });
-        let mut all: Vec<_> = monitor.sites().iter().map(|site| own(site)).chain(peers).collect();
+        let mut all: Vec<_> = audit.sites.iter().map(|site| own(site)).chain(peers).collect();
         all.sort_by_key(|(_, site)| (std::cmp::Reverse(site.score), !site.own, site.name.clone()));
         let league = |(id, category): (_, Category)| {
             let members = all.extract_if(.., |(its, _)| *its == category);
@@ -60,12 +61,12 @@ impl Ranking {
         categories.sort_by_key(|league| !league.sites.iter().any(|site| site.own));
         let rubric = Rubric::all().iter().find(|rubric| rubric.id == PEERS_RUBRIC);
         let max = rubric.map_or(0, |rubric| rubric.max);
-        Self { rubric: PEERS_RUBRIC, max, off: monitor.peers_are_off(), categories }
+        Self { rubric: PEERS_RUBRIC, max, off: audit.peers.are_off(), categories }
     }
 }
 
-fn own(site: &SiteMonitor) -> (Category, Ranked) {
-    let (root, latest) = (site.route().root(), site.grades.history.finished(1).pop());
+fn own(site: &SiteAudit) -> (Category, Ranked) {
+    let (root, latest) = (site.state.route().root(), site.grades.history.finished(1).pop());
     let guess = || Category::guess(root.host_str().unwrap_or_default());
     let ranked = Ranked {
         rank: None,
@@ -76,5 +77,5 @@ fn own(site: &SiteMonitor) -> (Category, Ranked) {
         graded_at: latest.and_then(|grade| grade.ended_at),
         cause: None,
     };
-    (site.settings().category.unwrap_or_else(guess), ranked)
+    (site.state.settings().category.unwrap_or_else(guess), ranked)
 }

@@ -3,19 +3,29 @@
 use std::sync::Arc;
 
 use crawlsight_config::Settings;
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
+use tokio::sync::mpsc;
 
+use super::reload;
+use super::services::Services;
 use crate::admin::{Backend, Tokens};
-use crate::failure::Failure;
-use crate::gateway::{Gateway, Loaded, Outputs, SiteOutputs};
-use crate::logs::follow::Followers;
-use crate::monitor::{Monitor, SiteMonitor};
+use crate::audit::{Audit, SiteAudit, dispatcher};
+use crate::identity::Verifier;
+use crate::model::observation::{Observation, ObservationSender};
+use crate::sources::gateway::{Gateway, Loaded, Outputs, SiteOutputs};
+use crate::sources::log_file::{Followers, LogSite};
+use crate::util::failure::Failure;
+use crate::util::tasks::Tasks;
 
 pub struct Components {
-    pub monitor: Arc<Monitor>,
+    pub services: Services,
+    pub audit: Arc<Audit>,
     pub logs: Followers,
     pub gateway: Arc<Gateway>,
     pub admin: Arc<Backend>,
+    /// Until the audit starts to read them.
+    observations: Mutex<Option<mpsc::Receiver<Observation>>>,
 }
 
 impl Components {
@@ -23,46 +33,108 @@ impl Components {
     pub fn new(settings: Settings, old: Option<&Self>, is_upgrade: bool) -> Result<Self, Failure> {
         let loaded = Loaded::new(&settings, old.map(|old| &*old.gateway))?;
         let tokens = Tokens::read(&settings)?;
-        let monitor = Monitor::new(settings, old.map(|old| &*old.monitor))?;
+        let services = Services::new(settings, old.map(|old| &old.services))?;
+        let audit = reload::start_audit(&services, old.map(|old| &*old.audit))?;
         // Nothing may fail from here on.
-        let logs = Followers::new(&monitor, old.map(|old| &old.logs));
-        let site = |(index, site): (usize, &Arc<SiteMonitor>)| SiteOutputs {
-            requests: site.counts.requests.clone(),
+        let Services { settings, metrics, identities, marks, .. } = &services;
+        let old_identities = old.map(|old| &old.services.identities);
+        Tasks::stop(
+            old_identities.filter(|old| !Arc::ptr_eq(old, identities)).map(|old| &old.tasks),
+        );
+
+        let sites = || audit.sites.iter().enumerate();
+        let log_site = |(index, site): (usize, &Arc<SiteAudit>)| LogSite {
+            settings: settings.clone(),
+            index,
+            route: site.state.route().clone(),
+            verifier: identities.verifier.clone(),
+            mark_keys: marks.keys().clone(),
+            store: site.intake.outputs.store.clone(),
+            intake: site.clone(),
+            requests: site.requests.everyone.clone(),
+            skips: site.intake.outputs.skips.clone(),
+            metrics: metrics.of_site(site.name()),
+        };
+        let logs = Followers::new(sites().map(log_site), old.map(|old| &old.logs));
+
+        let proxied_site = |(index, site): (usize, &Arc<SiteAudit>)| SiteOutputs {
+            requests: site.requests.everyone.clone(),
+            skips: site.intake.outputs.skips.clone(),
             dedup: logs.dedup(index),
-            route: site.route().clone(),
+            route: site.state.route().clone(),
         };
+        let (queue, observations) = mpsc::channel(settings.audit.queue);
+        let (captures, drops) = (services.captures.clone(), services.drops.clone());
         let outputs = Outputs {
-            observations: monitor.intake.clone(),
-            marks: monitor.marks().clone(),
-            in_flight: monitor.in_flight().clone(),
-            metrics: monitor.metrics.clone(),
-            sites: monitor.sites().iter().enumerate().map(site).collect(),
+            observations: ObservationSender { queue: queue.clone(), captures, drops },
+            marks: marks.clone(),
+            in_flight: services.in_flight.clone(),
+            metrics: metrics.clone(),
+            sites: sites().map(proxied_site).collect(),
         };
-        let gateway = Arc::new(Gateway::new(monitor.settings.clone(), loaded, outputs));
+        let gateway = Arc::new(Gateway::new(settings.clone(), loaded, outputs));
+
+        let (scraped, scraped_gateway) = (services.clone(), gateway.clone());
         let admin = Arc::new(Backend {
-            monitor: monitor.clone(),
+            audit: audit.clone(),
+            scrape: Box::new(move || scrape(&scraped, &scraped_gateway, &queue)),
             tokens,
             is_reloaded: is_upgrade || old.is_some(),
             is_outdated: false.into(),
         });
-        Ok(Self { monitor, logs, gateway, admin })
+        let observations = Mutex::new(Some(observations));
+        Ok(Self { services, audit, logs, gateway, admin, observations })
     }
 
     /// Whether [`Components::new`] would accept the settings. Writes nothing.
     pub fn check(settings: &Settings) -> Result<(), Failure> {
         Loaded::new(settings, None)?;
         Tokens::read(settings)?;
-        Monitor::check(settings)
+        Verifier::new(settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
+        settings.sites.iter().try_for_each(|site| reload::fetcher(settings, site).map(drop))
     }
 
-    pub fn start(&self, audit: &Handle) {
-        self.monitor.start(audit);
-        self.logs.start(audit);
+    pub fn start(&self, runtime: &Handle) {
+        let Services { dispatcher, settings, .. } = &self.services;
+        self.services.start(runtime);
+        if let Some(queue) = self.observations.lock().take() {
+            runtime.spawn(dispatcher.clone().run(queue, settings.clone()));
+        }
+        self.audit.start(runtime);
+        self.logs.start(runtime);
     }
 
-    /// Ends the audit's own work. Requests are still served.
+    /// Ends all fetching. Requests are still served and counted.
     pub fn stop(&self) {
         self.logs.stop();
-        self.monitor.stop();
+        let (sites, own) =
+            (&self.audit.sites, [&self.audit.tasks, &self.services.identities.tasks]);
+        Tasks::stop(sites.iter().map(|site| &site.tasks).chain(own));
+        sites.iter().for_each(|site| site.grader.interrupt_grade("crawlsight stopped"));
     }
+
+    /// Call before the process ends.
+    pub fn close(&self) {
+        self.audit.close();
+        self.services.agent_log.as_ref().inspect(|log| log.flush());
+    }
+}
+
+fn scrape(
+    services: &Services,
+    gateway: &Gateway,
+    queue: &mpsc::Sender<Observation>,
+) -> prometheus::Result<String> {
+    let (metrics, latest) = (&services.metrics, services.dispatcher.latest.read());
+    if let Some(audit) = latest.upgrade() {
+        audit.sites.iter().for_each(|site| site.export());
+        dispatcher::export(queue, &audit, metrics);
+        let help = "1 if the store works, and holds every change that it once refused.";
+        metrics
+            .int_gauge("store_healthy", help, &[])
+            .with(&[])
+            .set(audit.store.is_healthy().into());
+    }
+    gateway.export();
+    metrics.render(&services.identities.metrics)
 }

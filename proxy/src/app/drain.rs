@@ -20,29 +20,27 @@ pub struct Drain {
     deadline: Instant,
 }
 
-impl Server {
-    pub fn drain(mut self) -> Drain {
-        self.sockets = Sockets::default();
-        self.stop_proxy.send_replace(true);
-        self.components().stop();
+impl Drain {
+    pub fn stop(mut server: Server) -> Self {
+        server.sockets = Sockets::default();
+        server.stop_proxy.send_replace(true);
+        server.components().stop();
         let now = Instant::now();
-        let deadline = now + self.components().monitor.settings.timeouts.shutdown;
-        Drain { server: self, busy_at: now, last_call: LAST_CALL, deadline }
+        let deadline = now + server.components().audit.settings.timeouts.shutdown;
+        Self { server, busy_at: now, last_call: LAST_CALL, deadline }
     }
 
     /// Nothing waits for a process that has a successor, so it takes its time.
-    pub fn make_way(self) -> Drain {
-        self.stop_admin.send_replace(true);
-        let timeouts = self.components().monitor.settings.timeouts.clone();
-        Drain {
+    pub fn make_way(server: Server) -> Self {
+        server.stop_admin.send_replace(true);
+        let timeouts = server.components().audit.settings.timeouts.clone();
+        Self {
             last_call: timeouts.shutdown.max(LAST_CALL),
             deadline: Instant::now() + timeouts.stream.max(timeouts.shutdown),
-            ..self.drain()
+            ..Self::stop(server)
         }
     }
-}
 
-impl Drain {
     pub async fn wait(&mut self) {
         while !self.is_over() {
             tokio::time::sleep(POLL).await;
@@ -51,7 +49,7 @@ impl Drain {
 
     /// Leaves no more time than a stop does.
     pub fn hurry(&mut self) {
-        let shutdown = self.server.components().monitor.settings.timeouts.shutdown;
+        let shutdown = self.server.components().audit.settings.timeouts.shutdown;
         self.deadline = self.deadline.min(Instant::now() + shutdown);
         self.last_call = LAST_CALL;
     }
@@ -65,18 +63,18 @@ impl Drain {
             std::thread::sleep(POLL);
         }
         let components = self.server.components();
-        let cut = components.monitor.in_flight().count();
+        let cut = components.services.in_flight.count();
         if cut > 0 {
             tracing::warn!("{cut} requests had not ended, and are cut off");
         }
         let Server { listeners, audit, .. } = self.server;
         listeners.into_iter().chain([audit]).for_each(Runtime::shutdown_background);
-        components.monitor.close();
+        components.close();
     }
 
     fn is_over(&mut self) -> bool {
         let now = Instant::now();
-        if self.server.components().monitor.in_flight().count() > 0 {
+        if self.server.components().services.in_flight.count() > 0 {
             self.busy_at = now;
         }
         let quiet = if self.server.connections.are_open() { self.last_call } else { SETTLING };

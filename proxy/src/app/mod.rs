@@ -3,6 +3,10 @@
 
 mod components;
 mod drain;
+mod metrics;
+mod reload;
+mod services;
+mod site;
 mod sockets;
 pub mod supervisor;
 pub mod upgrade;
@@ -13,7 +17,7 @@ use std::sync::atomic::Ordering;
 
 use arc_swap::ArcSwap;
 use crawlsight_config::Settings;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 use tokio::sync::watch;
 
 pub use components::Components;
@@ -21,10 +25,11 @@ pub use drain::Drain;
 pub use sockets::{Sockets, bind};
 
 use crate::admin::{self, Backend};
-use crate::clock;
-use crate::connections::Connections;
-use crate::failure::Failure;
-use crate::gateway::{self, Gateway, Socket};
+use crate::sources::gateway::{self, Gateway, Socket};
+use crate::util::connections::Connections;
+use crate::util::failure::Failure;
+use crate::util::runtime;
+use metrics::ProcessMetrics;
 
 const AUDIT_THREADS: usize = 2;
 
@@ -36,6 +41,7 @@ pub struct Server {
     /// This and the next are the parts of `current` that the listeners read.
     gateway: Arc<ArcSwap<Gateway>>,
     backend: Arc<ArcSwap<Backend>>,
+    metrics: ProcessMetrics,
     sockets: Sockets,
     connections: Connections,
     stop_proxy: watch::Sender<bool>,
@@ -64,7 +70,8 @@ impl Server {
         let threads = settings.threads;
 
         let components = Components::new(settings, None, sockets.close_unclaimed())?;
-        let audit = runtime("audit", AUDIT_THREADS)?;
+        let metrics = ProcessMetrics::new(&components.services.metrics, &components.audit.settings);
+        let audit = runtime::start("audit", AUDIT_THREADS)?;
         components.start(audit.handle());
         let gateway = Arc::new(ArcSwap::new(components.gateway.clone()));
         let backend = Arc::new(ArcSwap::new(components.admin.clone()));
@@ -73,7 +80,7 @@ impl Server {
 
         let mut listeners = vec![serve_admin(admin_socket, &backend, stop_admin.subscribe())?];
         if !proxy_sockets.is_empty() {
-            let proxy = runtime("proxy", threads)?;
+            let proxy = runtime::start("proxy", threads)?;
             let stop = stop_proxy.subscribe();
             proxy.spawn(gateway::serve(proxy_sockets, gateway.clone(), connections.clone(), stop));
             listeners.push(proxy);
@@ -85,6 +92,7 @@ impl Server {
             current: ArcSwap::from_pointee(components),
             gateway,
             backend,
+            metrics,
             sockets,
             connections,
             stop_proxy,
@@ -101,25 +109,26 @@ impl Server {
     /// Puts new settings in force, or keeps the old ones and says why.
     pub fn reload(&self, settings: Result<Settings, Failure>) {
         let replaced = settings.and_then(|settings| self.replace(settings));
-        let monitor = &self.components().monitor;
-        self.backend.load().is_outdated.store(replaced.is_err(), Ordering::Relaxed);
-        monitor.metrics.reload_successful.set(replaced.is_ok().into());
+        let components = self.components();
+        components.admin.is_outdated.store(replaced.is_err(), Ordering::Relaxed);
+        // No scrape sees half of the change.
+        let _changing = components.services.dispatcher.latest.write();
         match replaced {
             Ok(()) => {
-                tracing::info!(hash = %monitor.settings.fingerprint().hash(), "settings reloaded");
-                monitor.metrics.reloaded_at.set(clock::now().cast_signed());
-                monitor.metrics.reloads.with_label_values(&["applied"]).inc();
+                let settings = &components.audit.settings;
+                tracing::info!(hash = %settings.fingerprint().hash(), "settings reloaded");
+                self.metrics.reloaded(settings);
             }
             Err(Failure { message, .. }) => {
                 tracing::error!("the settings were not reloaded, and the old ones stay: {message}");
-                monitor.metrics.reloads.with_label_values(&["refused"]).inc();
+                self.metrics.refused_a_reload();
             }
         }
     }
 
     fn replace(&self, settings: Settings) -> Result<(), Failure> {
         let old = self.components();
-        let (now, was) = (&settings, &old.monitor.settings);
+        let (now, was) = (&settings, &old.audit.settings);
         let tls_listener = |settings: &Settings| settings.tls.as_ref().map(|tls| tls.listen);
         let fixed = [
             ("listen", now.listen == was.listen),
@@ -137,7 +146,7 @@ impl Server {
         let new = Components::new(settings, Some(&old), false)?;
         // Each follower goes on from where the store says that the old one stopped.
         old.logs.stop();
-        old.monitor.flush();
+        old.audit.flush();
         new.start(self.audit.handle());
         self.gateway.store(new.gateway.clone());
         self.backend.store(new.admin.clone());
@@ -147,14 +156,8 @@ impl Server {
 
     /// Takes no more connections, and waits for the requests under way.
     pub fn stop(self) {
-        self.drain().finish();
+        Drain::stop(self).finish();
     }
-}
-
-pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
-    let built =
-        Builder::new_multi_thread().worker_threads(threads).thread_name(name).enable_all().build();
-    built.map_err(|error| Failure::unmeasured(format!("cannot start the {name} threads: {error}")))
 }
 
 fn serve_admin(
@@ -162,7 +165,7 @@ fn serve_admin(
     current: &Arc<ArcSwap<Backend>>,
     stop: watch::Receiver<bool>,
 ) -> Result<Runtime, Failure> {
-    let threads = runtime("admin", 1)?;
+    let threads = runtime::start("admin", 1)?;
     let socket =
         threads.block_on(async { tokio::net::TcpListener::from_std(socket) }).map_err(|error| {
             Failure::unmeasured(format!("cannot start the admin listener: {error}"))

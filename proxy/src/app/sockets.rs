@@ -2,7 +2,7 @@
 
 use std::net::{SocketAddr, TcpListener};
 
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 #[derive(Default)]
 pub struct Sockets {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 /// Sends `state` to the socket in NOTIFY_SOCKET, if there is one.
 pub fn notify(state: &str) {

@@ -19,7 +19,7 @@ use rustix::net::{
 
 use super::sockets::Named;
 use super::{Server, Sockets};
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 const MARK: &str = "CRAWLSIGHT_UPGRADE";
 const MAX_SOCKETS: usize = 64;
@@ -34,8 +34,8 @@ impl Server {
         let components = self.components();
         // The new process reads the logs' positions and the findings from the store.
         components.logs.stop();
-        components.monitor.hand_over_grades();
-        let stored = components.monitor.flush().then_some(()).ok_or_else(|| {
+        components.audit.sites.iter().for_each(|site| site.grader.hand_over_grade());
+        let stored = components.audit.flush().then_some(()).ok_or_else(|| {
             "the new process would miss changes that wait for the store. Check the data directory's free space".to_owned()
         });
         stored
@@ -43,7 +43,7 @@ impl Server {
             .inspect_err(|cause| {
                 tracing::error!("the upgrade failed, and this process serves on: {cause}");
                 components.logs.start(self.audit.handle());
-                components.monitor.metrics.failed_upgrades.inc();
+                self.metrics.failed_upgrades.inc();
             })
             .ok()
     }

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::say;
 use super::selection::rubric_named;
-use crate::failure::{Exit, Failure};
-use crate::report::{self, Screen};
+use crate::grading::report::{self, Screen};
+use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,8 +9,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::target;
-use crate::failure::Failure;
-use crate::tokens::{ADMIN_TOKEN_VARIABLE, VIEWER_TOKEN_VARIABLE, read_token};
+use crate::util::failure::Failure;
+use crate::util::tokens::{ADMIN_TOKEN_VARIABLE, VIEWER_TOKEN_VARIABLE, read_token};
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
 /// Longer than any wait that is asked of the server.

@@ -7,7 +7,7 @@ use crawlsight_catalog::Rubric;
 
 use super::selection::check_ids;
 use super::{Cli, say};
-use crate::failure::{Exit, Failure};
+use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {

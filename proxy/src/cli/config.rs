@@ -9,7 +9,7 @@ use rustix::fs::Access;
 
 use super::{say, serve};
 use crate::app::Components;
-use crate::failure::{Exit, Failure};
+use crate::util::failure::{Exit, Failure};
 
 const TEMPLATE: &str = include_str!("../../templates/settings.toml");
 const DEFAULT_FILE: &str = "crawlsight.toml";

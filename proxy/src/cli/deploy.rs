@@ -6,11 +6,12 @@ use crawlsight_catalog::Comparison;
 use serde_json::{Value, json};
 
 use super::client::{self, Client};
-use super::{block_on, print};
-use crate::failure::{Exit, Failure};
-use crate::history::{Deploy, Verdict};
-use crate::report::changes::{self, ChangesFormat};
-use crate::report::{self, escape};
+use super::print;
+use crate::grading::report::changes::{self, ChangesFormat};
+use crate::grading::report::{self, escape};
+use crate::model::history::{Deploy, Verdict};
+use crate::util::failure::{Exit, Failure};
+use crate::util::runtime::block_on;
 
 /// Short enough for a proxy in front to keep the request open.
 const LONG_POLL: Duration = Duration::from_secs(20);

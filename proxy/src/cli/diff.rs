@@ -6,9 +6,9 @@ use crawlsight_catalog::Comparison;
 
 use super::print;
 use super::selection::rubric_named;
-use crate::failure::{Exit, Failure};
-use crate::report::changes::{self, ChangesFormat};
-use crate::report::saved;
+use crate::grading::report::changes::{self, ChangesFormat};
+use crate::grading::report::saved;
+use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,8 +4,8 @@ use crawlsight_catalog::{Check, ItemReport, Rubric, RubricReport, Run, checks};
 
 use super::say;
 use super::selection::{check_ids, unknown};
-use crate::failure::{Exit, Failure};
-use crate::report::Screen;
+use crate::grading::report::Screen;
+use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,10 +9,11 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Capture, Reply};
 
 use super::selection::{Selection, rubric_named};
-use super::{block_on, grade_site, load_settings, print};
-use crate::failure::{Exit, Failure};
+use super::{grade_site, load_settings, print};
 use crate::grading::Baseline;
-use crate::report::{self, Format, Options, saved};
+use crate::grading::report::{self, Format, Options, saved};
+use crate::util::failure::{Exit, Failure};
+use crate::util::runtime::block_on;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -20,10 +20,10 @@ use crawlsight_gather::{Canned, CannedExchanges, Fetcher, FixedRate, Route};
 use url::Url;
 
 use super::target;
-use crate::failure::Failure;
+use crate::grading::report::Progress;
 use crate::grading::{self, Baseline, Grading};
-use crate::marks::Keys;
-use crate::report::Progress;
+use crate::sources::marks::Keys;
+use crate::util::failure::Failure;
 
 #[derive(clap::Args)]
 #[group(id = "site")]

@@ -9,12 +9,14 @@ use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::text::excerpt;
 use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 
-use super::{block_on, robots, say};
-use crate::failure::{Exit, Failure};
-use crate::findings::{mask_url, nothing_listed};
+use super::log_report::{Input, Report, Rules, Tally};
+use super::{robots, say};
+use crate::grading;
 use crate::identity::Verifier;
-use crate::logs::report::{Input, Report, Rules, Tally};
-use crate::{app, grading, logging};
+use crate::util::failure::{Exit, Failure};
+use crate::util::logging;
+use crate::util::mask::{mask_url, nothing_listed};
+use crate::util::runtime::{self, block_on};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,7 +74,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let rules = rules.map_err(|cause| format!("{cause}. Pass --robots FILE_OR_URL"));
 
-    let threads = app::runtime("lookup", 1)?;
+    let threads = runtime::start("lookup", 1)?;
     threads.block_on(verifier.refresh());
     let report = Report::read(input, Tally::new(&settings, only_site, rules, &verifier, &threads));
     threads.shutdown_background();

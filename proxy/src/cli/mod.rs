@@ -4,11 +4,13 @@ mod checks;
 mod client;
 mod completions;
 mod config;
+mod demo;
 mod deploy;
 mod diff;
 mod explain;
 mod grade;
 mod grade_site;
+mod log_report;
 mod logs;
 mod nginx_map;
 mod policy;
@@ -30,8 +32,8 @@ use crawlsight_config::{Overrides, Settings};
 
 pub use serve::Signals;
 
-use crate::failure::{Exit, Failure};
-use crate::{demo, worker};
+use crate::grading::worker;
+use crate::util::failure::{Exit, Failure};
 
 #[derive(Parser)]
 #[command(
@@ -123,14 +125,6 @@ fn print(report: &str) -> Result<(), Failure> {
 /// The settings, in which a waiver may name any check of the catalogue.
 fn load_settings(file: Option<&Path>, flags: Overrides) -> Result<Settings, Failure> {
     Ok(Settings::load(file, &Overrides { checks: selection::check_ids().collect(), ..flags })?)
-}
-
-pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let threads = crate::app::runtime("fetch", 1)?;
-    let result = threads.block_on(work);
-    // A lookup that hangs must not hold up the exit.
-    threads.shutdown_background();
-    result
 }
 
 fn exit_for(is_good: bool) -> Exit {

@@ -11,10 +11,12 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 
-use super::{block_on, say};
-use crate::failure::{Exit, Failure};
+use super::say;
+use crate::grading;
 use crate::store::{Pin, SiteStore, Store};
-use crate::{clock, grading};
+use crate::util::clock;
+use crate::util::failure::{Exit, Failure};
+use crate::util::runtime::block_on;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::client::{self, Client};
+use super::print;
 use super::selection::check_named;
-use super::{block_on, print};
-use crate::failure::{Exit, Failure};
-use crate::report::{escape, prompt, saved};
+use crate::grading::report::{escape, prompt, saved};
+use crate::util::failure::{Exit, Failure};
+use crate::util::runtime::block_on;
 
 #[derive(clap::Args)]
 pub struct Args {

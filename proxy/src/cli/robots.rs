@@ -11,9 +11,10 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 use url::Url;
 
-use super::{block_on, exit_for, say, target};
-use crate::failure::{Exit, Failure};
+use super::{exit_for, say, target};
 use crate::grading;
+use crate::util::failure::{Exit, Failure};
+use crate::util::runtime::block_on;
 
 /// Far more than any crawler reads.
 const MAX_FILE: u64 = 4 * 1024 * 1024;

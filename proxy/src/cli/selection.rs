@@ -4,7 +4,7 @@ use crawlsight_catalog::{Rubric, checks};
 use crawlsight_config::nearest;
 use crawlsight_facts::text::excerpt;
 
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 #[derive(clap::Args)]
 pub struct Selection {

@@ -7,8 +7,8 @@ use crawlsight_catalog::Rubric;
 use crawlsight_config::Settings;
 use crawlsight_gather::sources::{Contact, Memory, Sources};
 
-use crate::failure::Failure;
 use crate::store::{ProviderCache, Store};
+use crate::util::failure::Failure;
 
 /// Each source, with the checks that read it.
 const READERS: &[(&str, &[&str])] = &[

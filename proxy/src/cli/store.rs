@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use crawlsight_config::Overrides;
 
 use super::say;
-use crate::failure::{Exit, Failure};
 use crate::store::{BackupError, StoreFile, back_up};
+use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,7 +6,7 @@ use clap::builder::PossibleValuesParser;
 use crawlsight_config::{Grade, Surfaces};
 
 use super::target;
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 #[derive(clap::Args)]
 #[group(id = "surfaces")]

@@ -3,7 +3,7 @@
 use crawlsight_facts::text::excerpt;
 use url::{Host, Url};
 
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 /// With no scheme, a name is taken for https, and an address, `localhost` or a port for http.
 pub fn parse(text: &str) -> Result<Url, Failure> {

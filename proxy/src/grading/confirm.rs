@@ -176,8 +176,7 @@ impl Confirming<'_> {
             }
         };
         let further = in_full.then_some(self.surveyor);
-        self.grading
-            .evaluation(&survey, left_out)
+        Evaluation::new(self.grading, &survey, left_out)
             .judge(self.url, further, |_| {}, Traffic::default)
             .await
     }

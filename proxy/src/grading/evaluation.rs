@@ -17,7 +17,7 @@ use futures::StreamExt;
 use url::Url;
 
 use super::{Grading, check_options};
-use crate::clock;
+use crate::util::clock;
 
 const MAX_CENSUS_BYTES: u64 = 16 << 20;
 const OUT_OF_TIME: &str = "The time budget of";
@@ -36,40 +36,29 @@ pub(super) struct Evaluation<'a> {
     sources: Option<(&'a Sources, Contact)>,
 }
 
-impl Grading<'_> {
-    pub(super) fn evaluation<'s>(
-        &'s self,
-        survey: &'s Survey,
-        left_out: Vec<&'static str>,
-    ) -> Evaluation<'s> {
-        let mut key_paths = self.site.key_paths.clone();
+impl<'a> Evaluation<'a> {
+    pub fn new(grading: &'a Grading, survey: &'a Survey, left_out: Vec<&'static str>) -> Self {
+        let mut key_paths = grading.site.key_paths.clone();
         for page in survey.pages.iter().filter(|page| page.is_key && page.answer.served().is_ok()) {
             if !key_paths.iter().any(|known| known == path_of(&page.url)) {
                 key_paths.push(path_of(&page.url).to_owned());
             }
         }
-        let census = self.settings.grade.census_hosts.as_deref().map(read_census);
-        let live = self.site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
+        let census = grading.settings.grade.census_hosts.as_deref().map(read_census);
+        let live = grading.site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
         let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
-        Evaluation {
-            grading: self,
+        Self {
+            grading,
             survey,
             todays: Intent::pinnable(&survey.robots.file),
             key_paths,
-            options: crawlsight_catalog::Options { census, ..check_options(self.site) },
+            options: crawlsight_catalog::Options { census, ..check_options(grading.site) },
             exemptions: Exemptions { left_out, waivers: live.collect() },
-            curl: Box::new(|url, persona| self.fetcher.route().curl(url, persona)),
+            curl: Box::new(|url, persona| grading.fetcher.route().curl(url, persona)),
             sources: None,
         }
     }
-}
 
-/// The fetcher cannot say, since the time that sources take is not the site's.
-pub fn ran_out_of_time(report: &Report) -> bool {
-    report.notes.iter().any(|note| note.starts_with(OUT_OF_TIME))
-}
-
-impl<'a> Evaluation<'a> {
     /// Without this, every source is off.
     pub fn consulting(self, sources: Option<(&'a Sources, Contact)>) -> Self {
         Self { sources, ..self }
@@ -127,4 +116,9 @@ fn read_census(path: &Path) -> Result<Census, String> {
         Census::parse(&std::fs::read(path).map_err(|cause| cause.to_string())?)
     };
     read().map_err(|why| format!("cannot use {}: {why}; check `census_hosts`", path.display()))
+}
+
+/// The fetcher cannot say, since the time that sources take is not the site's.
+pub fn ran_out_of_time(report: &Report) -> bool {
+    report.notes.iter().any(|note| note.starts_with(OUT_OF_TIME))
 }

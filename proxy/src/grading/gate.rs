@@ -10,6 +10,7 @@ use url::Url;
 
 use super::Grading;
 use super::confirm::Confirming;
+use super::evaluation::Evaluation;
 
 /// For a site that is still starting.
 const PAUSE_BEFORE_LAST_TRY: Duration = Duration::from_secs(5);
@@ -46,7 +47,8 @@ impl Grading<'_> {
         let mut is_last_try = false;
         loop {
             let survey = surveyor.gather().await;
-            let evaluation = self.evaluation(&survey, self.left_out.clone()).consulting(cached);
+            let evaluation =
+                Evaluation::new(self, &survey, self.left_out.clone()).consulting(cached);
             let mut report = evaluation.judge(url, Some(&surveyor), &visited, &traffic).await;
             report.rubrics.sort_by_key(|rubric| rubric.id != baseline.rubric);
             let mut comparison = baseline.compare(&report);
@@ -70,7 +72,7 @@ impl Grading<'_> {
         let wanted = self.wanted();
         let surveyor = &self.surveyor(&wanted);
         let survey = surveyor.glance(true).await;
-        let evaluation = &self.evaluation(&survey, beyond_a_glance());
+        let evaluation = &Evaluation::new(self, &survey, beyond_a_glance());
         let mut whole =
             baseline.compare(&evaluation.judge(url, None, |_| {}, Traffic::default).await);
         Confirming { grading: self, surveyor, evaluation, baseline, url, is_glance: true }

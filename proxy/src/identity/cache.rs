@@ -11,7 +11,7 @@ use crawlsight_config::Source;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::feed::read_file;
-use crate::private;
+use crate::util::private;
 
 /// The file holds one line, the time of the fetch in Unix milliseconds and the body's checksum,
 /// and then the body.

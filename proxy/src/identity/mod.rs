@@ -17,13 +17,13 @@ pub use download::is_loopback;
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use crawlsight_config::{Claim, Settings};
 use futures::future::join_all;
 use tokio::sync::Semaphore;
-use url::Url;
 
+use crate::model::identity::{Credentials, Identity, SignedRequest};
 use dns::{Need, ReverseDns};
 use download::Downloader;
 use feed::Feed;
@@ -34,43 +34,6 @@ use warnings::{Sighting, Warnings};
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Requests beyond these are judged on what is already known.
 const MAX_WAITING: usize = 1024;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Identity {
-    Verified,
-    Failed,
-    Unverifiable,
-}
-
-impl Identity {
-    pub const ALL: [Self; 3] = [Self::Verified, Self::Failed, Self::Unverifiable];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Verified => "verified",
-            Self::Failed => "failed",
-            Self::Unverifiable => "unverifiable",
-        }
-    }
-}
-
-/// What a request offers as proof.
-#[derive(Clone, Debug)]
-pub struct Credentials {
-    pub address: Option<IpAddr>,
-    /// When the request came, which for a log line may be long ago.
-    pub at: SystemTime,
-    /// Present when the request has a Signature-Input header.
-    pub signed: Option<Box<SignedRequest>>,
-}
-
-#[derive(Clone, Debug)]
-pub struct SignedRequest {
-    pub method: http::Method,
-    /// With the scheme and Host that the client sent.
-    pub url: Url,
-    pub headers: http::HeaderMap,
-}
 
 /// What one method says of a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

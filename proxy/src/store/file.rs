@@ -10,8 +10,8 @@ use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
 use super::MAX_WAIT;
-use crate::marks::KEY_FILE;
-use crate::private;
+use crate::sources::marks::KEY_FILE;
+use crate::util::private;
 
 const NAME: &str = "crawlsight.db";
 /// What SQLite adds to the name for the files that make up one database.

@@ -3,34 +3,20 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Write as _};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{OptionalExtension, params};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::{Row, SiteStore, Ticket, Write};
-use crate::clock;
+use crate::model::history::{Entry, reserve_ids};
 
 /// Where the store keeps nothing. Otherwise the bound on pending writes holds.
 const MAX_UNSTORED: usize = 24;
 const REWRITTEN_AT_ONCE: usize = 100;
 const MAX_ATTACHMENT_BYTES: u64 = 64 << 20;
-
-static LAST_ID: AtomicU64 = AtomicU64::new(0);
-
-/// Its JSON is the stored form, so a field may be added only with a default.
-pub trait Entry: Clone + Serialize + DeserializeOwned {
-    const KIND: &str;
-
-    fn id(&self) -> u64;
-
-    fn state(&self) -> &'static str;
-}
 
 pub struct HistoryTable<T> {
     site_store: SiteStore,
@@ -44,19 +30,13 @@ struct Unstored<T> {
     ticket: Option<Ticket>,
 }
 
-/// Milliseconds since 1970, and never the same twice.
-pub fn new_id() -> u64 {
-    LAST_ID.fetch_max(clock::now_in_millis(), Ordering::Relaxed);
-    LAST_ID.fetch_add(1, Ordering::Relaxed)
-}
-
 impl<T: Entry> HistoryTable<T> {
     pub fn new(site_store: &SiteStore) -> Self {
         // The clock may have been set back.
         let highest: Option<i64> = site_store.store.read(|database| {
             database.query_row("SELECT max(id) FROM history", [], |row| row.get(0))
         });
-        LAST_ID.fetch_max(highest.map_or(0, |id| id.unsigned_abs() + 1), Ordering::Relaxed);
+        reserve_ids(highest.map_or(0, |id| id.unsigned_abs()));
         Self { site_store: site_store.clone(), unstored: Mutex::default() }
     }
 

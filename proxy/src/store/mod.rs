@@ -20,14 +20,14 @@ use rusqlite::Connection;
 
 pub use backup::{BackupError, back_up};
 pub use file::{StoreError, StoreFile};
-pub use history_table::{Entry, HistoryTable, new_id};
+pub use history_table::HistoryTable;
 use pending::{Row, Ticket, Write};
 pub use provider_cache::ProviderCache;
 use reader::Reader;
 pub use site_store::{Activity, Pin, SiteStore, Version};
 use writer::Writer;
 
-use crate::clock;
+use crate::util::clock;
 
 const MAX_WAIT: Duration = Duration::from_secs(5);
 

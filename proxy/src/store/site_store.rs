@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Row, Store, Write, new_name};
-use crate::findings::{Finding, Key};
+use crate::model::finding::{Finding, Key};
 
 const MAX_ROBOTS_VERSIONS: i64 = 50;
 

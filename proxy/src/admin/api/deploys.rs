@@ -14,8 +14,8 @@ use super::grades::MAX_ROWS;
 use super::{Paging, json_body};
 use crate::admin::context::AdminContext;
 use crate::admin::problem::{ApiResult, Problem};
-use crate::history::{Deploy, Verdict};
-use crate::report::changes::Concluded;
+use crate::grading::report::changes::Concluded;
+use crate::model::history::{Deploy, Verdict};
 
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 const POLL: Duration = Duration::from_millis(50);

@@ -12,9 +12,9 @@ use serde_json::json;
 use super::{Paging, json_body};
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::ApiResult;
-use crate::history::Grade;
-use crate::monitor::SiteMonitor;
-use crate::report::changes::Concluded;
+use crate::audit::SiteAudit;
+use crate::grading::report::changes::Concluded;
+use crate::model::history::Grade;
 
 const MAX_WITH_REPORTS: usize = 100;
 pub const MAX_ROWS: usize = 1000;
@@ -91,7 +91,7 @@ pub async fn dispute(context: AdminContext, body: Bytes) -> ApiResult {
 
 /// One object with the record's fields and the report's. The report is spliced in unparsed, since
 /// it is a thousand times the larger.
-fn written(site: &SiteMonitor, grade: &Grade, brief: bool) -> String {
+fn written(site: &SiteAudit, grade: &Grade, brief: bool) -> String {
     let record = json!(grade).to_string();
     let report = (!brief).then(|| site.grades.history.grades.attachment(grade.id)).flatten();
     match record.strip_suffix('}').zip(report.as_deref().and_then(|json| json.strip_prefix('{'))) {

@@ -16,9 +16,10 @@ use serde::de::DeserializeOwned;
 use super::Admin;
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem};
-use crate::history::History;
-use crate::monitor::SiteMonitor;
-use crate::store::{Entry, HistoryTable};
+use crate::audit::SiteAudit;
+use crate::grading::history::History;
+use crate::model::history::Entry;
+use crate::store::HistoryTable;
 
 const OPENAPI: &str = include_str!("openapi.json");
 const USUAL_LIMIT: usize = 24;
@@ -66,12 +67,12 @@ impl Paging {
         context: &'a AdminContext,
         table: fn(&History) -> &HistoryTable<T>,
         most: usize,
-    ) -> ApiResult<Vec<(&'a SiteMonitor, T)>> {
+    ) -> ApiResult<Vec<(&'a SiteAudit, T)>> {
         let (before, limit) = (self.before.unwrap_or(u64::MAX), self.limit.unwrap_or(USUAL_LIMIT));
         if !(1..=most).contains(&limit) {
             return Err(Problem::bad_request(format!("`limit` must be 1 to {most}")));
         }
-        let of_site = |site: &'a SiteMonitor| {
+        let of_site = |site: &'a SiteAudit| {
             let rows = table(&site.grades.history).page(before, None, limit);
             rows.into_iter().map(move |row| (site, row))
         };

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::json_body;
+use crate::admin::agents;
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
-use crate::clock::{self, Time};
-use crate::history::Counts;
-use crate::monitor::SiteMonitor;
+use crate::audit::SiteAudit;
+use crate::grading::history::Counts;
+use crate::util::clock::{self, Time};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +22,7 @@ struct Schedule {
 }
 
 pub async fn list(context: AdminContext) -> Json<Value> {
-    let sites: Vec<_> = context.monitor().sites().iter().map(|site| written(site)).collect();
+    let sites: Vec<_> = context.audit().sites.iter().map(|site| written(site)).collect();
     Json(json!({ "sites": sites }))
 }
 
@@ -46,13 +47,14 @@ pub async fn findings(context: AdminContext, query: MultiQuery) -> ApiResult<Jso
 
 pub async fn agents(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
     let agents: Vec<_> =
-        context.sites(query.one("site"))?.into_iter().flat_map(SiteMonitor::agents).collect();
+        context.sites(query.one("site"))?.into_iter().flat_map(agents::summaries).collect();
     Ok(Json(json!({ "agents": agents })))
 }
 
 pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResult<Json<Value>> {
     let agent = context.agent(&token)?;
-    let sites: Vec<_> = context.monitor().sites().iter().map(|site| site.agent(agent)).collect();
+    let sites: Vec<_> =
+        context.audit().sites.iter().map(|site| agents::summary(site, agent)).collect();
     Ok(Json(json!({
         "agent": agent.token,
         "operator": agent.operator,
@@ -71,7 +73,7 @@ pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult<Json<
 }
 
 pub async fn peers(context: AdminContext) -> Json<Ranking> {
-    Json(Ranking::of(context.monitor()))
+    Json(Ranking::of(context.audit()))
 }
 
 pub async fn settings(context: AdminContext) -> Json<Value> {
@@ -79,24 +81,24 @@ pub async fn settings(context: AdminContext) -> Json<Value> {
 }
 
 pub async fn stats(context: AdminContext) -> Json<Value> {
-    let sites = context.monitor().sites();
+    let sites = &context.audit().sites;
     let counts: Vec<Counts> =
         sites.iter().map(|site| site.grades.history.summary().counts).collect();
     let mut stats = json!(counts.iter().copied().sum::<Counts>());
-    stats["claimed"] = json!(sites.iter().filter(|site| site.is_claimed()).count());
+    stats["claimed"] = json!(sites.iter().filter(|site| site.prober.is_claimed()).count());
     stats["sites"] =
         sites.iter().zip(counts).map(|(site, its)| (site.name(), json!(its))).collect();
     Json(stats)
 }
 
-fn written(site: &SiteMonitor) -> Value {
+fn written(site: &SiteAudit) -> Value {
     let history = &site.grades.history;
     json!({
         "name": site.name(),
-        "url": site.route().root(),
-        "claimed": site.is_claimed(),
+        "url": site.state.route().root(),
+        "claimed": site.prober.is_claimed(),
         "paused": history.summary().is_paused,
-        "next_grade_at": site.next_grade_at().map(|millis| Time(clock::now().max(millis / 1000))),
+        "next_grade_at": site.grader.next_grade_at().map(|millis| Time(clock::now().max(millis / 1000))),
         "findings": site.findings.all().len(),
         "last_finished": history.finished(1).pop(),
         "baseline": history.baseline().map(|grade| grade.id),

@@ -6,11 +6,12 @@ use crawlsight_config::{Agent, Obeys, Purpose};
 
 use super::words::Worded;
 use super::{Frame, written};
+use crate::admin::agents;
+use crate::admin::agents::AgentSummary;
 use crate::admin::context::AdminContext;
 use crate::admin::problem::ApiResult;
-use crate::clock::Time;
-use crate::findings::Finding;
-use crate::monitor::AgentSummary;
+use crate::model::finding::Finding;
+use crate::util::clock::Time;
 
 const MAX_FINDINGS: usize = 100;
 
@@ -41,9 +42,9 @@ pub async fn page(context: AdminContext, Path((site, token)): Path<(String, Stri
             Obeys::No => "Its operator does not promise that it obeys robots.txt.",
             Obeys::Unknown => "It is not known whether it obeys robots.txt.",
         },
-        standing: site.agent(agent),
+        standing: agents::summary(site, agent),
         findings: findings
-            .filter(|finding| site.concerns(finding, agent))
+            .filter(|finding| agents::concerns(site, finding, agent))
             .take(MAX_FINDINGS)
             .collect(),
     })

@@ -7,8 +7,8 @@ use super::words::{self, Worded};
 use super::{Frame, written};
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::ApiResult;
-use crate::history::{Deploy, Grade, Verdict};
-use crate::report::changes::Changes;
+use crate::grading::report::changes::Changes;
+use crate::model::history::{Deploy, Grade, Verdict};
 
 #[derive(Template)]
 #[template(path = "admin/compare.html")]

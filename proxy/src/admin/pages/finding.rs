@@ -9,11 +9,12 @@ use similar::{ChangeTag, TextDiff};
 
 use super::words::Worded;
 use super::{Frame, written};
+use crate::admin::agents;
 use crate::admin::context::AdminContext;
 use crate::admin::problem::ApiResult;
-use crate::clock::Time;
-use crate::findings::Finding;
-use crate::monitor::SiteMonitor;
+use crate::audit::SiteAudit;
+use crate::model::finding::Finding;
+use crate::util::clock::Time;
 
 /// Above and below the deciding line of robots.txt.
 const ROBOTS_REACH: u32 = 3;
@@ -59,9 +60,9 @@ pub async fn page(context: AdminContext, Path((site, id)): Path<(String, String)
 }
 
 impl<'a> Exhibit<'a> {
-    fn of(evidence: &'a Evidence, site: &SiteMonitor) -> Self {
+    fn of(evidence: &'a Evidence, site: &SiteAudit) -> Self {
         let robots = evidence.line.zip(evidence.rule.as_ref()).map(|(line, rule)| {
-            let mut around = site.robots_around(line, ROBOTS_REACH);
+            let mut around = agents::robots_around(site, line, ROBOTS_REACH);
             // The finding may be about an earlier file, or about the public URL's.
             if !around.iter().any(|(nth, text)| *nth == line && text.contains(rule)) {
                 around = vec![(line, rule.clone())];

@@ -10,10 +10,10 @@ use super::words::Worded;
 use super::{Frame, written};
 use crate::admin::context::AdminContext;
 use crate::admin::problem::{ApiResult, Problem};
-use crate::history::{Dispute, Grade};
-use crate::report::entry::{Entry, Kind};
-use crate::report::score::{Score, Tone, in_words};
-use crate::report::view::View;
+use crate::grading::report::entry::{Entry, Kind};
+use crate::grading::report::score::{Score, Tone, in_words};
+use crate::grading::report::view::View;
+use crate::model::history::{Dispute, Grade};
 
 const MAX_DISPUTES: usize = 200;
 const MAX_RESOURCES: usize = 500;

@@ -8,7 +8,7 @@ use super::words::{self, Worded};
 use super::{Frame, written};
 use crate::admin::context::AdminContext;
 use crate::admin::problem::ApiResult;
-use crate::history::{Deploy, Dispute, Grade, State};
+use crate::model::history::{Deploy, Dispute, Grade, State};
 
 const GRADES_A_PAGE: usize = 50;
 const OTHERS_A_PAGE: usize = 10;

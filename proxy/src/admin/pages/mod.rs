@@ -26,7 +26,7 @@ use super::Admin;
 use super::access::Role;
 use super::context::AdminContext;
 use super::problem::ApiResult;
-use crate::monitor::SiteMonitor;
+use crate::audit::SiteAudit;
 
 const STYLE: &str = concat!(
     include_str!("../../../templates/palette.css"),
@@ -78,7 +78,7 @@ impl Frame {
 
     fn new(
         context: &AdminContext,
-        site: &SiteMonitor,
+        site: &SiteAudit,
         tab: &'static str,
         title: impl Into<String>,
     ) -> Self {
@@ -86,7 +86,7 @@ impl Frame {
             title: title.into(),
             home: home_of(site),
             site: site.name().to_owned(),
-            sites: context.monitor().sites().iter().map(|site| site.name().to_owned()).collect(),
+            sites: context.audit().sites.iter().map(|site| site.name().to_owned()).collect(),
             tab,
             is_admin: context.role == Role::Admin,
             refreshes: false,
@@ -99,7 +99,7 @@ impl Frame {
 }
 
 /// A site's name needs no escaping.
-fn home_of(site: &SiteMonitor) -> String {
+fn home_of(site: &SiteAudit) -> String {
     format!("/sites/{}", site.name())
 }
 

@@ -6,12 +6,14 @@ use axum::extract::Path;
 use super::trend::{self, Point};
 use super::words::{self, Worded};
 use super::{Frame, written};
+use crate::admin::agents;
+use crate::admin::agents::AgentSummary;
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::{ApiResult, Problem};
-use crate::clock::Time;
-use crate::findings::Finding;
-use crate::history::{Deploy, Grade, State};
-use crate::monitor::{AgentSummary, SiteMonitor};
+use crate::audit::SiteAudit;
+use crate::model::finding::Finding;
+use crate::model::history::{Deploy, Grade, State};
+use crate::util::clock::Time;
 
 const TREND_GRADES: usize = 60;
 const MAX_FINDINGS: usize = 100;
@@ -41,7 +43,7 @@ struct Page {
 
 pub async fn first(context: AdminContext, query: MultiQuery) -> ApiResult {
     let site =
-        context.monitor().sites().first().ok_or_else(|| Problem::not_found("there is no site"))?;
+        context.audit().sites.first().ok_or_else(|| Problem::not_found("there is no site"))?;
     overview(&context, site, &query)
 }
 
@@ -49,7 +51,7 @@ pub async fn page(context: AdminContext, Path(site): Path<String>, query: MultiQ
     overview(&context, context.site(Some(&site))?, &query)
 }
 
-fn overview(context: &AdminContext, site: &SiteMonitor, query: &MultiQuery) -> ApiResult {
+fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> ApiResult {
     let history = &site.grades.history;
     let (finished, newest) = (history.finished(TREND_GRADES), history.grades.newest(None, 1).pop());
     let score = |nth: usize| finished.get(nth).and_then(|grade| grade.score).map(i64::from);
@@ -62,13 +64,14 @@ fn overview(context: &AdminContext, site: &SiteMonitor, query: &MultiQuery) -> A
     findings.truncate(MAX_FINDINGS);
     written(&Page {
         frame: Frame::new(context, site, "Overview", "Overview"),
-        url: site.route().root().to_string(),
-        is_claimed: site.is_claimed(),
+        url: site.state.route().root().to_string(),
+        is_claimed: site.prober.is_claimed(),
         newer: newest.filter(|grade| grade.state != State::Finished),
         change: score(0).zip(score(1)).map_or(0, |(now, before)| now - before),
         trend: trend::points(&finished),
         finished: finished.first().cloned(),
         next_grade: site
+            .grader
             .next_grade_at()
             .map(|millis| Time(millis / 1000))
             .filter(|at| *at > Time::now()),
@@ -76,8 +79,12 @@ fn overview(context: &AdminContext, site: &SiteMonitor, query: &MultiQuery) -> A
         deploy: history.deploys.newest(None, 1).pop(),
         findings,
         open,
-        narrowed_to: check.into_iter().chain(agent).map(crate::report::escape::line).collect(),
-        agents: site.agents(),
-        is_store_healthy: context.monitor().is_store_healthy(),
+        narrowed_to: check
+            .into_iter()
+            .chain(agent)
+            .map(crate::grading::report::escape::line)
+            .collect(),
+        agents: agents::summaries(site),
+        is_store_healthy: context.audit().store.is_healthy(),
     })
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Frame, written};
 use crate::admin::context::AdminContext;
 use crate::admin::problem::ApiResult;
-use crate::clock::Time;
+use crate::util::clock::Time;
 
 #[derive(Template)]
 #[template(path = "admin/settings.html")]
@@ -31,7 +31,7 @@ struct Table {
 }
 
 pub async fn page(context: AdminContext, Path(site): Path<String>) -> ApiResult {
-    let (site, monitor) = (context.site(Some(&site))?, context.monitor());
+    let (site, audit) = (context.site(Some(&site))?, context.audit());
     let mut shown = context.settings();
     if let Some(sites) = shown["site"].as_array_mut() {
         sites.retain(|listed| listed["name"] == site.name());
@@ -42,17 +42,18 @@ pub async fn page(context: AdminContext, Path(site): Path<String>) -> ApiResult 
     tables.sort_by_key(|table| (!table.name.is_empty(), !table.name.starts_with("site")));
     written(&Page {
         frame: Frame::new(&context, site, "Settings", "Settings"),
-        every: monitor
+        every: audit
             .settings
             .grade
             .every
             .map(|every| humantime::format_duration(every).to_string()),
         is_paused: site.grades.history.summary().is_paused,
         next_grade: site
+            .grader
             .next_grade_at()
             .map(|millis| Time(millis / 1000))
             .filter(|at| *at > Time::now()),
-        is_claimed: site.is_claimed(),
+        is_claimed: site.prober.is_claimed(),
         has_reloaded: !context.backend.is_outdated.load(Ordering::Relaxed),
         tables,
     })

@@ -38,11 +38,11 @@ pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult {
 }
 
 pub async fn peers(context: AdminContext, Path(site): Path<String>) -> ApiResult {
-    let (site, monitor) = (context.site(Some(&site))?, context.monitor());
+    let (site, audit) = (context.site(Some(&site))?, context.audit());
     written(&PeersPage {
         frame: Frame::new(&context, site, "Peers", "Peers"),
-        ranking: Ranking::of(monitor),
-        has_peers: !monitor.settings.peers.sites.is_empty(),
+        ranking: Ranking::of(audit),
+        has_peers: !audit.settings.peers.sites.is_empty(),
     })
 }
 

@@ -1,6 +1,6 @@
 //! The scores of past grades, as points on a chart.
 
-use crate::history::Grade;
+use crate::model::history::Grade;
 
 /// Around the points, in percent of the chart.
 const MARGIN: f64 = 6.0;

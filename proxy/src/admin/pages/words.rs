@@ -1,10 +1,10 @@
 //! How the pages say and colour what the API gives as codes.
 
-use crate::clock::{self, Time};
-use crate::findings::Confidence;
-use crate::history::{Coverage, State, Trigger, Verdict};
-use crate::monitor::AgentStatus;
-use crate::report::score::Tone;
+use crate::grading::report::score::Tone;
+use crate::model::agent_status::AgentStatus;
+use crate::model::finding::Confidence;
+use crate::model::history::{Coverage, State, Trigger, Verdict};
+use crate::util::clock::{self, Time};
 
 /// Something shown as a coloured label.
 pub trait Worded {

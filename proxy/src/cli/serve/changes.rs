@@ -9,7 +9,7 @@ use std::time::Duration;
 use crawlsight_config::Settings;
 
 use super::Args;
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 const POLL: Duration = Duration::from_millis(500);
 

@@ -14,8 +14,8 @@ pub use signals::Signals;
 
 use crate::app::upgrade::Predecessor;
 use crate::app::{Drain, Server, supervisor};
-use crate::failure::{Exit, Failure};
-use crate::logging;
+use crate::util::failure::{Exit, Failure};
+use crate::util::logging;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,7 +85,7 @@ fn serve(args: &Args, settings: Settings, changes: &mut Changes) -> Result<Exit,
         None => supervisor::notify("READY=1"),
     }
     let drain = loop {
-        let is_watching = server.components().monitor.settings.reload_on_change;
+        let is_watching = server.components().audit.settings.reload_on_change;
         match signals.next(changes.settled(is_watching)) {
             Event::Reload | Event::Done => server.reload(changes.load(args)),
             Event::Upgrade => {
@@ -94,12 +94,12 @@ fn serve(args: &Args, settings: Settings, changes: &mut Changes) -> Result<Exit,
                 tracing::info!(
                     "upgraded: process {successor} serves, and this one ends when its requests have"
                 );
-                break finish(server.make_way(), signals, Drain::hurry);
+                break finish(Drain::make_way(server), signals, Drain::hurry);
             }
             Event::Stop => {
                 supervisor::notify("STOPPING=1");
                 tracing::info!("stopping");
-                break finish(server.drain(), signals, Drain::cut_short);
+                break finish(Drain::stop(server), signals, Drain::cut_short);
             }
         }
     };
@@ -120,7 +120,7 @@ fn finish(mut drain: Drain, signals: &mut Signals, on_stop: fn(&mut Drain)) -> D
 }
 
 fn announce(server: &Server) {
-    let settings = &server.components().monitor.settings;
+    let settings = &server.components().audit.settings;
     for site in &settings.sites {
         let origins = settings.upstream(site).origins;
         let origins = origins.iter().map(url::Url::as_str).collect::<Vec<_>>().join(", ");

@@ -4,7 +4,7 @@ use futures::future::select_all;
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::failure::Failure;
+use crate::util::failure::Failure;
 
 /// Of several that are pending, the first here is answered first.
 const MEANINGS: [(SignalKind, Event); 5] = [

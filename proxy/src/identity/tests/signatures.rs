@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Identity::{Failed, Unverifiable, Verified};
 use super::mocks::{Publisher, SigningKey, valid};
 use super::*;
-use crate::identity::SignedRequest;
+use crate::model::identity::SignedRequest;
 
 const SIGNER: &str = "https://signer.example";
 const HOST: &str = "shop.example";

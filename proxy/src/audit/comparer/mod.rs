@@ -1,0 +1,127 @@
+//! Fetches a URL as an agent and as a browser, and tells the rules how the two differed.
+
+pub mod baselines;
+mod queue;
+pub mod workers;
+
+use std::sync::Arc;
+
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::{Access, Cause};
+use crawlsight_facts::{Answer, Treatment, Trial};
+use crawlsight_gather::trial::{self, Known, Request};
+use crawlsight_gather::{Fetcher, fetched_once};
+use rand::seq::SliceRandom;
+
+use super::fetch::Fetchers;
+use super::findings::Findings;
+use super::rules::{ACCESS, Event, Job, PARITY, SHELL, Trigger};
+use super::site_state::SiteState;
+use crate::model::finding::{Key, PathId};
+use crate::util::clock;
+use baselines::Baselines;
+
+/// This many 429s in a row, with a rest after each, are a block by another name.
+const RATE_LIMITS_THAT_BLOCK: u32 = 3;
+
+pub struct Comparer {
+    pub state: Arc<SiteState>,
+    pub fetchers: Arc<Fetchers>,
+    pub findings: Arc<Findings>,
+    pub baselines: Baselines,
+}
+
+impl Comparer {
+    /// Gives the result, and the comparisons that the rules then ask for.
+    pub async fn compare(&self, fetcher: &Fetcher, job: Job) -> (Trial, Vec<Job>) {
+        let Job { request, trigger } = job;
+        let trial = self.fetch(fetcher, request, &trigger).await;
+        let more = self.findings.submit(Event::Compared { trial: &trial, trigger: &trigger });
+        (trial, more)
+    }
+
+    /// Ends a job with no fetch if the agent got the very bytes that a browser has just got.
+    async fn compare_at_once(&self, Job { request, trigger }: &mut Job) -> Option<Vec<Job>> {
+        self.recall(request, trigger);
+        let digest = |answer: &Option<Answer>| Some(answer.as_ref()?.served().ok()?.digest());
+        if digest(&request.baseline)? != digest(&request.observed)? {
+            return None;
+        }
+        let trial = &trial::run(&self.fetchers.none, request.clone()).await.trial;
+        trial.content.is_ok().then(|| self.findings.submit(Event::Compared { trial, trigger }))
+    }
+
+    /// Fills in what is remembered about a request's URL.
+    fn recall(&self, request: &mut Request, trigger: &Trigger) {
+        let (path, token, rules) = (path_of(&request.url), &request.token, self.findings.read());
+        let open = |check| rules.open.get(&Key::new(check, token, path));
+        // It takes a whole comparison to raise a finding's confidence.
+        let proved = |check| {
+            open(check).filter(|it| it.confidence >= trigger.confidence() && it.replay().is_some())
+        };
+        let cause = |check| proved(check)?.evidence.first()?.cause;
+        let is_distrusted = rules.distrusted.contains(ACCESS, token, clock::now())
+            && !matches!(trigger, Trigger::Verified);
+        let known = Known {
+            refusal: cause(ACCESS).or(is_distrusted.then_some(Cause::Unknown)),
+            differences: proved(PARITY)
+                .map(|it| it.proved_differences().to_vec())
+                .zip(cause(PARITY)),
+            shell: proved(SHELL).is_some(),
+            refuses_others: rules.open.of_check(ACCESS).any(|open| open.replay().is_some()),
+        };
+        // Only a fresh browser copy may close a finding.
+        if request.baseline.is_none() && open(PARITY).is_none() && open(SHELL).is_none() {
+            request.baseline = self.baselines.get(&request.url, request.persona.language.as_ref());
+        }
+        request.noise = self.baselines.noise.get(&PathId::of(path)).unwrap_or_default();
+        request.known = known;
+    }
+
+    /// Fetches with what is remembered, and remembers what it learns.
+    async fn fetch(&self, fetcher: &Fetcher, mut request: Request, trigger: &Trigger) -> Trial {
+        let (state, backoff) = (&self.state, &self.fetchers.backoff);
+        self.recall(&mut request, trigger);
+        let token = request.token.clone();
+        request.survey_vicinity(|other| self.fetchers.verifier.contains(&token, other));
+        if let Trigger::Recheck(_) = trigger {
+            request.neighbours.shuffle(&mut rand::rng());
+        }
+        // A refusal must be looked into, and so must a difference that may close a finding.
+        let is_routine = trigger.is_traffic()
+            && request.known.differences.is_none()
+            && request.observed.as_ref().is_none_or(Answer::is_admitted);
+        request.spares_address = is_routine && backoff.spares_address(&token);
+        let is_listed =
+            matches!(trigger, Trigger::Watch) || state.is_offered(path_of(&request.url));
+        request.unlisted = (!is_listed).then(|| state.public.layout());
+        let concluded = trial::run(fetcher, request).await;
+        let mut trial = concluded.trial;
+        if is_routine && concluded.under_address > 0 {
+            backoff.spend_address(&token, concluded.under_address);
+        }
+        let path = path_of(&trial.url);
+        if concluded.may_act {
+            state.public.set_page(path, false);
+            self.findings.submit(Event::NotAPage { path });
+            let gap = fetched_once();
+            return Trial { access: Access::Unknown(gap.clone()), content: Err(gap), ..trial };
+        }
+        if let Some(control) = &concluded.baseline {
+            self.baselines.keep(&trial.url, trial.persona.language.as_ref(), control);
+            self.baselines.noise.insert(PathId::of(path), concluded.noise);
+            if !matches!(control.treatment, Treatment::Unknown(_)) {
+                let is_admitted =
+                    control.is_admitted() && !matches!(trial.access, Access::RefusedToAll(_));
+                self.findings.submit(Event::BrowserFetched { path, is_admitted });
+            }
+        }
+        if let Access::RateLimited(refusal) = &trial.access
+            && !trigger.is_traffic()
+            && backoff.consecutive_429s(&token) >= RATE_LIMITS_THAT_BLOCK
+        {
+            trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
+        }
+        trial
+    }
+}

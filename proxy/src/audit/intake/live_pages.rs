@@ -1,0 +1,134 @@
+//! Runs the checks of a single page on what agents are really served.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crawlsight_catalog::Mark;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::{Answer, Reply};
+use crawlsight_survey::crawl::survey::Visit;
+use moka::sync::Cache;
+use tokio::sync::Semaphore;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::audit::comparer::baselines::without_parsed;
+use crate::audit::cpu_throttle::CpuThrottle;
+use crate::audit::findings::Outputs;
+use crate::audit::live_checks;
+use crate::audit::site_state::SiteState;
+use crate::model::observation::Skipped;
+use crate::util::byte_budget::ByteBudget;
+
+const REMEMBERED_PAGES: u64 = 10_000;
+const REMEMBERED_FOR: Duration = Duration::from_secs(600);
+const MAX_WAITING: usize = 256;
+/// A larger page takes several places in the line, or all of them.
+const PLACE_BYTES: usize = 16 * 1024;
+/// The headers that page checks read.
+const HEADERS: [&str; 4] = ["content-type", "content-language", "link", "x-robots-tag"];
+
+pub struct LivePages {
+    state: Arc<SiteState>,
+    outputs: Outputs,
+    bodies: ByteBudget,
+    cpu_throttle: Arc<CpuThrottle>,
+    /// A page that has not changed is not parsed again.
+    results: Cache<u64, Arc<[Mark]>>,
+    waiting: Arc<Semaphore>,
+    /// One page at a time, so that the other audit thread stays free for refusals.
+    parsing: Semaphore,
+}
+
+impl LivePages {
+    pub fn new(
+        state: Arc<SiteState>,
+        outputs: Outputs,
+        bodies: ByteBudget,
+        cpu_throttle: Arc<CpuThrottle>,
+    ) -> Self {
+        Self {
+            state,
+            outputs,
+            bodies,
+            cpu_throttle,
+            results: Cache::builder()
+                .max_capacity(REMEMBERED_PAGES)
+                .time_to_live(REMEMBERED_FOR)
+                .build(),
+            waiting: Arc::new(Semaphore::new(MAX_WAITING)),
+            parsing: Semaphore::new(1),
+        }
+    }
+
+    /// Never waits: a page that finds the line full is counted as skipped.
+    pub fn check(self: &Arc<Self>, answer: &Answer) {
+        let Some(reply) =
+            answer.served().ok().filter(|reply| reply.body().is_ok() && is_a_page(reply))
+        else {
+            return;
+        };
+        let key = identity_of(reply);
+        if let Some(results) = self.results.get(&key) {
+            return self.count_page(&results);
+        }
+        let mut held = self.bodies.empty_permit();
+        let places = (reply.captured().bytes.len() / PLACE_BYTES).clamp(1, MAX_WAITING);
+        let Ok(place) = self.waiting.clone().try_acquire_many_owned(places as u32) else {
+            return self.outputs.skips.count(Skipped::PageChecks);
+        };
+        let (answer, weight) = without_parsed(answer);
+        if !held.grow(weight, 0) {
+            return self.outputs.skips.count(Skipped::PageChecks);
+        }
+        let (path, url) = (path_of(&reply.url).to_owned(), reply.url.clone());
+        let visit = Visit {
+            path,
+            url,
+            redirects: 0,
+            is_key: false,
+            answer,
+            is_repeatable: false,
+            trials: Vec::new(),
+        };
+        let pages = self.clone();
+        tokio::spawn(async move {
+            let _turn = pages.parsing.acquire().await;
+            let began = Instant::now();
+            let judge = async { pages.results.get_with(key, || pages.judge_page(&visit)) };
+            if let Some(results) = pages.outputs.drops.catch_panic(judge).await {
+                pages.count_page(&results);
+            }
+            drop((place, held, visit));
+            pages.cpu_throttle.pause_after(began.elapsed()).await;
+        });
+    }
+
+    fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
+        #[cfg(debug_assertions)]
+        crate::audit::failpoints::before_a_page_check();
+        let judged =
+            live_checks::on_traffic().map(|(_, judge)| self.state.judge(|it| judge(visit, it)));
+        judged.map(|judged| Mark::of(&judged)).collect()
+    }
+
+    fn count_page(&self, results: &[Mark]) {
+        for ((check, _), result) in live_checks::on_traffic().zip(results) {
+            self.outputs.checks.count(check, *result);
+        }
+    }
+}
+
+/// robots.txt and the like are text too, and no page.
+fn is_a_page(reply: &Reply) -> bool {
+    let media_type = reply.media_type();
+    media_type.contains("html") || media_type.contains("markdown")
+}
+
+fn identity_of(reply: &Reply) -> u64 {
+    let mut hash = Xxh3::with_seed(reply.digest());
+    hash.update(reply.url.as_str().as_bytes());
+    for value in HEADERS.iter().flat_map(|name| reply.headers.get_all(*name)) {
+        hash.update(value.as_bytes());
+    }
+    hash.digest()
+}

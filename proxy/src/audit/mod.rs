@@ -1,0 +1,86 @@
+//! The audit: all that happens off the request path. `docs/architecture.md` shows its parts.
+
+pub mod comparer;
+pub mod cpu_throttle;
+pub mod dispatcher;
+#[cfg(debug_assertions)]
+mod failpoints;
+pub mod fetch;
+pub mod findings;
+pub mod grader;
+pub mod intake;
+pub mod live_checks;
+pub mod peers;
+pub mod prober;
+pub mod rules;
+mod site;
+pub mod site_state;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crawlsight_config::Settings;
+use tokio::runtime::Handle;
+
+pub use site::SiteAudit;
+
+use crate::store::Store;
+use crate::util::clock;
+use crate::util::tasks::Tasks;
+use peers::Peers;
+
+const HOUSEKEEPING: Duration = Duration::from_secs(1);
+const PRUNE_EVERY: u64 = 3600;
+
+/// Every site's audit, under one version of the settings.
+pub struct Audit {
+    pub settings: Arc<Settings>,
+    /// In the order of the settings.
+    pub sites: Vec<Arc<SiteAudit>>,
+    pub peers: Arc<Peers>,
+    pub store: Arc<Store>,
+    pub tasks: Tasks,
+}
+
+impl Audit {
+    /// A site that a reload has kept is running already.
+    pub fn start(self: &Arc<Self>, runtime: &Handle) {
+        self.tasks.spawn(runtime, self.clone().keep_house());
+        self.tasks.spawn(runtime, self.peers.clone().grade_when_due());
+        let new = self.sites.iter().filter(|site| !site.tasks.are_running());
+        new.for_each(|site| site.start(runtime));
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.sites.iter().all(|site| site.prober.is_ready())
+    }
+
+    /// Waits until all that is known has been stored. Gives false if the disk has refused some.
+    pub fn flush(&self) -> bool {
+        self.save_activity();
+        self.store.flush()
+    }
+
+    /// Call before the process ends.
+    pub fn close(&self) {
+        self.save_activity();
+        self.store.close();
+    }
+
+    fn save_activity(&self) {
+        self.sites.iter().for_each(|site| site.activity.save());
+    }
+
+    async fn keep_house(self: Arc<Self>) {
+        for tick in 0u64.. {
+            if tick.is_multiple_of(PRUNE_EVERY) {
+                let oldest = clock::now().saturating_sub(self.settings.store.keep.as_secs());
+                let in_use: Vec<_> = self.sites.iter().map(|it| &it.intake.outputs.store).collect();
+                self.store.prune(oldest);
+                self.store.prune_other_sites(oldest, &in_use);
+            }
+            self.save_activity();
+            tokio::time::sleep(HOUSEKEEPING).await;
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What one URL shows, fetched as an agent and as a browser.
+
+use crawlsight_catalog::checks::access::{agent_access, content_parity, content_without_js};
+use crawlsight_catalog::{Context, EVERYONE, Judged, Judgement, Mark, Skip, Verdict};
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::{Access, Cause, Content};
+use crawlsight_facts::{Refusal, Trial};
+
+use super::step::Step;
+use super::{ACCESS, Effect, PARITY, SHELL, Trigger, traffic};
+use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
+
+type Judge = fn(&Trial, &Context) -> Judged;
+const CHECKS: [(&str, Judge); 3] = [
+    (ACCESS, agent_access::judge),
+    (PARITY, content_parity::judge),
+    (SHELL, content_without_js::judge),
+];
+
+pub fn compared(step: &mut Step, trial: &Trial, trigger: &Trigger) {
+    if let Ok(content @ (Content::Prerendered | Content::Shell { .. })) = &trial.content {
+        let (gets_content, now) = (matches!(content, Content::Prerendered), step.seconds());
+        step.rules.prerendered.set(path_of(&trial.url), &trial.token, gets_content, now);
+    }
+    let is_admitted = matches!(trial.access, Access::Admitted);
+    for (check, judge) in CHECKS {
+        let judged = step.site.judge(|context| judge(trial, context));
+        // An admitted request's access is counted as it comes in, and a refused one has no content.
+        if trigger.is_traffic() && (check == ACCESS) != is_admitted {
+            step.count(check, Mark::of(&judged));
+        }
+        match (trigger, judged) {
+            (Trigger::Recheck(finding), judged) if finding.key.check == check => {
+                rechecked(step, finding, trial, judged)
+            }
+            (Trigger::ProbeControl(tested), Ok(it))
+                if *tested == check && it.verdict == Verdict::Fail =>
+            {
+                distrust_probes(step, check, &trial.token)
+            }
+            (Trigger::Recheck(_) | Trigger::ProbeControl(_), _) | (_, Err(_)) => {}
+            (_, Ok(it)) if it.verdict == Verdict::Pass => passed(step, check, trial, trigger),
+            (_, Ok(judgement)) => failed(step, check, trial, judgement, trigger),
+        }
+    }
+    if matches!(trigger, Trigger::Verified)
+        && !matches!(trial.access, Access::Admitted | Access::Refused(..))
+    {
+        traffic::report_pattern(step, trial, true);
+    }
+}
+
+pub fn not_a_page(step: &mut Step, path: &str) {
+    step.close_where("nothing lists the URL, and it is no ordinary page", |open| {
+        open.key.path_id == PathId::of(path) && open.replay().is_some()
+    });
+}
+
+fn failed(step: &mut Step, check: &str, trial: &Trial, judgement: Judgement, trigger: &Trigger) {
+    let path = path_of(&trial.url);
+    let cause = judgement.evidence.first().and_then(|evidence| evidence.cause);
+    let is_unverified = matches!(trigger, Trigger::Unverified);
+    // A ban on one client's address says nothing about the agent whose name it uses.
+    let is_one_client = check == ACCESS && is_unverified && cause == Some(Cause::Address);
+    let is_muted = !matches!(trigger, Trigger::Verified) && step.is_distrusted(check, &trial.token);
+    if is_one_client || is_muted {
+        return;
+    }
+    if check == SHELL
+        && !matches!(trial.content, Ok(Content::Shell { for_browsers_too: false }))
+        && !step.rules.prerendered.contains(path, step.seconds())
+    {
+        // A shell for everyone is the watch's to report, and only on key pages.
+        if judgement.verdict != Verdict::Fail || !trigger.is_traffic() {
+            return;
+        }
+        if !step.rules.open.has(&Key::new(SHELL, EVERYONE, path)) {
+            step.effects.push(Effect::WakeProber);
+        }
+    }
+    let (url, persona) = (trial.url.clone(), trial.persona.clone());
+    let closer =
+        CloseCondition::Recheck(Replay { url, persona, is_crawlers_address: !is_unverified });
+    let key = Key::new(check, &trial.token, path);
+    step.report(Finding::new(key, path, judgement, trigger.confidence(), closer));
+}
+
+fn passed(step: &mut Step, check: &'static str, trial: &Trial, trigger: &Trigger) {
+    if let Trigger::Verified = trigger {
+        // Its access was dealt with as it came in, and may have changed since.
+        if check != ACCESS {
+            traffic::agent_passed(step, check, &trial.token, (&trial.url, &trial.persona), true);
+        }
+        return;
+    }
+    if let Trigger::Watch = trigger {
+        step.set_distrusted(check, &trial.token, false);
+    }
+    // Another request under the same name need not meet the same rule.
+    let key = Key::new(check, &trial.token, path_of(&trial.url));
+    let replay = step.rules.open.get(&key).and_then(Finding::replay);
+    if replay.is_some_and(|replay| replay.persona == trial.persona && replay.url == trial.url) {
+        step.close(&key, "the same request now gets the page");
+    }
+}
+
+fn rechecked(step: &mut Step, finding: &Finding, trial: &Trial, judged: Judged) {
+    let Finding { key, confidence, closer, .. } = finding;
+    // It may have closed, or been confirmed, while the comparison ran.
+    if step.rules.open.get(key).is_none_or(|open| open.confidence != *confidence) {
+        return;
+    }
+    let is_lasting = |refusal: &Refusal| !refusal.may_be_passing();
+    let browsers_refusal = trial.browser.as_ref().and_then(|browser| browser.refusal());
+    match (judged, &trial.access) {
+        (Ok(judgement), _) if judgement.verdict != Verdict::Pass => {
+            let path = path_of(&trial.url);
+            step.report(Finding::new(key.clone(), path, judgement, *confidence, closer.clone()));
+        }
+        (Ok(_), _) => step.close(key, "a recheck found it fixed"),
+        (_, Access::RefusedToAll(_)) if browsers_refusal.is_some_and(is_lasting) => {
+            step.close(key, "a browser is not served the page either");
+        }
+        (_, Access::RefusedToAll(_)) | (Err(Skip::Unmeasured(_)), _) => {}
+        (Err(Skip::NotApplicable(why)), _) => step.close(key, &why),
+    }
+}
+
+fn distrust_probes(step: &mut Step, check: &str, token: &str) {
+    step.set_distrusted(check, token, true);
+    step.close_where("the verified agent gets what a probe under its name does not", |open| {
+        open.key.check == check
+            && open.key.agent == token
+            && open.confidence == Confidence::Suspected
+    });
+}

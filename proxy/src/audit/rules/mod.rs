@@ -1,0 +1,108 @@
+//! When a finding opens, stays and closes. [`Rules::apply`] is the only code that changes one. It
+//! does no I/O and reads no clock. `docs/findings.md` gives the rules in words.
+
+mod browsers;
+mod comparison;
+mod distrusted;
+mod event;
+mod open;
+mod prerendered;
+mod refusals;
+mod step;
+#[cfg(test)]
+mod tests;
+mod traffic;
+mod upkeep;
+mod watch;
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::SystemTime;
+
+use crawlsight_catalog::checks::access::{
+    agent_access, content_parity, content_without_js, edge_parity,
+};
+
+pub use event::{Effect, Event, Job, Trigger};
+pub use open::MAX_OPEN;
+pub use watch::edge_probe_key;
+
+use super::site_state::SiteState;
+use crate::model::history::Marker;
+use browsers::BrowserControl;
+use distrusted::DistrustedProbes;
+use open::OpenFindings;
+use prerendered::Prerendered;
+use refusals::RefusalStreaks;
+use step::Step;
+
+pub const ACCESS: &str = agent_access::CHECK.id;
+pub const PARITY: &str = content_parity::CHECK.id;
+pub const SHELL: &str = content_without_js::CHECK.id;
+pub const EDGE: &str = edge_parity::CHECK.id;
+
+/// One site's open findings, and the evidence that has not yet come to one.
+#[derive(Default)]
+pub struct Rules {
+    pub open: OpenFindings,
+    pub distrusted: DistrustedProbes,
+    pub prerendered: Prerendered,
+    refusals: RefusalStreaks,
+    browsers: BrowserControl,
+    /// By check and agent, when its probes were last put to the test.
+    tested: HashMap<(&'static str, String), SystemTime>,
+    /// Findings that open from now on name it.
+    last_deploy: Option<Marker>,
+}
+
+impl Rules {
+    /// With what the last [`Effect::SaveDistrusted`] held.
+    pub fn new(distrusted: BTreeMap<String, u64>) -> Self {
+        Self { distrusted: DistrustedProbes(distrusted), ..Self::default() }
+    }
+
+    pub fn apply(&mut self, event: Event, site: &SiteState, now: SystemTime) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        let step = &mut Step { rules: self, site, now, effects: &mut effects };
+        match event {
+            Event::Crawled(request) => traffic::crawled(step, request),
+            Event::Requested { request, replay } => traffic::requested(step, request, replay),
+            Event::BrowserLogged { path, outcome } => traffic::browser_logged(step, path, outcome),
+            Event::BrowserServed { path, at } => step.rules.refusals.browser_logged(path, at),
+
+            Event::BrowserFetched { path, is_admitted } => {
+                step.rules.refusals.control(path, is_admitted, now)
+            }
+            Event::NotAPage { path } => comparison::not_a_page(step, path),
+            Event::Compared { trial, trigger } => comparison::compared(step, trial, trigger),
+
+            Event::RobotsRead => watch::robots_read(step),
+            Event::RobotsAnswered { answer, outage } => {
+                watch::robots_answered(step, answer, outage)
+            }
+            Event::KeyPageJudged { check, path, departures } => {
+                watch::key_page_judged(step, check, path, departures)
+            }
+            Event::KeyPageProbed { path, is_shell, trials, is_whole } => {
+                watch::key_page_probed(step, path, is_shell, trials, is_whole)
+            }
+            Event::KeyPathsFound(paths) => watch::key_paths_found(step, paths),
+            Event::Unreachable { since } => watch::unreachable(step, since),
+            Event::EdgeRobotsJudged(departures) => watch::edge_robots_judged(step, departures),
+            Event::EdgeProbed { token, path, judged } => {
+                watch::edge_probed(step, token, path, judged)
+            }
+            Event::UrlsListed => upkeep::recall_urls(step, |id| site.public.listed_path(id)),
+            Event::StoredReread(stored) => upkeep::mask_stored(step, stored),
+            Event::Tick => upkeep::expire(step),
+
+            Event::Deployed(marker) => upkeep::deployed(step, marker),
+            Event::DeployRegressed { marker, checks, since } => {
+                upkeep::blame(step, marker, checks, since)
+            }
+
+            Event::NewOrigin { last_served } => upkeep::new_origin(step, last_served),
+            Event::SettingsLoaded { stored } => upkeep::settings_loaded(step, stored),
+        }
+        effects
+    }
+}

@@ -1,0 +1,117 @@
+//! One event on its way through the rules. Every finding opens in [`Step::report`], and closes in
+//! [`Step::close`].
+
+use std::time::SystemTime;
+
+use crawlsight_catalog::Mark;
+
+use super::{Effect, Rules};
+use crate::audit::site_state::SiteState;
+use crate::model::finding::{Confidence, Finding, FindingChange, Key};
+use crate::model::observation::Dropped;
+use crate::util::clock;
+use crate::util::mask::mask_text;
+
+/// How far the stored `last_seen` may lag.
+const SAVE_EVERY_SECONDS: u64 = 60;
+
+pub struct Step<'a> {
+    pub rules: &'a mut Rules,
+    pub site: &'a SiteState,
+    pub now: SystemTime,
+    pub effects: &'a mut Vec<Effect>,
+}
+
+impl Step<'_> {
+    /// Opens a finding, or renews it. Weaker evidence changes nothing about a confirmed one. No
+    /// finding is held, shown or sent before it is masked here.
+    pub fn report(&mut self, finding: Finding) {
+        if is_waived(self.site, &finding.key, finding.target(), self.now) {
+            return;
+        }
+        let (open, now) = (&self.rules.open, self.seconds());
+        let mut finding = finding.masked(self.site);
+        let earlier = open.get(&finding.key);
+        (finding.first_seen, finding.last_seen) = (earlier.map_or(now, |it| it.first_seen), now);
+        finding.deploy = earlier.map_or(&self.rules.last_deploy, |it| &it.deploy).clone();
+        match earlier {
+            Some(earlier) if earlier.confidence > finding.confidence => return,
+            Some(earlier) if earlier.confidence == finding.confidence => {
+                if is_due_for_saving(earlier.last_seen, now) || !earlier.is_masked {
+                    self.publish(FindingChange::Updated(finding.clone()));
+                }
+            }
+            _ if open.is_full(finding.confidence) => {
+                return self.effects.push(Effect::Drop(Dropped::FindingsFull));
+            }
+            _ if open.has_enough_like(&finding.key, finding.confidence) => return,
+            _ => self
+                .publish(FindingChange::Opened(finding.clone(), earlier.map(|it| it.confidence))),
+        }
+        self.rules.open.0.insert(finding.key.clone(), finding);
+    }
+
+    /// Notes that an open finding's fault was seen again, on evidence as good as its own.
+    pub fn renew(&mut self, key: &Key, confidence: Confidence) {
+        let now = self.seconds();
+        if let Some(open) = self.rules.open.0.get_mut(key).filter(|it| it.confidence == confidence)
+            && is_due_for_saving(std::mem::replace(&mut open.last_seen, now), now)
+        {
+            self.save(key);
+        }
+    }
+
+    /// The row of an earlier release is needed as it is, until it has been masked.
+    pub fn save(&mut self, key: &Key) {
+        if let Some(open) = self.rules.open.get(key).filter(|open| open.is_masked) {
+            self.publish(FindingChange::Updated(open.clone()));
+        }
+    }
+
+    pub fn close(&mut self, key: &Key, why: &str) {
+        if let Some(finding) = self.rules.open.0.remove(key) {
+            let why = mask_text(why, &|target: &str| target == finding.path);
+            self.publish(FindingChange::Closed(finding, why));
+        }
+    }
+
+    pub fn close_where(&mut self, why: &str, is_over: impl Fn(&Finding) -> bool) {
+        let over = keys(self.rules.open.all().filter(|open| is_over(open)));
+        over.iter().for_each(|key| self.close(key, why));
+    }
+
+    pub fn is_distrusted(&self, check: &str, token: &str) -> bool {
+        self.rules.distrusted.contains(check, token, self.seconds())
+    }
+
+    pub fn set_distrusted(&mut self, check: &str, token: &str, is_distrusted: bool) {
+        let now = self.seconds();
+        if self.rules.distrusted.set(check, token, is_distrusted, now) {
+            self.effects.push(Effect::SaveDistrusted(self.rules.distrusted.0.clone()));
+        }
+    }
+
+    pub fn count(&mut self, check: &'static str, result: Mark) {
+        self.effects.push(Effect::Count(check, result));
+    }
+
+    pub fn publish(&mut self, change: FindingChange) {
+        self.effects.push(Effect::Publish(Box::new(change)));
+    }
+
+    pub fn seconds(&self) -> u64 {
+        clock::seconds(self.now)
+    }
+}
+
+pub fn keys<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Key> {
+    findings.map(|finding| finding.key.clone()).collect()
+}
+
+pub fn is_waived(site: &SiteState, key: &Key, path: &str, now: SystemTime) -> bool {
+    site.settings().waivers.iter().any(|waiver| waiver.covers(&key.check, &key.agent, path, now))
+}
+
+fn is_due_for_saving(before: u64, now: u64) -> bool {
+    before / SAVE_EVERY_SECONDS != now / SAVE_EVERY_SECONDS
+}

@@ -1,0 +1,346 @@
+//! What real requests show, whether the proxy or a log saw them.
+
+use std::time::Duration;
+
+use crawlsight_catalog::checks::access::agent_access;
+use crawlsight_catalog::checks::robots::obeyed;
+use crawlsight_catalog::{Evidence, Judgement, Mark, Verdict};
+use crawlsight_config::prefers_markdown;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::parity::trial::Access;
+use crawlsight_facts::text::excerpt;
+use crawlsight_facts::{Answer, Gap, Persona, Refusal, Treatment, Trial};
+use crawlsight_gather::may_be_page;
+use crawlsight_gather::trial::Request;
+use http::Method;
+use url::Url;
+
+use super::refusals::{LoggedControl, Pattern, is_incidental};
+use super::step::{Step, is_waived, keys};
+use super::{ACCESS, EDGE, Effect, Job, PARITY, Trigger};
+use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId};
+use crate::model::observation::{AgentRequest, Skipped, Via};
+
+/// A crawler's lines may come this long before the browsers' that excuse them.
+const LATELY_SECONDS: u64 = 120;
+/// An agent's probes are put to the test once a watch round, or once in this time.
+const LONGEST_BETWEEN_TESTS: Duration = Duration::from_secs(60);
+
+/// What a request that was admitted shows.
+enum Proof {
+    /// The agent got what a replay would ask for.
+    Page,
+    /// Enough against refusals that were only counted. A recheck decides the others.
+    Status,
+}
+
+pub fn crawled(step: &mut Step, request: &AgentRequest) {
+    let (site, head, check) = (step.site, &request.head, obeyed::CHECK.id);
+    if head.claim.on_users_machine {
+        return;
+    }
+    let (snapshot, none) = (site.snapshot(), Robots::default());
+    let in_force = match snapshot.robots.file {
+        RobotsFile::Absent { .. } => vec![&none],
+        _ => snapshot.in_force(site.all_settings.audit.robots_grace, step.seconds()),
+    };
+    let judged = site.judge(|it| obeyed::judge(&head.claim.agent, &head.url, &in_force, it));
+    step.count(check, Mark::of(&judged));
+    if let Some(judgement) = judged.ok().filter(|judgement| judgement.verdict == Verdict::Fail) {
+        let (path, confidence) = (request.path(), Trigger::of(request).confidence());
+        let key = Key::new(check, request.token(), path);
+        step.report(Finding::new(key, path, judgement, confidence, CloseCondition::Traffic));
+    }
+}
+
+/// Takes what the request proves by itself, and asks for a comparison if one would tell more.
+pub fn requested(step: &mut Step, request: &AgentRequest, replay: Result<(), Skipped>) {
+    let (token, path, answer) = (request.token(), request.path(), &request.answer);
+    let (is_verified, is_admitted) = (request.is_verified(), answer.is_admitted());
+    match request.via {
+        Via::Proxy => {
+            if is_verified && !request.head.has_authorization {
+                heard_from_verified(step, request, replay.is_ok());
+            }
+            if is_admitted {
+                step.count(ACCESS, Mark::Pass);
+            }
+        }
+        Via::Log(_) if step.rules.refusals.is_overtaken(token, path, is_admitted, request.at()) => {
+            return step.effects.push(Effect::Skip(Skipped::Superseded));
+        }
+        Via::Log(_) if is_admitted => {
+            if is_verified && !hides_behind_a_good_status(step, token) {
+                heard_from_verified(step, request, step.site.is_public(path));
+                step.count(ACCESS, Mark::Pass);
+            }
+            return step.effects.push(Effect::Skip(Skipped::NothingToCompare));
+        }
+        // As replayable, so that no pattern is reported before the control is in.
+        Via::Log(_) if is_verified => heard_from_verified(step, request, true),
+        Via::Log(_) => {}
+    }
+    let compared = replay.and_then(|()| worth_comparing(step, request));
+    if let (Via::Log(line), true) = (request.via, is_verified) {
+        let is_public = step.site.is_public(path);
+        let is_served = step.rules.browsers.are_served(path, is_public, step.seconds());
+        let control = LoggedControl { is_served, is_public, by_edge: line.refused_by_edge };
+        step.rules.refusals.logged(token, path, control);
+        if compared.is_err() || is_served == Some(true) {
+            report_pattern(step, &unreplayed(request), is_public);
+        }
+    }
+    let Err(reason) = compared else {
+        let first = Request::new(request.head.url.clone(), token, request.head.persona.clone());
+        let (trigger, observed) = (Trigger::of(request), Some(answer.clone()));
+        let job = Job { request: Request { observed, ..first }, trigger };
+        return step.effects.push(Effect::Compare(Box::new(job)));
+    };
+    match reason {
+        _ if is_admitted && is_not_a_page(answer) => step.count(PARITY, Mark::NotApplicable),
+        _ if is_admitted => step.count(PARITY, Mark::Unmeasured),
+        Skipped::AlreadyOpen => step.count(ACCESS, Mark::Fail),
+        _ => step.count(ACCESS, Mark::Unmeasured),
+    }
+    step.effects.push(Effect::Skip(reason));
+}
+
+pub fn browser_logged(step: &mut Step, path: &str, outcome: Outcome) {
+    let now = step.seconds();
+    step.rules.browsers.note(path, outcome, now);
+    if outcome.is_refusal() && step.rules.browsers.are_served(path, true, now) == Some(false) {
+        let (id, lately) = (PathId::of(path), now.saturating_sub(LATELY_SECONDS));
+        let is_hasty =
+            |it: &&Finding| it.is_from_traffic() && it.key.path_id == id && it.first_seen >= lately;
+        for key in keys(step.rules.open.of_check(ACCESS).filter(is_hasty)) {
+            step.close(&key, "browsers are refused there too");
+        }
+    }
+}
+
+/// A refusal that is open already is renewed, and not compared again.
+fn worth_comparing(step: &mut Step, request: &AgentRequest) -> Result<(), Skipped> {
+    let answer = &request.answer;
+    match (&answer.treatment, &answer.reply) {
+        // Where a page is to be expected, a browser may be getting one.
+        (Treatment::Admitted(Outcome::Served), Ok(it))
+            if it.status == 204 || is_not_a_page(answer) =>
+        {
+            may_be_page(&request.head.url).then_some(()).ok_or(Skipped::NothingToCompare)
+        }
+        (Treatment::Admitted(Outcome::Served), Ok(reply)) if reply.body().is_ok() => Ok(()),
+        (Treatment::Admitted(Outcome::Served) | Treatment::Unknown(_), _) => {
+            Err(Skipped::NothingToCompare)
+        }
+        (Treatment::Admitted(_), _) => Ok(()),
+        (Treatment::Refused(_), _) => {
+            let key = Key::new(ACCESS, request.token(), request.path());
+            let confidence = Trigger::of(request).confidence();
+            step.renew(&key, confidence);
+            let open = &step.rules.open;
+            let is_open = open.get(&key).is_some_and(|open| open.confidence >= confidence);
+            match is_open || open.has_enough_like(&key, confidence) {
+                true => Err(Skipped::AlreadyOpen),
+                false => Ok(()),
+            }
+        }
+    }
+}
+
+fn heard_from_verified(step: &mut Step, request: &AgentRequest, is_replayable: bool) {
+    match &request.answer.treatment {
+        Treatment::Admitted(_) => verified_admitted(step, request, is_replayable),
+        Treatment::Refused(refusal) => verified_refused(step, request, refusal, is_replayable),
+        Treatment::Unknown(_) => {}
+    }
+}
+
+fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: bool) {
+    let (token, path, head) = (request.token(), request.path(), &request.head);
+    let (key, is_content) = (Key::new(ACCESS, token, path), !is_incidental(path));
+    if is_content {
+        overrule_edge_probes(step, token);
+    }
+    let Some(proof) = proof_of_access(step, request, &key) else { return };
+    step.rules.refusals.served(token, path, request.at());
+    let has_replay = step.rules.open.get(&key).is_some_and(|open| open.replay().is_some());
+    match proof {
+        Proof::Page => agent_passed(step, ACCESS, token, (&head.url, &head.persona), is_replayable),
+        Proof::Status if has_replay => {}
+        Proof::Status => step.close(&key, "the verified agent was served"),
+    }
+    let is_over = |open: &&Finding| is_content && matches!(open.closer, CloseCondition::AnyTraffic);
+    for key in keys(step.rules.open.of_agent(ACCESS, token).filter(is_over)) {
+        step.close(&key, "the verified agent was served");
+    }
+}
+
+fn verified_refused(
+    step: &mut Step,
+    request: &AgentRequest,
+    refusal: &Refusal,
+    is_replayable: bool,
+) {
+    let (token, path, agent) = (request.token(), request.path(), &request.head.claim.agent);
+    let key = Key::new(ACCESS, token, path);
+    // A 4xx that is no refusal, such as 416, is about the request.
+    let is_own_fault =
+        refusal.outcome == Outcome::Error && matches!(refusal.status, Some(400..500));
+    let is_expected =
+        step.site.judge(|it| agent_access::is_for_sale(agent, path, refusal, &it.intent));
+    if is_own_fault || is_expected || is_waived(step.site, &key, path, step.now) {
+        return;
+    }
+    step.rules.refusals.refused(token, path, refusal, request.at());
+    step.renew(&key, Confidence::Confirmed);
+    if !is_replayable {
+        report_pattern(step, &unreplayed(request), false);
+    }
+}
+
+/// A HEAD or a 304 may hide a challenge, a cookie may be a pass, and a redirect to https comes
+/// before any firewall.
+fn proof_of_access(step: &Step, request: &AgentRequest, key: &Key) -> Option<Proof> {
+    let (head, reply) = (&request.head, request.answer.reply.as_ref().ok()?);
+    let browser_status =
+        step.rules.open.get(key).and_then(|it| it.evidence.first()?.browser_status);
+    let moves_on = match reply.redirect_target() {
+        Some(target) => path_of(&target) != request.path(),
+        // A log does not say where to.
+        None => head.url.scheme() == step.site.route().root().scheme(),
+    };
+    match reply.status {
+        200..=203 if head.method == Method::GET && !head.has_cookie => Some(Proof::Page),
+        200..=203 if head.method == Method::GET => Some(Proof::Status),
+        200..=206 | 304 => (!hides_behind_a_good_status(step, &key.agent)).then_some(Proof::Status),
+        301..=303 | 307 | 308 if moves_on && browser_status.is_some_and(|status| status >= 300) => {
+            Some(Proof::Page)
+        }
+        301..=303 | 307 | 308 if moves_on => Some(Proof::Status),
+        _ => None,
+    }
+}
+
+/// Whether the agent is known to get a challenge or a login that a log shows as success.
+fn hides_behind_a_good_status(step: &Step, token: &str) -> bool {
+    let mut evidence = step.rules.open.of_agent(ACCESS, token).flat_map(|open| &open.evidence);
+    evidence.any(|evidence| evidence.agent_status.is_some_and(|status| status < 400))
+}
+
+/// The verified agent itself has passed `check`, asking for `url` as `persona`.
+pub fn agent_passed(
+    step: &mut Step,
+    check: &'static str,
+    token: &str,
+    (url, persona): (&Url, &Persona),
+    is_replayable: bool,
+) {
+    let (key, open) = (Key::new(check, token, path_of(url)), &step.rules.open);
+    let wants_markdown = |persona: &Persona| {
+        persona.accept.as_ref().is_some_and(|accept| prefers_markdown(accept.as_bytes()))
+    };
+    // Getting the HTML says nothing about the Markdown. A recheck will.
+    let replay = open.get(&key).and_then(Finding::replay);
+    if replay.is_some_and(|replay| wants_markdown(&replay.persona) != wants_markdown(persona)) {
+        return;
+    }
+    let probed_as = |open: &Finding| {
+        Some(open.replay().filter(|_| open.confidence == Confidence::Suspected)?.persona.clone())
+    };
+    let here = open.get(&key).and_then(probed_as);
+    let elsewhere = open.of_agent(check, token).find_map(probed_as);
+    let probe = here.or_else(|| elsewhere.filter(|_| is_due_for_a_test(step, check, token)));
+    // If the probe still fails where the agent passes, the site is only turning impostors away.
+    if let Some(persona) = probe.filter(|_| is_replayable) {
+        let request =
+            Request { compares: check != ACCESS, ..Request::new(url.clone(), token, persona) };
+        let job = Job { request, trigger: Trigger::ProbeControl(check) };
+        step.effects.push(Effect::Compare(Box::new(job)));
+    }
+    if step.is_distrusted(check, token) {
+        step.set_distrusted(check, token, true);
+    }
+    step.close(&key, "the verified agent got the page");
+}
+
+fn is_due_for_a_test(step: &mut Step, check: &'static str, token: &str) -> bool {
+    let every = step.site.all_settings.audit.watch_every.min(LONGEST_BETWEEN_TESTS);
+    let key = (check, token.to_owned());
+    let since = step.rules.tested.get(&key).and_then(|at| step.now.duration_since(*at).ok());
+    let is_due = since.is_none_or(|since| since >= every);
+    if is_due {
+        step.rules.tested.insert(key, step.now);
+    }
+    is_due
+}
+
+fn overrule_edge_probes(step: &mut Step, token: &str) {
+    let is_probes = |open: &&Finding| matches!(open.closer, CloseCondition::EdgeProbe);
+    let overruled = keys(step.rules.open.of_agent(EDGE, token).filter(is_probes));
+    overruled.iter().for_each(|key| step.close(key, "the verified agent came through the edge"));
+    if !overruled.is_empty() || step.is_distrusted(EDGE, token) {
+        step.set_distrusted(EDGE, token, true);
+    }
+}
+
+/// Opens a finding if a verified agent's refusal, which no replay showed, has become a pattern.
+pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
+    let (token, path, now) = (&trial.token, path_of(&trial.url), step.seconds());
+    let (Some(refusal), rules) = (trial.agent.refusal(), &*step.rules) else { return };
+    // An origin may be closed to all but its CDN, whose log knows better.
+    let is_closed_to_all =
+        step.site.is_unreachable() && rules.browsers.are_served(path, is_public, now) != Some(true);
+    if is_closed_to_all || rules.browsers.may_be_refused(path, now) {
+        return;
+    }
+    let Some(pattern) = rules.refusals.pattern(token, path) else { return };
+    let (key, shown) = (Key::new(ACCESS, token, path), excerpt(path, 120));
+    let is_confirmed = |open: &&Finding| open.confidence == Confidence::Confirmed;
+    let (reason, closer, earlier) = match pattern {
+        Pattern::Repeated(times) => (
+            format!("{token} got {refusal} for {shown} {times} times in a row"),
+            CloseCondition::Traffic,
+            rules.open.get(&key).filter(is_confirmed),
+        ),
+        Pattern::Everywhere(paths) => (
+            format!(
+                "{token} got {refusal} for {shown}: it was refused on {paths} paths in a row and served on none"
+            ),
+            CloseCondition::AnyTraffic,
+            rules.open.of_agent(ACCESS, token).find(is_confirmed),
+        ),
+    };
+    if let Some(earlier) = earlier.map(|earlier| earlier.key.clone()) {
+        return step.renew(&earlier, Confidence::Confirmed);
+    }
+    let evidence = step.site.judge(|context| Evidence::of_trial(trial, context));
+    let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
+    step.report(Finding::new(key, path, judgement, Confidence::Confirmed, closer));
+    // If browsers are shut out too, the watch will say so and withdraw this.
+    step.effects.push(Effect::WakeProber);
+}
+
+fn unreplayed(request: &AgentRequest) -> Trial {
+    let gap = Gap::NotFetched("the request cannot be replayed".into());
+    Trial {
+        url: request.head.url.clone(),
+        token: request.token().to_owned(),
+        persona: request.head.persona.clone(),
+        agent: request.answer.clone(),
+        browser: None,
+        access: Access::Unknown(gap.clone()),
+        content: Err(gap),
+    }
+}
+
+/// By its type alone, which takes no parsing.
+fn is_not_a_page(answer: &Answer) -> bool {
+    answer.served().is_ok_and(|reply| {
+        let media_type = reply.media_type();
+        matches!(reply.body(), Err(Gap::NotAPage(_)))
+            || (!media_type.contains("html")
+                && ["json", "xml"].iter().any(|word| media_type.contains(word)))
+    })
+}

@@ -1,0 +1,64 @@
+//! One site's components. They are wired in `app/site.rs`.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::runtime::Handle;
+
+use super::comparer::Comparer;
+use super::findings::Findings;
+use super::grader::{Grader, Grades, Scheduler};
+use super::intake::Intake;
+use super::prober::Prober;
+use super::site_state::SiteState;
+use crate::model::observation::{LogIntake, Logged};
+use crate::sinks::activity::Activities;
+use crate::sinks::request_counts::RequestCounts;
+use crate::util::tasks::Tasks;
+
+pub struct SiteAudit {
+    pub state: Arc<SiteState>,
+    pub intake: Intake,
+    pub comparer: Arc<Comparer>,
+    pub prober: Prober,
+    pub findings: Arc<Findings>,
+    pub grader: Arc<Grader>,
+    pub grades: Arc<Grades>,
+    pub scheduler: Arc<Scheduler>,
+    pub requests: Arc<RequestCounts>,
+    pub activity: Arc<Activities>,
+    /// A checksum of `origin_ca` as the fetchers have it.
+    pub authorities: Option<u64>,
+    pub tasks: Tasks,
+}
+
+impl SiteAudit {
+    pub fn name(&self) -> &str {
+        self.state.name()
+    }
+
+    pub fn start(&self, runtime: &Handle) {
+        self.prober.start(&self.tasks, runtime, self.grades.deploys());
+        self.intake.workers.start(&self.tasks, runtime);
+        self.tasks.spawn(runtime, self.scheduler.clone().run());
+    }
+
+    /// Sets the metrics that are taken at the moment of a scrape.
+    pub fn export(&self) {
+        self.requests.export();
+        self.prober.export();
+        self.comparer.fetchers.export();
+        self.grader.recorder.export_age();
+    }
+}
+
+#[async_trait]
+impl LogIntake for SiteAudit {
+    fn is_ready(&self) -> bool {
+        self.prober.is_ready()
+    }
+
+    async fn send(&self, lines: Vec<Logged>) {
+        self.intake.read_log(lines).await;
+    }
+}

@@ -1,0 +1,168 @@
+//! What is known of one site: its settings, its robots.txt and its public URLs. It does no I/O.
+
+pub mod key_pages;
+pub mod public;
+mod snapshot;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use arc_swap::{ArcSwap, Guard};
+use crawlsight_catalog::{Context, Intent, Vantage};
+use crawlsight_config::{Agent, Settings, Site};
+use crawlsight_facts::Gap;
+use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_gather::Route;
+use crawlsight_survey::crawl::survey::Located;
+use tokio::sync::Notify;
+
+pub use snapshot::SiteSnapshot;
+
+use crate::grading;
+use crate::util::mask::Inventory;
+use key_pages::KeyPageCopies;
+use public::PublicUrls;
+
+pub struct SiteState {
+    pub all_settings: Arc<Settings>,
+    pub public: PublicUrls,
+    pub key_pages: KeyPageCopies,
+    /// Traffic has seen something that the watch should not wait for.
+    pub wake_prober: Notify,
+    index: usize,
+    route: Route,
+    check_options: crawlsight_catalog::Options,
+    snapshot: ArcSwap<SiteSnapshot>,
+    is_unreachable: AtomicBool,
+}
+
+impl SiteState {
+    /// `index` is the site's place in the settings.
+    pub fn new(settings: Arc<Settings>, index: usize, route: Route, copies: KeyPageCopies) -> Self {
+        let site = &settings.sites[index];
+        let unread = RobotsFile::Unknown(Gap::NotFetched("the watch has not got to it".into()));
+        Self {
+            public: PublicUrls::new(&site.public_paths),
+            key_pages: copies,
+            wake_prober: Notify::new(),
+            check_options: grading::check_options(site),
+            snapshot: ArcSwap::from_pointee(SiteSnapshot {
+                robots: Located { url: route.url("/robots.txt"), file: unread },
+                public_robots: None,
+                pin: None,
+                history: Vec::new(),
+                key_paths: site.key_paths.clone(),
+            }),
+            is_unreachable: AtomicBool::new(false),
+            index,
+            route,
+            all_settings: settings,
+        }
+    }
+
+    /// Whether what `before` learnt at its origin is true of this one's.
+    pub fn has_origin_of(&self, before: &Self) -> bool {
+        let (site, was) = (self.settings(), before.settings());
+        (&site.origin, &site.origin_host, self.route.root())
+            == (&was.origin, &was.origin_host, before.route.root())
+    }
+
+    /// For a site that [`Self::has_origin_of`] `before`.
+    pub fn carry_over(&mut self, before: &Self) {
+        if self.settings().hosts == before.settings().hosts {
+            self.public.carry_over(&before.public);
+        }
+        self.key_pages = before.key_pages.clone();
+        let seen = before.snapshot();
+        self.change_snapshot(|snapshot| {
+            snapshot.robots = seen.robots.clone();
+            snapshot.pin = snapshot.pin.take().or_else(|| seen.pin.clone());
+            snapshot.history = seen.history.clone();
+            if self.settings().key_paths == before.settings().key_paths {
+                snapshot.key_paths = seen.key_paths.clone();
+            }
+        });
+    }
+
+    pub fn name(&self) -> &str {
+        &self.settings().name
+    }
+
+    pub fn settings(&self) -> &Site {
+        &self.all_settings.sites[self.index]
+    }
+
+    pub fn route(&self) -> &Route {
+        &self.route
+    }
+
+    pub fn snapshot(&self) -> Guard<Arc<SiteSnapshot>> {
+        self.snapshot.load()
+    }
+
+    /// Only the watch changes the snapshot, so no change is lost.
+    pub fn change_snapshot(&self, change: impl FnOnce(&mut SiteSnapshot)) {
+        let mut snapshot = SiteSnapshot::clone(&self.snapshot());
+        change(&mut snapshot);
+        self.snapshot.store(Arc::new(snapshot));
+    }
+
+    /// Whether the watch's last round was served no key page.
+    pub fn is_unreachable(&self) -> bool {
+        self.is_unreachable.load(Ordering::Relaxed)
+    }
+
+    pub fn set_unreachable(&self, is_unreachable: bool) {
+        self.is_unreachable.store(is_unreachable, Ordering::Relaxed);
+    }
+
+    pub fn is_watched(&self, path: &str) -> bool {
+        path == "/robots.txt" || self.snapshot().key_paths.iter().any(|key| key == path)
+    }
+
+    pub fn is_offered(&self, path: &str) -> bool {
+        self.is_watched(path) || self.public.is_offered(path)
+    }
+
+    pub fn is_public(&self, path: &str) -> bool {
+        self.is_watched(path) || self.public.contains(path)
+    }
+
+    pub fn wants(&self, agent: &Agent, path: &str) -> bool {
+        self.judge(|context| context.intent.wants(agent, path))
+    }
+
+    /// Calls `judge` with what checks need to know about the origin.
+    pub fn judge<T>(&self, judge: impl FnOnce(&Context) -> T) -> T {
+        self.judge_from(&self.route, Vantage::Origin, judge)
+    }
+
+    pub fn judge_from<T>(
+        &self,
+        route: &Route,
+        vantage: Vantage,
+        judge: impl FnOnce(&Context) -> T,
+    ) -> T {
+        let snapshot = self.snapshot();
+        let intent = Intent {
+            registry: &self.all_settings.registry,
+            policy: &self.settings().policy,
+            pinned: snapshot.pin.as_ref().map(|pin| &*pin.robots),
+            current: &snapshot.robots.file,
+        };
+        judge(&Context {
+            intent,
+            key_paths: &snapshot.key_paths,
+            vantage,
+            options: &self.check_options,
+            curl: &|url, persona| route.curl(url, persona),
+        })
+    }
+}
+
+impl Inventory for SiteState {
+    /// A URL that was only seen, or that a key path redirects to, may hold a session.
+    fn lists(&self, target: &str) -> bool {
+        self.public.is_listed(target) || self.settings().lists(target)
+    }
+}

@@ -1,0 +1,272 @@
+//! One departure from the policy or from what a browser gets.
+
+use std::net::IpAddr;
+
+use crawlsight_catalog::{Evidence, Judgement};
+use crawlsight_facts::Persona;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::Difference;
+use crawlsight_facts::text::excerpt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::model::history::Marker;
+use crate::util::address::network_of;
+use crate::util::clock;
+use crate::util::mask::{Inventory, MASK, mask_curl, mask_target, mask_text, mask_url};
+
+const MAX_PATH_CHARS: usize = 2048;
+
+/// This is also the stored form, so a field may be added only with a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub key: Key,
+    /// As it is shown.
+    pub path: String,
+    /// The path as it was requested, where that differs. It never leaves memory.
+    #[serde(skip)]
+    requested: Option<String>,
+    /// The differences as a trial gave them, where the mask changed them. Nor do these leave memory.
+    #[serde(skip)]
+    proved: Option<Vec<Difference>>,
+    /// False for one that an earlier release stored, until the inventory is known.
+    #[serde(default)]
+    pub is_masked: bool,
+    pub confidence: Confidence,
+    pub reason: String,
+    pub evidence: Vec<Evidence>,
+    pub shuts_out: bool,
+    pub first_seen: u64,
+    pub last_seen: u64,
+    pub closer: CloseCondition,
+    /// The last deploy before it opened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deploy: Option<Marker>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Key {
+    pub check: String,
+    pub agent: String,
+    /// Stands for the path and query, which are stored only masked.
+    pub path_id: PathId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PathId(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confidence {
+    Suspected,
+    /// Seen by a verified agent, or true for everyone.
+    Confirmed,
+}
+
+/// What the sinks are told of a finding.
+#[derive(Debug)]
+pub enum FindingChange {
+    /// It was open when the last process ended.
+    Restored(Finding),
+    /// With the confidence that it had, if it was open already.
+    Opened(Finding, Option<Confidence>),
+    /// It stays open, and its stored form is out of date.
+    Updated(Finding),
+    /// With the reason.
+    Closed(Finding, String),
+}
+
+/// What can show that the fault is gone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CloseCondition {
+    /// The next watch round.
+    Watch,
+    /// The next probe of the public URL.
+    EdgeProbe,
+    /// The replay that reproduced it, or the agent itself on the same path.
+    Recheck(Replay),
+    /// Only the agent itself, on the same path.
+    Traffic,
+    /// The agent itself on any path, since the fault is that it is served on none.
+    AnyTraffic,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    pub url: Url,
+    pub persona: Persona,
+    /// Whether the address is a crawler's. Any other may be a person's.
+    pub is_crawlers_address: bool,
+}
+
+impl PathId {
+    pub fn of(path_and_query: &str) -> Self {
+        Self(xxh3_64(path_and_query.as_bytes()))
+    }
+}
+
+impl Key {
+    pub fn new(check: &str, agent: &str, path: &str) -> Self {
+        Self { check: check.to_owned(), agent: agent.to_owned(), path_id: PathId::of(path) }
+    }
+
+    /// Names the finding in URLs. It is the same on every replica.
+    pub fn id(&self) -> String {
+        let Self { check, agent, path_id } = self;
+        format!("{:016x}", xxh3_64(format!("{check} {agent} {}", path_id.0).as_bytes()))
+    }
+}
+
+impl Confidence {
+    pub const ALL: [Self; 2] = [Self::Suspected, Self::Confirmed];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Suspected => "suspected",
+            Self::Confirmed => "confirmed",
+        }
+    }
+}
+
+impl Finding {
+    /// `confidence` is the most that the witness can give. The judgement may lower it. The times
+    /// are set when it is reported.
+    pub fn new(
+        key: Key,
+        path: &str,
+        judgement: Judgement,
+        confidence: Confidence,
+        closer: CloseCondition,
+    ) -> Self {
+        Self {
+            key,
+            path: excerpt(path, MAX_PATH_CHARS),
+            requested: None,
+            proved: None,
+            is_masked: false,
+            confidence: if judgement.suspected { Confidence::Suspected } else { confidence },
+            reason: judgement.reason,
+            evidence: judgement.evidence,
+            shuts_out: judgement.shuts_out,
+            first_seen: 0,
+            last_seen: 0,
+            closer,
+            deploy: None,
+        }
+    }
+
+    /// Whether it rests on a count of the agent's own requests, which no fetch has reproduced.
+    pub fn is_from_traffic(&self) -> bool {
+        matches!(self.closer, CloseCondition::Traffic | CloseCondition::AnyTraffic)
+    }
+
+    pub fn replay(&self) -> Option<&Replay> {
+        match &self.closer {
+            CloseCondition::Recheck(replay) => Some(replay),
+            _ => None,
+        }
+    }
+
+    /// What the policy, waivers and robots.txt are matched with.
+    pub fn target(&self) -> &str {
+        self.requested.as_deref().unwrap_or(&self.path)
+    }
+
+    /// Takes back the URL that the store does not hold, if `known` has it. It is still not shown.
+    pub fn recall(&mut self, known: impl Fn(PathId) -> Option<String>) {
+        if self.target().contains(MASK) {
+            self.requested = known(self.key.path_id).or(self.requested.take());
+        }
+    }
+
+    /// What a later trial need not prove again.
+    pub fn proved_differences(&self) -> &[Difference] {
+        let shown = self.evidence.first().map(|evidence| &evidence.differences);
+        self.proved.as_ref().or(shown).map_or(&[], Vec::as_slice)
+    }
+
+    /// Takes what may be a secret out of all that is shown. The replay keeps its URL.
+    pub fn masked(mut self, inventory: &dyn Inventory) -> Self {
+        // A rule of robots.txt is public, and may look like a query.
+        let rules: Vec<String> = self.evidence.iter().filter_map(|it| it.rule.clone()).collect();
+        let is_public = |target: &str| {
+            inventory.lists(target)
+                || rules.iter().any(|rule| rule.split_whitespace().any(|word| word == target))
+        };
+        let proved = self.proved_differences().to_vec();
+        let path = mask_target(&self.path, inventory).into_owned();
+        self.requested =
+            Some(std::mem::replace(&mut self.path, path)).filter(|it| *it != self.path);
+        self.reason = mask_text(&self.reason, &is_public);
+        for evidence in &mut self.evidence {
+            evidence.url = mask_url(&evidence.url, inventory);
+            evidence.curl = mask_curl(&evidence.curl, inventory);
+            let sides =
+                evidence.differences.iter_mut().flat_map(|it| [&mut it.agent, &mut it.browser]);
+            for text in sides.chain([&mut evidence.text]).flatten() {
+                *text = mask_text(text, inventory);
+            }
+        }
+        let proved = Some(proved).filter(|it| it != self.proved_differences());
+        Self { proved, is_masked: true, ..self }
+    }
+
+    /// Takes the words of `other`, which is this finding under another mask.
+    pub fn reword(&mut self, other: Self) {
+        let Self { path, requested, proved, is_masked, reason, evidence, .. } = other;
+        (self.path, self.requested, self.is_masked) = (path, requested, is_masked);
+        (self.reason, self.evidence, self.proved) = (reason, evidence, proved);
+    }
+
+    /// The finding as it may leave the process: with no URL but the one shown, and no person's
+    /// address.
+    pub fn for_keeping(&self) -> Self {
+        let mut kept = self.clone();
+        let CloseCondition::Recheck(Replay { url, persona, is_crawlers_address }) =
+            &mut kept.closer
+        else {
+            return kept;
+        };
+        // These fail only for a URL that cannot have either.
+        url.set_password(None).and_then(|()| url.set_username("")).ok();
+        if path_of(url) != kept.path {
+            *url = crawlsight_facts::http::scope::under(url, "/");
+        }
+        if !*is_crawlers_address && let Some(address) = persona.address {
+            let network: IpAddr = network_of(address);
+            persona.address = Some(network);
+            for evidence in &mut kept.evidence {
+                let sides =
+                    evidence.differences.iter_mut().flat_map(|it| [&mut it.agent, &mut it.browser]);
+                let texts = sides.chain([&mut evidence.text]).flatten();
+                for text in texts.chain([&mut evidence.curl]) {
+                    *text = text.replace(&address.to_string(), &network.to_string());
+                }
+            }
+            kept.reason = kept.reason.replace(&address.to_string(), &network.to_string());
+        }
+        kept
+    }
+
+    /// The form that the API and webhooks give.
+    pub fn to_json(&self, site: &str) -> Value {
+        json!({
+            "id": self.key.id(),
+            "site": site,
+            "check": self.key.check,
+            "agent": self.key.agent,
+            "path": self.path,
+            "confidence": self.confidence,
+            "reason": self.reason,
+            "evidence": self.evidence,
+            "first_seen": clock::rfc3339(self.first_seen),
+            "last_seen": clock::rfc3339(self.last_seen),
+            "deploy": self.deploy,
+            "fix": crawlsight_catalog::checks::by_id(&self.key.check).map(|check| check.fix),
+        })
+    }
+}

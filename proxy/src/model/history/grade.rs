@@ -1,0 +1,141 @@
+//! One grade's record, less its report.
+
+use std::collections::BTreeMap;
+
+use crawlsight_catalog::Report;
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Marker, new_id};
+use crate::util::clock::Time;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grade {
+    pub id: u64,
+    pub site: String,
+    pub state: State,
+    pub started_by: Trigger,
+    /// While it waits, when it was asked for.
+    pub started_at: Time,
+    pub ended_at: Option<Time>,
+    /// This and the next two are of the default rubric.
+    pub score: Option<u32>,
+    pub letter: Option<String>,
+    /// The share of the applicable weight that was measured.
+    pub measured: Option<f64>,
+    /// By rubric.
+    pub scores: BTreeMap<String, u32>,
+    pub coverage: Option<Coverage>,
+    /// Why it has no score.
+    pub cause: Option<String>,
+    pub deploy: Option<Marker>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Waiting,
+    Running,
+    Scoring,
+    Finished,
+    /// The site gave too little to score.
+    Failed,
+    Interrupted,
+    SignInRequired,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    Schedule,
+    Request,
+    Deploy,
+    Dispute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Coverage {
+    Complete,
+    OutOfTime,
+    Stopped,
+}
+
+impl Grade {
+    pub fn waiting(site: &str, started_by: Trigger) -> Self {
+        Self {
+            id: new_id(),
+            site: site.to_owned(),
+            state: State::Waiting,
+            started_by,
+            started_at: Time::now(),
+            ended_at: None,
+            score: None,
+            letter: None,
+            measured: None,
+            scores: BTreeMap::new(),
+            coverage: None,
+            cause: None,
+            deploy: None,
+        }
+    }
+
+    pub fn stopped(self, state: State, cause: impl Into<String>) -> Self {
+        let (ended_at, coverage) = (Some(Time::now()), Some(Coverage::Stopped));
+        Self { state, cause: Some(cause.into()), ended_at, coverage, ..self }
+    }
+
+    /// `failure` is its state if the report has no score.
+    pub fn scored(self, report: &Report, coverage: Coverage, failure: State) -> Self {
+        let Some(first) = report.rubrics.first().filter(|first| first.score.is_some()) else {
+            let why = report.unmeasured.as_deref().unwrap_or("too little could be measured");
+            let coverage =
+                if coverage == Coverage::OutOfTime { coverage } else { Coverage::Stopped };
+            return Self { coverage: Some(coverage), ..self.stopped(failure, why) };
+        };
+        let scores = report.rubrics.iter().filter_map(|it| Some((it.id.clone(), it.score?)));
+        Self {
+            state: State::Finished,
+            ended_at: Some(Time::now()),
+            score: first.score,
+            letter: first.letter.clone(),
+            measured: Some(first.coverage),
+            scores: scores.collect(),
+            coverage: Some(coverage),
+            ..self
+        }
+    }
+}
+
+impl Entry for Grade {
+    const KIND: &str = "grade";
+
+    fn id(&self) -> u64 {
+        self.id
+    }
+
+    fn state(&self) -> &'static str {
+        self.state.label()
+    }
+}
+
+impl State {
+    pub const UNDER_WAY: [Self; 3] = [Self::Waiting, Self::Running, Self::Scoring];
+    pub const ENDED: [Self; 4] =
+        [Self::Finished, Self::Failed, Self::Interrupted, Self::SignInRequired];
+
+    pub fn has_ended(self) -> bool {
+        Self::ENDED.contains(&self)
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Running => "running",
+            Self::Scoring => "scoring",
+            Self::Finished => "finished",
+            Self::Failed => "failed",
+            Self::Interrupted => "interrupted",
+            Self::SignInRequired => "sign_in_required",
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! What a source of traffic hands to the audit: one real request from an agent, and what it got.
+
+mod counts;
+mod losses;
+mod sender;
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use crawlsight_config::Claim;
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::{Answer, Gap, Persona};
+use http::{HeaderMap, Method};
+use url::Url;
+
+pub use counts::{InFlight, RequestCount};
+pub use losses::{Dropped, Drops, Skipped, Skips};
+pub use sender::{LogIntake, ObservationSender};
+
+use super::identity::{Credentials, Identity};
+use crate::util::byte_budget::BytePermit;
+
+pub struct Observation {
+    /// The site's place in the settings.
+    pub site: usize,
+    pub head: RequestHead,
+    pub via: Via,
+    pub response: Observed,
+}
+
+pub struct RequestHead {
+    pub claim: Claim,
+    pub credentials: Credentials,
+    pub method: Method,
+    pub url: Url,
+    pub persona: Persona,
+    pub has_cookie: bool,
+    pub has_authorization: bool,
+}
+
+/// Who saw a request.
+#[derive(Clone, Copy)]
+pub enum Via {
+    Proxy,
+    Log(LogLine),
+}
+
+#[derive(Clone, Copy)]
+pub struct LogLine {
+    pub is_from_edge: bool,
+    pub refused_by_edge: bool,
+    /// It has been counted already, by a source that could not verify it.
+    pub is_repeat: bool,
+}
+
+pub enum Observed {
+    /// The permit accounts for the body until it has been read.
+    Captured(Result<Response, Gap>, BytePermit),
+    /// A log has a status and no body.
+    Status(Box<Answer>),
+}
+
+/// A response as it was sent.
+pub struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub chunks: Vec<Bytes>,
+    /// Why the chunks are not the whole body.
+    pub gap: Option<Gap>,
+}
+
+/// A line of a log that the audit has a use for.
+pub enum Logged {
+    Agent(Box<Observation>, Identity),
+    /// How browsers fare is a control that costs no fetch.
+    Browser {
+        path: String,
+        outcome: Outcome,
+        at: SystemTime,
+    },
+}
+
+/// An observation that has been verified and read. The sinks and the rules get this.
+pub struct AgentRequest {
+    pub head: RequestHead,
+    pub via: Via,
+    pub identity: Identity,
+    pub answer: Answer,
+}
+
+impl AgentRequest {
+    pub fn token(&self) -> &str {
+        &self.head.claim.agent.token
+    }
+
+    /// With its query.
+    pub fn path(&self) -> &str {
+        path_of(&self.head.url)
+    }
+
+    pub fn at(&self) -> SystemTime {
+        self.head.credentials.at
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.identity == Identity::Verified
+    }
+}

@@ -1,0 +1,80 @@
+//! Makes each change of a finding known: in the metrics, the store, the log and to webhooks.
+
+use std::sync::Arc;
+
+use crawlsight_catalog::EVERYONE;
+use crawlsight_config::{FINDING_CHECKS, Registry};
+use prometheus::IntGauge;
+
+use super::Sink;
+use super::webhook::Webhooks;
+use crate::model::finding::{Confidence, Finding, FindingChange, Key};
+use crate::store::SiteStore;
+use crate::util::metrics::{IntGauges, Metrics};
+
+pub struct FindingPublisher {
+    site: String,
+    open: IntGauges,
+    store: SiteStore,
+    webhooks: Arc<Webhooks>,
+}
+
+impl FindingPublisher {
+    pub fn new(
+        site: &str,
+        metrics: &Metrics,
+        registry: &Registry,
+        store: SiteStore,
+        webhooks: Arc<Webhooks>,
+    ) -> Self {
+        let labels = ["check", "agent", "confidence"];
+        let open = metrics.int_gauge("findings_open", "Open findings.", &labels);
+        let majors = registry.agents().iter().filter(|agent| agent.major);
+        for agent in majors.map(|agent| agent.token.as_str()).chain([EVERYONE]) {
+            for (check, confidence) in
+                FINDING_CHECKS.iter().flat_map(|check| Confidence::ALL.map(|one| (check, one)))
+            {
+                open.with(&[check, agent, confidence.label()]);
+            }
+        }
+        Self { site: site.to_owned(), open, store, webhooks }
+    }
+
+    fn gauge(&self, key: &Key, confidence: Confidence) -> IntGauge {
+        self.open.with(&[&key.check, &key.agent, confidence.label()])
+    }
+
+    fn announce(&self, is_open: bool, finding: &Finding, why: &str) {
+        let Key { check, agent, .. } = &finding.key;
+        let (site, path, confidence) = (&self.site, &finding.path, finding.confidence.label());
+        match is_open {
+            true => {
+                tracing::warn!(%site, %check, %agent, %path, %confidence, "finding opened: {why}")
+            }
+            false => {
+                tracing::info!(%site, %check, %agent, %path, %confidence, "finding closed: {why}")
+            }
+        }
+        self.webhooks.send(if is_open { "opened" } else { "closed" }, site, finding, why);
+    }
+}
+
+impl Sink for FindingPublisher {
+    fn finding(&self, change: &FindingChange) {
+        match change {
+            FindingChange::Restored(finding) => self.gauge(&finding.key, finding.confidence).inc(),
+            FindingChange::Opened(finding, earlier) => {
+                earlier.inspect(|earlier| self.gauge(&finding.key, *earlier).dec());
+                self.gauge(&finding.key, finding.confidence).inc();
+                self.store.save_finding(finding);
+                self.announce(true, finding, &finding.reason);
+            }
+            FindingChange::Updated(finding) => self.store.save_finding(finding),
+            FindingChange::Closed(finding, why) => {
+                self.gauge(&finding.key, finding.confidence).dec();
+                self.store.delete_finding(&finding.key);
+                self.announce(false, finding, why);
+            }
+        }
+    }
+}

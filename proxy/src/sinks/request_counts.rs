@@ -1,0 +1,67 @@
+//! A site's requests since the process started, whatever reloads have come.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crawlsight_config::Registry;
+use crawlsight_facts::outcome::Outcome;
+use parking_lot::Mutex;
+use prometheus::IntCounter;
+
+use super::Sink;
+use crate::model::identity::Identity;
+use crate::model::observation::{AgentRequest, RequestCount};
+use crate::util::metrics::{Counters, Metrics};
+
+/// By the labels of the identity and then of the outcome.
+pub type Requests = BTreeMap<&'static str, BTreeMap<&'static str, u64>>;
+
+pub struct RequestCounts {
+    pub everyone: Arc<RequestCount>,
+    /// By token, so bounded by the registry.
+    agents: Arc<Mutex<BTreeMap<String, Requests>>>,
+    requests_total: IntCounter,
+    agent_requests_total: Counters,
+}
+
+impl RequestCounts {
+    #[rustfmt::skip]
+    pub fn new(site: &Metrics, registry: &Registry, before: Option<&Self>) -> Self {
+        let counts = Self {
+            everyone: before.map(|before| before.everyone.clone()).unwrap_or_default(),
+            agents: before.map(|before| before.agents.clone()).unwrap_or_default(),
+            requests_total: site.counter("requests_total", "Requests from anyone but crawlsight.", &[]).with(&[]),
+            agent_requests_total: site.counter("agent_requests_total", "Real requests from agents.", &["agent", "identity", "outcome"]),
+        };
+        // A counter that first appears at 1 shows no increase.
+        for agent in registry.agents().iter().filter(|agent| agent.major && !agent.robots_only) {
+            for (identity, outcome) in Identity::ALL.iter().flat_map(|it| Outcome::ALL.map(|one| (it, one))) {
+                counts.agent_requests_total.with(&[&agent.token, identity.label(), outcome.label()]);
+            }
+        }
+        counts
+    }
+
+    pub fn by_agent(&self) -> BTreeMap<String, Requests> {
+        self.agents.lock().clone()
+    }
+
+    pub fn export(&self) {
+        self.requests_total.inc_by(self.everyone.take_unexported());
+    }
+}
+
+impl Sink for RequestCounts {
+    fn request(&self, request: &AgentRequest) {
+        let (identity, outcome) = (request.identity.label(), request.answer.outcome().label());
+        self.agent_requests_total.with(&[request.token(), identity, outcome]).inc();
+        let add = |requests: &mut Requests| {
+            *requests.entry(identity).or_default().entry(outcome).or_default() += 1;
+        };
+        let mut agents = self.agents.lock();
+        match agents.get_mut(request.token()) {
+            Some(requests) => add(requests),
+            None => add(agents.entry(request.token().to_owned()).or_default()),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! Tells webhooks when a finding opens or closes. A message stays in the store until it is sent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crawlsight_config::{Settings, Webhook, WebhookFormat};
+use http::header::CONTENT_TYPE;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc::{Receiver, Sender, channel};
+
+use crate::identity::is_loopback;
+use crate::model::finding::{Confidence, Finding};
+use crate::store::{SiteStore, Store, new_name};
+use crate::util::failure::Failure;
+use crate::util::metrics::{Counters, Metrics};
+
+const MAX_WAITING: usize = 4096;
+/// With the pause doubling from the first, the last attempt comes about eight minutes late.
+const ATTEMPTS: u32 = 11;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+/// One deploy opens many findings, and a channel should get them as one message.
+const GATHERING: Duration = Duration::from_secs(1);
+const MAX_LINES: usize = 10;
+
+/// This is also the stored form, so a field may be added only with a default.
+#[derive(Serialize, Deserialize)]
+struct Message {
+    name: String,
+    json: Value,
+    line: String,
+}
+
+pub struct Webhooks {
+    queues: Vec<Queue>,
+    workers: Mutex<Vec<WebhookSender>>,
+    deliveries: Counters,
+}
+
+struct Queue {
+    sender: Sender<Message>,
+    unsent: SiteStore,
+    takes_suspected: bool,
+}
+
+struct WebhookSender {
+    webhook: Webhook,
+    client: reqwest::Client,
+    waiting: Receiver<Message>,
+    unsent: SiteStore,
+    deliveries: Counters,
+}
+
+impl Webhooks {
+    /// With `resumes`, what an earlier process left unsent goes first.
+    pub fn new(
+        settings: &Settings,
+        metrics: &Metrics,
+        store: &Arc<Store>,
+        resumes: bool,
+    ) -> Result<Arc<Self>, Failure> {
+        let help = "Webhook messages delivered, given up on, or dropped unsent.";
+        let deliveries = metrics.counter("webhook_deliveries_total", help, &["result"]);
+        deliveries.start(["delivered", "failed", "dropped"]);
+        let (mut queues, mut workers) = (Vec::new(), Vec::new());
+        for webhook in &settings.webhooks {
+            let is_local = is_loopback(&webhook.url);
+            if settings.offline && !is_local {
+                tracing::warn!(
+                    "the webhook at {} is off, because crawlsight is offline",
+                    host_of(webhook)
+                );
+                continue;
+            }
+            let builder = reqwest::Client::builder().timeout(settings.timeouts.fetch);
+            let client = if is_local { builder.no_proxy() } else { builder }
+                .redirect(reqwest::redirect::Policy::none())
+                .user_agent(concat!("crawlsight/", env!("CARGO_PKG_VERSION")))
+                .build()
+                .map_err(|error| {
+                    Failure::usage(format!("cannot set up the webhook client: {error}"))
+                })?;
+            let (sender, waiting) = channel(MAX_WAITING);
+            let unsent = SiteStore::of_webhook(store, &webhook.url);
+            for message in unsent.notes(if resumes { MAX_WAITING } else { 0 }) {
+                sender.try_send(message).ok();
+            }
+            queues.push(Queue {
+                sender,
+                unsent: unsent.clone(),
+                takes_suspected: webhook.suspected,
+            });
+            workers.push(WebhookSender {
+                webhook: webhook.clone(),
+                client,
+                waiting,
+                unsent,
+                deliveries: deliveries.clone(),
+            });
+        }
+        Ok(Arc::new(Self { queues, workers: Mutex::new(workers), deliveries }))
+    }
+
+    pub fn start(&self, runtime: &Handle) {
+        for worker in self.workers.lock().drain(..) {
+            runtime.spawn(worker.run());
+        }
+    }
+
+    /// `word` is the event: `opened` or `closed`.
+    pub fn send(&self, word: &str, site: &str, finding: &Finding, why: &str) {
+        for Queue { sender, unsent, takes_suspected } in &self.queues {
+            if !takes_suspected && finding.confidence == Confidence::Suspected {
+                continue;
+            }
+            let (key, confidence) = (&finding.key, finding.confidence.label());
+            // It leaves the machine, so it says no more than the store would.
+            let finding = finding.for_keeping();
+            let message = Message {
+                name: new_name(),
+                json: json!({"event": word, "why": why, "finding": finding.to_json(site)}),
+                line: format!(
+                    "{word}: {} ({confidence}) on {site}, {} {}: {why}",
+                    key.check, key.agent, finding.path
+                ),
+            };
+            match sender.try_reserve() {
+                Ok(place) => {
+                    unsent.queue_note(&message.name, &message);
+                    place.send(message);
+                }
+                Err(_) => self.deliveries.with(&["dropped"]).inc(),
+            }
+        }
+    }
+}
+
+impl WebhookSender {
+    /// One message at a time, so that a close never overtakes its open.
+    async fn run(mut self) {
+        while let Some(first) = self.waiting.recv().await {
+            let mut names = vec![first.name];
+            let body = match self.webhook.format {
+                WebhookFormat::Json => first.json,
+                WebhookFormat::Slack => {
+                    tokio::time::sleep(GATHERING).await;
+                    let mut lines = vec![first.line];
+                    for more in
+                        std::iter::from_fn(|| self.waiting.try_recv().ok()).take(MAX_WAITING)
+                    {
+                        names.push(more.name);
+                        lines.push(more.line);
+                    }
+                    slack(&lines)
+                }
+            };
+            let result = match self.deliver(body.to_string()).await {
+                Ok(()) => "delivered",
+                Err(cause) => {
+                    tracing::error!(
+                        "the webhook at {} missed a message: {cause}. Check its `url`",
+                        host_of(&self.webhook)
+                    );
+                    "failed"
+                }
+            };
+            names.iter().for_each(|name| self.unsent.delete_note(name));
+            self.deliveries.with(&[result]).inc();
+        }
+    }
+
+    async fn deliver(&self, body: String) -> Result<(), String> {
+        let mut attempt = 0;
+        loop {
+            let post =
+                self.client.post(self.webhook.url.clone()).header(CONTENT_TYPE, "application/json");
+            let (cause, may_pass) =
+                match post.body(body.clone()).send().await.map(|reply| reply.status()) {
+                    Ok(status) if status.is_success() => return Ok(()),
+                    Ok(status) => (
+                        format!("it answers {status}"),
+                        matches!(status.as_u16(), 408 | 429 | 500..),
+                    ),
+                    Err(error) => (error.without_url().to_string(), true),
+                };
+            attempt += 1;
+            if !may_pass || attempt == ATTEMPTS {
+                return Err(cause);
+            }
+            tokio::time::sleep(FIRST_PAUSE * 2u32.pow(attempt - 1)).await;
+        }
+    }
+}
+
+/// The site's words must not mention a channel or make a link.
+fn slack(lines: &[String]) -> Value {
+    let mut text = format!("crawlsight\n{}", lines[..lines.len().min(MAX_LINES)].join("\n"));
+    if lines.len() > MAX_LINES {
+        text += &format!(
+            "\nand {} more, listed at /api/v1/findings while they are open",
+            lines.len() - MAX_LINES
+        );
+    }
+    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    json!({"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false})
+}
+
+/// The rest of a webhook's URL is often its secret.
+fn host_of(webhook: &Webhook) -> &str {
+    webhook.url.host_str().unwrap_or_default()
+}

@@ -1,0 +1,44 @@
+//! The request path's own metrics.
+
+use prometheus::IntGauge;
+
+use super::faults::{Fault, Refusal};
+use crate::util::metrics::{Counters, Metrics};
+
+pub struct GatewayMetrics {
+    pub in_flight: IntGauge,
+    pub connections: IntGauge,
+    refused: Counters,
+    /// In the order of the settings.
+    pub sites: Vec<SiteMetrics>,
+}
+
+pub struct SiteMetrics {
+    pub errors: Counters,
+    /// How many of the origin's addresses are up, and down.
+    pub addresses: [IntGauge; 2],
+}
+
+#[rustfmt::skip]
+impl GatewayMetrics {
+    pub fn new<'a>(metrics: &Metrics, sites: impl Iterator<Item = &'a str>) -> Self {
+        let site = |site: Metrics| {
+            let errors = site.counter("proxy_errors_total", "Requests that the origin did not answer in full.", &["kind"]);
+            let addresses = site.int_gauge("origin_addresses", "The origin's addresses that are up, and down.", &["state"]);
+            errors.start(Fault::KINDS);
+            SiteMetrics { errors, addresses: ["up", "down"].map(|state| addresses.with(&[state])) }
+        };
+        let refused = metrics.counter("proxy_refused_total", "Connections and requests that the proxy turned away or cut off.", &["reason"]);
+        refused.start(Refusal::REASONS);
+        Self {
+            in_flight: metrics.int_gauge("proxy_in_flight", "Requests being proxied.", &[]).with(&[]),
+            connections: metrics.int_gauge("proxy_connections", "Open client connections.", &[]).with(&[]),
+            refused,
+            sites: sites.map(|name| site(metrics.of_site(name))).collect(),
+        }
+    }
+
+    pub fn count(&self, refusal: Refusal) {
+        self.refused.with(&[refusal.reason()]).inc();
+    }
+}

@@ -1,0 +1,186 @@
+//! Keeps what an agent is sent, up to a cap, and hands it to the audit when the request ends.
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use crawlsight_config::Claim;
+use crawlsight_facts::http::head::{detached, labels_a_page};
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::{Gap, Persona};
+use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use pingora::http::{RequestHeader, ResponseHeader};
+use url::Url;
+
+use super::Gateway;
+use super::faults::Fault;
+use super::forwarded::{Caller, Peer};
+use super::headers::host_of;
+use crate::model::identity::{Credentials, SignedRequest};
+use crate::model::observation::{
+    Dropped, Observation, Observed, RequestHead, Response, Skipped, Via,
+};
+use crate::sources::dedup::{Deduplicator, RequestKey};
+use crate::util::byte_budget::BytePermit;
+
+/// Of a header that is replayed. No real agent comes near it.
+const MAX_HEADER: usize = 1024;
+/// Enough of a JSON or XML reply to tell whether it is a refusal.
+const GLANCE: usize = 16 * 1024;
+/// Up to here the queue's length bounds what heads hold. Beyond, they count against its bytes.
+const USUAL_HEADS: usize = 8 * 1024;
+
+pub struct Tap {
+    claim: Claim,
+    at: SystemTime,
+    /// Its place among the requests that a followed log may repeat.
+    sighting: Option<RequestKey>,
+    cap: usize,
+    is_out_of_memory: bool,
+    has_ended: bool,
+    /// Why the body is not a page, if its type says so.
+    not_a_page: Option<Gap>,
+    response: Option<Response>,
+    held: BytePermit,
+}
+
+impl Tap {
+    pub fn new(claim: Claim, gateway: &Gateway) -> Self {
+        Self {
+            claim,
+            at: SystemTime::now(),
+            sighting: None,
+            cap: gateway.settings.audit.max_body,
+            is_out_of_memory: false,
+            has_ended: false,
+            not_a_page: None,
+            response: None,
+            held: gateway.outputs.observations.empty_permit(),
+        }
+    }
+
+    pub fn announce(&mut self, uri: &http::Uri, dedup: &Deduplicator) {
+        let target = uri.path_and_query().map_or("/", |target| target.as_str());
+        let request_key = RequestKey::new(&self.claim.agent.token, target, self.at);
+        dedup.proxy_began(*self.sighting.insert(request_key));
+    }
+
+    pub fn saw_head(&mut self, head: &ResponseHeader, is_head_request: bool) {
+        let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let media_type = content_type.unwrap_or_default().split(';').next().unwrap_or_default();
+        let media_type = media_type.trim().to_ascii_lowercase();
+        let status = head.status.as_u16();
+        let mut gap = (is_head_request || matches!(status, 101 | 206)).then_some(Gap::NoBody);
+        if !media_type.is_empty() && !labels_a_page(&media_type) {
+            let not_a_page = Gap::NotAPage(crawlsight_facts::text::excerpt(&media_type, 60));
+            match ["json", "xml"].iter().any(|word| media_type.contains(word)) {
+                true => (self.cap, self.not_a_page) = (GLANCE, Some(not_a_page)),
+                false => gap = gap.or(Some(not_a_page)),
+            }
+        }
+        let headers = detached(&head.headers);
+        self.response = Some(Response { status, headers, chunks: Vec::new(), gap });
+    }
+
+    pub fn saw_end(&mut self) {
+        self.has_ended = true;
+    }
+
+    pub fn saw_body(&mut self, chunk: &Bytes) {
+        let Some(response) = &mut self.response else { return };
+        if response.gap.is_some() || chunk.is_empty() {
+            return;
+        }
+        let room = self.cap.saturating_sub(self.held.bytes());
+        let kept = chunk.slice(..chunk.len().min(room));
+        // A chunk costs its handle too, which matters when an origin sends a byte at a time.
+        if !self.held.grow(kept.len(), size_of::<Bytes>()) {
+            self.is_out_of_memory = true;
+            response.gap = Some(Gap::Unreadable("the audit had no memory to spare".into()));
+            return;
+        }
+        response.chunks.push(kept);
+        if chunk.len() > room {
+            response.gap = self.not_a_page.take().or(Some(Gap::Oversized(self.cap)));
+        }
+    }
+
+    pub fn submit(
+        mut self,
+        request: &RequestHeader,
+        caller: &Caller,
+        fault: Option<Fault>,
+        site: usize,
+        gateway: &Gateway,
+    ) {
+        let Gateway { settings, outputs, .. } = gateway;
+        let is_signed = request.headers.contains_key("signature-input");
+        let kept = self.response.iter().map(|response| &response.headers);
+        let kept = kept.chain(is_signed.then_some(&request.headers)).flatten();
+        let heads = kept.fold(request.raw_path().len(), |sum, (name, value)| {
+            sum + name.as_str().len() + value.len() + size_of::<(HeaderName, HeaderValue)>()
+        });
+        if heads > USUAL_HEADS && !self.held.grow(0, heads) {
+            return outputs.observations.drops.count(Dropped::Memory);
+        }
+        if self.is_out_of_memory {
+            outputs.observations.drops.count(Dropped::Memory);
+        }
+        let response = match (self.response, fault.and_then(Fault::gap)) {
+            (Some(mut response), _) => {
+                if fault.is_some() && !self.has_ended {
+                    response.gap.get_or_insert(Gap::Cut);
+                }
+                Ok(response)
+            }
+            (None, Some(gap)) => Err(gap),
+            (None, None) => return outputs.sites[site].skips.count(Skipped::ClientLeft),
+        };
+        if let Some((request_key, dedup)) = self.sighting.zip(outputs.sites[site].dedup.as_ref())
+            && response
+                .as_ref()
+                .ok()
+                .is_none_or(|sent| Outcome::of_status(sent.status).is_refusal())
+        {
+            dedup.proxy_saw_refusal(request_key);
+        }
+        let headers = &request.headers;
+        let peer = Peer::of(caller, settings);
+        let address = peer.client_address(headers);
+        let route = &outputs.sites[site].route;
+        let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
+        let url_under = |host: &str| {
+            let root = Url::parse(&format!("{}://{host}", peer.scheme(headers)));
+            crawlsight_facts::http::scope::under(root.as_ref().unwrap_or(route.root()), path)
+        };
+        let host = host_of(request);
+        let signed = is_signed.then(|| {
+            Box::new(SignedRequest {
+                method: request.method.clone(),
+                url: url_under(host),
+                headers: headers.clone(),
+            })
+        });
+        let head = RequestHead {
+            claim: self.claim,
+            credentials: Credentials { address, at: self.at, signed },
+            method: request.method.clone(),
+            url: url_under(gateway.origins[site].host_for(host).unwrap_or(host)),
+            persona: Persona {
+                user_agent: text(headers, USER_AGENT).unwrap_or_default(),
+                accept: text(headers, ACCEPT),
+                language: text(headers, ACCEPT_LANGUAGE),
+                address,
+            },
+            has_cookie: headers.contains_key(COOKIE),
+            has_authorization: headers.contains_key(AUTHORIZATION),
+        };
+        let response = Observed::Captured(response, self.held);
+        outputs.observations.try_send(Observation { site, head, via: Via::Proxy, response });
+    }
+}
+
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
+    let bytes = headers.get(name)?.as_bytes();
+    Some(String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_HEADER)]).into_owned())
+}

@@ -1,0 +1,144 @@
+//! What one followed line means for a site.
+
+use std::time::SystemTime;
+
+use crawlsight_config::{Claim, LogFile, LogSource, Settings};
+use crawlsight_facts::formats::access_log::{Ending, Entry};
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::text::excerpt;
+use crawlsight_facts::{Answer, Capture, Gap, Persona, Refusal, Reply, Treatment};
+use crawlsight_gather::browsers::is_browser;
+use crawlsight_gather::{Route, is_private};
+use http::{HeaderMap, Method};
+use url::Url;
+
+use crate::model::identity::Credentials;
+use crate::model::observation::{LogLine, Logged, Observation, Observed, RequestHead, Via};
+use crate::sources::dedup::RequestKey;
+use crate::sources::log_file::visitor::{Visitor, client_address, credentials};
+use crate::sources::marks::MarkReader;
+
+/// Of a header that is replayed. No real agent comes near it.
+const MAX_HEADER_CHARS: usize = 1024;
+const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headless", "http"];
+
+pub enum Record {
+    Agent(RequestKey, Box<Observation>),
+    /// An agent's request with no outcome or no path.
+    Unjudged {
+        has_left: bool,
+    },
+    Browser(Logged),
+    Other,
+}
+
+/// `None` for a request that is crawlsight's own, or another site's.
+pub fn record(
+    entry: &Entry,
+    log: &LogFile,
+    site: usize,
+    route: &Route,
+    settings: &Settings,
+    marks: &MarkReader,
+) -> Option<Record> {
+    if !entry.host.as_ref().is_none_or(|host| is_sites(host, site, settings)) {
+        return None;
+    }
+    // A time in the future would outrank all that follows it.
+    let at = entry.time.min(SystemTime::now());
+    let request = entry.target.as_deref().zip(entry.ending.outcome());
+    Some(match (Visitor::of(entry, settings, marks), request) {
+        (Visitor::Crawlsight, _) => return None,
+        (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
+        (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {
+            let path = path_of(&route.url(target)).to_owned();
+            Record::Browser(Logged::Browser { path, outcome, at })
+        }
+        (Visitor::Other, _) => Record::Other,
+        (Visitor::Agent(_), None) => {
+            Record::Unjudged { has_left: entry.ending == Ending::Abandoned }
+        }
+        (Visitor::Agent(claim), Some((target, outcome))) => {
+            let request_key = RequestKey::new(&claim.agent.token, target, entry.time);
+            let credentials = Credentials { at, ..credentials(entry, settings) };
+            let head = request_head(entry, claim, credentials, route.url(target));
+            let via = Via::Log(LogLine {
+                is_from_edge: log.written_by == LogSource::Edge,
+                refused_by_edge: entry.refused_by_edge,
+                is_repeat: false,
+            });
+            let response = Observed::Status(Box::new(answer(entry, outcome, &head.url, log)));
+            Record::Agent(request_key, Box::new(Observation { site, head, via, response }))
+        }
+    })
+}
+
+/// An origin may log the name that the proxy or the CDN calls it by.
+fn is_sites(host: &str, index: usize, settings: &Settings) -> bool {
+    let site = &settings.sites[index];
+    let bare = |host: &str| Some(Url::parse(&format!("http://{host}")).ok()?.host()?.to_owned());
+    let mut names = [
+        site.origin.host_str(),
+        site.origin_host.as_deref(),
+        site.public_url.as_ref().and_then(Url::host_str),
+    ]
+    .into_iter()
+    .flatten();
+    match settings.site_for_host(host) {
+        Some(owner) => owner == index,
+        None => names.any(|name| bare(name) == bare(host)),
+    }
+}
+
+/// crawlsight's fetches as a browser bear no mark. At the origin they come from a private address,
+/// and at the edge the watch asks for robots.txt.
+fn is_own_browser(entry: &Entry, settings: &Settings) -> bool {
+    let is_likely = entry.target.as_deref() == Some("/robots.txt")
+        || client_address(entry, settings).is_none_or(is_private);
+    is_likely
+        && is_browser(&Persona { user_agent: entry.user_agent.to_string(), ..Persona::default() })
+}
+
+fn is_browsing(entry: &Entry) -> bool {
+    let user_agent = entry.user_agent.to_ascii_lowercase();
+    matches!(&*entry.method, "GET" | "")
+        && user_agent.starts_with("mozilla/")
+        && !WORDS_OF_BOTS.iter().any(|word| user_agent.contains(word))
+}
+
+fn request_head(entry: &Entry, claim: Claim, credentials: Credentials, url: Url) -> RequestHead {
+    let header = |name| entry.header(name).map(|value| excerpt(value, MAX_HEADER_CHARS));
+    RequestHead {
+        claim,
+        // A Logpush job may leave the method out.
+        method: entry.method.parse().unwrap_or(Method::GET),
+        url,
+        persona: Persona {
+            user_agent: excerpt(&entry.user_agent, MAX_HEADER_CHARS),
+            accept: header("accept").or_else(|| Some("*/*".to_owned())),
+            language: header("accept-language"),
+            address: credentials.address,
+        },
+        credentials,
+        has_cookie: entry.header("cookie").is_some(),
+        has_authorization: entry.header("authorization").is_some(),
+    }
+}
+
+fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogFile) -> Answer {
+    let body = Capture { bytes: Default::default(), gap: Some(Gap::NoBody) };
+    let reply = Ok(Reply::new(url.clone(), entry.status, HeaderMap::new(), body).into());
+    if matches!(outcome, Outcome::Served | Outcome::Redirected) {
+        return Answer { reply, treatment: Treatment::Admitted(outcome), first_byte: None };
+    }
+    let writer = if log.written_by == LogSource::Edge { "edge" } else { "origin" };
+    let name = excerpt(&log.path.file_name().unwrap_or_default().to_string_lossy(), 100);
+    let refusal = Refusal {
+        outcome,
+        status: (entry.ending != Ending::Dropped).then_some(entry.status),
+        vendor: entry.refused_by_edge.then(|| entry.format.label()),
+        sign: Some(format!("seen in the {writer}'s log, {name}")),
+    };
+    Answer { reply, treatment: Treatment::Refused(refusal), first_byte: None }
+}

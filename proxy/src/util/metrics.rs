@@ -1,0 +1,138 @@
+//! The registry in which each component declares its metrics. Every label's values come from a
+//! closed set, and no metric is read back.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use prometheus::core::{Collector, MetricVec, MetricVecBuilder};
+use prometheus::{GaugeVec, IntCounterVec, IntGaugeVec, Opts, Registry, Result, TextEncoder};
+
+/// With `site`.
+const MAX_LABELS: usize = 4;
+
+pub type Counters = Family<IntCounterVec>;
+pub type Gauges = Family<GaugeVec>;
+pub type IntGauges = Family<IntGaugeVec>;
+
+/// A family lasts as long as the process. Declaring it again, after a reload, gives the same one.
+#[derive(Clone, Default)]
+pub struct Metrics {
+    registry: Registry,
+    families: Arc<Mutex<HashMap<&'static str, Box<dyn Declared>>>>,
+    site: Option<Arc<str>>,
+}
+
+/// The series of one metric, or one site's share of them.
+#[derive(Clone)]
+pub struct Family<Series> {
+    series: Series,
+    site: Option<Arc<str>>,
+}
+
+impl Metrics {
+    /// What is declared through the result has the label `site`, already filled in.
+    pub fn of_site(&self, name: &str) -> Self {
+        Self { site: Some(name.into()), ..self.clone() }
+    }
+
+    pub fn counter(&self, name: &'static str, help: &str, labels: &[&str]) -> Counters {
+        self.declare(IntCounterVec::new, name, help, labels)
+    }
+
+    pub fn gauge(&self, name: &'static str, help: &str, labels: &[&str]) -> Gauges {
+        self.declare(GaugeVec::new, name, help, labels)
+    }
+
+    pub fn int_gauge(&self, name: &'static str, help: &str, labels: &[&str]) -> IntGauges {
+        self.declare(IntGaugeVec::new, name, help, labels)
+    }
+
+    /// For a metric that is older than the registry.
+    pub fn adopt(&self, collector: impl Collector + 'static) {
+        self.registry.register(Box::new(collector)).ok();
+    }
+
+    /// Removes a site's series.
+    pub fn forget(&self, site: &str, keeps_counters: bool) {
+        let families = self.families.lock();
+        let stale =
+            families.iter().filter(|(name, _)| !keeps_counters || !name.ends_with("_total"));
+        stale.for_each(|(_, family)| family.forget(site));
+    }
+
+    /// With the families of `more`.
+    pub fn render(&self, more: &Registry) -> Result<String> {
+        TextEncoder::new().encode_to_string(&[self.registry.gather(), more.gather()].concat())
+    }
+
+    fn declare<Series: Declared + Collector + Clone>(
+        &self,
+        new: fn(Opts, &[&str]) -> Result<Series>,
+        name: &'static str,
+        help: &str,
+        labels: &[&str],
+    ) -> Family<Series> {
+        let mut families = self.families.lock();
+        let family: &dyn Any = &**families.entry(name).or_insert_with(|| {
+            let site = self.site.as_ref().map(|_| "site");
+            let labels: Vec<_> = site.into_iter().chain(labels.iter().copied()).collect();
+            let series = new(Opts::new(name, help).namespace("crawlsight"), &labels);
+            let series = series.expect("names and labels are constants");
+            self.adopt(series.clone());
+            Box::new(series)
+        });
+        let series: &Series = family.downcast_ref().expect("a name has one kind");
+        Family { series: series.clone(), site: self.site.clone() }
+    }
+}
+
+impl<Kind: MetricVecBuilder + 'static> Family<MetricVec<Kind>> {
+    /// The series with these labels. It is exported from now on.
+    pub fn with(&self, labels: &[&str]) -> Kind::M {
+        self.labelled(labels, |all| self.series.with_label_values(all))
+    }
+
+    /// Exports a series for each value of the only label. A counter that first appears at 1 shows
+    /// no increase.
+    pub fn start<'a>(&self, values: impl IntoIterator<Item = &'a str>) {
+        for value in values {
+            self.with(&[value]);
+        }
+    }
+
+    pub fn remove(&self, labels: &[&str]) {
+        self.labelled(labels, |all| self.series.remove_label_values(all).ok());
+    }
+
+    pub fn clear(&self) {
+        match &self.site {
+            Some(site) => self.series.forget(site),
+            None => self.series.reset(),
+        }
+    }
+
+    fn labelled<T>(&self, labels: &[&str], then: impl FnOnce(&[&str]) -> T) -> T {
+        let Some(site) = &self.site else { return then(labels) };
+        let mut all = [&**site; MAX_LABELS];
+        all[1..=labels.len()].copy_from_slice(labels);
+        then(&all[..=labels.len()])
+    }
+}
+
+trait Declared: Any + Send {
+    fn forget(&self, site: &str);
+}
+
+impl<Kind: MetricVecBuilder + 'static> Declared for MetricVec<Kind> {
+    fn forget(&self, site: &str) {
+        for series in self.collect().iter().flat_map(|family| family.get_metric()) {
+            let labels: HashMap<&str, &str> =
+                series.get_label().iter().map(|label| (label.name(), label.value())).collect();
+            if labels.get("site") == Some(&site) {
+                self.remove(&labels).ok();
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Helpers that know nothing of agents or findings.
+
+pub mod address;
+pub mod byte_budget;
+pub mod clock;
+pub mod connections;
+pub mod failure;
+pub mod logging;
+pub mod mask;
+pub mod metrics;
+pub mod non_blocking;
+pub mod private;
+pub mod runtime;
+pub mod tasks;
+pub mod tokens;
