@@ -25,8 +25,11 @@ pub fn rfc3339(seconds: u64) -> String {
 }
 
 /// Seconds that JSON has as RFC 3339.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(into = "String", try_from = "String")]
+#[schemars(inline, description = "", extend("format" = "date-time"))]
 pub struct Time(pub u64);
 
 impl Time {

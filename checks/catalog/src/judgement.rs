@@ -61,8 +61,9 @@ pub struct Departure {
     pub judgement: Judgement,
 }
 
-/// What a person needs to see a result for themselves. Text from the site is an excerpt.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// A request and its reply, as in a report: what a person needs to see a result for themselves.
+/// Text from the site is an excerpt.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Evidence {
     pub url: String,
@@ -79,6 +80,7 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vendor: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
     pub cause: Option<Cause>,
     /// The deciding line of robots.txt.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,6 +91,7 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
     pub differences: Vec<Difference>,
     pub curl: String,
 }

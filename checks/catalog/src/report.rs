@@ -88,8 +88,9 @@ pub struct Outcome {
     pub measures: Vec<(&'static str, f64)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "Result")]
 pub enum Mark {
     Pass,
     Partial,

@@ -12,7 +12,7 @@ use super::rate_limiter::Purpose;
 use crate::history::{Deploy, Dispute, Grade};
 use crate::monitor::SiteMonitor;
 
-const MAX_VERSION_CHARS: usize = 200;
+pub const MAX_VERSION_CHARS: usize = 200;
 
 impl AdminContext {
     /// Also gives whether the grade is a new one.

@@ -19,7 +19,7 @@ use tokio::time::timeout;
 
 use super::access::Role;
 use super::context::AdminContext;
-use super::problem::{ApiResult, Problem};
+use super::problem::{ApiResult, Problem, Refusal};
 use super::{Admin, pages};
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
@@ -111,7 +111,7 @@ async fn explain(response: Response, is_api: bool) -> Response {
     head.headers.remove(CONTENT_LENGTH);
     head.headers.remove(CONTENT_TYPE);
     let body = match is_api {
-        true => Json(serde_json::json!({ "error": message })).into_response(),
+        true => Json(Refusal { error: message }).into_response(),
         false => pages::problem(head.status, &message),
     };
     (head, body).into_response()

@@ -20,7 +20,6 @@ use axum::Router;
 use axum::extract::State;
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
 use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
@@ -52,14 +51,12 @@ struct Admin {
 pub fn router(current: Arc<ArcSwap<Backend>>) -> Router {
     let admin =
         Arc::new(Admin { current, rate_limiter: RateLimiter::default(), turns: Turns::new() });
-    Router::new()
-        .merge(api::routes())
+    let api::Routers { guarded, open } = api::routers();
+    guarded
         .merge(pages::routes())
         .fallback(async || Problem::not_found("there is nothing at this address"))
         .layer(from_fn_with_state(admin.clone(), guard::guard))
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .route("/metrics", get(metrics))
+        .merge(open)
         .with_state(admin)
 }
 

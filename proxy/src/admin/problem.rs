@@ -6,6 +6,8 @@ use std::time::Duration;
 use axum::response::{IntoResponse, Response};
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderName, StatusCode};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 pub type ApiResult<T = Response> = Result<T, Problem>;
 
@@ -14,6 +16,13 @@ pub struct Problem {
     status: StatusCode,
     message: String,
     header: Option<(HeaderName, String)>,
+}
+
+/// Why a request is refused.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Error")]
+pub struct Refusal {
+    pub error: String,
 }
 
 impl Problem {

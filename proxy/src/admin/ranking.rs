@@ -2,12 +2,13 @@
 
 use crawlsight_catalog::Rubric;
 use crawlsight_config::Category;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::clock::Time;
 use crate::monitor::{Monitor, PEERS_RUBRIC, SiteMonitor};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Ranking {
     pub rubric: &'static str,
     pub max: u32,
@@ -17,7 +18,8 @@ pub struct Ranking {
     pub categories: Vec<League>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct League {
     pub id: &'static str,
     pub title: &'static str,
@@ -25,7 +27,7 @@ pub struct League {
     pub sites: Vec<Ranked>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Ranked {
     /// One more than the number that score higher.
     pub rank: Option<usize>,

@@ -8,7 +8,6 @@ use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::Difference;
 use crawlsight_facts::text::excerpt;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -58,8 +57,11 @@ pub struct Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PathId(pub u64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Confidence {
     Suspected,
     /// Seen by a verified agent, or true for everyone.
@@ -234,21 +236,40 @@ impl Finding {
         kept
     }
 
-    /// The form that the API and webhooks give.
-    pub fn to_json(&self, site: &str) -> Value {
-        json!({
-            "id": self.key.id(),
-            "site": site,
-            "check": self.key.check,
-            "agent": self.key.agent,
-            "path": self.path,
-            "confidence": self.confidence,
-            "reason": self.reason,
-            "evidence": self.evidence,
-            "first_seen": clock::rfc3339(self.first_seen),
-            "last_seen": clock::rfc3339(self.last_seen),
-            "deploy": self.deploy,
-            "fix": crawlsight_catalog::checks::by_id(&self.key.check).map(|check| check.fix),
-        })
+    pub fn to_json(&self, site: &str) -> FindingJson {
+        FindingJson {
+            id: self.key.id(),
+            site: site.to_owned(),
+            check: self.key.check.clone(),
+            agent: self.key.agent.clone(),
+            path: self.path.clone(),
+            confidence: self.confidence,
+            reason: self.reason.clone(),
+            evidence: self.evidence.clone(),
+            first_seen: clock::Time(self.first_seen),
+            last_seen: clock::Time(self.last_seen),
+            deploy: self.deploy.clone(),
+            fix: crawlsight_catalog::checks::by_id(&self.key.check).map(|check| check.fix),
+        }
     }
+}
+
+/// A finding as the API and webhooks give it.
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Finding")]
+pub struct FindingJson {
+    id: String,
+    site: String,
+    check: String,
+    /// A robots.txt token, or `all`.
+    agent: String,
+    path: String,
+    confidence: Confidence,
+    reason: String,
+    evidence: Vec<Evidence>,
+    first_seen: clock::Time,
+    last_seen: clock::Time,
+    /// The deploy that it followed.
+    deploy: Option<Marker>,
+    fix: Option<&'static str>,
 }

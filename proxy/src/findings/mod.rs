@@ -17,7 +17,7 @@ use prometheus::IntGauge;
 use url::Url;
 
 pub use address::network_of;
-pub use finding::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
+pub use finding::{CloseCondition, Confidence, Finding, FindingJson, Key, PathId, Replay};
 pub use mask::{
     Inventory, MASK, mask_curl, mask_line, mask_target, mask_text, mask_url, nothing_listed,
     rewrite_urls,

@@ -8,14 +8,14 @@ use crate::failure::Exit;
 use crate::store::Entry;
 
 /// How a grade or a finding names a deploy.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Marker {
     pub id: u64,
     pub version: String,
     pub at: Time,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Deploy {
     #[serde(flatten)]
     pub marker: Marker,
@@ -32,8 +32,9 @@ pub struct Deploy {
     pub accept: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Verdict {
     Pending,
     Passed,

@@ -7,7 +7,7 @@ use super::Grade;
 use crate::clock::Time;
 use crate::store::Entry;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Dispute {
     pub id: u64,
     pub site: String,
@@ -15,12 +15,12 @@ pub struct Dispute {
     pub check: String,
     pub reason: String,
     pub before: Reading,
-    /// None until the regrade has ended.
+    /// Null until the regrade has ended.
     pub after: Option<Reading>,
 }
 
 /// A copy, so that it outlasts the grade.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Reading {
     pub grade: u64,
     pub score: Option<u32>,

@@ -9,7 +9,9 @@ use super::Marker;
 use crate::clock::Time;
 use crate::store::{Entry, new_id};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Unless `brief` is set, the API gives a grade that has a report with every field of
+/// `crawlsight grade --format json` too, and it can be saved as a baseline.
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Grade {
     pub id: u64,
     pub site: String,
@@ -18,7 +20,7 @@ pub struct Grade {
     /// While it waits, when it was asked for.
     pub started_at: Time,
     pub ended_at: Option<Time>,
-    /// This and the next two are of the default rubric.
+    /// In `readiness`, as are `letter` and `measured`.
     pub score: Option<u32>,
     pub letter: Option<String>,
     /// The share of the applicable weight that was measured.
@@ -31,8 +33,9 @@ pub struct Grade {
     pub deploy: Option<Marker>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum State {
     Waiting,
     Running,
@@ -44,8 +47,9 @@ pub enum State {
     SignInRequired,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Trigger {
     Schedule,
     Request,
@@ -53,8 +57,9 @@ pub enum Trigger {
     Dispute,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Coverage {
     Complete,
     OutOfTime,

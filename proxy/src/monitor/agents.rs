@@ -14,16 +14,20 @@ use super::counts::Requests;
 use crate::clock::Time;
 use crate::findings::Finding;
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Standing")]
 pub struct AgentSummary {
     pub site: String,
     pub agent: String,
     pub operator: String,
+    #[schemars(extend("enum" = crawlsight_config::Purpose::ALL.map(|it| it.label())))]
     pub purpose: &'static str,
     /// On the first key path.
+    #[schemars(extend("enum" = Stance::ALL.map(Stance::label)))]
     pub intent: &'static str,
+    #[schemars(extend("enum" = ["declared", "pinned", "default"]))]
     pub basis: &'static str,
-    /// None while robots.txt cannot be read.
+    /// Null while robots.txt cannot be read.
     pub robots: Option<RobotsStanding>,
     pub reality: AgentStatus,
     /// Those about it, and those about everyone if it is allowed.
@@ -37,7 +41,8 @@ pub struct AgentSummary {
     pub requests: Requests,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(inline)]
 pub struct RobotsStanding {
     /// On every key path.
     pub allowed: bool,
@@ -45,10 +50,11 @@ pub struct RobotsStanding {
     pub rule: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// Each of the first four comes of an open finding about this agent, or of the last grade.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum AgentStatus {
-    /// Each of the first four comes of an open finding about this agent, or of the last grade.
     Blocked,
     OtherContent,
     WrongRules,

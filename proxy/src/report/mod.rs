@@ -68,7 +68,7 @@ pub fn render_against(
     match options.format {
         Format::Text => first(ChangesFormat::Text),
         Format::Markdown => first(ChangesFormat::Markdown),
-        Format::Json => json(&Gated { report, comparison: Concluded::of(comparison) }),
+        Format::Json => json(&Gated { report, comparison: Concluded::of(comparison.clone()) }),
         Format::Html => {
             view.notes.splice(0..0, changes.in_lines());
             html::render(&view).map_err(unwritable)
@@ -83,7 +83,7 @@ pub fn render_against(
 struct Gated<'a> {
     #[serde(flatten)]
     report: &'a Report,
-    comparison: Concluded<'a>,
+    comparison: Concluded,
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<String, Failure> {

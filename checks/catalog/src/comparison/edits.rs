@@ -9,19 +9,25 @@ use crate::{Publication, Published, PublishedKind};
 /// More than a grade writes, so only a report made by other means is cut.
 const MAX_PUBLICATIONS: usize = 16;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[schemars(inline)]
 pub struct Edit {
     pub kind: PublishedKind,
+    /// Of a tool, its server. Otherwise empty.
     pub source: String,
     pub name: String,
     pub edit: EditKind,
-    /// This and the next are its descriptions.
+    /// Its description in the earlier grade.
     pub before: Option<String>,
+    /// Its description in the later grade.
     pub after: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum EditKind {
     Description,
     /// A skill's files, or a tool's parameters and hints.

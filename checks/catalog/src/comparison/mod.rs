@@ -20,7 +20,7 @@ fn is_core(id: &str) -> bool {
     FINDING_CHECKS.contains(&id) || id == checks::robots::pages::CHECK.id
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub struct Comparison {
     /// Only the checks that it scores can be regressions, beside those that open findings.
@@ -38,7 +38,7 @@ pub struct Comparison {
     pub edits: Vec<Edit>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Compared {
     pub url: String,
     pub score: Option<u32>,
@@ -46,12 +46,12 @@ pub struct Compared {
 }
 
 /// One check, for one agent on one page where it names them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Change {
     pub check: String,
     pub agent: Option<String>,
     pub path: Option<String>,
-    /// None where that grade cannot say.
+    /// Null where that grade cannot say.
     pub before: Option<Mark>,
     pub after: Option<Mark>,
     pub regression: bool,
@@ -60,11 +60,13 @@ pub struct Change {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Evidence")]
     pub evidence: Option<Evidence>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Conclusion {
     Passed,
     Regressed,

@@ -3,15 +3,14 @@
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::{Path, Query};
-use axum::response::IntoResponse;
 use http::StatusCode;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::grades::MAX_ROWS;
-use super::{Paging, json_body};
+use super::json::JsonBody;
+use super::{MAX_ROWS, Paging};
+use crate::admin::actions::MAX_VERSION_CHARS;
 use crate::admin::context::AdminContext;
 use crate::admin::problem::{ApiResult, Problem};
 use crate::history::{Deploy, Verdict};
@@ -20,40 +19,66 @@ use crate::report::changes::Concluded;
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 const POLL: Duration = Duration::from_millis(50);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Waiting {
+    /// How long to wait for the verdict: `true`, or a time of up to 10m such as `60s`.
     wait: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct DeployRequest {
+pub struct DeployRequest {
     site: Option<String>,
+    #[schemars(length(min = 1, max = MAX_VERSION_CHARS))]
     version: String,
+    /// Whatever it changes is meant.
     #[serde(default)]
     accept: bool,
 }
 
-pub async fn list(context: AdminContext, Query(paging): Query<Paging>) -> ApiResult {
-    let rows = paging.rows(&context, |history| &history.deploys, MAX_ROWS)?;
-    let deploys: Vec<_> = rows.iter().map(|(_, deploy)| written(deploy)).collect();
-    Ok(Json(json!({ "deploys": deploys })).into_response())
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Deploys {
+    deploys: Vec<DeployReply>,
 }
 
-pub async fn mark(context: AdminContext, Query(waiting): Query<Waiting>, body: Bytes) -> ApiResult {
-    let (DeployRequest { site, version, accept }, wait) = (json_body(&body)?, waiting.time()?);
+/// A deploy, and the verdict on it.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Deploy")]
+pub struct DeployReply {
+    #[serde(flatten)]
+    deploy: Deploy,
+    /// The gate's: 0, 1 or 3. Null while pending.
+    exit_code: Option<u8>,
+    /// A list leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comparison: Option<Option<Concluded>>,
+}
+
+pub async fn list(context: AdminContext, Query(paging): Query<Paging>) -> ApiResult<Json<Deploys>> {
+    let rows = paging.rows(&context, |history| &history.deploys, MAX_ROWS)?;
+    let deploys = rows.into_iter().map(|(_, deploy)| DeployReply::of(deploy)).collect();
+    Ok(Json(Deploys { deploys }))
+}
+
+pub async fn mark(
+    context: AdminContext,
+    Query(waiting): Query<Waiting>,
+    JsonBody(DeployRequest { site, version, accept }): JsonBody<DeployRequest>,
+) -> ApiResult<(StatusCode, Json<DeployReply>)> {
+    let wait = waiting.time()?;
     let deploy = context.mark_deploy(context.site(site.as_deref())?, &version, accept)?;
     let judged = verdict_on(context, deploy.marker.id, wait).await?;
-    let status = if judged["exit_code"].is_null() { StatusCode::ACCEPTED } else { StatusCode::OK };
-    Ok((status, Json(judged)).into_response())
+    let status = if judged.exit_code.is_none() { StatusCode::ACCEPTED } else { StatusCode::OK };
+    Ok((status, Json(judged)))
 }
 
 pub async fn one(
     context: AdminContext,
     Path(id): Path<u64>,
     Query(waiting): Query<Waiting>,
-) -> ApiResult {
-    Ok(Json(verdict_on(context, id, waiting.time()?).await?).into_response())
+) -> ApiResult<Json<DeployReply>> {
+    verdict_on(context, id, waiting.time()?).await.map(Json)
 }
 
 impl Waiting {
@@ -71,23 +96,21 @@ impl Waiting {
     }
 }
 
-async fn verdict_on(mut context: AdminContext, id: u64, wait: Duration) -> ApiResult<Value> {
+async fn verdict_on(mut context: AdminContext, id: u64, wait: Duration) -> ApiResult<DeployReply> {
     let deadline = Instant::now() + wait;
     loop {
         let (site, deploy) = context.find(id, |site| site.grades.history.deploys.get(id))?;
         if deploy.verdict != Verdict::Pending || Instant::now() >= deadline {
-            let mut judged = written(&deploy);
-            judged["comparison"] =
-                json!(site.grades.history.comparison(id).as_ref().map(Concluded::of));
-            return Ok(judged);
+            let comparison = Some(site.grades.history.comparison(id).map(Concluded::of));
+            return Ok(DeployReply { comparison, ..DeployReply::of(deploy) });
         }
         tokio::time::sleep(POLL).await;
         context.backend = context.admin.current.load_full();
     }
 }
 
-fn written(deploy: &Deploy) -> Value {
-    let mut json = json!(deploy);
-    json["exit_code"] = json!(deploy.verdict.exit().map(|exit| exit as u8));
-    json
+impl DeployReply {
+    fn of(deploy: Deploy) -> Self {
+        Self { exit_code: deploy.verdict.exit().map(|exit| exit as u8), deploy, comparison: None }
+    }
 }

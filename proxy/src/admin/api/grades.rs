@@ -1,92 +1,113 @@
 //! Grades, their comparison, and disputes.
 
 use axum::Json;
-use axum::body::Bytes;
 use axum::extract::{Path, Query};
-use axum::response::{IntoResponse, Response};
 use http::StatusCode;
-use http::header::CONTENT_TYPE;
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Paging, json_body};
+use super::json::{JsonBody, JsonText};
+use super::{MAX_ROWS, Paging};
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::ApiResult;
-use crate::history::Grade;
+use crate::history::{Dispute, Grade};
 use crate::monitor::SiteMonitor;
 use crate::report::changes::Concluded;
 
 const MAX_WITH_REPORTS: usize = 100;
-pub const MAX_ROWS: usize = 1000;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct Brevity {
+    /// Leaves the report out.
     #[serde(default)]
     brief: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct GradeRequest {
+pub struct GradeRequest {
     site: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct DisputeRequest {
+pub struct DisputeRequest {
     site: Option<String>,
+    /// By default the last finished one.
     grade: Option<u64>,
     check: String,
+    #[schemars(length(min = 1, max = Dispute::MAX_REASON_CHARS))]
     reason: String,
+}
+
+#[derive(JsonSchema)]
+#[schemars(inline)]
+pub struct Grades {
+    #[expect(dead_code, reason = "`list` writes it as text, to splice the reports in")]
+    grades: Vec<Grade>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Disputes {
+    disputes: Vec<Dispute>,
 }
 
 pub async fn list(
     context: AdminContext,
     Query(paging): Query<Paging>,
     Query(Brevity { brief }): Query<Brevity>,
-) -> ApiResult {
+) -> ApiResult<JsonText<Grades>> {
     let most = if brief { MAX_ROWS } else { MAX_WITH_REPORTS };
     let rows = paging.rows(&context, |history| &history.grades, most)?;
     let rows: Vec<_> = rows.iter().map(|(site, grade)| written(site, grade, brief)).collect();
-    Ok(json_text(format!("{{\"grades\":[{}]}}", rows.join(","))))
+    Ok(JsonText::new(format!("{{\"grades\":[{}]}}", rows.join(","))))
 }
 
 pub async fn one(
     context: AdminContext,
     Path(id): Path<u64>,
     Query(Brevity { brief }): Query<Brevity>,
-) -> ApiResult {
+) -> ApiResult<JsonText<Grade>> {
     let (site, grade) = context.grade(id)?;
-    Ok(json_text(written(site, &grade, brief)))
+    Ok(JsonText::new(written(site, &grade, brief)))
 }
 
-pub async fn start(context: AdminContext, body: Bytes) -> ApiResult {
-    let GradeRequest { site } = json_body(&body)?;
+pub async fn start(
+    context: AdminContext,
+    JsonBody(GradeRequest { site }): JsonBody<GradeRequest>,
+) -> ApiResult<(StatusCode, Json<Grade>)> {
     let (grade, is_new) = context.start_grade(context.site(site.as_deref())?)?;
-    Ok((if is_new { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(grade)).into_response())
+    Ok((if is_new { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(grade)))
 }
 
 pub async fn delete(context: AdminContext, Path(id): Path<u64>) -> ApiResult<StatusCode> {
     context.delete_grade(id).map(|_| StatusCode::NO_CONTENT)
 }
 
-pub async fn compare(context: AdminContext, query: MultiQuery) -> ApiResult {
-    Ok(Json(Concluded::of(&context.compare(&query)?.1)).into_response())
+pub async fn compare(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Concluded>> {
+    Ok(Json(Concluded::of(context.compare(&query)?.1)))
 }
 
-pub async fn disputes(context: AdminContext, Query(paging): Query<Paging>) -> ApiResult {
+pub async fn disputes(
+    context: AdminContext,
+    Query(paging): Query<Paging>,
+) -> ApiResult<Json<Disputes>> {
     let rows = paging.rows(&context, |history| &history.disputes, MAX_ROWS)?;
-    let disputes: Vec<_> = rows.into_iter().map(|(_, dispute)| dispute).collect();
-    Ok(Json(json!({ "disputes": disputes })).into_response())
+    let disputes = rows.into_iter().map(|(_, dispute)| dispute).collect();
+    Ok(Json(Disputes { disputes }))
 }
 
-pub async fn dispute(context: AdminContext, body: Bytes) -> ApiResult {
-    let DisputeRequest { site, grade, check, reason } = json_body(&body)?;
+pub async fn dispute(
+    context: AdminContext,
+    JsonBody(DisputeRequest { site, grade, check, reason }): JsonBody<DisputeRequest>,
+) -> ApiResult<(StatusCode, Json<Dispute>)> {
     let site = match (site, grade) {
         (None, Some(id)) => context.grade(id)?.0,
         (site, _) => context.site(site.as_deref())?,
     };
-    Ok((StatusCode::ACCEPTED, Json(context.dispute(site, grade, &check, &reason)?)).into_response())
+    Ok((StatusCode::ACCEPTED, Json(context.dispute(site, grade, &check, &reason)?)))
 }
 
 /// One object with the record's fields and the report's. The report is spliced in unparsed, since
@@ -98,8 +119,4 @@ fn written(site: &SiteMonitor, grade: &Grade, brief: bool) -> String {
         Some((record, report)) => format!("{record},{report}"),
         None => record,
     }
-}
-
-fn json_text(json: String) -> Response {
-    ([(CONTENT_TYPE, "application/json")], json).into_response()
 }

@@ -1,61 +1,107 @@
-//! The JSON API, which `openapi.json` describes.
+//! The JSON API and the health routes. Their one list gives both the router and the OpenAPI
+//! document.
 
 mod deploys;
 mod grades;
+mod json;
+mod openapi;
+mod route;
 mod sites;
 
 use std::sync::Arc;
 
-use axum::Router;
-use axum::body::Bytes;
-use axum::routing::{MethodRouter, get, put};
-use http::header::CONTENT_TYPE;
+use axum::{Json, Router};
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use super::Admin;
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem};
+use super::{Admin, badge, metrics, ready};
 use crate::history::History;
 use crate::monitor::SiteMonitor;
 use crate::store::{Entry, HistoryTable};
+use json::Object;
+use route::{DELETE, GET, POST, PUT, Route};
 
-const OPENAPI: &str = include_str!("openapi.json");
 const USUAL_LIMIT: usize = 24;
+const MAX_ROWS: usize = 1000;
+const ONE_SITE: &str = "One site of several.";
 
-/// Under `/api/v1`.
-fn table() -> Vec<(&'static str, MethodRouter<Arc<Admin>>)> {
+#[rustfmt::skip]
+fn routes() -> Vec<Route> {
     vec![
-        ("/openapi.json", get(([(CONTENT_TYPE, "application/json")], OPENAPI))),
-        ("/sites", get(sites::list)),
-        ("/sites/{site}/schedule", put(sites::set_schedule)),
-        ("/sites/{site}/badge.svg", get(super::badge::badge)),
-        ("/findings", get(sites::findings)),
-        ("/agents", get(sites::agents)),
-        ("/agents/{token}", get(sites::agent)),
-        ("/grades", get(grades::list).post(grades::start)),
-        ("/grades/{id}", get(grades::one).delete(grades::delete)),
-        ("/compare", get(grades::compare)),
-        ("/disputes", get(grades::disputes).post(grades::dispute)),
-        ("/deploys", get(deploys::list).post(deploys::mark)),
-        ("/deploys/{id}", get(deploys::one)),
-        ("/prompt", get(sites::prompt)),
-        ("/peers", get(sites::peers)),
-        ("/settings", get(sites::settings)),
-        ("/stats", get(sites::stats)),
+        Route::new(GET, "/healthz", async || "ok\n", "health", "200 while the process runs")
+            .open().text("text/plain"),
+        Route::new(GET, "/readyz", ready, "ready", "200 once the first watch round has ended, else 503")
+            .open().text("text/plain"),
+        Route::new(GET, "/metrics", metrics, "metrics", "Prometheus metrics")
+            .open().text("text/plain"),
+        Route::new(GET, "/api/v1/openapi.json", document, "getDocument", "This document"),
+
+        Route::new(GET, "/api/v1/sites", sites::list, "listSites", "The sites"),
+        Route::new(PUT, "/api/v1/sites/{site}/schedule", sites::set_schedule, "setSchedule", "Pause or resume scheduled grades"),
+        Route::new(GET, "/api/v1/sites/{site}/badge.svg", badge::badge, "getBadge", "The score as a badge")
+            .text("image/svg+xml"),
+        Route::new(GET, "/api/v1/findings", sites::findings, "listFindings", "The open findings, confirmed first")
+            .key::<Option<String>>("site", ONE_SITE),
+        Route::new(GET, "/api/v1/agents", sites::agents, "listAgents", "What is intended for each agent, and what it gets")
+            .key::<Option<String>>("site", ONE_SITE),
+        Route::new(GET, "/api/v1/agents/{token}", sites::agent, "getAgent", "An agent, and its standing on each site"),
+        Route::new(GET, "/api/v1/prompt", sites::prompt, "getPrompt", "A fix prompt, for checks of a grade or else for open findings")
+            .key::<Option<String>>("site", ONE_SITE)
+            .key::<Option<u64>>("grade", "The id of the grade whose checks it is for.")
+            .key::<Option<Vec<String>>>("check", "Only these checks.")
+            .key::<Option<Vec<String>>>("finding", "Only the findings with these ids."),
+        Route::new(GET, "/api/v1/peers", sites::peers, "rankPeers", "The sites and their peers, by category"),
+        Route::new(GET, "/api/v1/settings", sites::settings, "getSettings", "The settings in force, with secrets hidden"),
+        Route::new(GET, "/api/v1/stats", sites::stats, "getStats", "Totals, which outlast the history"),
+
+        Route::new(GET, "/api/v1/grades", grades::list, "listGrades", "Grades, newest first"),
+        Route::new(POST, "/api/v1/grades", grades::start, "startGrade", "Grade a site now")
+            .statuses(&[(200, "The grade that was already under way."), (202, "A new grade.")]),
+        Route::new(GET, "/api/v1/grades/{id}", grades::one, "getGrade", "A grade and its report"),
+        Route::new(DELETE, "/api/v1/grades/{id}", grades::delete, "deleteGrade", "Delete a grade that has ended")
+            .statuses(&[(204, "It is gone.")]),
+        Route::new(GET, "/api/v1/compare", grades::compare, "compareGrades", "Compare two grades")
+            .key::<[u64; 2]>("grade", "Their ids, in either order.")
+            .key::<Option<String>>("rubric", "By default the later grade's first."),
+        Route::new(GET, "/api/v1/disputes", grades::disputes, "listDisputes", "Disputes, newest first"),
+        Route::new(POST, "/api/v1/disputes", grades::dispute, "disputeCheck", "Dispute a check, and grade again")
+            .statuses(&[(202, "The regrade is ordered.")]),
+
+        Route::new(GET, "/api/v1/deploys", deploys::list, "listDeploys", "Deploys, newest first"),
+        Route::new(POST, "/api/v1/deploys", deploys::mark, "markDeploy", "Mark a deploy, and check it")
+            .statuses(&[(200, "It has its verdict."), (202, "The verdict is pending.")]),
+        Route::new(GET, "/api/v1/deploys/{id}", deploys::one, "getDeploy", "A deploy and its comparison"),
     ]
 }
 
-pub fn routes() -> Router<Arc<Admin>> {
-    let add = |router: Router<_>, (path, route)| router.route(&format!("/api/v1{path}"), route);
-    table().into_iter().fold(Router::new(), add)
+pub struct Routers {
+    pub guarded: Router<Arc<Admin>>,
+    pub open: Router<Arc<Admin>>,
 }
 
-#[derive(Deserialize)]
+pub fn routers() -> Routers {
+    let (open, guarded) = routes().into_iter().partition(|route| route.operation.is_open);
+    let router = |routes: Vec<Route>| {
+        let add = |all: Router<_>, route: Route| all.route(route.operation.path, route.handler);
+        routes.into_iter().fold(Router::new(), add)
+    };
+    Routers { guarded: router(guarded), open: router(open) }
+}
+
+async fn document() -> Json<Object> {
+    Json(Object(openapi::document(routes().into_iter().map(|route| route.operation))))
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Paging {
+    #[schemars(description = ONE_SITE)]
     site: Option<String>,
+    /// An id: only older rows.
     before: Option<u64>,
-    /// For each site.
+    /// For each site. With reports, 100 at most.
+    #[schemars(range(min = 1, max = MAX_ROWS), extend("default" = USUAL_LIMIT))]
     limit: Option<usize>,
 }
 
@@ -82,24 +128,56 @@ impl Paging {
     }
 }
 
-/// Whatever its Content-Type says, since curl's default is wrong. No body is an empty object.
-fn json_body<T: DeserializeOwned>(body: &Bytes) -> ApiResult<T> {
-    let json = if body.trim_ascii().is_empty() { b"{}" } else { &body[..] };
-    serde_json::from_slice(json).map_err(|error| {
-        Problem::bad_request(format!("the body is not the JSON that is expected: {error}"))
-    })
-}
-
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
+    use serde_json::{Value, json};
+
+    async fn document() -> Value {
+        super::document().await.0.0
+    }
 
     #[test]
-    fn the_document_has_every_route_and_no_other() {
-        let document: serde_json::Value = serde_json::from_str(super::OPENAPI).unwrap();
-        let documented = document["paths"].as_object().unwrap().keys();
-        let documented = documented.filter_map(|path| path.strip_prefix("/api/v1"));
-        let routes: BTreeSet<_> = super::table().into_iter().map(|(path, _)| path).collect();
-        assert_eq!(documented.collect::<BTreeSet<_>>(), routes);
+    fn no_two_operations_share_an_id() {
+        let mut seen = std::collections::BTreeSet::new();
+        for route in super::routes() {
+            assert!(seen.insert(route.operation.id), "{}", route.operation.id);
+        }
+    }
+
+    /// Clients are generated from them, so a type that is renamed must keep its schema's name.
+    #[tokio::test]
+    async fn schemas_keep_their_names() {
+        let document = document().await;
+        let names = document["components"]["schemas"].as_object().unwrap().keys();
+        assert_eq!(
+            names.cloned().collect::<Vec<_>>().join(" "),
+            "Agent Change Compared Comparison Counts Deploy Dispute Error Evidence Finding Grade \
+             Marker Ranked Ranking Reading Result Site Standing Stats"
+        );
+    }
+
+    #[tokio::test]
+    async fn a_reply_requires_its_nulls_and_has_none_for_what_it_leaves_out() {
+        let schemas = &document().await["components"]["schemas"];
+        let change = &schemas["Change"];
+        let always = ["check", "agent", "path", "before", "after", "regression", "reason"];
+        assert_eq!(change["required"], json!(always));
+        assert_eq!(change["properties"]["agent"]["type"], json!(["string", "null"]));
+        assert_eq!(change["properties"]["note"]["type"], "string");
+        let confidence = &schemas["Finding"]["properties"]["confidence"];
+        assert_eq!(confidence["enum"], json!(["suspected", "confirmed"]));
+    }
+
+    #[tokio::test]
+    async fn parameters_are_in_the_order_of_their_declaration() {
+        let document = document().await;
+        let of = |path: &str| -> Value {
+            let all = document["paths"][path]["get"]["parameters"].as_array().unwrap();
+            all.iter().map(|it| json!([it["name"], it["required"]])).collect()
+        };
+        let optional = ["site", "before", "limit", "brief"].map(|name| (name, false));
+        assert_eq!(of("/api/v1/grades"), json!(optional));
+        assert_eq!(of("/api/v1/deploys/{id}"), json!([["id", true], ["wait", false]]));
+        assert_eq!(of("/api/v1/compare"), json!([["grade", true], ["rubric", false]]));
     }
 }

@@ -1,104 +1,176 @@
 //! What is known of the sites now.
 
-use axum::Json;
-use axum::body::Bytes;
-use axum::extract::Path;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use super::json_body;
+use axum::Json;
+use axum::extract::Path;
+use crawlsight_config::Obeys;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::json::{JsonBody, Object};
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
 use crate::clock::{self, Time};
-use crate::history::Counts;
-use crate::monitor::SiteMonitor;
+use crate::findings::FindingJson;
+use crate::history::{Counts, Grade};
+use crate::monitor::{AgentSummary, SiteMonitor};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Schedule {
+pub struct Schedule {
     paused: bool,
 }
 
-pub async fn list(context: AdminContext) -> Json<Value> {
-    let sites: Vec<_> = context.monitor().sites().iter().map(|site| written(site)).collect();
-    Json(json!({ "sites": sites }))
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Sites {
+    sites: Vec<Site>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Site {
+    name: String,
+    url: String,
+    claimed: bool,
+    paused: bool,
+    next_grade_at: Option<Time>,
+    findings: usize,
+    last_finished: Option<Grade>,
+    /// The grade that the next deploy is compared with.
+    baseline: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Findings {
+    findings: Vec<FindingJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Agents {
+    agents: Vec<AgentSummary>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Agent {
+    agent: String,
+    operator: String,
+    purpose: &'static str,
+    user_agent: Option<String>,
+    #[schemars(extend("enum" = Obeys::ALL.map(Obeys::label)))]
+    obeys_robots: &'static str,
+    robots_only: bool,
+    robots_fallback: Option<String>,
+    verification: Verification,
+    sites: Vec<AgentSummary>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Verification {
+    feeds: Vec<String>,
+    reverse_dns: Vec<String>,
+    signer: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Prompt {
+    /// Null if there is nothing to fix.
+    prompt: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Stats {
+    #[serde(flatten)]
+    total: Counts,
+    claimed: usize,
+    sites: BTreeMap<String, Counts>,
+}
+
+pub async fn list(context: AdminContext) -> Json<Sites> {
+    Json(Sites { sites: context.monitor().sites().iter().map(|site| Site::of(site)).collect() })
 }
 
 pub async fn set_schedule(
     context: AdminContext,
     Path(site): Path<String>,
-    body: Bytes,
-) -> ApiResult<Json<Value>> {
-    let (site, Schedule { paused }) = (context.site(Some(&site))?, json_body(&body)?);
+    body: ApiResult<JsonBody<Schedule>>,
+) -> ApiResult<Json<Site>> {
+    let (site, JsonBody(Schedule { paused })) = (context.site(Some(&site))?, body?);
     site.grades.set_paused(paused);
-    Ok(Json(written(site)))
+    Ok(Json(Site::of(site)))
 }
 
-pub async fn findings(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
-    let mut listed = Vec::new();
+pub async fn findings(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Findings>> {
+    let mut findings = Vec::new();
     for site in context.sites(query.one("site"))? {
-        listed
+        findings
             .extend(site.findings.by_severity().iter().map(|finding| finding.to_json(site.name())));
     }
-    Ok(Json(json!({ "findings": listed })))
+    Ok(Json(Findings { findings }))
 }
 
-pub async fn agents(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
-    let agents: Vec<_> =
+pub async fn agents(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Agents>> {
+    let agents =
         context.sites(query.one("site"))?.into_iter().flat_map(SiteMonitor::agents).collect();
-    Ok(Json(json!({ "agents": agents })))
+    Ok(Json(Agents { agents }))
 }
 
-pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResult<Json<Value>> {
+pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResult<Json<Agent>> {
     let agent = context.agent(&token)?;
-    let sites: Vec<_> = context.monitor().sites().iter().map(|site| site.agent(agent)).collect();
-    Ok(Json(json!({
-        "agent": agent.token,
-        "operator": agent.operator,
-        "purpose": agent.purpose.label(),
-        "user_agent": agent.user_agent,
-        "obeys_robots": agent.obeys.label(),
-        "robots_only": agent.robots_only,
-        "robots_fallback": agent.robots_fallback,
-        "verification": {"feeds": agent.feeds, "reverse_dns": agent.reverse_dns, "signer": agent.signer},
-        "sites": sites,
-    })))
+    Ok(Json(Agent {
+        agent: agent.token.clone(),
+        operator: agent.operator.clone(),
+        purpose: agent.purpose.label(),
+        user_agent: agent.user_agent.clone(),
+        obeys_robots: agent.obeys.label(),
+        robots_only: agent.robots_only,
+        robots_fallback: agent.robots_fallback.clone(),
+        verification: Verification {
+            feeds: agent.feeds.iter().map(ToString::to_string).collect(),
+            reverse_dns: agent.reverse_dns.clone(),
+            signer: agent.signer.as_ref().map(ToString::to_string),
+        },
+        sites: context.monitor().sites().iter().map(|site| site.agent(agent)).collect(),
+    }))
 }
 
-pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Value>> {
-    Ok(Json(json!({ "prompt": context.prompt(&query)?.1 })))
+pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Prompt>> {
+    Ok(Json(Prompt { prompt: context.prompt(&query)?.1 }))
 }
 
 pub async fn peers(context: AdminContext) -> Json<Ranking> {
     Json(Ranking::of(context.monitor()))
 }
 
-pub async fn settings(context: AdminContext) -> Json<Value> {
-    Json(context.settings())
+pub async fn settings(context: AdminContext) -> Json<Object> {
+    Json(Object(context.settings()))
 }
 
-pub async fn stats(context: AdminContext) -> Json<Value> {
-    let sites = context.monitor().sites();
-    let counts: Vec<Counts> =
-        sites.iter().map(|site| site.grades.history.summary().counts).collect();
-    let mut stats = json!(counts.iter().copied().sum::<Counts>());
-    stats["claimed"] = json!(sites.iter().filter(|site| site.is_claimed()).count());
-    stats["sites"] =
-        sites.iter().zip(counts).map(|(site, its)| (site.name(), json!(its))).collect();
-    Json(stats)
+pub async fn stats(context: AdminContext) -> Json<Stats> {
+    let all = context.monitor().sites();
+    let counts = all.iter().map(|site| (site.name().into(), site.grades.history.summary().counts));
+    let sites: BTreeMap<_, _> = counts.collect();
+    let claimed = all.iter().filter(|site| site.is_claimed()).count();
+    Json(Stats { total: sites.values().copied().sum(), claimed, sites })
 }
 
-fn written(site: &SiteMonitor) -> Value {
-    let history = &site.grades.history;
-    json!({
-        "name": site.name(),
-        "url": site.route().root(),
-        "claimed": site.is_claimed(),
-        "paused": history.summary().is_paused,
-        "next_grade_at": site.next_grade_at().map(|millis| Time(clock::now().max(millis / 1000))),
-        "findings": site.findings.all().len(),
-        "last_finished": history.finished(1).pop(),
-        "baseline": history.baseline().map(|grade| grade.id),
-    })
+impl Site {
+    fn of(site: &SiteMonitor) -> Self {
+        let history = &site.grades.history;
+        Self {
+            name: site.name().to_owned(),
+            url: site.route().root().to_string(),
+            claimed: site.is_claimed(),
+            paused: history.summary().is_paused,
+            next_grade_at: site.next_grade_at().map(|millis| Time(clock::now().max(millis / 1000))),
+            findings: site.findings.all().len(),
+            last_finished: history.finished(1).pop(),
+            baseline: history.baseline().map(|grade| grade.id),
+        }
+    }
 }

@@ -24,12 +24,13 @@ pub enum ChangesFormat {
     Markdown,
 }
 
-/// A comparison as JSON has it.
-#[derive(Serialize)]
-pub struct Concluded<'a> {
+/// What differs between two grades, and the verdict on it.
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Comparison")]
+pub struct Concluded {
     verdict: Conclusion,
     #[serde(flatten)]
-    comparison: &'a Comparison,
+    comparison: Comparison,
 }
 
 pub struct Changes {
@@ -81,7 +82,7 @@ pub fn render(
         ChangesFormat::Text => {
             Ok(text::render(&Changes::of(comparison), rows, Screen::for_stdout()))
         }
-        ChangesFormat::Json => super::json(&Concluded::of(comparison)),
+        ChangesFormat::Json => super::json(&Concluded::of(comparison.clone())),
         ChangesFormat::Markdown => Ok(markdown::render(&Changes::of(comparison), rows)),
     }
 }
@@ -96,8 +97,8 @@ impl From<Conclusion> for Exit {
     }
 }
 
-impl<'a> Concluded<'a> {
-    pub fn of(comparison: &'a Comparison) -> Self {
+impl Concluded {
+    pub fn of(comparison: Comparison) -> Self {
         Self { verdict: comparison.conclusion(), comparison }
     }
 }
