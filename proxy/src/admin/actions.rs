@@ -12,7 +12,7 @@ use super::rate_limiter::Purpose;
 use crate::audit::SiteAudit;
 use crate::model::history::{Deploy, Dispute, Grade};
 
-const MAX_VERSION_CHARS: usize = 200;
+pub const MAX_VERSION_CHARS: usize = 200;
 
 impl AdminContext {
     /// Also gives whether the grade is a new one.

@@ -15,16 +15,20 @@ use crate::model::finding::Finding;
 use crate::sinks::request_counts::Requests;
 use crate::util::clock::Time;
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Standing")]
 pub struct AgentSummary {
     pub site: String,
     pub agent: String,
     pub operator: String,
+    #[schemars(extend("enum" = crawlsight_config::Purpose::ALL.map(|it| it.label())))]
     pub purpose: &'static str,
     /// On the first key path.
+    #[schemars(extend("enum" = Stance::ALL.map(Stance::label)))]
     pub intent: &'static str,
+    #[schemars(extend("enum" = ["declared", "pinned", "default"]))]
     pub basis: &'static str,
-    /// None while robots.txt cannot be read.
+    /// Null while robots.txt cannot be read.
     pub robots: Option<RobotsStanding>,
     pub reality: AgentStatus,
     /// Those about it, and those about everyone if it is allowed.
@@ -38,7 +42,8 @@ pub struct AgentSummary {
     pub requests: Requests,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
+#[schemars(inline)]
 pub struct RobotsStanding {
     /// On every key path.
     pub allowed: bool,

@@ -2,13 +2,14 @@
 
 use crawlsight_catalog::Rubric;
 use crawlsight_config::Category;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::audit::peers::PEERS_RUBRIC;
 use crate::audit::{Audit, SiteAudit};
 use crate::util::clock::Time;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Ranking {
     pub rubric: &'static str,
     pub max: u32,
@@ -18,7 +19,8 @@ pub struct Ranking {
     pub categories: Vec<League>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct League {
     pub id: &'static str,
     pub title: &'static str,
@@ -26,7 +28,7 @@ pub struct League {
     pub sites: Vec<Ranked>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Ranked {
     /// One more than the number that score higher.
     pub rank: Option<usize>,

@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use super::finding::Finding;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// Each of the first four comes of an open finding about this agent, or of the last grade.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum AgentStatus {
-    /// Each of the first four comes of an open finding about this agent, or of the last grade.
     Blocked,
     OtherContent,
     WrongRules,
