@@ -15,7 +15,7 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 use crate::failure::Failure;
 use crate::findings::{Confidence, Finding};
 use crate::identity::is_loopback;
-use crate::store::{SiteStore, Store, new_name};
+use crate::store::{SiteStore, StoreHandle, new_name};
 
 const MAX_WAITING: usize = 4096;
 /// With the pause doubling from the first, the last attempt comes about eight minutes late.
@@ -64,7 +64,7 @@ impl Webhooks {
     pub fn new(
         settings: &Settings,
         deliveries: &IntCounterVec,
-        store: &Arc<Store>,
+        store: &Arc<StoreHandle>,
         resumes: bool,
     ) -> Result<Arc<Self>, Failure> {
         for result in ["delivered", "failed", "dropped"] {

@@ -13,7 +13,7 @@ use crawlsight_gather::{Fetcher, FixedRate, Route, files};
 
 use super::{block_on, say};
 use crate::failure::{Exit, Failure};
-use crate::store::{Pin, SiteStore, Store};
+use crate::store::{Pin, SiteStore, StoreHandle};
 use crate::{clock, grading};
 
 #[derive(clap::Args)]
@@ -54,13 +54,13 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let settings = super::load_settings(args.config.as_deref(), flags)?;
     let sites = chosen(&settings, args)?;
-    if !Store::exists_in(&settings.data_dir) {
+    if !StoreHandle::exists_in(&settings.data_dir) {
         return Err(Failure::usage(format!(
             "there is no store in {}. Pass the --data-dir that `serve` uses, after it has run once",
             settings.data_dir.display()
         )));
     }
-    let store = Store::open(&settings.data_dir).map_err(Failure::usage)?;
+    let store = StoreHandle::open(&settings.data_dir).map_err(Failure::usage)?;
     for site in sites {
         let site_store = SiteStore::new(&store, site);
         if let Some(Action::Accept) = args.action {

@@ -8,7 +8,7 @@ use crawlsight_config::Settings;
 use crawlsight_gather::sources::{Contact, Memory, Sources};
 
 use crate::failure::Failure;
-use crate::store::{ProviderCache, Store};
+use crate::store::{ProviderCache, StoreHandle};
 
 /// Each source, with the checks that read it.
 const READERS: &[(&str, &[&str])] = &[
@@ -36,7 +36,7 @@ const PACKAGES: &[&str] = &["sdk-package", "sdk-languages", "cli-package"];
 /// Waits, when it is dropped, until what the sources said is in the store.
 pub struct Opened {
     pub sources: Sources,
-    store: Option<Arc<Store>>,
+    store: Option<Arc<StoreHandle>>,
 }
 
 /// A gate neither waits on a source nor is decided by one.
@@ -66,8 +66,8 @@ pub fn open(settings: &Settings, is_replay: bool) -> Result<Opened, Failure> {
     let is_named = !settings.fingerprint().agrees_on(&Default::default(), &["data_dir"]);
     let may_ask = !settings.sources.on.is_empty() && !settings.offline && !is_replay;
     let mut store = None;
-    if may_ask && (is_named || Store::exists_in(folder)) {
-        store = Store::open(folder)
+    if may_ask && (is_named || StoreHandle::exists_in(folder)) {
+        store = StoreHandle::open(folder)
             .inspect_err(|error| {
                 let warning = format!("{error}. Until then, each grade asks its sources again");
                 writeln!(std::io::stderr(), "warning: {warning}").ok();

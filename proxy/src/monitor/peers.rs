@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Monitor;
 use crate::clock::Time;
-use crate::store::{SiteStore, Store};
+use crate::store::{SiteStore, StoreHandle};
 use crate::worker::{self, Task};
 
 /// It needs no fetch under an agent's name, so the site and its peers are measured alike.
@@ -36,7 +36,7 @@ pub struct Standing {
 }
 
 impl PeerMonitor {
-    pub(super) fn restore(peer: &Peer, store: &Arc<Store>) -> Self {
+    pub(super) fn restore(peer: &Peer, store: &Arc<StoreHandle>) -> Self {
         let site_store = SiteStore::of_peer(store, &peer.url);
         Self { standing: Mutex::new(site_store.note(NOTE).unwrap_or_default()), site_store }
     }

@@ -24,7 +24,7 @@ use crate::marks::{Keys, MarkReader};
 use crate::metrics::Metrics;
 use crate::observation::ByteBudget;
 use crate::observation::InFlight;
-use crate::store::{ProviderCache, Store};
+use crate::store::{ProviderCache, StoreHandle};
 use crate::tasks::Tasks;
 use crate::webhook::Webhooks;
 
@@ -40,7 +40,7 @@ pub(super) struct Services {
     pub metrics: Arc<Metrics>,
     pub process: Arc<ProcessState>,
     pub identities: Arc<Identities>,
-    pub store: Arc<Store>,
+    pub store: Arc<StoreHandle>,
     pub sources: Arc<Sources>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
@@ -183,11 +183,11 @@ impl Identities {
 }
 
 /// A store that could not be opened is tried again.
-fn open_store(settings: &Settings, old: Option<&Services>) -> Arc<Store> {
+fn open_store(settings: &Settings, old: Option<&Services>) -> Arc<StoreHandle> {
     let folder = &settings.data_dir;
     match old {
         Some(old) if !old.store.keeps_nothing() => old.store.clone(),
-        Some(old) => Store::open(folder).unwrap_or_else(|_| old.store.clone()),
-        None => Store::open_or_go_without(folder),
+        Some(old) => StoreHandle::open(folder).unwrap_or_else(|_| old.store.clone()),
+        None => StoreHandle::open_or_go_without(folder),
     }
 }

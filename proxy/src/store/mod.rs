@@ -31,14 +31,14 @@ use crate::clock;
 
 const MAX_WAIT: Duration = Duration::from_secs(5);
 
-pub struct Store {
+pub struct StoreHandle {
     reader: Arc<Mutex<Reader>>,
     /// None for a store that keeps nothing.
     writer: Option<Writer>,
     healthy: Arc<AtomicBool>,
 }
 
-impl Store {
+impl StoreHandle {
     pub fn open(folder: &Path) -> Result<Arc<Self>, StoreError> {
         let file = StoreFile::in_folder(folder);
         let (to_write, to_read) = file.open()?;
@@ -154,7 +154,7 @@ impl Store {
     }
 }
 
-impl Drop for Store {
+impl Drop for StoreHandle {
     fn drop(&mut self) {
         self.close();
     }

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use crawlsight_gather::sources::{Cache, Entry, Memory};
 use rusqlite::{OptionalExtension, params};
 
-use super::{Row, Store, Write};
+use super::{Row, StoreHandle, Write};
 
 pub struct ProviderCache {
-    store: Arc<Store>,
+    store: Arc<StoreHandle>,
     /// Writes reach the store a little later, or never, and a source must not be asked again for that.
     recent: Memory,
 }
 
 impl ProviderCache {
-    pub fn new(store: &Arc<Store>) -> Arc<Self> {
+    pub fn new(store: &Arc<StoreHandle>) -> Arc<Self> {
         Arc::new(Self { store: store.clone(), recent: Memory::default() })
     }
 }

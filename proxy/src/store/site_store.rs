@@ -8,14 +8,14 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Row, Store, Write, new_name};
+use super::{Row, StoreHandle, Write, new_name};
 use crate::findings::{Finding, Key};
 
 const MAX_ROBOTS_VERSIONS: i64 = 50;
 
 #[derive(Clone)]
 pub struct SiteStore {
-    pub(super) store: Arc<Store>,
+    pub(super) store: Arc<StoreHandle>,
     pub(super) site: Arc<str>,
 }
 
@@ -40,7 +40,7 @@ pub struct Activity {
 }
 
 impl SiteStore {
-    pub fn new(store: &Arc<Store>, site: &Site) -> Self {
+    pub fn new(store: &Arc<StoreHandle>, site: &Site) -> Self {
         // An unnamed site is known by its origin, so that trying another origin starts afresh.
         let name = match site.name.as_str() {
             "default" => format!("default {}", site.origin),
@@ -50,12 +50,12 @@ impl SiteStore {
     }
 
     /// A site's name has no space, so none can be taken for this.
-    pub fn of_peer(store: &Arc<Store>, url: &url::Url) -> Self {
+    pub fn of_peer(store: &Arc<StoreHandle>, url: &url::Url) -> Self {
         Self { store: store.clone(), site: format!("peer {url}").into() }
     }
 
     /// By a hash, since a webhook's URL is its secret.
-    pub fn of_webhook(store: &Arc<Store>, url: &url::Url) -> Self {
+    pub fn of_webhook(store: &Arc<StoreHandle>, url: &url::Url) -> Self {
         let hash = xxhash_rust::xxh3::xxh3_64(url.as_str().as_bytes());
         Self { store: store.clone(), site: format!("webhook {hash:016x}").into() }
     }
