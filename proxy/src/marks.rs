@@ -14,9 +14,9 @@ use pingora::http::RequestHeader;
 use ring::pbkdf2;
 
 use crate::clock;
+use crate::private::KEY_FILE;
 use crate::tokens::{ADMIN_TOKEN_VARIABLE, read_token};
 
-pub const KEY_FILE: &str = "mark.key";
 /// Marks are public, and must not make the admin token cheap to guess.
 const ITERATIONS: NonZeroU32 = NonZeroU32::new(20_000).expect("it is not zero");
 /// The stored key, the token's, and those of the tokens before it.

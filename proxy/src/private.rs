@@ -5,6 +5,8 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::Path;
 
+/// In the data directory: the key that marks crawlsight's own fetches.
+pub const KEY_FILE: &str = "mark.key";
 pub const FILE_MODE: u32 = 0o600;
 const FOLDER_MODE: u32 = 0o700;
 const GROUP_AND_OTHERS: u32 = 0o077;

@@ -27,7 +27,8 @@ fn keeping_all() -> Setup {
 #[tokio::test]
 async fn a_store_of_each_released_format_opens_whole() {
     let origin = Origin::with(refuse_gptbot).await;
-    let schemas = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/store")).unwrap();
+    let schemas =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/store/sqlite")).unwrap();
     let schemas = schemas
         .filter(|file| file.as_ref().unwrap().file_name().to_string_lossy().ends_with(".sql"));
     assert_eq!(schemas.count(), 1 + STORES.len(), "each released format needs a fixture");

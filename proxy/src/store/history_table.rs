@@ -9,11 +9,11 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Row, SiteStore, Ticket, Write};
+use super::backend::{Series, Write};
+use super::{SiteStore, StoreHandle, Ticket};
 use crate::clock;
 
 /// Where the store keeps nothing. Otherwise the bound on pending writes holds.
@@ -33,7 +33,8 @@ pub trait Entry: Clone + Serialize + DeserializeOwned {
 }
 
 pub struct HistoryTable<T> {
-    site_store: SiteStore,
+    store: Arc<StoreHandle>,
+    series: Series,
     unstored: Mutex<BTreeMap<u64, Unstored<T>>>,
 }
 
@@ -52,12 +53,11 @@ pub fn new_id() -> u64 {
 
 impl<T: Entry> HistoryTable<T> {
     pub fn new(site_store: &SiteStore) -> Self {
+        let SiteStore { store, site } = site_store.clone();
         // The clock may have been set back.
-        let highest: Option<i64> = site_store.store.read(|database| {
-            database.query_row("SELECT max(id) FROM history", [], |row| row.get(0))
-        });
-        LAST_ID.fetch_max(highest.map_or(0, |id| id.unsigned_abs() + 1), Ordering::Relaxed);
-        Self { site_store: site_store.clone(), unstored: Mutex::default() }
+        let highest = store.read(|store| store.highest_entry_id());
+        LAST_ID.fetch_max(highest.map_or(0, |id| id + 1), Ordering::Relaxed);
+        Self { store, series: Series { site, kind: T::KIND }, unstored: Mutex::default() }
     }
 
     /// Waits for the disk, so that what can be read here outlives a `kill -9`.
@@ -72,36 +72,21 @@ impl<T: Entry> HistoryTable<T> {
     fn write(&self, entry: &T, gzip: Option<Arc<[u8]>>) {
         let mut unstored = self.unstored();
         let gzip = gzip.or_else(|| unstored.get(&entry.id())?.gzip.clone());
-        let (site, id, state) =
-            (self.site_store.site.clone(), entry.id().cast_signed(), entry.state());
-        let (json, blob, kind) =
-            (serde_json::to_string(entry).unwrap_or_default(), gzip.clone(), T::KIND);
-        let bytes = json.len() + blob.as_ref().map_or(0, |blob| blob.len());
-        let write = Write::new(Row::History(entry.id()), move |database| {
-            database.execute(
-                "INSERT INTO history VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET state = ?4, json = ?5",
-                params![id, site, kind, state, json],
-            )?;
-            if let Some(blob) = &blob {
-                database
-                    .execute("REPLACE INTO attachments VALUES (?1, ?2)", params![id, &blob[..]])?;
-            }
-            Ok(())
-        });
-        let ticket = self.site_store.store.write(write.holding(bytes));
+        let (of, id, state) = (self.series.clone(), entry.id(), entry.state());
+        let json = serde_json::to_string(entry).unwrap_or_default();
+        let ticket = self.store.write(Write::Entry { of, id, state, json, gzip: gzip.clone() });
         unstored.insert(entry.id(), Unstored { entry: entry.clone(), gzip, ticket });
         if ticket.is_none() && unstored.len() > MAX_UNSTORED {
             unstored.pop_first();
         }
         drop(unstored);
-        self.site_store.store.flush();
+        self.store.flush();
     }
 
     /// Lets go of what has been stored since.
     fn unstored(&self) -> MutexGuard<'_, BTreeMap<u64, Unstored<T>>> {
         let mut unstored = self.unstored.lock();
-        unstored
-            .retain(|_, held| held.ticket.is_none_or(|it| self.site_store.store.is_pending(it)));
+        unstored.retain(|_, held| held.ticket.is_none_or(|it| self.store.is_pending(it)));
         unstored
     }
 
@@ -115,22 +100,10 @@ impl<T: Entry> HistoryTable<T> {
 
     /// Newest first.
     pub fn page(&self, before: u64, state: Option<&str>, most: usize) -> Vec<T> {
-        let sql = match state {
-            Some(_) => {
-                "SELECT json FROM history WHERE (site, kind, state) = (?1, ?2, ?5) AND id < ?3 ORDER BY id DESC LIMIT ?4"
-            }
-            None => {
-                "SELECT json FROM history WHERE (site, kind) = (?1, ?2) AND id < ?3 AND ?5 IS NULL ORDER BY id DESC LIMIT ?4"
-            }
-        };
         let held: Vec<T> =
             self.unstored().range(..before).map(|(_, held)| held.entry.clone()).collect();
-        let [limit, rows] =
-            [before, (most + held.len()) as u64].map(|it| i64::try_from(it).unwrap_or(i64::MAX));
-        let stored: Vec<String> = self.site_store.store.read(|database| {
-            let row = params![self.site_store.site, T::KIND, limit, rows, state];
-            database.prepare_cached(sql)?.query_map(row, |row| row.get(0))?.collect()
-        });
+        let rows = most.saturating_add(held.len());
+        let stored = self.store.read(|store| store.entries(&self.series, state, before, rows));
         let stored = stored.iter().filter_map(|json| serde_json::from_str::<T>(json).ok());
         let all: BTreeMap<u64, T> = stored.chain(held).map(|entry| (entry.id(), entry)).collect();
         let wanted = |entry: &T| state.is_none_or(|state| entry.state() == state);
@@ -140,12 +113,8 @@ impl<T: Entry> HistoryTable<T> {
     /// As JSON text.
     pub fn attachment(&self, id: u64) -> Option<String> {
         let held = self.unstored().get(&id).and_then(|held| held.gzip.clone());
-        let gzip = held.map(|gzip| gzip.to_vec()).or_else(|| {
-            self.site_store.store.read(|database| {
-                let sql = "SELECT gzip FROM attachments WHERE id = ?1";
-                database.query_row(sql, [id.cast_signed()], |row| row.get(0)).optional()
-            })
-        })?;
+        let stored = || self.store.read(|store| store.attachment(id));
+        let gzip = held.map(|gzip| gzip.to_vec()).or_else(stored)?;
         let mut json = String::new();
         GzDecoder::new(&gzip[..]).take(MAX_ATTACHMENT_BYTES).read_to_string(&mut json).ok()?;
         Some(json)
@@ -162,14 +131,9 @@ impl<T: Entry> HistoryTable<T> {
             for id in ids {
                 let json = self.attachment(id).and_then(|json| edit(&json));
                 let Some(gzip) = json.as_deref().and_then(compressed) else { continue };
-                let bytes = gzip.len();
-                let write = Write::new(Row::Attachment(id), move |database| {
-                    let sql = "UPDATE attachments SET gzip = ?2 WHERE id = ?1";
-                    database.execute(sql, params![id.cast_signed(), &gzip[..]]).map(drop)
-                });
-                self.site_store.store.write(write.holding(bytes));
+                self.store.write(Write::ReplaceAttachment { id, gzip });
             }
-            if !self.site_store.store.flush() {
+            if !self.store.flush() {
                 return false;
             }
         }
@@ -178,26 +142,17 @@ impl<T: Entry> HistoryTable<T> {
     /// Gives whether it is gone.
     pub fn remove(&self, id: u64) -> bool {
         self.unstored.lock().remove(&id);
-        self.site_store.store.write(Write::new(Row::History(id), move |database| {
-            database.execute("DELETE FROM history WHERE id = ?1", [id.cast_signed()]).map(drop)
-        }));
-        self.site_store.store.flush();
+        self.store.write(Write::DeleteEntry { id });
+        self.store.flush();
         self.get(id).is_none()
     }
 
     /// Deletes all but the newest `most`, and all from before `oldest`, except the two `spared`.
     pub fn prune(&self, most: usize, oldest: u64, spared: [Option<u64>; 2]) {
-        let (site, kind) = (self.site_store.site.clone(), T::KIND);
-        let [one, other] = spared.map(|id| id.map(u64::cast_signed));
-        let row = (site, kind, most as i64, oldest.saturating_mul(1000).cast_signed(), one, other);
-        let pruning = Row::Pruning(format!("{kind} {}", self.site_store.site));
-        self.site_store.store.write(Write::new(pruning, move |database| {
-            let sql = "DELETE FROM history WHERE (site, kind) = (?1, ?2) AND id IS NOT ?5 AND id IS NOT ?6
-                AND id <= max(?4, ifnull((SELECT id FROM history WHERE (site, kind) = (?1, ?2)
-                                          ORDER BY id DESC LIMIT 1 OFFSET ?3), 0))";
-            database.execute(sql, row.clone()).map(drop)
-        }));
-        self.site_store.store.flush();
+        let (of, through_id) = (self.series.clone(), oldest.saturating_mul(1000));
+        let spared = spared.into_iter().flatten().collect();
+        self.store.write(Write::PruneEntries { of, most, through_id, spared });
+        self.store.flush();
     }
 }
 

@@ -1,50 +1,48 @@
-//! What outlives the process: one SQLite file in the data directory. A fault here is logged and
-//! exported, and stops neither the proxy nor the audit.
+//! What outlives the process. The handles here queue writes for a `Store`, and read from it. A fault
+//! is logged and exported, and stops neither the proxy nor the audit.
 
-mod backup;
-mod file;
+mod backend;
+#[cfg(test)]
+mod conformance;
 mod history_table;
 mod pending;
 mod provider_cache;
-mod reader;
 mod site_store;
+mod sqlite;
 mod writer;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::time::Duration;
 
-use parking_lot::Mutex;
-use rusqlite::Connection;
-
-pub use backup::{BackupError, back_up};
-pub use file::{StoreError, StoreFile};
+pub use backend::{Activity, Pin, Version};
+use backend::{Store, StoreError, Write};
 pub use history_table::{Entry, HistoryTable, new_id};
-use pending::{Row, Ticket, Write};
+use pending::{Row, Ticket};
 pub use provider_cache::ProviderCache;
-use reader::Reader;
-pub use site_store::{Activity, Pin, SiteStore, Version};
+pub use site_store::SiteStore;
+use sqlite::Sqlite;
+pub use sqlite::backup::{BackupError, back_up};
+pub use sqlite::file::StoreFile;
 use writer::Writer;
 
 use crate::clock;
 
-const MAX_WAIT: Duration = Duration::from_secs(5);
+/// How the name starts under which a webhook's messages are kept as notes.
+const WEBHOOK_PREFIX: &str = "webhook ";
 
 pub struct StoreHandle {
-    reader: Arc<Mutex<Reader>>,
-    /// None for a store that keeps nothing.
+    /// None for a store that keeps nothing, as is the writer.
+    store: Option<Arc<dyn Store>>,
     writer: Option<Writer>,
     healthy: Arc<AtomicBool>,
 }
 
 impl StoreHandle {
     pub fn open(folder: &Path) -> Result<Arc<Self>, StoreError> {
-        let file = StoreFile::in_folder(folder);
-        let (to_write, to_read) = file.open()?;
-        let store = Self::start(file, Some(to_write), Reader::Open(to_read))?;
-        store.healthy.store(true, Ordering::Relaxed);
-        Ok(store)
+        let store = Arc::new(Sqlite::new(StoreFile::in_folder(folder)));
+        store.connect()?;
+        Self::start(store, true)
     }
 
     /// The store in `folder`, or one that keeps nothing. On a full disk it is read at once, and
@@ -52,9 +50,9 @@ impl StoreHandle {
     pub fn open_or_go_without(folder: &Path) -> Arc<Self> {
         let file = StoreFile::in_folder(folder);
         let opened = Self::open(folder).or_else(|error| match error {
-            StoreError::Disk(..) if file.is_readable_alone() => {
+            StoreError::Full(_) if file.is_readable_alone() => {
                 tracing::error!("{error}. Changes wait in memory until then");
-                Self::start(file.clone(), None, Reader::Waiting(file))
+                Self::start(Arc::new(Sqlite::new(file)), false)
             }
             _ => Err(error),
         });
@@ -62,20 +60,18 @@ impl StoreHandle {
             tracing::error!(
                 "{error}. Until then, findings, grades and the pinned policy will not survive a restart"
             );
-            Arc::new(Self { reader: Arc::new(Mutex::new(Reader::Closed)), writer: None, healthy: Arc::default() })
+            Arc::new(Self { store: None, writer: None, healthy: Arc::default() })
         })
     }
 
-    fn start(
-        file: StoreFile,
-        database: Option<Connection>,
-        reader: Reader,
-    ) -> Result<Arc<Self>, StoreError> {
-        let (path, reader) = (file.path().to_owned(), Arc::new(Mutex::new(reader)));
-        let healthy = Arc::new(AtomicBool::new(false));
-        let writer = Writer::start(file, database, reader.clone(), healthy.clone())
-            .map_err(|error| StoreError::Unusable(path, error.to_string()))?;
-        Ok(Arc::new(Self { reader, writer: Some(writer), healthy }))
+    fn start(store: Arc<dyn Store>, is_connected: bool) -> Result<Arc<Self>, StoreError> {
+        let healthy = Arc::new(AtomicBool::new(is_connected));
+        let writer = Writer::start(store.clone(), healthy.clone()).map_err(|error| {
+            StoreError::Unavailable(format!(
+                "cannot start the store's thread: {error}. Check the limit on threads"
+            ))
+        })?;
+        Ok(Arc::new(Self { store: Some(store), writer: Some(writer), healthy }))
     }
 
     pub fn exists_in(folder: &Path) -> bool {
@@ -91,35 +87,22 @@ impl StoreHandle {
         self.writer.as_ref().is_none_or(Writer::flush)
     }
 
-    /// Writes what is pending, and leaves all in the main file. Nothing is stored after this.
+    /// Writes what is pending, and closes the database. Nothing is stored after this.
     pub fn close(&self) {
         self.writer.iter().for_each(Writer::close);
     }
 
     /// Deletes what was last seen before `oldest`, for sites that are gone from the settings too.
     pub fn prune(&self, oldest: u64) {
-        self.write(Write::new(Row::Pruning("all sites".into()), move |database| {
-            let seconds = oldest.cast_signed();
-            database.execute("DELETE FROM findings WHERE last_seen < ?1", [seconds])?;
-            database.execute("DELETE FROM activity WHERE last_seen < ?1", [seconds])?;
-            database.execute(
-                "DELETE FROM robots_history WHERE EXISTS (SELECT 1 FROM robots_history AS next
-                 WHERE next.site = robots_history.site AND next.id > robots_history.id AND next.first_seen < ?1)",
-                [seconds],
-            )?;
-            let sql = "DELETE FROM notes WHERE site GLOB 'webhook *' AND name < ?1";
-            database.execute(sql, [name_at(oldest.saturating_mul(1000))]).map(drop)
-        }));
+        self.write(Write::Prune { before: oldest });
+        let before = name_at(oldest.saturating_mul(1000));
+        self.write(Write::PruneNotes { site_prefix: WEBHOOK_PREFIX, before });
     }
 
     /// The sites in the settings prune their own history, and spare what they still need.
     pub fn prune_other_sites(&self, oldest: u64, in_use: &[&SiteStore]) {
-        let names: Vec<&str> = in_use.iter().map(|site_store| &*site_store.site).collect();
-        let row = (oldest.saturating_mul(1000).cast_signed(), serde_json::json!(names).to_string());
-        self.write(Write::new(Row::Pruning("other sites".into()), move |database| {
-            let sql = "DELETE FROM history WHERE id < ?1 AND site NOT IN (SELECT value FROM json_each(?2))";
-            database.execute(sql, row.clone()).map(drop)
-        }));
+        let in_use = in_use.iter().map(|site_store| site_store.site.to_string()).collect();
+        self.write(Write::PruneOtherSites { in_use, before_id: oldest.saturating_mul(1000) });
     }
 
     /// Never waits for the disk. None if this store keeps nothing.
@@ -131,12 +114,13 @@ impl StoreHandle {
         self.writer.as_ref().is_some_and(|writer| writer.pending(|all| all.contains(ticket)))
     }
 
-    /// A row's JSON as it will be once the pending writes are made. `sql` takes a site and a name.
-    fn json_of(&self, row: &Row, sql: &str, key: (&str, &str)) -> Option<String> {
-        use rusqlite::OptionalExtension;
-        let pending = self.writer.as_ref().and_then(|it| it.pending(|all| all.json_of(row)));
-        let stored = || self.read(|it| it.query_row(sql, key, |row| row.get(0)).optional());
-        pending.as_deref().map(str::to_owned).or_else(stored)
+    /// A row's JSON as it will be once the pending writes are made.
+    fn json_of(
+        &self,
+        row: &Row,
+        stored: impl FnOnce(&dyn Store) -> backend::Result<Option<String>>,
+    ) -> Option<String> {
+        self.writer.as_ref()?.pending(|all| all.json_of(row)).or_else(|| self.read(stored))
     }
 
     /// Whether it works, and holds every change that it once refused.
@@ -144,8 +128,8 @@ impl StoreHandle {
         self.healthy.load(Ordering::Relaxed)
     }
 
-    fn read<T: Default>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> T {
-        self.reader.lock().read(read).unwrap_or_else(|error| {
+    fn read<T: Default>(&self, read: impl FnOnce(&dyn Store) -> backend::Result<T>) -> T {
+        self.store.as_deref().map_or(Ok(T::default()), read).unwrap_or_else(|error| {
             if self.healthy.swap(false, Ordering::Relaxed) {
                 tracing::error!("cannot read the store: {error}");
             }
@@ -168,4 +152,25 @@ pub fn new_name() -> String {
 
 fn name_at(millis: u64) -> String {
     format!("{millis:015}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::conformance::{note, refused};
+    use super::*;
+
+    #[test]
+    fn a_refused_write_does_not_take_its_batch_with_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let handle = StoreHandle::open(folder.path()).unwrap();
+        // Far faster than they are committed, so that they share batches.
+        for number in 0..1000 {
+            handle.write(note("a", &number.to_string(), "1"));
+            handle.write(refused());
+        }
+        while !handle.flush() {
+            assert!(handle.is_healthy());
+        }
+        assert_eq!(handle.read(|store| store.notes("a", usize::MAX)).len(), 1000);
+    }
 }

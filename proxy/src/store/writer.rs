@@ -1,18 +1,16 @@
-//! The thread that writes. What the disk refuses stays pending, and is tried again.
+//! The thread that writes. What the store cannot take stays pending, and is tried again.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use rusqlite::ErrorCode::{ConstraintViolation, TooBig, TypeMismatch};
-use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-use super::pending::{Apply, Pending, Ticket, Write};
-use super::reader::Reader;
-use super::{MAX_WAIT, StoreError, StoreFile};
+use super::backend::{Store, StoreError, Write};
+use super::pending::{MAX_BATCH, Pending, Ticket};
 
 const RETRY_EVERY: Duration = Duration::from_millis(500);
+const MAX_WAIT_AT_FLUSH: Duration = Duration::from_secs(5);
 const MAX_WAIT_AT_CLOSE: Duration = Duration::from_secs(15);
 
 pub struct Writer(Arc<Shared>);
@@ -36,24 +34,17 @@ struct State {
 }
 
 struct Worker {
-    file: StoreFile,
-    /// None until the disk has room to open it.
-    database: Option<Connection>,
-    reader: Arc<Mutex<Reader>>,
+    store: Arc<dyn Store>,
     healthy: Arc<AtomicBool>,
     is_failing: bool,
 }
 
 impl Writer {
-    pub fn start(
-        file: StoreFile,
-        database: Option<Connection>,
-        reader: Arc<Mutex<Reader>>,
-        healthy: Arc<AtomicBool>,
-    ) -> std::io::Result<Self> {
+    /// `healthy` starts as whether the store is connected.
+    pub fn start(store: Arc<dyn Store>, healthy: Arc<AtomicBool>) -> std::io::Result<Self> {
         let [work, hurry, progress] = Default::default();
         let shared = Arc::new(Shared { state: Mutex::default(), work, hurry, progress });
-        let worker = Worker { is_failing: database.is_none(), file, database, reader, healthy };
+        let worker = Worker { is_failing: !healthy.load(Ordering::Relaxed), store, healthy };
         let own = shared.clone();
         std::thread::Builder::new().name("store".into()).spawn(move || worker.run(&own))?;
         Ok(Self(shared))
@@ -77,7 +68,7 @@ impl Writer {
         let is_under_way = |now: &mut State| {
             now.pending.has_any_through(last) && now.failures == failures && !now.is_closed
         };
-        self.0.progress.wait_while_for(&mut state, is_under_way, MAX_WAIT);
+        self.0.progress.wait_while_for(&mut state, is_under_way, MAX_WAIT_AT_FLUSH);
         !state.pending.has_any_through(last)
     }
 
@@ -127,35 +118,34 @@ impl Worker {
                 shared.hurry.wait_for(&mut state, RETRY_EVERY);
             }
         }
-        MutexGuard::unlocked(&mut state, || self.close());
+        MutexGuard::unlocked(&mut state, || self.store.close().unwrap_or_else(warn));
         state.is_closed = true;
         shared.progress.notify_all();
     }
 
-    fn write_all(
-        &mut self,
-        state: &mut MutexGuard<State>,
-        shared: &Shared,
-    ) -> Result<(), StoreError> {
-        let database = match self.database.take() {
-            Some(database) => database,
-            None => MutexGuard::unlocked(state, || self.open())?,
-        };
-        let database = &*self.database.insert(database);
-        while let Some((ticket, apply)) = state.pending.begin() {
-            MutexGuard::unlocked(state, || write(database, &apply))
-                .map_err(|error| self.file.fault(&error))?;
-            state.pending.remove(ticket);
+    fn write_all(&self, state: &mut MutexGuard<State>, shared: &Shared) -> Result<(), StoreError> {
+        MutexGuard::unlocked(state, || self.store.connect())?;
+        // One at a time after a failure, so that the rest can still be replaced or given up.
+        let mut most = if self.is_failing { 1 } else { MAX_BATCH };
+        while state.pending.count() > 0 {
+            let (tickets, batch) = state.pending.begin(most);
+            match MutexGuard::unlocked(state, || self.store.apply(&batch)) {
+                Err(StoreError::Refused(_) | StoreError::Full(_)) if batch.len() > 1 => {
+                    most = 1;
+                    continue;
+                }
+                // It would never work, and must not hold up the rest.
+                Err(StoreError::Refused(error)) => MutexGuard::unlocked(state, || {
+                    tracing::error!(
+                        "the store refused a change, which is a bug in crawlsight: {error}"
+                    );
+                }),
+                written => written?,
+            }
+            tickets.into_iter().for_each(|ticket| state.pending.remove(ticket));
             shared.progress.notify_all();
         }
         Ok(())
-    }
-
-    fn open(&self) -> Result<Connection, StoreError> {
-        let mut reader = self.reader.lock();
-        let (to_write, to_read) = self.file.open()?;
-        *reader = Reader::Open(to_read);
-        Ok(to_write)
     }
 
     fn follow_up(&mut self, written: &Result<(), StoreError>, given_up: u64, erases: bool) {
@@ -169,59 +159,12 @@ impl Worker {
                 "{given_up} changes are lost, since too many wait for the store. Check the data directory's free space"
             );
         }
-        if let Some(Err(error)) = self.database.as_ref().filter(|_| erases).map(erase_deleted) {
-            tracing::warn!(
-                "cannot erase what was deleted from {}: {error}. Put a `crawlsight store backup` in its place",
-                self.file.path().display()
-            );
-        }
-    }
-
-    /// Leaves all in the main file. The last connection to close removes the others.
-    fn close(&mut self) {
-        *self.reader.lock() = Reader::Closed;
-        if let Some(Err(error)) = self.database.take().as_ref().map(checkpoint) {
-            tracing::warn!(
-                "the newest data stays in {}-wal: {error}. Keep that file with the store",
-                self.file.path().display()
-            );
+        if erases {
+            self.store.erase_deleted().unwrap_or_else(warn);
         }
     }
 }
 
-fn write(database: &Connection, apply: &Apply) -> rusqlite::Result<()> {
-    let attempt = || {
-        let together = Transaction::new_unchecked(database, TransactionBehavior::Immediate)?;
-        apply(&together)?;
-        together.commit()
-    };
-    attempt().or_else(|error| match error.sqlite_error_code() {
-        // It would never work, and must not hold up the rest.
-        None | Some(ConstraintViolation | TooBig | TypeMismatch) => {
-            tracing::error!("the store refused a change, which is a bug in crawlsight: {error}");
-            Ok(())
-        }
-        // The write-ahead file may itself hold the room that is needed.
-        Some(rusqlite::ErrorCode::DiskFull) => checkpoint(database).and_then(|()| attempt()),
-        Some(_) => Err(error),
-    })
-}
-
-fn checkpoint(database: &Connection) -> rusqlite::Result<()> {
-    database.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
-}
-
-/// Releases that did not ask for `secure_delete` left deleted rows in free pages, so a store is
-/// rebuilt once. After that only the write-ahead file can hold any.
-fn erase_deleted(database: &Connection) -> rusqlite::Result<()> {
-    let rebuild = || {
-        if !database
-            .prepare("SELECT 1 FROM notes WHERE (site, name) = ('', 'rebuilt')")?
-            .exists([])?
-        {
-            database.execute_batch("VACUUM; REPLACE INTO notes VALUES ('', 'rebuilt', 'true')")?;
-        }
-        Ok(())
-    };
-    rebuild().and(checkpoint(database))
+fn warn(error: StoreError) {
+    tracing::warn!("{error}");
 }

@@ -4,15 +4,16 @@ use std::fs::OpenOptions;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, NotADatabase, SystemIoFailure};
 use rusqlite::{Connection, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 
-use super::MAX_WAIT;
-use crate::marks::KEY_FILE;
-use crate::private;
+use crate::private::{self, KEY_FILE};
+use crate::store::backend::StoreError;
 
+const MAX_WAIT_FOR_LOCK: Duration = Duration::from_secs(5);
 const NAME: &str = "crawlsight.db";
 /// What SQLite adds to the name for the files that make up one database.
 const SUFFIXES: [&str; 4] = ["", "-wal", "-shm", "-journal"];
@@ -30,7 +31,7 @@ pub struct StoreFile {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum StoreError {
+pub enum FileError {
     #[error(
         "cannot create the data directory {0}: {1}. Set `data_dir` to a folder that crawlsight may write to"
     )]
@@ -47,6 +48,15 @@ pub enum StoreError {
     Unusable(PathBuf, String),
 }
 
+impl From<FileError> for StoreError {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::Disk(..) => Self::Full(error.to_string()),
+            _ => Self::Unavailable(error.to_string()),
+        }
+    }
+}
+
 impl StoreFile {
     pub fn in_folder(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), path: folder.join(NAME) }
@@ -57,7 +67,7 @@ impl StoreFile {
     }
 
     /// Creates or migrates it. Gives a connection to write with, and one to read with.
-    pub(super) fn open(&self) -> Result<(Connection, Connection), StoreError> {
+    pub(super) fn open(&self) -> Result<(Connection, Connection), FileError> {
         self.create_privately()?;
         let look = self.connect(OpenFlags::SQLITE_OPEN_READ_ONLY);
         self.inspect(&look.map_err(|error| self.fault(&error))?)?;
@@ -71,7 +81,7 @@ impl StoreFile {
         };
         open().map_err(|error| match error {
             rusqlite_migration::Error::RusqliteError { err, .. } => self.fault(&err),
-            other => StoreError::Unusable(self.path.clone(), other.to_string()),
+            other => FileError::Unusable(self.path.clone(), other.to_string()),
         })
     }
 
@@ -83,22 +93,22 @@ impl StoreFile {
     }
 
     /// Whether all that it holds can be read on a full disk.
-    pub(super) fn is_readable_alone(&self) -> bool {
+    pub fn is_readable_alone(&self) -> bool {
         self.path.try_exists().is_ok_and(|exists| !exists)
             || self.open_alone().is_ok_and(|database| self.inspect(&database).is_ok())
     }
 
     pub(super) fn connect(&self, flags: OpenFlags) -> rusqlite::Result<Connection> {
         let connection = Connection::open_with_flags(&self.path, flags)?;
-        connection.busy_timeout(MAX_WAIT)?;
+        connection.busy_timeout(MAX_WAIT_FOR_LOCK)?;
         Ok(connection)
     }
 
-    pub(super) fn fault(&self, error: &rusqlite::Error) -> StoreError {
+    pub(super) fn fault(&self, error: &rusqlite::Error) -> FileError {
         let kind = match error.sqlite_error_code() {
-            Some(DatabaseCorrupt | NotADatabase) => StoreError::Damaged,
-            Some(DiskFull | SystemIoFailure) => StoreError::Disk,
-            _ => StoreError::Unusable,
+            Some(DatabaseCorrupt | NotADatabase) => FileError::Damaged,
+            Some(DiskFull | SystemIoFailure) => FileError::Disk,
+            _ => FileError::Unusable,
         };
         kind(self.path.clone(), error.to_string())
     }
@@ -114,18 +124,18 @@ impl StoreFile {
     }
 
     /// SQLite gives the files that it adds the mode of the database.
-    fn create_privately(&self) -> Result<(), StoreError> {
-        let or_disk = |error: io::Error, other: &dyn Fn(io::Error) -> StoreError| match error.kind()
+    fn create_privately(&self) -> Result<(), FileError> {
+        let or_disk = |error: io::Error, other: &dyn Fn(io::Error) -> FileError| match error.kind()
         {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
-                StoreError::Disk(self.path.clone(), error.to_string())
+                FileError::Disk(self.path.clone(), error.to_string())
             }
             _ => other(error),
         };
         private::create_folder(&self.folder)
-            .map_err(|error| or_disk(error, &|it| StoreError::Folder(self.folder.clone(), it)))?;
+            .map_err(|error| or_disk(error, &|it| FileError::Folder(self.folder.clone(), it)))?;
         if !self.path.exists() {
-            let unusable = |it: io::Error| StoreError::Unusable(self.path.clone(), it.to_string());
+            let unusable = |it: io::Error| FileError::Unusable(self.path.clone(), it.to_string());
             let mut new = OpenOptions::new();
             new.append(true).create(true).mode(private::FILE_MODE);
             new.open(&self.path).map_err(|error| or_disk(error, &unusable))?;
@@ -149,19 +159,19 @@ impl StoreFile {
     }
 
     /// Reads only, so that a file which fails is left byte for byte as it was.
-    fn inspect(&self, database: &Connection) -> Result<(), StoreError> {
+    fn inspect(&self, database: &Connection) -> Result<(), FileError> {
         let version: i64 = database
             .pragma_query_value(None, "user_version", |row| row.get(0))
             .map_err(|error| self.fault(&error))?;
         if version > MIGRATIONS.len() as i64 {
-            return Err(StoreError::Newer(self.path.clone()));
+            return Err(FileError::Newer(self.path.clone()));
         }
         let verdict: String = database
             .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
             .map_err(|error| self.fault(&error))?;
         match verdict.as_str() {
             "ok" => Ok(()),
-            _ => Err(StoreError::Damaged(self.path.clone(), verdict.replace('\n', " "))),
+            _ => Err(FileError::Damaged(self.path.clone(), verdict.replace('\n', " "))),
         }
     }
 }

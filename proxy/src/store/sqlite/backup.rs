@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OpenFlags};
 
-use super::{StoreError, StoreFile};
+use super::file::{FileError, StoreFile};
 
 #[derive(Debug, thiserror::Error)]
 pub enum BackupError {
     #[error(transparent)]
-    Store(StoreError),
+    Store(FileError),
     #[error("{0} is the store itself, or part of it. Name another file")]
     SameFile(PathBuf),
     #[error("{0} exists and is not a backup of a store. Name another file, or remove it")]
@@ -45,7 +45,7 @@ pub fn back_up(store: &StoreFile, target: &Path) -> Result<(), BackupError> {
     let draft = draft.map_err(|error| unwritable(&error))?;
     let name = draft.path().to_str().ok_or_else(|| unwritable(&"its path is not UTF-8"))?;
     database.execute("VACUUM INTO ?1", [name]).map_err(|error| match store.fault(&error) {
-        damaged @ StoreError::Damaged(..) => BackupError::Store(damaged),
+        damaged @ FileError::Damaged(..) => BackupError::Store(damaged),
         _ => unwritable(&error),
     })?;
     draft.as_file().sync_all().map_err(|error| unwritable(&error))?;
@@ -59,7 +59,7 @@ fn open(store: &StoreFile) -> rusqlite::Result<Connection> {
         database.pragma_query_value(None, "user_version", |_| Ok(())).map(|()| database)
     };
     store.connect(OpenFlags::SQLITE_OPEN_READ_WRITE).and_then(tried).or_else(|error| {
-        let is_disk = matches!(store.fault(&error), StoreError::Disk(..));
+        let is_disk = matches!(store.fault(&error), FileError::Disk(..));
         if is_disk { store.open_alone().and_then(tried) } else { Err(error) }
     })
 }
