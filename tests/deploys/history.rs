@@ -118,10 +118,13 @@ async fn old_grades_go_by_their_age() {
     let proxy = Proxy::start(&origin.url(), setup).await;
     let baseline = proxy.settled().await;
     origin.deploy(|_| Some(reply(500, &[], "No")));
-    let failed = proxy.grade_now().await;
+    // Known by its id, since a slow grade is old enough to go as soon as it ends.
+    let failed = proxy.post("grades", json!({})).await["id"].take();
+    assert!(!failed.is_null());
+    proxy.settled().await;
     eventually("the first failure is gone", async || {
         proxy.grade_now().await;
-        !proxy.history().await.contains(&failed)
+        proxy.history().await.iter().all(|grade| grade["id"] != failed)
     })
     .await;
     assert!(proxy.history().await.contains(&baseline));
