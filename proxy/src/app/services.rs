@@ -20,7 +20,7 @@ use crate::model::observation::{Drops, InFlight};
 use crate::sinks::agent_log::AgentLog;
 use crate::sinks::webhook::Webhooks;
 use crate::sources::marks::{Keys, MarkReader};
-use crate::store::{ProviderCache, Store};
+use crate::store::{ProviderCache, StoreHandle};
 use crate::util::byte_budget::ByteBudget;
 use crate::util::failure::Failure;
 use crate::util::metrics::Metrics;
@@ -35,7 +35,7 @@ const WAITING_BYTES: usize = 12 * 1024 * 1024;
 pub struct Services {
     pub settings: Arc<Settings>,
     pub identities: Arc<Identities>,
-    pub store: Arc<Store>,
+    pub store: Arc<StoreHandle>,
     pub sources: Arc<Sources>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
@@ -174,11 +174,11 @@ impl Identities {
 }
 
 /// A store that could not be opened is tried again.
-fn open_store(settings: &Settings, old: Option<&Services>) -> Arc<Store> {
+fn open_store(settings: &Settings, old: Option<&Services>) -> Arc<StoreHandle> {
     let folder = &settings.data_dir;
     match old {
         Some(old) if !old.store.keeps_nothing() => old.store.clone(),
-        Some(old) => Store::open(folder).unwrap_or_else(|_| old.store.clone()),
-        None => Store::open_or_go_without(folder),
+        Some(old) => StoreHandle::open(folder).unwrap_or_else(|_| old.store.clone()),
+        None => StoreHandle::open_or_go_without(folder),
     }
 }

@@ -24,7 +24,7 @@ use tokio::runtime::Handle;
 
 pub use site::SiteAudit;
 
-use crate::store::Store;
+use crate::store::StoreHandle;
 use crate::util::clock;
 use crate::util::tasks::Tasks;
 use peers::Peers;
@@ -38,7 +38,7 @@ pub struct Audit {
     /// In the order of the settings.
     pub sites: Vec<Arc<SiteAudit>>,
     pub peers: Arc<Peers>,
-    pub store: Arc<Store>,
+    pub store: Arc<StoreHandle>,
     pub tasks: Tasks,
 }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::grading::worker::{self, Task};
-use crate::store::{SiteStore, Store};
+use crate::store::{SiteStore, StoreHandle};
 use crate::util::clock::Time;
 
 /// It needs no fetch under an agent's name, so the site and its peers are measured alike.
@@ -41,7 +41,7 @@ pub struct PeerScore {
 }
 
 impl PeerRecord {
-    fn restore(peer: &Peer, store: &Arc<Store>) -> Self {
+    fn restore(peer: &Peer, store: &Arc<StoreHandle>) -> Self {
         let site_store = SiteStore::of_peer(store, &peer.url);
         Self { last: Mutex::new(site_store.note(NOTE).unwrap_or_default()), site_store }
     }
@@ -54,7 +54,7 @@ impl PeerRecord {
 }
 
 impl Peers {
-    pub fn restore(settings: Arc<Settings>, store: &Arc<Store>) -> Self {
+    pub fn restore(settings: Arc<Settings>, store: &Arc<StoreHandle>) -> Self {
         let records = settings.peers.sites.iter().map(|peer| PeerRecord::restore(peer, store));
         Self { records: records.collect(), settings }
     }

@@ -13,7 +13,7 @@ use tokio::sync::mpsc::{Receiver, Sender, channel};
 
 use crate::identity::is_loopback;
 use crate::model::finding::{Confidence, Finding};
-use crate::store::{SiteStore, Store, new_name};
+use crate::store::{SiteStore, StoreHandle, new_name};
 use crate::util::failure::Failure;
 use crate::util::metrics::{Counters, Metrics};
 
@@ -58,7 +58,7 @@ impl Webhooks {
     pub fn new(
         settings: &Settings,
         metrics: &Metrics,
-        store: &Arc<Store>,
+        store: &Arc<StoreHandle>,
         resumes: bool,
     ) -> Result<Arc<Self>, Failure> {
         let help = "Webhook messages delivered, given up on, or dropped unsent.";
