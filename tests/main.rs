@@ -17,6 +17,7 @@ mod grade;
 mod harness;
 mod identity;
 mod incidents;
+mod layers;
 mod lifecycle;
 mod logs;
 mod mcp;
