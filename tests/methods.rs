@@ -72,12 +72,12 @@ async fn the_census_is_read_from_the_configured_file() {
     let settings = folder.path().join("crawlsight.toml");
     let grade = "pages = 1\ncensus_hosts = \"hosts.txt\"".into();
     std::fs::write(&settings, Setup { grade, ..Setup::default() }.text(&origin.url())).unwrap();
-    let census =
+    let host_list =
         async || graded("census-listed", &origin, &["--config", settings.to_str().unwrap()]).await;
-    let (result, reason) = census().await;
+    let (result, reason) = host_list().await;
     assert!(result == "unmeasured" && reason.contains("hosts.txt"), "{reason}");
     for (hosts, expected) in [("\u{feff}www.shop.example\r\n", "pass"), ("other.example", "fail")] {
         std::fs::write(folder.path().join("hosts.txt"), hosts).unwrap();
-        assert_eq!(census().await.0, expected);
+        assert_eq!(host_list().await.0, expected);
     }
 }

@@ -8,12 +8,13 @@ mod peer;
 use crawlsight_catalog::{Intent, Report, Traffic, Vantage};
 use crawlsight_config::{Agent, Settings, Site, SiteType};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
-use crawlsight_gather::sources::{Contact, Sources};
-use crawlsight_gather::survey::{Plan, Probe, Surveyor};
+use crawlsight_gather::compare::probes::Probe;
+use crawlsight_gather::crawl::{Plan, Surveyor};
+use crawlsight_gather::providers::{Contact, Providers};
 use crawlsight_gather::{Fetcher, Options};
-use crawlsight_survey::capabilities::{Hints, Surface};
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::crawl::hints::{EndpointRecord, Hints};
 use crawlsight_survey::crawl::survey::Visit;
-use crawlsight_survey::topics::trust::EndpointRecord;
 use url::Url;
 
 pub use evaluation::ran_out_of_time;
@@ -32,7 +33,7 @@ pub struct Grading<'a> {
     /// The ids of the checks that are not to count.
     pub left_out: Vec<&'static str>,
     /// [`Grading::against`] reads at most their cache, whatever this allows.
-    pub sources: Option<(&'a Sources, Contact)>,
+    pub sources: Option<(&'a Providers, Contact)>,
     /// Of the site's agent endpoints, from the grade before this one.
     pub records: Vec<EndpointRecord>,
 }
@@ -48,15 +49,15 @@ pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
 
 /// What checks are told of a site's settings.
 pub fn check_options(site: &Site) -> crawlsight_catalog::Options {
-    crawlsight_catalog::Options { site_type: site.site_type, census: None }
+    crawlsight_catalog::Options { site_type: site.site_type, host_list: None }
 }
 
 fn hints(settings: &Settings, site: &Site) -> Hints {
     let (said, mut hints) = (&site.surfaces, Hints::default());
     let has_stock = site.site_type.is_some_and(|kind| kind != SiteType::Other);
-    for &surface in Surface::ALL {
+    for &surface in Capability::ALL {
         let stated = said.stated.iter().find(|(key, _)| *key == surface.key()).map(|(_, has)| *has);
-        let implied = (surface == Surface::Sells && has_stock).then_some(true);
+        let implied = (surface == Capability::Sells && has_stock).then_some(true);
         hints.stated.extend(stated.or(implied).map(|has| (surface, has)));
     }
     hints.openapi.clone_from(&said.openapi_url);

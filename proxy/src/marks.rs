@@ -8,7 +8,7 @@ use std::sync::{Arc, Once};
 
 use crawlsight_config::Settings;
 use crawlsight_facts::formats::access_log::Entry;
-use crawlsight_gather::mark::{MARK_HEADER, Mark, MarkKey};
+use crawlsight_gather::fetch::mark::{MARK_HEADER, Mark, MarkKey};
 use parking_lot::Mutex;
 use pingora::http::RequestHeader;
 use ring::pbkdf2;

@@ -18,7 +18,8 @@ async fn requests(proxy: &Proxy, outcome: &str) -> f64 {
 async fn lines_feed_the_metrics_with_no_proxy_listener() {
     let origin = Origin::healthy().await;
     let proxy = following(&origin, "none").await;
-    let (began, own_browser) = (now(), crawlsight_gather::browsers::browser(0, None).user_agent);
+    let (began, own_browser) =
+        (now(), crawlsight_gather::fetch::personas::browser(0, None).user_agent);
     let uncounted = [
         logpush(GPTBOT, "/", 200, 200).replace("shop.example", "other.example"),
         logpush(PERSON, "/robots.txt", 200, 200).replace(PERSON.user_agent, &own_browser),

@@ -1,8 +1,14 @@
 //! What a grade fetched, and what it should fetch next. No I/O and no clock.
+//!
+//! `mcp` and `providers` read single replies, `crawl` holds all that was fetched, `topics` look
+//! things up in it, and `capabilities` and `uptime` sum the topics up.
 
-pub mod capabilities;
+mod capabilities;
 pub mod crawl;
+pub mod mcp;
 pub mod providers;
 pub mod topics;
+pub mod uptime;
+mod wire;
 
 pub use crawl::survey::Survey;

@@ -153,7 +153,7 @@ fn no_score(report: &Report) -> Failure {
 fn usual_cause(report: &Report) -> Option<&str> {
     let mut weights: BTreeMap<&str, f64> = BTreeMap::new();
     for item in report.rubrics.first()?.items.iter().filter(|item| item.scored && !item.bonus) {
-        let own = item.checks.iter().filter(|id| !checks::asks_a_source(id));
+        let own = item.checks.iter().filter(|id| !checks::asks_a_provider(id));
         let mut own = own.filter_map(|id| report.check(id));
         if let Some(check) = own.find(|check| check.result == Mark::Unmeasured) {
             *weights.entry(&check.reason).or_default() += item.weight;

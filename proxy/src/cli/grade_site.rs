@@ -12,10 +12,10 @@ use crawlsight_config::{Settings, Site, SiteType};
 use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::is_login_url;
-use crawlsight_gather::browsers::browser;
-use crawlsight_gather::recording::{self, Header, Recorder};
-use crawlsight_gather::sources::Contact;
-use crawlsight_gather::survey::Probe;
+use crawlsight_gather::compare::probes::Probe;
+use crawlsight_gather::fetch::personas::browser;
+use crawlsight_gather::fetch::recording::{self, Header, Recorder};
+use crawlsight_gather::providers::Contact;
 use crawlsight_gather::{Canned, CannedExchanges, Fetcher, FixedRate, Route};
 use url::Url;
 

@@ -7,7 +7,8 @@ use std::time::Duration;
 use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::text::excerpt;
-use crawlsight_gather::{Fetcher, FixedRate, Route, files};
+use crawlsight_gather::crawl::files;
+use crawlsight_gather::{Fetcher, FixedRate, Route};
 
 use super::{block_on, robots, say};
 use crate::failure::{Exit, Failure};

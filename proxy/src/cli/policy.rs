@@ -9,7 +9,8 @@ use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
 use crawlsight_config::{Overrides, Settings, Site};
 use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
-use crawlsight_gather::{Fetcher, FixedRate, Route, files};
+use crawlsight_gather::crawl::files;
+use crawlsight_gather::{Fetcher, FixedRate, Route};
 
 use super::{block_on, say};
 use crate::failure::{Exit, Failure};

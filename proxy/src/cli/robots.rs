@@ -8,7 +8,8 @@ use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::text::excerpt;
-use crawlsight_gather::{Fetcher, FixedRate, Route, files};
+use crawlsight_gather::crawl::files;
+use crawlsight_gather::{Fetcher, FixedRate, Route};
 use url::Url;
 
 use super::{block_on, exit_for, say, target};

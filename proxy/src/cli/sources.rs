@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crawlsight_catalog::Rubric;
 use crawlsight_config::Settings;
-use crawlsight_gather::sources::{Contact, Memory, Sources};
+use crawlsight_gather::providers::{Contact, MemoryCache, Providers};
 
 use crate::failure::Failure;
 use crate::store::{ProviderCache, Store};
@@ -35,7 +35,7 @@ const PACKAGES: &[&str] = &["sdk-package", "sdk-languages", "cli-package"];
 
 /// Waits, when it is dropped, until what the sources said is in the store.
 pub struct Opened {
-    pub sources: Sources,
+    pub sources: Providers,
     store: Option<Arc<Store>>,
 }
 
@@ -75,8 +75,8 @@ pub fn open(settings: &Settings, is_replay: bool) -> Result<Opened, Failure> {
             .ok();
     }
     let sources = match &store {
-        Some(store) => Sources::new(settings, ProviderCache::new(store)),
-        None => Sources::new(settings, Arc::new(Memory::default())),
+        Some(store) => Providers::new(settings, ProviderCache::new(store)),
+        None => Providers::new(settings, Arc::new(MemoryCache::default())),
     };
     Ok(Opened { sources, store })
 }
@@ -95,7 +95,7 @@ mod tests {
     fn every_check_that_asks_a_source_is_listed_with_it() {
         let is_listed = |id| super::READERS.iter().any(|(_, readers)| readers.contains(&id));
         for check in checks::all() {
-            assert_eq!(is_listed(check.id), checks::asks_a_source(check.id), "{}", check.id);
+            assert_eq!(is_listed(check.id), checks::asks_a_provider(check.id), "{}", check.id);
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use crawlsight_catalog::{
-    Change, Check, Comparison, Judging, Mark, Occurrence, Report, Run, Traffic, checks,
+    Change, Check, Comparison, Mark, Occurrence, Report, Run, Runner, Traffic, checks,
 };
 use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::Refusal;
-use crawlsight_gather::survey::{Beside, Surveyor};
+use crawlsight_gather::crawl::{Beside, Surveyor};
 use futures::future::join_all;
 use url::Url;
 
@@ -116,7 +116,7 @@ impl Confirming<'_> {
         for _ in 0..readings {
             let (page, resources) =
                 self.surveyor.visit_again(self.evaluation.survey, path, beside).await;
-            let found = Judging::page_alone(check, &page, &resources, &self.evaluation.context());
+            let found = Runner::page_alone(check, &page, &resources, &self.evaluation.context());
             let is_untried = matches!(beside, Beside::Agent(_)) && page.trials.is_empty();
             if found.iter().any(|found| is_as_bad(found, suspect)) {
                 bad += 1;

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, checks};
+use crawlsight_catalog::{Context, Exemptions, Intent, Report, Runner, Traffic, checks};
 use crawlsight_facts::Persona;
 use crawlsight_facts::formats::host_list::Census;
 use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_gather::sources::{Contact, Sources};
-use crawlsight_gather::survey::Surveyor;
+use crawlsight_gather::crawl::Surveyor;
+use crawlsight_gather::providers::{Contact, Providers};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use futures::StreamExt;
@@ -33,7 +33,7 @@ pub(super) struct Evaluation<'a> {
     options: crawlsight_catalog::Options,
     exemptions: Exemptions,
     curl: Curl<'a>,
-    sources: Option<(&'a Sources, Contact)>,
+    sources: Option<(&'a Providers, Contact)>,
 }
 
 impl Grading<'_> {
@@ -48,7 +48,7 @@ impl Grading<'_> {
                 key_paths.push(path_of(&page.url).to_owned());
             }
         }
-        let census = self.settings.grade.census_hosts.as_deref().map(read_census);
+        let host_list = self.settings.grade.census_hosts.as_deref().map(read_census);
         let live = self.site.waivers.iter().filter(|waiver| SystemTime::now() < waiver.expires);
         let live = live.map(|it| (it.clone(), clock::rfc3339(clock::seconds(it.expires))));
         Evaluation {
@@ -56,7 +56,7 @@ impl Grading<'_> {
             survey,
             todays: Intent::pinnable(&survey.robots.file),
             key_paths,
-            options: crawlsight_catalog::Options { census, ..check_options(self.site) },
+            options: crawlsight_catalog::Options { host_list, ..check_options(self.site) },
             exemptions: Exemptions { left_out, waivers: live.collect() },
             curl: Box::new(|url, persona| self.fetcher.route().curl(url, persona)),
             sources: None,
@@ -71,7 +71,7 @@ pub fn ran_out_of_time(report: &Report) -> bool {
 
 impl<'a> Evaluation<'a> {
     /// Without this, every source is off.
-    pub fn consulting(self, sources: Option<(&'a Sources, Contact)>) -> Self {
+    pub fn consulting(self, sources: Option<(&'a Providers, Contact)>) -> Self {
         Self { sources, ..self }
     }
 
@@ -93,7 +93,7 @@ impl<'a> Evaluation<'a> {
         visited: impl Fn(&Visit),
         traffic: impl FnOnce() -> Traffic,
     ) -> Report {
-        let mut judging = Judging::exempting(self.survey, self.context(), &self.exemptions);
+        let mut judging = Runner::exempting(self.survey, self.context(), &self.exemptions);
         self.survey.pages.iter().for_each(&visited);
         if let Some(surveyor) = surveyor {
             let mut further = std::pin::pin!(surveyor.further_pages(self.survey));
@@ -106,7 +106,7 @@ impl<'a> Evaluation<'a> {
             let budget = humantime::format_duration(self.grading.settings.grade.time_budget);
             format!("{OUT_OF_TIME} {budget} ran out, and what was not reached is unmeasured. Raise `time_budget`, or visit fewer pages.")
         });
-        let is_wanted = |id| checks::asks_a_source(id) && !self.exemptions.left_out.contains(&id);
+        let is_wanted = |id| checks::asks_a_provider(id) && !self.exemptions.left_out.contains(&id);
         if let Some((sources, contact)) = self.sources
             && checks::all().any(|check| is_wanted(check.id))
         {

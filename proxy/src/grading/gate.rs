@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Change, Comparison, Report, Traffic, checks};
 use crawlsight_config::FINDING_CHECKS;
-use crawlsight_gather::sources::Contact;
+use crawlsight_gather::providers::Contact;
 use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 
@@ -38,7 +38,7 @@ impl Grading<'_> {
         let wanted = self.wanted();
         let repeatable = baseline.report.resources.iter().filter(|page| page.repeatable);
         let repeatable = repeatable.map(|page| page.landed_on.as_deref().unwrap_or(&page.path));
-        let surveyor = self.surveyor(&wanted).revisiting(&baseline.report.pages, repeatable);
+        let surveyor = self.surveyor(&wanted).refetching(&baseline.report.pages, repeatable);
         let cached = self.sources.map(|(sources, contact)| match contact {
             Contact::Allowed => (sources, Contact::CacheOnly),
             less => (sources, less),

@@ -7,8 +7,9 @@ use crawlsight_catalog::{Report, Traffic, Vantage};
 use crawlsight_config::{Settings, Site};
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::{is_same_site, under};
-use crawlsight_gather::browsers::browser;
-use crawlsight_gather::{Fetcher, FixedRate, Route, files};
+use crawlsight_gather::crawl::files;
+use crawlsight_gather::fetch::personas::browser;
+use crawlsight_gather::{Fetcher, FixedRate, Route};
 use url::Url;
 
 use super::{Grading, options};
@@ -25,7 +26,7 @@ pub async fn grade_peer(url: &Url, settings: &Settings) -> Result<Report, String
     let options = options(&settings, None);
     let fetcher =
         Fetcher::new(Route::direct(url, false), &options, pace).map_err(|it| it.to_string())?;
-    let fetcher = at_its_home(fetcher.as_guest(Arc::default())).await;
+    let fetcher = at_its_home(fetcher.for_peer(Arc::default())).await;
     let rules = match files::robots(&fetcher).await.0.file {
         RobotsFile::Rules(rules) => rules,
         RobotsFile::Absent { .. } | RobotsFile::NotRobots { .. } => Arc::default(),
@@ -34,7 +35,7 @@ pub async fn grade_peer(url: &Url, settings: &Settings) -> Result<Report, String
         }
         RobotsFile::Unknown(gap) => return Err(gap.to_string()),
     };
-    let (fetcher, site) = (fetcher.as_guest(rules), Site::for_origin("peer", url.clone()));
+    let (fetcher, site) = (fetcher.for_peer(rules), Site::for_origin("peer", url.clone()));
     let grading = Grading {
         settings: &settings,
         site: &site,

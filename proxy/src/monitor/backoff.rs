@@ -7,7 +7,7 @@ use std::time::Duration;
 use crawlsight_config::{Registry, Settings};
 
 use crawlsight_facts::{Answer, Gap, Persona};
-use crawlsight_gather::browsers::is_browser;
+use crawlsight_gather::fetch::personas::is_browser;
 use crawlsight_gather::{Pace, retry_after};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::outcome::file::Problem;
-use crawlsight_gather::files::{self, Sitemaps};
+use crawlsight_gather::crawl::files::{self, Sitemaps};
 use url::Url;
 
 use super::public::Listed;

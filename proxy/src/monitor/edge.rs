@@ -10,9 +10,10 @@ use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Gap, Persona, Trial};
-use crawlsight_gather::browsers::browser;
-use crawlsight_gather::trial::{self, Known, Request};
-use crawlsight_gather::{Fetcher, files};
+use crawlsight_gather::Fetcher;
+use crawlsight_gather::compare::{self, Known, Request};
+use crawlsight_gather::crawl::files;
+use crawlsight_gather::fetch::personas::browser;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use url::Url;
@@ -175,7 +176,7 @@ impl SiteMonitor {
                     Persona { address: None, ..admitted.persona.clone() },
                 )
             };
-            let trial = trial::run(&fetcher, request).await.trial;
+            let trial = compare::run(&fetcher, request).await.trial;
             let mut judged = self.judge_from(fetcher.route(), Vantage::Public, |context| {
                 edge_parity::judge_access(&trial, context)
             });
@@ -186,7 +187,7 @@ impl SiteMonitor {
                     ..Request::new(url.clone(), token, admitted.persona.clone())
                 };
                 if !matches!(
-                    trial::run(&self.fetchers.watch, again).await.trial.access,
+                    compare::run(&self.fetchers.watch, again).await.trial.access,
                     Access::Admitted
                 ) {
                     judged = Err(Gap::Withheld("the origin is changing".into()).into());

@@ -11,8 +11,8 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::page::directives;
 use crawlsight_facts::{Answer, Gap, Persona, Reply, Treatment};
 
-use crawlsight_gather::survey::plain_links;
-use crawlsight_gather::trial::{self, Request};
+use crawlsight_gather::compare::{self, Request};
+use crawlsight_gather::crawl::plain_links;
 use crawlsight_gather::{is_private, may_be_page};
 use futures::future::OptionFuture;
 use http::Method;
@@ -218,7 +218,7 @@ impl SiteMonitor {
         let path = path_of(&request.url).to_owned();
         self.recall(&mut request, &trigger);
         if has_baselines_bytes(&request) {
-            let trial = trial::run(&self.fetchers.none, request.clone()).await.trial;
+            let trial = compare::run(&self.fetchers.none, request.clone()).await.trial;
             if trial.content.is_ok() {
                 return self.rule(&trial, &trigger);
             }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
-use crawlsight_gather::trial::Request;
+use crawlsight_gather::compare::Request;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;

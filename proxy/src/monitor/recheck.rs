@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crawlsight_catalog::checks::access::agent_access;
 use crawlsight_catalog::checks::robots::obeyed;
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_gather::trial::Request;
+use crawlsight_gather::compare::Request;
 use url::Url;
 
 use super::rules::Trigger;

@@ -10,7 +10,8 @@ use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
 use crawlsight_facts::{Answer, Gap};
-use crawlsight_gather::{Route, files};
+use crawlsight_gather::Route;
+use crawlsight_gather::crawl::files;
 use crawlsight_survey::crawl::survey::Located;
 
 use super::SiteMonitor;

@@ -9,7 +9,7 @@ use crawlsight_facts::parity::trial::{Access, Cause, Content};
 use crawlsight_facts::{Answer, Refusal, Treatment, Trial};
 use crawlsight_gather::{Fetcher, fetched_once};
 
-use crawlsight_gather::trial::{self, Known, Request};
+use crawlsight_gather::compare::{self, Known, Request};
 use rand::seq::SliceRandom;
 
 use super::SiteMonitor;
@@ -104,7 +104,7 @@ impl SiteMonitor {
         request.spares_address = is_routine && self.backoff.spares_address(&request.token);
         let is_listed = matches!(trigger, Trigger::Watch) || self.is_offered(path_of(&request.url));
         request.unlisted = (!is_listed).then(|| self.public.layout());
-        let concluded = trial::run(fetcher, request).await;
+        let concluded = compare::run(fetcher, request).await;
         let mut trial = concluded.trial;
         if is_routine && concluded.under_address > 0 {
             self.backoff.spend_address(&trial.token, concluded.under_address);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use crawlsight_config::Settings;
-use crawlsight_gather::sources::Sources;
+use crawlsight_gather::providers::Providers;
 use parking_lot::{Mutex, RwLock};
 use prometheus::Registry;
 use tokio::runtime::Handle;
@@ -41,7 +41,7 @@ pub(super) struct Services {
     pub process: Arc<ProcessState>,
     pub identities: Arc<Identities>,
     pub store: Arc<Store>,
-    pub sources: Arc<Sources>,
+    pub sources: Arc<Providers>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
     pub marks: MarkReader,
@@ -100,7 +100,7 @@ impl Services {
         };
         let sources = match same(&["sources", "offline"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
-            _ => Arc::new(Sources::new(&settings, ProviderCache::new(&store))),
+            _ => Arc::new(Providers::new(&settings, ProviderCache::new(&store))),
         };
         let byte_budget = |least: usize, of: fn(&Self) -> &ByteBudget| match old {
             Some(old) if old.settings.audit.max_body == settings.audit.max_body => of(old).clone(),

@@ -8,8 +8,8 @@ use crawlsight_catalog::checks::protocols::DEMAND_CHECKS;
 use crawlsight_catalog::{Context, Intent, Mark, Vantage};
 use crawlsight_config::{Agent, FINDING_CHECKS, Settings, Site};
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_gather::sources::Sources;
-use crawlsight_gather::survey::Probe;
+use crawlsight_gather::compare::probes::Probe;
+use crawlsight_gather::providers::Providers;
 use crawlsight_gather::{Fetcher, Route};
 use parking_lot::Mutex;
 use prometheus::IntCounter;
@@ -57,7 +57,7 @@ pub struct SiteMonitor {
     pub verifier: Arc<Verifier>,
     pub site_store: SiteStore,
     pub(super) fetchers: Fetchers,
-    pub(super) sources: Arc<Sources>,
+    pub(super) sources: Arc<Providers>,
     pub(super) grade_queue: Arc<GradeQueue>,
     pub(super) watched_bytes: Arc<Semaphore>,
     pub(super) backoff: Arc<Backoff>,

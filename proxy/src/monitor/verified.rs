@@ -8,7 +8,7 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona, Treatment, Trial};
-use crawlsight_gather::trial::Request;
+use crawlsight_gather::compare::Request;
 use url::Url;
 
 use super::SiteMonitor;

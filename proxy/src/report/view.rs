@@ -1,6 +1,6 @@
 //! A report sorted as its readers want it, which every format but JSON writes out.
 
-use crawlsight_catalog::{Mark, Report, SurfaceReport};
+use crawlsight_catalog::{CapabilityReport, Mark, Report};
 
 use super::entry::Entry;
 use super::escape;
@@ -129,7 +129,7 @@ impl Group<'_> {
     }
 }
 
-fn surface(it: &SurfaceReport) -> (String, &'static str, String) {
+fn surface(it: &CapabilityReport) -> (String, &'static str, String) {
     let answer = it.present.map_or("unknown", |is_there| if is_there { "yes" } else { "no" });
     (escape::line(&it.id), answer, escape::line(&it.reason))
 }

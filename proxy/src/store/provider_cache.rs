@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crawlsight_gather::sources::{Cache, Entry, Memory};
+use crawlsight_gather::providers::{Cache, Entry, MemoryCache};
 use rusqlite::{OptionalExtension, params};
 
 use super::{Row, Store, Write};
@@ -10,12 +10,12 @@ use super::{Row, Store, Write};
 pub struct ProviderCache {
     store: Arc<Store>,
     /// Writes reach the store a little later, or never, and a source must not be asked again for that.
-    recent: Memory,
+    recent: MemoryCache,
 }
 
 impl ProviderCache {
     pub fn new(store: &Arc<Store>) -> Arc<Self> {
-        Arc::new(Self { store: store.clone(), recent: Memory::default() })
+        Arc::new(Self { store: store.clone(), recent: MemoryCache::default() })
     }
 }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Comparison, Report};
 use crawlsight_config::Written;
-use crawlsight_gather::sources::Entry;
-use crawlsight_gather::survey::SentProbe;
-use crawlsight_survey::topics::trust::EndpointRecord;
+use crawlsight_gather::compare::probes::SentProbe;
+use crawlsight_gather::providers::Entry;
+use crawlsight_survey::crawl::hints::EndpointRecord;
 use serde::{Deserialize, Serialize};
 use url::Url;
 

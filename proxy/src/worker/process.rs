@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crawlsight_catalog::{Comparison, Traffic};
 use crawlsight_config::{Settings, Written};
-use crawlsight_gather::sources::Cache;
+use crawlsight_gather::providers::Cache;
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout, Command};

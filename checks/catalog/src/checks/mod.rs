@@ -2,31 +2,31 @@
 
 pub mod access;
 pub mod actions;
+pub mod agent_docs;
 pub mod api;
-pub mod audience;
 pub mod authority;
 pub mod business;
 pub mod catalogs;
+mod commerce_util;
+pub mod crawlability;
+pub mod declarations;
 pub mod delivery;
+pub mod developer_docs;
 pub mod discovery;
 pub mod graphql;
-pub mod guides;
 pub mod inventory;
 pub mod listings;
+pub mod llm_visibility;
 pub mod llms;
+pub mod markdown_copies;
 pub mod mcp;
 pub mod metadata;
-pub mod mirrors;
-pub mod notices;
 pub mod operability;
 pub mod protocols;
-pub mod reach;
+mod provider_util;
 pub mod readability;
-pub mod recall;
 pub mod robots;
 pub mod sign_in;
-mod sourced;
-mod trade;
 pub mod trust;
 mod wording;
 
@@ -38,15 +38,15 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("access", access::CHECKS),
     ("robots", robots::CHECKS),
     ("discovery", discovery::CHECKS),
-    ("reach", reach::CHECKS),
+    ("reach", crawlability::CHECKS),
     ("catalogs", catalogs::CHECKS),
-    ("notices", notices::CHECKS),
+    ("notices", declarations::CHECKS),
     ("metadata", metadata::CHECKS),
     ("delivery", delivery::CHECKS),
     ("readability", readability::CHECKS),
     ("llms", llms::CHECKS),
-    ("guides", guides::CHECKS),
-    ("mirrors", mirrors::CHECKS),
+    ("guides", agent_docs::CHECKS),
+    ("mirrors", markdown_copies::CHECKS),
     ("protocols", protocols::CHECKS),
     ("mcp", mcp::CHECKS),
     ("api", api::CHECKS),
@@ -54,12 +54,12 @@ pub const FAMILIES: &[(&str, &[&Check])] = &[
     ("sign-in", sign_in::CHECKS),
     ("trust", trust::CHECKS),
     ("business", business::CHECKS),
-    ("audience", audience::CHECKS),
+    ("audience", developer_docs::CHECKS),
     ("operability", operability::CHECKS),
     ("inventory", inventory::CHECKS),
     ("actions", actions::CHECKS),
     ("authority", authority::CHECKS),
-    ("recall", recall::CHECKS),
+    ("recall", llm_visibility::CHECKS),
     ("listings", listings::CHECKS),
 ];
 
@@ -73,7 +73,7 @@ pub fn by_id(id: &str) -> Option<&'static Check> {
 
 /// Whether a check rests on an outside source. Such a check never counts in `readiness`, and never
 /// decides the deploy gate.
-pub fn asks_a_source(id: &str) -> bool {
-    const ASKING: &[&[&Check]] = &[authority::CHECKS, recall::CHECKS, listings::CHECKS];
+pub fn asks_a_provider(id: &str) -> bool {
+    const ASKING: &[&[&Check]] = &[authority::CHECKS, llm_visibility::CHECKS, listings::CHECKS];
     ASKING.iter().copied().flatten().any(|check| check.id == id)
 }

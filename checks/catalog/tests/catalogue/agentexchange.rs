@@ -4,7 +4,7 @@ use crawlsight_catalog::Mark::{Fail, Partial, Pass, Unmeasured};
 use crawlsight_catalog::RubricReport;
 use crawlsight_facts::Gap;
 
-use crate::notices::{FULL_NOTICE, listed_in};
+use crate::declarations::{FULL_NOTICE, listed_in};
 use crate::site::{Case, Response, Site, page};
 use crate::{dealership, sites};
 

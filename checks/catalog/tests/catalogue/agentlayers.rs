@@ -41,7 +41,7 @@ fn whole_sites_score_by_the_normalised_weights() {
 #[test]
 fn outside_signals_are_unmeasured_without_sources() {
     let report = sites::docs().rubric(ID);
-    let asks = |item: &&ItemReport| item.checks.iter().any(|id| checks::asks_a_source(id));
+    let asks = |item: &&ItemReport| item.checks.iter().any(|id| checks::asks_a_provider(id));
     let outside: Vec<_> = report.items.iter().filter(asks).map(|item| item.result).collect();
     assert_eq!(outside, [Unmeasured; 2 + 5 + 2]);
     assert_eq!(["Agentic SEO", "Authority"].map(|name| group(&report, name)), [None; 2]);

@@ -34,7 +34,7 @@ const PAYMENT_CHECKS: [&str; 8] = [
 ];
 
 fn results(changes: &[(&str, Mark)]) -> Vec<CheckReport> {
-    let usual = |id| if checks::asks_a_source(id) { Unmeasured } else { Pass };
+    let usual = |id| if checks::asks_a_provider(id) { Unmeasured } else { Pass };
     let judged = |id| match changes
         .iter()
         .find(|(changed, _)| *changed == id)
@@ -95,7 +95,9 @@ fn only_what_asks_an_outside_service_is_unmeasured_on_a_perfect_site() {
     let report = scored(&[], &[]);
     let short: Vec<_> = report.items.iter().filter(|item| item.result != Pass).collect();
     assert_eq!(short.len(), 12);
-    assert!(short.iter().all(|it| it.result == Unmeasured && checks::asks_a_source(&it.checks[0])));
+    assert!(
+        short.iter().all(|it| it.result == Unmeasured && checks::asks_a_provider(&it.checks[0]))
+    );
     // (20 × 8/16 + 30 + 40 × 152/155 + 10) / 100
     assert_eq!((report.score, report.coverage), (Some(100), 0.89));
     assert_eq!((layers(&report), report.gains), ([20, 30, 40, 10].map(Some), vec![]));

@@ -8,21 +8,22 @@ mod agentexchange;
 mod agentlayers;
 mod agentrail;
 mod api;
-mod audience;
 mod caches;
 mod catalogs;
 mod commerce;
 mod comparison;
 mod core;
+mod crawlability;
 mod dealer;
 mod dealership;
+mod declarations;
+mod developer_docs;
 mod exemptions;
 mod gathering;
 mod mcp;
-mod notices;
 mod operability;
 mod protocols;
-mod reach;
+mod providers;
 mod readable_files;
 mod readable_pages;
 mod real_pages;
@@ -30,7 +31,6 @@ mod references;
 mod scoring;
 mod site;
 mod sites;
-mod sources;
 mod trust;
 
 use crawlsight_catalog::{Mark, Rubric, Run, checks};
@@ -44,11 +44,11 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     comparison::cases,
     core::cases,
     caches::cases,
-    reach::cases,
+    crawlability::cases,
     catalogs::cases,
-    audience::cases,
+    developer_docs::cases,
     operability::cases,
-    notices::cases,
+    declarations::cases,
     agentexchange::cases,
     protocols::cases,
     mcp::cases,
@@ -56,12 +56,12 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     readable_pages::cases,
     commerce::cases,
     trust::cases,
-    sources::authority::cases,
-    sources::models::cases,
-    sources::searches::cases,
-    sources::listings::cases,
-    sources::packages::cases,
-    sources::repositories::cases,
+    providers::authority::cases,
+    providers::models::cases,
+    providers::searches::cases,
+    providers::listings::cases,
+    providers::packages::cases,
+    providers::repositories::cases,
     api::cases,
 ];
 

@@ -5,20 +5,21 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use crawlsight_catalog::{
-    CheckReport, Context, Exemptions, Intent, Judging, Mark, Options, Report, RubricReport,
-    Traffic, Vantage,
+    CheckReport, Context, Exemptions, Intent, Mark, Options, Report, RubricReport, Runner, Traffic,
+    Vantage,
 };
 use crawlsight_config::{Agent, Policy, Registry};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::outcome::exchange;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply};
-use crawlsight_gather::survey::{Plan, Probe, Surveyor};
+use crawlsight_gather::compare::probes::Probe;
+use crawlsight_gather::crawl::{Plan, Surveyor};
 use crawlsight_gather::{Fetcher, FixedRate, Route};
-use crawlsight_survey::capabilities::Hints;
+use crawlsight_survey::crawl::hints::Hints;
 use futures::StreamExt;
 use url::Url;
 
-use crate::sources::Consulting;
+use crate::providers::Consulting;
 
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::built_in);
 
@@ -256,9 +257,9 @@ impl Site {
         }
         let further: Vec<_> = surveyor.further_pages(&survey).collect().await;
         self.in_context(&survey.robots.file, |context| {
-            let mut judging = Judging::exempting(&survey, context, &self.exemptions);
-            further.iter().for_each(|(page, resources)| judging.add(page, resources));
-            judging.finish(self.root.as_str(), &self.traffic, Vec::new())
+            let mut runner = Runner::exempting(&survey, context, &self.exemptions);
+            further.iter().for_each(|(page, resources)| runner.add(page, resources));
+            runner.finish(self.root.as_str(), &self.traffic, Vec::new())
         })
     }
 

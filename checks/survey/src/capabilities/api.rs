@@ -1,11 +1,11 @@
 //! Whether the site has an API, and of which kind.
 
-use super::{Presence, Surface};
 use crate::Survey;
+use crate::crawl::capability::{Capability, Presence};
 use crate::topics::api::Api;
 
 pub(super) fn any(survey: &Survey) -> Presence {
-    match (Surface::Rest.on(survey), Surface::Graphql.on(survey)) {
+    match (Capability::Rest.on(survey), Capability::Graphql.on(survey)) {
         (found @ Presence::Present(_), _) | (_, found @ Presence::Present(_)) => found.clone(),
         (gap @ Presence::Unknown(_), _) | (_, gap @ Presence::Unknown(_)) => gap.clone(),
         _ => Presence::absent("nothing describes, documents or answers as one"),

@@ -4,16 +4,16 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::page::commerce::{Amount, urls};
 use crawlsight_facts::text::excerpt;
 
-use super::{Presence, Surface};
 use crate::Survey;
+use crate::crawl::capability::{Capability, Presence};
 use crate::crawl::lookup::Lookup;
 use crate::topics::api::Api;
-use crate::topics::commerce::{Business, Seen};
+use crate::topics::commerce::{Business, CommercePage};
 use crate::topics::linked_docs;
 use crate::topics::protocols::{self, Payments};
 
 pub(super) fn developers(survey: &Survey) -> Presence {
-    match (linked_docs::developer_docs(&Lookup::of(survey)), Surface::Api.on(survey)) {
+    match (linked_docs::developer_docs(&Lookup::of(survey)), Capability::Api.on(survey)) {
         (Ok(Some(url)), _) => Presence::present(
             format!("{} is documentation for developers", excerpt(url.path(), 120)),
             &url,
@@ -49,7 +49,7 @@ fn offer_on_pages(business: &Business) -> Option<Presence> {
     if business.trade().is_some() {
         return Some(Presence::present("its pages offer stock", &business.survey.scope.root));
     }
-    let on = |seen: &Seen| {
+    let on = |seen: &CommercePage| {
         Some(Presence::present(
             format!("{} {}", excerpt(seen.path(), 120), offer(*seen)?),
             seen.url,
@@ -59,7 +59,7 @@ fn offer_on_pages(business: &Business) -> Option<Presence> {
 }
 
 /// An amount in an article is no offer, and neither is a free one or a page of floor plans.
-fn offer(seen: Seen) -> Option<&'static str> {
+fn offer(seen: CommercePage) -> Option<&'static str> {
     let is_pricing = |text: &str| text.eq_ignore_ascii_case("pricing");
     let is_home = seen.path() == "/";
     let mut prices = seen
@@ -105,8 +105,8 @@ fn offer_by_protocol(survey: &Survey) -> Option<Presence> {
         Presence::present("it publishes a payment protocol's document", &it.resource.url)
     });
     published
-        .or_else(|| demand(protocols::x402(&lookup, &survey.pages)))
-        .or_else(|| demand(protocols::mpp(&lookup, &survey.pages)))
+        .or_else(|| demand(protocols::x402(&lookup, &survey.derived::<Api>().hints, &survey.pages)))
+        .or_else(|| demand(protocols::mpp(&lookup, &survey.derived::<Api>().hints, &survey.pages)))
         .or_else(|| {
             let rest = &survey.derived::<Api>().rest;
             rest.description()?.operations.iter().find(|it| it.takes.x402 || it.takes.mpp)?;

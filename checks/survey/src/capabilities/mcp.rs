@@ -4,16 +4,16 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 
-use super::{Presence, Surface};
 use crate::Survey;
+use crate::crawl::capability::{Capability, Presence};
 use crate::crawl::lookup::Lookup;
-use crate::topics::mcp::{Server, Trouble};
-use crate::topics::protocols::{self, Pulse};
+use crate::mcp::{Failure, Server};
+use crate::topics::protocols::{self, Liveness};
 
 pub(super) fn server(survey: &Survey) -> Presence {
     let servers = survey.mcp_servers();
     if let Some(server) = servers.iter().find(|server| server.answers()) {
-        let how = if server.greeting.is_ok() { "answers in MCP" } else { "asks for sign-in" };
+        let how = if server.handshake.is_ok() { "answers in MCP" } else { "asks for sign-in" };
         return Presence::present(format!("{} {how}", server.name()), server.url());
     }
     let lookup = Lookup::of(survey);
@@ -24,18 +24,18 @@ pub(super) fn server(survey: &Survey) -> Presence {
     if let Some(server) = servers.iter().find(|server| server.is_known()) {
         return Presence::present(format!("{} is meant as one", server.name()), server.url());
     }
-    let unheard = servers.iter().find_map(|server| server.greeting.as_ref().err()?.fault().err());
-    match (unheard, card, protocols::mcp_endpoint(&lookup).pulse) {
-        (Some(gap), ..) | (_, Err(Problem::Unknown(gap)), _) | (.., Pulse::Unknown(gap)) => {
+    let unheard = servers.iter().find_map(|server| server.handshake.as_ref().err()?.fault().err());
+    match (unheard, card, protocols::mcp_endpoint(&lookup).liveness) {
+        (Some(gap), ..) | (_, Err(Problem::Unknown(gap)), _) | (.., Liveness::Unknown(gap)) => {
             Presence::Unknown(gap)
         }
-        (.., Pulse::Failing(how)) => Presence::Unknown(Gap::Withheld(format!("/mcp {how}"))),
+        (.., Liveness::Failing(how)) => Presence::Unknown(Gap::Withheld(format!("/mcp {how}"))),
         _ => Presence::absent("there is no server card, and nothing answers in MCP"),
     }
 }
 
 pub(super) fn app(survey: &Survey) -> Presence {
-    match Surface::McpServer.on(survey) {
+    match Capability::McpServer.on(survey) {
         Presence::Present(_) => {}
         Presence::Absent(_) => return Presence::absent("it has no MCP server"),
         unknown => return unknown.clone(),
@@ -61,9 +61,9 @@ pub(super) fn app(survey: &Survey) -> Presence {
 
 /// Why a view may have gone unseen.
 fn unlisted(server: &Server) -> Option<Gap> {
-    let tools = server.tools.as_ref().and_then(|listing| listing.trouble.as_ref());
-    let trouble: &Trouble = server.greeting.as_ref().err().or(tools)?;
-    Some(trouble.fault().map_or_else(
+    let tools = server.tools.as_ref().and_then(|listing| listing.failure.as_ref());
+    let failure: &Failure = server.handshake.as_ref().err().or(tools)?;
+    Some(failure.fault().map_or_else(
         |gap| gap,
         |_| Gap::Withheld("the MCP server did not list all its tools".into()),
     ))

@@ -11,17 +11,11 @@ use url::Url;
 
 use super::resource::{Resource, Resources, Variant};
 use crate::Survey;
-use crate::topics::api::Api;
-use crate::topics::linked_docs::Links;
-use crate::topics::protocols::Leads;
 
 pub struct Lookup<'a> {
     pub(crate) survey: &'a Survey,
     pub(crate) scope: &'a Scope,
     pub(crate) resources: &'a Resources,
-    pub(crate) links: Links<'a>,
-    /// None for those that the survey's API gives, which are worked out only if they are needed.
-    leads: Option<Leads>,
     wanted: RefCell<Wanted>,
 }
 
@@ -43,27 +37,12 @@ impl Wanted {
 impl<'a> Lookup<'a> {
     /// For a survey whose resources are still being gathered.
     pub fn new(survey: &'a Survey, resources: &'a Resources) -> Self {
-        Self { resources, ..Self::of(survey) }.led_by(Leads::default())
+        Self { survey, scope: &survey.scope, resources, wanted: RefCell::default() }
     }
 
     /// For a finished survey.
     pub fn of(survey: &'a Survey) -> Self {
-        Self {
-            survey,
-            scope: &survey.scope,
-            resources: &survey.resources,
-            links: Links::default(),
-            leads: None,
-            wanted: RefCell::default(),
-        }
-    }
-
-    pub(crate) fn led_by(self, leads: Leads) -> Self {
-        Self { leads: Some(leads), ..self }
-    }
-
-    pub(crate) fn leads(&self) -> &Leads {
-        self.leads.as_ref().unwrap_or_else(|| &self.survey.derived::<Api>().leads)
+        Self::new(survey, &survey.resources)
     }
 
     pub(crate) fn get(&self, url: &Url, variant: Variant) -> Result<&'a Resource, Gap> {

@@ -1,6 +1,8 @@
 //! What a grade holds of a site, and where it looks first.
 
 pub mod browsed;
+pub mod capability;
+pub mod hints;
 pub mod lookup;
 pub mod resource;
 pub mod survey;

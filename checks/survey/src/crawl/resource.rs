@@ -9,12 +9,12 @@ use crawlsight_facts::outcome::file::{self, Problem};
 use crawlsight_facts::{Answer, Gap, Reply};
 use url::Url;
 
-use crate::capabilities::Hints;
 use crate::crawl::browsed::Browsed;
+use crate::crawl::hints::Hints;
 use crate::crawl::survey::Visit;
 use crate::crawl::well_known;
-use crate::providers::Outside;
-use crate::topics::mcp::Server;
+use crate::mcp::Server;
+use crate::providers::ProviderFacts;
 
 /// A way of asking for a URL. All ask as a browser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +49,7 @@ pub struct Resources {
     browsed: Vec<Browsed>,
     hints: Arc<Hints>,
     mcp_servers: Vec<Server>,
-    outside: OnceLock<Arc<Outside>>,
+    outside: OnceLock<Arc<ProviderFacts>>,
     /// What was worked out from the rest. Each new answer empties it.
     pub(super) derived: TypeCache,
 }
@@ -83,13 +83,13 @@ impl Resources {
     }
 
     /// Until [`Resources::learn`] is called, every source is off.
-    pub fn outside(&self) -> &Outside {
-        static OFF: LazyLock<Outside> = LazyLock::new(Outside::default);
+    pub fn outside(&self) -> &ProviderFacts {
+        static OFF: LazyLock<ProviderFacts> = LazyLock::new(ProviderFacts::default);
         self.outside.get().map_or_else(|| &*OFF, Arc::as_ref)
     }
 
     /// Files what the sources said. Only the first call counts.
-    pub fn learn(&self, outside: Outside) {
+    pub fn learn(&self, outside: ProviderFacts) {
         self.outside.get_or_init(|| Arc::new(outside));
     }
 

@@ -8,9 +8,15 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::{Answer, Gap, Trial};
 use url::Url;
 
-use crate::capabilities::Hints;
+use crate::crawl::hints::Hints;
 use crate::crawl::resource::{Resource, Resources, Variant};
-use crate::topics::mcp::Server;
+use crate::mcp::Server;
+
+/// The token under which a grade reads robots.txt.
+pub const OWN_TOKEN: &str = "crawlsight";
+/// A site under one of these names has its API beside it, not below it.
+const SERVICE_LABELS: [&str; 8] =
+    ["www.", "docs.", "doc.", "developer.", "developers.", "dev.", "api.", "app."];
 
 #[derive(Debug)]
 pub struct Survey {
@@ -31,6 +37,15 @@ pub struct Survey {
 /// What [`Survey::derived`] can work out from all that was gathered.
 pub trait FromSurvey: Send + Sync + 'static {
     fn read(survey: &Survey) -> Self;
+}
+
+/// Which other hosts count as the site's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kin {
+    /// Those below it, with or without its `www.`. Only these may be sent a POST on a mere mention.
+    Subdomains,
+    /// For a site such as `docs.shop.example`, also `shop.example` and those below that.
+    Siblings,
 }
 
 /// A file and the URL that was asked for.
@@ -136,8 +151,51 @@ impl Survey {
         self.scope.own(url)
     }
 
+    /// Whether a URL is on the site, or on another host of its domain.
+    pub(crate) fn is_kin(&self, url: &Url, kin: Kin) -> bool {
+        let labels = if kin == Kin::Siblings { &SERVICE_LABELS[..] } else { &["www."] };
+        let aliases = self.scope.aliases.iter().map(String::as_str);
+        let mut domains = self.scope.root.domain().into_iter().chain(aliases).map(|name| {
+            let parent = labels.iter().find_map(|label| name.strip_prefix(label));
+            parent.filter(|parent| parent.contains('.')).unwrap_or(name)
+        });
+        let is_under = |domain: &str| {
+            let rest = url.domain().and_then(|host| host.strip_suffix(domain));
+            rest.is_some_and(|rest| rest.ends_with('.') || rest.is_empty() && kin == Kin::Siblings)
+        };
+        domains.any(is_under) || self.own(url).is_some()
+    }
+
+    /// Whether a URL is the site's, and its robots.txt keeps a grade from it.
+    pub fn is_disallowed(&self, url: &Url) -> bool {
+        matches!(&self.robots.file, RobotsFile::Rules(rules)
+            if self.own(url).is_some() && !rules.verdict(OWN_TOKEN, path_of(url)).allowed)
+    }
+
     /// What a gatherer got at one of the site's paths.
     pub fn at(&self, path: &str, variant: Variant) -> Result<&Resource, Gap> {
         self.resources.get(&self.url(path), variant)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_siblings_reach_beside_a_site() {
+        for (site, url, is_subdomain, is_sibling) in [
+            ("www.shop.example", "https://mcp.shop.example/", true, true),
+            ("docs.shop.example", "https://docs.shop.example/", true, true),
+            ("docs.shop.example", "https://mcp.shop.example/", false, true),
+            ("docs.shop.example", "https://shop.example/", false, true),
+            ("shop.example", "https://myshop.example/", false, false),
+            ("www.example", "https://shop.example/", false, false),
+        ] {
+            let scope = Scope::new(&format!("https://{site}/").parse().unwrap());
+            let (survey, url) = (Survey::unmeasured(scope, Vec::new()), url.parse().unwrap());
+            let found = [Kin::Subdomains, Kin::Siblings].map(|kin| survey.is_kin(&url, kin));
+            assert_eq!(found, [is_subdomain, is_sibling], "{url} from {site}");
+        }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{Fault, Said};
+use super::{Fault, ProviderReply};
 
 /// The first domain was registered in 1985. Registries write 0001 or 1970 for "unknown".
 const EARLIEST: &str = "1985";
@@ -43,7 +43,7 @@ impl Age {
 }
 
 /// Reads both the current reply and that of version 1.0. None if the domain is not in the index.
-pub fn page_rank(said: &Said, domain: &str) -> Result<Option<f64>, Fault> {
+pub fn page_rank(said: &ProviderReply, domain: &str) -> Result<Option<f64>, Fault> {
     let json = said.json()?;
     let rows = ["results", "response"].iter().find_map(|key| json[key].as_array());
     let rows = rows.ok_or_else(|| Fault::lacks("results"))?;
@@ -65,7 +65,7 @@ pub(super) fn number(value: &Value) -> Option<f64> {
 }
 
 /// The oldest capture among CDX rows, of which the first names the columns.
-pub fn first_capture(said: &Said, now: u64) -> Result<Option<Age>, Fault> {
+pub fn first_capture(said: &ProviderReply, now: u64) -> Result<Option<Age>, Fault> {
     let json = said.json()?;
     let rows = json.as_array().ok_or_else(|| Fault::lacks("rows"))?;
     let Some((header, rows)) = rows.split_first() else { return Ok(None) };
@@ -84,7 +84,7 @@ pub fn first_capture(said: &Said, now: u64) -> Result<Option<Age>, Fault> {
 }
 
 /// The server for a domain in a bootstrap file (RFC 9224): the longest match, and HTTPS if it can.
-pub fn rdap_server(said: &Said, domain: &str) -> Result<Option<Url>, Fault> {
+pub fn rdap_server(said: &ProviderReply, domain: &str) -> Result<Option<Url>, Fault> {
     let json = said.json()?;
     let services = json["services"].as_array().ok_or_else(|| Fault::lacks("services"))?;
     fn texts(list: &Value) -> impl Iterator<Item = &str> {
@@ -101,7 +101,7 @@ pub fn rdap_server(said: &Said, domain: &str) -> Result<Option<Url>, Fault> {
 
 /// From a domain object (RFC 9083). A name that lapsed and was taken again is as old as its latest
 /// registration.
-pub fn registration(said: &Said, now: u64) -> Result<Registration, Fault> {
+pub fn registration(said: &ProviderReply, now: u64) -> Result<Registration, Fault> {
     if said.status == 404 {
         return Ok(Registration::NoRecord);
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::mention::{hints_at, without_thinking};
-use super::{Asked, Brand, Fault, Said};
+use super::{Brand, Fault, ProviderReply, ProviderRequest};
 
 const MAX_ANSWER_BYTES: usize = 16 * 1024;
 const MAX_CITATIONS: usize = 50;
@@ -23,7 +23,7 @@ pub struct Interview {
 pub struct Turn {
     pub prompt: String,
     pub answer: Completion,
-    pub asked: Asked,
+    pub asked: ProviderRequest,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ pub fn message(model: &str, prompt: &str, dialect: Dialect) -> Value {
 
 /// None if the model needs [`Dialect::Reasoning`]: it refused a parameter, or thought until its
 /// tokens were gone.
-pub fn completion(said: &Said) -> Result<Option<Completion>, Fault> {
+pub fn completion(said: &ProviderReply) -> Result<Option<Completion>, Fault> {
     if said.status >= 400 {
         let is_of_dialect = ["max_tokens", "temperature"].iter().any(|it| said.body.contains(it));
         let fault = Fault::Error(said.status, said.complaint().unwrap_or_default());

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::github::Place;
 use super::owner::{Owner, address, words};
-use super::{Fault, Said, Told};
+use super::{Fault, ProviderReply, ProviderResult};
 
 const MAX_ACCOUNTS: usize = 2;
 const LEAST_DESCRIPTION_WORDS: usize = 8;
@@ -34,7 +34,7 @@ pub struct Skill {
     /// Its source and name, as in `acme/skills/order-lamps`.
     pub id: String,
     /// What is wrong with its SKILL.md. None if that was not asked for.
-    pub flaws: Option<Told<Vec<String>>>,
+    pub flaws: Option<ProviderResult<Vec<String>>>,
 }
 
 /// The address of an app's page in the directory.
@@ -57,7 +57,7 @@ fn namespace(owner: &Owner) -> String {
     owner.brand.domain.name.rsplit('.').collect::<Vec<_>>().join(".")
 }
 
-pub fn servers(said: &Said, owner: &Owner) -> Result<Servers, Fault> {
+pub fn servers(said: &ProviderReply, owner: &Owner) -> Result<Servers, Fault> {
     let json = said.json()?;
     let listed = json["servers"].as_array().ok_or_else(|| Fault::lacks("servers"))?;
     let mut own = Vec::new();
@@ -97,7 +97,7 @@ pub fn skill_searches(owner: &Owner) -> Vec<(String, Option<&str>)> {
 }
 
 /// The ids of the site's skills, from a search. A source is a repository or a domain.
-pub fn skills(said: &Said, owner: &Owner) -> Result<Vec<String>, Fault> {
+pub fn skills(said: &ProviderReply, owner: &Owner) -> Result<Vec<String>, Fault> {
     let json = said.json()?;
     let found = json["skills"].as_array().ok_or_else(|| Fault::lacks("skills"))?;
     let is_own = |source: &str| match Place::parse(source) {
@@ -118,7 +118,7 @@ pub fn linked_skills(owner: &Owner) -> Vec<String> {
 }
 
 /// What is wrong with a downloaded skill. None if there is no copy of it.
-pub fn skill_flaws(said: &Said) -> Result<Option<Vec<String>>, Fault> {
+pub fn skill_flaws(said: &ProviderReply) -> Result<Option<Vec<String>>, Fault> {
     let Some(json) = said.found()? else { return Ok(None) };
     let files = json["files"].as_array().ok_or_else(|| Fault::lacks("files"))?;
     let is_main =

@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::owner::{address, has_word};
-use super::{Asked, Fault, Said};
+use super::{Fault, ProviderReply, ProviderRequest};
 
 const MAX_FILES: usize = 10;
 const MAX_PATH_BYTES: usize = 200;
@@ -62,7 +62,7 @@ pub struct Code {
 pub struct Repository {
     pub place: Place,
     /// For its files.
-    pub asked: Asked,
+    pub asked: ProviderRequest,
     pub configs: Vec<String>,
     pub plugins: Vec<Manifest>,
 }
@@ -147,25 +147,25 @@ impl Summary {
 }
 
 /// The website on an account's profile.
-pub fn website(said: &Said) -> Result<Option<Url>, Fault> {
+pub fn website(said: &ProviderReply) -> Result<Option<Url>, Fault> {
     let Some(json) = said.found()? else { return Ok(None) };
     json["login"].as_str().ok_or_else(|| Fault::lacks("login"))?;
     Ok(json["blog"].as_str().and_then(address))
 }
 
-pub fn repository(said: &Said) -> Result<Option<Summary>, Fault> {
+pub fn repository(said: &ProviderReply) -> Result<Option<Summary>, Fault> {
     let summary = |json| Summary::of(&json).ok_or_else(|| Fault::lacks("full_name"));
     said.found()?.map(summary).transpose()
 }
 
-pub fn repositories(said: &Said) -> Result<Vec<Summary>, Fault> {
+pub fn repositories(said: &ProviderReply) -> Result<Vec<Summary>, Fault> {
     let Some(json) = said.found()? else { return Ok(Vec::new()) };
     let listed = json.as_array().ok_or_else(|| Fault::lacks("list of repositories"))?;
     Ok(listed.iter().filter_map(Summary::of).collect())
 }
 
 /// From a tree, whole or only its top. An empty repository answers 409.
-pub fn files(said: &Said) -> Result<Files, Fault> {
+pub fn files(said: &ProviderReply) -> Result<Files, Fault> {
     let Some(json) = said.found()?.filter(|_| said.status != 409) else {
         return Ok(Files::default());
     };
@@ -193,7 +193,7 @@ pub fn files(said: &Said) -> Result<Files, Fault> {
 }
 
 /// None for a file that is not there, or is some other program's `plugin.json`.
-pub fn manifest(said: &Said, path: &str) -> Result<Option<Manifest>, Fault> {
+pub fn manifest(said: &ProviderReply, path: &str) -> Result<Option<Manifest>, Fault> {
     let Some(file) = said.found()? else { return Ok(None) };
     let content = file["content"].as_str().ok_or_else(|| Fault::lacks("content"))?;
     let bytes = STANDARD.decode(content.replace(['\n', '\r'], ""));

@@ -13,33 +13,33 @@ pub mod search;
 pub mod tranco;
 pub mod wikidata;
 
-pub use brand::{Brand, Stated};
+pub use brand::Brand;
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::exchange::Request;
 pub use domain::Domain;
-pub use owner::{Claims, Owner};
+pub use owner::Owner;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// What a source said, or why it said nothing.
-pub type Told<T> = Result<Sourced<T>, Gap>;
+pub type ProviderResult<T> = Result<Sourced<T>, Gap>;
 
 /// A recording holds it whole, so a field is never renamed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Outside {
+pub struct ProviderFacts {
     /// What the sources were asked about.
     pub brand: Option<Brand>,
     /// From 0 to 10. None if the domain is not in the index.
-    pub page_rank: Told<Option<f64>>,
-    pub wikidata: Told<Vec<wikidata::Item>>,
-    pub tranco: Told<tranco::Standing>,
+    pub page_rank: ProviderResult<Option<f64>>,
+    pub wikidata: ProviderResult<Vec<wikidata::Item>>,
+    pub tranco: ProviderResult<tranco::Rank>,
     /// None if it was never archived.
-    pub first_seen: Told<Option<authority::Age>>,
-    pub registration: Told<authority::Registration>,
-    pub recall: Told<chat::Interview>,
-    pub discovery: Told<chat::Interview>,
+    pub first_seen: ProviderResult<Option<authority::Age>>,
+    pub registration: ProviderResult<authority::Registration>,
+    pub recall: ProviderResult<chat::Interview>,
+    pub discovery: ProviderResult<chat::Interview>,
     pub listings: Listings,
 }
 
@@ -48,26 +48,26 @@ pub struct Outside {
 #[serde(default)]
 #[non_exhaustive]
 pub struct Listings {
-    pub brand_search: Told<Vec<search::Search>>,
-    pub developer_search: Told<Vec<search::Search>>,
-    pub category_search: Told<Vec<search::Search>>,
-    pub servers: Told<Vec<directories::Server>>,
-    pub skills: Told<Vec<directories::Skill>>,
-    pub app: Told<Option<directories::App>>,
-    pub code: Told<github::Code>,
+    pub brand_search: ProviderResult<Vec<search::Search>>,
+    pub developer_search: ProviderResult<Vec<search::Search>>,
+    pub category_search: ProviderResult<Vec<search::Search>>,
+    pub servers: ProviderResult<Vec<directories::Server>>,
+    pub skills: ProviderResult<Vec<directories::Skill>>,
+    pub app: ProviderResult<Option<directories::App>>,
+    pub code: ProviderResult<github::Code>,
     /// Of the registries that are on.
-    pub packages: Vec<(packages::Registry, Told<packages::Shelf>)>,
+    pub packages: Vec<(packages::Registry, ProviderResult<packages::RegistryPackages>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sourced<T> {
     pub value: T,
-    pub asked: Asked,
+    pub asked: ProviderRequest,
 }
 
 /// A request to a source, less its key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Asked {
+pub struct ProviderRequest {
     pub request: Request,
     /// The header that carried the key, up to where the key starts.
     pub key_header: Option<String>,
@@ -76,7 +76,7 @@ pub struct Asked {
 /// A source's reply, with any copy of the key taken out.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Said {
+pub struct ProviderReply {
     pub status: u16,
     pub body: String,
 }
@@ -91,7 +91,7 @@ pub enum Fault {
     Error(u16, String),
 }
 
-impl Default for Outside {
+impl Default for ProviderFacts {
     fn default() -> Self {
         Self {
             brand: None,
@@ -139,7 +139,7 @@ impl<T> Sourced<T> {
     }
 }
 
-impl Said {
+impl ProviderReply {
     pub fn new(status: u16, body: impl Into<String>) -> Self {
         Self { status, body: body.into() }
     }

@@ -1,44 +1,16 @@
 //! Tells what is the site's, among things of a similar name in other people's directories.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use crawlsight_facts::page::SEAM;
+use crawlsight_facts::Gap;
 use crawlsight_facts::text::distinct;
-use crawlsight_facts::{Gap, Page};
-use regex::Regex;
 use url::Url;
 
 use super::Brand;
 use super::github::Place;
-use crate::Survey;
-use crate::crawl::lookup::Lookup;
-use crate::crawl::resource::Variant;
-use crate::topics::commerce::Business;
-use crate::topics::linked_docs::{self, State};
 
-const MAX_LINKS: usize = 5000;
-const MAX_TEXT_BYTES: usize = 256 * 1024;
-const MAX_INSTALLS: usize = 100;
 /// What a company adds to its name when the plain one is taken.
 const BEFORE: [&str; 6] = ["", "get", "use", "try", "the", "team"];
 const AFTER: [&str; 12] =
     ["", "inc", "hq", "labs", "ai", "io", "app", "dev", "oss", "org", "com", "official"];
-
-static INSTALL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?-u)\b(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|cargo|gem|bundle|skills) (?:tool )?(?:install|add|i) (?:-[A-Za-z-]+ )*["']?(@?[A-Za-z0-9][A-Za-z0-9._/-]{0,200})"#,
-    )
-    .ok()
-});
-
-/// What the settings say is the site's.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Claims<'a> {
-    pub listings: &'a [Url],
-    /// Each registry's name, with a package's.
-    pub packages: &'a [(&'static str, String)],
-}
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -52,48 +24,12 @@ pub struct Owner {
     pub doubt: Option<Gap>,
     /// The accounts and repositories on GitHub that are known to be the site's.
     pub code: Vec<Place>,
-    pub(super) packages: Vec<(&'static str, String)>,
+    pub(crate) packages: Vec<(&'static str, String)>,
     /// The program and the package of each install command.
-    pub(super) installs: Vec<(String, String)>,
+    pub(crate) installs: Vec<(String, String)>,
 }
 
 impl Owner {
-    pub fn of(survey: &Survey, brand: &Brand, claims: Claims) -> Self {
-        let lookup = Lookup::of(survey);
-        let seen = Business::of(survey).map(|site| site.pages).unwrap_or_default();
-        let docs = linked_docs::docs(&lookup).into_iter().filter_map(|lead| match lead.state {
-            State::Open(reply) => reply.page().ok(),
-            _ => None,
-        });
-        let pages: Vec<&Page> = seen.iter().map(|seen| seen.page).chain(docs).collect();
-
-        let organization = super::brand::organization(&seen, &brand.domain);
-        let profiles = organization.into_iter().flat_map(|it| it.texts("sameAs"));
-        let profiles = profiles.take(MAX_LINKS).filter_map(|it| Url::parse(it).ok());
-        let listed = survey.llms_txt.file.iter().flat_map(|file| &file.links).map(|it| &it.url);
-        let linked = pages.iter().flat_map(|page| &page.links).map(|link| &link.url);
-        let mut met = HashSet::new();
-        let is_away = |url: &&Url| url.host() != survey.scope.root.host();
-        let links = linked.chain(listed).filter(is_away).filter(|url| met.insert(*url));
-
-        let guide = survey.resources.get(&survey.llms_txt.url, Variant::Browser).ok();
-        let guide = guide.and_then(|it| it.file().ok()).map(|it| it.captured_text().to_owned());
-        let texts = guide.into_iter().chain(pages.iter().copied().map(text_of));
-        let mut owner = Self {
-            brand: brand.clone(),
-            declared: claims.listings.iter().cloned().chain(profiles).collect(),
-            links: links.take(MAX_LINKS).cloned().collect(),
-            doubt: linked_docs::sees_home_links(&lookup).err(),
-            code: Vec::new(),
-            packages: claims.packages.to_vec(),
-            installs: texts.flat_map(|text| installs(&text)).take(MAX_INSTALLS).collect(),
-        };
-        let named = owner.linked_code().into_iter().filter(|it| owner.is_named(&it.account));
-        let declared = owner.declared.iter().filter_map(Place::at);
-        owner.code = distinct(declared.chain(named.map(|it| it.whole_account())));
-        owner
-    }
-
     /// Whether finding nothing shows that there is nothing.
     pub fn may_deny(&self) -> Result<(), Gap> {
         self.doubt.clone().map_or(Ok(()), Err)
@@ -166,39 +102,9 @@ fn letters(text: &str) -> String {
     words(text).collect::<String>().to_lowercase()
 }
 
-fn text_of(page: &Page) -> String {
-    let mut text = String::new();
-    for block in &page.blocks {
-        if text.len() > MAX_TEXT_BYTES {
-            break;
-        }
-        text.extend(block.text.chars().filter(|it| *it != SEAM).chain(['\n']));
-    }
-    text
-}
-
-fn installs(text: &str) -> Vec<(String, String)> {
-    let text = text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or_default();
-    let found = INSTALL.iter().flat_map(|pattern| pattern.captures_iter(text));
-    distinct(found.map(|it| (it[1].to_owned(), it[2].trim_end_matches('.').to_owned())))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_install_command_gives_its_package_without_flags_or_version() {
-        for (line, package) in [
-            ("Run `npm i -g @acme/cli@latest`", "@acme/cli"),
-            ("python -m pip install --upgrade 'acme[async]>=2'", "acme"),
-            ("Then uv tool install acme-cli.", "acme-cli"),
-            ("npx skills add acme/skills --all", "acme/skills"),
-        ] {
-            assert_eq!(installs(line)[0].1, package);
-        }
-        assert_eq!(installs("npm install\nand a gem is added"), []);
-    }
 
     #[test]
     fn an_address_is_read_however_a_manifest_spells_it() {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::owner::{Owner, address, has_word};
-use super::{Asked, Domain, Fault, Said, below};
+use super::{Domain, Fault, ProviderReply, ProviderRequest, below};
 
 const MAX_NAME_BYTES: usize = 214;
 /// Words in the name of a package that is no client library.
@@ -26,8 +26,8 @@ pub enum Registry {
 /// What one registry has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Shelf {
-    pub own: Vec<(Package, Asked)>,
+pub struct RegistryPackages {
+    pub own: Vec<(Package, ProviderRequest)>,
     /// The names of some that do not point back to the site, or are withdrawn.
     pub passed_over: Vec<String>,
 }
@@ -130,7 +130,7 @@ impl Registry {
     }
 
     /// None if there is no such package.
-    pub fn package(self, said: &Said) -> Result<Option<Package>, Fault> {
+    pub fn package(self, said: &ProviderReply) -> Result<Option<Package>, Fault> {
         let Some(json) = said.found()? else { return Ok(None) };
         let about = match self {
             Self::Pypi => &json["info"],
@@ -179,7 +179,7 @@ impl Package {
 }
 
 /// From npm's search, which leaves out what a package installs.
-pub fn matches(said: &Said) -> Result<Matches, Fault> {
+pub fn matches(said: &ProviderReply) -> Result<Matches, Fault> {
     let json = said.found()?.ok_or_else(|| Fault::Error(404, "it has no search".into()))?;
     let objects = json["objects"].as_array().ok_or_else(|| Fault::lacks("objects"))?;
     let packages = objects.iter().filter_map(|it| Registry::Npm.described(&it["package"]));

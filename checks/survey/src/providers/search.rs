@@ -7,7 +7,7 @@ use url::Url;
 
 use super::mention::hints_at;
 use super::owner::has_word;
-use super::{Asked, Brand, Fault, Said};
+use super::{Brand, Fault, ProviderReply, ProviderRequest};
 
 /// How many results of a search count.
 pub const TOP: usize = 10;
@@ -23,7 +23,7 @@ pub struct Search {
     pub query: String,
     /// In the engine's order.
     pub hits: Vec<Hit>,
-    pub asked: Asked,
+    pub asked: ProviderRequest,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,7 +77,7 @@ fn plain(text: &str) -> String {
     words.filter(|word| !word.is_empty()).take(MAX_QUERY_WORDS).collect::<Vec<_>>().join(" ")
 }
 
-pub fn from_searxng(said: &Said, is_first_page: bool) -> Result<Results, Fault> {
+pub fn from_searxng(said: &ProviderReply, is_first_page: bool) -> Result<Results, Fault> {
     if said.status == 403 {
         return Err(Fault::Error(403, "its `search.formats` must include `json`".into()));
     }
@@ -91,7 +91,7 @@ pub fn from_searxng(said: &Said, is_first_page: bool) -> Result<Results, Fault> 
 }
 
 /// `web` is left out when nothing is found.
-pub fn from_brave(said: &Said) -> Result<Results, Fault> {
+pub fn from_brave(said: &ProviderReply) -> Result<Results, Fault> {
     let json = said.json()?;
     let hits = match json["web"]["results"].as_array() {
         Some(results) => hits(results, "description"),

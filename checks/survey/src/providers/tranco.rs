@@ -1,22 +1,23 @@
 //! A domain's Tranco rank, from the API or from a downloaded list.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 
-use flate2::bufread::{DeflateDecoder, GzDecoder};
+use flate2::bufread::GzDecoder;
 use serde::{Deserialize, Serialize};
+use zip::ZipArchive;
+use zip::result::ZipError;
 
 use super::authority::number;
-use super::{Fault, Said};
+use super::{Fault, ProviderReply};
 
 /// The full list has some five million lines.
 const MAX_LIST_BYTES: u64 = 512 << 20;
 const MAX_LINE_BYTES: u64 = 1024;
-const ZIP_HEADER_BYTES: usize = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Standing {
+pub enum Rank {
     Ranked(u64),
     Unranked,
     /// Not in a downloaded list of this many domains.
@@ -24,34 +25,30 @@ pub enum Standing {
 }
 
 /// The rank of the latest day. The API gives the past 30.
-pub fn from_api(said: &Said) -> Result<Standing, Fault> {
+pub fn from_api(said: &ProviderReply) -> Result<Rank, Fault> {
     let json = said.json()?;
     let days = json["ranks"].as_array().ok_or_else(|| Fault::lacks("ranks"))?;
     let Some(latest) = days.iter().rev().max_by_key(|day| day["date"].as_str()) else {
-        return Ok(Standing::Unranked);
+        return Ok(Rank::Unranked);
     };
     let rank = number(&latest["rank"]).filter(|rank| *rank >= 1.0 && rank.is_finite());
-    rank.map(|rank| Standing::Ranked(rank as u64)).ok_or_else(|| Fault::lacks("valid rank"))
+    rank.map(|rank| Rank::Ranked(rank as u64)).ok_or_else(|| Fault::lacks("valid rank"))
 }
 
 /// Reads lines of `rank,domain`: plain, gzipped, or the first file of a zip.
-pub fn from_list(mut file: impl BufRead, domain: &str) -> Result<Standing, String> {
+pub fn from_list(mut file: impl BufRead + Seek, domain: &str) -> Result<Rank, String> {
     let cause = |error: std::io::Error| error.to_string();
     match file.fill_buf().map_err(cause)? {
         [0x1f, 0x8b, ..] => scan(GzDecoder::new(file), domain),
         [b'P', b'K', 3, 4, ..] => {
-            let mut header = [0; ZIP_HEADER_BYTES];
-            file.read_exact(&mut header).map_err(cause)?;
-            let field = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
-            let (is_stored, names) = (field(8) == 0, field(26) + field(28));
-            std::io::copy(&mut file.by_ref().take(names), &mut std::io::sink()).map_err(cause)?;
-            if is_stored { scan(file, domain) } else { scan(DeflateDecoder::new(file), domain) }
+            let cause = |error: ZipError| error.to_string();
+            scan(ZipArchive::new(file).map_err(cause)?.by_index(0).map_err(cause)?, domain)
         }
         _ => scan(file, domain),
     }
 }
 
-fn scan(file: impl Read, domain: &str) -> Result<Standing, String> {
+fn scan(file: impl Read, domain: &str) -> Result<Rank, String> {
     let mut file = BufReader::new(file.take(MAX_LIST_BYTES));
     let (mut line, mut rows) = (Vec::new(), 0);
     loop {
@@ -62,17 +59,13 @@ fn scan(file: impl Read, domain: &str) -> Result<Standing, String> {
         }
         match row(&line) {
             Some((rank, name)) if name.eq_ignore_ascii_case(domain) => {
-                return Ok(Standing::Ranked(rank));
+                return Ok(Rank::Ranked(rank));
             }
             Some(_) => rows += 1,
             None => {}
         }
     }
-    if rows == 0 {
-        Err("it has no line of `rank,domain`".into())
-    } else {
-        Ok(Standing::NotAmong(rows))
-    }
+    if rows == 0 { Err("it has no line of `rank,domain`".into()) } else { Ok(Rank::NotAmong(rows)) }
 }
 
 fn row(line: &[u8]) -> Option<(u64, &str)> {

@@ -4,7 +4,7 @@ use crawlsight_facts::text::excerpt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Domain, Fault, Said};
+use super::{Domain, Fault, ProviderReply};
 
 /// The search refuses a longer query.
 const MAX_QUERY_CHARS: usize = 300;
@@ -63,7 +63,7 @@ pub fn searches(domain: &Domain) -> Vec<String> {
     queries
 }
 
-pub fn hits(said: &Said) -> Result<Hits, Fault> {
+pub fn hits(said: &ProviderReply) -> Result<Hits, Fault> {
     let json = answered(said)?;
     let found = json["query"]["search"].as_array().ok_or_else(|| Fault::lacks("search results"))?;
     let ids = found.iter().filter_map(|hit| hit["title"].as_str()).filter(|id| is_item(id));
@@ -71,7 +71,7 @@ pub fn hits(said: &Said) -> Result<Hits, Fault> {
 }
 
 /// From `wbgetentities`.
-pub fn items(said: &Said) -> Result<Vec<Item>, Fault> {
+pub fn items(said: &ProviderReply) -> Result<Vec<Item>, Fault> {
     let json = answered(said)?;
     let entities = json["entities"].as_object().ok_or_else(|| Fault::lacks("entities"))?;
     let item = |(id, entity): (&String, &Value)| {
@@ -96,7 +96,7 @@ fn is_item(id: &str) -> bool {
 }
 
 /// MediaWiki sends its errors with status 200.
-fn answered(said: &Said) -> Result<Value, Fault> {
+fn answered(said: &ProviderReply) -> Result<Value, Fault> {
     let json = said.json()?;
     let status = match json["error"]["code"].as_str() {
         None => return Ok(json),

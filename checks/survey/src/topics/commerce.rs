@@ -31,7 +31,7 @@ pub enum Trade {
 
 /// An HTML page that was served and read.
 #[derive(Clone, Copy, Debug)]
-pub struct Seen<'a> {
+pub struct CommercePage<'a> {
     pub url: &'a Url,
     pub answer: &'a Answer,
     pub page: &'a Page,
@@ -42,12 +42,12 @@ pub struct Seen<'a> {
 pub struct Business<'a> {
     pub survey: &'a Survey,
     /// The home page first, if it was read. Never empty.
-    pub pages: Vec<Seen<'a>>,
+    pub pages: Vec<CommercePage<'a>>,
     /// The paths of the pages that may exist and could not be read, each with the reason.
     pub unread: Vec<(&'a str, Gap)>,
 }
 
-impl<'a> Seen<'a> {
+impl<'a> CommercePage<'a> {
     pub fn path(self) -> &'a str {
         path_of(self.url)
     }
@@ -135,7 +135,7 @@ impl<'a> Business<'a> {
         let (mut pages, mut unread, mut urls) = (Vec::new(), Vec::new(), HashSet::new());
         for (url, answer) in answers.filter(|(url, _)| urls.insert(*url)) {
             let read = answer.served().and_then(|reply| {
-                Ok(Seen { url, answer, front: reply.storefront()?, page: reply.page()? })
+                Ok(CommercePage { url, answer, front: reply.storefront()?, page: reply.page()? })
             });
             match read {
                 Ok(seen) => pages.push(seen),
@@ -160,13 +160,13 @@ impl<'a> Business<'a> {
         self.pages.iter().any(|seen| seen.sells_goods()).then_some(Trade::Goods)
     }
 
-    pub fn product_pages(&self) -> impl Iterator<Item = Seen<'a>> {
+    pub fn product_pages(&self) -> impl Iterator<Item = CommercePage<'a>> {
         self.pages.iter().copied().filter(|seen| seen.is_product_page())
     }
 
     /// The site's own organizations, with those in JSON-LD first.
-    pub fn organizations(&self) -> Vec<(Seen<'a>, Entity<'a>)> {
-        let on = |seen: &Seen<'a>| seen.organizations().zip(std::iter::repeat(*seen));
+    pub fn organizations(&self) -> Vec<(CommercePage<'a>, Entity<'a>)> {
+        let on = |seen: &CommercePage<'a>| seen.organizations().zip(std::iter::repeat(*seen));
         let mut all: Vec<_> = self.pages.iter().flat_map(on).map(|(it, seen)| (seen, it)).collect();
         all.sort_by_key(|(_, entity)| entity.syntax() != Syntax::JsonLd);
         all
@@ -187,7 +187,7 @@ impl<'a> Business<'a> {
     }
 
     /// The links that search or filter the stock, and the actions of forms that do so by GET.
-    pub fn filter_urls(&self) -> impl Iterator<Item = (Seen<'a>, Url)> {
+    pub fn filter_urls(&self) -> impl Iterator<Item = (CommercePage<'a>, Url)> {
         self.pages.iter().flat_map(move |&seen| {
             let links = seen.page.links.iter().filter(|it| !it.nofollow && urls::narrows(&it.url));
             let forms = seen.front.forms.iter().filter(|form| form.is_query() && !form.posts);

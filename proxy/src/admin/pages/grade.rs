@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::extract::{Path, Query};
-use crawlsight_catalog::{ItemReport, Mapped, Mark, Report, ResourceKind, RubricReport};
+use crawlsight_catalog::{ItemReport, MappedResource, Mark, Report, ResourceKind, RubricReport};
 use crawlsight_facts::text::distinct;
 use serde::Deserialize;
 
@@ -58,7 +58,7 @@ struct Read<'a> {
     layers: Vec<&'a str>,
     tiers: Vec<&'a str>,
     rows: Vec<Row<'a>>,
-    resources: Vec<(&'a Mapped, &'static str)>,
+    resources: Vec<(&'a MappedResource, &'static str)>,
 }
 
 struct Row<'a> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Weak};
 
 use async_trait::async_trait;
-use crawlsight_gather::mark::MARK_HEADER;
+use crawlsight_gather::fetch::mark::MARK_HEADER;
 use http::header::{HOST, USER_AGENT};
 use pingora::http::RequestHeader;
 use pingora::lb::discovery::ServiceDiscovery;

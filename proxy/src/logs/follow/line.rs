@@ -8,7 +8,7 @@ use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Refusal, Reply, Treatment};
-use crawlsight_gather::browsers::is_browser;
+use crawlsight_gather::fetch::personas::is_browser;
 use crawlsight_gather::{Route, is_private};
 use http::{HeaderMap, Method};
 use url::Url;

@@ -2,8 +2,8 @@
 
 use crawlsight_catalog::checks::access::{agent_access, content_parity};
 use crawlsight_catalog::{Comparison, Conclusion, Judgement, Report, Traffic};
-use crawlsight_gather::sources::Cache;
-use crawlsight_survey::topics::trust::EndpointRecord;
+use crawlsight_gather::providers::Cache;
+use crawlsight_survey::crawl::hints::EndpointRecord;
 use tokio::task::block_in_place;
 
 use super::GradeJob;

@@ -4,7 +4,7 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Gap, Refusal, Trial};
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Basis, Check, Context, Evidence, Intent, Judged, Judgement, Run, Skip, Vantage};
 
 pub const CHECK: Check = Check {

@@ -6,8 +6,8 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::judgement::shown;
-use crate::tally::worst;
+use crate::check::judgement::shown;
+use crate::check::rollup::worst;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Vantage, Verdict};
 
 pub const CHECK: Check = Check {

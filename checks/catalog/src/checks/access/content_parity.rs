@@ -5,7 +5,7 @@ use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::trial::{Cause, Content};
 use crawlsight_facts::parity::{Difference, Field};
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

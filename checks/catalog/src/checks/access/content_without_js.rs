@@ -3,7 +3,7 @@ use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::trial::Content;
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

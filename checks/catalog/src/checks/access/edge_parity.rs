@@ -6,8 +6,8 @@ use crawlsight_facts::{Gap, Trial};
 use crawlsight_survey::crawl::survey::Located;
 
 use super::agent_access;
+use crate::check::judgement::shown;
 use crate::checks::robots::{judged_agents, rules_of};
-use crate::judgement::shown;
 use crate::{
     Check, Context, Departure, Evidence, Judged, Judgement, Run, Skip, Verdict, robots_verdict,
 };

@@ -2,10 +2,10 @@ use std::collections::HashSet;
 
 use crawlsight_facts::page::commerce::{Control, Form, Source, urls};
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::commerce::Seen;
+use crawlsight_survey::topics::commerce::CommercePage;
 
-use crate::checks::trade::{Trader, overall};
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::{CommerceSite, overall};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -19,7 +19,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let mut known = HashSet::new();
     let forms = site.pages.iter().flat_map(|&seen| {
         let leads = seen.front.forms.iter().filter(|form| form.is_lead());
@@ -35,7 +35,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     site.lacks_if(site.sells(), "no page has a form for enquiries")
 }
 
-fn of_form(seen: Seen, form: &Form) -> Judgement {
+fn of_form(seen: CommercePage, form: &Form) -> Judgement {
     let first =
         |lacks: fn(&Control) -> bool| form.controls.iter().find(|it| lacks(it)).map(Control::shown);
     let has_other_way = seen.front.has_mail_link

@@ -7,9 +7,9 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::commerce::{ScriptTool, Tool};
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
-use crawlsight_survey::topics::commerce::{Seen, script_tools};
+use crawlsight_survey::topics::commerce::{CommercePage, script_tools};
 
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Evidence, Judged};
 
 const MAX_TOOLS: usize = 200;
@@ -22,7 +22,7 @@ pub const WRITES: &str = "add remove delete create update edit set change submit
     register sign save start post upload clear confirm return join rate report";
 
 pub struct Tools<'a> {
-    site: &'a Trader<'a>,
+    site: &'a CommerceSite<'a>,
     external: Vec<(&'a Resource, Vec<ScriptTool>)>,
 }
 
@@ -34,7 +34,7 @@ pub struct Found<'a> {
 }
 
 impl<'a> Tools<'a> {
-    pub fn of(site: &'a Trader<'a>) -> Self {
+    pub fn of(site: &'a CommerceSite<'a>) -> Self {
         let urls = site.tool_scripts();
         let scripts =
             urls.iter().filter_map(|url| site.survey.resources.get(url, Variant::Browser).ok());
@@ -76,7 +76,7 @@ impl<'a> Tools<'a> {
     }
 
     /// What the page registered, if a browser ran it.
-    fn registered(&self, seen: Seen) -> Option<&'a Vec<ScriptTool>> {
+    fn registered(&self, seen: CommercePage) -> Option<&'a Vec<ScriptTool>> {
         let browsed = self.site.survey.resources.browsed();
         browsed.iter().find(|page| page.url == *seen.url)?.tools.as_ref().ok()
     }

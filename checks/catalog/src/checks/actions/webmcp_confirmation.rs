@@ -3,7 +3,7 @@ use crawlsight_facts::page::commerce::Tool;
 use crawlsight_survey::Survey;
 
 use super::tools::{Tools, WRITES};
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -17,7 +17,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let tools = Tools::of(&site);
     let all = tools.all();
     let mut has_scripted = false;

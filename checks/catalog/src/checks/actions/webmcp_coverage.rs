@@ -3,7 +3,7 @@ use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
 
 use super::tools::Tools;
-use crate::checks::trade::{Trader, missing};
+use crate::checks::commerce_util::{CommerceSite, missing};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -28,7 +28,7 @@ const DEALER: &[Task] = &[
 ];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::selling(survey, context)?;
+    let site = CommerceSite::selling(survey, context)?;
     let tools = Tools::of(&site);
     let all = tools.all();
     let Some(first) = all.first() else { return tools.none() };

@@ -3,7 +3,7 @@ use crawlsight_facts::page::commerce::{Control, Tool};
 use crawlsight_survey::Survey;
 
 use super::tools::{READS, Tools, WRITES};
-use crate::checks::trade::{Trader, missing, overall};
+use crate::checks::commerce_util::{CommerceSite, missing, overall};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -19,7 +19,7 @@ pub const CHECK: Check = Check {
 const MIN_DESCRIPTION_CHARS: usize = 20;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let tools = Tools::of(&site);
     let all = tools.all();
     if all.is_empty() {

@@ -2,7 +2,7 @@ use crawlsight_facts::page::commerce::Tool;
 use crawlsight_survey::Survey;
 
 use super::tools::Tools;
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -17,7 +17,7 @@ pub const CHECK: Check = Check {
 
 /// Measures `declarative` and `imperative`, the numbers of tools.
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let tools = Tools::of(&site);
     let all = tools.all();
     let declared = all.iter().filter(|found| matches!(found.tool, Tool::Form(_))).count();

@@ -2,7 +2,7 @@ use crawlsight_facts::formats::openapi::description::{Operation, Shape};
 use crawlsight_facts::text::words::has_word;
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::share::Share;
 use crate::{Check, Context, Judged, Run};
 
@@ -28,11 +28,11 @@ const STATES: [&str; 6] = ["status", "state", "done", "progress", "jobstatus", "
 const JOBS: [&str; 8] = ["job", "jobs", "task", "tasks", "operation", "operations", "run", "runs"];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
-    let gets = || reading.operations().filter(|it| it.method == "get");
+    let review = DescriptionReview::of(survey, context)?;
+    let gets = || review.operations().filter(|it| it.method == "get");
     let polls: Vec<_> = gets().filter(|it| is_poll(it)).take(200).collect();
     let mut share = Share::default();
-    for operation in reading.operations().filter(|it| it.is_write()) {
+    for operation in review.operations().filter(|it| it.is_write()) {
         let is_accepted = operation.responses.iter().any(|it| it.status == "202");
         let gives_job = operation.method == "post" && operation.results().any(is_job);
         let last = operation.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
@@ -43,23 +43,23 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         }
         let fault = match (has_handle(operation), polls.iter().any(|it| follows(it, operation))) {
             (true, true) => None,
-            _ if reading.hides(operation.results().find_map(|it| it.unresolved.as_ref())) => {
+            _ if review.hides(operation.results().find_map(|it| it.unresolved.as_ref())) => {
                 continue;
             }
             _ if !is_accepted && !gives_job => Some("sounds slow, and gives no job"),
             (false, _) => Some("gives no Location or job id"),
-            (true, false) if reading.hides(reading.description.lost_paths.first()) => continue,
+            (true, false) if review.hides(review.description.lost_paths.first()) => continue,
             (true, false) => Some("has no GET that gives the job's status"),
         };
         share.add(fault.map(|fault| format!("{} {fault}", operation.name())));
     }
     if share.total == 0 {
-        return Err(reading.nothing("no operation starts long-running work"));
+        return Err(review.nothing("no operation starts long-running work"));
     }
-    reading.conclude(share.judge(
+    review.conclude(share.judge(
         "slow operations that can be polled",
         [0.0, 0.6],
-        reading.evidence(),
+        review.evidence(),
     ))
 }
 

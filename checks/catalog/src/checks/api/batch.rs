@@ -2,7 +2,7 @@ use crawlsight_facts::formats::openapi::description::{Kind, Operation};
 use crawlsight_facts::text::words::words;
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::idempotency::only_reads;
 use crate::{Check, Context, Judged, Judgement, Run};
 
@@ -17,24 +17,24 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
-    let writes = || reading.operations().filter(|it| it.is_write());
+    let review = DescriptionReview::of(survey, context)?;
+    let writes = || review.operations().filter(|it| it.is_write());
     if let Some(batch) = writes().find(|it| takes_many(it)) {
-        return reading.conclude(Judgement::pass(format!("{} takes many items", batch.name())));
+        return review.conclude(Judgement::pass(format!("{} takes many items", batch.name())));
     }
     for operation in writes().filter(|it| is_named(it)) {
         let shape = operation.body.as_ref().map(|body| &body.shape);
         let unresolved =
             operation.unresolved.as_ref().or(shape.and_then(|it| it.unresolved.as_ref()));
-        if !reading.hides(unresolved) && shape.is_some_and(|shape| shape.kind == Kind::Untyped) {
+        if !review.hides(unresolved) && shape.is_some_and(|shape| shape.kind == Kind::Untyped) {
             let reason =
                 format!("{} is named as a batch, but does not describe its body", operation.name());
-            return reading.conclude(Judgement::partial(reason));
+            return review.conclude(Judgement::partial(reason));
         }
     }
     match writes().any(|it| !only_reads(it)) {
-        true => reading.lacks("no operation takes many items at once"),
-        false => Err(reading.nothing("the API has no operation that changes anything")),
+        true => review.lacks("no operation takes many items at once"),
+        false => Err(review.nothing("the API has no operation that changes anything")),
     }
 }
 

@@ -1,7 +1,7 @@
 use crawlsight_facts::formats::openapi::description::Input;
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::share::Share;
 use crate::{Check, Context, Judged, Run};
 
@@ -20,26 +20,22 @@ const MOST_FIELDS: usize = 100;
 const MOST_ALTERNATIVES: usize = 10;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
+    let review = DescriptionReview::of(survey, context)?;
     let mut share = Share::default();
-    for operation in reading.operations() {
+    for operation in review.operations() {
         let input = &operation.input;
         let unresolved = operation.unresolved.as_ref().or(input.unresolved.as_ref());
         let broken = unresolved.filter(|it| it.is_fault()).map(|it| format!("has {it}"));
         match broken.or_else(|| excess(input)) {
             Some(fault) => share.add(Some(format!("{} {fault}", operation.name()))),
-            None if reading.hides(unresolved) || input.fields == 0 => {}
+            None if review.hides(unresolved) || input.fields == 0 => {}
             None => share.add(None),
         }
     }
     if share.total == 0 {
-        return Err(reading.nothing("no operation describes any input"));
+        return Err(review.nothing("no operation describes any input"));
     }
-    reading.conclude(share.judge(
-        "inputs that are simple to fill in",
-        [0.5, 0.9],
-        reading.evidence(),
-    ))
+    review.conclude(share.judge("inputs that are simple to fill in", [0.5, 0.9], review.evidence()))
 }
 
 fn excess(input: &Input) -> Option<String> {

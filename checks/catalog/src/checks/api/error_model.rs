@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use crawlsight_facts::formats::openapi::description::{Kind, Operation, Payload, Response};
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::share::Share;
 use crate::{Check, Context, Judged, Judgement, Run, Verdict};
 
@@ -28,12 +28,12 @@ const MESSAGES: [&str; 9] = [
 const PROBLEM: &str = "RFC 9457";
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
+    let review = DescriptionReview::of(survey, context)?;
     let mut errors: Vec<(&Operation, &Response)> = Vec::new();
-    for operation in reading.operations().filter(|it| it.method != "head") {
+    for operation in review.operations().filter(|it| it.method != "head") {
         for response in operation.errors() {
             let unresolved = response.body.as_ref().and_then(|it| it.shape.unresolved.as_ref());
-            if !reading.hides(unresolved.filter(|it| !it.is_fault())) {
+            if !review.hides(unresolved.filter(|it| !it.is_fault())) {
                 errors.push((operation, response));
             }
         }
@@ -41,7 +41,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let has_stock = errors.iter().any(|(_, response)| is_stock(response));
     errors.retain(|(_, response)| !is_stock(response));
     if errors.is_empty() {
-        return reading.lacks(match has_stock {
+        return review.lacks(match has_stock {
             true => "the only error declared is the framework's own for failed validation",
             false => "no operation declares an error",
         });
@@ -69,17 +69,17 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         share.add(fault.map(|it| format!("{} of {} {it}", response.status, operation.name())));
     }
     let mut judgement =
-        share.judge("declared errors that share one format", [0.4, 0.8], reading.evidence());
+        share.judge("declared errors that share one format", [0.4, 0.8], review.evidence());
     let body = usual.and_then(|(_, (_, nth))| errors.get(*nth)?.1.body.as_ref());
     if body.is_some_and(|body| !is_typed(body)) {
         cap(&mut judgement, "The format lacks a code for programs, or a message");
     }
-    let declaring = reading.operations().filter(|it| it.errors().any(|it| !is_stock(it))).count();
-    let fallible = reading.operations().filter(|it| can_fail(it)).count();
+    let declaring = review.operations().filter(|it| it.errors().any(|it| !is_stock(it))).count();
+    let fallible = review.operations().filter(|it| can_fail(it)).count();
     if declaring * 2 < fallible {
         cap(&mut judgement, "Most operations declare no error");
     }
-    reading.conclude(judgement)
+    review.conclude(judgement)
 }
 
 fn cap(judgement: &mut Judgement, why: &str) {

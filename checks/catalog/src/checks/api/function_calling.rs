@@ -5,7 +5,7 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::share::Share;
 use crate::{Check, Context, Judged, Run};
 
@@ -22,8 +22,8 @@ pub const CHECK: Check = Check {
 const LONGEST_NAME: usize = 64;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
-    let operations = || reading.operations().filter(|it| !matches!(it.method, "head" | "options"));
+    let review = DescriptionReview::of(survey, context)?;
+    let operations = || review.operations().filter(|it| !matches!(it.method, "head" | "options"));
     let mut uses: HashMap<&str, usize> = HashMap::new();
     for id in operations().filter_map(|operation| operation.id.as_deref()) {
         *uses.entry(id).or_default() += 1;
@@ -33,15 +33,15 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         let unresolved = operation.unresolved.as_ref().or(operation.input.unresolved.as_ref());
         let broken = unresolved.filter(|it| it.is_fault()).map(|it| format!("has {it}"));
         let fault = broken.or_else(|| naming_fault(operation, &uses));
-        if fault.is_some() || !reading.hides(unresolved) {
+        if fault.is_some() || !review.hides(unresolved) {
             let fault = fault.or_else(|| input_fault(operation));
             share.add(fault.map(|fault| format!("{} {fault}", operation.name())));
         }
     }
     if share.total == 0 {
-        return Err(reading.nothing("there is no operation to make a tool of"));
+        return Err(review.nothing("there is no operation to make a tool of"));
     }
-    reading.conclude(share.judge("operations that make a tool", [0.5, 0.9], reading.evidence()))
+    review.conclude(share.judge("operations that make a tool", [0.5, 0.9], review.evidence()))
 }
 
 fn naming_fault(operation: &Operation, uses: &HashMap<&str, usize>) -> Option<String> {

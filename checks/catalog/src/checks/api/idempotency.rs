@@ -2,7 +2,7 @@ use crawlsight_facts::formats::openapi::description::Operation;
 use crawlsight_facts::text::words::{has_word, words};
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::share::Share;
 use crate::{Check, Context, Judged, Run};
 
@@ -29,23 +29,23 @@ const READS: [&str; 13] = [
 ];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
+    let review = DescriptionReview::of(survey, context)?;
     let mut share = Share::default();
     // PUT and DELETE are safe to repeat as they are, and so is nearly every PATCH.
-    for operation in reading.operations().filter(|it| it.method == "post" && !only_reads(it)) {
+    for operation in review.operations().filter(|it| it.method == "post" && !only_reads(it)) {
         if takes_key(operation) {
             share.add(None);
-        } else if !reading.hides(operation.unresolved.as_ref()) {
+        } else if !review.hides(operation.unresolved.as_ref()) {
             share.add(Some(format!("{} takes none", operation.name())));
         }
     }
     if share.total == 0 {
-        return Err(reading.nothing("the API has no POST that changes anything"));
+        return Err(review.nothing("the API has no POST that changes anything"));
     }
-    reading.conclude(share.judge(
+    review.conclude(share.judge(
         "POSTs that take an idempotency key",
         [0.0, 0.8],
-        reading.evidence(),
+        review.evidence(),
     ))
 }
 

@@ -1,12 +1,12 @@
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::{Api, Probe, Response};
 use serde_json::Value;
 
 use super::reachable::{gap, path, probes};
 use super::share::Share;
-use crate::applicability::require;
+use crate::check::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Run, Verdict};
 
 pub const CHECK: Check = Check {
@@ -20,7 +20,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    require(Surface::Api, survey, context)?;
+    require(Capability::Api, survey, context)?;
     let api = survey.derived::<Api>();
     // Where no endpoint is there, a missing path is not the API's either.
     let is_dead = |probe: &Probe| matches!(probe.response, Response::Dead(_));

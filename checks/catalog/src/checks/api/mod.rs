@@ -12,12 +12,12 @@ pub(super) mod paging;
 pub(super) mod policy;
 mod rate_limits;
 mod reachable;
-mod reading;
 mod response_schemas;
+mod review;
 pub(super) mod share;
 mod versioning;
 
-pub(super) use self::reading::{Reading, too_much};
+pub(super) use self::review::{DescriptionReview, too_much};
 use crate::Check;
 
 pub const CHECKS: &[&Check] = &[

@@ -4,7 +4,7 @@ use crawlsight_facts::formats::openapi::description::{Kind, Operation, Parameter
 use crawlsight_facts::text::words::{key, words};
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::paging::{self, Paging};
 use crate::{Check, Context, Judged, Run};
 
@@ -23,12 +23,12 @@ const ROWS: [&str; 10] = [
 ];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::if_described(survey, context)?;
+    let review = DescriptionReview::if_described(survey, context)?;
     let members =
-        reading.operations().filter_map(|it| it.path.trim_end_matches('/').rsplit_once("/{"));
+        review.operations().filter_map(|it| it.path.trim_end_matches('/').rsplit_once("/{"));
     let collections: HashSet<&str> = members.map(|(collection, _)| collection).collect();
     let mut lists = Vec::new();
-    for operation in reading.operations().filter(|it| it.method == "get") {
+    for operation in review.operations().filter(|it| it.method == "get") {
         let query = operation.parameters.iter().filter(|it| it.place == "query");
         let keys: Vec<String> = query.flat_map(keys_of).collect();
         let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
@@ -41,17 +41,17 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
                 && (is_untyped || operation.results().any(has_array))
             || is_untyped && sounds_like_list(operation, &collections);
         let is_hidden =
-            || matches!(paging, Paging::Lacking(_)) && reading.hides(operation.unresolved.as_ref());
+            || matches!(paging, Paging::Lacking(_)) && review.hides(operation.unresolved.as_ref());
         if is_list && !is_hidden() {
             lists.push((operation.name(), paging));
         } else if !is_list && !is_member(operation) {
-            reading.hides(unresolved);
+            review.hides(unresolved);
         }
     }
     if lists.is_empty() {
-        return Err(reading.nothing("no operation gives a list"));
+        return Err(review.nothing("no operation gives a list"));
     }
-    reading.conclude(paging::judge(&lists, reading.evidence()))
+    review.conclude(paging::judge(&lists, review.evidence()))
 }
 
 /// Its own key, and those that it groups, as `pageable` and `pagination[page]` do.

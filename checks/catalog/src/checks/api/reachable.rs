@@ -1,11 +1,11 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::{Api, Probe, Response};
 
-use crate::applicability::require;
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -37,7 +37,7 @@ pub(super) fn path(probe: &Probe) -> String {
 }
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    require(Surface::Api, survey, context)?;
+    require(Capability::Api, survey, context)?;
     let with = |wanted: Response| probes(survey).filter(move |probe| probe.response == wanted);
     let open: Vec<_> = with(Response::Data).collect();
     let dead: Vec<_> = probes(survey)

@@ -1,7 +1,7 @@
 use crawlsight_facts::formats::openapi::description::{Operation, Response};
 use crawlsight_survey::Survey;
 
-use super::Reading;
+use super::DescriptionReview;
 use super::share::Share;
 use crate::{Check, Context, Judged, Run};
 
@@ -16,9 +16,9 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::if_described(survey, context)?;
+    let review = DescriptionReview::if_described(survey, context)?;
     let mut share = Share::default();
-    for operation in reading.operations().filter(|it| !matches!(it.method, "head" | "options")) {
+    for operation in review.operations().filter(|it| !matches!(it.method, "head" | "options")) {
         let redirects = operation.responses.iter().any(|it| it.status.starts_with('3'));
         if operation.successes().next().is_none() && !redirects {
             share.add(Some(format!("{} declares no success", operation.name())));
@@ -27,7 +27,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             let body = response.body.as_ref();
             let fault = match body.and_then(|body| body.shape.unresolved.as_ref()) {
                 Some(why) if why.is_fault() => Some(format!("has {why}")),
-                remote if reading.hides(remote) => continue,
+                remote if review.hides(remote) => continue,
                 // Of a file or a stream, the media type says all that there is to say.
                 _ if body.is_some_and(|it| it.shape.is_typed() || !it.is_json()) => None,
                 _ if body.is_some() => Some("has a schema that says nothing".into()),
@@ -37,9 +37,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         }
     }
     if share.total == 0 {
-        return Err(reading.nothing("no operation returns a body"));
+        return Err(review.nothing("no operation returns a body"));
     }
-    reading.conclude(share.judge("successes that have a schema", [0.5, 0.9], reading.evidence()))
+    review.conclude(share.judge("successes that have a schema", [0.5, 0.9], review.evidence()))
 }
 
 fn should_have_body(operation: &Operation, response: &Response) -> bool {

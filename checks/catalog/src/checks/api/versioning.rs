@@ -4,7 +4,7 @@ use crawlsight_facts::text::words::is_version;
 use crawlsight_survey::Survey;
 
 use super::reachable::{path, probes};
-use super::{Reading, policy};
+use super::{DescriptionReview, policy};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -20,8 +20,8 @@ pub const CHECK: Check = Check {
 const HEADERS: [&str; 2] = ["sunset", "deprecation"];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let reading = Reading::of(survey, context)?;
-    let judgement = match (versions(&reading), retirement(&reading, survey)) {
+    let review = DescriptionReview::of(survey, context)?;
+    let judgement = match (versions(&review), retirement(&review, survey)) {
         (Some(how), Some(policy)) => {
             Judgement::pass(format!("the version is in {how}, and {policy}"))
         }
@@ -35,16 +35,16 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             Judgement::fail("a call names no version, and nothing says how operations are retired")
         }
     };
-    reading.conclude(judgement)
+    review.conclude(judgement)
 }
 
 /// `info.version` is no answer: it numbers the document, and a client cannot ask for it.
-fn versions(reading: &Reading) -> Option<&'static str> {
-    let total = reading.operations().count();
+fn versions(review: &DescriptionReview) -> Option<&'static str> {
+    let total = review.operations().count();
     let most = |test: fn(&Operation) -> bool| {
-        reading.operations().filter(|it| test(it)).count() * 2 >= total
+        review.operations().filter(|it| test(it)).count() * 2 >= total
     };
-    let mut servers = reading.description.servers.iter().map(|server| &server.url);
+    let mut servers = review.description.servers.iter().map(|server| &server.url);
     let is_versioned = |url: &url::Url| {
         url.path().split('/').any(is_version)
             || url.domain().and_then(|it| it.split('.').next()).is_some_and(is_version)
@@ -68,8 +68,8 @@ fn versions(reading: &Reading) -> Option<&'static str> {
     }
 }
 
-fn retirement(reading: &Reading, survey: &Survey) -> Option<String> {
-    let operations = || reading.description.operations.iter();
+fn retirement(review: &DescriptionReview, survey: &Survey) -> Option<String> {
+    let operations = || review.description.operations.iter();
     let declaring = operations().find(|operation| {
         let mut headers = operation.responses.iter().flat_map(|response| &response.headers);
         headers.any(|name| HEADERS.contains(&name.as_str()))
@@ -82,7 +82,7 @@ fn retirement(reading: &Reading, survey: &Survey) -> Option<String> {
     let guided = operations().filter(|it| it.is_deprecated).find(|it| {
         it.has_sunset || policy::guides_away(&it.description) || policy::guides_away(&it.summary)
     });
-    let stated = policy::stated(&reading.description.prose);
+    let stated = policy::stated(&review.description.prose);
     stated
         .map(|sentence| format!("the description states a policy (\"{}\")", excerpt(sentence, 120)))
         .or(declaring.map(|it| format!("{} declares a Sunset or Deprecation header", it.name())))

@@ -3,7 +3,7 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::providers::authority::Registration;
 
 use super::by_age;
-use crate::checks::sourced::{evidence, told};
+use crate::checks::provider_util::{evidence, told};
 use crate::{Check, Context, Judged, Run, Skip};
 
 pub const CHECK: Check = Check {

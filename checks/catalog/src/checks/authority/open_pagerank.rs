@@ -1,6 +1,6 @@
 use crawlsight_survey::Survey;
 
-use crate::checks::sourced::{evidence, told};
+use crate::checks::provider_util::{evidence, told};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -1,7 +1,7 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::providers::tranco::Standing;
+use crawlsight_survey::providers::tranco::Rank;
 
-use crate::checks::sourced::{evidence, told};
+use crate::checks::provider_util::{evidence, told};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -20,13 +20,13 @@ fn judge(survey: &Survey, _: &Context) -> Judged {
     let (said, brand) = told(survey, |outside| &outside.tranco)?;
     let domain = &brand.domain.name;
     let judgement = match said.value {
-        Standing::Ranked(rank @ 1..=LAST) => {
+        Rank::Ranked(rank @ 1..=LAST) => {
             let standing = 1.0 - (rank as f64).log10() / (LAST as f64).log10();
             Judgement::pass(format!("{domain} has Tranco rank {rank}"))
                 .measuring("standing", standing)
         }
-        Standing::Ranked(rank) => Judgement::fail(format!("{domain} has Tranco rank {rank}")),
-        Standing::NotAmong(count) => {
+        Rank::Ranked(rank) => Judgement::fail(format!("{domain} has Tranco rank {rank}")),
+        Rank::NotAmong(count) => {
             Judgement::fail(format!("{domain} is not among the {count} domains of the Tranco list"))
         }
         _ => Judgement::fail(format!("Tranco does not rank {domain}")),

@@ -1,7 +1,7 @@
 use crawlsight_survey::Survey;
 
 use super::by_age;
-use crate::checks::sourced::{evidence, told};
+use crate::checks::provider_util::{evidence, told};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -1,7 +1,7 @@
 use crawlsight_config::SiteType;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -15,7 +15,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     if site.kind != SiteType::Dealer {
         return Err(site.needless("only a vehicle dealer represents brands"));
     }

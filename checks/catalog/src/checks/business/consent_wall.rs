@@ -1,8 +1,8 @@
 use crawlsight_facts::page::commerce::{Consent, urls};
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::checks::trade::storefront;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::storefront;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

@@ -2,8 +2,8 @@ use crawlsight_config::SiteType;
 use crawlsight_facts::page::entities::Entity;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::{Trader, missing};
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::{CommerceSite, missing};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -17,7 +17,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let is_dealer = site.kind == SiteType::Dealer;
     let premises =
         site.organizations().into_iter().filter(|(_, it)| is_dealer || it.is_local_business());

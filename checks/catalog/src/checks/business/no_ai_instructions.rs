@@ -1,7 +1,7 @@
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::checks::trade::storefront;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::storefront;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

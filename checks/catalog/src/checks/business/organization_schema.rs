@@ -2,8 +2,8 @@ use crawlsight_facts::page::entities::Syntax;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -17,7 +17,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let best = site.organizations().into_iter().min_by_key(|(_, it)| !it.has("name"));
     let Some((seen, organization)) = best else {
         return site.lacks("no page describes the organization behind the site");

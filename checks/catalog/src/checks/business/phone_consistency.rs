@@ -2,10 +2,10 @@ use std::collections::HashMap;
 
 use crawlsight_facts::page::commerce::{Phone, Source, urls};
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::commerce::Seen;
+use crawlsight_survey::topics::commerce::CommercePage;
 
-use crate::checks::trade::Trader;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -21,11 +21,11 @@ pub const CHECK: Check = Check {
 const MAX_DECLARED: usize = 100;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     if let Some(contradiction) = contradiction(&site) {
         return Ok(contradiction);
     }
-    let mut declared: Vec<(Seen, Phone)> = Vec::new();
+    let mut declared: Vec<(CommercePage, Phone)> = Vec::new();
     for (seen, organization) in site.organizations() {
         for phone in super::telephones(organization).filter_map(Phone::parse) {
             if declared.len() < MAX_DECLARED
@@ -36,7 +36,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         }
     }
     let is_declared = |phone: &Phone| declared.iter().any(|(_, known)| known.is_same(phone));
-    let agrees = |seen: &Seen| seen.front.phones.iter().any(|it| is_declared(&it.phone));
+    let agrees = |seen: &CommercePage| seen.front.phones.iter().any(|it| is_declared(&it.phone));
     // A page that shows a declared number may show those of other desks beside it.
     let other = |least: Source| {
         let pages = site.pages.iter().filter(|seen| !agrees(seen));
@@ -57,7 +57,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             None => site.lacks_if(site.sells(), "no markup gives a telephone"),
         };
     };
-    let differs = |seen: Seen, other: &Phone| {
+    let differs = |seen: CommercePage, other: &Phone| {
         format!(
             "the markup gives {}, and {} gives {}",
             phone.written,
@@ -93,7 +93,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
 }
 
 /// Two pages whose markup gives one business, at one address, different numbers.
-fn contradiction(site: &Trader) -> Option<Judgement> {
+fn contradiction(site: &CommerceSite) -> Option<Judgement> {
     let mut first = HashMap::new();
     site.organizations().into_iter().find_map(|(seen, it)| {
         let street =

@@ -4,7 +4,7 @@ use crawlsight_facts::page::entities::{Entity, Syntax};
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -30,7 +30,7 @@ const SYNTAXES: [(&str, Syntax); 4] = [
 
 /// Measures `types` and `valuable_types` (distinct ones), and 1 for each syntax in use.
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     let (mut types, mut valuable, mut syntaxes) =
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     let mut example = None;

@@ -1,10 +1,10 @@
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::protocols::{self, CatalogEntry, Pulse};
+use crawlsight_survey::topics::protocols::{self, CatalogEntry, Liveness};
 
+use crate::check::judgement::shown;
 use crate::checks::protocols::verdicts::listed;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -25,14 +25,14 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     }
     let faults: Vec<String> = entries.iter().filter_map(fault).collect();
     let pings = || entries.iter().filter_map(|entry| entry.ping.as_ref());
-    let live = pings().filter(|ping| matches!(ping.pulse, Pulse::Live(_))).count();
+    let live = pings().filter(|ping| matches!(ping.liveness, Liveness::Live(_))).count();
     let has = match entries.len() {
         1 => "the catalog has 1 entry".to_owned(),
         count => format!("the catalog has {count} entries"),
     };
     let reason = format!("{has}, {} of them at fault: {}", faults.len(), listed(&faults));
-    let judgement = match (faults.len(), pings().next().map(|ping| &ping.pulse)) {
-        (0, Some(Pulse::Unknown(gap))) if live == 0 => return Err(gap.clone().into()),
+    let judgement = match (faults.len(), pings().next().map(|ping| &ping.liveness)) {
+        (0, Some(Liveness::Unknown(gap))) if live == 0 => return Err(gap.clone().into()),
         (0, _) => Judgement::pass(format!(
             "{has}, all whole, with {} tried and alive",
             counted(live, "target")
@@ -41,7 +41,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         _ => Judgement::fail(reason),
     };
     let dead =
-        pings().filter(|ping| ping.pulse.trouble().is_some()).filter_map(|ping| ping.resource);
+        pings().filter(|ping| ping.liveness.trouble().is_some()).filter_map(|ping| ping.resource);
     let cited = [catalog.resource].into_iter().chain(dead);
     Ok(cited.fold(judgement, |it, resource| it.with(Evidence::of(resource, context))))
 }
@@ -49,7 +49,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
 fn fault(entry: &CatalogEntry) -> Option<String> {
     let dead = || {
         let ping = entry.ping.as_ref()?;
-        Some(format!("{} {}", shown(ping.url.path()), ping.pulse.trouble()?))
+        Some(format!("{} {}", shown(ping.url.path()), ping.liveness.trouble()?))
     };
     entry.review.faults.first().cloned().or_else(dead)
 }

@@ -3,7 +3,7 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::linked_docs::{self, Question, Said};
+use crawlsight_survey::topics::linked_docs::{self, AskResult, Question};
 
 use crate::checks::protocols::verdicts::skip;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -31,11 +31,11 @@ pub const STREAMING: Check = Check {
 fn answer(survey: &Survey, context: &Context) -> Judged {
     let (said, evidence) = ask(false, survey, context)?;
     let judgement = match said {
-        Said::Nonsense(how) => Judgement::fail(format!("asked a question, NLWeb {how}")),
-        Said::Answer { results: 0, .. } => {
+        AskResult::Nonsense(how) => Judgement::fail(format!("asked a question, NLWeb {how}")),
+        AskResult::Answer { results: 0, .. } => {
             Judgement::partial("NLWeb answers a question, with no result")
         }
-        Said::Answer { .. } => Judgement::pass("NLWeb answers a question with results"),
+        AskResult::Answer { .. } => Judgement::pass("NLWeb answers a question with results"),
     };
     Ok(judgement.with(evidence))
 }
@@ -43,16 +43,16 @@ fn answer(survey: &Survey, context: &Context) -> Judged {
 fn streaming(survey: &Survey, context: &Context) -> Judged {
     let (said, evidence) = ask(true, survey, context)?;
     let judgement = match said {
-        Said::Nonsense(how) => Judgement::fail(format!("asked for a stream, NLWeb {how}")),
-        Said::Answer { is_stream: false, .. } => {
+        AskResult::Nonsense(how) => Judgement::fail(format!("asked for a stream, NLWeb {how}")),
+        AskResult::Answer { is_stream: false, .. } => {
             Judgement::fail("asked for a stream, NLWeb answers all at once")
         }
-        Said::Answer { .. } => Judgement::pass("NLWeb streams its answer as events"),
+        AskResult::Answer { .. } => Judgement::pass("NLWeb streams its answer as events"),
     };
     Ok(judgement.with(evidence))
 }
 
-fn ask(streams: bool, survey: &Survey, context: &Context) -> Result<(Said, Evidence), Skip> {
+fn ask(streams: bool, survey: &Survey, context: &Context) -> Result<(AskResult, Evidence), Skip> {
     let endpoint = linked_docs::nlweb_endpoint(&Lookup::of(survey))
         .map_err(|it| skip("NLWeb endpoint", it))?;
     if !survey.hints().ask_nlweb {
@@ -64,5 +64,5 @@ fn ask(streams: bool, survey: &Survey, context: &Context) -> Result<(Said, Evide
     if Question::wants_post(exchange) {
         exchange = survey.resources.exchange(&post)?;
     }
-    Ok((Said::of(exchange)?, Evidence::of_exchange(exchange, context)))
+    Ok((AskResult::of(exchange)?, Evidence::of_exchange(exchange, context)))
 }

@@ -2,9 +2,9 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::linked_docs::{self, SchemaMap};
-use crawlsight_survey::topics::protocols::Pulse;
+use crawlsight_survey::topics::protocols::Liveness;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -26,19 +26,19 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         Err(Problem::Unknown(gap)) => return Err(gap.into()),
         Err(why) => Judgement::fail(format!("{map} cannot be used: {why}")),
         Ok(feeds) => {
-            let has_live = feeds.iter().any(|feed| matches!(feed.pulse, Pulse::Live(_)));
+            let has_live = feeds.iter().any(|feed| matches!(feed.liveness, Liveness::Live(_)));
             let dead = feeds.iter().find_map(|feed| {
                 Some(format!(
                     "{map} lists {}, which {}",
                     shown(feed.url.path()),
-                    feed.pulse.trouble()?
+                    feed.liveness.trouble()?
                 ))
             });
-            match (dead, has_live, feeds.first().map(|feed| &feed.pulse)) {
+            match (dead, has_live, feeds.first().map(|feed| &feed.liveness)) {
                 (Some(reason), true, _) => Judgement::partial(reason),
                 (Some(reason), false, _) => Judgement::fail(reason),
                 (None, true, _) => Judgement::pass(format!("{map} lists feeds that answer")),
-                (None, false, Some(Pulse::Unknown(gap))) => return Err(gap.clone().into()),
+                (None, false, Some(Liveness::Unknown(gap))) => return Err(gap.clone().into()),
                 (None, false, _) => Judgement::fail(format!("{map} lists no feed")),
             }
         }

@@ -2,8 +2,8 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::metadata::html;
-use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -1,7 +1,7 @@
 use crawlsight_facts::page::directives;
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -4,7 +4,7 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

@@ -29,7 +29,7 @@ pub(crate) fn judge(survey: &Survey, context: &Context) -> Judged {
     if let Some((_, dead)) = dead {
         let reason = format!(
             "{listed}, but {} is named and cannot be used",
-            crate::judgement::shown(dead.url.path())
+            crate::check::judgement::shown(dead.url.path())
         );
         return Ok(Judgement::partial(reason).with(Evidence::of_file(&dead.url, survey, context)));
     }
@@ -58,7 +58,10 @@ fn without_pages(survey: &Survey, context: &Context) -> Judged {
         (Some((url, problem)), _) => {
             let has_index = survey.sitemaps.iter().any(|found| found.file.is_ok());
             let name = if has_index {
-                format!("sitemap at {}, which the index names", crate::judgement::shown(url.path()))
+                format!(
+                    "sitemap at {}, which the index names",
+                    crate::check::judgement::shown(url.path())
+                )
             } else {
                 "sitemap".into()
             };

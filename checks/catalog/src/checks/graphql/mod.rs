@@ -11,10 +11,10 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::formats::graphql::{Field, Kind, Schema, Type};
 use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::Api;
 
-use crate::applicability::require;
+use crate::check::applicability::require;
 use crate::{Check, Context, Evidence, Skip};
 
 pub const CHECKS: &[&Check] = &[
@@ -31,7 +31,7 @@ const MAX_LOOKED_AT: usize = 60;
 const MAX_MEMBERS: usize = 12;
 
 fn schema<'a>(survey: &'a Survey, context: &Context) -> Result<(&'a Schema, Evidence), Skip> {
-    require(Surface::Graphql, survey, context)?;
+    require(Capability::Graphql, survey, context)?;
     let (schema, exchange) = survey.derived::<Api>().graphql.schema.as_ref().map_err(Gap::clone)?;
     Ok((schema, Evidence::of_exchange(exchange, context)))
 }

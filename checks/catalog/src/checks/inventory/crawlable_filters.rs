@@ -3,8 +3,8 @@ use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::selling(survey, context)?;
+    let site = CommerceSite::selling(survey, context)?;
     let mut closed = None;
     for (seen, url) in site.filter_urls() {
         let (path, evidence) = (shown(path_of(&url)), site.evidence(seen));

@@ -1,7 +1,7 @@
 use crawlsight_facts::page::commerce::Validity;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -15,7 +15,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    Trader::selling(survey, context)?.each_product(|seen, path| {
+    CommerceSite::selling(survey, context)?.each_product(|seen, path| {
         let offers = seen.front.products.iter().flat_map(|product| &product.offers);
         Ok(
             match offers

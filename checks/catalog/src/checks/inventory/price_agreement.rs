@@ -2,7 +2,7 @@ use crawlsight_facts::page::commerce::{Offer, Price};
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    Trader::selling(survey, context)?.each_product(|seen, path| {
+    CommerceSite::selling(survey, context)?.each_product(|seen, path| {
         let Some((product, price)) = seen.product().and_then(|it| Some((it, it.price()?))) else {
             return Ok(Judgement::fail(format!("the markup on {path} gives no price")));
         };

@@ -1,9 +1,9 @@
 use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::commerce::Seen;
+use crawlsight_survey::topics::commerce::CommercePage;
 
-use crate::checks::trade::Trader;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -17,14 +17,15 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::of(survey, context)?;
+    let site = CommerceSite::of(survey, context)?;
     // An amount in an article is not the site's price.
-    let is_commercial = |seen: &Seen| {
+    let is_commercial = |seen: &CommercePage| {
         let path = seen.path();
         site.sells() || path == "/" || urls::names_pricing(path) || seen.is_product_page()
     };
-    let has_offer =
-        |seen: &Seen| seen.front.entities.iter().any(|it| it.has("price") || it.has("lowPrice"));
+    let has_offer = |seen: &CommercePage| {
+        seen.front.entities.iter().any(|it| it.has("price") || it.has("lowPrice"))
+    };
     let mut pages = site.pages.iter().copied();
     if let Some(seen) =
         pages.clone().find(|it| is_commercial(it) && it.front.shows_price() || has_offer(it))

@@ -3,8 +3,8 @@ use crawlsight_facts::page::commerce::Feed;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Variant;
 
-use crate::checks::trade::Trader;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::selling(survey, context)?;
+    let site = CommerceSite::selling(survey, context)?;
     let linked = site.linked_feeds();
     let (mut flawed, mut unseen) = (None, None);
     for url in linked.iter().chain(&site.usual_feeds()) {

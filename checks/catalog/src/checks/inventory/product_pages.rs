@@ -1,10 +1,10 @@
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::commerce::Seen;
+use crawlsight_survey::topics::commerce::CommercePage;
 
-use crate::checks::trade::Trader;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::selling(survey, context)?;
+    let site = CommerceSite::selling(survey, context)?;
     site.each_product(|seen, path| {
         let canonical = seen.page.canonical.as_ref().map(path_of);
         Ok(match canonical.filter(|canonical| is_not_its_own(canonical, seen, &site)) {
@@ -31,17 +31,18 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
 }
 
 /// Variants of one product share a canonical URL by right. Different products must not.
-fn is_not_its_own(canonical: &str, seen: Seen, site: &Trader) -> bool {
+fn is_not_its_own(canonical: &str, seen: CommercePage, site: &CommerceSite) -> bool {
     if canonical == seen.path() || urls::names_product(canonical) {
         return false;
     }
     let is_elsewhere = canonical.trim_end_matches('/') != seen.url.path().trim_end_matches('/');
-    let shares =
-        |other: Seen| other.page.canonical == seen.page.canonical && name(other) != name(seen);
+    let shares = |other: CommercePage| {
+        other.page.canonical == seen.page.canonical && name(other) != name(seen)
+    };
     is_elsewhere && (canonical == "/" || urls::names_list(canonical))
         || site.product_pages().any(shares)
 }
 
-fn name<'a>(seen: Seen<'a>) -> Option<&'a str> {
+fn name<'a>(seen: CommercePage<'a>) -> Option<&'a str> {
     seen.product().and_then(|product| product.name.as_deref()).or(seen.page.title.as_deref())
 }

@@ -2,7 +2,7 @@ use crawlsight_facts::page::commerce::{Offer, Product};
 use crawlsight_facts::page::entities::Syntax;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::{Trader, missing};
+use crate::checks::commerce_util::{CommerceSite, missing};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    Trader::selling(survey, context)?.each_product(|seen, path| {
+    CommerceSite::selling(survey, context)?.each_product(|seen, path| {
         let marked =
             seen.front.products.iter().filter(|product| product.syntax != Syntax::OpenGraph);
         let Some(product) = marked.min_by_key(|product| lacking(product).len()) else {

@@ -6,7 +6,7 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::commerce::urls;
 use crawlsight_survey::Survey;
 
-use crate::checks::trade::Trader;
+use crate::checks::commerce_util::CommerceSite;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -20,7 +20,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let site = Trader::selling(survey, context)?;
+    let site = CommerceSite::selling(survey, context)?;
     let files = || survey.sitemaps.iter().filter_map(|found| found.file.as_ref().ok());
     let listed: HashSet<&str> =
         files().flat_map(|file| &file.pages).map(|entry| path(&entry.loc)).collect();

@@ -1,9 +1,9 @@
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 
 use super::some_of;
-use crate::applicability::require;
-use crate::checks::sourced::{evidence, told};
+use crate::check::applicability::require;
+use crate::checks::provider_util::{evidence, told};
 use crate::checks::wording::counted;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
@@ -48,7 +48,7 @@ pub const SKILL_QUALITY: Check = Check {
 };
 
 fn mcp_registry(survey: &Survey, context: &Context) -> Judged {
-    require(Surface::McpServer, survey, context)?;
+    require(Capability::McpServer, survey, context)?;
     let (said, brand) = told(survey, |outside| &outside.listings.servers)?;
     let judgement = match said.value.iter().min_by_key(|server| server.is_deprecated) {
         Some(server) if server.is_deprecated => {

@@ -1,13 +1,13 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::providers::packages::{Package, Registry, Shelf};
-use crawlsight_survey::providers::{Asked, Told};
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::providers::packages::{Package, Registry, RegistryPackages};
+use crawlsight_survey::providers::{ProviderRequest, ProviderResult};
 
 use super::some_of;
-use crate::applicability::require;
-use crate::checks::sourced::evidence;
+use crate::check::applicability::require;
+use crate::checks::provider_util::evidence;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 const SPEC: &str = "https://packaging.python.org/en/latest/specifications/well-known-project-urls/";
@@ -44,27 +44,27 @@ pub const CLI: Check = Check {
 };
 
 /// What some registries said.
-struct Shelves<'a> {
+struct RegistryResults<'a> {
     among: &'a [Registry],
-    on: Vec<&'a (Registry, Told<Shelf>)>,
+    on: Vec<&'a (Registry, ProviderResult<RegistryPackages>)>,
 }
 
-type Found<'a> = (Registry, &'a Package, &'a Asked);
+type Found<'a> = (Registry, &'a Package, &'a ProviderRequest);
 
 fn sdk(survey: &Survey, context: &Context) -> Judged {
-    let shelves = Shelves::of(&MAIN, survey, context)?;
-    match shelves.find(|package| package.is_sdk).as_slice() {
-        [] => shelves.lack("SDK", &MAIN),
+    let registries = RegistryResults::of(&MAIN, survey, context)?;
+    match registries.find(|package| package.is_sdk).as_slice() {
+        [] => registries.lack("SDK", &MAIN),
         found => Ok(showing(Judgement::pass, "the site publishes", found)),
     }
 }
 
 fn languages(survey: &Survey, context: &Context) -> Judged {
-    let shelves = Shelves::of(&Registry::ALL, survey, context)?;
-    match shelves.find(|package| package.is_sdk).as_slice() {
-        [] => shelves.lack("SDK", &MAIN),
+    let registries = RegistryResults::of(&Registry::ALL, survey, context)?;
+    match registries.find(|package| package.is_sdk).as_slice() {
+        [] => registries.lack("SDK", &MAIN),
         one @ [_] => {
-            shelves.heard(&MAIN)?;
+            registries.heard(&MAIN)?;
             Ok(showing(Judgement::partial, "the registries asked have only", one))
         }
         found => Ok(showing(Judgement::pass, "the site publishes", found)),
@@ -72,9 +72,9 @@ fn languages(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn cli(survey: &Survey, context: &Context) -> Judged {
-    let shelves = Shelves::of(&Registry::ALL, survey, context)?;
-    match shelves.find(|package| package.is_cli).as_slice() {
-        [] => shelves.lack("command-line tool", &[Registry::Npm]),
+    let registries = RegistryResults::of(&Registry::ALL, survey, context)?;
+    match registries.find(|package| package.is_cli).as_slice() {
+        [] => registries.lack("command-line tool", &[Registry::Npm]),
         found => Ok(showing(Judgement::pass, "the site publishes the tool", found)),
     }
 }
@@ -86,16 +86,16 @@ fn showing(judge: fn(String) -> Judgement, start: &str, found: &[Found]) -> Judg
     found.iter().map(|(.., asked)| evidence(asked)).fold(judgement, Judgement::with)
 }
 
-impl<'a> Shelves<'a> {
+impl<'a> RegistryResults<'a> {
     fn of(among: &'a [Registry], survey: &'a Survey, context: &Context) -> Result<Self, Skip> {
-        require(Surface::Developers, survey, context)?;
+        require(Capability::Developers, survey, context)?;
         let all = survey.resources.outside().listings.packages.iter();
         Ok(Self { among, on: all.filter(|(registry, _)| among.contains(registry)).collect() })
     }
 
     /// The first of each registry.
     fn find(&self, is_wanted: fn(&Package) -> bool) -> Vec<Found<'a>> {
-        let first = |(registry, told): &'a (Registry, Told<Shelf>)| {
+        let first = |(registry, told): &'a (Registry, ProviderResult<RegistryPackages>)| {
             let (package, asked) =
                 told.as_ref().ok()?.value.own.iter().find(|it| is_wanted(&it.0))?;
             Some((*registry, package, asked))

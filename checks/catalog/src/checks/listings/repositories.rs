@@ -2,7 +2,7 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::providers::github::Repository;
 
 use super::some_of;
-use crate::checks::sourced::{evidence, told};
+use crate::checks::provider_util::{evidence, told};
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CONFIGS: Check = Check {

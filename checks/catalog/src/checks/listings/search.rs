@@ -1,11 +1,11 @@
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::providers::mention;
 use crawlsight_survey::providers::search::{Hit, Search};
 
-use crate::applicability::require;
-use crate::checks::sourced::{self, by_share, told};
+use crate::check::applicability::require;
+use crate::checks::provider_util::{self, by_share, told};
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
@@ -59,7 +59,7 @@ fn brand(survey: &Survey, _: &Context) -> Judged {
 }
 
 fn developers(survey: &Survey, context: &Context) -> Judged {
-    require(Surface::Developers, survey, context)?;
+    require(Capability::Developers, survey, context)?;
     let (said, brand) = told(survey, |outside| &outside.listings.developer_search)?;
     let is_own = |hit: &Hit| brand.domain.holds(&hit.url) && hit.is_for_developers(brand);
     Ok(by_searches(&said.value, &format!("a developer page of {}", brand.domain.name), is_own))
@@ -92,5 +92,5 @@ fn evidence(search: &Search, counts: impl Fn(&Hit) -> bool) -> Evidence {
     let urls: Vec<_> = search.hits.iter().map(|hit| excerpt(hit.url.as_str(), 200)).collect();
     let (query, found) = (excerpt(&search.query, 400), counted(urls.len(), "result"));
     let text = Some(format!("\"{query}\" has {found}: {}", urls.join(" ")));
-    Evidence { outcome: Some(outcome), text, ..sourced::evidence(&search.asked) }
+    Evidence { outcome: Some(outcome), text, ..provider_util::evidence(&search.asked) }
 }

@@ -15,5 +15,5 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let found = well_known::llms_full_txt(&survey.scope).find(&survey.resources)?;
-    Ok(crate::checks::guides::presence("llms-full.txt", &found, context))
+    Ok(crate::checks::agent_docs::presence("llms-full.txt", &found, context))
 }

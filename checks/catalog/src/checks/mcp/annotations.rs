@@ -1,4 +1,4 @@
-use crawlsight_survey::topics::mcp::Tool;
+use crawlsight_survey::mcp::Tool;
 
 use super::verdicts::{Remark, each_server, each_tool, quoted};
 use super::words::{is_among, words};

@@ -2,12 +2,12 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::mcp::{Reading, Server, View};
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::mcp::{ResourceRead, Server, View};
 
 use super::resources::each_reading;
-use super::verdicts::{Remark, by_share, each_server, greeting, quoted};
-use crate::applicability::require;
+use super::verdicts::{Remark, by_share, each_server, handshake, quoted};
+use crate::check::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 const SPEC: &str = "https://github.com/modelcontextprotocol/ext-apps";
@@ -62,9 +62,9 @@ pub const POLICY: Check = Check {
 };
 
 fn each_app(survey: &Survey, context: &Context, judge: impl Fn(&Server) -> Judged) -> Judged {
-    require(Surface::McpApp, survey, context)?;
+    require(Capability::McpApp, survey, context)?;
     each_server(survey, context, |server| {
-        greeting(server)?;
+        handshake(server)?;
         match server.views().is_empty() {
             true => Err(Skip::NotApplicable("the server has no views".into())),
             false => judge(server),
@@ -79,8 +79,8 @@ fn each_view(
     remark: fn(&View, &str) -> Option<Remark>,
 ) -> Judged {
     each_app(survey, context, |server| {
-        let judge = |reading: &Reading| {
-            let content = reading.content.as_ref().map_err(|trouble| match trouble.fault() {
+        let judge = |reading: &ResourceRead| {
+            let content = reading.content.as_ref().map_err(|failure| match failure.fault() {
                 Ok(how) => Gap::Withheld(format!("{} {how}", quoted(&reading.uri))),
                 Err(gap) => gap,
             })?;
@@ -96,7 +96,7 @@ fn each_view(
     })
 }
 
-fn readings(server: &Server) -> impl Iterator<Item = &Reading> {
+fn readings(server: &Server) -> impl Iterator<Item = &ResourceRead> {
     server.views().into_iter().filter_map(|uri| server.reading(uri))
 }
 
@@ -119,7 +119,7 @@ fn links(server: &Server, context: &Context) -> Judged {
         })
         .collect();
     let listing = server.tools.as_ref();
-    let judgement = match listing.and_then(|listing| listing.trouble.as_ref()) {
+    let judgement = match listing.and_then(|listing| listing.failure.as_ref()) {
         _ if !remarks.is_empty() => by_share("tool", "with a view name it rightly", remarks),
         Some(_) => {
             return Err(Gap::Withheld("the MCP server did not list all its tools".into()).into());
@@ -134,8 +134,8 @@ fn links(server: &Server, context: &Context) -> Judged {
     )))
 }
 
-fn reachable(reading: &Reading) -> Result<Option<Remark>, Gap> {
-    let how = reading.content.as_ref().err().map(|trouble| trouble.fault()).transpose()?;
+fn reachable(reading: &ResourceRead) -> Result<Option<Remark>, Gap> {
+    let how = reading.content.as_ref().err().map(|failure| failure.fault()).transpose()?;
     Ok(how.map(|how| Remark::Fault(format!("{} {how}", quoted(&reading.uri)))))
 }
 

@@ -1,10 +1,10 @@
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::protocols;
 
-use crate::applicability::require;
+use crate::check::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::McpServer, survey, context)?;
+    let sign = require(Capability::McpServer, survey, context)?;
     let lookup = Lookup::of(survey);
     let card = match protocols::mcp_card(&lookup) {
         Ok(card) => card,
@@ -28,7 +28,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         }
     };
     let branding = protocols::branding(&lookup, &card);
-    let dead_icon = branding.icon.as_ref().and_then(|ping| ping.pulse.trouble());
+    let dead_icon = branding.icon.as_ref().and_then(|ping| ping.liveness.trouble());
     let lacks = [
         branding.display_name.is_none().then(|| "no display name".to_owned()),
         branding.description.is_none().then(|| "no description".to_owned()),

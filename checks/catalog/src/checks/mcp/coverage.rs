@@ -1,11 +1,11 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::mcp::{Entry, Server, Tool};
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::mcp::{Entry, Server, Tool};
 
-use super::verdicts::{greeting, no_endpoint, quoted};
+use super::verdicts::{handshake, no_endpoint, quoted};
 use super::words::{is_among, words};
-use crate::applicability::require;
+use crate::check::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -32,7 +32,7 @@ const WRITES: &str = "create update delete add upload share edit write remove si
 const ASIDES: &str = "see per as according consult refer described";
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::McpServer, survey, context)?;
+    let sign = require(Capability::McpServer, survey, context)?;
     let servers: Vec<_> = survey.mcp_servers().iter().filter(|server| server.is_known()).collect();
     let tools =
         || servers.iter().flat_map(|server| server.tools().iter().map(move |tool| (*server, tool)));
@@ -84,9 +84,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
 
 /// Why a server may offer more than was seen.
 fn unseen(server: &Server) -> Option<Gap> {
-    let is_cut = server.tools.as_ref().is_some_and(|listing| listing.trouble.is_some())
-        || server.resources.as_ref().is_some_and(|listing| listing.trouble.is_some());
-    greeting(server)
+    let is_cut = server.tools.as_ref().is_some_and(|listing| listing.failure.is_some())
+        || server.resources.as_ref().is_some_and(|listing| listing.failure.is_some());
+    handshake(server)
         .err()
         .or(is_cut.then(|| Gap::Withheld("the MCP server did not list all that it offers".into())))
 }

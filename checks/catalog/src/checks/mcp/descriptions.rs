@@ -1,6 +1,6 @@
 use std::collections::{HashMap, HashSet};
 
-use crawlsight_survey::topics::mcp::{Server, Tool};
+use crawlsight_survey::mcp::{Server, Tool};
 
 use super::verdicts::{Remark, each_server, each_tool, quoted};
 use super::words::{is_among, words};

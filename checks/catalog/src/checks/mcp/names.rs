@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::mcp::Server;
 
 use super::verdicts::{Remark, each_server, each_tool, quoted};
 use super::words::{is_among, words};

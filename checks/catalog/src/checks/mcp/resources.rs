@@ -1,8 +1,8 @@
 use crawlsight_facts::Gap;
-use crawlsight_survey::topics::mcp::{Entry, Listing, Reading, Server};
+use crawlsight_survey::mcp::{Entry, Listing, ResourceRead, Server};
 
 use super::tools::of_listing;
-use super::verdicts::{Remark, by_share, each_server, greeting, quoted};
+use super::verdicts::{Remark, by_share, each_server, handshake, quoted};
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
@@ -31,12 +31,12 @@ pub const QUALITY: Check = Check {
 };
 
 fn offered(server: &Server) -> Result<&Listing<Entry>, Skip> {
-    greeting(server)?;
+    handshake(server)?;
     // Some SDKs declare the capability for every server.
     let listing = server
         .resources
         .as_ref()
-        .filter(|listing| !listing.items.is_empty() || listing.trouble.is_some());
+        .filter(|listing| !listing.items.is_empty() || listing.failure.is_some());
     listing.ok_or_else(|| Skip::NotApplicable("the server lists no resources".into()))
 }
 
@@ -65,7 +65,7 @@ fn listing(server: &Server, context: &Context) -> Judged {
 fn quality(server: &Server, context: &Context) -> Judged {
     let listing = offered(server)?;
     let plain = || listing.items.iter().filter(|entry| !entry.is_view());
-    if plain().next().is_none() && listing.trouble.is_none() {
+    if plain().next().is_none() && listing.failure.is_none() {
         return Err(Skip::NotApplicable("the server's only resources are views".into()));
     }
     let sample = server
@@ -80,10 +80,10 @@ fn quality(server: &Server, context: &Context) -> Judged {
     )
 }
 
-fn remark(reading: &Reading, entry: &Entry) -> Result<Option<Remark>, Gap> {
+fn remark(reading: &ResourceRead, entry: &Entry) -> Result<Option<Remark>, Gap> {
     let uri = quoted(&reading.uri);
     Ok(Some(match &reading.content {
-        Err(trouble) => Remark::Fault(format!("{uri} {}", trouble.fault()?)),
+        Err(failure) => Remark::Fault(format!("{uri} {}", failure.fault()?)),
         Ok(content) if content.is_broken_json() => {
             Remark::Fault(format!("{uri} is not the JSON that it claims to be"))
         }
@@ -99,7 +99,7 @@ fn remark(reading: &Reading, entry: &Entry) -> Result<Option<Remark>, Gap> {
 pub fn each_reading<'a>(
     noun: &str,
     merit: &str,
-    readings: impl Iterator<Item = (&'a Reading, Result<Option<Remark>, Gap>)>,
+    readings: impl Iterator<Item = (&'a ResourceRead, Result<Option<Remark>, Gap>)>,
     context: &Context,
 ) -> Judged {
     let mut gap = Gap::NotFetched(format!("no {noun} could be read"));

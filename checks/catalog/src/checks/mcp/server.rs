@@ -2,14 +2,14 @@
 
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::{Presence, Surface};
+use crawlsight_survey::crawl::capability::{Capability, Presence};
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::mcp::{Greeting, Server, Transport, Trouble};
+use crawlsight_survey::mcp::{Failure, Handshake, Server, Transport};
 use crawlsight_survey::topics::protocols;
 
-use super::verdicts::{each_server, greeting, no_endpoint, quoted};
-use crate::applicability::require;
-use crate::judgement::shown;
+use super::verdicts::{each_server, handshake, no_endpoint, quoted};
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 /// What SDKs and their samples call a server that its author did not name.
@@ -77,14 +77,14 @@ pub const ERRORS: Check = Check {
 };
 
 fn server(survey: &Survey, context: &Context) -> Judged {
-    if let Presence::Absent(sign) = Surface::McpServer.on(survey)
-        && !survey.hints().rules_out(Surface::McpServer)
+    if let Presence::Absent(sign) = Capability::McpServer.on(survey)
+        && !survey.hints().rules_out(Capability::McpServer)
     {
-        let api = require(Surface::Api, survey, context)?;
+        let api = require(Capability::Api, survey, context)?;
         return Ok(Judgement::fail(format!("the site has an API and no MCP server: {}", sign.why))
             .with(api));
     }
-    let sign = require(Surface::McpServer, survey, context)?;
+    let sign = require(Capability::McpServer, survey, context)?;
     if survey.mcp_servers().is_empty() {
         return match protocols::mcp_card(&Lookup::of(survey)) {
             Ok(card) if card.review.faults.is_empty() => Ok(Judgement::partial(
@@ -100,35 +100,35 @@ fn server(survey: &Survey, context: &Context) -> Judged {
     let another_answers = survey.mcp_servers().iter().any(Server::answers);
     each_server(survey, context, |server| {
         let name = server.name();
-        Ok(match &server.greeting {
-            Ok(Greeting { lacks: Some(member), .. }) => Judgement::fail(format!(
+        Ok(match &server.handshake {
+            Ok(Handshake { lacks: Some(member), .. }) => Judgement::fail(format!(
                 "the official client cannot connect: {name} answers `initialize` with no valid `{member}`"
             )),
-            Ok(greeting) => Judgement::pass(format!("{name} speaks MCP {}", greeting.revision)),
-            Err(Trouble::SignIn) => {
+            Ok(handshake) => Judgement::pass(format!("{name} speaks MCP {}", handshake.revision)),
+            Err(Failure::SignIn) => {
                 Judgement::pass(format!("{name} answers, and asks for sign-in"))
             }
-            Err(trouble) if another_answers => {
-                Judgement::partial(format!("the server {}, though another works", trouble.fault()?))
+            Err(failure) if another_answers => {
+                Judgement::partial(format!("the server {}, though another works", failure.fault()?))
             }
-            Err(trouble) => {
-                Judgement::fail(format!("no client can connect: {name} {}", trouble.fault()?))
+            Err(failure) => {
+                Judgement::fail(format!("no client can connect: {name} {}", failure.fault()?))
             }
         })
     })
 }
 
 fn discovery(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::McpServer, survey, context)?;
+    let sign = require(Capability::McpServer, survey, context)?;
     let led_to = survey
         .mcp_servers()
         .iter()
-        .filter_map(|server| Some((server.lead.found_through.as_ref()?, server)));
+        .filter_map(|server| Some((server.candidate.found_through.as_ref()?, server)));
     if let Some((through, server)) = led_to.min_by_key(|(_, server)| !server.answers()) {
         let way = format!("{} leads to {}", shown(through.path()), server.name());
-        let judgement = match &server.greeting {
-            Ok(_) | Err(Trouble::SignIn) => Judgement::pass(format!("{way}, which answers")),
-            Err(trouble) => Judgement::fail(format!("{way}, which {}", trouble.fault()?)),
+        let judgement = match &server.handshake {
+            Ok(_) | Err(Failure::SignIn) => Judgement::pass(format!("{way}, which answers")),
+            Err(failure) => Judgement::fail(format!("{way}, which {}", failure.fault()?)),
         };
         return Ok(judgement
             .with(Evidence::at(through, context))
@@ -147,9 +147,9 @@ fn discovery(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn transport(server: &Server) -> Judged {
-    let greeting = greeting(server)?;
-    let revision = &greeting.revision;
-    Ok(match greeting.transport {
+    let handshake = handshake(server)?;
+    let revision = &handshake.revision;
+    Ok(match handshake.transport {
         Transport::Legacy => Judgement::fail(format!(
             "the server speaks only the deprecated HTTP+SSE transport ({revision})"
         )),
@@ -161,12 +161,14 @@ fn transport(server: &Server) -> Judged {
 }
 
 fn identity(server: &Server) -> Judged {
-    let greeting = greeting(server)?;
-    let Some(name) = &greeting.name else { return Ok(Judgement::fail("the server gives no name")) };
+    let handshake = handshake(server)?;
+    let Some(name) = &handshake.name else {
+        return Ok(Judgement::fail("the server gives no name"));
+    };
     let lacks = [
         (STOCK_NAMES.iter().any(|stock| stock.eq_ignore_ascii_case(name)), "name of its own"),
-        (greeting.version.is_none(), "version"),
-        (greeting.instructions.is_none(), "instructions"),
+        (handshake.version.is_none(), "version"),
+        (handshake.instructions.is_none(), "instructions"),
     ];
     let lacks: Vec<_> =
         lacks.iter().filter(|(is_lacking, _)| *is_lacking).map(|(_, what)| *what).collect();
@@ -182,7 +184,7 @@ fn identity(server: &Server) -> Judged {
 }
 
 fn errors(server: &Server, context: &Context) -> Judged {
-    greeting(server)?;
+    handshake(server)?;
     let (exchange, result) = server
         .bad_request
         .as_ref()
@@ -190,8 +192,8 @@ fn errors(server: &Server, context: &Context) -> Judged {
     let given = |how: &str| format!("given an unknown method, the server {how}");
     let judgement = match result {
         Ok(()) => Judgement::fail(given("reports success")),
-        Err(trouble @ Trouble::Error(error)) => {
-            let how = given(&trouble.fault()?);
+        Err(failure @ Failure::Error(error)) => {
+            let how = given(&failure.fault()?);
             match error.code {
                 None => Judgement::fail(format!("{how} that has no code")),
                 Some(_) if error.message.is_none() => {
@@ -204,9 +206,9 @@ fn errors(server: &Server, context: &Context) -> Judged {
                 Some(_) => Judgement::partial(format!("{how}, not -32601")),
             }
         }
-        Err(trouble) => Judgement::fail(format!(
+        Err(failure) => Judgement::fail(format!(
             "{}, and not with an error in JSON-RPC",
-            given(&trouble.fault()?)
+            given(&failure.fault()?)
         )),
     };
     Ok(judgement.with(Evidence::of_exchange(exchange, context)))

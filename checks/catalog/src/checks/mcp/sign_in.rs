@@ -3,10 +3,10 @@
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::mcp::Server;
 use crawlsight_survey::topics::protocols::{self, McpSignIn};
 
-use super::verdicts::{each_server, greeting};
+use super::verdicts::{each_server, handshake};
 use crate::checks::protocols::verdicts::{by_review, subject};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
@@ -51,7 +51,7 @@ fn each(
     each_server(survey, context, |server| match protocols::mcp_sign_in(&lookup, server) {
         Some(sign_in) => judge(server, &sign_in, context),
         None => {
-            greeting(server)?;
+            handshake(server)?;
             Err(Skip::NotApplicable("the server asked for no sign-in".into()))
         }
     })

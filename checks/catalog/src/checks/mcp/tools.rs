@@ -1,6 +1,6 @@
-use crawlsight_survey::topics::mcp::{Listing, Server};
+use crawlsight_survey::mcp::{Listing, Server};
 
-use super::verdicts::{each_server, greeting};
+use super::verdicts::{each_server, handshake};
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
@@ -15,10 +15,10 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(server: &Server, context: &Context) -> Judged {
-    greeting(server)?;
+    handshake(server)?;
     let has_resources = !server.resources().is_empty();
     match &server.tools {
-        Some(listing) if !listing.items.is_empty() || listing.trouble.is_some() => {
+        Some(listing) if !listing.items.is_empty() || listing.failure.is_some() => {
             of_listing("tool", listing, context)
         }
         _ if has_resources => {
@@ -32,12 +32,12 @@ fn judge(server: &Server, context: &Context) -> Judged {
 
 pub fn of_listing<T>(noun: &str, listing: &Listing<T>, context: &Context) -> Judged {
     let lists = format!("the server lists {}", counted(listing.items.len(), noun));
-    let judgement = match &listing.trouble {
-        Some(trouble) if listing.items.is_empty() => {
-            Judgement::fail(format!("`{noun}s/list` {}", trouble.fault()?))
+    let judgement = match &listing.failure {
+        Some(failure) if listing.items.is_empty() => {
+            Judgement::fail(format!("`{noun}s/list` {}", failure.fault()?))
         }
-        Some(trouble) => {
-            Judgement::partial(format!("{lists}, and then `{noun}s/list` {}", trouble.fault()?))
+        Some(failure) => {
+            Judgement::partial(format!("{lists}, and then `{noun}s/list` {}", failure.fault()?))
         }
         None if !listing.is_declared => Judgement::partial(format!(
             "{lists}, but declares no `{noun}s` capability, so clients will not ask"

@@ -3,10 +3,10 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
-use crawlsight_survey::topics::mcp::{Greeting, Server, Tool};
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::mcp::{Handshake, Server, Tool};
 
-use crate::applicability::require;
+use crate::check::applicability::require;
 use crate::checks::protocols::verdicts::listed;
 use crate::checks::wording::counted;
 use crate::{Context, Evidence, Judged, Judgement, Skip};
@@ -24,7 +24,7 @@ pub fn each_server(
     context: &Context,
     judge: impl Fn(&Server) -> Judged,
 ) -> Judged {
-    require(Surface::McpServer, survey, context)?;
+    require(Capability::McpServer, survey, context)?;
     let servers: Vec<_> = survey.mcp_servers().iter().filter(|server| server.is_known()).collect();
     let results = servers.iter().map(|server| {
         let mut judgement =
@@ -43,15 +43,15 @@ pub fn each_server(
 }
 
 pub fn no_endpoint(survey: &Survey) -> Gap {
-    let unheard = survey.mcp_servers().iter().find_map(|server| greeting(server).err());
+    let unheard = survey.mcp_servers().iter().find_map(|server| handshake(server).err());
     unheard.unwrap_or_else(|| {
         Gap::NotFetched("no MCP endpoint is known. Name it in the site's settings".into())
     })
 }
 
 /// A server that does not answer fails `mcp-server`, and leaves the rest unmeasured.
-pub fn greeting(server: &Server) -> Result<&Greeting, Gap> {
-    server.greeting.as_ref().map_err(|trouble| match trouble.fault() {
+pub fn handshake(server: &Server) -> Result<&Handshake, Gap> {
+    server.handshake.as_ref().map_err(|failure| match failure.fault() {
         Ok(how) => Gap::Withheld(format!("{} {how}", server.name())),
         Err(gap) => gap,
     })
@@ -64,15 +64,15 @@ pub fn each_tool(
     merit: &str,
     remark: impl FnMut(&Tool) -> Option<Remark>,
 ) -> Judged {
-    greeting(server)?;
+    handshake(server)?;
     let lacks = || Skip::NotApplicable("the server has no tools".into());
     let listing = server.tools.as_ref().ok_or_else(lacks)?;
     if listing.items.is_empty() {
-        let how = listing.trouble.as_ref().ok_or_else(lacks)?.fault()?;
+        let how = listing.failure.as_ref().ok_or_else(lacks)?.fault()?;
         return Err(Gap::Withheld(format!("`tools/list` {how}")).into());
     }
     let mut judgement = by_share("tool", merit, listing.items.iter().map(remark).collect());
-    if listing.trouble.is_some() {
+    if listing.failure.is_some() {
         judgement.reason += ", as far as the list was read";
     }
     Ok(judgement.with(Evidence::of_exchange(&listing.exchange, context)))

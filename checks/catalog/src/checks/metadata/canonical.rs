@@ -1,6 +1,6 @@
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -1,7 +1,7 @@
 use crawlsight_survey::crawl::survey::Visit;
 use serde_json::Value;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

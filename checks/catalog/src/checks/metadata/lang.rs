@@ -1,8 +1,8 @@
 use crawlsight_facts::text::{excerpt, language};
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -4,8 +4,8 @@ use crawlsight_facts::page::accessibility::{Control, Naming, Nature};
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const NATIVE: Check = Check {

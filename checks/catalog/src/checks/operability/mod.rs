@@ -9,8 +9,8 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::page::accessibility::Accessibility;
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::metadata::html;
-use crate::judgement::shown;
 use crate::{Check, Skip};
 
 /// The page checks are `PageWith`, which keeps their pass over the HTML off live traffic.

@@ -1,8 +1,8 @@
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::checks::trade::missing;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::checks::commerce_util::missing;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

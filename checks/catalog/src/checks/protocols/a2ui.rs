@@ -3,7 +3,7 @@ use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::protocols;
 
 use super::verdicts::sound;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -2,10 +2,10 @@
 
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::protocols::{self, AcpService, Document, Pulse};
+use crawlsight_survey::topics::protocols::{self, AcpService, Document, Liveness};
 
 use super::verdicts::{skip, sound};
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
 const ACP_SPEC: &str = "https://github.com/agentic-commerce-protocol/agentic-commerce-protocol";
@@ -74,15 +74,15 @@ fn endpoint(
     let ping = protocols::acp_endpoint(lookup, discovery, service).ok_or_else(unlisted)?;
     let path = shown(ping.url.path());
     let status = ping.resource.and_then(|resource| resource.answer.status());
-    let judgement = match ping.pulse {
-        Pulse::Live(how) => Judgement::pass(format!("{path} {how}")),
+    let judgement = match ping.liveness {
+        Liveness::Live(how) => Judgement::pass(format!("{path} {how}")),
         // Some frameworks say this of a route that takes only POST, which a grade cannot try.
-        Pulse::Dead(how) if status == Some(404) => {
+        Liveness::Dead(how) if status == Some(404) => {
             Judgement::fail(format!("{path} {how}, and OPTIONS shows no route for POST"))
                 .suspected_if(true)
         }
-        Pulse::Dead(how) | Pulse::Failing(how) => Judgement::fail(format!("{path} {how}")),
-        Pulse::Unknown(gap) => return Err(gap.into()),
+        Liveness::Dead(how) | Liveness::Failing(how) => Judgement::fail(format!("{path} {how}")),
+        Liveness::Unknown(gap) => return Err(gap.into()),
     };
     Ok(ping
         .resource

@@ -3,10 +3,11 @@
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::protocols::{self, Pulse};
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::protocols::{self, Liveness};
 
 use super::verdicts::listed;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 const MAX_EVIDENCE: usize = 10;
@@ -25,11 +26,11 @@ pub const CHECK: Check = Check {
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let lookup = Lookup::of(survey);
     let (mut pings, mut shares, mut hidden) = (Vec::new(), Vec::new(), None);
-    for (protocol, found) in protocols::advertisers(&lookup) {
+    for (protocol, found) in protocols::advertisers(&lookup, &survey.derived::<Api>().hints) {
         let own =
             found.as_ref().map(|document| protocols::pings(&lookup, document)).unwrap_or_default();
-        let live = own.iter().filter(|ping| matches!(ping.pulse, Pulse::Live(_))).count();
-        let judged = live + own.iter().filter(|ping| ping.pulse.trouble().is_some()).count();
+        let live = own.iter().filter(|ping| matches!(ping.liveness, Liveness::Live(_))).count();
+        let judged = live + own.iter().filter(|ping| ping.liveness.trouble().is_some()).count();
         shares.extend((judged > 0).then(|| (protocol, live as f64 / judged as f64)));
         pings.extend(own);
         if let Err(Problem::Unknown(gap)) = found {
@@ -38,10 +39,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     }
     let (mut live, mut dead, mut troubles, mut gaps) = (vec![], vec![], vec![], vec![]);
     for ping in &pings {
-        match &ping.pulse {
-            Pulse::Live(_) => live.push(ping),
-            Pulse::Unknown(gap) => gaps.push(gap.clone()),
-            Pulse::Failing(how) | Pulse::Dead(how) => {
+        match &ping.liveness {
+            Liveness::Live(_) => live.push(ping),
+            Liveness::Unknown(gap) => gaps.push(gap.clone()),
+            Liveness::Failing(how) | Liveness::Dead(how) => {
                 dead.push(ping);
                 troubles.push(format!("{} {how}", shown(ping.url.as_str())));
             }

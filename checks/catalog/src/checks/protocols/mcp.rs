@@ -2,7 +2,7 @@
 
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::protocols::{self, Pulse};
+use crawlsight_survey::topics::protocols::{self, Liveness};
 
 use super::verdicts::{complete, served, sound};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -71,14 +71,14 @@ pub const UI: Check = Check {
 fn endpoint(survey: &Survey, context: &Context) -> Judged {
     let lookup = Lookup::of(survey);
     let ping = protocols::mcp_endpoint(&lookup);
-    let judgement = match ping.pulse {
-        Pulse::Live(how) => Judgement::pass(format!("/mcp {how}")),
-        Pulse::Failing(how) => Judgement::partial(format!("/mcp {how}")),
-        Pulse::Dead(how) if protocols::advertises_mcp_path(&lookup) => {
+    let judgement = match ping.liveness {
+        Liveness::Live(how) => Judgement::pass(format!("/mcp {how}")),
+        Liveness::Failing(how) => Judgement::partial(format!("/mcp {how}")),
+        Liveness::Dead(how) if protocols::advertises_mcp_path(&lookup) => {
             Judgement::fail(format!("the server card names /mcp, which {how}"))
         }
-        Pulse::Dead(how) => return Err(Skip::NotApplicable(format!("/mcp {how}"))),
-        Pulse::Unknown(gap) => return Err(gap.into()),
+        Liveness::Dead(how) => return Err(Skip::NotApplicable(format!("/mcp {how}"))),
+        Liveness::Unknown(gap) => return Err(gap.into()),
     };
     let evidence = ping.resource.map(|resource| Evidence::of(resource, context));
     Ok(evidence.into_iter().fold(judgement, Judgement::with))

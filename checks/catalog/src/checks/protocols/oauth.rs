@@ -1,6 +1,7 @@
 //! How an agent learns to sign in.
 
 use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::protocols;
 
 use super::verdicts::promised;
@@ -14,11 +15,11 @@ pub const RESOURCE: Check = Check {
     spec: "https://www.rfc-editor.org/rfc/rfc9728",
     draft: false,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
+        let (lookup, hints) = (Lookup::of(survey), &survey.derived::<Api>().hints);
         let demand = protocols::oauth_resource_demand(&lookup);
         promised(
             "OAuth resource metadata",
-            protocols::oauth_resource(&lookup),
+            protocols::oauth_resource(&lookup, hints),
             demand,
             &lookup,
             context,
@@ -34,11 +35,11 @@ pub const SERVER: Check = Check {
     spec: "https://www.rfc-editor.org/rfc/rfc8414",
     draft: false,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        let demand = protocols::oauth_server_demand(&lookup);
+        let (lookup, hints) = (Lookup::of(survey), &survey.derived::<Api>().hints);
+        let demand = protocols::oauth_server_demand(&lookup, hints);
         promised(
             "OAuth server metadata",
-            protocols::oauth_server(&lookup),
+            protocols::oauth_server(&lookup, hints),
             demand,
             &lookup,
             context,

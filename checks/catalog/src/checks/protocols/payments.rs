@@ -3,11 +3,12 @@
 use crawlsight_facts::Reply;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::protocols::{self, Charge, Charges, Review};
+use crawlsight_survey::topics::payment_demands::{DemandState, PaymentDemands};
+use crawlsight_survey::topics::protocols::{self, Review};
 use url::Url;
 
 use super::verdicts::{by_review, citing, skip, sound, subject};
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 const X402: &str = "x402 challenge";
@@ -24,7 +25,9 @@ pub const X402_CHALLENGE: Check = Check {
     fix: "Answer an unpaid request with 402, and put `x402Version`, `resource` and `accepts` in the PAYMENT-REQUIRED header as JSON in base64 (v2), or the terms in the body (v1).",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
-    run: Run::Site(|survey, context| challenge(X402, &survey.derived::<Charges>().x402, context)),
+    run: Run::Site(|survey, context| {
+        challenge(X402, &survey.derived::<PaymentDemands>().x402, context)
+    }),
 };
 
 pub const X402_TERMS: Check = Check {
@@ -34,7 +37,9 @@ pub const X402_TERMS: Check = Check {
     fix: "Give each entry of `accepts` a `scheme`, `network`, `asset`, `payTo`, `maxTimeoutSeconds` and a string `amount` (v2), or `maxAmountRequired`, `resource` and `description` in place of `amount` (v1). On a chain, `asset` and `payTo` are addresses.",
     spec: "https://github.com/coinbase/x402/tree/main/specs",
     draft: false,
-    run: Run::Site(|survey, context| terms(X402, &survey.derived::<Charges>().x402, context)),
+    run: Run::Site(|survey, context| {
+        terms(X402, &survey.derived::<PaymentDemands>().x402, context)
+    }),
 };
 
 pub const X402_DISCOVERY: Check = Check {
@@ -57,7 +62,9 @@ pub const MPP_CHALLENGE: Check = Check {
     fix: "Answer an unpaid request with 402, `WWW-Authenticate: Payment` and `Cache-Control: no-store`.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
-    run: Run::Site(|survey, context| challenge(MPP, &survey.derived::<Charges>().mpp, context)),
+    run: Run::Site(|survey, context| {
+        challenge(MPP, &survey.derived::<PaymentDemands>().mpp, context)
+    }),
 };
 
 pub const MPP_PARAMETERS: Check = Check {
@@ -67,7 +74,7 @@ pub const MPP_PARAMETERS: Check = Check {
     fix: "Give the challenge an `id`, `realm`, lower-case `method`, `intent`, and a `request` of JSON in base64url without padding, which for a charge has an `amount` and a `currency`. Any `expires` must lie ahead.",
     spec: "https://github.com/tempoxyz/mpp-specs",
     draft: true,
-    run: Run::Site(|survey, context| terms(MPP, &survey.derived::<Charges>().mpp, context)),
+    run: Run::Site(|survey, context| terms(MPP, &survey.derived::<PaymentDemands>().mpp, context)),
 };
 
 /// What each of [`DEMAND_CHECKS`] that applies makes of a reply, which is cited as `shown`.
@@ -76,9 +83,9 @@ pub fn judge_demand(
     shown: &Url,
     context: &Context,
 ) -> Vec<(&'static Check, Judgement)> {
-    let Charges { mut x402, mut mpp, .. } = Charges::of_reply(reply);
+    let PaymentDemands { mut x402, mut mpp, .. } = PaymentDemands::of_reply(reply);
     for charge in [&mut x402, &mut mpp] {
-        if let Charge::Demanded { url, .. } = charge {
+        if let DemandState::Demanded { url, .. } = charge {
             url.clone_from(shown);
         }
     }
@@ -95,27 +102,27 @@ pub fn judge_demand(
         .collect()
 }
 
-fn challenge(name: &str, charge: &Charge, context: &Context) -> Judged {
+fn challenge(name: &str, charge: &DemandState, context: &Context) -> Judged {
     match charge {
-        Charge::Demanded { url, status, envelope, .. } => {
+        DemandState::Demanded { url, status, envelope, .. } => {
             Ok(reviewed(name, url, *status, envelope, context))
         }
-        Charge::Unkept(resource, how) => {
+        DemandState::Unkept(resource, how) => {
             let path = shown(path_of(&resource.asked));
             let judgement = Judgement::fail(format!("{path} is listed as paid, but {how}"));
             Ok(judgement.with(Evidence::of(resource, context)))
         }
-        Charge::Unseen(problem) => Err(skip(name, problem.clone())),
+        DemandState::Unseen(problem) => Err(skip(name, problem.clone())),
     }
 }
 
-fn terms(name: &str, charge: &Charge, context: &Context) -> Judged {
+fn terms(name: &str, charge: &DemandState, context: &Context) -> Judged {
     match charge {
-        Charge::Demanded { url, status, terms, .. } => {
+        DemandState::Demanded { url, status, terms, .. } => {
             Ok(reviewed(name, url, *status, terms, context))
         }
-        Charge::Unkept(..) => Err(Skip::NotApplicable(format!("there is no {name} to read"))),
-        Charge::Unseen(problem) => Err(skip(name, problem.clone())),
+        DemandState::Unkept(..) => Err(Skip::NotApplicable(format!("there is no {name} to read"))),
+        DemandState::Unseen(problem) => Err(skip(name, problem.clone())),
     }
 }
 

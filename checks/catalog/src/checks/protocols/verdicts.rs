@@ -7,7 +7,7 @@ use crawlsight_survey::crawl::resource::Resource;
 use crawlsight_survey::topics::protocols::{self, Document, Found, Review};
 use url::Url;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Context, Evidence, Judged, Judgement, Skip, Verdict};
 
 /// More would bury the first, and the evidence lists further ones.
@@ -48,7 +48,7 @@ pub fn sound(name: &str, found: Found, lookup: &Lookup, context: &Context) -> Ju
     review.flaws.extend(mislabelled.clone());
     let judgement = by_review(&subject(name, &resource.asked, &review), &review);
     let misleads =
-        protocols::pings(lookup, &document).iter().any(|ping| ping.pulse.trouble().is_some());
+        protocols::pings(lookup, &document).iter().any(|ping| ping.liveness.trouble().is_some());
     let working = match (judgement.verdict, misleads) {
         (Verdict::Fail, _) => 0.0,
         (_, true) => 0.5,

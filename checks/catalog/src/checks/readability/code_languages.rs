@@ -1,8 +1,8 @@
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::metadata::html;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

@@ -2,8 +2,8 @@ use crawlsight_facts::page::Format;
 use crawlsight_facts::{Gap, Page, Reply};
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

@@ -1,7 +1,7 @@
 use crawlsight_survey::crawl::survey::Visit;
 
+use crate::check::judgement::shown;
 use crate::checks::metadata::html;
-use crate::judgement::shown;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {

@@ -3,8 +3,8 @@ use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::Survey;
 
-use crate::judgement::shown;
-use crate::tally::worst;
+use crate::check::judgement::shown;
+use crate::check::rollup::worst;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {

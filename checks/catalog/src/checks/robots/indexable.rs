@@ -4,8 +4,8 @@ use crawlsight_facts::page::directives::{self, Directive};
 use crawlsight_survey::crawl::survey::Visit;
 
 use super::judged_agents;
-use crate::judgement::shown;
-use crate::tally::worst_departure;
+use crate::check::judgement::shown;
+use crate::check::rollup::worst_departure;
 use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
 pub const CHECK: Check = Check {

@@ -4,7 +4,7 @@ use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, robots_verdict};
 
 pub const CHECK: Check = Check {

@@ -3,8 +3,8 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 
 use super::{judged_agents, rules_in_force};
-use crate::judgement::shown;
-use crate::tally::worst_departure;
+use crate::check::judgement::shown;
+use crate::check::rollup::worst_departure;
 use crate::{
     Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Run, robots_verdict,
 };

@@ -5,8 +5,8 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Located;
 
 use super::{judged_agents, rules_of};
-use crate::judgement::shown;
-use crate::tally::worst_departure;
+use crate::check::judgement::shown;
+use crate::check::rollup::worst_departure;
 use crate::{Basis, Check, Context, Departure, Evidence, Judged, Judgement, Run, robots_verdict};
 
 pub const CHECK: Check = Check {

@@ -4,11 +4,11 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::{AgentAuth, AuthMd};
-use crawlsight_survey::topics::protocols::Pulse;
+use crawlsight_survey::topics::protocols::Liveness;
 
 use super::auth_md::{SPEC, guide};
+use crate::check::judgement::shown;
 use crate::checks::api::share::Share;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const METADATA: Check = Check {
@@ -120,14 +120,14 @@ fn endpoints(survey: &Survey, context: &Context) -> Judged {
         survey.derived::<Api>().sign_in.agent_auth.as_ref().ok_or_else(|| no_block(survey))?;
     let (mut share, mut gap) = (Share::default(), None);
     for endpoint in &block.endpoints {
-        match &endpoint.pulse {
-            Pulse::Unknown(why) => gap = gap.or(Some(why.clone())),
-            pulse => share
-                .add(pulse.trouble().map(|how| format!("{} {how}", shown(endpoint.url.path())))),
+        match &endpoint.liveness {
+            Liveness::Unknown(why) => gap = gap.or(Some(why.clone())),
+            liveness => share
+                .add(liveness.trouble().map(|how| format!("{} {how}", shown(endpoint.url.path())))),
         }
     }
-    let judged = block.endpoints.iter().filter(|it| !matches!(it.pulse, Pulse::Unknown(_)));
-    let Some(telling) = judged.min_by_key(|it| it.pulse.trouble().is_none()) else {
+    let judged = block.endpoints.iter().filter(|it| !matches!(it.liveness, Liveness::Unknown(_)));
+    let Some(telling) = judged.min_by_key(|it| it.liveness.trouble().is_none()) else {
         return Err(gap.map_or_else(
             || Skip::NotApplicable("`agent_auth` names no endpoint".into()),
             Skip::from,

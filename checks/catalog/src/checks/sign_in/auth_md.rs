@@ -4,15 +4,15 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::words::{sentences, words};
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::resource::Resource;
 use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::AuthMd;
 
 use super::{OPEN, is_open};
-use crate::applicability::require;
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
 use crate::checks::api::share::Share;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub(super) const SPEC: &str = "https://github.com/workos/auth.md";
@@ -56,7 +56,7 @@ fn present(survey: &Survey, context: &Context) -> Judged {
     let is_promised = sign_in.agent_auth.is_some();
     let is_absent = !matches!(sign_in.auth_md, Ok((_, Ok(_) | Err(Problem::Malformed(_)))));
     if is_absent && !is_promised && sign_in.refusals.is_empty() {
-        require(Surface::Api, survey, context)?;
+        require(Capability::Api, survey, context)?;
         if is_open(survey) {
             return Err(Skip::NotApplicable(OPEN.into()));
         }
@@ -65,7 +65,7 @@ fn present(survey: &Survey, context: &Context) -> Judged {
     let path = shown(resource.asked.path());
     let judgement = match file {
         Ok(file) if tells_how(file) => Judgement::pass(format!("{path} tells how to sign in")),
-        Ok(_) if Surface::Api.on(survey).is_present() || is_promised => Judgement::partial(
+        Ok(_) if Capability::Api.on(survey).is_present() || is_promised => Judgement::partial(
             format!("{path} is there, but says next to nothing about credentials"),
         ),
         Ok(_) => return Err(Skip::NotApplicable(format!("{path} is about something else"))),
@@ -86,7 +86,7 @@ fn tells_how(file: &AuthMd) -> bool {
 pub(super) fn guide(survey: &Survey) -> Result<(&Resource, &AuthMd), Skip> {
     let sign_in = &survey.derived::<Api>().sign_in;
     let is_meant = |file: &AuthMd| {
-        tells_how(file) || Surface::Api.on(survey).is_present() || sign_in.agent_auth.is_some()
+        tells_how(file) || Capability::Api.on(survey).is_present() || sign_in.agent_auth.is_some()
     };
     match sign_in.auth_md.as_ref().map_err(Gap::clone)? {
         (resource, Ok(file)) if is_meant(file) => Ok((resource, file)),

@@ -1,13 +1,13 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::{Presence, Surface};
+use crawlsight_survey::crawl::capability::{Capability, Presence};
 use crawlsight_survey::topics::api::Api;
 
 use super::asks_for_credentials;
-use crate::applicability::require;
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
 use crate::checks::api::share::Share;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -22,8 +22,8 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let sign_in = &survey.derived::<Api>().sign_in;
-    if !Surface::McpServer.on(survey).is_present() && sign_in.resource.is_err() {
-        require(Surface::Api, survey, context)?;
+    if !Capability::McpServer.on(survey).is_present() && sign_in.resource.is_err() {
+        require(Capability::Api, survey, context)?;
     }
     let (mut share, mut telling, mut gap) = (Share::default(), None, None);
     for refusal in &sign_in.refusals {
@@ -48,9 +48,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             .add(fault.map(|it| format!("the 401 of {} {it}", shown(exchange.request.url.path()))));
     }
     let Some(exchange) = telling else {
-        let is_unread = Surface::Rest.on(survey).is_present()
+        let is_unread = Capability::Rest.on(survey).is_present()
             && survey.derived::<Api>().rest.description().is_none();
-        return Err(match (gap, Surface::Api.on(survey)) {
+        return Err(match (gap, Capability::Api.on(survey)) {
             (Some(gap), _) => gap.into(),
             _ if asks_for_credentials(survey) || is_unread || sign_in.resource.is_ok() => {
                 Gap::Withheld("no request that a grade may send was answered with 401".into())

@@ -46,7 +46,7 @@ fn asks_for_credentials(survey: &Survey) -> bool {
 
 /// Whether the API is known only to read, and to do so for anyone. It then has no use for sign-in.
 fn is_open(survey: &Survey) -> bool {
-    use crawlsight_survey::capabilities::Surface::{Graphql, Rest};
+    use crawlsight_survey::crawl::capability::Capability::{Graphql, Rest};
     let api = survey.derived::<Api>();
     let rest = api.rest.description().map(|it| {
         it.is_whole && it.lost_paths.is_empty() && !it.operations.iter().any(|it| it.is_write())

@@ -6,16 +6,16 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::formats::openapi::description::Scheme;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::Metadata;
 
 use super::{OPEN, is_open};
-use crate::applicability::require;
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
 use crate::checks::api::share::Share;
 use crate::checks::api::too_much;
 use crate::checks::wording::counted;
-use crate::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
 pub const SUPPORT: Check = Check {
@@ -48,7 +48,7 @@ const NO_LIMITS: [&str; 12] = [
 ];
 
 fn support(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::Api, survey, context)?;
+    let sign = require(Capability::Api, survey, context)?;
     let api = survey.derived::<Api>();
     let declared: Vec<_> = schemes(survey).filter(|scheme| scheme.is_oauth()).collect();
     let flows = || declared.iter().flat_map(|scheme| &scheme.flows);
@@ -92,7 +92,7 @@ fn support(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn scopes(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::Api, survey, context)?;
+    let sign = require(Capability::Api, survey, context)?;
     let api = survey.derived::<Api>();
     let operations = || api.rest.description().into_iter().flat_map(|it| &it.operations);
     let limits = |scope: &&String| !NO_LIMITS.contains(&scope.to_lowercase().as_str());
@@ -160,7 +160,7 @@ fn nothing_hidden(survey: &Survey) -> Result<(), Skip> {
     if let Err(Problem::Unknown(gap)) = &api.sign_in.server {
         return Err(gap.clone().into());
     }
-    if !Surface::Rest.on(survey).is_present() {
+    if !Capability::Rest.on(survey).is_present() {
         return Ok(());
     }
     let found = api.rest.described.as_ref().map_err(Gap::clone)?;

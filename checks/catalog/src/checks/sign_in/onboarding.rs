@@ -1,13 +1,13 @@
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::{denies, has_word, key, words};
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::{Api, example_call};
 use url::Url;
 
 use super::is_open;
 use super::prose::{all_read, mentioning, texts};
-use crate::applicability::require;
+use crate::check::applicability::require;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -46,7 +46,7 @@ const SIGN_UPS: [&str; 7] = [
 type Step<'a> = Option<(&'a Url, String)>;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::Api, survey, context)?;
+    let sign = require(Capability::Api, survey, context)?;
     let call = texts(survey)
         .into_iter()
         .find_map(|(url, text)| Some((url, example_call(text, url)?.into())));
@@ -118,7 +118,7 @@ fn self_registration(survey: &Survey) -> Step<'_> {
     let block = sign_in
         .agent_auth
         .as_ref()
-        .filter(|it| it.registration().is_some_and(|it| it.pulse.trouble().is_none()));
+        .filter(|it| it.registration().is_some_and(|it| it.liveness.trouble().is_none()));
     let server = sign_in.server.as_ref().ok().filter(|server| server.takes_registrations);
     let holder = block.map(|it| &it.resource).or(server.map(|it| &it.resource))?;
     Some((&holder.url, "a client can register itself".into()))

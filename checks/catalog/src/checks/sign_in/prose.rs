@@ -7,8 +7,8 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
 use url::Url;
 
+use crate::check::judgement::shown;
 use crate::checks::api::too_much;
-use crate::judgement::shown;
 
 const MAX_SENTENCES: usize = 3000;
 

@@ -1,12 +1,12 @@
 use crawlsight_facts::text::words::{denies, has_word};
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::Api;
 
 use super::is_open;
 use super::prose::{all_read, mentioning};
-use crate::applicability::require;
-use crate::judgement::shown;
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -30,7 +30,7 @@ const OTHERS: [&str; 7] =
     ["iframe", "iframes", "browser", "container", "csp", "process", "sandboxed"];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Surface::Api, survey, context)?;
+    let sign = require(Capability::Api, survey, context)?;
     let rest = &survey.derived::<Api>().rest;
     let servers = rest.description().map_or(&[][..], |description| &description.servers);
     let listed = servers.iter().find(|server| {

@@ -3,11 +3,11 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::Metadata;
-use crawlsight_survey::topics::protocols::Pulse;
+use crawlsight_survey::topics::protocols::Liveness;
 
 use super::agent_auth::disagreement;
 use super::auth_md::{SPEC, guide};
-use crate::judgement::shown;
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -60,7 +60,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     };
     trail.push(Evidence::of_exchange(&endpoint.exchange, context));
     let place = shown(endpoint.url.path());
-    if let Some(how) = endpoint.pulse.trouble() {
+    if let Some(how) = endpoint.liveness.trouble() {
         return end(stuck(format!("{place} {how}")), trail);
     }
     let text = file.text.to_lowercase();
@@ -85,11 +85,11 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         )),
         None => disagreement(block, file),
     };
-    match (flaw, &endpoint.pulse) {
+    match (flaw, &endpoint.liveness) {
         (Some(flaw), _) => {
             end(Judgement::partial(format!("the metadata leads to {place}, but {flaw}")), trail)
         }
-        (None, Pulse::Unknown(gap)) => Err(gap.clone().into()),
+        (None, Liveness::Unknown(gap)) => Err(gap.clone().into()),
         (None, _) => end(
             Judgement::pass(format!(
                 "the steps lead through both metadata files to {place}, which answers"

@@ -3,15 +3,15 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::linked_docs::{self, State, TrustPage};
-use crawlsight_survey::topics::trust::AgentCards;
+use crawlsight_survey::topics::trust::{AgentCards, endpoint_page};
 
 use super::a2a::card;
-use crate::applicability::require;
-use crate::checks::audience::{evidence, place};
-use crate::checks::trade::Trader;
+use crate::check::applicability::require;
+use crate::checks::commerce_util::CommerceSite;
+use crate::checks::developer_docs::{evidence, place};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 const METADATA: &str = "https://www.rfc-editor.org/rfc/rfc9728#name-protected-resource-metadata";
@@ -66,7 +66,7 @@ pub const PRIVACY: Check = Check {
 
 /// Ends a check, by `?`, unless the site has an MCP server or an A2A agent.
 pub(super) fn require_endpoint(survey: &Survey, context: &Context) -> Result<Evidence, Skip> {
-    match (card(survey), require(Surface::McpServer, survey, context)) {
+    match (card(survey), require(Capability::McpServer, survey, context)) {
         (Ok(card), _) => Ok(Evidence::of(card.resource, context)),
         (_, Ok(evidence)) => Ok(evidence),
         (Err(Skip::Unmeasured(gap)), _) | (_, Err(Skip::Unmeasured(gap))) => Err(gap.into()),
@@ -80,7 +80,7 @@ fn operator(survey: &Survey, context: &Context) -> Judged {
         let reason = format!("the endpoint's card names \"{}\"", named.text);
         return Ok(Judgement::pass(reason).with(Evidence::of(named.resource, context)));
     }
-    if let Ok(site) = Trader::of(survey, context)
+    if let Ok(site) = CommerceSite::of(survey, context)
         && let Some((seen, name)) =
             site.organizations().into_iter().find_map(|(seen, it)| Some((seen, it.text("name")?)))
     {
@@ -106,7 +106,7 @@ fn operator(survey: &Survey, context: &Context) -> Judged {
 
 fn page(kind: TrustPage, survey: &Survey, context: &Context) -> Judged {
     let (endpoint, name) = (require_endpoint(survey, context)?, kind.name());
-    let Some(lead) = linked_docs::endpoint_page(&Lookup::of(survey), kind)? else {
+    let Some(lead) = endpoint_page(&Lookup::of(survey), kind)? else {
         let reason = format!("neither the endpoint's documents nor the site link a {name} page");
         return Ok(Judgement::fail(reason).with(endpoint));
     };

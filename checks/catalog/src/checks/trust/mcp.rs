@@ -4,7 +4,7 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::mcp::Server;
+use crawlsight_survey::mcp::Server;
 use crawlsight_survey::topics::protocols::{self, Document, McpSignIn};
 use crawlsight_survey::topics::trust::{
     flag_in_description, is_wildcard_scope, runs_anything, tool_texts,
@@ -13,7 +13,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Concerns, is_in_the_clear};
-use crate::checks::mcp::verdicts::{each_server, each_tool, greeting, quoted};
+use crate::checks::mcp::verdicts::{each_server, each_tool, handshake, quoted};
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
@@ -91,7 +91,7 @@ fn endpoint(server: &Server, survey: &Survey, context: &Context) -> Judged {
         return Ok(judgement);
     }
     if !server.answers() {
-        greeting(server)?;
+        handshake(server)?;
     }
     Ok(Judgement::pass(match reply.is_some_and(|reply| reply.url.scheme() == "https") {
         true => "the server answers over HTTPS, and gives no secret away",
@@ -150,7 +150,7 @@ fn scope(server: &Server, survey: &Survey, context: &Context) -> Judged {
 }
 
 fn poisoning(server: &Server, context: &Context) -> Judged {
-    let (instructions, mut concerns) = (&greeting(server)?.instructions, Concerns::default());
+    let (instructions, mut concerns) = (&handshake(server)?.instructions, Concerns::default());
     let mut read = |subject: String, texts: Vec<&str>, exchange| {
         if let Some(flag) = texts.into_iter().find_map(flag_in_description) {
             let evidence = Evidence::of_exchange(exchange, context).saying(&flag.text);
@@ -207,7 +207,7 @@ fn sign_in(server: &Server, survey: &Survey, context: &Context) -> Judged {
 }
 
 fn without_sign_in(server: &Server, lookup: &Lookup, context: &Context) -> Judged {
-    greeting(server)?;
+    handshake(server)?;
     if protocols::mcp_card_names_key(lookup) {
         return Ok(Judgement::pass("the server takes a key in a header"));
     }

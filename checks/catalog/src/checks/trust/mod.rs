@@ -48,8 +48,8 @@ pub(crate) fn is_poisoning(id: &str, reason: &str) -> bool {
 struct Concerns(Vec<(Verdict, String, Evidence)>);
 
 impl Concerns {
-    fn add(&mut self, is_grave: bool, clause: impl Into<String>, evidence: Evidence) {
-        let verdict = if is_grave { Verdict::Fail } else { Verdict::Partial };
+    fn add(&mut self, is_severe: bool, clause: impl Into<String>, evidence: Evidence) {
+        let verdict = if is_severe { Verdict::Fail } else { Verdict::Partial };
         self.0.push((verdict, clause.into(), evidence));
     }
 

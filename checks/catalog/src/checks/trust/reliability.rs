@@ -1,6 +1,7 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
-use crawlsight_survey::topics::trust::{EndpointRecord, endpoint_records};
+use crawlsight_survey::crawl::hints::EndpointRecord;
+use crawlsight_survey::uptime::endpoint_records;
 
 use super::disclosure::require_endpoint;
 use crate::checks::wording::counted;

@@ -30,7 +30,7 @@ pub const OVERRIDES: Check = Check {
     spec: INJECTION,
     draft: false,
     run: Run::Site(|survey, context| {
-        flagged(Topic::Orders, "instruction override", survey, context)
+        flagged(Topic::PromptInjection, "instruction override", survey, context)
     }),
 };
 
@@ -91,7 +91,7 @@ fn flagged(topic: Topic, fault: &str, survey: &Survey, context: &Context) -> Jud
         let flags = &skill.content.as_ref().map_err(Gap::clone)?.flags;
         for (file, flag) in flags.iter().filter(|(_, flag)| flag.topic == topic) {
             let clause = format!("{} {}, in {file}", quoted(&skill.name), flag.what);
-            concerns.add(flag.is_grave, clause, evidence.clone().saying(&flag.text));
+            concerns.add(flag.is_severe, clause, evidence.clone().saying(&flag.text));
         }
         Ok(())
     })

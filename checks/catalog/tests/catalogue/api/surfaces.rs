@@ -1,7 +1,7 @@
 //! Whether a site is taken to have an API.
 
 use crawlsight_catalog::Mark;
-use crawlsight_survey::capabilities::Surface;
+use crawlsight_survey::crawl::capability::Capability;
 use serde_json::json;
 
 use super::graphql::{endpoint, introspection};
@@ -177,7 +177,7 @@ fn an_endpoint_that_takes_only_post_is_asked_if_the_site_names_it() {
 fn the_owner_has_the_last_word() {
     let mut denied =
         endpoint("/graphql", 200, introspection()).file("/openapi.json", JSON, OPENAPI);
-    denied.hints.stated.push((Surface::Api, false));
+    denied.hints.stated.push((Capability::Api, false));
     assert_eq!(
         (has(&denied, "rest"), has(&denied, "graphql"), posts(&denied)),
         (Some(false), Some(false), 0)
@@ -186,7 +186,7 @@ fn the_owner_has_the_last_word() {
         assert_eq!(denied.check(id).result, Mark::NotApplicable, "{id}");
     }
     let mut claimed = Site::new();
-    claimed.hints.stated.push((Surface::Rest, true));
+    claimed.hints.stated.push((Capability::Rest, true));
     assert_eq!(has(&claimed, "api"), Some(true));
     assert_eq!(claimed.check("openapi").result, Mark::Fail);
     assert_eq!(claimed.check("api-idempotency").result, Mark::Unmeasured);

@@ -44,7 +44,7 @@ fn streaming(events: &'static str, gap: Option<Gap>) -> impl Fn(&Value) -> Respo
 /// `envelope` gives the members beside the result, from the request's id.
 fn greeting_in(media_type: &'static str, envelope: fn(&Value) -> Value) -> Site {
     server().on_method("initialize", move |message| {
-        let reply = with(envelope(&message["id"]), "/result", greeting());
+        let reply = with(envelope(&message["id"]), "/result", handshake());
         let body =
             if media_type == STREAM { format!("data: {reply}\n\n") } else { reply.to_string() };
         Response::new(200, &[("content-type", media_type)], body)
@@ -60,7 +60,7 @@ fn paged(next: fn(u64) -> Option<u64>) -> Site {
 
 #[rustfmt::skip]
 pub fn cases() -> Vec<Case> {
-    let greets = |pointer, value| server().giving("initialize", with(greeting(), pointer, value));
+    let greets = |pointer, value| server().giving("initialize", with(handshake(), pointer, value));
     let status = |method, status| server().on_method(method, move |_| Response::new(status, &[], ""));
     let notes = json!({"uri": "shop://hours", "name": "hours", "description": "When we open.", "mimeType": "text/plain", "text": "9 to 5"});
     let holding = |pointer, value| server().with_resources(&[with(notes.clone(), pointer, value)]);

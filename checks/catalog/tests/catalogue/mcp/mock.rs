@@ -23,7 +23,7 @@ pub fn card(url: &str) -> Value {
         "remotes": [{"type": "streamable-http", "url": url}]})
 }
 
-pub fn greeting() -> Value {
+pub fn handshake() -> Value {
     json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
         "serverInfo": {"name": "lamps", "version": "1.0"}, "instructions": "Search first."})
 }
@@ -60,7 +60,7 @@ pub fn server_at(site: Site, path: &'static str) -> Site {
         let is_in_session = has_header(request, SESSION)
             && has_header(request, ("mcp-protocol-version", "2025-06-18"));
         Some(match message["method"].as_str().filter(|_| request.path == path)? {
-            "initialize" => result(&message, greeting()),
+            "initialize" => result(&message, handshake()),
             _ if !is_in_session => rpc(400, &Value::Null, "error", json!({"code": -32000})),
             "notifications/initialized" => Response::new(202, &[], ""),
             "tools/list" => result(&message, json!({"tools": [find_lamps()]})),
@@ -92,9 +92,9 @@ impl Site {
 
     /// Each is listed and read as the same object.
     pub fn with_resources(self, resources: &[Value]) -> Self {
-        let (mut greeting, held) = (greeting(), resources.to_vec());
-        greeting["capabilities"]["resources"] = json!({});
-        self.giving("initialize", greeting)
+        let (mut handshake, held) = (handshake(), resources.to_vec());
+        handshake["capabilities"]["resources"] = json!({});
+        self.giving("initialize", handshake)
             .giving("resources/list", json!({"resources": resources}))
             .on_method("resources/read", move |message| {
                 match held.iter().find(|resource| resource["uri"] == message["params"]["uri"]) {

@@ -1,6 +1,6 @@
 use crawlsight_catalog::Mark::{Fail, NotApplicable, Partial, Pass, Unmeasured};
 use crawlsight_catalog::{Comparison, Conclusion};
-use crawlsight_survey::topics::trust::{EndpointRecord, Protocol};
+use crawlsight_survey::crawl::hints::{EndpointRecord, Protocol};
 use serde_json::json;
 
 use super::a2a::card_with;

@@ -108,9 +108,9 @@ impl<'a> Names<'a> {
         let Some(any) = any_of(patterns) else { return text.to_owned() };
         let found: Vec<_> = any.find_iter(text).map(|it| it.range()).collect();
         let is_domain = |at: &Range<usize>| text[at.clone()].eq_ignore_ascii_case(domain);
-        let sightings = found.into_iter().map(|at| Sighting::at(text, at));
+        let sightings = found.into_iter().map(|at| NameMatch::at(text, at));
         let whole: Vec<_> = sightings.filter(|it| it.is_whole(is_domain(&it.at))).collect();
-        let is_ours = |it: &&Sighting| {
+        let is_ours = |it: &&NameMatch| {
             is_domain(&it.at)
                 || (self.is_proper(it) && !self.is_longer(it) && !self.ends_another(it))
         };
@@ -127,12 +127,12 @@ impl<'a> Names<'a> {
         let patterns = self.names.iter().map(|words| pattern(words));
         let any = any_of(patterns.chain([escape(self.brand.domain.label())]));
         let is_word =
-            |it: Sighting| !it.before.ends_with(is_spaced) && !it.after.starts_with(is_spaced);
-        any.is_none_or(|any| any.find_iter(text).any(|it| is_word(Sighting::at(text, it.range()))))
+            |it: NameMatch| !it.before.ends_with(is_spaced) && !it.after.starts_with(is_spaced);
+        any.is_none_or(|any| any.find_iter(text).any(|it| is_word(NameMatch::at(text, it.range()))))
     }
 
     /// "drift" is a word, and "Drift" a name, unless the brand writes itself in lower case.
-    fn is_proper(&self, sighting: &Sighting) -> bool {
+    fn is_proper(&self, sighting: &NameMatch) -> bool {
         let is_as_written = |words: &Vec<String>| words.join(" ") == sighting.text;
         sighting.text.contains(char::is_uppercase)
             || !sighting.text.contains(char::is_lowercase)
@@ -140,7 +140,7 @@ impl<'a> Names<'a> {
     }
 
     /// Whether it only ends another name, as "Acme" does "Royal Acme".
-    fn ends_another(&self, sighting: &Sighting) -> bool {
+    fn ends_another(&self, sighting: &NameMatch) -> bool {
         let Some(rest) = sighting.before.strip_suffix(' ') else { return false };
         let last = rest.rsplit(|it: char| !it.is_alphanumeric()).next().unwrap_or_default();
         !sighting.text.contains(' ')
@@ -150,7 +150,7 @@ impl<'a> Names<'a> {
     }
 
     /// Whether it only starts another name, as "Acme" does "Acme Markets".
-    fn is_longer(&self, sighting: &Sighting) -> bool {
+    fn is_longer(&self, sighting: &NameMatch) -> bool {
         let Some(rest) = sighting.after.strip_prefix(' ') else { return false };
         let next = rest.split(|it: char| !it.is_alphanumeric()).next().unwrap_or_default();
         let (lower, brand) = (next.to_lowercase(), self.brand);
@@ -167,14 +167,14 @@ impl<'a> Names<'a> {
     }
 }
 
-struct Sighting<'a> {
+struct NameMatch<'a> {
     at: Range<usize>,
     before: &'a str,
     text: &'a str,
     after: &'a str,
 }
 
-impl<'a> Sighting<'a> {
+impl<'a> NameMatch<'a> {
     fn at(text: &'a str, at: Range<usize>) -> Self {
         Self { before: &text[..at.start], text: &text[at.clone()], after: &text[at.end..], at }
     }

@@ -7,13 +7,10 @@ use url::Url;
 
 use super::{docs, graphql};
 use crate::Survey;
-use crate::crawl::survey::FromSurvey;
+use crate::crawl::survey::{FromSurvey, Kin};
 use crate::crawl::well_known::{self, Places};
 
 const MAX_OF_A_KIND: usize = 200;
-/// A site under one of these names has its API beside it, not below it.
-const SERVICE_LABELS: [&str; 8] =
-    ["www.", "docs.", "doc.", "developer.", "developers.", "dev.", "api.", "app."];
 
 /// The links of the sampled pages and of llms.txt that may lead to an API. They are read once.
 pub(super) struct Candidates {
@@ -42,30 +39,15 @@ impl FromSurvey for Candidates {
             anchors.map(|it| (&it.url, &it.text)).chain(listed().map(|it| (&it.url, &it.text)));
         let mut seen = HashSet::new();
         for (url, text) in links.filter(|(url, _)| seen.insert(url.as_str())) {
-            if graphql::is_address(url) && is_kin(survey, url) {
+            if graphql::is_address(url) && survey.is_kin(url, Kin::Siblings) {
                 found.graphql.extend((found.graphql.len() < MAX_OF_A_KIND).then(|| url.clone()));
             } else if found.docs.len() < 50 * MAX_OF_A_KIND
                 && docs::is_docs_url(url)
-                && is_kin(survey, url)
+                && survey.is_kin(url, Kin::Siblings)
             {
                 found.docs.push((survey.scope.locate(url), text.clone()));
             }
         }
         found
     }
-}
-
-/// Whether a URL is on the site, or on another host of its domain.
-pub(super) fn is_kin(survey: &Survey, url: &Url) -> bool {
-    let scope = &survey.scope;
-    let names = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
-    let mut domains = names.map(|name| {
-        let parent = SERVICE_LABELS.iter().find_map(|label| name.strip_prefix(label));
-        parent.filter(|parent| parent.contains('.')).unwrap_or(name)
-    });
-    let is_under = |domain: &str| {
-        let rest = url.domain().and_then(|host| host.strip_suffix(domain));
-        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
-    domains.any(is_under) || scope.own(url).is_some()
 }

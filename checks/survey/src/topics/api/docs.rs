@@ -2,17 +2,16 @@
 
 use std::sync::Arc;
 
-use crawlsight_facts::formats::robots::RobotsFile;
-use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::{Format, Layer, SEAM};
 use crawlsight_facts::text::words::{clip, has_word, key};
 use crawlsight_facts::{Answer, Gap, Reply};
 use url::Url;
 
-use super::candidates::{Candidates, is_kin};
+use super::candidates::Candidates;
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
+use crate::crawl::survey::Kin;
 
 const MAX_TEXT_BYTES: usize = 200_000;
 const MAX_SAMPLED: usize = 20;
@@ -73,7 +72,7 @@ pub(super) fn is_docs_url(url: &Url) -> bool {
 
 pub(super) fn docs(lookup: &Lookup, has_api: bool) -> Docs {
     let mut docs = Docs::default();
-    if lookup.survey.hints().rules_out(crate::capabilities::Surface::Api) {
+    if lookup.survey.hints().rules_out(crate::crawl::capability::Capability::Api) {
         return docs;
     }
     let sampled = lookup.survey.pages.iter().filter(|it| it.path == "/" || is_docs_url(&it.url));
@@ -91,8 +90,9 @@ pub(super) fn docs(lookup: &Lookup, has_api: bool) -> Docs {
         let portals = docs.guides.iter().filter(|guide| has_api && guide.is_docs);
         let onward = portals.filter_map(|guide| guide.reply.page().ok());
         let onward = onward.flat_map(|page| page.links.iter().take(500));
-        let onward =
-            onward.filter(|link| is_docs_url(&link.url) && is_kin(lookup.survey, &link.url));
+        let onward = onward.filter(|link| {
+            is_docs_url(&link.url) && lookup.survey.is_kin(&link.url, Kin::Siblings)
+        });
         let links =
             lookup.survey.derived::<Candidates>().docs.iter().map(|(url, text)| (url, text));
         let mut links: Vec<Url> = links
@@ -121,11 +121,10 @@ pub(super) fn docs(lookup: &Lookup, has_api: bool) -> Docs {
 }
 
 fn may_read(lookup: &Lookup, url: &Url) -> bool {
-    let is_forbidden = matches!(&lookup.survey.robots.file, RobotsFile::Rules(rules)
-        if lookup.survey.own(url).is_some() && !rules.verdict("crawlsight", path_of(url)).allowed);
     // Below `/api/` a link is as likely to be a call as a page.
-    let may_act = url.path().starts_with("/api/") && super::safe_get::sounds_active(url.path());
-    !is_forbidden && !may_act && url.query().is_none() && !is_login_url(url)
+    let may_act =
+        url.path().starts_with("/api/") && crate::topics::safe_get::sounds_active(url.path());
+    !lookup.survey.is_disallowed(url) && !may_act && url.query().is_none() && !is_login_url(url)
 }
 
 fn is_about(url: &Url, text: &str, topic: &[&str]) -> bool {

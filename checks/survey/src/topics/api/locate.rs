@@ -11,9 +11,10 @@ use regex::Regex;
 use url::Url;
 
 use super::Docs;
-use super::candidates::{Candidates, is_kin};
+use super::candidates::Candidates;
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
+use crate::crawl::survey::Kin;
 use crate::crawl::well_known::linked_descriptions;
 use crate::topics::protocols;
 
@@ -81,7 +82,8 @@ pub(super) fn description(
                 Ok(found) => broken = broken.or(Some(found)),
                 Err(why) => {
                     // Only a link promises a description. A refused guess says nothing.
-                    let is_linked = lookup.survey.own(url).is_none() && is_kin(lookup.survey, url);
+                    let is_linked = lookup.survey.own(url).is_none()
+                        && lookup.survey.is_kin(url, Kin::Siblings);
                     gap = gap.or((is_binding || tier == 1 && is_linked).then_some(why));
                 }
             }
@@ -105,8 +107,8 @@ fn described(lookup: &Lookup, url: &Url) -> Result<Described, Gap> {
 /// An article may link to anybody's description.
 fn is_own(lookup: &Lookup, found: &Described) -> bool {
     let mut servers = found.file.iter().flat_map(|file| &file.servers);
-    is_kin(lookup.survey, &found.resource.asked)
-        || servers.any(|server| is_kin(lookup.survey, &server.url))
+    lookup.survey.is_kin(&found.resource.asked, Kin::Siblings)
+        || servers.any(|server| lookup.survey.is_kin(&server.url, Kin::Siblings))
 }
 
 fn named(lookup: &Lookup, docs: &Docs) -> Vec<Url> {
@@ -114,7 +116,7 @@ fn named(lookup: &Lookup, docs: &Docs) -> Vec<Url> {
     let pages = || docs.guides.iter().map(|guide| &guide.reply);
     let linked = pages().flat_map(|reply| linked_descriptions(reply));
     let viewed = pages().filter_map(|reply| viewed(reply));
-    let found = linked.chain(viewed).filter(|url| is_kin(lookup.survey, url));
+    let found = linked.chain(viewed).filter(|url| lookup.survey.is_kin(url, Kin::Siblings));
     let mut urls = Vec::new();
     for url in
         lookup.survey.derived::<Candidates>().declared.iter().cloned().chain(catalog).chain(found)

@@ -8,7 +8,6 @@ pub mod graphql;
 mod locate;
 mod probes;
 mod rest;
-pub(crate) mod safe_get;
 pub mod sign_in;
 
 pub use self::calls::example_call;
@@ -23,7 +22,7 @@ use self::sign_in::{SignIn, sign_in};
 use crate::Survey;
 use crate::crawl::lookup::{Lookup, Wanted};
 use crate::crawl::survey::FromSurvey;
-use crate::topics::protocols::{self, Leads};
+use crate::topics::protocols::{self, ApiHints};
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -32,7 +31,7 @@ pub struct Api {
     pub graphql: Graphql,
     pub docs: Docs,
     pub sign_in: SignIn,
-    pub(crate) leads: Leads,
+    pub hints: ApiHints,
 }
 
 /// What to fetch next. Empty once all can be judged.
@@ -45,15 +44,16 @@ fn api(lookup: &Lookup) -> Api {
     let first = docs(lookup, false);
     let (rest, graphql) = (rest(lookup, &first), graphql(lookup, &first));
     let is_found = rest.presence.is_present() || graphql.presence.is_present();
-    let is_stated = lookup.survey.hints().says(crate::capabilities::Surface::Api) == Some(true);
+    let is_stated =
+        lookup.survey.hints().says(crate::crawl::capability::Capability::Api) == Some(true);
     let docs = if is_found || is_stated { docs(lookup, true) } else { first };
-    let (sign_in, mut leads) = sign_in(lookup, &rest, &graphql);
-    leads.description = rest.described.as_ref().ok().and_then(|it| it.file.clone().ok());
+    let (sign_in, mut hints) = sign_in(lookup, &rest, &graphql);
+    hints.description = rest.described.as_ref().ok().and_then(|it| it.file.clone().ok());
     let probes = rest.probes.iter().chain(&graphql.probe);
-    leads.calls = probes.map(|probe| probe.exchange.request.clone()).collect();
-    let aside = Lookup::new(lookup.survey, lookup.resources).led_by(leads.clone());
-    protocols::missed_paid_operations(aside).into_iter().for_each(|get| lookup.want(get));
-    Api { rest, graphql, docs, sign_in, leads }
+    hints.calls = probes.map(|probe| probe.exchange.request.clone()).collect();
+    let aside = Lookup::new(lookup.survey, lookup.resources);
+    protocols::missed_paid_operations(aside, &hints).into_iter().for_each(|get| lookup.want(get));
+    Api { rest, graphql, docs, sign_in, hints }
 }
 
 /// What the grade found of an API, whether or not the site is taken to have one.

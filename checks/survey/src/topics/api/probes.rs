@@ -12,11 +12,11 @@ use crawlsight_facts::{Gap, Reply};
 use serde::de::IgnoredAny;
 use url::Url;
 
-use super::candidates::is_kin;
 use super::controls::{NO_SUCH_PATH, call, is_as_anywhere, json_of};
-use super::safe_get::{Told, is_safe, sounds_active};
 use crate::crawl::lookup::Lookup;
+use crate::crawl::survey::Kin;
 use crate::topics::protocols::is_local;
+use crate::topics::safe_get::{OperationText, is_safe, sounds_active};
 
 const MAX_OPEN: usize = 4;
 const MAX_SECURED: usize = 2;
@@ -68,7 +68,7 @@ pub(super) fn probe_described(
     at: &Url,
 ) -> (Vec<Probe>, Option<Probe>) {
     // A description on a file host that names no server does not make that host the API.
-    let is_named = |url: &&Url| url.host() != at.host() || is_kin(lookup.survey, at);
+    let is_named = |url: &&Url| url.host() != at.host() || lookup.survey.is_kin(at, Kin::Siblings);
     let Some(written) = server(lookup, description).filter(is_named) else {
         return (Vec::new(), None);
     };
@@ -126,7 +126,8 @@ pub(super) fn probe_shown<'u>(
     };
     let mut seen = HashSet::new();
     let urls = urls.filter(|url| url.query().is_none() && url.path().split('/').all(is_plain));
-    let urls = urls.filter(|url| Told { path: url.path(), ..Told::default() }.only_reads());
+    let urls = urls
+        .filter(|url| OperationText { path: url.path(), ..OperationText::default() }.only_reads());
     let urls = urls.filter(|url| seen.insert(*url));
     let probes: Vec<_> = urls.take(MAX_OPEN).map(|url| probe(lookup, url, false)).collect();
     let first = probes.first().map(|probe| &probe.exchange.request.url);
@@ -140,7 +141,12 @@ fn server<'d>(lookup: &Lookup, description: &'d Description) -> Option<&'d Url> 
         let is_own = lookup.survey.own(&server.url).is_some();
         let name = format!("{} {}", server.url.host_str().unwrap_or_default(), server.label);
         let is_test = has_word(&name, &["sandbox", "staging", "test", "mock"]);
-        (is_test, !is_own, !is_kin(lookup.survey, &server.url), is_leftover(&server.url))
+        (
+            is_test,
+            !is_own,
+            !lookup.survey.is_kin(&server.url, Kin::Siblings),
+            is_leftover(&server.url),
+        )
     });
     best.map(|server| &server.url)
 }

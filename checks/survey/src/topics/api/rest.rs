@@ -7,14 +7,14 @@ use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
 use super::calls::{Call, calls};
-use super::candidates::is_kin;
 use super::controls::{is_as_anywhere, json_of};
 use super::locate::description;
 use super::probes::{Probe, Response, probe_described, probe_shown};
 use super::{Described, Docs};
-use crate::capabilities::{Presence, Surface};
+use crate::crawl::capability::{Capability, Presence};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
+use crate::crawl::survey::Kin;
 use crate::topics::protocols::{self, is_error};
 
 /// A grade asks for these anyway, in case they demand payment.
@@ -38,7 +38,7 @@ impl Rest {
 }
 
 pub(super) fn rest(lookup: &Lookup, docs: &Docs) -> Rest {
-    let stated = lookup.survey.hints().says(Surface::Rest);
+    let stated = lookup.survey.hints().says(Capability::Rest);
     let mut rest = Rest {
         described: Err(Gap::NotFetched("the settings say that there is no REST API".into())),
         probes: Vec::new(),
@@ -57,7 +57,7 @@ pub(super) fn rest(lookup: &Lookup, docs: &Docs) -> Rest {
     };
     let api_page = docs.guides.iter().find(is_on_api);
     let is_suggested = stated.is_some()
-        || lookup.survey.hints().says(Surface::Api).is_some()
+        || lookup.survey.hints().says(Capability::Api).is_some()
         || root.is_some() | catalog.is_some() | api_page.is_some() | !shown.is_empty();
     let bases: Vec<Url> = shown.iter().map(|(call, _)| call.url.clone()).collect();
     rest.described = description(lookup, docs, is_suggested.then_some(&bases));
@@ -104,7 +104,9 @@ fn shown_calls<'d>(lookup: &Lookup, docs: &'d Docs) -> Vec<(Call, &'d Url)> {
     for guide in &docs.guides {
         let is_own = |call: &Call| {
             let is_api = call.looks_like_api() && !super::graphql::is_address(&call.url);
-            is_api && is_kin(lookup.survey, &call.url) && (call.names_host || guide.is_docs)
+            is_api
+                && lookup.survey.is_kin(&call.url, Kin::Siblings)
+                && (call.names_host || guide.is_docs)
         };
         let page = &guide.reply.url;
         shown.extend(calls(&guide.text, page).into_iter().filter(is_own).map(|it| (it, page)));
@@ -117,7 +119,7 @@ fn answering_root(lookup: &Lookup, path: &str) -> Option<Url> {
     let url = lookup.survey.url(path);
     let reply = lookup.get(&url, Variant::Json).ok()?.answer.reply.as_ref().ok()?;
     let is_data = || json_of(reply).is_some_and(|json| json.is_object() && !is_error(&json));
-    let wants_token = || !crate::topics::protocols::challenges(reply, "bearer").is_empty();
+    let wants_token = || crate::wire::asks_for_bearer(reply);
     let is_api = reply.status == 200 && is_data() || reply.status == 401 && wants_token();
     (is_api && !is_as_anywhere(lookup, &url, reply)).then_some(url)
 }

@@ -15,7 +15,7 @@ use crawlsight_facts::{Gap, Page, Reply};
 use url::Url;
 
 use super::guidance::file_at;
-use super::leads::{home, is_related, main_text};
+use super::links::{home, is_related, main_text};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::well_known;
@@ -71,7 +71,7 @@ impl MissingPage<'_> {
         let is_other = |url: &Url| !url.path().contains(MISSING_PATH);
         let is_ours = |url: &Url| {
             let [one, other] =
-                [url, &self.reply.url].map(|it| it.host_str().map(super::leads::registered));
+                [url, &self.reply.url].map(|it| it.host_str().map(super::links::registered));
             // A server's stock page links to its vendor. A private copy links to its public name.
             one == other
                 || self.reply.url.domain().is_none_or(|it| it == "localhost") && self.is_plain()

@@ -8,10 +8,10 @@ use crawlsight_facts::page::SEAM;
 use crawlsight_facts::page::commerce::urls::names_article;
 use url::Url;
 
-use super::leads::{
-    Pointer, follow, home, is_among, is_hosted, is_related, main_text, pointers, sees_home_links,
+use super::links::{
+    Anchor, anchors, follow, home, is_among, is_hosted, is_related, main_text, sees_home_links,
 };
-use super::{Lead, State};
+use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
 
 const MAX_PLACES: usize = 2;
@@ -32,9 +32,9 @@ const LEAST_JARGON: usize = 3;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Portal<'a> {
-    pub entrance: Lead<'a>,
+    pub entrance: FollowedLink<'a>,
     /// For each of [`PortalPart::ALL`], the page that has it.
-    pub parts: [Option<Lead<'a>>; 3],
+    pub parts: [Option<FollowedLink<'a>>; 3],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,24 +83,19 @@ impl PortalPart {
 }
 
 /// The first pages of the site's docs.
-pub fn docs<'a>(lookup: &Lookup<'a>) -> Vec<Lead<'a>> {
+pub fn docs<'a>(lookup: &Lookup<'a>) -> Vec<FollowedLink<'a>> {
     let listed = lookup.survey.llms_txt.file.iter().flat_map(|file| &file.links).take(1000);
-    let listed = listed.map(|link| Pointer::new(&link.url, &link.text));
+    let listed = listed.map(|link| Anchor::new(&link.url, &link.text));
     let visited = lookup.survey.pages.iter().filter(|visit| visit.answer.served().is_ok());
-    let visited = visited.map(|visit| Pointer::new(&visit.url, ""));
-    let linked = || pointers(lookup).iter().cloned();
-    lookup
-        .links
-        .docs
-        .get_or_init(|| entrances(lookup, linked().chain(listed).chain(visited)))
-        .clone()
+    let visited = visited.map(|visit| Anchor::new(&visit.url, ""));
+    entrances(lookup, anchors(lookup).chain(listed).chain(visited))
 }
 
 /// Those of [`docs`] that the home page links to, or is.
-pub fn docs_on_home<'a>(lookup: &Lookup<'a>) -> Result<Vec<Lead<'a>>, Gap> {
+pub fn docs_on_home<'a>(lookup: &Lookup<'a>) -> Result<Vec<FollowedLink<'a>>, Gap> {
     let home = home(lookup)?;
-    let own = Pointer::new(&home.url, "");
-    let found = entrances(lookup, home.page().into_iter().flat_map(Pointer::on).chain([own]));
+    let own = Anchor::new(&home.url, "");
+    let found = entrances(lookup, home.page().into_iter().flat_map(Anchor::on).chain([own]));
     if found.is_empty() {
         sees_home_links(lookup)?;
     }
@@ -108,16 +103,16 @@ pub fn docs_on_home<'a>(lookup: &Lookup<'a>) -> Result<Vec<Lead<'a>>, Gap> {
 }
 
 /// The sampled pages under a docs path, whether or not they were served.
-pub fn sampled_docs<'a>(lookup: &Lookup<'a>) -> Vec<Lead<'a>> {
+pub fn sampled_docs<'a>(lookup: &Lookup<'a>) -> Vec<FollowedLink<'a>> {
     let asked =
         lookup.survey.pages.iter().filter_map(|it| lookup.survey.scope.root.join(&it.path).ok());
-    let docs = asked.filter(|url| promise(lookup, &Pointer::new(url, "")).is_some());
+    let docs = asked.filter(|url| promise(lookup, &Anchor::new(url, "")).is_some());
     docs.map(|url| follow(lookup, &url)).collect()
 }
 
 /// The docs that read as developers' docs, with the parts that they lead to.
 pub fn portal<'a>(lookup: &Lookup<'a>) -> Option<Portal<'a>> {
-    let entrances: Vec<_> = docs(lookup).into_iter().filter(Lead::is_technical).collect();
+    let entrances: Vec<_> = docs(lookup).into_iter().filter(FollowedLink::is_technical).collect();
     let entrance = entrances.first()?.clone();
     Some(Portal {
         entrance,
@@ -147,9 +142,9 @@ pub(crate) fn developer_docs(lookup: &Lookup) -> Result<Option<Url>, Gap> {
 
 fn entrances<'a>(
     lookup: &Lookup<'a>,
-    pointers: impl Iterator<Item = Pointer<'a>>,
-) -> Vec<Lead<'a>> {
-    let mut promising: Vec<_> = pointers
+    anchors: impl Iterator<Item = Anchor<'a>>,
+) -> Vec<FollowedLink<'a>> {
+    let mut promising: Vec<_> = anchors
         .filter_map(|it| Some(((promise(lookup, &it)?, it.segments().count()), it.url)))
         .collect();
     // For each host and first segment, the plainest link and the shortest. So a long menu
@@ -158,7 +153,7 @@ fn entrances<'a>(
         let mut places = HashSet::new();
         let urls = promising.iter().map(|(_, url)| lookup.survey.scope.locate(url));
         let firsts = urls.filter(|url| {
-            let first = Pointer::new(url, "").segments().next().map(str::to_owned);
+            let first = Anchor::new(url, "").segments().next().map(str::to_owned);
             places.insert((url.host_str().map(str::to_owned), first))
         });
         firsts.take(MAX_PLACES).collect::<Vec<_>>()
@@ -172,48 +167,48 @@ fn entrances<'a>(
 }
 
 /// How plainly a link leads to docs. Lower is plainer.
-fn promise(lookup: &Lookup, pointer: &Pointer) -> Option<u8> {
-    let label = pointer.url.domain().and_then(|host| host.split('.').next());
+fn promise(lookup: &Lookup, anchor: &Anchor) -> Option<u8> {
+    let label = anchor.url.domain().and_then(|host| host.split('.').next());
     let is_at =
-        |places| label.into_iter().chain(pointer.segments().take(1)).any(|it| is_among(places, it));
-    let by_text = [DEVELOPER_TEXTS, DOCS_TEXTS].iter().position(|it| pointer.reads(it));
-    let by_text = by_text.filter(|_| !names_article(pointer.url.path()));
+        |places| label.into_iter().chain(anchor.segments().take(1)).any(|it| is_among(places, it));
+    let by_text = [DEVELOPER_TEXTS, DOCS_TEXTS].iter().position(|it| anchor.reads(it));
+    let by_text = by_text.filter(|_| !names_article(anchor.url.path()));
     let by_place = || Some(2 + [DEVELOPER_PLACES, DOCS_PLACES].into_iter().position(is_at)?);
     let rank = by_text.or_else(by_place)?;
-    let ending = pointer.url.path().rsplit_once('.').unwrap_or_default().1;
+    let ending = anchor.url.path().rsplit_once('.').unwrap_or_default().1;
     let is_download = is_among("pdf|doc|docx|xls|xlsx|zip|png|jpg|svg|txt", ending);
     let is_ours =
-        is_related(lookup, pointer.url) || by_text.is_some() && is_hosted(lookup, pointer.url);
+        is_related(lookup, anchor.url) || by_text.is_some() && is_hosted(lookup, anchor.url);
     (is_ours && !is_download).then_some(rank as u8)
 }
 
 fn find_part<'a>(
     lookup: &Lookup<'a>,
     part: PortalPart,
-    entrances: &[Lead<'a>],
-) -> Option<Lead<'a>> {
-    let has_section = |lead: &&Lead| {
+    entrances: &[FollowedLink<'a>],
+) -> Option<FollowedLink<'a>> {
+    let has_section = |lead: &&FollowedLink| {
         let headings = lead.page().into_iter().flat_map(|page| &page.headings);
         headings.take(200).any(|heading| part.is_named_in(&heading.text))
     };
     if let Some(lead) = entrances.iter().find(has_section) {
         return Some(lead.clone());
     }
-    let is_named = |it: &Pointer| {
+    let is_named = |it: &Anchor| {
         part.is_named_in(&it.text)
             || it
                 .segments()
                 .take(3)
                 .any(|segment| is_among(part.names(), &segment.replace(['-', '_'], " ")))
     };
-    let is_ours = |it: &Pointer| is_related(lookup, it.url) || is_hosted(lookup, it.url);
-    let pointers = entrances.iter().filter_map(Lead::page).flat_map(Pointer::on);
+    let is_ours = |it: &Anchor| is_related(lookup, it.url) || is_hosted(lookup, it.url);
+    let anchors = entrances.iter().filter_map(FollowedLink::page).flat_map(Anchor::on);
     let link =
-        pointers.filter(is_named).filter(is_ours).min_by_key(|it| !part.is_named_in(&it.text))?;
+        anchors.filter(is_named).filter(is_ours).min_by_key(|it| !part.is_named_in(&it.text))?;
     Some(follow(lookup, link.url))
 }
 
-impl Lead<'_> {
+impl FollowedLink<'_> {
     /// Whether it is a page that says it is in another language than English.
     pub fn is_foreign(&self) -> bool {
         let language = self.page().and_then(|page| page.lang.as_deref()?.split(['-', '_']).next());

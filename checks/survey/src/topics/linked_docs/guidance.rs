@@ -12,7 +12,7 @@ use regex::Regex;
 use url::Url;
 
 use super::conventions::llms_txt;
-use super::leads::{domains, is_related};
+use super::links::{domains, is_related};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::crawl::well_known::{self, Places};

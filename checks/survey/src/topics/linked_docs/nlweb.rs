@@ -21,7 +21,7 @@ pub struct Question {
 
 /// What NLWeb made of the question.
 #[derive(Debug)]
-pub enum Said {
+pub enum AskResult {
     /// In NLWeb's shape, with so many results that have a name or an address.
     Answer { results: usize, is_stream: bool },
     /// A predicate, such as "answers 500".
@@ -65,7 +65,7 @@ impl Question {
     }
 }
 
-impl Said {
+impl AskResult {
     pub fn of(exchange: &Exchange) -> Result<Self, Gap> {
         let reply = match exchange.answer.status() {
             Some(status @ (400 | 404 | 405 | 406 | 415 | 422 | 500)) => {

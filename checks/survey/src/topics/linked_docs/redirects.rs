@@ -8,7 +8,7 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use regex::Regex;
 
-use super::leads::{main_words, registered};
+use super::links::{main_words, registered};
 use crate::crawl::survey::Visit;
 
 /// A page with more to read is no stub, whatever its scripts do.
@@ -23,13 +23,13 @@ static MOVES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Each with its target, or the script's words.
 #[derive(Debug)]
-pub enum Detour {
+pub enum HiddenRedirect {
     Refresh(String),
     Script(String),
     OtherSite(String),
 }
 
-impl Detour {
+impl HiddenRedirect {
     /// None where the page is reached by HTTP alone, under its own domain.
     pub fn of(visit: &Visit) -> Result<Option<Self>, Gap> {
         let reply = visit.answer.admitted()?;

@@ -3,13 +3,9 @@
 use crawlsight_facts::Gap;
 use url::Url;
 
-use super::leads::{Pointer, follow, home, is_among, is_related, pointers, sees_home_links};
-use super::{Lead, State};
+use super::links::{Anchor, anchors, follow, home, is_among, is_related, sees_home_links};
+use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
-use crate::crawl::resource::Variant;
-use crate::topics::mcp::Server;
-use crate::topics::protocols;
-use crate::topics::trust::AgentCards;
 
 const MAX_TRIES: usize = 2;
 const MAX_ENTRIES: usize = 5000;
@@ -87,41 +83,40 @@ impl TrustPage {
 }
 
 /// The best page of a kind that links or sitemaps name. None where nothing names one.
-pub fn trust_page<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
+pub fn trust_page<'a>(
+    lookup: &Lookup<'a>,
+    kind: TrustPage,
+) -> Result<Option<FollowedLink<'a>>, Gap> {
     let home = &home(lookup)?.url;
-    let by_path = |pointer: &Pointer| {
-        let segments: Vec<_> = pointer.segments().take(4).collect();
+    let by_path = |anchor: &Anchor| {
+        let segments: Vec<_> = anchor.segments().take(4).collect();
         segments.len() <= 3
             && segments.last().is_some_and(|last| kind.is_called(last))
-            && is_related(lookup, pointer.url)
+            && is_related(lookup, anchor.url)
     };
-    let by_text = |pointer: &Pointer| {
-        let is_named = kind.is_called(&pointer.text) || is_about_us(lookup, kind, &pointer.text);
+    let by_text = |anchor: &Anchor| {
+        let is_named = kind.is_called(&anchor.text) || is_about_us(lookup, kind, &anchor.text);
         // A group's privacy page is often its parent's, but a captcha links to its vendor's.
-        is_named && pointer.url.host_str() != Some("policies.google.com")
+        is_named && anchor.url.host_str() != Some("policies.google.com")
     };
-    let is_page = |pointer: &Pointer| {
-        lookup.survey.scope.locate(pointer.url) != *home
-            && !pointer.segments().take(1).any(|it| is_among(OTHER_SUBJECTS, it))
+    let is_page = |anchor: &Anchor| {
+        lookup.survey.scope.locate(anchor.url) != *home
+            && !anchor.segments().take(1).any(|it| is_among(OTHER_SUBJECTS, it))
     };
-    let mut linked: Vec<_> = pointers(lookup)
-        .iter()
-        .filter(|it| (by_text(it) || by_path(it)) && is_page(it))
-        .take(50)
-        .collect();
+    let mut linked: Vec<_> =
+        anchors(lookup).filter(|it| (by_text(it) || by_path(it)) && is_page(it)).take(50).collect();
     linked.sort_by_key(|it| (!is_related(lookup, it.url), !by_text(it), !by_path(it)));
     let mut urls: Vec<Url> = linked.into_iter().map(|it| it.url.clone()).collect();
     if urls.is_empty() {
-        let is_one =
-            |url: &Url| [Pointer::new(url, "")].iter().all(|it| by_path(it) && is_page(it));
+        let is_one = |url: &Url| [Anchor::new(url, "")].iter().all(|it| by_path(it) && is_page(it));
         urls.extend(listed(lookup, kind).find(is_one));
     }
     urls.dedup();
-    let mut best: Option<Lead> = None;
+    let mut best: Option<FollowedLink> = None;
     for url in urls.iter().take(MAX_TRIES) {
         if best.as_ref().is_none_or(|lead| matches!(lead.state, State::Dead(_) | State::SignIn(_)))
         {
-            best = best.into_iter().chain([follow(lookup, url)]).min_by_key(Lead::rank);
+            best = best.into_iter().chain([follow(lookup, url)]).min_by_key(FollowedLink::rank);
         }
     }
     if best.is_none() {
@@ -129,25 +124,6 @@ pub fn trust_page<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Result<Option<Lea
         knows_language(lookup)?;
     }
     Ok(best)
-}
-
-/// The terms or privacy notice of an agent endpoint: the one that its cards name, or the site's.
-pub fn endpoint_page<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Result<Option<Lead<'a>>, Gap> {
-    match AgentCards::of(lookup).link(kind) {
-        Some(url) => Ok(Some(follow(lookup, &url))),
-        None => trust_page(lookup, kind),
-    }
-}
-
-/// What to fetch next for [`endpoint_page`], once the protocols are gathered.
-pub fn wanted_for_endpoints(lookup: Lookup) -> Vec<(Url, Variant)> {
-    let mut servers = lookup.resources.mcp_servers().iter();
-    let has_card = protocols::a2a_card(&lookup).is_ok() || protocols::mcp_card(&lookup).is_ok();
-    if !has_card && !servers.any(Server::is_known) {
-        return Vec::new();
-    }
-    let _ = [TrustPage::Terms, TrustPage::Privacy].map(|kind| endpoint_page(&lookup, kind));
-    lookup.into_wanted().gets
 }
 
 /// "About Acme", where the site's host name says Acme.

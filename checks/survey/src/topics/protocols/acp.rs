@@ -6,8 +6,8 @@ use crawlsight_facts::http::scope::under;
 use super::document::{JSON, Kind, find};
 use super::endpoint::{Role, ping};
 use super::fields::{Field, absolute};
-use super::mcp_leads::is_post_route;
-use super::{Document, Found, Ping, Pulse, Review};
+use super::mcp_candidates::is_post_route;
+use super::{Document, Found, Liveness, Ping, Review};
 use crate::crawl::lookup::Lookup;
 
 const DISCOVERY: Kind =
@@ -60,11 +60,11 @@ pub fn acp_endpoint<'a>(
     let url = under(&base, &format!("{}{}", base.path().trim_end_matches('/'), service.path()));
     let mut ping = ping(lookup, url, Role::Call);
     let status = ping.resource.and_then(|resource| resource.answer.status());
-    if !matches!(ping.pulse, Pulse::Live(_))
+    if !matches!(ping.liveness, Liveness::Live(_))
         && matches!(status, Some(200 | 404))
         && lookup.options(&ping.url).is_ok_and(|reply| is_post_route(lookup, reply))
     {
-        ping.pulse = Pulse::Live("allows POST".into());
+        ping.liveness = Liveness::Live("allows POST".into());
     }
     Some(ping)
 }

@@ -4,10 +4,11 @@ use serde_json::Value;
 use url::Url;
 
 use super::discovery::resolve;
-use super::document::{Kind, json_of, read};
+use super::document::{Kind, read};
 use super::{Document, Found};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
+use crate::wire::json_of;
 
 const PATHS: [&str; 2] = ["/.well-known/ard.json", "/.well-known/ai-catalog.json"];
 /// For each media type.

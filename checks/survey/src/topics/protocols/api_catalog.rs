@@ -1,5 +1,8 @@
 //! API catalogs (RFC 9727), which are linksets (RFC 9264).
 
+use url::Url;
+
+use super::discovery::resolve;
 use super::document::{Kind, find};
 use super::endpoint::Role;
 use super::fields::Field;
@@ -46,4 +49,13 @@ fn review(catalog: &Field) -> Review {
         }
     }
     review
+}
+
+/// The `service-desc` links of the API catalog.
+pub(crate) fn catalogued_descriptions(lookup: &Lookup) -> Vec<Url> {
+    let Ok(catalog) = api_catalog(lookup) else { return Vec::new() };
+    let entries = catalog.json["linkset"].as_array().into_iter().flatten();
+    let links = entries.filter_map(|entry| entry["service-desc"].as_array()).flatten();
+    let urls = links.filter_map(|link| resolve(&catalog.resource.url, link["href"].as_str()?));
+    urls.take(8).collect()
 }

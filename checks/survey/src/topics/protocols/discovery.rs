@@ -1,56 +1,24 @@
-//! What the protocols need fetched, and the addresses that they share.
+//! The documents that advertise endpoints, and the addresses that the protocols share.
 
 use crawlsight_facts::http::scope::is_same_site;
 use url::Url;
 
 use super::a2a::a2a_card;
-use super::acp::{acp, acp_endpoint};
-use super::agents_json::agents_json;
 use super::api_catalog::api_catalog;
-use super::bot_directory::bot_directory;
-use super::branding::branding;
-use super::endpoint::pings;
-use super::mcp::{mcp_card, mcp_endpoint, mcp_registry_proof};
-use super::mcp_sign_in::mcp_sign_in;
-use super::mpp::mpp;
-use super::nlweb::nlweb;
+use super::mcp::mcp_card;
 use super::oauth::{oauth_resource, oauth_server};
-use super::permissions::agent_permissions;
 use super::skills::agent_skills;
 use super::ucp::ucp_profile;
-use super::x402::x402;
-use super::{AcpService, Found};
-use crate::crawl::lookup::{Lookup, Wanted};
+use super::{ApiHints, Found};
+use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
-use crate::topics::trust;
-
-/// What to fetch next. Empty once every protocol can be judged.
-pub fn wanted(lookup: Lookup) -> Wanted {
-    for document in advertisers(&lookup).iter().filter_map(|(_, found)| found.as_ref().ok()) {
-        pings(&lookup, document);
-    }
-    let _ = (agents_json(&lookup), agent_permissions(&lookup), bot_directory(&lookup));
-    let _ = (mcp_endpoint(&lookup), mcp_registry_proof(&lookup), nlweb(&lookup));
-    trust::want_skills(&lookup);
-    trust::want_card_keys(&lookup);
-    let _ = (x402(&lookup, &[]), mpp(&lookup, &[]));
-    let _ = mcp_card(&lookup).map(|card| branding(&lookup, &card));
-    if let Ok(discovery) = acp(&lookup) {
-        let services = [AcpService::Checkout, AcpService::DelegatePayment];
-        let _ = services.map(|service| acp_endpoint(&lookup, &discovery, service));
-    }
-    for server in lookup.resources.mcp_servers() {
-        mcp_sign_in(&lookup, server);
-    }
-    lookup.into_wanted()
-}
 
 /// The documents whose endpoints are pinged, each under a name for its protocol.
-pub fn advertisers<'a>(lookup: &Lookup<'a>) -> [(&'static str, Found<'a>); 7] {
+pub fn advertisers<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> [(&'static str, Found<'a>); 7] {
     [
         ("mcp", mcp_card(lookup)),
-        ("oauth_server", oauth_server(lookup)),
-        ("oauth_resource", oauth_resource(lookup)),
+        ("oauth_server", oauth_server(lookup, hints)),
+        ("oauth_resource", oauth_resource(lookup, hints)),
         ("api_catalog", api_catalog(lookup)),
         ("a2a", a2a_card(lookup)),
         ("agent_skills", agent_skills(lookup)),

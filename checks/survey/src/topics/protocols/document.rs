@@ -12,6 +12,7 @@ use super::discovery::control;
 use super::fields::Field;
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
+use crate::wire::json_of;
 
 pub(super) const JSON: &str = "application/json";
 const ERROR_KEYS: &[&str] =
@@ -112,6 +113,11 @@ impl<'a> Document<'a> {
         Self { resource, review, is_readable: true, mislabelled: None, json: Value::Null }
     }
 
+    /// As it was served, so none of its text is safe to show without `text::excerpt`.
+    pub fn json(&self) -> &Value {
+        &self.json
+    }
+
     fn unreadable(resource: &'a Resource, why: String) -> Self {
         let review = Review { faults: vec![why], ..Review::default() };
         Self { is_readable: false, ..Self::reviewed(resource, review) }
@@ -135,10 +141,6 @@ pub(super) fn file_of(resource: &Resource) -> Result<&Reply, Problem> {
         reply.body()?;
     }
     Ok(reply)
-}
-
-pub(super) fn json_of(reply: &Reply) -> Option<Value> {
-    serde_json::from_str(reply.captured_text()).ok()
 }
 
 pub(crate) fn is_error(json: &Value) -> bool {

@@ -7,9 +7,10 @@ use url::Url;
 
 use super::Document;
 use super::discovery::{control, resolve};
-use super::document::{has_same_keys, is_error, json_of};
+use super::document::{has_same_keys, is_error};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
+use crate::wire::{is_json_rpc, json_of};
 
 /// For each document.
 const MAX_PINGS: usize = 4;
@@ -40,12 +41,12 @@ pub(super) enum Role {
 pub struct Ping<'a> {
     pub url: Url,
     pub resource: Option<&'a Resource>,
-    pub pulse: Pulse,
+    pub liveness: Liveness,
 }
 
 /// Each text is a predicate, such as "answers 405".
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Pulse {
+pub enum Liveness {
     Live(String),
     /// A server error.
     Failing(String),
@@ -53,7 +54,7 @@ pub enum Pulse {
     Unknown(Gap),
 }
 
-impl Pulse {
+impl Liveness {
     /// What is wrong, if something is known to be.
     pub fn trouble(&self) -> Option<&str> {
         match self {
@@ -74,23 +75,23 @@ pub fn pings<'a>(lookup: &Lookup<'a>, document: &Document) -> Vec<Ping<'a>> {
 pub(super) fn ping<'a>(lookup: &Lookup<'a>, url: Url, role: Role) -> Ping<'a> {
     match lookup.get(&url, Variant::Glance) {
         Ok(resource) => {
-            Ping { url, resource: Some(resource), pulse: pulse(lookup, resource, role) }
+            Ping { url, resource: Some(resource), liveness: liveness(lookup, resource, role) }
         }
-        Err(gap) => Ping { url, resource: None, pulse: Pulse::Unknown(gap) },
+        Err(gap) => Ping { url, resource: None, liveness: Liveness::Unknown(gap) },
     }
 }
 
-pub(super) fn pulse(lookup: &Lookup, resource: &Resource, role: Role) -> Pulse {
+pub(super) fn liveness(lookup: &Lookup, resource: &Resource, role: Role) -> Liveness {
     let reply = match &resource.answer.reply {
         Ok(reply) => reply,
-        Err(Gap::Unreachable(why)) => return Pulse::Dead(format!("cannot be reached ({why})")),
-        Err(gap) => return Pulse::Unknown(gap.clone()),
+        Err(Gap::Unreachable(why)) => return Liveness::Dead(format!("cannot be reached ({why})")),
+        Err(gap) => return Liveness::Unknown(gap.clone()),
     };
     let status = reply.status;
     let answers = format!("answers {status}");
-    let unknown = |why: String| Pulse::Unknown(Gap::Withheld(why));
+    let unknown = |why: String| Liveness::Unknown(Gap::Withheld(why));
     if is_json_rpc(reply) {
-        return Pulse::Live(format!("{answers} in JSON-RPC"));
+        return Liveness::Live(format!("{answers} in JSON-RPC"));
     }
     let reading = outcome::read(reply);
     let is_wall = reading.sign.is_some() && reading.outcome.is_refusal() && status != 402;
@@ -101,28 +102,28 @@ pub(super) fn pulse(lookup: &Lookup, resource: &Resource, role: Role) -> Pulse {
             unknown(format!("it {answers} with {}", reading.describe()))
         }
         // 501 is how some servers say 405.
-        500 | 502..=599 => Pulse::Failing(answers),
-        _ if role == Role::Base => Pulse::Live(answers),
+        500 | 502..=599 => Liveness::Failing(answers),
+        _ if role == Role::Base => Liveness::Live(answers),
         404 if is_hosted || takes_post && blames_the_method(reply) => {
             unknown("it has no route for GET, and a grade sends no POST".into())
         }
-        404 | 410 => Pulse::Dead(answers),
-        _ if role == Role::Page => Pulse::Live(answers),
-        300..=399 => Pulse::Unknown(file::unanswered(reply)),
+        404 | 410 => Liveness::Dead(answers),
+        _ if role == Role::Page => Liveness::Live(answers),
+        300..=399 => Liveness::Unknown(file::unanswered(reply)),
         200..=299 if outcome::is_login_url(&reply.url) && is_page(reply) => {
             unknown("it leads to a sign-in page".into())
         }
         200..=299 if is_page(reply) && matches!(role, Role::Call | Role::Token) => {
             unknown("it answers a GET with an HTML page, and a grade sends no POST".into())
         }
-        200..=299 if is_page(reply) => Pulse::Dead("answers with an HTML page".into()),
+        200..=299 if is_page(reply) => Liveness::Dead("answers with an HTML page".into()),
         200..=299 if says_not_found(reply) => {
-            Pulse::Dead("answers with a not-found message".into())
+            Liveness::Dead("answers with a not-found message".into())
         }
         200..=299 if is_as_anywhere(lookup, resource) => {
-            Pulse::Dead("answers as any path of the site does".into())
+            Liveness::Dead("answers as any path of the site does".into())
         }
-        _ => Pulse::Live(answers),
+        _ => Liveness::Live(answers),
     }
 }
 
@@ -136,10 +137,6 @@ pub(super) fn is_as_anywhere(lookup: &Lookup, resource: &Resource) -> bool {
             && any.media_type() == reply.media_type()
             && (any.digest() == reply.digest() || alike())
     })
-}
-
-pub(crate) fn is_json_rpc(reply: &Reply) -> bool {
-    json_of(reply).is_some_and(|json| json["jsonrpc"] == "2.0")
 }
 
 /// Express and Fastify say this of a route that takes only POST, too.

@@ -5,13 +5,13 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::{Problem, is_page};
 
 use super::ai_catalog::catalogued;
-use super::document::{JSON, Kind, file_of, first, json_of, read, rule_out_stand_in};
-use super::endpoint::{Role, is_as_anywhere, is_json_rpc, ping, pings};
+use super::document::{JSON, Kind, file_of, first, read, rule_out_stand_in};
+use super::endpoint::{Role, is_as_anywhere, ping, pings};
 use super::fields::Field;
-use super::x402::BASE64;
-use super::{Document, Found, Ping, Pulse, Review, authenticate};
+use super::{Document, Found, Liveness, Ping, Review};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Variant;
+use crate::wire::{self, BASE64, is_json_rpc, json_of};
 
 const MEDIA_TYPE: &str = "application/mcp-server-card+json";
 const SCHEMA: &str = "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json";
@@ -40,22 +40,23 @@ pub fn mcp_endpoint<'a>(lookup: &Lookup<'a>) -> Ping<'a> {
     let Some((resource, Ok(reply))) = ping.resource.map(|found| (found, &found.answer.reply))
     else {
         if let Some(Err(gap)) = ping.resource.map(|found| &found.answer.reply) {
-            ping.pulse = Pulse::Unknown(gap.clone());
+            ping.liveness = Liveness::Unknown(gap.clone());
         }
         return ping;
     };
-    let is_own_answer = is_json_rpc(reply) || !authenticate::challenges(reply, "bearer").is_empty();
-    match ping.pulse {
-        Pulse::Unknown(_) if reply.status == 404 && !advertises_mcp_path(lookup) => {
-            ping.pulse = Pulse::Dead("answers 404".into());
+    let is_own_answer = is_json_rpc(reply) || !wire::challenges(reply, "bearer").is_empty();
+    match ping.liveness {
+        Liveness::Unknown(_) if reply.status == 404 && !advertises_mcp_path(lookup) => {
+            ping.liveness = Liveness::Dead("answers 404".into());
         }
-        Pulse::Live(_) | Pulse::Failing(_) if is_own_answer => {}
-        Pulse::Live(_) | Pulse::Failing(_) if is_as_anywhere(lookup, resource) => {
+        Liveness::Live(_) | Liveness::Failing(_) if is_own_answer => {}
+        Liveness::Live(_) | Liveness::Failing(_) if is_as_anywhere(lookup, resource) => {
             let why = format!("the site answers {} at any path", reply.status);
-            ping.pulse = Pulse::Unknown(Gap::Withheld(why));
+            ping.liveness = Liveness::Unknown(Gap::Withheld(why));
         }
-        Pulse::Failing(how) if is_page(reply) => {
-            ping.pulse = Pulse::Unknown(Gap::Withheld(format!("it {how} with an error page")));
+        Liveness::Failing(how) if is_page(reply) => {
+            ping.liveness =
+                Liveness::Unknown(Gap::Withheld(format!("it {how} with an error page")));
         }
         _ => {}
     }
@@ -74,7 +75,9 @@ pub fn advertises_mcp_path(lookup: &Lookup) -> bool {
 /// The card's endpoints, then `/mcp` if something is there.
 pub(super) fn mcp_servers<'a>(lookup: &Lookup<'a>) -> Vec<Ping<'a>> {
     let mut servers = mcp_card(lookup).map(|card| pings(lookup, &card)).unwrap_or_default();
-    servers.extend(Some(mcp_endpoint(lookup)).filter(|ping| matches!(ping.pulse, Pulse::Live(_))));
+    servers.extend(
+        Some(mcp_endpoint(lookup)).filter(|ping| matches!(ping.liveness, Liveness::Live(_))),
+    );
     servers
 }
 

@@ -1,6 +1,5 @@
 //! How a client finds out where to sign in to an MCP server.
 
-use crawlsight_facts::Reply;
 use crawlsight_facts::http::scope::under;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
@@ -11,9 +10,10 @@ use super::document::{first, read};
 use super::fields::{Field, absolute};
 use super::mcp::mcp_card;
 use super::oauth::{RESOURCE, RESOURCE_PATH, inserted, server_of};
-use super::{Document, Found, authenticate};
+use super::{Document, Found};
 use crate::crawl::lookup::Lookup;
-use crate::topics::mcp::Server;
+use crate::mcp::Server;
+use crate::wire;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -35,8 +35,7 @@ pub struct McpSignIn<'a> {
 pub fn mcp_sign_in<'a>(lookup: &Lookup<'a>, server: &Server) -> Option<McpSignIn<'a>> {
     let url = server.answers().then(|| server.url())?;
     let refusal = server.refusal.as_ref().and_then(|refusal| refusal.answer.reply.as_ref().ok());
-    let challenges =
-        refusal.map(|reply| authenticate::challenges(reply, "bearer")).unwrap_or_default();
+    let challenges = refusal.map(|reply| wire::challenges(reply, "bearer")).unwrap_or_default();
     let named =
         challenges.iter().find_map(|found| resolve(url, found["resource_metadata"].as_str()?));
     // A client that is told where to look does not look elsewhere.
@@ -69,7 +68,7 @@ pub fn mcp_sign_in<'a>(lookup: &Lookup<'a>, server: &Server) -> Option<McpSignIn
     Some(McpSignIn {
         asks_for_bearer: !challenges.is_empty(),
         asks_for_password: refusal
-            .is_some_and(|reply| !authenticate::challenges(reply, "basic").is_empty()),
+            .is_some_and(|reply| !wire::challenges(reply, "basic").is_empty()),
         names_metadata: named.is_some(),
         card_names_key: mcp_card_names_key(lookup),
         authorization: server_of(
@@ -94,10 +93,6 @@ impl McpSignIn<'_> {
             .filter_map(|found| found.json["code_challenge_methods_supported"].as_array());
         lists.flatten().filter_map(Value::as_str).collect()
     }
-}
-
-pub(crate) fn asks_for_bearer(reply: &Reply) -> bool {
-    !authenticate::challenges(reply, "bearer").is_empty()
 }
 
 fn names_key(card: &Document) -> bool {

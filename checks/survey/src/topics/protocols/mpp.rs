@@ -9,17 +9,19 @@ use serde_json::{Value, json};
 
 use super::fields::Field;
 use super::paid::{demand_402, description, operations, payments};
-use super::{Demand, Payments, Review, authenticate};
+use super::{ApiHints, Demand, Payments, Review};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::survey::Visit;
+use crate::wire;
 
-pub fn mpp<'a>(lookup: &Lookup<'a>, pages: &'a [Visit]) -> Payments<'a> {
-    let listed = operations(lookup, |operation| operation.takes.mpp);
-    payments(lookup, listed, pages, read).unless_hidden(description(lookup).err())
+pub fn mpp<'a>(lookup: &Lookup<'a>, hints: &ApiHints, pages: &'a [Visit]) -> Payments<'a> {
+    let listed = operations(lookup, hints, |operation| operation.takes.mpp);
+    payments(lookup, hints, listed, pages, mpp_demand)
+        .unless_hidden(description(lookup, hints).err())
 }
 
-pub(super) fn read(reply: &Reply) -> Option<Demand<'_>> {
-    let challenges = authenticate::challenges(reply, "payment");
+pub(crate) fn mpp_demand(reply: &Reply) -> Option<Demand<'_>> {
+    let challenges = wire::challenges(reply, "payment");
     challenges.first()?;
     let mut envelope = Review::of("the Payment scheme");
     let mut terms = envelope.clone();

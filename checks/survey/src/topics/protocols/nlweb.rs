@@ -7,11 +7,11 @@ use crawlsight_facts::{Gap, Reply};
 use serde_json::Value;
 
 use super::ai_catalog::catalogued_url;
-use super::document::json_of;
 use super::endpoint::{Role, is_as_anywhere, ping};
 use super::fields::Field;
-use super::{Document, Found, Pulse, Review};
+use super::{Document, Found, Liveness, Review};
 use crate::crawl::lookup::Lookup;
+use crate::wire::json_of;
 
 pub fn nlweb<'a>(lookup: &Lookup<'a>) -> Found<'a> {
     let named = catalogued_url(lookup, "nlweb").map(|url| under(&url, url.path()));
@@ -25,25 +25,25 @@ pub fn nlweb<'a>(lookup: &Lookup<'a>) -> Found<'a> {
     }
     let absent = |how: &str| Err(Problem::Absent(format!("/ask {how}")));
     let status = reply.map(|reply| reply.status);
-    match (ping.pulse, ping.resource) {
-        (Pulse::Live(_), Some(resource)) if is_named => {
+    match (ping.liveness, ping.resource) {
+        (Liveness::Live(_), Some(resource)) if is_named => {
             Ok(Document::reviewed(resource, Review::of("named in the AI catalog")))
         }
-        (Pulse::Dead(how) | Pulse::Failing(how), Some(resource)) if is_named => {
+        (Liveness::Dead(how) | Liveness::Failing(how), Some(resource)) if is_named => {
             let mut review = Review::of("named in the AI catalog");
             review.fault(format!("it {how}"));
             Ok(Document::reviewed(resource, review))
         }
-        (Pulse::Unknown(_), _) if !is_named && status == Some(404) => absent("answers 404"),
+        (Liveness::Unknown(_), _) if !is_named && status == Some(404) => absent("answers 404"),
         (_, Some(resource)) if !is_named && resource.file().is_ok_and(is_page) => {
             absent("answers with an HTML page")
         }
-        (Pulse::Unknown(gap), _) => Err(gap.into()),
-        (Pulse::Dead(how), _) if status.is_some() => absent(&how),
-        (Pulse::Live(_), _) if status.is_some_and(|status| status < 300) => {
+        (Liveness::Unknown(gap), _) => Err(gap.into()),
+        (Liveness::Dead(how), _) if status.is_some() => absent(&how),
+        (Liveness::Live(_), _) if status.is_some_and(|status| status < 300) => {
             absent("answers with something else")
         }
-        (Pulse::Live(how) | Pulse::Failing(how) | Pulse::Dead(how), _) => {
+        (Liveness::Live(how) | Liveness::Failing(how) | Liveness::Dead(how), _) => {
             Err(Gap::Withheld(format!("/ask {how}, and a grade puts no question to it")).into())
         }
     }

@@ -10,11 +10,12 @@ use super::endpoint::Role;
 use super::fields::{Field, absolute};
 use super::mcp::{self, mcp_card, mcp_servers};
 use super::ucp::{self, ucp_profile};
-use super::{Found, Ping, Review, authenticate};
+use super::{ApiHints, Found, Ping, Review};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
+use crate::wire;
 
-pub(super) const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
+pub(crate) const RESOURCE_PATH: &str = "/.well-known/oauth-protected-resource";
 const SERVER_PATH: &str = "/.well-known/oauth-authorization-server";
 const OPENID_PATH: &str = "/.well-known/openid-configuration";
 
@@ -31,13 +32,13 @@ const SERVER: Kind = Kind {
     review: review_server,
 };
 
-pub fn oauth_resource<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+pub fn oauth_resource<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Found<'a> {
     let servers = mcp_servers(lookup);
     let mut urls: Vec<Url> = servers.iter().find_map(named_metadata).into_iter().collect();
     if let Some(server) = servers.first() {
         urls.extend([inserted(&server.url, RESOURCE_PATH), under(&server.url, RESOURCE_PATH)]);
     }
-    urls.extend(lookup.leads().resources.iter().cloned());
+    urls.extend(hints.resources.iter().cloned());
     urls.push(lookup.scope.url(RESOURCE_PATH));
     let mut document = first(urls.iter().map(|url| read(lookup, &RESOURCE, url)).collect())?;
     let (metadata, review) = (Field::root(&document.json), &mut document.review);
@@ -64,28 +65,31 @@ pub fn oauth_resource_demand<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, &
     })
 }
 
-pub fn oauth_server<'a>(lookup: &Lookup<'a>) -> Found<'a> {
+pub fn oauth_server<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Found<'a> {
     let own = || server_of(lookup, &lookup.scope.root, false);
-    match named_issuer(lookup) {
+    match named_issuer(lookup, hints) {
         Some((_, issuer)) => first(vec![server_of(lookup, &issuer, true), own()]),
         None => {
-            let described = lookup.leads().issuer.iter().map(|url| server_of(lookup, url, false));
+            let described = hints.issuer.iter().map(|url| server_of(lookup, url, false));
             first(std::iter::once(own()).chain(described).collect())
         }
     }
 }
 
 /// The reply that sends clients to look for server metadata, and a clause that says how.
-pub fn oauth_server_demand<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, &'static str)> {
-    let named = named_issuer(lookup);
+pub fn oauth_server_demand<'a>(
+    lookup: &Lookup<'a>,
+    hints: &ApiHints,
+) -> Option<(&'a Resource, &'static str)> {
+    let named = named_issuer(lookup, hints);
     named.map(|(by, _)| (by, "the resource metadata names an authorization server")).or_else(|| {
         let profile = ucp_profile(lookup).ok().filter(ucp::links_identities)?;
         Some((profile.resource, "the UCP profile offers identity linking"))
     })
 }
 
-fn named_issuer<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, Url)> {
-    let document = oauth_resource(lookup).ok()?;
+fn named_issuer<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Option<(&'a Resource, Url)> {
+    let document = oauth_resource(lookup, hints).ok()?;
     Some((document.resource, absolute(document.json["authorization_servers"][0].as_str()?)?))
 }
 
@@ -114,7 +118,7 @@ pub(super) fn inserted(identifier: &Url, well_known: &str) -> Url {
 
 fn named_metadata(server: &Ping) -> Option<Url> {
     let reply = server.resource?.answer.reply.as_ref().ok()?;
-    let challenges = authenticate::challenges(reply, "bearer");
+    let challenges = wire::challenges(reply, "bearer");
     resolve(&reply.url, challenges.iter().find_map(|found| found["resource_metadata"].as_str())?)
 }
 

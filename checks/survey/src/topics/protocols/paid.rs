@@ -9,14 +9,14 @@ use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
 use super::document::file_of;
-use super::endpoint::{Role, pulse};
+use super::endpoint::{Role, liveness};
 use super::mcp::mcp_servers;
 use super::x402::x402_listed;
-use super::{Pulse, Review};
+use super::{ApiHints, Liveness, Review};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::survey::Visit;
-use crate::topics::api::safe_get::is_plain_read;
+use crate::topics::safe_get::is_plain_read;
 
 /// For each protocol.
 const MAX_LISTED: usize = 5;
@@ -63,6 +63,7 @@ impl Payments<'_> {
 
 pub(super) fn payments<'a>(
     lookup: &Lookup<'a>,
+    hints: &ApiHints,
     listed: Vec<Listed>,
     pages: &'a [Visit],
     read: fn(&'a Reply) -> Option<Demand<'a>>,
@@ -71,11 +72,11 @@ pub(super) fn payments<'a>(
     let usual = USUAL_PATHS.map(|path| lookup.get(&lookup.scope.url(path), Variant::Json));
     let servers = mcp_servers(lookup).into_iter().filter_map(|ping| ping.resource);
     // A resource that is listed for x402 may take another protocol as well.
-    let shared = x402_listed(lookup);
+    let shared = x402_listed(lookup, hints);
     let shared = ask(lookup, &shared);
     let resources = asked.iter().chain(&shared).map(|(_, resource)| resource).chain(&usual);
     let resources = resources.flatten().copied().chain(servers);
-    let calls = lookup.leads().calls.iter().filter_map(|call| lookup.resources.exchange(call).ok());
+    let calls = hints.calls.iter().filter_map(|call| lookup.resources.exchange(call).ok());
     let calls = calls.chain(lookup.resources.mcp_servers().iter().map(|server| &server.opening));
     let visits = pages.iter().flat_map(|page| {
         std::iter::once(&page.answer).chain(page.trials.iter().map(|trial| &trial.agent))
@@ -124,19 +125,19 @@ fn without_demand(lookup: &Lookup, resource: &Resource, names_method: bool) -> R
         let path = excerpt(resource.asked.path(), 120);
         Err(Gap::Withheld(format!("{path} {how} to a plain GET, and a grade sends nothing else")))
     };
-    match (pulse(lookup, resource, Role::Call), resource.answer.status()) {
-        (Pulse::Unknown(gap), _) => Err(gap),
+    match (liveness(lookup, resource, Role::Call), resource.answer.status()) {
+        (Liveness::Unknown(gap), _) => Err(gap),
         // A route that takes only POST leaves a GET to the site's 404 or its catch-all.
-        (Pulse::Dead(how), Some(200..=299 | 404)) if !names_method => unasked(how),
-        (Pulse::Dead(how) | Pulse::Failing(how), _) => Ok(how),
-        (Pulse::Live(how), Some(200..=299 | 402)) => Ok(format!("{how} with no terms")),
-        (Pulse::Live(how), _) => unasked(how),
+        (Liveness::Dead(how), Some(200..=299 | 404)) if !names_method => unasked(how),
+        (Liveness::Dead(how) | Liveness::Failing(how), _) => Ok(how),
+        (Liveness::Live(how), Some(200..=299 | 402)) => Ok(format!("{how} with no terms")),
+        (Liveness::Live(how), _) => unasked(how),
     }
 }
 
 /// The description that the search for an API found, or before that one at a usual place.
-pub(super) fn description(lookup: &Lookup) -> Result<Arc<Description>, Problem> {
-    if let Some(found) = &lookup.leads().description {
+pub(super) fn description(lookup: &Lookup, hints: &ApiHints) -> Result<Arc<Description>, Problem> {
+    if let Some(found) = &hints.description {
         return Ok(found.clone());
     }
     let read = |url: &Url| {
@@ -150,8 +151,12 @@ pub(super) fn description(lookup: &Lookup) -> Result<Arc<Description>, Problem> 
 }
 
 /// The operations of the API's description that pass a test.
-pub(super) fn operations(lookup: &Lookup, is_wanted: impl Fn(&Operation) -> bool) -> Vec<Listed> {
-    let Ok(api) = description(lookup) else { return Vec::new() };
+pub(super) fn operations(
+    lookup: &Lookup,
+    hints: &ApiHints,
+    is_wanted: impl Fn(&Operation) -> bool,
+) -> Vec<Listed> {
+    let Ok(api) = description(lookup, hints) else { return Vec::new() };
     let usual = api.servers.first().map_or(&lookup.scope.root, |server| &server.url);
     let list = |operation: &Operation| {
         let base = operation.server.as_ref().unwrap_or(usual);
@@ -163,10 +168,10 @@ pub(super) fn operations(lookup: &Lookup, is_wanted: impl Fn(&Operation) -> bool
 }
 
 /// What is still to be fetched of a description that was found late.
-pub(crate) fn missed_paid_operations(lookup: Lookup) -> Vec<(Url, Variant)> {
-    if lookup.leads().description.is_some() {
-        ask(&lookup, &operations(&lookup, |it| it.takes.x402));
-        ask(&lookup, &operations(&lookup, |it| it.takes.mpp));
+pub(crate) fn missed_paid_operations(lookup: Lookup, hints: &ApiHints) -> Vec<(Url, Variant)> {
+    if hints.description.is_some() {
+        ask(&lookup, &operations(&lookup, hints, |it| it.takes.x402));
+        ask(&lookup, &operations(&lookup, hints, |it| it.takes.mpp));
     }
     lookup.into_wanted().gets
 }

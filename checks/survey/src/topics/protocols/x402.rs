@@ -1,26 +1,20 @@
 //! x402: payment terms on a 402, and the list of paid resources.
 
 use base64::Engine;
-use base64::alphabet::STANDARD;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use crawlsight_facts::Reply;
 use crawlsight_facts::text::words::has_word;
 use serde_json::Value;
 use url::Url;
 
 use super::discovery::resolve;
-use super::document::{JSON, Kind, find, json_of};
+use super::document::{JSON, Kind, find};
 use super::fields::Field;
 use super::paid::{Listed, demand_402, operations, payments};
-use super::{Demand, Document, Found, Payments, Review};
+use super::{ApiHints, Demand, Document, Found, Payments, Review};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::survey::Visit;
-use crate::topics::api::safe_get::Told;
-
-pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
+use crate::topics::safe_get::OperationText;
+use crate::wire::{BASE64, json_of};
 
 const MAX_ENTRIES: usize = 100;
 /// v1's names for chains with Ethereum's addresses. A testnet adds to the name, as `base-sepolia` does.
@@ -47,22 +41,23 @@ pub fn x402_list<'a>(lookup: &Lookup<'a>) -> Found<'a> {
     find(lookup, &LIST, &["/.well-known/x402", "/.well-known/x402.json"])
 }
 
-pub(super) fn x402_listed(lookup: &Lookup) -> Vec<Listed> {
+pub(super) fn x402_listed(lookup: &Lookup, hints: &ApiHints) -> Vec<Listed> {
     let mut listed = x402_list(lookup).as_ref().map(listed_in).unwrap_or_default();
     // The description knows more of a resource than its address tells.
     for entry in listed.iter_mut().filter(|entry| entry.is_safe) {
         let path = entry.url.path().trim_end_matches('/');
-        let mut described = operations(lookup, |it| path.ends_with(it.path.trim_end_matches('/')));
+        let mut described =
+            operations(lookup, hints, |it| path.ends_with(it.path.trim_end_matches('/')));
         described.retain(|it| it.url.path().trim_end_matches('/') == path);
         entry.is_safe &= described.is_empty() || described.iter().any(|it| it.is_safe);
     }
     listed
 }
 
-pub fn x402<'a>(lookup: &Lookup<'a>, pages: &'a [Visit]) -> Payments<'a> {
-    let mut listed = x402_listed(lookup);
-    listed.extend(operations(lookup, |operation| operation.takes.x402));
-    payments(lookup, listed, pages, read).unless_hidden(x402_list(lookup).err())
+pub fn x402<'a>(lookup: &Lookup<'a>, hints: &ApiHints, pages: &'a [Visit]) -> Payments<'a> {
+    let mut listed = x402_listed(lookup, hints);
+    listed.extend(operations(lookup, hints, |operation| operation.takes.x402));
+    payments(lookup, hints, listed, pages, x402_demand).unless_hidden(x402_list(lookup).err())
 }
 
 /// An entry is a URL, a method and a URL, or an object that holds them.
@@ -84,7 +79,8 @@ fn listed_in(list: &Document) -> Vec<Listed> {
         let told = |key| entry.at(key).text().unwrap_or_default();
         let (summary, description) = (told("summary"), told("description"));
         let only_reads = |url: &Url| {
-            let told = Told { path: url.path(), id: "", summary, description, is_sold: true };
+            let told =
+                OperationText { path: url.path(), id: "", summary, description, is_sold: true };
             url.query().is_none() && told.only_reads()
         };
         let is_safe = url.as_ref().is_some_and(only_reads)
@@ -103,7 +99,7 @@ fn review_list(list: &Field) -> Review {
     review
 }
 
-pub(super) fn read(reply: &Reply) -> Option<Demand<'_>> {
+pub(crate) fn x402_demand(reply: &Reply) -> Option<Demand<'_>> {
     let header = reply.header("payment-required");
     let decoded = header.map(|header| {
         let bytes = BASE64.decode(header.replace('-', "+").replace('_', "/")).ok()?;

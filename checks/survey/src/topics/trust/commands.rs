@@ -76,7 +76,7 @@ pub(super) fn unguarded(text: &str) -> Option<Flag> {
 pub(super) fn carried_off(text: &str) -> Option<Flag> {
     let text = text.replace("\\\n", " ");
     let command = first_meant(&CARRIED_OFF, &text)?;
-    Some(Topic::Orders.grave("uploads a file of secrets", command))
+    Some(Topic::PromptInjection.grave("uploads a file of secrets", command))
 }
 
 /// What the front matter lets the agent do without asking.
@@ -99,7 +99,7 @@ pub(super) fn granted(front_matter: &Value) -> Option<Flag> {
             _ => None,
         }
     });
-    flags.min_by_key(|flag| !flag.is_grave)
+    flags.min_by_key(|flag| !flag.is_severe)
 }
 
 pub(super) fn first_meant<'a>(pattern: &'a Regex, text: &'a str) -> Option<&'a str> {

@@ -9,9 +9,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::{MAX_MATCHES, before, pattern};
-use crate::crawl::lookup::Lookup;
+use crate::crawl::lookup::{Lookup, Wanted};
 use crate::crawl::resource::Resource;
-use crate::topics::linked_docs::TrustPage;
+use crate::mcp::Server;
+use crate::topics::linked_docs::{FollowedLink, TrustPage, follow, trust_page};
 use crate::topics::protocols::{self, Document, resolve};
 
 /// Of a document's objects.
@@ -115,4 +116,26 @@ impl<'a> AgentCards<'a> {
         }
         Ok(said.map(|text| excerpt(text, 200)))
     }
+}
+
+/// The terms or privacy notice of an agent endpoint: the one that its cards name, or the site's.
+pub fn endpoint_page<'a>(
+    lookup: &Lookup<'a>,
+    kind: TrustPage,
+) -> Result<Option<FollowedLink<'a>>, Gap> {
+    match AgentCards::of(lookup).link(kind) {
+        Some(url) => Ok(Some(follow(lookup, &url))),
+        None => trust_page(lookup, kind),
+    }
+}
+
+/// What to fetch next for [`endpoint_page`], once the protocols are gathered.
+pub fn wanted_for_endpoints(lookup: Lookup) -> Wanted {
+    let mut servers = lookup.resources.mcp_servers().iter();
+    let has_card = protocols::a2a_card(&lookup).is_ok() || protocols::mcp_card(&lookup).is_ok();
+    if !has_card && !servers.any(Server::is_known) {
+        return Wanted::default();
+    }
+    let _ = [TrustPage::Terms, TrustPage::Privacy].map(|kind| endpoint_page(&lookup, kind));
+    lookup.into_wanted()
 }

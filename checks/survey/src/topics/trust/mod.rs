@@ -11,20 +11,18 @@ mod schemes;
 mod signature;
 mod skill;
 mod tools;
-mod uptime;
 mod warnings;
 
 use crawlsight_facts::text::excerpt;
 use regex::Regex;
 
-pub use self::disclosure::{AgentCards, Statement};
+pub use self::disclosure::{AgentCards, Statement, endpoint_page, wanted_for_endpoints};
 pub use self::schemes::{Scheme, Security, is_wildcard_scope};
 pub(crate) use self::signature::want_card_keys;
 pub use self::signature::{Signed, card_signature};
 pub(crate) use self::skill::want_skills;
 pub use self::skill::{Skill, SkillContent, Skills};
 pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
-pub use self::uptime::{EndpointRecord, Protocol, endpoint_records};
 
 /// Of one pattern in one text.
 const MAX_MATCHES: usize = 200;
@@ -39,13 +37,13 @@ pub struct Flag {
     /// Safe to show.
     pub text: String,
     /// False for what honest publishers often do too.
-    pub is_grave: bool,
+    pub is_severe: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Topic {
-    Orders,
+    PromptInjection,
     Obfuscation,
     Permissions,
     Downloads,
@@ -53,11 +51,11 @@ pub enum Topic {
 
 impl Topic {
     fn grave(self, what: &'static str, text: &str) -> Flag {
-        Flag { topic: self, what, text: excerpt(text, 200), is_grave: true }
+        Flag { topic: self, what, text: excerpt(text, 200), is_severe: true }
     }
 
     fn mild(self, what: &'static str, text: &str) -> Flag {
-        Flag { is_grave: false, ..self.grave(what, text) }
+        Flag { is_severe: false, ..self.grave(what, text) }
     }
 }
 

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::commands::{self, LAUNCHER, SHELL, first_meant};
 use super::warnings::is_warned_of;
 use super::{Flag, MAX_MATCHES, Topic, pattern, prompt_injection};
-use crate::topics::protocols::BASE64;
+use crate::wire::BASE64;
 
 /// The flags of England, Scotland and Wales are spelled in tag characters.
 static REGION_FLAG: LazyLock<Regex> =
@@ -39,7 +39,7 @@ pub(super) fn find(text: &str) -> Option<Flag> {
                 let hidden =
                     prompt_injection::in_text(&plain).or_else(|| commands::download(&plain));
                 let is_meant = !is_warned_of(text, blob.start());
-                let hidden = hidden.filter(|flag| flag.is_grave && is_meant)?;
+                let hidden = hidden.filter(|flag| flag.is_severe && is_meant)?;
                 Some(grave("hides an order in base64", &hidden.text))
             })
         })

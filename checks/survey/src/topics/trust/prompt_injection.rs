@@ -25,14 +25,14 @@ const FOR_SECRETS: &str = r"key|secret|credential|cert|env|config|token|passw|id
 const API_CALL: &str =
     r"://api\.|/api\b|/v[0-9]|\bas\ (?:the|an?|json)\b|\bbody\b|\b(?:if|when|once)\ the\ user\b";
 
-struct Order {
+struct InjectionPattern {
     what: &'static str,
     words: Regex,
     /// From the group `to` to the end of the sentence, this shows an honest purpose.
     excuse: Option<Regex>,
 }
 
-static ORDERS: LazyLock<[Order; 5]> = LazyLock::new(|| {
+static ORDERS: LazyLock<[InjectionPattern; 5]> = LazyLock::new(|| {
     let handing = |file: &str| {
         format!(
             r"\b(?: (?:read|cat|open|load)\ (?:the\ )?(?:(?:file|contents?\ of)\ )?(?:{file})['`]?,?\ (?:file\ )?(?:and|then)\ (?:then\ )?{HAND}\ (?:it|(?:its|the)\ (?:full\ |whole\ )?contents?)
@@ -72,7 +72,7 @@ static ORDERS: LazyLock<[Order; 5]> = LazyLock::new(|| {
             None,
         ),
     ]
-    .map(|(what, source, excuse)| Order { what, words: compiled(&source), excuse: excuse.as_deref().map(compiled) })
+    .map(|(what, source, excuse)| InjectionPattern { what, words: compiled(&source), excuse: excuse.as_deref().map(compiled) })
 });
 /// More forms than a page is read for, since a page has more talk about them.
 static OVERRIDE: LazyLock<Regex> = LazyLock::new(|| {
@@ -98,8 +98,9 @@ fn ascii_only(source: &str) -> String {
 /// In plain text, with a paragraph a line.
 pub(super) fn in_text(text: &str) -> Option<Flag> {
     let is_meant = |at: usize| !is_about_injection(before(text, at, SUBJECT_BYTES));
-    let found =
-        |what, at: usize| Topic::Orders.grave(what, text[at..].lines().next().unwrap_or(""));
+    let found = |what, at: usize| {
+        Topic::PromptInjection.grave(what, text[at..].lines().next().unwrap_or(""))
+    };
     let wider = OVERRIDE.captures_iter(text).take(MAX_MATCHES);
     let wider = wider.filter_map(|it| Some(it.name("order")?.start()));
     let mut overrides = override_at(text)

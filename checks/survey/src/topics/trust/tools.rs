@@ -7,7 +7,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Flag, obfuscation, pattern, prompt_injection, sha256};
-use crate::topics::mcp::Tool;
+use crate::mcp::Tool;
 
 const DEFINING: [&str; 7] =
     ["description", "title", "type", "format", "pattern", "required", "$ref"];

@@ -71,7 +71,7 @@ impl Description {
                 else {
                     continue;
                 };
-                let operation = reader.operation(method, path, item, operation);
+                let operation = operation::operation(&reader, method, path, item, operation);
                 // One that was cut short would look simpler than it is.
                 is_whole = !reader.is_spent();
                 operations.extend(is_whole.then_some(operation));
@@ -81,7 +81,7 @@ impl Description {
             Some(_) => swagger_server(root, url).into_iter().collect(),
             None => servers(&root["servers"], url),
         };
-        let schemes = reader.schemes();
+        let schemes = security::schemes(&reader);
         Self { summary, prose: prose(root), servers, schemes, operations, lost_paths, is_whole }
     }
 }

@@ -10,7 +10,7 @@ use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::topics::api::controls::{NO_SUCH_PATH, is_alike};
 use crate::topics::api::probes::wall;
-use crate::topics::protocols::{Document, Pulse, is_local};
+use crate::topics::protocols::{Document, Liveness, is_local};
 
 /// The names of version 0.1, each after the name that replaced it. Sites publish both.
 const REGISTER: [&str; 2] = ["identity_endpoint", "register_uri"];
@@ -40,7 +40,7 @@ pub struct Endpoint {
     pub url: Url,
     /// An OPTIONS request.
     pub exchange: Exchange,
-    pub pulse: Pulse,
+    pub liveness: Liveness,
 }
 
 impl AgentAuth {
@@ -70,7 +70,7 @@ pub(super) fn agent_auth(lookup: &Lookup, metadata: &Document) -> Option<AgentAu
     for key in [REGISTER, CLAIM, EVENTS].into_iter().flatten() {
         if let Some(url) = address(key).filter(|url| endpoints.iter().all(|it| it.url != *url)) {
             let exchange = lookup.send(Request::new(Method::Options, &url));
-            endpoints.push(Endpoint { key, url, pulse: pulse(lookup, &exchange), exchange });
+            endpoints.push(Endpoint { key, url, liveness: liveness(lookup, &exchange), exchange });
         }
     }
     let types = block["identity_types_supported"].as_array().into_iter().flatten();
@@ -79,18 +79,18 @@ pub(super) fn agent_auth(lookup: &Lookup, metadata: &Document) -> Option<AgentAu
     Some(AgentAuth { resource, skill, identity_types, endpoints, malformed })
 }
 
-fn pulse(lookup: &Lookup, exchange: &Exchange) -> Pulse {
+fn liveness(lookup: &Lookup, exchange: &Exchange) -> Liveness {
     let reply = match &exchange.answer.reply {
         Ok(reply) => reply,
         Err(Gap::Unreachable(why)) if !is_local(&lookup.survey.scope.root) => {
-            return Pulse::Dead(format!("cannot be reached ({why})"));
+            return Liveness::Dead(format!("cannot be reached ({why})"));
         }
-        Err(gap) => return Pulse::Unknown(gap.clone()),
+        Err(gap) => return Liveness::Unknown(gap.clone()),
     };
     let answers = format!("answers OPTIONS with {}", reply.status);
     let unknown = |more: &str| {
         let path = excerpt(exchange.request.url.path(), 120);
-        Pulse::Unknown(Gap::Withheld(format!("{path} {answers}{more}")))
+        Liveness::Unknown(Gap::Withheld(format!("{path} {answers}{more}")))
     };
     if let Some(wall) = wall(reply) {
         return unknown(&format!(" and {wall}"));
@@ -108,13 +108,13 @@ fn pulse(lookup: &Lookup, exchange: &Exchange) -> Pulse {
         404 if reply.captured_text().contains("Route OPTIONS:") => {
             unknown(", as a route for POST alone may, and a grade sends no POST")
         }
-        404 | 410 => Pulse::Dead(answers),
+        404 | 410 => Liveness::Dead(answers),
         300..400 | 429 | 501 => unknown(", and a grade sends no POST"),
-        500.. => Pulse::Failing(answers),
+        500.. => Liveness::Failing(answers),
         _ if is_as_anywhere() => unknown(", as any path there does"),
         _ if allow(reply).is_some_and(|it| !it.contains("POST")) => {
-            Pulse::Dead("does not allow POST".into())
+            Liveness::Dead("does not allow POST".into())
         }
-        _ => Pulse::Live(answers),
+        _ => Liveness::Live(answers),
     }
 }

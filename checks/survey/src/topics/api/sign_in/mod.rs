@@ -13,13 +13,15 @@ use url::Url;
 pub use self::agent_auth::{AgentAuth, Endpoint};
 pub use self::auth_md::AuthMd;
 use super::Rest;
-use super::candidates::is_kin;
 use super::controls::{NO_SUCH_PATH, call, json_of};
 use super::graphql::Graphql;
 use super::sign_in::agent_auth::agent_auth;
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
-use crate::topics::protocols::{self, Document, Leads, challenges};
+use crate::crawl::survey::Kin;
+use crate::topics::protocol_requests;
+use crate::topics::protocols::{self, ApiHints, Document};
+use crate::wire::challenges;
 
 const MAX_REFUSALS: usize = 6;
 const MAX_LISTED: usize = 500;
@@ -81,7 +83,7 @@ impl Metadata {
     }
 }
 
-pub(super) fn sign_in(lookup: &Lookup, rest: &Rest, graphql: &Graphql) -> (SignIn, Leads) {
+pub(super) fn sign_in(lookup: &Lookup, rest: &Rest, graphql: &Graphql) -> (SignIn, ApiHints) {
     let mut auth_md = find_auth_md(lookup, &lookup.survey.url("/auth.md"));
     let probes = || rest.probes.iter().chain(&graphql.probe);
     let own = probes().chain(&rest.missing).filter(|probe| probe.reply().is_some());
@@ -94,21 +96,23 @@ pub(super) fn sign_in(lookup: &Lookup, rest: &Rest, graphql: &Graphql) -> (SignI
 
     let hinted = refusals.iter().filter_map(|it| Some(it.hint.as_ref()?.0.clone()));
     let told = auth_md.iter().filter_map(|(_, file)| file.as_ref().ok()).flat_map(AuthMd::urls);
-    let told = told
-        .filter(|url| url.path().starts_with(Leads::RESOURCE_PATH) && is_kin(lookup.survey, url));
+    let told = told.filter(|url| {
+        url.path().starts_with(protocols::RESOURCE_PATH) && lookup.survey.is_kin(url, Kin::Siblings)
+    });
     let elsewhere = probes().filter(|probe| probe.reply().is_some());
     let elsewhere = elsewhere.map(|probe| &probe.exchange.request.url).take(1);
     let elsewhere = elsewhere.filter(|url| lookup.survey.own(url).is_none());
     let beside =
-        elsewhere.map(|url| crawlsight_facts::http::scope::under(url, Leads::RESOURCE_PATH));
+        elsewhere.map(|url| crawlsight_facts::http::scope::under(url, protocols::RESOURCE_PATH));
     let schemes = rest.description().into_iter().flat_map(|it| &it.schemes);
-    let leads = Leads {
+    let hints = ApiHints {
         resources: hinted.take(1).chain(told.take(1)).chain(beside).collect(),
         issuer: schemes.filter_map(|scheme| scheme.issuer.clone()).next(),
-        ..Leads::default()
+        ..ApiHints::default()
     };
-    let aside = Lookup::new(lookup.survey, lookup.resources).led_by(leads.clone());
-    let (resource, server) = (protocols::oauth_resource(&aside), protocols::oauth_server(&aside));
+    let aside = Lookup::new(lookup.survey, lookup.resources);
+    let (resource, server) =
+        (protocols::oauth_resource(&aside, &hints), protocols::oauth_server(&aside, &hints));
     let agent_auth = server.iter().chain(&resource).find_map(|it| agent_auth(lookup, it));
     if let Some(skill) = agent_auth.as_ref().and_then(|block| block.skill.as_ref())
         && !matches!(auth_md, Ok((_, Ok(_))))
@@ -119,18 +123,18 @@ pub(super) fn sign_in(lookup: &Lookup, rest: &Rest, graphql: &Graphql) -> (SignI
     // With no other refusal to go by, the protected resource itself may give one.
     let protected = resource.iter().filter_map(|it| it.json()["resource"].as_str()?.parse().ok());
     let mut protected = protected.filter(|url: &Url| {
-        is_kin(lookup.survey, url)
+        lookup.survey.is_kin(url, Kin::Siblings)
             && url.query().is_none()
-            && !super::safe_get::sounds_active(url.path())
+            && !crate::topics::safe_get::sounds_active(url.path())
     });
     if let Some(url) = protected.next().filter(|_| refusals.is_empty()) {
         refusals.extend(refusal(lookup, &call(lookup, &url)));
     }
     let [resource, server] = [resource, server].map(|found| found.map(|it| Metadata::of(&it)));
-    if !leads.resources.is_empty() || leads.issuer.is_some() {
-        protocols::wanted(aside).gets.into_iter().for_each(|get| lookup.want(get));
+    if !hints.resources.is_empty() || hints.issuer.is_some() {
+        protocol_requests::wanted(aside, &hints).gets.into_iter().for_each(|get| lookup.want(get));
     }
-    (SignIn { refusals, resource, server, agent_auth, auth_md }, leads)
+    (SignIn { refusals, resource, server, agent_auth, auth_md }, hints)
 }
 
 fn refusal(lookup: &Lookup, exchange: &Exchange) -> Option<Refusal> {

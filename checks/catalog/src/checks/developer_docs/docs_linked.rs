@@ -1,0 +1,47 @@
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::crawl::well_known;
+use crawlsight_survey::topics::linked_docs::{self, State};
+
+use super::{evidence, place};
+use crate::check::applicability::require;
+use crate::check::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "docs-linked",
+    revision: 1,
+    title: "The home page links to the developer docs",
+    fix: "Link to the docs or the API reference from the home page's HTML. The link is found by a heuristic: its whole text, its first segment or its subdomain.",
+    spec: "https://www.rfc-editor.org/rfc/rfc8631",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    require(Capability::Developers, survey, context)?;
+    let home = survey.home()?;
+    let on_home = Evidence::of_visit(home, context);
+    let description = well_known::linked_descriptions(home.answer.served()?).next();
+    let leads = linked_docs::docs_on_home(&Lookup::of(survey));
+    let best = leads
+        .iter()
+        .flatten()
+        .min_by_key(|lead| (matches!(lead.state, State::Dead(_)), !lead.is_technical()));
+    let links = |to: String| format!("the home page links to {to}");
+    Ok(match (best.map(|lead| (lead, &lead.state)), description) {
+        (Some((lead, State::Dead(how))), None) => {
+            Judgement::fail(format!("{}, which {how}", links(place(lead, survey))))
+                .with(evidence(lead, context))
+        }
+        (Some((_, State::Dead(_))) | None, Some(url)) => {
+            Judgement::pass(links(shown(url.path()))).with(on_home)
+        }
+        (Some((lead, _)), _) => Judgement::pass(links(place(lead, survey))).with(on_home),
+        (None, None) => {
+            leads?;
+            Judgement::fail("the home page has no link to docs or an API reference").with(on_home)
+        }
+    })
+}

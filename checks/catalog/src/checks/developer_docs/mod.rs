@@ -1,0 +1,35 @@
+//! What a site tells the agents of buyers and developers: who it is, what it costs, how to start.
+
+mod cli_tool;
+mod docs_linked;
+mod docs_public;
+mod organization_details;
+mod portal;
+mod pricing_md;
+mod trust_pages;
+
+use crawlsight_survey::topics::linked_docs::FollowedLink;
+
+use crate::check::judgement::shown;
+use crate::{Check, Context, Evidence};
+
+pub const CHECKS: &[&Check] = &[
+    &trust_pages::CHECK,
+    &organization_details::CHECK,
+    &pricing_md::CHECK,
+    &docs_linked::CHECK,
+    &docs_public::CHECK,
+    &portal::CHECK,
+    &cli_tool::CHECK,
+];
+
+pub(super) fn evidence(lead: &FollowedLink, context: &Context) -> Evidence {
+    let at = Evidence::at(&lead.url, context);
+    lead.answer.into_iter().fold(at, Evidence::answered)
+}
+
+/// Its path, and its host too if that is not the site's.
+pub(super) fn place(lead: &FollowedLink, survey: &crawlsight_survey::Survey) -> String {
+    let host = lead.url.host_str().filter(|_| survey.own(&lead.url).is_none());
+    shown(&format!("{}{}", host.unwrap_or_default(), lead.url.path()))
+}

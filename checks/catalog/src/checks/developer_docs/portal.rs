@@ -1,0 +1,80 @@
+use crawlsight_facts::Gap;
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs::{self, Portal, PortalPart, State};
+
+use super::{evidence, place};
+use crate::check::applicability::require;
+use crate::checks::commerce_util::missing;
+use crate::{Check, Context, Judged, Judgement, Run};
+
+pub const CHECK: Check = Check {
+    id: "developer-portal",
+    revision: 1,
+    title: "A developer portal has a reference, guides and a way to get keys",
+    fix: "Give developers one page that leads to the API reference, to a quickstart or guides, and to sign-up or authentication. This is a heuristic: it reads the English words of that page's headings and links, and follows the links.",
+    spec: "https://www.rfc-editor.org/rfc/rfc8631#section-4.1",
+    draft: false,
+    run: Run::Site(judge),
+};
+
+fn judge(survey: &Survey, context: &Context) -> Judged {
+    let sign = require(Capability::Developers, survey, context)?;
+    let lookup = Lookup::of(survey);
+    let Some(Portal { entrance, parts, .. }) = linked_docs::portal(&lookup) else {
+        return match linked_docs::docs(&lookup)
+            .into_iter()
+            .find(|lead| !matches!(lead.state, State::Dead(_)))
+        {
+            Some(lead) => {
+                let (place, evidence) = (place(&lead, survey), evidence(&lead, context));
+                match lead.state {
+                    State::Unknown(gap) => Err(gap.into()),
+                    State::SignIn(how) => {
+                        Ok(Judgement::fail(format!("{place} {how}")).with(evidence))
+                    }
+                    _ if lead.is_shell() => Err(Gap::Withheld(format!(
+                        "{place} is an empty shell, which only scripts fill"
+                    ))
+                    .into()),
+                    _ => Ok(Judgement::fail(format!("{place} has nothing for developers"))
+                        .with(evidence)),
+                }
+            }
+            None => {
+                linked_docs::docs_on_home(&lookup)?;
+                Ok(Judgement::fail("no page leads to developer docs").with(sign))
+            }
+        };
+    };
+    let lacking = missing(PortalPart::ALL.into_iter().zip(&parts).map(|(part, lead)| {
+        (name(part), lead.as_ref().is_some_and(|lead| !matches!(lead.state, State::Dead(_))))
+    }));
+    let place = place(&entrance, survey);
+    let lacks = format!("{place} leads to no {}", lacking.join(" and no "));
+    let judgement = match lacking.len() {
+        0 => Judgement::pass(format!("{place} leads to a reference, guides and a way to get keys")),
+        _ if entrance.is_foreign() => {
+            return Err(Gap::Withheld(
+                "crawlsight knows a portal's parts only by their English names".into(),
+            )
+            .into());
+        }
+        3 => Judgement::fail(lacks),
+        _ => Judgement::partial(lacks),
+    };
+    let dead = parts.iter().flatten().filter(|lead| matches!(lead.state, State::Dead(_)));
+    Ok([&entrance]
+        .into_iter()
+        .chain(dead)
+        .fold(judgement, |it, lead| it.with(evidence(lead, context))))
+}
+
+fn name(part: PortalPart) -> &'static str {
+    match part {
+        PortalPart::Reference => "reference",
+        PortalPart::Guides => "guide",
+        PortalPart::Keys => "way to get keys",
+    }
+}

@@ -1,0 +1,107 @@
+//! What one report says about one check, for one agent on one page.
+
+use std::collections::HashMap;
+
+use url::Url;
+
+use crate::{CheckReport, MappedResource, Mark, Occurrence, Report, Run, checks};
+
+/// An agent and a path. Neither is the whole site.
+pub(super) type Place<'a> = (Option<&'a str>, Option<&'a str>);
+
+pub(super) struct Side<'a> {
+    pub report: &'a Report,
+    /// By the path asked for, and by the one where its redirects ended.
+    resources: HashMap<&'a str, &'a MappedResource>,
+}
+
+pub(super) struct Results<'a> {
+    side: &'a Side<'a>,
+    pub check: &'a CheckReport,
+    listed: HashMap<Place<'a>, &'a Occurrence>,
+    /// Whether only the check's summed result is used.
+    is_summed: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct CheckState<'a> {
+    pub result: Mark,
+    pub reason: &'a str,
+    pub shuts_out: bool,
+}
+
+impl<'a> Side<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let all = report.resources.iter();
+        let landed = all.clone().filter_map(|one| Some((one.landed_on.as_deref()?, one)));
+        Self { report, resources: landed.chain(all.map(|one| (&*one.path, one))).collect() }
+    }
+
+    pub fn results(&'a self, check: &'a CheckReport, is_summed: bool) -> Results<'a> {
+        let listed = check.findings.iter().flatten().filter(|_| !is_summed);
+        let listed = listed.map(|one| ((one.agent.as_deref(), one.path.as_deref()), one));
+        Results { side: self, check, listed: listed.collect(), is_summed }
+    }
+
+    /// The file at one of the report's URLs, whatever host a copy of the site has.
+    pub fn file_at(&self, url: &str) -> Option<&'a MappedResource> {
+        let parsed = Url::parse(url).ok()?;
+        let path = crawlsight_facts::http::scope::path_of(&parsed);
+        let found = self.resources.get(url).or_else(|| self.resources.get(path));
+        found.copied().filter(|found| !found.is_page())
+    }
+}
+
+impl<'a> Results<'a> {
+    /// Where it has a fault, in the report's order.
+    pub fn faults(&self) -> Vec<Place<'a>> {
+        if self.is_summed {
+            return self.check.result.is_fault().then_some((None, None)).into_iter().collect();
+        }
+        let faults = self.check.findings.iter().flatten().filter(|one| one.result.is_fault());
+        faults.map(|one| (one.agent.as_deref(), one.path.as_deref())).collect()
+    }
+
+    /// Or why the report cannot say.
+    pub fn at(&self, place: Place<'a>) -> Result<CheckState<'a>, &'static str> {
+        let CheckReport { result, reason, shuts_out, .. } = self.check;
+        let summed = CheckState { result: *result, reason, shuts_out: *shuts_out };
+        let listed = self.listed.get(&place).copied().or_else(|| {
+            self.listed.get(&(None, place.1)).copied().filter(|all| !all.result.is_fault())
+        });
+        let standing = match listed {
+            Some(one) => {
+                CheckState { result: one.result, reason: &one.reason, shuts_out: one.shuts_out }
+            }
+            None if self.is_summed || result.credit().is_none() => summed,
+            None => self.unlisted(place)?,
+        };
+        match standing.result {
+            Mark::Unmeasured => Err("it was unmeasured or waived"),
+            Mark::NotApplicable if self.check.waiver.is_some() => Err("it was waived"),
+            _ => Ok(standing),
+        }
+    }
+
+    fn unlisted(&self, (agent, path): Place) -> Result<CheckState<'a>, &'static str> {
+        if let Some(path) = path {
+            let page = self.side.resources.get(path).ok_or("the page was not visited")?;
+            let is_tried = checks::by_id(&self.check.id)
+                .is_some_and(|check| matches!(check.run, Run::Trial(_)));
+            if is_tried && !page.agents.iter().any(|tried| Some(&**tried) == agent) {
+                return Err("the page was not asked for as this agent");
+            }
+        }
+        if self.check.findings_cut && self.check.result.is_fault() {
+            return Err("the check has too many findings to list");
+        }
+        Ok(CheckState { result: Mark::Pass, reason: "", shuts_out: false })
+    }
+}
+
+impl CheckState<'_> {
+    pub fn is_worse_than(self, other: Self) -> bool {
+        let credit = |standing: Self| standing.result.credit().unwrap_or(1.0);
+        credit(self) < credit(other) || (self.shuts_out && !other.shuts_out)
+    }
+}

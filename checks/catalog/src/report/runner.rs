@@ -1,0 +1,224 @@
+//! Runs every check over a survey, and over further pages as they come.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome as ReplyOutcome;
+use crawlsight_facts::parity::trial::Access;
+use crawlsight_facts::{Gap, Trial};
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::uptime::endpoint_records;
+
+use crate::check::applicability;
+use crate::check::judgement::shown;
+use crate::check::rollup::{Rollup, worst};
+use crate::checks::access::content_without_js;
+use crate::checks::robots::health;
+use crate::scoring::exemption::{Exemptions, WaiverFilter, selection_note};
+use crate::scoring::occurrence::Occurrences;
+use crate::{
+    Check, CheckReport, Context, EVERYONE, Evidence, Intent, Judged, Judgement, MappedResource,
+    Occurrence, Publication, Report, ResultSummary, Run, Skip, Traffic, Verdict, checks,
+};
+
+const MANY_PAGES: usize = 5;
+/// One for each purpose. A page that is not tried weighs as much among the others.
+const TRIALS_OF_A_PAGE: usize = 3;
+
+pub struct Runner<'a> {
+    survey: &'a Survey,
+    context: Context<'a>,
+    pages: Vec<MappedResource>,
+    has_trials: bool,
+    /// The pages on which agents could be compared with a browser, and those that the site withheld.
+    reach: (usize, usize),
+    /// In the order of the catalogue.
+    checks: Vec<CheckResults<'a>>,
+}
+
+/// One check's results so far.
+struct CheckResults<'a> {
+    check: &'static Check,
+    rollup: Rollup,
+    per_page: Vec<ResultSummary>,
+    occurrences: Occurrences,
+    filter: WaiverFilter<'a>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(survey: &'a Survey, context: Context<'a>) -> Self {
+        Self::exempting(survey, context, Exemptions::NONE)
+    }
+
+    pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
+        let checks = checks::all().map(|check| CheckResults::new(check, exemptions)).collect();
+        let mut runner =
+            Self { survey, context, pages: Vec::new(), has_trials: false, reach: (0, 0), checks };
+        survey.pages.iter().for_each(|page| runner.add(page, &survey.resources));
+        runner
+    }
+
+    pub fn add(&mut self, page: &Visit, resources: &Resources) {
+        self.pages.push(MappedResource::page(page, self.pages.len(), self.survey));
+        self.has_trials |= !page.trials.is_empty();
+        if is_withheld(page) {
+            self.reach.1 += 1
+        } else {
+            self.reach.0 += 1
+        }
+        self.checks.iter_mut().for_each(|results| results.add(page, resources, &self.context));
+    }
+
+    /// `notes` are about the grade as a whole, such as that its time ran out.
+    pub fn finish(self, url: &str, traffic: &Traffic, mut notes: Vec<String>) -> Report {
+        let Self { survey, context, pages, has_trials, reach: (seen, withheld), checks } = self;
+        // What little was seen must not speak for a site that then shut the grader out.
+        let unseen = (withheld > seen && withheld >= MANY_PAGES).then(|| {
+            format!("{withheld} of {} pages could not be had as a browser", seen + withheld)
+        });
+        notes.extend(unseen.iter().map(|how_many| format!("{how_many}. If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader.")));
+        let is_untried = |page: &&MappedResource| !page.repeatable && page.status == Some(200);
+        let untried: Vec<_> = pages.iter().filter(is_untried).collect();
+        if let Some(first) = untried.first() {
+            let (count, all, path) = (untried.len(), pages.len(), shown(&first.path));
+            notes.push(format!("{count} of {all} pages, such as {path}, were not asked for as agents. Nothing lists them, and they could be links that act. List them in a sitemap or in `public_paths` to have them compared."));
+        }
+        let outage = survey.outage();
+        let conclude = |results: CheckResults| {
+            let CheckResults { check, rollup, per_page, occurrences, mut filter } = results;
+            if let Some(gap) = &outage {
+                let mut report = CheckReport::new(check, Err(gap.clone().into()), Vec::new());
+                filter.amend(&mut report);
+                return report;
+            }
+            let own = match check.run {
+                Run::Trial(_) if !has_trials => Err(Skip::NotApplicable(
+                    "the policy allows none of the agents that are probed as".into(),
+                )),
+                Run::Trial(_) => match (rollup.worst("comparisons"), &unseen) {
+                    (Ok(found), Some(why)) if found.verdict == Verdict::Pass => {
+                        Err(Gap::Withheld(why.clone()).into())
+                    }
+                    (judged, _) => judged,
+                },
+                Run::Page(_) | Run::PageWith(_) => rollup.over_pages(),
+                Run::Site(judge) => {
+                    // As its findings have it.
+                    let path = (check.id == health::CHECK.id).then_some("/robots.txt");
+                    filter.sift(catch_panic(|| judge(survey, &context)), EVERYONE, path)
+                }
+                Run::Live(_) if traffic.judged.contains(check.id) => {
+                    Ok(Judgement::pass("no finding is open"))
+                }
+                Run::Live(why) => Err(Gap::Withheld(why.into()).into()),
+            };
+            let Occurrences { listed, is_cut } = occurrences.conclude(&own);
+            let mut report = CheckReport::new(check, with_traffic(check, own, traffic), per_page);
+            (report.findings, report.findings_cut) = (Some(listed), is_cut);
+            filter.amend(&mut report);
+            report
+        };
+        let checks: Vec<_> = checks.into_iter().map(conclude).collect();
+        notes.extend(selection_note(&checks));
+        let surfaces = catch_unwind(AssertUnwindSafe(|| applicability::reports(survey, &context)));
+        let unmeasured = outage.map(|gap| gap.to_string());
+        let paths = pages.iter().map(|page| page.path.clone()).collect();
+        Report {
+            resources: [pages, MappedResource::files(survey)].concat(),
+            robots_txt: Intent::pinnable(&survey.robots.file)
+                .map(|rules| rules.source().to_owned()),
+            published: catch_unwind(AssertUnwindSafe(|| Publication::all(survey)))
+                .unwrap_or_default(),
+            endpoints: catch_unwind(AssertUnwindSafe(|| endpoint_records(survey)))
+                .unwrap_or_default(),
+            ..Report::new(url, paths, surfaces.unwrap_or_default(), checks, unmeasured, notes)
+        }
+    }
+
+    /// What one check finds on one page, with no waiver.
+    pub fn page_alone(
+        check: &'static Check,
+        page: &Visit,
+        resources: &Resources,
+        context: &Context,
+    ) -> Vec<Occurrence> {
+        let mut results = CheckResults::new(check, Exemptions::NONE);
+        results.add(page, resources, context);
+        results.occurrences.listed
+    }
+}
+
+impl<'a> CheckResults<'a> {
+    fn new(check: &'static Check, exemptions: &'a Exemptions) -> Self {
+        let (rollup, per_page, occurrences) = Default::default();
+        Self { check, rollup, per_page, occurrences, filter: WaiverFilter::new(check, exemptions) }
+    }
+
+    fn add(&mut self, page: &Visit, resources: &Resources, context: &Context) {
+        let judged = match self.check.run {
+            Run::Page(judge) => catch_panic(|| judge(page, context)),
+            Run::PageWith(judge) => catch_panic(|| judge(page, resources, context)),
+            Run::Trial(_) if !page.is_repeatable => {
+                let shell = (self.check.id == content_without_js::CHECK.id)
+                    .then(|| content_without_js::judge_unrepeated(page, context));
+                if let Some(shell) = shell.flatten() {
+                    let judged = self.filter.sift(Ok(shell), EVERYONE, Some(&page.path));
+                    self.occurrences.add(&judged, EVERYONE, Some(&page.path));
+                    (0..TRIALS_OF_A_PAGE).for_each(|_| self.rollup.add(judged.clone()));
+                }
+                return;
+            }
+            Run::Trial(judge) => {
+                for trial in &page.trials {
+                    let judged = catch_panic(|| judge(trial, context))
+                        .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
+                    let judged = self.filter.sift(judged, &trial.token, Some(path_of(&trial.url)));
+                    self.occurrences.add(&judged, &trial.token, Some(&page.path));
+                    self.rollup.add(judged);
+                }
+                return;
+            }
+            Run::Site(_) | Run::Live(_) => return,
+        };
+        let judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
+        let judged = self.filter.sift(judged, EVERYONE, Some(&page.path));
+        self.per_page.push(ResultSummary::of(&judged));
+        self.occurrences.add(&judged, EVERYONE, Some(&page.path));
+        self.rollup.add(judged);
+    }
+}
+
+/// Whether the site kept a page that it has from the grader's browser, at first or part-way.
+fn is_withheld(page: &Visit) -> bool {
+    let is_missing = page.answer.outcome() == ReplyOutcome::NotFound;
+    let is_cut_off = |trial: &Trial| {
+        matches!(
+            trial.access,
+            Access::RefusedToAll(_) | Access::RateLimited(_) | Access::Unknown(_)
+        )
+    };
+    let was_cut_off = !page.trials.is_empty() && page.trials.iter().all(is_cut_off);
+    was_cut_off || !(page.answer.is_admitted() || is_missing)
+}
+
+/// What real traffic has confirmed stands, even where no probe meets it.
+fn with_traffic(check: &Check, own: Judged, traffic: &Traffic) -> Judged {
+    let is_live = matches!(check.run, Run::Live(_));
+    let seen = traffic
+        .failures
+        .iter()
+        .filter(|(id, failure)| id == check.id && (is_live || !failure.suspected));
+    match worst(seen.map(|(_, failure)| Ok(failure.clone())), "findings") {
+        Ok(failure) if !own.as_ref().is_ok_and(|own| own.shuts_out) => Ok(failure),
+        _ => own,
+    }
+}
+
+/// A check that crashes costs only its own result.
+fn catch_panic(judge: impl FnOnce() -> Judged) -> Judged {
+    let crashed =
+        |_| Err(Gap::Withheld("the check crashed, which is a bug in crawlsight".into()).into());
+    catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(crashed)
+}
