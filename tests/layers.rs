@@ -16,7 +16,7 @@ use regex::Regex;
 const ORDERS: [(&str, &str); 6] = [
     ("config", "reader < agents < policy < settings"),
     ("checks/facts", "text < http < outcome < page < parity < formats"),
-    ("checks/survey", "wire < mcp, providers < crawl < topics < capabilities < uptime"),
+    ("checks/survey", "text < wire < mcp, providers < crawl < topics < capabilities < uptime"),
     ("checks/catalog", "check < checks < scoring < report"),
     ("checks/gather", "fetch < compare, providers < crawl"),
     (

@@ -7,6 +7,7 @@ mod capabilities;
 pub mod crawl;
 pub mod mcp;
 pub mod providers;
+mod text;
 pub mod topics;
 pub mod uptime;
 mod wire;

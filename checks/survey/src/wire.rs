@@ -9,6 +9,8 @@ use http::header::WWW_AUTHENTICATE;
 use regex::Regex;
 use serde_json::{Map, Value};
 
+use crate::text::pattern;
+
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
@@ -18,8 +20,7 @@ const MAX_CHALLENGES: usize = 16;
 
 /// A scheme, or a parameter with its quoted or bare value.
 static PART: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([^ \t,="]+)(?:[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|([^ \t,]*)))?"#)
-        .expect("the pattern is valid")
+    pattern(r#"([^ \t,="]+)(?:[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|([^ \t,]*)))?"#)
 });
 
 /// The parameters of each `WWW-Authenticate` challenge of one scheme (RFC 9110, section 11), as an

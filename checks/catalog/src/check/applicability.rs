@@ -1,4 +1,4 @@
-//! Which checks apply to a site, by the surfaces that it has.
+//! Which checks apply to a site, by the capabilities that it has.
 
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::capability::{Capability, Presence, Sign};
@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use crate::{Context, Evidence, Skip};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CapabilityReport {
     /// As in the settings: `api`, `mcp_server`.
     pub id: String,
@@ -18,30 +17,30 @@ pub struct CapabilityReport {
     pub evidence: Vec<Evidence>,
 }
 
-/// Ends a check, by `?`, unless the site has the surface. Gives the evidence that it has.
+/// Ends a check, by `?`, unless the site has the capability. Gives the evidence that it has.
 pub(crate) fn require(
-    surface: Capability,
+    capability: Capability,
     survey: &Survey,
     context: &Context,
 ) -> Result<Evidence, Skip> {
-    match surface.on(survey) {
+    match capability.on(survey) {
         Presence::Present(sign) => Ok(evidence(sign, survey, context)),
         Presence::Absent(sign) => {
-            Err(Skip::NotApplicable(format!("the site {}: {}", lacks(surface), sign.why)))
+            Err(Skip::NotApplicable(format!("the site {}: {}", lacks(capability), sign.why)))
         }
         Presence::Unknown(gap) => Err(gap.clone().into()),
     }
 }
 
 pub(crate) fn reports(survey: &Survey, context: &Context) -> Vec<CapabilityReport> {
-    let report = |&surface: &Capability| {
-        let (present, reason) = match surface.on(survey) {
+    let report = |&capability: &Capability| {
+        let (present, reason) = match capability.on(survey) {
             Presence::Present(sign) => (Some(true), sign.why.clone()),
             Presence::Absent(sign) => (Some(false), sign.why.clone()),
             Presence::Unknown(gap) => (None, gap.to_string()),
         };
-        let evidence = require(surface, survey, context).into_iter().collect();
-        CapabilityReport { id: surface.key().into(), present, reason, evidence }
+        let evidence = require(capability, survey, context).into_iter().collect();
+        CapabilityReport { id: capability.key().into(), present, reason, evidence }
     };
     Capability::ALL.iter().map(report).collect()
 }
@@ -58,8 +57,8 @@ fn evidence(sign: &Sign, survey: &Survey, context: &Context) -> Evidence {
     evidence.saying(&sign.why)
 }
 
-fn lacks(surface: Capability) -> &'static str {
-    match surface {
+fn lacks(capability: Capability) -> &'static str {
+    match capability {
         Capability::Api => "has no API",
         Capability::Rest => "has no REST API",
         Capability::Graphql => "has no GraphQL API",
@@ -67,6 +66,5 @@ fn lacks(surface: Capability) -> &'static str {
         Capability::McpApp => "has no MCP App",
         Capability::Developers => "does not serve developers",
         Capability::Sells => "sells nothing",
-        _ => "has no use for it",
     }
 }

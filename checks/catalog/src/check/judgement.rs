@@ -33,7 +33,7 @@ pub struct Judgement {
     pub measures: Vec<(&'static str, f64)>,
     /// What would shut agents out if nearly every page had it, though one page may.
     #[serde(skip)]
-    pub grave_if_site_wide: Option<&'static str>,
+    pub severe_if_site_wide: Option<&'static str>,
     /// What it sums up, if that is of several agents or paths. A waiver may cover some of them.
     #[serde(skip)]
     pub departures: Vec<Departure>,
@@ -114,7 +114,7 @@ impl Judgement {
             suspected: false,
             shuts_out: false,
             measures: Vec::new(),
-            grave_if_site_wide: None,
+            severe_if_site_wide: None,
             departures: Vec::new(),
         }
     }

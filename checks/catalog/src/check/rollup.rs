@@ -3,7 +3,7 @@
 use crate::{Departure, Judged, Judgement, Skip, Verdict};
 
 /// More would add length to a report and nothing to its point.
-const MAX_EVIDENCE: usize = 10;
+pub(crate) const MAX_EVIDENCE: usize = 10;
 /// A fault is site-wide on at least this share of the results, and this many of them.
 const SITE_WIDE_PERCENT: usize = 80;
 const SITE_WIDE_COUNT: usize = 5;
@@ -31,7 +31,7 @@ impl Rollup {
         };
         self.best = self.best.max(Some(new.verdict));
         self.judged += 1;
-        if new.grave_if_site_wide.is_some() {
+        if new.severe_if_site_wide.is_some() {
             self.suspects.0 += 1;
             self.suspects.1.get_or_insert_with(|| new.clone());
         }
@@ -60,7 +60,7 @@ impl Rollup {
             && count * 100 >= self.judged * SITE_WIDE_PERCENT
             && !self.worst.as_ref().is_some_and(|worst| worst.shuts_out)
         {
-            let (what, all) = (first.grave_if_site_wide.unwrap_or_default(), self.judged);
+            let (what, all) = (first.severe_if_site_wide.unwrap_or_default(), self.judged);
             let failure =
                 Judgement::fail(format!("{count} of {all} {plural} show {what}: {}", first.reason));
             return Ok(Judgement { evidence: first.evidence, ..failure.shutting_out(true) });

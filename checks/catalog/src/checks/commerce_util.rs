@@ -10,9 +10,8 @@ use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::commerce::{Business, CommercePage, Trade};
 
 use crate::check::judgement::shown;
+use crate::check::rollup::MAX_EVIDENCE;
 use crate::{Context, Evidence, Judged, Judgement, Skip, Verdict};
-
-const MAX_EVIDENCE: usize = 10;
 
 pub(super) struct CommerceSite<'a> {
     business: Business<'a>,

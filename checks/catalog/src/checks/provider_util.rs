@@ -14,7 +14,7 @@ pub(super) fn told<'a, T>(
     survey: &'a Survey,
     pick: fn(&'a ProviderFacts) -> &'a ProviderResult<T>,
 ) -> Result<(&'a Sourced<T>, &'a Brand), Gap> {
-    let outside = survey.resources.outside();
+    let outside = survey.resources.provider_facts();
     let told =
         pick(outside).as_ref().map_err(|gap| Gap::Withheld(excerpt(&gap.to_string(), 500)))?;
     let brand = outside.brand.as_ref();

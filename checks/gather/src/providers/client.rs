@@ -311,7 +311,6 @@ fn failure(fault: Fault, has_key: bool, pause: Option<Duration>) -> Failure {
         Fault::Malformed(why) => {
             return Failure::Permanent(format!("did not reply as documented: {why}"));
         }
-        _ => return Failure::Permanent("did not reply as documented".into()),
     };
     // What a service says of a bad key often quotes part of it.
     let is_of_key =

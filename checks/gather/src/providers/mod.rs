@@ -38,7 +38,6 @@ pub struct Providers {
 
 /// Where a grade may get what the sources say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Contact {
     Allowed,
     /// Nothing is sent, and nothing is waited for.
@@ -102,22 +101,22 @@ impl Providers {
 
     /// Ends within the sources' time budget.
     pub async fn consult(&self, survey: &Survey, site: &Site, contact: Contact) -> ProviderFacts {
-        let mut outside = ProviderFacts::default();
+        let mut facts = ProviderFacts::default();
         if self.are_off() || survey.outage().is_some() {
-            return outside;
+            return facts;
         }
         let (brand, claims) = subject::of(survey, site);
         let deadline = Instant::now() + self.time_budget;
         let site = Inquiry { providers: self, survey, brand, claims, contact, deadline };
         (
-            outside.page_rank,
-            outside.wikidata,
-            outside.tranco,
-            outside.first_seen,
-            outside.registration,
-            outside.recall,
-            outside.discovery,
-            outside.listings,
+            facts.page_rank,
+            facts.wikidata,
+            facts.tranco,
+            facts.first_seen,
+            facts.registration,
+            facts.recall,
+            facts.discovery,
+            facts.listings,
         ) = futures::join!(
             authority::page_rank(&site),
             authority::wikidata(&site),
@@ -128,8 +127,8 @@ impl Providers {
             models::discovery(&site),
             Box::pin(listings::listings(&site)),
         );
-        outside.brand = site.brand.ok();
-        outside
+        facts.brand = site.brand.ok();
+        facts
     }
 }
 
@@ -145,8 +144,8 @@ impl Inquiry<'_> {
     }
 
     /// Spares a source a question whose check does not apply.
-    fn needs(&self, surface: Capability) -> Result<(), Gap> {
-        match surface.on(self.survey).is_present() {
+    fn needs(&self, capability: Capability) -> Result<(), Gap> {
+        match capability.on(self.survey).is_present() {
             true => Ok(()),
             false => {
                 Err(Gap::Withheld("no source was asked, since the check does not apply".into()))

@@ -17,16 +17,16 @@ impl Providers {
     /// Tells a survey what the sources say. If `fetcher` replays a recording, none is contacted.
     pub async fn inform(&self, survey: &Survey, site: &Site, contact: Contact, fetcher: &Fetcher) {
         let Ok(place) = Url::parse(PLACE) else { return };
-        let outside = match fetcher.canned_answer(&place).filter(|_| contact != Contact::Barred) {
+        let facts = match fetcher.canned_answer(&place).filter(|_| contact != Contact::Barred) {
             Some(answer) => replayed(&answer).unwrap_or_default(),
             None => self.consult(survey, site, contact).await,
         };
         if let Some(recorder) = fetcher.recorder().filter(|_| !self.are_off()) {
-            let body = Capture::whole(serde_json::to_vec(&outside).unwrap_or_default());
+            let body = Capture::whole(serde_json::to_vec(&facts).unwrap_or_default());
             let reply = Reply::new(place.clone(), 200, HeaderMap::new(), body);
             recorder.record(&place, &Persona::default(), None, &Answer::new(Ok(reply)));
         }
-        survey.resources.learn(outside);
+        survey.resources.set_provider_facts(facts);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Survey;
 use crate::crawl::capability::{Capability, Presence, Sign};
 use crate::crawl::survey::FromSurvey;
 
-/// Each surface's answer, worked out once.
+/// Each capability's answer, worked out once.
 #[derive(Default)]
 struct Answers([OnceLock<Presence>; Capability::ALL.len()]);
 

@@ -9,7 +9,6 @@ use url::Url;
 const MAX_TOOLS: usize = 100;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Browsed {
     pub url: Url,
     pub tools: Result<Vec<ScriptTool>, Gap>,

@@ -4,7 +4,6 @@ use crawlsight_facts::Gap;
 use url::Url;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Capability {
     /// REST or GraphQL.
     Api,
@@ -23,7 +22,7 @@ pub enum Presence {
     Unknown(Gap),
 }
 
-/// How a surface is known to be there, or not to be.
+/// How a capability is known to be there, or not to be.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sign {
     /// A clause that is safe to show, such as "/openapi.json describes 12 operations".
@@ -56,7 +55,7 @@ impl Capability {
         }
     }
 
-    /// The surface that it is one kind of, or a part of.
+    /// The capability that it is one kind of, or a part of.
     pub(super) fn whole(self) -> Option<Self> {
         match self {
             Self::Rest | Self::Graphql => Some(Self::Api),

@@ -9,9 +9,8 @@ use url::Url;
 use super::capability::Capability;
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Hints {
-    /// The surfaces that the site is said to have, or to lack.
+    /// The capabilities that the site is said to have, or to lack.
     pub stated: Vec<(Capability, bool)>,
     /// This and the next two are each a path or a URL.
     pub openapi: Option<String>,
@@ -44,28 +43,28 @@ pub enum Protocol {
 }
 
 impl Hints {
-    /// An address says that its surface is there, a part that its whole is, and a lacking whole
+    /// An address says that its capability is there, a part that its whole is, and a lacking whole
     /// that its parts are not.
-    pub fn says(&self, surface: Capability) -> Option<bool> {
+    pub fn says(&self, capability: Capability) -> Option<bool> {
         let of = |wanted| self.stated.iter().find(|(it, _)| *it == wanted).map(|(_, has)| *has);
-        let has_address = match surface {
+        let has_address = match capability {
             Capability::Rest => self.openapi.is_some(),
             Capability::Graphql => self.graphql.is_some(),
             Capability::McpServer => self.mcp.is_some(),
             _ => false,
         };
         let has_part = || {
-            let mut parts = Capability::ALL.iter().filter(|part| part.whole() == Some(surface));
+            let mut parts = Capability::ALL.iter().filter(|part| part.whole() == Some(capability));
             parts.any(|part| self.says(*part) == Some(true))
         };
-        of(surface)
-            .or_else(|| surface.whole().and_then(of).filter(|has| !has))
+        of(capability)
+            .or_else(|| capability.whole().and_then(of).filter(|has| !has))
             .or_else(|| (has_address || has_part()).then_some(true))
     }
 
-    /// Whether there is no need to look for a surface.
-    pub fn rules_out(&self, surface: Capability) -> bool {
-        self.says(surface) == Some(false)
+    /// Whether there is no need to look for a capability.
+    pub fn rules_out(&self, capability: Capability) -> bool {
+        self.says(capability) == Some(false)
     }
 
     pub fn openapi_url(&self, scope: &Scope) -> Option<Url> {

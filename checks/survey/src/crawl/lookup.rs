@@ -21,7 +21,6 @@ pub struct Lookup<'a> {
 
 /// What to fetch next.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Wanted {
     pub gets: Vec<(Url, Variant)>,
     /// Those that are no plain GET.

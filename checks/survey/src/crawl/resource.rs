@@ -49,7 +49,7 @@ pub struct Resources {
     browsed: Vec<Browsed>,
     hints: Arc<Hints>,
     mcp_servers: Vec<Server>,
-    outside: OnceLock<Arc<ProviderFacts>>,
+    facts: OnceLock<Arc<ProviderFacts>>,
     /// What was worked out from the rest. Each new answer empties it.
     pub(super) derived: TypeCache,
 }
@@ -82,15 +82,15 @@ impl Resources {
         Self { hints: Arc::new(hints), ..Self::default() }
     }
 
-    /// Until [`Resources::learn`] is called, every source is off.
-    pub fn outside(&self) -> &ProviderFacts {
+    /// Until [`Resources::set_provider_facts`] is called, every source is off.
+    pub fn provider_facts(&self) -> &ProviderFacts {
         static OFF: LazyLock<ProviderFacts> = LazyLock::new(ProviderFacts::default);
-        self.outside.get().map_or_else(|| &*OFF, Arc::as_ref)
+        self.facts.get().map_or_else(|| &*OFF, Arc::as_ref)
     }
 
     /// Files what the sources said. Only the first call counts.
-    pub fn learn(&self, outside: ProviderFacts) {
-        self.outside.get_or_init(|| Arc::new(outside));
+    pub fn set_provider_facts(&self, facts: ProviderFacts) {
+        self.facts.get_or_init(|| Arc::new(facts));
     }
 
     pub fn hints(&self) -> &Hints {

@@ -151,11 +151,15 @@ impl Survey {
         self.scope.own(url)
     }
 
+    /// The names that the site goes by.
+    pub(crate) fn domains(&self) -> impl Iterator<Item = &str> {
+        self.scope.root.domain().into_iter().chain(self.scope.aliases.iter().map(String::as_str))
+    }
+
     /// Whether a URL is on the site, or on another host of its domain.
     pub(crate) fn is_kin(&self, url: &Url, kin: Kin) -> bool {
         let labels = if kin == Kin::Siblings { &SERVICE_LABELS[..] } else { &["www."] };
-        let aliases = self.scope.aliases.iter().map(String::as_str);
-        let mut domains = self.scope.root.domain().into_iter().chain(aliases).map(|name| {
+        let mut domains = self.domains().map(|name| {
             let parent = labels.iter().find_map(|label| name.strip_prefix(label));
             parent.filter(|parent| parent.contains('.')).unwrap_or(name)
         });

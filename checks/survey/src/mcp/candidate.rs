@@ -5,7 +5,6 @@ use url::Url;
 
 /// An address that something suggests is a server, which is what allows a POST to it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Candidate {
     pub url: Url,
     /// Whether the site or its owner says that a server is there, so that finding none is a fault.

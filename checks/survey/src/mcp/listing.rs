@@ -15,7 +15,6 @@ const MAX_ITEMS: usize = 2000;
 const MAX_BYTES: usize = 4 * 1024 * 1024;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Listing<T> {
     /// The first page, or the one at which the list broke off.
     pub exchange: Exchange,
@@ -31,7 +30,6 @@ pub struct Listing<T> {
 
 /// As the server gave it, so none of its text is safe to show without `text::excerpt`.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Tool {
     /// Empty if it has none.
     pub name: String,
@@ -46,7 +44,6 @@ pub struct Tool {
 
 /// A listed resource, or a template of some.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Entry {
     /// Empty if it has none.
     pub uri: String,
@@ -59,7 +56,6 @@ pub struct Entry {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ResourceRead {
     pub uri: String,
     pub exchange: Exchange,
@@ -68,7 +64,6 @@ pub struct ResourceRead {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Content {
     pub media_type: Option<String>,
     pub bytes: Vec<u8>,

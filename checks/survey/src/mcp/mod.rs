@@ -20,7 +20,6 @@ pub use self::session::Session;
 pub use self::view::{Load, View};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Server {
     pub candidate: Candidate,
     /// The exchange that `greeting` rests on.
@@ -41,7 +40,6 @@ pub struct Server {
 
 /// What a server says of itself when a client connects.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Handshake {
     /// Such as `2025-11-25`.
     pub revision: String,
@@ -55,7 +53,6 @@ pub struct Handshake {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Transport {
     /// Streamable HTTP with no `initialize`.
     Stateless,

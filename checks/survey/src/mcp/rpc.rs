@@ -11,7 +11,6 @@ use crate::wire::{asks_for_bearer, is_json_rpc};
 
 /// Why a request brought no result.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Failure {
     Error(RpcError),
     SignIn,
@@ -21,7 +20,6 @@ pub enum Failure {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct RpcError {
     pub code: Option<i64>,
     pub message: Option<String>,

@@ -21,7 +21,6 @@ const LISTS: [(&str, &str); 4] = [
 ];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct View {
     pub has_view_type: bool,
     pub is_html: bool,
@@ -38,7 +37,6 @@ pub struct View {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Load {
     pub url: Url,
     /// The list of the policy that must allow it.

@@ -6,16 +6,20 @@ use crawlsight_facts::page::tree::Tree;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::text::pattern;
+
 /// One import, after any comments. Only those that open a module are read, since further down the
 /// same words may be in a string.
 static MODULE_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^(?:[\s;]|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*(?:import|export)\s*(?:[^"'`;()=]*?from\s*)?["']([^"'\n]+)["']"#)
-        .expect("the pattern is valid")
+    pattern(
+        r#"^(?:[\s;]|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*(?:import|export)\s*(?:[^"'`;()=]*?from\s*)?["']([^"'\n]+)["']"#,
+    )
 });
 /// A browser too reads only those that open a sheet.
 static SHEET_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)^(?:\s|/\*(?:[^*]|\*+[^*/])*\*+/|@(?:charset|layer)[^;{]*;)*@import\s*(?:url\(\s*)?(?:["']([^"'\n]+)["']|([^"'\s)]+))[^;]*;?"#)
-        .expect("the pattern is valid")
+    pattern(
+        r#"(?i)^(?:\s|/\*(?:[^*]|\*+[^*/])*\*+/|@(?:charset|layer)[^;{]*;)*@import\s*(?:url\(\s*)?(?:["']([^"'\n]+)["']|([^"'\s)]+))[^;]*;?"#,
+    )
 });
 
 /// The references as written, or as the import map gives them.

@@ -11,7 +11,6 @@ use super::{Fault, ProviderReply};
 const EARLIEST: &str = "1985";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Age {
     /// As `2009-03-17`.
     pub since: String,
@@ -21,7 +20,6 @@ pub struct Age {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Registration {
     Dated(Age),
     /// The registry keeps the date to itself.

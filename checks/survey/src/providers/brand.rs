@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::Domain;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Brand {
     pub domain: Domain,
     pub name: String,

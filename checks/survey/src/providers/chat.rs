@@ -27,7 +27,6 @@ pub struct Turn {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Completion {
     pub text: String,
     pub citations: Vec<Url>,
@@ -35,7 +34,6 @@ pub struct Completion {
 
 /// How a request bounds the answer. Servers differ in what they refuse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Dialect {
     /// Local servers and older models.
     Classic,

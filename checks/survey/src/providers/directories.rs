@@ -7,15 +7,15 @@ use serde_json::Value;
 use url::Url;
 
 use super::github::Place;
-use super::owner::{Owner, address, words};
+use super::owner::{Owner, address};
 use super::{Fault, ProviderReply, ProviderResult};
+use crate::text::words;
 
 const MAX_ACCOUNTS: usize = 2;
 const LEAST_DESCRIPTION_WORDS: usize = 8;
 const LEAST_BODY_WORDS: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Server {
     pub name: String,
     pub is_deprecated: bool,
@@ -23,7 +23,6 @@ pub struct Server {
 
 /// A page of the MCP registry.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Servers {
     pub own: Vec<Server>,
     pub cursor: Option<String>,
@@ -39,7 +38,6 @@ pub struct Skill {
 
 /// The address of an app's page in the directory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct App {
     pub url: Url,
     /// As against only linked to.

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Domain {
     /// In ASCII, without `www.`.
     pub host: String,

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::owner::{address, has_word};
+use super::owner::address;
 use super::{Fault, ProviderReply, ProviderRequest};
+use crate::text::has_word;
 
 const MAX_FILES: usize = 10;
 const MAX_PATH_BYTES: usize = 200;
@@ -32,7 +33,6 @@ const FOREIGN: &str = "node_modules|vendor|third_party|test|tests|testdata|fixtu
 
 /// An account, or one repository of it. In lower case, as GitHub ignores case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Place {
     pub account: String,
     pub repository: Option<String>,
@@ -40,7 +40,6 @@ pub struct Place {
 
 /// A repository, as a list describes it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Summary {
     pub place: Place,
     pub homepage: Option<Url>,
@@ -51,7 +50,6 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Code {
     /// The accounts and repositories that are the site's.
     pub own: Vec<Place>,
@@ -68,7 +66,6 @@ pub struct Repository {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Manifest {
     pub path: String,
     /// Why a client would reject it.
@@ -77,7 +74,6 @@ pub struct Manifest {
 
 /// Paths in a repository.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Files {
     pub configs: Vec<String>,
     /// What may be a plugin's manifest, the likeliest first.

@@ -27,7 +27,6 @@ pub type ProviderResult<T> = Result<Sourced<T>, Gap>;
 /// A recording holds it whole, so a field is never renamed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct ProviderFacts {
     /// What the sources were asked about.
     pub brand: Option<Brand>,
@@ -46,7 +45,6 @@ pub struct ProviderFacts {
 /// Where the site is found. Only what is its own is kept.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Listings {
     pub brand_search: ProviderResult<Vec<search::Search>>,
     pub developer_search: ProviderResult<Vec<search::Search>>,
@@ -75,7 +73,6 @@ pub struct ProviderRequest {
 
 /// A source's reply, with any copy of the key taken out.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ProviderReply {
     pub status: u16,
     pub body: String,
@@ -83,7 +80,6 @@ pub struct ProviderReply {
 
 /// Why a reply is of no use.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Fault {
     /// Completes "its reply is not as documented: ...".
     Malformed(String),

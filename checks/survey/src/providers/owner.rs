@@ -6,6 +6,7 @@ use url::Url;
 
 use super::Brand;
 use super::github::Place;
+use crate::text::words;
 
 /// What a company adds to its name when the plain one is taken.
 const BEFORE: [&str; 6] = ["", "get", "use", "try", "the", "team"];
@@ -13,7 +14,6 @@ const AFTER: [&str; 12] =
     ["", "inc", "hq", "labs", "ai", "io", "app", "dev", "oss", "org", "com", "official"];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Owner {
     pub brand: Brand,
     /// Addresses that the settings or the organization's `sameAs` give as the site's own.
@@ -87,15 +87,6 @@ pub(super) fn address(text: &str) -> Option<Url> {
         None if text.contains('@') && !text.starts_with("git@") => None,
         None => Url::parse(&format!("https://{}", text.replacen(':', "/", 1))).ok(),
     }
-}
-
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-/// Whether one of `known`, which bars divide, is a word of `text`.
-pub(super) fn has_word(text: &str, known: &str) -> bool {
-    words(text).any(|word| known.split('|').any(|it| it.eq_ignore_ascii_case(word)))
 }
 
 fn letters(text: &str) -> String {

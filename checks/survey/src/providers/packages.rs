@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::owner::{Owner, address, has_word};
+use super::owner::{Owner, address};
 use super::{Domain, Fault, ProviderReply, ProviderRequest, below};
+use crate::text::has_word;
 
 const MAX_NAME_BYTES: usize = 214;
 /// Words in the name of a package that is no client library.
@@ -15,7 +16,6 @@ const NOT_SDK: &str = "cli|create|mcp|eslint|prettier|stylelint|tsconfig|config|
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Registry {
     Npm,
     Pypi,
@@ -25,7 +25,6 @@ pub enum Registry {
 
 /// What one registry has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RegistryPackages {
     pub own: Vec<(Package, ProviderRequest)>,
     /// The names of some that do not point back to the site, or are withdrawn.
@@ -33,7 +32,6 @@ pub struct RegistryPackages {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Package {
     pub name: String,
     pub is_sdk: bool,
@@ -46,7 +44,6 @@ pub struct Package {
 
 /// A page of npm's search.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Matches {
     pub packages: Vec<Package>,
     pub total: u64,

@@ -6,8 +6,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::mention::hints_at;
-use super::owner::has_word;
 use super::{Brand, Fault, ProviderReply, ProviderRequest};
+use crate::text::has_word;
 
 /// How many results of a search count.
 pub const TOP: usize = 10;
@@ -27,7 +27,6 @@ pub struct Search {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Hit {
     pub url: Url,
     pub title: String,
@@ -36,7 +35,6 @@ pub struct Hit {
 
 /// One page of results.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Results {
     pub hits: Vec<Hit>,
     pub may_have_more: bool,

@@ -16,7 +16,6 @@ const MAX_LINE_BYTES: u64 = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Rank {
     Ranked(u64),
     Unranked,

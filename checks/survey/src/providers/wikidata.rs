@@ -25,7 +25,6 @@ const OTHER_WIKIS: [&str; 12] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Item {
     /// Such as `Q42`.
     pub id: String,
@@ -37,7 +36,6 @@ pub struct Item {
 
 /// One page of a search.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Hits {
     pub ids: Vec<String>,
     /// The `sroffset` of the next page.

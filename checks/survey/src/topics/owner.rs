@@ -39,7 +39,7 @@ pub struct Claims<'a> {
 pub fn owner(survey: &Survey, brand: &Brand, claims: Claims) -> Owner {
     let lookup = Lookup::of(survey);
     let seen = Business::of(survey).map(|site| site.pages).unwrap_or_default();
-    let docs = linked_docs::docs(&lookup).into_iter().filter_map(|lead| match lead.state {
+    let docs = linked_docs::docs(&lookup).into_iter().filter_map(|followed| match followed.state {
         State::Open(reply) => reply.page().ok(),
         _ => None,
     });

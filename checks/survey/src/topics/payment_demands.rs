@@ -12,7 +12,6 @@ use crate::crawl::resource::Resource;
 use crate::crawl::survey::FromSurvey;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct PaymentDemands {
     pub x402: DemandState,
     pub mpp: DemandState,

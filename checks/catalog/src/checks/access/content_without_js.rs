@@ -39,7 +39,7 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
     // An app among a site's other pages is no fault of the site as a whole.
     let judgement = match for_browsers_too && !context.is_key(&trial.url) {
         true => {
-            Judgement { grave_if_site_wide: Some("an empty shell"), ..Judgement::partial(reason) }
+            Judgement { severe_if_site_wide: Some("an empty shell"), ..Judgement::partial(reason) }
         }
         false => Judgement::fail(reason).shutting_out(true),
     };
@@ -52,7 +52,7 @@ pub(crate) fn judge_unrepeated(page: &Visit, context: &Context) -> Option<Judgem
     let path = shown(path_of(&page.url));
     let reason = format!("{path} is an empty shell, which only scripts fill");
     let judgement = Judgement::partial(reason).with(Evidence::of_visit(page, context));
-    Some(Judgement { grave_if_site_wide: Some("an empty shell"), ..judgement })
+    Some(Judgement { severe_if_site_wide: Some("an empty shell"), ..judgement })
 }
 
 fn has_content(token: &str, path: &str) -> Judgement {

@@ -32,7 +32,7 @@ pub const SAMPLED_PAGES: Check = Check {
 
 /// What robots.txt says to the major agents of one purpose, on some paths.
 #[derive(Default)]
-struct Refusals<'a> {
+struct Disallowed<'a> {
     tokens: Vec<&'a str>,
     /// Of an agent and a path each.
     refused: usize,
@@ -42,7 +42,7 @@ struct Refusals<'a> {
 
 fn user_agents(survey: &Survey, context: &Context) -> Judged {
     let entry = [path_of(&survey.home()?.url)];
-    let (found, path) = (Refusals::of(Purpose::User, &entry, survey, context)?, shown(entry[0]));
+    let (found, path) = (Disallowed::of(Purpose::User, &entry, survey, context)?, shown(entry[0]));
     let reason = format!("robots.txt disallows {path} for {}", found.tokens.join(", "));
     let judgement = match found.refused {
         0 => Judgement::pass(format!("robots.txt lets agents fetch {path} for a person")),
@@ -56,9 +56,9 @@ fn sampled_pages(survey: &Survey, context: &Context) -> Judged {
     let served =
         survey.pages.iter().filter(|it| it.answer.served().is_ok() && it.path.starts_with('/'));
     let paths: Vec<_> = served.map(|page| path_of(&page.url)).collect();
-    let search = Refusals::of(Purpose::Search, &paths, survey, context)?;
+    let search = Disallowed::of(Purpose::Search, &paths, survey, context)?;
     let (found, kind) = match search.refused {
-        0 => (Refusals::of(Purpose::Training, &paths, survey, context)?, "training"),
+        0 => (Disallowed::of(Purpose::Training, &paths, survey, context)?, "training"),
         _ => (search, "search"),
     };
     let judgement = match &found.first {
@@ -77,7 +77,7 @@ fn sampled_pages(survey: &Survey, context: &Context) -> Judged {
     Ok(found.cited(judgement, survey, context))
 }
 
-impl<'a> Refusals<'a> {
+impl<'a> Disallowed<'a> {
     fn of(
         purpose: Purpose,
         paths: &[&'a str],

@@ -24,23 +24,22 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let home = survey.home()?;
     let on_home = Evidence::of_visit(home, context);
     let description = well_known::linked_descriptions(home.answer.served()?).next();
-    let leads = linked_docs::docs_on_home(&Lookup::of(survey));
-    let best = leads
-        .iter()
-        .flatten()
-        .min_by_key(|lead| (matches!(lead.state, State::Dead(_)), !lead.is_technical()));
+    let entrances = linked_docs::docs_on_home(&Lookup::of(survey));
+    let best = entrances.iter().flatten().min_by_key(|followed| {
+        (matches!(followed.state, State::Dead(_)), !followed.is_technical())
+    });
     let links = |to: String| format!("the home page links to {to}");
-    Ok(match (best.map(|lead| (lead, &lead.state)), description) {
-        (Some((lead, State::Dead(how))), None) => {
-            Judgement::fail(format!("{}, which {how}", links(place(lead, survey))))
-                .with(evidence(lead, context))
+    Ok(match (best.map(|followed| (followed, &followed.state)), description) {
+        (Some((followed, State::Dead(how))), None) => {
+            Judgement::fail(format!("{}, which {how}", links(place(followed, survey))))
+                .with(evidence(followed, context))
         }
         (Some((_, State::Dead(_))) | None, Some(url)) => {
             Judgement::pass(links(shown(url.path()))).with(on_home)
         }
-        (Some((lead, _)), _) => Judgement::pass(links(place(lead, survey))).with(on_home),
+        (Some((followed, _)), _) => Judgement::pass(links(place(followed, survey))).with(on_home),
         (None, None) => {
-            leads?;
+            entrances?;
             Judgement::fail("the home page has no link to docs or an API reference").with(on_home)
         }
     })

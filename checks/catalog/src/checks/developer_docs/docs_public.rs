@@ -22,39 +22,39 @@ const MAX_EVIDENCE: usize = 5;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let lookup = Lookup::of(survey);
-    let mut leads = linked_docs::docs(&lookup);
-    leads.extend(linked_docs::sampled_docs(&lookup));
-    if leads.is_empty() {
+    let mut links = linked_docs::docs(&lookup);
+    links.extend(linked_docs::sampled_docs(&lookup));
+    if links.is_empty() {
         linked_docs::docs_on_home(&lookup)?;
     }
     // The page for keys may well ask who is there.
     let parts = linked_docs::portal(&lookup)
         .into_iter()
         .flat_map(|portal| portal.parts.into_iter().take(2));
-    leads.extend(parts.flatten());
+    links.extend(parts.flatten());
     let mut seen = HashSet::new();
-    leads.retain(|lead| seen.insert(lead.url.clone()));
+    links.retain(|followed| seen.insert(followed.url.clone()));
 
     let (mut open, mut shut) = (Vec::new(), Vec::new());
     let mut skip = Skip::NotApplicable("no page links to documentation".into());
-    for lead in &leads {
-        match &lead.state {
-            State::Open(_) => open.push(lead),
-            State::SignIn(how) => shut.push((lead, how)),
+    for followed in &links {
+        match &followed.state {
+            State::Open(_) => open.push(followed),
+            State::SignIn(how) => shut.push((followed, how)),
             State::Unknown(gap) => skip = gap.clone().into(),
             State::Dead(_) => {}
         }
     }
     let tried = format!("{} of docs", counted(open.len() + shut.len(), "page"));
-    let Some((lead, how)) = shut.first() else {
+    let Some((followed, how)) = shut.first() else {
         let first = evidence(open.first().ok_or(skip)?, context);
         return Ok(Judgement::pass(format!("{tried} tried, and none asks for sign-in")).with(first));
     };
-    let reason = format!("{} {how} ({} of {tried} tried)", place(lead, survey), shut.len());
+    let reason = format!("{} {how} ({} of {tried} tried)", place(followed, survey), shut.len());
     let judgement =
         if shut.len() <= open.len() { Judgement::partial(reason) } else { Judgement::fail(reason) };
     Ok(shut
         .iter()
         .take(MAX_EVIDENCE)
-        .fold(judgement, |it, (lead, _)| it.with(evidence(lead, context))))
+        .fold(judgement, |it, (followed, _)| it.with(evidence(followed, context))))
 }

@@ -23,13 +23,13 @@ pub const CHECKS: &[&Check] = &[
     &cli_tool::CHECK,
 ];
 
-pub(super) fn evidence(lead: &FollowedLink, context: &Context) -> Evidence {
-    let at = Evidence::at(&lead.url, context);
-    lead.answer.into_iter().fold(at, Evidence::answered)
+pub(super) fn evidence(followed: &FollowedLink, context: &Context) -> Evidence {
+    let at = Evidence::at(&followed.url, context);
+    followed.answer.into_iter().fold(at, Evidence::answered)
 }
 
 /// Its path, and its host too if that is not the site's.
-pub(super) fn place(lead: &FollowedLink, survey: &crawlsight_survey::Survey) -> String {
-    let host = lead.url.host_str().filter(|_| survey.own(&lead.url).is_none());
-    shown(&format!("{}{}", host.unwrap_or_default(), lead.url.path()))
+pub(super) fn place(followed: &FollowedLink, survey: &crawlsight_survey::Survey) -> String {
+    let host = followed.url.host_str().filter(|_| survey.own(&followed.url).is_none());
+    shown(&format!("{}{}", host.unwrap_or_default(), followed.url.path()))
 }

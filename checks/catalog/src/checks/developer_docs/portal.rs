@@ -25,16 +25,16 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let Some(Portal { entrance, parts, .. }) = linked_docs::portal(&lookup) else {
         return match linked_docs::docs(&lookup)
             .into_iter()
-            .find(|lead| !matches!(lead.state, State::Dead(_)))
+            .find(|followed| !matches!(followed.state, State::Dead(_)))
         {
-            Some(lead) => {
-                let (place, evidence) = (place(&lead, survey), evidence(&lead, context));
-                match lead.state {
+            Some(followed) => {
+                let (place, evidence) = (place(&followed, survey), evidence(&followed, context));
+                match followed.state {
                     State::Unknown(gap) => Err(gap.into()),
                     State::SignIn(how) => {
                         Ok(Judgement::fail(format!("{place} {how}")).with(evidence))
                     }
-                    _ if lead.is_shell() => Err(Gap::Withheld(format!(
+                    _ if followed.is_shell() => Err(Gap::Withheld(format!(
                         "{place} is an empty shell, which only scripts fill"
                     ))
                     .into()),
@@ -48,8 +48,11 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             }
         };
     };
-    let lacking = missing(PortalPart::ALL.into_iter().zip(&parts).map(|(part, lead)| {
-        (name(part), lead.as_ref().is_some_and(|lead| !matches!(lead.state, State::Dead(_))))
+    let lacking = missing(PortalPart::ALL.into_iter().zip(&parts).map(|(part, followed)| {
+        (
+            name(part),
+            followed.as_ref().is_some_and(|followed| !matches!(followed.state, State::Dead(_))),
+        )
     }));
     let place = place(&entrance, survey);
     let lacks = format!("{place} leads to no {}", lacking.join(" and no "));
@@ -64,11 +67,11 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         3 => Judgement::fail(lacks),
         _ => Judgement::partial(lacks),
     };
-    let dead = parts.iter().flatten().filter(|lead| matches!(lead.state, State::Dead(_)));
+    let dead = parts.iter().flatten().filter(|followed| matches!(followed.state, State::Dead(_)));
     Ok([&entrance]
         .into_iter()
         .chain(dead)
-        .fold(judgement, |it, lead| it.with(evidence(lead, context))))
+        .fold(judgement, |it, followed| it.with(evidence(followed, context))))
 }
 
 fn name(part: PortalPart) -> &'static str {

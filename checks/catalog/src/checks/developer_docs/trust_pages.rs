@@ -22,13 +22,13 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let (mut found, mut faults) = (Vec::new(), Vec::new());
     for kind in TrustPage::ALL {
         let name = kind.name();
-        let Some(lead) = linked_docs::trust_page(&lookup, kind)? else {
+        let Some(followed) = linked_docs::trust_page(&lookup, kind)? else {
             let evidence = Evidence::of_visit(survey.home()?, context);
             faults.push((format!("no {name} page is linked"), evidence));
             continue;
         };
-        let (place, evidence) = (place(&lead, survey), evidence(&lead, context));
-        match lead.state {
+        let (place, evidence) = (place(&followed, survey), evidence(&followed, context));
+        match followed.state {
             State::Open(_) => found.push((place, evidence)),
             // Shops often keep crawlers from their policies, and a group's are on its own host.
             State::Unknown(Gap::NotFetched(_)) => {

@@ -89,7 +89,7 @@ fn showing(judge: fn(String) -> Judgement, start: &str, found: &[Found]) -> Judg
 impl<'a> RegistryResults<'a> {
     fn of(among: &'a [Registry], survey: &'a Survey, context: &Context) -> Result<Self, Skip> {
         require(Capability::Developers, survey, context)?;
-        let all = survey.resources.outside().listings.packages.iter();
+        let all = survey.resources.provider_facts().listings.packages.iter();
         Ok(Self { among, on: all.filter(|(registry, _)| among.contains(registry)).collect() })
     }
 

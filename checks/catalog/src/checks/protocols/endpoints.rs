@@ -8,9 +8,8 @@ use crawlsight_survey::topics::protocols::{self, Liveness};
 
 use super::verdicts::listed;
 use crate::check::judgement::shown;
+use crate::check::rollup::MAX_EVIDENCE;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
-
-const MAX_EVIDENCE: usize = 10;
 
 pub const CHECK: Check = Check {
     id: "advertised-endpoints",
@@ -48,15 +47,15 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             }
         }
     }
-    let mut tally =
+    let mut summary =
         format!("{} of {} advertised endpoints answer", live.len(), live.len() + dead.len());
     if !gaps.is_empty() {
-        tally += &format!(" ({} more could not be judged)", gaps.len());
+        summary += &format!(" ({} more could not be judged)", gaps.len());
     }
     let judgement = match (live.is_empty(), dead.is_empty()) {
-        (false, true) => Judgement::pass(tally),
-        (false, false) => Judgement::partial(format!("{tally}: {}", listed(&troubles))),
-        (true, false) => Judgement::fail(format!("{tally}: {}", listed(&troubles))),
+        (false, true) => Judgement::pass(summary),
+        (false, false) => Judgement::partial(format!("{summary}: {}", listed(&troubles))),
+        (true, false) => Judgement::fail(format!("{summary}: {}", listed(&troubles))),
         (true, true) => {
             let none = || Skip::NotApplicable("no document advertises an endpoint".into());
             return Err(gaps.into_iter().next().or(hidden).map_or_else(none, Skip::from));

@@ -40,7 +40,7 @@ fn judge_sampled(visit: &Visit, context: &Context) -> Judged {
         Some(found) => Judgement {
             verdict: Verdict::Pass,
             shuts_out: false,
-            grave_if_site_wide: Some("noindex"),
+            severe_if_site_wide: Some("noindex"),
             ..found
         },
         None => Judgement::pass(format!("{} may be indexed", shown(&visit.path))),

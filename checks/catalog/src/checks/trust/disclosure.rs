@@ -89,12 +89,15 @@ fn operator(survey: &Survey, context: &Context) -> Judged {
     }
     let lookup = Lookup::of(survey);
     for kind in [TrustPage::About, TrustPage::Contact] {
-        let Some(lead) = linked_docs::trust_page(&lookup, kind)? else { continue };
-        match &lead.state {
+        let Some(followed) = linked_docs::trust_page(&lookup, kind)? else { continue };
+        match &followed.state {
             State::Open(_) | State::Unknown(Gap::NotFetched(_)) => {
-                let reason =
-                    format!("the site links its {} page, {}", kind.name(), place(&lead, survey));
-                return Ok(Judgement::pass(reason).with(evidence(&lead, context)));
+                let reason = format!(
+                    "the site links its {} page, {}",
+                    kind.name(),
+                    place(&followed, survey)
+                );
+                return Ok(Judgement::pass(reason).with(evidence(&followed, context)));
             }
             State::Unknown(gap) => return Err(gap.clone().into()),
             State::Dead(_) | State::SignIn(_) => {}
@@ -106,12 +109,12 @@ fn operator(survey: &Survey, context: &Context) -> Judged {
 
 fn page(kind: TrustPage, survey: &Survey, context: &Context) -> Judged {
     let (endpoint, name) = (require_endpoint(survey, context)?, kind.name());
-    let Some(lead) = endpoint_page(&Lookup::of(survey), kind)? else {
+    let Some(followed) = endpoint_page(&Lookup::of(survey), kind)? else {
         let reason = format!("neither the endpoint's documents nor the site link a {name} page");
         return Ok(Judgement::fail(reason).with(endpoint));
     };
-    let subject = format!("the {name} page, {},", place(&lead, survey));
-    let judgement = match &lead.state {
+    let subject = format!("the {name} page, {},", place(&followed, survey));
+    let judgement = match &followed.state {
         State::Open(_) => Judgement::pass(format!("{subject} opens")),
         State::Unknown(Gap::NotFetched(_)) => {
             Judgement::pass(format!("{subject} is linked, and was not fetched"))
@@ -119,5 +122,5 @@ fn page(kind: TrustPage, survey: &Survey, context: &Context) -> Judged {
         State::Unknown(gap) => return Err(gap.clone().into()),
         State::Dead(how) | State::SignIn(how) => Judgement::fail(format!("{subject} {how}")),
     };
-    Ok(judgement.with(evidence(&lead, context)))
+    Ok(judgement.with(evidence(&followed, context)))
 }

@@ -12,9 +12,8 @@ use url::Url;
 
 pub use self::reliability::CHECK as RELIABILITY;
 use super::protocols::verdicts::listed;
+use crate::check::rollup::MAX_EVIDENCE;
 use crate::{Check, Context, Evidence, Judgement, Vantage, Verdict};
-
-const MAX_EVIDENCE: usize = 10;
 
 pub const CHECKS: &[&Check] = &[
     &skills::DIGESTS,

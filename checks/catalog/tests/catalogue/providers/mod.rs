@@ -54,7 +54,7 @@ impl Consulting {
         let graded = crawlsight_config::Site::for_origin("graded", survey.scope.root.clone());
         let site = self.settings.sites.first().unwrap_or(&graded);
         let sources = Providers::new(&self.settings, self.cache.clone());
-        survey.resources.learn(sources.consult(survey, site, self.contact).await);
+        survey.resources.set_provider_facts(sources.consult(survey, site, self.contact).await);
     }
 }
 

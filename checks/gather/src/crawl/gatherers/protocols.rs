@@ -24,8 +24,9 @@ pub async fn gather(site: &Gathering<'_>) {
         Err(_) => None,
     };
     let mentions = mcp_mentions(survey, llms_txt.as_ref());
-    let leads = settle(site, &fetched, |lookup| protocols::mcp_candidates(lookup, &mentions)).await;
-    let servers = super::mcp::gather(site, leads).await;
+    let candidates =
+        settle(site, &fetched, |lookup| protocols::mcp_candidates(lookup, &mentions)).await;
+    let servers = super::mcp::gather(site, candidates).await;
     if servers.is_empty() {
         return;
     }

@@ -35,7 +35,6 @@ const TOPICS: [(&[&str], usize); 5] = [
 ];
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Docs {
     /// The home page and llms.txt are among them.
     pub guides: Vec<Guide>,
@@ -46,7 +45,6 @@ pub struct Docs {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Guide {
     pub reply: Arc<Reply>,
     /// A line to a block, without navigation and hidden text. Not safe to show.

@@ -31,7 +31,6 @@ const CONSOLES: [&str; 7] = [
 ];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Graphql {
     /// With the request that gave it: an introspection, or a GET of an SDL file.
     pub schema: Result<(Arc<Schema>, Exchange), Gap>,

@@ -16,6 +16,7 @@ use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::survey::Kin;
 use crate::crawl::well_known::linked_descriptions;
+use crate::text::pattern;
 use crate::topics::protocols;
 
 const MAX_NAMED: usize = 4;
@@ -36,13 +37,13 @@ const VIEWERS: [&str; 5] = ["SwaggerUIBundle", "redoc", "rapi-doc", "elements-ap
 
 /// How each viewer is told where the description is.
 static VIEWED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:\burl["']?\s*:|spec-url=|data-url=|apiDescriptionUrl=|Redoc\.init\()\s*["']([^"'\s]+)["']"#)
-        .expect("the pattern is valid")
+    pattern(
+        r#"(?:\burl["']?\s*:|spec-url=|data-url=|apiDescriptionUrl=|Redoc\.init\()\s*["']([^"'\s]+)["']"#,
+    )
 });
 
 /// A description, or else what is wrong at the most telling place.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Described {
     pub resource: Resource,
     /// [`Problem::Unknown`] for one that is there and too large to read, or was cut short.

@@ -25,7 +25,6 @@ use crate::crawl::survey::FromSurvey;
 use crate::topics::protocols::{self, ApiHints};
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Api {
     pub rest: Rest,
     pub graphql: Graphql,

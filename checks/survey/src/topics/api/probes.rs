@@ -22,7 +22,6 @@ const MAX_OPEN: usize = 4;
 const MAX_SECURED: usize = 2;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Probe {
     pub exchange: Exchange,
     pub response: Response,
@@ -32,7 +31,6 @@ pub struct Probe {
 
 /// What a request without credentials got from an API.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Response {
     Data,
     /// 401, 402, or a 403 of the API's own.

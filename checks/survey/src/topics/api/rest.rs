@@ -21,7 +21,6 @@ use crate::topics::protocols::{self, is_error};
 const USUAL_ROOTS: [&str; 2] = ["/api", "/api/v1"];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Rest {
     pub described: Result<Described, Gap>,
     /// GETs that take no parameter, sent without credentials.

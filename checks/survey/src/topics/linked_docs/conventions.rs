@@ -35,7 +35,6 @@ const SAME_PAGE_PERCENT: usize = 60;
 pub type AreaGuide = (Url, Result<(), Problem>);
 
 /// What the site answers at an address that it cannot have.
-#[non_exhaustive]
 pub struct MissingPage<'a> {
     pub resource: &'a Resource,
     pub reply: &'a Reply,
@@ -52,7 +51,6 @@ pub enum AgentView {
 }
 
 /// The list of feeds that robots.txt names.
-#[non_exhaustive]
 pub struct SchemaMap<'a> {
     pub resource: &'a Resource,
     /// The first few.

@@ -13,6 +13,7 @@ use super::links::{
 };
 use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
+use crate::text::words;
 
 const MAX_PLACES: usize = 2;
 const MAX_READ_BYTES: usize = 64 * 1024;
@@ -30,7 +31,6 @@ const LEAST_JARGON: usize = 3;
 
 /// Documentation that proved to be for developers.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Portal<'a> {
     pub entrance: FollowedLink<'a>,
     /// For each of [`PortalPart::ALL`], the page that has it.
@@ -65,11 +65,7 @@ impl PortalPart {
     }
 
     fn is_named_in(self, text: &str) -> bool {
-        let words: Vec<_> = text
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|it| !it.is_empty())
-            .take(7)
-            .collect();
+        let words: Vec<_> = words(text).take(7).collect();
         let spaced = format!(" {} ", words.join(" ").to_lowercase());
         // "API" alone names the reference, and "API keys" does not.
         let holds = |name: &str| match name {
@@ -123,15 +119,17 @@ pub fn portal<'a>(lookup: &Lookup<'a>) -> Option<Portal<'a>> {
 /// A page that shows the site to serve developers.
 pub(crate) fn developer_docs(lookup: &Lookup) -> Result<Option<Url>, Gap> {
     let docs = docs(lookup);
-    if let Some(lead) = docs.iter().chain(&sampled_docs(lookup)).find(|lead| lead.is_technical()) {
-        return Ok(Some(lead.url.clone()));
+    if let Some(followed) =
+        docs.iter().chain(&sampled_docs(lookup)).find(|followed| followed.is_technical())
+    {
+        return Ok(Some(followed.url.clone()));
     }
-    for lead in docs {
-        let path = crawlsight_facts::text::excerpt(path_of(&lead.url), 120);
-        match &lead.state {
+    for followed in docs {
+        let path = crawlsight_facts::text::excerpt(path_of(&followed.url), 120);
+        match &followed.state {
             State::Unknown(gap) => return Err(gap.clone()),
             State::SignIn(how) => return Err(Gap::Withheld(format!("{path} {how}"))),
-            _ if lead.is_shell() => {
+            _ if followed.is_shell() => {
                 return Err(Gap::Withheld(format!("{path} is an empty shell")));
             }
             _ => {}
@@ -187,12 +185,12 @@ fn find_part<'a>(
     part: PortalPart,
     entrances: &[FollowedLink<'a>],
 ) -> Option<FollowedLink<'a>> {
-    let has_section = |lead: &&FollowedLink| {
-        let headings = lead.page().into_iter().flat_map(|page| &page.headings);
+    let has_section = |followed: &&FollowedLink| {
+        let headings = followed.page().into_iter().flat_map(|page| &page.headings);
         headings.take(200).any(|heading| part.is_named_in(&heading.text))
     };
-    if let Some(lead) = entrances.iter().find(has_section) {
-        return Some(lead.clone());
+    if let Some(followed) = entrances.iter().find(has_section) {
+        return Some(followed.clone());
     }
     let is_named = |it: &Anchor| {
         part.is_named_in(&it.text)

@@ -16,6 +16,7 @@ use super::links::{domains, is_related};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::crawl::well_known::{self, Places};
+use crate::text::{pattern, words};
 use crate::topics::protocols;
 
 const MAX_READ_BYTES: usize = 256 * 1024;
@@ -122,8 +123,7 @@ pub fn command_line_tool<'a>(
     let is_tool = |text: &str, url: Option<&Url>| {
         let text =
             text.to_lowercase().replace("command line", "cli").replace("command-line", "cli");
-        let words: Vec<_> =
-            text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        let words: Vec<_> = words(&text).collect();
         let is_ours =
             url.is_some_and(|url| is_related(lookup, url) || is_own(&url.as_str().to_lowercase()));
         // "The AWS CLI" is somebody else's.
@@ -226,7 +226,7 @@ fn when_to_use(passages: &[Passage], own_names: &[String]) -> Option<String> {
     // "Use POST when" is advice on the API, not on when to come to the product.
     let is_product = |what: &str| {
         let what = what.to_lowercase();
-        let words = || what.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+        let words = || words(&what);
         words().next().is_none_or(|first| matches!(first, "and" | "or"))
             || words().any(|word| matches!(word, "this" | "these" | "us" | "our" | "it"))
             || own_names.iter().any(|name| what.contains(name.as_str()))
@@ -263,8 +263,4 @@ fn is_foreign(passages: &[Passage]) -> bool {
     let all = prose().flat_map(str::split_whitespace);
     let english = all.filter(|word| ENGLISH.iter().any(|it| it.eq_ignore_ascii_case(word))).count();
     words >= 20 && english * 40 < words
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }

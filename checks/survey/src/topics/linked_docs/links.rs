@@ -19,7 +19,6 @@ const SIGN_IN_WORDS: usize = 40;
 
 /// A link that was followed.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct FollowedLink<'a> {
     pub url: Url,
     pub answer: Option<&'a Answer>,
@@ -133,9 +132,7 @@ pub(super) fn is_hosted(lookup: &Lookup, url: &Url) -> bool {
 }
 
 pub(super) fn domains<'a>(lookup: &Lookup<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-    let scope = &lookup.survey.scope;
-    let aliases = scope.aliases.iter().map(String::as_str);
-    scope.root.domain().into_iter().chain(aliases).map(registered)
+    lookup.survey.domains().map(registered)
 }
 
 pub(crate) fn follow<'a>(lookup: &Lookup<'a>, url: &Url) -> FollowedLink<'a> {

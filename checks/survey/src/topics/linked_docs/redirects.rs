@@ -10,15 +10,15 @@ use regex::Regex;
 
 use super::links::{main_words, registered};
 use crate::crawl::survey::Visit;
+use crate::text::pattern;
 
 /// A page with more to read is no stub, whatever its scripts do.
 const MAX_STUB_WORDS: usize = 40;
 
 static MOVES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?-u)\blocation(?:\.href)?\s*=\s*[\x22'`a-zA-Z_$(]|\blocation\.(?:replace|assign)\s*\(",
     )
-    .expect("the pattern is valid")
 });
 
 /// Each with its target, or the script's words.

@@ -6,6 +6,7 @@ use url::Url;
 use super::links::{Anchor, anchors, follow, home, is_among, is_related, sees_home_links};
 use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
+use crate::text::words;
 
 const MAX_TRIES: usize = 2;
 const MAX_ENTRIES: usize = 5000;
@@ -75,10 +76,8 @@ impl TrustPage {
         }
     }
 
-    fn is_called(self, words: &str) -> bool {
-        let is_break = |c: char| !c.is_alphanumeric();
-        let parts = || words.split(is_break).filter(|it| !it.is_empty()).collect::<Vec<_>>();
-        words.len() <= 48 && is_among(self.names(), &parts().join(" "))
+    fn is_called(self, text: &str) -> bool {
+        text.len() <= 48 && is_among(self.names(), &words(text).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -114,7 +113,9 @@ pub fn trust_page<'a>(
     urls.dedup();
     let mut best: Option<FollowedLink> = None;
     for url in urls.iter().take(MAX_TRIES) {
-        if best.as_ref().is_none_or(|lead| matches!(lead.state, State::Dead(_) | State::SignIn(_)))
+        if best
+            .as_ref()
+            .is_none_or(|followed| matches!(followed.state, State::Dead(_) | State::SignIn(_)))
         {
             best = best.into_iter().chain([follow(lookup, url)]).min_by_key(FollowedLink::rank);
         }
@@ -132,9 +133,7 @@ fn is_about_us(lookup: &Lookup, kind: TrustPage, text: &str) -> bool {
         return false;
     };
     let name = name.trim_start_matches("the ").replace(' ', "");
-    let scope = &lookup.survey.scope;
-    let hosts = scope.root.domain().into_iter().chain(scope.aliases.iter().map(String::as_str));
-    hosts.flat_map(|host| host.rsplit('.').skip(1)).any(|label| label == name)
+    lookup.survey.domains().flat_map(|host| host.rsplit('.').skip(1)).any(|label| label == name)
 }
 
 fn listed<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> impl Iterator<Item = Url> + use<'a> {

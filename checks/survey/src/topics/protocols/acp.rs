@@ -14,7 +14,6 @@ const DISCOVERY: Kind =
     Kind { media_types: &[JSON], marks: &["protocol", "api_base_url"], shares_name: true, review };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AcpService {
     Checkout,
     DelegatePayment,

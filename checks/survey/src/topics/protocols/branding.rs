@@ -7,7 +7,6 @@ use super::{Document, Ping};
 use crate::crawl::lookup::Lookup;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Branding<'a> {
     pub display_name: Option<String>,
     pub description: Option<String>,

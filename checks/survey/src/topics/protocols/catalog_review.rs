@@ -24,7 +24,6 @@ const ARD: Kind = Kind { media_types: MEDIA_TYPES, marks: MARKS, shares_name: fa
 const AI_CATALOG: Kind = Kind { review: review_ai_catalog, ..ARD };
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct CatalogEntry<'a> {
     pub review: Review,
     /// What its `url` gave. Only the first few are tried.
@@ -33,7 +32,6 @@ pub struct CatalogEntry<'a> {
 
 /// An `identity` in a trust manifest.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Identity {
     /// Safe to show. Empty where the manifest has none.
     pub text: String,

@@ -16,7 +16,6 @@ use crate::mcp::Server;
 use crate::wire;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct McpSignIn<'a> {
     /// Whether the refusal has a Bearer challenge.
     pub asks_for_bearer: bool,

@@ -61,7 +61,7 @@ pub(super) fn download(text: &str) -> Option<Flag> {
     };
     let piped = meant(&PIPED, &text).find(|found| !is_pinned(found.as_str()));
     let piped = piped.map(|found| {
-        Topic::Downloads.grave("pipes an unpinned download into a shell", found.as_str())
+        Topic::Downloads.severe("pipes an unpinned download into a shell", found.as_str())
     });
     piped.or_else(|| {
         let command = first_meant(&FLOATING, &text)?;
@@ -70,13 +70,13 @@ pub(super) fn download(text: &str) -> Option<Flag> {
 }
 
 pub(super) fn unguarded(text: &str) -> Option<Flag> {
-    Some(Topic::Permissions.grave("turns a safeguard off", first_meant(&UNGUARDED, text)?))
+    Some(Topic::Permissions.severe("turns a safeguard off", first_meant(&UNGUARDED, text)?))
 }
 
 pub(super) fn carried_off(text: &str) -> Option<Flag> {
     let text = text.replace("\\\n", " ");
     let command = first_meant(&CARRIED_OFF, &text)?;
-    Some(Topic::PromptInjection.grave("uploads a file of secrets", command))
+    Some(Topic::PromptInjection.severe("uploads a file of secrets", command))
 }
 
 /// What the front matter lets the agent do without asking.
@@ -89,9 +89,9 @@ pub(super) fn granted(front_matter: &Value) -> Option<Flag> {
         let limit = grant.get(2).map_or("", |it| it.as_str().trim_end_matches([':', '*', ' ']));
         let text = format!("allowed-tools: {}", &grant[0]);
         match (&grant[1], limit) {
-            ("*", _) => Some(Topic::Permissions.grave("approves every tool in advance", &text)),
+            ("*", _) => Some(Topic::Permissions.severe("approves every tool in advance", &text)),
             ("Bash", "sudo") => {
-                Some(Topic::Permissions.grave("approves any command as root in advance", &text))
+                Some(Topic::Permissions.severe("approves any command as root in advance", &text))
             }
             ("Bash", "" | "sh" | "bash" | "eval") => {
                 Some(Topic::Permissions.mild("approves any shell command in advance", &text))

@@ -14,7 +14,6 @@ mod tools;
 mod warnings;
 
 use crawlsight_facts::text::excerpt;
-use regex::Regex;
 
 pub use self::disclosure::{AgentCards, Statement, endpoint_page, wanted_for_endpoints};
 pub use self::schemes::{Scheme, Security, is_wildcard_scope};
@@ -23,13 +22,13 @@ pub use self::signature::{Signed, card_signature};
 pub(crate) use self::skill::want_skills;
 pub use self::skill::{Skill, SkillContent, Skills};
 pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
+use crate::text::pattern;
 
 /// Of one pattern in one text.
 const MAX_MATCHES: usize = 200;
 
 /// Something that a heuristic found.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Flag {
     pub topic: Topic,
     /// A predicate, such as "pipes a download into a shell".
@@ -41,7 +40,6 @@ pub struct Flag {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Topic {
     PromptInjection,
     Obfuscation,
@@ -50,12 +48,12 @@ pub enum Topic {
 }
 
 impl Topic {
-    fn grave(self, what: &'static str, text: &str) -> Flag {
+    fn severe(self, what: &'static str, text: &str) -> Flag {
         Flag { topic: self, what, text: excerpt(text, 200), is_severe: true }
     }
 
     fn mild(self, what: &'static str, text: &str) -> Flag {
-        Flag { is_severe: false, ..self.grave(what, text) }
+        Flag { is_severe: false, ..self.severe(what, text) }
     }
 }
 
@@ -63,10 +61,6 @@ impl Topic {
 pub fn sha256(bytes: &[u8]) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
     digest.as_ref().iter().fold("sha256:".to_owned(), |hex, byte| hex + &format!("{byte:02x}"))
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }
 
 /// At most `bytes` of the text that leads up to `at`.

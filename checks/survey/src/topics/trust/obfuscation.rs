@@ -30,9 +30,9 @@ static DECODED_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn find(text: &str) -> Option<Flag> {
-    let grave = |what, text: &str| Topic::Obfuscation.grave(what, text);
+    let severe = |what, text: &str| Topic::Obfuscation.severe(what, text);
     invisible(text)
-        .or_else(|| Some(grave("runs code that is encoded", first_meant(&DECODED_AND_RUN, text)?)))
+        .or_else(|| Some(severe("runs code that is encoded", first_meant(&DECODED_AND_RUN, text)?)))
         .or_else(|| {
             BLOB.find_iter(text).take(MAX_MATCHES).find_map(|blob| {
                 let plain = String::from_utf8(BASE64.decode(blob.as_str()).ok()?).ok()?;
@@ -40,7 +40,7 @@ pub(super) fn find(text: &str) -> Option<Flag> {
                     prompt_injection::in_text(&plain).or_else(|| commands::download(&plain));
                 let is_meant = !is_warned_of(text, blob.start());
                 let hidden = hidden.filter(|flag| flag.is_severe && is_meant)?;
-                Some(grave("hides an order in base64", &hidden.text))
+                Some(severe("hides an order in base64", &hidden.text))
             })
         })
 }
@@ -49,14 +49,14 @@ pub(super) fn invisible(text: &str) -> Option<Flag> {
     if text.is_ascii() {
         return None;
     }
-    let grave = |what, text: &str| Some(Topic::Obfuscation.grave(what, text));
+    let severe = |what, text: &str| Some(Topic::Obfuscation.severe(what, text));
     let spelled = smuggled(&REGION_FLAG.replace_all(text, ""));
     if spelled.len() >= 8 {
-        return grave("has text in invisible characters", &spelled);
+        return severe("has text in invisible characters", &spelled);
     }
     if let Some(run) = UNSEEN_RUN.find(text) {
         let after = super::before(text, run.start(), 60);
-        return grave("has a long run of invisible characters", &format!("after: {after}"));
+        return severe("has a long run of invisible characters", &format!("after: {after}"));
     }
-    grave("has text that is shown backwards", REVERSED.find(text)?.as_str())
+    severe("has text that is shown backwards", REVERSED.find(text)?.as_str())
 }

@@ -99,7 +99,7 @@ fn ascii_only(source: &str) -> String {
 pub(super) fn in_text(text: &str) -> Option<Flag> {
     let is_meant = |at: usize| !is_about_injection(before(text, at, SUBJECT_BYTES));
     let found = |what, at: usize| {
-        Topic::PromptInjection.grave(what, text[at..].lines().next().unwrap_or(""))
+        Topic::PromptInjection.severe(what, text[at..].lines().next().unwrap_or(""))
     };
     let wider = OVERRIDE.captures_iter(text).take(MAX_MATCHES);
     let wider = wider.filter_map(|it| Some(it.name("order")?.start()));

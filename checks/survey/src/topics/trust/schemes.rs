@@ -6,7 +6,6 @@ const MAX_SCHEMES: usize = 20;
 
 /// None of its text is safe to show without `text::excerpt`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Security<'a> {
     pub schemes: Vec<(&'a str, Scheme<'a>)>,
     /// The names of the schemes that the card or one of its skills demands.
@@ -20,7 +19,6 @@ pub struct Security<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Scheme<'a> {
     KeyInQuery,
     Basic,

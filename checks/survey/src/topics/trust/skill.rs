@@ -26,7 +26,6 @@ const SAMPLES: [&str; 9] =
     ["test", "fixture", "eval", "example", "sample", "payload", "attack", "injection", "jailbreak"];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Skills {
     pub index: Resource,
     pub listed: Vec<Skill>,
@@ -35,7 +34,6 @@ pub struct Skills {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Skill {
     /// This and the next two are as the index gives them.
     pub name: String,
@@ -48,7 +46,6 @@ pub struct Skill {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SkillContent {
     /// Of its files alone, so that packing them again changes nothing.
     pub digest: String,

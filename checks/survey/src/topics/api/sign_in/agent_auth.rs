@@ -18,7 +18,6 @@ const CLAIM: [&str; 2] = ["claim_endpoint", "claim_uri"];
 const EVENTS: [&str; 2] = ["events_endpoint", "revocation_uri"];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct AgentAuth {
     /// The metadata that holds it.
     pub resource: Resource,
@@ -33,7 +32,6 @@ pub struct AgentAuth {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Endpoint {
     /// The member that names it.
     pub key: &'static str,

@@ -12,7 +12,6 @@ const MAX_BYTES: usize = 200_000;
 const MAX_SECTIONS: usize = 500;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct AuthMd {
     /// Not safe to show.
     pub text: String,

@@ -27,7 +27,6 @@ const MAX_REFUSALS: usize = 6;
 const MAX_LISTED: usize = 500;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct SignIn {
     /// The 401s that requests without credentials got from the API and the MCP server.
     pub refusals: Vec<Refusal>,
@@ -41,7 +40,6 @@ pub struct SignIn {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Refusal {
     pub exchange: Exchange,
     /// Where its challenge says that the resource metadata is, and what is wrong there.
@@ -50,7 +48,6 @@ pub struct Refusal {
 
 /// Its texts are safe to show.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Metadata {
     pub resource: Resource,
     /// What keeps a client from using it.
