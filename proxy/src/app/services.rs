@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crawlsight_config::Settings;
-use crawlsight_gather::sources::Sources;
+use crawlsight_gather::providers::Providers;
 use prometheus::Registry;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
@@ -36,7 +36,7 @@ pub struct Services {
     pub settings: Arc<Settings>,
     pub identities: Arc<Identities>,
     pub store: Arc<StoreHandle>,
-    pub sources: Arc<Sources>,
+    pub sources: Arc<Providers>,
     pub webhooks: Arc<Webhooks>,
     pub agent_log: Option<Arc<AgentLog>>,
     pub marks: MarkReader,
@@ -88,7 +88,7 @@ impl Services {
         };
         let sources = match same(&["sources", "offline"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
-            _ => Arc::new(Sources::new(&settings, ProviderCache::new(&store))),
+            _ => Arc::new(Providers::new(&settings, ProviderCache::new(&store))),
         };
         let audit = &settings.audit;
         let bytes = |least: usize| ByteBudget::new(least.max(2 * audit.max_body), &metrics);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crawlsight_facts::formats::robots::Robots;
-pub use crawlsight_gather::sources::Entry as SourceReply;
+pub use crawlsight_gather::providers::Entry as SourceReply;
 
 use crate::model::finding::Key;
 

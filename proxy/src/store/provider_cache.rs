@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use crawlsight_gather::sources::{Cache, Entry, Memory};
+use crawlsight_gather::providers::{Cache, Entry, MemoryCache};
 
 use super::{StoreHandle, Write};
 
 pub struct ProviderCache {
     store: Arc<StoreHandle>,
     /// Writes reach the store a little later, or never, and a source must not be asked again for that.
-    recent: Memory,
+    recent: MemoryCache,
 }
 
 impl ProviderCache {
     pub fn new(store: &Arc<StoreHandle>) -> Arc<Self> {
-        Arc::new(Self { store: store.clone(), recent: Memory::default() })
+        Arc::new(Self { store: store.clone(), recent: MemoryCache::default() })
     }
 }
 

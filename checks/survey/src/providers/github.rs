@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::owner::{address, has_word};
-use super::{Asked, Fault, Said};
+use super::owner::address;
+use super::{Fault, ProviderReply, ProviderRequest};
+use crate::text::has_word;
 
 const MAX_FILES: usize = 10;
 const MAX_PATH_BYTES: usize = 200;
@@ -32,7 +33,6 @@ const FOREIGN: &str = "node_modules|vendor|third_party|test|tests|testdata|fixtu
 
 /// An account, or one repository of it. In lower case, as GitHub ignores case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Place {
     pub account: String,
     pub repository: Option<String>,
@@ -40,7 +40,6 @@ pub struct Place {
 
 /// A repository, as a list describes it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Summary {
     pub place: Place,
     pub homepage: Option<Url>,
@@ -51,7 +50,6 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Code {
     /// The accounts and repositories that are the site's.
     pub own: Vec<Place>,
@@ -62,13 +60,12 @@ pub struct Code {
 pub struct Repository {
     pub place: Place,
     /// For its files.
-    pub asked: Asked,
+    pub asked: ProviderRequest,
     pub configs: Vec<String>,
     pub plugins: Vec<Manifest>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Manifest {
     pub path: String,
     /// Why a client would reject it.
@@ -77,7 +74,6 @@ pub struct Manifest {
 
 /// Paths in a repository.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Files {
     pub configs: Vec<String>,
     /// What may be a plugin's manifest, the likeliest first.
@@ -147,25 +143,25 @@ impl Summary {
 }
 
 /// The website on an account's profile.
-pub fn website(said: &Said) -> Result<Option<Url>, Fault> {
+pub fn website(said: &ProviderReply) -> Result<Option<Url>, Fault> {
     let Some(json) = said.found()? else { return Ok(None) };
     json["login"].as_str().ok_or_else(|| Fault::lacks("login"))?;
     Ok(json["blog"].as_str().and_then(address))
 }
 
-pub fn repository(said: &Said) -> Result<Option<Summary>, Fault> {
+pub fn repository(said: &ProviderReply) -> Result<Option<Summary>, Fault> {
     let summary = |json| Summary::of(&json).ok_or_else(|| Fault::lacks("full_name"));
     said.found()?.map(summary).transpose()
 }
 
-pub fn repositories(said: &Said) -> Result<Vec<Summary>, Fault> {
+pub fn repositories(said: &ProviderReply) -> Result<Vec<Summary>, Fault> {
     let Some(json) = said.found()? else { return Ok(Vec::new()) };
     let listed = json.as_array().ok_or_else(|| Fault::lacks("list of repositories"))?;
     Ok(listed.iter().filter_map(Summary::of).collect())
 }
 
 /// From a tree, whole or only its top. An empty repository answers 409.
-pub fn files(said: &Said) -> Result<Files, Fault> {
+pub fn files(said: &ProviderReply) -> Result<Files, Fault> {
     let Some(json) = said.found()?.filter(|_| said.status != 409) else {
         return Ok(Files::default());
     };
@@ -193,7 +189,7 @@ pub fn files(said: &Said) -> Result<Files, Fault> {
 }
 
 /// None for a file that is not there, or is some other program's `plugin.json`.
-pub fn manifest(said: &Said, path: &str) -> Result<Option<Manifest>, Fault> {
+pub fn manifest(said: &ProviderReply, path: &str) -> Result<Option<Manifest>, Fault> {
     let Some(file) = said.found()? else { return Ok(None) };
     let content = file["content"].as_str().ok_or_else(|| Fault::lacks("content"))?;
     let bytes = STANDARD.decode(content.replace(['\n', '\r'], ""));

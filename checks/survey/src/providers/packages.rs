@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::owner::{Owner, address, has_word};
-use super::{Asked, Domain, Fault, Said, below};
+use super::owner::{Owner, address};
+use super::{Domain, Fault, ProviderReply, ProviderRequest, below};
+use crate::text::has_word;
 
 const MAX_NAME_BYTES: usize = 214;
 /// Words in the name of a package that is no client library.
@@ -15,7 +16,6 @@ const NOT_SDK: &str = "cli|create|mcp|eslint|prettier|stylelint|tsconfig|config|
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Registry {
     Npm,
     Pypi,
@@ -25,15 +25,13 @@ pub enum Registry {
 
 /// What one registry has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Shelf {
-    pub own: Vec<(Package, Asked)>,
+pub struct RegistryPackages {
+    pub own: Vec<(Package, ProviderRequest)>,
     /// The names of some that do not point back to the site, or are withdrawn.
     pub passed_over: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Package {
     pub name: String,
     pub is_sdk: bool,
@@ -46,7 +44,6 @@ pub struct Package {
 
 /// A page of npm's search.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Matches {
     pub packages: Vec<Package>,
     pub total: u64,
@@ -130,7 +127,7 @@ impl Registry {
     }
 
     /// None if there is no such package.
-    pub fn package(self, said: &Said) -> Result<Option<Package>, Fault> {
+    pub fn package(self, said: &ProviderReply) -> Result<Option<Package>, Fault> {
         let Some(json) = said.found()? else { return Ok(None) };
         let about = match self {
             Self::Pypi => &json["info"],
@@ -179,7 +176,7 @@ impl Package {
 }
 
 /// From npm's search, which leaves out what a package installs.
-pub fn matches(said: &Said) -> Result<Matches, Fault> {
+pub fn matches(said: &ProviderReply) -> Result<Matches, Fault> {
     let json = said.found()?.ok_or_else(|| Fault::Error(404, "it has no search".into()))?;
     let objects = json["objects"].as_array().ok_or_else(|| Fault::lacks("objects"))?;
     let packages = objects.iter().filter_map(|it| Registry::Npm.described(&it["package"]));

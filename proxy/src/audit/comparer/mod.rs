@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Answer, Treatment, Trial};
-use crawlsight_gather::trial::{self, Known, Request};
+use crawlsight_gather::compare::{self, Known, Request};
 use crawlsight_gather::{Fetcher, fetched_once};
 use rand::seq::SliceRandom;
 
@@ -47,7 +47,7 @@ impl Comparer {
         if digest(&request.baseline)? != digest(&request.observed)? {
             return None;
         }
-        let trial = &trial::run(&self.fetchers.none, request.clone()).await.trial;
+        let trial = &compare::run(&self.fetchers.none, request.clone()).await.trial;
         trial.content.is_ok().then(|| self.findings.submit(Event::Compared { trial, trigger }))
     }
 
@@ -95,7 +95,7 @@ impl Comparer {
         let is_listed =
             matches!(trigger, Trigger::Watch) || state.is_offered(path_of(&request.url));
         request.unlisted = (!is_listed).then(|| state.public.layout());
-        let concluded = trial::run(fetcher, request).await;
+        let concluded = compare::run(fetcher, request).await;
         let mut trial = concluded.trial;
         if is_routine && concluded.under_address > 0 {
             backoff.spend_address(&token, concluded.under_address);

@@ -7,7 +7,7 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use crawlsight_config::{Agent, Settings, Site};
-use crawlsight_gather::survey::Probe;
+use crawlsight_gather::compare::probes::Probe;
 use crawlsight_gather::{Fetcher, Route};
 use moka::sync::Cache;
 use prometheus::Gauge;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crawlsight_catalog::checks::robots::{health, policy};
 use crawlsight_catalog::{Comparison, Conclusion, Judgement, Report, Traffic};
-use crawlsight_gather::sources::{Cache, Sources};
-use crawlsight_survey::topics::trust::EndpointRecord;
+use crawlsight_gather::providers::{Cache, Providers};
+use crawlsight_survey::crawl::hints::EndpointRecord;
 use tokio::task::block_in_place;
 
 use super::{GradeJob, Grader};
@@ -21,7 +21,7 @@ use crate::util::clock::{self, Time};
 
 pub struct Runner {
     pub grader: Arc<Grader>,
-    pub sources: Arc<Sources>,
+    pub sources: Arc<Providers>,
     pub checks: CheckCounts,
     pub payments: Arc<LivePayments>,
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::outcome::file::Problem;
-use crawlsight_gather::files::{self, Sitemaps};
+use crawlsight_gather::crawl::files::{self, Sitemaps};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use url::Url;

@@ -10,9 +10,10 @@ use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Gap, Persona, Trial};
-use crawlsight_gather::browsers::browser;
-use crawlsight_gather::trial::{self, Known, Request};
-use crawlsight_gather::{Fetcher, files};
+use crawlsight_gather::Fetcher;
+use crawlsight_gather::compare::{self, Known, Request};
+use crawlsight_gather::crawl::files;
+use crawlsight_gather::fetch::personas::browser;
 use parking_lot::Mutex;
 use prometheus::IntGauge;
 use tokio::time::Instant;
@@ -160,14 +161,14 @@ impl Edge {
                 compares: false,
                 ..Request::new(fetcher.route().url(path), token, persona)
             };
-            let trial = trial::run(&fetcher, request).await.trial;
+            let trial = compare::run(&fetcher, request).await.trial;
             let mut judged = self.state.judge_from(fetcher.route(), Vantage::Public, |context| {
                 edge_parity::judge_access(&trial, context)
             });
             // The origin may have begun to refuse it since, and then the edge is not to blame.
             if refusal.is_none() && Mark::of(&judged) == Mark::Fail {
                 let again = Request::new(url.clone(), token, admitted.persona.clone());
-                let again = trial::run(&self.origin, Request { compares: false, ..again }).await;
+                let again = compare::run(&self.origin, Request { compares: false, ..again }).await;
                 if !matches!(again.trial.access, Access::Admitted) {
                     judged = Err(Gap::Withheld("the origin is changing".into()).into());
                 }

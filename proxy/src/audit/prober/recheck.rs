@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crawlsight_facts::http::scope::{path_of, under};
-use crawlsight_gather::trial::Request;
+use crawlsight_gather::compare::Request;
 use tokio::sync::watch;
 use url::Url;
 

@@ -8,7 +8,7 @@ use crawlsight_catalog::{Intent, robots_verdict};
 use crawlsight_config::Stance;
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::{Answer, Gap};
-use crawlsight_gather::files;
+use crawlsight_gather::crawl::files;
 use tokio::sync::Notify;
 
 use crate::audit::comparer::Comparer;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crawlsight_catalog::{Departure, EVERYONE, Skip, Verdict};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::ordinary::Layout;
-use crawlsight_gather::survey::visit;
+use crawlsight_gather::crawl::visit;
 use crawlsight_survey::crawl::survey::Visit;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};

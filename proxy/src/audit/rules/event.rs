@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use crawlsight_catalog::{Departure, Judged, Mark, Skip};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Gap, Trial};
-use crawlsight_gather::trial::Request;
+use crawlsight_gather::compare::Request;
 
 use crate::model::finding::{Confidence, Finding, FindingChange};
 use crate::model::history::Marker;

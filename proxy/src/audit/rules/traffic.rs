@@ -12,8 +12,8 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona, Refusal, Treatment, Trial};
+use crawlsight_gather::compare::Request;
 use crawlsight_gather::may_be_page;
-use crawlsight_gather::trial::Request;
 use http::Method;
 use url::Url;
 

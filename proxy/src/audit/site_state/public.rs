@@ -13,7 +13,7 @@ use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::ordinary::Layout;
 use crawlsight_gather::Fetcher;
-use crawlsight_gather::survey::plain_links;
+use crawlsight_gather::crawl::plain_links;
 use moka::sync::Cache;
 use url::Url;
 

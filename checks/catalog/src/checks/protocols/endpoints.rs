@@ -3,13 +3,13 @@
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::protocols::{self, Pulse};
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::protocols::{self, Liveness};
 
 use super::verdicts::listed;
-use crate::judgement::shown;
+use crate::check::judgement::shown;
+use crate::check::rollup::MAX_EVIDENCE;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
-
-const MAX_EVIDENCE: usize = 10;
 
 pub const CHECK: Check = Check {
     id: "advertised-endpoints",
@@ -25,11 +25,11 @@ pub const CHECK: Check = Check {
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let lookup = Lookup::of(survey);
     let (mut pings, mut shares, mut hidden) = (Vec::new(), Vec::new(), None);
-    for (protocol, found) in protocols::advertisers(&lookup) {
+    for (protocol, found) in protocols::advertisers(&lookup, &survey.derived::<Api>().hints) {
         let own =
             found.as_ref().map(|document| protocols::pings(&lookup, document)).unwrap_or_default();
-        let live = own.iter().filter(|ping| matches!(ping.pulse, Pulse::Live(_))).count();
-        let judged = live + own.iter().filter(|ping| ping.pulse.trouble().is_some()).count();
+        let live = own.iter().filter(|ping| matches!(ping.liveness, Liveness::Live(_))).count();
+        let judged = live + own.iter().filter(|ping| ping.liveness.trouble().is_some()).count();
         shares.extend((judged > 0).then(|| (protocol, live as f64 / judged as f64)));
         pings.extend(own);
         if let Err(Problem::Unknown(gap)) = found {
@@ -38,24 +38,24 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     }
     let (mut live, mut dead, mut troubles, mut gaps) = (vec![], vec![], vec![], vec![]);
     for ping in &pings {
-        match &ping.pulse {
-            Pulse::Live(_) => live.push(ping),
-            Pulse::Unknown(gap) => gaps.push(gap.clone()),
-            Pulse::Failing(how) | Pulse::Dead(how) => {
+        match &ping.liveness {
+            Liveness::Live(_) => live.push(ping),
+            Liveness::Unknown(gap) => gaps.push(gap.clone()),
+            Liveness::Failing(how) | Liveness::Dead(how) => {
                 dead.push(ping);
                 troubles.push(format!("{} {how}", shown(ping.url.as_str())));
             }
         }
     }
-    let mut tally =
+    let mut summary =
         format!("{} of {} advertised endpoints answer", live.len(), live.len() + dead.len());
     if !gaps.is_empty() {
-        tally += &format!(" ({} more could not be judged)", gaps.len());
+        summary += &format!(" ({} more could not be judged)", gaps.len());
     }
     let judgement = match (live.is_empty(), dead.is_empty()) {
-        (false, true) => Judgement::pass(tally),
-        (false, false) => Judgement::partial(format!("{tally}: {}", listed(&troubles))),
-        (true, false) => Judgement::fail(format!("{tally}: {}", listed(&troubles))),
+        (false, true) => Judgement::pass(summary),
+        (false, false) => Judgement::partial(format!("{summary}: {}", listed(&troubles))),
+        (true, false) => Judgement::fail(format!("{summary}: {}", listed(&troubles))),
         (true, true) => {
             let none = || Skip::NotApplicable("no document advertises an endpoint".into());
             return Err(gaps.into_iter().next().or(hidden).map_or_else(none, Skip::from));

@@ -12,9 +12,8 @@ use url::Url;
 
 pub use self::reliability::CHECK as RELIABILITY;
 use super::protocols::verdicts::listed;
+use crate::check::rollup::MAX_EVIDENCE;
 use crate::{Check, Context, Evidence, Judgement, Vantage, Verdict};
-
-const MAX_EVIDENCE: usize = 10;
 
 pub const CHECKS: &[&Check] = &[
     &skills::DIGESTS,
@@ -48,8 +47,8 @@ pub(crate) fn is_poisoning(id: &str, reason: &str) -> bool {
 struct Concerns(Vec<(Verdict, String, Evidence)>);
 
 impl Concerns {
-    fn add(&mut self, is_grave: bool, clause: impl Into<String>, evidence: Evidence) {
-        let verdict = if is_grave { Verdict::Fail } else { Verdict::Partial };
+    fn add(&mut self, is_severe: bool, clause: impl Into<String>, evidence: Evidence) {
+        let verdict = if is_severe { Verdict::Fail } else { Verdict::Partial };
         self.0.push((verdict, clause.into(), evidence));
     }
 

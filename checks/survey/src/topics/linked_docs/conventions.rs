@@ -15,7 +15,7 @@ use crawlsight_facts::{Gap, Page, Reply};
 use url::Url;
 
 use super::guidance::file_at;
-use super::leads::{home, is_related, main_text};
+use super::links::{home, is_related, main_text};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::well_known;
@@ -35,7 +35,6 @@ const SAME_PAGE_PERCENT: usize = 60;
 pub type AreaGuide = (Url, Result<(), Problem>);
 
 /// What the site answers at an address that it cannot have.
-#[non_exhaustive]
 pub struct MissingPage<'a> {
     pub resource: &'a Resource,
     pub reply: &'a Reply,
@@ -52,7 +51,6 @@ pub enum AgentView {
 }
 
 /// The list of feeds that robots.txt names.
-#[non_exhaustive]
 pub struct SchemaMap<'a> {
     pub resource: &'a Resource,
     /// The first few.
@@ -71,7 +69,7 @@ impl MissingPage<'_> {
         let is_other = |url: &Url| !url.path().contains(MISSING_PATH);
         let is_ours = |url: &Url| {
             let [one, other] =
-                [url, &self.reply.url].map(|it| it.host_str().map(super::leads::registered));
+                [url, &self.reply.url].map(|it| it.host_str().map(super::links::registered));
             // A server's stock page links to its vendor. A private copy links to its public name.
             one == other
                 || self.reply.url.domain().is_none_or(|it| it == "localhost") && self.is_plain()

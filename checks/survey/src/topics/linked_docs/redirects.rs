@@ -8,28 +8,28 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Reply};
 use regex::Regex;
 
-use super::leads::{main_words, registered};
+use super::links::{main_words, registered};
 use crate::crawl::survey::Visit;
+use crate::text::pattern;
 
 /// A page with more to read is no stub, whatever its scripts do.
 const MAX_STUB_WORDS: usize = 40;
 
 static MOVES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?-u)\blocation(?:\.href)?\s*=\s*[\x22'`a-zA-Z_$(]|\blocation\.(?:replace|assign)\s*\(",
     )
-    .expect("the pattern is valid")
 });
 
 /// Each with its target, or the script's words.
 #[derive(Debug)]
-pub enum Detour {
+pub enum HiddenRedirect {
     Refresh(String),
     Script(String),
     OtherSite(String),
 }
 
-impl Detour {
+impl HiddenRedirect {
     /// None where the page is reached by HTTP alone, under its own domain.
     pub fn of(visit: &Visit) -> Result<Option<Self>, Gap> {
         let reply = visit.answer.admitted()?;

@@ -6,15 +6,14 @@ use crawlsight_facts::http::scope::under;
 use super::document::{JSON, Kind, find};
 use super::endpoint::{Role, ping};
 use super::fields::{Field, absolute};
-use super::mcp_leads::is_post_route;
-use super::{Document, Found, Ping, Pulse, Review};
+use super::mcp_candidates::is_post_route;
+use super::{Document, Found, Liveness, Ping, Review};
 use crate::crawl::lookup::Lookup;
 
 const DISCOVERY: Kind =
     Kind { media_types: &[JSON], marks: &["protocol", "api_base_url"], shares_name: true, review };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AcpService {
     Checkout,
     DelegatePayment,
@@ -60,11 +59,11 @@ pub fn acp_endpoint<'a>(
     let url = under(&base, &format!("{}{}", base.path().trim_end_matches('/'), service.path()));
     let mut ping = ping(lookup, url, Role::Call);
     let status = ping.resource.and_then(|resource| resource.answer.status());
-    if !matches!(ping.pulse, Pulse::Live(_))
+    if !matches!(ping.liveness, Liveness::Live(_))
         && matches!(status, Some(200 | 404))
         && lookup.options(&ping.url).is_ok_and(|reply| is_post_route(lookup, reply))
     {
-        ping.pulse = Pulse::Live("allows POST".into());
+        ping.liveness = Liveness::Live("allows POST".into());
     }
     Some(ping)
 }

@@ -11,27 +11,24 @@ mod schemes;
 mod signature;
 mod skill;
 mod tools;
-mod uptime;
 mod warnings;
 
 use crawlsight_facts::text::excerpt;
-use regex::Regex;
 
-pub use self::disclosure::{AgentCards, Statement};
+pub use self::disclosure::{AgentCards, Statement, endpoint_page, wanted_for_endpoints};
 pub use self::schemes::{Scheme, Security, is_wildcard_scope};
 pub(crate) use self::signature::want_card_keys;
 pub use self::signature::{Signed, card_signature};
 pub(crate) use self::skill::want_skills;
 pub use self::skill::{Skill, SkillContent, Skills};
 pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
-pub use self::uptime::{EndpointRecord, Protocol, endpoint_records};
+use crate::text::pattern;
 
 /// Of one pattern in one text.
 const MAX_MATCHES: usize = 200;
 
 /// Something that a heuristic found.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Flag {
     pub topic: Topic,
     /// A predicate, such as "pipes a download into a shell".
@@ -39,25 +36,24 @@ pub struct Flag {
     /// Safe to show.
     pub text: String,
     /// False for what honest publishers often do too.
-    pub is_grave: bool,
+    pub is_severe: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Topic {
-    Orders,
+    PromptInjection,
     Obfuscation,
     Permissions,
     Downloads,
 }
 
 impl Topic {
-    fn grave(self, what: &'static str, text: &str) -> Flag {
-        Flag { topic: self, what, text: excerpt(text, 200), is_grave: true }
+    fn severe(self, what: &'static str, text: &str) -> Flag {
+        Flag { topic: self, what, text: excerpt(text, 200), is_severe: true }
     }
 
     fn mild(self, what: &'static str, text: &str) -> Flag {
-        Flag { is_grave: false, ..self.grave(what, text) }
+        Flag { is_severe: false, ..self.severe(what, text) }
     }
 }
 
@@ -65,10 +61,6 @@ impl Topic {
 pub fn sha256(bytes: &[u8]) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
     digest.as_ref().iter().fold("sha256:".to_owned(), |hex, byte| hex + &format!("{byte:02x}"))
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }
 
 /// At most `bytes` of the text that leads up to `at`.
