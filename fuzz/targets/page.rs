@@ -3,7 +3,6 @@
 #![no_main]
 
 use crawlsight_facts::page::directives;
-use crawlsight_facts::page::reference::assert_same_facts;
 use crawlsight_facts::{Answer, Capture, Reply};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue};
@@ -16,7 +15,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let kind = HeaderValue::from_static(TYPES[usize::from(*kind) % TYPES.len()]);
     let (url, headers) = (Url::parse("https://shop.example/a/b").unwrap(), [(CONTENT_TYPE, kind)]);
     let reply = Reply::new(url, 200, HeaderMap::from_iter(headers), Capture::whole(body.to_vec()));
-    assert_same_facts(reply.captured_text());
     if let Ok(page) = reply.page() {
         assert!(page.words() <= page.characters());
         assert!(page.links.iter().all(|link| link.url.fragment().is_none()));
@@ -24,6 +22,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         page.declares_paywall();
     }
     directives::of(&reply);
-    reply.storefront().ok();
+    // This copy gets its page and its tree from one pass, and the other from a pass each.
+    let at_once = reply.unparsed();
+    assert_eq!(format!("{:?}", at_once.accessibility()), format!("{:?}", reply.accessibility()));
+    assert_eq!(at_once.page(), reply.page());
     Answer::new(Ok(reply)).outcome();
 });

@@ -22,11 +22,19 @@ const ROUNDS: usize = 31;
 /// Gives a number that depends on its work.
 type Pass = fn(&Bytes, &Url) -> usize;
 
-const PASSES: [(&str, Pass); 4] = [
+const PASSES: [(&str, Pass); 6] = [
     ("lol_html: text", text),
     ("lol_html: text, metadata, headings, links", text_and_links),
     ("lol_html: text, and every tag left unread", text_and_tags),
-    ("crawlsight: all of a page's facts", facts),
+    ("crawlsight: the page, as parity reads it", |page, url| {
+        reply(page, url).page().map_or(0, |page| page.links.len())
+    }),
+    ("crawlsight: and commerce, as live checks do", |page, url| {
+        reply(page, url).storefront().map_or(0, |facts| facts.forms.len())
+    }),
+    ("crawlsight: and accessibility, as grades do", |page, url| {
+        reply(page, url).accessibility().map_or(0, |facts| facts.controls.len())
+    }),
 ];
 
 fn main() -> ExitCode {
@@ -62,11 +70,10 @@ fn read_pages(folder: PathBuf) -> Vec<Bytes> {
     pages.filter_map(|path| std::fs::read(path).ok()).map(Bytes::from).collect()
 }
 
-fn facts(page: &Bytes, url: &Url) -> usize {
+fn reply(page: &Bytes, url: &Url) -> Reply {
     let html = HeaderValue::from_static("text/html; charset=utf-8");
     let headers = HeaderMap::from_iter([(CONTENT_TYPE, html)]);
-    let reply = Reply::new(url.clone(), 200, headers, Capture::whole(page.clone()));
-    reply.page().map_or(0, |page| page.links.len())
+    Reply::new(url.clone(), 200, headers, Capture::whole(page.clone()))
 }
 
 fn text(page: &Bytes, _: &Url) -> usize {

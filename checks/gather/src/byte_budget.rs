@@ -20,6 +20,8 @@ const RESOURCES_BYTES: usize = 20 << 20;
 const TOTAL_BYTES: usize = 80 << 20;
 /// From this size, a body that several URLs have is parsed once.
 const SHARED_FACTS_FROM: usize = 256 * 1024;
+/// A larger page gets its element tree only when a check needs it, as its facts may not be kept.
+const READ_AHEAD_BYTES: usize = 1 << 20;
 const FILE_ENDINGS: [&str; 9] = ["md", "mdx", "txt", "json", "yaml", "yml", "xml", "gz", "js"];
 
 pub(crate) struct ByteBudget {
@@ -31,12 +33,20 @@ pub(crate) struct ByteBudget {
 /// What a reply is fetched for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Use {
-    /// A page of the sample, or a copy of one.
+    /// A page of the sample, on which every page check will run.
+    Sample,
+    /// A copy of such a page.
     Page,
     /// Something beside the pages, which may itself be a page.
     Resource,
     /// A file or Markdown. Of HTML in its place, only that it is HTML matters.
     File,
+}
+
+impl Use {
+    fn is_page(self) -> bool {
+        matches!(self, Self::Sample | Self::Page)
+    }
 }
 
 impl ByteBudget {
@@ -54,6 +64,7 @@ impl ByteBudget {
             true => self.hold(reply, wanted_as),
             false => reply,
         });
+        reply.iter().for_each(|reply| read_ahead(reply, wanted_as));
         Answer { reply, ..answer }
     }
 
@@ -67,7 +78,7 @@ impl ByteBudget {
             Some(Arc::new(reply.with_body_of(same)))
         };
         let may_share = reply.captured().bytes.len() >= SHARED_FACTS_FROM;
-        let is_file = wanted_as == Use::File || (wanted_as != Use::Page && names_file(&reply.url));
+        let is_file = wanted_as == Use::File || (!wanted_as.is_page() && names_file(&reply.url));
         let mut kept =
             find(&|other| (may_share || other.url == reply.url) && other.reads_like(&reply));
         if kept.is_none() && reply.is_html() {
@@ -75,8 +86,9 @@ impl ByteBudget {
             if is_file || !reply.is_success() {
                 return Arc::new(reply.start(None));
             }
+            read_ahead(&reply, wanted_as);
             // A page's facts can outweigh it, so they are weighed too.
-            if reply.page().is_ok() && may_share && wanted_as != Use::Page {
+            if reply.page().is_ok() && may_share && !wanted_as.is_page() {
                 kept = find(&|other| reply.says_the_same(other));
             }
         }
@@ -94,7 +106,7 @@ impl ByteBudget {
         new: &Reply,
         used_as: Use,
     ) -> Result<(), Gap> {
-        let (pages, resources): (Vec<_>, Vec<_>) = others.iter().partition(|it| it.1 == Use::Page);
+        let (pages, resources): (Vec<_>, Vec<_>) = others.iter().partition(|it| it.1.is_page());
         let mut footprint = Footprint::default();
         pages.iter().for_each(|(page, _)| footprint.add(page));
         let of_pages = footprint.bytes();
@@ -104,7 +116,7 @@ impl ByteBudget {
         let (limit, what) = match footprint.bytes() {
             bytes if bytes == before => return Ok(()),
             bytes if bytes > self.scale * TOTAL_BYTES => (TOTAL_BYTES, "in all"),
-            bytes if used_as != Use::Page && bytes - of_pages > self.scale * RESOURCES_BYTES => {
+            bytes if !used_as.is_page() && bytes - of_pages > self.scale * RESOURCES_BYTES => {
                 (RESOURCES_BYTES, "beside its sample")
             }
             _ => return Ok(()),
@@ -113,6 +125,14 @@ impl ByteBudget {
         Err(Gap::Unreadable(format!(
             "it does not fit in the {mebibytes} MiB that a grade may hold {what}"
         )))
+    }
+}
+
+/// Takes all that the page checks need from one pass over the HTML.
+fn read_ahead(reply: &Reply, wanted_as: Use) {
+    let is_small = reply.captured().bytes.len() <= READ_AHEAD_BYTES;
+    if wanted_as == Use::Sample && reply.is_success() && is_small {
+        reply.accessibility().ok();
     }
 }
 

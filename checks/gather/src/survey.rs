@@ -23,6 +23,7 @@ use url::Url;
 
 use crate::Fetcher;
 use crate::browsers::browser;
+use crate::byte_budget::Use;
 use crate::fetcher::{GradeLimits, Reach};
 use crate::files::{self, Sitemaps};
 use crate::gatherers::{self, Gathering};
@@ -331,6 +332,7 @@ pub(crate) fn listed_urls(survey: &Survey) -> impl Iterator<Item = Url> {
 
 /// A browser's visit to one of the site's paths.
 pub async fn visit(fetcher: &Fetcher, path: String, is_key: bool) -> Visit {
+    let fetcher = fetcher.wanting(Use::Sample);
     let resource = fetcher.chase(&fetcher.route().url(&path), &browser(0, None), Reach::Site).await;
     fetcher.link_guard().inspect(|guard| guard.note_links_in(&resource.answer));
     let is_repeatable = !fetcher.has_spent(&resource.url);

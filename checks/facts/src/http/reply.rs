@@ -172,7 +172,15 @@ impl Reply {
 
     /// The body read as a `T`, on first use.
     pub fn derived<T: Derived>(&self) -> Result<&T, T::Error> {
-        self.derived.facts.get_or_init(|| T::read(self)).as_ref().map_err(Clone::clone)
+        self.derived_by(|| T::read(self))
+    }
+
+    /// As [`Reply::derived`], for a caller that has a cheaper way to the same value.
+    pub(crate) fn derived_by<T: Derived>(
+        &self,
+        read: impl FnOnce() -> Result<T, T::Error>,
+    ) -> Result<&T, T::Error> {
+        self.derived.facts.get_or_init(read).as_ref().map_err(Clone::clone)
     }
 
     /// As [`Reply::derived`], if that has been read already.

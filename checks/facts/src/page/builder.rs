@@ -78,7 +78,7 @@ impl Builder {
         let called = tag.called();
         let zone = self.zone_of(tag, called);
         let mut anchor = self.open.last().and_then(|parent| parent.anchor);
-        // The tokenizer calls an SVG title HTML, because its content is.
+        // lol_html calls an SVG title HTML, because its content is.
         let in_html = self.open.last().is_none_or(|parent| parent.is_html);
         let is_html = tag.is_html && (in_html || tag.name != "title");
         // `<title/>` and `<style/>` are empty in SVG.
@@ -149,12 +149,10 @@ impl Builder {
         self.raw = Raw::Text;
     }
 
-    pub fn take_noscripts(&mut self) -> Vec<String> {
-        take(&mut self.noscripts)
-    }
-
-    pub fn start_noscript(&mut self) {
+    /// Gives the markup inside each `<noscript>`, which is all that may be fed from here on.
+    pub fn start_noscripts(&mut self) -> Vec<String> {
         self.root.layer = Layer::Noscript;
+        take(&mut self.noscripts)
     }
 
     pub fn finish(self, url: &Url) -> Page {
@@ -362,4 +360,14 @@ fn raw_text_of(tag: &StartTag, is_html: bool, zone: Zone) -> Raw {
 
 fn non_empty(text: &str) -> Option<String> {
     Some(words::squeeze(text)).filter(|text| !text.is_empty())
+}
+
+/// The attributes that a page's facts rest on.
+#[rustfmt::skip]
+pub fn is_read(attribute: &str) -> bool {
+    matches!(attribute,
+        "alt" | "aria-label" | "class" | "content" | "data-lang" | "data-language" | "hidden"
+        | "href" | "hreflang" | "http-equiv" | "id" | "itemprop" | "lang" | "name" | "placeholder"
+        | "property" | "rel" | "role" | "shadowrootmode" | "src" | "style"
+        | "title" | "type" | "value" | "xml:lang")
 }

@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
-use lol_html::html_content::Element;
+use lol_html::html_content::{Element, SourceLocation};
 
 const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 /// Real elements have a few dozen at most.
-pub(super) const MAX_ATTRIBUTES: usize = 256;
+const MAX_ATTRIBUTES: usize = 256;
 
-#[derive(Default)]
 pub struct Tag<Text = String> {
     pub name: Text,
     /// False inside SVG and MathML.
@@ -47,41 +46,37 @@ pub enum Mount {
     Likely,
 }
 
-impl Tag {
-    /// Keeps only the attributes that will be read.
-    pub fn reading(element: &Element, is_read: fn(&str) -> bool) -> Self {
-        let attributes = element.attributes().iter().take(MAX_ATTRIBUTES).filter_map(|attribute| {
-            let name = attribute.name();
-            is_read(&name).then(|| (name, htmlize::unescape_attribute(attribute.value()).into()))
-        });
-        let attributes: Vec<_> = attributes.collect();
-        let present = attributes.iter().fold(0, |bits, (name, _)| bits | bit_of(name));
-        Self { name: element.tag_name(), is_html: is_html(element), attributes, present }
-    }
-}
-
-impl<'a> StartTag<'a> {
-    /// Makes this the next tag, so that its memory is used again.
-    #[inline]
-    pub(super) fn restart(&mut self, name: Cow<'a, str>) {
-        (self.name, self.present) = (name, 0);
-        self.attributes.clear();
-    }
-
-    /// `name` is in lower case, and `value` as written.
-    #[inline]
-    pub(super) fn add(&mut self, name: Cow<'a, str>, value: &'a str) {
-        if is_read(&name) {
-            self.present |= bit_of(&name);
-            let has_entities = has_entity(value);
-            let value =
-                if has_entities { htmlize::unescape_attribute(value) } else { value.into() };
-            self.attributes.push((name, value));
-        }
-    }
-}
-
 impl<Text: Deref<Target = str>> Tag<Text> {
+    /// Keeps only the attributes that will be read. They are cut from `html`, the element's
+    /// document, because lol_html would copy every name and value.
+    pub(super) fn read<'a>(element: &Element, html: &'a str, is_read: impl Fn(&str) -> bool) -> Self
+    where
+        Text: From<Cow<'a, str>>,
+    {
+        let written = |place: Option<SourceLocation>| {
+            place.and_then(|place| html.get(place.bytes())).unwrap_or_default()
+        };
+        let (mut attributes, mut present) = (Vec::new(), 0);
+        for attribute in element.attributes().iter().take(MAX_ATTRIBUTES) {
+            let mut name = Cow::from(written(attribute.name_source_location()));
+            if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+                name.to_mut().make_ascii_lowercase();
+            }
+            if is_read(&name) {
+                present |= bit_of(&name);
+                let value = written(attribute.value_source_location());
+                let value = if has_entity(value) {
+                    htmlize::unescape_attribute(value)
+                } else {
+                    value.into()
+                };
+                attributes.push((name.into(), value.into()));
+            }
+        }
+        let is_html = element.namespace_uri() == HTML_NAMESPACE;
+        Self { name: Cow::from(element.tag_name()).into(), is_html, attributes, present }
+    }
+
     #[inline(always)]
     pub fn get(&self, name: &str) -> Option<&str> {
         if self.present & bit_of(name) == 0 {
@@ -254,10 +249,6 @@ impl EndedBy {
     }
 }
 
-pub(super) fn is_html(element: &Element) -> bool {
-    element.namespace_uri() == HTML_NAMESPACE
-}
-
 /// Most text is too short for a vector search to pay for its start.
 #[inline]
 pub(super) fn has_entity(text: &str) -> bool {
@@ -284,13 +275,4 @@ fn items(mut list: &str) -> impl Iterator<Item = &str> {
         list = rest.get(1..).unwrap_or_default();
         Some(item)
     })
-}
-
-#[rustfmt::skip]
-fn is_read(attribute: &str) -> bool {
-    matches!(attribute,
-        "alt" | "aria-label" | "class" | "content" | "data-lang" | "data-language" | "hidden"
-        | "href" | "hreflang" | "http-equiv" | "id" | "itemprop" | "lang" | "name" | "placeholder"
-        | "property" | "rel" | "role" | "shadowrootmode" | "src" | "style"
-        | "title" | "type" | "value" | "xml:lang")
 }

@@ -1,94 +1,134 @@
-//! Feeds HTML through the tokenizer to the page builder.
+//! One pass of lol_html over a document, which feeds a page's builder, a tree's builder or both.
 
-use std::borrow::Cow;
+use std::cell::RefCell;
+use std::mem::take;
+use std::rc::Rc;
 
+use lol_html::errors::RewritingError;
+use lol_html::html_content::{Element, TextChunk};
+use lol_html::{
+    HandlerResult, HtmlRewriter, MemorySettings, Settings, doc_comments, doc_text, element, end_tag,
+};
 use url::Url;
 
 use super::Page;
-use super::builder::Builder;
-use super::elements::{MAX_ATTRIBUTES, StartTag};
-use super::nesting::{Hints, Spaces, Stack, is_void};
-use super::tokens::{Content, Token, Tokens};
+use super::builder::{self, Builder};
+use super::elements::Tag;
+use super::tree::TreeBuilder;
 use crate::Gap;
 
 /// Deeper elements are read as part of their parent. Browsers stop nesting at 512.
-pub(super) const MAX_OPEN_ELEMENTS: usize = 4095;
-/// Each costs some memory even then.
-const MAX_DEPTH: usize = 300_000;
+const MAX_OPEN_ELEMENTS: usize = 4095;
+/// Each costs lol_html some memory even then.
+const MAX_DEPTH: usize = 1 << 19;
+/// The room for that many. lol_html doubles its stack, so one more does not fit.
+const MAX_STACK_BYTES: usize = MAX_DEPTH * 112;
 
-pub(super) type Feed = fn(&mut Builder, &str) -> Result<(), Gap>;
-
-pub fn read(url: &Url, html: &str) -> Result<Page, Gap> {
-    read_with(feed, url, html)
+#[derive(Default)]
+struct Pass {
+    page: Option<Builder>,
+    tree: Option<TreeBuilder>,
+    /// The elements whose end the page's builder waits for.
+    open_elements: usize,
+    /// The chunks so far of one text node.
+    text: String,
 }
 
-pub(super) fn read_with(feed: Feed, url: &Url, html: &str) -> Result<Page, Gap> {
-    let mut builder = Builder::default();
-    feed(&mut builder, html)?;
-    builder.end_document();
-    // The tokenizer takes <noscript> as text, as a browser does. A crawler takes it as markup.
-    for markup in builder.take_noscripts() {
-        builder.start_noscript();
-        feed(&mut builder, &markup)?;
-        builder.end_document();
+/// Fills `tree` in the same pass, if there is one.
+pub(super) fn read_page(
+    url: &Url,
+    html: &str,
+    tree: &mut Option<TreeBuilder>,
+) -> Result<Page, Gap> {
+    let mut page = Some(Builder::default());
+    feed(html, &mut page, tree)?;
+    // lol_html takes <noscript> as text, as a browser does. A crawler takes it as markup.
+    for markup in page.iter_mut().flat_map(Builder::start_noscripts).collect::<Vec<_>>() {
+        feed(&markup, &mut page, &mut None)?;
     }
-    Ok(builder.finish(url))
+    Ok(page.unwrap_or_default().finish(url))
 }
 
-fn feed(builder: &mut Builder, html: &str) -> Result<(), Gap> {
-    let (mut tokens, mut tag) = (Tokens::new(html), StartTag::default());
-    let (mut stack, mut spaces) = (Stack::default(), Spaces::default());
-    while let Some(token) = tokens.next(spaces.is_foreign()) {
-        match token {
-            Token::Text(text, has_entities) => builder.text(text, has_entities),
-            Token::End(name) => {
-                let name = lower_case(name);
-                spaces.close(&name);
-                stack.close(&name, |serial| builder.close(serial));
-            }
-            Token::Start(name) => {
-                tag.restart(lower_case(name));
-                let (mut hints, mut count) = (Hints::default(), 0);
-                let is_foreign = spaces.is_foreign();
-                let Some(is_self_closing) = tokens.attributes(|name, value| {
-                    if is_foreign {
-                        hints.learn(name, value);
-                    }
-                    count += 1;
-                    if count <= MAX_ATTRIBUTES {
-                        tag.add(lower_case(name), value);
-                    }
-                }) else {
-                    break;
-                };
-                let content = spaces.open(&tag.name, is_self_closing, &hints);
-                tag.is_html = !spaces.is_foreign();
-                let has_content = if tag.is_html { !is_void(&tag.name) } else { !is_self_closing };
-                let nests = has_content && stack.depth() < MAX_OPEN_ELEMENTS;
-                let serial = builder.open(&tag, nests);
-                if content != Content::Markup {
-                    let text = tokens.content(&tag.name, content);
-                    if !text.is_empty() {
-                        builder.text(text, content == Content::Raw { has_entities: true });
-                    }
-                }
-                if has_content {
-                    stack.push(std::mem::take(&mut tag.name), nests.then_some(serial));
-                }
-                if stack.depth().max(spaces.depth()) > MAX_DEPTH {
-                    let why = format!("its elements are nested over {MAX_DEPTH} deep");
-                    return Err(Gap::Unreadable(why));
-                }
-            }
-        }
+pub(super) fn feed(
+    html: &str,
+    page: &mut Option<Builder>,
+    tree: &mut Option<TreeBuilder>,
+) -> Result<(), Gap> {
+    let wants_comments = tree.is_some();
+    // An end tag's handler cannot borrow.
+    let pass =
+        Rc::new(RefCell::new(Pass { page: take(page), tree: take(tree), ..Pass::default() }));
+    // lol_html also copies a token that never ends, which may be the whole document.
+    let memory = MemorySettings::new().with_max_allowed_memory_usage(MAX_STACK_BYTES + html.len());
+    let mut settings = Settings::new()
+        .with_strict(false)
+        .with_memory_settings(memory)
+        .append_element_content_handler(element!("*", |element| open(&pass, element, html)))
+        .append_document_content_handler(doc_text!(|chunk| {
+            pass.borrow_mut().text(chunk);
+            Ok(())
+        }));
+    if wants_comments {
+        settings = settings.append_document_content_handler(doc_comments!(|comment| {
+            pass.borrow_mut().tree.iter_mut().for_each(|tree| tree.comment(comment.text()));
+            Ok(())
+        }));
     }
+    let mut parser = HtmlRewriter::new(settings, |_: &[u8]| {});
+    parser.write(html.as_bytes()).and_then(|()| parser.end()).map_err(|error| {
+        Gap::Unreadable(match error {
+            RewritingError::MemoryLimitExceeded(_) => {
+                format!("its elements are nested over {MAX_DEPTH} deep")
+            }
+            other => format!("the HTML parser gave up: {other}"),
+        })
+    })?;
+    Pass { page: *page, tree: *tree, .. } = pass.take();
+    page.iter_mut().for_each(Builder::end_document);
     Ok(())
 }
 
-#[inline]
-fn lower_case(name: &str) -> Cow<'_, str> {
-    match name.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        true => name.to_ascii_lowercase().into(),
-        false => name.into(),
+fn open(shared: &Rc<RefCell<Pass>>, element: &mut Element, html: &str) -> HandlerResult {
+    let pass = &mut *shared.borrow_mut();
+    let nests = element.can_have_content() && pass.open_elements < MAX_OPEN_ELEMENTS;
+    let serial = pass.page.as_mut().and_then(|page| {
+        let serial = page.open(&Tag::read(element, html, builder::is_read), nests);
+        nests.then_some(serial)
+    });
+    let index = pass.tree.as_mut().and_then(|tree| tree.open(element, html));
+    if serial.is_none() && index.is_none() {
+        return Ok(());
+    }
+    pass.open_elements += usize::from(serial.is_some());
+    let shared = Rc::clone(shared);
+    element.on_end_tag(end_tag!(move |_| {
+        shared.borrow_mut().close(serial, index);
+        Ok(())
+    }))
+}
+
+impl Pass {
+    fn close(&mut self, serial: Option<u32>, index: Option<usize>) {
+        if let (Some(page), Some(serial)) = (&mut self.page, serial) {
+            self.open_elements -= 1;
+            page.close(serial);
+        }
+        if let (Some(tree), Some(index)) = (&mut self.tree, index) {
+            tree.close(index);
+        }
+    }
+
+    fn text(&mut self, chunk: &TextChunk) {
+        self.text.push_str(chunk.as_str());
+        if !chunk.last_in_text_node() {
+            return;
+        }
+        if let Some(page) = &mut self.page {
+            page.text(&self.text, chunk.text_type().allows_html_entities());
+        }
+        if let Some(tree) = &mut self.tree {
+            tree.text(&self.text, chunk.text_type());
+        }
+        self.text.clear();
     }
 }

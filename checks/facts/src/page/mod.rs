@@ -11,16 +11,12 @@ mod from_markdown;
 mod html;
 mod json_ld;
 pub mod markdown;
-mod nesting;
 mod of_reply;
 pub mod ordinary;
 mod outline;
 pub(crate) mod prices;
-#[cfg(any(test, fuzzing))]
-pub mod reference;
 mod shell;
 mod sniff;
-mod tokens;
 pub mod tree;
 pub mod words;
 pub mod yaml;
@@ -31,9 +27,7 @@ use url::Url;
 
 pub(crate) use self::outline::MAX_PARTS;
 pub use self::outline::{CodeBlock, Heading};
-use crate::http::derived::Derived;
 use crate::http::web_link::WebLink;
-use crate::{Gap, Reply};
 
 /// Stands in a block's text where a tag was, so that `<b>a</b><b>b</b>` is two words whether or
 /// not a minifier took out the space between them.
@@ -130,23 +124,6 @@ pub enum Layer {
     Alt,
     /// Shown to nobody, though a converter may copy it: templates, labels, frame fallbacks.
     Inert,
-}
-
-impl Derived for Page {
-    type Error = Gap;
-
-    fn read(reply: &Reply) -> Result<Self, Gap> {
-        let declared = sniff::declared(reply)?;
-        // Not `captured_text`, which would keep a copy of the whole body.
-        let text = &*crate::text::decode(reply.body()?, reply.charset());
-        let format = sniff::format(reply, declared, text)?;
-        let mut page = match format {
-            Format::Html => html::read(&reply.url, text)?,
-            Format::Markdown | Format::Text => from_markdown::read(&reply.url, text, format),
-        };
-        page.canonical = page.canonical.or_else(|| reply.canonical_header());
-        Ok(page)
-    }
 }
 
 impl Page {

@@ -1,18 +1,13 @@
 //! A page's elements as a flat tree, for facts that join one element to another.
 
-use std::cell::RefCell;
-use std::mem::take;
 use std::ops::Range;
-use std::rc::Rc;
 
 use lol_html::html_content::{Element, TextType};
-use lol_html::{HtmlRewriter, MemorySettings, Settings, doc_comments, doc_text, element, end_tag};
 
 use crate::Gap;
 use crate::page::elements::Tag;
-use crate::page::{SEAM, words};
+use crate::page::{SEAM, html, words};
 
-const MAX_PARSER_BYTES: usize = 32 * 1024 * 1024;
 const MAX_DEPTH: usize = 512;
 const MAX_NODES: usize = 100_000;
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
@@ -33,14 +28,16 @@ pub struct Tree {
     pub comments: Vec<String>,
     /// The inline scripts that mention WebMCP's entry point.
     pub tool_scripts: Vec<String>,
-    /// This and the next two are kept only by [`Tree::with_code`].
     pub styles: Vec<String>,
     pub short_scripts: Vec<String>,
     /// The start of each module and import map, after its `type`.
     pub typed_scripts: Vec<(String, String)>,
-    keeps_code: bool,
+}
+
+pub(super) struct TreeBuilder {
+    tree: Tree,
+    is_read: fn(&str) -> bool,
     open: Vec<usize>,
-    pending: String,
 }
 
 pub struct Node {
@@ -52,46 +49,16 @@ pub struct Node {
 }
 
 impl Tree {
-    pub fn read(html: &str) -> Result<Self, Gap> {
-        Self::default().filled(html, is_read)
-    }
-
-    /// With its style sheets and short scripts, and with the attributes that `is_read`.
-    pub fn with_code(html: &str, is_read: fn(&str) -> bool) -> Result<Self, Gap> {
-        Self { keeps_code: true, ..Self::default() }.filled(html, is_read)
+    /// Keeps the attributes that `is_read`.
+    pub fn read(html: &str, is_read: fn(&str) -> bool) -> Result<Self, Gap> {
+        let mut tree = Some(TreeBuilder::new(is_read));
+        html::feed(html, &mut None, &mut tree)?;
+        Ok(tree.map(TreeBuilder::finish).unwrap_or_default())
     }
 
     /// Whether the page had more than was kept.
     pub fn is_capped(&self) -> bool {
         self.nodes.len() >= MAX_NODES || self.text.len() >= MAX_TEXT_BYTES
-    }
-
-    fn filled(self, html: &str, is_read: fn(&str) -> bool) -> Result<Self, Gap> {
-        let tree = Rc::new(RefCell::new(self));
-        let memory = MemorySettings::new().with_max_allowed_memory_usage(MAX_PARSER_BYTES);
-        let settings = Settings::new()
-            .with_strict(false)
-            .with_memory_settings(memory)
-            .append_element_content_handler(element!("*", |element| enter(&tree, element, is_read)))
-            .append_document_content_handler(doc_text!(|chunk| {
-                let mut tree = tree.borrow_mut();
-                tree.pending.push_str(chunk.as_str());
-                if chunk.last_in_text_node() {
-                    tree.end_text(chunk.text_type());
-                }
-                Ok(())
-            }))
-            .append_document_content_handler(doc_comments!(|comment| {
-                let comments = &mut tree.borrow_mut().comments;
-                comments.extend((comments.len() < MAX_COMMENTS).then(|| comment.text()));
-                Ok(())
-            }));
-        let mut tokenizer = HtmlRewriter::new(settings, |_: &[u8]| {});
-        let fed = tokenizer.write(html.as_bytes()).and_then(|()| tokenizer.end());
-        fed.map_err(|error| Gap::Unreadable(format!("the HTML parser gave up: {error}")))?;
-        let mut tree = tree.take();
-        tree.close_to(0);
-        Ok(tree)
     }
 
     /// The start of an element's text, as it stands in [`Tree::text`].
@@ -137,73 +104,103 @@ impl Tree {
         }
         kept
     }
+}
 
-    fn push(&mut self, tag: Tag, nests: bool) -> usize {
-        while self.open.last().is_some_and(|&open| tag.ends(&self.nodes[open].tag.name)) {
+impl TreeBuilder {
+    pub fn new(is_read: fn(&str) -> bool) -> Self {
+        Self { tree: Tree::default(), is_read, open: Vec::new() }
+    }
+
+    /// Returns the index by which to close the element, if it nests.
+    pub fn open(&mut self, element: &Element, html: &str) -> Option<usize> {
+        if self.tree.nodes.len() >= MAX_NODES {
+            return None;
+        }
+        let nests = element.can_have_content() && self.open.len() < MAX_DEPTH;
+        let tag: Tag = Tag::read(element, html, self.is_read);
+        while self.holder().is_some_and(|open| tag.ends(&open.tag.name)) {
             self.close_to(self.open.len() - 1);
         }
         self.boundary(tag.is_block());
-        let (index, at) = (self.nodes.len(), self.text.len());
+        let (index, at) = (self.tree.nodes.len(), self.tree.text.len());
         let parent = self.open.last().copied();
-        self.nodes.push(Node { tag, parent, end: index + 1, text: at..at });
+        self.tree.nodes.push(Node { tag, parent, end: index + 1, text: at..at });
         self.open.extend(nests.then_some(index));
-        index
+        nests.then_some(index)
+    }
+
+    pub fn close(&mut self, index: usize) {
+        if let Ok(depth) = self.open.binary_search(&index) {
+            self.close_to(depth);
+        }
+    }
+
+    pub fn comment(&mut self, text: String) {
+        let comments = &mut self.tree.comments;
+        comments.extend((comments.len() < MAX_COMMENTS).then_some(text));
+    }
+
+    pub fn text(&mut self, text: &str, kind: TextType) {
+        let tree = &mut self.tree;
+        if kind != TextType::Data {
+            self.keep_code(text, kind);
+        } else if tree.text.len() < MAX_TEXT_BYTES {
+            let start = tree.text.len();
+            let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
+            let text = if tree.text.ends_with('\n') { text.trim_start() } else { text };
+            words::append(&mut tree.text, &htmlize::unescape(text));
+            if tree.text.len() > start {
+                tree.runs.push((start..tree.text.len(), self.open.last().copied()));
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Tree {
+        self.close_to(0);
+        self.tree
+    }
+
+    fn holder(&self) -> Option<&Node> {
+        self.open.last().map(|&open| &self.tree.nodes[open])
     }
 
     fn close_to(&mut self, depth: usize) {
         while self.open.len() > depth {
             let Some(index) = self.open.pop() else { break };
-            self.nodes[index].end = self.nodes.len();
-            self.nodes[index].text.end = self.text.len();
-            self.boundary(self.nodes[index].tag.is_block());
+            self.tree.nodes[index].end = self.tree.nodes.len();
+            self.tree.nodes[index].text.end = self.tree.text.len();
+            self.boundary(self.tree.nodes[index].tag.is_block());
         }
     }
 
     fn boundary(&mut self, is_block: bool) {
+        let text = &mut self.tree.text;
         match is_block {
-            _ if self.text.ends_with('\n') => {}
-            true => self.text.push('\n'),
-            false => words::append_seam(&mut self.text),
+            _ if text.ends_with('\n') => {}
+            true => text.push('\n'),
+            false => words::append_seam(text),
         }
     }
 
-    fn keep_code(&mut self, kind: TextType, text: &str) {
-        let holder = self.open.last().map(|&open| &self.nodes[open]);
-        let named = holder.and_then(|it| it.get("type")).map(str::to_ascii_lowercase);
-        if let Some(named) = named.filter(|it| it == "module" || it == "importmap")
-            && kind == TextType::ScriptData
-            && self.typed_scripts.len() < MAX_CODE_BLOCKS
-        {
-            let start = &text[..text.floor_char_boundary(MAX_SHORT_SCRIPT_BYTES)];
-            self.typed_scripts.push((named, start.to_owned()));
-        }
-        let holder = holder.map(|it| it.tag.name.as_str());
-        let kept = match (kind, holder) {
-            (TextType::RawText, Some("style")) => &mut self.styles,
-            (TextType::ScriptData, _) if text.len() <= MAX_SHORT_SCRIPT_BYTES => {
-                &mut self.short_scripts
+    fn keep_code(&mut self, text: &str, kind: TextType) {
+        let is_style = self.holder().is_some_and(|it| it.tag.name == "style");
+        let named = self.holder().and_then(|it| it.get("type")).map(str::to_ascii_lowercase);
+        let tree = &mut self.tree;
+        if kind == TextType::ScriptData {
+            if let Some(named) = named.filter(|it| it == "module" || it == "importmap")
+                && tree.typed_scripts.len() < MAX_CODE_BLOCKS
+            {
+                let start = &text[..text.floor_char_boundary(MAX_SHORT_SCRIPT_BYTES)];
+                tree.typed_scripts.push((named, start.to_owned()));
             }
+            tree.tool_scripts.extend(text.contains("modelContext").then(|| text.to_owned()));
+        }
+        let kept = match kind {
+            TextType::RawText if is_style => &mut tree.styles,
+            TextType::ScriptData if text.len() <= MAX_SHORT_SCRIPT_BYTES => &mut tree.short_scripts,
             _ => return,
         };
         kept.extend((kept.len() < MAX_CODE_BLOCKS).then(|| text.to_owned()));
-    }
-
-    fn end_text(&mut self, kind: TextType) {
-        let text = take(&mut self.pending);
-        if self.keeps_code {
-            self.keep_code(kind, &text);
-        }
-        if kind == TextType::ScriptData && text.contains("modelContext") {
-            self.tool_scripts.push(text);
-        } else if kind == TextType::Data && self.text.len() < MAX_TEXT_BYTES {
-            let start = self.text.len();
-            let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
-            let text = if self.text.ends_with('\n') { text.trim_start() } else { text };
-            words::append(&mut self.text, &htmlize::unescape(text));
-            if self.text.len() > start {
-                self.runs.push((start..self.text.len(), self.open.last().copied()));
-            }
-        }
     }
 }
 
@@ -223,37 +220,4 @@ impl Node {
         let lists = ["id", "class"].into_iter().filter(move |_| is_named);
         lists.filter_map(|name| self.get(name)).flat_map(str::split_ascii_whitespace)
     }
-}
-
-fn enter(
-    tree: &Rc<RefCell<Tree>>,
-    element: &mut Element,
-    is_read: fn(&str) -> bool,
-) -> lol_html::HandlerResult {
-    if tree.borrow().nodes.len() >= MAX_NODES {
-        return Ok(());
-    }
-    let nests = element.can_have_content() && tree.borrow().open.len() < MAX_DEPTH;
-    let index = tree.borrow_mut().push(Tag::reading(element, is_read), nests);
-    if !nests {
-        return Ok(());
-    }
-    let tree = Rc::clone(tree);
-    element.on_end_tag(end_tag!(move |_| {
-        let mut tree = tree.borrow_mut();
-        if let Ok(depth) = tree.open.binary_search(&index) {
-            tree.close_to(depth);
-        }
-        Ok(())
-    }))
-}
-
-#[rustfmt::skip]
-fn is_read(attribute: &str) -> bool {
-    attribute.starts_with("item") || attribute.starts_with("tool") || matches!(attribute,
-        "about" | "action" | "alt" | "aria-description" | "aria-hidden" | "aria-label"
-        | "aria-labelledby" | "autocomplete" | "class" | "content" | "data" | "data-sitekey"
-        | "datetime" | "for" | "form" | "formmethod" | "hidden" | "href" | "hreflang" | "id"
-        | "method" | "name" | "placeholder" | "prefix" | "property" | "rel" | "resource" | "role"
-        | "shadowrootmode" | "src" | "style" | "title" | "type" | "typeof" | "value")
 }

@@ -5,6 +5,7 @@ mod changes;
 mod directives;
 mod entities;
 mod harmless;
+mod one_pass;
 mod ordinary;
 mod outline;
 mod properties;

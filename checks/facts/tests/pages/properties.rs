@@ -1,4 +1,4 @@
-//! No bytes panic a parser or the comparison. The test of chunk boundaries is in `page::html`.
+//! No bytes panic a parser or the comparison.
 
 use crawlsight_facts::Reply;
 use crawlsight_facts::page::directives;

@@ -25,11 +25,9 @@ pub use self::products::{Offer, Product, Validity};
 pub use self::steering::Steering;
 pub use self::tools::{ScriptTool, Tool};
 use self::zones::Zones;
-use crate::http::derived::Derived;
-use crate::page::Format;
+use crate::Page;
 use crate::page::entities::Entities;
 use crate::page::tree::Tree;
-use crate::{Gap, Reply};
 
 const MAX_LISTED: usize = 200;
 
@@ -66,19 +64,12 @@ pub struct Storefront {
     pub speaks_of_vehicles: bool,
 }
 
-impl Derived for Storefront {
-    type Error = Gap;
-
-    fn read(reply: &Reply) -> Result<Self, Gap> {
-        let page = reply.page()?;
-        if page.format != Format::Html {
-            return Err(Gap::NotAPage("it is not HTML".into()));
-        }
-        let tree = Tree::read(reply.captured_text())?;
-        let zones = Zones::of(&tree);
-        let base = tree.named("base").find_map(|base| reply.url.join(base.get("href")?).ok());
-        let base = base.as_ref().unwrap_or(&reply.url);
-        let entities = Entities::read(page, &tree, base);
+impl Storefront {
+    pub(super) fn new(url: &Url, page: &Page, tree: &Tree) -> Self {
+        let zones = Zones::of(tree);
+        let base = tree.named("base").find_map(|base| url.join(base.get("href")?).ok());
+        let base = base.as_ref().unwrap_or(url);
+        let entities = Entities::read(page, tree, base);
         let headings = tree.named("h1").take(4).map(|heading| tree.text_of(heading));
         let headings: Vec<_> =
             headings.chain(page.title.clone()).map(|it| it.to_lowercase()).collect();
@@ -88,13 +79,13 @@ impl Derived for Storefront {
         let names_tools =
             |src: &&str| ["mcp", "model-context"].iter().any(|it| src.to_lowercase().contains(it));
         let [prices, loose_numbers] = prices(&zones);
-        Ok(Self {
+        Self {
             products: products::main(&entities, &headings),
             prices,
             loose_numbers,
-            phones: phones::read(&tree),
+            phones: phones::read(tree),
             has_mail_link: values("a", "href").any(|href| href.starts_with("mailto:")),
-            forms: forms::read(&tree, base),
+            forms: forms::read(tree, base),
             script_tools: tree
                 .tool_scripts
                 .iter()
@@ -103,7 +94,7 @@ impl Derived for Storefront {
                 .collect(),
             consent: consent::read(&zones, page),
             steering: steering::read(&zones, &entities),
-            feed_links: feeds::links(&tree, base),
+            feed_links: feeds::links(tree, base),
             tool_scripts: values("script", "src")
                 .filter(names_tools)
                 .filter_map(|src| base.join(src).ok())
@@ -117,11 +108,9 @@ impl Derived for Storefront {
                 .count(),
             speaks_of_vehicles: ODOMETER.is_match(&tree.text),
             entities,
-        })
+        }
     }
-}
 
-impl Storefront {
     /// Whether it displays a price with its currency.
     pub fn shows_price(&self) -> bool {
         self.prices.iter().any(|price| !price.currency.is_empty())
@@ -140,4 +129,15 @@ fn prices(zones: &Zones) -> [Vec<Price>; 2] {
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
+}
+
+/// The attributes that these facts rest on.
+#[rustfmt::skip]
+pub(super) fn is_read(attribute: &str) -> bool {
+    attribute.starts_with("item") || attribute.starts_with("tool") || matches!(attribute,
+        "about" | "action" | "alt" | "aria-description" | "aria-hidden" | "aria-label"
+        | "aria-labelledby" | "autocomplete" | "class" | "content" | "data" | "data-sitekey"
+        | "datetime" | "for" | "form" | "formmethod" | "hidden" | "href" | "hreflang" | "id"
+        | "method" | "name" | "placeholder" | "prefix" | "property" | "rel" | "resource" | "role"
+        | "shadowrootmode" | "src" | "style" | "title" | "type" | "typeof" | "value")
 }

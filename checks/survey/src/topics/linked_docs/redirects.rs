@@ -67,7 +67,7 @@ fn moving_script(reply: &Reply, may_be_app: bool) -> Result<Option<String>, Gap>
     if !reply.captured_text().contains("location") {
         return Ok(None);
     }
-    let tree = Tree::with_code(reply.captured_text(), |name| name == "onload")?;
+    let tree = Tree::read(reply.captured_text(), |name| name == "onload")?;
     let handlers = tree.named("body").filter_map(|body| body.get("onload"));
     let mut scripts = tree.short_scripts.iter().map(String::as_str).chain(handlers);
     Ok(scripts.find_map(|script| {

@@ -48,7 +48,7 @@ pub struct Load {
 impl View {
     pub fn read(content: &Content, entry: Option<&Entry>) -> Result<Self, Gap> {
         let html = String::from_utf8_lossy(&content.bytes);
-        let tree = Tree::with_code(&html, |name| ["href", "rel", "src", "type"].contains(&name))?;
+        let tree = Tree::read(&html, |name| ["href", "rel", "src", "type"].contains(&name))?;
         let meta =
             |key: &str| content.meta.get(key).or(entry.and_then(|entry| entry.meta.get(key)));
         let settings = meta("ui").cloned().unwrap_or_default();
