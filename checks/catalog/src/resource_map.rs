@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crawlsight_facts::Answer;
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::{Answer, BodyKind};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use serde::{Deserialize, Serialize};
@@ -69,7 +69,7 @@ impl Mapped {
     pub(crate) fn files(survey: &Survey) -> Vec<Self> {
         let mut files: Vec<Self> = Vec::new();
         for resource in survey.resources.all() {
-            let is_file = resource.file().is_ok_and(|reply| !reply.media_type().contains("html"));
+            let is_file = resource.file().is_ok_and(|reply| reply.kind() != BodyKind::Html);
             let path = place_of(&resource.asked, survey);
             // A page's Markdown copy has the page's own path.
             if is_file && !survey.pages.iter().any(|page| page.path == path) {

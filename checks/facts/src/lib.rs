@@ -11,6 +11,7 @@ pub mod text;
 
 pub use self::http::body::Capture;
 pub use self::http::gap::Gap;
+pub use self::http::kind::BodyKind;
 pub use self::http::reply::Reply;
 pub use self::outcome::answer::{Answer, Persona, Refusal, Treatment};
 pub use self::page::Page;

@@ -4,9 +4,9 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use crawlsight_config::Claim;
-use crawlsight_facts::http::head::{detached, labels_a_page};
+use crawlsight_facts::http::head::detached;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::{Gap, Persona};
+use crawlsight_facts::{BodyKind, Gap, Persona};
 use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use pingora::http::{RequestHeader, ResponseHeader};
@@ -68,12 +68,11 @@ impl Tap {
         let media_type = media_type.trim().to_ascii_lowercase();
         let status = head.status.as_u16();
         let mut gap = (is_head_request || matches!(status, 101 | 206)).then_some(Gap::NoBody);
-        if !media_type.is_empty() && !labels_a_page(&media_type) {
-            let not_a_page = Gap::NotAPage(crawlsight_facts::text::excerpt(&media_type, 60));
-            match ["json", "xml"].iter().any(|word| media_type.contains(word)) {
-                true => (self.cap, self.not_a_page) = (GLANCE, Some(not_a_page)),
-                false => gap = gap.or(Some(not_a_page)),
-            }
+        let not_a_page = || Some(Gap::NotAPage(crawlsight_facts::text::excerpt(&media_type, 60)));
+        match BodyKind::of(&media_type) {
+            BodyKind::Html | BodyKind::Markdown | BodyKind::PlainText | BodyKind::Unlabelled => {}
+            BodyKind::Data => (self.cap, self.not_a_page) = (GLANCE, not_a_page()),
+            BodyKind::Unknown | BodyKind::Other => gap = gap.or_else(not_a_page),
         }
         let headers = detached(&head.headers);
         self.response = Some(Response { status, headers, chunks: Vec::new(), gap });

@@ -12,8 +12,3 @@ pub fn detached(headers: &HeaderMap) -> HeaderMap {
     }
     headers
 }
-
-/// Whether a `Content-Type`, in lower case, is that of something read as a page.
-pub fn labels_a_page(content_type: &str) -> bool {
-    ["html", "markdown", "text/plain"].iter().any(|word| content_type.contains(word))
-}

@@ -6,6 +6,7 @@ pub mod derived;
 pub mod events;
 pub mod gap;
 pub mod head;
+pub mod kind;
 pub mod reply;
 pub mod scope;
 pub mod side_effects;

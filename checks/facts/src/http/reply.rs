@@ -9,11 +9,11 @@ use http::HeaderMap;
 use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
 use url::Url;
 
+use crate::http::body;
 use crate::http::derived::{Derived, TypeCache};
 use crate::http::sniff::{self, Shape};
 use crate::http::web_link::{self, WebLink};
-use crate::http::{body, head};
-use crate::{Capture, Gap, text};
+use crate::{BodyKind, Capture, Gap, text};
 
 /// The most that a body other than a page may inflate to.
 pub const MAX_INFLATED_BYTES: usize = 16 * 1024 * 1024;
@@ -56,7 +56,7 @@ impl Reply {
         wire: Capture,
     ) -> Self {
         let label = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
-        let is_page = head::labels_a_page(&label.to_ascii_lowercase());
+        let is_page = BodyKind::of(&label.to_ascii_lowercase()).is_page();
         let cap = max_body.max(if is_page { LEAST_INFLATED_PAGE } else { MAX_INFLATED_BYTES });
         let mut body = body::decode(&headers, wire, cap);
         if matches!(status, 204 | 206 | 304) {
@@ -109,7 +109,7 @@ impl Reply {
     pub fn is_html(&self) -> bool {
         let first = &self.body.bytes[..self.body.bytes.len().min(4096)];
         let first = String::from_utf8_lossy(first);
-        self.media_type().contains("html")
+        self.kind() == BodyKind::Html
             && (sniff::shape(&first) == Shape::HtmlDocument || sniff::holds_html(&first))
     }
 
@@ -134,6 +134,11 @@ impl Reply {
     pub fn media_type(&self) -> String {
         let value = self.header(CONTENT_TYPE).unwrap_or_default();
         value.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    /// By its label alone, which takes no parsing.
+    pub fn kind(&self) -> BodyKind {
+        BodyKind::of(&self.media_type())
     }
 
     /// Where a redirect leads.

@@ -53,6 +53,10 @@ pub fn holds_html(text: &str) -> bool {
     ["<!doctype html", "<html", "<body"].iter().any(|tag| head.contains(tag))
 }
 
+pub fn opens_as_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
+}
+
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(1024)];
     let controls = head.iter().filter(|byte| matches!(byte, 0..=8 | 0x0e..=0x1a | 0x1c..=0x1f));

@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::http::sniff::{self, Shape};
 use crate::outcome::{self, Outcome};
-use crate::{Gap, Reply};
+use crate::{BodyKind, Gap, Reply};
 
 static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
@@ -73,12 +72,7 @@ pub fn says_not_found(text: &str) -> bool {
     NOT_FOUND.is_match(text.trim())
 }
 
+/// Whether HTML came in place of the file.
 pub fn is_page(reply: &Reply) -> bool {
-    let text = reply.captured_text();
-    matches!(sniff::shape(text), Shape::HtmlDocument | Shape::HtmlFragment)
-        || reply.media_type() == "text/html" && !opens_as_json(text) && sniff::holds_html(text)
-}
-
-pub fn opens_as_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '['])
+    BodyKind::sniffed(reply) == BodyKind::Html
 }

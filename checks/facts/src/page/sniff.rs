@@ -8,8 +8,14 @@ use super::Format;
 use crate::http::body;
 use crate::http::sniff::{Shape, is_binary, shape};
 use crate::text::excerpt;
-use crate::{Gap, Reply};
+use crate::{BodyKind, Gap, Reply};
 
+/// Other types of the same kinds, such as a stream of HTML fragments, are no whole page.
+#[rustfmt::skip]
+const PAGE_TYPES: [&str; 6] = [
+    "text/html", "application/xhtml+xml", "text/markdown", "text/x-markdown",
+    "application/markdown", "text/plain",
+];
 const IMAGE_MAGIC: [&[u8]; 4] = [b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
@@ -21,19 +27,21 @@ static MARKDOWN_HEADING: LazyLock<Regex> =
 /// What the Content-Type says, unless the bytes show that the body is no text.
 pub fn declared(reply: &Reply) -> Result<Option<Format>, Gap> {
     let bytes = reply.body()?;
-    let declared = match reply.media_type().as_str() {
-        "text/html" | "application/xhtml+xml" => Some(Format::Html),
-        "text/markdown" | "text/x-markdown" | "application/markdown" => Some(Format::Markdown),
-        "text/plain" => Some(Format::Text),
-        "" | "*/*" | "unknown/unknown" | "application/unknown" => None,
-        other => return Err(Gap::NotAPage(excerpt(other, 60))),
+    let media_type = reply.media_type();
+    let is_known = PAGE_TYPES.contains(&media_type.as_str());
+    let declared = match BodyKind::of(&media_type) {
+        BodyKind::Html if is_known => Some(Format::Html),
+        BodyKind::Markdown if is_known => Some(Format::Markdown),
+        BodyKind::PlainText if is_known => Some(Format::Text),
+        BodyKind::Unlabelled | BodyKind::Unknown => None,
+        _ => return Err(Gap::NotAPage(excerpt(&media_type, 60))),
     };
     if body::looks_compressed(bytes) {
         return Err(Gap::Mislabelled("it is compressed, and no Content-Encoding says so".into()));
     }
     if IMAGE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) || is_binary(bytes) {
         return Err(match declared {
-            Some(_) => Gap::Mislabelled(format!("binary data labelled {}", reply.media_type())),
+            Some(_) => Gap::Mislabelled(format!("binary data labelled {media_type}")),
             None => Gap::NotAPage("binary data".into()),
         });
     }

@@ -1,5 +1,6 @@
 //! Fetches the files that are written for agents, and each page's Markdown.
 
+use crawlsight_facts::BodyKind;
 use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::markdown::Document;
@@ -36,8 +37,7 @@ pub(super) async fn gather_page(site: &Gathering<'_>, page: &Visit) {
     }
     let mirror = well_known::mirror(page);
     let (negotiated, found) = futures::join!(negotiated, first_of(site, &mirror, &mirror.usual));
-    let negotiates =
-        || negotiated.file().is_ok_and(|reply| reply.media_type().contains("markdown"));
+    let negotiates = || negotiated.file().is_ok_and(|reply| reply.kind() == BodyKind::Markdown);
     let names_one =
         || page.answer.served().is_ok_and(|reply| well_known::markdown_alternate(reply).is_some());
     if found.is_none() && (page.is_key || negotiates() || names_one() || has_mirrors(site).await) {

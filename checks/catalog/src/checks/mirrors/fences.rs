@@ -1,3 +1,4 @@
+use crawlsight_facts::BodyKind;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
@@ -19,8 +20,8 @@ pub const CHECK: Check = Check {
 /// Of the page's mirror, and of what the page gives when asked for Markdown.
 fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
     let negotiated = resources.get(&visit.url, Variant::Markdown).ok();
-    let negotiated = negotiated
-        .filter(|it| it.file().is_ok_and(|reply| reply.media_type().contains("markdown")));
+    let negotiated =
+        negotiated.filter(|it| it.file().is_ok_and(|reply| reply.kind() == BodyKind::Markdown));
     let mirror = super::read(visit, resources).map(|(resource, _)| resource);
     let mut judged = Err(mirror
         .clone()

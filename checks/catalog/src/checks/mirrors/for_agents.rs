@@ -1,5 +1,5 @@
-use crawlsight_facts::Trial;
 use crawlsight_facts::page::markdown::Document;
+use crawlsight_facts::{BodyKind, Trial};
 use crawlsight_survey::Survey;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
@@ -30,7 +30,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     };
     let given = served
         .iter()
-        .filter(|(_, it)| it.media_type().contains("markdown") && Document::read(it).is_ok());
+        .filter(|(_, it)| it.kind() == BodyKind::Markdown && Document::read(it).is_ok());
     let given: Vec<_> = given.map(|(trial, _)| *trial).collect();
     let reason = format!(
         "{} of the {} agents tried get the home page as Markdown",

@@ -2,7 +2,8 @@
 
 use crawlsight_facts::Reply;
 use crawlsight_facts::http::sniff;
-use crawlsight_facts::outcome::file::{self, Problem, is_page, opens_as_json};
+use crawlsight_facts::http::sniff::opens_as_json;
+use crawlsight_facts::outcome::file::{self, Problem, is_page};
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;
 use url::Url;
