@@ -36,7 +36,7 @@ impl Keys {
 
     /// Reads a key set, a bare list of keys or one key. Keys of other kinds are passed over.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = crawlsight_facts::text::decode(bytes, Some("utf-8"));
+        let text = crawlsight_facts::text::decode_file(bytes);
         let root: Value =
             serde_json::from_str(&text).map_err(|error| format!("it is not JSON: {error}"))?;
         let listed = root.get("keys").unwrap_or(&root);

@@ -17,7 +17,7 @@ pub struct Census(HashSet<String>);
 impl Census {
     /// Reads one host or URL a line, or JSON. An error is a clause about the file.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = text::decode(bytes, Some("utf-8"));
+        let text = text::decode_file(bytes);
         let text = text.trim_start_matches('\u{feff}');
         let mut census = Self(HashSet::new());
         match sniff::shape(text) {

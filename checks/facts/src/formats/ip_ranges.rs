@@ -38,7 +38,7 @@ impl Ranges {
         if sniff::is_binary(bytes) {
             return Err(NotRanges("it is not text".into()));
         }
-        let text = text::decode(bytes, Some("utf-8"));
+        let text = text::decode_file(bytes);
         let mut entries = Entries::default();
         if text.trim_start().starts_with(['{', '[']) {
             entries.read_json(&text)?;

@@ -20,8 +20,8 @@ static DECLARED_CHARSET: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-/// Decodes by byte order mark, then `header_charset`, then the document's own declaration, then a
-/// guess from the bytes.
+/// Decodes a reply by byte order mark, then `header_charset`, then the document's own declaration,
+/// then a guess from the bytes.
 pub fn decode<'a>(bytes: &'a [u8], header_charset: Option<&str>) -> Cow<'a, str> {
     let encoding = utf16(bytes)
         .or_else(|| Encoding::for_label_no_replacement(header_charset?.as_bytes()))
@@ -30,7 +30,12 @@ pub fn decode<'a>(bytes: &'a [u8], header_charset: Option<&str>) -> Cow<'a, str>
     encoding.decode(bytes).0
 }
 
-/// The flavour of UTF-16 that the first bytes show, with or without a byte order mark.
+/// A file is UTF-8, unless its byte order mark says otherwise.
+pub fn decode_file(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+/// The flavour of UTF-16 that a reply's first bytes show, with or without a byte order mark.
 pub(crate) fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     match bytes {
         [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(UTF_16LE),

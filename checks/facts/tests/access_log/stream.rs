@@ -26,7 +26,7 @@ fn a_log_reads_alike_however_it_was_saved_and_cut() {
     for saved in [
         clean.trim_end().into(),
         clean.replace('\n', "\r").into(),
-        utf16(&clean, u16::to_le_bytes),
+        utf16(&format!("\u{feff}{clean}"), u16::to_le_bytes),
         utf16(&windows, u16::to_le_bytes),
         utf16(&windows, u16::to_be_bytes),
         windows.into(),
@@ -50,8 +50,10 @@ fn an_endless_line_is_one_bad_line_and_is_not_kept() {
 
 #[test]
 fn reading_can_resume_in_the_middle() {
-    let head =
-        utf16("#Fields: timestamp sc-status cs-uri-stem cs(User-Agent)\n1\t2", u16::to_le_bytes);
+    let head = utf16(
+        "\u{feff}#Fields: timestamp sc-status cs-uri-stem cs(User-Agent)\n1\t2",
+        u16::to_le_bytes,
+    );
     let mut reader = Reader::after(&head);
     let mut statuses = Vec::new();
     reader.feed(&utf16("1\t403\t/\tx\n1\t2", u16::to_le_bytes), |line| {

@@ -2,7 +2,7 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::formats::llms_txt::LlmsTxt;
 use crawlsight_facts::outcome::file::Problem;
 
-use crate::support::{cut, gzip, ok, reply, spellings};
+use crate::support::{cut, gzip, ok, reply, served_spellings};
 
 const FILE: &str = "> Full text: llms-full.txt\n\n# The *Café*\n\n> Coffee,\n> roasted here.\n\n\
     ## Docs\n\n- [The `menu`](menu.md): prices\n- [Mail](mailto:a@shop.example) <a@shop.example>\n\n\
@@ -10,7 +10,7 @@ const FILE: &str = "> Full text: llms-full.txt\n\n# The *Café*\n\n> Coffee,\n> 
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
-    for bytes in spellings(FILE) {
+    for bytes in served_spellings(FILE) {
         let file = LlmsTxt::read(&reply(200, &[("content-type", "text/html")], &bytes)).unwrap();
         assert_eq!(file.title.as_deref(), Some("The Café"));
         assert_eq!(file.summary.as_deref(), Some("Coffee, roasted here."));

@@ -1,7 +1,7 @@
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::markdown::Document;
 
-use crate::support::{cut, ok, spellings};
+use crate::support::{cut, ok, served_spellings};
 
 fn keys(text: &str) -> Option<Result<Vec<String>, String>> {
     let matter = Document::read(&ok(text)).expect("a document").front_matter;
@@ -12,7 +12,7 @@ fn keys(text: &str) -> Option<Result<Vec<String>, String>> {
 fn a_document_reads_the_same_however_it_was_saved() {
     let text = "---\nTitle: \"Café: menu\"\nsummary: >\n  Two\n  lines\n---\n# The `menu`\n\n\
         [Top](#top) [Tea](tea.md) <a@shop.example>\n\n```\n## Code\n```\n\nSitemap\n---\n";
-    for bytes in spellings(text) {
+    for bytes in served_spellings(text) {
         let document = Document::read(&ok(bytes)).unwrap();
         let matter = document.front_matter.unwrap().unwrap();
         assert_eq!((&*matter["title"], &*matter["summary"]), ("Café: menu", "Two lines"));

@@ -43,10 +43,12 @@ fn files_as_people_save_them_read_like_the_feed() {
     ];
     for text in spellings {
         assert_eq!(ranges(&text), ranges(FEED), "{text}");
-        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let marked = format!("\u{feff}{}", text.trim_start_matches('\u{feff}'));
+        let little: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
         assert_eq!(Ranges::parse(&little), Ok(ranges(FEED)), "{text}");
         assert_eq!(Ranges::parse(&big), Ok(ranges(FEED)), "{text}");
+        assert!(Ranges::parse(&little[2..]).is_err(), "{text}");
     }
 }
 

@@ -88,3 +88,11 @@ fn a_partial_file_counts_only_past_the_size_that_crawlers_read() {
     assert!(robots.verdict("GPTBot", "/").allowed);
     assert!(!robots.verdict("GPTBot", "/private").allowed);
 }
+
+#[test]
+fn utf_16_with_no_mark_is_not_taken_for_a_file_without_rules() {
+    let bytes: Vec<u8> =
+        "User-agent: *\nDisallow: /".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let file = RobotsFile::from_bytes(&bytes);
+    assert!(matches!(file, RobotsFile::NotRobots { what, .. } if what.contains("byte order mark")));
+}

@@ -35,6 +35,11 @@ pub fn drain(mut reader: impl std::io::Read) -> Vec<u8> {
     bytes
 }
 
+/// Those of [`spellings`], and UTF-16 with no byte order mark.
+pub fn served_spellings(text: &str) -> Vec<Vec<u8>> {
+    [spellings(text), vec![text.encode_utf16().flat_map(u16::to_le_bytes).collect()]].concat()
+}
+
 /// One text in the ways that editors save it.
 pub fn spellings(text: &str) -> Vec<Vec<u8>> {
     let utf16 =
@@ -46,7 +51,6 @@ pub fn spellings(text: &str) -> Vec<Vec<u8>> {
         text.replace('\n', "\r").into(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
         marked.into(),
     ]
 }

@@ -1,7 +1,7 @@
 use crawlsight_facts::text::{decode, excerpt};
 use encoding_rs::{BIG5, EUC_KR, GB18030, KOI8_R, SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 
-use crate::support::spellings;
+use crate::support::served_spellings;
 
 #[test]
 fn a_charset_is_read_from_the_header_or_from_the_document() {
@@ -29,7 +29,7 @@ fn a_charset_is_read_from_the_header_or_from_the_document() {
 
 #[test]
 fn a_byte_order_mark_beats_the_header_which_beats_the_document() {
-    for bytes in &spellings("<p>café")[3..] {
+    for bytes in &served_spellings("<p>café")[3..] {
         assert_eq!(decode(bytes, Some("iso-8859-1")), "<p>café");
     }
     assert_eq!(

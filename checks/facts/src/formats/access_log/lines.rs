@@ -1,12 +1,11 @@
-//! Cuts a stream of bytes into lines of bounded length, in UTF-8 or UTF-16.
+//! Cuts a stream of bytes into lines of bounded length, in UTF-8 or, after its mark, in UTF-16.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
 use super::MAX_LINE_BYTES;
-use crate::text::utf16;
 
-/// The bytes that it takes to tell the encoding.
-const HEAD_BYTES: usize = 4;
+/// The length of UTF-16's byte order mark.
+const HEAD_BYTES: usize = 2;
 
 pub(super) struct Raw<'a> {
     pub number: u64,
@@ -55,7 +54,8 @@ impl Splitter {
 
     fn release(&mut self, each: &mut impl FnMut(Raw)) {
         let held = std::mem::take(&mut self.held);
-        let encoding = *self.encoding.get_or_insert_with(|| utf16(&held).unwrap_or(UTF_8));
+        let marked = || Encoding::for_bom(&held).map_or(UTF_8, |(encoding, _)| encoding);
+        let encoding = *self.encoding.get_or_insert_with(marked);
         if encoding == UTF_8 {
             return self.split_bytes(&held, each);
         }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
+
 use super::{Robots, lines};
 use crate::http::sniff::{self, Shape};
 use crate::outcome::{self, Outcome, Reading, file};
-use crate::{Gap, Reply};
+use crate::{Gap, Reply, text};
 
 /// Crawlers need read no more than this (RFC 9309 section 2.5), so a capture this long will do.
 const ENOUGH_BYTES: usize = 500 * 1024;
@@ -70,6 +72,9 @@ impl RobotsFile {
             // Crawlers read past a stray warning or tag above the rules.
             _ if has_rules => return Self::Rules(Arc::new(robots)),
             _ if sniff::is_binary(bytes) => "binary data",
+            _ if text::utf16(bytes).is_some() && Encoding::for_bom(bytes).is_none() => {
+                "UTF-16 text with no byte order mark"
+            }
             Shape::HtmlFragment => "an HTML page",
             _ if sniff::holds_html(robots.source()) => "an HTML page",
             Shape::Xml => "an XML document",

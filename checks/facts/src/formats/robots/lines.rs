@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::text;
 
 /// Twice the 500 KiB that RFC 9309 asks for. Lines that end past it are dropped.
@@ -19,9 +21,9 @@ pub(super) struct Line<'a> {
 pub(super) fn decode(bytes: &[u8]) -> String {
     // UTF-16 takes two bytes for each one of the text.
     let bytes = &bytes[..bytes.len().min(4 * MAX_TEXT_BYTES)];
-    let decoded = match text::utf16(bytes) {
-        Some(encoding) => encoding.decode(bytes).0.into_owned(),
-        None => escape_invalid_utf8(bytes),
+    let decoded = match Encoding::for_bom(bytes) {
+        Some((encoding, _)) if encoding != UTF_8 => text::decode_file(bytes).into_owned(),
+        _ => escape_invalid_utf8(bytes),
     };
     let source = decoded.trim_start_matches('\u{feff}').replace('\0', "\u{fffd}");
     if source.len() <= MAX_TEXT_BYTES {
