@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::reader::{Reader, Unresolved, is_set};
+use super::resolver::{Resolver, Unresolved, is_set};
+use super::shape::Parts;
 
 /// Past these an input is too much by any measure, and is not walked further.
 const MAX_FIELDS: usize = 500;
@@ -23,43 +24,49 @@ pub struct Input {
     pub unresolved: Option<Unresolved>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn measure(&self, schema: &'a Value, input: &mut Input) {
-        self.walk(schema, 0, &mut Vec::new(), input);
+impl Input {
+    pub(super) fn add<'a>(&mut self, resolver: &Resolver<'a>, schema: &'a Value) {
+        self.walk(resolver, schema, 0, &mut Vec::new());
     }
 
     /// `above` holds the schemas whose properties or items are being walked.
-    fn walk(&self, schema: &'a Value, depth: usize, above: &mut Vec<&'a Value>, input: &mut Input) {
-        let mut parts = self.parts(schema);
-        input.alternatives = input.alternatives.max(parts.alternatives);
-        input.unresolved = input.unresolved.take().or(parts.unresolved.take());
+    fn walk<'a>(
+        &mut self,
+        resolver: &Resolver<'a>,
+        schema: &'a Value,
+        depth: usize,
+        above: &mut Vec<&'a Value>,
+    ) {
+        let mut parts = Parts::of(resolver, schema);
+        self.alternatives = self.alternatives.max(parts.alternatives);
+        self.unresolved = self.unresolved.take().or(parts.unresolved.take());
         let holders = parts.schemas.iter().filter(|it| {
             ["properties", "items", "prefixItems"].iter().any(|key| it.get(key).is_some())
                 || it["additionalProperties"].is_object()
         });
         for &holder in holders {
             if above.iter().any(|it| std::ptr::eq(*it, holder)) {
-                input.is_recursive = true;
+                self.is_recursive = true;
                 continue;
             }
             if depth >= MAX_DEPTH || above.len() >= 2 * MAX_DEPTH {
-                input.depth = MAX_DEPTH;
+                self.depth = MAX_DEPTH;
                 return;
             }
             above.push(holder);
             for (_, property) in super::members(&holder["properties"]) {
-                if input.fields >= MAX_FIELDS || !self.spend(1) {
+                if self.fields >= MAX_FIELDS || !resolver.spend(1) {
                     break;
                 }
                 if !is_set(&property["readOnly"]) {
-                    input.fields += 1;
-                    input.depth = input.depth.max(depth + 1);
-                    self.walk(property, depth + 1, above, input);
+                    self.fields += 1;
+                    self.depth = self.depth.max(depth + 1);
+                    self.walk(resolver, property, depth + 1, above);
                 }
             }
             for (key, deeper) in [("items", 0), ("additionalProperties", 1)] {
-                if holder[key].is_object() && input.fields < MAX_FIELDS {
-                    self.walk(&holder[key], depth + deeper, above, input);
+                if holder[key].is_object() && self.fields < MAX_FIELDS {
+                    self.walk(resolver, &holder[key], depth + deeper, above);
                 }
             }
             above.pop();

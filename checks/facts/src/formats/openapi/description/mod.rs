@@ -2,7 +2,7 @@
 
 mod input;
 mod operation;
-mod reader;
+mod resolver;
 mod security;
 mod shape;
 
@@ -11,8 +11,8 @@ use url::Url;
 
 pub use self::input::Input;
 pub use self::operation::{Operation, Parameter, Payload, Response, Takes};
-pub use self::reader::Unresolved;
-use self::reader::{Reader, items, members, text};
+pub use self::resolver::Unresolved;
+use self::resolver::{Resolver, items, members, text};
 pub use self::security::Scheme;
 pub use self::shape::{Kind, Property, Shape};
 use crate::formats::openapi::OpenApi;
@@ -52,14 +52,14 @@ pub struct Server {
 impl Description {
     /// `url` is where it was served, against which its relative addresses resolve.
     pub(crate) fn new(summary: OpenApi, root: &Value, url: &Url) -> Self {
-        let reader = Reader::new(root, url);
+        let resolver = Resolver::new(root, url);
         let (mut operations, mut lost_paths, mut is_whole) = (Vec::new(), Vec::new(), true);
         for (path, item) in members(&root["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
-            if operations.len() + lost_paths.len() >= MAX_OPERATIONS || reader.is_spent() {
+            if operations.len() + lost_paths.len() >= MAX_OPERATIONS || resolver.is_spent() {
                 is_whole = false;
                 break;
             }
-            let item = match reader.resolve(item) {
+            let item = match resolver.resolve(item) {
                 Ok(item) => item,
                 Err(why) => {
                     lost_paths.push(why);
@@ -71,9 +71,9 @@ impl Description {
                 else {
                     continue;
                 };
-                let operation = reader.operation(method, path, item, operation);
+                let operation = operation::read(&resolver, method, path, item, operation);
                 // One that was cut short would look simpler than it is.
-                is_whole = !reader.is_spent();
+                is_whole = !resolver.is_spent();
                 operations.extend(is_whole.then_some(operation));
             }
         }
@@ -81,7 +81,7 @@ impl Description {
             Some(_) => swagger_server(root, url).into_iter().collect(),
             None => servers(&root["servers"], url),
         };
-        let schemes = reader.schemes();
+        let schemes = security::schemes(&resolver);
         Self { summary, prose: prose(root), servers, schemes, operations, lost_paths, is_whole }
     }
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use url::Url;
 
-use super::reader::{Reader, Unresolved, is_set, items, members, text};
+use super::resolver::{Resolver, Unresolved, is_set, items, members, text};
+use super::shape::Parts;
 use super::{Input, Kind, Shape};
 use crate::text::excerpt;
 use crate::text::words::{clip, key};
@@ -123,146 +124,152 @@ impl Payload {
     }
 }
 
-impl<'a> Reader<'a> {
-    pub fn operation(
-        &self,
-        method: &'static str,
-        path: &str,
-        item: &'a Value,
-        source: &'a Value,
-    ) -> Operation {
-        let told = |key: &str, most: usize| {
-            excerpt(
-                clip(text(&source[key]).or(text(&item[key])).unwrap_or_default(), 4 * most),
-                most,
-            )
-        };
-        let servers = [source, item].into_iter().find(|it| it["servers"].get(0).is_some());
-        let servers = servers.filter(|_| self.spend(50 * STEPS_TO_KEEP));
-        let servers = servers.map(|it| super::servers(&it["servers"], self.url));
-        let mut operation = Operation {
-            method,
-            path: clip(path, 1024).to_owned(),
-            id: text(&source["operationId"]).map(|id| excerpt(clip(id, 800), 200)),
-            summary: told("summary", 200),
-            description: told("description", 600),
-            is_deprecated: is_set(&source["deprecated"]),
-            has_sunset: members(source).take(100).any(|(name, _)| name.starts_with("x-sunset")),
-            server: servers.and_then(|all| all.into_iter().next()).map(|server| server.url),
-            takes: Takes::of(&source["x-payment-info"]),
-            ..Operation::default()
-        };
-        self.add_security(source, &mut operation);
-        let listed = items(&source["parameters"]).chain(items(&item["parameters"]));
-        for parameter in listed.take(MAX_PARAMETERS) {
-            match self.resolve(parameter) {
-                Ok(parameter) => self.add_parameter(parameter, source, &mut operation),
-                Err(why) => operation.unresolved = Some(why),
-            }
-        }
-        match self.resolve(&source["requestBody"]) {
-            Ok(body) => {
-                operation.needs_body |= is_set(&body["required"]);
-                if let Some((payload, schema)) = self.payload(body, &Value::Null) {
-                    self.measure(schema, &mut operation.input);
-                    operation.body = Some(payload);
-                }
-            }
+pub(super) fn read<'a>(
+    resolver: &Resolver<'a>,
+    method: &'static str,
+    path: &str,
+    item: &'a Value,
+    source: &'a Value,
+) -> Operation {
+    let told = |key: &str, most: usize| {
+        excerpt(clip(text(&source[key]).or(text(&item[key])).unwrap_or_default(), 4 * most), most)
+    };
+    let servers = [source, item].into_iter().find(|it| it["servers"].get(0).is_some());
+    let servers = servers.filter(|_| resolver.spend(50 * STEPS_TO_KEEP));
+    let servers = servers.map(|it| super::servers(&it["servers"], resolver.url));
+    let mut operation = Operation {
+        method,
+        path: clip(path, 1024).to_owned(),
+        id: text(&source["operationId"]).map(|id| excerpt(clip(id, 800), 200)),
+        summary: told("summary", 200),
+        description: told("description", 600),
+        is_deprecated: is_set(&source["deprecated"]),
+        has_sunset: members(source).take(100).any(|(name, _)| name.starts_with("x-sunset")),
+        server: servers.and_then(|all| all.into_iter().next()).map(|server| server.url),
+        takes: Takes::of(&source["x-payment-info"]),
+        ..Operation::default()
+    };
+    add_security(resolver, source, &mut operation);
+    let listed = items(&source["parameters"]).chain(items(&item["parameters"]));
+    for parameter in listed.take(MAX_PARAMETERS) {
+        match resolver.resolve(parameter) {
+            Ok(parameter) => add_parameter(resolver, parameter, source, &mut operation),
             Err(why) => operation.unresolved = Some(why),
         }
-        let produces = source.get("produces").unwrap_or(&self.root["produces"]);
-        let responses = members(&source["responses"]).take(MAX_RESPONSES);
-        let responses = responses.filter(|(status, _)| !status.starts_with("x-"));
-        operation.responses =
-            responses.map(|(status, it)| self.response(status, it, produces)).collect();
-        operation
     }
-
-    fn add_security(&self, source: &Value, operation: &mut Operation) {
-        let ways = source.get("security").unwrap_or(&self.root["security"]);
-        let is_open = |way: &Value| members(way).next().is_none();
-        operation.is_secured = ways.get(0).is_some() && !items(ways).take(10).any(is_open);
-        for (scheme, scopes) in items(ways).take(10).flat_map(members).take(10) {
-            let scopes = items(scopes).take(MAX_SCOPES).filter_map(text);
-            let scopes: Vec<_> = scopes.map(|it| excerpt(clip(it, 400), 100)).collect();
-            self.spend((1 + scopes.len()) * STEPS_TO_KEEP / 2);
-            operation.security.push((excerpt(clip(scheme, 400), 100), scopes));
-        }
-    }
-
-    fn add_parameter(&self, source: &'a Value, owner: &'a Value, operation: &mut Operation) {
-        self.spend(STEPS_TO_KEEP);
-        let [name, place] =
-            ["name", "in"].map(|it| clip(text(&source[it]).unwrap_or_default(), 100));
-        let (name, place) = (excerpt(name, 100), key(place));
-        if place == "body" {
-            let consumes = owner.get("consumes").unwrap_or(&self.root["consumes"]);
-            operation.needs_body |= is_set(&source["required"]);
-            operation.body = Some(self.payload(source, consumes).unzip().0.unwrap_or_default());
-            return self.measure(&source["schema"], &mut operation.input);
-        }
-        // The operation's own comes first, and replaces its path's.
-        if operation.parameters.iter().any(|it| it.name == name && it.place == place) {
-            return;
-        }
-        // Swagger 2 has the type on the parameter itself.
-        let content = members(&source["content"]).next().map(|(_, media)| &media["schema"]);
-        let schema = source.get("schema").or(content).unwrap_or(source);
-        let parts = self.parts(schema);
-        operation.input.fields += 1;
-        self.measure(schema, &mut operation.input);
-        let members = parts.properties().take(MAX_MEMBERS).map(|(name, _)| key(clip(name, 100)));
-        let members: Vec<_> = members.collect();
-        self.spend(members.len() * STEPS_TO_KEEP / 2);
-        operation.parameters.push(Parameter {
-            members,
-            key: key(&name),
-            name,
-            is_required: is_set(&source["required"]) || place == "path",
-            place,
-            is_typed: parts.kind() != Kind::Untyped || parts.unresolved.is_some(),
-        });
-    }
-
-    fn response(&self, status: &str, source: &'a Value, produces: &Value) -> Response {
-        let status = key(clip(status, 20));
-        let source = match self.resolve(source) {
-            Ok(source) => source,
-            Err(why) => {
-                let shape = Arc::new(Shape { unresolved: Some(why), ..Shape::default() });
-                let body = Some(Payload { shape, ..Payload::default() });
-                return Response { status, body, ..Response::default() };
+    match resolver.resolve(&source["requestBody"]) {
+        Ok(body) => {
+            operation.needs_body |= is_set(&body["required"]);
+            if let Some((payload, schema)) = payload(resolver, body, &Value::Null) {
+                operation.input.add(resolver, schema);
+                operation.body = Some(payload);
             }
-        };
-        let headers = members(&source["headers"]).take(MAX_HEADERS);
-        let headers: Vec<_> = headers.map(|(name, _)| key(clip(name, 100))).collect();
-        self.spend((1 + headers.len()) * STEPS_TO_KEEP);
-        Response {
-            status,
-            headers,
-            body: self.payload(source, produces).map(|(payload, _)| payload),
-            has_links: members(&source["links"]).next().is_some(),
         }
+        Err(why) => operation.unresolved = Some(why),
     }
+    let produces = source.get("produces").unwrap_or(&resolver.root["produces"]);
+    let responses = members(&source["responses"]).take(MAX_RESPONSES);
+    let responses = responses.filter(|(status, _)| !status.starts_with("x-"));
+    operation.responses =
+        responses.map(|(status, it)| response(resolver, status, it, produces)).collect();
+    operation
+}
 
-    /// `listed` has the media types of Swagger 2, whose schemas stand directly in their owners.
-    fn payload(&self, owner: &'a Value, listed: &Value) -> Option<(Payload, &'a Value)> {
-        let content = || members(&owner["content"]).take(MAX_MEDIA_TYPES);
-        let schemas = || content().filter_map(|(name, media)| Some((name, media.get("schema")?)));
-        let best =
-            schemas().find(|(name, _)| clip(name, 100).contains("json")).or(schemas().next());
-        let schema = best.map(|(_, schema)| schema).or(owner.get("schema"));
-        if schema.is_none() && content().next().is_none() {
-            return None;
-        }
-        let names = content().map(|(name, _)| name);
-        let names = names.chain(items(listed).take(MAX_MEDIA_TYPES).filter_map(text));
-        let media_types: Vec<_> =
-            names.map(|it| excerpt(clip(it, 100), 100).to_lowercase()).collect();
-        self.spend(media_types.len() * STEPS_TO_KEEP / 2);
-        let schema = schema.unwrap_or(&Value::Null);
-        Some((Payload { media_types, shape: self.shape(schema) }, schema))
+fn add_security(resolver: &Resolver, source: &Value, operation: &mut Operation) {
+    let ways = source.get("security").unwrap_or(&resolver.root["security"]);
+    let is_open = |way: &Value| members(way).next().is_none();
+    operation.is_secured = ways.get(0).is_some() && !items(ways).take(10).any(is_open);
+    for (scheme, scopes) in items(ways).take(10).flat_map(members).take(10) {
+        let scopes = items(scopes).take(MAX_SCOPES).filter_map(text);
+        let scopes: Vec<_> = scopes.map(|it| excerpt(clip(it, 400), 100)).collect();
+        resolver.spend((1 + scopes.len()) * STEPS_TO_KEEP / 2);
+        operation.security.push((excerpt(clip(scheme, 400), 100), scopes));
     }
+}
+
+fn add_parameter<'a>(
+    resolver: &Resolver<'a>,
+    source: &'a Value,
+    owner: &'a Value,
+    operation: &mut Operation,
+) {
+    resolver.spend(STEPS_TO_KEEP);
+    let [name, place] = ["name", "in"].map(|it| clip(text(&source[it]).unwrap_or_default(), 100));
+    let (name, place) = (excerpt(name, 100), key(place));
+    if place == "body" {
+        let consumes = owner.get("consumes").unwrap_or(&resolver.root["consumes"]);
+        operation.needs_body |= is_set(&source["required"]);
+        operation.body = Some(payload(resolver, source, consumes).unzip().0.unwrap_or_default());
+        return operation.input.add(resolver, &source["schema"]);
+    }
+    // The operation's own comes first, and replaces its path's.
+    if operation.parameters.iter().any(|it| it.name == name && it.place == place) {
+        return;
+    }
+    // Swagger 2 has the type on the parameter itself.
+    let content = members(&source["content"]).next().map(|(_, media)| &media["schema"]);
+    let schema = source.get("schema").or(content).unwrap_or(source);
+    let parts = Parts::of(resolver, schema);
+    operation.input.fields += 1;
+    operation.input.add(resolver, schema);
+    let members = parts.properties().take(MAX_MEMBERS).map(|(name, _)| key(clip(name, 100)));
+    let members: Vec<_> = members.collect();
+    resolver.spend(members.len() * STEPS_TO_KEEP / 2);
+    operation.parameters.push(Parameter {
+        members,
+        key: key(&name),
+        name,
+        is_required: is_set(&source["required"]) || place == "path",
+        place,
+        is_typed: parts.kind() != Kind::Untyped || parts.unresolved.is_some(),
+    });
+}
+
+fn response<'a>(
+    resolver: &Resolver<'a>,
+    status: &str,
+    source: &'a Value,
+    produces: &Value,
+) -> Response {
+    let status = key(clip(status, 20));
+    let source = match resolver.resolve(source) {
+        Ok(source) => source,
+        Err(why) => {
+            let shape = Arc::new(Shape { unresolved: Some(why), ..Shape::default() });
+            let body = Some(Payload { shape, ..Payload::default() });
+            return Response { status, body, ..Response::default() };
+        }
+    };
+    let headers = members(&source["headers"]).take(MAX_HEADERS);
+    let headers: Vec<_> = headers.map(|(name, _)| key(clip(name, 100))).collect();
+    resolver.spend((1 + headers.len()) * STEPS_TO_KEEP);
+    Response {
+        status,
+        headers,
+        body: payload(resolver, source, produces).map(|(payload, _)| payload),
+        has_links: members(&source["links"]).next().is_some(),
+    }
+}
+
+/// `listed` has the media types of Swagger 2, whose schemas stand directly in their owners.
+fn payload<'a>(
+    resolver: &Resolver<'a>,
+    owner: &'a Value,
+    listed: &Value,
+) -> Option<(Payload, &'a Value)> {
+    let content = || members(&owner["content"]).take(MAX_MEDIA_TYPES);
+    let schemas = || content().filter_map(|(name, media)| Some((name, media.get("schema")?)));
+    let best = schemas().find(|(name, _)| clip(name, 100).contains("json")).or(schemas().next());
+    let schema = best.map(|(_, schema)| schema).or(owner.get("schema"));
+    if schema.is_none() && content().next().is_none() {
+        return None;
+    }
+    let names = content().map(|(name, _)| name);
+    let names = names.chain(items(listed).take(MAX_MEDIA_TYPES).filter_map(text));
+    let media_types: Vec<_> = names.map(|it| excerpt(clip(it, 100), 100).to_lowercase()).collect();
+    resolver.spend(media_types.len() * STEPS_TO_KEEP / 2);
+    let schema = schema.unwrap_or(&Value::Null);
+    Some((Payload { media_types, shape: Shape::of(resolver, schema) }, schema))
 }
 
 /// The protocols in which an operation's `x-payment-info` says that it is paid for.

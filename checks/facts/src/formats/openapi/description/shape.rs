@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::reader::{Reader, Unresolved, items, members, text};
+use super::resolver::{Resolver, Unresolved, items, members, text};
 use crate::text::excerpt;
 use crate::text::words::{clip, key};
 
@@ -63,6 +63,25 @@ pub(super) struct Parts<'a> {
 }
 
 impl Shape {
+    pub(super) fn of<'a>(resolver: &Resolver<'a>, schema: &'a Value) -> Arc<Self> {
+        let is_bare = schema.get("properties").is_none();
+        let target = resolver.resolve(schema).ok().filter(|_| is_bare).unwrap_or(schema);
+        if let Some(known) = resolver.shapes.borrow().get(&std::ptr::from_ref(target)) {
+            return known.clone();
+        }
+        let parts = Parts::of(resolver, schema);
+        let name = text(&schema["$ref"]).and_then(|to| clip(to, 400).rsplit('/').next());
+        let mut shape = Self { name: name.map(|it| excerpt(it, 60)), ..Self::default() };
+        let item = parts.item().map(|item| Parts::of(resolver, item)).unwrap_or_default();
+        add_properties(resolver, &parts, false, &mut shape.properties);
+        add_properties(resolver, &item, true, &mut shape.properties);
+        (shape.kind, shape.item) = (parts.kind(), item.kind());
+        shape.unresolved = parts.unresolved.or(item.unresolved);
+        let shape = Arc::new(shape);
+        resolver.shapes.borrow_mut().insert(target, shape.clone());
+        shape
+    }
+
     pub fn is_typed(&self) -> bool {
         self.kind != Kind::Untyped && (self.kind != Kind::Array || self.item != Kind::Untyped)
     }
@@ -78,6 +97,37 @@ impl Shape {
 }
 
 impl<'a> Parts<'a> {
+    pub fn of(resolver: &Resolver<'a>, schema: &'a Value) -> Self {
+        let (mut parts, mut waiting) = (Self::default(), vec![schema]);
+        while let Some(next) = waiting.pop().filter(|_| resolver.spend(1)) {
+            // Since 3.1 a reference may have properties beside it.
+            if next["$ref"].is_string() && next.get("properties").is_some() {
+                parts.schemas.push(next);
+            }
+            let found = match resolver.resolve(next) {
+                Ok(found) if parts.schemas.iter().any(|it| std::ptr::eq(*it, found)) => continue,
+                Ok(found) => found,
+                Err(why) => {
+                    parts.unresolved.get_or_insert(why);
+                    continue;
+                }
+            };
+            parts.schemas.push(found);
+            if parts.schemas.len() >= MAX_PARTS {
+                break;
+            }
+            let options = items(&found["oneOf"]).chain(items(&found["anyOf"])).take(MAX_PARTS);
+            let before = waiting.len();
+            waiting.extend(options.filter(|option| option["type"] != "null"));
+            let is_choice_of_values = waiting[before..].iter().all(|it| it.get("const").is_some());
+            if !is_choice_of_values {
+                parts.alternatives = parts.alternatives.max(waiting.len() - before);
+            }
+            waiting.extend(items(&found["allOf"]).take(MAX_PARTS));
+        }
+        parts
+    }
+
     pub fn kind(&self) -> Kind {
         let has = |test: fn(&Value) -> bool| self.schemas.iter().any(|schema| test(schema));
         if has(|it| is_type(it, "array") || it.get("items").or(it.get("prefixItems")).is_some()) {
@@ -114,73 +164,26 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl<'a> Reader<'a> {
-    pub fn parts(&self, schema: &'a Value) -> Parts<'a> {
-        let (mut parts, mut waiting) = (Parts::default(), vec![schema]);
-        while let Some(next) = waiting.pop().filter(|_| self.spend(1)) {
-            // Since 3.1 a reference may have properties beside it.
-            if next["$ref"].is_string() && next.get("properties").is_some() {
-                parts.schemas.push(next);
-            }
-            let found = match self.resolve(next) {
-                Ok(found) if parts.schemas.iter().any(|it| std::ptr::eq(*it, found)) => continue,
-                Ok(found) => found,
-                Err(why) => {
-                    parts.unresolved.get_or_insert(why);
-                    continue;
-                }
-            };
-            parts.schemas.push(found);
-            if parts.schemas.len() >= MAX_PARTS {
-                break;
-            }
-            let options = items(&found["oneOf"]).chain(items(&found["anyOf"])).take(MAX_PARTS);
-            let before = waiting.len();
-            waiting.extend(options.filter(|option| option["type"] != "null"));
-            let is_choice_of_values = waiting[before..].iter().all(|it| it.get("const").is_some());
-            if !is_choice_of_values {
-                parts.alternatives = parts.alternatives.max(waiting.len() - before);
-            }
-            waiting.extend(items(&found["allOf"]).take(MAX_PARTS));
+fn add_properties<'a>(
+    resolver: &Resolver<'a>,
+    of: &Parts<'a>,
+    is_nested: bool,
+    to: &mut Vec<Property>,
+) {
+    // Nested ones must leave room for the body's own.
+    let room = if is_nested { MAX_PROPERTIES } else { 2 * MAX_PROPERTIES };
+    for (name, schema) in of.properties() {
+        if to.len() >= room || !resolver.spend(STEPS_TO_KEEP) {
+            return;
         }
-        parts
-    }
-
-    pub fn shape(&self, schema: &'a Value) -> Arc<Shape> {
-        let is_bare = schema.get("properties").is_none();
-        let target = self.resolve(schema).ok().filter(|_| is_bare).unwrap_or(schema);
-        if let Some(known) = self.shapes.borrow().get(&std::ptr::from_ref(target)) {
-            return known.clone();
-        }
-        let parts = self.parts(schema);
-        let name = text(&schema["$ref"]).and_then(|to| clip(to, 400).rsplit('/').next());
-        let mut shape = Shape { name: name.map(|it| excerpt(it, 60)), ..Shape::default() };
-        let item = parts.item().map(|item| self.parts(item)).unwrap_or_default();
-        self.add_properties(&parts, false, &mut shape.properties);
-        self.add_properties(&item, true, &mut shape.properties);
-        (shape.kind, shape.item) = (parts.kind(), item.kind());
-        shape.unresolved = parts.unresolved.or(item.unresolved);
-        let shape = Arc::new(shape);
-        self.shapes.borrow_mut().insert(target, shape.clone());
-        shape
-    }
-
-    fn add_properties(&self, of: &Parts<'a>, is_nested: bool, to: &mut Vec<Property>) {
-        // Nested ones must leave room for the body's own.
-        let room = if is_nested { MAX_PROPERTIES } else { 2 * MAX_PROPERTIES };
-        for (name, schema) in of.properties() {
-            if to.len() >= room || !self.spend(STEPS_TO_KEEP) {
-                return;
-            }
-            let parts = self.parts(schema);
-            let item = parts.item().map(|item| self.parts(item)).unwrap_or_default();
-            let (name, choices) = (key(clip(name, 200)), parts.choices());
-            self.spend(choices.len() * STEPS_TO_KEEP / 2);
-            to.push(Property { name, is_nested, kind: parts.kind(), item: item.kind(), choices });
-            if !is_nested {
-                self.add_properties(&parts, true, to);
-                self.add_properties(&item, true, to);
-            }
+        let parts = Parts::of(resolver, schema);
+        let item = parts.item().map(|item| Parts::of(resolver, item)).unwrap_or_default();
+        let (name, choices) = (key(clip(name, 200)), parts.choices());
+        resolver.spend(choices.len() * STEPS_TO_KEEP / 2);
+        to.push(Property { name, is_nested, kind: parts.kind(), item: item.kind(), choices });
+        if !is_nested {
+            add_properties(resolver, &parts, true, to);
+            add_properties(resolver, &item, true, to);
         }
     }
 }

@@ -28,7 +28,7 @@ pub enum Unresolved {
     Cycle(String),
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct Resolver<'a> {
     pub root: &'a Value,
     pub url: &'a Url,
     steps: Cell<usize>,
@@ -53,7 +53,7 @@ impl fmt::Display for Unresolved {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Resolver<'a> {
     pub fn new(root: &'a Value, url: &'a Url) -> Self {
         Self { root, url, steps: Cell::new(0), shapes: RefCell::default() }
     }
