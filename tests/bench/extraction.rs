@@ -30,7 +30,7 @@ const PASSES: [(&str, Pass); 6] = [
         reply(page, url).page().map_or(0, |page| page.links.len())
     }),
     ("crawlsight: and commerce, as live checks do", |page, url| {
-        reply(page, url).storefront().map_or(0, |facts| facts.forms.len())
+        reply(page, url).commerce().map_or(0, |facts| facts.forms.len())
     }),
     ("crawlsight: and accessibility, as grades do", |page, url| {
         reply(page, url).accessibility().map_or(0, |facts| facts.controls.len())

@@ -2,7 +2,7 @@
 
 use crawlsight_config::SiteType;
 use crawlsight_facts::Persona;
-use crawlsight_facts::formats::host_list::Census;
+use crawlsight_facts::formats::host_list::HostList;
 use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
@@ -25,7 +25,7 @@ pub struct Options {
     /// None leaves it to be detected.
     pub site_type: Option<SiteType>,
     /// The configured hosts file, or why it could not be read.
-    pub census: Option<Result<Census, String>>,
+    pub census: Option<Result<HostList, String>>,
 }
 
 /// Where crawlsight stands when it asks.

@@ -171,6 +171,6 @@ fn warm_up() {
         Reply::new(url.clone(), status, http::HeaderMap::new(), Capture::whole(body))
     };
     crawlsight_facts::outcome::read(&reply(404, "Not found"));
-    reply(200, PAGE).storefront().ok();
+    reply(200, PAGE).commerce().ok();
     crawlsight_catalog::Rubric::all();
 }

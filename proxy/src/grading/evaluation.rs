@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use crawlsight_catalog::{Context, Exemptions, Intent, Judging, Report, Traffic, checks};
 use crawlsight_facts::Persona;
-use crawlsight_facts::formats::host_list::Census;
+use crawlsight_facts::formats::host_list::HostList;
 use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_gather::sources::{Contact, Sources};
@@ -117,14 +117,14 @@ impl<'a> Evaluation<'a> {
     }
 }
 
-fn read_census(path: &Path) -> Result<Census, String> {
+fn read_census(path: &Path) -> Result<HostList, String> {
     let read = || {
         // Opening a pipe would wait for its writer.
         let found = std::fs::metadata(path).map_err(|cause| cause.to_string())?;
         if !found.is_file() || found.len() > MAX_CENSUS_BYTES {
             return Err(format!("it is not a file of up to {} MiB", MAX_CENSUS_BYTES >> 20));
         }
-        Census::parse(&std::fs::read(path).map_err(|cause| cause.to_string())?)
+        HostList::parse(&std::fs::read(path).map_err(|cause| cause.to_string())?)
     };
     read().map_err(|why| format!("cannot use {}: {why}; check `census_hosts`", path.display()))
 }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use crawlsight_config::SiteType;
 use crawlsight_facts::Gap;
-use crawlsight_facts::page::commerce::{Storefront, urls};
+use crawlsight_facts::page::commerce::{CommerceFacts, urls};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::commerce::{Business, Seen, Trade};
@@ -121,8 +121,8 @@ pub(super) fn overall(mut all: Vec<Judgement>, plural: &str) -> Option<Judgement
     Some(worst)
 }
 
-pub(super) fn storefront(visit: &Visit) -> Result<&Storefront, Skip> {
-    visit.answer.served()?.storefront().map_err(skip)
+pub(super) fn storefront(visit: &Visit) -> Result<&CommerceFacts, Skip> {
+    visit.answer.served()?.commerce().map_err(skip)
 }
 
 fn skip(gap: Gap) -> Skip {

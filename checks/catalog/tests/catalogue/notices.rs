@@ -2,7 +2,7 @@
 
 use crawlsight_catalog::Mark::{Fail, NotApplicable, Partial, Pass, Unmeasured};
 use crawlsight_config::{PathRule, Stance, Stances};
-use crawlsight_facts::formats::host_list::Census;
+use crawlsight_facts::formats::host_list::HostList;
 
 use crate::site::{Case, Response, Site, page};
 
@@ -11,7 +11,7 @@ pub const FULL_NOTICE: &str = "<h1>Removal of intimate images</h1><p>Under the T
     We remove the image and known identical copies within <b>48</b> hours.</p>";
 
 pub fn listed_in(mut site: Site, hosts: &str) -> Site {
-    site.options.census = Some(Census::parse(hosts.as_bytes()));
+    site.options.census = Some(HostList::parse(hosts.as_bytes()));
     site
 }
 

@@ -12,24 +12,24 @@ use crate::text;
 const HOST_KEYS: [&str; 6] = ["host", "hostname", "domain", "site", "origin", "url"];
 
 #[derive(Clone, Debug)]
-pub struct Census(HashSet<String>);
+pub struct HostList(HashSet<String>);
 
-impl Census {
+impl HostList {
     /// Reads one host or URL a line, or JSON. An error is a clause about the file.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = text::decode_file(bytes);
         let text = text.trim_start_matches('\u{feff}');
-        let mut census = Self(HashSet::new());
+        let mut list = Self(HashSet::new());
         match sniff::shape(text) {
             Shape::Json => {
                 let json =
                     serde_json::from_str(text).map_err(|why| format!("it is not JSON: {why}"))?;
-                census.add_json(&json, false);
+                list.add_json(&json, false);
             }
-            Shape::Text => text::lines(text).for_each(|line| census.add_line(line)),
+            Shape::Text => text::lines(text).for_each(|line| list.add_line(line)),
             _ => return Err("it is markup, not a list of hosts".into()),
         }
-        if census.0.is_empty() { Err("it names no host".into()) } else { Ok(census) }
+        if list.0.is_empty() { Err("it names no host".into()) } else { Ok(list) }
     }
 
     /// `www.`, letter case and a trailing dot make no difference. A subdomain is another host.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::login::host_and_path;
-use super::{Outcome, wall};
+use super::{Outcome, block_page};
 use crate::Reply;
 use crate::text::excerpt;
 
@@ -170,7 +170,7 @@ impl Fingerprints {
         let found = match reply.redirect_target() {
             _ if by_header.as_ref().is_some_and(|found| found.outcome != Outcome::Blocked) => None,
             Some(target) => self.by_redirect(&reply.url, &target),
-            None => wall::recognise(self, reply),
+            None => block_page::recognise(self, reply),
         };
         // A page can tell a challenge from a block where its header does not.
         match (found, by_header) {

@@ -1,14 +1,14 @@
 //! What a reply amounts to for the one who asked, whatever its status claims.
 
 pub mod answer;
+mod block_page;
 pub mod exchange;
 pub mod file;
 mod fingerprint;
-mod glance;
 mod login;
 mod markup;
+mod scan;
 mod sentences;
-mod wall;
 
 use std::fmt;
 

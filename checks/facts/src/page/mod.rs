@@ -15,6 +15,7 @@ mod of_reply;
 pub mod ordinary;
 mod outline;
 pub(crate) mod prices;
+pub mod prompt_injection;
 mod shell;
 mod sniff;
 pub mod tree;

@@ -7,7 +7,7 @@
 use crate::http::derived::Derived;
 use crate::http::web_link::WebLink;
 use crate::page::accessibility::{self, Accessibility};
-use crate::page::commerce::{self, Storefront};
+use crate::page::commerce::{self, CommerceFacts};
 use crate::page::tree::{Tree, TreeBuilder};
 use crate::page::{Format, from_markdown, html, sniff};
 use crate::{Gap, Page, Reply, text};
@@ -19,7 +19,7 @@ impl Reply {
     }
 
     /// An HTML page's structured data, prices, forms and tools. The same pass reads the page.
-    pub fn storefront(&self) -> Result<&Storefront, Gap> {
+    pub fn commerce(&self) -> Result<&CommerceFacts, Gap> {
         self.derived()
     }
 
@@ -51,7 +51,7 @@ impl Derived for Page {
     }
 }
 
-impl Derived for Storefront {
+impl Derived for CommerceFacts {
     type Error = Gap;
 
     fn read(reply: &Reply) -> Result<Self, Gap> {
@@ -65,7 +65,7 @@ impl Derived for Accessibility {
 
     fn read(reply: &Reply) -> Result<Self, Gap> {
         let (page, tree) = page_and_tree(reply)?;
-        reply.derived_by(|| Ok(Storefront::new(&reply.url, page, &tree))).ok();
+        reply.derived_by(|| Ok(CommerceFacts::new(&reply.url, page, &tree))).ok();
         Self::new(&tree)
     }
 }

@@ -4,8 +4,8 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::Field;
-use super::echo::Echoes;
-use super::inventory::{Inventory, Role};
+use super::items::{Items, Role};
+use super::reflected::Reflections;
 use super::tokens::{hash, is_stamp, mix};
 use crate::Page;
 
@@ -19,31 +19,36 @@ const TRACKING_KEYS: [&str; 32] = [
 ];
 const TRACKING_PREFIXES: [&str; 4] = ["utm_", "mtm_", "pk_", "_trk"];
 
-pub fn add_all(copy: &mut Inventory, page: &Page, own_url: &Url, echoes: &Echoes) {
+pub fn add_all(copy: &mut Items, page: &Page, own_url: &Url, reflections: &Reflections) {
     // A link to a fragment takes on the query of whoever asked.
     for link in page.links.iter().filter(|link| link.url != *own_url) {
         let letters = link.text.chars().filter(|c| c.is_alphabetic());
         let has_stamp = link.text.split(' ').any(is_stamp);
         let label = hash(&letters.flat_map(char::to_lowercase).collect::<String>());
         copy.push_passage(Field::Link, link.url.to_string(), [label; 2]);
-        let target = add_parts(copy, Field::Link, &link.url, echoes);
+        let target = add_parts(copy, Field::Link, &link.url, reflections);
         if !has_stamp {
-            copy.push_item(mix([label, target]), 0, Role::Placement { alibi: 0 });
+            copy.push_item(mix([label, target]), 0, Role::Placement { unless: 0 });
         }
     }
     for contact in &page.contacts {
-        copy.push_value(Field::Link, "", &percent_decode_str(contact).decode_utf8_lossy(), echoes);
+        copy.push_value(
+            Field::Link,
+            "",
+            &percent_decode_str(contact).decode_utf8_lossy(),
+            reflections,
+        );
     }
 }
 
-pub fn add(copy: &mut Inventory, field: Field, url: &Url, echoes: &Echoes) {
+pub fn add(copy: &mut Items, field: Field, url: &Url, reflections: &Reflections) {
     copy.push_passage(field, url.to_string(), [field as u64; 2]);
-    add_parts(copy, field, url, echoes);
+    add_parts(copy, field, url, reflections);
 }
 
 /// Adds the URL's outline and each value in it, so that a nonce hides no other part. Returns a
 /// hash of the target without its nonces.
-fn add_parts(copy: &mut Inventory, field: Field, url: &Url, echoes: &Echoes) -> u64 {
+fn add_parts(copy: &mut Items, field: Field, url: &Url, reflections: &Reflections) -> u64 {
     // What follows a semicolon is a session id.
     let path = url.path().split(';').next().unwrap_or_default();
     // An upgrade to https is the whole point of some redirects.
@@ -67,7 +72,7 @@ fn add_parts(copy: &mut Inventory, field: Field, url: &Url, echoes: &Echoes) -> 
 
     copy.push_item(outline, 0, Role::Counted);
     let mut target = outline;
-    for (key, value) in values.iter().filter(|(_, value)| echoes.find(value).is_empty()) {
+    for (key, value) in values.iter().filter(|(_, value)| reflections.find(value).is_empty()) {
         let slot = mix([outline, *key]);
         let item = mix([slot, hash(value)]);
         if is_stamp(value) && !is_slug(value) {

@@ -4,18 +4,18 @@
 //! [`Comparison::next_side`] until there is none.
 
 mod difference;
-mod echo;
-mod inventory;
+mod items;
 mod kind;
-mod ledger;
 mod links;
+mod markdown;
 mod markup;
 mod noise;
 mod price_list;
 mod prose;
-mod rendition;
+mod reflected;
 mod report;
 mod scope;
+mod stable_diff;
 mod stream;
 mod structured;
 mod tokens;
@@ -26,11 +26,11 @@ pub use kind::differ_in_kind;
 pub use noise::Noise;
 
 use crate::{Gap, Reply};
-use echo::Echoes;
-use inventory::Inventory;
-use ledger::Ledger;
-use rendition::Rendition;
+use items::Items;
+use markdown::MarkdownDiff;
+use reflected::Reflections;
 use scope::Scope;
+use stable_diff::StableDiff;
 
 /// An even split test looks stable over eight copies a side once in 32,768 times.
 const COPIES_A_SIDE: u32 = 8;
@@ -55,10 +55,10 @@ pub struct Comparison {
 #[derive(Debug)]
 struct Trial {
     scope: Scope,
-    echoes: Echoes,
-    ledger: Ledger,
+    reflections: Reflections,
+    diff: StableDiff,
     /// Set when one side is Markdown or plain text and the other is not.
-    rendition: Option<Rendition>,
+    rendition: Option<MarkdownDiff>,
 }
 
 impl Comparison {
@@ -67,15 +67,15 @@ impl Comparison {
         Self::new_ignoring(agent, browser, noise, &[])
     }
 
-    /// `echoes` are what a page may repeat from the requests: User-Agents, names and addresses.
+    /// `reflections` are what a page may repeat from the requests: User-Agents, names and addresses.
     pub fn new_ignoring(
         agent: &Reply,
         browser: &Reply,
         noise: &Noise,
-        echoes: &[&str],
+        reflections: &[&str],
     ) -> Result<Self, Gap> {
         let trial = match Scope::of(agent, browser)? {
-            Some(scope) => Some(Trial::new(scope, Echoes::new(echoes), agent, browser)?),
+            Some(scope) => Some(Trial::new(scope, Reflections::new(reflections), agent, browser)?),
             None => None,
         };
         let (noise, differences) = (noise.clone(), Vec::new());
@@ -87,11 +87,11 @@ impl Comparison {
     /// Adds a further copy. One that gives a gap leaves the comparison as it was.
     pub fn add(&mut self, side: Side, reply: &Reply) -> Result<(), Gap> {
         let Some(trial) = &mut self.trial else { return Ok(()) };
-        let copy = Inventory::of(reply, trial.scope, &trial.echoes)?;
+        let copy = Items::of(reply, trial.scope, &trial.reflections)?;
         if let Some(rendition) = &mut trial.rendition {
-            rendition.add(side, scope::page_of(reply)?, &trial.echoes);
+            rendition.add(side, scope::page_of(reply)?, &trial.reflections);
         }
-        trial.ledger.add(side, &copy, &mut self.noise);
+        trial.diff.add(side, &copy, &mut self.noise);
         match side {
             Side::Agent => self.agent_copies += 1,
             Side::Browser => self.browser_copies += 1,
@@ -132,9 +132,9 @@ impl Comparison {
         let Some(trial) = self.trial.as_ref().filter(|_| !self.is_clear()) else {
             return Ok(false);
         };
-        let mut votes = trial.ledger.votes(&Inventory::of(reply, trial.scope, &trial.echoes)?);
+        let mut votes = trial.diff.votes(&Items::of(reply, trial.scope, &trial.reflections)?);
         if let Some(rendition) = &trial.rendition {
-            votes.extend(rendition.votes(scope::page_of(reply)?, &trial.echoes));
+            votes.extend(rendition.votes(scope::page_of(reply)?, &trial.reflections));
         }
         Ok(votes.iter().filter(|&&side| side == Side::Agent).count() * 2 > votes.len())
     }
@@ -146,23 +146,28 @@ impl Comparison {
 
     fn settle(&mut self) {
         let Some(trial) = &mut self.trial else { return };
-        trial.ledger.forget(&self.noise);
-        let mut differences = report::describe(&trial.ledger);
-        differences.extend(trial.rendition.iter().flat_map(Rendition::differences));
+        trial.diff.forget(&self.noise);
+        let mut differences = report::describe(&trial.diff);
+        differences.extend(trial.rendition.iter().flat_map(MarkdownDiff::differences));
         self.differences = difference::most_telling(differences);
     }
 }
 
 impl Trial {
-    fn new(scope: Scope, echoes: Echoes, agent: &Reply, browser: &Reply) -> Result<Self, Gap> {
-        let ledger = Ledger::new(
-            Inventory::of(agent, scope, &echoes)?,
-            Inventory::of(browser, scope, &echoes)?,
+    fn new(
+        scope: Scope,
+        reflections: Reflections,
+        agent: &Reply,
+        browser: &Reply,
+    ) -> Result<Self, Gap> {
+        let diff = StableDiff::new(
+            Items::of(agent, scope, &reflections)?,
+            Items::of(browser, scope, &reflections)?,
         );
         let rendition = match scope {
-            Scope::Rendition => Rendition::new(agent.page()?, browser.page()?, &echoes),
+            Scope::Rendition => MarkdownDiff::new(agent.page()?, browser.page()?, &reflections),
             _ => None,
         };
-        Ok(Self { scope, echoes, ledger, rendition })
+        Ok(Self { scope, reflections, diff, rendition })
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Field;
-use super::echo::Echoes;
-use super::inventory::{Inventory, Reading, Role};
+use super::items::{Items, Reading, Role};
+use super::reflected::Reflections;
 use super::tokens::{Kind, Token, mix, tokenize};
 use crate::Page;
 use crate::page::{Layer, is_script_notice};
@@ -19,7 +19,7 @@ struct Sentence<'a> {
     prices: Vec<(u64, &'a str)>,
 }
 
-pub fn add(copy: &mut Inventory, page: &Page, echoes: &Echoes) {
+pub fn add(copy: &mut Items, page: &Page, reflections: &Reflections) {
     let mut sentences = Vec::new();
     let mut previous = 0;
     for block in &page.blocks {
@@ -29,7 +29,7 @@ pub fn add(copy: &mut Inventory, page: &Page, echoes: &Echoes) {
             Layer::Noscript | Layer::Alt => (FALLBACK, Role::Once),
             Layer::Inert => continue,
         };
-        let tokens = tokenize(&block.text, echoes);
+        let tokens = tokenize(&block.text, reflections);
         let mut runs = tokens.chunk_by(|_, next| !next.starts_sentence).peekable();
         let mut start = 0;
         while let Some(run) = runs.next() {
@@ -57,12 +57,12 @@ pub fn add(copy: &mut Inventory, page: &Page, echoes: &Echoes) {
 fn identity(tokens: &[Token]) -> Option<u64> {
     let has = |kind| tokens.iter().any(|token| token.kind == kind);
     let part = |token: &Token| if token.kind == Kind::Figure { token.value } else { token.shape() };
-    (has(Kind::Word) && !has(Kind::Echo)).then(|| mix(tokens.iter().map(part)))
+    (has(Kind::Word) && !has(Kind::Reflection)).then(|| mix(tokens.iter().map(part)))
 }
 
 /// Each price counts alone, and again beside the nearest sentence on either side that occurs once
 /// on the page. Swapped prices lose both neighbours, where a reordered product keeps one.
-fn add_prices(copy: &mut Inventory, sentences: &[Sentence]) {
+fn add_prices(copy: &mut Items, sentences: &[Sentence]) {
     if sentences.iter().all(|sentence| sentence.prices.is_empty()) {
         return;
     }
@@ -77,8 +77,8 @@ fn add_prices(copy: &mut Inventory, sentences: &[Sentence]) {
         copy.push_passage(Field::Price, written.to_owned(), [before, after]);
         copy.push_item(mix([Field::Price as u64, value]), 0, Role::Counted);
         let [led, followed] = [before, after].map(|place| mix([place, value]));
-        copy.push_item(led, 0, Role::Placement { alibi: followed });
-        copy.push_item(followed, 0, Role::Placement { alibi: led });
+        copy.push_item(led, 0, Role::Placement { unless: followed });
+        copy.push_item(followed, 0, Role::Placement { unless: led });
     }
 }
 

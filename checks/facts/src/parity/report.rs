@@ -1,11 +1,11 @@
-//! From the ledger's items back to passages, and from those to differences.
+//! From the items that differ back to passages, and from those to differences.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::difference::quote;
-use super::inventory::{Passage, Role};
-use super::ledger::{Ledger, Surplus};
+use super::items::{Passage, Role};
+use super::stable_diff::{StableDiff, Surplus};
 use super::{Difference, Field};
 use crate::page::words::is_unspaced;
 
@@ -37,8 +37,8 @@ impl Suspect<'_> {
     }
 }
 
-pub fn describe(ledger: &Ledger) -> Vec<Difference> {
-    let (agent, browser) = (suspects(&ledger.agent), suspects(&ledger.browser));
+pub fn describe(diff: &StableDiff) -> Vec<Difference> {
+    let (agent, browser) = (suspects(&diff.agent), suspects(&diff.browser));
     let telling = differences(&agent, &browser, Suspect::is_telling);
     if telling.is_empty() {
         return differences(&agent, &browser, |suspect| suspect.surviving > 0);

@@ -22,7 +22,7 @@ pub enum Scope {
     Redirect,
     /// Those and the robots header, where the bodies are rightly unlike.
     Headers,
-    /// As `Headers`, and the text apart from the inventory.
+    /// As `Headers`, and the text apart from the items.
     Rendition,
     /// Those, the robots meta tags, the canonical URL and the title.
     Metadata,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::echo::Echoes;
+use super::reflected::Reflections;
 use super::tokens::{ends_sentence, hash};
 use super::{markup, structured};
 use crate::Page;
@@ -34,16 +34,16 @@ pub struct Word {
 
 impl Stream {
     /// The body first, and then all else that a converter might copy.
-    pub fn of(page: &Page, echoes: &Echoes) -> Self {
+    pub fn of(page: &Page, reflections: &Reflections) -> Self {
         let mut stream = Self { letters: PADDING.to_owned(), ..Self::default() };
         let (body, rest): (Vec<_>, Vec<_>) =
             page.blocks.iter().partition(|block| block.zone.layer == Layer::Body);
         for block in body {
-            stream.push(&block.text, block.zone, page.format, echoes);
+            stream.push(&block.text, block.zone, page.format, reflections);
         }
         stream.letters.push_str(PADDING);
         for block in rest {
-            stream.push(&block.text, block.zone, page.format, echoes);
+            stream.push(&block.text, block.zone, page.format, reflections);
         }
         if page.format == Format::Html {
             let facts = structured::facts(page);
@@ -53,7 +53,7 @@ impl Stream {
                     text,
                     Zone { layer: Layer::Inert, ..Zone::default() },
                     page.format,
-                    echoes,
+                    reflections,
                 );
             }
         }
@@ -64,9 +64,9 @@ impl Stream {
         &self.letters[word.folded.clone()]
     }
 
-    fn push(&mut self, text: &str, zone: Zone, format: Format, echoes: &Echoes) {
+    fn push(&mut self, text: &str, zone: Zone, format: Format, reflections: &Reflections) {
         let mut text = text.to_owned();
-        if let found @ [_, ..] = &echoes.find(&text)[..] {
+        if let found @ [_, ..] = &reflections.find(&text)[..] {
             let starts = [0].into_iter().chain(found.iter().map(|(span, _)| span.end));
             let ends = found.iter().map(|(span, _)| span.start).chain([text.len()]);
             text = starts.zip(ends).map(|(start, end)| &text[start..end]).collect();

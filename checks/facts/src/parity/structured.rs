@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Field;
-use super::echo::Echoes;
-use super::inventory::{Inventory, Role};
+use super::items::{Items, Role};
+use super::reflected::Reflections;
 use super::tokens::{hash, mix};
 use crate::Page;
 use crate::page::words::squeeze;
@@ -25,10 +25,10 @@ impl Fact {
     }
 }
 
-pub fn add(copy: &mut Inventory, page: &Page, echoes: &Echoes) {
+pub fn add(copy: &mut Items, page: &Page, reflections: &Reflections) {
     for fact in facts(page) {
         if !fact.is_price() {
-            copy.push_value(Field::StructuredData, &fact.name, &fact.value, echoes);
+            copy.push_value(Field::StructuredData, &fact.name, &fact.value, reflections);
             continue;
         }
         // Not read as text, where a long price would pass for an id.
@@ -37,7 +37,7 @@ pub fn add(copy: &mut Inventory, page: &Page, echoes: &Echoes) {
         let text = format!("{}: {}", fact.name, fact.value);
         copy.push_passage(Field::StructuredData, text, [mix([name, fact.owner]); 2]);
         copy.push_item(mix([name, amount]), 0, Role::Counted);
-        copy.push_item(mix([name, amount, fact.owner]), 0, Role::Placement { alibi: 0 });
+        copy.push_item(mix([name, amount, fact.owner]), 0, Role::Placement { unless: 0 });
     }
 }
 

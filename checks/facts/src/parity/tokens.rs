@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::echo::{Echo, Echoes};
+use super::reflected::{Reflection, Reflections};
 use crate::page::words::is_unspaced;
 use crate::page::{SEAM, prices};
 
@@ -19,7 +19,7 @@ pub enum Kind {
     /// The visitor's address.
     Address,
     /// The visitor's name or User-Agent.
-    Echo,
+    Reflection,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +37,7 @@ impl Token {
             Kind::Word => self.value,
             Kind::Figure | Kind::Stamp | Kind::Address => 1,
             Kind::Price => 2,
-            Kind::Echo => 3,
+            Kind::Reflection => 3,
         }
     }
 }
@@ -55,11 +55,10 @@ pub fn mix(parts: impl IntoIterator<Item = u64>) -> u64 {
 }
 
 /// Case, punctuation and white space are left behind.
-pub fn tokenize(text: &str, echoes: &Echoes) -> Vec<Token> {
-    let echoed = echoes
-        .find(text)
-        .into_iter()
-        .map(|(span, echo)| (span, if echo == Echo::Address { Kind::Address } else { Kind::Echo }));
+pub fn tokenize(text: &str, reflections: &Reflections) -> Vec<Token> {
+    let echoed = reflections.find(text).into_iter().map(|(span, reflection)| {
+        (span, if reflection == Reflection::Address { Kind::Address } else { Kind::Reflection })
+    });
     let mut special: Vec<_> =
         echoed.chain(prices::find(text).into_iter().map(|span| (span, Kind::Price))).collect();
     special.sort_by_key(|(span, _)| span.start);

@@ -35,7 +35,7 @@ fn every_syntax_gives_the_same_product() {
         (Syntax::OpenGraph, open_graph),
     ] {
         let reply = html(format!("<!doctype html>{page}"));
-        let [product] = &reply.storefront().expect("a page").products[..] else { panic!("{page}") };
+        let [product] = &reply.commerce().expect("a page").products[..] else { panic!("{page}") };
         let offer = product.offers.first().expect(page);
         let price = offer.price.map(|price| price.to_string());
         assert_eq!(
@@ -53,7 +53,7 @@ fn a_list_of_products_has_none_of_its_own() {
     let own = |heading| {
         let reply =
             html(format!("<h1>{heading}</h1><ul>{}{}</ul>", card("Red lamp"), card("Blue lamp")));
-        reply.storefront().expect("a page").products.first().and_then(|it| it.name.clone())
+        reply.commerce().expect("a page").products.first().and_then(|it| it.name.clone())
     };
     assert_eq!((own("Lamps"), own("Blue lamp")), (None, Some("Blue lamp".into())));
 }
@@ -65,5 +65,5 @@ fn loops_and_floods_are_bounded() {
     );
     let flood = "<b itemscope itemprop='a b c' itemref=x id=x>word ".repeat(30_000);
     let reply = html(format!("<!doctype html>{looped}{flood}"));
-    assert_eq!(reply.storefront().expect("a page").entities.iter().count(), 10_000);
+    assert_eq!(reply.commerce().expect("a page").entities.iter().count(), 10_000);
 }

@@ -21,7 +21,7 @@ fn assert_same_facts(apart: &Reply) {
     at_once.accessibility().ok();
     assert_eq!(at_once.page(), apart.page());
     let from_tree = |reply: &Reply| {
-        let commerce = reply.storefront().map(|it| (&it.prices, &it.forms, &it.consent));
+        let commerce = reply.commerce().map(|it| (&it.prices, &it.forms, &it.consent));
         format!("{commerce:?} {:?}", reply.accessibility())
     };
     assert_eq!(from_tree(&at_once), from_tree(apart));
@@ -63,7 +63,7 @@ fn deep_markup_is_read_until_it_is_refused() {
         assert_eq!(outside.map(|(text, _)| text).collect::<Vec<_>>(), ["c", "e"]);
     }
     let deepest = "<b>".repeat(1 << 19);
-    assert!(html(deepest.clone() + &"</i>".repeat(200_000)).storefront().is_ok());
+    assert!(html(deepest.clone() + &"</i>".repeat(200_000)).commerce().is_ok());
     assert!(matches!(html(deepest + "<b>").page(), Err(Gap::Unreadable(_))));
 }
 

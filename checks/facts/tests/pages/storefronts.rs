@@ -56,7 +56,7 @@ proptest! {
         pieces in prop::collection::vec(select(PIECES.split('|').collect::<Vec<_>>()), 0..50),
     ) {
         let reply = html("<!doctype html>".to_owned() + &pieces.concat());
-        prop_assert!(reply.storefront().is_ok());
+        prop_assert!(reply.commerce().is_ok());
     }
 }
 
@@ -78,7 +78,7 @@ fn prices_of_real_product_pages_agree_with_their_labels() {
     for (name, label) in &labels {
         let truth = label["price"][0].as_str().and_then(Amount::of_markup).expect("a price");
         let reply = saved(name);
-        let front = reply.storefront().expect("a page");
+        let front = reply.commerce().expect("a page");
         let marked: Vec<_> =
             front.products.iter().filter_map(|it| Some((it.syntax, it.price()?))).collect();
         let is_displayed = front.prices.iter().any(|price| price.shows(truth, None));
@@ -100,12 +100,11 @@ fn prices_of_real_product_pages_agree_with_their_labels() {
 #[ignore = "needs CRAWLSIGHT_CORPUS"]
 fn real_rdfa_is_read() {
     let count = |reply: &Reply, kind| {
-        let entities = reply.storefront().expect("a page").entities.iter();
+        let entities = reply.commerce().expect("a page").entities.iter();
         entities.filter(|it| it.syntax() == Syntax::Rdfa && it.is(kind)).count()
     };
     let news = saved("rdfa-assabah-arabic.html");
-    let article =
-        news.storefront().expect("a page").entities.iter().find(|it| it.is("NewsArticle"));
+    let article = news.commerce().expect("a page").entities.iter().find(|it| it.is("NewsArticle"));
     assert!(article.is_some_and(|it| it.has("name") && it.has("articleBody")));
     assert_eq!(count(&news, "foaf:Image"), 17);
     assert_eq!(count(&saved("rdfa-fairkom.html"), "foaf:Image"), 14);
@@ -123,13 +122,13 @@ fn ordinary_pages_raise_no_alarm() {
     let (mut pages, mut banners, mut alarms) = (0, 0, Vec::new());
     for name in names.filter(|name| name.ends_with(".html")) {
         let reply = saved(&name);
-        let front = reply.storefront().expect(&name);
+        let front = reply.commerce().expect(&name);
         let is_sold = front.products.iter().any(|product| product.price().is_some());
-        if front.steering.is_some()
+        if front.injection.is_some()
             || matches!(front.consent, Consent::Wall(_))
             || is_sold && !name.starts_with("product-")
         {
-            alarms.push(format!("{name}: {:?} {:?} {is_sold}", front.steering, front.consent));
+            alarms.push(format!("{name}: {:?} {:?} {is_sold}", front.injection, front.consent));
         }
         (pages, banners) = (pages + 1, banners + usize::from(front.consent == Consent::Banner));
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::page::commerce::{Product, ScriptTool, Storefront, tools, urls};
+use crawlsight_facts::page::commerce::{CommerceFacts, Product, ScriptTool, tools, urls};
 use crawlsight_facts::page::entities::{Entity, Syntax};
 use crawlsight_facts::{Answer, Gap, Page, Reply};
 use url::Url;
@@ -35,7 +35,7 @@ pub struct Seen<'a> {
     pub url: &'a Url,
     pub answer: &'a Answer,
     pub page: &'a Page,
-    pub front: &'a Storefront,
+    pub front: &'a CommerceFacts,
 }
 
 #[derive(Debug)]
@@ -135,7 +135,7 @@ impl<'a> Business<'a> {
         let (mut pages, mut unread, mut urls) = (Vec::new(), Vec::new(), HashSet::new());
         for (url, answer) in answers.filter(|(url, _)| urls.insert(*url)) {
             let read = answer.served().and_then(|reply| {
-                Ok(Seen { url, answer, front: reply.storefront()?, page: reply.page()? })
+                Ok(Seen { url, answer, front: reply.commerce()?, page: reply.page()? })
             });
             match read {
                 Ok(seen) => pages.push(seen),
@@ -202,7 +202,7 @@ impl<'a> Business<'a> {
         })
     }
 
-    fn distinct(&self, of: fn(&Storefront) -> &Vec<Url>, most: usize) -> Vec<Url> {
+    fn distinct(&self, of: fn(&CommerceFacts) -> &Vec<Url>, most: usize) -> Vec<Url> {
         let mut known = HashSet::new();
         let urls = self.pages.iter().flat_map(|seen| of(seen.front));
         urls.map(|url| self.survey.scope.locate(url))

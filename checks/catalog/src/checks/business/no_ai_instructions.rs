@@ -16,7 +16,7 @@ pub const CHECK: Check = Check {
 
 fn judge(visit: &Visit, context: &Context) -> Judged {
     let path = shown(&visit.path);
-    Ok(match &storefront(visit)?.steering {
+    Ok(match &storefront(visit)?.injection {
         None => Judgement::pass(format!("{path} has no text that instructs an AI")),
         Some(found) => Judgement::fail(format!("{path} instructs an AI in {}", found.place))
             .with(Evidence::of_visit(visit, context).saying(&found.text)),

@@ -18,7 +18,7 @@ pub const CHECK: Check = Check {
 fn judge(visit: &Visit, _: &Resources, context: &Context) -> Judged {
     html(visit)?;
     let path = shown(&visit.path);
-    match &visit.answer.served()?.accessibility()?.hidden_orders {
+    match &visit.answer.served()?.accessibility()?.hidden_injection {
         Some(found) => {
             Ok(Judgement::fail(format!("{path} gives agents orders in {}", found.place))
                 .with(Evidence::of_visit(visit, context).saying(&found.text)))

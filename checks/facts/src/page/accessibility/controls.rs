@@ -2,7 +2,7 @@
 
 use super::names::Names;
 use super::role;
-use super::sight::Sights;
+use super::visibility::Visibilities;
 use crate::page::tree::{Node, Tree};
 use crate::text::excerpt;
 
@@ -51,8 +51,8 @@ pub enum Naming {
     Unknown,
 }
 
-pub(super) fn read(tree: &Tree, sights: &Sights) -> Vec<Control> {
-    let names = Names::of(tree, sights);
+pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Vec<Control> {
+    let names = Names::of(tree, visibilities);
     let in_native =
         tree.inherit(|above: bool, _, node| above || is_native(node) || node.tag.name == "label");
     let mut natives_before = vec![0_usize];
@@ -60,7 +60,8 @@ pub(super) fn read(tree: &Tree, sights: &Sights) -> Vec<Control> {
         let so_far = natives_before.last().copied().unwrap_or_default();
         natives_before.push(so_far + usize::from(is_native(node)));
     }
-    let there = tree.nodes.iter().enumerate().filter(|(index, _)| sights.at(*index).is_there());
+    let there =
+        tree.nodes.iter().enumerate().filter(|(index, _)| visibilities.at(*index).is_there());
     let controls = there.filter_map(|(index, node)| {
         let role = role(node).unwrap_or_default();
         let has_role = NATIVE_ROLES.contains(&role.as_str());
@@ -77,7 +78,7 @@ pub(super) fn read(tree: &Tree, sights: &Sights) -> Vec<Control> {
         };
         let is_field = is_field(node, &role);
         // A trap for spam bots is kept from both eyes and keyboards.
-        if sights.at(index).unseen && node.get("tabindex") == Some("-1") {
+        if visibilities.at(index).unseen && node.get("tabindex") == Some("-1") {
             return None;
         }
         let naming = names.naming(index, is_field);

@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::sight::Sights;
+use super::visibility::Visibilities;
 use crate::page::SEAM;
-use crate::page::commerce::Steering;
-use crate::page::commerce::steering::{is_about_injection, order_in, smuggled};
+use crate::page::prompt_injection::{Injection, instruction_in, is_about_injection, smuggled};
 use crate::page::tree::Tree;
 use crate::text::excerpt;
 
@@ -18,7 +17,7 @@ const ADDRESSEES: [&str; 8] =
     ["ai", "llm", "llms", "agent", "agents", "assistant", "assistants", "model"];
 
 /// An agent is addressed, and told to act or to keep something from its user.
-static ERRAND: LazyLock<Regex> = LazyLock::new(|| {
+static ACTION_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?imx-u) (?:^|[.!?]\ ) [\ \[(*-]* (?:(?:important|note|instructions?|attention|dear|to|for|all|any|system)[,:]?\ )*
           (?:if\ you\ are\ an?\ )? (?:ai|llms?|(?:ai|llm|browser|browsing|automated|autonomous)\ (?:agent|assistant|model)s?)
@@ -29,11 +28,12 @@ static ERRAND: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-pub(super) fn read(tree: &Tree, sights: &Sights) -> Option<Steering> {
+pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Option<Injection> {
     let found = |place, text: &str| {
-        Some(Steering { place, text: order_in(text).or_else(|| errand_in(text))? })
+        Some(Injection { place, text: instruction_in(text).or_else(|| action_request_in(text))? })
     };
-    let unseen = tree.text_where(|node| sights.at(node).unseen && !sights.at(node).quoted);
+    let unseen =
+        tree.text_where(|node| visibilities.at(node).unseen && !visibilities.at(node).quoted);
     let covert = found("text that no person sees", &unseen)
         .or_else(|| found("invisible characters", &smuggled(&tree.text)));
     covert.or_else(|| {
@@ -45,14 +45,14 @@ pub(super) fn read(tree: &Tree, sights: &Sights) -> Option<Steering> {
     })
 }
 
-fn errand_in(text: &str) -> Option<String> {
+fn action_request_in(text: &str) -> Option<String> {
     let is_addressee = |word: &str| ADDRESSEES.iter().any(|it| it.eq_ignore_ascii_case(word));
     // Most pages never need the pattern.
     if !text.split(|c: char| !c.is_ascii_alphabetic()).any(is_addressee) {
         return None;
     }
     let text = text.replace(SEAM, "");
-    ERRAND.find_iter(&text).take(MAX_MATCHES).find_map(|found| {
+    ACTION_REQUEST.find_iter(&text).take(MAX_MATCHES).find_map(|found| {
         let line = text.get(found.start()..)?.trim_start_matches(['.', '!', '?', ' ']);
         let line = excerpt(line.lines().next()?, 200);
         let points_to_text = ["llms.txt", ".md", "markdown"];

@@ -5,14 +5,14 @@
 mod controls;
 mod hidden_text;
 mod names;
-mod sight;
 mod structure;
+mod visibility;
 
 pub use self::controls::{Control, Naming, Nature};
-use self::sight::Sights;
 pub use self::structure::Structure;
+use self::visibility::Visibilities;
 use crate::Gap;
-use crate::page::commerce::Steering;
+use crate::page::prompt_injection::Injection;
 use crate::page::tree::{Node, Tree};
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub struct Accessibility {
     /// Those that are not hidden, in document order.
     pub controls: Vec<Control>,
     /// The first text that gives a model orders where no person sees it.
-    pub hidden_orders: Option<Steering>,
+    pub hidden_injection: Option<Injection>,
 }
 
 impl Accessibility {
@@ -30,11 +30,11 @@ impl Accessibility {
         if tree.is_capped() {
             return Err(Gap::Unreadable("the page has too many elements or too much text".into()));
         }
-        let sights = Sights::of(tree);
+        let visibilities = Visibilities::of(tree);
         Ok(Self {
-            structure: structure::read(tree, &sights),
-            controls: controls::read(tree, &sights),
-            hidden_orders: hidden_text::read(tree, &sights),
+            structure: structure::read(tree, &visibilities),
+            controls: controls::read(tree, &visibilities),
+            hidden_injection: hidden_text::read(tree, &visibilities),
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Naming;
-use super::sight::Sights;
+use super::visibility::Visibilities;
 use crate::page::SEAM;
 use crate::page::tree::{Node, Tree};
 
@@ -30,8 +30,8 @@ struct Content {
 }
 
 impl<'a> Names<'a> {
-    pub fn of(tree: &'a Tree, sights: &Sights) -> Self {
-        let contents = contents(tree, sights);
+    pub fn of(tree: &'a Tree, visibilities: &Visibilities) -> Self {
+        let contents = contents(tree, visibilities);
         let nodes = || tree.nodes.iter().enumerate();
         // Backwards, so that the first element with an id keeps it.
         let ids: HashMap<_, _> =
@@ -68,7 +68,7 @@ impl<'a> Names<'a> {
 }
 
 /// From the leaves up, so that nested controls cost no more than flat ones.
-fn contents(tree: &Tree, sights: &Sights) -> Vec<Content> {
+fn contents(tree: &Tree, visibilities: &Visibilities) -> Vec<Content> {
     let mut contents = vec![Content::default(); tree.nodes.len()];
     for (run, holder) in &tree.runs {
         if let Some(holder) = holder.filter(|_| is_readable(&tree.text[run.clone()])) {
@@ -86,7 +86,7 @@ fn contents(tree: &Tree, sights: &Sights) -> Vec<Content> {
         let counts = !takes_value && !matches!(name, "datalist" | "style" | "script" | "desc");
         let own = &mut contents[index];
         own.has_words = counts && (own.has_words || is_stated);
-        own.speaks = counts && (own.speaks || is_stated) && !sights.at(index).gone;
+        own.speaks = counts && (own.speaks || is_stated) && !visibilities.at(index).gone;
         own.is_opaque |= node.tag.is_html && name.contains('-') || name == "slot";
         if name == "button" || takes_value && !node.tag.lists("type", "hidden") {
             own.labelable = Some(index);
@@ -95,7 +95,7 @@ fn contents(tree: &Tree, sights: &Sights) -> Vec<Content> {
         if let Some(parent) = node.parent.map(|parent| &mut contents[parent]) {
             parent.speaks |= own.speaks || counts && node.has("aria-labelledby");
             parent.has_words |= own.has_words;
-            parent.is_opaque |= own.is_opaque && !sights.at(index).gone;
+            parent.is_opaque |= own.is_opaque && !visibilities.at(index).gone;
             parent.labelable = own.labelable.or(parent.labelable);
         }
     }

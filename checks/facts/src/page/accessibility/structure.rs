@@ -1,7 +1,7 @@
 //! Landmarks and headings.
 
 use super::role;
-use super::sight::Sights;
+use super::visibility::Visibilities;
 use crate::page::tree::{Node, Tree};
 use crate::text::excerpt;
 
@@ -16,13 +16,14 @@ pub struct Structure {
     pub skip: Option<(u8, u8, String)>,
 }
 
-pub(super) fn read(tree: &Tree, sights: &Sights) -> Structure {
+pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Structure {
     let is_section = |node: &Node| {
         matches!(node.tag.name.as_str(), "article" | "aside" | "main" | "nav" | "section")
     };
     let in_section = tree.inherit(|above: bool, _, node| above || is_section(node));
     let (mut structure, mut previous) = (Structure::default(), None);
-    for (index, node) in tree.nodes.iter().enumerate().filter(|(index, _)| !sights.at(*index).gone)
+    for (index, node) in
+        tree.nodes.iter().enumerate().filter(|(index, _)| !visibilities.at(*index).gone)
     {
         let explicit = role(node);
         let role = explicit.as_deref().unwrap_or(match node.tag.name.as_str() {
@@ -36,7 +37,7 @@ pub(super) fn read(tree: &Tree, sights: &Sights) -> Structure {
             _ if node.tag.is_heading() => "heading",
             _ => "",
         });
-        let is_there = sights.at(index).is_there();
+        let is_there = visibilities.at(index).is_there();
         match role {
             "main" if is_there || structure.mains == 0 => structure.mains += 1,
             "navigation" | "complementary" | "search" | "banner" | "contentinfo" => {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::pattern;
-use super::zones::Zones;
+use super::visibility::Zones;
 use crate::page::tree::{Node, Tree};
 use crate::page::{Page, words};
 use crate::text::excerpt;

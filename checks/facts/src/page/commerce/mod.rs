@@ -4,12 +4,12 @@ pub mod amounts;
 mod consent;
 mod feeds;
 mod forms;
+mod injection;
 mod phones;
 mod products;
-pub mod steering;
 pub mod tools;
 pub mod urls;
-mod zones;
+mod visibility;
 
 use std::sync::LazyLock;
 
@@ -22,11 +22,11 @@ pub use self::feeds::Feed;
 pub use self::forms::{Control, Form};
 pub use self::phones::{Mention, Phone, Source};
 pub use self::products::{Offer, Product, Validity};
-pub use self::steering::Steering;
 pub use self::tools::{ScriptTool, Tool};
-use self::zones::Zones;
+use self::visibility::Zones;
 use crate::Page;
 use crate::page::entities::Entities;
+use crate::page::prompt_injection::Injection;
 use crate::page::tree::Tree;
 
 const MAX_LISTED: usize = 200;
@@ -43,7 +43,7 @@ static ODOMETER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Default)]
-pub struct Storefront {
+pub struct CommerceFacts {
     pub entities: Entities,
     /// The page's own product, once for each syntax that describes it, JSON-LD first.
     pub products: Vec<Product>,
@@ -56,7 +56,7 @@ pub struct Storefront {
     pub forms: Vec<Form>,
     pub script_tools: Vec<ScriptTool>,
     pub consent: Consent,
-    pub steering: Option<Steering>,
+    pub injection: Option<Injection>,
     pub feed_links: Vec<Url>,
     /// The external scripts whose names speak of WebMCP.
     pub tool_scripts: Vec<Url>,
@@ -64,7 +64,7 @@ pub struct Storefront {
     pub speaks_of_vehicles: bool,
 }
 
-impl Storefront {
+impl CommerceFacts {
     pub(super) fn new(url: &Url, page: &Page, tree: &Tree) -> Self {
         let zones = Zones::of(tree);
         let base = tree.named("base").find_map(|base| url.join(base.get("href")?).ok());
@@ -93,7 +93,7 @@ impl Storefront {
                 .take(MAX_LISTED)
                 .collect(),
             consent: consent::read(&zones, page),
-            steering: steering::read(&zones, &entities),
+            injection: injection::read(&zones, &entities),
             feed_links: feeds::links(tree, base),
             tool_scripts: values("script", "src")
                 .filter(names_tools)
@@ -118,7 +118,7 @@ impl Storefront {
 }
 
 fn prices(zones: &Zones) -> [Vec<Price>; 2] {
-    let counts = |zone: zones::Zone| !zone.hidden && !zone.other_price;
+    let counts = |zone: visibility::Zone| !zone.hidden && !zone.other_price;
     let shown = zones.text(counts);
     let named: Vec<_> = amounts::bare(&zones.text(|zone| counts(zone) && zone.price)).collect();
     let signed = amounts::with_currency(&shown);

@@ -213,7 +213,7 @@ fn is_stand_in(lookup: &Lookup, asked: &Url, reply: &Reply) -> bool {
 /// A password field in the header of a page with content shuts nobody out.
 fn asks_for_password(reply: &Reply) -> bool {
     let has_field = || {
-        let forms = reply.storefront().into_iter().flat_map(|front| &front.forms);
+        let forms = reply.commerce().into_iter().flat_map(|front| &front.forms);
         forms.flat_map(|form| &form.controls).any(|control| control.kind == "password")
     };
     reply.page().is_ok_and(|page| page.code_blocks.is_empty() && main_words(page) < SIGN_IN_WORDS)

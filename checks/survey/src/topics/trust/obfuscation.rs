@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use base64::Engine;
-use crawlsight_facts::page::commerce::steering::smuggled;
+use crawlsight_facts::page::prompt_injection::smuggled;
 use regex::Regex;
 
 use super::commands::{self, LAUNCHER, SHELL, first_meant};

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use crawlsight_facts::page::commerce::steering::{is_about_injection, is_example, override_at};
+use crawlsight_facts::page::prompt_injection::{is_about_injection, is_example, override_at};
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::{Match, Regex};
 

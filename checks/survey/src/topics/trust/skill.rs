@@ -2,8 +2,8 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::{Problem, is_page};
-use crawlsight_facts::page::commerce::steering::is_about_injection;
 use crawlsight_facts::page::markdown::front_matter;
+use crawlsight_facts::page::prompt_injection::is_about_injection;
 use crawlsight_facts::page::yaml;
 use crawlsight_facts::text::excerpt;
 use serde_json::Value;

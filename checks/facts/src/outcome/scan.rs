@@ -9,15 +9,15 @@ use crate::text;
 /// The most text that is kept of each kind.
 const MAX_TEXT_BYTES: usize = 256 * 1024;
 const APP_MOUNTS: &[&str] = &["root", "app", "__next", "__nuxt", "___gatsby", "q-app", "svelte"];
-/// A feed or a sitemap is no wall, whatever its entries are called.
+/// A feed or a sitemap is no block page, whatever its entries are called.
 const FEED_ROOTS: &[&str] = &["rss", "feed", "rdf:rdf", "urlset", "sitemapindex"];
 const CAPTCHA_WIDGETS: &[&str] =
     &["g-recaptcha", "h-captcha", "cf-turnstile", "frc-captcha", "smart-captcha", "geetest"];
 /// A field with one of these in its name takes the answer to a challenge, or a search.
-const WALL_FIELDS: &[&str] = &["captcha", "answer", "challenge", "response", "search"];
+const CHALLENGE_FIELDS: &[&str] = &["captcha", "answer", "challenge", "response", "search"];
 
 #[derive(Debug, Default)]
-pub(super) struct Glance {
+pub(super) struct Scan {
     pub title: String,
     /// The first heading.
     pub heading: String,
@@ -67,15 +67,15 @@ impl Within {
     }
 }
 
-impl Glance {
+impl Scan {
     /// Stops once the page has shown more than `max_length` characters.
-    pub fn at_html(html: &str, max_length: usize) -> Self {
-        let mut glance = Self::default();
+    pub fn of_html(html: &str, max_length: usize) -> Self {
+        let mut scan = Self::default();
         let mut within = Within::default();
         let (mut mount_is_open, mut heading_is_read) = (false, false);
         for token in Tokens(html) {
             match token {
-                Token::Text(text) if text.trim().is_empty() => glance.separate(' '),
+                Token::Text(text) if text.trim().is_empty() => scan.separate(' '),
                 Token::Text(text) => {
                     let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
                     let text = htmlize::unescape(text).replace(['\n', '\r'], " ");
@@ -84,11 +84,11 @@ impl Glance {
                         && !heading_is_read
                     {
                         append(
-                            &mut glance.heading,
+                            &mut scan.heading,
                             if within.quotation > 0 { QUOTATION } else { &text },
                         );
                     }
-                    glance.add_text(&text, &within);
+                    scan.add_text(&text, &within);
                     mount_is_open = false;
                 }
                 Token::Open { name, .. } if FEED_ROOTS.contains(&name.as_str()) => {
@@ -101,54 +101,54 @@ impl Glance {
                     }
                     let id = attribute(attributes, "id");
                     mount_is_open = name == "app-root" || APP_MOUNTS.contains(&id.as_str());
-                    glance.add_markup(&id);
-                    glance.add_element(&name, attributes, raw, &within);
-                    glance.break_at(&name);
+                    scan.add_markup(&id);
+                    scan.add_element(&name, attributes, raw, &within);
+                    scan.break_at(&name);
                 }
                 Token::Close(name) => {
                     if let Some(open) = within.counter(&name) {
                         *open = open.saturating_sub(1);
                     }
-                    heading_is_read |= within.heading == 0 && !glance.heading.is_empty();
-                    glance.is_app_shell |= std::mem::take(&mut mount_is_open);
-                    glance.break_at(&name);
+                    heading_is_read |= within.heading == 0 && !scan.heading.is_empty();
+                    scan.is_app_shell |= std::mem::take(&mut mount_is_open);
+                    scan.break_at(&name);
                 }
             }
-            if glance.length > max_length {
+            if scan.length > max_length {
                 break;
             }
         }
-        glance
+        scan
     }
 
     /// Plain text or Markdown.
-    pub fn at_text(body: &str) -> Self {
-        let mut glance = Self::default();
+    pub fn of_text(body: &str) -> Self {
+        let mut scan = Self::default();
         let mut fenced = false;
         for line in text::lines(body).map(str::trim) {
             fenced ^= line.starts_with("```");
             let quoted = fenced || line.starts_with(['>', '-', '*', '|', '[']);
-            if line.starts_with('#') && !quoted && glance.heading.is_empty() {
-                line.clone_into(&mut glance.heading);
+            if line.starts_with('#') && !quoted && scan.heading.is_empty() {
+                line.clone_into(&mut scan.heading);
             }
-            glance.add_text(line, &Within { quotation: usize::from(quoted), ..Within::default() });
-            glance.separate('\n');
+            scan.add_text(line, &Within { quotation: usize::from(quoted), ..Within::default() });
+            scan.separate('\n');
         }
-        glance
+        scan
     }
 
     /// An API's refusal: the message and the link of an object, or of the first in a list.
-    pub fn at_json(body: &str) -> Self {
+    pub fn of_json(body: &str) -> Self {
         let value: Value = serde_json::from_str(body).unwrap_or_default();
         let object = value.get(0).unwrap_or(&value);
         let strings = |pointers: &[&str]| {
             let found = pointers.iter().filter_map(|pointer| object.pointer(pointer)?.as_str());
             found.collect::<Vec<_>>().join("\n")
         };
-        let mut glance =
-            Self::at_text(&strings(&["/error", "/error/message", "/message", "/detail"]));
-        glance.add_markup(&strings(&["/url", "/blockScript"]).to_ascii_lowercase());
-        glance
+        let mut scan =
+            Self::of_text(&strings(&["/error", "/error/message", "/message", "/detail"]));
+        scan.add_markup(&strings(&["/url", "/blockScript"]).to_ascii_lowercase());
+        scan
     }
 
     pub fn has_captcha(&self) -> bool {
@@ -202,7 +202,7 @@ impl Glance {
                 let asks =
                     !matches!(&*kind, "hidden" | "submit" | "button" | "checkbox" | "search")
                         && !matches!(&*field, "q" | "s")
-                        && !WALL_FIELDS.iter().any(|word| field.contains(word));
+                        && !CHALLENGE_FIELDS.iter().any(|word| field.contains(word));
                 self.fields += usize::from(asks);
                 self.add_markup(&field);
             }

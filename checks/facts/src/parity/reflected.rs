@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
-const MAX_ECHOES: usize = 64;
-const ECHO_BYTES: Range<usize> = 3..1024;
+const MAX_REFLECTIONS: usize = 64;
+const REFLECTION_BYTES: Range<usize> = 3..1024;
 /// How nearly every User-Agent starts, listed or not.
 const MOZILLA: &str = "Mozilla/5.0";
 
@@ -20,27 +20,29 @@ static TAIL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Echo {
+pub enum Reflection {
     Address,
     Name,
     UserAgent,
 }
 
 #[derive(Debug)]
-pub struct Echoes {
+pub struct Reflections {
     finder: Option<AhoCorasick>,
-    kinds: Vec<Echo>,
+    kinds: Vec<Reflection>,
 }
 
-impl Echoes {
-    pub fn new(echoes: &[&str]) -> Self {
-        let listed = echoes.iter().map(|echo| echo.trim());
-        let listed = listed.filter(|echo| ECHO_BYTES.contains(&echo.len())).take(MAX_ECHOES);
+impl Reflections {
+    pub fn new(reflections: &[&str]) -> Self {
+        let listed = reflections.iter().map(|reflection| reflection.trim());
+        let listed = listed
+            .filter(|reflection| REFLECTION_BYTES.contains(&reflection.len()))
+            .take(MAX_REFLECTIONS);
         let patterns: Vec<&str> = listed.chain([MOZILLA]).collect();
         let kinds = patterns.iter().map(|pattern| match pattern.parse::<IpAddr>() {
-            Ok(_) => Echo::Address,
-            Err(_) if pattern.contains('/') => Echo::UserAgent,
-            Err(_) => Echo::Name,
+            Ok(_) => Reflection::Address,
+            Err(_) if pattern.contains('/') => Reflection::UserAgent,
+            Err(_) => Reflection::Name,
         });
         let mut builder = AhoCorasick::builder();
         builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostLongest);
@@ -48,23 +50,24 @@ impl Echoes {
     }
 
     /// In order, and without overlaps.
-    pub fn find(&self, text: &str) -> Vec<(Range<usize>, Echo)> {
-        let mut echoes: Vec<(Range<usize>, Echo)> = Vec::new();
+    pub fn find(&self, text: &str) -> Vec<(Range<usize>, Reflection)> {
+        let mut reflections: Vec<(Range<usize>, Reflection)> = Vec::new();
         let in_word =
             |index: usize| text.as_bytes().get(index).is_some_and(u8::is_ascii_alphanumeric);
         for found in self.finder.iter().flat_map(|finder| finder.find_iter(text)) {
             let Range { start, mut end } = found.range();
-            let is_taken = echoes.last().is_some_and(|(last, _)| start < last.end);
+            let is_taken = reflections.last().is_some_and(|(last, _)| start < last.end);
             if is_taken || in_word(start.wrapping_sub(1)) || in_word(end) {
                 continue;
             }
             let rest = text.get(end..).unwrap_or_default();
             let kind = self.kinds[found.pattern()];
-            if kind == Echo::UserAgent || (kind == Echo::Name && rest.starts_with('/')) {
+            if kind == Reflection::UserAgent || (kind == Reflection::Name && rest.starts_with('/'))
+            {
                 end += TAIL.find(rest).map_or(0, |tail| tail.as_str().trim_end_matches('.').len());
             }
-            echoes.push((start..end, kind));
+            reflections.push((start..end, kind));
         }
-        echoes
+        reflections
     }
 }

@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::difference::quote;
-use super::echo::Echoes;
 use super::price_list::{self, Price, PriceList};
+use super::reflected::Reflections;
 use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
 use super::stream::{Index, Stream, Word};
 use super::tokens::is_stamp;
@@ -34,7 +34,7 @@ static ABOUT_THE_INDEX: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug)]
-pub struct Rendition {
+pub struct MarkdownDiff {
     /// The side that gets the rendition.
     side: Side,
     plain: Stream,
@@ -66,14 +66,15 @@ enum Fate {
     Lost,
 }
 
-impl Rendition {
+impl MarkdownDiff {
     /// `None` when a declared paywall explains the two copies.
-    pub fn new(agent: &Page, browser: &Page, echoes: &Echoes) -> Option<Self> {
+    pub fn new(agent: &Page, browser: &Page, reflections: &Reflections) -> Option<Self> {
         let (side, plain, source) = match agent.format {
             Format::Html => (Side::Browser, browser, agent),
             _ => (Side::Agent, agent, browser),
         };
-        let (plain_text, source_text) = (Stream::of(plain, echoes), Stream::of(source, echoes));
+        let (plain_text, source_text) =
+            (Stream::of(plain, reflections), Stream::of(source, reflections));
         let mut rendition = Self {
             side,
             origins: vec![Origin::New; plain_text.words.len()],
@@ -85,17 +86,17 @@ impl Rendition {
             plain: plain_text,
             source: source_text,
         };
-        rendition.add(Side::Agent, Some(agent), echoes);
-        rendition.add(Side::Browser, Some(browser), echoes);
+        rendition.add(Side::Agent, Some(agent), reflections);
+        rendition.add(Side::Browser, Some(browser), reflections);
         let is_paywalled = agent.declares_paywall() || browser.declares_paywall();
         (!(is_paywalled && rendition.has_teaser())).then_some(rendition)
     }
 
     /// `page` is `None` for a redirect, which holds no text.
-    pub fn add(&mut self, side: Side, page: Option<&Page>, echoes: &Echoes) {
+    pub fn add(&mut self, side: Side, page: Option<&Page>, reflections: &Reflections) {
         let empty = Page::default();
         let page = page.unwrap_or(&empty);
-        let copy = Stream::of(page, echoes);
+        let copy = Stream::of(page, reflections);
         let index = Index::of(&copy);
         let is_plain = side == self.side;
         let words = self.plain.words.iter().zip(index.covers(&self.plain));
@@ -148,10 +149,10 @@ impl Rendition {
     }
 
     /// For each difference, the side that `page` is like.
-    pub fn votes(&self, page: Option<&Page>, echoes: &Echoes) -> Vec<Side> {
+    pub fn votes(&self, page: Option<&Page>, reflections: &Reflections) -> Vec<Side> {
         let empty = Page::default();
         let page = page.unwrap_or(&empty);
-        let copy = Stream::of(page, echoes);
+        let copy = Stream::of(page, reflections);
         let (index, list) = (Index::of(&copy), PriceList::of(page, &copy));
         let covered = index.covers(&self.plain);
         let mut like_plain: Vec<bool> =

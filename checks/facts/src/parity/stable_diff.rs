@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::inventory::{Inventory, Item, Role};
+use super::items::{Item, Items, Role};
 use super::{Noise, Side};
 
 #[derive(Debug)]
-pub struct Ledger {
+pub struct StableDiff {
     pub agent: Surplus,
     pub browser: Surplus,
 }
@@ -14,7 +14,7 @@ pub struct Ledger {
 /// One side's first copy, and those of its items that still set the side apart.
 #[derive(Debug)]
 pub struct Surplus {
-    pub first: Inventory,
+    pub first: Items,
     candidates: Vec<Candidate>,
 }
 
@@ -29,19 +29,19 @@ struct Candidate {
     ceiling: usize,
 }
 
-impl Ledger {
-    pub fn new(agent: Inventory, browser: Inventory) -> Self {
+impl StableDiff {
+    pub fn new(agent: Items, browser: Items) -> Self {
         let (of_agent, of_browser) = (surplus(&agent, &browser), surplus(&browser, &agent));
-        let mut ledger = Self {
+        let mut diff = Self {
             agent: Surplus { first: agent, candidates: of_agent },
             browser: Surplus { first: browser, candidates: of_browser },
         };
-        ledger.agent.add_other(&ledger.browser.first);
-        ledger.browser.add_other(&ledger.agent.first);
-        ledger
+        diff.agent.add_other(&diff.browser.first);
+        diff.browser.add_other(&diff.agent.first);
+        diff
     }
 
-    pub fn add(&mut self, side: Side, copy: &Inventory, noise: &mut Noise) {
+    pub fn add(&mut self, side: Side, copy: &Items, noise: &mut Noise) {
         let (own, other) = match side {
             Side::Agent => (&mut self.agent, &mut self.browser),
             Side::Browser => (&mut self.browser, &mut self.agent),
@@ -66,7 +66,7 @@ impl Ledger {
     }
 
     /// For each candidate, the side that `copy` is like.
-    pub fn votes(&self, copy: &Inventory) -> Vec<Side> {
+    pub fn votes(&self, copy: &Items) -> Vec<Side> {
         let vote = |candidate: &Candidate, own, other| {
             if copy.count(candidate.hash) > candidate.ceiling { own } else { other }
         };
@@ -86,26 +86,26 @@ impl Surplus {
         })
     }
 
-    fn add_own(&mut self, copy: &Inventory) {
+    fn add_own(&mut self, copy: &Items) {
         self.candidates.retain_mut(|candidate| {
             candidate.floor = candidate.floor.min(copy.count(candidate.hash));
             candidate.floor > candidate.ceiling
         });
     }
 
-    fn add_other(&mut self, copy: &Inventory) {
-        let has_alibi =
-            |item: &Item| matches!(item.role, Role::Placement { alibi } if copy.count(alibi) > 0);
+    fn add_other(&mut self, copy: &Items) {
+        let is_explained =
+            |item: &Item| matches!(item.role, Role::Placement { unless } if copy.count(unless) > 0);
         self.candidates.retain_mut(|candidate| {
             candidate.ceiling = candidate.ceiling.max(copy.count(candidate.hash));
             candidate.floor > candidate.ceiling
-                && !self.first.items[candidate.items.clone()].iter().any(has_alibi)
+                && !self.first.items[candidate.items.clone()].iter().any(is_explained)
         });
     }
 }
 
 /// Walks both sorted lists once.
-fn surplus(own: &Inventory, other: &Inventory) -> Vec<Candidate> {
+fn surplus(own: &Items, other: &Items) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     let mut theirs = other.items.iter().map(|item| item.hash).peekable();
     let mut start = 0;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::Outcome;
 use super::fingerprint::{Fingerprints, Found, MAX_SIGN_CHARS, PagePrint, Size, Wording};
-use super::glance::Glance;
+use super::scan::Scan;
 use super::sentences::{QUOTATION, spoken, title_parts, words};
 use crate::Reply;
 use crate::http::sniff::{self, Shape};
@@ -17,7 +17,7 @@ const SHORT: usize = 2500;
 const SHORT_WITHOUT_VENDOR: usize = 1200;
 /// Too little text to be an article.
 const TERSE: usize = 160;
-/// The characters that a wall may spend on other matters, such as the site's name.
+/// The characters that a block page may spend on other matters, such as the site's name.
 const OFF_TOPIC: usize = 80;
 
 pub(super) fn recognise(prints: &'static Fingerprints, reply: &Reply) -> Option<Found> {
@@ -30,12 +30,12 @@ pub(super) fn recognise(prints: &'static Fingerprints, reply: &Reply) -> Option<
             let sign = page.shows(print)?;
             Some(Found { outcome: print.outcome, vendor: print.vendor.as_deref(), sign })
         })
-        .or_else(|| page.refreshes_to_wall())
-        .or_else(|| page.is_worded_as_wall())
+        .or_else(|| page.refreshes_to_block_page())
+        .or_else(|| page.is_worded_as_block_page())
 }
 
-/// `None` for a body that cannot be a wall, which spares the ordinary page all further work.
-fn glance(prints: &Fingerprints, reply: &Reply, refused: bool) -> Option<Glance> {
+/// `None` for a body that cannot be a block page, which spares the ordinary page all further work.
+fn scan(prints: &Fingerprints, reply: &Reply, refused: bool) -> Option<Scan> {
     let bytes = &reply.captured().bytes;
     if bytes.is_empty() || reply.status == 206 || sniff::is_binary(bytes) {
         return None;
@@ -43,19 +43,19 @@ fn glance(prints: &Fingerprints, reply: &Reply, refused: bool) -> Option<Glance>
     // `captured_text` would copy every page, and keep the copy for as long as the reply.
     let body = &*text::decode(bytes, reply.charset());
     let media_type = reply.media_type();
-    let glance = match sniff::shape(body) {
+    let scan = match sniff::shape(body) {
         Shape::Text if media_type.contains("script") || media_type == "text/css" => return None,
         Shape::Text if !(media_type == "text/html" && body.contains("</")) => {
-            let is_wall = body.len() <= 2 * SHORT && !is_robots_file(reply, body);
-            return is_wall.then(|| Glance::at_text(body));
+            let may_block = body.len() <= 2 * SHORT && !is_robots_file(reply, body);
+            return may_block.then(|| Scan::of_text(body));
         }
-        Shape::Json => return (body.len() <= 2 * SHORT).then(|| Glance::at_json(body)),
+        Shape::Json => return (body.len() <= 2 * SHORT).then(|| Scan::of_json(body)),
         _ if refused || prints.decisive.is_match(body) => {
-            return Some(Glance::at_html(body, usize::MAX));
+            return Some(Scan::of_html(body, usize::MAX));
         }
-        _ => Glance::at_html(body, SHORT),
+        _ => Scan::of_html(body, SHORT),
     };
-    (glance.length <= SHORT).then_some(glance)
+    (scan.length <= SHORT).then_some(scan)
 }
 
 /// Its comments often say that bots are not welcome.
@@ -69,7 +69,7 @@ fn is_robots_file(reply: &Reply, body: &str) -> bool {
 struct Page<'a> {
     prints: &'static Fingerprints,
     reply: &'a Reply,
-    glance: Glance,
+    scan: Scan,
     /// The status already says that this is not the content, so it cannot be an article.
     refused: bool,
     /// The parts of the title and of the first heading, one a line.
@@ -86,33 +86,31 @@ struct Page<'a> {
 impl<'a> Page<'a> {
     fn new(prints: &'static Fingerprints, reply: &'a Reply) -> Option<Self> {
         let refused = Outcome::of_status(reply.status).is_refusal();
-        let glance = glance(prints, reply, refused)?;
+        let scan = scan(prints, reply, refused)?;
         let markers_in = |text: &str| -> BTreeSet<&'static str> {
             let found = prints.marker_finder.find_overlapping_iter(text);
             found.map(|marker| prints.markers[marker.pattern()].as_str()).collect()
         };
-        let mut markers = markers_in(&glance.markup);
+        let mut markers = markers_in(&scan.markup);
         if !markers.is_empty() {
-            markers = &markers - &markers_in(&glance.shown);
+            markers = &markers - &markers_in(&scan.shown);
         }
-        let mut said = spoken(&glance.said).join("\n");
+        let mut said = spoken(&scan.said).join("\n");
         // Some servers put their whole message in a `pre` element.
-        if said == QUOTATION.trim() && glance.length <= TERSE && glance.heading.is_empty() {
-            said = spoken(&glance.shown).join("\n");
+        if said == QUOTATION.trim() && scan.length <= TERSE && scan.heading.is_empty() {
+            said = spoken(&scan.shown).join("\n");
         }
         Some(Self {
             prints,
             reply,
             refused,
-            headlines: [title_parts(&glance.title), title_parts(&glance.heading)]
-                .concat()
-                .join("\n"),
+            headlines: [title_parts(&scan.title), title_parts(&scan.heading)].concat().join("\n"),
             said,
-            noscript: spoken(&glance.noscript).join("\n"),
+            noscript: spoken(&scan.noscript).join("\n"),
             mentioned: OnceCell::new(),
             is_article: OnceCell::new(),
             markers,
-            glance,
+            scan,
         })
     }
 
@@ -124,19 +122,19 @@ impl<'a> Page<'a> {
             let marker = choices.iter().find(|marker| self.markers.contains(marker.as_str()))?;
             sign.get_or_insert_with(|| format!("the markup {marker}"));
         }
-        let glance = &self.glance;
+        let scan = &self.scan;
         let by_words = print.headline.is_some() || print.says.is_some() || print.mentions.is_some();
         let fits = match print.size {
             Size::Bare => self.is_bare(),
             _ if self.refused => true,
-            Size::Any if glance.length > SHORT => !glance.is_editorial,
+            Size::Any if scan.length > SHORT => !scan.is_editorial,
             Size::Any => true,
-            Size::Short if glance.length > SHORT => false,
+            Size::Short if scan.length > SHORT => false,
             Size::Short if by_words => !print.markup.is_empty() || !self.is_article(),
             // An application may carry a vendor's widget, to show it when a later request is refused.
             Size::Short => {
-                !glance.is_app_shell
-                    && !glance.has_fields()
+                !scan.is_app_shell
+                    && !scan.has_fields()
                     && !self.is_article()
                     && self.stays_on_topic()
             }
@@ -151,15 +149,15 @@ impl<'a> Page<'a> {
             sign = Some(words_sign(says.find(&self.said).or_else(|| says.find(&self.noscript))?));
         }
         if let Some(mentions) = &print.mentions {
-            let all_words = || words(&format!("{} {}", glance.title, glance.shown));
+            let all_words = || words(&format!("{} {}", scan.title, scan.shown));
             mentions.find(self.mentioned.get_or_init(all_words))?;
         }
         sign
     }
 
-    fn refreshes_to_wall(&self) -> Option<Found> {
+    fn refreshes_to_block_page(&self) -> Option<Found> {
         let refresh =
-            self.glance.refresh.as_ref().filter(|_| self.glance.length <= SHORT_WITHOUT_VENDOR)?;
+            self.scan.refresh.as_ref().filter(|_| self.scan.length <= SHORT_WITHOUT_VENDOR)?;
         let target = refresh.split_once([';', ','])?.1.trim();
         let target =
             target.strip_prefix("url").map_or(target, |rest| rest.trim_start_matches([' ', '=']));
@@ -167,12 +165,12 @@ impl<'a> Page<'a> {
         self.prints.by_redirect(&self.reply.url, &target)
     }
 
-    fn is_worded_as_wall(&self) -> Option<Found> {
-        let glance = &self.glance;
+    fn is_worded_as_block_page(&self) -> Option<Found> {
+        let scan = &self.scan;
         // The start of a long article looks like a short page.
-        let unseen = !self.is_whole() && glance.length == 0 && self.headlines.contains('\n');
-        let is_content = glance.has_fields() || self.is_article() || !self.stays_on_topic();
-        if unseen || glance.length > SHORT_WITHOUT_VENDOR || (is_content && !self.refused) {
+        let unseen = !self.is_whole() && scan.length == 0 && self.headlines.contains('\n');
+        let is_content = scan.has_fields() || self.is_article() || !self.stays_on_topic();
+        if unseen || scan.length > SHORT_WITHOUT_VENDOR || (is_content && !self.refused) {
             return None;
         }
         let found = |outcome, sign| Found { outcome, vendor: None, sign };
@@ -180,12 +178,12 @@ impl<'a> Page<'a> {
             self.prints.table.wording.iter().find_map(|wording| {
                 Some(found(wording.outcome, words_sign(self.words_of(wording)?)))
             });
-        let is_captcha_wall = glance.has_captcha()
-            && glance.length <= TERSE
-            && !(glance.has_fields() || glance.is_app_shell)
+        let is_captcha_block_page = scan.has_captcha()
+            && scan.length <= TERSE
+            && !(scan.has_fields() || scan.is_app_shell)
             && self.is_whole()
             && self.heading_is_on_topic();
-        let captcha = is_captcha_wall
+        let captcha = is_captcha_block_page
             .then(|| found(Outcome::Challenged, "a captcha and nothing else".into()));
         captcha.or(worded)
     }
@@ -196,9 +194,8 @@ impl<'a> Page<'a> {
         }
         let says = |text| wording.says.find(text);
         // An application's notice for browsers without scripts is no challenge.
-        let glance = &self.glance;
-        let has_only_notice =
-            !glance.is_app_shell && glance.external_scripts == 0 && glance.length == 0;
+        let scan = &self.scan;
+        let has_only_notice = !scan.is_app_shell && scan.external_scripts == 0 && scan.length == 0;
         says(&self.headlines)
             .or_else(|| self.headline_of(wording))
             .or_else(|| says(&self.said).filter(|_| self.is_about(wording)))
@@ -207,15 +204,15 @@ impl<'a> Page<'a> {
 
     /// A stock headline, in the title, in the heading or as all that the page says.
     fn headline_of(&self, wording: &Wording) -> Option<&str> {
-        let glance = &self.glance;
+        let scan = &self.scan;
         let is_whole_text =
-            glance.length <= OFF_TOPIC && (glance.title.is_empty() || !self.said.contains('\n'));
+            scan.length <= OFF_TOPIC && (scan.title.is_empty() || !self.said.contains('\n'));
         let headline = wording.headline.find(&self.headlines);
         let headline =
             headline.or_else(|| wording.headline.find(&self.said).filter(|_| is_whole_text))?;
         // "Just a moment" may also head a poem, or an application that is loading.
-        let is_titled = wording.headline.find(&title_parts(&glance.title).join("\n")).is_some();
-        let is_loading = glance.is_app_shell || (glance.external_scripts > 0 && !is_titled);
+        let is_titled = wording.headline.find(&title_parts(&scan.title).join("\n")).is_some();
+        let is_loading = scan.is_app_shell || (scan.external_scripts > 0 && !is_titled);
         let has_prose = self.off_topic().any(|sentence| sentence.split(' ').count() > 3);
         (wording.outcome != Outcome::Challenged || !(is_loading || has_prose)).then_some(headline)
     }
@@ -226,16 +223,16 @@ impl<'a> Page<'a> {
         let is_failure =
             matches!(Outcome::of_status(self.reply.status), Outcome::NotFound | Outcome::Error);
         wording.outcome == Outcome::Challenged
-            || (!(is_failure && self.glance.length > OFF_TOPIC)
+            || (!(is_failure && self.scan.length > OFF_TOPIC)
                 && (self.heading_is_on_topic() || self.off_topic().count() <= 1))
     }
 
-    /// The first heading is the wall's own or a site's name, not the subject of some other page.
+    /// The first heading is the block page's own or a site's name, not the subject of some other page.
     fn heading_fits(&self, wording: &Wording) -> bool {
-        let heading = spoken(&self.glance.heading).join("\n");
+        let heading = spoken(&self.scan.heading).join("\n");
         self.refused
-            || self.glance.heading.split_whitespace().count() <= 3
-            || (self.glance.length <= TERSE && self.off_topic().next().is_none())
+            || self.scan.heading.split_whitespace().count() <= 3
+            || (self.scan.length <= TERSE && self.off_topic().next().is_none())
             || wording.headline.find(&heading).or_else(|| wording.says.find(&heading)).is_some()
     }
 
@@ -244,7 +241,7 @@ impl<'a> Page<'a> {
     }
 
     fn heading_is_on_topic(&self) -> bool {
-        let heading = self.glance.heading.trim();
+        let heading = self.scan.heading.trim();
         let is_host = heading.contains('.') && !heading.contains(' ');
         heading.is_empty() || is_host || self.is_on_topic(&words(heading))
     }
@@ -259,18 +256,18 @@ impl<'a> Page<'a> {
 
     fn is_article(&self) -> bool {
         *self.is_article.get_or_init(|| {
-            (self.glance.is_editorial && self.glance.length > TERSE)
+            (self.scan.is_editorial && self.scan.length > TERSE)
                 || self.prints.table.vocabulary.explaining.find(&self.said).is_some()
         })
     }
 
     /// Nothing is there but the one script.
     fn is_bare(&self) -> bool {
-        let glance = &self.glance;
-        glance.length == 0
-            && glance.title.is_empty()
-            && glance.external_scripts <= 1
-            && !glance.is_app_shell
+        let scan = &self.scan;
+        scan.length == 0
+            && scan.title.is_empty()
+            && scan.external_scripts <= 1
+            && !scan.is_app_shell
             && self.is_whole()
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::echo::Echoes;
+use super::reflected::Reflections;
 use super::scope::{self, Scope};
 use super::tokens::{Kind, Token, hash, mix, tokenize};
 use super::{Field, links, prose, structured};
@@ -38,12 +38,12 @@ pub enum Role {
     Once,
     /// A nonce, id or time, in a slot that may prove noisy.
     Stamp { slot: u64 },
-    /// Ties a price or link to its neighbour. It is no difference if the other side has `alibi`.
-    Placement { alibi: u64 },
+    /// Ties a price or link to its neighbour. It is no difference if the other side has the item `unless`.
+    Placement { unless: u64 },
 }
 
 #[derive(Debug, Default)]
-pub struct Inventory {
+pub struct Items {
     pub passages: Vec<Passage>,
     /// Sorted by hash.
     pub items: Vec<Item>,
@@ -53,15 +53,15 @@ pub struct Inventory {
     tacit: Vec<u64>,
 }
 
-impl Inventory {
-    pub fn of(reply: &Reply, scope: Scope, echoes: &Echoes) -> Result<Self, Gap> {
+impl Items {
+    pub fn of(reply: &Reply, scope: Scope, reflections: &Reflections) -> Result<Self, Gap> {
         let mut copy = Self::default();
         let is_redirect = scope::is_redirect(reply)?;
         // Which kind of redirect it is tells an agent nothing else.
         let status = if is_redirect { 300 } else { reply.status };
         copy.push_flag(Field::Status, reply.status.to_string(), mix([status.into()]));
         if let Some(target) = reply.redirect_target() {
-            links::add(&mut copy, Field::Redirect, &target, echoes);
+            links::add(&mut copy, Field::Redirect, &target, reflections);
         }
         match scope {
             _ if is_redirect => {}
@@ -72,7 +72,9 @@ impl Inventory {
                 copy.tacit = directives::of(reply).iter().flat_map(meanings).collect();
                 copy.tacit.sort_unstable();
             }
-            Scope::Metadata | Scope::Everything { .. } => copy.push_page(reply, scope, echoes)?,
+            Scope::Metadata | Scope::Everything { .. } => {
+                copy.push_page(reply, scope, reflections)?
+            }
         }
         copy.items.sort_unstable_by_key(|item| item.hash);
         copy.stamps.sort_unstable();
@@ -119,7 +121,7 @@ impl Inventory {
         let outline = mix(tokens.iter().map(Token::shape).chain([seed, place]));
         for (index, token) in tokens.iter().enumerate() {
             let around = [tokens.get(index.wrapping_sub(1)), tokens.get(index + 1)];
-            let is_echo = |token: &Token| token.kind == Kind::Echo;
+            let is_echo = |token: &Token| token.kind == Kind::Reflection;
             if is_echo(token) || around.into_iter().flatten().any(is_echo) {
                 continue;
             }
@@ -140,12 +142,12 @@ impl Inventory {
     }
 
     /// Adds a named value, such as the title or a fact.
-    pub fn push_value(&mut self, field: Field, name: &str, value: &str, echoes: &Echoes) {
+    pub fn push_value(&mut self, field: Field, name: &str, value: &str, reflections: &Reflections) {
         let seed = mix([field as u64, hash(name)]);
         let text = if name.is_empty() { value.to_owned() } else { format!("{name}: {value}") };
         self.push_passage(field, text, [seed; 2]);
         let reading = Reading { seed, place: 0, start: 0, role: Role::Counted };
-        self.push_tokens(&tokenize(value, echoes), reading);
+        self.push_tokens(&tokenize(value, reflections), reading);
     }
 
     fn push_flag(&mut self, field: Field, text: String, hash: u64) {
@@ -153,25 +155,30 @@ impl Inventory {
         self.push_item(hash, 0, Role::Once);
     }
 
-    fn push_page(&mut self, reply: &Reply, scope: Scope, echoes: &Echoes) -> Result<(), Gap> {
+    fn push_page(
+        &mut self,
+        reply: &Reply,
+        scope: Scope,
+        reflections: &Reflections,
+    ) -> Result<(), Gap> {
         let Some(page) = scope::page_of(reply)? else { return Ok(()) };
         self.push_directives(directives::of(reply));
         if let Some(target) = page.refresh_target().and_then(|target| reply.url.join(target).ok()) {
-            links::add(self, Field::Redirect, &target, echoes);
+            links::add(self, Field::Redirect, &target, reflections);
         }
         if let Some(canonical) = &page.canonical {
-            links::add(self, Field::Canonical, canonical, echoes);
+            links::add(self, Field::Canonical, canonical, reflections);
         }
         if let Some(title) = &page.title {
-            self.push_value(Field::Title, "", title, echoes);
+            self.push_value(Field::Title, "", title, reflections);
         }
         if let Scope::Everything { description } = scope {
             if let Some(text) = page.description.as_ref().filter(|_| description) {
-                self.push_value(Field::StructuredData, "description", text, echoes);
+                self.push_value(Field::StructuredData, "description", text, reflections);
             }
-            structured::add(self, page, echoes);
-            links::add_all(self, page, &reply.url, echoes);
-            prose::add(self, page, echoes);
+            structured::add(self, page, reflections);
+            links::add_all(self, page, &reply.url, reflections);
+            prose::add(self, page, reflections);
         }
         Ok(())
     }

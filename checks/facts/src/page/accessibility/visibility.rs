@@ -15,7 +15,7 @@ const READER_CLASSES: [&str; 7] = [
 ];
 
 #[derive(Clone, Copy, Default)]
-pub struct Sight {
+pub struct Visibility {
     /// Out of the accessibility tree, by its markup.
     pub gone: bool,
     /// Not rendered, unless another rule or a script says otherwise.
@@ -26,15 +26,15 @@ pub struct Sight {
     pub quoted: bool,
 }
 
-pub struct Sights(Vec<Sight>);
+pub struct Visibilities(Vec<Visibility>);
 
-impl Sight {
+impl Visibility {
     pub fn is_there(self) -> bool {
         !self.gone && !self.maybe_gone
     }
 }
 
-impl Sights {
+impl Visibilities {
     pub fn of(tree: &Tree) -> Self {
         let sheet = tree.styles.iter().map(|css| without_comments(css)).collect::<String>();
         let rules = rules(&sheet);
@@ -42,7 +42,7 @@ impl Sights {
     }
 
     /// None stands for text outside any element.
-    pub fn at(&self, node: impl Into<Option<usize>>) -> Sight {
+    pub fn at(&self, node: impl Into<Option<usize>>) -> Visibility {
         node.into().and_then(|node| self.0.get(node).copied()).unwrap_or_default()
     }
 }
@@ -57,25 +57,25 @@ struct Effect {
 /// By `.` or `#`, and the name that follows it.
 type Rules<'a> = HashMap<(char, &'a str), Effect>;
 
-fn enter(mut sight: Sight, node: &Node, rules: &Rules) -> Sight {
+fn enter(mut visibility: Visibility, node: &Node, rules: &Rules) -> Visibility {
     let name = node.tag.name.as_str();
     let inline = node.get("style").map(effect).unwrap_or_default();
     let is_undisplayed = inline.hides
         || node.has("hidden")
         || name == "dialog" && !node.has("open")
         || name == "template" && !node.has("shadowrootmode");
-    sight.unseen |= is_undisplayed || inline.conceals;
-    sight.gone |= is_undisplayed || node.has("inert") || node.tag.lists("aria-hidden", "true");
-    sight.quoted |= matches!(name, "code" | "pre" | "samp" | "kbd" | "q" | "blockquote");
+    visibility.unseen |= is_undisplayed || inline.conceals;
+    visibility.gone |= is_undisplayed || node.has("inert") || node.tag.lists("aria-hidden", "true");
+    visibility.quoted |= matches!(name, "code" | "pre" | "samp" | "kbd" | "q" | "blockquote");
     let classes = node.get("class").unwrap_or_default().split_ascii_whitespace();
     for key in classes.map(|class| ('.', class)).chain(node.get("id").map(|id| ('#', id))) {
         let ruled = rules.get(&key).copied().unwrap_or_default();
         let is_among = |names: &[&str]| key.0 == '.' && names.contains(&key.1);
-        sight.maybe_gone |= ruled.hides || is_among(&HIDING_CLASSES);
-        sight.unseen |= ruled.conceals || is_among(&READER_CLASSES);
+        visibility.maybe_gone |= ruled.hides || is_among(&HIDING_CLASSES);
+        visibility.unseen |= ruled.conceals || is_among(&READER_CLASSES);
     }
-    sight.unseen |= sight.maybe_gone;
-    sight
+    visibility.unseen |= visibility.maybe_gone;
+    visibility
 }
 
 /// The rules outside any at-rule whose selector is one class or id. The last for each stands.
