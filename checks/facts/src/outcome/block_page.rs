@@ -227,7 +227,7 @@ impl<'a> Page<'a> {
                 && (self.heading_is_on_topic() || self.off_topic().count() <= 1))
     }
 
-    /// The first heading is the block page's own or a site's name, not the subject of some other page.
+    /// The first heading is a block page's or a site's name, not the subject of some other page.
     fn heading_fits(&self, wording: &Wording) -> bool {
         let heading = spoken(&self.scan.heading).join("\n");
         self.refused

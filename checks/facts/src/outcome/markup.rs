@@ -1,5 +1,6 @@
-//! HTML as a flat run of tags and text. Unlike a browser's parser it looks inside `noscript` and
-//! `iframe`, where block pages put their message, and it can be dropped part-way at no cost.
+//! HTML as a flat run of tags and text, for telling block pages. lol_html does not serve here: it
+//! takes the inside of `noscript` and `iframe`, where they put their message, as text, and it
+//! hides an end tag that closes nothing.
 
 use memchr::{memchr, memchr2, memmem};
 

@@ -21,7 +21,8 @@ use crate::Gap;
 const MAX_OPEN_ELEMENTS: usize = 4095;
 /// Each costs lol_html some memory even then.
 const MAX_DEPTH: usize = 1 << 19;
-/// The room for that many. lol_html doubles its stack, so one more does not fit.
+/// The room for that many. lol_html doubles its stack, so one more does not fit. It keeps the
+/// current tag's attributes in the same room.
 const MAX_STACK_BYTES: usize = MAX_DEPTH * 112;
 
 #[derive(Default)]
@@ -43,7 +44,7 @@ pub(super) fn read_page(
     let mut page = Some(Builder::default());
     feed(html, &mut page, tree)?;
     // lol_html takes <noscript> as text, as a browser does. A crawler takes it as markup.
-    for markup in page.iter_mut().flat_map(Builder::start_noscripts).collect::<Vec<_>>() {
+    for markup in page.as_mut().map(Builder::start_noscripts).unwrap_or_default() {
         feed(&markup, &mut page, &mut None)?;
     }
     Ok(page.unwrap_or_default().finish(url))
@@ -78,7 +79,7 @@ pub(super) fn feed(
     parser.write(html.as_bytes()).and_then(|()| parser.end()).map_err(|error| {
         Gap::Unreadable(match error {
             RewritingError::MemoryLimitExceeded(_) => {
-                format!("its elements are nested over {MAX_DEPTH} deep")
+                format!("it is nested over {MAX_DEPTH} deep, or a tag has too many attributes")
             }
             other => format!("the HTML parser gave up: {other}"),
         })

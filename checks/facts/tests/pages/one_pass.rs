@@ -68,6 +68,13 @@ fn deep_markup_is_read_until_it_is_refused() {
 }
 
 #[test]
+fn a_tag_is_read_until_its_attributes_fill_the_memory() {
+    let with = |count| html(format!("<a href=/x {}>", "a ".repeat(count)));
+    assert_eq!(with(100_000).page().map(|page| page.links.len()), Ok(1));
+    assert!(matches!(with(1_100_000).page(), Err(Gap::Unreadable(_))));
+}
+
+#[test]
 fn markup_that_never_ends_or_is_ambiguous_is_read() {
     let endless = format!("<a href='{}", "x".repeat(3 << 20));
     for rest in [&*endless, "<!--", "<select><xmp><script></script></select>"] {
