@@ -32,6 +32,7 @@ pub use self::refetch::Beside;
 use self::sample::Sample;
 use crate::Fetcher;
 use crate::compare::probes::{Probe, Prober};
+use crate::fetch::byte_budget::Use;
 use crate::fetch::fetcher::{GradeLimits, Reach};
 use crate::fetch::personas::browser;
 
@@ -333,6 +334,7 @@ fn listed_urls(survey: &Survey) -> impl Iterator<Item = Url> {
 
 /// A browser's visit to one of the site's paths.
 pub async fn visit(fetcher: &Fetcher, path: String, is_key: bool) -> Visit {
+    let fetcher = fetcher.wanting(Use::Sample);
     let resource =
         fetcher.follow_redirects(&fetcher.route().url(&path), &browser(0, None), Reach::Site).await;
     fetcher.link_guard().inspect(|guard| guard.note_links_in(&resource.answer));

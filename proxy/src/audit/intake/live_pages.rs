@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crawlsight_catalog::Mark;
+use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::{Answer, Reply};
 use crawlsight_survey::crawl::survey::Visit;
@@ -62,9 +63,9 @@ impl LivePages {
 
     /// Never waits: a page that finds the line full is counted as skipped.
     pub fn check(self: &Arc<Self>, answer: &Answer) {
-        let Some(reply) =
-            answer.served().ok().filter(|reply| reply.body().is_ok() && is_a_page(reply))
-        else {
+        // robots.txt and the like are plain text, and no page.
+        let is_page = |reply: &Reply| matches!(reply.kind(), BodyKind::Html | BodyKind::Markdown);
+        let Some(reply) = answer.served().ok().filter(|it| it.body().is_ok() && is_page(it)) else {
             return;
         };
         let key = identity_of(reply);
@@ -116,12 +117,6 @@ impl LivePages {
             self.outputs.checks.count(check, *result);
         }
     }
-}
-
-/// robots.txt and the like are text too, and no page.
-fn is_a_page(reply: &Reply) -> bool {
-    let media_type = reply.media_type();
-    media_type.contains("html") || media_type.contains("markdown")
 }
 
 fn identity_of(reply: &Reply) -> u64 {

@@ -7,6 +7,7 @@ use crawlsight_catalog::checks::robots::obeyed;
 use crawlsight_catalog::{Evidence, Judgement, Mark, Verdict};
 use crawlsight_config::prefers_markdown;
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::trial::Access;
@@ -338,9 +339,6 @@ fn unreplayed(request: &AgentRequest) -> Trial {
 /// By its type alone, which takes no parsing.
 fn is_not_a_page(answer: &Answer) -> bool {
     answer.served().is_ok_and(|reply| {
-        let media_type = reply.media_type();
-        matches!(reply.body(), Err(Gap::NotAPage(_)))
-            || (!media_type.contains("html")
-                && ["json", "xml"].iter().any(|word| media_type.contains(word)))
+        reply.kind() == BodyKind::Data || matches!(reply.body(), Err(Gap::NotAPage(_)))
     })
 }

@@ -4,12 +4,12 @@ pub mod amounts;
 mod consent;
 mod feeds;
 mod forms;
+mod injection;
 mod phones;
 mod products;
-pub mod steering;
 pub mod tools;
 pub mod urls;
-mod zones;
+mod visibility;
 
 use std::sync::LazyLock;
 
@@ -22,14 +22,12 @@ pub use self::feeds::Feed;
 pub use self::forms::{Control, Form};
 pub use self::phones::{Mention, Phone, Source};
 pub use self::products::{Offer, Product, Validity};
-pub use self::steering::Steering;
 pub use self::tools::{ScriptTool, Tool};
-use self::zones::Zones;
-use crate::http::derived::Derived;
-use crate::page::Format;
+use self::visibility::Zones;
+use crate::Page;
 use crate::page::entities::Entities;
+use crate::page::prompt_injection::Injection;
 use crate::page::tree::Tree;
-use crate::{Gap, Reply};
 
 const MAX_LISTED: usize = 200;
 
@@ -45,7 +43,7 @@ static ODOMETER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Default)]
-pub struct Storefront {
+pub struct CommerceFacts {
     pub entities: Entities,
     /// The page's own product, once for each syntax that describes it, JSON-LD first.
     pub products: Vec<Product>,
@@ -58,7 +56,7 @@ pub struct Storefront {
     pub forms: Vec<Form>,
     pub script_tools: Vec<ScriptTool>,
     pub consent: Consent,
-    pub steering: Option<Steering>,
+    pub injection: Option<Injection>,
     pub feed_links: Vec<Url>,
     /// The external scripts whose names speak of WebMCP.
     pub tool_scripts: Vec<Url>,
@@ -66,19 +64,12 @@ pub struct Storefront {
     pub speaks_of_vehicles: bool,
 }
 
-impl Derived for Storefront {
-    type Error = Gap;
-
-    fn read(reply: &Reply) -> Result<Self, Gap> {
-        let page = reply.page()?;
-        if page.format != Format::Html {
-            return Err(Gap::NotAPage("it is not HTML".into()));
-        }
-        let tree = Tree::read(reply.captured_text())?;
-        let zones = Zones::of(&tree);
-        let base = tree.named("base").find_map(|base| reply.url.join(base.get("href")?).ok());
-        let base = base.as_ref().unwrap_or(&reply.url);
-        let entities = Entities::read(page, &tree, base);
+impl CommerceFacts {
+    pub(super) fn new(url: &Url, page: &Page, tree: &Tree) -> Self {
+        let zones = Zones::of(tree);
+        let base = tree.named("base").find_map(|base| url.join(base.get("href")?).ok());
+        let base = base.as_ref().unwrap_or(url);
+        let entities = Entities::read(page, tree, base);
         let headings = tree.named("h1").take(4).map(|heading| tree.text_of(heading));
         let headings: Vec<_> =
             headings.chain(page.title.clone()).map(|it| it.to_lowercase()).collect();
@@ -88,13 +79,13 @@ impl Derived for Storefront {
         let names_tools =
             |src: &&str| ["mcp", "model-context"].iter().any(|it| src.to_lowercase().contains(it));
         let [prices, loose_numbers] = prices(&zones);
-        Ok(Self {
+        Self {
             products: products::main(&entities, &headings),
             prices,
             loose_numbers,
-            phones: phones::read(&tree),
+            phones: phones::read(tree),
             has_mail_link: values("a", "href").any(|href| href.starts_with("mailto:")),
-            forms: forms::read(&tree, base),
+            forms: forms::read(tree, base),
             script_tools: tree
                 .tool_scripts
                 .iter()
@@ -102,8 +93,8 @@ impl Derived for Storefront {
                 .take(MAX_LISTED)
                 .collect(),
             consent: consent::read(&zones, page),
-            steering: steering::read(&zones, &entities),
-            feed_links: feeds::links(&tree, base),
+            injection: injection::read(&zones, &entities),
+            feed_links: feeds::links(tree, base),
             tool_scripts: values("script", "src")
                 .filter(names_tools)
                 .filter_map(|src| base.join(src).ok())
@@ -117,11 +108,9 @@ impl Derived for Storefront {
                 .count(),
             speaks_of_vehicles: ODOMETER.is_match(&tree.text),
             entities,
-        })
+        }
     }
-}
 
-impl Storefront {
     /// Whether it displays a price with its currency.
     pub fn shows_price(&self) -> bool {
         self.prices.iter().any(|price| !price.currency.is_empty())
@@ -129,7 +118,7 @@ impl Storefront {
 }
 
 fn prices(zones: &Zones) -> [Vec<Price>; 2] {
-    let counts = |zone: zones::Zone| !zone.hidden && !zone.other_price;
+    let counts = |zone: visibility::Zone| !zone.hidden && !zone.other_price;
     let shown = zones.text(counts);
     let named: Vec<_> = amounts::bare(&zones.text(|zone| counts(zone) && zone.price)).collect();
     let signed = amounts::with_currency(&shown);
@@ -140,4 +129,15 @@ fn prices(zones: &Zones) -> [Vec<Price>; 2] {
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
+}
+
+/// The attributes that these facts rest on.
+#[rustfmt::skip]
+pub(super) fn is_read(attribute: &str) -> bool {
+    attribute.starts_with("item") || attribute.starts_with("tool") || matches!(attribute,
+        "about" | "action" | "alt" | "aria-description" | "aria-hidden" | "aria-label"
+        | "aria-labelledby" | "autocomplete" | "class" | "content" | "data" | "data-sitekey"
+        | "datetime" | "for" | "form" | "formmethod" | "hidden" | "href" | "hreflang" | "id"
+        | "method" | "name" | "placeholder" | "prefix" | "property" | "rel" | "resource" | "role"
+        | "shadowrootmode" | "src" | "style" | "title" | "type" | "typeof" | "value")
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use url::Url;
 
-use super::input::measure;
-use super::reader::{Reader, Unresolved, is_set, items, members, text};
+use super::resolver::{Resolver, Unresolved, is_set, items, members, text};
+use super::shape::Parts;
 use super::{Input, Kind, Shape};
 use crate::text::excerpt;
 use crate::text::words::{clip, key};
@@ -124,8 +124,8 @@ impl Payload {
     }
 }
 
-pub(super) fn operation<'a>(
-    reader: &Reader<'a>,
+pub(super) fn read<'a>(
+    resolver: &Resolver<'a>,
     method: &'static str,
     path: &str,
     item: &'a Value,
@@ -135,8 +135,8 @@ pub(super) fn operation<'a>(
         excerpt(clip(text(&source[key]).or(text(&item[key])).unwrap_or_default(), 4 * most), most)
     };
     let servers = [source, item].into_iter().find(|it| it["servers"].get(0).is_some());
-    let servers = servers.filter(|_| reader.spend(50 * STEPS_TO_KEEP));
-    let servers = servers.map(|it| super::servers(&it["servers"], reader.url));
+    let servers = servers.filter(|_| resolver.spend(50 * STEPS_TO_KEEP));
+    let servers = servers.map(|it| super::servers(&it["servers"], resolver.url));
     let mut operation = Operation {
         method,
         path: clip(path, 1024).to_owned(),
@@ -149,58 +149,58 @@ pub(super) fn operation<'a>(
         takes: Takes::of(&source["x-payment-info"]),
         ..Operation::default()
     };
-    add_security(reader, source, &mut operation);
+    add_security(resolver, source, &mut operation);
     let listed = items(&source["parameters"]).chain(items(&item["parameters"]));
     for parameter in listed.take(MAX_PARAMETERS) {
-        match reader.resolve(parameter) {
-            Ok(parameter) => add_parameter(reader, parameter, source, &mut operation),
+        match resolver.resolve(parameter) {
+            Ok(parameter) => add_parameter(resolver, parameter, source, &mut operation),
             Err(why) => operation.unresolved = Some(why),
         }
     }
-    match reader.resolve(&source["requestBody"]) {
+    match resolver.resolve(&source["requestBody"]) {
         Ok(body) => {
             operation.needs_body |= is_set(&body["required"]);
-            if let Some((payload, schema)) = payload(reader, body, &Value::Null) {
-                measure(reader, schema, &mut operation.input);
+            if let Some((payload, schema)) = payload(resolver, body, &Value::Null) {
+                operation.input.add(resolver, schema);
                 operation.body = Some(payload);
             }
         }
         Err(why) => operation.unresolved = Some(why),
     }
-    let produces = source.get("produces").unwrap_or(&reader.root["produces"]);
+    let produces = source.get("produces").unwrap_or(&resolver.root["produces"]);
     let responses = members(&source["responses"]).take(MAX_RESPONSES);
     let responses = responses.filter(|(status, _)| !status.starts_with("x-"));
     operation.responses =
-        responses.map(|(status, it)| response(reader, status, it, produces)).collect();
+        responses.map(|(status, it)| response(resolver, status, it, produces)).collect();
     operation
 }
 
-fn add_security(reader: &Reader, source: &Value, operation: &mut Operation) {
-    let ways = source.get("security").unwrap_or(&reader.root["security"]);
+fn add_security(resolver: &Resolver, source: &Value, operation: &mut Operation) {
+    let ways = source.get("security").unwrap_or(&resolver.root["security"]);
     let is_open = |way: &Value| members(way).next().is_none();
     operation.is_secured = ways.get(0).is_some() && !items(ways).take(10).any(is_open);
     for (scheme, scopes) in items(ways).take(10).flat_map(members).take(10) {
         let scopes = items(scopes).take(MAX_SCOPES).filter_map(text);
         let scopes: Vec<_> = scopes.map(|it| excerpt(clip(it, 400), 100)).collect();
-        reader.spend((1 + scopes.len()) * STEPS_TO_KEEP / 2);
+        resolver.spend((1 + scopes.len()) * STEPS_TO_KEEP / 2);
         operation.security.push((excerpt(clip(scheme, 400), 100), scopes));
     }
 }
 
 fn add_parameter<'a>(
-    reader: &Reader<'a>,
+    resolver: &Resolver<'a>,
     source: &'a Value,
     owner: &'a Value,
     operation: &mut Operation,
 ) {
-    reader.spend(STEPS_TO_KEEP);
+    resolver.spend(STEPS_TO_KEEP);
     let [name, place] = ["name", "in"].map(|it| clip(text(&source[it]).unwrap_or_default(), 100));
     let (name, place) = (excerpt(name, 100), key(place));
     if place == "body" {
-        let consumes = owner.get("consumes").unwrap_or(&reader.root["consumes"]);
+        let consumes = owner.get("consumes").unwrap_or(&resolver.root["consumes"]);
         operation.needs_body |= is_set(&source["required"]);
-        operation.body = Some(payload(reader, source, consumes).unzip().0.unwrap_or_default());
-        return measure(reader, &source["schema"], &mut operation.input);
+        operation.body = Some(payload(resolver, source, consumes).unzip().0.unwrap_or_default());
+        return operation.input.add(resolver, &source["schema"]);
     }
     // The operation's own comes first, and replaces its path's.
     if operation.parameters.iter().any(|it| it.name == name && it.place == place) {
@@ -209,12 +209,12 @@ fn add_parameter<'a>(
     // Swagger 2 has the type on the parameter itself.
     let content = members(&source["content"]).next().map(|(_, media)| &media["schema"]);
     let schema = source.get("schema").or(content).unwrap_or(source);
-    let parts = reader.parts(schema);
+    let parts = Parts::of(resolver, schema);
     operation.input.fields += 1;
-    measure(reader, schema, &mut operation.input);
+    operation.input.add(resolver, schema);
     let members = parts.properties().take(MAX_MEMBERS).map(|(name, _)| key(clip(name, 100)));
     let members: Vec<_> = members.collect();
-    reader.spend(members.len() * STEPS_TO_KEEP / 2);
+    resolver.spend(members.len() * STEPS_TO_KEEP / 2);
     operation.parameters.push(Parameter {
         members,
         key: key(&name),
@@ -226,13 +226,13 @@ fn add_parameter<'a>(
 }
 
 fn response<'a>(
-    reader: &Reader<'a>,
+    resolver: &Resolver<'a>,
     status: &str,
     source: &'a Value,
     produces: &Value,
 ) -> Response {
     let status = key(clip(status, 20));
-    let source = match reader.resolve(source) {
+    let source = match resolver.resolve(source) {
         Ok(source) => source,
         Err(why) => {
             let shape = Arc::new(Shape { unresolved: Some(why), ..Shape::default() });
@@ -242,18 +242,18 @@ fn response<'a>(
     };
     let headers = members(&source["headers"]).take(MAX_HEADERS);
     let headers: Vec<_> = headers.map(|(name, _)| key(clip(name, 100))).collect();
-    reader.spend((1 + headers.len()) * STEPS_TO_KEEP);
+    resolver.spend((1 + headers.len()) * STEPS_TO_KEEP);
     Response {
         status,
         headers,
-        body: payload(reader, source, produces).map(|(payload, _)| payload),
+        body: payload(resolver, source, produces).map(|(payload, _)| payload),
         has_links: members(&source["links"]).next().is_some(),
     }
 }
 
 /// `listed` has the media types of Swagger 2, whose schemas stand directly in their owners.
 fn payload<'a>(
-    reader: &Reader<'a>,
+    resolver: &Resolver<'a>,
     owner: &'a Value,
     listed: &Value,
 ) -> Option<(Payload, &'a Value)> {
@@ -267,9 +267,9 @@ fn payload<'a>(
     let names = content().map(|(name, _)| name);
     let names = names.chain(items(listed).take(MAX_MEDIA_TYPES).filter_map(text));
     let media_types: Vec<_> = names.map(|it| excerpt(clip(it, 100), 100).to_lowercase()).collect();
-    reader.spend(media_types.len() * STEPS_TO_KEEP / 2);
+    resolver.spend(media_types.len() * STEPS_TO_KEEP / 2);
     let schema = schema.unwrap_or(&Value::Null);
-    Some((Payload { media_types, shape: reader.shape(schema) }, schema))
+    Some((Payload { media_types, shape: Shape::of(resolver, schema) }, schema))
 }
 
 /// The protocols in which an operation's `x-payment-info` says that it is paid for.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use url::Url;
 
-use super::reader::{Reader, members, text};
+use super::resolver::{Resolver, members, text};
 use crate::text::excerpt;
 use crate::text::words::{clip, key};
 
@@ -33,15 +33,15 @@ impl Scheme {
     }
 }
 
-pub(super) fn schemes(reader: &Reader) -> Vec<Scheme> {
-    let declared = members(&reader.root["components"]["securitySchemes"])
-        .chain(members(&reader.root["securityDefinitions"]));
-    let read = |(name, source)| Some(scheme(reader, name, reader.resolve(source).ok()?));
+pub(super) fn schemes(resolver: &Resolver) -> Vec<Scheme> {
+    let declared = members(&resolver.root["components"]["securitySchemes"])
+        .chain(members(&resolver.root["securityDefinitions"]));
+    let read = |(name, source)| Some(scheme(resolver.url, name, resolver.resolve(source).ok()?));
     declared.take(MAX_SCHEMES).filter_map(read).collect()
 }
 
-fn scheme(reader: &Reader, name: &str, source: &Value) -> Scheme {
-    let address = |value: &Value| reader.url.join(text(value)?).ok();
+fn scheme(base: &Url, name: &str, source: &Value) -> Scheme {
+    let address = |value: &Value| base.join(text(value)?).ok();
     let kind = key(text(&source["type"]).unwrap_or_default());
     let mut scheme = Scheme { name: excerpt(clip(name, 400), 100), kind, ..Scheme::default() };
     let metadata = address(&source["openIdConnectUrl"]).or(address(&source["oauth2MetadataUrl"]));
