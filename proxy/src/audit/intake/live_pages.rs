@@ -107,6 +107,8 @@ impl LivePages {
     fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
         #[cfg(debug_assertions)]
         crate::audit::failpoints::before_a_page_check();
+        // First, so that one pass over the HTML gives the page and its commerce.
+        visit.answer.served().map(|reply| reply.commerce()).ok();
         let judged =
             live_checks::on_traffic().map(|(_, judge)| self.state.judge(|it| judge(visit, it)));
         judged.map(|judged| Mark::of(&judged)).collect()
