@@ -2,6 +2,7 @@
 
 pub mod files;
 mod gatherers;
+pub mod inventory;
 mod refetch;
 pub(crate) mod sample;
 

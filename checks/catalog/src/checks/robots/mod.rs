@@ -1,6 +1,7 @@
 //! What the site tells crawlers that they may do.
 
 mod ai_crawlers;
+pub mod closed_pages;
 mod content_signal;
 pub mod health;
 pub mod indexable;
