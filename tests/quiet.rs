@@ -264,10 +264,11 @@ async fn a_new_rule_gives_crawlers_a_day_to_read_it() {
     let origin = Origin::healthy().await;
     let proxy = Proxy::before(&origin).await;
     origin.deploy(|seen| {
-        (seen.path == "/robots.txt").then(|| reply(200, &[], "User-agent: *\nDisallow: /p/\n"))
+        (seen.path == "/robots.txt")
+            .then(|| reply(200, &[], "User-agent: *\nDisallow: /p/drafts/\n"))
     });
     proxy.rounds(2).await;
-    proxy.visit(GPTBOT, "/p/1").await;
+    proxy.visit(GPTBOT, "/p/drafts/1").await;
     proxy.audited(1).await;
     proxy.assert_quiet().await;
 }

@@ -7,7 +7,7 @@ use crate::agents::EVERYONE;
 use crate::reader::{Loaded, Node, excerpt, nearest, table, values};
 
 /// The checks that can open a finding.
-pub const FINDING_CHECKS: [&str; 8] = [
+pub const FINDING_CHECKS: [&str; 10] = [
     "agent-access",
     "content-parity",
     "robots-policy",
@@ -16,6 +16,8 @@ pub const FINDING_CHECKS: [&str; 8] = [
     "indexable",
     "content-without-js",
     "edge-parity",
+    "page-status",
+    "canonical-link",
 ];
 
 table! {

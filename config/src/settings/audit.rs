@@ -8,7 +8,7 @@ use crate::reader::values::{LONGEST, duration, period, rate, size};
 table! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Audit: Default in "[audit]" {
-        /// The budget for the watch, rechecks and baseline fetches together.
+        /// The budget of each origin, for the watch, rechecks and baseline fetches together.
         pub fetches_per_second: f64 = 2 => rate,
         /// The time between rounds of the watch.
         pub watch_every: Duration = "1m" => period,

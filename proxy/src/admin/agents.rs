@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
+use crawlsight_catalog::checks::robots::{judged_agents, policy, rules_of};
 use crawlsight_catalog::{EVERYONE, robots_verdict};
 use crawlsight_config::{Agent, Stance};
 use crawlsight_facts::formats::robots::Robots;
@@ -45,7 +45,7 @@ pub struct AgentSummary {
 #[derive(Serialize, schemars::JsonSchema)]
 #[schemars(inline)]
 pub struct RobotsStanding {
-    /// On every key path.
+    /// On every key path, and on the listed pages.
     pub allowed: bool,
     pub line: Option<u32>,
     pub rule: Option<String>,
@@ -99,6 +99,16 @@ fn standing(
     let first = snapshot.key_paths.first().map_or("/", String::as_str);
     let wish = site.state.judge(|context| context.intent.wish(agent, first));
     let robots = rules_of(&snapshot.robots.file).ok().map(|rules| {
+        let closes_pages = |it: &&Finding| {
+            it.scope.is_some() && it.key.check == policy::CHECK.id && it.key.agent == *token
+        };
+        if let Some(evidence) = open.iter().find(closes_pages).and_then(|it| it.evidence.first()) {
+            return RobotsStanding {
+                allowed: false,
+                line: evidence.line,
+                rule: evidence.rule.clone(),
+            };
+        }
         let none = Robots::default();
         let verdicts = snapshot
             .key_paths

@@ -37,7 +37,7 @@ pub fn start_audit(services: &Services, old: Option<&Audit>) -> Result<Arc<Audit
             Some(_) => {}
         }
     }
-    services.apply_budget();
+    services.budgets.apply(settings, metrics);
     let site = |(index, plan)| match plan {
         Plan::Keep(site) => site.clone(),
         Plan::Start(fetcher, before) => Arc::new(site::wire(index, services, *fetcher, before)),

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use crate::audit::comparer::baselines::BrowserCopies;
 use crate::audit::cpu_throttle::CpuThrottle;
 use crate::audit::dispatcher::Dispatcher;
-use crate::audit::fetch::{self, FetchRateLimiter};
+use crate::audit::fetch::OriginBudgets;
 use crate::audit::grader::GradeQueue;
 use crate::audit::prober::WATCHED_BYTES;
 use crate::audit::site_state::key_pages::KeyPageCopies;
@@ -50,11 +50,10 @@ pub struct Services {
     pub dispatcher: Arc<Dispatcher>,
     pub in_flight: InFlight,
     pub key_pages: KeyPageCopies,
-    pub budget: Arc<FetchRateLimiter>,
+    pub budgets: Arc<OriginBudgets>,
     pub cpu_throttle: Arc<CpuThrottle>,
     pub grade_queue: Arc<GradeQueue>,
     pub watched_bytes: Arc<Semaphore>,
-    tasks: Arc<Tasks>,
 }
 
 pub struct Identities {
@@ -113,11 +112,7 @@ impl Services {
             drops: Drops::new(&metrics),
             dispatcher: kept(old, |old| &old.dispatcher, Arc::default),
             key_pages: kept(old, |old| &old.key_pages, KeyPageCopies::default),
-            budget: kept(
-                old,
-                |old| &old.budget,
-                || FetchRateLimiter::new(audit.fetches_per_second).into(),
-            ),
+            budgets: kept(old, |old| &old.budgets, Arc::default),
             cpu_throttle: kept(
                 old,
                 |old| &old.cpu_throttle,
@@ -129,7 +124,6 @@ impl Services {
                 |old| &old.watched_bytes,
                 || Semaphore::new(WATCHED_BYTES).into(),
             ),
-            tasks: kept(old, |old| &old.tasks, Arc::default),
             in_flight,
             captures,
             waiting_bodies,
@@ -143,16 +137,9 @@ impl Services {
         })
     }
 
-    /// Call once the settings are sure to be in force.
-    pub fn apply_budget(&self) {
-        fetch::set_budget(&self.budget, self.settings.audit.fetches_per_second, &self.metrics);
-    }
-
     /// Starts the parts that are new. A webhook's task ends by itself, after its last message.
     pub fn start(&self, runtime: &Handle) {
-        if !self.tasks.are_running() {
-            self.tasks.spawn(runtime, self.budget.clone().dispense());
-        }
+        self.budgets.start(runtime);
         let Identities { verifier, tasks, .. } = &*self.identities;
         if !tasks.are_running() {
             tasks.spawn(runtime, verifier.clone().refresh_forever());

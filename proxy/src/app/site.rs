@@ -18,7 +18,7 @@ use crate::audit::intake::known_bodies::KnownBodies;
 use crate::audit::intake::live_pages::LivePages;
 use crate::audit::intake::live_payments::LivePayments;
 use crate::audit::live_checks::CheckCounts;
-use crate::audit::prober::Prober;
+use crate::audit::prober::{HOSTS_NOTE, Prober};
 use crate::audit::rules::Event;
 use crate::audit::site_state::SiteState;
 use crate::model::observation::Skips;
@@ -50,6 +50,7 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
     let key_pages = services.key_pages.for_new_site();
     let mut state = SiteState::new(settings.clone(), index, fetcher.route().clone(), key_pages);
     state.change_snapshot(|it| (it.pin, it.history) = (store.pin(), store.robots_history()));
+    state.own_hosts.set(store.note(HOSTS_NOTE).unwrap_or_default());
     state.set_unreachable(same_store.is_some_and(|it| it.state.is_unreachable()));
     // What it learnt at the origin is still true.
     let same_origin = same_store.filter(|it| state.has_origin_of(&it.state));
@@ -78,10 +79,10 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
     }
     let (findings, activity) = (Arc::new(findings), Arc::new(activity));
 
-    let (budget, verifier) = (&services.budget, services.identities.verifier.clone());
+    let (budgets, verifier) = (&services.budgets, services.identities.verifier.clone());
     let earlier = same_origin.map(|it| &*it.comparer.fetchers);
     let fetchers =
-        Arc::new(Fetchers::new(fetcher, (settings, site), budget, verifier, metrics, earlier));
+        Arc::new(Fetchers::new(fetcher, (settings, site), budgets, verifier, metrics, earlier));
     let comparer = Arc::new(Comparer {
         state: state.clone(),
         fetchers: fetchers.clone(),

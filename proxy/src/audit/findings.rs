@@ -1,6 +1,7 @@
 //! Holds one site's rules, and carries out what they ask for.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -9,12 +10,13 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use super::live_checks::CheckCounts;
 use super::rules::{Effect, Event, Job, MAX_OPEN, Rules};
 use super::site_state::SiteState;
-use crate::model::finding::Finding;
+use crate::model::finding::{Confidence, Finding};
 use crate::model::observation::{Drops, Skips};
 use crate::sinks::Sink;
 use crate::store::SiteStore;
 
 const DISTRUSTED_NOTE: &str = "overruled";
+pub const GOOD_PAGES_NOTE: &str = "good_pages";
 
 pub struct Findings {
     /// Shared with the same site under earlier settings, whose last requests may still come.
@@ -36,7 +38,10 @@ pub struct Outputs {
 impl Findings {
     /// From `before` after a reload, and else from the store.
     pub fn restore(state: Arc<SiteState>, outputs: Outputs, before: Option<&Self>) -> Self {
-        let new = || Rules::new(outputs.store.note(DISTRUSTED_NOTE).unwrap_or_default());
+        let new = || {
+            let good: String = outputs.store.note(GOOD_PAGES_NOTE).unwrap_or_default();
+            Rules::new(outputs.store.note(DISTRUSTED_NOTE).unwrap_or_default(), &good)
+        };
         let rules = before.map_or_else(|| Arc::new(new().into()), |before| before.rules.clone());
         let findings = Self { rules, state, outputs };
         let stored = if before.is_none() { findings.stored() } else { Vec::new() };
@@ -77,6 +82,24 @@ impl Findings {
         let mut open = self.all();
         open.sort_by_key(|finding| (Reverse(finding.confidence), finding.first_seen));
         open
+    }
+
+    /// For each check, the largest share of the listed pages on which one agent has open findings.
+    /// A key page counts as all of them.
+    pub fn shares(&self) -> BTreeMap<String, f64> {
+        let listed = self.state.public.listed().watched.page_count().max(1) as f64;
+        let (rules, mut by_agent) = (self.read(), BTreeMap::<_, f64>::new());
+        for open in rules.open.all().filter(|open| open.confidence == Confidence::Confirmed) {
+            let pages = open.scope.as_ref().map_or(1, |scope| scope.pages) as f64;
+            let share = if self.state.is_watched(open.target()) { 1.0 } else { pages / listed };
+            *by_agent.entry((&open.key.check, &open.key.agent)).or_default() += share;
+        }
+        let mut shares = BTreeMap::<_, f64>::new();
+        for ((check, _), share) in by_agent {
+            let largest = shares.entry(check.clone()).or_default();
+            *largest = largest.max(share.min(1.0));
+        }
+        shares
     }
 
     /// Masks what an earlier release stored, and gives whether there was any.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_catalog::checks::protocols::DEMAND_CHECKS;
 use crawlsight_catalog::{Check, Context, Judged, Mark, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
@@ -14,12 +15,18 @@ pub type PageCheck = (&'static str, fn(&Visit, &Context) -> Judged);
 
 /// The checks of one page that the watch runs on every key page. A failure opens a finding.
 pub fn on_key_pages() -> impl Iterator<Item = PageCheck> {
-    checks::all().filter_map(as_page_check).filter(|(id, _)| FINDING_CHECKS.contains(id))
+    checks::all().filter_map(as_page_check).filter(|(id, _)| opens_on_key_pages(id))
 }
 
 /// The other checks of one page. They run on what agents are served, and are only counted.
 pub fn on_traffic() -> impl Iterator<Item = PageCheck> {
-    checks::all().filter_map(as_page_check).filter(|(id, _)| !FINDING_CHECKS.contains(id))
+    checks::all().filter_map(as_page_check).filter(|(id, _)| !opens_on_key_pages(id))
+}
+
+/// Two checks open findings only for a change, which takes the memory of the section watch.
+fn opens_on_key_pages(id: &str) -> bool {
+    FINDING_CHECKS.contains(&id)
+        && ![PageFault::Status.check(), PageFault::Canonical.check()].contains(&id)
 }
 
 fn as_page_check(check: &'static Check) -> Option<PageCheck> {

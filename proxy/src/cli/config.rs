@@ -87,7 +87,7 @@ fn check(file: &Path, settings: &Settings) -> Result<Exit, Failure> {
 
 /// What `serve` accepts, and its owner is unlikely to want.
 fn warnings(settings: &Settings) -> Vec<String> {
-    let mut warnings = Vec::new();
+    let mut warnings = crate::audit::fetch::shortfalls(settings);
     let agent_log = settings.agent_log.as_ref().filter(|path| *path != Path::new("-"));
     let written = [
         ("data_dir", Some(&settings.data_dir), true),

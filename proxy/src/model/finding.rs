@@ -44,6 +44,19 @@ pub struct Finding {
     /// The last deploy before it opened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deploy: Option<Marker>,
+    /// For a fault of many listed pages, of which `path` is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scope {
+    /// A section's name, or a line of robots.txt.
+    pub name: String,
+    /// Such as `/docs/*`.
+    pub pattern: String,
+    /// How many have the fault, by an estimate where only some were fetched.
+    pub pages: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -158,6 +171,7 @@ impl Finding {
             last_seen: 0,
             closer,
             deploy: None,
+            scope: None,
         }
     }
 
@@ -267,6 +281,8 @@ impl Finding {
             first_seen: clock::Time(self.first_seen),
             last_seen: clock::Time(self.last_seen),
             deploy: self.deploy.clone(),
+            scope: self.scope.as_ref().map(|scope| scope.pattern.clone()),
+            pages: self.scope.as_ref().map_or(1, |scope| scope.pages),
             fix: crawlsight_catalog::checks::by_id(&self.key.check).map(|check| check.fix),
         }
     }
@@ -289,5 +305,9 @@ pub struct FindingJson {
     last_seen: clock::Time,
     /// The deploy that it followed.
     deploy: Option<Marker>,
+    /// For a fault of many listed pages, a path pattern such as `/docs/*`. `path` is one of them.
+    scope: Option<String>,
+    /// How many pages have the fault. For a section it is estimated from a sample.
+    pages: usize,
     fix: Option<&'static str>,
 }

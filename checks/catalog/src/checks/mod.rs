@@ -15,6 +15,7 @@ pub mod developer_docs;
 pub mod discovery;
 pub mod graphql;
 pub mod inventory;
+pub mod listed;
 pub mod listings;
 pub mod llm_visibility;
 pub mod llms;

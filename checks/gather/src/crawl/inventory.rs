@@ -46,7 +46,7 @@ pub struct Section {
     pages: Range<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct InventoryBuilder {
     text: String,
     pages: Vec<Page>,
@@ -85,8 +85,8 @@ impl InventoryBuilder {
         self.ids.extend(lacking.into_iter().take(room));
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.ids.is_empty()
+    pub fn page_count(&self) -> usize {
+        self.pages.len()
     }
 
     pub fn build(self) -> Inventory {

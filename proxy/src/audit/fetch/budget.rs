@@ -1,4 +1,4 @@
-//! The one rate limit on the audit's fetches. Each class has a share that the others cannot take,
+//! The rate limit on the audit's fetches from one origin. Each class has a share that the others cannot take,
 //! and lends what it does not use.
 
 use std::collections::VecDeque;

@@ -1,7 +1,8 @@
-//! One site's ways to its origin and its public URL, all within the audit's one budget.
+//! One site's ways to its origin and its public URL, within its origin's budget.
 
 mod backoff;
 mod budget;
+mod origins;
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use moka::sync::Cache;
 use prometheus::Gauge;
 
 pub use backoff::NoFetching;
-pub use budget::FetchRateLimiter;
+pub use origins::{OriginBudgets, shortfalls};
 
 use crate::identity::Verifier;
 use crate::util::metrics::Metrics;
@@ -34,6 +35,8 @@ pub struct Fetchers {
     pub edge: Option<Fetcher>,
     pub backoff: Arc<Backoff>,
     pub verifier: Arc<Verifier>,
+    /// How many fetches the sections may take in a round of the watch.
+    pub for_sections: usize,
     settings: Arc<Settings>,
     /// Where each agent last came from, verified.
     addresses: Cache<String, IpAddr>,
@@ -44,11 +47,12 @@ impl Fetchers {
     pub fn new(
         none: Fetcher,
         (settings, site): (&Arc<Settings>, &Site),
-        budget: &Arc<FetchRateLimiter>,
+        budgets: &OriginBudgets,
         verifier: Arc<Verifier>,
         metrics: &Metrics,
         before: Option<&Self>,
     ) -> Self {
+        let budget = &budgets.of(site, settings);
         let help = "Fetches within the audit's budget.";
         let fetches = metrics.counter("fetches_total", help, &["class"]);
         let pacer = |class: Class, backoff: &Arc<Backoff>| {
@@ -71,6 +75,7 @@ impl Fetchers {
             none,
             backoff,
             verifier,
+            for_sections: origins::for_sections(site, settings),
             settings: settings.clone(),
             addresses: before.map_or_else(|| Cache::new(MAX_AGENTS), |it| it.addresses.clone()),
             backoff_seconds: metrics.gauge("fetch_backoff_seconds", help, &[]).with(&[]),
@@ -101,10 +106,4 @@ impl Fetchers {
     pub fn export(&self) {
         self.backoff_seconds.set(self.backoff.backoff().as_secs_f64());
     }
-}
-
-pub fn set_budget(budget: &FetchRateLimiter, per_second: f64, metrics: &Metrics) {
-    budget.set_rate(per_second);
-    let help = "The audit's budget, for all sites together.";
-    metrics.gauge("fetch_budget_per_second", help, &[]).with(&[]).set(per_second);
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crawlsight_catalog::checks::robots::{health, policy};
 use crawlsight_catalog::{Comparison, Conclusion, Judgement, Report, Traffic};
+use crawlsight_config::FINDING_CHECKS;
 use crawlsight_gather::providers::{Cache, Providers};
 use crawlsight_survey::crawl::hints::EndpointRecord;
 use tokio::task::block_in_place;
@@ -13,6 +14,7 @@ use crate::audit::comparer::Comparer;
 use crate::audit::intake::live_payments::LivePayments;
 use crate::audit::live_checks::{self, CheckCounts};
 use crate::audit::rules::{ACCESS, PARITY};
+use crate::audit::site_state::SiteState;
 use crate::grading::ran_out_of_time;
 use crate::grading::worker::{self, Graded, Listener, SiteJob, Task};
 use crate::model::finding::{Confidence, Finding};
@@ -73,6 +75,7 @@ impl Runner {
         let public = &self.grader.state.public;
         visited.links.iter().for_each(|path| public.add_link(path));
         visited.repeatable.iter().for_each(|(path, is_page)| public.set_page(path, *is_page));
+        pass_on_faults(&report, &self.grader.state);
         let coverage =
             if ran_out_of_time(&report) { Coverage::OutOfTime } else { Coverage::Complete };
         let needs_sign_in = visited.met_sign_in && report.unmeasured.is_some();
@@ -135,6 +138,16 @@ impl Runner {
         Traffic {
             judged: self.checks.judged().map(str::to_owned).collect(),
             failures: failures.chain(self.payments.failures()).collect(),
+        }
+    }
+}
+
+/// What a grade has found on a page, the watch looks into. So it opens a finding by the same rules.
+fn pass_on_faults(report: &Report, state: &SiteState) {
+    let checks = report.checks.iter().filter(|check| FINDING_CHECKS.contains(&&*check.id));
+    for found in checks.flat_map(|check| check.findings.iter().flatten()) {
+        if let Some(path) = found.path.as_deref().filter(|_| found.result.is_fault()) {
+            state.leads.suspect(path, found.agent.as_deref());
         }
     }
 }

@@ -109,6 +109,7 @@ impl LivePages {
         crate::audit::failpoints::before_a_page_check();
         // First, so that one pass over the HTML gives the page and its commerce.
         visit.answer.served().map(|reply| reply.commerce()).ok();
+        self.state.note_visit(visit);
         let judged =
             live_checks::on_traffic().map(|(_, judge)| self.state.judge(|it| judge(visit, it)));
         judged.map(|judged| Mark::of(&judged)).collect()

@@ -139,6 +139,14 @@ impl Intake {
         if is_anonymous_get(request).is_err() {
             return;
         }
+        // A site that has moved to another domain is crawled there.
+        if let Some(host) = request.head.url.host_str().filter(|_| request.is_verified()) {
+            state.own_hosts.add(host);
+        }
+        let is_lost = matches!(answer.outcome(), Outcome::NotFound | Outcome::Error);
+        if is_lost && state.public.is_listed(request.path()) {
+            state.leads.suspect(request.path(), None);
+        }
         if state.is_watched(request.path()) {
             if answer.served().is_ok_and(|reply| is_news_to_the_watch(reply, state)) {
                 state.wake_prober.notify_one();

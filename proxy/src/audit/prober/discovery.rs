@@ -1,20 +1,20 @@
 //! Learns a site's public URLs from its sitemaps and llms.txt.
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_gather::crawl::files::{self, Sitemaps};
+use crawlsight_survey::crawl::survey::Located;
 use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::task::block_in_place;
 use tokio::time::Instant;
-use url::Url;
 
+use super::listing::Listing;
 use super::robots::RobotsReader;
 use crate::audit::comparer::Comparer;
 use crate::audit::rules::Event;
-use crate::audit::site_state::public::Listed;
 use crate::grading::history::History;
 use crate::model::observation::Drops;
 use crate::store::SiteStore;
@@ -34,7 +34,9 @@ pub struct Discovery {
     pub store: SiteStore,
     pub drops: Drops,
     pub due: Mutex<Instant>,
-    pub has_run: AtomicBool,
+    pub has_run: watch::Sender<bool>,
+    /// Held during a reading, and has when the last one began.
+    pub reading: tokio::sync::Mutex<Option<Instant>>,
 }
 
 impl Discovery {
@@ -43,15 +45,27 @@ impl Discovery {
         loop {
             let due = *self.due.lock();
             tokio::time::sleep_until(due).await;
-            let (rounds, is_whole) =
-                self.drops.catch_panic(self.read()).await.unwrap_or((1, false));
-            self.comparer.findings.submit(Event::UrlsListed);
-            let discovery = self.clone();
-            tokio::task::spawn_blocking(move || discovery.mask_stored(is_whole)).await.ok();
-            self.has_run.store(true, Ordering::Relaxed);
-            let every = self.comparer.state.all_settings.audit.watch_every;
-            *self.due.lock() = Instant::now() + every.saturating_mul(rounds as u32);
+            // Another reading may have put it off.
+            if *self.due.lock() == due {
+                self.refresh(Instant::now()).await;
+            }
         }
+    }
+
+    /// Ends when the inventory is from a reading that began `after` that time.
+    pub async fn refresh(self: &Arc<Self>, after: Instant) {
+        let mut began = self.reading.lock().await;
+        if began.is_some_and(|began| began >= after) {
+            return;
+        }
+        *began = Some(Instant::now());
+        let (rounds, is_whole) = self.drops.catch_panic(self.read()).await.unwrap_or((1, false));
+        self.comparer.findings.submit(Event::UrlsListed);
+        let discovery = self.clone();
+        tokio::task::spawn_blocking(move || discovery.mask_stored(is_whole)).await.ok();
+        self.has_run.send_replace(true);
+        let every = self.comparer.state.all_settings.audit.watch_every;
+        *self.due.lock() = Instant::now() + every.saturating_mul(rounds as u32);
     }
 
     /// Masks what an earlier release stored. What is masked cannot be had back, so this waits for a
@@ -76,17 +90,10 @@ impl Discovery {
     /// Gives the watch rounds to wait before the next reading, and whether every file was read.
     async fn read(&self) -> (usize, bool) {
         let Comparer { state, fetchers, findings, .. } = &*self.comparer;
-        let sought: HashSet<_> = findings.read().open.all().map(|it| it.key.path_id).collect();
-        let fetcher = &fetchers.watch;
-        // `merged` keeps what was known, in case a file cannot be read this time.
-        let (mut fresh, mut merged) = (Listed::default(), state.public.listed());
-        let mut add = |merged: &mut Listed, listed: &Url| {
-            if let Some(url) = state.route().listed(listed) {
-                fresh.add(&url, &sought);
-                merged.add(&url, &sought);
-            }
-        };
-        let (mut files_read, mut urls) = (0, 0);
+        let sought = findings.read().open.all().map(|it| it.key.path_id).collect();
+        let (fetcher, earlier) = (&fetchers.watch, state.public.listed());
+        let mut listing = Listing::new(state.route(), sought);
+        let (mut files_read, mut published) = (0, 0);
         let robots = state.snapshot().robots.file.clone();
         // A robots.txt that cannot be read may name other sitemaps.
         let mut is_whole = matches!(
@@ -94,26 +101,28 @@ impl Discovery {
             RobotsFile::Rules(_) | RobotsFile::Absent { .. } | RobotsFile::NotRobots { .. }
         );
         let mut sitemaps = Sitemaps::new(fetcher, &robots, MAX_SITEMAP_FILES);
-        while let Some(sitemap) = sitemaps.next().await {
-            let entries = sitemap.file.iter().flat_map(|file| &file.pages);
-            entries
-                .filter_map(|entry| sitemap.url.join(&entry.loc).ok())
-                .for_each(|url| add(&mut merged, &url));
+        while let Some(Located { url, file }) = sitemaps.next().await {
             files_read += 1;
-            urls += sitemap.file.as_ref().map_or(0, |file| file.pages.len());
-            is_whole &= !matches!(sitemap.file, Err(Problem::Unknown(_)));
-            if !self.has_run.load(Ordering::Relaxed) {
-                state.public.set_listed(merged.clone());
-            }
+            is_whole &= !matches!(file, Err(Problem::Unknown(_)));
+            let Ok(file) = file else { continue };
+            block_in_place(|| {
+                listing.add(&url, file.pages.iter().filter_map(|entry| url.join(&entry.loc).ok()));
+                // Traffic need not wait for the last file of a first reading.
+                if !*self.has_run.borrow() && listing.page_count() > 2 * published {
+                    published = listing.page_count();
+                    state.public.set_listed(listing.clone().finish(None, None));
+                }
+            });
         }
-        let llms_txt = files::llms_txt(fetcher).await;
-        llms_txt
-            .file
-            .iter()
-            .flat_map(|file| &file.links)
-            .for_each(|link| add(&mut merged, &link.url));
-        is_whole &= !matches!(llms_txt.file, Err(Problem::Unknown(_)));
-        state.public.set_listed(if is_whole { fresh } else { merged });
+        let urls = listing.page_count();
+        let Located { url, file } = files::llms_txt(fetcher).await;
+        is_whole &= !matches!(file, Err(Problem::Unknown(_)));
+        if let Ok(file) = file {
+            listing.add(&url, file.links.into_iter().map(|link| link.url));
+        }
+        let seen = (urls == 0 && is_whole).then(|| state.public.ordinary_pages());
+        let listed = block_in_place(|| listing.finish((!is_whole).then_some(&earlier), seen));
+        state.public.set_listed(listed);
 
         let was_down = !is_whole && urls == 0 && state.is_unreachable();
         let rounds = (files_read + urls / 1000)

@@ -2,15 +2,20 @@
 
 mod discovery;
 mod edge;
+mod listed_robots;
+mod listing;
 mod probes;
 mod recheck;
 mod robots;
+mod sampler;
+mod sections;
 mod watch;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::outcome::Outcome;
 use prometheus::{Gauge, IntGauge};
 use tokio::runtime::Handle;
@@ -18,16 +23,19 @@ use tokio::sync::Semaphore;
 use tokio::sync::watch::Receiver;
 use tokio::time::Instant;
 
+pub use sections::HOSTS_NOTE;
 pub use watch::WATCHED_BYTES;
 
 use super::comparer::Comparer;
 use super::findings::Outputs;
 use crate::grading::history::History;
-use crate::util::metrics::Metrics;
+use crate::util::metrics::{Gauges, Metrics};
 use crate::util::tasks::Tasks;
 use discovery::Discovery;
 use probes::Probes;
 use robots::RobotsReader;
+use sampler::Sampler;
+use sections::SectionWatch;
 use watch::Watch;
 
 const READY_WITHIN: Duration = Duration::from_secs(5);
@@ -35,6 +43,8 @@ const READY_WITHIN: Duration = Duration::from_secs(5);
 pub struct Prober {
     watch: Arc<Watch>,
     discovery: Arc<Discovery>,
+    sections: Arc<SectionWatch>,
+    shares: Gauges,
     started: Instant,
     age: Gauge,
     unreachable: IntGauge,
@@ -59,13 +69,34 @@ impl Prober {
                 before.map(|it| &*it.watch.probes),
             )),
             comparer: comparer.clone(),
-            watched_bytes,
+            watched_bytes: watched_bytes.clone(),
+            key_pages: Default::default(),
             drops: drops.clone(),
             last_round: now.into(),
             has_run: false.into(),
         };
-        let (store, drops, due, has_run) = (store.clone(), drops.clone(), now.into(), false.into());
-        let discovery = Discovery { comparer, history, store, drops, due, has_run };
+        let discovery = Arc::new(Discovery {
+            comparer: comparer.clone(),
+            history,
+            store: store.clone(),
+            drops: drops.clone(),
+            due: now.into(),
+            has_run: Default::default(),
+            reading: Default::default(),
+        });
+        let sections = Arc::new(SectionWatch {
+            sampler: Sampler {
+                comparer,
+                discovery: discovery.clone(),
+                probes: watch.probes.clone(),
+            },
+            store: store.clone(),
+            watched_bytes,
+            drops: drops.clone(),
+            has_run: false.into(),
+        });
+        let help = "The largest share of the listed pages on which one agent has confirmed findings. A key page counts as 1.";
+        let shares = metrics.gauge("findings_pages_ratio", help, &["check"]);
         #[rustfmt::skip]
         let (interval, age, unreachable) = (
             metrics.gauge("watch_interval_seconds", "The configured time between watch rounds.", &[]),
@@ -73,15 +104,16 @@ impl Prober {
             metrics.int_gauge("watch_blind", "1 if the last watch round was served no key page as a browser.", &[]),
         );
         interval.with(&[]).set(every.as_secs_f64());
-        let (watch, discovery) = (Arc::new(watch), Arc::new(discovery));
+        let watch = Arc::new(watch);
         let (age, unreachable) = (age.with(&[]), unreachable.with(&[]));
-        let new = Self { watch, discovery, started: now, age, unreachable };
+        let new = Self { watch, discovery, sections, shares, started: now, age, unreachable };
         before.inspect(|before| new.carry_over(before));
         new
     }
 
     pub fn start(&self, tasks: &Tasks, runtime: &Handle, deploys: Receiver<()>) {
         let Watch { comparer, drops, robots, .. } = &*self.watch;
+        tasks.spawn(runtime, self.sections.clone().run(self.watch.key_pages.subscribe()));
         tasks.spawn(runtime, self.watch.clone().run(deploys.clone()));
         tasks.spawn(runtime, self.discovery.clone().run(robots.clone()));
         tasks.spawn(runtime, recheck::run(comparer.clone(), drops.clone(), deploys));
@@ -89,7 +121,7 @@ impl Prober {
 
     /// Whether the policy and the public URLs are known, or have been waited for long enough.
     pub fn is_ready(&self) -> bool {
-        (self.watch.has_run.load(Relaxed) && self.discovery.has_run.load(Relaxed))
+        (self.watch.has_run.load(Relaxed) && self.sections.has_run.load(Relaxed))
             || self.started.elapsed() >= READY_WITHIN
     }
 
@@ -103,6 +135,10 @@ impl Prober {
     }
 
     pub fn export(&self) {
+        let shares = self.watch.comparer.findings.shares();
+        for check in FINDING_CHECKS {
+            self.shares.with(&[check]).set(shares.get(check).copied().unwrap_or(0.0));
+        }
         self.unreachable.set(self.watch.comparer.state.is_unreachable().into());
         self.age.set(self.watch.last_round.lock().elapsed().as_secs_f64());
     }
@@ -110,7 +146,8 @@ impl Prober {
     fn carry_over(&self, before: &Self) {
         let (state, was) = (&self.watch.comparer.state, &before.watch.comparer.state);
         if state.settings().hosts == was.settings().hosts {
-            self.discovery.has_run.store(before.discovery.has_run.load(Relaxed), Relaxed);
+            self.discovery.has_run.send_replace(*before.discovery.has_run.borrow());
+            self.sections.has_run.store(before.sections.has_run.load(Relaxed), Relaxed);
             if state.all_settings.audit.watch_every >= was.all_settings.audit.watch_every {
                 *self.discovery.due.lock() = *before.discovery.due.lock();
             }

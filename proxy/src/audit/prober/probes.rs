@@ -1,4 +1,4 @@
-//! Asks for the key pages and robots.txt under agents' names.
+//! Asks for pages and the agents' own files under agents' names.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,10 +18,15 @@ use url::Url;
 
 use super::edge::Edge;
 use crate::audit::comparer::Comparer;
-use crate::audit::rules::{Event, Job, SHELL, Trigger};
+use crate::audit::rules::{ACCESS, Event, Job, SHELL, Trigger};
+use crate::audit::site_state::public::Listed;
 use crate::model::finding::Key;
 use crate::util::clock;
 use crate::util::metrics::{Counters, Metrics};
+
+/// Enough of a file to tell it from a block page.
+const FILE_BYTES: usize = 64 * 1024;
+const URLS_FOR_A_ROUND: usize = 2000;
 
 /// What a browser got in one round of the watch.
 pub struct Round {
@@ -92,7 +97,12 @@ impl Probes {
     }
 
     /// Asks for `url` as one allowed agent of each purpose, or with no `turn` as all of them.
-    async fn probe(&self, url: &Url, baseline: Option<&Answer>, turn: Option<usize>) -> Vec<Trial> {
+    pub async fn probe(
+        &self,
+        url: &Url,
+        baseline: Option<&Answer>,
+        turn: Option<usize>,
+    ) -> Vec<Trial> {
         let Comparer { state, fetchers, .. } = &*self.comparer;
         let probes = fetchers.probes();
         let wanted: Vec<&Probe> =
@@ -100,15 +110,56 @@ impl Probes {
         let chosen = turn.map_or_else(|| wanted.clone(), |turn| one_of_each_purpose(&wanted, turn));
         let mut trials = Vec::new();
         for request in chosen.iter().filter_map(|probe| probe.request(url)) {
-            let request = Request { baseline: baseline.cloned(), ..request };
-            let job = Job { request, trigger: Trigger::Watch };
-            let (trial, _) = self.comparer.compare(&fetchers.watch, job).await;
-            if !matches!(trial.access, Access::Unknown(_)) {
-                self.outcomes.with(&[&trial.token, trial.agent.outcome().label()]).inc();
-            }
-            let (agent, browser) = (let_go(&trial.agent), trial.browser.as_ref().map(let_go));
-            trials.push(Trial { agent, browser, ..trial });
+            trials.push(self.send(request, baseline).await);
         }
         trials
+    }
+
+    /// Asks for llms.txt and the first sitemap as one agent of each purpose, and for one further
+    /// sitemap as one agent. Only access is in question, so little of each is read.
+    pub async fn probe_files(&self, Listed { files, inventory, .. }: &Listed, turn: usize) {
+        let Comparer { state, fetchers, findings, .. } = &*self.comparer;
+        let (llms_txt, sitemaps): (Vec<_>, Vec<_>) =
+            files.iter().partition(|it| *it == "/llms.txt");
+        // A large sitemap can be costly to make.
+        let every = 1 + inventory.page_count() / sitemaps.len().max(1) / URLS_FOR_A_ROUND;
+        let (sitemaps, nth) =
+            (if turn.is_multiple_of(every) { &sitemaps[..] } else { &[] }, turn / every);
+        let further = sitemaps.get(1..).and_then(|rest| rest.get(nth.checked_rem(rest.len())?));
+        let first = llms_txt.iter().chain(sitemaps.first()).map(|path| (path, usize::MAX));
+        let (fetcher, probes) = (fetchers.watch.capped(FILE_BYTES), fetchers.probes());
+        for (path, most) in first.chain(further.map(|path| (path, 1))) {
+            let is_due = |probe: &&Probe| {
+                let (rules, token) = (findings.read(), &probe.agent.token);
+                state.wants(&probe.agent, path)
+                    && !rules.distrusted.contains(ACCESS, token, clock::now())
+                    && !["/", path]
+                        .iter()
+                        .any(|path| rules.open.has(&Key::new(ACCESS, token, path)))
+            };
+            let wanted: Vec<_> = probes.iter().filter(is_due).collect();
+            let (url, mut baseline) = (state.route().url(path), None);
+            for request in
+                one_of_each_purpose(&wanted, if *path == "/llms.txt" { turn } else { nth })
+                    .iter()
+                    .take(most)
+                    .filter_map(|it| it.request(&url))
+            {
+                let request = Request { compares: false, baseline: baseline.take(), ..request };
+                let job = Job { request, trigger: Trigger::Watch };
+                baseline = self.comparer.compare(&fetcher, job).await.0.browser;
+            }
+        }
+    }
+
+    pub async fn send(&self, request: Request, baseline: Option<&Answer>) -> Trial {
+        let request = Request { baseline: baseline.cloned(), ..request };
+        let job = Job { request, trigger: Trigger::Watch };
+        let (trial, _) = self.comparer.compare(&self.comparer.fetchers.watch, job).await;
+        if !matches!(trial.access, Access::Unknown(_)) {
+            self.outcomes.with(&[&trial.token, trial.agent.outcome().label()]).inc();
+        }
+        let (agent, browser) = (let_go(&trial.agent), trial.browser.as_ref().map(let_go));
+        Trial { agent, browser, ..trial }
     }
 }

@@ -17,6 +17,8 @@ use tokio::time::Instant;
 
 use super::probes::{Probes, Round};
 use super::robots::RobotsReader;
+use super::sampler::read;
+use super::sections::KeyPages;
 use crate::audit::comparer::Comparer;
 use crate::audit::live_checks::{self, PageCheck};
 use crate::audit::rules::Event;
@@ -41,6 +43,8 @@ pub struct Watch {
     pub drops: Drops,
     pub last_round: Mutex<Instant>,
     pub has_run: AtomicBool,
+    /// Each sets off a round of the section watch.
+    pub key_pages: watch::Sender<Option<KeyPages>>,
 }
 
 impl Watch {
@@ -75,6 +79,7 @@ impl Watch {
     /// `bytes` is the size of the key pages, from the last round and for the next.
     async fn look(&self, down_since: &mut Option<Instant>, bytes: &mut usize) -> Round {
         let Comparer { state, findings, .. } = &*self.comparer;
+        let began = Instant::now();
         let robots = self.robots.read().await;
 
         // Half at most, so that a round need not wait for the slow probes of the one before.
@@ -91,6 +96,10 @@ impl Watch {
         let outage = down_since.map(|since| since.elapsed());
         findings.submit(Event::RobotsAnswered { answer: &robots, outage });
         self.note_key_paths(&visits);
+        let pages = visits.iter().filter_map(|visit| visit.answer.served().ok()?.page().ok());
+        state.own_hosts.add_first(pages.filter_map(|page| page.canonical.as_ref()?.host_str()));
+        let pages = visits.iter().map(|visit| read(visit, state)).collect();
+        self.key_pages.send_replace(Some((pages, began)));
         if let Some(edge) = &self.probes.edge {
             edge.read_robots().await;
             edge.prove_control().await;

@@ -1,14 +1,17 @@
 //! What the rules are told, and what they ask for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, SystemTime};
 
+use crawlsight_catalog::checks::listed::PageFault;
+use crawlsight_catalog::checks::robots::closed_pages::ClosedPages;
 use crawlsight_catalog::{Departure, Judged, Mark, Skip};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Gap, Trial};
 use crawlsight_gather::compare::Request;
 
-use crate::model::finding::{Confidence, Finding, FindingChange};
+use super::sections::SectionReading;
+use crate::model::finding::{Confidence, Finding, FindingChange, PathId};
 use crate::model::history::Marker;
 use crate::model::observation::{AgentRequest, Dropped, Skipped};
 
@@ -77,6 +80,17 @@ pub enum Event<'a> {
         token: &'a str,
         path: &'a str,
         judged: Judged,
+    },
+    /// Listed pages that real replies have shown to be without these faults.
+    PagesSeenGood(HashMap<PathId, Vec<PageFault>>),
+    SectionGlanced(&'a SectionReading),
+    SectionSampled(&'a SectionReading),
+    /// The names of all sections.
+    SectionsListed(&'a [String]),
+    /// robots.txt has been judged on this many listed pages.
+    PagesClosed {
+        lines: &'a [ClosedPages],
+        listed: usize,
     },
     /// The sitemaps and llms.txt have been read.
     UrlsListed,

@@ -5,9 +5,11 @@ mod browsers;
 mod comparison;
 mod distrusted;
 mod event;
+mod good_pages;
 mod open;
 mod prerendered;
 mod refusals;
+pub mod sections;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -30,6 +32,7 @@ use super::site_state::SiteState;
 use crate::model::history::Marker;
 use browsers::BrowserControl;
 use distrusted::DistrustedProbes;
+use good_pages::GoodPages;
 use open::OpenFindings;
 use prerendered::Prerendered;
 use refusals::RefusalStreaks;
@@ -46,6 +49,9 @@ pub struct Rules {
     pub open: OpenFindings,
     pub distrusted: DistrustedProbes,
     pub prerendered: Prerendered,
+    pub good: GoodPages,
+    /// When each section was last sampled, by its name.
+    sampled: HashMap<String, SystemTime>,
     refusals: RefusalStreaks,
     browsers: BrowserControl,
     /// By check and agent, when its probes were last put to the test.
@@ -55,9 +61,13 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// With what the last [`Effect::SaveDistrusted`] held.
-    pub fn new(distrusted: BTreeMap<String, u64>) -> Self {
-        Self { distrusted: DistrustedProbes(distrusted), ..Self::default() }
+    /// With what the last [`Effect::SaveDistrusted`] held, and the encoded good pages.
+    pub fn new(distrusted: BTreeMap<String, u64>, good: &str) -> Self {
+        Self {
+            distrusted: DistrustedProbes(distrusted),
+            good: GoodPages::decode(good),
+            ..Self::default()
+        }
     }
 
     pub fn apply(&mut self, event: Event, site: &SiteState, now: SystemTime) -> Vec<Effect> {
@@ -91,6 +101,15 @@ impl Rules {
             Event::EdgeProbed { token, path, judged } => {
                 watch::edge_probed(step, token, path, judged)
             }
+            Event::PagesSeenGood(pages) => {
+                for (page, lacks) in pages {
+                    lacks.into_iter().for_each(|fault| step.rules.good.set(fault, page, true));
+                }
+            }
+            Event::SectionGlanced(section) => sections::glanced(step, section),
+            Event::SectionSampled(section) => sections::sampled(step, section),
+            Event::SectionsListed(names) => sections::sections_listed(step, names),
+            Event::PagesClosed { lines, listed } => sections::pages_closed(step, lines, listed),
             Event::UrlsListed => upkeep::recall_urls(step, |id| site.public.listed_path(id)),
             Event::StoredReread(stored) => upkeep::mask_stored(step, stored),
             Event::Tick => upkeep::expire(step),

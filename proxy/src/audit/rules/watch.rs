@@ -108,6 +108,7 @@ pub fn key_paths_found(step: &mut Step, paths: &[String]) {
     step.close_where("it is no longer a key path", |open| {
         let check = &open.key.check;
         matches!(open.closer, CloseCondition::Watch)
+            && open.scope.is_none()
             && (check == SHELL || live_checks::on_key_pages().any(|(id, _)| id == check))
             && !paths.iter().any(|path| PathId::of(path) == open.key.path_id)
     });
@@ -171,6 +172,7 @@ fn reconcile(
     step.close_where(why_closed, |open| {
         open.key.check == check
             && matches!(open.closer, CloseCondition::Watch)
+            && open.scope.is_none()
             && page.is_none_or(|page| page == open.key.path_id)
             && !found.iter().any(|again| again.key == open.key)
     });

@@ -1,6 +1,8 @@
 //! What is known of one site: its settings, its robots.txt and its public URLs. It does no I/O.
 
 pub mod key_pages;
+pub mod leads;
+pub mod own_hosts;
 pub mod public;
 mod snapshot;
 
@@ -8,25 +10,31 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, Guard};
-use crawlsight_catalog::{Context, Intent, Vantage};
+use crawlsight_catalog::checks::listed::PageFault;
+use crawlsight_catalog::{Context, Departure, Intent, Vantage};
 use crawlsight_config::{Agent, Settings, Site};
 use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_gather::Route;
-use crawlsight_survey::crawl::survey::Located;
+use crawlsight_survey::crawl::survey::{Located, Visit};
 use tokio::sync::Notify;
+use url::Url;
 
 pub use snapshot::SiteSnapshot;
 
 use crate::grading;
 use crate::util::mask::Inventory;
 use key_pages::KeyPageCopies;
+use leads::Leads;
+use own_hosts::OwnHosts;
 use public::PublicUrls;
 
 pub struct SiteState {
     pub all_settings: Arc<Settings>,
     pub public: PublicUrls,
     pub key_pages: KeyPageCopies,
+    pub own_hosts: OwnHosts,
+    pub leads: Leads,
     /// Traffic has seen something that the watch should not wait for.
     pub wake_prober: Notify,
     index: usize,
@@ -44,6 +52,8 @@ impl SiteState {
         Self {
             public: PublicUrls::new(&site.public_paths),
             key_pages: copies,
+            own_hosts: OwnHosts::default(),
+            leads: Leads::default(),
             wake_prober: Notify::new(),
             check_options: grading::check_options(site),
             snapshot: ArcSwap::from_pointee(SiteSnapshot {
@@ -73,6 +83,7 @@ impl SiteState {
             self.public.carry_over(&before.public);
         }
         self.key_pages = before.key_pages.clone();
+        self.own_hosts.set(before.own_hosts.get());
         let seen = before.snapshot();
         self.change_snapshot(|snapshot| {
             snapshot.robots = seen.robots.clone();
@@ -130,6 +141,27 @@ impl SiteState {
 
     pub fn wants(&self, agent: &Agent, path: &str) -> bool {
         self.judge(|context| context.intent.wants(agent, path))
+    }
+
+    /// None for a page without the fault, and a gap for one that cannot say.
+    pub fn find(&self, fault: PageFault, page: &Visit) -> Result<Option<Departure>, Gap> {
+        let is_own = |url: &Url| {
+            self.route.is_own(url) || url.host_str().is_some_and(|it| self.own_hosts.contains(it))
+        };
+        self.judge(|context| fault.find(page, is_own, context))
+    }
+
+    /// Takes what an agent or a grade got at a listed page, which costs no fetch.
+    pub fn note_visit(&self, page: &Visit) {
+        if !self.public.is_listed(&page.path) {
+            return;
+        }
+        let found = PageFault::ALL.map(|fault| (fault, self.find(fault, page)));
+        if found.iter().any(|(_, found)| matches!(found, Ok(Some(_)))) {
+            self.leads.suspect(&page.path, None);
+        }
+        let lacks = found.into_iter().filter(|(_, found)| matches!(found, Ok(None)));
+        self.leads.good(&page.path, lacks.map(|(fault, _)| fault).collect());
     }
 
     /// Calls `judge` with what checks need to know about the origin.

@@ -1,6 +1,6 @@
 //! The URLs that are known to be public, and so safe to fetch again.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,14 +13,14 @@ use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::ordinary::Layout;
 use crawlsight_gather::Fetcher;
+use crawlsight_gather::crawl::inventory::Inventory;
 use crawlsight_gather::crawl::plain_links;
 use moka::sync::Cache;
-use url::Url;
+use parking_lot::Mutex;
 
 use crate::model::finding::PathId;
 
-const MAX_LISTED: usize = 500_000;
-const MAX_SOUGHT: usize = 20_000;
+const MAX_ORDINARY: usize = 2000;
 const MAX_SEEN: u64 = 50_000;
 const SEEN_FOR: Duration = Duration::from_secs(24 * 3600);
 
@@ -31,30 +31,24 @@ pub struct PublicUrls {
     linked: Cache<PathId, ()>,
     /// Of URLs that nobody lists: whether the first reply was plainly an ordinary page.
     pages: Cache<PathId, bool>,
+    /// Some of the ordinary ones, which stand in for a sitemap.
+    ordinary: Arc<Mutex<BTreeSet<String>>>,
     /// None until the watch has asked for the key pages.
     layout: ArcSwapOption<Layout>,
 }
 
-/// What the sitemaps and llms.txt list.
-#[derive(Clone, Default)]
+/// What one reading of the sitemaps and llms.txt gave.
+#[derive(Default)]
 pub struct Listed {
-    ids: HashSet<PathId>,
+    pub inventory: Arc<Inventory>,
+    /// The same, and for a site with no sitemap also the ordinary pages that have been seen.
+    pub watched: Arc<Inventory>,
+    /// The paths of the sitemaps and llms.txt themselves.
+    pub files: Vec<String>,
+    /// The host that most of the URLs name.
+    pub host: Option<String>,
     /// A stored finding may have lost its URL to the mask, and gets it back from here.
-    sought: HashMap<PathId, String>,
-}
-
-impl Listed {
-    /// Only the URLs that are `sought` are kept whole, so a site of any size has room for them.
-    pub fn add(&mut self, url: &Url, sought: &HashSet<PathId>) {
-        let path = path_of(url);
-        let id = PathId::of(path);
-        if self.ids.len() < MAX_LISTED {
-            self.ids.insert(id);
-        }
-        if sought.contains(&id) && self.sought.len() < MAX_SOUGHT {
-            self.sought.insert(id, path.to_owned());
-        }
-    }
+    pub sought: HashMap<PathId, String>,
 }
 
 impl PublicUrls {
@@ -64,6 +58,7 @@ impl PublicUrls {
             listed: ArcSwap::default(),
             linked: Cache::builder().max_capacity(MAX_SEEN).time_to_live(SEEN_FOR).build(),
             pages: Cache::builder().max_capacity(MAX_SEEN).time_to_idle(SEEN_FOR).build(),
+            ordinary: Arc::default(),
             layout: ArcSwapOption::empty(),
         }
     }
@@ -72,6 +67,7 @@ impl PublicUrls {
         self.listed.store(before.listed.load_full());
         self.layout.store(before.layout.load_full());
         (self.linked, self.pages) = (before.linked.clone(), before.pages.clone());
+        self.ordinary = before.ordinary.clone();
     }
 
     pub fn contains(&self, path: &str) -> bool {
@@ -83,13 +79,14 @@ impl PublicUrls {
         self.is_listed(path) || self.patterns.iter().any(|pattern| pattern.matches_public(path))
     }
 
-    /// Whether a sitemap or llms.txt has it.
+    /// Whether a sitemap or llms.txt has it, or it is one of those.
     pub fn is_listed(&self, path: &str) -> bool {
-        self.listed.load().ids.contains(&PathId::of(path))
+        let listed = self.listed.load();
+        listed.inventory.lists(path) || listed.files.iter().any(|file| file == path)
     }
 
-    pub fn listed(&self) -> Listed {
-        Listed::clone(&self.listed.load())
+    pub fn listed(&self) -> Arc<Listed> {
+        self.listed.load_full()
     }
 
     pub fn set_listed(&self, listed: Listed) {
@@ -123,6 +120,18 @@ impl PublicUrls {
     /// Notes whether a browser got an ordinary page at a path.
     pub fn set_page(&self, path: &str, is_page: bool) {
         self.pages.insert(PathId::of(path), is_page);
+        let mut ordinary = self.ordinary.lock();
+        if !is_page {
+            ordinary.remove(path);
+        } else if ordinary.len() < MAX_ORDINARY {
+            ordinary.insert(path.to_owned());
+        }
+    }
+
+    pub fn ordinary_pages(&self) -> BTreeSet<String> {
+        let mut ordinary = self.ordinary.lock();
+        ordinary.retain(|path| self.pages.contains_key(&PathId::of(path)));
+        ordinary.clone()
     }
 
     /// Judges the first reply at an unlisted URL that is linked or cacheable. Gives whether that
@@ -146,7 +155,7 @@ impl PublicUrls {
             None => matches!(reply.status, 201..=205) || reply.page().is_ok(),
         };
         if is_page || (is_telling && !layout.is_empty()) {
-            self.pages.insert(id, is_page);
+            self.set_page(path, is_page);
         }
         is_page
     }
