@@ -98,6 +98,7 @@ async fn the_demo_finds_its_bad_deploy() {
         "content-parity",
         "robots-policy",
         "indexable",
+        "page-status",
     ] {
         assert!(ran.stdout.contains(words), "{words}: {}", ran.stdout);
     }

@@ -10,6 +10,10 @@ groups:
             last_over_time(crawlsight_findings_open[5m])
           ) > 0
 
+      # Faults that take no key page, and under a tenth of the listed pages when rounded.
+      - record: site:crawlsight_findings_pages_ratio:small
+        expr: max by (job, site, check) (last_over_time(crawlsight_findings_pages_ratio[5m])) < 0.095
+
       - alert: CrawlsightAgentBlocked
         expr: agent:crawlsight_findings_open:max{check="agent-access", confidence="confirmed"}
         for: 2m
@@ -44,6 +48,7 @@ groups:
       - alert: CrawlsightRobotsRegressed
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="robots-policy", confidence="confirmed"})
+          unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
         for: 2m
         keep_firing_for: 5m
         labels:
@@ -51,8 +56,8 @@ groups:
         annotations:
           summary: "robots.txt on {{ $labels.site }} departs from the policy"
           description: >-
-            robots.txt and the policy disagree on a key path for {{ $value }} agent(s). The
-            evidence is at /api/v1/findings.
+            robots.txt and the policy disagree on a key path or on many listed pages, for
+            {{ $value }} agent(s). The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightrobotsregressed
 
       - alert: CrawlsightRobotsBroken
@@ -72,16 +77,62 @@ groups:
       - alert: CrawlsightNoindex
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="indexable", confidence="confirmed"})
+          unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
         for: 2m
         keep_firing_for: 5m
         labels:
           severity: critical
         annotations:
-          summary: "A key page on {{ $labels.site }} forbids indexing"
+          summary: "Pages on {{ $labels.site }} forbid indexing"
           description: >-
-            A key page carries noindex, none or noai, in a header or a meta tag. The evidence is
-            at /api/v1/findings.
+            A key page or many listed pages carry noindex, none or noai, in a header or a meta tag.
+            The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightnoindex
+
+      - alert: CrawlsightPagesFailing
+        expr: |
+          count without (agent) (agent:crawlsight_findings_open:max{check="page-status", confidence="confirmed"})
+          unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
+        for: 2m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Listed pages on {{ $labels.site }} are gone or failing"
+          description: >-
+            A key page or many listed pages give everyone a 404, an error or a refusal.
+            The evidence is at /api/v1/findings.
+          runbook: docs/alerts.md#crawlsightpagesfailing
+
+      - alert: CrawlsightCanonicalMoved
+        expr: |
+          count without (agent) (agent:crawlsight_findings_open:max{check="canonical-link", confidence="confirmed"})
+          unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
+        for: 2m
+        keep_firing_for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Pages on {{ $labels.site }} name another host as canonical"
+          description: >-
+            On a key page or on many listed pages, the canonical URL has left the site.
+            The evidence is at /api/v1/findings.
+          runbook: docs/alerts.md#crawlsightcanonicalmoved
+
+      - alert: CrawlsightSomePagesRegressed
+        expr: |
+          count without (agent) (agent:crawlsight_findings_open:max{check=~"robots-policy|indexable|content-without-js|page-status|canonical-link", confidence="confirmed"})
+          and on (job, site, check) site:crawlsight_findings_pages_ratio:small
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Some pages on {{ $labels.site }} fail {{ $labels.check }}"
+          description: >-
+            The fault takes no key page, and under a tenth of the listed pages. The evidence is at
+            /api/v1/findings.
+          runbook: docs/alerts.md#crawlsightsomepagesregressed
 
       # A split test can pass for cloaking once. Ten minutes is ten rounds of rechecks by default.
       - alert: CrawlsightCloaking
@@ -116,6 +167,7 @@ groups:
       - alert: CrawlsightEmptyShell
         expr: |
           agent:crawlsight_findings_open:max{check="content-without-js", confidence="confirmed"}
+          unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
         for: 5m
         keep_firing_for: 5m
         labels:
@@ -123,7 +175,7 @@ groups:
         annotations:
           summary: "{{ $labels.site }} serves an empty shell (agent: {{ $labels.agent }})"
           description: >-
-            {{ $value }} page(s) have no content until a script runs, and most agents run none.
+            {{ $value }} page(s) or section(s) have no content until a script runs, and most agents run none.
             The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightemptyshell
 

@@ -55,6 +55,19 @@ groups:
             bad deploy would be found late.
           runbook: docs/alerts.md#crawlsightwatchstalled
 
+      - alert: CrawlsightWatchOverBudget
+        expr: crawlsight_watch_budget_ratio > 1
+        for: 10m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The fetch budget cannot cover the watch of {{ $labels.site }}"
+          description: >-
+            The sites on its origin need {{ $value | humanizePercentage }} of the budget, so a bad
+            deploy would be found late.
+          runbook: docs/alerts.md#crawlsightwatchoverbudget
+
       - alert: CrawlsightWatchBlind
         expr: crawlsight_watch_blind == 1
         for: 10m

@@ -10,13 +10,15 @@ use http::header::USER_AGENT;
 use http::{HeaderMap, StatusCode, Uri};
 
 pub const PAGES: [&str; 3] = ["/", "/pricing", "/guide"];
+const RECIPES: [&str; 4] = ["/recipes/tea", "/recipes/coffee", "/recipes/cocoa", "/recipes/broth"];
 
 /// What the bad release changes, for the demo to say.
-pub const BAD_RELEASE: [&str; 4] = [
+pub const BAD_RELEASE: [&str; 5] = [
     "a firewall rule refuses GPTBot",
     "ClaudeBot gets a stale prerendered price",
     "robots.txt disallows /pricing for PerplexityBot",
     "/pricing keeps the noindex header from staging",
+    "every page under /recipes/ is gone, and still in the sitemap",
 ];
 
 const LLMS_TXT: &str = "# Kettle Works\n\n> Kettles, and how to look after them.\n\n## Pages\n\n- [Pricing](/pricing)\n- [Descaling guide](/guide)\n";
@@ -38,8 +40,10 @@ async fn answer(State(is_bad): State<Arc<AtomicBool>>, uri: Uri, headers: Header
         "/llms.txt" => LLMS_TXT.into_response(),
         "/sitemap.xml" => {
             let urls: String = PAGES
+                .iter()
+                .chain(&RECIPES)
                 .map(|path| format!("<url><loc>https://kettles.example{path}</loc></url>"))
-                .concat();
+                .collect();
             format!(
                 r#"<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{urls}</urlset>"#
             )
@@ -58,6 +62,10 @@ async fn answer(State(is_bad): State<Arc<AtomicBool>>, uri: Uri, headers: Header
             "Boil a cup of water with a cup of vinegar, wait an hour, and rinse twice.",
         )
         .into_response(),
+        path if RECIPES.contains(&path) && !is_bad => {
+            page("A recipe", "Boil fresh water, let it stand for a minute, and pour slowly.")
+                .into_response()
+        }
         "/pricing" => {
             let price =
                 if is_bad && user_agent.contains("ClaudeBot") { "$39.00" } else { "$49.00" };
