@@ -208,7 +208,7 @@ async fn a_shell_for_agents_alone_is_found_on_any_page() {
 #[tokio::test]
 async fn a_shell_for_everyone_is_confirmed() {
     let finding = found_by_watch("content-without-js", "all", "confirmed", |seen| {
-        seen.is_page().then(|| html(SHELL))
+        (seen.path == "/").then(|| html(SHELL))
     })
     .await;
     assert_eq!(finding.path, "/");

@@ -255,12 +255,13 @@ async fn policy_by_agent_and_path_and_waivers_narrow_the_findings() {
     let site = "policy = { agents = { MistralAI-User = \"deny\" }, paths = [{ path = \"/p/1$\", training = \"ignore\" }] }\n".to_owned()
         + &waiver("/p/2$", "2999-01-01")
         + &waiver("/p/3$", "2001-01-01");
-    let origin = Origin::with(|seen| match &*seen.path {
-        "/robots.txt" => Some(reply(200, &[], "User-agent: MistralAI-User\nDisallow: /\n")),
-        path => refuse_ai(seen).filter(|_| path.starts_with("/p/")),
-    });
-    let origin = origin.await;
-    let proxy = Proxy::start(&origin.url(), Setup::site(&site)).await;
+    fn robots(seen: &crate::harness::Seen) -> Option<axum::response::Response> {
+        (seen.path == "/robots.txt")
+            .then(|| reply(200, &[], "User-agent: MistralAI-User\nDisallow: /\n"))
+    }
+    let origin = Origin::with(robots).await;
+    let proxy = Proxy::start(&origin.url(), Setup { site, ..Setup::without_watch() }).await;
+    origin.deploy(|seen| robots(seen).or(refuse_ai(seen).filter(|_| seen.path.starts_with("/p/"))));
     for path in ["/p/1", "/p/2", "/p/3"] {
         proxy.visit(GPTBOT, path).await;
     }

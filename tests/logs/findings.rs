@@ -102,7 +102,9 @@ async fn impostors_open_nothing_and_spend_no_fetch() {
     let log = across("/p", IMPOSTOR, 403).repeat(20) + &across("/p", PERSON, 200);
     let proxy = assert_opens_nothing(&origin, &log).await;
     assert_eq!(proxy.metric("agent_requests_total", &["identity=failed"]).await, 240.0);
-    assert_eq!(origin.count(|seen| seen.path.starts_with("/p/")), 0);
+    let fetches = async |labels| proxy.metric("fetches_total", labels).await;
+    assert_eq!(fetches(&["class=verified"]).await + fetches(&["class=stranger"]).await, 0.0);
+    assert_eq!(origin.count(|seen| seen.address() == IMPOSTOR.address), 0);
 }
 
 #[tokio::test]

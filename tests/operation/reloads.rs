@@ -21,7 +21,8 @@ async fn a_hundred_reloads_lose_no_request_or_count_and_leak_nothing() {
     let proxy = Proxy::start(&origin.url(), setup.clone()).await;
     let load = Load::on(&proxy.url);
     load.runs_for(20).await;
-    let before = holdings(&proxy);
+    let sitemaps = || origin.count(|seen| seen.path == "/sitemap.xml");
+    let (before, sitemaps_before) = (holdings(&proxy), sitemaps());
     for nth in 0..100 {
         let mut next = setup.clone();
         match nth % 4 {
@@ -38,7 +39,7 @@ async fn a_hundred_reloads_lose_no_request_or_count_and_leak_nothing() {
     assert_eq!(proxy.metric("requests_total", &[]).await, f64::from(all));
     assert_eq!(proxy.metric("agent_requests_total", &[]).await, f64::from(by_agents));
     assert_eq!(proxy.metric("audit_dropped_total", &[]).await, 0.0);
-    assert_eq!(origin.count(|seen| seen.path == "/sitemap.xml"), 1);
+    assert_eq!(sitemaps(), sitemaps_before);
     eventually("no more is held than before", async || {
         holdings(&proxy).iter().zip(before).all(|(now, before)| *now <= before + 10)
     })

@@ -29,6 +29,7 @@ impl PageFault {
             Self::Status => "page-status",
             Self::Noindex => indexable::CHECK.id,
             Self::Shell => content_without_js::CHECK.id,
+            // Crawlers ignore one that is no web address.
             Self::Canonical => "canonical-link",
         }
     }
@@ -64,8 +65,11 @@ impl PageFault {
             Self::Shell => page()?
                 .is_empty_shell()
                 .then(|| format!("{path} is an empty shell, and most agents run no scripts")),
-            Self::Canonical => (page()?.canonical.as_ref().filter(|url| !is_own(url)))
-                .map(|url| format!("{path} names {} as canonical", shown(url.as_str()))),
+            Self::Canonical => (page()?
+                .canonical
+                .as_ref()
+                .filter(|url| url.scheme().starts_with("http") && !is_own(url)))
+            .map(|url| format!("{path} names {} as canonical", shown(url.as_str()))),
         };
         Ok(reason.map(|reason| Departure {
             agent: EVERYONE.into(),

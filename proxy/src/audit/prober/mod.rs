@@ -94,6 +94,8 @@ impl Prober {
             watched_bytes,
             drops: drops.clone(),
             has_run: false.into(),
+            not_before: now.into(),
+            last_round: now.into(),
         });
         let help = "The largest share of the listed pages on which one agent has confirmed findings. A key page counts as 1.";
         let shares = metrics.gauge("findings_pages_ratio", help, &["check"]);
@@ -147,7 +149,12 @@ impl Prober {
         let (state, was) = (&self.watch.comparer.state, &before.watch.comparer.state);
         if state.settings().hosts == was.settings().hosts {
             self.discovery.has_run.send_replace(*before.discovery.has_run.borrow());
-            self.sections.has_run.store(before.sections.has_run.load(Relaxed), Relaxed);
+            if before.sections.has_run.load(Relaxed) {
+                let last = *before.sections.last_round.lock();
+                self.sections.has_run.store(true, Relaxed);
+                *self.sections.last_round.lock() = last;
+                *self.sections.not_before.lock() = last + state.all_settings.audit.watch_every;
+            }
             if state.all_settings.audit.watch_every >= was.all_settings.audit.watch_every {
                 *self.discovery.due.lock() = *before.discovery.due.lock();
             }

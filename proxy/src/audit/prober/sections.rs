@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crawlsight_facts::Answer;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_gather::crawl::inventory::{Inventory, Section};
+use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 use url::Url;
@@ -45,6 +46,9 @@ pub struct SectionWatch {
     pub watched_bytes: Arc<Semaphore>,
     pub drops: Drops,
     pub has_run: AtomicBool,
+    /// After a reload, the round before it still stands until then.
+    pub not_before: Mutex<Instant>,
+    pub last_round: Mutex<Instant>,
 }
 
 /// What passes from one round to the next.
@@ -76,9 +80,10 @@ impl SectionWatch {
     async fn round(&self, progress: &mut Progress, (pages, began): KeyPages) {
         let Comparer { state, fetchers, findings, .. } = &*self.sampler.comparer;
         progress.robots.judge(&self.sampler.discovery, began).await;
-        if state.is_unreachable() {
+        if state.is_unreachable() || (progress.round == 0 && began < *self.not_before.lock()) {
             return;
         }
+        *self.last_round.lock() = began;
         let (listed, leads) = (state.public.listed(), state.leads.take());
         state.own_hosts.add_first(listed.host.as_deref().into_iter());
         state.own_hosts.settle();
