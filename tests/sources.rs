@@ -29,21 +29,21 @@ fn tables(service: &Origin) -> String {
     format!("[sources.tranco]\n{common}\n[sources.recall]\n{model}\n[sources.discovery]\n{model}\n")
 }
 
-struct Desk {
+struct Fixture {
     site: Origin,
     service: Origin,
     folder: tempfile::TempDir,
 }
 
-impl Desk {
+impl Fixture {
     async fn new(top: &str) -> Self {
         let (site, service) = (Origin::healthy().await, Origin::with(knowing).await);
-        let desk = Self { site, service, folder: tempfile::tempdir().unwrap() };
-        let site = format!("[[site]]\norigin = '{}'\n{BRAND}", desk.site.url());
-        let settings = format!("{top}\n{site}\n[grade]\npages = 1\n{}", tables(&desk.service));
-        std::fs::write(desk.file("settings.toml"), settings).unwrap();
-        std::fs::write(desk.file("key"), KEY).unwrap();
-        desk
+        let fixture = Self { site, service, folder: tempfile::tempdir().unwrap() };
+        let site = format!("[[site]]\norigin = '{}'\n{BRAND}", fixture.site.url());
+        let settings = format!("{top}\n{site}\n[grade]\npages = 1\n{}", tables(&fixture.service));
+        std::fs::write(fixture.file("settings.toml"), settings).unwrap();
+        std::fs::write(fixture.file("key"), KEY).unwrap();
+        fixture
     }
 
     fn file(&self, name: &str) -> String {
@@ -77,47 +77,47 @@ fn files_in(folder: impl AsRef<std::path::Path>) -> impl Iterator<Item = PathBuf
 
 #[tokio::test]
 async fn a_grade_asks_once_and_then_uses_the_store_or_its_recording() {
-    let desk = Desk::new("data_dir = 'kept'").await;
-    let (_, offline) = desk.grade(&["--offline"]).await;
-    assert_eq!((results(&offline), desk.service.seen().len()), (["unmeasured"; 3], 0));
-    let (_, selected) = desk.grade(&["--skip", &ASKING.join(",")]).await;
-    assert_eq!((results(&selected), desk.service.seen().len()), (["not_applicable"; 3], 0));
+    let fixture = Fixture::new("data_dir = 'kept'").await;
+    let (_, offline) = fixture.grade(&["--offline"]).await;
+    assert_eq!((results(&offline), fixture.service.seen().len()), (["unmeasured"; 3], 0));
+    let (_, selected) = fixture.grade(&["--skip", &ASKING.join(",")]).await;
+    assert_eq!((results(&selected), fixture.service.seen().len()), (["not_applicable"; 3], 0));
 
-    let recording = desk.file("recording");
-    let (_, first) = desk.grade(&["--record", &recording]).await;
-    assert_eq!((results(&first), desk.service.seen().len()), (["pass"; 3], 1 + 4 + 2));
-    let (_, second) = desk.grade(&[]).await;
+    let recording = fixture.file("recording");
+    let (_, first) = fixture.grade(&["--record", &recording]).await;
+    assert_eq!((results(&first), fixture.service.seen().len()), (["pass"; 3], 1 + 4 + 2));
+    let (_, second) = fixture.grade(&[]).await;
     let replayed = run(&["grade", "--replay", &recording, "--format=json"]).await.stdout;
     assert!(replayed.contains("You sent Bearer [key]") && !replayed.contains(KEY));
     for later in [second, serde_json::from_str(&replayed).unwrap()] {
-        assert_eq!((results(&later), desk.service.seen().len()), (["pass"; 3], 7));
+        assert_eq!((results(&later), fixture.service.seen().len()), (["pass"; 3], 7));
     }
-    assert_keyless(files_in(desk.file("kept")).chain([recording.into()]));
+    assert_keyless(files_in(fixture.file("kept")).chain([recording.into()]));
 }
 
 #[tokio::test]
 async fn the_gate_contacts_no_source_and_is_decided_by_none() {
-    let desk = Desk::new("").await;
-    let [good, bad] = ["good.json", "bad.json"].map(|name| desk.file(name));
-    desk.grade(&["--save", &good]).await;
-    desk.service.deploy(ignorant);
-    assert_eq!(results(&desk.grade(&["--save", &bad]).await.1), ["fail"; 3]);
+    let fixture = Fixture::new("").await;
+    let [good, bad] = ["good.json", "bad.json"].map(|name| fixture.file(name));
+    fixture.grade(&["--save", &good]).await;
+    fixture.service.deploy(ignorant);
+    assert_eq!(results(&fixture.grade(&["--save", &bad]).await.1), ["fail"; 3]);
     let compared = run(&["diff", &good, &bad]).await;
     assert!(compared.status == 0 && compared.stdout.contains("tranco-rank"), "{}", compared.stdout);
 
-    let asked = desk.service.seen().len();
-    assert_eq!(desk.grade(&["--baseline", &good]).await.0, 0);
+    let asked = fixture.service.seen().len();
+    assert_eq!(fixture.grade(&["--baseline", &good]).await.0, 0);
     // A regression of the whole site is surveyed again and again.
-    desk.site.deploy(|seen| (seen.path == "/sitemap.xml").then(|| reply(404, &[], "Gone")));
-    assert_eq!(desk.grade(&["--baseline", &good]).await.0, 1);
-    assert_eq!(desk.service.seen().len(), asked);
+    fixture.site.deploy(|seen| (seen.path == "/sitemap.xml").then(|| reply(404, &[], "Gone")));
+    assert_eq!(fixture.grade(&["--baseline", &good]).await.0, 1);
+    assert_eq!(fixture.service.seen().len(), asked);
 }
 
 #[tokio::test]
 async fn a_threshold_is_held_against_the_score_without_sources() {
-    let desk = Desk::new("data_dir = 'kept'").await;
-    let raised = desk.grade(&[]).await.1["rubrics"][0]["score"].to_string();
-    let (status, report) = desk.grade(&["--fail-under", &raised]).await;
+    let fixture = Fixture::new("data_dir = 'kept'").await;
+    let raised = fixture.grade(&[]).await.1["rubrics"][0]["score"].to_string();
+    let (status, report) = fixture.grade(&["--fail-under", &raised]).await;
     assert_eq!((status, results(&report)), (1, ["unmeasured"; 3]));
 }
 

@@ -93,14 +93,18 @@ macro_rules! words {
 }
 pub(crate) use words;
 
-/// For paths and URLs, whose query may hold a key.
+/// For paths and URLs, whose query or user may hold a key.
 pub(crate) fn hide_query(setting: &impl Setting) -> Value {
     fn hide(value: &Value) -> Value {
-        match (value, value.as_str().and_then(|text| text.split_once('?'))) {
-            (Value::Array(items), _) => items.iter().map(hide).collect(),
-            (_, Some((before, _))) => format!("{before}?{HIDDEN}").into(),
-            (_, None) => value.clone(),
-        }
+        let text = match value {
+            Value::Array(items) => return items.iter().map(hide).collect(),
+            Value::String(text) => text,
+            _ => return value.clone(),
+        };
+        let mut url = url::Url::parse(text).ok().filter(|it| it.authority().contains('@'));
+        url.as_mut().map(|url| url.set_password(None).and_then(|()| url.set_username("hidden")));
+        let text = url.as_ref().map_or(text.as_str(), url::Url::as_str);
+        text.split_once('?').map_or_else(|| text.into(), |(it, _)| format!("{it}?{HIDDEN}").into())
     }
     hide(&setting.show())
 }
@@ -109,4 +113,13 @@ pub(crate) fn hide_query(setting: &impl Setting) -> Value {
 fn format_time(time: SystemTime) -> String {
     let last = SystemTime::UNIX_EPOCH + Duration::from_secs(253_402_300_799);
     humantime::format_rfc3339_seconds(time.clamp(SystemTime::UNIX_EPOCH, last)).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_url_is_shown_without_its_user_password_and_query() {
+        let shown = super::hide_query(&String::from("http://ann:s3cret@a.example/r.json?key=1"));
+        assert_eq!(shown, "http://hidden@a.example/r.json?(hidden)");
+    }
 }

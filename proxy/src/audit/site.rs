@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use crawlsight_facts::outcome::Outcome;
 use tokio::runtime::Handle;
 
 use super::comparer::Comparer;
@@ -10,6 +11,7 @@ use super::findings::Findings;
 use super::grader::{Grader, Grades, Scheduler};
 use super::intake::Intake;
 use super::prober::Prober;
+use super::rules::Event;
 use super::site_state::SiteState;
 use crate::model::observation::{LogIntake, Logged};
 use crate::sinks::activity::Activities;
@@ -56,6 +58,10 @@ impl SiteAudit {
 impl LogIntake for SiteAudit {
     fn is_ready(&self) -> bool {
         self.prober.is_ready()
+    }
+
+    fn note_browser(&self, path: &str, outcome: Outcome) {
+        self.findings.submit(Event::BrowserLogged { path, outcome });
     }
 
     async fn send(&self, lines: Vec<Logged>) {

@@ -10,8 +10,8 @@ use prometheus::{GaugeVec, IntCounterVec, IntGaugeVec, Opts, Registry};
 use super::feed::Feed;
 
 struct FeedMetrics {
-    /// Locked, so that two scrapes at once do not both add the same failures.
-    feeds: Mutex<Vec<Arc<Feed>>>,
+    /// With how many failures of each have been exported.
+    feeds: Mutex<Vec<(Arc<Feed>, u64)>>,
     age: GaugeVec,
     stale: IntGaugeVec,
     failures: IntCounterVec,
@@ -31,7 +31,9 @@ pub fn register(registry: &Registry, feeds: &[Arc<Feed>]) -> prometheus::Result<
         "Fetches of a feed that gave no good copy.",
     );
     registry.register(Box::new(FeedMetrics {
-        feeds: Mutex::new(feeds.iter().filter(|feed| feed.is_fetched).cloned().collect()),
+        feeds: Mutex::new(
+            feeds.iter().filter(|feed| feed.is_fetched).map(|it| (it.clone(), 0)).collect(),
+        ),
         age: GaugeVec::new(age, &["feed"])?,
         stale: IntGaugeVec::new(stale, &["feed"])?,
         failures: IntCounterVec::new(failures, &["feed"])?,
@@ -44,12 +46,13 @@ impl Collector for FeedMetrics {
     }
 
     fn collect(&self) -> Vec<MetricFamily> {
-        for feed in self.feeds.lock().iter() {
+        for (feed, exported) in self.feeds.lock().iter_mut() {
             let labels = [feed.name.as_str()];
             self.age.with_label_values(&labels).set(feed.age().as_secs_f64());
             self.stale.with_label_values(&labels).set(feed.is_stale().into());
-            let failures = self.failures.with_label_values(&labels);
-            failures.inc_by(feed.failures().saturating_sub(failures.get()));
+            let more = feed.failures().saturating_sub(*exported);
+            *exported += more;
+            self.failures.with_label_values(&labels).inc_by(more);
         }
         [self.age.collect(), self.stale.collect(), self.failures.collect()].concat()
     }

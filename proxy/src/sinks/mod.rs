@@ -1,4 +1,4 @@
-//! What listens to requests and findings, and decides nothing.
+//! What records requests and findings, and tells others of them.
 
 pub mod activity;
 pub mod agent_log;

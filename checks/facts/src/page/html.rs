@@ -20,7 +20,7 @@ use crate::Gap;
 /// Deeper elements are read as part of their parent. Browsers stop nesting at 512.
 const MAX_OPEN_ELEMENTS: usize = 4095;
 /// Each costs lol_html some memory even then.
-const MAX_DEPTH: usize = 1 << 19;
+const MAX_DEPTH: usize = 1 << 17;
 /// The room for that many. lol_html doubles its stack, so one more does not fit. It keeps the
 /// current tag's attributes in the same room.
 const MAX_STACK_BYTES: usize = MAX_DEPTH * 112;

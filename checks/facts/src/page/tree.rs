@@ -184,14 +184,15 @@ impl TreeBuilder {
 
     fn keep_code(&mut self, text: &str, kind: TextType) {
         let is_style = self.holder().is_some_and(|it| it.tag.name == "style");
-        let named = self.holder().and_then(|it| it.get("type")).map(str::to_ascii_lowercase);
+        let written = self.holder().and_then(|it| it.get("type")).unwrap_or_default();
+        let named = ["module", "importmap"].into_iter().find(|it| it.eq_ignore_ascii_case(written));
         let tree = &mut self.tree;
         if kind == TextType::ScriptData {
-            if let Some(named) = named.filter(|it| it == "module" || it == "importmap")
+            if let Some(named) = named
                 && tree.typed_scripts.len() < MAX_CODE_BLOCKS
             {
                 let start = &text[..text.floor_char_boundary(MAX_SHORT_SCRIPT_BYTES)];
-                tree.typed_scripts.push((named, start.to_owned()));
+                tree.typed_scripts.push((named.to_owned(), start.to_owned()));
             }
             tree.tool_scripts.extend(text.contains("modelContext").then(|| text.to_owned()));
         }

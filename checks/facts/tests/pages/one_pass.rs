@@ -62,7 +62,7 @@ fn deep_markup_is_read_until_it_is_refused() {
         let outside = blocks(&markup).into_iter().filter(|(_, chrome)| !chrome);
         assert_eq!(outside.map(|(text, _)| text).collect::<Vec<_>>(), ["c", "e"]);
     }
-    let deepest = "<b>".repeat(1 << 19);
+    let deepest = "<b>".repeat(1 << 17);
     assert!(html(deepest.clone() + &"</i>".repeat(200_000)).commerce().is_ok());
     assert!(matches!(html(deepest + "<b>").page(), Err(Gap::Unreadable(_))));
 }

@@ -5,6 +5,7 @@ mod budget;
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crawlsight_config::{Agent, Settings, Site};
 use crawlsight_gather::compare::probes::Probe;
@@ -35,8 +36,8 @@ pub struct Fetchers {
     pub backoff: Arc<Backoff>,
     pub verifier: Arc<Verifier>,
     settings: Arc<Settings>,
-    /// Where each agent last came from, verified.
-    addresses: Cache<String, IpAddr>,
+    /// Where each agent last came from, verified, and when it first did.
+    addresses: Cache<String, (IpAddr, SystemTime)>,
     backoff_seconds: Gauge,
 }
 
@@ -77,9 +78,10 @@ impl Fetchers {
         }
     }
 
-    pub fn note_verified_address(&self, token: &str, address: IpAddr) {
-        if self.addresses.get(token) != Some(address) {
-            self.addresses.insert(token.to_owned(), address);
+    /// A log's line may be older than what is known.
+    pub fn note_verified_address(&self, token: &str, address: IpAddr, at: SystemTime) {
+        if self.addresses.get(token).is_none_or(|(known, since)| known != address && since <= at) {
+            self.addresses.insert(token.to_owned(), (address, at));
         }
     }
 
@@ -87,7 +89,11 @@ impl Fetchers {
     pub fn probes(&self) -> Vec<Probe> {
         let probe = |agent: &Arc<Agent>| {
             let token = &agent.token;
-            let address = self.addresses.get(token).or_else(|| self.verifier.sample_address(token));
+            let address = self
+                .addresses
+                .get(token)
+                .map(|(address, _)| address)
+                .or_else(|| self.verifier.sample_address(token));
             let address = address.filter(|_| self.settings.audit.replay_address);
             Probe::new(agent.clone(), address, |other| self.verifier.contains(token, other))
         };

@@ -64,19 +64,12 @@ impl Intake {
     }
 
     pub async fn read_log(&self, lines: Vec<Logged>) {
-        // First, so that a refusal of everyone is known as such whichever lines come first.
-        for line in &lines {
-            if let Logged::Browser { path, outcome, .. } = line {
-                self.findings.submit(Event::BrowserLogged { path, outcome: *outcome });
-            }
-        }
         for line in lines {
             match line {
                 Logged::Agent(observation, identity) => self.observe(*observation, identity).await,
-                Logged::Browser { path, outcome: Outcome::Served, at } => {
+                Logged::BrowserServed { path, at } => {
                     self.findings.submit(Event::BrowserServed { path: &path, at });
                 }
-                Logged::Browser { .. } => {}
             }
         }
     }
@@ -128,7 +121,9 @@ impl Intake {
         }
         if request.is_verified() && (is_logged || !head.has_authorization) {
             let address = head.credentials.address;
-            address.inspect(|it| self.fetchers.note_verified_address(request.token(), *it));
+            address.inspect(|it| {
+                self.fetchers.note_verified_address(request.token(), *it, request.at())
+            });
         }
         Ok(())
     }

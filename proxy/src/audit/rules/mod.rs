@@ -16,6 +16,7 @@ mod upkeep;
 mod watch;
 
 use std::collections::{BTreeMap, HashMap};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::SystemTime;
 
 use crawlsight_catalog::checks::access::{
@@ -28,6 +29,7 @@ pub use watch::edge_probe_key;
 
 use super::site_state::SiteState;
 use crate::model::history::Marker;
+use crate::model::observation::Dropped;
 use browsers::BrowserControl;
 use distrusted::DistrustedProbes;
 use open::OpenFindings;
@@ -62,7 +64,22 @@ impl Rules {
 
     pub fn apply(&mut self, event: Event, site: &SiteState, now: SystemTime) -> Vec<Effect> {
         let mut effects = Vec::new();
-        let step = &mut Step { rules: self, site, now, effects: &mut effects };
+        // What has changed before a panic in a check must still be published.
+        let follow = AssertUnwindSafe(|| self.follow(event, site, now, &mut effects));
+        if catch_unwind(follow).is_err() {
+            effects.push(Effect::Drop(Dropped::Panic));
+        }
+        effects
+    }
+
+    fn follow(
+        &mut self,
+        event: Event,
+        site: &SiteState,
+        now: SystemTime,
+        effects: &mut Vec<Effect>,
+    ) {
+        let step = &mut Step { rules: self, site, now, effects };
         match event {
             Event::Crawled(request) => traffic::crawled(step, request),
             Event::Requested { request, replay } => traffic::requested(step, request, replay),
@@ -103,6 +120,5 @@ impl Rules {
             Event::NewOrigin { last_served } => upkeep::new_origin(step, last_served),
             Event::SettingsLoaded { stored } => upkeep::settings_loaded(step, stored),
         }
-        effects
     }
 }

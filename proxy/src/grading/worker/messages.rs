@@ -25,7 +25,7 @@ pub enum Task {
     Peer(Url),
 }
 
-/// What the monitor knows of a site that its settings do not say.
+/// What the audit knows of a site that its settings do not say.
 #[derive(Serialize, Deserialize)]
 pub struct SiteJob {
     pub name: String,

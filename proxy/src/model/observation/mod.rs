@@ -9,7 +9,6 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use crawlsight_config::Claim;
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Gap, Persona};
 use http::{HeaderMap, Method};
 use url::Url;
@@ -73,10 +72,9 @@ pub struct Response {
 /// A line of a log that the audit has a use for.
 pub enum Logged {
     Agent(Box<Observation>, Identity),
-    /// How browsers fare is a control that costs no fetch.
-    Browser {
+    /// Between an agent's errors, this rules out an outage.
+    BrowserServed {
         path: String,
-        outcome: Outcome,
         at: SystemTime,
     },
 }

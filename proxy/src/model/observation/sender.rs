@@ -1,6 +1,7 @@
 //! All that a source knows of the audit. Both ways lead to the same intake.
 
 use async_trait::async_trait;
+use crawlsight_facts::outcome::Outcome;
 use tokio::sync::mpsc;
 
 use super::{Dropped, Drops, Logged, Observation};
@@ -34,6 +35,10 @@ impl ObservationSender {
 pub trait LogIntake: Send + Sync {
     /// Until then neither the policy nor the public URLs are known.
     fn is_ready(&self) -> bool;
+
+    /// How browsers fare is a control that costs no fetch. Call this ahead of the lines that were
+    /// read with it, so that a refusal of everyone is known as such whichever comes first.
+    fn note_browser(&self, path: &str, outcome: Outcome);
 
     /// Ends when the lines have been judged, in their order.
     async fn send(&self, lines: Vec<Logged>);

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use crawlsight_config::{LogFile, LogSource, Settings, Site};
 use crawlsight_facts::formats::access_log::Entry;
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_gather::Route;
 use futures::StreamExt;
 use parking_lot::Mutex;
@@ -97,15 +98,24 @@ impl LogForwarder {
 
     pub async fn feed(&self, records: Vec<Record>, source: LogSource) {
         self.count_requests(records.len() as u64, source);
+        for record in &records {
+            if let Record::Browser { path, outcome, .. } = record {
+                self.site.intake.note_browser(path, *outcome);
+            }
+        }
         let identify = async |record: Record| {
             let Record::Agent(_, seen) = &record else { return (record, Identity::Unverifiable) };
             let identity =
                 self.site.verifier.verify(&seen.head.claim, &seen.head.credentials).await;
             (record, identity)
         };
+        let identified = futures::stream::iter(records).map(identify).buffered(LOOK_AHEAD);
+        identified.ready_chunks(LOOK_AHEAD).for_each(|records| self.send(records)).await;
+    }
+
+    async fn send(&self, records: Vec<(Record, Identity)>) {
         let (mut lines, mut counters) = (Vec::new(), Vec::new());
-        let mut identified = futures::stream::iter(records).map(identify).buffered(LOOK_AHEAD);
-        while let Some((record, identity)) = identified.next().await {
+        for (record, identity) in records {
             counters.push(match record {
                 Record::Agent(request_key, mut seen) => {
                     let before = self.match_with_others(request_key, &mut seen, identity);
@@ -117,11 +127,11 @@ impl LogForwarder {
                     self.site.skips.count(reason);
                     &self.agent
                 }
-                Record::Browser(line) => {
-                    lines.push(line);
+                Record::Browser { path, outcome: Outcome::Served, at } => {
+                    lines.push(Logged::BrowserServed { path, at });
                     &self.other
                 }
-                Record::Other => &self.other,
+                Record::Browser { .. } | Record::Other => &self.other,
             });
         }
         self.site.intake.send(lines).await;

@@ -14,7 +14,7 @@ use http::{HeaderMap, Method};
 use url::Url;
 
 use crate::model::identity::Credentials;
-use crate::model::observation::{LogLine, Logged, Observation, Observed, RequestHead, Via};
+use crate::model::observation::{LogLine, Observation, Observed, RequestHead, Via};
 use crate::sources::dedup::RequestKey;
 use crate::sources::log_file::visitor::{Visitor, client_address, credentials};
 use crate::sources::marks::MarkReader;
@@ -29,7 +29,11 @@ pub enum Record {
     Unjudged {
         has_left: bool,
     },
-    Browser(Logged),
+    Browser {
+        path: String,
+        outcome: Outcome,
+        at: SystemTime,
+    },
     Other,
 }
 
@@ -53,7 +57,7 @@ pub fn record(
         (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
         (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {
             let path = path_of(&route.url(target)).to_owned();
-            Record::Browser(Logged::Browser { path, outcome, at })
+            Record::Browser { path, outcome, at }
         }
         (Visitor::Other, _) => Record::Other,
         (Visitor::Agent(_), None) => {
