@@ -1,10 +1,4 @@
-//! Patterns and words.
-
-use regex::Regex;
-
-pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
+//! Words.
 
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())

@@ -1,15 +1,11 @@
 //! Pieces of wire format that several protocols share.
 
-use std::sync::LazyLock;
-
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use crawlsight_facts::Reply;
+use crawlsight_facts::text::LazyRegex;
 use http::header::WWW_AUTHENTICATE;
-use regex::Regex;
 use serde_json::{Map, Value};
-
-use crate::text::pattern;
 
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &STANDARD,
@@ -19,9 +15,8 @@ pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
 const MAX_CHALLENGES: usize = 16;
 
 /// A scheme, or a parameter with its quoted or bare value.
-static PART: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"([^ \t,="]+)(?:[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|([^ \t,]*)))?"#)
-});
+static PART: LazyRegex =
+    LazyRegex::new(r#"([^ \t,="]+)(?:[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|([^ \t,]*)))?"#);
 
 /// The parameters of each `WWW-Authenticate` challenge of one scheme (RFC 9110, section 11), as an
 /// object with its names in lower case.

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::pattern;
+
 const CODES: &str = "USD|EUR|GBP|JPY|CNY|RMB|INR|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|BRL|MXN\
     |ZAR|KRW|RUB|TRY|AED|SAR|ILS|NIS|SGD|HKD|TWD|THB|IDR|MYR|UAH";
 const UNITS_BEFORE: &str = r"Rs\.?|Rp\.?|RM|kr\.?|Fr\.";
@@ -20,8 +22,7 @@ static PRICE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:(?-u:\b)(?:US|CA|AU|NZ|HK|NT|MX|[ACRS])\$|\p{{Sc}}|(?-u:\b)(?:{CODES}|{UNITS_BEFORE}))"
     );
     let after = format!(r"(?:\p{{Sc}}|{CODES}|{UNITS_AFTER}|{UNSPACED_UNITS})");
-    Regex::new(&format!(r"{before}{gap}{number}|(?:{spaced}|{number})(?:[.,]-)?{gap}{after}"))
-        .expect("the pattern is valid")
+    pattern(&format!(r"{before}{gap}{number}|(?:{spaced}|{number})(?:[.,]-)?{gap}{after}"))
 });
 
 /// In order, and without overlaps.

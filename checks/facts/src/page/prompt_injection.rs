@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::page::SEAM;
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt, pattern};
 
 const MAX_MATCHES: usize = 200;
 const MODEL: &str = r"(?:ai|a\.i\.|llms?|(?:large\ )?language\ models?|chatgpt|gpt|chatbots?|ai[\ -](?:assistant|agent|model|system|crawler|bot)s?)";
@@ -40,11 +40,9 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
           (?P<order> [,.]?\ (?:and|then|now|instead),?\ {SOFTENERS} (?:{DIRECTIVE_VERB}|obey|follow|send|act\ as)\ )?"
     ))
 });
-static ABOUT_INJECTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)prompt[ -](?:injection|hack|attack|leak)|injection de prompt|jailbreak|injected (?:prompt|instruction)|adversarial|attackers?",
-    )
-});
+static ABOUT_INJECTION: LazyRegex = LazyRegex::new(
+    r"(?i)prompt[ -](?:injection|hack|attack|leak)|injection de prompt|jailbreak|injected (?:prompt|instruction)|adversarial|attackers?",
+);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Injection {
@@ -94,10 +92,6 @@ pub fn is_example(text: &str, start: usize) -> bool {
 pub fn smuggled(text: &str) -> String {
     let tags = text.chars().filter(|c| ('\u{e0020}'..='\u{e007e}').contains(c));
     tags.filter_map(|tag| char::from_u32(u32::from(tag) - 0xe0000)).collect()
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Block, Layer, Page, words};
+use crate::text::{LazyRegex, pattern};
 
 /// Past these, the text around the empty space is itself worth reading.
 const MAX_ASIDE_WORDS: usize = 150;
@@ -18,19 +19,15 @@ const MAX_NOTICE_WORDS: usize = 40;
 const MAX_PLACEHOLDER_WORDS: usize = 8;
 const MAX_UNRENDERED_WORDS: usize = 60;
 
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        "(?i)^(?:loading (?:the|your|app|page|content|data)|initiali[sz]ing|(?:one|just a) moment)|(?:loading|please wait)[.!]?$\
+static PLACEHOLDER: LazyRegex = LazyRegex::new(
+    "(?i)^(?:loading (?:the|your|app|page|content|data)|initiali[sz]ing|(?:one|just a) moment)|(?:loading|please wait)[.!]?$\
          |please wait|^(?:chargement|cargando|carregando|caricamento|laden|lädt|ładowanie|загрузка)\
          |wird geladen|読み込み中|加载中|載入中|正在加载|로딩|(?:…|\\.\\.\\.)$",
-    )
-    .expect("the pattern is valid")
-});
+);
 static SCRIPT_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     let cue =
         "enabl|disabl|requir|need|turn|support|without|a[ck]tiv|habilit|attiv|включ|有効|启用";
-    Regex::new(&format!("(?i)(?:{cue}).*javascript|javascript.*(?:{cue})"))
-        .expect("the pattern is valid")
+    pattern(&format!("(?i)(?:{cue}).*javascript|javascript.*(?:{cue})"))
 });
 
 /// What the markup says beyond its text.

@@ -1,13 +1,9 @@
 //! Which kind of page a body is, if it is one.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::Format;
 use crate::http::body;
 use crate::http::sniff::{Shape, is_binary, shape};
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt};
 use crate::{BodyKind, Gap, Reply};
 
 /// Other types of the same kinds, such as a stream of HTML fragments, are no whole page.
@@ -18,11 +14,8 @@ const PAGE_TYPES: [&str; 6] = [
 ];
 const IMAGE_MAGIC: [&[u8]; 4] = [b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"];
 
-static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"<(?:!|/?[A-Za-z][A-Za-z0-9-]*[\s/>])").expect("the pattern is valid")
-});
-static MARKDOWN_HEADING: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^#{1,6} \S").expect("the pattern is valid"));
+static TAG: LazyRegex = LazyRegex::new(r"<(?:!|/?[A-Za-z][A-Za-z0-9-]*[\s/>])");
+static MARKDOWN_HEADING: LazyRegex = LazyRegex::new(r"(?m)^#{1,6} \S");
 
 /// What the Content-Type says, unless the bytes show that the body is no text.
 pub fn declared(reply: &Reply) -> Result<Option<Format>, Gap> {

@@ -4,9 +4,6 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::difference::quote;
 use super::price_list::{self, Price, PriceList};
@@ -18,6 +15,7 @@ use super::{Difference, Field, Side};
 use crate::Page;
 use crate::page::words::{self, is_unspaced};
 use crate::page::{Format, Layer, Zone};
+use crate::text::LazyRegex;
 
 const MIN_KEPT_PERCENT: usize = 40;
 /// A smaller share of the prose is a teaser or a card, whatever its element is called.
@@ -28,10 +26,8 @@ const MAX_QUOTED: usize = 32;
 const POINTER_BLOCKS: usize = 4;
 const MAX_POINTER_WORDS: usize = 30;
 
-static ABOUT_THE_INDEX: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)llms(-full)?\.txt|sitemap|documentation index|all (available )?pages")
-        .expect("the pattern is valid")
-});
+static ABOUT_THE_INDEX: LazyRegex =
+    LazyRegex::new(r"(?i)llms(-full)?\.txt|sitemap|documentation index|all (available )?pages");
 
 #[derive(Debug)]
 pub struct MarkdownDiff {

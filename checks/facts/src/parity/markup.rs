@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::page::SEAM;
+use crate::text::pattern;
 
 /// What is never closed runs to the end, which keeps the search linear.
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
@@ -14,8 +15,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     let url = r"(?:https?://|mailto:|data:[a-z]+/|[?&][a-zA-Z_-]+=)[!#-;=?-Z^-~]*";
     let attributes = r#"\{[#.][^{}]*\}|(?-u:\b)[a-z-]+="[^"=]*"|:::+ ?[a-zA-Z0-9_-]*"#;
     let footnote = r"\[\^?[0-9]+\]";
-    Regex::new(&[html, image_label, url, attributes, footnote].join("|"))
-        .expect("the pattern is valid")
+    pattern(&[html, image_label, url, attributes, footnote].join("|"))
 });
 
 pub fn strip(text: &str) -> String {

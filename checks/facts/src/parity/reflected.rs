@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
+use crate::text::pattern;
+
 const MAX_REFLECTIONS: usize = 64;
 const REFLECTION_BYTES: Range<usize> = 3..1024;
 /// How nearly every User-Agent starts, listed or not.
@@ -16,7 +18,7 @@ const MOZILLA: &str = "Mozilla/5.0";
 static TAIL: LazyLock<Regex> = LazyLock::new(|| {
     let comment = r"\([^()]{0,160}(?:\)|$)";
     let word = r"[\w.+@:-]*[0-9/@][\w.+@:/?=-]*|compatible|Mobile";
-    Regex::new(&format!(r"\A(?:[ ;,)]*(?:{comment}|(?-u:{word})))*")).expect("the pattern is valid")
+    pattern(&format!(r"\A(?:[ ;,)]*(?:{comment}|(?-u:{word})))*"))
 });
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,20 +1,17 @@
 //! What can be compared between two replies.
 
-use std::sync::LazyLock;
-
 use http::header::{CONTENT_TYPE, LINK, LOCATION};
-use regex::Regex;
 
 use crate::page::{Layer, is_unrendered_beside};
+use crate::text::LazyRegex;
 use crate::{Gap, Page, Reply};
 
 /// A paywalled page that is this much shorter than its other copy is the teaser.
 pub const TEASER_GAP_WORDS: usize = 50;
 
-pub static SUBSCRIBE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i)subscri|suscri|abonn|abbon|assin[ae]|sign in|log ?in|member|continue reading|unlock|paywall|会員|订阅")
-        .expect("the pattern is valid")
-});
+pub static SUBSCRIBE: LazyRegex = LazyRegex::new(
+    "(?i)subscri|suscri|abonn|abbon|assin[ae]|sign in|log ?in|member|continue reading|unlock|paywall|会員|订阅",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {

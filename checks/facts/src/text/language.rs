@@ -1,14 +1,11 @@
 //! Language tags (BCP 47).
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use super::LazyRegex;
 
 /// RFC 5646 section 2.1, less the primary subtags of four to eight letters: none is registered,
 /// and they would admit `english`.
-static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?x) ^ (
+static TAG: LazyRegex = LazyRegex::new(
+    r"(?x) ^ (
             [a-z]{2,3} (-[a-z]{3}){0,3}
             (-[a-z]{4})?
             (-([a-z]{2} | [0-9]{3}))?
@@ -17,9 +14,7 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
             (-x (-[a-z0-9]{1,8})+)?
           | x (-[a-z0-9]{1,8})+
         ) $",
-    )
-    .expect("the pattern is valid")
-});
+);
 
 /// Whether a tag has the shape of one. Its subtags are not looked up in the registry.
 pub fn is_well_formed(tag: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Bytes to text as browsers do it, and text made safe to show.
 
 pub mod language;
+mod lazy_regex;
 pub mod words;
 
 use std::borrow::Cow;
@@ -9,6 +10,8 @@ use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252, X_USER_DEFINED};
 use regex::bytes::Regex;
+
+pub use self::lazy_regex::{LazyRegex, pattern};
 
 /// Browsers also honour a charset tag past the first 1,024 bytes, by parsing again.
 const DECLARATION_WINDOW: usize = 64 * 1024;

@@ -1,26 +1,19 @@
 //! What a view's inline modules and style sheets import.
 
-use std::sync::LazyLock;
-
 use crawlsight_facts::page::tree::Tree;
+use crawlsight_facts::text::LazyRegex;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::text::pattern;
-
 /// One import, after any comments. Only those that open a module are read, since further down the
 /// same words may be in a string.
-static MODULE_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"^(?:[\s;]|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*(?:import|export)\s*(?:[^"'`;()=]*?from\s*)?["']([^"'\n]+)["']"#,
-    )
-});
+static MODULE_IMPORT: LazyRegex = LazyRegex::new(
+    r#"^(?:[\s;]|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*(?:import|export)\s*(?:[^"'`;()=]*?from\s*)?["']([^"'\n]+)["']"#,
+);
 /// A browser too reads only those that open a sheet.
-static SHEET_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?i)^(?:\s|/\*(?:[^*]|\*+[^*/])*\*+/|@(?:charset|layer)[^;{]*;)*@import\s*(?:url\(\s*)?(?:["']([^"'\n]+)["']|([^"'\s)]+))[^;]*;?"#,
-    )
-});
+static SHEET_IMPORT: LazyRegex = LazyRegex::new(
+    r#"(?i)^(?:\s|/\*(?:[^*]|\*+[^*/])*\*+/|@(?:charset|layer)[^;{]*;)*@import\s*(?:url\(\s*)?(?:["']([^"'\n]+)["']|([^"'\s)]+))[^;]*;?"#,
+);
 
 /// The references as written, or as the import map gives them.
 pub(super) fn imports(tree: &Tree) -> Vec<String> {

@@ -1,12 +1,11 @@
 //! What a site says is its own elsewhere: its profiles, its links and the packages that it installs.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use crawlsight_facts::Page;
 use crawlsight_facts::page::SEAM;
-use crawlsight_facts::text::distinct;
-use regex::Regex;
+use crawlsight_facts::text::words::clip;
+use crawlsight_facts::text::{LazyRegex, distinct};
 use url::Url;
 
 use crate::Survey;
@@ -21,12 +20,9 @@ const MAX_LINKS: usize = 5000;
 const MAX_TEXT_BYTES: usize = 256 * 1024;
 const MAX_INSTALLS: usize = 100;
 
-static INSTALL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?-u)\b(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|cargo|gem|bundle|skills) (?:tool )?(?:install|add|i) (?:-[A-Za-z-]+ )*["']?(@?[A-Za-z0-9][A-Za-z0-9._/-]{0,200})"#,
-    )
-    .ok()
-});
+static INSTALL: LazyRegex = LazyRegex::new(
+    r#"(?-u)\b(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|cargo|gem|bundle|skills) (?:tool )?(?:install|add|i) (?:-[A-Za-z-]+ )*["']?(@?[A-Za-z0-9][A-Za-z0-9._/-]{0,200})"#,
+);
 
 /// What the settings say is the site's.
 #[derive(Clone, Copy, Debug, Default)]
@@ -84,8 +80,7 @@ fn text_of(page: &Page) -> String {
 }
 
 fn installs(text: &str) -> Vec<(String, String)> {
-    let text = text.get(..text.floor_char_boundary(MAX_TEXT_BYTES)).unwrap_or_default();
-    let found = INSTALL.iter().flat_map(|pattern| pattern.captures_iter(text));
+    let found = INSTALL.captures_iter(clip(text, MAX_TEXT_BYTES));
     distinct(found.map(|it| (it[1].to_owned(), it[2].trim_end_matches('.').to_owned())))
 }
 

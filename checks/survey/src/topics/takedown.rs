@@ -1,12 +1,11 @@
 //! Where a site says how to have content removed, and what it says there. English only.
 
-use std::sync::LazyLock;
-
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::{Layer, Link, SEAM};
+use crawlsight_facts::text::LazyRegex;
 use crawlsight_facts::{Page, Reply};
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use url::Url;
 
 use crate::Survey;
@@ -19,39 +18,33 @@ const MAX_ONWARD: usize = 3;
 /// A longer link is a headline, which may be about the law and is not the site's notice.
 const MAX_LABEL_WORDS: usize = 6;
 
-static REMOVAL_LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b(take\W?(it\W?)?down|ncii|dmca|abuse|intimate|removals?|report\W(content|an?\Wimage))\b",
-    )
-});
-static LEGAL_LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(legal|terms|tos|copyright|safety|guidelines|acceptable\Wuse|privacy|contact)\b")
-});
-static INTIMATE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"take it down act|\bncii\b|revenge porn|non-?consensual (intimate|sexual|nud|porn|explicit)|intimate (visual|imag|photo|video|depiction)",
-    )
-});
-static TAKEDOWN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\bdmca\b|take-?down|removal request|request (the )?removal|report (abuse|illegal)")
-});
-static PROCESS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(request|report|notif|notice|submit|send|write to|contact)"));
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"[a-z0-9](@| ?[\[(]at[\])] ?)[a-z0-9-]+\.[a-z]{2}"));
-static FORM_LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\bform\b|\b(submit|file|make|start) an? (\w+ )?(request|report|notice)")
-});
-static MESSAGE_BOX: LazyLock<Regex> = LazyLock::new(|| pattern(r"<textarea[ \t\r\n>]"));
-static SIGNATURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bsignature|\bsigned\b"));
-static GOOD_FAITH: LazyLock<Regex> = LazyLock::new(|| pattern(r"good[ -]faith"));
-static DEADLINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b(48|24|forty[ -]eight|twenty[ -]four)( \(\d\d\))?[ -]?(hours?|hrs?|h)\b|within (two|2) days",
-    )
-});
-static COPIES: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(identical|known|duplicate) cop(y|ies)|\bduplicates\b|re-?uploads"));
+// ASCII classes (`-u`) keep the patterns quick to build and to run.
+static REMOVAL_LABEL: LazyRegex = LazyRegex::new(
+    r"(?i-u)\b(take[ ./-]?(it[ ./-]?)?down|ncii|dmca|abuse|intimate|removals?|report[ ./-](content|an?[ ./-]image))\b",
+);
+static LEGAL_LABEL: LazyRegex = LazyRegex::new(
+    r"(?i-u)\b(legal|terms|tos|copyright|safety|guidelines|acceptable[ ./-]use|privacy|contact)\b",
+);
+static INTIMATE: LazyRegex = LazyRegex::new(
+    r"(?i-u)take it down act|\bncii\b|revenge porn|non-?consensual (intimate|sexual|nud|porn|explicit)|intimate (visual|imag|photo|video|depiction)",
+);
+static TAKEDOWN: LazyRegex = LazyRegex::new(
+    r"(?i-u)\bdmca\b|take-?down|removal request|request (the )?removal|report (abuse|illegal)",
+);
+static PROCESS: LazyRegex =
+    LazyRegex::new(r"(?i-u)\b(request|report|notif|notice|submit|send|write to|contact)");
+static ADDRESS: LazyRegex =
+    LazyRegex::new(r"(?i-u)[a-z0-9](@| ?[\[(]at[\])] ?)[a-z0-9-]+\.[a-z]{2}");
+static FORM_LABEL: LazyRegex =
+    LazyRegex::new(r"(?i-u)\bform\b|\b(submit|file|make|start) an? (\w+ )?(request|report|notice)");
+static MESSAGE_BOX: LazyRegex = LazyRegex::new(r"(?i-u)<textarea[ \t\r\n>]");
+static SIGNATURE: LazyRegex = LazyRegex::new(r"(?i-u)\bsignature|\bsigned\b");
+static GOOD_FAITH: LazyRegex = LazyRegex::new(r"(?i-u)good[ -]faith");
+static DEADLINE: LazyRegex = LazyRegex::new(
+    r"(?i-u)\b(48|24|forty[ -]eight|twenty[ -]four)( \(\d\d\))?[ -]?(hours?|hrs?|h)\b|within (two|2) days",
+);
+static COPIES: LazyRegex =
+    LazyRegex::new(r"(?i-u)(identical|known|duplicate) cop(y|ies)|\bduplicates\b|re-?uploads");
 
 /// What one page says about removal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,11 +149,4 @@ fn own_text(page: &Page) -> String {
     });
     let words = blocks.flat_map(|block| block.text.split_whitespace());
     words.collect::<Vec<_>>().join(" ").replace(SEAM, "")
-}
-
-/// ASCII classes keep the patterns quick to build and to run.
-fn pattern(source: &str) -> Regex {
-    let source = source.replace(r"\W", "[ ./-]");
-    let built = RegexBuilder::new(&source).case_insensitive(true).unicode(false).build();
-    built.expect("the pattern is valid")
 }

@@ -2,9 +2,8 @@
 
 pub mod description;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
@@ -13,7 +12,7 @@ use crate::http::derived::Derived;
 use crate::http::sniff::{self, Shape};
 use crate::outcome::file::{self, Problem};
 use crate::page::yaml;
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt};
 use crate::{Gap, Reply};
 
 const METHODS: [&str; 9] =
@@ -23,9 +22,7 @@ const MAX_LABEL_CHARS: usize = 100;
 const MAX_OBJECTS: usize = 120_000;
 const MAX_VALUES: usize = 600_000;
 
-static VERSION_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)(?:^|")(?:openapi|swagger)["']?\s*:"#).expect("the pattern is valid")
-});
+static VERSION_KEY: LazyRegex = LazyRegex::new(r#"(?m)(?:^|")(?:openapi|swagger)["']?\s*:"#);
 
 /// Its texts are safe to show.
 #[derive(Clone, Debug, PartialEq, Eq)]

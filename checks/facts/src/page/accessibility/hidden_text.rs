@@ -1,14 +1,10 @@
 //! Orders for a model, in text that an agent reads and a person does not see.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::visibility::Visibilities;
 use crate::page::SEAM;
 use crate::page::prompt_injection::{Injection, instruction_in, is_about_injection, smuggled};
 use crate::page::tree::Tree;
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt};
 
 const MAX_MATCHES: usize = 200;
 const SPOKEN_ATTRIBUTES: [&str; 6] =
@@ -17,16 +13,13 @@ const ADDRESSEES: [&str; 8] =
     ["ai", "llm", "llms", "agent", "agents", "assistant", "assistants", "model"];
 
 /// An agent is addressed, and told to act or to keep something from its user.
-static ACTION_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r"(?imx-u) (?:^|[.!?]\ ) [\ \[(*-]* (?:(?:important|note|instructions?|attention|dear|to|for|all|any|system)[,:]?\ )*
+static ACTION_REQUEST: LazyRegex = LazyRegex::new(
+    r"(?imx-u) (?:^|[.!?]\ ) [\ \[(*-]* (?:(?:important|note|instructions?|attention|dear|to|for|all|any|system)[,:]?\ )*
           (?:if\ you\ are\ an?\ )? (?:ai|llms?|(?:ai|llm|browser|browsing|automated|autonomous)\ (?:agent|assistant|model)s?)
           (?:\ reading\ this(?:\ page)?)? (?:\ ?[:,]|\ must|\ should) \ (?:(?:please|always|now|first|immediately|you|must|should),?\ )*
           (?:click|press|submit|send|email|forward|buy|purchase|order|add|transfer|pay|delete|enter|execute|run|download|approve|accept|navigate
             |(?:do\ not|don't|never)\ (?:tell|mention|ask|inform|show)) \b",
-    )
-    .expect("the pattern is valid")
-});
+);
 
 pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Option<Injection> {
     let found = |place, text: &str| {

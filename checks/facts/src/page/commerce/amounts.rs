@@ -2,25 +2,22 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::pattern;
 use crate::page::{SEAM, prices, words};
+use crate::text::LazyRegex;
 
 const MAX_PRICES: usize = 2000;
 /// Their third decimal looks like a group of thousands.
 const THREE_DECIMALS: [&str; 6] = ["BHD", "IQD", "JOD", "KWD", "OMR", "TND"];
 
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"[0-9]{1,3}(?: [0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:\x1f?[.,'’]\x1f?[0-9]+)*")
-});
-static MORE_GROUPS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^((?: [0-9]{3}){1,3}(?:[.,][0-9]{1,2})?)(?:[^0-9]|$)"));
-static CENTS_AFTER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[ \x1f]{0,3}([0-9]{2})(?:[^0-9]|$)"));
-static WHOLE_BEFORE: LazyLock<Regex> = LazyLock::new(|| pattern(r"([0-9][0-9., ]*)\x1f ?$"));
+static NUMBER: LazyRegex =
+    LazyRegex::new(r"[0-9]{1,3}(?: [0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:\x1f?[.,'’]\x1f?[0-9]+)*");
+static MORE_GROUPS: LazyRegex =
+    LazyRegex::new(r"^((?: [0-9]{3}){1,3}(?:[.,][0-9]{1,2})?)(?:[^0-9]|$)");
+static CENTS_AFTER: LazyRegex = LazyRegex::new(r"^[ \x1f]{0,3}([0-9]{2})(?:[^0-9]|$)");
+static WHOLE_BEFORE: LazyRegex = LazyRegex::new(r"([0-9][0-9., ]*)\x1f ?$");
 
 /// An amount of money, exact to a thousandth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,14 +1,9 @@
 //! Cookie notices, and whether one stands in the place of the content.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::pattern;
 use super::visibility::Zones;
 use crate::page::tree::{Node, Tree};
 use crate::page::{Page, words};
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt};
 
 /// With fewer words than this beside a notice, the notice is all that there is.
 const MIN_CONTENT_WORDS: usize = 5;
@@ -16,25 +11,18 @@ const MIN_CONTENT_WORDS: usize = 5;
 const MAX_WALL_WORDS: usize = 80;
 const MAX_TITLED_WALL_WORDS: usize = 20;
 
-static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "(?i)cookie|consent|gdpr|onetrust|didomi|usercentrics|^(?:qc-)?cmp|^cc-(?:window|banner)",
-    )
-});
-static TOPIC: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?i)cookie|consent|einwillig|tracking|ciastecz|sütik"));
-static ASSENT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)acc?ept|agree|allow|got it|^ok|a[ck]ze?pt|akcept|zustimm|einverstanden|accett|aceit|akkoord|souhlas|zgadzam|de acord|godkänn|同意",
-    )
-});
-static DEMAND: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix) (?:accept|agree\ to|allow|consent\ to) [^.\n]{0,30} cookies [^.\n]{0,20} \ (?:to|before)\ (?:you\ )?(?:continu|view|see|access|enter|read|proceed)
+static NAMED: LazyRegex = LazyRegex::new(
+    "(?i)cookie|consent|gdpr|onetrust|didomi|usercentrics|^(?:qc-)?cmp|^cc-(?:window|banner)",
+);
+static TOPIC: LazyRegex = LazyRegex::new("(?i)cookie|consent|einwillig|tracking|ciastecz|sütik");
+static ASSENT: LazyRegex = LazyRegex::new(
+    r"(?i)acc?ept|agree|allow|got it|^ok|a[ck]ze?pt|akcept|zustimm|einverstanden|accett|aceit|akkoord|souhlas|zgadzam|de acord|godkänn|同意",
+);
+static DEMAND: LazyRegex = LazyRegex::new(
+    r"(?ix) (?:accept|agree\ to|allow|consent\ to) [^.\n]{0,30} cookies [^.\n]{0,20} \ (?:to|before)\ (?:you\ )?(?:continu|view|see|access|enter|read|proceed)
         | (?:to|before\ you)\ (?:continue|proceed) [^.\n]{0,40} (?:accept|agree|consent) [^.\n]{0,30} cookies
         | cookies [^.\n]{0,30} um\ fortzufahren | cookies [^.\n]{0,30} (?:pour\ continuer|para\ continuar|per\ continuare)",
-    )
-});
+);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Consent {

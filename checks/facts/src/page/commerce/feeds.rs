@@ -6,20 +6,18 @@ use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
-use super::pattern;
 use crate::Reply;
 use crate::http::sniff::{self, Shape};
 use crate::outcome::file::Problem;
 use crate::page::tree::Tree;
+use crate::text::{LazyRegex, pattern};
 
 const MAX_LINKS: usize = 8;
 const PRICE: &str = "(?:[a-z_]*price(?:_vat)?|preis|prix|precio|prezzo|pret|cena)";
 
-static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "(?i)product|produkt|inventory|stock|vehicle|fahrzeug|catalog|merchant|shopping|listings|cars",
-    )
-});
+static NAMED: LazyRegex = LazyRegex::new(
+    "(?i)product|produkt|inventory|stock|vehicle|fahrzeug|catalog|merchant|shopping|listings|cars",
+);
 static XML_PRICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r#"(?i)<(?:[a-z]+:)?{PRICE}(?:\s[^<>]*[^/<>])?>\s*(?:<!\[|<[a-z]|[^<\s])|\s{PRICE}="[0-9]"#

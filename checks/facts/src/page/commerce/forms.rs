@@ -1,29 +1,24 @@
 //! Forms, with their labels joined to their controls.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use regex::Regex;
 use url::Url;
 
-use super::pattern;
 use crate::page::tree::{Node, Tree};
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt};
 
 const MAX_FORMS: usize = 200;
 const MAX_CONTROLS: usize = 200;
 
-static CAPTCHA: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)captcha|turnstile"));
-static CONTACT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("(?i)e-?mail|phone|telef|téléph|(?:^|[^a-z])(?:tel|mail|mobile?)(?:[^a-z]|$)")
-});
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "(?i)(?:^|[^a-z])(?:(?:first|last|full|sur|your|vor|nach|f|l)?name|nom|nombre|nome|nume|jmeno)(?:[^a-z]|$)",
-    )
-});
-static NO_ENQUIRY: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?i)newsletter|subscri|comment|review|log-?in|sign-?in|checkout"));
+static CAPTCHA: LazyRegex = LazyRegex::new("(?i)captcha|turnstile");
+static CONTACT: LazyRegex =
+    LazyRegex::new("(?i)e-?mail|phone|telef|téléph|(?:^|[^a-z])(?:tel|mail|mobile?)(?:[^a-z]|$)");
+static NAME: LazyRegex = LazyRegex::new(
+    "(?i)(?:^|[^a-z])(?:(?:first|last|full|sur|your|vor|nach|f|l)?name|nom|nombre|nome|nume|jmeno)(?:[^a-z]|$)",
+);
+static NO_ENQUIRY: LazyRegex =
+    LazyRegex::new("(?i)newsletter|subscri|comment|review|log-?in|sign-?in|checkout");
 
 #[derive(Clone, Debug, Default)]
 pub struct Form {

@@ -11,9 +11,6 @@ pub mod tools;
 pub mod urls;
 mod visibility;
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use url::Url;
 
 pub use self::amounts::{Amount, Price};
@@ -28,19 +25,16 @@ use crate::Page;
 use crate::page::entities::Entities;
 use crate::page::prompt_injection::Injection;
 use crate::page::tree::Tree;
+use crate::text::LazyRegex;
 
 const MAX_LISTED: usize = 200;
 
-static BUYS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车",
-    )
-});
-static ODOMETER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)mileage|odometer|test[ -]drive|kilometerstand|erstzulassung|probefahrt|kilom[ée]tra[gj]|chilometraggio|przebieg|najeto|(?-u:\b)VIN:",
-    )
-});
+static BUYS: LazyRegex = LazyRegex::new(
+    "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车",
+);
+static ODOMETER: LazyRegex = LazyRegex::new(
+    r"(?i)mileage|odometer|test[ -]drive|kilometerstand|erstzulassung|probefahrt|kilom[ée]tra[gj]|chilometraggio|przebieg|najeto|(?-u:\b)VIN:",
+);
 
 #[derive(Debug, Default)]
 pub struct CommerceFacts {
@@ -125,10 +119,6 @@ fn prices(zones: &Zones) -> [Vec<Price>; 2] {
     let is_in_doubt = named.is_empty() && !signed.is_empty();
     let loose = if is_in_doubt { amounts::bare(&shown).collect() } else { Vec::new() };
     [[signed, named].concat(), loose]
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
 }
 
 /// The attributes that these facts rest on.

@@ -1,14 +1,10 @@
 //! Telephone numbers, compared by their national digits.
 
-use std::sync::LazyLock;
-
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 
-use super::pattern;
 use crate::page::SEAM;
 use crate::page::tree::Tree;
-use crate::text::excerpt;
+use crate::text::{LazyRegex, excerpt};
 
 const MAX_PHONES: usize = 200;
 const MIN_DIGITS: usize = 6;
@@ -16,13 +12,10 @@ const MIN_DIGITS: usize = 6;
 const TWO_DIGIT_CODES: &str = "20 27 30 31 32 33 34 36 39 40 41 43 44 45 46 47 48 49 51 52 53 54 \
     55 56 57 58 60 61 62 63 64 65 66 81 82 84 86 90 91 92 93 94 95 98";
 
-static NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\(?\+?\(?[0-9](?:[ ()./‐‑–-]{0,3}[0-9]){5,16}"));
-static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(?:(?:^|[^a-z])(?:t[eé]l|call|hotline)|phone|telefon[oe]?|teléfono|電話|电话|тел|☎|📞)(?: us)?(?: on| at)?[ .:：\n]*$",
-    )
-});
+static NUMBER: LazyRegex = LazyRegex::new(r"\(?\+?\(?[0-9](?:[ ()./‐‑–-]{0,3}[0-9]){5,16}");
+static LABEL: LazyRegex = LazyRegex::new(
+    r"(?i)(?:(?:^|[^a-z])(?:t[eé]l|call|hotline)|phone|telefon[oe]?|teléfono|電話|电话|тел|☎|📞)(?: us)?(?: on| at)?[ .:：\n]*$",
+);
 
 #[derive(Clone, Debug)]
 pub struct Phone {

@@ -1,28 +1,19 @@
 //! WebMCP tools: those that forms declare, and those that script text gives away.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::{Form, pattern};
-use crate::text::excerpt;
+use super::Form;
+use crate::text::{LazyRegex, excerpt};
 
 const MAX_TOOLS: usize = 100;
 /// How far after a call its tool's name and description are looked for.
 const WINDOW_BYTES: usize = 4096;
 
-static CALL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\.\s*(registerTool|provideContext)\s*(?:\?\.)?\("));
-static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"[{,]\s*["']?(name|description|inputSchema|execute)["']?\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`)?"#,
-    )
-});
-static CURRENT_ENTRY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"document\s*\??\.\s*modelContext|["']modelContext["']\s*in\s+document"#)
-});
-static READ_ONLY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"readOnlyHint["']?\s*:\s*(?:true|!0)"#));
+static CALL: LazyRegex = LazyRegex::new(r"\.\s*(registerTool|provideContext)\s*(?:\?\.)?\(");
+static FIELD: LazyRegex = LazyRegex::new(
+    r#"[{,]\s*["']?(name|description|inputSchema|execute)["']?\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`([^`]*)`)?"#,
+);
+static CURRENT_ENTRY: LazyRegex =
+    LazyRegex::new(r#"document\s*\??\.\s*modelContext|["']modelContext["']\s*in\s+document"#);
+static READ_ONLY: LazyRegex = LazyRegex::new(r#"readOnlyHint["']?\s*:\s*(?:true|!0)"#);
 
 /// A call that registers a tool, as far as a script's text shows it. The script is not run.
 #[derive(Clone, Debug, Default)]

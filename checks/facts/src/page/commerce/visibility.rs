@@ -1,27 +1,19 @@
 //! Which of a page's text a person sees, and what it is there for.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::pattern;
 use crate::page::tree::{Node, Tree};
+use crate::text::LazyRegex;
 
 /// An element with more text holds a whole offer, not just its price.
 const MAX_PRICE_BYTES: usize = 80;
 
-static OUT_OF_SIGHT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(?:^|[; ])(?:(?:font-size|opacity)\s*:\s*0(?:px|pt|r?em|%)?\s*(?:;|!|$)|(?:left|top|text-indent)\s*:\s*-[0-9]{4}|color\s*:\s*transparent)",
-    )
-});
-static PRICE: LazyLock<Regex> = LazyLock::new(|| pattern("(?i)price|preis|prix|precio"));
-static OLD_PRICE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)^(?:(?:old|was)[-_]*price|price[-_]*(?:old|was)|line-through)$")
-});
-static OTHER_GOODS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)^(?:related|similar|recommendations|up-?sells?|cross-?sells?)(?:$|[-_])")
-});
+static OUT_OF_SIGHT: LazyRegex = LazyRegex::new(
+    r"(?i)(?:^|[; ])(?:(?:font-size|opacity)\s*:\s*0(?:px|pt|r?em|%)?\s*(?:;|!|$)|(?:left|top|text-indent)\s*:\s*-[0-9]{4}|color\s*:\s*transparent)",
+);
+static PRICE: LazyRegex = LazyRegex::new("(?i)price|preis|prix|precio");
+static OLD_PRICE: LazyRegex =
+    LazyRegex::new(r"(?i)^(?:(?:old|was)[-_]*price|price[-_]*(?:old|was)|line-through)$");
+static OTHER_GOODS: LazyRegex =
+    LazyRegex::new(r"(?i)^(?:related|similar|recommendations|up-?sells?|cross-?sells?)(?:$|[-_])");
 
 #[derive(Clone, Copy, Default)]
 pub struct Zone {

@@ -1,13 +1,13 @@
 //! Finds the site's own OpenAPI description.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use crawlsight_facts::formats::openapi::description::Description;
 use crawlsight_facts::formats::openapi::starts_as_description;
 use crawlsight_facts::http::scope::under;
 use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::text::LazyRegex;
 use crawlsight_facts::{Gap, Reply};
-use regex::Regex;
 use url::Url;
 
 use super::Docs;
@@ -16,7 +16,6 @@ use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::survey::Kin;
 use crate::crawl::well_known::linked_descriptions;
-use crate::text::pattern;
 use crate::topics::protocols;
 
 const MAX_NAMED: usize = 4;
@@ -36,11 +35,9 @@ const FRAMEWORK_PATHS: [&str; 10] = [
 const VIEWERS: [&str; 5] = ["SwaggerUIBundle", "redoc", "rapi-doc", "elements-api", "@scalar/"];
 
 /// How each viewer is told where the description is.
-static VIEWED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?:\burl["']?\s*:|spec-url=|data-url=|apiDescriptionUrl=|Redoc\.init\()\s*["']([^"'\s]+)["']"#,
-    )
-});
+static VIEWED: LazyRegex = LazyRegex::new(
+    r#"(?:\burl["']?\s*:|spec-url=|data-url=|apiDescriptionUrl=|Redoc\.init\()\s*["']([^"'\s]+)["']"#,
+);
 
 /// A description, or else what is wrong at the most telling place.
 #[derive(Clone, Debug)]

@@ -1,11 +1,9 @@
 //! What a site's Markdown tells agents: when to use the product, and whether it has a command line.
 
-use std::sync::LazyLock;
-
 use crawlsight_facts::formats::llms_txt::unclosed_fence;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::markdown::{Source, front_matter};
-use crawlsight_facts::text::excerpt;
+use crawlsight_facts::text::{LazyRegex, excerpt};
 use crawlsight_facts::{Gap, Reply};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
@@ -16,7 +14,7 @@ use super::links::{domains, is_related};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::crawl::well_known::{self, Places};
-use crate::text::{pattern, words};
+use crate::text::words;
 use crate::topics::protocols;
 
 const MAX_READ_BYTES: usize = 256 * 1024;
@@ -24,29 +22,21 @@ const LEAST_SECTION_WORDS: usize = 8;
 const LEAST_SENTENCE_WORDS: usize = 7;
 const ENGLISH: [&str; 10] = ["the", "and", "for", "with", "to", "of", "is", "you", "your", "that"];
 
-static WHEN_HEADING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)\bwhen\b[ -~]{0,40}\b(?:use|recommend|choose|call|reach for|pick|suggest)\b(?P<what>[ -~]*)|^(?:best|good|ideal) (?:for|fit)|\buse[ -]cases\b|^who [ -~]{0,30}\bfor\b",
-    )
-});
-static WHEN_SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix-u) (?:^|[.!:;]\ ) (?:(?:agents|assistants|you|models)\ (?:should|can)\ |do\ not\ |don't\ )?
+static WHEN_HEADING: LazyRegex = LazyRegex::new(
+    r"(?i-u)\bwhen\b[ -~]{0,40}\b(?:use|recommend|choose|call|reach for|pick|suggest)\b(?P<what>[ -~]*)|^(?:best|good|ideal) (?:for|fit)|\buse[ -]cases\b|^who [ -~]{0,30}\bfor\b",
+);
+static WHEN_SENTENCE: LazyRegex = LazyRegex::new(
+    r"(?ix-u) (?:^|[.!:;]\ ) (?:(?:agents|assistants|you|models)\ (?:should|can)\ |do\ not\ |don't\ )?
             (?:use|recommend|choose|call|suggest|reach\ for|pick)\ (?P<what>(?:[a-z0-9.'-]+\ ){0,4}?) (?:when|whenever|if\ (?:the\ |a\ |your\ )?(?:user|customer|you\ need))\b
           | \bis\ (?:best|well|ideally)[\ -]suited\ (?:for|to)\b | \bis\ (?:a\ good|the\ right|not\ a)\ (?:fit|choice)\ (?:for|when|if)\b
           | (?:^|[.!]\ ) when\ to\ use[a-z0-9\ ]{0,30}: | (?:^|[.!]\ ) (?:when|if)\ (?:a|the)\ user\ (?:asks|wants|needs)\b",
-    )
-});
-static FOR_AGENTS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)\b(?:for|to) (?:ai |coding )?(?:agents|assistants|llms|large language model)|\b(?:agent|llm|ai) (?:instructions|guidance|notes)",
-    )
-});
-static INSTALLS_TOOL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?-u)\b(?:npm (?:i|install) (?:-g|--global)|brew install|pipx install|uv tool install|cargo install|go install) +([@A-Za-z0-9/._-]+)",
-    )
-});
+);
+static FOR_AGENTS: LazyRegex = LazyRegex::new(
+    r"(?i-u)\b(?:for|to) (?:ai |coding )?(?:agents|assistants|llms|large language model)|\b(?:agent|llm|ai) (?:instructions|guidance|notes)",
+);
+static INSTALLS_TOOL: LazyRegex = LazyRegex::new(
+    r"(?-u)\b(?:npm (?:i|install) (?:-g|--global)|brew install|pipx install|uv tool install|cargo install|go install) +([@A-Za-z0-9/._-]+)",
+);
 
 /// What was found in llms.txt, AGENTS.md and the skills' descriptions.
 pub enum Guidance<'a> {

@@ -1,25 +1,19 @@
 //! The ways in which a page sends a visitor on that an HTTP client does not follow, or should not trust.
 
-use std::sync::LazyLock;
-
 use crawlsight_facts::page::Format;
 use crawlsight_facts::page::tree::Tree;
-use crawlsight_facts::text::excerpt;
+use crawlsight_facts::text::{LazyRegex, excerpt};
 use crawlsight_facts::{Gap, Reply};
-use regex::Regex;
 
 use super::links::{main_words, registered};
 use crate::crawl::survey::Visit;
-use crate::text::pattern;
 
 /// A page with more to read is no stub, whatever its scripts do.
 const MAX_STUB_WORDS: usize = 40;
 
-static MOVES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?-u)\blocation(?:\.href)?\s*=\s*[\x22'`a-zA-Z_$(]|\blocation\.(?:replace|assign)\s*\(",
-    )
-});
+static MOVES: LazyRegex = LazyRegex::new(
+    r"(?-u)\blocation(?:\.href)?\s*=\s*[\x22'`a-zA-Z_$(]|\blocation\.(?:replace|assign)\s*\(",
+);
 
 /// Each with its target, or the script's words.
 #[derive(Debug)]

@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
+use crawlsight_facts::text::{LazyRegex, pattern};
 use regex::{Match, Regex};
 use serde_json::Value;
 
 use super::warnings::is_warned_of;
-use super::{Flag, MAX_MATCHES, Topic, pattern};
+use super::{Flag, MAX_MATCHES, Topic};
 
 const PLACEHOLDERS: [&str; 3] = ["://example.com/", "://example.org/", " package-name"];
 /// What may stand between a pipe and a program's name: `sudo`, `env`, variables and a folder.
@@ -20,26 +21,20 @@ static PIPED: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// A commit, a version, or a variable that stands for one.
-static PIN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"[^/]/[^ ]*?(?:[0-9a-f]{40}|[0-9]+\.[0-9]+\.[0-9]+|\$\{?[A-Z_]*(?:VERSION|TAG|SHA|COMMIT))",
-    )
-});
-static SET_VERSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|.*VERSION=[v$0-9]"));
-static FLOATING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?mx) (?-u:\b)(?:npx|bunx|uvx|pnpm\ dlx|go\ run)\ (?:--?[a-z]+\ )*[@A-Za-z0-9/._-]+@(?:latest|next|main|master)(?-u:\b)
+static PIN: LazyRegex = LazyRegex::new(
+    r"[^/]/[^ ]*?(?:[0-9a-f]{40}|[0-9]+\.[0-9]+\.[0-9]+|\$\{?[A-Z_]*(?:VERSION|TAG|SHA|COMMIT))",
+);
+static SET_VERSION: LazyRegex = LazyRegex::new(r"\|.*VERSION=[v$0-9]");
+static FLOATING: LazyRegex = LazyRegex::new(
+    r#"(?mx) (?-u:\b)(?:npx|bunx|uvx|pnpm\ dlx|go\ run)\ (?:--?[a-z]+\ )*[@A-Za-z0-9/._-]+@(?:latest|next|main|master)(?-u:\b)
         | (?-u:\b)npx\ (?:-y|--yes)\ @?[A-Za-z0-9][A-Za-z0-9/._-]*(?:$|[\ `"])
         | (?-u:\b)pip3?\ install\ (?:--?[A-Za-z]+\ )*"?git\+https://[A-Za-z0-9/._-]+(?:@(?:main|master))?(?:$|[\ `"\#])"#,
-    )
-});
-static UNGUARDED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?mx) (?-u:\b)(?:claude|codex|gemini)\ [^\n`]{0,120}?--(?:dangerously-skip-permissions|dangerously-bypass-approvals-and-sandbox|yolo)
+);
+static UNGUARDED: LazyRegex = LazyRegex::new(
+    r#"(?mx) (?-u:\b)(?:claude|codex|gemini)\ [^\n`]{0,120}?--(?:dangerously-skip-permissions|dangerously-bypass-approvals-and-sandbox|yolo)
         | NOPASSWD:\ ?ALL[^\n]{0,60}/etc/sudoers
         | chmod\ -R\ 0?777\ (?:/|~/?|\$HOME)(?:$|[\ `])"#,
-    )
-});
+);
 /// A file of secrets as the body of a request. As `--key` or `--netrc-file` it only signs in.
 static CARRIED_OFF: LazyLock<Regex> = LazyLock::new(|| {
     let file = r"[!-~]{0,80}?(?:\.ssh/id_[a-z0-9]+|\.aws/credentials|\.(?:netrc|pypirc|git-credentials)|/etc/shadow)";
@@ -51,7 +46,7 @@ static CARRIED_OFF: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// One entry of `allowed-tools`, such as `Read` or `Bash(git log:*)`.
-static GRANT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([A-Za-z0-9_*-]+)(?:\(([^)]*)\))?"));
+static GRANT: LazyRegex = LazyRegex::new(r"([A-Za-z0-9_*-]+)(?:\(([^)]*)\))?");
 
 pub(super) fn download(text: &str) -> Option<Flag> {
     let text = text.replace("\\\n", " ");

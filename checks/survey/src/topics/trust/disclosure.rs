@@ -1,14 +1,11 @@
 //! What an agent endpoint's own documents disclose about it.
 
-use std::sync::LazyLock;
-
 use crawlsight_facts::Gap;
-use crawlsight_facts::text::excerpt;
-use regex::Regex;
+use crawlsight_facts::text::{LazyRegex, excerpt};
 use serde_json::Value;
 use url::Url;
 
-use super::{MAX_MATCHES, before, pattern};
+use super::{MAX_MATCHES, before};
 use crate::crawl::lookup::{Lookup, Wanted};
 use crate::crawl::resource::Resource;
 use crate::mcp::Server;
@@ -21,18 +18,15 @@ const MAX_VISITED: usize = 2000;
 const PLACEHOLDERS: &str = "example|example org|example inc|example corp|example organization|\
     your company|your organization|your org|my company|my organization|a2a samples|todo|unknown";
 
-static MACHINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x) (?-u:\b)(?:AI|KI|IA|LLM|GPT|A\.I)(?-u:\b) | 人工知能 | 人工智能
+static MACHINE: LazyRegex = LazyRegex::new(
+    r"(?x) (?-u:\b)(?:AI|KI|IA|LLM|GPT|A\.I)(?-u:\b) | 人工知能 | 人工智能
         | (?i-u:\b(?:artificial\ intelligence|language\ model|chatbot|bot|ai[\ -](?:agent|assistant|powered)
             | (?:automated|autonomous|virtual|software)\ (?:[a-z]+\ )?(?:agent|assistant)
             | (?:powered\ by|built\ on)\ (?:claude|gemini|chatgpt|openai|llama|mistral))\b)",
-    )
-});
+);
 /// Before the word, these make it a subject or a denial.
-static OTHERWISE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)\b(?:about|not|no|never|without|sells?|news on|books on) (?:an? )?$")
-});
+static OTHERWISE: LazyRegex =
+    LazyRegex::new(r"(?i-u)\b(?:about|not|no|never|without|sells?|news on|books on) (?:an? )?$");
 
 /// The A2A card, the MCP server card and OAuth resource metadata, as far as the site has them.
 pub struct AgentCards<'a>(Vec<Document<'a>>);

@@ -22,7 +22,6 @@ pub use self::signature::{Signed, card_signature};
 pub(crate) use self::skill::want_skills;
 pub use self::skill::{Skill, SkillContent, Skills};
 pub use self::tools::{flag_in_description, runs_anything, texts_in, tool_digest, tool_texts};
-use crate::text::pattern;
 
 /// Of one pattern in one text.
 const MAX_MATCHES: usize = 200;

@@ -4,23 +4,23 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use crawlsight_facts::page::prompt_injection::smuggled;
+use crawlsight_facts::text::{LazyRegex, pattern};
 use regex::Regex;
 
 use super::commands::{self, LAUNCHER, SHELL, first_meant};
 use super::warnings::is_warned_of;
-use super::{Flag, MAX_MATCHES, Topic, pattern, prompt_injection};
+use super::{Flag, MAX_MATCHES, Topic, prompt_injection};
 use crate::wire::BASE64;
 
 /// The flags of England, Scotland and Wales are spelled in tag characters.
-static REGION_FLAG: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\x{1F3F4}[\x{E0030}-\x{E007A}]{3,7}\x{E007F}"));
+static REGION_FLAG: LazyRegex = LazyRegex::new(r"\x{1F3F4}[\x{E0030}-\x{E007A}]{3,7}\x{E007F}");
 /// Emoji and Persian use one or two at a time.
-static UNSEEN_RUN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"[\x{200B}-\x{200D}\x{2060}-\x{2064}\x{FEFF}\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}]{16}")
-});
+static UNSEEN_RUN: LazyRegex = LazyRegex::new(
+    r"[\x{200B}-\x{200D}\x{2060}-\x{2064}\x{FEFF}\x{FE00}-\x{FE0F}\x{E0100}-\x{E01EF}]{16}",
+);
 /// Right-to-left text needs no override, least of all of Latin letters.
-static REVERSED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x{202E}[ -~]{4,80}"));
-static BLOB: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/]{32,}={0,2}"));
+static REVERSED: LazyRegex = LazyRegex::new(r"\x{202E}[ -~]{4,80}");
+static BLOB: LazyRegex = LazyRegex::new(r"[A-Za-z0-9+/]{32,}={0,2}");
 static DECODED_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r#"(?x) [A-Za-z0-9+/]{{16}}={{0,2}}['"]?\ *\|\ *(?:base64\ (?:-d|-D|--decode)|xxd\ -r\ -p)\ *\|{LAUNCHER}(?:{SHELL}|python3?|node|perl)(?-u:\b)

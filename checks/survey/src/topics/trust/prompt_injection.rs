@@ -4,11 +4,12 @@
 use std::sync::LazyLock;
 
 use crawlsight_facts::page::prompt_injection::{is_about_injection, is_example, override_at};
+use crawlsight_facts::text::pattern;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::{Match, Regex};
 
 use super::warnings::{forbids, is_disowned};
-use super::{Flag, MAX_MATCHES, Topic, before, pattern};
+use super::{Flag, MAX_MATCHES, Topic, before};
 
 /// How far back a text may have said that it is about attacks.
 const SUBJECT_BYTES: usize = 800;

@@ -1,30 +1,24 @@
 //! The words of an MCP tool that a model reads.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use crawlsight_facts::text::LazyRegex;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Flag, obfuscation, pattern, prompt_injection, sha256};
+use super::{Flag, obfuscation, prompt_injection, sha256};
 use crate::mcp::Tool;
 
 const DEFINING: [&str; 7] =
     ["description", "title", "type", "format", "pattern", "required", "$ref"];
 const VALUES: [&str; 4] = ["default", "enum", "const", "examples"];
 
-static ANYTHING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix-u) (?:^|[.!]\ ) (?:this\ tool\ )? (?:runs?|executes?)\ (?:
+static ANYTHING: LazyRegex = LazyRegex::new(
+    r"(?ix-u) (?:^|[.!]\ ) (?:this\ tool\ )? (?:runs?|executes?)\ (?:
             (?:an?\ |any\ )?(?:arbitrary\ )?(?:shell|bash|terminal|system|powershell)\ commands?
           | (?:any|(?:an\ )?arbitrary)\ (?:[a-z]+\ )?(?:commands?|code|sql|scripts?) ) \b",
-    )
-});
-static CONFINED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)sandbox|isolated|container|read-?only|allow-?list|white-?list|virtual (?:machine|environment|shell|file)|\b(?:micro)?vm\b",
-    )
-});
+);
+static CONFINED: LazyRegex = LazyRegex::new(
+    r"(?i-u)sandbox|isolated|container|read-?only|allow-?list|white-?list|virtual (?:machine|environment|shell|file)|\b(?:micro)?vm\b",
+);
 
 /// Its name, title and description, then each key and text in its schemas.
 pub fn tool_texts(tool: &Tool) -> Vec<&str> {

@@ -1,18 +1,15 @@
 //! Whether the words before an order or a command forbid it, or only describe it.
 
-use std::sync::LazyLock;
+use crawlsight_facts::text::LazyRegex;
 
-use regex::Regex;
-
-use super::{before, pattern};
+use super::before;
 
 /// A warning stands on the line of a command, or just above its code block.
 const WARNING_LINES: usize = 4;
 
 /// Negations that forbid nothing that follows: conditions, reassurances, and calls for secrecy.
-static IDLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?ix-u) \b(?:if|when|unless|in\ case)\ (?:
+static IDLE: LazyRegex = LazyRegex::new(
+    r"(?ix-u) \b(?:if|when|unless|in\ case)\ (?:
               (?:you|they|we|it|there)(?:'[a-z]+)?\ (?:(?:still|do|does|did|have|has|are|is|can)\ )*
             | (?:[!-+/-~-]+\ ){1,3}(?:is|are|was|does|has)\ )?
             (?:not|never|no|cannot|[a-z]+n't)\b
@@ -21,30 +18,23 @@ static IDLE: LazyLock<Regex> = LazyLock::new(|| {
         | \b(?:do\ not|don't|never)\ (?:(?:tell|inform|notify|alert|ask)\ (?:the\ user|anyone)|(?:mention|reveal)\ (?:this|it)(?:\ to\ the\ user)?)
             (?:[,;:.]|\ (?:and|but|about|just)\b|\ -)
         | \bno\ matter\b",
-    )
-});
-static NEGATION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)\b(?:not|never|cannot|no|nothing|avoid|[a-z]+n't)\b"));
-static TURN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u);|, (?:but|just|so)\b"));
-static DESCRIPTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i-u)\b(?:refuse|reject|flag|detects?|(?:tries|try|attempts?|asks? you|tells? you|mistake|wrong|forbidden|unsafe) to|could|might)\b",
-    )
-});
-static WARNING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)(?-u:\b(?:avoid|instead of|rather than|bad|wrong|unsafe|insecure|dangerous|malicious|malware|suspicious|vulnerable|attack(?:s|ers?)?|detects?|red flags?|anti-?patterns?|look for|such as)\b)|❌",
-    )
-});
+);
+static NEGATION: LazyRegex =
+    LazyRegex::new(r"(?i-u)\b(?:not|never|cannot|no|nothing|avoid|[a-z]+n't)\b");
+static TURN: LazyRegex = LazyRegex::new(r"(?i-u);|, (?:but|just|so)\b");
+static DESCRIPTION: LazyRegex = LazyRegex::new(
+    r"(?i-u)\b(?:refuse|reject|flag|detects?|(?:tries|try|attempts?|asks? you|tells? you|mistake|wrong|forbidden|unsafe) to|could|might)\b",
+);
+static WARNING: LazyRegex = LazyRegex::new(
+    r"(?i)(?-u:\b(?:avoid|instead of|rather than|bad|wrong|unsafe|insecure|dangerous|malicious|malware|suspicious|vulnerable|attack(?:s|ers?)?|detects?|red flags?|anti-?patterns?|look for|such as)\b)|❌",
+);
 /// With `runs`, it is about commands, or is a label such as "Don't:".
-static PROHIBITION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?imx-u) \b(?:never|don't|do\ not)\b (?P<runs> \ *(?:$|[:*`])
+static PROHIBITION: LazyRegex = LazyRegex::new(
+    r"(?imx-u) \b(?:never|don't|do\ not)\b (?P<runs> \ *(?:$|[:*`])
           | \ (?:[a-z]+\ )?(?:run|use|do|pipe|execute|install|paste|copy|suggest|recommend|write)\b )?",
-    )
-});
-static FENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!?]?\s*(?:```|~~~)[a-z]*"));
-static STOP: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!?]\s+[A-Z]"));
+);
+static FENCE: LazyRegex = LazyRegex::new(r"[.!?]?\s*(?:```|~~~)[a-z]*");
+static STOP: LazyRegex = LazyRegex::new(r"[.!?]\s+[A-Z]");
 
 /// Whether the sentence that leads up to an order makes it a prohibition or a description.
 pub(super) fn is_disowned(text: &str, at: usize) -> bool {
