@@ -1,9 +1,8 @@
 //! `[[agent]]`: what is known about one agent.
 
-use serde_json::Value;
 use url::Url;
 
-use crate::reader::{Loaded, Mistake, Node, Setting, Table, table, values};
+use crate::reader::{Loaded, Mistake, Node, Table, table, values, words};
 
 const MAX_LIST: usize = 16;
 
@@ -15,17 +14,7 @@ pub enum Purpose {
     User,
 }
 
-impl Purpose {
-    pub const ALL: [Self; 3] = [Self::Training, Self::Search, Self::User];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Training => "training",
-            Self::Search => "search",
-            Self::User => "user",
-        }
-    }
-}
+words!(Purpose { "training" => Training, "search" => Search, "user" => User });
 
 /// Whether the operator claims that the agent obeys robots.txt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,29 +24,7 @@ pub enum Obeys {
     Unknown,
 }
 
-impl Obeys {
-    pub const ALL: [Self; 3] = [Self::Yes, Self::No, Self::Unknown];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Yes => "yes",
-            Self::No => "no",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
-impl Setting for Purpose {
-    fn show(&self) -> Value {
-        self.label().into()
-    }
-}
-
-impl Setting for Obeys {
-    fn show(&self) -> Value {
-        self.label().into()
-    }
-}
+words!(Obeys { "yes" => Yes, "no" => No, "unknown" => Unknown });
 
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +38,7 @@ table! {
         pub operator: String = "unknown" => |it| it.parsed(one_line),
         /// `"training"`, `"search"` or `"user"`.
         #[key(unset = "required when new", example = "search")]
-        pub purpose: Purpose => |it| it.word(&Purpose::ALL.map(|it| (it.label(), it))),
+        pub purpose: Purpose => |it| it.word(&Purpose::WORDS),
         /// `"yes"`, `"no"` or `"unknown"`: whether its operator says that it obeys robots.txt.
         #[key(example = "yes")]
         pub obeys: Obeys = "unknown" => obeys,
@@ -136,7 +103,7 @@ fn obeys(node: &Node) -> Loaded<Obeys> {
     match node.value.as_bool() {
         Some(true) => Ok(Obeys::Yes),
         Some(false) => Ok(Obeys::No),
-        None => node.word(&Obeys::ALL.map(|obeys| (obeys.label(), obeys))),
+        None => node.word(&Obeys::WORDS),
     }
 }
 

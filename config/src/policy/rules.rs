@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::pattern::normalise;
 use super::{MAX_RULES, PathPattern, read_pattern};
 use crate::agents::{Agent, Purpose};
-use crate::reader::{Loaded, Node, Setting, Table, excerpt, table};
+use crate::reader::{Loaded, Node, Table, excerpt, table, words};
 
 /// What the owner intends for an agent. crawlsight enforces none of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,23 +16,7 @@ pub enum Stance {
     Ignore,
 }
 
-impl Stance {
-    pub const ALL: [Self; 3] = [Self::Allow, Self::Deny, Self::Ignore];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Deny => "deny",
-            Self::Ignore => "ignore",
-        }
-    }
-}
-
-impl Setting for Stance {
-    fn show(&self) -> serde_json::Value {
-        self.label().into()
-    }
-}
+words!(Stance { "allow" => Allow, "deny" => Deny, "ignore" => Ignore });
 
 /// The stance that the settings declare for one agent on one path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,5 +151,5 @@ fn stance(node: &Node) -> Loaded<Stance> {
             "did you mean \"deny\"?",
         ));
     }
-    node.word(&Stance::ALL.map(|stance| (stance.label(), stance)))
+    node.word(&Stance::WORDS)
 }

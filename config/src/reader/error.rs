@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 /// A mistake in the settings: where it is, what is wrong and what to do about it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct SettingsError {
     /// `None` for a mistake in a flag.
     pub file: Option<PathBuf>,
@@ -29,8 +29,6 @@ impl fmt::Display for SettingsError {
         write!(f, "{}; {}", self.problem, self.suggestion)
     }
 }
-
-impl std::error::Error for SettingsError {}
 
 impl SettingsError {
     pub(crate) fn in_flag(flag: &str, problem: String, suggestion: impl Into<String>) -> Self {

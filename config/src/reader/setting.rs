@@ -74,10 +74,11 @@ containers! {
 macro_rules! words {
     ($type:ty { $($word:literal => $variant:ident),+ $(,)? }) => {
         impl $type {
+            pub const ALL: [Self; Self::WORDS.len()] = [$(Self::$variant),+];
             pub const WORDS: [(&str, Self); [$($word),+].len()] = [$(($word, Self::$variant)),+];
 
             /// As the settings spell it.
-            pub fn word(self) -> &'static str {
+            pub fn label(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word),+
                 }
@@ -86,7 +87,7 @@ macro_rules! words {
 
         impl $crate::reader::Setting for $type {
             fn show(&self) -> serde_json::Value {
-                self.word().into()
+                self.label().into()
             }
         }
     };

@@ -6,7 +6,6 @@ use crate::reader::{table, values};
 
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
     pub struct Access: Default in "[access]" {
         /// A file with the [token](admin.md#tokens) that may read.
         #[key(unset = "`$CRAWLSIGHT_VIEWER_TOKEN`, or none", example = "viewer.token")]

@@ -9,7 +9,6 @@ use crate::reader::{Mistake, Setting, table, values};
 table! {
     /// What is not said here is read from the site.
     #[derive(Clone, Debug)]
-    #[non_exhaustive]
     pub struct Brand: Default in "[site.brand]" {
         /// The site's public domain.
         #[key(unset = "from `public_url`, `hosts` or the graded URL", example = "shop.example")]

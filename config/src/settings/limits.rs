@@ -4,7 +4,6 @@ use crate::reader::{table, values};
 
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
     pub struct Limits: Default in "[limits]" {
         /// Client connections at once, and requests at once, 1 to 1,000,000.
         pub connections: usize = 10000 => |it| it.count(1..=1_000_000),

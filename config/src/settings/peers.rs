@@ -10,7 +10,6 @@ use crate::reader::{Loaded, Node, table};
 
 table! {
     #[derive(Clone, Debug, PartialEq)]
-    #[non_exhaustive]
     pub struct Peers: Default in "[peers]" {
         /// The time between grades of a peer, an hour at least.
         pub every: Duration = "1d" => |it| duration(it, Duration::from_hours(1)..=LONGEST),
@@ -24,7 +23,6 @@ table! {
 
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
     pub struct Peer in "[[peer]]" {
         /// Scheme, host and port.
         #[key(example = "https://rival.example")]

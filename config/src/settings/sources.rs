@@ -17,7 +17,6 @@ const MAX_PHRASE_CHARS: usize = 100;
 
 table! {
     #[derive(Clone, Debug)]
-    #[non_exhaustive]
     pub struct Sources: Default in "[sources]" {
         /// How long a reply is used in place of asking again, from `"0s"` to `"365d"`.
         pub cache_for: Duration = "7d" => |it| duration(it, Duration::ZERO..=days(365)),
@@ -33,7 +32,6 @@ table! {
 
 table! {
     #[derive(Clone, Debug)]
-    #[non_exhaustive]
     pub struct Service
     in "[sources.NAME]" or "under one source's table, such as [sources.tranco]" {
         /// The base URL, with no credentials or query.
@@ -73,7 +71,6 @@ table! {
 
 /// Where a key is. Settings never hold the key itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum KeyPlace {
     Variable(String),
     File(PathBuf),

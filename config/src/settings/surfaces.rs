@@ -5,7 +5,6 @@ use crate::reader::{Loaded, Mistake, Table, hide_query, table, values};
 table! {
     /// What is not said here is detected.
     #[derive(Clone, Debug)]
-    #[non_exhaustive]
     pub struct Surfaces: Default in "[site.surfaces]", then check_implied {
         /// Whether the site has an API of either kind. `false` holds for `rest` and `graphql` too.
         #[key(unset = "detected", example = true)]

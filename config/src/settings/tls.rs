@@ -7,7 +7,6 @@ use crate::reader::{Loaded, Table, table, values};
 
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
     pub struct Tls in "[tls]", then require_a_certificate {
         /// The TLS listener. It changes only with a restart or an upgrade.
         #[key(example = "0.0.0.0:8443")]
@@ -22,7 +21,6 @@ table! {
 
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
     pub struct Certificate in "[[tls.certificate]]" {
         /// A PEM file: the certificate, then its intermediates.
         #[key(example = "fullchain.pem")]

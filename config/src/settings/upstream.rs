@@ -13,7 +13,6 @@ const PROTOCOLS: [(&str, bool); 2] = [("http1", false), ("http2", true)];
 table! {
     /// The servers behind one site. There is at least one, and the site's `origin` is the first.
     #[derive(Clone, Debug, PartialEq, Eq)]
-    #[non_exhaustive]
     pub struct Upstream in "[[site]]", then apply_origin_flag {
         /// `http` or `https`, a host and a port, with no path or credentials. It cannot be one of
         /// crawlsight's own listeners. A list of up to 64, all of one scheme,
