@@ -134,11 +134,7 @@ fn standing(
         agent: token.clone(),
         operator: agent.operator.clone(),
         purpose: agent.purpose.label(),
-        intent: match wish.stance {
-            Stance::Allow => "allow",
-            Stance::Deny => "deny",
-            Stance::Ignore => "ignore",
-        },
+        intent: wish.stance.label(),
         basis: wish.basis.label(),
         robots,
         reality: own.map(|finding| AgentStatus::of(finding)).min().unwrap_or(usual),

@@ -54,7 +54,7 @@ struct Admin {
 pub fn router(current: Arc<ArcSwap<Backend>>) -> Router {
     let admin =
         Arc::new(Admin { current, rate_limiter: RateLimiter::default(), turns: Turns::new() });
-    let api::Routers { guarded, open } = api::routers();
+    let [guarded, open] = api::routers();
     guarded
         .merge(pages::routes())
         .fallback(async || Problem::not_found("there is nothing at this address"))

@@ -3,8 +3,8 @@
 use crawlsight_catalog::{Check, Rubric, checks};
 use serde::Serialize;
 
-use super::say;
 use super::selection::rubric_named;
+use super::{Format, say};
 use crate::grading::report::{self, Screen};
 use crate::util::failure::{Exit, Failure};
 
@@ -15,12 +15,6 @@ pub struct Args {
     /// List only the checks that this rubric uses
     #[arg(long, value_name = "NAME")]
     rubric: Option<String>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 #[derive(Serialize)]

@@ -59,13 +59,9 @@ pub struct Args {
 const LONGEST_BUDGET: Duration = Duration::from_secs(24 * 3600);
 
 fn site_type() -> impl TypedValueParser<Value = SiteType> {
-    let named = |word: String| {
-        SiteType::WORDS
-            .into_iter()
-            .find(|(name, _)| *name == word)
-            .map_or(SiteType::Other, |(_, kind)| kind)
-    };
-    PossibleValuesParser::new(SiteType::WORDS.map(|(name, _)| name)).map(named)
+    let named = |word: String| SiteType::ALL.into_iter().find(|kind| kind.label() == word);
+    PossibleValuesParser::new(SiteType::ALL.map(SiteType::label))
+        .map(move |word| named(word).unwrap_or(SiteType::Other))
 }
 
 pub async fn grade(

@@ -11,7 +11,7 @@ use crawlsight_gather::crawl::files;
 use crawlsight_gather::{Fetcher, FixedRate, Route};
 
 use super::log_report::{Input, Report, Rules, Tally};
-use super::{robots, say};
+use super::{Format, robots, say};
 use crate::grading;
 use crate::identity::Verifier;
 use crate::util::failure::{Exit, Failure};
@@ -37,12 +37,6 @@ pub struct Args {
     /// Contact nothing but the host of robots.txt
     #[arg(long)]
     offline: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {

@@ -78,6 +78,12 @@ enum Command {
     Completions(completions::Args),
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
 pub fn run() -> ExitCode {
     let is_worker = std::env::args_os().nth(1).is_some_and(|first| first == worker::COMMAND);
     let ended = if is_worker { worker::run() } else { run_command(Cli::parse().command) };
@@ -125,8 +131,4 @@ fn print(report: &str) -> Result<(), Failure> {
 /// The settings, in which a waiver may name any check of the catalogue.
 fn load_settings(file: Option<&Path>, flags: Overrides) -> Result<Settings, Failure> {
     Ok(Settings::load(file, &Overrides { checks: selection::check_ids().collect(), ..flags })?)
-}
-
-fn exit_for(is_good: bool) -> Exit {
-    if is_good { Exit::Good } else { Exit::Failed }
 }

@@ -12,7 +12,7 @@ use crawlsight_gather::crawl::files;
 use crawlsight_gather::{Fetcher, FixedRate, Route};
 use url::Url;
 
-use super::{exit_for, say, target};
+use super::{say, target};
 use crate::grading;
 use crate::util::failure::{Exit, Failure};
 use crate::util::runtime::block_on;
@@ -74,7 +74,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if let Some(signal) = rules.content_signal(&token, &path) {
         say(format!("Content-Signal on line {}: {signal}", signal.line));
     }
-    Ok(exit_for(verdict.allowed))
+    Ok(if verdict.allowed { Exit::Good } else { Exit::Failed })
 }
 
 /// Reads a robots.txt from a file, standard input or a site.

@@ -56,10 +56,8 @@ impl<'a> CommerceSite<'a> {
 
     /// Says what the site is taken for, as every result that turns on it does.
     pub fn typed(&self, reason: &str) -> String {
-        let word =
-            SiteType::WORDS.iter().find(|(_, kind)| *kind == self.kind).map_or("", |it| it.0);
         let how = if self.context.options.site_type.is_some() { "set" } else { "detected" };
-        format!("{reason} (site type: {word}, {how})")
+        format!("{reason} (site type: {}, {how})", self.kind.label())
     }
 
     pub fn needless(&self, why: &str) -> Skip {

@@ -63,3 +63,8 @@ pub fn is_same_site(one: &str, other: &str) -> bool {
 pub fn path_of(url: &Url) -> &str {
     &url[Position::BeforePath..Position::AfterQuery]
 }
+
+pub fn without_fragment(mut url: Url) -> Url {
+    url.set_fragment(None);
+    url
+}

@@ -6,6 +6,7 @@ pub mod words;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::hash::Hash;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252, X_USER_DEFINED};
@@ -105,7 +106,12 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
 }
 
 /// The first of each, in order.
-pub fn distinct<T: Clone + Eq + std::hash::Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
+pub fn distinct<T: Clone + Eq + Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
+    first_distinct(usize::MAX, all)
+}
+
+/// Like [`distinct`], and stops at `most`.
+pub fn first_distinct<T: Clone + Eq + Hash>(most: usize, all: impl Iterator<Item = T>) -> Vec<T> {
     let mut met = HashSet::new();
-    all.filter(|it| met.insert(it.clone())).collect()
+    all.filter(|it| met.insert(it.clone())).take(most).collect()
 }

@@ -2,6 +2,7 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::exchange::Request;
+use crawlsight_facts::text::first_distinct;
 use crawlsight_survey::providers::github::{self, Code, Place, Repository, Summary};
 use crawlsight_survey::providers::{Owner, ProviderRequest, ProviderResult, Sourced};
 
@@ -62,18 +63,11 @@ async fn confirm_accounts(
     owner: &mut Owner,
     linked: &[Place],
 ) -> Result<(), Gap> {
-    let mut doubtful: Vec<Place> = Vec::new();
     // A site links to its own account, and to other people's repositories.
     let (accounts, others): (Vec<_>, Vec<_>) =
         linked.iter().partition(|it| it.repository.is_none());
-    for account in accounts.into_iter().chain(others).map(Place::whole_account) {
-        if doubtful.len() < MAX_ACCOUNTS
-            && !owner.has_code(&account)
-            && !doubtful.contains(&account)
-        {
-            doubtful.push(account);
-        }
-    }
+    let accounts = accounts.into_iter().chain(others).map(Place::whole_account);
+    let doubtful = first_distinct(MAX_ACCOUNTS, accounts.filter(|it| !owner.has_code(it)));
     for account in doubtful {
         let told =
             client.ask(client.get(&["users", &account.account], &[]), github::website).await?;

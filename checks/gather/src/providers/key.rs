@@ -25,7 +25,6 @@ impl Key {
                 format!("the file that `sources.{source}.key_file` names"),
                 read(path).map_err(|cause| format!("cannot be read: {cause}")),
             ),
-            _ => return Err("its key is in an unknown place".into()),
         };
         let text = text.map_err(|why| format!("{holder} {why}"))?;
         let key = text.trim_start_matches('\u{feff}').trim();

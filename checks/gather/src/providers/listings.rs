@@ -2,6 +2,7 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::exchange::{Method, Request};
+use crawlsight_facts::text::first_distinct;
 use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::providers::directories::{self, App, Server, Skill};
 use crawlsight_survey::providers::packages::{self, Registry, RegistryPackages};
@@ -20,12 +21,9 @@ const MAX_KEPT: usize = 20;
 const MAX_SKILLS_READ: usize = 3;
 
 pub(super) async fn listings(site: &Inquiry<'_>) -> Listings {
-    let ([brand, developers, category], mut listings) =
+    let ([brand_search, developer_search, category_search], listings) =
         futures::join!(search::searches(site), directories(site));
-    listings.brand_search = brand;
-    listings.developer_search = developers;
-    listings.category_search = category;
-    listings
+    Listings { brand_search, developer_search, category_search, ..listings }
 }
 
 /// GitHub goes first, since the others know the site by its repositories too.
@@ -135,11 +133,10 @@ async fn search_npm(client: &ProviderClient<'_>, owner: &Owner) -> ProviderResul
         }
     }
     let front = [own.iter().find(|it| it.name.ends_with("cli")), own.iter().find(|it| it.is_sdk)];
-    let mut names = Vec::new();
-    keep(&mut names, front.into_iter().flatten().chain(&own).map(|it| it.name.clone()));
+    let names = front.into_iter().flatten().chain(&own).map(|it| it.name.clone());
     let asked =
         first.unwrap_or(ProviderRequest { request: client.get(&[], &[]), key_header: None });
-    Ok(Sourced { value: names, asked })
+    Ok(Sourced { value: first_distinct(MAX_KEPT, names), asked })
 }
 
 async fn skills(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> ProviderResult<Vec<Skill>> {
@@ -154,7 +151,7 @@ async fn skills(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> ProviderResul
         if shown.is_none() || (ids.is_empty() && !found.value.is_empty()) {
             shown = Some(found.asked);
         }
-        keep(&mut ids, found.value);
+        ids = first_distinct(MAX_KEPT, ids.into_iter().chain(found.value));
     }
     let mut skills = Vec::new();
     for (nth, id) in ids.iter().cloned().enumerate() {
@@ -195,12 +192,4 @@ fn app(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> ProviderResult<Option<
     }
     let request = Request::new(Method::Get, app.as_ref().map_or(directory, |app| &app.url));
     Ok(Sourced { value: app, asked: ProviderRequest { request, key_header: None } })
-}
-
-fn keep(kept: &mut Vec<String>, names: impl IntoIterator<Item = String>) {
-    for name in names {
-        if kept.len() < MAX_KEPT && !kept.contains(&name) {
-            kept.push(name);
-        }
-    }
 }

@@ -2,7 +2,6 @@
 
 use crate::Survey;
 use crate::crawl::capability::{Capability, Presence};
-use crate::topics::api::Api;
 
 pub(super) fn any(survey: &Survey) -> Presence {
     match (Capability::Rest.on(survey), Capability::Graphql.on(survey)) {
@@ -10,12 +9,4 @@ pub(super) fn any(survey: &Survey) -> Presence {
         (gap @ Presence::Unknown(_), _) | (_, gap @ Presence::Unknown(_)) => gap.clone(),
         _ => Presence::absent("nothing describes, documents or answers as one"),
     }
-}
-
-pub(super) fn rest(survey: &Survey) -> Presence {
-    survey.derived::<Api>().rest.presence.clone()
-}
-
-pub(super) fn graphql(survey: &Survey) -> Presence {
-    survey.derived::<Api>().graphql.presence.clone()
 }

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use crate::Survey;
 use crate::crawl::capability::{Capability, Presence, Sign};
 use crate::crawl::survey::FromSurvey;
+use crate::topics::api::Api;
 
 /// Each capability's answer, worked out once.
 #[derive(Default)]
@@ -25,8 +26,8 @@ impl Capability {
     pub fn on(self, survey: &Survey) -> &Presence {
         let found = || match self {
             Self::Api => api::any(survey),
-            Self::Rest => api::rest(survey),
-            Self::Graphql => api::graphql(survey),
+            Self::Rest => survey.derived::<Api>().rest.presence.clone(),
+            Self::Graphql => survey.derived::<Api>().graphql.presence.clone(),
             Self::McpServer => mcp::server(survey),
             Self::McpApp => mcp::app(survey),
             Self::Developers => audience::developers(survey),

@@ -10,6 +10,7 @@ mod view;
 mod view_code;
 
 use crawlsight_facts::outcome::exchange::Exchange;
+use crawlsight_facts::text::{distinct, excerpt};
 use serde_json::Value;
 use url::Url;
 
@@ -87,21 +88,14 @@ impl Server {
 
     /// Its path, or on another host its whole address. Safe to show.
     pub fn name(&self) -> String {
-        crawlsight_facts::text::excerpt(
-            if self.candidate.is_own { self.url().path() } else { self.url().as_str() },
-            120,
-        )
+        excerpt(if self.candidate.is_own { self.url().path() } else { self.url().as_str() }, 120)
     }
 
     /// The addresses of its MCP App views, each once: those that tools name, then those listed.
     pub fn views(&self) -> Vec<&str> {
         let listed = self.resources().iter().filter(|entry| entry.is_view());
         let named = self.tools().iter().filter_map(Tool::view);
-        let mut seen = std::collections::HashSet::new();
-        named
-            .chain(listed.map(|entry| entry.uri.as_str()))
-            .filter(|uri| seen.insert(*uri))
-            .collect()
+        distinct(named.chain(listed.map(|entry| entry.uri.as_str())))
     }
 
     pub fn reading(&self, uri: &str) -> Option<&ResourceRead> {

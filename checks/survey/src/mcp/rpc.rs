@@ -41,6 +41,11 @@ impl Failure {
             Self::Unknown(gap) => Err(gap.clone()),
         }
     }
+
+    /// For a check that needs what `subject` failed to give.
+    pub fn gap(&self, subject: &str) -> Gap {
+        self.fault().map_or_else(|gap| gap, |how| Gap::Withheld(format!("{subject} {how}")))
+    }
 }
 
 /// `shares_stream` is whether the replies to all requests come in one stream.

@@ -1,5 +1,6 @@
 //! What a chat model is asked about a brand, and its answer in OpenAI's format.
 
+use crawlsight_facts::text::first_distinct;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
@@ -124,8 +125,5 @@ fn citations(json: &Value, message: &Value) -> Vec<Url> {
     });
     let urls =
         cited.filter(|url| url.len() <= MAX_URL_BYTES).filter_map(|url| Url::parse(url).ok());
-    let mut seen = std::collections::HashSet::new();
-    let urls =
-        urls.filter(|url| matches!(url.scheme(), "http" | "https") && seen.insert(url.clone()));
-    urls.take(MAX_CITATIONS).collect()
+    first_distinct(MAX_CITATIONS, urls.filter(|url| matches!(url.scheme(), "http" | "https")))
 }

@@ -77,18 +77,14 @@ fn routes() -> Vec<Route> {
     ]
 }
 
-pub struct Routers {
-    pub guarded: Router<Arc<Admin>>,
-    pub open: Router<Arc<Admin>>,
-}
-
-pub fn routers() -> Routers {
+/// The routes that the guard must wrap, and the open ones.
+pub fn routers() -> [Router<Arc<Admin>>; 2] {
     let (open, guarded) = routes().into_iter().partition(|route| route.operation.is_open);
     let router = |routes: Vec<Route>| {
         let add = |all: Router<_>, route: Route| all.route(route.operation.path, route.handler);
         routes.into_iter().fold(Router::new(), add)
     };
-    Routers { guarded: router(guarded), open: router(open) }
+    [guarded, open].map(router)
 }
 
 async fn document() -> Json<Object> {

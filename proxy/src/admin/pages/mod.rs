@@ -27,6 +27,7 @@ use super::access::Role;
 use super::context::AdminContext;
 use super::problem::ApiResult;
 use crate::audit::SiteAudit;
+use crate::util::clock::Time;
 
 const STYLE: &str = concat!(
     include_str!("../../../templates/palette.css"),
@@ -105,4 +106,9 @@ fn home_of(site: &SiteAudit) -> String {
 
 fn written(page: &impl Template) -> ApiResult {
     Ok(Html(page.render()?).into_response())
+}
+
+/// None if none is scheduled, or it is due.
+fn next_grade(site: &SiteAudit) -> Option<Time> {
+    site.grader.next_grade_at().map(|millis| Time(millis / 1000)).filter(|at| *at > Time::now())
 }

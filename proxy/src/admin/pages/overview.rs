@@ -5,7 +5,7 @@ use axum::extract::Path;
 
 use super::trend::{self, Point};
 use super::words::{self, Worded};
-use super::{Frame, written};
+use super::{Frame, next_grade, written};
 use crate::admin::agents;
 use crate::admin::agents::AgentSummary;
 use crate::admin::context::{AdminContext, MultiQuery};
@@ -70,11 +70,7 @@ fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> Api
         change: score(0).zip(score(1)).map_or(0, |(now, before)| now - before),
         trend: trend::points(&finished),
         finished: finished.first().cloned(),
-        next_grade: site
-            .grader
-            .next_grade_at()
-            .map(|millis| Time(millis / 1000))
-            .filter(|at| *at > Time::now()),
+        next_grade: next_grade(site),
         is_paused: history.summary().is_paused,
         deploy: history.deploys.newest(None, 1).pop(),
         findings,

@@ -6,7 +6,7 @@ use askama::Template;
 use axum::extract::Path;
 use serde_json::Value;
 
-use super::{Frame, written};
+use super::{Frame, next_grade, written};
 use crate::admin::context::AdminContext;
 use crate::admin::problem::ApiResult;
 use crate::util::clock::Time;
@@ -48,11 +48,7 @@ pub async fn page(context: AdminContext, Path(site): Path<String>) -> ApiResult 
             .every
             .map(|every| humantime::format_duration(every).to_string()),
         is_paused: site.grades.history.summary().is_paused,
-        next_grade: site
-            .grader
-            .next_grade_at()
-            .map(|millis| Time(millis / 1000))
-            .filter(|at| *at > Time::now()),
+        next_grade: next_grade(site),
         is_claimed: site.prober.is_claimed(),
         has_reloaded: !context.backend.is_outdated.load(Ordering::Relaxed),
         tables,

@@ -5,13 +5,13 @@ mod signals;
 
 use std::path::PathBuf;
 
-use clap::ValueEnum;
 use crawlsight_config::{LogFormat, Overrides, Settings};
 
 use changes::Changes;
 use signals::Event;
 pub use signals::Signals;
 
+use super::Format;
 use crate::app::upgrade::Predecessor;
 use crate::app::{Drain, Server, supervisor};
 use crate::util::failure::{Exit, Failure};
@@ -43,12 +43,6 @@ pub struct Args {
     /// This replica's name, which `grader` in the settings may give [default: the host name]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     replica: Option<String>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {

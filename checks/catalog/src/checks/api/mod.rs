@@ -17,7 +17,7 @@ mod review;
 pub(super) mod share;
 mod versioning;
 
-pub(super) use self::review::{DescriptionReview, too_much};
+pub(super) use self::review::{DescriptionReview, readable, too_much};
 use crate::Check;
 
 pub const CHECKS: &[&Check] = &[

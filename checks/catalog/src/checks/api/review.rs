@@ -7,7 +7,7 @@ use crawlsight_facts::formats::openapi::description::{Description, Operation, Un
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::capability::Capability;
-use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::api::{Api, Described};
 
 use crate::check::applicability::require;
 use crate::check::judgement::shown;
@@ -47,13 +47,9 @@ impl<'a> DescriptionReview<'a> {
         }
         let found = survey.derived::<Api>().rest.described.as_ref().map_err(Gap::clone)?;
         let place = shown(found.resource.asked.path());
-        let description = found.file.as_deref().map_err(|problem| match problem {
-            Problem::Absent(_) => absent("the API has no OpenAPI description to read".into()),
-            Problem::Malformed(why) => {
-                Gap::Withheld(format!("{place} cannot be used: {why}")).into()
-            }
-            Problem::Unknown(gap) => too_much(&place, gap).into(),
-        })?;
+        readable(found)?;
+        let none = |_| absent("the API has no OpenAPI description to read".into());
+        let description = found.file.as_deref().map_err(none)?;
         let unread = RefCell::new(description.lost_paths.iter().collect());
         let review = Self { description, evidence: Evidence::of(&found.resource, context), unread };
         match description.operations.is_empty() {
@@ -119,4 +115,16 @@ pub fn too_much(place: &str, gap: &Gap) -> Gap {
     let advice =
         if matches!(gap, Gap::Oversized(_)) { ". Raise `max_body` to read it" } else { "" };
     Gap::Withheld(format!("{place}: {gap}{advice}"))
+}
+
+/// Passes unless a description is there and cannot be read.
+pub fn readable(found: &Described) -> Result<(), Gap> {
+    let place = shown(found.resource.asked.path());
+    match &found.file {
+        Err(Problem::Unknown(gap)) => Err(too_much(&place, gap)),
+        Err(Problem::Malformed(why)) => {
+            Err(Gap::Withheld(format!("{place} cannot be used: {why}")))
+        }
+        _ => Ok(()),
+    }
 }

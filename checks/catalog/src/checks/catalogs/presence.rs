@@ -12,12 +12,7 @@ pub const ARD: Check = Check {
     spec: "https://github.com/ards-project/ard-spec",
     draft: true,
     run: Run::Site(|survey, context| {
-        sound(
-            "ARD catalog",
-            protocols::ard_catalog(&Lookup::of(survey)),
-            &Lookup::of(survey),
-            context,
-        )
+        sound("ARD catalog", protocols::ard_catalog(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -29,11 +24,6 @@ pub const AI_CATALOG: Check = Check {
     spec: "https://github.com/Agent-Card/ai-catalog",
     draft: true,
     run: Run::Site(|survey, context| {
-        sound(
-            "AI catalog",
-            linked_docs::ai_catalog(&Lookup::of(survey)),
-            &Lookup::of(survey),
-            context,
-        )
+        sound("AI catalog", linked_docs::ai_catalog(&Lookup::of(survey)), survey, context)
     }),
 };

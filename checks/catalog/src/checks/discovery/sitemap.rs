@@ -1,7 +1,9 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 
-use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+use crate::check::judgement::shown;
+use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "sitemap",
@@ -27,10 +29,8 @@ pub(crate) fn judge(survey: &Survey, context: &Context) -> Judged {
         matches!(found.file, Err(Problem::Absent(_) | Problem::Malformed(_))) && was_found(*nth)
     });
     if let Some((_, dead)) = dead {
-        let reason = format!(
-            "{listed}, but {} is named and cannot be used",
-            crate::check::judgement::shown(dead.url.path())
-        );
+        let reason =
+            format!("{listed}, but {} is named and cannot be used", shown(dead.url.path()));
         return Ok(Judgement::partial(reason).with(Evidence::of_file(&dead.url, survey, context)));
     }
     let faulty = read().find_map(|(url, sitemap)| Some((url, sitemap.fault.as_ref()?)));
@@ -58,10 +58,7 @@ fn without_pages(survey: &Survey, context: &Context) -> Judged {
         (Some((url, problem)), _) => {
             let has_index = survey.sitemaps.iter().any(|found| found.file.is_ok());
             let name = if has_index {
-                format!(
-                    "sitemap at {}, which the index names",
-                    crate::check::judgement::shown(url.path())
-                )
+                format!("sitemap at {}, which the index names", shown(url.path()))
             } else {
                 "sitemap".into()
             };
@@ -69,8 +66,6 @@ fn without_pages(survey: &Survey, context: &Context) -> Judged {
         }
         (None, Some(empty)) => Ok(Judgement::fail("the sitemap lists no pages")
             .with(Evidence::of_file(&empty.url, survey, context))),
-        (None, None) => Err(Skip::Unmeasured(crawlsight_facts::Gap::NotFetched(
-            "no sitemap was asked for".into(),
-        ))),
+        (None, None) => Err(Gap::NotFetched("no sitemap was asked for".into()).into()),
     }
 }

@@ -80,12 +80,10 @@ fn each_view(
 ) -> Judged {
     each_app(survey, context, |server| {
         let judge = |reading: &ResourceRead| {
-            let content = reading.content.as_ref().map_err(|failure| match failure.fault() {
-                Ok(how) => Gap::Withheld(format!("{} {how}", quoted(&reading.uri))),
-                Err(gap) => gap,
-            })?;
+            let uri = quoted(&reading.uri);
+            let content = reading.content.as_ref().map_err(|failure| failure.gap(&uri))?;
             let entry = server.resources().iter().find(|entry| entry.uri == reading.uri);
-            Ok(remark(&View::read(content, entry)?, &quoted(&reading.uri)))
+            Ok(remark(&View::read(content, entry)?, &uri))
         };
         each_reading(
             "view",

@@ -51,10 +51,7 @@ pub fn no_endpoint(survey: &Survey) -> Gap {
 
 /// A server that does not answer fails `mcp-server`, and leaves the rest unmeasured.
 pub fn handshake(server: &Server) -> Result<&Handshake, Gap> {
-    server.handshake.as_ref().map_err(|failure| match failure.fault() {
-        Ok(how) => Gap::Withheld(format!("{} {how}", server.name())),
-        Err(gap) => gap,
-    })
+    server.handshake.as_ref().map_err(|failure| failure.gap(&server.name()))
 }
 
 /// Judges every tool. `merit` completes "3 of 4 tools ...".

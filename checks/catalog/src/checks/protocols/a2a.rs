@@ -26,7 +26,6 @@ pub const CARD_FIELDS: Check = Check {
     spec: "https://a2a-protocol.org/latest/specification/",
     draft: false,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        complete("A2A agent card", protocols::a2a_card(&lookup), &lookup, context)
+        complete("A2A agent card", protocols::a2a_card(&Lookup::of(survey)), survey, context)
     }),
 };

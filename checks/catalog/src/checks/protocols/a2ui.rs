@@ -17,8 +17,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let lookup = Lookup::of(survey);
-    let declared = sound("A2UI declaration", protocols::a2ui(&lookup), &lookup, context);
+    let declared = sound("A2UI declaration", protocols::a2ui(&Lookup::of(survey)), survey, context);
     let layout = survey.mcp_servers().iter().find_map(|server| {
         server
             .resources()

@@ -43,15 +43,14 @@ pub const AP2: Check = Check {
     spec: "https://github.com/google-agentic-commerce/AP2",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("AP2 declaration", protocols::ap2(&lookup), &lookup, context)
+        sound("AP2 declaration", protocols::ap2(&Lookup::of(survey)), survey, context)
     }),
 };
 
 fn checkout(survey: &Survey, context: &Context) -> Judged {
     let lookup = Lookup::of(survey);
     let discovery = protocols::acp(&lookup).map_err(|problem| skip(ACP, problem))?;
-    let mut judgement = sound(ACP, Ok(discovery.clone()), &lookup, context)?;
+    let mut judgement = sound(ACP, Ok(discovery.clone()), survey, context)?;
     if judgement.verdict == Verdict::Fail {
         return Ok(judgement);
     }

@@ -14,8 +14,7 @@ pub const AGENTS_JSON: Check = Check {
     spec: "https://github.com/wild-card-ai/agents-json",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("agents.json", protocols::agents_json(&lookup), &lookup, context)
+        sound("agents.json", protocols::agents_json(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -27,8 +26,12 @@ pub const AGENT_PERMISSIONS: Check = Check {
     spec: "https://github.com/las-wg/agent-permissions.json",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("permissions file", protocols::agent_permissions(&lookup), &lookup, context)
+        sound(
+            "permissions file",
+            protocols::agent_permissions(&Lookup::of(survey)),
+            survey,
+            context,
+        )
     }),
 };
 
@@ -40,8 +43,7 @@ pub const UCP_PROFILE: Check = Check {
     spec: "https://github.com/Universal-Commerce-Protocol/ucp",
     draft: false,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("UCP profile", protocols::ucp_profile(&lookup), &lookup, context)
+        sound("UCP profile", protocols::ucp_profile(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -53,8 +55,7 @@ pub const API_CATALOG: Check = Check {
     spec: "https://www.rfc-editor.org/rfc/rfc9727",
     draft: false,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("API catalog", protocols::api_catalog(&lookup), &lookup, context)
+        sound("API catalog", protocols::api_catalog(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -66,8 +67,7 @@ pub const BOT_DIRECTORY: Check = Check {
     spec: "https://datatracker.ietf.org/doc/draft-meunier-http-message-signatures-directory/",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("key directory", protocols::bot_directory(&lookup), &lookup, context)
+        sound("key directory", protocols::bot_directory(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -79,9 +79,8 @@ pub const AGENT_SKILLS: Check = Check {
     spec: "https://github.com/cloudflare/agent-skills-discovery-rfc",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        let found = protocols::agent_skills(&lookup);
+        let found = protocols::agent_skills(&Lookup::of(survey));
         let is_current = found.as_ref().is_ok_and(|index| index.review.shape.ends_with("0.2.0"));
-        Ok(sound("Agent Skills index", found, &lookup, context)?.measuring("current", is_current))
+        Ok(sound("Agent Skills index", found, survey, context)?.measuring("current", is_current))
     }),
 };

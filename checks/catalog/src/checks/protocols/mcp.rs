@@ -27,8 +27,7 @@ pub const CARD_FIELDS: Check = Check {
     spec: "https://github.com/modelcontextprotocol/experimental-ext-server-card",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        complete("MCP server card", protocols::mcp_card(&lookup), &lookup, context)
+        complete("MCP server card", protocols::mcp_card(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -50,8 +49,7 @@ pub const REGISTRY_AUTH: Check = Check {
     spec: "https://github.com/modelcontextprotocol/registry",
     draft: false,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("registry proof", protocols::mcp_registry_proof(&lookup), &lookup, context)
+        sound("registry proof", protocols::mcp_registry_proof(&Lookup::of(survey)), survey, context)
     }),
 };
 
@@ -63,8 +61,7 @@ pub const UI: Check = Check {
     spec: "https://github.com/modelcontextprotocol/ext-apps",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("interface declaration", protocols::agent_ui(&lookup), &lookup, context)
+        sound("interface declaration", protocols::agent_ui(&Lookup::of(survey)), survey, context)
     }),
 };
 

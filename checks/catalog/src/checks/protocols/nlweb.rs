@@ -14,7 +14,6 @@ pub const CHECK: Check = Check {
     spec: "https://github.com/nlweb-ai/NLWeb",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("NLWeb endpoint", protocols::nlweb(&lookup), &lookup, context)
+        sound("NLWeb endpoint", protocols::nlweb(&Lookup::of(survey)), survey, context)
     }),
 };

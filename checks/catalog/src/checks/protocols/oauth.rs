@@ -17,13 +17,8 @@ pub const RESOURCE: Check = Check {
     run: Run::Site(|survey, context| {
         let (lookup, hints) = (Lookup::of(survey), &survey.derived::<Api>().hints);
         let demand = protocols::oauth_resource_demand(&lookup);
-        promised(
-            "OAuth resource metadata",
-            protocols::oauth_resource(&lookup, hints),
-            demand,
-            &lookup,
-            context,
-        )
+        let found = protocols::oauth_resource(&lookup, hints);
+        promised("OAuth resource metadata", found, demand, survey, context)
     }),
 };
 
@@ -37,12 +32,7 @@ pub const SERVER: Check = Check {
     run: Run::Site(|survey, context| {
         let (lookup, hints) = (Lookup::of(survey), &survey.derived::<Api>().hints);
         let demand = protocols::oauth_server_demand(&lookup, hints);
-        promised(
-            "OAuth server metadata",
-            protocols::oauth_server(&lookup, hints),
-            demand,
-            &lookup,
-            context,
-        )
+        let found = protocols::oauth_server(&lookup, hints);
+        promised("OAuth server metadata", found, demand, survey, context)
     }),
 };

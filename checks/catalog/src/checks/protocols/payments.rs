@@ -50,8 +50,7 @@ pub const X402_DISCOVERY: Check = Check {
     spec: "https://github.com/Merit-Systems/x402scan",
     draft: true,
     run: Run::Site(|survey, context| {
-        let lookup = Lookup::of(survey);
-        sound("x402 list", protocols::x402_list(&lookup), &lookup, context)
+        sound("x402 list", protocols::x402_list(&Lookup::of(survey)), survey, context)
     }),
 };
 

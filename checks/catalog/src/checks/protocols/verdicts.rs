@@ -2,6 +2,7 @@
 
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::file::Problem;
+use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::resource::Resource;
 use crawlsight_survey::topics::protocols::{self, Document, Found, Review};
@@ -26,29 +27,24 @@ pub fn served(name: &str, found: Found, context: &Context) -> Judged {
 }
 
 /// Whether a document has its fields, however it is served.
-pub fn complete(name: &str, found: Found, lookup: &Lookup, context: &Context) -> Judged {
-    sound(
-        name,
-        found.map(|mut document| {
-            document.mislabelled = None;
-            document
-        }),
-        lookup,
-        context,
-    )
+pub fn complete(name: &str, mut found: Found, survey: &Survey, context: &Context) -> Judged {
+    if let Ok(document) = &mut found {
+        document.mislabelled = None;
+    }
+    sound(name, found, survey, context)
 }
 
 /// Whether a document has its fields and the right media type.
 ///
 /// The measure `working` is 0 if it is broken, 0.5 if an endpoint that it names is, and else 1.
-pub fn sound(name: &str, found: Found, lookup: &Lookup, context: &Context) -> Judged {
+pub fn sound(name: &str, found: Found, survey: &Survey, context: &Context) -> Judged {
     let document = found.map_err(|problem| skip(name, problem))?;
     let Document { resource, review, mislabelled, .. } = &document;
     let mut review = review.clone();
     review.flaws.extend(mislabelled.clone());
     let judgement = by_review(&subject(name, &resource.asked, &review), &review);
-    let misleads =
-        protocols::pings(lookup, &document).iter().any(|ping| ping.liveness.trouble().is_some());
+    let pings = protocols::pings(&Lookup::of(survey), &document);
+    let misleads = pings.iter().any(|ping| ping.liveness.trouble().is_some());
     let working = match (judgement.verdict, misleads) {
         (Verdict::Fail, _) => 0.0,
         (_, true) => 0.5,
@@ -64,7 +60,7 @@ pub fn promised(
     name: &str,
     found: Found,
     demand: Option<(&Resource, &str)>,
-    lookup: &Lookup,
+    survey: &Survey,
     context: &Context,
 ) -> Judged {
     match (found, demand) {
@@ -72,7 +68,7 @@ pub fn promised(
             let judgement = Judgement::fail(format!("{how}, but there is no {name}: {why}"));
             Ok(judgement.measuring("working", 0.0).with(Evidence::of(by, context)))
         }
-        (found, _) => sound(name, found, lookup, context),
+        (found, _) => sound(name, found, survey, context),
     }
 }
 

@@ -13,8 +13,8 @@ use crawlsight_survey::topics::api::sign_in::Metadata;
 use super::{OPEN, is_open};
 use crate::check::applicability::require;
 use crate::check::judgement::shown;
+use crate::checks::api::readable;
 use crate::checks::api::share::Share;
-use crate::checks::api::too_much;
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
@@ -163,15 +163,7 @@ fn nothing_hidden(survey: &Survey) -> Result<(), Skip> {
     if !Capability::Rest.on(survey).is_present() {
         return Ok(());
     }
-    let found = api.rest.described.as_ref().map_err(Gap::clone)?;
-    let place = shown(found.resource.asked.path());
-    match &found.file {
-        Err(Problem::Unknown(gap)) => Err(too_much(&place, gap).into()),
-        Err(Problem::Malformed(why)) => {
-            Err(Gap::Withheld(format!("{place} cannot be used: {why}")).into())
-        }
-        _ => Ok(()),
-    }
+    Ok(readable(api.rest.described.as_ref().map_err(Gap::clone)?)?)
 }
 
 fn cite(judgement: Judgement, survey: &Survey, context: &Context) -> Judgement {

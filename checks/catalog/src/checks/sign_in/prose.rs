@@ -1,14 +1,12 @@
 //! All that the site has written for those who would call its API.
 
 use crawlsight_facts::Gap;
-use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::words::sentences;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
 use url::Url;
 
-use crate::check::judgement::shown;
-use crate::checks::api::too_much;
+use crate::checks::api::readable;
 
 const MAX_SENTENCES: usize = 3000;
 
@@ -44,13 +42,5 @@ pub fn mentioning<'a>(survey: &'a Survey, marks: &[&str]) -> Vec<(&'a Url, &'a s
 pub fn all_read(survey: &Survey) -> Result<(), Gap> {
     let api = survey.derived::<Api>();
     api.docs.gap.clone().map_or(Ok(()), Err)?;
-    match api.rest.described.as_ref().map(|found| (&found.resource, &found.file)) {
-        Ok((resource, Err(Problem::Unknown(gap)))) => {
-            Err(too_much(&shown(resource.asked.path()), gap))
-        }
-        Ok((resource, Err(Problem::Malformed(why)))) => {
-            Err(Gap::Withheld(format!("{} cannot be used: {why}", shown(resource.asked.path()))))
-        }
-        _ => Ok(()),
-    }
+    api.rest.described.iter().try_for_each(readable)
 }

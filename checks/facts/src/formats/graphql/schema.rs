@@ -12,7 +12,6 @@ const BUILT_IN: [&str; 5] = ["String", "Int", "Float", "Boolean", "ID"];
 
 /// Its texts are cut short, and safe to show.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Schema {
     pub description: String,
     /// The name of the query type.
@@ -26,7 +25,6 @@ pub struct Schema {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Kind {
     #[default]
     Scalar,
@@ -38,7 +36,6 @@ pub enum Kind {
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Type {
     pub name: String,
     pub kind: Kind,
@@ -51,7 +48,6 @@ pub struct Type {
 
 /// A field, an argument or an enum value.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Field {
     pub name: String,
     pub description: String,

@@ -6,7 +6,6 @@ use super::Entry;
 use crate::Reply;
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Ages {
     /// The entries with a date that has come.
     pub dated: usize,

@@ -20,7 +20,6 @@ const FIELD_ROLES: [&str; 6] =
     ["textbox", "searchbox", "slider", "spinbutton", "combobox", "listbox"];
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Control {
     pub nature: Nature,
     pub naming: Naming,
@@ -31,7 +30,6 @@ pub struct Control {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Nature {
     /// An HTML control, or an ARIA widget for which HTML has none.
     Native,
@@ -42,7 +40,6 @@ pub enum Nature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Naming {
     Named,
     Placeholder,

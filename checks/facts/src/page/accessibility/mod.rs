@@ -16,7 +16,6 @@ use crate::page::prompt_injection::Injection;
 use crate::page::tree::{Node, Tree};
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Accessibility {
     pub structure: Structure,
     /// Those that are not hidden, in document order.

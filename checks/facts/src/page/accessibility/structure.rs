@@ -6,7 +6,6 @@ use crate::page::tree::{Node, Tree};
 use crate::text::excerpt;
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Structure {
     pub mains: usize,
     /// Banners, navigation, footers, side bars and search.

@@ -6,6 +6,7 @@
 mod cues;
 mod names;
 
+use crawlsight_facts::text::words::clip;
 use serde::{Deserialize, Serialize};
 
 use super::Brand;
@@ -28,16 +29,17 @@ pub enum Mention {
 
 /// Whether the brand's name, an alias or its domain stands in a text, whatever is said of it.
 pub fn names(brand: &Brand, text: &str) -> bool {
-    Names::of(brand).mark(&fold(start(text))).contains(MARK)
+    Names::of(brand).mark(&fold(clip(text, MAX_BYTES))).contains(MARK)
 }
 
 /// Whether a text could give the brand away to a model: it has a name in any case or spacing.
 pub fn hints_at(brand: &Brand, text: &str) -> bool {
-    Names::of(brand).are_hinted_at(&fold(start(text)))
+    Names::of(brand).are_hinted_at(&fold(clip(text, MAX_BYTES)))
 }
 
 pub fn classify(brand: &Brand, answer: &str) -> Mention {
-    let text = Names::of(brand).mark(&fold(start(without_thinking(answer)))).to_lowercase();
+    let start = clip(without_thinking(answer), MAX_BYTES);
+    let text = Names::of(brand).mark(&fold(start)).to_lowercase();
     let sentences = CUES.sentence.find_iter(&text).map(|found| found.as_str());
     let (mut best, mut is_denied, mut is_unsure) = (Mention::Absent, false, false);
     // A name that stands alone, as in a heading, and has had nothing said of it yet.
@@ -89,10 +91,6 @@ fn denies(clause: &str) -> bool {
 
 fn is_content(letter: char) -> bool {
     letter == MARK || letter.is_alphabetic()
-}
-
-fn start(text: &str) -> &str {
-    text.get(..text.floor_char_boundary(MAX_BYTES)).unwrap_or_default()
 }
 
 /// A reasoning model may put its thoughts before its answer.

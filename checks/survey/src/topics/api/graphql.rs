@@ -7,8 +7,8 @@ use crawlsight_facts::formats::graphql::{Schema, introspection};
 use crawlsight_facts::http::scope::under;
 use crawlsight_facts::outcome::exchange::{Exchange, Request};
 use crawlsight_facts::outcome::file::is_page;
-use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::{clip, has_word, is_version, url_in};
+use crawlsight_facts::text::{excerpt, first_distinct};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -101,7 +101,6 @@ pub(super) fn graphql(lookup: &Lookup, docs: &Docs) -> Graphql {
 }
 
 fn named_graphql(lookup: &Lookup, docs: &Docs) -> Vec<Url> {
-    let mut urls: Vec<Url> = Vec::new();
     let guides = docs.guides.iter().filter(|guide| guide.text.contains("graphql"));
     let told = guides.flat_map(|guide| {
         let called = calls(&guide.text, &guide.reply.url).into_iter().map(|call| call.url);
@@ -110,23 +109,10 @@ fn named_graphql(lookup: &Lookup, docs: &Docs) -> Vec<Url> {
     });
     let pages = docs.guides.iter().filter_map(|guide| guide.reply.page().ok());
     let linked = pages.flat_map(|page| &page.links).map(|link| &link.url);
-    let linked = lookup
-        .survey
-        .derived::<Candidates>()
-        .graphql
-        .iter()
-        .chain(linked.filter(|url| is_address(url)));
-    for url in linked
-        .cloned()
-        .chain(told)
-        .filter(|url| is_address(url) && lookup.survey.is_kin(url, Kin::Siblings))
-    {
-        let url = lookup.survey.scope.locate(&under(&url, url.path()));
-        if urls.len() < MAX_NAMED && !urls.contains(&url) {
-            urls.push(url);
-        }
-    }
-    urls
+    let sampled = lookup.survey.derived::<Candidates>().graphql.iter();
+    let urls = sampled.chain(linked.filter(|url| is_address(url))).cloned().chain(told);
+    let urls = urls.filter(|url| is_address(url) && lookup.survey.is_kin(url, Kin::Siblings));
+    first_distinct(MAX_NAMED, urls.map(|url| lookup.survey.scope.locate(&under(&url, url.path()))))
 }
 
 /// Whether a GET gives reason to send a POST.

@@ -6,7 +6,7 @@ use crawlsight_facts::formats::openapi::description::Description;
 use crawlsight_facts::formats::openapi::starts_as_description;
 use crawlsight_facts::http::scope::under;
 use crawlsight_facts::outcome::file::Problem;
-use crawlsight_facts::text::LazyRegex;
+use crawlsight_facts::text::{LazyRegex, first_distinct};
 use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
@@ -115,15 +115,8 @@ fn named(lookup: &Lookup, docs: &Docs) -> Vec<Url> {
     let linked = pages().flat_map(|reply| linked_descriptions(reply));
     let viewed = pages().filter_map(|reply| viewed(reply));
     let found = linked.chain(viewed).filter(|url| lookup.survey.is_kin(url, Kin::Siblings));
-    let mut urls = Vec::new();
-    for url in
-        lookup.survey.derived::<Candidates>().declared.iter().cloned().chain(catalog).chain(found)
-    {
-        if urls.len() < MAX_NAMED && !urls.contains(&url) {
-            urls.push(url);
-        }
-    }
-    urls
+    let declared = lookup.survey.derived::<Candidates>().declared.iter().cloned();
+    first_distinct(MAX_NAMED, declared.chain(catalog).chain(found))
 }
 
 fn guessed(lookup: &Lookup, bases: &[Url]) -> Vec<Url> {

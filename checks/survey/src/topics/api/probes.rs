@@ -1,12 +1,11 @@
 //! Chooses the few GETs that are safe to send to an API, and reads what they got.
 
-use std::collections::HashSet;
-
 use crawlsight_facts::formats::openapi::description::{Description, Operation};
 use crawlsight_facts::http::scope::under;
 use crawlsight_facts::outcome::exchange::Exchange;
 use crawlsight_facts::outcome::file::is_page;
 use crawlsight_facts::outcome::{self, Outcome};
+use crawlsight_facts::text::first_distinct;
 use crawlsight_facts::text::words::{has_word, is_version};
 use crawlsight_facts::{Gap, Reply};
 use serde::de::IgnoredAny;
@@ -122,12 +121,12 @@ pub(super) fn probe_shown<'u>(
         let is_name = |it: u8| it.is_ascii_lowercase() || b"-_".contains(&it);
         is_version(segment) || segment.bytes().all(is_name) && !segment.contains("your")
     };
-    let mut seen = HashSet::new();
+
     let urls = urls.filter(|url| url.query().is_none() && url.path().split('/').all(is_plain));
     let urls = urls
         .filter(|url| OperationText { path: url.path(), ..OperationText::default() }.only_reads());
-    let urls = urls.filter(|url| seen.insert(*url));
-    let probes: Vec<_> = urls.take(MAX_OPEN).map(|url| probe(lookup, url, false)).collect();
+    let urls = first_distinct(MAX_OPEN, urls).into_iter();
+    let probes: Vec<_> = urls.map(|url| probe(lookup, url, false)).collect();
     let first = probes.first().map(|probe| &probe.exchange.request.url);
     let missing = first.and_then(|url| missing_path(lookup, &under(url, "/"), url.path(), &[]));
     (probes, missing.map(|url| probe(lookup, &url, false)))

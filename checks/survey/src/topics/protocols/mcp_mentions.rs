@@ -1,6 +1,8 @@
 //! The MCP addresses that a site's pages mention.
 
 use crawlsight_facts::Answer;
+use crawlsight_facts::http::scope::without_fragment;
+use crawlsight_facts::text::first_distinct;
 use url::Url;
 
 use crate::crawl::survey::{Kin, Survey};
@@ -19,16 +21,9 @@ pub fn mcp_mentions(survey: &Survey, llms_txt: Option<&Answer>) -> Vec<Url> {
     let written = replies
         .filter_map(|answer| answer.served().ok())
         .flat_map(|reply| urls_in(reply.captured_text()));
-    let mut found = Vec::new();
-    for mut url in
-        listed.chain(written).filter(|url| is_named_so(url) && survey.is_kin(url, Kin::Subdomains))
-    {
-        url.set_fragment(None);
-        if found.len() < MAX_MENTIONS && !found.contains(&url) {
-            found.push(url);
-        }
-    }
-    found
+    let named =
+        listed.chain(written).filter(|url| is_named_so(url) && survey.is_kin(url, Kin::Subdomains));
+    first_distinct(MAX_MENTIONS, named.map(without_fragment))
 }
 
 fn urls_in(text: &str) -> impl Iterator<Item = Url> {

@@ -11,7 +11,6 @@ const MAX_DEPTH: usize = 16;
 
 /// Over the parameters and the body together.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Input {
     /// At every level, less those that are read-only. Counting stops at 500.
     pub fields: usize,

@@ -26,7 +26,6 @@ const MAX_SERVERS: usize = 20;
 const MAX_PROSE_BYTES: usize = 100_000;
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Description {
     pub summary: OpenApi,
     /// The introduction, the tags' descriptions and any extension that states a policy.
@@ -42,7 +41,6 @@ pub struct Description {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Server {
     pub url: Url,
     /// Safe to show.

@@ -20,7 +20,6 @@ const MAX_SCOPES: usize = 20;
 const STEPS_TO_KEEP: usize = 10;
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Operation {
     /// In lower case.
     pub method: &'static str,
@@ -50,7 +49,6 @@ pub struct Operation {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Parameter {
     /// Safe to show.
     pub name: String,
@@ -65,7 +63,6 @@ pub struct Parameter {
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Payload {
     /// In lower case, and safe to show.
     pub media_types: Vec<String>,
@@ -74,7 +71,6 @@ pub struct Payload {
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Response {
     /// In lower case: `200`, `4xx`, `default`.
     pub status: String,

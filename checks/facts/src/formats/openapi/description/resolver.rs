@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
@@ -18,13 +17,15 @@ const MAX_HOPS: usize = 16;
 const MAX_REFERENCE_BYTES: usize = 1024;
 
 /// A `$ref` that gives nothing to read. Its text is safe to show.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unresolved {
     /// It leads into another file, which is never fetched.
+    #[error("the remote $ref {0}, which is not followed")]
     Remote(String),
+    #[error("the $ref {0}, which leads nowhere")]
     Dangling(String),
     /// It leads through references alone back to itself.
+    #[error("the $ref {0}, which is a cycle")]
     Cycle(String),
 }
 
@@ -40,16 +41,6 @@ impl Unresolved {
     /// Whether the description is at fault, and not merely in several files.
     pub fn is_fault(&self) -> bool {
         !matches!(self, Self::Remote(_))
-    }
-}
-
-impl fmt::Display for Unresolved {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Remote(to) => write!(out, "the remote $ref {to}, which is not followed"),
-            Self::Dangling(to) => write!(out, "the $ref {to}, which leads nowhere"),
-            Self::Cycle(to) => write!(out, "the $ref {to}, which is a cycle"),
-        }
     }
 }
 

@@ -14,7 +14,6 @@ const WELL_KNOWN: [&str; 2] =
 
 /// Its texts are safe to show.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Scheme {
     pub name: String,
     /// Its type as a key: `oauth2`, `openidconnect`, `apikey`, `http`.

@@ -15,7 +15,6 @@ const MAX_CHOICES: usize = 16;
 const STEPS_TO_KEEP: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Kind {
     /// The schema is empty, or an object of which nothing is said.
     #[default]
@@ -26,7 +25,6 @@ pub enum Kind {
 }
 
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Shape {
     /// The last part of the reference that led to it, safe to show.
     pub name: Option<String>,
@@ -40,7 +38,6 @@ pub struct Shape {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Property {
     /// As a [`key`].
     pub name: String,
