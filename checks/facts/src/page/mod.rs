@@ -28,6 +28,7 @@ use url::Url;
 
 pub(crate) use self::outline::MAX_PARTS;
 pub use self::outline::{CodeBlock, Heading};
+use crate::http::scope::without_fragment;
 use crate::http::web_link::WebLink;
 
 /// Stands in a block's text where a tag was, so that `<b>a</b><b>b</b>` is two words whether or
@@ -232,8 +233,7 @@ fn resolve(base: &Url, href: &str) -> Option<Url> {
     if href.len() > MAX_URL_BYTES {
         return None;
     }
-    let mut url = base.join(href).ok()?;
-    url.set_fragment(None);
+    let url = without_fragment(base.join(href).ok()?);
     (url.as_str().len() <= MAX_URL_BYTES).then_some(url)
 }
 

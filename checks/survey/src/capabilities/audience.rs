@@ -86,7 +86,7 @@ fn offer_by_protocol(survey: &Survey) -> Option<Presence> {
     let lookup = Lookup::of(survey);
     let demand = |payments| match payments {
         Payments::Demanded(demand) => {
-            Some(Presence::present("it demands payment with a 402", &demand.reply.url))
+            Some(Presence::present("it demands payment with a 402", &demand.url))
         }
         Payments::Unkept(resource, _) => {
             Some(Presence::present("it lists a paid resource", &resource.url))

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::commerce::{CommerceFacts, Product, ScriptTool, tools, urls};
 use crawlsight_facts::page::entities::{Entity, Syntax};
+use crawlsight_facts::text::first_distinct;
 use crawlsight_facts::{Answer, Gap, Page, Reply};
 use url::Url;
 
@@ -203,12 +204,8 @@ impl<'a> Business<'a> {
     }
 
     fn distinct(&self, of: fn(&CommerceFacts) -> &Vec<Url>, most: usize) -> Vec<Url> {
-        let mut known = HashSet::new();
         let urls = self.pages.iter().flat_map(|seen| of(seen.front));
-        urls.map(|url| self.survey.scope.locate(url))
-            .filter(|url| known.insert(url.clone()))
-            .take(most)
-            .collect()
+        first_distinct(most, urls.map(|url| self.survey.scope.locate(url)))
     }
 }
 

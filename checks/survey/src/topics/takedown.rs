@@ -1,9 +1,7 @@
 //! Where a site says how to have content removed, and what it says there. English only.
 
-use crawlsight_facts::formats::robots::RobotsFile;
-use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::{Layer, Link, SEAM};
-use crawlsight_facts::text::LazyRegex;
+use crawlsight_facts::text::{LazyRegex, first_distinct};
 use crawlsight_facts::{Page, Reply};
 use regex::Regex;
 use url::Url;
@@ -119,18 +117,10 @@ fn first_own(
     known: &[Url],
     most: usize,
 ) -> Vec<Url> {
-    let is_allowed = |url: &Url| match &survey.robots.file {
-        RobotsFile::Rules(rules) => rules.verdict("crawlsight", path_of(url)).allowed,
-        _ => true,
-    };
-    let mut found = Vec::new();
     // A link with a query may report something rather than show a page.
-    for url in urls.filter(|url| url.query().is_none()).filter_map(|url| survey.own(&url)) {
-        if found.len() < most && !found.contains(&url) && !known.contains(&url) {
-            found.push(url);
-        }
-    }
-    found.retain(is_allowed);
+    let own = urls.filter(|url| url.query().is_none()).filter_map(|url| survey.own(&url));
+    let mut found = first_distinct(most, own.filter(|url| !known.contains(url)));
+    found.retain(|url| !survey.is_disallowed(url));
     found
 }
 

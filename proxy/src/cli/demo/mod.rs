@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let on_terminal = std::io::stdout().is_terminal();
     let linger = args.linger.unwrap_or(Duration::from_secs(if on_terminal { 600 } else { 10 }));
     let mut ending = Ok(Exit::Good);
-    signals.wait_for_reload(async {
+    signals.next(async {
         ending = narrate(&audit, &is_bad).await;
         if ending.is_ok() {
             say(format!(

@@ -57,9 +57,4 @@ impl Signals {
             }
         })
     }
-
-    /// Runs `work` until it ends or a signal comes. True if that signal asks for a reload.
-    pub fn wait_for_reload(&mut self, work: impl Future<Output = ()>) -> bool {
-        self.next(work) == Event::Reload
-    }
 }

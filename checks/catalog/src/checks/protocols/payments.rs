@@ -3,8 +3,8 @@
 use crawlsight_facts::Reply;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::crawl::lookup::Lookup;
-use crawlsight_survey::topics::payment_demands::{DemandState, PaymentDemands};
-use crawlsight_survey::topics::protocols::{self, Review};
+use crawlsight_survey::topics::payment_demands::PaymentDemands;
+use crawlsight_survey::topics::protocols::{self, Demand, Payments, Review};
 use url::Url;
 
 use super::verdicts::{by_review, citing, skip, sound, subject};
@@ -84,8 +84,8 @@ pub fn judge_demand(
 ) -> Vec<(&'static Check, Judgement)> {
     let PaymentDemands { mut x402, mut mpp, .. } = PaymentDemands::of_reply(reply);
     for charge in [&mut x402, &mut mpp] {
-        if let DemandState::Demanded { url, .. } = charge {
-            url.clone_from(shown);
+        if let Payments::Demanded(demand) = charge {
+            demand.url.clone_from(shown);
         }
     }
     let results = [
@@ -101,31 +101,28 @@ pub fn judge_demand(
         .collect()
 }
 
-fn challenge(name: &str, charge: &DemandState, context: &Context) -> Judged {
+fn challenge(name: &str, charge: &Payments, context: &Context) -> Judged {
     match charge {
-        DemandState::Demanded { url, status, envelope, .. } => {
-            Ok(reviewed(name, url, *status, envelope, context))
-        }
-        DemandState::Unkept(resource, how) => {
+        Payments::Demanded(demand) => Ok(reviewed(name, demand, &demand.envelope, context)),
+        Payments::Unkept(resource, how) => {
             let path = shown(path_of(&resource.asked));
             let judgement = Judgement::fail(format!("{path} is listed as paid, but {how}"));
             Ok(judgement.with(Evidence::of(resource, context)))
         }
-        DemandState::Unseen(problem) => Err(skip(name, problem.clone())),
+        Payments::Unseen(problem) => Err(skip(name, problem.clone())),
     }
 }
 
-fn terms(name: &str, charge: &DemandState, context: &Context) -> Judged {
+fn terms(name: &str, charge: &Payments, context: &Context) -> Judged {
     match charge {
-        DemandState::Demanded { url, status, terms, .. } => {
-            Ok(reviewed(name, url, *status, terms, context))
-        }
-        DemandState::Unkept(..) => Err(Skip::NotApplicable(format!("there is no {name} to read"))),
-        DemandState::Unseen(problem) => Err(skip(name, problem.clone())),
+        Payments::Demanded(demand) => Ok(reviewed(name, demand, &demand.terms, context)),
+        Payments::Unkept(..) => Err(Skip::NotApplicable(format!("there is no {name} to read"))),
+        Payments::Unseen(problem) => Err(skip(name, problem.clone())),
     }
 }
 
-fn reviewed(name: &str, url: &Url, status: u16, review: &Review, context: &Context) -> Judgement {
-    let evidence = Evidence { browser_status: Some(status), ..Evidence::at(url, context) };
+fn reviewed(name: &str, demand: &Demand, review: &Review, context: &Context) -> Judgement {
+    let url = &demand.url;
+    let evidence = Evidence { browser_status: Some(demand.status), ..Evidence::at(url, context) };
     by_review(&subject(name, url, review), review).with(citing(evidence, review))
 }

@@ -14,13 +14,13 @@ use crate::crawl::lookup::Lookup;
 use crate::crawl::survey::Visit;
 use crate::wire;
 
-pub fn mpp<'a>(lookup: &Lookup<'a>, hints: &ApiHints, pages: &'a [Visit]) -> Payments<'a> {
+pub fn mpp(lookup: &Lookup, hints: &ApiHints, pages: &[Visit]) -> Payments {
     let listed = operations(lookup, hints, |operation| operation.takes.mpp);
     payments(lookup, hints, listed, pages, mpp_demand)
         .unless_hidden(description(lookup, hints).err())
 }
 
-pub(crate) fn mpp_demand(reply: &Reply) -> Option<Demand<'_>> {
+pub(crate) fn mpp_demand(reply: &Reply) -> Option<Demand> {
     let challenges = wire::challenges(reply, "payment");
     challenges.first()?;
     let mut envelope = Review::of("the Payment scheme");
@@ -46,7 +46,7 @@ pub(crate) fn mpp_demand(reply: &Reply) -> Option<Demand<'_>> {
             terms.fault("`expires` had passed when the challenge was sent");
         }
     }
-    Some(Demand { reply, envelope, terms })
+    Some(Demand { url: reply.url.clone(), status: reply.status, envelope, terms })
 }
 
 fn review_request(challenge: &Field, terms: &mut Review) {

@@ -24,19 +24,20 @@ const USUAL_PATHS: [&str; 2] = ["/api", "/api/v1"];
 
 /// A reply that asks for payment in some protocol.
 #[derive(Clone, Debug)]
-pub struct Demand<'a> {
-    pub reply: &'a Reply,
+pub struct Demand {
+    pub url: Url,
+    pub status: u16,
     /// Of the status and of how the terms are carried.
     pub envelope: Review,
     pub terms: Review,
 }
 
 #[derive(Clone, Debug)]
-pub enum Payments<'a> {
+pub enum Payments {
     /// The least sound of the demands that were seen.
-    Demanded(Box<Demand<'a>>),
+    Demanded(Box<Demand>),
     /// No demand was seen, not even at a resource listed as paid, which does as the predicate says.
-    Unkept(&'a Resource, String),
+    Unkept(Box<Resource>, String),
     Unseen(Problem),
 }
 
@@ -49,7 +50,7 @@ pub(super) struct Listed {
     pub names_method: bool,
 }
 
-impl Payments<'_> {
+impl Payments {
     /// Seeing no demand says little if the list of paid resources could not be seen.
     pub(super) fn unless_hidden(self, list: Option<Problem>) -> Self {
         match (self, list) {
@@ -61,13 +62,13 @@ impl Payments<'_> {
     }
 }
 
-pub(super) fn payments<'a>(
-    lookup: &Lookup<'a>,
+pub(super) fn payments(
+    lookup: &Lookup,
     hints: &ApiHints,
     listed: Vec<Listed>,
-    pages: &'a [Visit],
-    read: fn(&'a Reply) -> Option<Demand<'a>>,
-) -> Payments<'a> {
+    pages: &[Visit],
+    read: fn(&Reply) -> Option<Demand>,
+) -> Payments {
     let asked = ask(lookup, &listed);
     let usual = USUAL_PATHS.map(|path| lookup.get(&lookup.scope.url(path), Variant::Json));
     let servers = mcp_servers(lookup).into_iter().filter_map(|ping| ping.resource);
@@ -100,7 +101,7 @@ pub(super) fn payments<'a>(
     });
     for (listed, resource) in asked {
         match resource.and_then(|it| Ok((it, without_demand(lookup, it, listed.names_method)?))) {
-            Ok((resource, how)) => return Payments::Unkept(resource, how),
+            Ok((resource, how)) => return Payments::Unkept(Box::new(resource.clone()), how),
             Err(why) => gap = Some(why),
         }
     }

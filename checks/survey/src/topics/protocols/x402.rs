@@ -54,7 +54,7 @@ pub(super) fn x402_listed(lookup: &Lookup, hints: &ApiHints) -> Vec<Listed> {
     listed
 }
 
-pub fn x402<'a>(lookup: &Lookup<'a>, hints: &ApiHints, pages: &'a [Visit]) -> Payments<'a> {
+pub fn x402(lookup: &Lookup, hints: &ApiHints, pages: &[Visit]) -> Payments {
     let mut listed = x402_listed(lookup, hints);
     listed.extend(operations(lookup, hints, |operation| operation.takes.x402));
     payments(lookup, hints, listed, pages, x402_demand).unless_hidden(x402_list(lookup).err())
@@ -99,7 +99,7 @@ fn review_list(list: &Field) -> Review {
     review
 }
 
-pub(crate) fn x402_demand(reply: &Reply) -> Option<Demand<'_>> {
+pub(crate) fn x402_demand(reply: &Reply) -> Option<Demand> {
     let header = reply.header("payment-required");
     let decoded = header.map(|header| {
         let bytes = BASE64.decode(header.replace('-', "+").replace('_', "/")).ok()?;
@@ -122,7 +122,7 @@ pub(crate) fn x402_demand(reply: &Reply) -> Option<Demand<'_>> {
         for review in [&mut envelope, &mut terms] {
             review.fault("the PAYMENT-REQUIRED header is not a JSON object in base64");
         }
-        return Some(Demand { reply, envelope, terms });
+        return Some(Demand { url: reply.url.clone(), status: reply.status, envelope, terms });
     };
     let offer = Field::root(&json);
     envelope.demand(&offer.at("x402Version"), matches!(version, Some(1 | 2)), "1 or 2");
@@ -137,7 +137,7 @@ pub(crate) fn x402_demand(reply: &Reply) -> Option<Demand<'_>> {
     for way in terms.filled_list(&offer.at("accepts")) {
         review_way(&way, is_v2, &mut terms);
     }
-    Some(Demand { reply, envelope, terms })
+    Some(Demand { url: reply.url.clone(), status: reply.status, envelope, terms })
 }
 
 fn review_way(way: &Field, is_v2: bool, terms: &mut Review) {

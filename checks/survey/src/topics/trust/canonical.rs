@@ -1,5 +1,6 @@
 //! The bytes that an agent card's signature covers (A2A 1.0, section 8.4.1, and RFC 8785).
 
+use crawlsight_facts::text::distinct;
 use serde_json::{Map, Value};
 
 /// The messages of A2A's card. A field is `name`, `name:message`, or `*:message` in a map. One
@@ -31,16 +32,10 @@ pub(super) fn payloads(card: &Value) -> Vec<String> {
         true => by_schema(&served, "card"),
         false => without_0_3_defaults(served.clone()),
     };
-    let mut payloads = Vec::new();
-    for form in [known, served] {
+    distinct([known, served].into_iter().flat_map(|form| {
         let pruned = jcs(&without_empties(&form).unwrap_or_default());
-        for payload in [jcs(&form), in_ascii(&pruned), pruned] {
-            if !payloads.contains(&payload) {
-                payloads.push(payload);
-            }
-        }
-    }
-    payloads
+        [jcs(&form), in_ascii(&pruned), pruned]
+    }))
 }
 
 fn by_schema(value: &Value, message: &str) -> Value {
