@@ -37,7 +37,7 @@ fn the_data_holds_what_the_audit_relies_on() {
     assert!(tokens(|_| true).len() >= 102);
     assert_eq!(
         tokens(|agent| agent.probe).join(" "),
-        "GPTBot ClaudeBot CCBot OAI-SearchBot Claude-SearchBot PerplexityBot ChatGPT-User Claude-User Perplexity-User"
+        "GPTBot ClaudeBot CCBot OAI-SearchBot Claude-SearchBot PerplexityBot ChatGPT-User Claude-User Perplexity-User Googlebot bingbot"
     );
     assert_eq!(tokens(|agent| agent.major).len(), 18);
     assert_eq!(tokens(|agent| agent.robots_only), ["Google-Extended", "Applebot-Extended"]);

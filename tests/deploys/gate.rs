@@ -11,25 +11,25 @@ use tempfile::TempDir;
 use super::{refuse_gptbot, without_lang};
 use crate::harness::{Origin, Ran, Seen, article, html, page, reply, run, sitemap};
 
-struct Gate {
-    origin: Origin,
+pub struct Gate {
+    pub origin: Origin,
     folder: TempDir,
 }
 
 impl Gate {
     /// Saves `base.json`.
-    async fn of(origin: Origin, pages: &str) -> Self {
+    pub async fn of(origin: Origin, pages: &str) -> Self {
         let gate = Self { origin, folder: tempfile::tempdir().unwrap() };
         let saved = gate.grade(&["--pages", pages, "--save", &gate.file("base.json")]).await;
         assert_eq!(saved.status, 0, "{}", saved.stderr);
         gate
     }
 
-    fn file(&self, name: &str) -> String {
+    pub fn file(&self, name: &str) -> String {
         self.folder.path().join(name).display().to_string()
     }
 
-    fn baseline(&self) -> Value {
+    pub fn baseline(&self) -> Value {
         serde_json::from_slice(&std::fs::read(self.file("base.json")).unwrap()).unwrap()
     }
 
@@ -39,15 +39,15 @@ impl Gate {
         pages.into_iter().find(|path| path.starts_with("/p/")).unwrap()
     }
 
-    async fn grade(&self, flags: &[&str]) -> Ran {
+    pub async fn grade(&self, flags: &[&str]) -> Ran {
         run(&[&["grade", &self.origin.url(), "--offline"], flags].concat()).await
     }
 
-    async fn check(&self, flags: &[&str]) -> Ran {
+    pub async fn check(&self, flags: &[&str]) -> Ran {
         self.grade(&[&["--baseline", &self.file("base.json")], flags].concat()).await
     }
 
-    async fn expect(&self, status: i32, words: &str) {
+    pub async fn expect(&self, status: i32, words: &str) {
         let ran = self.check(&[]).await;
         assert_eq!(ran.status, status, "{}{}", ran.stdout, ran.stderr);
         assert!(ran.stdout.contains(words), "no {words:?} in:\n{}", ran.stdout);

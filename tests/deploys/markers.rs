@@ -8,11 +8,11 @@ use serde_json::json;
 use super::refuse_gptbot;
 use crate::harness::{GPTBOT, Origin, Proxy, Ran, Setup, eventually, reply, run};
 
-async fn deploy(proxy: &Proxy, version: &str, flags: &[&str]) -> Ran {
+pub async fn deploy(proxy: &Proxy, version: &str, flags: &[&str]) -> Ran {
     run(&[&["deploy", version, "--wait", "--admin", &proxy.admin], flags].concat()).await
 }
 
-async fn graded(origin: &Origin, setup: Setup) -> Proxy {
+pub async fn graded(origin: &Origin, setup: Setup) -> Proxy {
     let proxy = Proxy::start(&origin.url(), setup).await;
     assert_eq!(proxy.settled().await["state"], "finished");
     proxy

@@ -4,6 +4,7 @@ mod gate;
 mod history;
 mod markers;
 mod names;
+mod sections;
 mod stores;
 
 use axum::response::Response;

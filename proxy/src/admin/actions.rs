@@ -75,9 +75,9 @@ impl AdminContext {
         if !grade.state.has_ended() {
             return Err(Problem::conflict("the grade has not ended. Delete it once it has"));
         }
-        if site.grades.history.held_baseline().is_some_and(|held| held.id == id) {
+        if site.grades.history.is_needed_as_baseline(id) {
             return Err(Problem::conflict(
-                "the last deploy did not pass, and the next is compared with this grade. Mark one that passes or is accepted first",
+                "the last deploy is being checked or did not pass, and is compared with this grade. Mark one that passes or is accepted first",
             ));
         }
         match site.grader.delete_grade(id) {

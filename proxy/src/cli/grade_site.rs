@@ -162,7 +162,7 @@ pub async fn grade(
     let graded = match baseline {
         Some(baseline) => {
             let (report, comparison) =
-                grading.against(baseline, url, |_| {}, Traffic::default).await;
+                grading.against(baseline, url, None, |_| {}, Traffic::default).await;
             (report, Some(comparison))
         }
         None => (grading.run(url, |_| {}, Traffic::default).await, None),

@@ -21,6 +21,11 @@ const PAGE_READINGS: usize = 12;
 const UNSTEADY_PAGE_READINGS: usize = 20;
 /// The first fetches everything, and the others only what the faults are about.
 const SITE_READINGS: usize = 10;
+/// For a fault that trials show, each of which has itself asked many times.
+const SITE_READINGS_AS_AGENTS: usize = 2;
+/// For a fault in the times of all pages. Each reading fetches them all, after a pause.
+const TIMED_READINGS: usize = 3;
+const PAUSE_BEFORE_TIMING: Duration = Duration::from_secs(2);
 /// Of one check. After this many flukes, its other pages are taken for flukes too.
 const MAX_PAGES_TRIED: usize = 12;
 /// Between readings of a page that gives errors, as one does while a release warms up.
@@ -140,7 +145,13 @@ impl Confirming<'_> {
 
     async fn on_the_site(&self, suspects: Vec<Change>) -> Vec<(Change, Seen)> {
         let runs = || suspects.iter().filter_map(|change| Some(&checks::by_id(&change.check)?.run));
-        let as_agents = runs().any(|run| matches!(run, Run::Trial(_)));
+        let rests_on_a_trial =
+            |change: &Change| change.evidence.as_ref().is_some_and(|it| it.outcome.is_some());
+        let as_agents =
+            runs().any(|run| matches!(run, Run::Trial(_))) || suspects.iter().any(rests_on_a_trial);
+        let is_of = |change: &Change, check: &Check| change.check == check.id;
+        let is_timed = suspects.iter().any(|it| is_of(it, &checks::business::performance::CHECK));
+        let needs_no_survey = suspects.iter().all(|it| is_of(it, &checks::robots::pages::CHECK));
         let sums_up_pages = runs().any(|run| !matches!(run, Run::Site(_)));
         let earlier =
             suspects.iter().filter_map(|change| self.baseline.report.check(&change.check));
@@ -149,12 +160,22 @@ impl Confirming<'_> {
         let urls: Vec<Url> = evidence.filter_map(|evidence| evidence.url.parse().ok()).collect();
 
         let mut settled: Vec<_> = suspects.into_iter().map(|change| (change, Seen::Not)).collect();
-        for nth in 0..if sums_up_pages { 1 } else { SITE_READINGS } {
+        let readings = match (sums_up_pages, is_timed, as_agents) {
+            (true, false, _) => 1,
+            (_, true, _) => TIMED_READINGS,
+            (_, _, true) => SITE_READINGS_AS_AGENTS,
+            _ => SITE_READINGS,
+        };
+        for nth in 0..readings {
             if settled.iter().all(|(_, seen)| *seen == Seen::Gone) {
                 break;
             }
+            if is_timed {
+                tokio::time::sleep(PAUSE_BEFORE_TIMING).await;
+            }
+            let is_narrow = !is_timed && (nth > 0 || needs_no_survey);
             let report =
-                self.grade_again((nth > 0).then_some(&urls), as_agents, sums_up_pages).await;
+                self.grade_again(is_narrow.then_some(&urls), as_agents, sums_up_pages).await;
             let again = self.baseline.compare(&report);
             for (suspect, seen) in settled.iter_mut().filter(|(_, seen)| *seen != Seen::Gone) {
                 let result = report.check(&suspect.check).map(|check| check.result);

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use crawlsight_catalog::{Change, Comparison, Report, Traffic, checks};
+use crawlsight_catalog::{Change, Comparison, Conclusion, Report, Run, Runner, Traffic, checks};
 use crawlsight_config::FINDING_CHECKS;
+use crawlsight_gather::crawl::{EarlierPage, Surveyor};
 use crawlsight_gather::providers::Contact;
+use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
+use futures::future::join_all;
 use url::Url;
 
 use super::Grading;
@@ -14,6 +17,9 @@ use super::evaluation::Evaluation;
 
 /// For a site that is still starting.
 const PAUSE_BEFORE_LAST_TRY: Duration = Duration::from_secs(5);
+/// The start of a sample has every section.
+const PAGES_GLANCED_AT: usize = 48;
+const PAGES_AT_ONCE: usize = 4;
 
 #[derive(Clone, Copy)]
 pub struct Baseline<'a> {
@@ -25,21 +31,50 @@ impl Baseline<'_> {
     pub(super) fn compare(&self, later: &Report) -> Comparison {
         Comparison::of(self.report, later, self.rubric)
     }
+
+    fn pages(&self) -> impl Iterator<Item = EarlierPage<'_>> {
+        self.report.resources.iter().map(|page| EarlierPage {
+            path: &page.path,
+            was_listed: page.listed,
+            repeatable: page.repeatable.then(|| page.landed_on.as_deref().unwrap_or(&page.path)),
+            agents: &page.agents,
+        })
+    }
+
+    /// Whether agents meet a fault on a page that they did not meet there before.
+    fn lacks_fault_of(&self, page: &Visit, evaluation: &Evaluation) -> bool {
+        checks::all().filter(|check| matches!(check.run, Run::Trial(_))).any(|check| {
+            let known = self.report.check(check.id).and_then(|it| it.findings.as_deref());
+            let found = Runner::page_alone(
+                check,
+                page,
+                &evaluation.survey.resources,
+                &evaluation.context(),
+            );
+            found.iter().any(|it| it.result.is_fault() && !known.unwrap_or_default().contains(it))
+        })
+    }
 }
 
 impl Grading<'_> {
-    /// As [`Grading::run`]. Each regression in the comparison has been seen again.
+    /// As [`Grading::run`]. Each regression in the comparison has been seen again. `early` hears
+    /// of one on a key page, or in what agents get on any other, as soon as it is proved.
     pub async fn against(
         &self,
         baseline: Baseline<'_>,
         url: &Url,
+        early: Option<&(dyn Fn(Comparison) + Sync)>,
         visited: impl Fn(&Visit),
         traffic: impl Fn() -> Traffic,
     ) -> (Report, Comparison) {
         let wanted = self.wanted();
-        let repeatable = baseline.report.resources.iter().filter(|page| page.repeatable);
-        let repeatable = repeatable.map(|page| page.landed_on.as_deref().unwrap_or(&page.path));
-        let surveyor = self.surveyor(&wanted).refetching(&baseline.report.pages, repeatable);
+        let Report { pages, hosts, .. } = baseline.report;
+        let surveyor = self.surveyor(&wanted).refetching(pages, hosts, baseline.pages());
+        if let Some(early) = early
+            && let Some(regressed) = self.glance(&surveyor, baseline, url).await
+        {
+            early(regressed);
+        }
         let cached = self.sources.map(|(sources, contact)| match contact {
             Contact::Allowed => (sources, Contact::CacheOnly),
             less => (sources, less),
@@ -67,24 +102,63 @@ impl Grading<'_> {
         }
     }
 
-    /// Compares only robots.txt and the key pages, which takes a second or two.
-    pub async fn glance(&self, baseline: Baseline<'_>, url: &Url) -> Comparison {
-        let wanted = self.wanted();
-        let surveyor = &self.surveyor(&wanted);
-        let survey = surveyor.glance(true).await;
-        let evaluation = &Evaluation::new(self, &survey, beyond_a_glance());
+    /// Looks at robots.txt and the key pages, and then at the other pages as agents, until it has
+    /// proved a regression.
+    async fn glance(
+        &self,
+        surveyor: &Surveyor<'_>,
+        baseline: Baseline<'_>,
+        url: &Url,
+    ) -> Option<Comparison> {
+        let mut survey = surveyor.glance(true).await;
+        let regressed = self.regression_in(&survey, surveyor, baseline, url).await;
+        if regressed.is_some() || survey.outage().is_some() {
+            return regressed;
+        }
+        let keys = survey.pages.len();
+        let tried = baseline.pages().filter(|it| it.repeatable.is_some() && !it.agents.is_empty());
+        let inner = tried.map(|page| page.path).filter(|path| {
+            baseline.report.pages.iter().any(|page| page == path)
+                && survey.pages.iter().all(|key| key.path != *path)
+        });
+        let inner: Vec<_> = inner.take(PAGES_GLANCED_AT).collect();
+        for paths in inner.chunks(PAGES_AT_ONCE) {
+            let mut pages = join_all(paths.iter().map(|it| surveyor.try_ahead(&survey, it))).await;
+            {
+                let evaluation = Evaluation::new(self, &survey, Vec::new());
+                pages.retain(|page| baseline.lacks_fault_of(page, &evaluation));
+            }
+            if !pages.is_empty() {
+                survey.pages.splice(keys.., pages);
+                let regressed = self.regression_in(&survey, surveyor, baseline, url).await;
+                if regressed.is_some() {
+                    return regressed;
+                }
+            }
+        }
+        None
+    }
+
+    async fn regression_in(
+        &self,
+        survey: &Survey,
+        surveyor: &Surveyor<'_>,
+        baseline: Baseline<'_>,
+        url: &Url,
+    ) -> Option<Comparison> {
+        let evaluation = &Evaluation::new(self, survey, beyond_a_glance());
         let mut whole =
             baseline.compare(&evaluation.judge(url, None, |_| {}, Traffic::default).await);
         Confirming { grading: self, surveyor, evaluation, baseline, url, is_glance: true }
             .settle(&mut whole)
             .await;
         whole.later.score = None;
-        Comparison {
-            warnings: vec!["So far only robots.txt and the key pages have been compared.".into()],
+        (whole.conclusion() == Conclusion::Regressed).then(|| Comparison {
+            warnings: vec!["So far only robots.txt and some pages have been compared.".into()],
             disappeared: Vec::new(),
             not_compared: Vec::new(),
             ..whole
-        }
+        })
     }
 }
 

@@ -28,6 +28,10 @@ impl AgentStatus {
     pub fn all_in(report: &Report) -> BTreeMap<String, Self> {
         let tried = report.resources.iter().flat_map(|page| &page.agents);
         let mut all: BTreeMap<_, _> = tried.map(|token| (token.clone(), Self::Served)).collect();
+        // Only a refusal that may be meant for impostors is partial.
+        let access = report.check("agent-access").into_iter().flat_map(|it| &it.findings).flatten();
+        let doubted = access.filter(|found| found.result == Mark::Partial);
+        all.extend(doubted.filter_map(|found| Some((found.agent.clone()?, Self::Refused))));
         // The graver comes last.
         for (id, reality) in
             [("content-parity", Self::OtherContent), ("agent-access", Self::Blocked)]

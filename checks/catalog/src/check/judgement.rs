@@ -17,6 +17,9 @@ use crate::Context;
 /// Stands in for an agent's token where a fault is the same for every visitor.
 pub const EVERYONE: &str = "all";
 
+/// The measure of how much of what a site lists is lost to agents, from 0 to 1.
+pub(crate) const LOST_SHARE: &str = "lost_share";
+
 pub type Judged = Result<Judgement, Skip>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +31,9 @@ pub struct Judgement {
     pub suspected: bool,
     /// The fault keeps an agent from the site's content, which caps a grade.
     pub shuts_out: bool,
+    /// The fault keeps this one page out of indexes, which costs by share and caps nothing.
+    #[serde(skip)]
+    pub loses_page: bool,
     /// Figures for rubrics that have thresholds of their own.
     #[serde(skip)]
     pub measures: Vec<(&'static str, f64)>,
@@ -116,6 +122,7 @@ impl Judgement {
             evidence: Vec::new(),
             suspected: false,
             shuts_out: false,
+            loses_page: false,
             measures: Vec::new(),
             severe_if_site_wide: None,
             departures: Vec::new(),

@@ -35,7 +35,9 @@ impl Rollup {
             self.suspects.0 += 1;
             self.suspects.1.get_or_insert_with(|| new.clone());
         }
-        let gravity = |judgement: &Judgement| (judgement.shuts_out, !judgement.suspected);
+        let gravity = |judgement: &Judgement| {
+            (judgement.shuts_out, judgement.loses_page, !judgement.suspected)
+        };
         match &mut self.worst {
             Some(worst) if worst.verdict < new.verdict => {}
             Some(worst) if worst.verdict == new.verdict => {

@@ -33,6 +33,9 @@ pub struct Report {
     /// The file as it was, if it could stand for the owner's policy. Empty where there was none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub robots_txt: Option<String>,
+    /// The hosts by which the site names itself. A later grade's canonical links are held to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     /// The tools and skills that the site gave agents to read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub published: Vec<Publication>,
@@ -60,6 +63,7 @@ impl Report {
             schema: Self::SCHEMA,
             resources: Vec::new(),
             robots_txt: None,
+            hosts: Vec::new(),
             published: Vec::new(),
             endpoints: Vec::new(),
             url: url.to_owned(),

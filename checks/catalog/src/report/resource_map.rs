@@ -35,6 +35,9 @@ pub struct MappedResource {
     /// Where it landed is listed or was plainly an ordinary page, and so is safe to fetch again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub repeatable: bool,
+    /// The site has a sitemap, and that or llms.txt lists this page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub listed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +64,8 @@ impl MappedResource {
             landed_on: (page.redirects > 0).then(|| place_of(&page.url, survey)),
             agents: page.trials.iter().map(|trial| trial.token.clone()).collect(),
             repeatable: page.is_repeatable,
+            listed: survey.listing.sampled.contains_key(&page.path)
+                && survey.sitemaps.iter().flat_map(|it| &it.file).any(|it| !it.pages.is_empty()),
             ..mapped
         }
     }
@@ -99,11 +104,17 @@ impl MappedResource {
                 links_to: shown.filter(|path| path.len() <= MAX_LINK_BYTES).collect(),
                 agents: Vec::new(),
                 repeatable: false,
+                listed: false,
             })
         });
         let sitemaps: Vec<_> = sitemaps.collect();
         files.retain(|file| !sitemaps.iter().any(|sitemap| sitemap.path == file.path));
-        [sitemaps, files].concat()
+        let mut files = [sitemaps, files].concat();
+        for file in &mut files {
+            let tried = survey.agent_files.iter().filter(|tried| tried.path == file.path);
+            file.agents = tried.flat_map(|it| &it.trials).map(|it| it.token.clone()).collect();
+        }
+        files
     }
 
     pub fn is_page(&self) -> bool {
@@ -112,7 +123,17 @@ impl MappedResource {
 
     fn new(path: String, kind: ResourceKind, answer: &Answer) -> Self {
         let (status, links_to, agents) = (answer.status(), Vec::new(), Vec::new());
-        Self { path, kind, status, landed_on: None, links: 0, links_to, agents, repeatable: false }
+        Self {
+            path,
+            kind,
+            status,
+            landed_on: None,
+            links: 0,
+            links_to,
+            agents,
+            repeatable: false,
+            listed: false,
+        }
     }
 
     fn linking(self, links: impl Iterator<Item = Url>, survey: &Survey) -> Self {

@@ -8,13 +8,13 @@ use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::{Gap, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;
-use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::survey::{Visit, refuses_impostors_of};
 use crawlsight_survey::uptime::endpoint_records;
 
 use crate::check::applicability;
-use crate::check::judgement::shown;
+use crate::check::judgement::{LOST_SHARE, shown};
 use crate::check::rollup::{Rollup, worst};
-use crate::checks::access::content_without_js;
+use crate::checks::access::{agent_access, content_without_js};
 use crate::checks::robots::health;
 use crate::scoring::exemption::{Exemptions, WaiverFilter, selection_note};
 use crate::scoring::occurrence::Occurrences;
@@ -34,6 +34,8 @@ pub struct Runner<'a> {
     has_trials: bool,
     /// The pages on which agents could be compared with a browser, and those that the site withheld.
     reach: (usize, usize),
+    /// Of the withheld pages, those that a browser got and agents were told to wait for.
+    limited: usize,
     /// In the order of the catalogue.
     checks: Vec<CheckResults<'a>>,
 }
@@ -45,6 +47,10 @@ struct CheckResults<'a> {
     per_page: Vec<ResultSummary>,
     occurrences: Occurrences,
     filter: WaiverFilter<'a>,
+    /// How many of the site's pages the judged ones stand for, and the lost ones among them.
+    weighed: (f64, f64),
+    /// The trials of the first key page.
+    first: &'a [Trial],
 }
 
 impl<'a> Runner<'a> {
@@ -53,10 +59,22 @@ impl<'a> Runner<'a> {
     }
 
     pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
-        let checks = checks::all().map(|check| CheckResults::new(check, exemptions)).collect();
-        let mut runner =
-            Self { survey, context, pages: Vec::new(), has_trials: false, reach: (0, 0), checks };
+        let first = survey.pages.first().map_or(&[][..], |page| &page.trials);
+        let checks = checks::all().map(|it| CheckResults::new(it, exemptions, first)).collect();
+        let mut runner = Self {
+            survey,
+            context,
+            pages: Vec::new(),
+            has_trials: false,
+            reach: (0, 0),
+            limited: 0,
+            checks,
+        };
         survey.pages.iter().for_each(|page| runner.add(page, &survey.resources));
+        let access = runner.checks.iter_mut().filter(|it| it.check.id == agent_access::CHECK.id);
+        for results in access {
+            survey.agent_files.iter().for_each(|it| results.add(it, &survey.resources, &context));
+        }
         runner
     }
 
@@ -64,7 +82,9 @@ impl<'a> Runner<'a> {
         self.pages.push(MappedResource::page(page, self.pages.len(), self.survey));
         self.has_trials |= !page.trials.is_empty();
         if is_withheld(page) {
-            self.reach.1 += 1
+            self.reach.1 += 1;
+            let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
+            self.limited += usize::from(page.trials.iter().any(is_limited));
         } else {
             self.reach.0 += 1
         }
@@ -73,10 +93,12 @@ impl<'a> Runner<'a> {
 
     /// `notes` are about the grade as a whole, such as that its time ran out.
     pub fn finish(self, url: &str, traffic: &Traffic, mut notes: Vec<String>) -> Report {
-        let Self { survey, context, pages, has_trials, reach: (seen, withheld), checks } = self;
+        let Self { survey, context, pages, has_trials, reach: (seen, withheld), limited, checks } =
+            self;
         // What little was seen must not speak for a site that then shut the grader out.
         let unseen = (withheld > seen && withheld >= MANY_PAGES).then(|| {
-            format!("{withheld} of {} pages could not be had as a browser", seen + withheld)
+            let how = if limited * 2 > withheld { "agents, for a rate limit" } else { "a browser" };
+            format!("{withheld} of {} pages could not be had as {how}", seen + withheld)
         });
         notes.extend(unseen.iter().map(|how_many| format!("{how_many}. If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader.")));
         let is_untried = |page: &&MappedResource| !page.repeatable && page.status == Some(200);
@@ -87,7 +109,8 @@ impl<'a> Runner<'a> {
         }
         let outage = survey.outage();
         let conclude = |results: CheckResults| {
-            let CheckResults { check, rollup, per_page, occurrences, mut filter } = results;
+            let CheckResults { check, rollup, per_page, occurrences, mut filter, weighed, .. } =
+                results;
             if let Some(gap) = &outage {
                 let mut report = CheckReport::new(check, Err(gap.clone().into()), Vec::new());
                 filter.amend(&mut report);
@@ -103,7 +126,10 @@ impl<'a> Runner<'a> {
                     }
                     (judged, _) => judged,
                 },
-                Run::Page(_) | Run::PageWith(_) => rollup.over_pages(),
+                Run::Page(_) | Run::PageWith(_) => rollup.over_pages().map(|found| match weighed {
+                    (all, lost) if lost > 0.0 => found.measuring(LOST_SHARE, lost / all),
+                    _ => found,
+                }),
                 Run::Site(judge) => {
                     // As its findings have it.
                     let path = (check.id == health::CHECK.id).then_some("/robots.txt");
@@ -129,6 +155,7 @@ impl<'a> Runner<'a> {
             resources: [pages, MappedResource::files(survey)].concat(),
             robots_txt: Intent::pinnable(&survey.robots.file)
                 .map(|rules| rules.source().to_owned()),
+            hosts: survey.listing.hosts.clone(),
             published: catch_unwind(AssertUnwindSafe(|| Publication::all(survey)))
                 .unwrap_or_default(),
             endpoints: catch_unwind(AssertUnwindSafe(|| endpoint_records(survey)))
@@ -144,16 +171,17 @@ impl<'a> Runner<'a> {
         resources: &Resources,
         context: &Context,
     ) -> Vec<Occurrence> {
-        let mut results = CheckResults::new(check, Exemptions::NONE);
+        let mut results = CheckResults::new(check, Exemptions::NONE, &[]);
         results.add(page, resources, context);
         results.occurrences.listed
     }
 }
 
 impl<'a> CheckResults<'a> {
-    fn new(check: &'static Check, exemptions: &'a Exemptions) -> Self {
-        let (rollup, per_page, occurrences) = Default::default();
-        Self { check, rollup, per_page, occurrences, filter: WaiverFilter::new(check, exemptions) }
+    fn new(check: &'static Check, exemptions: &'a Exemptions, first: &'a [Trial]) -> Self {
+        let (rollup, per_page, occurrences, weighed) = Default::default();
+        let filter = WaiverFilter::new(check, exemptions);
+        Self { check, rollup, per_page, occurrences, filter, weighed, first }
     }
 
     fn add(&mut self, page: &Visit, resources: &Resources, context: &Context) {
@@ -175,8 +203,23 @@ impl<'a> CheckResults<'a> {
                     let judged = catch_panic(|| judge(trial, context))
                         .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
                     let judged = self.filter.sift(judged, &trial.token, Some(path_of(&trial.url)));
-                    self.occurrences.add(&judged, &trial.token, Some(&page.path));
-                    self.rollup.add(judged);
+                    let may_be_right = self.check.id == agent_access::CHECK.id
+                        && refuses_impostors_of(&trial.token, self.first);
+                    match judged {
+                        // It costs nothing, and is listed so that the gate sees it appear.
+                        Ok(found) if may_be_right && found.verdict == Verdict::Fail => {
+                            let why = format!(
+                                "{}. The site may only be refusing impostors",
+                                found.reason
+                            );
+                            let noted = Ok(Judgement::partial(why));
+                            self.occurrences.add(&noted, &trial.token, Some(&page.path));
+                        }
+                        judged => {
+                            self.occurrences.add(&judged, &trial.token, Some(&page.path));
+                            self.rollup.add(judged);
+                        }
+                    }
                 }
                 return;
             }
@@ -184,6 +227,10 @@ impl<'a> CheckResults<'a> {
         };
         let judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
         let judged = self.filter.sift(judged, EVERYONE, Some(&page.path));
+        if let (Ok(found), Some(offered)) = (&judged, page.offered) {
+            self.weighed.0 += offered.stands_for;
+            self.weighed.1 += if found.loses_page { offered.stands_for } else { 0.0 };
+        }
         self.per_page.push(ResultSummary::of(&judged));
         self.occurrences.add(&judged, EVERYONE, Some(&page.path));
         self.rollup.add(judged);
@@ -200,7 +247,7 @@ fn is_withheld(page: &Visit) -> bool {
         )
     };
     let was_cut_off = !page.trials.is_empty() && page.trials.iter().all(is_cut_off);
-    was_cut_off || !(page.answer.is_admitted() || is_missing)
+    !is_missing && (was_cut_off || !page.answer.is_admitted())
 }
 
 /// What real traffic has confirmed stands, even where no probe meets it.

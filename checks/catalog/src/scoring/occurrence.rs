@@ -18,6 +18,7 @@ pub struct Occurrence {
     /// Of a fault.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
+    /// It keeps agents from the site, or from this page.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shuts_out: bool,
 }
@@ -54,7 +55,7 @@ impl Occurrence {
             path: path.map(str::to_owned),
             result: Mark::of_verdict(found.verdict),
             reason: found.reason.clone(),
-            shuts_out: found.shuts_out,
+            shuts_out: found.shuts_out || found.loses_page,
         }
     }
 }

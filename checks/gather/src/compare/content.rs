@@ -24,6 +24,10 @@ pub(super) async fn compare(
         return Ok(content);
     }
     let control = copies.control().await;
+    // What agents are told of a URL that never existed may well be more helpful than a 404.
+    if is_gone(&control) && copies.request.unlisted.is_none() && is_a_page(answer) {
+        return confirm_gone_for_browsers(copies, answer, &control).await;
+    }
     let browser = control.admitted().map_err(of_browser)?;
     let agent = follow_to_markdown(copies, answer).await?;
     match open(copies, &agent, browser, noise)? {
@@ -173,6 +177,40 @@ async fn confirm_no_page(
     }
     take_turns(copies, &TURNS, is_no_page, "no page").await?;
     Ok(Content::Differs(differences, cause))
+}
+
+/// A cache of prerendered pages can outlive the page.
+async fn confirm_gone_for_browsers(
+    copies: &mut Copies<'_>,
+    agent: &Answer,
+    browser: &Answer,
+) -> Result<Content, Gap> {
+    let [agent, browser] = [agent, browser].map(|it| it.status().map(|code| code.to_string()));
+    let differences = vec![Difference { field: Field::Status, agent, browser }];
+    if let Some((known, cause)) =
+        copies.request.known.differences.as_ref().filter(|(known, _)| *known == differences)
+    {
+        return Ok(Content::Differs(known.clone(), *cause));
+    }
+    copies.try_from_elsewhere(is_a_page).await;
+    for side in TURNS {
+        let is_alike = match side {
+            Side::Agent => is_a_page(&copies.agent().await),
+            Side::Browser => is_gone(&copies.neighbouring_browser().await),
+        };
+        if !is_alike {
+            return Err(Gap::Withheld("the page is gone only some of the time".into()));
+        }
+    }
+    Ok(Content::Differs(differences, copies.cause(is_a_page).await))
+}
+
+fn is_gone(answer: &Answer) -> bool {
+    matches!(answer.status(), Some(404 | 410))
+}
+
+fn is_a_page(answer: &Answer) -> bool {
+    answer.served().is_ok_and(|reply| reply.page().is_ok_and(|page| !page.is_empty_shell()))
 }
 
 /// Ends well if the agent's copies are all `like_agents`, and no browser's is.

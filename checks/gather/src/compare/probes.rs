@@ -2,23 +2,29 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crawlsight_config::{Agent, Purpose, Registry};
 use crawlsight_facts::parity::trial::{Access, Cause};
-use crawlsight_facts::{Answer, Gap, Reply, Trial};
-use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_facts::{Answer, Gap, Refusal, Reply, Trial};
+use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::Fetcher;
 use crate::compare::{self, Known, NEIGHBOURS, Request};
 use crate::fetch::byte_budget::{is_large, let_go};
 use crate::fetch::personas::{neighbours, probe, siblings};
+use crate::{Fetcher, Route};
 
 /// So many agents getting 429 again after a pause, while a browser is served, is no chance.
-const RATE_LIMITS_THAT_PROVE: usize = 3;
+const AGENTS_THAT_PROVE: usize = 3;
+/// Nor is this many further 429s, before so many requests have got through.
+const RATE_LIMITS_THAT_PROVE: usize = 7;
+const PASSES_THAT_CLEAR: usize = 4;
+/// Enough of a file to tell it from a refusal.
+const FILE_BYTES: usize = 64 << 10;
 /// A comparison takes many times the size of its page. These are the pages' bytes under way at once.
 const COMPARED_BYTES: u32 = 1 << 20;
 
@@ -57,6 +63,8 @@ impl SentProbe {
 pub(crate) struct Prober {
     fetcher: Fetcher,
     room: Semaphore,
+    /// A refusal has been proved in full, so that others take fewer fetches.
+    refuses_some: AtomicBool,
 }
 
 impl Probe {
@@ -86,36 +94,38 @@ impl Probe {
 
 impl Prober {
     pub fn new(fetcher: Fetcher) -> Self {
-        Self { fetcher, room: Semaphore::new(COMPARED_BYTES as usize) }
+        let room = Semaphore::new(COMPARED_BYTES as usize);
+        Self { fetcher, room, refuses_some: AtomicBool::new(false) }
     }
 
-    /// A key page is asked for as every one of `probes`, and another page as one of each purpose.
+    pub fn route(&self) -> &Route {
+        self.fetcher.route()
+    }
+
     /// `first` are the trials of the first page, which prove a site-wide refusal once for all.
-    pub async fn try_page(
+    pub async fn try_page(&self, page: &Visit, probes: &[&Probe], first: &[Trial]) -> Vec<Trial> {
+        let mut trials = self.settle_all(page, requests(page, probes, first)).await;
+        if first.is_empty() {
+            self.settle_rate_limits(page, probes, &mut trials).await;
+        }
+        trials
+    }
+
+    /// Asks only whether agents are served it.
+    pub async fn try_file(&self, file: &Visit, probes: &[&Probe], first: &[Trial]) -> Vec<Trial> {
+        let requests = requests(file, probes, first).map(|it| Request { compares: false, ..it });
+        self.settle_all(file, requests).await
+    }
+
+    /// The first goes ahead, so that a rule against all agents is proved in full only once.
+    async fn settle_all(
         &self,
         page: &Visit,
-        nth: usize,
-        probes: &[&Probe],
-        first: &[Trial],
+        mut requests: impl Iterator<Item = Request>,
     ) -> Vec<Trial> {
-        let chosen = if page.is_key { probes.to_vec() } else { one_of_each_purpose(probes, nth) };
-        let requests =
-            chosen.iter().filter_map(|probe| probe.request(&page.url)).filter_map(|request| {
-                let earlier = first.iter().find(|trial| trial.token == request.token);
-                let refusal = match earlier.map(|trial| (&trial.access, trial.agent.asks_to_wait()))
-                {
-                    Some((_, true)) => return None,
-                    Some((Access::Refused(refusal, cause), _)) if !refusal.may_be_passing() => {
-                        Some(*cause)
-                    }
-                    _ => None,
-                };
-                Some(Request { known: Known { refusal, ..Known::default() }, ..request })
-            });
-        let mut trials = join_all(requests.map(|request| self.settle(page, request))).await;
-        if first.is_empty() {
-            self.settle_rate_limits(page, &chosen, &mut trials).await;
-        }
+        let Some(first) = requests.next() else { return Vec::new() };
+        let mut trials = vec![self.settle(page, first).await];
+        trials.extend(join_all(requests.map(|request| self.settle(page, request))).await);
         trials
     }
 
@@ -127,35 +137,79 @@ impl Prober {
         if unlucky { self.run(page, request).await } else { first }
     }
 
-    async fn run(&self, page: &Visit, request: Request) -> Trial {
+    async fn run(&self, page: &Visit, mut request: Request) -> Trial {
         let bytes = page.answer.reply.as_ref().map_or(0, |reply| reply.captured().bytes.len());
         let _room = self.room.acquire_many(bytes.min(COMPARED_BYTES as usize) as u32).await;
-        let request = Request { baseline: Some(page.answer.clone()), ..request };
-        let trial = compare::run(&self.fetcher, request).await.trial;
+        request.baseline = Some(page.answer.clone());
+        request.known.refuses_others = self.refuses_some.load(Ordering::Relaxed);
+        let fetcher =
+            if request.compares { self.fetcher.clone() } else { self.fetcher.capped(FILE_BYTES) };
+        let trial = compare::run(&fetcher, request).await.trial;
+        // A rule against impostors says nothing of how the site treats other names.
+        if matches!(&trial.access, Access::Refused(refusal, _) if !refusal.may_be_passing())
+            && !OFTEN_IMPERSONATED.contains(&trial.token.as_str())
+        {
+            self.refuses_some.store(true, Ordering::Relaxed);
+        }
         let (agent, browser) = (reduced(trial.agent, page), trial.browser.as_ref().map(let_go));
         Trial { agent, browser, ..trial }
     }
 
     /// The grade's own burst can earn a 429 from a limit that is the same for everyone. After the
-    /// pause that the pace makes, such a limit lets the agent in, and a rule against agents does not.
+    /// pause that the pace makes, such a limit lets agents in. A rule against them lets in few.
     async fn settle_rate_limits(&self, page: &Visit, probes: &[&Probe], trials: &mut [Trial]) {
         let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
-        let mut refused_again = 0;
-        for trial in trials.iter_mut().filter(|trial| is_limited(trial)) {
-            let probe = probes.iter().find(|probe| probe.agent.token == trial.token);
-            let Some(request) = probe.and_then(|probe| probe.request(&page.url)) else { continue };
-            *trial = self.run(page, request).await;
-            refused_again = if is_limited(trial) { refused_again + 1 } else { return };
-            if refused_again == RATE_LIMITS_THAT_PROVE {
+        let limited: Vec<_> = (0..trials.len()).filter(|nth| is_limited(&trials[*nth])).collect();
+        let (mut refused, mut passed, mut served) = (0, 0, Vec::new());
+        for &nth in limited.iter().cycle() {
+            let probe = probes.iter().find(|probe| probe.agent.token == trials[nth].token);
+            let Some(request) = probe.and_then(|probe| probe.request(&page.url)) else { return };
+            let again = self.run(page, request).await;
+            if is_limited(&again) {
+                refused += 1;
+            } else {
+                passed += 1;
+                served.push((nth, again));
+            }
+            let is_unbroken = passed == 0 && limited.len() >= AGENTS_THAT_PROVE;
+            if refused == if is_unbroken { AGENTS_THAT_PROVE } else { RATE_LIMITS_THAT_PROVE } {
                 break;
             }
+            if passed == if refused == 0 { PASSES_THAT_CLEAR / 2 } else { PASSES_THAT_CLEAR } {
+                return served.into_iter().for_each(|(nth, again)| trials[nth] = again);
+            }
         }
-        for trial in trials.iter_mut().filter(|_| refused_again == RATE_LIMITS_THAT_PROVE) {
+        let share = format!("{refused} of {} further requests were limited", refused + passed);
+        for trial in trials {
             if let Access::RateLimited(refusal) = &trial.access {
-                trial.access = Access::Refused(refusal.clone(), Cause::Unknown);
+                let refusal = Refusal { sign: Some(share.clone()), ..refusal.clone() };
+                trial.access = Access::Refused(refusal, Cause::Unknown);
             }
         }
     }
+}
+
+/// An agent that was told to wait on the first page is not asked as again. Nor is any, once most
+/// have been proved to be.
+fn requests(
+    page: &Visit,
+    probes: &[&Probe],
+    first: &[Trial],
+) -> impl Iterator<Item = Request> + use<> {
+    let is_limited =
+        |it: &&Trial| it.agent.asks_to_wait() && matches!(it.access, Access::Refused(..));
+    let are_most_limited = first.iter().filter(is_limited).count() * 2 > first.len();
+    let requests = probes.iter().filter_map(|probe| {
+        let request = probe.request(&page.url).filter(|_| !are_most_limited)?;
+        let earlier = first.iter().find(|trial| trial.token == request.token);
+        let refusal = match earlier.map(|trial| (&trial.access, trial.agent.asks_to_wait())) {
+            Some((_, true)) => return None,
+            Some((Access::Refused(refusal, cause), _)) if !refusal.may_be_passing() => Some(*cause),
+            _ => None,
+        };
+        Some(Request { known: Known { refusal, ..Known::default() }, ..request })
+    });
+    requests.collect::<Vec<_>>().into_iter()
 }
 
 /// Once compared, an agent's copy is asked only what kind of page it is. A large one of the same
@@ -179,4 +233,19 @@ pub fn one_of_each_purpose<'a>(probes: &[&'a Probe], nth: usize) -> Vec<&'a Prob
         alike.get(nth.checked_rem(alike.len())?).map(|probe| **probe)
     };
     Purpose::ALL.iter().filter_map(turn_of).collect()
+}
+
+/// The `nth` of so many shares. Together they hold every agent, and each has one of each purpose.
+pub(crate) fn share_of_each_purpose<'a>(
+    probes: &[&'a Probe],
+    nth: usize,
+    of: usize,
+) -> Vec<&'a Probe> {
+    let turns = (nth..probes.len().max(nth + 1)).step_by(of.max(1));
+    let mut share = one_of_each_purpose(probes, nth);
+    for purpose in Purpose::ALL {
+        let alike: Vec<_> = probes.iter().filter(|probe| probe.agent.purpose == purpose).collect();
+        share.extend(turns.clone().skip(1).filter_map(|turn| alike.get(turn).map(|probe| **probe)));
+    }
+    share
 }

@@ -1,8 +1,10 @@
 //! Gathers all that a grade judges.
 
+mod agents;
 pub mod files;
 mod gatherers;
 pub mod inventory;
+mod listing;
 mod refetch;
 pub(crate) mod sample;
 
@@ -10,6 +12,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crawlsight_config::{Agent, PathPattern};
+use crawlsight_facts::Answer;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::formats::sitemap::Sitemap;
 use crawlsight_facts::http::scope::path_of;
@@ -18,19 +21,21 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::footprint::Footprint;
 use crawlsight_facts::page::ordinary::Layout;
-use crawlsight_facts::{Answer, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::hints::Hints;
 use crawlsight_survey::crawl::resource::Resources;
-use crawlsight_survey::crawl::survey::{Located, OWN_TOKEN, Visit};
+use crawlsight_survey::crawl::survey::{Listing, Located, OWN_TOKEN, Visit};
 use futures::future::join_all;
 use futures::{Stream, StreamExt, stream};
 use url::Url;
 
+use self::agents::{Agents, Turn};
 use self::files::Sitemaps;
 use self::gatherers::Gathering;
-pub use self::refetch::Beside;
-use self::sample::Sample;
+use self::inventory::{Inventory, InventoryBuilder};
+use self::listing::listed_urls;
+use self::refetch::Earlier;
+pub use self::refetch::{Beside, EarlierPage};
 use crate::Fetcher;
 use crate::compare::probes::{Probe, Prober};
 use crate::fetch::byte_budget::Use;
@@ -63,10 +68,10 @@ pub struct Surveyor<'a> {
     fetcher: Fetcher,
     /// Remembers what the last survey fetched.
     once: Fetcher,
-    prober: Prober,
+    agents: Agents<'a>,
     limits: Arc<GradeLimits>,
     plan: Plan<'a>,
-    earlier_pages: Option<Vec<String>>,
+    earlier: Option<Earlier>,
     hints: Hints,
 }
 
@@ -81,11 +86,17 @@ impl<'a> Surveyor<'a> {
         let prober = if plan.behind_cache { fetcher.bypassing_caches() } else { fetcher.clone() };
         Self {
             once: fetcher.remembering(),
-            prober: Prober::new(prober),
+            agents: Agents {
+                prober: Prober::new(prober),
+                probes: plan.probes.clone(),
+                wanted: plan.wanted,
+                earlier: HashMap::new(),
+                ahead: Default::default(),
+            },
             limits,
             fetcher,
             plan,
-            earlier_pages: None,
+            earlier: None,
             hints: Hints::default(),
         }
     }
@@ -105,7 +116,8 @@ impl<'a> Surveyor<'a> {
         self.gather_again(None, true).await
     }
 
-    async fn survey(&self, as_agents: bool) -> Survey {
+    /// `only` are the pages to ask for as agents, if not all.
+    async fn survey(&self, as_agents: bool, only: Option<&[Url]>) -> Survey {
         let once = self.once.clone();
         let mut pages =
             join_all(self.plan.key_paths.iter().map(|path| visit(&once, path.clone(), true))).await;
@@ -124,9 +136,13 @@ impl<'a> Surveyor<'a> {
             further_paths: Vec::new(),
             commerce_pages: Vec::new(),
             resources,
+            listing: Listing::default(),
+            agent_files: Vec::new(),
         };
         self.limits.links.set_layout(Layout::of(pages.iter().map(|page| &page.answer)));
         listed_urls(&survey).for_each(|url| self.limits.links.list(path_of(&url)));
+        let hosts =
+            self.earlier_hosts().unwrap_or_else(|| listing::hosts(&survey, once.route(), &pages));
         if once.route().takes_any_host() {
             survey.scope.aliases.extend(production_hosts(&survey, &pages));
         }
@@ -144,22 +160,37 @@ impl<'a> Surveyor<'a> {
         let extras: std::collections::BTreeSet<Url> = extras.collect();
         let keys = pages.len();
         pages.extend(join_all(extras.iter().map(|url| extra_visit(&once, url))).await);
+        let mapped = listing::mapped(&survey, once.route(), |path| self.was_listed(path));
         let sample = self.earlier_sample(&survey, &pages).unwrap_or_else(|| {
-            self.sample(&once, &survey, &pages, self.plan.pages.saturating_sub(keys))
+            sample(&once, &survey, &mapped, &pages, self.plan.pages.saturating_sub(keys))
         });
         sample.iter().for_each(|path| self.limits.links.link(path));
         survey.further_paths = self.visit_and_keep(&once, &sample, &mut pages).await;
         survey.pages = pages;
+        survey.listing = listing::of(&survey, &mapped, hosts);
+        drop(mapped);
+        survey.pages.iter_mut().for_each(|page| self.place(page, &survey.listing));
         survey.commerce_pages = gatherers::commerce::missing_pages(&survey, &once);
 
-        let site = Gathering::new(&survey, once, self.plan.behind_cache);
+        let site = Gathering::new(&survey, once.clone(), self.plan.behind_cache);
         let companions = join_all(survey.pages.iter().map(|page| gatherers::for_page(&site, page)));
-        let trying = async { if as_agents { self.try_agents(&survey).await } else { Vec::new() } };
+        let is_due = |page: &Visit| {
+            let is_named = |url: &Url| path_of(url) == path_of(&page.url);
+            as_agents && only.is_none_or(|urls| urls.iter().any(is_named))
+        };
+        let trying = self.agents.try_pages(&survey, is_due);
         let (trials, ..) = futures::join!(trying, companions, gatherers::for_site(&site));
         survey.resources = site.into_resources();
         survey.pages.iter_mut().zip(trials).for_each(|(page, trials)| page.trials = trials);
+        if as_agents && only.is_none() {
+            survey.agent_files = self.agents.try_files(&survey, &once).await;
+        }
         self.drop_withdrawn(&mut survey);
         survey
+    }
+
+    fn place(&self, page: &mut Visit, listing: &Listing) {
+        page.offered = listing::offered(page, listing, self.fetcher.route());
     }
 
     /// Adds the start of the sample to `pages`, as far as there is room. Gives the rest.
@@ -206,8 +237,10 @@ impl<'a> Surveyor<'a> {
         let visits = (0..survey.further_paths.len()).map(move |nth| async move {
             let once = self.fetcher.remembering();
             let mut page = visit(&once, survey.further_paths[nth].clone(), false).await;
+            self.place(&mut page, &survey.listing);
             let site = Gathering::new(survey, once, self.plan.behind_cache);
-            let trying = self.try_one(survey, &page, nth, first.unwrap_or_default());
+            let first = first.unwrap_or_default();
+            let trying = self.agents.try_page(survey, &page, Turn::Rotation(nth), first);
             let (trials, ()) = futures::join!(trying, gatherers::for_page(&site, &page));
             page.trials = trials;
             (page, site.into_resources())
@@ -220,87 +253,35 @@ impl<'a> Surveyor<'a> {
             .buffered(at_once.clamp(1, self.plan.in_flight))
             .filter(move |(page, _)| std::future::ready(!self.is_withdrawn(survey, page)))
     }
+}
 
-    /// From the sitemaps, and if they are too few, from llms.txt and the pages' links.
-    fn sample(
-        &self,
-        fetcher: &Fetcher,
-        survey: &Survey,
-        visited: &[Visit],
-        size: usize,
-    ) -> Vec<String> {
-        let is_candidate = |url: &Url| {
-            let path = path_of(url);
-            let forbidden = matches!(&survey.robots.file, RobotsFile::Rules(rules) if !rules.verdict(OWN_TOKEN, path).allowed);
-            !forbidden
-                && !acts(url)
-                && !is_login_url(url)
-                && !visited.iter().any(|page| page.path == path || path_of(&page.url) == path)
-        };
-        let mut mapped = Sample::new(size);
-        for sitemap in &survey.sitemaps {
-            let entries = sitemap.file.iter().flat_map(|file| &file.pages);
-            let urls = entries
-                .filter_map(|entry| fetcher.route().listed(&sitemap.url.join(&entry.loc).ok()?));
-            urls.filter(is_candidate).for_each(|url| mapped.offer(&url));
-        }
-        let mut paths = mapped.into_paths();
-        let mut others = Sample::new(size - paths.len());
-        let listed = survey
-            .llms_txt
-            .file
-            .iter()
-            .flat_map(|file| &file.links)
-            .filter_map(|link| survey.own(&link.url));
+/// From the sitemaps, and if they are too few, from llms.txt and the pages' links.
+fn sample(
+    fetcher: &Fetcher,
+    survey: &Survey,
+    mapped: &Inventory,
+    visited: &[Visit],
+    size: usize,
+) -> Vec<String> {
+    let may_visit = |path: &str| {
+        let url = survey.url(path);
+        let forbidden = matches!(&survey.robots.file, RobotsFile::Rules(rules) if !rules.verdict(OWN_TOKEN, path).allowed);
+        !forbidden
+            && !acts(&url)
+            && !is_login_url(&url)
+            && !visited.iter().any(|page| page.path == path || path_of(&page.url) == path)
+    };
+    let mut paths = sample::sample(mapped, size, may_visit);
+    if paths.len() < size {
+        let listed = survey.llms_txt.file.iter().flat_map(|file| &file.links);
+        let listed = listed.filter_map(|link| survey.own(&link.url));
         let linked = visited.iter().flat_map(|page| plain_links(fetcher, &page.answer));
-        if paths.len() < size {
-            let is_new = |url: &Url| !paths.iter().any(|path| path == path_of(url));
-            listed
-                .chain(linked)
-                .filter(is_candidate)
-                .filter(is_new)
-                .for_each(|url| others.offer(&url));
-        }
-        paths.extend(others.into_paths());
-        paths
+        let mut others = InventoryBuilder::default();
+        let unmapped = listed.chain(linked).filter(|url| !mapped.lists(path_of(url)));
+        unmapped.for_each(|url| others.add(&url, ""));
+        paths.extend(sample::sample(&others.build(), size - paths.len(), may_visit));
     }
-
-    /// In the order of the pages.
-    async fn try_agents(&self, survey: &Survey) -> Vec<Vec<Trial>> {
-        let Some((first, rest)) = survey.pages.split_first() else { return Vec::new() };
-        let first = self.try_one(survey, first, 0, &[]).await;
-        let rest = join_all(
-            rest.iter().enumerate().map(|(nth, page)| self.try_one(survey, page, nth, &first)),
-        )
-        .await;
-        std::iter::once(first).chain(rest).collect()
-    }
-
-    async fn try_one(
-        &self,
-        survey: &Survey,
-        page: &Visit,
-        nth: usize,
-        first: &[Trial],
-    ) -> Vec<Trial> {
-        if !self.may_be_tried(page) {
-            return Vec::new();
-        }
-        let is_wanted = |probe: &&Probe| {
-            (self.plan.wanted)(&survey.robots.file, &probe.agent, path_of(&page.url))
-        };
-        let probes: Vec<&Probe> = self.plan.probes.iter().filter(is_wanted).collect();
-        self.prober.try_page(page, nth, &probes, first).await
-    }
-
-    /// An agent's name is borrowed only on the site that is being graded.
-    fn may_be_tried(&self, page: &Visit) -> bool {
-        let route = self.fetcher.route();
-        page.answer.served().is_ok()
-            && page.is_repeatable
-            && page.path.starts_with('/')
-            && route.keeps(&route.url(&page.path), &page.url)
-    }
+    paths
 }
 
 async fn sitemaps(
@@ -321,16 +302,6 @@ async fn sitemaps(
         sitemaps.push(sitemap);
     }
     sitemaps
-}
-
-/// What the sitemaps and llms.txt list.
-fn listed_urls(survey: &Survey) -> impl Iterator<Item = Url> {
-    let mapped = survey.sitemaps.iter().flat_map(|sitemap| {
-        let entries = sitemap.file.iter().flat_map(|file| &file.pages);
-        entries.filter_map(|entry| sitemap.url.join(&entry.loc).ok())
-    });
-    let links = survey.llms_txt.file.iter().flat_map(|file| &file.links);
-    mapped.chain(links.map(|link| link.url.clone()))
 }
 
 /// A browser's visit to one of the site's paths.
@@ -366,9 +337,7 @@ fn production_hosts(survey: &Survey, key_pages: &[Visit]) -> Vec<String> {
     }
     let commonest =
         counts.into_iter().max_by_key(|(host, count)| (*count, host.clone())).map(|(host, _)| host);
-    let canonical = |page: &Visit| {
-        Some(page.answer.served().ok()?.page().ok()?.canonical.as_ref()?.host_str()?.to_owned())
-    };
+    let canonical = |page: &Visit| Some(listing::canonical(page)?.host_str()?.to_owned());
     commonest.into_iter().chain(key_pages.iter().filter_map(canonical)).collect()
 }
 

@@ -1,50 +1,20 @@
 //! Picks the pages of a grade, the same ones every time.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use crawlsight_facts::http::scope::path_of;
 use url::Url;
-use xxhash_rust::xxh3::xxh3_64;
+
+use super::inventory::Inventory;
 
 const PAGE_ENDINGS: [&str; 8] = ["html", "htm", "xhtml", "php", "asp", "aspx", "jsp", "cfm"];
 
-const MAX_SECTIONS: usize = 100;
-
 /// Takes the sections in turn, and in each the paths with the lowest hashes. So a new page changes
 /// the sample little, and the order of a sitemap not at all.
-pub struct Sample {
-    size: usize,
-    /// By the hash of the first path segment.
-    sections: BTreeMap<u64, BTreeSet<(u64, String)>>,
-}
-
-impl Sample {
-    pub fn new(size: usize) -> Self {
-        Self { size, sections: BTreeMap::new() }
-    }
-
-    pub fn offer(&mut self, url: &Url) {
-        if !may_be_page(url) {
-            return;
-        }
-        let path = path_of(url);
-        // Pages at the top are one section, or each would be its own.
-        let section = url.path().trim_matches('/').split_once('/').map_or("", |(first, _)| first);
-        let lowest = self.sections.entry(xxh3_64(section.as_bytes())).or_default();
-        lowest.insert((xxh3_64(path.as_bytes()), path.to_owned()));
-        if lowest.len() > self.size {
-            lowest.pop_last();
-        }
-        if self.sections.len() > MAX_SECTIONS.max(self.size) {
-            self.sections.pop_last();
-        }
-    }
-
-    pub fn into_paths(self) -> Vec<String> {
-        let ranked = self.sections.into_values().flat_map(|lowest| lowest.into_iter().enumerate());
-        let in_turn: BTreeSet<_> = ranked.collect();
-        in_turn.into_iter().take(self.size).map(|(_, (_, path))| path).collect()
-    }
+pub fn sample(inventory: &Inventory, size: usize, may_visit: impl Fn(&str) -> bool) -> Vec<String> {
+    let ranked = inventory.sections().iter().flat_map(|section| {
+        inventory.pages_of(section).filter(|path| may_visit(path)).take(size).enumerate()
+    });
+    let mut ranked: Vec<_> = ranked.collect();
+    ranked.sort_by_key(|(turn, _)| *turn);
+    ranked.into_iter().take(size).map(|(_, path)| path.to_owned()).collect()
 }
 
 /// By the ending of its name.
@@ -58,12 +28,13 @@ pub fn may_be_page(url: &Url) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::crawl::inventory::InventoryBuilder;
 
     fn sample(paths: impl Iterator<Item = String>) -> Vec<String> {
-        let mut sample = Sample::new(5);
-        paths.for_each(|path| sample.offer(&format!("http://shop.example{path}").parse().unwrap()));
-        sample.into_paths()
+        let mut listed = InventoryBuilder::default();
+        let urls = paths.map(|path| format!("http://shop.example{path}").parse().unwrap());
+        urls.for_each(|url| listed.add(&url, "/sitemap.xml"));
+        super::sample(&listed.build(), 5, |_| true)
     }
 
     #[test]

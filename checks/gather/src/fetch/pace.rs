@@ -40,6 +40,9 @@ pub struct FixedRate {
 struct State {
     interval: Duration,
     next: Instant,
+    /// As `interval` and `next`, for the fetches under an agent's name.
+    agents_interval: Duration,
+    agents_next: Instant,
     paused_until: Instant,
     busy_replies: u32,
     /// The site has asked for a longer pause than a grade can make.
@@ -53,15 +56,23 @@ impl FixedRate {
             .and_then(|rate| Duration::try_from_secs_f64(1.0 / rate).ok())
             .unwrap_or_default();
         let now = Instant::now();
-        let state =
-            State { interval, next: now, paused_until: now, busy_replies: 0, is_stopped: false };
+        let state = State {
+            interval,
+            next: now,
+            agents_interval: interval,
+            agents_next: now,
+            paused_until: now,
+            busy_replies: 0,
+            is_stopped: false,
+        };
         Self { deadline: now + time_budget, state: Mutex::new(state) }
     }
 }
 
 impl Pace for FixedRate {
-    fn admit<'a>(&'a self, _: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
+    fn admit<'a>(&'a self, persona: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
         Box::pin(async move {
+            let is_agent = !crate::fetch::personas::is_browser(persona);
             loop {
                 let now = Instant::now();
                 let turn = {
@@ -69,9 +80,13 @@ impl Pace for FixedRate {
                     if state.is_stopped {
                         return Err(Gap::NotFetched("the site asked for a long pause".into()));
                     }
-                    let turn = state.next.max(state.paused_until);
+                    let own = if is_agent { state.agents_next } else { now };
+                    let turn = state.next.max(state.paused_until).max(own);
                     if turn <= now {
                         state.next = now + state.interval;
+                        if is_agent {
+                            state.agents_next = now + state.agents_interval;
+                        }
                     }
                     turn
                 };
@@ -105,8 +120,9 @@ impl Pace for FixedRate {
         let now = Instant::now();
         // The fetches that were under way together count as one.
         if state.paused_until <= now {
-            state.interval =
-                state.interval.max((state.interval * 2).clamp(LEAST_SLOWED, MOST_SLOWED));
+            // A limit on agents' names is no reason to be slow with everything else.
+            let slowed = if is_browser { &mut state.interval } else { &mut state.agents_interval };
+            *slowed = (*slowed).max((*slowed * 2).clamp(LEAST_SLOWED, MOST_SLOWED));
         }
         let usual = if answer.asks_to_wait() { USUAL_PAUSE } else { state.interval };
         // What one name or one path is told need not hold up the whole grade.

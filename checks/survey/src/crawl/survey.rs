@@ -1,10 +1,13 @@
 //! All that one grade gathered.
 
+use std::collections::HashMap;
+
 use crawlsight_facts::formats::llms_txt::LlmsTxt;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::formats::sitemap::Sitemap;
 use crawlsight_facts::http::scope::{Scope, path_of};
 use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::{Answer, Gap, Trial};
 use url::Url;
 
@@ -14,6 +17,8 @@ use crate::mcp::Server;
 
 /// The token under which a grade reads robots.txt.
 pub const OWN_TOKEN: &str = "crawlsight";
+/// So many scrapers borrow these names that sites commonly refuse whoever cannot prove one.
+pub const OFTEN_IMPERSONATED: [&str; 2] = ["Googlebot", "bingbot"];
 /// A site under one of these names has its API beside it, not below it.
 const SERVICE_LABELS: [&str; 8] =
     ["www.", "docs.", "doc.", "developer.", "developers.", "dev.", "api.", "app."];
@@ -32,6 +37,36 @@ pub struct Survey {
     /// Product, contact and pricing pages that the sample lacks. They are among the resources.
     pub commerce_pages: Vec<Url>,
     pub resources: Resources,
+    pub listing: Listing,
+    /// llms.txt and the first sitemaps, with whether agents are served them.
+    pub agent_files: Vec<Visit>,
+}
+
+/// What the sitemaps and llms.txt offer.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Each a path and query. With no sitemap, the pages that the grade reached are among them.
+    pub pages: Vec<String>,
+    /// The hosts by which the site names itself, or did in the grade that this is compared with.
+    pub hosts: Vec<String>,
+    /// The listed pages that the grade visits, by path.
+    pub sampled: HashMap<String, Sampled>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sampled {
+    pub section: usize,
+    /// The size of its section, over the number of its pages that are visited.
+    pub stands_for: f64,
+}
+
+/// What a grade knows of a key page or a listed one.
+#[derive(Clone, Copy, Debug)]
+pub struct Offered {
+    /// How many of the site's pages it speaks for.
+    pub stands_for: f64,
+    /// Its canonical link names a host that is not the site's.
+    pub is_canonical_elsewhere: bool,
 }
 
 /// What [`Survey::derived`] can work out from all that was gathered.
@@ -69,6 +104,8 @@ pub struct Visit {
     pub is_repeatable: bool,
     /// What agents got there.
     pub trials: Vec<Trial>,
+    /// None for a page that nothing lists, and outside a grade.
+    pub offered: Option<Offered>,
 }
 
 impl Visit {
@@ -91,8 +128,15 @@ impl Visit {
             answer,
             is_repeatable: true,
             trials: Vec::new(),
+            offered: None,
         }
     }
+}
+
+/// Whether the trials of a site's first key page show the usual rule against impostors of an agent.
+pub fn refuses_impostors_of(token: &str, first: &[Trial]) -> bool {
+    OFTEN_IMPERSONATED.contains(&token)
+        && first.iter().any(|it| it.token == token && matches!(it.access, Access::Refused(..)))
 }
 
 impl Survey {
@@ -111,6 +155,8 @@ impl Survey {
             further_paths: Vec::new(),
             commerce_pages: Vec::new(),
             resources: Resources::default(),
+            listing: Listing::default(),
+            agent_files: Vec::new(),
         }
     }
 

@@ -4,6 +4,7 @@ mod queue;
 mod recorder;
 mod run;
 mod schedule;
+mod standing;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -8,7 +8,7 @@ use crawlsight_gather::providers::{Cache, Providers};
 use crawlsight_survey::crawl::hints::EndpointRecord;
 use tokio::task::block_in_place;
 
-use super::{GradeJob, Grader};
+use super::{GradeJob, Grader, standing};
 use crate::audit::comparer::Comparer;
 use crate::audit::intake::live_payments::LivePayments;
 use crate::audit::live_checks::{self, CheckCounts};
@@ -39,7 +39,7 @@ struct Running<'a> {
 }
 
 impl Listener for Running<'_> {
-    /// A regression on a key page need not wait for the rest of the grade.
+    /// A regression that is proved need not wait for the rest of the grade.
     fn glanced(&self, glance: &Comparison) {
         let grades = &self.runner.grader.grades;
         let _slots = grades.slots.lock();
@@ -67,9 +67,12 @@ impl Runner {
     pub(super) async fn grade(&self, order: &GradeJob) -> Result<Outcome, String> {
         let task = Task::Site(Box::new(block_in_place(|| self.job_for(order))));
         let running = Running { runner: self, order };
-        let Graded { report, comparison, visited, source_pauses } =
+        let Graded { report, mut comparison, visited, source_pauses } =
             *worker::grade(&self.grader.state.all_settings, task, Some(&running)).await?;
         self.sources.pause(&source_pauses);
+        if let Some((comparison, deploy)) = comparison.as_mut().zip(order.deploy.as_ref()) {
+            standing::add_to(comparison, &self.grader.comparer.findings, deploy.marker.at).await;
+        }
         let public = &self.grader.state.public;
         visited.links.iter().for_each(|path| public.add_link(path));
         visited.repeatable.iter().for_each(|(path, is_page)| public.set_page(path, *is_page));

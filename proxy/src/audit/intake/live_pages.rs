@@ -90,6 +90,7 @@ impl LivePages {
             answer,
             is_repeatable: false,
             trials: Vec::new(),
+            offered: None,
         };
         let pages = self.clone();
         tokio::spawn(async move {

@@ -171,6 +171,12 @@ impl History {
         self.grades.get(self.last_verdict().filter(has_failed)?.baseline?)
     }
 
+    /// Without such a grade, running a failed deploy again would compare it with its own fault.
+    pub fn is_needed_as_baseline(&self, grade: u64) -> bool {
+        self.pending_deploy().is_some_and(|deploy| deploy.baseline == Some(grade) && !deploy.accept)
+            || self.held_baseline().is_some_and(|held| held.id == grade)
+    }
+
     /// The grade that the next deploy is compared with. One that may have seen the release itself
     /// is taken only if it is better than the one before.
     pub fn baseline(&self) -> Option<Grade> {

@@ -99,8 +99,9 @@ async fn grade_site(
         Some(report) => {
             let rubric = report.rubrics.first().map_or("", |first| &first.id);
             let baseline = Baseline { report, rubric };
-            parent.tell(&FromWorker::Glance(Box::new(grading.glance(baseline, url).await)));
-            let (report, comparison) = grading.against(baseline, url, note, traffic).await;
+            let early = |regressed| parent.tell(&FromWorker::Glance(Box::new(regressed)));
+            let (report, comparison) =
+                grading.against(baseline, url, Some(&early), note, traffic).await;
             (report, Some(comparison))
         }
         None => (grading.run(url, note, traffic).await, None),

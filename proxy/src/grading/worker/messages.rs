@@ -41,7 +41,7 @@ pub struct SiteJob {
 
 #[derive(Serialize, Deserialize)]
 pub enum FromWorker {
-    /// How robots.txt and the key pages compare with the baseline's.
+    /// A regression that has been proved before the grade is over.
     Glance(Box<Comparison>),
     /// All pages are in. The answer is a `Traffic`.
     AskTraffic,

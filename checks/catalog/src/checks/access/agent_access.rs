@@ -45,8 +45,10 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
             "{path} is refused for another reason than who asks"
         )));
     }
-    let reason =
-        format!("{token} gets {refusal} for {path}, which a browser is served{}", cause.clause());
+    let is_by_share = trial.agent.asks_to_wait() && cause == Cause::Unknown;
+    let share = refusal.sign.as_ref().filter(|_| is_by_share).map(|share| format!("; {share}"));
+    let more = share.unwrap_or_else(|| cause.clause().into());
+    let reason = format!("{token} gets {refusal} for {path}, which a browser is served{more}");
     Ok(Judgement::fail(reason)
         .with(Evidence { cause: Some(cause), ..Evidence::of_trial(trial, context) })
         .shutting_out(true)

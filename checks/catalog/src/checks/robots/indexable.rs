@@ -10,9 +10,9 @@ use crate::{Check, Context, Departure, EVERYONE, Evidence, Judged, Judgement, Ru
 
 pub const CHECK: Check = Check {
     id: "indexable",
-    revision: 1,
-    title: "Key pages carry no noindex, none or noai",
-    fix: "Remove the X-Robots-Tag header or robots meta tag. It is often a staging setting that was shipped.",
+    revision: 2,
+    title: "Key pages carry no noindex, none or noai, and listed pages no noindex",
+    fix: "Remove the X-Robots-Tag header or robots meta tag. It is often a staging setting that was shipped. If a page is to stay out of indexes, take it out of the sitemap.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/robots-meta-tag",
     draft: false,
     run: Run::Page(judge),
@@ -29,16 +29,17 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     worst_departure(departures)
 }
 
-/// A site may keep some of its pages out of indexes, so long as it is not nearly all.
+/// A site may keep pages that it does not list out of indexes, so long as it is not nearly all.
 fn judge_sampled(visit: &Visit, context: &Context) -> Judged {
-    let unread = |_| Skip::NotApplicable("only key pages must be indexable".into());
+    let unread = |_| Skip::NotApplicable("the page could not be read".into());
     let mut found = departures(visit, context)
         .map_err(unread)?
         .into_iter()
         .map(|departure| departure.judgement);
     Ok(match found.find(|judgement| judgement.shuts_out) {
         Some(found) => Judgement {
-            verdict: Verdict::Pass,
+            verdict: if visit.offered.is_some() { Verdict::Partial } else { Verdict::Pass },
+            loses_page: visit.offered.is_some(),
             shuts_out: false,
             severe_if_site_wide: Some("noindex"),
             ..found

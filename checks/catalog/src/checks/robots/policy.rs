@@ -2,7 +2,7 @@ use crawlsight_config::{Agent, Stance};
 use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::survey::Located;
+use crawlsight_survey::crawl::survey::{Located, OFTEN_IMPERSONATED};
 
 use super::{judged_agents, rules_of};
 use crate::check::judgement::shown;
@@ -40,7 +40,8 @@ pub fn departures(robots: &Located<RobotsFile>, context: &Context) -> Result<Vec
     let rules = rules_of(&robots.file)?.unwrap_or(&none);
     let judged: Vec<_> = judged_agents(&context.intent).collect();
     let is_a_guest_list = |rules: &Robots, path: &str| {
-        judged.iter().any(|agent| agent.probe && robots_verdict(rules, agent, path).allowed)
+        let is_ai = |it: &Agent| it.probe && !OFTEN_IMPERSONATED.contains(&&*it.token);
+        judged.iter().any(|agent| is_ai(agent) && robots_verdict(rules, agent, path).allowed)
     };
     let mut departures = Vec::new();
     for path in context.key_paths {

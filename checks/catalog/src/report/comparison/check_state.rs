@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crawlsight_facts::formats::robots::Robots;
+use crawlsight_survey::crawl::survey::OWN_TOKEN;
 use url::Url;
 
 use crate::{CheckReport, MappedResource, Mark, Occurrence, Report, Run, checks};
@@ -13,6 +15,7 @@ pub(super) struct Side<'a> {
     pub report: &'a Report,
     /// By the path asked for, and by the one where its redirects ended.
     resources: HashMap<&'a str, &'a MappedResource>,
+    robots: Option<Robots>,
 }
 
 pub(super) struct Results<'a> {
@@ -34,7 +37,9 @@ impl<'a> Side<'a> {
     pub fn of(report: &'a Report) -> Self {
         let all = report.resources.iter();
         let landed = all.clone().filter_map(|one| Some((one.landed_on.as_deref()?, one)));
-        Self { report, resources: landed.chain(all.map(|one| (&*one.path, one))).collect() }
+        let resources = landed.chain(all.map(|one| (&*one.path, one))).collect();
+        let robots = report.robots_txt.as_ref().map(|text| Robots::parse(text.as_bytes()));
+        Self { report, resources, robots }
     }
 
     pub fn results(&'a self, check: &'a CheckReport, is_summed: bool) -> Results<'a> {
@@ -84,7 +89,13 @@ impl<'a> Results<'a> {
     }
 
     fn unlisted(&self, (agent, path): Place) -> Result<CheckState<'a>, &'static str> {
-        if let Some(path) = path {
+        let is_of_robots = self.check.id == checks::robots::pages::CHECK.id;
+        if let Some((path, robots)) = path.zip(self.side.robots.as_ref()).filter(|_| is_of_robots) {
+            // The path is one example of many, and the file speaks for it without a visit.
+            if !robots.verdict(agent.unwrap_or(OWN_TOKEN), path).allowed {
+                return Err("robots.txt closed the page too");
+            }
+        } else if let Some(path) = path {
             let page = self.side.resources.get(path).ok_or("the page was not visited")?;
             let is_tried = checks::by_id(&self.check.id)
                 .is_some_and(|check| matches!(check.run, Run::Trial(_)));

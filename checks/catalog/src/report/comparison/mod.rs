@@ -1,6 +1,7 @@
 //! What differs between two grades, and whether any of it is a regression.
 
 mod check_state;
+mod dropped;
 mod edits;
 
 use std::collections::HashSet;
@@ -18,6 +19,21 @@ use crate::{CheckReport, Evidence, Mark, Report, Run, checks};
 /// These are about whether agents get the content at all, so they gate in every rubric.
 fn is_core(id: &str) -> bool {
     FINDING_CHECKS.contains(&id) || id == checks::robots::pages::CHECK.id
+}
+
+/// Whether an earlier revision's report holds all that the present one would have found.
+fn is_as_telling(earlier: &Report, before: &CheckReport, after: &CheckReport) -> bool {
+    before.findings.is_some()
+        && match (before.id.as_str(), before.revision, after.revision) {
+            ("robots-pages", 1, 2) => earlier.robots_txt.is_some(),
+            // It let any page but a key page carry `noindex`, and said so where one did.
+            ("indexable", 1, 2) => before.result == Mark::Pass && before.reason.ends_with("pass)"),
+            _ => false,
+        }
+}
+
+fn shuts_out_anywhere(check: &CheckReport) -> bool {
+    check.findings.iter().flatten().any(|found| found.shuts_out)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -101,12 +117,16 @@ impl Comparison {
                 Some(before) if before.left_out => {
                     comparison.skip(None, Some(after), "the earlier grade left it out")
                 }
-                Some(before) if before.revision != after.revision => {
+                Some(before)
+                    if before.revision != after.revision
+                        && !is_as_telling(earlier, before, after) =>
+                {
                     let (old, new) = (before.revision, after.revision);
                     let why = format!("the check's revision differs: {old}, then {new}");
                     comparison.skip(Some(before), Some(after), &why);
                     let credits = before.result.credit().zip(after.result.credit());
-                    if gates && credits.is_some_and(|(before, after)| after < before) {
+                    let is_graver = shuts_out_anywhere(after) && !shuts_out_anywhere(before);
+                    if gates && credits.is_some_and(|(before, after)| after < before || is_graver) {
                         comparison.unmeasured.push(format!(
                             "{}: it is worse, but {why}. If the site is as it should be, take a new baseline",
                             after.id
@@ -185,6 +205,34 @@ impl Comparison {
             if seen.insert(place) {
                 self.add_place(place, &before, &after, gates);
             }
+        }
+        let has_regressed = self.regressions().any(|change| change.check == new.id);
+        let is_unexplained = gates && !has_regressed && shuts_out_anywhere(new);
+        if is_unexplained && new.id == checks::access::agent_access::CHECK.id && !old.shuts_out {
+            let is_unasked = |it: &&Change| {
+                it.check == new.id && (it.before, it.after) == (None, Some(Mark::Fail))
+            };
+            let unasked =
+                self.not_compared.iter().find(is_unasked).filter(|_| old.waiver.is_none());
+            self.unmeasured.extend(unasked.map(|change| {
+                format!(
+                    "{}: {}, and the earlier grade cannot say if that is new",
+                    new.id, change.reason
+                )
+            }));
+        }
+        let is_judged = [old, new].iter().all(|check| check.result.credit().is_some());
+        if new.id == checks::discovery::sitemap::CHECK.id
+            && is_judged
+            && !has_regressed
+            && let Some(reason) = dropped::many_pages(sides[0].report, sides[1].report)
+        {
+            self.changed.push(Change {
+                before: Some(old.result),
+                after: Some(new.result),
+                evidence: new.evidence.first().cloned(),
+                ..Change::at(new, (None, None), &reason).worse(true, &self.rubric)
+            });
         }
         if let Some(path) = withdrawn_file(sides, old, new) {
             let reason = format!("{} is no longer served: {}", excerpt(path, 120), new.reason);

@@ -53,6 +53,9 @@ pub(super) struct Node {
     /// Pairs of a least measure and its credit. The last that the measure reaches counts.
     #[serde(default)]
     pub bands: Vec<(f64, f64)>,
+    /// Whether a result that has none of the measures goes by its verdict.
+    #[serde(default)]
+    pub or_verdict: bool,
     /// Whether the credit rises evenly from each band to the next.
     #[serde(default)]
     pub sloped: bool,

@@ -183,16 +183,16 @@ impl Scorer<'_> {
     }
 
     fn one(&self, node: &Node, id: &str, mark: Mark, measures: &[(&str, f64)]) -> Value {
+        let is_wanted = |name: &str| node.measure.iter().any(|wanted| wanted == name);
+        let by_verdict = node.or_verdict && !measures.iter().any(|(name, _)| is_wanted(name));
         let credit = match (mark, node.not_applicable) {
             (Mark::Unmeasured, _) => return self.unmeasured(),
             _ if is_waived(measures) => 1.0,
             (Mark::NotApplicable, None) => return Value::default(),
             _ if self.fixed == Some(id) => 1.0,
             (Mark::NotApplicable, Some(credit)) => credit,
-            _ if !node.bands.is_empty() => {
-                let named = measures
-                    .iter()
-                    .filter(|(name, _)| node.measure.iter().any(|wanted| wanted == name));
+            _ if !node.bands.is_empty() && !by_verdict => {
+                let named = measures.iter().filter(|(name, _)| is_wanted(name));
                 node.banded(named.map(|(_, value)| value).sum())
             }
             (Mark::Pass, _) => 1.0,

@@ -1,0 +1,56 @@
+//! The open findings that fail a deploy, whatever its baseline had.
+
+use std::time::Duration;
+
+use crawlsight_catalog::checks::robots::obeyed;
+use crawlsight_catalog::{Change, Comparison, Conclusion, EVERYONE, Mark};
+use tokio::time::Instant;
+
+use crate::audit::findings::Findings;
+use crate::model::finding::{Confidence, Finding};
+use crate::util::clock::Time;
+
+/// For the rechecks that the deploy's marker has started.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(100);
+const MAX_LISTED: usize = 20;
+
+/// Makes a regression of each finding that would page and has been seen since the deploy.
+pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_at: Time) {
+    if comparison.conclusion() == Conclusion::Regressed {
+        return;
+    }
+    let deadline = Instant::now() + LONGEST_WAIT;
+    let is_seen_since = |open: &Finding| open.last_seen > deployed_at.0;
+    let open = loop {
+        let mut open = findings.all();
+        // No fetch can show whether the deploy has mended one that rests on traffic.
+        open.retain(|it| would_page(it) && (is_seen_since(it) || !it.is_from_traffic()));
+        if open.is_empty() || open.iter().any(is_seen_since) || Instant::now() >= deadline {
+            break open;
+        }
+        tokio::time::sleep(POLL).await;
+    };
+    // Times are in seconds, and a recheck may well end within the marker's.
+    let (standing, unseen): (Vec<_>, Vec<_>) =
+        open.into_iter().partition(|open| open.last_seen >= deployed_at.0);
+    comparison.warnings.extend(unseen.first().map(|open| {
+        let (count, check) = (unseen.len(), &open.key.check);
+        format!("Open findings not yet checked again since the deploy: {count}, such as {check}.")
+    }));
+    comparison.changed.extend(standing.into_iter().take(MAX_LISTED).map(|open| Change {
+        check: open.key.check,
+        agent: Some(open.key.agent).filter(|agent| agent != EVERYONE),
+        path: Some(open.path),
+        before: None,
+        after: Some(Mark::Fail),
+        regression: true,
+        reason: format!("a confirmed finding is still true: {}", open.reason),
+        note: None,
+        evidence: open.evidence.into_iter().next(),
+    }));
+}
+
+fn would_page(finding: &Finding) -> bool {
+    finding.confidence == Confidence::Confirmed && finding.key.check != obeyed::CHECK.id
+}
