@@ -74,7 +74,13 @@ fn sitemap_indexes_that_loop_or_never_end_are_left() {
         ))
     });
     assert_eq!(site.check("sitemap").result, Mark::Fail);
-    assert_eq!(site.asked.lock().unwrap().iter().filter(|request| request.path.ends_with(".xml") && request.path.starts_with("/sitemap")).count(), 12);
+    let asked = site.asked.lock().unwrap();
+    let files =
+        asked.iter().filter(|it| it.path.ends_with(".xml") && it.path.starts_with("/sitemap"));
+    let (as_agents, walked): (Vec<_>, Vec<_>) =
+        files.partition(|it| it.user_agent.contains("csight"));
+    // The first as all eleven agents, and two more as three each.
+    assert_eq!((walked.len(), as_agents.len()), (12, 17));
 }
 
 #[test]
