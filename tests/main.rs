@@ -30,6 +30,7 @@ mod proxying;
 mod quiet;
 mod reports;
 mod safety;
+mod shares;
 mod sources;
 mod store;
 mod webhooks;

@@ -136,6 +136,7 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
       rate_limited: "yellow",
       payment_required: "purple",
       error: "dark-red",
+      abandoned: "dark-orange",
     },
   }))
   .withPanel(graph({

@@ -58,7 +58,17 @@ pub struct Key {
 pub struct PathId(pub u64);
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
@@ -93,8 +103,14 @@ pub enum CloseCondition {
     Recheck(Replay),
     /// Only the agent itself, on the same path.
     Traffic,
-    /// The agent itself on any path, since the fault is that it is served on none.
+    /// The agent itself on any path. Only findings that an earlier release stored have this.
     AnyTraffic,
+    /// The agent itself on any path in this directory, since it was served on none there.
+    TrafficUnder(PathId),
+    /// Most of the agent's requests in the finding's scope, over some time.
+    Recovery,
+    /// The agent getting a page that it can use, on the same path. A status does not show that.
+    Page,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -109,6 +125,20 @@ impl PathId {
     pub fn of(path_and_query: &str) -> Self {
         Self(xxh3_64(path_and_query.as_bytes()))
     }
+}
+
+/// The directories that hold a path, outermost first. `/` holds only the top-level pages.
+pub fn directories_of(path: &str) -> impl Iterator<Item = &str> {
+    let path = path.split('?').next().unwrap_or_default();
+    // A last slash makes no directory: with one, each post of a blog would be its own.
+    let path = path.strip_suffix('/').filter(|it| !it.is_empty()).unwrap_or(path);
+    let ends = path.match_indices('/').map(|(at, _)| at);
+    ends.clone().skip(usize::from(ends.count() > 1)).map(move |at| &path[..=at])
+}
+
+/// Such as `/docs/`.
+pub fn folder_of(path: &str) -> &str {
+    directories_of(path).next().unwrap_or("/")
 }
 
 impl Key {
@@ -163,7 +193,8 @@ impl Finding {
 
     /// Whether it rests on a count of the agent's own requests, which no fetch has reproduced.
     pub fn is_from_traffic(&self) -> bool {
-        matches!(self.closer, CloseCondition::Traffic | CloseCondition::AnyTraffic)
+        use CloseCondition::{AnyTraffic, Page, Recovery, Traffic, TrafficUnder};
+        matches!(self.closer, Traffic | AnyTraffic | TrafficUnder(_) | Recovery | Page)
     }
 
     pub fn replay(&self) -> Option<&Replay> {

@@ -37,18 +37,36 @@ impl Capture {
 
 /// Undoes the `Content-Encoding` of `wire`. What was decoded before a fault is kept.
 pub fn decode(headers: &HeaderMap, wire: Capture, cap: usize) -> Capture {
-    let codings: Vec<String> = headers
-        .get_all(CONTENT_ENCODING)
-        .iter()
-        .flat_map(|value| value.as_bytes().split(|&byte| byte == b','))
-        .map(|coding| String::from_utf8_lossy(coding.trim_ascii()).to_ascii_lowercase())
-        .filter(|coding| is_compression(coding))
-        .take(MAX_CODINGS + 1)
-        .collect();
+    let codings: Vec<String> = codings(headers).collect();
     if codings.len() > MAX_CODINGS {
         return Capture::partial(Bytes::new(), Gap::Unreadable("too many content codings".into()));
     }
     codings.iter().rev().fold(wire, |layer, coding| inflate(coding, layer, cap))
+}
+
+/// A coding of a reply that the request's `Accept-Encoding` rules out (RFC 9110, 12.5.3).
+pub fn unaccepted_coding(headers: &HeaderMap, accept_encoding: &str) -> Option<String> {
+    let accepted = accept_encoding.to_ascii_lowercase();
+    let is_welcome = |wanted: &str| {
+        accepted.split(',').find_map(|member| {
+            let (name, weight) = member.split_once(';').unwrap_or((member, ""));
+            let weight = weight.trim().strip_prefix("q=").and_then(|it| it.parse::<f32>().ok());
+            (name.trim().trim_start_matches("x-") == wanted).then_some(weight != Some(0.0))
+        })
+    };
+    codings(headers).find(|coding| {
+        is_welcome(coding.trim_start_matches("x-")).or_else(|| is_welcome("*")) != Some(true)
+    })
+}
+
+fn codings(headers: &HeaderMap) -> impl Iterator<Item = String> {
+    headers
+        .get_all(CONTENT_ENCODING)
+        .into_iter()
+        .flat_map(|value| value.as_bytes().split(|&byte| byte == b','))
+        .map(|coding| String::from_utf8_lossy(coding.trim_ascii()).to_ascii_lowercase())
+        .filter(|coding| is_compression(coding))
+        .take(MAX_CODINGS + 1)
 }
 
 /// Unpacks a file that is itself gzipped, such as `sitemap.xml.gz`. Other files pass unchanged.

@@ -24,6 +24,8 @@ pub enum Gap {
     /// The site took the request and gave no reply.
     #[error("the site gave no reply: {0}")]
     Dropped(String),
+    #[error("the client left before it had its answer")]
+    Abandoned,
     /// The site answered, with a refusal or an error in place of the thing asked for.
     #[error("{0}")]
     Withheld(String),
@@ -47,6 +49,7 @@ impl Gap {
             Self::Unreadable(_) => "body_unreadable",
             Self::Unreachable(_) => "unreachable",
             Self::Dropped(_) => "dropped",
+            Self::Abandoned => "abandoned",
             Self::Withheld(_) => "withheld",
             Self::NotFetched(_) => "not_fetched",
         }

@@ -25,7 +25,7 @@ pub struct Persona {
 pub struct Answer {
     pub reply: Result<Arc<Reply>, Gap>,
     pub treatment: Treatment,
-    /// How long a fetch waited for the reply's headers.
+    /// How long the client waited for the reply's headers, or before it left.
     pub first_byte: Option<Duration>,
 }
 
@@ -34,7 +34,7 @@ pub enum Treatment {
     /// Served, or redirected to anywhere but a login.
     Admitted(Outcome),
     Refused(Refusal),
-    /// The site never saw the request.
+    /// The site never saw the request, or the client did not wait for its answer.
     Unknown(Gap),
 }
 
@@ -64,6 +64,11 @@ impl Answer {
         Self { reply: reply.map(Arc::new), treatment, first_byte: None }
     }
 
+    /// Of a client that left before it had its answer.
+    pub fn abandoned(waited: Option<Duration>) -> Self {
+        Self { first_byte: waited, ..Self::new(Err(Gap::Abandoned)) }
+    }
+
     pub fn status(&self) -> Option<u16> {
         self.reply.as_ref().ok().map(|reply| reply.status)
     }
@@ -72,6 +77,7 @@ impl Answer {
         match &self.treatment {
             Treatment::Admitted(outcome) => *outcome,
             Treatment::Refused(refusal) => refusal.outcome,
+            Treatment::Unknown(Gap::Abandoned) => Outcome::Abandoned,
             Treatment::Unknown(_) => Outcome::Error,
         }
     }
@@ -149,7 +155,7 @@ impl fmt::Display for Refusal {
             Outcome::PaymentRequired => "a demand for payment",
             Outcome::NotFound => "a not-found page",
             Outcome::Redirected => "a redirect to a login",
-            Outcome::Error | Outcome::Served => "an error",
+            Outcome::Error | Outcome::Served | Outcome::Abandoned => "an error",
         })?;
         if let Some(vendor) = self.vendor {
             write!(out, " from {vendor}")?;

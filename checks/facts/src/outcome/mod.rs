@@ -29,10 +29,12 @@ pub enum Outcome {
     RateLimited,
     PaymentRequired,
     Error,
+    /// The client left before it had its answer.
+    Abandoned,
 }
 
 impl Outcome {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Served,
         Self::Redirected,
         Self::NotFound,
@@ -41,6 +43,7 @@ impl Outcome {
         Self::RateLimited,
         Self::PaymentRequired,
         Self::Error,
+        Self::Abandoned,
     ];
 
     /// The value of the `outcome` metric label.
@@ -54,6 +57,7 @@ impl Outcome {
             Self::RateLimited => "rate_limited",
             Self::PaymentRequired => "payment_required",
             Self::Error => "error",
+            Self::Abandoned => "abandoned",
         }
     }
 
@@ -77,7 +81,7 @@ impl Outcome {
 
     /// Whether the content was withheld, on purpose or by a fault.
     pub fn is_refusal(self) -> bool {
-        !matches!(self, Self::Served | Self::Redirected | Self::NotFound)
+        !matches!(self, Self::Served | Self::Redirected | Self::NotFound | Self::Abandoned)
     }
 }
 
@@ -111,6 +115,7 @@ impl Reading {
             Outcome::RateLimited => "a rate limit",
             Outcome::PaymentRequired => "a demand for payment",
             Outcome::Error => "an error",
+            Outcome::Abandoned => "no reply in time",
         };
         self.vendor.map_or_else(|| what.to_owned(), |vendor| format!("{what} from {vendor}"))
     }

@@ -117,8 +117,8 @@ fn combined_takes_a_forwarded_list_from_further_fields() {
 fn a_hang_up_is_a_block_and_a_client_that_left_is_not() {
     let ending = |status| entry(&COMBINED.replace(" 200 ", status), |entry| entry.ending);
     assert_eq!(ending(" 444 "), Ending::Dropped);
-    assert_eq!(ending(" 444 ").outcome(), Some(Outcome::Blocked));
-    assert_eq!(ending(" 499 ").outcome(), None);
+    assert_eq!(ending(" 444 ").outcome(), Outcome::Blocked);
+    assert_eq!(ending(" 499 ").outcome(), Outcome::Abandoned);
     let left = CLOUDFRONT.replace("\t200\t", "\t000\t");
     assert_eq!(entry(&left, |entry| entry.ending), Ending::Abandoned);
 }
@@ -183,7 +183,7 @@ fn cloudflare_tells_a_challenge_from_a_block_and_the_edge_from_the_origin() {
     ] {
         let line = CLOUDFLARE.replace(":200,", &format!(":{fields},"));
         let read = entry(&line, |entry| (entry.ending.outcome(), entry.refused_by_edge));
-        assert_eq!(read, (Some(outcome), by_edge), "{fields}");
+        assert_eq!(read, (outcome, by_edge), "{fields}");
     }
     for own in [r#""WorkerSubrequest":true"#, r#""ClientRequestSource":"earlyHintsCache""#] {
         assert!(records_no_request(&CLOUDFLARE.replace(r#""RayID":"8a1""#, own)));

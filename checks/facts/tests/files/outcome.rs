@@ -55,8 +55,7 @@ fn a_vendors_wall_is_the_same_at_any_status() {
 
 #[test]
 fn labels_are_the_contracts_and_match_serde() {
-    let labels =
-        "served redirected not_found blocked challenged rate_limited payment_required error";
+    let labels = "served redirected not_found blocked challenged rate_limited payment_required error abandoned";
     assert_eq!(Outcome::ALL.map(Outcome::label).join(" "), labels);
     for outcome in Outcome::ALL {
         assert_eq!(Outcome::from_label(outcome.label()), Some(outcome));
@@ -64,7 +63,7 @@ fn labels_are_the_contracts_and_match_serde() {
     }
     assert_eq!(
         Outcome::ALL.map(Outcome::is_refusal),
-        [false, false, false, true, true, true, true, true]
+        [false, false, false, true, true, true, true, true, false]
     );
 }
 

@@ -249,6 +249,14 @@ impl Fetcher {
         self.ask(url, persona, false).await
     }
 
+    /// As [`Fetcher::get`], with a `Cookie` header.
+    pub async fn get_with_cookie(&self, url: &Url, persona: &Persona, cookie: &str) -> Answer {
+        let request = Request::new(crawlsight_facts::outcome::exchange::Method::Get, url)
+            .header("accept", persona.accept.as_deref().unwrap_or("*/*"))
+            .header("cookie", cookie);
+        Self { request: Some(Arc::new(request)), ..self.clone() }.get(url, persona).await
+    }
+
     /// Follows redirects within the site. Gives the last URL asked for, and its answer.
     pub async fn follow(&self, url: &Url, persona: &Persona) -> (Url, Answer) {
         let Resource { url, answer, .. } = self.follow_redirects(url, persona, Reach::Site).await;

@@ -46,7 +46,7 @@ pub fn probe(agent: &Agent, address: Option<IpAddr>) -> Option<Persona> {
 
 /// The `nth` copy under an agent's name. The User-Agents differ, so a split test keyed on the
 /// User-Agent shows as noise.
-pub(crate) fn borrowed(agent: &Persona, nth: usize) -> Persona {
+pub fn borrowed(agent: &Persona, nth: usize) -> Persona {
     if agent.user_agent.is_empty() {
         return agent.clone();
     }

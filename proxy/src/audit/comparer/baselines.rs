@@ -9,6 +9,7 @@ use crawlsight_facts::parity::Noise;
 use moka::sync::Cache;
 use url::Url;
 
+use super::own_copies::OwnCopies;
 use crate::audit::site_state::key_pages::{self, HEAD_BYTES};
 use crate::model::finding::PathId;
 
@@ -27,6 +28,7 @@ pub struct Baselines {
     /// Stands for the site among the copies, until its next deploy.
     release: AtomicU64,
     pub noise: Cache<PathId, Noise>,
+    pub(super) own_copies: OwnCopies,
 }
 
 /// A copy to wait in a queue, and its weight.
@@ -51,7 +53,8 @@ impl Baselines {
     pub fn new(copies: BrowserCopies, before: Option<&Self>) -> Self {
         let noise = || Cache::builder().max_capacity(NOISY_URLS).time_to_live(NOISE_FOR).build();
         let noise = before.map_or_else(noise, |before| before.noise.clone());
-        Self { copies, release: AtomicU64::new(rand::random()), noise }
+        let own_copies = before.map_or_else(OwnCopies::new, |before| before.own_copies.clone());
+        Self { copies, release: AtomicU64::new(rand::random()), noise, own_copies }
     }
 
     /// After a deploy, no copy from before it may stand for what a browser gets.

@@ -1,14 +1,17 @@
 //! Fetches a URL as an agent and as a browser, and tells the rules how the two differed.
 
 pub mod baselines;
+mod browser_visit;
+mod own_copies;
 mod queue;
 pub mod workers;
 
 use std::sync::Arc;
 
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::parity::trial::{Access, Cause};
-use crawlsight_facts::{Answer, Treatment, Trial};
+use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::parity::trial::{Access, Cause, Content};
+use crawlsight_facts::{Answer, Gap, Treatment, Trial};
 use crawlsight_gather::compare::{self, Known, Request};
 use crawlsight_gather::{Fetcher, fetched_once};
 use rand::seq::SliceRandom;
@@ -17,9 +20,10 @@ use super::fetch::Fetchers;
 use super::findings::Findings;
 use super::rules::{ACCESS, Event, Job, PARITY, SHELL, Trigger};
 use super::site_state::SiteState;
-use crate::model::finding::{Key, PathId};
+use crate::model::finding::{Finding, Key, PathId, folder_of};
 use crate::util::clock;
 use baselines::Baselines;
+use own_copies::Proved;
 
 /// This many 429s in a row, with a rest after each, are a block by another name.
 const RATE_LIMITS_THAT_BLOCK: u32 = 3;
@@ -34,8 +38,11 @@ pub struct Comparer {
 impl Comparer {
     /// Gives the result, and the comparisons that the rules then ask for.
     pub async fn compare(&self, fetcher: &Fetcher, job: Job) -> (Trial, Vec<Job>) {
-        let Job { request, trigger } = job;
-        let trial = self.fetch(fetcher, request, &trigger).await;
+        let Job { request, mut trigger } = job;
+        let trial = match trigger {
+            Trigger::BrowserVisit(_) => visit_as_browser(fetcher, request).await,
+            _ => self.fetch(fetcher, request, &mut trigger).await,
+        };
         let more = self.findings.submit(Event::Compared { trial: &trial, trigger: &trigger });
         (trial, more)
     }
@@ -48,6 +55,7 @@ impl Comparer {
             return None;
         }
         let trial = &compare::run(&self.fetchers.none, request.clone()).await.trial;
+        self.baselines.own_copies.forget(trial);
         trial.content.is_ok().then(|| self.findings.submit(Event::Compared { trial, trigger }))
     }
 
@@ -56,14 +64,23 @@ impl Comparer {
         let (path, token, rules) = (path_of(&request.url), &request.token, self.findings.read());
         let open = |check| rules.open.get(&Key::new(check, token, path));
         // It takes a whole comparison to raise a finding's confidence.
-        let proved = |check| {
-            open(check).filter(|it| it.confidence >= trigger.confidence() && it.replay().is_some())
-        };
+        let is_proved =
+            |it: &&Finding| it.confidence >= trigger.confidence() && it.replay().is_some();
+        let proved = |check| open(check).filter(is_proved);
         let cause = |check| proved(check)?.evidence.first()?.cause;
         let is_distrusted = rules.distrusted.contains(ACCESS, token, clock::now())
             && !matches!(trigger, Trigger::Verified);
+        // A refusal that is proved on one page of a folder needs only a served browser on another.
+        let sibling = request.observed.as_ref().and_then(Answer::refusal).and_then(|refusal| {
+            let is_near = |it: &&Finding| folder_of(it.target()) == folder_of(path);
+            let near = rules.open.of_agent(ACCESS, token).filter(is_proved).filter(is_near);
+            let outcome = Some(refusal.outcome.label());
+            near.filter_map(|it| it.evidence.first())
+                .find(|it| it.agent_status == refusal.status && it.outcome.as_deref() == outcome)?
+                .cause
+        });
         let known = Known {
-            refusal: cause(ACCESS).or(is_distrusted.then_some(Cause::Unknown)),
+            refusal: cause(ACCESS).or(sibling).or(is_distrusted.then_some(Cause::Unknown)),
             differences: proved(PARITY)
                 .map(|it| it.proved_differences().to_vec())
                 .zip(cause(PARITY)),
@@ -79,7 +96,7 @@ impl Comparer {
     }
 
     /// Fetches with what is remembered, and remembers what it learns.
-    async fn fetch(&self, fetcher: &Fetcher, mut request: Request, trigger: &Trigger) -> Trial {
+    async fn fetch(&self, fetcher: &Fetcher, mut request: Request, trigger: &mut Trigger) -> Trial {
         let (state, backoff) = (&self.state, &self.fetchers.backoff);
         self.recall(&mut request, trigger);
         let token = request.token.clone();
@@ -109,11 +126,27 @@ impl Comparer {
         }
         if let Some(control) = &concluded.baseline {
             self.baselines.keep(&trial.url, trial.persona.language.as_ref(), control);
-            self.baselines.noise.insert(PathId::of(path), concluded.noise);
+            self.baselines.noise.insert(PathId::of(path), concluded.noise.clone());
             if !matches!(control.treatment, Treatment::Unknown(_)) {
                 let is_admitted =
                     control.is_admitted() && !matches!(trial.access, Access::RefusedToAll(_));
                 self.findings.submit(Event::BrowserFetched { path, is_admitted });
+            }
+        }
+        if matches!((&trigger, &trial.content), (Trigger::Verified, Ok(Content::Same))) {
+            let own_copies = &self.baselines.own_copies;
+            if concluded.baseline.is_none() {
+                own_copies.forget(&trial);
+                return trial;
+            }
+            let proved = self.proved_by_own_copies(&trial);
+            match own_copies.examine(fetcher, &trial, &concluded.noise, proved).await {
+                Ok(None) => {}
+                Ok(Some(differences)) => {
+                    trial.content = Ok(Content::Differs(differences, Cause::Unknown));
+                    *trigger = Trigger::OwnCopy;
+                }
+                Err(gap) => trial.content = Err(gap),
             }
         }
         if let Access::RateLimited(refusal) = &trial.access
@@ -124,4 +157,25 @@ impl Comparer {
         }
         trial
     }
+
+    fn proved_by_own_copies(&self, trial: &Trial) -> Proved {
+        let open = &self.findings.read().open;
+        let here = open.get(&Key::new(PARITY, &trial.token, path_of(&trial.url)));
+        let here = here.filter(|it| it.is_from_traffic());
+        Proved {
+            here: here.and_then(|it| it.proved_differences().first().cloned()),
+            elsewhere: open.of_agent(PARITY, &trial.token).any(Finding::is_from_traffic),
+        }
+    }
+}
+
+async fn visit_as_browser(fetcher: &Fetcher, request: Request) -> Trial {
+    let Request { url, token, persona, observed, .. } = request;
+    let gap = Gap::NotFetched("only a browser was asked for".into());
+    let agent = observed.unwrap_or_else(|| Answer::new(Err(gap.clone())));
+    // Only where the agent has gone on itself is it known to be safe.
+    let follows = agent.outcome() == Outcome::Redirected;
+    let browser = Some(browser_visit::visit(fetcher, &url, &persona, follows).await);
+    let (access, content) = (Access::Unknown(gap.clone()), Err(gap));
+    Trial { url, token, persona, agent, browser, access, content }
 }

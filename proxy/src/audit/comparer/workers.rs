@@ -9,10 +9,10 @@ use tokio::runtime::Handle;
 
 use super::Comparer;
 use super::baselines::without_parsed;
-use super::queue::{Queue, Waiting};
+use super::queue::{Kind, Queue, Waiting};
 use crate::audit::cpu_throttle::{CpuThrottle, effort_of};
 use crate::audit::rules::{Job, Trigger};
-use crate::model::finding::PathId;
+use crate::model::finding::{Confidence, PathId};
 use crate::model::observation::{Dropped, Drops, Skipped, Skips};
 use crate::util::byte_budget::ByteBudget;
 use crate::util::tasks::Tasks;
@@ -70,11 +70,18 @@ impl Workers {
 
     fn enqueue(&self, Job { mut request, mut trigger }: Job) {
         let path = path_of(&request.url).to_owned();
-        let queue = if matches!(trigger, Trigger::Unverified) { UNVERIFIED } else { VERIFIED };
+        let queue = match trigger {
+            Trigger::Unverified | Trigger::BrowserVisit(Confidence::Suspected) => UNVERIFIED,
+            _ => VERIFIED,
+        };
         let (mut held, is_control) = (self.budgets[queue].empty_permit(), !trigger.is_traffic());
         let observed = request.observed.as_ref();
-        let is_urgent = observed.is_none_or(|answer| !answer.is_admitted())
-            || self.comparer.state.snapshot().key_paths.contains(&path);
+        let kind = match observed.and_then(Answer::refusal) {
+            Some(refusal) => Kind::Refused(refusal.outcome),
+            None if is_control => Kind::Control,
+            None if self.comparer.state.snapshot().key_paths.contains(&path) => Kind::KeyPage,
+            None => Kind::Routine,
+        };
         let weight;
         (request.observed, weight) = observed.map(without_parsed).unzip();
         if !held.grow(weight.unwrap_or(0), 0) {
@@ -86,7 +93,7 @@ impl Workers {
         let key = (request.token.clone(), PathId::of(&path), is_control);
         let is_large = weight.is_some_and(|weight| weight > LARGE_PAGE);
         let waiting = Waiting { job: Job { request, trigger }, held, is_large };
-        let skipped = self.queues[queue].push(key, waiting, is_urgent);
+        let skipped = self.queues[queue].push(key, waiting, kind);
         skipped.into_iter().filter(|_| !is_control).for_each(|reason| self.skips.count(reason));
     }
 

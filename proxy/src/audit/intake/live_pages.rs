@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crawlsight_catalog::Mark;
+use crawlsight_catalog::checks::delivery::{redirects, status};
 use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Reply};
 use crawlsight_survey::crawl::survey::Visit;
 use moka::sync::Cache;
@@ -17,7 +19,7 @@ use crate::audit::cpu_throttle::CpuThrottle;
 use crate::audit::findings::Outputs;
 use crate::audit::live_checks;
 use crate::audit::site_state::SiteState;
-use crate::model::observation::Skipped;
+use crate::model::observation::{AgentRequest, Skipped};
 use crate::util::byte_budget::ByteBudget;
 
 const REMEMBERED_PAGES: u64 = 10_000;
@@ -104,14 +106,30 @@ impl LivePages {
         });
     }
 
+    /// [`LivePages::check`] sees only what was served. A URL that an assistant made up is no page.
+    pub fn check_failure(&self, request: &AgentRequest) {
+        let has_failed = request.answer.refusal().is_some_and(|it| {
+            it.outcome == Outcome::NotFound
+                || matches!(it.status, Some(500..600)) && it.outcome == Outcome::Error
+        });
+        let path = request.path();
+        if has_failed && path != "/robots.txt" && self.state.is_public(path) {
+            self.outputs.checks.count(status::CHECK.id, Mark::Fail);
+        }
+    }
+
     fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
         #[cfg(debug_assertions)]
         crate::audit::failpoints::before_a_page_check();
         // First, so that one pass over the HTML gives the page and its commerce.
         visit.answer.served().map(|reply| reply.commerce()).ok();
-        let judged =
-            live_checks::on_traffic().map(|(_, judge)| self.state.judge(|it| judge(visit, it)));
-        judged.map(|judged| Mark::of(&judged)).collect()
+        let results =
+            live_checks::on_traffic().map(|(id, judge)| match id == redirects::CHECK.id {
+                // One request does not show the redirects that led to it.
+                true => Mark::Unmeasured,
+                false => Mark::of(&self.state.judge(|it| judge(visit, it))),
+            });
+        results.collect()
     }
 
     fn count_page(&self, results: &[Mark]) {

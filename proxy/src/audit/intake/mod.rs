@@ -53,6 +53,7 @@ impl Intake {
             }
             if let Via::Proxy = request.via {
                 self.pages.check(&request.answer);
+                self.pages.check_failure(&request);
                 self.learn_about_site(&request);
             }
             let replay = may_replay(&request, &self.state);
@@ -73,10 +74,9 @@ impl Intake {
         for line in lines {
             match line {
                 Logged::Agent(observation, identity) => self.observe(*observation, identity).await,
-                Logged::Browser { path, outcome: Outcome::Served, at } => {
-                    self.findings.submit(Event::BrowserServed { path: &path, at });
+                Logged::Browser { path, outcome, at } => {
+                    self.findings.submit(Event::BrowserInTurn { path: &path, outcome, at });
                 }
-                Logged::Browser { .. } => {}
             }
         }
     }

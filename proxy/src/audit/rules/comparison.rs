@@ -3,11 +3,13 @@
 use crawlsight_catalog::checks::access::{agent_access, content_parity, content_without_js};
 use crawlsight_catalog::{Context, EVERYONE, Judged, Judgement, Mark, Skip, Verdict};
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::trial::{Access, Cause, Content};
-use crawlsight_facts::{Refusal, Trial};
+use crawlsight_facts::{Gap, Refusal, Treatment, Trial};
 
+use super::shares::{self, Witness};
 use super::step::Step;
-use super::{ACCESS, Effect, PARITY, SHELL, Trigger, traffic};
+use super::{ACCESS, Effect, PARITY, SHELL, Trigger, traffic, unusable};
 use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
 
 type Judge = fn(&Trial, &Context) -> Judged;
@@ -18,6 +20,19 @@ const CHECKS: [(&str, Judge); 3] = [
 ];
 
 pub fn compared(step: &mut Step, trial: &Trial, trigger: &Trigger) {
+    if let Trigger::BrowserVisit(confidence) = trigger {
+        return browser_visited(step, trial, *confidence);
+    }
+    // That a browser's first step is the same redirect shows nothing of the page.
+    if trigger.is_traffic() && is_start_of_a_loop(step, trial, trigger.confidence()) {
+        return step.count(PARITY, Mark::Unmeasured);
+    }
+    let is_proved = |open: &Finding| open.replay().is_some();
+    if matches!(trial.access, Access::NotReproduced(_))
+        && step.rules.open.of_agent(ACCESS, &trial.token).any(is_proved)
+    {
+        step.rules.shares.wavered(&trial.token, path_of(&trial.url), step.now);
+    }
     if let Ok(content @ (Content::Prerendered | Content::Shell { .. })) = &trial.content {
         let (gets_content, now) = (matches!(content, Content::Prerendered), step.seconds());
         step.rules.prerendered.set(path_of(&trial.url), &trial.token, gets_content, now);
@@ -50,6 +65,28 @@ pub fn compared(step: &mut Step, trial: &Trial, trigger: &Trigger) {
     }
 }
 
+pub fn browser_fetched(step: &mut Step, path: &str, is_admitted: bool) {
+    step.rules.refusals.control(path, is_admitted, step.now);
+    step.rules.shares.browser(path, is_admitted, Witness::Fetch, step.now);
+}
+
+fn browser_visited(step: &mut Step, trial: &Trial, confidence: Confidence) {
+    let Some(browser) = &trial.browser else { return };
+    match (&browser.treatment, trial.agent.outcome()) {
+        (Treatment::Unknown(Gap::NotFetched(_)), _) => {}
+        (_, Outcome::Abandoned) => {
+            step.rules.shares.browser_timed(&trial.token, path_of(&trial.url), browser, step.now)
+        }
+        _ => unusable::browser_followed(step, trial, confidence),
+    }
+}
+
+fn is_start_of_a_loop(step: &Step, trial: &Trial, confidence: Confidence) -> bool {
+    trial.agent.is_admitted()
+        && trial.agent.outcome() == Outcome::Redirected
+        && step.rules.redirects.go_round(&trial.token, confidence, &trial.url)
+}
+
 pub fn not_a_page(step: &mut Step, path: &str) {
     step.close_where("nothing lists the URL, and it is no ordinary page", |open| {
         open.key.path_id == PathId::of(path) && open.replay().is_some()
@@ -62,8 +99,11 @@ fn failed(step: &mut Step, check: &str, trial: &Trial, judgement: Judgement, tri
     let is_unverified = matches!(trigger, Trigger::Unverified);
     // A ban on one client's address says nothing about the agent whose name it uses.
     let is_one_client = check == ACCESS && is_unverified && cause == Some(Cause::Address);
-    let is_muted = !matches!(trigger, Trigger::Verified) && step.is_distrusted(check, &trial.token);
-    if is_one_client || is_muted {
+    let is_muted = !matches!(trigger, Trigger::Verified | Trigger::OwnCopy)
+        && step.is_distrusted(check, &trial.token);
+    let is_counted =
+        trial.agent.refusal().is_some_and(|it| shares::accounts_for(step, &trial.token, path, it));
+    if is_one_client || is_muted || is_counted {
         return;
     }
     if check == SHELL
@@ -79,8 +119,10 @@ fn failed(step: &mut Step, check: &str, trial: &Trial, judgement: Judgement, tri
         }
     }
     let (url, persona) = (trial.url.clone(), trial.persona.clone());
-    let closer =
-        CloseCondition::Recheck(Replay { url, persona, is_crawlers_address: !is_unverified });
+    let closer = match trigger {
+        Trigger::OwnCopy => CloseCondition::Traffic,
+        _ => CloseCondition::Recheck(Replay { url, persona, is_crawlers_address: !is_unverified }),
+    };
     let key = Key::new(check, &trial.token, path);
     step.report(Finding::new(key, path, judgement, trigger.confidence(), closer));
 }
@@ -132,5 +174,6 @@ fn distrust_probes(step: &mut Step, check: &str, token: &str) {
         open.key.check == check
             && open.key.agent == token
             && open.confidence == Confidence::Suspected
+            && !open.is_from_traffic()
     });
 }

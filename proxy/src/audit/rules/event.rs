@@ -26,9 +26,10 @@ pub enum Event<'a> {
         path: &'a str,
         outcome: Outcome,
     },
-    /// A served browser's line again, in its place among them.
-    BrowserServed {
+    /// The same line again, in its place among them.
+    BrowserInTurn {
         path: &'a str,
+        outcome: Outcome,
         at: SystemTime,
     },
 
@@ -135,6 +136,10 @@ pub enum Trigger {
     Recheck(Box<Finding>),
     /// A probe of a URL on which the agent itself has just passed this check.
     ProbeControl(&'static str),
+    /// A verified agent's own copy, with differences that no replay shows.
+    OwnCopy,
+    /// An agent left a page, or goes round its redirects. Only a browser is fetched as.
+    BrowserVisit(Confidence),
 }
 
 impl Trigger {
@@ -144,13 +149,14 @@ impl Trigger {
 
     pub fn confidence(&self) -> Confidence {
         match self {
-            Self::Verified => Confidence::Confirmed,
+            Self::Verified | Self::OwnCopy => Confidence::Confirmed,
+            Self::BrowserVisit(confidence) => *confidence,
             Self::Recheck(finding) => finding.confidence,
             Self::Unverified | Self::Watch | Self::ProbeControl(_) => Confidence::Suspected,
         }
     }
 
     pub fn is_traffic(&self) -> bool {
-        matches!(self, Self::Verified | Self::Unverified)
+        matches!(self, Self::Verified | Self::Unverified | Self::OwnCopy)
     }
 }

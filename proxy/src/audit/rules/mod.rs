@@ -8,12 +8,15 @@ mod event;
 mod open;
 mod prerendered;
 mod refusals;
+mod shares;
 mod step;
 #[cfg(test)]
 mod tests;
 mod traffic;
+mod unusable;
 mod upkeep;
 mod watch;
+mod window;
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::SystemTime;
@@ -33,7 +36,9 @@ use distrusted::DistrustedProbes;
 use open::OpenFindings;
 use prerendered::Prerendered;
 use refusals::RefusalStreaks;
+use shares::Shares;
 use step::Step;
+use unusable::Redirects;
 
 pub const ACCESS: &str = agent_access::CHECK.id;
 pub const PARITY: &str = content_parity::CHECK.id;
@@ -48,6 +53,8 @@ pub struct Rules {
     pub prerendered: Prerendered,
     refusals: RefusalStreaks,
     browsers: BrowserControl,
+    shares: Shares,
+    redirects: Redirects,
     /// By check and agent, when its probes were last put to the test.
     tested: HashMap<(&'static str, String), SystemTime>,
     /// Findings that open from now on name it.
@@ -67,10 +74,12 @@ impl Rules {
             Event::Crawled(request) => traffic::crawled(step, request),
             Event::Requested { request, replay } => traffic::requested(step, request, replay),
             Event::BrowserLogged { path, outcome } => traffic::browser_logged(step, path, outcome),
-            Event::BrowserServed { path, at } => step.rules.refusals.browser_logged(path, at),
+            Event::BrowserInTurn { path, outcome, at } => {
+                traffic::browser_in_turn(step, path, outcome, at)
+            }
 
             Event::BrowserFetched { path, is_admitted } => {
-                step.rules.refusals.control(path, is_admitted, now)
+                comparison::browser_fetched(step, path, is_admitted)
             }
             Event::NotAPage { path } => comparison::not_a_page(step, path),
             Event::Compared { trial, trigger } => comparison::compared(step, trial, trigger),
@@ -93,7 +102,11 @@ impl Rules {
             }
             Event::UrlsListed => upkeep::recall_urls(step, |id| site.public.listed_path(id)),
             Event::StoredReread(stored) => upkeep::mask_stored(step, stored),
-            Event::Tick => upkeep::expire(step),
+            Event::Tick => {
+                shares::tick(step);
+                unusable::report_loops(step);
+                upkeep::expire(step)
+            }
 
             Event::Deployed(marker) => upkeep::deployed(step, marker),
             Event::DeployRegressed { marker, checks, since } => {

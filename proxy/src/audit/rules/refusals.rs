@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use crawlsight_facts::Refusal;
 use crawlsight_facts::outcome::Outcome;
 
-use crate::model::finding::PathId;
+use crate::model::finding::{PathId, directories_of};
 
 /// Refusals in a row on one path.
 const REPEATS: u32 = 3;
@@ -19,6 +19,7 @@ const MANY_UNKNOWN_PATHS: usize = 8;
 const RECENTLY: Duration = Duration::from_secs(24 * 3600);
 const LONGER_THAN_A_BURST: Duration = Duration::from_secs(600);
 const MAX_REFUSED_PATHS: usize = 256;
+pub const MAX_DEPTH: usize = 4;
 const MAX_SERVED_PATHS: usize = 20_000;
 /// First path segments that sites close to everyone.
 const PRIVATE_FOLDERS: [&str; 12] = [
@@ -44,8 +45,9 @@ pub struct RefusalStreaks(HashMap<String, Tally>);
 pub enum Pattern {
     /// So many times in a row on one path.
     Repeated(u32),
-    /// On so many paths, and served on none in between.
-    Everywhere(usize),
+    /// On so many paths, and served on none in between. With the deepest directory that holds all
+    /// those of the last one's folder.
+    Everywhere(usize, PathId),
 }
 
 #[derive(Default)]
@@ -58,6 +60,8 @@ struct Tally {
 
 struct Record {
     outcome: Outcome,
+    /// Outermost first.
+    directories: Vec<PathId>,
     count: u32,
     first: SystemTime,
     last: SystemTime,
@@ -122,6 +126,7 @@ impl RefusalStreaks {
         }
         let fresh = || Record {
             outcome: refusal.outcome,
+            directories: directories_of(path).take(MAX_DEPTH).map(PathId::of).collect(),
             count: 0,
             first: at,
             last: at,
@@ -198,8 +203,8 @@ impl RefusalStreaks {
         opposite.is_some_and(|opposite| opposite >= at + Duration::from_secs(1))
     }
 
-    /// What the refusals up to the last one on `path` amount to.
-    pub fn pattern(&self, token: &str, path: &str) -> Option<Pattern> {
+    /// What the refusals up to the last one on `path` amount to. A `burst` may meet a rate limit.
+    pub fn pattern(&self, token: &str, path: &str, burst: Duration) -> Option<Pattern> {
         let tally = self.0.get(token)?;
         let record =
             tally.refused.get(&PathId::of(path)).filter(|record| record.control != Some(false))?;
@@ -210,7 +215,8 @@ impl RefusalStreaks {
                 record.count >= REPEATS_OF_PASSING_FAULTS && record.turns.count >= 2
             }
             Outcome::RateLimited => {
-                record.count >= REPEATS_OF_PASSING_FAULTS && (was_served || in_turn)
+                let has_lasted = record.last >= record.first + burst;
+                record.count >= REPEATS_OF_PASSING_FAULTS && has_lasted && (was_served || in_turn)
             }
             _ => {
                 let is_open_to_browsers = record.is_logged && record.control == Some(true);
@@ -220,12 +226,12 @@ impl RefusalStreaks {
         if is_repeated {
             return Some(Pattern::Repeated(record.count));
         }
-        tally.streak(record).map(Pattern::Everywhere)
+        tally.streak(record)
     }
 }
 
 impl Tally {
-    fn streak(&self, latest: &Record) -> Option<usize> {
+    fn streak(&self, latest: &Record) -> Option<Pattern> {
         let is_stale = |served: SystemTime| {
             latest.last.duration_since(served).is_ok_and(|since| since > RECENTLY)
         };
@@ -255,7 +261,14 @@ impl Tally {
         });
         let is_a_burst =
             (latest.outcome == Outcome::RateLimited || latest.may_be_a_limit) && !has_lasted;
-        (counts(latest) && is_many && !is_a_burst).then_some(counted.len())
+        let folder = latest.directories.first()?;
+        let alike = || counted.iter().filter(|(_, it)| it.directories.first() == Some(folder));
+        let holds_all = |id: &&PathId| {
+            alike().count() > 1 && alike().all(|(_, record)| record.directories.contains(id))
+        };
+        let scope = latest.directories.iter().rfind(holds_all).unwrap_or(folder);
+        let pattern = Pattern::Everywhere(counted.len(), *scope);
+        (counts(latest) && is_many && !is_a_burst).then_some(pattern)
     }
 }
 
@@ -269,7 +282,7 @@ pub fn is_incidental(path: &str) -> bool {
     path.starts_with("/.well-known/") || ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
-fn looks_private(path: &str, refusal: &Refusal) -> bool {
+pub fn looks_private(path: &str, refusal: &Refusal) -> bool {
     let folder = path.split(['/', '?']).nth(1).unwrap_or_default().to_ascii_lowercase();
     let asks_for_login = refusal.status == Some(401) || refusal.outcome == Outcome::Redirected;
     asks_for_login || folder.starts_with('.') || PRIVATE_FOLDERS.contains(&folder.as_str())
@@ -308,7 +321,7 @@ mod tests {
             };
             let at = self.tick();
             self.0.refused("GPTBot", path, &refusal, at);
-            self.0.pattern("GPTBot", path)
+            self.0.pattern("GPTBot", path, Duration::from_secs(90))
         }
 
         fn refused_under(&mut self, folder: &str, status: u16) -> Option<Pattern> {
@@ -343,7 +356,10 @@ mod tests {
 
     #[test]
     fn many_paths_are_a_pattern_only_while_none_is_served() {
-        assert_eq!(Story::default().refused_under("/p", 403), Some(Pattern::Everywhere(8)));
+        assert_eq!(
+            Story::default().refused_under("/p", 403),
+            Some(Pattern::Everywhere(8, PathId::of("/p/")))
+        );
         let mut story = Story::default();
         story.served("/");
         assert_eq!(story.refused_under("/p", 403), None);
@@ -356,7 +372,7 @@ mod tests {
         assert_eq!((0..20).find_map(|_| story.refused("/p/1", 502)), None);
         assert_eq!(story.refused_under("/p", 502), None);
         (0..20).for_each(|nth| story.control(&format!("/p/{nth}"), true));
-        assert_eq!(story.0.pattern("GPTBot", "/p/1"), None);
+        assert_eq!(story.0.pattern("GPTBot", "/p/1", Duration::ZERO), None);
     }
 
     #[test]
@@ -374,7 +390,7 @@ mod tests {
         let mut story = Story::default();
         assert_eq!(story.refused_under("/p", 429), None);
         story.1 += 600;
-        assert_eq!(story.refused("/q", 429), Some(Pattern::Everywhere(21)));
+        assert_eq!(story.refused("/q", 429), Some(Pattern::Everywhere(21, PathId::of("/"))));
     }
 
     #[test]
@@ -384,7 +400,7 @@ mod tests {
             story.served(["/sitemap.xml", "/favicon.ico", "/robots.txt"][nth % 3]);
             story.refused(&format!("/p/{nth}"), 403)
         });
-        assert_eq!(found, Some(Pattern::Everywhere(8)));
+        assert_eq!(found, Some(Pattern::Everywhere(8, PathId::of("/p/"))));
     }
 
     #[test]

@@ -13,6 +13,8 @@ use crawlsight_facts::{Answer, Capture, Gap, Persona, Reply, Trial};
 use crawlsight_gather::Route;
 use http::Method;
 
+mod shares;
+
 use super::*;
 use crate::model::finding::FindingChange;
 use crate::model::identity::{Credentials, Identity};
@@ -71,6 +73,8 @@ impl Story {
             method: Method::GET,
             url: self.site.route().url(path),
             persona: Persona::default(),
+            accept_encoding: Some("gzip".into()),
+            is_relayed: false,
             has_cookie: false,
             has_authorization: false,
         };

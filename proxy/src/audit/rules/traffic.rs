@@ -1,6 +1,6 @@
 //! What real requests show, whether the proxy or a log saw them.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crawlsight_catalog::checks::access::agent_access;
 use crawlsight_catalog::checks::robots::obeyed;
@@ -18,10 +18,11 @@ use crawlsight_gather::may_be_page;
 use http::Method;
 use url::Url;
 
-use super::refusals::{LoggedControl, Pattern, is_incidental};
+use super::refusals::{LoggedControl, MAX_DEPTH, Pattern, is_incidental};
+use super::shares::{self, Witness};
 use super::step::{Step, is_waived, keys};
-use super::{ACCESS, EDGE, Effect, Job, PARITY, Trigger};
-use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId};
+use super::{ACCESS, EDGE, Effect, Job, PARITY, Trigger, unusable};
+use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, directories_of};
 use crate::model::observation::{AgentRequest, Skipped, Via};
 
 /// A crawler's lines may come this long before the browsers' that excuse them.
@@ -60,6 +61,16 @@ pub fn crawled(step: &mut Step, request: &AgentRequest) {
 pub fn requested(step: &mut Step, request: &AgentRequest, replay: Result<(), Skipped>) {
     let (token, path, answer) = (request.token(), request.path(), &request.answer);
     let (is_verified, is_admitted) = (request.is_verified(), answer.is_admitted());
+    let is_proxied = matches!(request.via, Via::Proxy);
+    if is_proxied && is_admitted && unusable::requested(step, request, replay.is_ok()) {
+        return;
+    }
+    if is_verified && !(is_proxied && request.head.has_authorization) {
+        shares::requested(step, request);
+    }
+    if answer.outcome() == Outcome::Abandoned {
+        return abandoned(step, request, replay.is_ok());
+    }
     match request.via {
         Via::Proxy => {
             if is_verified && !request.head.has_authorization {
@@ -108,6 +119,33 @@ pub fn requested(step: &mut Step, request: &AgentRequest, replay: Result<(), Ski
     step.effects.push(Effect::Skip(reason));
 }
 
+fn abandoned(step: &mut Step, request: &AgentRequest, is_replayable: bool) {
+    let (token, path) = (request.token(), request.path());
+    let is_open = shares::covering(step, token, path).is_some();
+    step.count(ACCESS, if is_open { Mark::Fail } else { Mark::Unmeasured });
+    step.effects.push(Effect::Skip(Skipped::ClientLeft));
+    if request.is_verified()
+        && is_replayable
+        && !is_open
+        && step.rules.shares.take_timing(token, path, shares::ended_at(request))
+    {
+        let first = Request::new(request.head.url.clone(), token, request.head.persona.clone());
+        let request = Request { observed: Some(request.answer.clone()), ..first };
+        let job = Job { request, trigger: Trigger::BrowserVisit(Confidence::Confirmed) };
+        step.effects.push(Effect::Compare(Box::new(job)));
+    }
+}
+
+pub fn browser_in_turn(step: &mut Step, path: &str, outcome: Outcome, at: SystemTime) {
+    let is_served = outcome == Outcome::Served;
+    if is_served {
+        step.rules.refusals.browser_logged(path, at);
+    }
+    if (is_served || outcome.is_refusal()) && !is_incidental(path) {
+        step.rules.shares.browser(path, is_served, Witness::Log, at);
+    }
+}
+
 pub fn browser_logged(step: &mut Step, path: &str, outcome: Outcome) {
     let now = step.seconds();
     step.rules.browsers.note(path, outcome, now);
@@ -136,13 +174,14 @@ fn worth_comparing(step: &mut Step, request: &AgentRequest) -> Result<(), Skippe
             Err(Skipped::NothingToCompare)
         }
         (Treatment::Admitted(_), _) => Ok(()),
-        (Treatment::Refused(_), _) => {
+        (Treatment::Refused(refusal), _) => {
             let key = Key::new(ACCESS, request.token(), request.path());
             let confidence = Trigger::of(request).confidence();
             step.renew(&key, confidence);
             let open = &step.rules.open;
             let is_open = open.get(&key).is_some_and(|open| open.confidence >= confidence);
-            match is_open || open.has_enough_like(&key, confidence) {
+            let is_counted = shares::accounts_for(step, request.token(), request.path(), refusal);
+            match is_open || is_counted || open.has_enough_like(&key, confidence) {
                 true => Err(Skipped::AlreadyOpen),
                 false => Ok(()),
             }
@@ -166,13 +205,23 @@ fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: boo
     }
     let Some(proof) = proof_of_access(step, request, &key) else { return };
     step.rules.refusals.served(token, path, request.at());
-    let has_replay = step.rules.open.get(&key).is_some_and(|open| open.replay().is_some());
+    let open = step.rules.open.get(&key);
+    let has_replay = open.is_some_and(|open| open.replay().is_some());
     match proof {
+        _ if open.is_some_and(unusable::is_unusable) => {}
         Proof::Page => agent_passed(step, ACCESS, token, (&head.url, &head.persona), is_replayable),
         Proof::Status if has_replay => {}
         Proof::Status => step.close(&key, "the verified agent was served"),
     }
-    let is_over = |open: &&Finding| is_content && matches!(open.closer, CloseCondition::AnyTraffic);
+    let is_over = |open: &&Finding| match open.closer {
+        CloseCondition::AnyTraffic => is_content,
+        CloseCondition::TrafficUnder(scope) => {
+            let mut directories = directories_of(path).take(MAX_DEPTH);
+            // Many rules leave the home page open.
+            is_content && path != "/" && directories.any(|it| PathId::of(it) == scope)
+        }
+        _ => false,
+    };
     for key in keys(step.rules.open.of_agent(ACCESS, token).filter(is_over)) {
         step.close(&key, "the verified agent was served");
     }
@@ -288,15 +337,14 @@ fn overrule_edge_probes(step: &mut Step, token: &str) {
 
 /// Opens a finding if a verified agent's refusal, which no replay showed, has become a pattern.
 pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
-    let (token, path, now) = (&trial.token, path_of(&trial.url), step.seconds());
+    let (token, path) = (&trial.token, path_of(&trial.url));
     let (Some(refusal), rules) = (trial.agent.refusal(), &*step.rules) else { return };
-    // An origin may be closed to all but its CDN, whose log knows better.
-    let is_closed_to_all =
-        step.site.is_unreachable() && rules.browsers.are_served(path, is_public, now) != Some(true);
-    if is_closed_to_all || rules.browsers.may_be_refused(path, now) {
+    if is_closed_to_all(step, path, is_public) || shares::accounts_for(step, token, path, refusal) {
         return;
     }
-    let Some(pattern) = rules.refusals.pattern(token, path) else { return };
+    let Some(pattern) = rules.refusals.pattern(token, path, shares::burst(step.site)) else {
+        return;
+    };
     let (key, shown) = (Key::new(ACCESS, token, path), excerpt(path, 120));
     let is_confirmed = |open: &&Finding| open.confidence == Confidence::Confirmed;
     let (reason, closer, earlier) = match pattern {
@@ -305,11 +353,11 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
             CloseCondition::Traffic,
             rules.open.get(&key).filter(is_confirmed),
         ),
-        Pattern::Everywhere(paths) => (
+        Pattern::Everywhere(paths, scope) => (
             format!(
                 "{token} got {refusal} for {shown}: it was refused on {paths} paths in a row and served on none"
             ),
-            CloseCondition::AnyTraffic,
+            CloseCondition::TrafficUnder(scope),
             rules.open.of_agent(ACCESS, token).find(is_confirmed),
         ),
     };
@@ -323,7 +371,15 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
     step.effects.push(Effect::WakeProber);
 }
 
-fn unreplayed(request: &AgentRequest) -> Trial {
+/// Whether what an agent meets on a path may be what everyone gets just now.
+pub fn is_closed_to_all(step: &Step, path: &str, is_public: bool) -> bool {
+    let (browsers, now) = (&step.rules.browsers, step.seconds());
+    // An origin may be closed to all but its CDN, whose log knows better.
+    (step.site.is_unreachable() && browsers.are_served(path, is_public, now) != Some(true))
+        || browsers.may_be_refused(path, now)
+}
+
+pub fn unreplayed(request: &AgentRequest) -> Trial {
     let gap = Gap::NotFetched("the request cannot be replayed".into());
     Trial {
         url: request.head.url.clone(),

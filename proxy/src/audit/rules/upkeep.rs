@@ -16,8 +16,8 @@ use crate::model::history::Marker;
 /// The open findings stay, until what closes each has been seen.
 pub fn new_origin(step: &mut Step, last_served: Vec<(String, u64)>) {
     let now = step.seconds();
-    let Rules { refusals, browsers, prerendered, .. } = step.rules;
-    (*refusals, *browsers, *prerendered) = Default::default();
+    let Rules { refusals, browsers, prerendered, shares, redirects, .. } = step.rules;
+    (*refusals, *browsers, *prerendered, *shares, *redirects) = Default::default();
     for (token, at) in last_served {
         refusals.restore(&token, UNIX_EPOCH + Duration::from_secs(at.min(now)));
     }

@@ -29,8 +29,6 @@ use crate::util::mask::{Inventory, mask_line, mask_target};
 const BAD_LINES_SHOWN: usize = 5;
 const PATHS_SHOWN: usize = 20;
 const MAX_SHOWN_CHARS: usize = 160;
-/// Stands beside the outcomes, for a client that left before the reply.
-pub(super) const ABANDONED: &str = "abandoned";
 
 pub struct Tally<'a> {
     settings: &'a Settings,
@@ -50,7 +48,7 @@ pub struct Tally<'a> {
 
 struct Request<'a> {
     second: u64,
-    outcome: Option<Outcome>,
+    outcome: Outcome,
     target: Option<Cow<'a, str>>,
     is_under_rules: bool,
 }
@@ -64,8 +62,8 @@ struct AgentTally {
 
 #[derive(Clone, Copy, Default)]
 struct Requests {
-    /// In the order of `Outcome::ALL`, and then the abandoned.
-    by_outcome: [u64; Outcome::ALL.len() + 1],
+    /// In the order of `Outcome::ALL`.
+    by_outcome: [u64; Outcome::ALL.len()],
     times: Times,
 }
 
@@ -172,14 +170,13 @@ impl<'a> Tally<'a> {
             }),
         };
         let requests = &mut tally.by_identity[identity as usize];
-        requests.by_outcome
-            [request.outcome.map_or(Outcome::ALL.len(), |outcome| outcome as usize)] += 1;
+        requests.by_outcome[request.outcome as usize] += 1;
         requests.times.include(Times(Some((request.second, request.second))));
 
         let Some(target) = request.target.as_deref() else { return };
         let is_listed = |target: &str| self.settings.sites.iter().any(|site| site.lists(target));
-        let is_block = |outcome: &Outcome| outcome.is_refusal() && *outcome != Outcome::Error;
-        if let Some(outcome) = request.outcome.filter(is_block) {
+        let outcome = request.outcome;
+        if outcome.is_refusal() && outcome != Outcome::Error {
             let path = mask_target(target, &is_listed);
             self.blocked.add(key((token, identity, outcome, &path)), || Blocked {
                 agent: token.clone(),
@@ -278,12 +275,7 @@ impl Requests {
     }
 
     fn outcomes(&self) -> Counts {
-        Outcome::ALL
-            .map(Outcome::label)
-            .into_iter()
-            .chain([ABANDONED])
-            .zip(self.by_outcome)
-            .collect()
+        Outcome::ALL.map(Outcome::label).into_iter().zip(self.by_outcome).collect()
     }
 }
 

@@ -4,7 +4,6 @@ use std::fmt::{self, Display, Formatter};
 
 use crawlsight_facts::outcome::Outcome;
 
-use super::tally::ABANDONED;
 use super::{Lines, Listing, Report, RobotsReport, Span};
 
 impl Display for Report {
@@ -59,8 +58,7 @@ impl Report {
     }
 
     fn write_agents(&self, out: &mut Formatter) -> fmt::Result {
-        let mut outcomes: Vec<_> =
-            Outcome::ALL.map(Outcome::label).into_iter().chain([ABANDONED]).collect();
+        let mut outcomes: Vec<_> = Outcome::ALL.map(Outcome::label).into();
         outcomes.retain(|outcome| self.agents.iter().any(|agent| agent.outcomes[outcome] > 0));
         let heads =
             [&["Agent", "Identity", "Requests"], &outcomes[..], &["First seen", "Last seen"]];

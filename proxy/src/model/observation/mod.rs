@@ -35,6 +35,10 @@ pub struct RequestHead {
     pub method: Method,
     pub url: Url,
     pub persona: Persona,
+    /// None if the request had none, or a log is the witness.
+    pub accept_encoding: Option<String>,
+    /// A CDN says that it passed the request on, so the headers may be its own.
+    pub is_relayed: bool,
     pub has_cookie: bool,
     pub has_authorization: bool,
 }
@@ -57,7 +61,7 @@ pub struct LogLine {
 pub enum Observed {
     /// The permit accounts for the body until it has been read.
     Captured(Result<Response, Gap>, BytePermit),
-    /// A log has a status and no body.
+    /// A log has a status and no body, and a client that left has neither.
     Status(Box<Answer>),
 }
 

@@ -1,13 +1,15 @@
 //! Keeps what an agent is sent, up to a cap, and hands it to the audit when the request ends.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use crawlsight_config::Claim;
 use crawlsight_facts::http::head::detached;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::{BodyKind, Gap, Persona};
-use http::header::{ACCEPT, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT};
+use crawlsight_facts::{Answer, BodyKind, Gap, Persona};
+use http::header::{
+    ACCEPT, ACCEPT_ENCODING, ACCEPT_LANGUAGE, AUTHORIZATION, CONTENT_TYPE, COOKIE, USER_AGENT, VIA,
+};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use pingora::http::{RequestHeader, ResponseHeader};
 use url::Url;
@@ -29,6 +31,8 @@ const MAX_HEADER: usize = 1024;
 const GLANCE: usize = 16 * 1024;
 /// Up to here the queue's length bounds what heads hold. Beyond, they count against its bytes.
 const USUAL_HEADS: usize = 8 * 1024;
+/// A client that leaves this long after a head, with none of the body come, was waiting for it.
+const STALL: Duration = Duration::from_secs(1);
 
 pub struct Tap {
     claim: Claim,
@@ -38,6 +42,8 @@ pub struct Tap {
     cap: usize,
     is_out_of_memory: bool,
     has_ended: bool,
+    /// When the head of a page came, until the first of its body does.
+    awaits_body: Option<SystemTime>,
     /// Why the body is not a page, if its type says so.
     not_a_page: Option<Gap>,
     response: Option<Response>,
@@ -53,6 +59,7 @@ impl Tap {
             cap: gateway.settings.audit.max_body,
             is_out_of_memory: false,
             has_ended: false,
+            awaits_body: None,
             not_a_page: None,
             response: None,
             held: gateway.outputs.observations.empty_permit(),
@@ -77,12 +84,13 @@ impl Tap {
             BodyKind::Data => (self.cap, self.not_a_page) = (GLANCE, not_a_page()),
             BodyKind::Unknown | BodyKind::Other => gap = gap.or_else(not_a_page),
         }
+        self.awaits_body = (status == 200 && gap.is_none()).then(SystemTime::now);
         let headers = detached(&head.headers);
         self.response = Some(Response { status, headers, chunks: Vec::new(), gap });
     }
 
     pub fn saw_end(&mut self) {
-        self.has_ended = true;
+        (self.has_ended, self.awaits_body) = (true, None);
     }
 
     pub fn saw_body(&mut self, chunk: &Bytes) {
@@ -90,6 +98,7 @@ impl Tap {
         if response.gap.is_some() || chunk.is_empty() {
             return;
         }
+        self.awaits_body = None;
         let room = self.cap.saturating_sub(self.held.bytes());
         let kept = chunk.slice(..chunk.len().min(room));
         // A chunk costs its handle too, which matters when an origin sends a byte at a time.
@@ -125,7 +134,11 @@ impl Tap {
         if self.is_out_of_memory {
             outputs.observations.drops.count(Dropped::Memory);
         }
+        let has_stalled = |head: SystemTime| head.elapsed().is_ok_and(|waited| waited >= STALL);
+        let is_abandoned = matches!(fault, Some(Fault::ClientLeft))
+            && (self.response.is_none() || self.awaits_body.is_some_and(has_stalled));
         let response = match (self.response, fault.and_then(Fault::gap)) {
+            _ if is_abandoned => Err(Gap::Abandoned),
             (Some(mut response), _) => {
                 if fault.is_some() && !self.has_ended {
                     response.gap.get_or_insert(Gap::Cut);
@@ -136,6 +149,7 @@ impl Tap {
             (None, None) => return outputs.sites[site].skips.count(Skipped::ClientLeft),
         };
         if let Some((request_key, dedup)) = self.sighting.zip(outputs.sites[site].dedup.as_ref())
+            && !is_abandoned
             && response
                 .as_ref()
                 .ok()
@@ -171,12 +185,24 @@ impl Tap {
                 language: text(headers, ACCEPT_LANGUAGE),
                 address,
             },
+            accept_encoding: accepted_codings(headers),
+            is_relayed: headers.contains_key(VIA) || headers.contains_key("cdn-loop"),
             has_cookie: headers.contains_key(COOKIE),
             has_authorization: headers.contains_key(AUTHORIZATION),
         };
-        let response = Observed::Captured(response, self.held);
+        let response = match is_abandoned {
+            true => Observed::Status(Box::new(Answer::abandoned(self.at.elapsed().ok()))),
+            false => Observed::Captured(response, self.held),
+        };
         outputs.observations.try_send(Observation { site, head, via: Via::Proxy, response });
     }
+}
+
+/// The list may be spread over several lines. One that is too long to keep rules nothing out.
+fn accepted_codings(headers: &HeaderMap) -> Option<String> {
+    let lines = headers.get_all(ACCEPT_ENCODING).iter().map(|line| line.to_str().ok());
+    let lines: Vec<&str> = lines.collect::<Option<_>>()?;
+    Some(lines.join(", ")).filter(|list| !lines.is_empty() && list.len() <= MAX_HEADER)
 }
 
 fn text(headers: &HeaderMap, name: HeaderName) -> Option<String> {

@@ -112,9 +112,8 @@ impl LogForwarder {
                     lines.extend((before != Seen::Repeat).then(|| Logged::Agent(seen, identity)));
                     if before == Seen::New { &self.agent } else { &self.duplicate }
                 }
-                Record::Unjudged { has_left } => {
-                    let reason = if has_left { Skipped::ClientLeft } else { Skipped::Method };
-                    self.site.skips.count(reason);
+                Record::Unjudged => {
+                    self.site.skips.count(Skipped::Method);
                     &self.agent
                 }
                 Record::Browser(line) => {

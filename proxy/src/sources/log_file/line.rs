@@ -25,10 +25,8 @@ const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headl
 
 pub enum Record {
     Agent(RequestKey, Box<Observation>),
-    /// An agent's request with no outcome or no path.
-    Unjudged {
-        has_left: bool,
-    },
+    /// An agent's request with no path.
+    Unjudged,
     Browser(Logged),
     Other,
 }
@@ -47,7 +45,7 @@ pub fn record(
     }
     // A time in the future would outrank all that follows it.
     let at = entry.time.min(SystemTime::now());
-    let request = entry.target.as_deref().zip(entry.ending.outcome());
+    let request = entry.target.as_deref().map(|target| (target, entry.ending.outcome()));
     Some(match (Visitor::of(entry, settings, marks), request) {
         (Visitor::Crawlsight, _) => return None,
         (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
@@ -56,9 +54,7 @@ pub fn record(
             Record::Browser(Logged::Browser { path, outcome, at })
         }
         (Visitor::Other, _) => Record::Other,
-        (Visitor::Agent(_), None) => {
-            Record::Unjudged { has_left: entry.ending == Ending::Abandoned }
-        }
+        (Visitor::Agent(_), None) => Record::Unjudged,
         (Visitor::Agent(claim), Some((target, outcome))) => {
             let request_key = RequestKey::new(&claim.agent.token, target, entry.time);
             let credentials = Credentials { at, ..credentials(entry, settings) };
@@ -103,6 +99,7 @@ fn is_own_browser(entry: &Entry, settings: &Settings) -> bool {
 fn is_browsing(entry: &Entry) -> bool {
     let user_agent = entry.user_agent.to_ascii_lowercase();
     matches!(&*entry.method, "GET" | "")
+        && entry.ending != Ending::Abandoned
         && user_agent.starts_with("mozilla/")
         && !WORDS_OF_BOTS.iter().any(|word| user_agent.contains(word))
 }
@@ -121,12 +118,17 @@ fn request_head(entry: &Entry, claim: Claim, credentials: Credentials, url: Url)
             address: credentials.address,
         },
         credentials,
+        accept_encoding: None,
+        is_relayed: false,
         has_cookie: entry.header("cookie").is_some(),
         has_authorization: entry.header("authorization").is_some(),
     }
 }
 
 fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogFile) -> Answer {
+    if outcome == Outcome::Abandoned {
+        return Answer::abandoned(entry.took);
+    }
     let body = Capture { bytes: Default::default(), gap: Some(Gap::NoBody) };
     let reply = Ok(Reply::new(url.clone(), entry.status, HeaderMap::new(), body).into());
     if matches!(outcome, Outcome::Served | Outcome::Redirected) {

@@ -2,9 +2,9 @@
 
 mod https;
 mod media_type;
-mod redirects;
+pub mod redirects;
 mod robots_header;
-mod status;
+pub mod status;
 
 use crate::Check;
 

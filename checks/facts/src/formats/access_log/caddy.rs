@@ -1,6 +1,6 @@
 //! Caddy's JSON log, which may hold its other messages too.
 
-use super::entry::{address, status};
+use super::entry::{address, seconds, status};
 use super::json::Value;
 use super::{Entry, Flaw, Format, time};
 
@@ -23,6 +23,7 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     entry.client = names.iter().find_map(|name| address(&request.text(name)?));
     entry.host = request.text("host").filter(|host| !host.is_empty());
     entry.method = request.text("method").unwrap_or_default();
+    entry.took = record.text("duration").and_then(|text| seconds(&text));
     entry.headers = request.headers("headers");
     let header = |name: &str| {
         let found = entry.headers.iter().find(|(logged, _)| logged.eq_ignore_ascii_case(name));

@@ -24,6 +24,9 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     entry.method = record.text("ClientRequestMethod").unwrap_or_default();
     entry.user_agent = record.text("ClientRequestUserAgent").unwrap_or_default();
     entry.headers = record.headers("RequestHeaders");
+    let time = |name| time::parse(&record.text(name)?).ok();
+    let times = time("EdgeStartTimestamp").zip(time("EdgeEndTimestamp"));
+    entry.took = times.and_then(|(start, end)| end.duration_since(start).ok());
     entry.aim_at(target?);
 
     // 0 means that the origin was not asked.
@@ -32,7 +35,7 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     entry.ending = action.unwrap_or(entry.ending);
     let origin_did_not_refuse =
         origin.is_some_and(|origin| origin == 0 || !Outcome::of_status(origin).is_refusal());
-    let is_refusal = entry.ending.outcome().is_some_and(Outcome::is_refusal);
+    let is_refusal = entry.ending.outcome().is_refusal();
     entry.refused_by_edge = is_refusal && (action.is_some() || origin_did_not_refuse);
     Ok(is_from_visitor(record).then_some(entry))
 }

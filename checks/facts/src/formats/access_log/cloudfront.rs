@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use super::entry::{address, is_given, status};
+use super::entry::{address, is_given, seconds, status};
 use super::{Entry, Flaw, Format, time};
 
 /// The start of the stock header, for a piece of a log that has lost its own.
@@ -56,6 +56,7 @@ pub(super) fn read<'a>(field: impl Fn(&str) -> Option<Cow<'a, str>>) -> Result<E
     // `cs(Host)` is the distribution's own name, and says nothing of the site.
     entry.host = given("x-host-header");
     entry.method = given("cs-method").unwrap_or_default();
+    entry.took = given("time-taken").and_then(|text| seconds(&text));
     let user_agent = required("cs(User-Agent)")?;
     if is_given(&user_agent) {
         // Older logs encode it twice.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::net::{IpAddr, SocketAddr};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
@@ -60,11 +60,11 @@ impl Ending {
         }
     }
 
-    pub fn outcome(self) -> Option<Outcome> {
+    pub fn outcome(self) -> Outcome {
         match self {
-            Self::Answered(outcome) => Some(outcome),
-            Self::Dropped => Some(Outcome::Blocked),
-            Self::Abandoned => None,
+            Self::Answered(outcome) => outcome,
+            Self::Dropped => Outcome::Blocked,
+            Self::Abandoned => Outcome::Abandoned,
         }
     }
 }
@@ -88,6 +88,8 @@ pub struct Entry<'a> {
     /// What the client got.
     pub status: u16,
     pub ending: Ending,
+    /// How long the request took, where the format says.
+    pub took: Option<Duration>,
     /// A CDN refused the request, and its log says that the origin did not.
     pub refused_by_edge: bool,
 }
@@ -106,6 +108,7 @@ impl<'a> Entry<'a> {
             headers: Vec::new(),
             status,
             ending: Ending::of_status(status),
+            took: None,
             refused_by_edge: false,
         }
     }
@@ -145,6 +148,10 @@ pub(super) fn address(text: &str) -> Option<IpAddr> {
 
 pub(super) fn status(text: &str) -> Result<u16, Flaw> {
     text.parse().ok().filter(|&status| status <= 999).ok_or(Flaw::Unreadable("status"))
+}
+
+pub(super) fn seconds(text: &str) -> Option<Duration> {
+    Duration::try_from_secs_f64(text.parse().ok()?).ok()
 }
 
 /// Logs write `-` for a value that is absent.
