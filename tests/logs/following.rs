@@ -33,7 +33,8 @@ async fn lines_feed_the_metrics_with_no_proxy_listener() {
     feed(&proxy, EDGE, &format!("junk\n{}", counted.concat())).await;
 
     assert_eq!(lines(&proxy).await, [2.0, 1.0, 1.0, 0.0]);
-    assert_eq!(proxy.metric("agent_requests_total", &[]).await, 1.0);
+    assert_eq!(proxy.metric("agent_requests_total", &[]).await, 2.0);
+    assert_eq!(requests(&proxy, "abandoned").await, 1.0);
     assert_eq!(requests(&proxy, "served").await, 1.0);
     assert_eq!(proxy.metric("requests_total", &["site=shop"]).await, 3.0);
     assert!(proxy.metric("log_last_line_timestamp_seconds", &["site=shop"]).await >= began as f64);
