@@ -31,6 +31,7 @@ mod quiet;
 mod reports;
 mod safety;
 mod sections;
+mod shares;
 mod sources;
 mod store;
 mod webhooks;

@@ -1,8 +1,10 @@
 //! The open findings that fail a deploy, whatever its baseline had.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crawlsight_catalog::checks::robots::obeyed;
+use crawlsight_catalog::checks::listed::PageFault;
+use crawlsight_catalog::checks::robots::{obeyed, policy};
 use crawlsight_catalog::{Change, Comparison, Conclusion, EVERYONE, Mark};
 use tokio::time::Instant;
 
@@ -13,6 +15,8 @@ use crate::util::clock::Time;
 /// For the rechecks that the deploy's marker has started.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(100);
+/// Of the listed pages: under a tenth, when rounded.
+const SMALL_SHARE: f64 = 0.095;
 const MAX_LISTED: usize = 20;
 
 /// Makes a regression of each finding that would page and has been seen since the deploy.
@@ -23,9 +27,9 @@ pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_a
     let deadline = Instant::now() + LONGEST_WAIT;
     let is_seen_since = |open: &Finding| open.last_seen > deployed_at.0;
     let open = loop {
-        let mut open = findings.all();
+        let (mut open, shares) = (findings.all(), findings.shares());
         // No fetch can show whether the deploy has mended one that rests on traffic.
-        open.retain(|it| would_page(it) && (is_seen_since(it) || !it.is_from_traffic()));
+        open.retain(|it| would_page(it, &shares) && (is_seen_since(it) || !it.is_from_traffic()));
         if open.is_empty() || open.iter().any(is_seen_since) || Instant::now() >= deadline {
             break open;
         }
@@ -51,6 +55,11 @@ pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_a
     }));
 }
 
-fn would_page(finding: &Finding) -> bool {
-    finding.confidence == Confidence::Confirmed && finding.key.check != obeyed::CHECK.id
+/// As the shipped alerts have it.
+fn would_page(finding: &Finding, shares: &BTreeMap<String, f64>) -> bool {
+    let check = &finding.key.check;
+    let goes_by_share =
+        check == policy::CHECK.id || PageFault::ALL.iter().any(|it| it.check() == check);
+    let is_small = goes_by_share && shares.get(check).is_none_or(|share| *share < SMALL_SHARE);
+    finding.confidence == Confidence::Confirmed && check != obeyed::CHECK.id && !is_small
 }

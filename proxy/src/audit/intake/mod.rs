@@ -53,6 +53,7 @@ impl Intake {
             }
             if let Via::Proxy = request.via {
                 self.pages.check(&request.answer);
+                self.pages.check_failure(&request);
                 self.learn_about_site(&request);
             }
             let replay = may_replay(&request, &self.state);
@@ -67,8 +68,8 @@ impl Intake {
         for line in lines {
             match line {
                 Logged::Agent(observation, identity) => self.observe(*observation, identity).await,
-                Logged::BrowserServed { path, at } => {
-                    self.findings.submit(Event::BrowserServed { path: &path, at });
+                Logged::Browser { path, outcome, at } => {
+                    self.findings.submit(Event::BrowserInTurn { path: &path, outcome, at });
                 }
             }
         }

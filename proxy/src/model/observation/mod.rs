@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use crawlsight_config::Claim;
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Gap, Persona};
 use http::{HeaderMap, Method};
 use url::Url;
@@ -34,6 +35,10 @@ pub struct RequestHead {
     pub method: Method,
     pub url: Url,
     pub persona: Persona,
+    /// None if the request had none, or a log is the witness.
+    pub accept_encoding: Option<String>,
+    /// A CDN says that it passed the request on, so the headers may be its own.
+    pub is_relayed: bool,
     pub has_cookie: bool,
     pub has_authorization: bool,
 }
@@ -56,7 +61,7 @@ pub struct LogLine {
 pub enum Observed {
     /// The permit accounts for the body until it has been read.
     Captured(Result<Response, Gap>, BytePermit),
-    /// A log has a status and no body.
+    /// A log has a status and no body, and a client that left has neither.
     Status(Box<Answer>),
 }
 
@@ -72,9 +77,10 @@ pub struct Response {
 /// A line of a log that the audit has a use for.
 pub enum Logged {
     Agent(Box<Observation>, Identity),
-    /// Between an agent's errors, this rules out an outage.
-    BrowserServed {
+    /// In its place among the agents' lines, it tells their errors from an outage.
+    Browser {
         path: String,
+        outcome: Outcome,
         at: SystemTime,
     },
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use crawlsight_config::{LogFile, LogSource, Settings, Site};
 use crawlsight_facts::formats::access_log::Entry;
-use crawlsight_facts::outcome::Outcome;
 use crawlsight_gather::Route;
 use futures::StreamExt;
 use parking_lot::Mutex;
@@ -122,16 +121,15 @@ impl LogForwarder {
                     lines.extend((before != Seen::Repeat).then(|| Logged::Agent(seen, identity)));
                     if before == Seen::New { &self.agent } else { &self.duplicate }
                 }
-                Record::Unjudged { has_left } => {
-                    let reason = if has_left { Skipped::ClientLeft } else { Skipped::Method };
-                    self.site.skips.count(reason);
+                Record::Unjudged => {
+                    self.site.skips.count(Skipped::Method);
                     &self.agent
                 }
-                Record::Browser { path, outcome: Outcome::Served, at } => {
-                    lines.push(Logged::BrowserServed { path, at });
+                Record::Browser { path, outcome, at } => {
+                    lines.push(Logged::Browser { path, outcome, at });
                     &self.other
                 }
-                Record::Browser { .. } | Record::Other => &self.other,
+                Record::Other => &self.other,
             });
         }
         self.site.intake.send(lines).await;
