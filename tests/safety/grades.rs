@@ -183,6 +183,7 @@ async fn pages_that_outweigh_the_budget_together_are_judged_one_by_one() {
     });
     let report = report_of(&origin.await).await;
     let pages = report["resources"].as_array().unwrap().iter();
+    let pages = pages.filter(|it| it["kind"] == "page" || it["kind"] == "key_page");
     assert_eq!(pages.filter(|page| page["agents"].is_array()).count(), 25);
     assert!(!report.to_string().contains("does not fit"));
 }
