@@ -74,7 +74,7 @@ pub fn requested(step: &mut Step, request: &AgentRequest, is_replayable: bool) -
 
 /// A browser that keeps cookies has followed the redirects that the agent goes round.
 pub fn browser_followed(step: &mut Step, trial: &Trial, confidence: Confidence) {
-    if !trial.browser.as_ref().is_some_and(|browser| browser.served().is_ok()) {
+    if trial.browser.as_ref().is_none_or(|browser| browser.served().is_err()) {
         return;
     }
     let (token, path) = (&trial.token, path_of(&trial.url));
