@@ -184,7 +184,11 @@ async fn canonicals_and_a_sitemap_that_move_to_a_staging_host_together_are_found
 #[tokio::test]
 async fn a_section_or_a_file_that_refuses_agents_is_suspected_with_no_crawler() {
     let site = Site::start().await;
-    let releases: [(&str, Release); 4] = [
+    let releases: [(&str, Release); 5] = [
+        ("/blog/", |seen| {
+            (seen.path.starts_with("/blog/") && seen.is_from("Googlebot"))
+                .then(|| reply(403, &[], "No"))
+        }),
         ("/docs/", |seen| refuse_ai(seen).filter(|_| is_docs(seen))),
         ("/blog/", |seen| {
             refuse_ai(seen).filter(|_| seen.path.starts_with("/blog/") && seen.is_from("GPTBot"))
@@ -287,6 +291,27 @@ async fn what_an_owner_does_on_purpose_is_quiet() {
         }
         site.assert_quiet().await;
     }
+}
+
+#[tokio::test]
+async fn a_site_that_has_always_refused_a_false_googlebot_is_quiet() {
+    let refuses: Release = |seen| {
+        (seen.is_from("Googlebot") && !seen.path.contains('.')).then(|| reply(403, &[], "No"))
+    };
+    let site = Site::start_as(refuses).await;
+    site.passes(4).await;
+    site.assert_quiet().await;
+    assert!(site.origin.count(|seen| refuses(seen).is_some()) > 0);
+}
+
+#[tokio::test]
+async fn a_listed_page_that_only_agents_still_get_is_a_difference() {
+    let site = Site::start().await;
+    site.deploy(|seen| {
+        (seen.path == "/docs/7" && !seen.is_ai()).then(|| reply(404, &[], "Not found"))
+    });
+    site.proxy.visit(GPTBOT, "/docs/7").await;
+    assert_eq!(site.proxy.finding("content-parity", "GPTBot", "confirmed").await.path, "/docs/7");
 }
 
 #[tokio::test]

@@ -1,12 +1,15 @@
 //! What one URL shows, fetched as an agent and as a browser.
 
 use crawlsight_catalog::checks::access::{agent_access, content_parity, content_without_js};
+use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_catalog::{Context, EVERYONE, Judged, Judgement, Mark, Skip, Verdict};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::parity::trial::{Access, Cause, Content};
 use crawlsight_facts::{Gap, Refusal, Treatment, Trial};
+use crawlsight_survey::crawl::survey::OFTEN_IMPERSONATED;
 
+use super::refusals::is_incidental;
 use super::shares::{self, Witness};
 use super::step::Step;
 use super::{ACCESS, Effect, PARITY, SHELL, Trigger, traffic, unusable};
@@ -106,6 +109,14 @@ fn failed(step: &mut Step, check: &str, trial: &Trial, judgement: Judgement, tri
     if is_one_client || is_muted || is_counted {
         return;
     }
+    // Many sites turn a false Googlebot away, and are right to. Only a change is suspect.
+    if check == ACCESS
+        && matches!(trigger, Trigger::Watch)
+        && OFTEN_IMPERSONATED.contains(&&*trial.token)
+        && !step.rules.good.was_without(PageFault::Status, &as_a_page(&trial.token))
+    {
+        return step.set_distrusted(ACCESS, &trial.token, true);
+    }
     if check == SHELL
         && !matches!(trial.content, Ok(Content::Shell { for_browsers_too: false }))
         && !step.rules.prerendered.contains(path, step.seconds())
@@ -137,6 +148,10 @@ fn passed(step: &mut Step, check: &'static str, trial: &Trial, trigger: &Trigger
     }
     if let Trigger::Watch = trigger {
         step.set_distrusted(check, &trial.token, false);
+        // A rule against impostors may well leave robots.txt and the like alone.
+        if check == ACCESS && !is_incidental(path_of(&trial.url)) {
+            step.rules.good.set(PageFault::Status, PathId::of(&as_a_page(&trial.token)), true);
+        }
     }
     // Another request under the same name need not meet the same rule.
     let key = Key::new(check, &trial.token, path_of(&trial.url));
@@ -176,4 +191,9 @@ fn distrust_probes(step: &mut Step, check: &str, token: &str) {
             && open.confidence == Confidence::Suspected
             && !open.is_from_traffic()
     });
+}
+
+/// Under this name it is remembered, as of a page, that an agent's probes have been served.
+fn as_a_page(token: &str) -> String {
+    format!("probes as {token}")
 }
