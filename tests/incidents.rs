@@ -196,7 +196,11 @@ async fn an_agent_missing_from_the_prerender_list_gets_its_own_finding() {
     proxy.visit(MISTRAL, "/").await;
     proxy.finding("content-without-js", "MistralAI-User", "suspected").await;
     proxy.rounds(4).await;
-    assert_eq!(proxy.findings().await.len(), 2, "{}", proxy.log());
+    let open = proxy.findings().await;
+    let agents: std::collections::BTreeSet<_> = open.iter().map(|it| &*it.agent).collect();
+    assert_eq!(agents, ["Claude-User", "MistralAI-User"].into(), "{}", proxy.log());
+    // The watch may have met it in each of the two sections first.
+    assert!(open.len() <= 4, "{open:#?}");
 }
 
 #[tokio::test]

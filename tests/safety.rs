@@ -158,6 +158,7 @@ async fn replays_as_an_agent_stop_at_its_first_429() {
     let proxy = Proxy::start(&origin.url(), Setup::without_watch()).await;
     let is_replay =
         |seen: &Seen| seen.is_own() && seen.is_from("GPTBot") && seen.path.starts_with("/p/");
+    let before = origin.count(is_replay);
     origin.deploy(move |seen| match is_replay(seen) {
         true => Some(reply(429, &[], "Slow down")),
         false => seen.is_ai().then(|| html(page("", &article("$39.00")))),
@@ -166,7 +167,7 @@ async fn replays_as_an_agent_stop_at_its_first_429() {
         proxy.visit(GPTBOT, &format!("/p/{nth}")).await;
         proxy.audited(nth + 1).await;
     }
-    assert_eq!(origin.count(is_replay), 1);
+    assert_eq!(origin.count(is_replay) - before, 1);
     assert!(proxy.findings().await.is_empty());
 }
 

@@ -315,6 +315,48 @@ async fn a_listed_page_that_only_agents_still_get_is_a_difference() {
 }
 
 #[tokio::test]
+async fn links_to_other_sites_and_a_file_that_is_never_served_raise_no_alarm() {
+    let site = Site::start_as(|seen| {
+        let links: String =
+            (0..900).map(|nth| format!("- [A](https://other.example/org/{nth})\n")).collect();
+        (seen.path == "/llms.txt").then(|| reply(200, &[], format!("# Shop\n\n## Code\n\n{links}")))
+    });
+    let site = site.await;
+    site.assert_quiet().await;
+    assert_eq!(site.origin.count(|seen| seen.path.starts_with("/org/")), 0);
+
+    let denied: Release = |seen| (seen.path == "/llms.txt").then(|| reply(403, &[], "Denied"));
+    let site = Site::start_as(denied).await;
+    site.deploy(move |seen| {
+        denied(seen)
+            .or_else(|| without_docs(seen))
+            .or_else(|| is_docs(seen).then(|| reply(404, &[], "Gone")))
+    });
+    site.assert_quiet().await;
+}
+
+#[tokio::test]
+async fn pages_that_crawlers_point_to_count_as_themselves_until_the_fault_spreads() {
+    const PATHS: [&str; 3] = ["/docs/7", "/docs/8", "/docs/9"];
+    let site = Site::start().await;
+    let crawl = async || {
+        for path in PATHS {
+            site.proxy.visit(GPTBOT, path).await;
+        }
+        site.passes(2).await;
+    };
+    let pages =
+        async || site.proxy.api("findings").await.first().and_then(|it| it["pages"].as_u64());
+    crawl().await;
+    site.deploy(|seen| PATHS.contains(&&*seen.path).then(noindex));
+    crawl().await;
+    site.proxy.finding("indexable", "all", "confirmed").await;
+    assert!(pages().await < Some(30), "{:?}", pages().await);
+    site.deploy(|seen| is_docs(seen).then(noindex));
+    eventually("the whole section counts", async || pages().await == Some(100)).await;
+}
+
+#[tokio::test]
 async fn a_restart_of_one_sections_server_is_quiet() {
     let site = Site::start().await;
     let errors = || site.origin.count(is_docs);

@@ -273,6 +273,8 @@ async fn redirects_that_end_open_nothing() {
 async fn a_coding_that_was_not_accepted_is_a_refusal_with_no_fetch() {
     let origin = Origin::healthy().await;
     let proxy = Proxy::start(&origin.url(), Setup::without_watch()).await;
+    let is_replay = |it: &Seen| it.is_own() && it.path.starts_with("/p/") && it.path != "/p/0";
+    let before = origin.count(is_replay);
     let body = encoded("br", page("", &article("$49.00")).as_bytes());
     let headers = [("content-type", "text/html"), ("content-encoding", "br")];
     origin.deploy(move |seen| seen.is_page().then(|| reply(200, &headers, body.clone())));
@@ -293,8 +295,7 @@ async fn a_coding_that_was_not_accepted_is_a_refusal_with_no_fetch() {
     assert_eq!(proxy.finding("agent-access", "GPTBot", "suspected").await.path, "/p/3");
     let finding = proxy.finding("agent-access", "GPTBot", "confirmed").await;
     assert!(finding.reason.contains("content coding br"), "{finding:?}");
-    let is_replay = |it: &Seen| it.is_own() && it.path.starts_with("/p/") && it.path != "/p/0";
-    assert_eq!(origin.count(is_replay), 0);
+    assert_eq!(origin.count(is_replay), before);
     origin.roll_back();
     ask("/p/1", &[("accept-encoding", "gzip, deflate")]).await;
     proxy.all_closed().await;

@@ -76,10 +76,12 @@ async fn a_grade_between_the_release_and_its_marker_hides_nothing() {
 
 #[tokio::test]
 async fn a_block_that_only_a_grade_meets_shows_in_the_agents_row_and_the_prompt() {
-    let origin = Origin::with(|seen| refuse_gptbot(seen).filter(|_| seen.path != "/")).await;
+    let origin = Origin::healthy().await;
     let setup = Setup::graded();
     let proxy = graded(&origin, Setup { grade: setup.grade.replace("= 5", "= 8"), ..setup }).await;
-    assert!(proxy.findings().await.is_empty());
+    origin.deploy(|seen| refuse_gptbot(seen).filter(|_| seen.path != "/"));
+    proxy.grade_now().await;
+    assert!(proxy.findings().await.is_empty(), "the watch's next round is an hour away");
     assert_eq!(proxy.json("agents/GPTBot").await["sites"][0]["reality"], "blocked");
     assert!(run(&["prompt", "--admin", &proxy.admin]).await.stdout.contains("## 1. agent-access"));
 }

@@ -97,12 +97,11 @@ async fn an_upgrade_keeps_findings_and_lets_a_request_outlast_the_shutdown_timeo
     proxy.finding("agent-access", "GPTBot", "confirmed").await;
     let mut silent = Connection::open(&proxy.url).unwrap();
 
+    let sitemaps = || origin.count(|seen| seen.path == "/sitemap.xml");
+    let before = sitemaps();
     proxy.signal("USR2");
     logs(&proxy, "upgraded: process").await;
-    eventually("the new process has watched", async || {
-        origin.count(|seen| seen.path == "/sitemap.xml") == 2
-    })
-    .await;
+    eventually("the new process has watched", async || sitemaps() > before).await;
     tokio::task::spawn_blocking(move || silent.get(PERSON, "/")).await.unwrap().unwrap();
     end.send_replace(true);
     assert_eq!(reply.text().await.unwrap(), "The end.");

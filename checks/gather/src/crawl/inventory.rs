@@ -73,6 +73,13 @@ impl InventoryBuilder {
         }
     }
 
+    /// For a URL that is listed, and may be another site's.
+    pub fn add_without_section(&mut self, url: &Url) {
+        if self.ids.len() < MAX_URLS {
+            self.ids.insert(id_of(path_of(url)));
+        }
+    }
+
     /// Adds what `earlier` had, for a reading that could not get every file.
     pub fn keep(&mut self, earlier: &Inventory, root: &Url) {
         for section in &earlier.sections {

@@ -64,7 +64,7 @@ impl LivePages {
     }
 
     /// Never waits: a page that finds the line full is counted as skipped.
-    pub fn check(self: &Arc<Self>, answer: &Answer) {
+    pub fn check(self: &Arc<Self>, answer: &Answer, is_anonymous: bool) {
         // robots.txt and the like are plain text, and no page.
         let is_page = |reply: &Reply| matches!(reply.kind(), BodyKind::Html | BodyKind::Markdown);
         let Some(reply) = answer.served().ok().filter(|it| it.body().is_ok() && is_page(it)) else {
@@ -98,7 +98,13 @@ impl LivePages {
         tokio::spawn(async move {
             let _turn = pages.parsing.acquire().await;
             let began = Instant::now();
-            let judge = async { pages.results.get_with(key, || pages.judge_page(&visit)) };
+            let judge = async {
+                let results = pages.results.get_with(key, || pages.judge_page(&visit));
+                if is_anonymous {
+                    pages.state.note_visit(&visit);
+                }
+                results
+            };
             if let Some(results) = pages.outputs.drops.catch_panic(judge).await {
                 pages.count_page(&results);
             }
@@ -124,7 +130,6 @@ impl LivePages {
         crate::audit::failpoints::before_a_page_check();
         // First, so that one pass over the HTML gives the page and its commerce.
         visit.answer.served().map(|reply| reply.commerce()).ok();
-        self.state.note_visit(visit);
         let results =
             live_checks::on_traffic().map(|(id, judge)| match id == redirects::CHECK.id {
                 // One request does not show the redirects that led to it.

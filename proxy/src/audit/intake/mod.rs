@@ -52,7 +52,7 @@ impl Intake {
                 return self.outputs.skips.count(reason);
             }
             if let Via::Proxy = request.via {
-                self.pages.check(&request.answer);
+                self.pages.check(&request.answer, is_anonymous_get(&request).is_ok());
                 self.pages.check_failure(&request);
                 self.learn_about_site(&request);
             }

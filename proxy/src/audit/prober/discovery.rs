@@ -1,8 +1,10 @@
 //! Learns a site's public URLs from its sitemaps and llms.txt.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_gather::crawl::files::{self, Sitemaps};
 use crawlsight_survey::crawl::survey::Located;
@@ -10,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::block_in_place;
 use tokio::time::Instant;
+use url::Url;
 
 use super::listing::Listing;
 use super::robots::RobotsReader;
@@ -24,6 +27,8 @@ const MAX_SITEMAP_FILES: usize = 100;
 /// A sitemap can be costly to make, so a larger one is read less often: a round for each file and
 /// each thousand URLs, within these bounds.
 const ROUNDS_BETWEEN_READS: std::ops::RangeInclusive<usize> = 5..=360;
+/// What a file listed stays listed for this long after it was last read.
+const KEPT_FOR: Duration = Duration::from_hours(24);
 /// When a reading of the sitemaps first failed. It is stored, so that restarts do not add to the wait.
 const UNREAD_SINCE: &str = "listings_unread_since";
 const LONGEST_WAIT_SECONDS: u64 = 24 * 3600;
@@ -100,13 +105,18 @@ impl Discovery {
             robots,
             RobotsFile::Rules(_) | RobotsFile::Absent { .. } | RobotsFile::NotRobots { .. }
         );
+        // A file that has never been read, as a 403 for a missing llms.txt, hides nothing.
+        let was_read = |url: &Url| earlier.files.iter().any(|file| file == path_of(url));
+        let mut has_lost_a_file = !is_whole;
         let mut sitemaps = Sitemaps::new(fetcher, &robots, MAX_SITEMAP_FILES);
         while let Some(Located { url, file }) = sitemaps.next().await {
             files_read += 1;
             is_whole &= !matches!(file, Err(Problem::Unknown(_)));
+            has_lost_a_file |= matches!(file, Err(Problem::Unknown(_))) && was_read(&url);
             let Ok(file) = file else { continue };
             block_in_place(|| {
-                listing.add(&url, file.pages.iter().filter_map(|entry| url.join(&entry.loc).ok()));
+                let urls = file.pages.iter().filter_map(|entry| url.join(&entry.loc).ok());
+                listing.add_sitemap(&url, urls.collect());
                 // Traffic need not wait for the last file of a first reading.
                 if !*self.has_run.borrow() && listing.page_count() > 2 * published {
                     published = listing.page_count();
@@ -117,11 +127,15 @@ impl Discovery {
         let urls = listing.page_count();
         let Located { url, file } = files::llms_txt(fetcher).await;
         is_whole &= !matches!(file, Err(Problem::Unknown(_)));
+        has_lost_a_file |= matches!(file, Err(Problem::Unknown(_))) && was_read(&url);
         if let Ok(file) = file {
-            listing.add(&url, file.links.into_iter().map(|link| link.url));
+            let links = file.links.into_iter().map(|link| link.url).collect();
+            listing.add(&url, links, |host| state.own_hosts.contains(host));
         }
-        let seen = (urls == 0 && is_whole).then(|| state.public.ordinary_pages());
-        let listed = block_in_place(|| listing.finish((!is_whole).then_some(&earlier), seen));
+        let keeps = has_lost_a_file && earlier.kept_since.is_none_or(|it| it.elapsed() < KEPT_FOR);
+        let seen = (urls == 0 && !(keeps && earlier.host.is_some()))
+            .then(|| state.public.ordinary_pages());
+        let listed = block_in_place(|| listing.finish(keeps.then_some(&earlier), seen));
         state.public.set_listed(listed);
 
         let was_down = !is_whole && urls == 0 && state.is_unreachable();

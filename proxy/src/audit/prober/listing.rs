@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
+use std::time::Instant;
 
-use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::http::scope::{is_same_site, path_of};
 use crawlsight_gather::Route;
 use crawlsight_gather::crawl::inventory::InventoryBuilder;
 use url::Url;
@@ -36,18 +37,30 @@ impl<'a> Listing<'a> {
         self.builder.page_count()
     }
 
-    pub fn add(&mut self, file: &Url, urls: impl Iterator<Item = Url>) {
-        self.files.extend(self.route.is_own(file).then(|| path_of(file).to_owned()));
-        for written in urls {
-            let Some(url) = self.route.listed(&written) else { continue };
-            self.builder.add(&url, file.path());
-            let (id, host) = (PathId::of(path_of(&url)), written.host_str().unwrap_or_default());
-            self.found.extend(self.sought.remove(&id).then(|| (id, path_of(&url).to_owned())));
+    pub fn add_sitemap(&mut self, file: &Url, urls: Vec<Url>) {
+        for host in urls.iter().filter_map(Url::host_str) {
             if let Some(count) = self.hosts.get_mut(host) {
                 *count += 1;
             } else if self.hosts.len() < MAX_HOSTS {
                 self.hosts.insert(host.to_owned(), 1);
             }
+        }
+        self.add(file, urls, |_| false);
+    }
+
+    /// A site whose hosts are not set takes any host's URL for its own, but a link to another site
+    /// is no page of this one.
+    pub fn add(&mut self, file: &Url, urls: Vec<Url>, is_own: impl Fn(&str) -> bool) {
+        self.files.extend(self.route.is_own(file).then(|| path_of(file).to_owned()));
+        let main = commonest(&self.hosts).unwrap_or_default();
+        for written in urls {
+            let Some(url) = self.route.listed(&written) else { continue };
+            let (id, host) = (PathId::of(path_of(&url)), written.host_str().unwrap_or_default());
+            match is_same_site(host, &main) || self.route.is_own(&written) || is_own(host) {
+                true => self.builder.add(&url, file.path()),
+                false => self.builder.add_without_section(&url),
+            }
+            self.found.extend(self.sought.remove(&id).then(|| (id, path_of(&url).to_owned())));
         }
     }
 
@@ -71,8 +84,13 @@ impl<'a> Listing<'a> {
             watched: with_seen.unwrap_or_else(|| inventory.clone()),
             inventory,
             files,
-            host: hosts.into_iter().max_by_key(|(_, count)| *count).map(|(host, _)| host),
+            host: commonest(&hosts).or_else(|| earlier?.host.clone()),
+            kept_since: earlier.map(|earlier| earlier.kept_since.unwrap_or_else(Instant::now)),
             sought: found.into_iter().collect(),
         }
     }
+}
+
+fn commonest(hosts: &BTreeMap<String, usize>) -> Option<String> {
+    hosts.iter().max_by_key(|(_, count)| **count).map(|(host, _)| host.clone())
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use crawlsight_catalog::Departure;
 use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
@@ -69,19 +70,21 @@ impl Sampler {
         }
         let first_seen = Instant::now();
         for path in self.more_pages(&section, others) {
-            section.pages.extend(self.visit(path).await.map(|page| read(&page, state)));
+            let page = self.visit(path).await.map(|page| read(&page, state));
+            section.pages.extend(page.map(|page| PageReading { is_lead: false, ..page }));
         }
         let shows = |section: &SectionReading, fault| section.shows(fault, &findings.read());
-        if PageFault::ALL.into_iter().any(|fault| shows(&section, fault)) && !section.is_key {
-            // The same release may have taken the pages out of the sitemap.
-            self.discovery.refresh(began).await;
-            let listed = state.public.listed();
-            section.pages.retain(|page| listed.watched.lists(&page.path));
-        }
         for fault in PageFault::ALL {
             if shows(&section, fault) {
                 self.confirm(&mut section, fault, first_seen).await;
             }
+        }
+        let is_new = |fault| shows(&section, fault) && !section.is_open(&findings.read(), fault);
+        if PageFault::ALL.into_iter().any(is_new) && !section.is_key {
+            // The same release may have taken the pages out of the sitemap.
+            self.discovery.refresh(began).await;
+            let listed = state.public.listed();
+            section.pages.retain(|page| listed.watched.lists(&page.path));
         }
         findings.submit(Event::SectionSampled(&section));
     }
@@ -171,14 +174,19 @@ impl Sampler {
 }
 
 pub fn read(page: &Visit, state: &SiteState) -> PageReading {
+    let is_waived = |fault: PageFault, Departure { agent, path, .. }: &Departure| {
+        let mut waivers = state.settings().waivers.iter();
+        waivers.any(|waiver| waiver.covers(fault.check(), agent, path, SystemTime::now()))
+    };
     let result = |fault| match fault {
         // A key page has rules of its own for these.
         PageFault::Noindex | PageFault::Shell if page.is_key => PageResult::Unknown,
         _ => match state.find(fault, page) {
             Ok(None) => PageResult::Good,
+            Ok(Some(departure)) if is_waived(fault, &departure) => PageResult::Unknown,
             Ok(Some(departure)) => PageResult::Bad(Box::new(departure)),
             Err(_) => PageResult::Unknown,
         },
     };
-    PageReading { path: page.path.clone(), results: PageFault::ALL.map(result) }
+    PageReading { path: page.path.clone(), is_lead: true, results: PageFault::ALL.map(result) }
 }

@@ -19,7 +19,7 @@ use super::watch::WATCHED_BYTES;
 use crate::audit::comparer::Comparer;
 use crate::audit::findings::GOOD_PAGES_NOTE;
 use crate::audit::rules::sections::{PageReading, SectionReading};
-use crate::audit::rules::{ACCESS, Event, PARITY};
+use crate::audit::rules::{ACCESS, Event, PARITY, SHELL};
 use crate::audit::site_state::own_hosts::Hosts;
 use crate::model::observation::Drops;
 use crate::store::SiteStore;
@@ -33,6 +33,7 @@ const LARGE_PERCENT: usize = 5;
 const MAX_SUSPECTS: usize = 3;
 /// More good pages than these are stored only every few rounds.
 const FEW_PAGES: usize = 2000;
+const ROUNDS_TO_LEARN: usize = 60;
 const ROUNDS_BETWEEN_SAVES: usize = 10;
 /// What a page is taken to weigh until one has been seen.
 const ASSUMED_BYTES: usize = 128 << 10;
@@ -90,7 +91,10 @@ impl SectionWatch {
         let inventory = listed.watched.clone();
         let names: Vec<_> = inventory.sections().iter().map(Section::name).collect();
         progress.sections.retain(|name, _| names.contains(name));
-        findings.submit(Event::SectionsListed(&[names, vec![KEY_PAGES.into()]].concat()));
+        // After a start, a sitemap may be down, and a site without one has yet to be visited.
+        if listed.host.is_some() || progress.round >= ROUNDS_TO_LEARN {
+            findings.submit(Event::SectionsListed(&[names, vec![KEY_PAGES.into()]].concat()));
+        }
         findings.submit(Event::PagesSeenGood(leads.good));
 
         let (name, pattern, size) = (KEY_PAGES.into(), "/*".into(), pages.len());
@@ -179,9 +183,10 @@ impl SectionWatch {
             let is_known = |check| {
                 let mut open = rules.open.of_agent(check, token).map(|open| open.target());
                 rules.distrusted.contains(check, token, clock::now())
-                    || open.any(|path| turn.has(path) || (check == ACCESS && path == "/"))
+                    || open.any(|path| turn.has(path) || (check != PARITY && path == "/"))
             };
-            state.wants(&probe.agent, path_of(url)) && !is_known(ACCESS) && !is_known(PARITY)
+            state.wants(&probe.agent, path_of(url))
+                && ![ACCESS, PARITY, SHELL].into_iter().any(is_known)
         });
         for request in probes.iter().filter_map(|probe| probe.request(url)) {
             self.sampler.probes.send(request, baseline).await;

@@ -35,6 +35,8 @@ pub struct SectionReading {
 #[derive(Clone)]
 pub struct PageReading {
     pub path: String,
+    /// It was fetched before a sample was called for, perhaps because it was known to be bad.
+    pub is_lead: bool,
     /// In the order of [`PageFault::ALL`].
     pub results: [PageResult; 4],
 }
@@ -72,7 +74,11 @@ impl SectionReading {
         let since = rules.sampled.get(&self.name).and_then(|at| now.duration_since(*at).ok());
         let is_due = since.is_none_or(|since| since >= every);
         PageFault::ALL.into_iter().any(|fault| match self.open(rules, fault) {
-            Some(open) => !self.bad(fault).any(|page| page.path == open.target()),
+            Some(open) => {
+                let is_small = open.scope.as_ref().is_some_and(|it| 2 * it.pages < self.size);
+                let has_spread = is_small && self.bad(fault).count() > 1;
+                is_due || has_spread || !self.bad(fault).any(|page| page.path == open.target())
+            }
             None => self.bad(fault).any(|page| is_due || rules.good.was_without(fault, &page.path)),
         })
     }
@@ -96,14 +102,18 @@ impl SectionReading {
         self.bad(fault).count() + self.pages.iter().filter(|page| page.is_good(fault)).count()
     }
 
-    /// The page that led to the sample says nothing of the share, unless it is all that there is.
+    /// Only the pages that were picked blindly speak for the rest, and one bad one among good ones
+    /// may be chance.
     fn estimate(&self, fault: PageFault) -> usize {
-        let (bad, judged) = (self.bad(fault).count(), self.judged(fault));
-        match judged {
-            _ if bad == 0 => 0,
-            0 | 1 => bad,
-            _ => 1 + (bad - 1) * self.size.saturating_sub(1) / (judged - 1),
-        }
+        let bad = self.bad(fault).filter(|page| !page.is_lead).count();
+        let good = self.pages.iter().filter(|page| !page.is_lead && page.is_good(fault)).count();
+        let telling = if good == 0 { bad } else { bad.saturating_sub(1) };
+        let unseen = self.size.saturating_sub(self.judged(fault));
+        self.bad(fault).count() + (telling * unseen).checked_div(bad + good).unwrap_or(0)
+    }
+
+    pub fn is_open(&self, rules: &Rules, fault: PageFault) -> bool {
+        self.open(rules, fault).is_some()
     }
 
     fn open<'r>(&self, rules: &'r Rules, fault: PageFault) -> Option<&'r Finding> {

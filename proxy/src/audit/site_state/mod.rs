@@ -15,6 +15,7 @@ use crawlsight_catalog::{Context, Departure, Intent, Vantage};
 use crawlsight_config::{Agent, Settings, Site};
 use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_gather::Route;
 use crawlsight_survey::crawl::survey::{Located, Visit};
 use tokio::sync::Notify;
@@ -151,7 +152,7 @@ impl SiteState {
         self.judge(|context| fault.find(page, is_own, context))
     }
 
-    /// Takes what an agent or a grade got at a listed page, which costs no fetch.
+    /// Takes what an agent with no credentials got at a listed page, which costs no fetch.
     pub fn note_visit(&self, page: &Visit) {
         if !self.public.is_listed(&page.path) {
             return;
@@ -160,8 +161,11 @@ impl SiteState {
         if found.iter().any(|(_, found)| matches!(found, Ok(Some(_)))) {
             self.leads.suspect(&page.path, None);
         }
+        // A browser's copy may have what a Markdown or a prerendered one lacks.
+        let is_html = page.answer.served().is_ok_and(|reply| reply.kind() == BodyKind::Html);
+        let is_telling = |fault: &PageFault| is_html && *fault != PageFault::Shell;
         let lacks = found.into_iter().filter(|(_, found)| matches!(found, Ok(None)));
-        self.leads.good(&page.path, lacks.map(|(fault, _)| fault).collect());
+        self.leads.good(&page.path, lacks.map(|(fault, _)| fault).filter(is_telling).collect());
     }
 
     /// Calls `judge` with what checks need to know about the origin.

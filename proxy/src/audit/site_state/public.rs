@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use crawlsight_config::PathPattern;
@@ -45,8 +45,10 @@ pub struct Listed {
     pub watched: Arc<Inventory>,
     /// The paths of the sitemaps and llms.txt themselves.
     pub files: Vec<String>,
-    /// The host that most of the URLs name.
+    /// The host that most of the sitemaps' URLs name. None with no sitemap.
     pub host: Option<String>,
+    /// Since when it has held URLs that could not be read again.
+    pub kept_since: Option<Instant>,
     /// A stored finding may have lost its URL to the mask, and gets it back from here.
     pub sought: HashMap<PathId, String>,
 }

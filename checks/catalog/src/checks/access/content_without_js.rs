@@ -16,6 +16,9 @@ pub const CHECK: Check = Check {
     run: Run::Trial(judge),
 };
 
+/// These render a page as a browser does, so a site need not prerender for them.
+const RUN_SCRIPTS: [&str; 2] = ["Googlebot", "bingbot"];
+
 pub fn judge(trial: &Trial, context: &Context) -> Judged {
     super::wanted_agent(trial, context)?;
     let (token, path) = (&trial.token, shown(path_of(&trial.url)));
@@ -30,6 +33,9 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
         Ok(Content::Differs(..)) => true,
         Err(gap) => return Err(gap.clone().into()),
     };
+    if for_browsers_too && RUN_SCRIPTS.contains(&&**token) {
+        return Err(Skip::NotApplicable(format!("{token} runs the scripts that fill {path}")));
+    }
     let reason = match for_browsers_too {
         true => format!("{token} gets an empty shell for {path}, which only scripts fill"),
         false => {
