@@ -157,6 +157,14 @@ tests:
           - { value: 1, labels: '{alertname="CrawlsightWatchOverBudget", severity="warning", instance="a", site="shop"}' }
       - { eval_time: 37m, expr: *firing, exp_samples: [] }
 
+  - name: CrawlsightWatchOverBudget stays quiet for settings that are soon corrected
+    interval: 1m
+    input_series:
+      - series: crawlsight_watch_budget_ratio{job="web", instance="a", site="shop"}
+        values: 0.9x9 1.5x8 1x20
+    promql_expr_test:
+      - { eval_time: 21m, expr: *firing, exp_samples: [] }
+
   - name: CrawlsightWatchBlind fires and recovers
     interval: 1m
     input_series:

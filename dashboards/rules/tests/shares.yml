@@ -97,3 +97,81 @@ tests:
         exp_samples:
           - { value: 1, labels: '{alertname="CrawlsightCanonicalMoved", severity="critical", site="shop", check="canonical-link", confidence="confirmed"}' }
       - { eval_time: 53m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightPagesFailing fires and recovers
+    interval: 1m
+    input_series:
+      - series: crawlsight_findings_open{job="web", instance="a", site="shop", check="page-status", agent="all", confidence="confirmed"}
+        values: 0x9 1x29 0x20
+      - series: crawlsight_findings_pages_ratio{job="web", instance="a", site="shop", check="page-status"}
+        values: 0x9 1x29 0x20
+    promql_expr_test:
+      - { eval_time: 11m, expr: *firing, exp_samples: [] }
+      - eval_time: 16m
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightPagesFailing", severity="critical", site="shop", check="page-status", confidence="confirmed"}' }
+      - { eval_time: 47m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightPagesFailing stays quiet for a finding that closes in time
+    interval: 1m
+    input_series:
+      - series: crawlsight_findings_open{job="web", instance="a", site="shop", check="page-status", agent="all", confidence="confirmed"}
+        values: 0x9 1x1 0x20
+      - series: crawlsight_findings_pages_ratio{job="web", instance="a", site="shop", check="page-status"}
+        values: 0x9 1x1 0x20
+    promql_expr_test:
+      - { eval_time: 12m, expr: *firing, exp_samples: [] }
+      - { eval_time: 16m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightCanonicalMoved fires and recovers
+    interval: 1m
+    input_series:
+      - series: crawlsight_findings_open{job="web", instance="a", site="shop", check="canonical-link", agent="all", confidence="confirmed"}
+        values: 0x9 1x29 0x20
+      - series: crawlsight_findings_pages_ratio{job="web", instance="a", site="shop", check="canonical-link"}
+        values: 0x9 1x29 0x20
+    promql_expr_test:
+      - { eval_time: 11m, expr: *firing, exp_samples: [] }
+      - eval_time: 16m
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightCanonicalMoved", severity="critical", site="shop", check="canonical-link", confidence="confirmed"}' }
+      - { eval_time: 47m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightCanonicalMoved stays quiet for a finding that closes in time
+    interval: 1m
+    input_series:
+      - series: crawlsight_findings_open{job="web", instance="a", site="shop", check="canonical-link", agent="all", confidence="confirmed"}
+        values: 0x9 1x1 0x20
+      - series: crawlsight_findings_pages_ratio{job="web", instance="a", site="shop", check="canonical-link"}
+        values: 0x9 1x1 0x20
+    promql_expr_test:
+      - { eval_time: 12m, expr: *firing, exp_samples: [] }
+      - { eval_time: 16m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightSomePagesRegressed fires and recovers
+    interval: 1m
+    input_series:
+      - series: crawlsight_findings_open{job="web", instance="a", site="shop", check="indexable", agent="all", confidence="confirmed"}
+        values: 0x9 1x29 0x20
+      - series: crawlsight_findings_pages_ratio{job="web", instance="a", site="shop", check="indexable"}
+        values: 0x9 0.01x29 0x20
+    promql_expr_test:
+      - { eval_time: 11m, expr: *firing, exp_samples: [] }
+      - eval_time: 16m
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightSomePagesRegressed", severity="warning", site="shop", check="indexable", confidence="confirmed"}' }
+      - { eval_time: 47m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightSomePagesRegressed stays quiet for a finding that closes in time
+    interval: 1m
+    input_series:
+      - series: crawlsight_findings_open{job="web", instance="a", site="shop", check="indexable", agent="all", confidence="confirmed"}
+        values: 0x9 1x1 0x20
+      - series: crawlsight_findings_pages_ratio{job="web", instance="a", site="shop", check="indexable"}
+        values: 0x9 0.01x1 0x20
+    promql_expr_test:
+      - { eval_time: 12m, expr: *firing, exp_samples: [] }
+      - { eval_time: 16m, expr: *firing, exp_samples: [] }
