@@ -124,6 +124,6 @@ async fn real_block_pages_at_status_200_open_access_findings() {
     for path in paths {
         let is_refusal =
             findings.iter().any(|found| found.check == "agent-access" && found.path == *path);
-        assert_eq!(is_refusal, !path.starts_with("/not-"), "{path}");
+        assert_eq!(is_refusal, !path.starts_with("/not-"), "{path}:\n{}", proxy.log());
     }
 }

@@ -200,13 +200,23 @@ async fn an_agent_missing_from_the_prerender_list_gets_its_own_finding() {
     let agents: std::collections::BTreeSet<_> = open.iter().map(|it| &*it.agent).collect();
     assert_eq!(agents, ["Claude-User", "MistralAI-User"].into(), "{}", proxy.log());
     // The watch may have met it in each of the two sections first.
-    assert!(open.len() <= 4, "{open:#?}");
+    let places: std::collections::BTreeSet<_> =
+        open.iter().map(|it| (&it.agent, it.path == "/", it.path.starts_with("/p/"))).collect();
+    assert_eq!(places.len(), open.len(), "{open:#?}");
 }
 
 #[tokio::test]
 async fn a_shell_for_agents_alone_is_found_on_any_page() {
     found_by_gptbot("content-without-js", "confirmed", |seen| seen.is_ai().then(|| html(SHELL)))
         .await;
+}
+
+#[tokio::test]
+async fn a_shell_on_every_page_is_confirmed_and_closes() {
+    found_by_watch("content-without-js", "all", "confirmed", |seen| {
+        seen.is_page().then(|| html(SHELL))
+    })
+    .await;
 }
 
 #[tokio::test]

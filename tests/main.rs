@@ -15,6 +15,7 @@ mod edge;
 mod gathering;
 mod grade;
 mod harness;
+mod hosts;
 mod identity;
 mod incidents;
 mod layers;

@@ -421,3 +421,14 @@ async fn a_budget_that_cannot_cover_the_watch_is_said_so() {
             .await;
     assert!(checked.stderr.contains("cannot cover the watch"), "{}", checked.stderr);
 }
+
+#[tokio::test]
+async fn a_rule_against_false_googlebots_that_spares_the_home_page_opens_nothing() {
+    let site = Site::start_as(|seen| {
+        (seen.is_from("Googlebot") && seen.path != "/").then(|| reply(403, &[], "No"))
+    });
+    let site = site.await;
+    site.passes(8).await;
+    assert!(site.origin.count(|it| it.is_from("Googlebot") && it.path != "/") > 0);
+    site.assert_quiet().await;
+}

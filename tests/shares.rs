@@ -182,10 +182,89 @@ async fn an_agent_that_keeps_giving_up_is_counted_and_found_with_both_times() {
 }
 
 #[tokio::test]
+async fn a_page_that_stalls_after_its_first_bytes_was_abandoned() {
+    let origin = Origin::with(|seen| {
+        let start = futures::stream::iter([std::io::Result::Ok("<!doctype html><title>Lamp")]);
+        let stalled = futures::StreamExt::chain(start, futures::stream::pending());
+        is_crawler(seen).then(|| html(Body::from_stream(stalled)))
+    });
+    let origin = origin.await;
+    let proxy = Proxy::start(&origin.url(), slow_watch()).await;
+    give_up(&proxy, 0).await;
+    proxy.reaches("agent_requests_total", &["outcome=abandoned"], 1.0).await;
+}
+
+#[tokio::test]
+async fn a_rate_limit_on_a_search_form_or_a_trap_opens_nothing() {
+    let quiet = async |trap: &str| {
+        let origin = Origin::healthy().await;
+        let proxy = Proxy::start(&origin.url(), slow_watch()).await;
+        origin.deploy(|seen| seen.path.starts_with("/find").then(|| reply(429, &[], "Wait")));
+        let sent = AtomicUsize::new(0);
+        crawl(&proxy, "/p", async |pages| {
+            for _ in 0..4 {
+                proxy
+                    .visit(GPTBOT, &format!("{trap}{}", sent.fetch_add(1, Ordering::Relaxed)))
+                    .await;
+            }
+            pages == A_WHILE
+        })
+        .await;
+        assert_none_opened(&proxy);
+    };
+    tokio::join!(quiet("/find?q="), quiet("/find/"));
+}
+
+#[tokio::test]
+async fn two_clients_that_are_sent_to_each_others_url_are_no_loop() {
+    let origin = Origin::with(|seen| match (&*seen.path, seen.header("accept-language")) {
+        ("/p/1", "de") => Some(reply(302, &[("location", "/p/2")], "")),
+        ("/p/2", "en") => Some(reply(302, &[("location", "/p/1")], "")),
+        _ => None,
+    });
+    let origin = origin.await;
+    let proxy = Proxy::start(&origin.url(), slow_watch()).await;
+    for (path, language) in [("/p/1", "de"), ("/p/2", "en")].repeat(4) {
+        proxy.get(GPTBOT, path).header("accept-language", language).send().await.unwrap();
+    }
+    proxy.assert_quiet().await;
+}
+
+#[tokio::test]
+async fn a_loop_that_is_mended_closes_before_the_crawler_is_back() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::before(&origin).await;
+    origin.deploy(cookie_wall);
+    follow(&proxy, "/p/1", false).await;
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    proxy.rounds(6).await;
+    assert!(!proxy.log().contains("finding closed"), "{}", proxy.log());
+    origin.roll_back();
+    proxy.all_closed().await;
+}
+
+#[tokio::test]
+async fn a_price_for_the_exact_user_agent_is_found_when_each_page_is_crawled_once() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::start(&origin.url(), Setup::without_watch()).await;
+    origin.deploy(|seen| {
+        (seen.header("user-agent") == GPTBOT.user_agent).then(|| html(page("", &article("$39.00"))))
+    });
+    for nth in 1..=4 {
+        proxy.visit(GPTBOT, &format!("/p/{nth}")).await;
+        proxy.audited(nth).await;
+    }
+    let finding = proxy.finding("content-parity", "GPTBot", "confirmed").await;
+    assert!(finding.reason.contains("$39.00"), "{finding:?}");
+}
+
+#[tokio::test]
 async fn an_agent_that_stops_reading_a_long_body_was_served() {
     let origin = Origin::with(|seen| {
-        let start = futures::stream::iter([std::io::Result::Ok(page("", &article("$49.00")))]);
-        let endless = futures::StreamExt::chain(start, futures::stream::pending());
+        let endless = futures::stream::unfold((), async |()| {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            Some((std::io::Result::Ok(page("", &article("$49.00"))), ()))
+        });
         is_crawler(seen).then(|| html(Body::from_stream(endless)))
     });
     let origin = origin.await;
@@ -330,9 +409,12 @@ async fn a_price_for_the_exact_user_agent_is_found_and_closed_by_real_replies() 
 }
 
 #[tokio::test]
-async fn own_copies_that_differ_by_arm_country_or_time_open_nothing() {
+async fn own_copies_that_differ_by_cache_entry_arm_country_or_time_open_nothing() {
     static CHANGES: AtomicUsize = AtomicUsize::new(0);
-    let prices: [fn(&Seen) -> String; 3] = [
+    let prices: [fn(&Seen) -> String; 4] = [
+        |seen| {
+            if seen.header("accept-encoding").contains("zstd") { "$45.00" } else { "$49.00" }.into()
+        },
         |seen| {
             let arm = |name: &str| xxh3_64(name.as_bytes()) % 5;
             let is_in_arm = arm(seen.header("user-agent")) == arm(GPTBOT.user_agent);
@@ -425,6 +507,8 @@ async fn a_blocked_agent_is_proved_once_and_holds_up_no_other() {
     let origin = origin.await;
     let audit = "fetches_per_second = 25\nwatch_every = \"1h\"".into();
     let proxy = Proxy::start(&origin.url(), with_claudebot(Setup { audit, ..slow_watch() })).await;
+    let is_replay = |it: &Seen| it.is_own() && it.is_from("GPTBot") && it.path.starts_with("/p/");
+    let of_the_watch = origin.count(is_replay);
     for nth in 10..90 {
         proxy.visit(GPTBOT, &format!("/p/{nth}")).await;
     }
@@ -433,8 +517,7 @@ async fn a_blocked_agent_is_proved_once_and_holds_up_no_other() {
     let refusals = ["agent=GPTBot", "confidence=confirmed"];
     assert!(proxy.metric("findings_open", &refusals).await < 80.0);
     proxy.reaches("findings_open", &refusals, 80.0).await;
-    let replays =
-        origin.count(|it| it.is_own() && it.is_from("GPTBot") && it.path.starts_with("/p/"));
+    let replays = origin.count(is_replay) - of_the_watch;
     assert!(replays <= 10, "{replays}");
 }
 

@@ -133,6 +133,12 @@ async fn what_takes_a_section_from_everyone_fails_the_gate() {
             (shell, 1, "Regressed: content-without-js"),
             (|it| under(it, "/help/").then(|| reply(404, &[], "Gone")), 1, "page-status"),
             (|it| under(it, "/recipe-").then(|| reply(500, &[], "Error")), 1, "page-status"),
+            (|it| refuse(under(it, "/help/")), 1, "is listed, and is closed to browsers"),
+            (
+                |it| under(it, "/docs/").then(|| reply(401, &[], "Sign in")),
+                1,
+                "Regressed: page-status",
+            ),
             (|it| staging(it, "/docs/"), 1, "Regressed: canonical-link"),
             (moves_to_staging, 1, "canonical-link"),
             (|it| retire(it, "/shop/"), 1, "lists 400 pages where it listed 1000"),
@@ -161,6 +167,7 @@ async fn what_takes_a_section_or_a_file_from_agents_fails_the_gate() {
             (|it| refuse(it.path == "/sitemap.xml" && it.is_ai()), 1, "for /sitemap.xml"),
             (|it| refuse(it.path == "/llms.txt" && it.is_from("ClaudeBot")), 1, "for /llms.txt"),
             (limit, 1, "further requests were limited"),
+            (|it| (under(it, "/help/") && it.is_ai()).then(too_many), 1, "Regressed: agent-access"),
             (stale, 1, "content-parity"),
         ],
     )
@@ -331,4 +338,36 @@ async fn the_baseline_of_a_deploy_that_is_being_checked_cannot_be_deleted() {
     let baseline = format!("grades/{}", marked["baseline"]);
     assert_eq!(proxy.ask(http::Method::DELETE, &baseline, json!(null)).await.0, 409);
     assert_eq!(proxy.json(&format!("deploys/{}", marked["id"])).await["verdict"], "pending");
+}
+
+/// The same pages, in an index of so many files.
+fn split(seen: &Seen, files: usize) -> Option<Response> {
+    let link = |nth| format!("<sitemap><loc>http://shop.example/part-{nth}.xml</loc></sitemap>");
+    if seen.path == "/sitemap.xml" {
+        let links: String = (0..files).map(link).collect();
+        return Some(reply(200, &[], format!("<sitemapindex>{links}</sitemapindex>")));
+    }
+    let nth: usize = seen.path.strip_prefix("/part-")?.strip_suffix(".xml")?.parse().ok()?;
+    let size = in_folders().count().div_ceil(files);
+    let mut pages: Vec<_> = in_folders().collect();
+    pages.sort_by_key(|path| path.starts_with("/help/"));
+    Some(sitemap(pages.into_iter().skip(nth * size).take(size)))
+}
+
+#[tokio::test]
+async fn a_sitemap_of_many_files_is_read_whole() {
+    let closed = |seen: &Seen| disallow(seen, "/help/").or_else(|| split(seen, 30));
+    expect(
+        |it| split(it, 1),
+        &[(|it| split(it, 30), 0, "No regression"), (closed, 1, "robots-pages")],
+    )
+    .await;
+}
+
+#[tokio::test]
+async fn a_rule_against_false_googlebots_caps_no_grade() {
+    let origin = origin_of(|it| refuse(it.is_from("Googlebot") && it.path != "/")).await;
+    let ran =
+        crate::harness::run(&["grade", &origin.url(), "--offline", "--fail-under", "50"]).await;
+    assert_eq!(ran.status, 0, "{}", ran.stdout);
 }

@@ -161,7 +161,7 @@ impl AdminContext {
                         && (checks.is_empty() || checks.contains(&&*finding.key.check))
                 });
                 let open: Vec<_> = open.iter().map(Finding::for_keeping).collect();
-                let (url, history) = (site.state.route().root().as_str(), &site.grades.history);
+                let (url, history) = (&site.state.route().root().to_string(), &site.grades.history);
                 let of_last_grade = || {
                     let last = history.finished(1).pop().filter(|_| ids.is_empty())?;
                     prompt::of_report(&history.report(last.id)?, &checks)

@@ -68,7 +68,7 @@ impl Ranking {
 }
 
 fn own(site: &SiteAudit) -> (Category, Ranked) {
-    let (root, latest) = (site.state.route().root(), site.grades.history.finished(1).pop());
+    let (root, latest) = (&site.state.route().root(), site.grades.history.finished(1).pop());
     let guess = || Category::guess(root.host_str().unwrap_or_default());
     let ranked = Ranked {
         rank: None,

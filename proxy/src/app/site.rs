@@ -21,6 +21,7 @@ use crate::audit::live_checks::CheckCounts;
 use crate::audit::prober::{HOSTS_NOTE, Prober};
 use crate::audit::rules::Event;
 use crate::audit::site_state::SiteState;
+use crate::audit::site_state::watched_host::LearntHost;
 use crate::model::observation::Skips;
 use crate::sinks::Sink;
 use crate::sinks::activity::Activities;
@@ -48,8 +49,14 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         (&services.metrics.of_site(&site.name), SiteStore::new(&services.store, site));
 
     let key_pages = services.key_pages.for_new_site();
-    let mut state = SiteState::new(settings.clone(), index, fetcher.route().clone(), key_pages);
-    state.change_snapshot(|it| (it.pin, it.history) = (store.pin(), store.robots_history()));
+    let learnt =
+        same_store.map_or_else(|| LearntHost::stored(&store, site), |it| it.state.host.learnt());
+    let mut state =
+        SiteState::new(settings.clone(), index, fetcher.route().clone(), key_pages, learnt);
+    let (mut history, learnt) = (store.robots_history(), state.host.learnt());
+    history.retain(|version| version.first_seen > learnt.left_at);
+    let pin = store.pin().filter(|pin| !learnt.disowns(pin));
+    state.change_snapshot(|it| (it.pin, it.history) = (pin, history));
     state.own_hosts.set(store.note(HOSTS_NOTE).unwrap_or_default());
     state.set_unreachable(same_store.is_some_and(|it| it.state.is_unreachable()));
     // What it learnt at the origin is still true.
@@ -112,6 +119,7 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         )),
         activity: activity.clone(),
         bodies: KnownBodies::new(),
+        own_copies: comparer.baselines.own_copies.clone(),
         pages: Arc::new(pages),
         payments: Arc::new(LivePayments::new(state.clone(), outputs.checks.clone())),
         outputs: outputs.clone(),

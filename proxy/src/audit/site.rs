@@ -43,6 +43,7 @@ impl SiteAudit {
         self.prober.start(&self.tasks, runtime, self.grades.deploys());
         self.intake.workers.start(&self.tasks, runtime);
         self.tasks.spawn(runtime, self.scheduler.clone().run());
+        self.tasks.spawn(runtime, self.grader.clone().follow_the_host());
     }
 
     /// Sets the metrics that are taken at the moment of a scrape.

@@ -13,6 +13,7 @@ use crawlsight_gather::crawl::files;
 use crawlsight_gather::{Fetcher, FixedRate, Route};
 
 use super::say;
+use crate::audit::site_state::watched_host::LearntHost;
 use crate::grading;
 use crate::store::{Pin, SiteStore, StoreHandle};
 use crate::util::clock;
@@ -67,7 +68,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     for site in sites {
         let site_store = SiteStore::new(&store, site);
         if let Some(Action::Accept) = args.action {
-            site_store.save_pin(&block_on(todays(site, &settings))?);
+            site_store.save_pin(&block_on(todays(site, &settings, &site_store))?);
             if !store.flush() {
                 return Err(Failure::unmeasured(
                     "the pin could not be stored. Check the data directory's permissions and free space",
@@ -99,13 +100,14 @@ fn chosen<'a>(settings: &'a Settings, args: &Args) -> Result<Vec<&'a Site>, Fail
     }
 }
 
-async fn todays(site: &Site, settings: &Settings) -> Result<Pin, Failure> {
+async fn todays(site: &Site, settings: &Settings, store: &SiteStore) -> Result<Pin, Failure> {
     let pace = Arc::new(FixedRate::new(None, Duration::from_secs(120)));
     let fetcher = Fetcher::new(
         Route::to_upstream(site, &settings.upstream(site)),
         &grading::options(settings, Some(site)),
         pace,
     )?;
+    LearntHost::stored(store, site).root.inspect(|root| fetcher.route().move_to(root));
     let file = files::robots(&fetcher).await.0.file;
     let robots = Intent::pinnable(&file).ok_or_else(|| match (rules_of(&file), &file) {
         (Err(gap), _) => Failure::unmeasured(format!("nothing was pinned: {gap}. Mend robots.txt first")),

@@ -8,7 +8,7 @@ use crawlsight_facts::parity::trial::Access;
 use crawlsight_facts::{Gap, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;
-use crawlsight_survey::crawl::survey::{Visit, refuses_impostors_of};
+use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};
 use crawlsight_survey::uptime::endpoint_records;
 
 use crate::check::applicability;
@@ -49,8 +49,6 @@ struct CheckResults<'a> {
     filter: WaiverFilter<'a>,
     /// How many of the site's pages the judged ones stand for, and the lost ones among them.
     weighed: (f64, f64),
-    /// The trials of the first key page.
-    first: &'a [Trial],
 }
 
 impl<'a> Runner<'a> {
@@ -59,8 +57,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
-        let first = survey.pages.first().map_or(&[][..], |page| &page.trials);
-        let checks = checks::all().map(|it| CheckResults::new(it, exemptions, first)).collect();
+        let checks = checks::all().map(|it| CheckResults::new(it, exemptions)).collect();
         let mut runner = Self {
             survey,
             context,
@@ -171,17 +168,17 @@ impl<'a> Runner<'a> {
         resources: &Resources,
         context: &Context,
     ) -> Vec<Occurrence> {
-        let mut results = CheckResults::new(check, Exemptions::NONE, &[]);
+        let mut results = CheckResults::new(check, Exemptions::NONE);
         results.add(page, resources, context);
         results.occurrences.listed
     }
 }
 
 impl<'a> CheckResults<'a> {
-    fn new(check: &'static Check, exemptions: &'a Exemptions, first: &'a [Trial]) -> Self {
+    fn new(check: &'static Check, exemptions: &'a Exemptions) -> Self {
         let (rollup, per_page, occurrences, weighed) = Default::default();
         let filter = WaiverFilter::new(check, exemptions);
-        Self { check, rollup, per_page, occurrences, filter, weighed, first }
+        Self { check, rollup, per_page, occurrences, filter, weighed }
     }
 
     fn add(&mut self, page: &Visit, resources: &Resources, context: &Context) {
@@ -204,7 +201,7 @@ impl<'a> CheckResults<'a> {
                         .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
                     let judged = self.filter.sift(judged, &trial.token, Some(path_of(&trial.url)));
                     let may_be_right = self.check.id == agent_access::CHECK.id
-                        && refuses_impostors_of(&trial.token, self.first);
+                        && OFTEN_IMPERSONATED.contains(&&*trial.token);
                     match judged {
                         // It costs nothing, and is listed so that the gate sees it appear.
                         Ok(found) if may_be_right && found.verdict == Verdict::Fail => {

@@ -157,7 +157,7 @@ impl Prober {
 
     /// The grade's own burst can earn a 429 from a limit that is the same for everyone. After the
     /// pause that the pace makes, such a limit lets agents in. A rule against them lets in few.
-    async fn settle_rate_limits(&self, page: &Visit, probes: &[&Probe], trials: &mut [Trial]) {
+    pub async fn settle_rate_limits(&self, page: &Visit, probes: &[&Probe], trials: &mut [Trial]) {
         let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
         let limited: Vec<_> = (0..trials.len()).filter(|nth| is_limited(&trials[*nth])).collect();
         let (mut refused, mut passed, mut served) = (0, 0, Vec::new());

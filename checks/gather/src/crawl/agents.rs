@@ -6,6 +6,7 @@ use crawlsight_config::Agent;
 use crawlsight_facts::Trial;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::parity::trial::Access;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::{Visit, refuses_impostors_of};
 use futures::future::join_all;
@@ -19,6 +20,8 @@ use crate::fetch::personas::browser;
 
 /// The first is asked for as every agent.
 const SITEMAPS_TRIED: usize = 3;
+/// Each takes several requests, with a pause after every 429.
+const LIMITED_SECTIONS_TRIED: usize = 2;
 
 /// Asks as agents for one grade.
 pub(super) struct Agents<'a> {
@@ -75,8 +78,22 @@ impl Agents<'_> {
             true => self.try_page(survey, page, turn_of(nth, page), &first).await,
             false => Vec::new(),
         };
-        let rest = join_all(rest.iter().enumerate().map(|(nth, page)| try_inner(nth, page))).await;
-        std::iter::once(first).chain(rest).collect()
+        let mut inner =
+            join_all(rest.iter().enumerate().map(|(nth, page)| try_inner(nth, page))).await;
+        // Only now that no other page is being fetched can a section's limit be told from a burst's.
+        let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
+        let (mut settled, probes) = (Vec::new(), self.probes.iter().collect::<Vec<_>>());
+        for (page, trials) in rest.iter().zip(&mut inner) {
+            let section = section_of(page);
+            if trials.iter().any(is_limited)
+                && settled.len() < LIMITED_SECTIONS_TRIED
+                && !settled.contains(&section)
+            {
+                settled.push(section);
+                self.prober.settle_rate_limits(page, &probes, trials).await;
+            }
+        }
+        std::iter::once(first).chain(inner).collect()
     }
 
     /// `first` are the trials of the first page.
@@ -108,7 +125,7 @@ impl Agents<'_> {
         let llms_txt = survey.llms_txt.file.is_ok().then_some((&survey.llms_txt.url, Turn::All));
         let (once, route, mut files) = (once.wanting(Use::File), once.route(), Vec::new());
         for (url, turn) in sitemaps.chain(llms_txt) {
-            if route.is_own(url) && route.keeps(route.root(), url) {
+            if route.is_own(url) && route.keeps(&route.root(), url) {
                 let read = once.follow_redirects(url, &browser(0, None), Reach::Site).await;
                 let mut file = Visit::new(read, false);
                 if self.may_try(&file) {

@@ -60,7 +60,7 @@ impl Sitemaps {
             fallbacks: CUSTOMARY_SITEMAPS.iter().rev().map(|path| route.url(path)).collect(),
         };
         if let RobotsFile::Rules(rules) = robots {
-            walk.enqueue(route.root(), rules.sitemaps());
+            walk.enqueue(&route.root(), rules.sitemaps());
         }
         walk
     }

@@ -42,7 +42,8 @@ use crate::fetch::byte_budget::Use;
 use crate::fetch::fetcher::{GradeLimits, Reach};
 use crate::fetch::personas::browser;
 
-const MAX_SITEMAP_FILES: usize = 12;
+/// With those that cannot be read.
+const MAX_SITEMAP_FILES: usize = 120;
 /// The sampled pages that stay in memory for the checks of the whole site.
 const KEPT_PAGES: usize = 50;
 /// Once the sitemaps have given this many URLs, a further file keeps only its first ones.
@@ -300,6 +301,10 @@ async fn sitemaps(
             entries += file.pages.len();
         }
         sitemaps.push(sitemap);
+        let read = sitemaps.iter().filter(|sitemap| sitemap.file.is_ok()).count();
+        if crawlsight_survey::crawl::survey::has_enough_sitemaps(read, entries) {
+            break;
+        }
     }
     sitemaps
 }

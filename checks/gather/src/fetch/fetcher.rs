@@ -12,7 +12,7 @@ use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use http::HeaderName;
-use http::header::{CACHE_CONTROL, HOST, USER_AGENT};
+use http::header::{ACCEPT_ENCODING, CACHE_CONTROL, HOST, USER_AGENT};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
@@ -249,11 +249,16 @@ impl Fetcher {
         self.ask(url, persona, false).await
     }
 
-    /// As [`Fetcher::get`], with a `Cookie` header.
-    pub async fn get_with_cookie(&self, url: &Url, persona: &Persona, cookie: &str) -> Answer {
+    /// As [`Fetcher::get`], with one more header, or another value of one.
+    pub async fn get_with(
+        &self,
+        url: &Url,
+        persona: &Persona,
+        (name, value): (&str, &str),
+    ) -> Answer {
         let request = Request::new(crawlsight_facts::outcome::exchange::Method::Get, url)
             .header("accept", persona.accept.as_deref().unwrap_or("*/*"))
-            .header("cookie", cookie);
+            .header(name, value);
         Self { request: Some(Arc::new(request)), ..self.clone() }.get(url, persona).await
     }
 
@@ -283,7 +288,7 @@ impl Fetcher {
         persona: &Persona,
         reach: Reach,
     ) -> Resource {
-        let root = self.route.root();
+        let root = &self.route.root();
         let is_listed_here = self.route.is_own(asked) || !self.route.is_to_origin();
         let mut on_site = reach == Reach::Site || (is_listed_here && self.route.keeps(root, asked));
         let mut url = asked.clone();
@@ -441,8 +446,12 @@ impl Fetcher {
     fn call<'a>(&'a self, url: &'a Url, persona: &Persona, is_outside: bool) -> Call<'a> {
         let mut headers = headers_of(persona);
         for (name, value) in self.request.iter().flat_map(|request| &request.headers) {
-            if let Ok(name) = name.parse() {
-                set(&mut headers, name, Some(value));
+            match name.parse::<HeaderName>() {
+                Ok(name) if name == ACCEPT_ENCODING && value.is_empty() => {
+                    drop(headers.remove(ACCEPT_ENCODING))
+                }
+                Ok(name) => set(&mut headers, name, Some(value)),
+                Err(_) => {}
             }
         }
         let (mut target, host) =

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crawlsight_config::{Site, Upstream};
 use crawlsight_facts::http::scope::{Scope, is_same_site, path_of, under};
+use parking_lot::RwLock;
 use url::{Position, Url};
 
 use crate::fetch::address_guard::{is_private, literal_address};
@@ -12,8 +13,8 @@ use crate::fetch::servers::Servers;
 
 #[derive(Clone, Debug)]
 pub struct Route {
-    /// The site's root as its visitors know it.
-    root: Url,
+    /// The site's root as its visitors know it. Clones share it, so that all follow a move.
+    root: Arc<RwLock<Url>>,
     /// Where requests go. Without it they go where their URL says.
     origin: Option<Url>,
     /// Sent as `Host` in place of the URL's.
@@ -36,7 +37,7 @@ impl Route {
             root = named;
         }
         Self {
-            root,
+            root: Arc::new(root.into()),
             origin: Some(site.origin.clone()),
             origin_host: site.origin_host.clone(),
             site: Some(site.clone()),
@@ -74,7 +75,7 @@ impl Route {
     pub fn direct(url: &Url, is_private: bool) -> Self {
         let root = root_of(url);
         Self {
-            root,
+            root: Arc::new(root.into()),
             origin: None,
             origin_host: None,
             site: None,
@@ -113,26 +114,36 @@ impl Route {
             .filter_map(Url::host_str)
             .chain(site.flat_map(|site| &site.hosts).chain(&self.aliases).map(String::as_str));
         Scope {
-            root: self.root.clone(),
+            root: self.root(),
             aliases: named.map(str::to_owned).collect(),
             origin: self.origin.clone(),
         }
     }
 
-    pub fn root(&self) -> &Url {
-        &self.root
+    pub fn root(&self) -> Url {
+        self.root.read().clone()
+    }
+
+    /// Has this route and its clones ask for the site under another host.
+    pub fn move_to(&self, root: &Url) {
+        *self.root.write() = root_of(root);
+    }
+
+    /// To the same origin, under another host.
+    pub fn under(&self, root: &Url) -> Self {
+        Self { root: Arc::new(root_of(root).into()), ..self.clone() }
     }
 
     /// The site's URL for a path and query.
     pub fn url(&self, path: &str) -> Url {
-        under(&self.root, path)
+        under(&self.root.read(), path)
     }
 
     /// Whether a link leads to this site, by the name of its host.
     pub fn is_own(&self, url: &Url) -> bool {
         let Some(host) = url.host_str() else { return false };
         let names = |other: &Url| other.host_str().is_some_and(|other| is_same_site(other, host));
-        names(&self.root)
+        names(&self.root.read())
             || self.aliases.iter().any(|alias| is_same_site(alias, host))
             || self.origin.as_ref().is_some_and(names)
             || self.origin_host.as_deref().is_some_and(|other| is_same_site(other, host))
@@ -159,7 +170,8 @@ impl Route {
                 || to.host() == from.host()
                 || (self.any_host && to.path() == from.path());
         }
-        to.host() == self.root.host() && (to.port().is_none() || to.port() == self.root.port())
+        let root = self.root.read();
+        to.host() == root.host() && (to.port().is_none() || to.port() == root.port())
     }
 
     pub(crate) fn is_alias(&self, url: &Url) -> bool {

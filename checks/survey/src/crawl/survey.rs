@@ -139,6 +139,12 @@ pub fn refuses_impostors_of(token: &str, first: &[Trial]) -> bool {
         && first.iter().any(|it| it.token == token && matches!(it.access, Access::Refused(..)))
 }
 
+/// Whether a grade reads no further sitemap. A large one can be costly to make, and many small ones
+/// are usual.
+pub fn has_enough_sitemaps(files: usize, entries: usize) -> bool {
+    files >= 100 || (files >= 12 && entries >= 100_000)
+}
+
 impl Survey {
     /// A survey of key pages that were not served, and of nothing else.
     pub fn unmeasured(scope: Scope, pages: Vec<Visit>) -> Self {

@@ -28,7 +28,7 @@ pub struct Baselines {
     /// Stands for the site among the copies, until its next deploy.
     release: AtomicU64,
     pub noise: Cache<PathId, Noise>,
-    pub(super) own_copies: OwnCopies,
+    pub own_copies: OwnCopies,
 }
 
 /// A copy to wait in a queue, and its weight.

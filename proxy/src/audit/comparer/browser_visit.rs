@@ -34,7 +34,7 @@ pub async fn visit(fetcher: &Fetcher, url: &Url, agent: &Persona, follows: bool)
         let cookie = cookies.values().map(String::as_str).collect::<Vec<_>>().join("; ");
         answer = match cookie.is_empty() {
             true => fetcher.get(&url, &persona).await,
-            false => fetcher.get_with_cookie(&url, &persona, &cookie).await,
+            false => fetcher.get_with(&url, &persona, ("cookie", &cookie)).await,
         };
     }
     Answer { first_byte: answer.first_byte.map(|last| waited + last), ..answer }

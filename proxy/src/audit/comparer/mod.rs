@@ -2,7 +2,7 @@
 
 pub mod baselines;
 mod browser_visit;
-mod own_copies;
+pub mod own_copies;
 mod queue;
 pub mod workers;
 

@@ -13,6 +13,7 @@ use std::time::Duration;
 use crawlsight_catalog::Report;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
+use tokio::task::block_in_place;
 
 pub use queue::GradeQueue;
 pub use recorder::Recorder;
@@ -112,6 +113,18 @@ impl Grader {
         }
         self.grades.history.update_summary(|summary| summary.counts.regrades += 1);
         (self.order(&mut slots, Trigger::Request, None), true)
+    }
+
+    /// A scheduled grade that was made under another Host is made again.
+    pub async fn follow_the_host(self: Arc<Self>) {
+        loop {
+            self.state.host.has_moved.notified().await;
+            block_in_place(|| {
+                if self.next_grade_at().is_some() && self.other_grader().is_none() {
+                    self.order(&mut self.grades.slots.lock(), Trigger::Schedule, None);
+                }
+            });
+        }
     }
 
     /// A grade that is already running began before the dispute, so another follows it.

@@ -98,6 +98,7 @@ impl Runner {
         });
         SiteJob {
             name: state.name().to_owned(),
+            root: state.route().root(),
             mark_secret: fetchers.none.mark_key().secret(),
             preferred_servers: state.route().preferred(),
             pinned_robots: state.snapshot().pin.as_ref().map(|pin| pin.robots.source().to_owned()),

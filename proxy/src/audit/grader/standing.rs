@@ -9,7 +9,7 @@ use crawlsight_catalog::{Change, Comparison, Conclusion, EVERYONE, Mark};
 use tokio::time::Instant;
 
 use crate::audit::findings::Findings;
-use crate::model::finding::{Confidence, Finding};
+use crate::model::finding::{CloseCondition, Confidence, Finding};
 use crate::util::clock::Time;
 
 /// For the rechecks that the deploy's marker has started.
@@ -25,7 +25,7 @@ pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_a
         return;
     }
     let deadline = Instant::now() + LONGEST_WAIT;
-    let is_seen_since = |open: &Finding| open.last_seen > deployed_at.0;
+    let is_seen_since = |open: &Finding| seen_at(open) > deployed_at.0;
     let open = loop {
         let (mut open, shares) = (findings.all(), findings.shares());
         // No fetch can show whether the deploy has mended one that rests on traffic.
@@ -37,7 +37,7 @@ pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_a
     };
     // Times are in seconds, and a recheck may well end within the marker's.
     let (standing, unseen): (Vec<_>, Vec<_>) =
-        open.into_iter().partition(|open| open.last_seen >= deployed_at.0);
+        open.into_iter().partition(|open| seen_at(open) >= deployed_at.0);
     comparison.warnings.extend(unseen.first().map(|open| {
         let (count, check) = (unseen.len(), &open.key.check);
         format!("Open findings not yet checked again since the deploy: {count}, such as {check}.")
@@ -53,6 +53,11 @@ pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_a
         note: None,
         evidence: open.evidence.into_iter().next(),
     }));
+}
+
+/// One late loss renews a share, though the deploy may have mended it.
+fn seen_at(open: &Finding) -> u64 {
+    if matches!(open.closer, CloseCondition::Recovery) { open.first_seen } else { open.last_seen }
 }
 
 /// As the shipped alerts have it.

@@ -1,6 +1,7 @@
 //! Where every agent's request comes in, from the proxy or from a log. It is told to the sinks and
 //! to the rules, and compared if the rules ask for that.
 
+mod crawls;
 pub mod known_bodies;
 pub mod live_pages;
 pub mod live_payments;
@@ -16,6 +17,7 @@ use crawlsight_facts::{Refusal, Reply};
 use crawlsight_gather::is_private;
 use http::Method;
 
+use super::comparer::own_copies::OwnCopies;
 use super::comparer::workers::Workers;
 use super::fetch::Fetchers;
 use super::findings::{Findings, Outputs};
@@ -39,6 +41,7 @@ pub struct Intake {
     pub outputs: Outputs,
     pub activity: Arc<Activities>,
     pub bodies: KnownBodies,
+    pub own_copies: OwnCopies,
     pub pages: Arc<LivePages>,
     pub payments: Arc<LivePayments>,
 }
@@ -55,6 +58,9 @@ impl Intake {
                 self.pages.check(&request.answer, is_anonymous_get(&request).is_ok());
                 self.pages.check_failure(&request);
                 self.learn_about_site(&request);
+                if request.is_verified() {
+                    self.own_copies.note(&request);
+                }
             }
             let replay = may_replay(&request, &self.state);
             for job in self.findings.submit(Event::Requested { request: &request, replay }) {
@@ -116,7 +122,7 @@ impl Intake {
         if !matches!(head.method, Method::GET | Method::HEAD) {
             return Err(Skipped::Method);
         }
-        self.findings.submit(Event::Crawled(request));
+        crawls::judge(self, request);
         if !self.state.wants(&head.claim.agent, request.path()) {
             return Err(Skipped::Policy);
         }

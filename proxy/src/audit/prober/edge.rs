@@ -102,7 +102,7 @@ impl Edge {
 
     /// A public robots.txt that fails again, between pages that are served, bans every crawler.
     async fn confirm_failure(&self) -> Result<Vec<Departure>, Gap> {
-        self.public.follow(self.public.route().root(), &browser(0, None)).await.1.served()?;
+        self.public.follow(&self.public.route().root(), &browser(0, None)).await.1.served()?;
         let (again, _) = files::robots(&self.public).await;
         rules_of(&files::robots(&self.origin).await.0.file)?;
         let RobotsFile::ServerError { status: status @ 500.. } = again.file else {
@@ -141,7 +141,7 @@ impl Edge {
         {
             return true;
         }
-        let (_, home) = self.public.follow(route.root(), &persona).await;
+        let (_, home) = self.public.follow(&route.root(), &persona).await;
         let meta = home.served().ok().and_then(|reply| reply.page().ok()?.meta(PROOF_META));
         meta.is_some_and(|content| content.trim() == token)
     }

@@ -69,7 +69,7 @@ impl<'a> Listing<'a> {
     pub fn finish(self, earlier: Option<&Listed>, seen: Option<BTreeSet<String>>) -> Listed {
         let Self { route, mut builder, mut files, hosts, mut found, .. } = self;
         if let Some(earlier) = earlier {
-            builder.keep(&earlier.inventory, route.root());
+            builder.keep(&earlier.inventory, &route.root());
             found.extend(earlier.sought.clone());
             let lacking: Vec<_> = earlier.files.iter().filter(|it| !files.contains(it)).collect();
             files.extend(lacking.into_iter().cloned());

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod edge;
+mod hosts;
 mod listed_robots;
 mod listing;
 mod probes;
@@ -9,6 +10,7 @@ mod recheck;
 mod robots;
 mod sampler;
 mod sections;
+mod unusable;
 mod watch;
 
 use std::sync::Arc;
@@ -32,6 +34,7 @@ use crate::grading::history::History;
 use crate::util::metrics::{Gauges, Metrics};
 use crate::util::tasks::Tasks;
 use discovery::Discovery;
+use hosts::HostChooser;
 use probes::Probes;
 use robots::RobotsReader;
 use sampler::Sampler;
@@ -61,7 +64,18 @@ impl Prober {
         before: Option<&Self>,
     ) -> Self {
         let (now, every) = (Instant::now(), comparer.state.all_settings.audit.watch_every);
+        let discovery = Arc::new(Discovery {
+            comparer: comparer.clone(),
+            history,
+            store: store.clone(),
+            drops: drops.clone(),
+            due: now.into(),
+            has_run: Default::default(),
+            reading: Default::default(),
+        });
         let watch = Watch {
+            hosts: HostChooser::new(comparer.clone(), store.clone()),
+            discovery: discovery.clone(),
             robots: Arc::new(RobotsReader::new(&comparer, store.clone(), metrics)),
             probes: Arc::new(Probes::new(
                 comparer.clone(),
@@ -73,17 +87,9 @@ impl Prober {
             key_pages: Default::default(),
             drops: drops.clone(),
             last_round: now.into(),
+            last_probed: now.into(),
             has_run: false.into(),
         };
-        let discovery = Arc::new(Discovery {
-            comparer: comparer.clone(),
-            history,
-            store: store.clone(),
-            drops: drops.clone(),
-            due: now.into(),
-            has_run: Default::default(),
-            reading: Default::default(),
-        });
         let sections = Arc::new(SectionWatch {
             sampler: Sampler {
                 comparer,
@@ -95,6 +101,7 @@ impl Prober {
             drops: drops.clone(),
             has_run: false.into(),
             not_before: now.into(),
+            last_ended: now.into(),
             last_round: now.into(),
         });
         let help = "The largest share of the listed pages on which one agent has confirmed findings. A key page counts as 1.";
@@ -142,7 +149,9 @@ impl Prober {
             self.shares.with(&[check]).set(shares.get(check).copied().unwrap_or(0.0));
         }
         self.unreachable.set(self.watch.comparer.state.is_unreachable().into());
-        self.age.set(self.watch.last_round.lock().elapsed().as_secs_f64());
+        let parts = [&self.watch.last_round, &self.watch.last_probed, &self.sections.last_ended];
+        let ages = parts.map(|ended| ended.lock().elapsed().as_secs_f64());
+        self.age.set(ages.into_iter().fold(0.0, f64::max));
     }
 
     fn carry_over(&self, before: &Self) {

@@ -69,7 +69,7 @@ impl Probes {
         }
         if let Ok(reply) = robots.served()
             && path_of(&reply.url) == "/robots.txt"
-            && route.keeps(route.root(), &reply.url)
+            && route.keeps(&route.root(), &reply.url)
         {
             self.probe(&reply.url, Some(robots), Some(turn)).await;
         }

@@ -8,6 +8,7 @@ use crawlsight_gather::compare::Request;
 use tokio::sync::watch;
 use url::Url;
 
+use super::unusable::UnusableRechecks;
 use crate::audit::comparer::Comparer;
 use crate::audit::rules::{ACCESS, Event, Job, Trigger};
 use crate::audit::site_state::SiteState;
@@ -20,9 +21,11 @@ const FRUITLESS_RECHECKS: usize = 20;
 pub async fn run(comparer: Arc<Comparer>, drops: Drops, mut deploys: watch::Receiver<()>) {
     let (every, mut rechecked_in) =
         (comparer.state.all_settings.audit.watch_every, BTreeMap::new());
+    let mut unusable = UnusableRechecks::default();
     for round in 1.. {
         tokio::time::timeout(every, deploys.changed()).await.ok();
         drops.catch_panic(recheck(&comparer, round, &mut rechecked_in)).await;
+        drops.catch_panic(unusable.run(&comparer)).await;
     }
 }
 

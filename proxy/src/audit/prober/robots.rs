@@ -1,6 +1,7 @@
 //! Keeps up with a site's robots.txt.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
@@ -112,10 +113,15 @@ impl RobotsReader {
                 break;
             }
         }
+        let is_closed =
+            matches!(&robots.file, RobotsFile::Rules(it) if self.state.is_closed_by(it));
+        self.state.host.is_disallowed.store(is_closed, Ordering::Relaxed);
         // `crawlsight policy accept` writes the pin from another process.
-        let stored = self.store.pin();
+        let (mut stored, host) = (self.store.pin(), self.state.host.learnt());
+        let replaces = stored.take_if(|pin| host.disowns(pin)).is_some();
         self.state.change_snapshot(|snapshot| {
-            snapshot.pin = stored.or(snapshot.pin.take()).or_else(|| self.pin(&robots.file));
+            snapshot.pin =
+                stored.or(snapshot.pin.take()).or_else(|| self.pin(&robots.file, replaces));
             self.record(&mut snapshot.history, &robots.file);
             snapshot.robots = robots;
         });
@@ -124,9 +130,23 @@ impl RobotsReader {
         answer
     }
 
-    fn pin(&self, file: &RobotsFile) -> Option<Pin> {
-        let pin = Pin { at: clock::now(), robots: Intent::pinnable(file)? };
-        self.store.save_first_pin(&pin);
+    /// Lets go of what has turned out to be another host's.
+    pub fn forget(&self) {
+        let unread = RobotsFile::Unknown(Gap::NotFetched("the Host has changed".into()));
+        self.state.change_snapshot(|snapshot| {
+            (snapshot.robots.file, snapshot.history) = (unread, Vec::new());
+            snapshot.pin.take_if(|pin| self.state.host.learnt().disowns(pin));
+        });
+    }
+
+    fn pin(&self, file: &RobotsFile, replaces: bool) -> Option<Pin> {
+        let robots = Intent::pinnable(file)
+            .filter(|_| !self.state.host.is_a_guess() || !self.state.host.is_closed())?;
+        let pin = Pin { at: clock::now(), robots };
+        match replaces {
+            true => self.store.save_pin(&pin),
+            false => self.store.save_first_pin(&pin),
+        }
         tracing::info!(site = %self.state.name(), "pinned today's robots.txt as the policy for training, where none is declared");
         Some(pin)
     }

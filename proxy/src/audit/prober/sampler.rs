@@ -152,7 +152,7 @@ impl Sampler {
         };
         let may_differ = matches!(fault, PageFault::Status | PageFault::Shell);
         let is_for_browsers = may_differ
-            && state.route().keeps(state.route().root(), &example.url)
+            && state.route().keeps(&state.route().root(), &example.url)
             && self
                 .probes
                 .probe(&example.url, Some(&example.answer), Some(0))

@@ -50,6 +50,7 @@ pub struct SectionWatch {
     /// After a reload, the round before it still stands until then.
     pub not_before: Mutex<Instant>,
     pub last_round: Mutex<Instant>,
+    pub last_ended: Mutex<Instant>,
 }
 
 /// What passes from one round to the next.
@@ -74,6 +75,7 @@ impl SectionWatch {
             self.drops.catch_panic(self.round(&mut progress, key_pages)).await;
             self.save(&mut progress);
             progress.round += 1;
+            *self.last_ended.lock() = Instant::now();
             self.has_run.store(true, Ordering::Relaxed);
         }
     }
@@ -150,7 +152,7 @@ impl SectionWatch {
         for (path, agent) in suspects.filter(|(_, agent)| agent.is_some()).take(MAX_SUSPECTS) {
             self.probe(&turn, &state.route().url(path), None, agent.as_deref()).await;
         }
-        let page = page.filter(|page| state.route().keeps(state.route().root(), &page.url))?;
+        let page = page.filter(|page| state.route().keeps(&state.route().root(), &page.url))?;
         let bytes = page.answer.served().ok()?.captured().bytes.len();
         // Where a listed URL redirects to need not be listed.
         if state.is_public(path_of(&page.url)) || state.is_offered(due) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_catalog::{Departure, EVERYONE, Skip, Verdict};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::ordinary::Layout;
@@ -15,6 +16,8 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use super::discovery::Discovery;
+use super::hosts::HostChooser;
 use super::probes::{Probes, Round};
 use super::robots::RobotsReader;
 use super::sampler::read;
@@ -37,11 +40,14 @@ const ASSUMED_BYTES: usize = 256 << 10;
 
 pub struct Watch {
     pub comparer: Arc<Comparer>,
+    pub hosts: HostChooser,
+    pub discovery: Arc<Discovery>,
     pub robots: Arc<RobotsReader>,
     pub probes: Arc<Probes>,
     pub watched_bytes: Arc<Semaphore>,
     pub drops: Drops,
     pub last_round: Mutex<Instant>,
+    pub last_probed: Mutex<Instant>,
     pub has_run: AtomicBool,
     /// Each sets off a round of the section watch.
     pub key_pages: watch::Sender<Option<KeyPages>>,
@@ -58,8 +64,11 @@ impl Watch {
             *self.last_round.lock() = Instant::now();
             probing.try_join_next();
             if let Some(round) = round.filter(|_| probing.is_empty()) {
-                let (probes, drops) = (self.probes.clone(), self.drops.clone());
-                probing.spawn(async move { drops.catch_panic(probes.run(&round, turn)).await });
+                let watch = self.clone();
+                probing.spawn(async move {
+                    watch.drops.catch_panic(watch.probes.run(&round, turn)).await;
+                    *watch.last_probed.lock() = Instant::now();
+                });
                 turn += 1;
                 tokio::time::timeout(PATIENCE_FOR_PROBES, probing.join_next()).await.ok();
             }
@@ -80,6 +89,10 @@ impl Watch {
     async fn look(&self, down_since: &mut Option<Instant>, bytes: &mut usize) -> Round {
         let Comparer { state, findings, .. } = &*self.comparer;
         let began = Instant::now();
+        let moved = self.hosts.choose().await;
+        if moved.as_ref().is_some_and(|moved| moved.has_other_robots) {
+            self.robots.forget();
+        }
         let robots = self.robots.read().await;
 
         // Half at most, so that a round need not wait for the slow probes of the one before.
@@ -96,6 +109,12 @@ impl Watch {
         let outage = down_since.map(|since| since.elapsed());
         findings.submit(Event::RobotsAnswered { answer: &robots, outage });
         self.note_key_paths(&visits);
+        let is_open = !state.is_unreachable() && !state.host.is_closed();
+        state.host.change(|host| host.was_open |= is_open);
+        self.hosts.save();
+        if moved.is_some() {
+            self.discovery.refresh(began).await;
+        }
         let pages = visits.iter().filter_map(|visit| visit.answer.served().ok()?.page().ok());
         state.own_hosts.add_first(pages.filter_map(|page| page.canonical.as_ref()?.host_str()));
         let pages = visits.iter().map(|visit| read(visit, state)).collect();
@@ -118,6 +137,11 @@ impl Watch {
         };
         if live_checks::on_key_pages().any(has_news) {
             page = visit(&fetchers.watch, path.to_owned(), true).await;
+        }
+        if state.settings().key_paths.first().is_some_and(|first| first == path) {
+            let noindex = state.find(PageFault::Noindex, &page).ok().flatten();
+            let is_for_all = noindex.is_some_and(|it| it.agent == EVERYONE);
+            state.host.is_noindexed.store(is_for_all, Ordering::Relaxed);
         }
         for check in live_checks::on_key_pages() {
             let departures = self.departures(check, &page);

@@ -87,7 +87,7 @@ fn browser_visited(step: &mut Step, trial: &Trial, confidence: Confidence) {
 fn is_start_of_a_loop(step: &Step, trial: &Trial, confidence: Confidence) -> bool {
     trial.agent.is_admitted()
         && trial.agent.outcome() == Outcome::Redirected
-        && step.rules.redirects.go_round(&trial.token, confidence, &trial.url)
+        && step.rules.redirects.go_round(confidence, trial)
 }
 
 pub fn not_a_page(step: &mut Step, path: &str) {
@@ -113,7 +113,10 @@ fn failed(step: &mut Step, check: &str, trial: &Trial, judgement: Judgement, tri
     if check == ACCESS
         && matches!(trigger, Trigger::Watch)
         && OFTEN_IMPERSONATED.contains(&&*trial.token)
-        && !step.rules.good.was_without(PageFault::Status, &as_a_page(&trial.token))
+        && !step.rules.good.was_without(
+            PageFault::Status,
+            &as_a_page(&trial.token, step.site.is_watched(path) && !is_incidental(path)),
+        )
     {
         return step.set_distrusted(ACCESS, &trial.token, true);
     }
@@ -149,8 +152,10 @@ fn passed(step: &mut Step, check: &'static str, trial: &Trial, trigger: &Trigger
     if let Trigger::Watch = trigger {
         step.set_distrusted(check, &trial.token, false);
         // A rule against impostors may well leave robots.txt and the like alone.
-        if check == ACCESS && !is_incidental(path_of(&trial.url)) {
-            step.rules.good.set(PageFault::Status, PathId::of(&as_a_page(&trial.token)), true);
+        let path = path_of(&trial.url);
+        if check == ACCESS && !is_incidental(path) {
+            let name = as_a_page(&trial.token, step.site.is_watched(path));
+            step.rules.good.set(PageFault::Status, PathId::of(&name), true);
         }
     }
     // Another request under the same name need not meet the same rule.
@@ -193,7 +198,8 @@ fn distrust_probes(step: &mut Step, check: &str, token: &str) {
     });
 }
 
-/// Under this name it is remembered, as of a page, that an agent's probes have been served.
-fn as_a_page(token: &str) -> String {
-    format!("probes as {token}")
+/// Under this name it is remembered, as of a page, that an agent's probes have been served. A cache
+/// in front of the firewall may serve them the key pages alone.
+fn as_a_page(token: &str, is_key: bool) -> String {
+    format!("probes as {token}{}", if is_key { "" } else { " on other pages" })
 }

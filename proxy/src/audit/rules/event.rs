@@ -11,14 +11,14 @@ use crawlsight_facts::{Answer, Gap, Trial};
 use crawlsight_gather::compare::Request;
 
 use super::sections::SectionReading;
-use crate::model::finding::{Confidence, Finding, FindingChange, PathId};
+use crate::model::finding::{Confidence, Finding, FindingChange, Key, PathId};
 use crate::model::history::Marker;
-use crate::model::observation::{AgentRequest, Dropped, Skipped};
+use crate::model::observation::{AgentRequest, Crawl, Dropped, Skipped};
 
 pub enum Event<'a> {
     // From the intake.
     /// An agent that is no impostor has asked for a URL, whether or not it is welcome there.
-    Crawled(&'a AgentRequest),
+    Crawled(&'a Crawl),
     /// The same, where the policy allows it. `replay` says whether the URL may be fetched again.
     Requested {
         request: &'a AgentRequest,
@@ -52,6 +52,8 @@ pub enum Event<'a> {
     },
 
     // From the prober.
+    /// The watch has taken up another Host.
+    HostChanged,
     /// The snapshot has a fresh robots.txt, or new key paths to judge it on.
     RobotsRead,
     /// `outage` is how long a browser has got no key page, if it got none in this round.
@@ -97,6 +99,8 @@ pub enum Event<'a> {
     UrlsListed,
     /// The stored findings, read again once the site's listed URLs are known.
     StoredReread(Vec<Finding>),
+    /// A loop or a coding that a recheck had reproduced is gone.
+    UnusableMended(&'a Key),
     /// Comes once a watch round.
     Tick,
 

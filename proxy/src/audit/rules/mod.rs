@@ -6,6 +6,7 @@ mod comparison;
 mod distrusted;
 mod event;
 mod good_pages;
+mod obedience;
 mod open;
 mod prerendered;
 mod refusals;
@@ -98,7 +99,7 @@ impl Rules {
     ) {
         let step = &mut Step { rules: self, site, now, effects };
         match event {
-            Event::Crawled(request) => traffic::crawled(step, request),
+            Event::Crawled(crawl) => obedience::crawled(step, crawl),
             Event::Requested { request, replay } => traffic::requested(step, request, replay),
             Event::BrowserLogged { path, outcome } => traffic::browser_logged(step, path, outcome),
             Event::BrowserInTurn { path, outcome, at } => {
@@ -111,7 +112,11 @@ impl Rules {
             Event::NotAPage { path } => comparison::not_a_page(step, path),
             Event::Compared { trial, trigger } => comparison::compared(step, trial, trigger),
 
-            Event::RobotsRead => watch::robots_read(step),
+            Event::HostChanged => watch::host_changed(step),
+            Event::RobotsRead => {
+                watch::robots_read(step);
+                obedience::robots_read(step)
+            }
             Event::RobotsAnswered { answer, outage } => {
                 watch::robots_answered(step, answer, outage)
             }
@@ -138,6 +143,7 @@ impl Rules {
             Event::PagesClosed { lines, listed } => sections::pages_closed(step, lines, listed),
             Event::UrlsListed => upkeep::recall_urls(step, |id| site.public.listed_path(id)),
             Event::StoredReread(stored) => upkeep::mask_stored(step, stored),
+            Event::UnusableMended(key) => unusable::mended(step, key),
             Event::Tick => {
                 shares::tick(step);
                 unusable::report_loops(step);

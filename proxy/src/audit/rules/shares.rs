@@ -20,6 +20,9 @@ const SHORTEST_BURST: Duration = Duration::from_secs(3);
 const LONGEST_BURST: Duration = Duration::from_secs(90);
 /// An agent that leaves sooner was not kept waiting.
 const LEAST_WAIT: Duration = Duration::from_secs(1);
+/// Of one agent, in one slot of a window.
+const TIMINGS_IN_A_FOLDER: u32 = 2;
+const TIMINGS_ON_THE_SITE: u32 = 4;
 /// Of one agent.
 const MAX_WINDOWS: usize = 32;
 const MAX_LOST_PATHS: usize = 1024;
@@ -84,7 +87,10 @@ impl Shares {
 
     /// Whether a browser is to be timed on a page that the agent has just left.
     pub fn take_timing(&mut self, token: &str, path: &str, at: SystemTime) -> bool {
-        self.window(token, id_of(folder_of(path))).is_some_and(|it| it.take_timing(at))
+        let mut take = |scope, most| {
+            self.window(token, id_of(scope)).is_some_and(|it| it.take_timing(at, most))
+        };
+        take(folder_of(path), TIMINGS_IN_A_FOLDER) && take(SITE, TIMINGS_ON_THE_SITE)
     }
 
     fn window(&mut self, token: &str, id: PathId) -> Option<&mut Window> {
@@ -125,6 +131,7 @@ pub fn requested(step: &mut Step, request: &AgentRequest) {
         return;
     }
     let is_known = loss.is_some() && step.site.is_public(path);
+    let is_listed = step.site.is_offered(path);
     let losses = step.rules.shares.0.entry(token.to_owned()).or_default();
     losses.make_room();
     let is_relapse = match loss {
@@ -146,6 +153,9 @@ pub fn requested(step: &mut Step, request: &AgentRequest) {
         }
         let Some(window) = losses.windows.get_mut(&id_of(scope)) else { continue };
         let slot = window.note(loss, ended_at(request));
+        if is_listed {
+            slot.counts.listed.note(loss.is_none());
+        }
         slot.counts.is_intermittent |= is_relapse;
         slot.has_edge_errors |= is_from_edge && loss == Some(Loss::Error);
         if is_telling {
@@ -194,9 +204,12 @@ fn loss_of(step: &Step, request: &AgentRequest) -> Option<Loss> {
         _ => return None,
     };
     let is_public = step.site.is_public(path);
-    // A rate limit is no word on the URL, so it needs no sign that the page is there.
+    // A rate limit is no word on the URL, so it needs no sign that the page is there. But searches
+    // and filters are limited on purpose.
     let may_be_page = is_public
-        || answer.refusal().is_some_and(|it| loss == Loss::RateLimit && !looks_private(path, it));
+        || answer.refusal().is_some_and(|it| {
+            loss == Loss::RateLimit && !path.contains('?') && !looks_private(path, it)
+        });
     let is_late = matches!(request.via, Via::Log(_))
         && step.rules.refusals.is_overtaken(token, path, false, request.at());
     let is_excused = traffic::is_closed_to_all(step, path, is_public)

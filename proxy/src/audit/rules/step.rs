@@ -7,13 +7,15 @@ use crawlsight_catalog::Mark;
 
 use super::{Effect, Rules};
 use crate::audit::site_state::SiteState;
-use crate::model::finding::{Confidence, Finding, FindingChange, Key};
+use crate::model::finding::{CloseCondition, Confidence, Finding, FindingChange, Key};
 use crate::model::observation::Dropped;
 use crate::util::clock;
 use crate::util::mask::mask_text;
 
 /// How far the stored `last_seen` may lag.
 const SAVE_EVERY_SECONDS: u64 = 60;
+const GUESSED_HOST: &str =
+    ". This was seen under a guessed Host, so set `hosts` to the site's name";
 
 pub struct Step<'a> {
     pub rules: &'a mut Rules,
@@ -25,9 +27,13 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// Opens a finding, or renews it. Weaker evidence changes nothing about a confirmed one. No
     /// finding is held, shown or sent before it is masked here.
-    pub fn report(&mut self, finding: Finding) {
+    pub fn report(&mut self, mut finding: Finding) {
         if is_waived(self.site, &finding.key, finding.target(), self.now) {
             return;
+        }
+        if matches!(finding.closer, CloseCondition::Watch) && self.site.is_host_in_doubt() {
+            finding.confidence = Confidence::Suspected;
+            finding.reason.push_str(GUESSED_HOST);
         }
         let (open, now) = (&self.rules.open, self.seconds());
         let mut finding = finding.masked(self.site);

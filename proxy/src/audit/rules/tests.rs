@@ -117,7 +117,7 @@ fn site(more: &str) -> SiteState {
     let text = format!("[[site]]\nname = 'shop'\norigin = 'http://127.0.0.1:3000'\n{more}");
     let settings = Settings::parse(&text, Path::new("test.toml"), &Overrides::default()).unwrap();
     let route = Route::direct(&settings.sites[0].origin, true);
-    SiteState::new(Arc::new(settings), 0, route, Default::default())
+    SiteState::new(Arc::new(settings), 0, route, Default::default(), Default::default())
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn disobedience_closes_when_robots_txt_allows_the_path() {
     let mut story = Story::new();
     story.robots(200, "User-agent: *\nDisallow: /cart");
     let request = story.request(Via::Proxy, "/cart", 200);
-    assert_eq!(story.tell(Event::Crawled(&request)), ["confirmed robots-obeyed /cart"]);
+    assert_eq!(story.tell(Event::Crawled(&request.crawl())), ["confirmed robots-obeyed /cart"]);
     assert_eq!(story.tell(Event::RobotsRead), NOTHING);
     story.robots(200, "User-agent: *\nAllow: /");
     assert_eq!(story.tell(Event::RobotsRead), ["closed robots-obeyed /cart"]);

@@ -3,10 +3,8 @@
 use std::time::{Duration, SystemTime};
 
 use crawlsight_catalog::checks::access::agent_access;
-use crawlsight_catalog::checks::robots::obeyed;
-use crawlsight_catalog::{Evidence, Judgement, Mark, Verdict};
+use crawlsight_catalog::{Evidence, Judgement, Mark};
 use crawlsight_config::prefers_markdown;
-use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
@@ -36,25 +34,6 @@ enum Proof {
     Page,
     /// Enough against refusals that were only counted. A recheck decides the others.
     Status,
-}
-
-pub fn crawled(step: &mut Step, request: &AgentRequest) {
-    let (site, head, check) = (step.site, &request.head, obeyed::CHECK.id);
-    if head.claim.on_users_machine {
-        return;
-    }
-    let (snapshot, none) = (site.snapshot(), Robots::default());
-    let in_force = match snapshot.robots.file {
-        RobotsFile::Absent { .. } => vec![&none],
-        _ => snapshot.in_force(site.all_settings.audit.robots_grace, step.seconds()),
-    };
-    let judged = site.judge(|it| obeyed::judge(&head.claim.agent, &head.url, &in_force, it));
-    step.count(check, Mark::of(&judged));
-    if let Some(judgement) = judged.ok().filter(|judgement| judgement.verdict == Verdict::Fail) {
-        let (path, confidence) = (request.path(), Trigger::of(request).confidence());
-        let key = Key::new(check, request.token(), path);
-        step.report(Finding::new(key, path, judgement, confidence, CloseCondition::Traffic));
-    }
 }
 
 /// Takes what the request proves by itself, and asks for a comparison if one would tell more.

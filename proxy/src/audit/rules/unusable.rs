@@ -2,6 +2,7 @@
 //! coding that it did not accept.
 
 use std::collections::{HashMap, VecDeque};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, SystemTime};
 
 use crawlsight_catalog::{Evidence, Judgement, Mark};
@@ -9,11 +10,10 @@ use crawlsight_facts::http::body::unaccepted_coding;
 use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::text::excerpt;
-use crawlsight_facts::{Answer, Reply, Trial};
+use crawlsight_facts::{Answer, Persona, Reply, Trial};
 use crawlsight_gather::compare::Request;
 use http::Method;
 use url::Url;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::shares::outcome_of;
 use super::step::{Step, keys};
@@ -49,10 +49,10 @@ struct Hop {
 }
 
 impl Redirects {
-    /// Whether the agent's redirects from `url` are known to go round.
-    pub fn go_round(&self, token: &str, confidence: Confidence, url: &Url) -> bool {
-        let hops = self.0.get(&(token.to_owned(), confidence));
-        hops.is_some_and(|hops| ends_in_a_loop(hops, id_of(url)))
+    /// Whether the agent's redirects from the trial's URL are known to go round.
+    pub fn go_round(&self, confidence: Confidence, trial: &Trial) -> bool {
+        let hops = self.0.get(&(trial.token.clone(), confidence));
+        hops.is_some_and(|hops| ends_in_a_loop(hops, id_of(&trial.url, &trial.persona)))
     }
 }
 
@@ -86,7 +86,9 @@ pub fn browser_followed(step: &mut Step, trial: &Trial, confidence: Confidence) 
     let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
     let key = Key::new(ACCESS, token, path);
     let hops = step.rules.redirects.0.get_mut(&(token.clone(), confidence));
-    if let Some(hop) = hops.into_iter().flatten().find(|hop| hop.from == id_of(&trial.url)) {
+    if let Some(hop) =
+        hops.into_iter().flatten().find(|hop| hop.from == id_of(&trial.url, &trial.persona))
+    {
         hop.finding = Some(Finding::new(key, path, judgement, confidence, CloseCondition::Page));
     }
     report_loops(step);
@@ -109,7 +111,8 @@ fn is_in_a_loop(step: &mut Step, request: &AgentRequest, is_replayable: bool) ->
         arrived(step, request);
         return false;
     };
-    let (from, to, confidence) = (id_of(url), id_of(&target), Trigger::of(request).confidence());
+    let [from, to] = [url, &target].map(|url| id_of(url, &request.head.persona));
+    let confidence = Trigger::of(request).confidence();
     let hops = step.rules.redirects.0.entry((token.to_owned(), confidence)).or_default();
     hops.retain(|hop| {
         hop.finding.is_some() || now.duration_since(hop.at).is_ok_and(|age| age < HOP_LIFE)
@@ -158,7 +161,7 @@ fn arrived(step: &mut Step, request: &AgentRequest) {
     let Some(hops) = step.rules.redirects.0.get_mut(&(token.to_owned(), confidence)) else {
         return;
     };
-    let (mut ends, mut moved) = (vec![id_of(&request.head.url)], Vec::new());
+    let (mut ends, mut moved) = (vec![id_of(&request.head.url, &request.head.persona)], Vec::new());
     while let Some(end) = ends.pop() {
         hops.retain(|hop| {
             if hop.to == end && hop.from != end {
@@ -190,9 +193,12 @@ fn ends_in_a_loop(hops: &VecDeque<Hop>, start: u64) -> bool {
     })
 }
 
-/// With the scheme, so that a redirect to https is no loop.
-fn id_of(url: &Url) -> u64 {
-    xxh3_64(url[..url::Position::AfterQuery].as_bytes())
+/// With the scheme, so that a redirect to https is no loop. With the client, since one that asks for
+/// German and one that asks for English may each be sent to the other's URL.
+fn id_of(url: &Url, Persona { user_agent, accept, language, .. }: &Persona) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&url[..url::Position::AfterQuery], user_agent, accept, language).hash(&mut hasher);
+    hasher.finish()
 }
 
 /// The rest of a redirect is not worth its room, and may hold a session.
@@ -247,6 +253,13 @@ fn close_if_served(step: &mut Step, request: &AgentRequest) {
     };
     for key in keys(step.rules.open.of_agent(ACCESS, token).filter(can_close).filter(is_alike)) {
         step.close(&key, "the agent got a page there that it can use");
+    }
+}
+
+/// A fetch that once showed the fault now gets a page that the agent could use.
+pub fn mended(step: &mut Step, key: &Key) {
+    if step.rules.open.get(key).is_some_and(is_unusable) {
+        step.close(key, "a recheck found it fixed");
     }
 }
 

@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use crawlsight_catalog::checks::robots::{health, obeyed, policy, rules_of};
-use crawlsight_catalog::{
-    Departure, EVERYONE, Evidence, Judged, Judgement, Mark, Skip, Verdict, robots_verdict,
-};
-use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_catalog::checks::robots::{health, policy};
+use crawlsight_catalog::{Departure, EVERYONE, Evidence, Judged, Judgement, Mark, Skip, Verdict};
+use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::outcome::{Outcome, is_login_url};
 use crawlsight_facts::parity::trial::Content;
 use crawlsight_facts::{Answer, Gap, Trial};
@@ -14,8 +12,8 @@ use crawlsight_facts::{Answer, Gap, Trial};
 use super::step::Step;
 use super::{ACCESS, EDGE, SHELL, Trigger, comparison};
 use crate::audit::live_checks;
-use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId};
-use crate::util::mask::MASK;
+use crate::audit::site_state::visited_hosts::name_of;
+use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
 
 /// While the whole site is down for less than this, robots.txt failing with it is no news.
 const RESTART: Duration = Duration::from_secs(10);
@@ -25,17 +23,17 @@ pub fn robots_read(step: &mut Step) {
     let departures = site.judge(|context| policy::departures(&snapshot.robots, context));
     let why = "robots.txt agrees with the policy";
     reconcile(step, policy::CHECK.id, None, departures.map_err(Skip::from), why);
-    let Ok(rules) = rules_of(&snapshot.robots.file) else { return };
-    step.close_where("robots.txt now allows it", |open| {
-        let agent = site.all_settings.registry.get(&open.key.agent);
-        // A rule may be about what a stored finding has lost to the mask.
-        let rule = open.evidence.first().and_then(|evidence| evidence.rule.as_deref());
-        let is_allowed = |rules: &Robots| {
-            agent.is_some_and(|agent| robots_verdict(rules, agent, open.target()).allowed)
-                && !(open.target().contains(MASK)
-                    && rule.is_some_and(|rule| rules.source().contains(rule)))
-        };
-        open.key.check == obeyed::CHECK.id && rules.is_none_or(is_allowed)
+}
+
+/// What was seen under the Host before says nothing of the site. The watch judges its own findings
+/// again by itself.
+pub fn host_changed(step: &mut Step) {
+    let site = step.site;
+    step.close_where("it was seen under a Host that visitors do not use", |open| {
+        let is_elsewhere = |it: &Replay| name_of(&it.url) != name_of(&site.route().root());
+        open.confidence == Confidence::Suspected
+            && (matches!(open.closer, CloseCondition::Watch)
+                || open.replay().is_some_and(is_elsewhere))
     });
 }
 

@@ -9,7 +9,6 @@ const SLOTS_PER_BURST: u32 = 6;
 const OLDEST: Duration = Duration::from_hours(24);
 const LEAST_LOST: u32 = 10;
 const LEAST_BROWSERS: u32 = 5;
-const TIMINGS_PER_SLOT: u32 = 2;
 /// Served requests that show a recovery.
 const LEAST_RECOVERED: u32 = 10;
 
@@ -43,15 +42,17 @@ pub struct Counts {
     pub served: u32,
     /// By [`Loss`].
     pub lost: [u32; 4],
+    /// Of the above, those for listed pages.
+    pub listed: Tally,
     /// The fault was seen to come and go.
     pub is_intermittent: bool,
     /// In the folders where the agent loses.
-    pub browsers_near: Browsers,
-    pub browsers: Browsers,
+    pub browsers_near: Tally,
+    pub browsers: Tally,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Browsers {
+pub struct Tally {
     pub served: u32,
     pub refused: u32,
 }
@@ -98,10 +99,10 @@ impl Window {
     }
 
     /// Whether to time a browser. A slow origin is asked only so often.
-    pub fn take_timing(&mut self, at: SystemTime) -> bool {
+    pub fn take_timing(&mut self, at: SystemTime, most: u32) -> bool {
         self.slot_before(at).is_some_and(|slot| {
             slot.timings += 1;
-            slot.timings <= TIMINGS_PER_SLOT
+            slot.timings <= most
         })
     }
 
@@ -135,7 +136,14 @@ impl Window {
             // Two bursts with a pause between them are not one long one.
             let is_lasting = lasted >= self.burst && losing > 2 && 2 * losing > nth + 1;
             let is_everyones = counts.browsers.are_losing() || counts.browsers_near.are_losing();
-            if is_lasting && counts.is_mostly_lost() && is_agents_alone && !is_everyones {
+            // A limit on a search form or a crawl trap keeps no listed page from the agent.
+            let is_beside_the_pages = counts.listed.served > 1 && !counts.listed.are_losing();
+            if is_lasting
+                && counts.is_mostly_lost()
+                && is_agents_alone
+                && !is_everyones
+                && !is_beside_the_pages
+            {
                 return Some(Share { counts, lasted });
             }
         }
@@ -193,12 +201,13 @@ impl Counts {
         self.served += other.served;
         self.lost.iter_mut().zip(other.lost).for_each(|(sum, more)| *sum += more);
         self.is_intermittent |= other.is_intermittent;
+        self.listed.add(other.listed);
         self.browsers_near.add(other.browsers_near);
         self.browsers.add(other.browsers);
     }
 }
 
-impl Browsers {
+impl Tally {
     pub fn note(&mut self, is_served: bool) {
         self.add(Self { served: is_served.into(), refused: (!is_served).into() });
     }
@@ -208,7 +217,7 @@ impl Browsers {
         self.refused = self.refused.saturating_add(other.refused);
     }
 
-    /// Scanners pose as browsers and are turned away, so one refusal does not decide.
+    /// One refusal does not decide: scanners pose as browsers, and are turned away.
     fn are_losing(self) -> bool {
         self.refused > 1 && self.refused > self.served / 3
     }

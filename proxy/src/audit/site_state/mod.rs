@@ -5,19 +5,22 @@ pub mod leads;
 pub mod own_hosts;
 pub mod public;
 mod snapshot;
+pub mod visited_hosts;
+pub mod watched_host;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::{ArcSwap, Guard};
 use crawlsight_catalog::checks::listed::PageFault;
-use crawlsight_catalog::{Context, Departure, Intent, Vantage};
+use crawlsight_catalog::{Context, Departure, Intent, Vantage, robots_verdict};
 use crawlsight_config::{Agent, Settings, Site};
 use crawlsight_facts::Gap;
-use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_gather::Route;
 use crawlsight_survey::crawl::survey::{Located, Visit};
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 use url::Url;
 
@@ -29,12 +32,16 @@ use key_pages::KeyPageCopies;
 use leads::Leads;
 use own_hosts::OwnHosts;
 use public::PublicUrls;
+use visited_hosts::{VisitedHosts, has_a_name, name_of};
+use watched_host::{LearntHost, WatchedHost};
 
 pub struct SiteState {
     pub all_settings: Arc<Settings>,
     pub public: PublicUrls,
     pub key_pages: KeyPageCopies,
     pub own_hosts: OwnHosts,
+    pub host: WatchedHost,
+    pub visited_hosts: Mutex<VisitedHosts>,
     pub leads: Leads,
     /// Traffic has seen something that the watch should not wait for.
     pub wake_prober: Notify,
@@ -47,13 +54,23 @@ pub struct SiteState {
 
 impl SiteState {
     /// `index` is the site's place in the settings.
-    pub fn new(settings: Arc<Settings>, index: usize, route: Route, copies: KeyPageCopies) -> Self {
+    pub fn new(
+        settings: Arc<Settings>,
+        index: usize,
+        route: Route,
+        copies: KeyPageCopies,
+        learnt: LearntHost,
+    ) -> Self {
         let site = &settings.sites[index];
+        let host = WatchedHost::new(site, learnt);
+        host.learnt().root.inspect(|root| route.move_to(root));
         let unread = RobotsFile::Unknown(Gap::NotFetched("the watch has not got to it".into()));
         Self {
             public: PublicUrls::new(&site.public_paths),
             key_pages: copies,
             own_hosts: OwnHosts::default(),
+            host,
+            visited_hosts: Mutex::default(),
             leads: Leads::default(),
             wake_prober: Notify::new(),
             check_options: grading::check_options(site),
@@ -82,8 +99,10 @@ impl SiteState {
     pub fn carry_over(&mut self, before: &Self) {
         if self.settings().hosts == before.settings().hosts {
             self.public.carry_over(&before.public);
+            *self.visited_hosts.get_mut() = before.visited_hosts.lock().clone();
         }
         self.key_pages = before.key_pages.clone();
+        self.host.carry_over(&before.host);
         self.own_hosts.set(before.own_hosts.get());
         let seen = before.snapshot();
         self.change_snapshot(|snapshot| {
@@ -126,6 +145,24 @@ impl SiteState {
 
     pub fn set_unreachable(&self, is_unreachable: bool) {
         self.is_unreachable.store(is_unreachable, Ordering::Relaxed);
+    }
+
+    /// Many origins close every host but their real one, so nobody may be getting what the watch gets.
+    pub fn is_host_in_doubt(&self) -> bool {
+        self.host.is_a_guess() && (self.host.is_closed() || self.is_unreachable())
+    }
+
+    /// Whether the rules keep every agent that is probed as off the home page.
+    pub fn is_closed_by(&self, robots: &Robots) -> bool {
+        let mut probed = self.all_settings.registry.agents().iter().filter(|agent| agent.probe);
+        !probed.any(|agent| robots_verdict(robots, agent, "/").allowed)
+    }
+
+    /// Whether the origin gets another Host for this URL than it does from the watch.
+    pub fn is_on_another_host(&self, url: &Url) -> bool {
+        self.settings().origin_host.is_none()
+            && has_a_name(url)
+            && name_of(url) != name_of(&self.route.root())
     }
 
     pub fn is_watched(&self, path: &str) -> bool {

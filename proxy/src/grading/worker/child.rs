@@ -73,6 +73,7 @@ async fn grade_site(
     let site = settings.sites.iter().find(|site| site.name == job.name).ok_or("it has no site")?;
     let route = Route::to_upstream(site, &settings.upstream(site));
     route.prefer(job.preferred_servers);
+    route.move_to(&job.root);
     let pace = FixedRate::new(Some(settings.grade.fetches_per_second), settings.grade.time_budget);
     let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), Arc::new(pace));
     let fetcher = fetcher.map_err(|it| it.to_string())?.marking(MarkKey::new(job.mark_secret));
@@ -94,7 +95,7 @@ async fn grade_site(
     let visited = Mutex::new(Visited::default());
     let note = |page: &Visit| note_visit(&mut visited.lock(), page, &fetcher);
     let traffic = || parent.ask(&FromWorker::AskTraffic).unwrap_or_default();
-    let url = fetcher.route().root();
+    let url = &fetcher.route().root();
     let (report, comparison) = match &job.baseline {
         Some(report) => {
             let rubric = report.rubrics.first().map_or("", |first| &first.id);

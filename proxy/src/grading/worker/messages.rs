@@ -29,6 +29,7 @@ pub enum Task {
 #[derive(Serialize, Deserialize)]
 pub struct SiteJob {
     pub name: String,
+    pub root: Url,
     pub mark_secret: [u8; 32],
     pub preferred_servers: Vec<(usize, SocketAddr)>,
     pub pinned_robots: Option<String>,

@@ -4,10 +4,11 @@ mod counts;
 mod losses;
 mod sender;
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use crawlsight_config::Claim;
+use crawlsight_config::{Agent, Claim};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Gap, Persona};
@@ -93,7 +94,20 @@ pub struct AgentRequest {
     pub answer: Answer,
 }
 
+/// As much of a request as it takes to judge it by robots.txt.
+#[derive(Clone)]
+pub struct Crawl {
+    pub agent: Arc<Agent>,
+    pub url: Url,
+    pub is_verified: bool,
+}
+
 impl AgentRequest {
+    pub fn crawl(&self) -> Crawl {
+        let (agent, url) = (self.head.claim.agent.clone(), self.head.url.clone());
+        Crawl { agent, url, is_verified: self.is_verified() }
+    }
+
     pub fn token(&self) -> &str {
         &self.head.claim.agent.token
     }

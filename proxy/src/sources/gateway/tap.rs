@@ -31,8 +31,10 @@ const MAX_HEADER: usize = 1024;
 const GLANCE: usize = 16 * 1024;
 /// Up to here the queue's length bounds what heads hold. Beyond, they count against its bytes.
 const USUAL_HEADS: usize = 8 * 1024;
-/// A client that leaves this long after a head, with none of the body come, was waiting for it.
+/// A client that leaves this long after the last of a page has come was waiting for the rest.
 const STALL: Duration = Duration::from_secs(1);
+/// Past this, a pause may be the client's own, which has stopped reading.
+const FITS_A_SOCKET: usize = 64 * 1024;
 
 pub struct Tap {
     claim: Claim,
@@ -42,7 +44,7 @@ pub struct Tap {
     cap: usize,
     is_out_of_memory: bool,
     has_ended: bool,
-    /// When the head of a page came, until the first of its body does.
+    /// When the last part of a page came, while more is to come.
     awaits_body: Option<SystemTime>,
     /// Why the body is not a page, if its type says so.
     not_a_page: Option<Gap>,
@@ -98,7 +100,8 @@ impl Tap {
         if response.gap.is_some() || chunk.is_empty() {
             return;
         }
-        self.awaits_body = None;
+        let is_early = self.held.bytes() + chunk.len() < FITS_A_SOCKET;
+        self.awaits_body = self.awaits_body.filter(|_| is_early).map(|_| SystemTime::now());
         let room = self.cap.saturating_sub(self.held.bytes());
         let kept = chunk.slice(..chunk.len().min(room));
         // A chunk costs its handle too, which matters when an origin sends a byte at a time.
@@ -164,7 +167,7 @@ impl Tap {
         let path = request.uri.path_and_query().map_or("/", |path| path.as_str());
         let url_under = |host: &str| {
             let root = Url::parse(&format!("{}://{host}", peer.scheme(headers)));
-            crawlsight_facts::http::scope::under(root.as_ref().unwrap_or(route.root()), path)
+            crawlsight_facts::http::scope::under(&root.unwrap_or_else(|_| route.root()), path)
         };
         let host = host_of(request);
         let signed = is_signed.then(|| {

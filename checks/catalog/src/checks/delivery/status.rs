@@ -1,11 +1,11 @@
-use crawlsight_facts::Gap;
 use crawlsight_facts::http::scope::Scope;
 use crawlsight_facts::outcome::Outcome;
+use crawlsight_facts::{Gap, Refusal};
 use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 
 use crate::check::judgement::shown;
-use crate::{Check, Context, Judged, Judgement, Run, Skip};
+use crate::{Check, Context, Judged, Judgement, Run, Skip, Vantage};
 
 pub const CHECK: Check = Check {
     id: "page-status",
@@ -17,7 +17,7 @@ pub const CHECK: Check = Check {
     run: Run::Page(judge),
 };
 
-fn judge(visit: &Visit, _: &Context) -> Judged {
+fn judge(visit: &Visit, context: &Context) -> Judged {
     let reply = match &visit.answer.reply {
         Err(Gap::Withheld(why)) if visit.redirects > 1 => {
             return Ok(Judgement::fail(format!("at {} {why}", shown(&visit.path))));
@@ -28,6 +28,9 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
     let leaves = |target: Url| Scope::new(&visit.url).own(&target).is_none();
     let judgement = match visit.answer.outcome() {
         Outcome::NotFound | Outcome::Error => Judgement::fail(reason),
+        Outcome::Blocked | Outcome::Redirected if is_closed_to_all(visit, context) => {
+            Judgement::fail(format!("{} is listed, and is closed to browsers", shown(&visit.path)))
+        }
         // A refusal of the grader says nothing about the page.
         _ => match visit.answer.admitted()?.status {
             200 if visit.falls_back_to_home() => {
@@ -42,4 +45,15 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
         },
     };
     Ok(judgement.measuring("status", f64::from(reply.status)))
+}
+
+/// From outside, a 403 may be a firewall's answer to the grade itself. A demand to sign in is not.
+fn is_closed_to_all(visit: &Visit, context: &Context) -> bool {
+    let is_for_all = |refusal: &Refusal| {
+        refusal.vendor.is_none()
+            && (context.vantage == Vantage::Origin
+                || refusal.status == Some(401)
+                || refusal.outcome == Outcome::Redirected)
+    };
+    visit.offered.is_some() && !visit.is_key && visit.answer.refusal().is_some_and(is_for_all)
 }

@@ -1,5 +1,7 @@
 //! A release that lists far fewer pages, as a broken build does.
 
+use crawlsight_survey::crawl::survey::has_enough_sitemaps;
+
 use crate::{Report, ResourceKind};
 
 /// Fewer than a fifth of the pages, or than this many, may go in any release.
@@ -10,6 +12,11 @@ const MANY_PAGES: usize = 50;
 /// Says how many pages the later grade's sitemaps lack, if that is too many.
 pub(super) fn many_pages(earlier: &Report, later: &Report) -> Option<String> {
     let (before, now) = (listed(earlier), listed(later));
+    let files = later.resources.iter().filter(|file| file.kind == ResourceKind::Sitemap).count();
+    // The rest may be in the files that were not read.
+    if has_enough_sitemaps(files, now) {
+        return None;
+    }
     let dropped = before.saturating_sub(now);
     let is_served = |path: &&String| {
         later.resources.iter().any(|page| page.path == **path && page.status == Some(200))

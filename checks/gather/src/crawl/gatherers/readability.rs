@@ -91,7 +91,7 @@ async fn guides(site: &Gathering<'_>) {
 async fn other_scheme(site: &Gathering<'_>) {
     let route = site.fetcher.route();
     let is_public = !route.is_to_origin() && !route.takes_any_host();
-    if let Some(url) = well_known::other_scheme(route.root()).filter(|_| is_public) {
+    if let Some(url) = well_known::other_scheme(&route.root()).filter(|_| is_public) {
         site.get(&url, Variant::Glance).await;
     }
 }
