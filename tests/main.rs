@@ -29,6 +29,7 @@ mod payments;
 mod proof;
 mod proxying;
 mod quiet;
+mod record;
 mod reports;
 mod safety;
 mod sections;

@@ -13,7 +13,7 @@ use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, pa
 type Posts = Arc<Mutex<Vec<Value>>>;
 
 /// Fails its first post.
-async fn receiver() -> (String, Posts) {
+pub async fn receiver() -> (String, Posts) {
     let posts = Posts::default();
     let receive = async |State(posts): State<Posts>, Json(body): Json<Value>| {
         let mut posts = posts.lock();

@@ -20,9 +20,11 @@ use tokio::time::timeout;
 use super::access::Role;
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem, Refusal};
-use super::{Admin, pages};
+use super::{Admin, api, pages};
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
+/// Crawlers read 500 KiB of a robots.txt, and escaping adds to that.
+const MAX_TRIAL_BYTES: usize = 1536 * 1024;
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -57,7 +59,9 @@ pub async fn guard(State(admin): State<Arc<Admin>>, request: Request, next: Next
 async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) -> ApiResult {
     let ((mut head, body), backend) = (request.into_parts(), admin.current.load_full());
     let role = backend.tokens.role_of(&head, &backend.audit.settings)?;
-    if role != Role::Admin && !head.method.is_safe() {
+    // It is a POST only because a robots.txt does not fit a URL.
+    let is_a_trial = head.uri.path() == api::POLICY_TRIAL;
+    if role != Role::Admin && !head.method.is_safe() && !is_a_trial {
         let message = "this needs the admin token";
         // A browser asks for another password only after a 401.
         let has_token = head.headers.contains_key(http::header::AUTHORIZATION);
@@ -69,9 +73,14 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
     }
     let late =
         |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body did not come within 10 seconds");
-    let large = |_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 16 KiB, or cut");
-    let body =
-        timeout(PATIENCE, to_bytes(body, MAX_BODY_BYTES)).await.map_err(late)?.map_err(large)?;
+    let most = if is_a_trial { MAX_TRIAL_BYTES } else { MAX_BODY_BYTES };
+    let large = |_| {
+        Problem::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the body is over {} KiB, or cut", most / 1024),
+        )
+    };
+    let body = timeout(PATIENCE, to_bytes(body, most)).await.map_err(late)?.map_err(large)?;
 
     let may_wait = head.uri.path().starts_with("/api/v1/deploys");
     let turns = if may_wait { &admin.turns.waiting } else { &admin.turns.working };

@@ -12,6 +12,7 @@ mod pages;
 mod problem;
 mod ranking;
 mod rate_limiter;
+pub mod traffic;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

@@ -49,7 +49,7 @@ impl Components {
             route: site.state.route().clone(),
             verifier: identities.verifier.clone(),
             mark_keys: marks.keys().clone(),
-            store: site.intake.outputs.store.clone(),
+            store: site.store().clone(),
             intake: site.clone(),
             requests: site.requests.everyone.clone(),
             skips: site.intake.outputs.skips.clone(),
@@ -59,6 +59,7 @@ impl Components {
 
         let proxied_site = |(index, site): (usize, &Arc<SiteAudit>)| SiteOutputs {
             requests: site.requests.everyone.clone(),
+            referrals: site.record.clone(),
             skips: site.intake.outputs.skips.clone(),
             dedup: logs.dedup(index),
             route: site.state.route().clone(),

@@ -27,6 +27,8 @@ use crate::sinks::Sink;
 use crate::sinks::activity::Activities;
 use crate::sinks::agent_log::SiteLog;
 use crate::sinks::findings::FindingPublisher;
+use crate::sinks::incidents::Incidents;
+use crate::sinks::record::TrafficRecorder;
 use crate::sinks::request_counts::RequestCounts;
 use crate::store::SiteStore;
 use crate::util::tasks::Tasks;
@@ -69,12 +71,29 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
     let activity =
         Activities::restore(metrics, registry, store.clone(), same_store.map(|it| &*it.activity));
     let webhooks = services.webhooks.clone();
-    let publisher = FindingPublisher::new(&site.name, metrics, registry, store.clone(), webhooks);
+    let record = same_store.map(|it| &*it.record);
+    let record =
+        Arc::new(TrafficRecorder::new(state.clone(), store.clone(), metrics, registry, record));
+    let incidents = same_store.map(|it| &*it.incidents);
+    let incidents = Arc::new(Incidents::restore(state.clone(), &store, metrics, incidents));
+    let publisher = FindingPublisher::new(
+        &site.name,
+        metrics,
+        registry,
+        store.clone(),
+        incidents.clone(),
+        webhooks,
+    );
     let mut sinks: Vec<Arc<dyn Sink>> = Vec::new();
     if let Some(log) = services.agent_log.clone() {
         sinks.push(Arc::new(SiteLog { log, site: site.name.clone(), inventory: state.clone() }));
     }
-    sinks.extend([requests.clone() as Arc<dyn Sink>, Arc::new(publisher)]);
+    sinks.extend([
+        requests.clone() as Arc<dyn Sink>,
+        record.clone(),
+        incidents.clone(),
+        Arc::new(publisher),
+    ]);
     let checks = CheckCounts::new(metrics, same_name.map(|it| &it.intake.outputs.checks));
     let outputs =
         Outputs { sinks, store, checks, skips: Skips::new(metrics), drops: drops.clone() };
@@ -83,6 +102,9 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         Findings::restore(state.clone(), outputs.clone(), same_store.map(|it| &*it.findings));
     if same_origin.is_none() {
         findings.submit(Event::NewOrigin { last_served: activity.last_successes() });
+    }
+    if same_store.is_none() {
+        incidents.keep_only(&findings.all());
     }
     let (findings, activity) = (Arc::new(findings), Arc::new(activity));
 
@@ -153,6 +175,8 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         grades,
         scheduler,
         requests,
+        record,
+        incidents,
         activity,
         authorities: authorities_of(site),
         tasks: Tasks::default(),

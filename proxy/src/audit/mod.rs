@@ -24,6 +24,7 @@ use tokio::runtime::Handle;
 
 pub use site::SiteAudit;
 
+use crate::sinks::record::TrafficRecorder;
 use crate::store::StoreHandle;
 use crate::util::clock;
 use crate::util::tasks::Tasks;
@@ -57,29 +58,34 @@ impl Audit {
 
     /// Waits until all that is known has been stored. Gives false if the disk has refused some.
     pub fn flush(&self) -> bool {
-        self.save_activity();
+        self.save(TrafficRecorder::save);
         self.store.flush()
     }
 
     /// Call before the process ends.
     pub fn close(&self) {
-        self.save_activity();
+        self.save(TrafficRecorder::save);
         self.store.close();
     }
 
-    fn save_activity(&self) {
-        self.sites.iter().for_each(|site| site.activity.save());
+    fn save(&self, save_record: fn(&TrafficRecorder)) {
+        for site in &self.sites {
+            site.activity.save();
+            site.incidents.save();
+            save_record(&site.record);
+        }
     }
 
     async fn keep_house(self: Arc<Self>) {
         for tick in 0u64.. {
             if tick.is_multiple_of(PRUNE_EVERY) {
                 let oldest = clock::now().saturating_sub(self.settings.store.keep.as_secs());
-                let in_use: Vec<_> = self.sites.iter().map(|it| &it.intake.outputs.store).collect();
+                let in_use: Vec<_> = self.sites.iter().map(|it| it.store()).collect();
                 self.store.prune(oldest);
                 self.store.prune_other_sites(oldest, &in_use);
+                self.sites.iter().for_each(|site| site.incidents.prune());
             }
-            self.save_activity();
+            self.save(TrafficRecorder::save_if_idle);
             tokio::time::sleep(HOUSEKEEPING).await;
         }
     }

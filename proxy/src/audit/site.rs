@@ -1,6 +1,7 @@
 //! One site's components. They are wired in `app/site.rs`.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use crawlsight_facts::outcome::Outcome;
@@ -15,8 +16,13 @@ use super::rules::Event;
 use super::site_state::SiteState;
 use crate::model::observation::{LogIntake, Logged};
 use crate::sinks::activity::Activities;
+use crate::sinks::incidents::Incidents;
+use crate::sinks::record::TrafficRecorder;
 use crate::sinks::request_counts::RequestCounts;
+use crate::store::SiteStore;
 use crate::util::tasks::Tasks;
+
+const WAIT_FOR_THE_RECORD: Duration = Duration::from_millis(20);
 
 pub struct SiteAudit {
     pub state: Arc<SiteState>,
@@ -28,6 +34,8 @@ pub struct SiteAudit {
     pub grades: Arc<Grades>,
     pub scheduler: Arc<Scheduler>,
     pub requests: Arc<RequestCounts>,
+    pub record: Arc<TrafficRecorder>,
+    pub incidents: Arc<Incidents>,
     pub activity: Arc<Activities>,
     /// A checksum of `origin_ca` as the fetchers have it.
     pub authorities: Option<u64>,
@@ -46,9 +54,14 @@ impl SiteAudit {
         self.tasks.spawn(runtime, self.grader.clone().follow_the_host());
     }
 
+    pub fn store(&self) -> &SiteStore {
+        &self.intake.outputs.store
+    }
+
     /// Sets the metrics that are taken at the moment of a scrape.
     pub fn export(&self) {
         self.requests.export();
+        self.incidents.export();
         self.prober.export();
         self.comparer.fetchers.export();
         self.grader.recorder.export_age();
@@ -66,6 +79,10 @@ impl LogIntake for SiteAudit {
     }
 
     async fn send(&self, lines: Vec<Logged>) {
+        while self.record.is_behind() {
+            tokio::time::sleep(WAIT_FOR_THE_RECORD).await;
+            self.record.save_if_idle();
+        }
         self.intake.read_log(lines).await;
     }
 }

@@ -14,6 +14,7 @@ mod log_report;
 mod logs;
 mod nginx_map;
 mod policy;
+mod policy_try;
 mod prompt;
 mod robots;
 mod selection;

@@ -12,7 +12,7 @@ use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_gather::crawl::files;
 use crawlsight_gather::{Fetcher, FixedRate, Route};
 
-use super::say;
+use super::{policy_try, say};
 use crate::audit::site_state::watched_host::LearntHost;
 use crate::grading;
 use crate::store::{Pin, SiteStore, StoreHandle};
@@ -41,15 +41,20 @@ pub struct Args {
     offline: bool,
 }
 
-#[derive(Clone, Copy, clap::Subcommand)]
+#[derive(clap::Subcommand)]
 enum Action {
     /// Show what is intended for each agent on the key paths, and on whose word (the default)
     Show,
     /// Pin the origin's robots.txt as it is now. A running `serve` follows within a watch round
     Accept,
+    /// Replay a proposed robots.txt over the traffic that a running `serve` has recorded
+    Try(policy_try::Args),
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
+    if let Some(Action::Try(trial)) = &args.action {
+        return policy_try::run(trial);
+    }
     let flags = Overrides {
         origin: args.origin.clone(),
         data_dir: args.data_dir.clone(),
@@ -88,7 +93,7 @@ fn chosen<'a>(settings: &'a Settings, args: &Args) -> Result<Vec<&'a Site>, Fail
         .iter()
         .filter(|site| args.site.as_ref().is_none_or(|name| *name == site.name))
         .collect();
-    match (sites.len(), args.action) {
+    match (sites.len(), &args.action) {
         (0, _) if settings.sites.is_empty() => {
             Err(Failure::usage("there is no site. Pass the --config or --origin that `serve` uses"))
         }

@@ -17,6 +17,8 @@ use crate::util::clock;
 use crate::util::mask::{Inventory, MASK, mask_curl, mask_target, mask_text, mask_url};
 
 const MAX_PATH_CHARS: usize = 2048;
+/// The reason for a close that shows the agent to hold a good copy.
+pub const AGENT_PASSED: &str = "the verified agent got the page";
 
 /// This is also the stored form, so a field may be added only with a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -138,6 +140,11 @@ impl PathId {
     pub fn of(path_and_query: &str) -> Self {
         Self(xxh3_64(path_and_query.as_bytes()))
     }
+
+    /// For a share of the requests in a folder. It is apart from the finding on any one path.
+    pub fn of_share(folder: &str) -> Self {
+        Self(!Self::of(folder).0)
+    }
 }
 
 /// The directories that hold a path, outermost first. `/` holds only the top-level pages.
@@ -152,6 +159,16 @@ pub fn directories_of(path: &str) -> impl Iterator<Item = &str> {
 /// Such as `/docs/`.
 pub fn folder_of(path: &str) -> &str {
     directories_of(path).next().unwrap_or("/")
+}
+
+/// A file beside the pages. Firewalls let crawlers have these, and still refuse every page.
+pub fn is_incidental(path: &str) -> bool {
+    const ENDINGS: [&str; 14] = [
+        ".txt", ".xml", ".gz", ".ico", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".css",
+        ".js", ".woff", ".woff2",
+    ];
+    let path = path.split('?').next().unwrap_or_default().to_ascii_lowercase();
+    path.starts_with("/.well-known/") || ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 impl Key {
@@ -209,6 +226,22 @@ impl Finding {
     pub fn is_from_traffic(&self) -> bool {
         use CloseCondition::{AnyTraffic, Page, Recovery, Traffic, TrafficUnder};
         matches!(self.closer, Traffic | AnyTraffic | TrafficUnder(_) | Recovery | Page)
+    }
+
+    /// The paths that it is about: one, or a pattern such as `/docs/*`.
+    pub fn pattern(&self) -> String {
+        use CloseCondition::{AnyTraffic, Recovery, TrafficUnder};
+        let mut directories = directories_of(self.target());
+        let folder = match (&self.scope, &self.closer) {
+            (Some(scope), _) => return scope.pattern.clone(),
+            (_, Recovery) => {
+                directories.next().filter(|it| PathId::of_share(it) == self.key.path_id)
+            }
+            (_, TrafficUnder(scope)) => directories.find(|it| PathId::of(it) == *scope),
+            (_, AnyTraffic) => None,
+            _ => return self.path.clone(),
+        };
+        format!("{}*", folder.filter(|it| self.path.starts_with(it)).unwrap_or("/"))
     }
 
     pub fn replay(&self) -> Option<&Replay> {
@@ -299,10 +332,11 @@ impl Finding {
         kept
     }
 
-    pub fn to_json(&self, site: &str) -> FindingJson {
+    pub fn to_json(&self, site: &str, incident: Option<u64>) -> FindingJson {
         FindingJson {
             id: self.key.id(),
             site: site.to_owned(),
+            incident,
             check: self.key.check.clone(),
             agent: self.key.agent.clone(),
             path: self.path.clone(),
@@ -325,6 +359,8 @@ impl Finding {
 pub struct FindingJson {
     id: String,
     site: String,
+    /// The id of the incident that it is part of.
+    incident: Option<u64>,
     check: String,
     /// A robots.txt token, or `all`.
     agent: String,

@@ -54,7 +54,7 @@ pub struct SiteLog {
 impl Sink for SiteLog {
     /// It says no more of a visitor than the store would.
     fn request(&self, request: &AgentRequest) {
-        let AgentRequest { head, via: Via::Proxy, identity, answer } = request else { return };
+        let AgentRequest { head, via: Via::Proxy, identity, answer, .. } = request else { return };
         let shown = |address| if request.is_verified() { address } else { network_of(address) };
         let line = json!({
             "time": humantime::format_rfc3339_millis(request.at()).to_string(),

@@ -1,4 +1,4 @@
-//! Makes each change of a finding known: in the metrics, the store, the log and to webhooks.
+//! Makes each change of a finding known: in the metrics, the store, its incident, the log and to webhooks.
 
 use std::sync::Arc;
 
@@ -7,8 +7,10 @@ use crawlsight_config::{FINDING_CHECKS, Registry};
 use prometheus::IntGauge;
 
 use super::Sink;
-use super::webhook::Webhooks;
+use super::incidents::{Incidents, News};
+use super::webhook::{Announcement, Webhooks};
 use crate::model::finding::{Confidence, Finding, FindingChange, Key};
+use crate::model::incident::Incident;
 use crate::store::SiteStore;
 use crate::util::metrics::{IntGauges, Metrics};
 
@@ -16,6 +18,7 @@ pub struct FindingPublisher {
     site: String,
     open: IntGauges,
     store: SiteStore,
+    incidents: Arc<Incidents>,
     webhooks: Arc<Webhooks>,
 }
 
@@ -25,6 +28,7 @@ impl FindingPublisher {
         metrics: &Metrics,
         registry: &Registry,
         store: SiteStore,
+        incidents: Arc<Incidents>,
         webhooks: Arc<Webhooks>,
     ) -> Self {
         let labels = ["check", "agent", "confidence"];
@@ -37,14 +41,20 @@ impl FindingPublisher {
                 open.with(&[check, agent, confidence.label()]);
             }
         }
-        Self { site: site.to_owned(), open, store, webhooks }
+        Self { site: site.to_owned(), open, store, incidents, webhooks }
     }
 
     fn gauge(&self, key: &Key, confidence: Confidence) -> IntGauge {
         self.open.with(&[&key.check, &key.agent, confidence.label()])
     }
 
-    fn announce(&self, is_open: bool, finding: &Finding, why: &str) {
+    fn announce(
+        &self,
+        is_open: bool,
+        finding: &Finding,
+        why: &str,
+        incident: Option<(Incident, News)>,
+    ) {
         let Key { check, agent, .. } = &finding.key;
         let (site, path, confidence) = (&self.site, &finding.path, finding.confidence.label());
         match is_open {
@@ -55,25 +65,35 @@ impl FindingPublisher {
                 tracing::info!(%site, %check, %agent, %path, %confidence, "finding closed: {why}")
             }
         }
-        self.webhooks.send(if is_open { "opened" } else { "closed" }, site, finding, why);
+        if let Some((incident, news)) = &incident {
+            self.webhooks.send(&Announcement {
+                is_open,
+                site,
+                finding,
+                why,
+                incident,
+                news: *news,
+            });
+        }
     }
 }
 
 impl Sink for FindingPublisher {
     fn finding(&self, change: &FindingChange) {
+        let incident = self.incidents.follow(change);
         match change {
             FindingChange::Restored(finding) => self.gauge(&finding.key, finding.confidence).inc(),
             FindingChange::Opened(finding, earlier) => {
                 earlier.inspect(|earlier| self.gauge(&finding.key, *earlier).dec());
                 self.gauge(&finding.key, finding.confidence).inc();
                 self.store.save_finding(finding);
-                self.announce(true, finding, &finding.reason);
+                self.announce(true, finding, &finding.reason, incident);
             }
             FindingChange::Updated(finding) => self.store.save_finding(finding),
             FindingChange::Closed(finding, why) => {
                 self.gauge(&finding.key, finding.confidence).dec();
                 self.store.delete_finding(&finding.key);
-                self.announce(false, finding, why);
+                self.announce(false, finding, why, incident);
             }
         }
     }

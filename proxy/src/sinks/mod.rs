@@ -3,6 +3,8 @@
 pub mod activity;
 pub mod agent_log;
 pub mod findings;
+pub mod incidents;
+pub mod record;
 pub mod request_counts;
 pub mod webhook;
 

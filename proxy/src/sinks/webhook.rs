@@ -11,8 +11,10 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
+use super::incidents::News;
 use crate::identity::is_loopback;
 use crate::model::finding::{Confidence, Finding};
+use crate::model::incident::Incident;
 use crate::store::{SiteStore, StoreHandle, new_name};
 use crate::util::failure::Failure;
 use crate::util::metrics::{Counters, Metrics};
@@ -21,7 +23,7 @@ const MAX_WAITING: usize = 4096;
 /// With the pause doubling from the first, the last attempt comes about eight minutes late.
 const ATTEMPTS: u32 = 11;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-/// One deploy opens many findings, and a channel should get them as one message.
+/// One deploy may open several incidents, and a channel should get them as one message.
 const GATHERING: Duration = Duration::from_secs(1);
 const MAX_LINES: usize = 10;
 
@@ -33,6 +35,16 @@ struct Message {
     line: String,
 }
 
+/// A finding has opened or closed.
+pub struct Announcement<'a> {
+    pub is_open: bool,
+    pub site: &'a str,
+    pub finding: &'a Finding,
+    pub why: &'a str,
+    pub incident: &'a Incident,
+    pub news: News,
+}
+
 pub struct Webhooks {
     queues: Vec<Queue>,
     workers: Mutex<Vec<WebhookSender>>,
@@ -42,7 +54,7 @@ pub struct Webhooks {
 struct Queue {
     sender: Sender<Message>,
     unsent: SiteStore,
-    takes_suspected: bool,
+    webhook: Webhook,
 }
 
 struct WebhookSender {
@@ -87,11 +99,7 @@ impl Webhooks {
             for message in unsent.notes(if resumes { MAX_WAITING } else { 0 }) {
                 sender.try_send(message).ok();
             }
-            queues.push(Queue {
-                sender,
-                unsent: unsent.clone(),
-                takes_suspected: webhook.suspected,
-            });
+            queues.push(Queue { sender, unsent: unsent.clone(), webhook: webhook.clone() });
             workers.push(WebhookSender {
                 webhook: webhook.clone(),
                 client,
@@ -109,23 +117,9 @@ impl Webhooks {
         }
     }
 
-    /// `word` is the event: `opened` or `closed`.
-    pub fn send(&self, word: &str, site: &str, finding: &Finding, why: &str) {
-        for Queue { sender, unsent, takes_suspected } in &self.queues {
-            if !takes_suspected && finding.confidence == Confidence::Suspected {
-                continue;
-            }
-            let (key, confidence) = (&finding.key, finding.confidence.label());
-            // It leaves the machine, so it says no more than the store would.
-            let finding = finding.for_keeping();
-            let message = Message {
-                name: new_name(),
-                json: json!({"event": word, "why": why, "finding": finding.to_json(site)}),
-                line: format!(
-                    "{word}: {} ({confidence}) on {site}, {} {}: {why}",
-                    key.check, key.agent, finding.path
-                ),
-            };
+    pub fn send(&self, announcement: &Announcement) {
+        for Queue { sender, unsent, webhook } in &self.queues {
+            let Some(message) = announcement.message_for(webhook) else { continue };
             match sender.try_reserve() {
                 Ok(place) => {
                     unsent.queue_note(&message.name, &message);
@@ -134,6 +128,38 @@ impl Webhooks {
                 Err(_) => self.deliveries.with(&["dropped"]).inc(),
             }
         }
+    }
+}
+
+impl Announcement<'_> {
+    /// A program hears of each finding. A channel hears of an incident as it opens and as it closes.
+    fn message_for(&self, webhook: &Webhook) -> Option<Message> {
+        let Self { site, finding, why, incident, news, .. } = *self;
+        let takes = |confidence| webhook.suspected || confidence == Confidence::Confirmed;
+        let is_wanted = match (webhook.format, news) {
+            (WebhookFormat::Json, _) => takes(finding.confidence),
+            (_, News::Opened | News::Closed) => takes(incident.confidence),
+            (_, News::Confirmed) => !webhook.suspected,
+            (_, News::None) => false,
+        };
+        is_wanted.then(|| {
+            let word = if self.is_open { "opened" } else { "closed" };
+            // It leaves the machine, so it says no more than the store would.
+            let finding = finding.for_keeping().to_json(site, Some(incident.id));
+            let lasted = incident.closed.map(|closed| Duration::from_secs(closed.0.saturating_sub(incident.opened.0)));
+            let lasted = lasted.map(|it| format!(", after {}", humantime::format_duration(it)));
+            let line = format!(
+                "{word}: {} ({}) on {site}, {} {}{}: {}",
+                incident.check,
+                incident.confidence.label(),
+                incident.agents().join(", "),
+                incident.scope(),
+                lasted.unwrap_or_default(),
+                if self.is_open { &incident.reason } else { why },
+            );
+            let json = json!({"event": word, "why": why, "finding": finding, "incident": incident.to_json(site)});
+            Message { name: new_name(), json, line }
+        })
     }
 }
 
@@ -198,10 +224,7 @@ impl WebhookSender {
 fn slack(lines: &[String]) -> Value {
     let mut text = format!("crawlsight\n{}", lines[..lines.len().min(MAX_LINES)].join("\n"));
     if lines.len() > MAX_LINES {
-        text += &format!(
-            "\nand {} more, listed at /api/v1/findings while they are open",
-            lines.len() - MAX_LINES
-        );
+        text += &format!("\nand {} more, listed at /api/v1/incidents", lines.len() - MAX_LINES);
     }
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     json!({"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false})

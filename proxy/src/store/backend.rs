@@ -6,6 +6,7 @@ use crawlsight_facts::formats::robots::Robots;
 pub use crawlsight_gather::providers::Entry as SourceReply;
 
 use crate::model::finding::Key;
+use crate::model::traffic::{Batch, LastServed, Query, Row};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
@@ -54,6 +55,16 @@ pub trait Store: Send + Sync {
     fn highest_entry_id(&self) -> Result<Option<u64>>;
 
     fn attachment(&self, id: u64) -> Result<Option<Vec<u8>>>;
+
+    /// In any order.
+    fn traffic(&self, site: &str, query: &Query) -> Result<Vec<Row>>;
+
+    /// By path, the latest over `agents`, or over all of them. In any order.
+    fn last_served(
+        &self,
+        site: &str,
+        agents: Option<&[String]>,
+    ) -> Result<Vec<(String, LastServed)>>;
 
     /// Whether or not it has expired.
     fn source_reply(&self, key: &str) -> Result<Option<SourceReply>>;
@@ -127,6 +138,15 @@ pub enum Write {
     SourceReply {
         key: String,
         reply: SourceReply,
+    },
+    /// Adds to the record. So it must be made exactly once.
+    Traffic {
+        site: Arc<str>,
+        batch: Batch,
+    },
+    /// Deletes the hours and the days of the record that are no longer kept.
+    PruneTraffic {
+        now: u64,
     },
     /// Deletes the findings and activity last seen, and the versions of robots.txt replaced, before then.
     Prune {

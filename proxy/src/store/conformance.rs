@@ -6,6 +6,7 @@ use crawlsight_facts::formats::robots::Robots;
 
 use super::backend::{Activity, Pin, Series, SourceReply, Store, StoreError, Version, Write};
 use crate::model::finding::{Key, PathId};
+use crate::model::traffic::{Batch, Column, Group, LastServed, Level, Measure, Query, Span};
 
 const ALL: usize = usize::MAX;
 
@@ -27,6 +28,7 @@ pub fn check(open: impl Fn(&str) -> Box<dyn Store>) {
         pruned_entries,
         replies,
         batches,
+        traffic,
     ];
     for (number, case) in cases.iter().enumerate() {
         let store = connect(&number.to_string());
@@ -228,4 +230,49 @@ fn batches(store: &dyn Store) {
     assert!(matches!(store.apply(&batch), Err(StoreError::Refused(_))));
     apply(store, [note("a", "o", "4")]);
     assert_eq!(store.notes("a", ALL).unwrap(), ["1", "4"]);
+}
+
+fn traffic(store: &dyn Store) {
+    const DAY: u64 = 24 * 3600;
+    let visits = |site: &str, day: u64, path: &str, requests| {
+        let (path, agent): (Arc<str>, Arc<str>) = (path.into(), "GPTBot".into());
+        let (hour, section) = (day * DAY + 3600, Some("/*".into()));
+        let served =
+            [((agent.clone(), path.clone()), LastServed { at: hour * 1000, verified_at: 0 })];
+        let group = Group { hour, path, section, agent, identity: "verified", outcome: "served" };
+        let mut measure = Measure { requests, bytes: 10, ..Measure::default() };
+        measure.times.note(64.0);
+        Write::Traffic {
+            site: site.into(),
+            batch: Batch { groups: [(group, measure)].into(), served: served.into() },
+        }
+    };
+    let read = |query: Query| {
+        let rows = store.traffic("a", &query).unwrap().into_iter();
+        let mut rows: Vec<_> = rows
+            .map(|it| (it.keys.concat(), it.measure.requests, it.measure.times.count()))
+            .collect();
+        rows.sort();
+        rows
+    };
+    let paths = || Query::new(Level::Path, Span::covering(0, None, 500 * DAY), &[Column::Name]);
+    apply(
+        store,
+        [visits("a", 1, "/old", 1), visits("a", 499, "/x", 2), visits("b", 499, "/x", 50)],
+    );
+    apply(store, [visits("a", 499, "/x", 3), visits("a", 450, "/x", 4)]);
+    assert_eq!(read(paths()), [("/old".into(), 1, 1), ("/x".into(), 9, 3)]);
+    assert_eq!(read(Query { most_names: Some(1), ..paths() }), [("/x".into(), 9, 3)]);
+    assert_eq!(read(paths().with(Column::Name, ["/x"])), [("/x".into(), 9, 3)]);
+    assert_eq!(read(paths().with(Column::Agent, ["nobody"])), []);
+    assert_eq!(store.last_served("a", Some(&["nobody".into()])).unwrap(), []);
+
+    apply(store, [Write::PruneTraffic { now: 500 * DAY }]);
+    assert_eq!(read(paths()), [("/x".into(), 9, 3)]);
+    assert_eq!(
+        read(Query::new(Level::Site, vec![Span::hours(0, None)], &[])),
+        [(String::new(), 5, 2)]
+    );
+    let last = LastServed { at: (499 * DAY + 3600) * 1000, verified_at: 0 };
+    assert_eq!(store.last_served("a", None).unwrap(), [("/x".into(), last)]);
 }

@@ -1,4 +1,4 @@
-//! One site's grades, deploys or disputes. What the store has not taken yet is read from memory.
+//! One site's grades, deploys, disputes or incidents. What the store has not taken yet is read from memory.
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write as _};
@@ -42,11 +42,18 @@ impl<T: Entry> HistoryTable<T> {
 
     /// Waits for the disk, so that what can be read here outlives a `kill -9`.
     pub fn put(&self, entry: &T) {
+        self.queue(entry);
+        self.store.flush();
+    }
+
+    /// Never waits for the disk.
+    pub fn queue(&self, entry: &T) {
         self.write(entry, None);
     }
 
     pub fn put_with(&self, entry: &T, json: &str) {
         self.write(entry, compressed(json));
+        self.store.flush();
     }
 
     fn write(&self, entry: &T, gzip: Option<Arc<[u8]>>) {
@@ -59,8 +66,6 @@ impl<T: Entry> HistoryTable<T> {
         if ticket.is_none() && unstored.len() > MAX_UNSTORED {
             unstored.pop_first();
         }
-        drop(unstored);
-        self.store.flush();
     }
 
     /// Lets go of what has been stored since.
@@ -119,6 +124,11 @@ impl<T: Entry> HistoryTable<T> {
         }
     }
 
+    /// Waits for the disk.
+    pub fn flush(&self) {
+        self.store.flush();
+    }
+
     /// Gives whether it is gone.
     pub fn remove(&self, id: u64) -> bool {
         self.unstored.lock().remove(&id);
@@ -127,12 +137,11 @@ impl<T: Entry> HistoryTable<T> {
         self.get(id).is_none()
     }
 
-    /// Deletes all but the newest `most`, and all from before `oldest`, except the two `spared`.
-    pub fn prune(&self, most: usize, oldest: u64, spared: [Option<u64>; 2]) {
+    /// Deletes all but the newest `most`, and all from before `oldest`, except those `spared`.
+    pub fn prune(&self, most: usize, oldest: u64, spared: impl IntoIterator<Item = Option<u64>>) {
         let (of, through_id) = (self.series.clone(), oldest.saturating_mul(1000));
         let spared = spared.into_iter().flatten().collect();
         self.store.write(Write::PruneEntries { of, most, through_id, spared });
-        self.store.flush();
     }
 }
 

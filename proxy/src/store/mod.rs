@@ -18,7 +18,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 pub use backend::{Activity, Pin, Version};
 use backend::{Store, StoreError, Write};
 pub use history_table::HistoryTable;
-use pending::{Row, Ticket};
+use pending::Row;
+pub use pending::Ticket;
 pub use provider_cache::ProviderCache;
 pub use site_store::SiteStore;
 use sqlite::Sqlite;
@@ -95,6 +96,7 @@ impl StoreHandle {
     /// Deletes what was last seen before `oldest`, for sites that are gone from the settings too.
     pub fn prune(&self, oldest: u64) {
         self.write(Write::Prune { before: oldest });
+        self.write(Write::PruneTraffic { now: clock::now() });
         let before = name_at(oldest.saturating_mul(1000));
         self.write(Write::PruneNotes { site_prefix: WEBHOOK_PREFIX, before });
     }

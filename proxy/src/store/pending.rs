@@ -9,6 +9,7 @@ use super::backend::Write;
 const MAX_BYTES: usize = 32 << 20;
 /// What a write is taken to cost beside its text.
 const OVERHEAD_BYTES: usize = 512;
+const GROUP_BYTES: usize = 256;
 pub const MAX_BATCH: usize = 256;
 /// A batch ends with the write that takes it past this.
 const BATCH_BYTES: usize = 1 << 20;
@@ -20,7 +21,9 @@ pub enum Row {
     Pruning(String),
     Attachment(u64),
     History(u64),
-    /// No version replaces another.
+    /// No batch replaces another.
+    Traffic(Ticket),
+    /// Nor does a version.
     Robots(Arc<str>, Ticket),
     /// By site and name, as are the next three.
     Finding(Arc<str>, String),
@@ -75,6 +78,8 @@ impl Queued {
             Write::ReplaceAttachment { id, gzip } => (Row::Attachment(*id), gzip.len()),
             Write::DeleteEntry { id } => (Row::History(*id), 0),
             Write::SourceReply { key, reply } => (Row::Reply(key.clone()), reply.body.len()),
+            Write::Traffic { batch, .. } => (Row::Traffic(last), batch.groups.len() * GROUP_BYTES),
+            Write::PruneTraffic { .. } => (Row::Pruning("traffic".into()), 0),
             Write::Prune { .. } => (Row::Pruning("all sites".into()), 0),
             Write::PruneNotes { site_prefix, .. } => {
                 (Row::Pruning(format!("notes {site_prefix}")), 0)

@@ -7,8 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::backend::{Activity, Pin, Version, Write};
-use super::{Row, StoreHandle, WEBHOOK_PREFIX};
+use super::{Row, StoreHandle, Ticket, WEBHOOK_PREFIX};
 use crate::model::finding::{Finding, Key};
+use crate::model::traffic::{self, Batch, LastServed, Query};
 
 const MAX_ROBOTS_VERSIONS: usize = 50;
 
@@ -91,6 +92,27 @@ impl SiteStore {
     pub fn save_activity(&self, agent: &str, activity: Activity) {
         let (site, agent) = (self.site.clone(), agent.to_owned());
         self.store.write(Write::Activity { site, agent, activity });
+    }
+
+    /// None if the store keeps nothing.
+    pub fn add_traffic(&self, batch: Batch) -> Option<Ticket> {
+        self.store.write(Write::Traffic { site: self.site.clone(), batch })
+    }
+
+    pub fn is_pending(&self, ticket: Ticket) -> bool {
+        self.store.is_pending(ticket)
+    }
+
+    pub fn is_healthy(&self) -> bool {
+        self.store.is_healthy()
+    }
+
+    pub fn traffic(&self, query: &Query) -> Vec<traffic::Row> {
+        self.store.read(|store| store.traffic(&self.site, query))
+    }
+
+    pub fn last_served(&self, agents: Option<&[String]>) -> Vec<(String, LastServed)> {
+        self.store.read(|store| store.last_served(&self.site, agents))
     }
 
     pub fn log_position(&self, path: &str) -> Option<String> {

@@ -12,7 +12,11 @@ pub fn now() -> u64 {
 }
 
 pub fn now_in_millis() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+    millis(SystemTime::now())
+}
+
+pub fn millis(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
 }
 
 pub fn seconds(time: SystemTime) -> u64 {
@@ -22,6 +26,14 @@ pub fn seconds(time: SystemTime) -> u64 {
 pub fn rfc3339(seconds: u64) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(LATEST)))
         .to_string()
+}
+
+/// Reads a time as a person gives it: how long ago, a date, or a date and time in UTC.
+pub fn parse_moment(text: &str) -> Result<u64, String> {
+    let ago = humantime::parse_duration(text).map(|ago| now().saturating_sub(ago.as_secs()));
+    let exact = |text: &str| humantime::parse_rfc3339_weak(text).map(seconds);
+    let moment = ago.or_else(|_| exact(text)).or_else(|_| exact(&format!("{text} 00:00:00")));
+    moment.map_err(|_| "give a time such as 30d, 2026-03-01 or 2026-03-01T12:00:00Z".into())
 }
 
 /// Seconds that JSON has as RFC 3339.

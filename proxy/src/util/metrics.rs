@@ -7,13 +7,18 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use prometheus::core::{Collector, MetricVec, MetricVecBuilder};
-use prometheus::{GaugeVec, IntCounterVec, IntGaugeVec, Opts, Registry, Result, TextEncoder};
+use prometheus::{
+    GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, IntGaugeVec, Opts, Registry, Result,
+    TextEncoder,
+};
 
 /// With `site`.
 const MAX_LABELS: usize = 4;
+const SECONDS: [f64; 10] = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
 
 pub type Counters = Family<IntCounterVec>;
 pub type Gauges = Family<GaugeVec>;
+pub type Histograms = Family<HistogramVec>;
 pub type IntGauges = Family<IntGaugeVec>;
 
 /// A family lasts as long as the process. Declaring it again, after a reload, gives the same one.
@@ -49,6 +54,14 @@ impl Metrics {
         self.declare(IntGaugeVec::new, name, help, labels)
     }
 
+    /// Of a time, in seconds.
+    pub fn histogram(&self, name: &'static str, help: &str, labels: &[&str]) -> Histograms {
+        let new = |options, labels: &[&str]| {
+            HistogramVec::new(HistogramOpts::from(options).buckets(SECONDS.into()), labels)
+        };
+        self.declare(new, name, help, labels)
+    }
+
     /// For a metric that is older than the registry.
     pub fn adopt(&self, collector: impl Collector + 'static) {
         self.registry.register(Box::new(collector)).ok();
@@ -57,8 +70,9 @@ impl Metrics {
     /// Removes a site's series.
     pub fn forget(&self, site: &str, keeps_counters: bool) {
         let families = self.families.lock();
-        let stale =
-            families.iter().filter(|(name, _)| !keeps_counters || !name.ends_with("_total"));
+        let stale = families.iter().filter(|(name, _)| {
+            !keeps_counters || !(name.ends_with("_total") || name.ends_with("_first_byte_seconds"))
+        });
         stale.for_each(|(_, family)| family.forget(site));
     }
 

@@ -3,10 +3,12 @@
 
 mod deploys;
 mod grades;
+mod incidents;
 mod json;
 mod openapi;
 mod route;
 mod sites;
+mod traffic;
 
 use std::sync::Arc;
 
@@ -16,6 +18,7 @@ use serde::Deserialize;
 
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem};
+use super::traffic::table::TrafficRow;
 use super::{Admin, badge, metrics, ready};
 use crate::audit::SiteAudit;
 use crate::grading::history::History;
@@ -24,6 +27,7 @@ use crate::store::HistoryTable;
 use json::Object;
 use route::{DELETE, GET, POST, PUT, Route};
 
+pub const POLICY_TRIAL: &str = "/api/v1/policy/try";
 const USUAL_LIMIT: usize = 24;
 const MAX_ROWS: usize = 1000;
 const ONE_SITE: &str = "One site of several.";
@@ -56,6 +60,16 @@ fn routes() -> Vec<Route> {
         Route::new(GET, "/api/v1/peers", sites::peers, "rankPeers", "The sites and their peers, by category"),
         Route::new(GET, "/api/v1/settings", sites::settings, "getSettings", "The settings in force, with secrets hidden"),
         Route::new(GET, "/api/v1/stats", sites::stats, "getStats", "Totals, which outlast the history"),
+
+        Route::new(GET, "/api/v1/incidents", incidents::list, "listIncidents", "Incidents, newest first"),
+        Route::new(GET, "/api/v1/incidents/{id}", incidents::one, "getIncident", "An incident, its findings, and which agents took its bad replies"),
+        Route::new(GET, "/api/v1/traffic", traffic::table, "getTraffic", "Agents' requests, bytes and times, by one key")
+            .json::<traffic::Rows<TrafficRow>>(),
+        Route::new(GET, "/api/v1/coverage", traffic::coverage, "getCoverage", "Which listed pages agents have fetched"),
+        Route::new(GET, "/api/v1/referrals", traffic::referrals, "getReferrals", "The visits that assistants have referred"),
+        Route::new(GET, "/api/v1/dead-ends", traffic::dead_ends, "getDeadEnds", "URLs that give agents a 404, with the likeliest listed URL"),
+        Route::new(GET, "/api/v1/patience", traffic::patience, "getPatience", "How long each agent waits, and the pages that are slower"),
+        Route::new(POST, POLICY_TRIAL, traffic::try_policy, "tryPolicy", "What a proposed robots.txt would close. It changes nothing, and needs only the viewer role"),
 
         Route::new(GET, "/api/v1/grades", grades::list, "listGrades", "Grades, newest first"),
         Route::new(POST, "/api/v1/grades", grades::start, "startGrade", "Grade a site now")
@@ -148,8 +162,9 @@ mod tests {
         let names = document["components"]["schemas"].as_object().unwrap().keys();
         assert_eq!(
             names.cloned().collect::<Vec<_>>().join(" "),
-            "Agent Change Compared Comparison Counts Deploy Dispute Error Evidence Finding Grade \
-             Marker Ranked Ranking Reading Result Site Standing Stats"
+            "Agent Change Compared Comparison Counts Coverage DeadEnd Deploy Dispute Error Evidence \
+             Exposure Finding Grade Incident IncidentDetail Marker Patience PolicyTrial Ranked \
+             Ranking Reading Referrals Result Site Standing Stats TrafficRow"
         );
     }
 

@@ -60,6 +60,12 @@ impl Route {
         self
     }
 
+    /// For a reply that is JSON unless a key asks for another format.
+    pub fn json<T: JsonSchema>(mut self) -> Self {
+        self.operation.parts.push(Box::new(|draft| draft.reply::<T>("application/json")));
+        self
+    }
+
     /// For a key of a `MultiQuery`, which has no fields to tell of it.
     pub fn key<T: JsonSchema>(mut self, name: &'static str, description: &'static str) -> Self {
         self.operation.parts.push(Box::new(move |draft| draft.key::<T>(name, description)));

@@ -111,8 +111,12 @@ pub async fn set_schedule(
 pub async fn findings(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Findings>> {
     let mut findings = Vec::new();
     for site in context.sites(query.one("site"))? {
-        findings
-            .extend(site.findings.by_severity().iter().map(|finding| finding.to_json(site.name())));
+        findings.extend(
+            site.findings
+                .by_severity()
+                .iter()
+                .map(|it| it.to_json(site.name(), site.incidents.of_finding(it))),
+        );
     }
     Ok(Json(Findings { findings }))
 }

@@ -82,7 +82,7 @@ impl Intake {
     }
 
     fn decode(&self, observation: Observation, identity: Identity) -> AgentRequest {
-        let (Observation { mut head, via, response, .. }, settings) =
+        let (Observation { mut head, via, response, cost, .. }, settings) =
             (observation, &self.state.all_settings.audit);
         #[cfg(debug_assertions)]
         super::failpoints::before_an_observation();
@@ -91,14 +91,14 @@ impl Intake {
             !settings.replay_address || (identity != Identity::Verified && is_private(*address))
         });
         let answer = self.bodies.decode(response, &head.url, settings.max_body);
-        AgentRequest { head, via, identity, answer }
+        AgentRequest { head, via, identity, answer, cost }
     }
 
     fn tell_sinks(&self, request: &AgentRequest) {
         if matches!(request.via, Via::Log(line) if line.is_repeat) {
             return;
         }
-        let AgentRequest { head, identity, answer, via } = request;
+        let AgentRequest { head, identity, answer, via, .. } = request;
         self.outputs.sinks.iter().for_each(|sink| sink.request(request));
         self.fetchers.verifier.note(&head.claim, head.credentials.address, *identity);
         if let Via::Proxy = via {

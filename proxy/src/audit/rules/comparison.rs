@@ -9,11 +9,12 @@ use crawlsight_facts::parity::trial::{Access, Cause, Content};
 use crawlsight_facts::{Gap, Refusal, Treatment, Trial};
 use crawlsight_survey::crawl::survey::OFTEN_IMPERSONATED;
 
-use super::refusals::is_incidental;
 use super::shares::{self, Witness};
 use super::step::Step;
 use super::{ACCESS, Effect, PARITY, SHELL, Trigger, traffic, unusable};
-use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, Replay};
+use crate::model::finding::{
+    CloseCondition, Confidence, Finding, Key, PathId, Replay, is_incidental,
+};
 
 type Judge = fn(&Trial, &Context) -> Judged;
 const CHECKS: [(&str, Judge); 3] = [

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use crawlsight_facts::Refusal;
 use crawlsight_facts::outcome::Outcome;
 
-use crate::model::finding::{PathId, directories_of};
+use crate::model::finding::{PathId, directories_of, is_incidental};
 
 /// Refusals in a row on one path.
 const REPEATS: u32 = 3;
@@ -270,16 +270,6 @@ impl Tally {
         let pattern = Pattern::Everywhere(counted.len(), *scope);
         (counts(latest) && is_many && !is_a_burst).then_some(pattern)
     }
-}
-
-/// Firewalls let crawlers have these, and still refuse every page.
-pub fn is_incidental(path: &str) -> bool {
-    const ENDINGS: [&str; 14] = [
-        ".txt", ".xml", ".gz", ".ico", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".css",
-        ".js", ".woff", ".woff2",
-    ];
-    let path = path.split('?').next().unwrap_or_default().to_ascii_lowercase();
-    path.starts_with("/.well-known/") || ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 pub fn looks_private(path: &str, refusal: &Refusal) -> bool {

@@ -8,12 +8,14 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Refusal};
 
-use super::refusals::{is_incidental, looks_private};
+use super::refusals::looks_private;
 use super::step::{Step, is_waived, keys};
 use super::window::{Loss, Share, Window};
 use super::{ACCESS, Effect, traffic};
 use crate::audit::site_state::SiteState;
-use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, folder_of};
+use crate::model::finding::{
+    CloseCondition, Confidence, Finding, Key, PathId, folder_of, is_incidental,
+};
 use crate::model::observation::{AgentRequest, Via};
 
 const SHORTEST_BURST: Duration = Duration::from_secs(3);
@@ -53,7 +55,7 @@ pub enum Witness {
 impl Shares {
     /// Notes how a browser fared, for each agent that has losses.
     pub fn browser(&mut self, path: &str, is_served: bool, witness: Witness, at: SystemTime) {
-        let scopes = [id_of(SITE), id_of(folder_of(path))];
+        let scopes = [PathId::of_share(SITE), PathId::of_share(folder_of(path))];
         for Losses { windows, .. } in self.0.values_mut() {
             let is_near = windows.contains_key(&scopes[1]);
             for id in &scopes {
@@ -79,7 +81,9 @@ impl Shares {
     /// A replay got through, where others are refused every time.
     pub fn wavered(&mut self, token: &str, path: &str, at: SystemTime) {
         for scope in [SITE, folder_of(path)] {
-            if let Some(slot) = self.window(token, id_of(scope)).and_then(|it| it.slot_before(at)) {
+            if let Some(slot) =
+                self.window(token, PathId::of_share(scope)).and_then(|it| it.slot_before(at))
+            {
                 slot.counts.is_intermittent = true;
             }
         }
@@ -88,7 +92,7 @@ impl Shares {
     /// Whether a browser is to be timed on a page that the agent has just left.
     pub fn take_timing(&mut self, token: &str, path: &str, at: SystemTime) -> bool {
         let mut take = |scope, most| {
-            self.window(token, id_of(scope)).is_some_and(|it| it.take_timing(at, most))
+            self.window(token, PathId::of_share(scope)).is_some_and(|it| it.take_timing(at, most))
         };
         take(folder_of(path), TIMINGS_IN_A_FOLDER) && take(SITE, TIMINGS_ON_THE_SITE)
     }
@@ -100,7 +104,7 @@ impl Shares {
 
 impl Losses {
     fn make_room(&mut self) {
-        let folders = self.windows.iter().filter(|(id, _)| **id != id_of(SITE));
+        let folders = self.windows.iter().filter(|(id, _)| **id != PathId::of_share(SITE));
         if self.windows.len() > MAX_WINDOWS
             && let Some((&oldest, _)) = folders.min_by_key(|(_, window)| window.last_request())
         {
@@ -142,16 +146,20 @@ pub fn requested(step: &mut Step, request: &AgentRequest) {
         }
     };
     // Being served where it never lost says nothing of where it did.
-    let is_telling =
-        loss.is_some() || losses.windows.len() < 2 || losses.windows.contains_key(&id_of(folder));
+    let is_telling = loss.is_some()
+        || losses.windows.len() < 2
+        || losses.windows.contains_key(&PathId::of_share(folder));
     let is_from_edge = matches!(request.via, Via::Log(line) if line.is_from_edge);
     for (scope, is_needed) in
         [(SITE, loss.is_some() || is_open[0]), (folder, is_known || is_open[1])]
     {
         if is_needed {
-            losses.windows.entry(id_of(scope)).or_insert_with(|| Window::new(burst, now));
+            losses
+                .windows
+                .entry(PathId::of_share(scope))
+                .or_insert_with(|| Window::new(burst, now));
         }
-        let Some(window) = losses.windows.get_mut(&id_of(scope)) else { continue };
+        let Some(window) = losses.windows.get_mut(&PathId::of_share(scope)) else { continue };
         let slot = window.note(loss, ended_at(request));
         if is_listed {
             slot.counts.listed.note(loss.is_none());
@@ -220,8 +228,9 @@ fn loss_of(step: &Step, request: &AgentRequest) -> Option<Loss> {
 fn report(step: &mut Step, request: &AgentRequest) {
     let (token, path) = (request.token(), request.path());
     let (folder, now) = (folder_of(path), step.now);
-    let [on_site, in_folder] = [SITE, folder]
-        .map(|scope| step.rules.shares.window(token, id_of(scope)).and_then(|it| it.share()));
+    let [on_site, in_folder] = [SITE, folder].map(|scope| {
+        step.rules.shares.window(token, PathId::of_share(scope)).and_then(|it| it.share())
+    });
     let is_site_open = step.rules.open.has(&key_of(token, SITE));
     let (scope, share) = match (on_site, in_folder) {
         (Some(share), _) if is_site_open || !is_lost_in_one_folder(step, token) => (SITE, share),
@@ -270,8 +279,8 @@ fn report(step: &mut Step, request: &AgentRequest) {
 
 fn is_lost_in_one_folder(step: &Step, token: &str) -> bool {
     step.rules.shares.0.get(token).is_some_and(|losses| {
-        let site = losses.windows.get(&id_of(SITE)).map_or(0, Window::lost);
-        let mut folders = losses.windows.iter().filter(|(id, _)| **id != id_of(SITE));
+        let site = losses.windows.get(&PathId::of_share(SITE)).map_or(0, Window::lost);
+        let mut folders = losses.windows.iter().filter(|(id, _)| **id != PathId::of_share(SITE));
         folders.any(|(_, folder)| 10 * folder.lost() >= 9 * site)
     })
 }
@@ -284,8 +293,8 @@ fn close_if_over(step: &mut Step, key: &Key) {
         step.close(key, "the verified agent's requests get through again");
         // What it lost before must not open the finding again.
         if let Some(Losses { windows, .. }) = step.rules.shares.0.get_mut(&key.agent) {
-            let is_site = key.path_id == id_of(SITE);
-            windows.retain(|id, _| !is_site && ![key.path_id, id_of(SITE)].contains(id));
+            let is_site = key.path_id == PathId::of_share(SITE);
+            windows.retain(|id, _| !is_site && ![key.path_id, PathId::of_share(SITE)].contains(id));
         }
     }
 }
@@ -331,11 +340,6 @@ pub fn outcome_of(finding: &Finding) -> Option<Outcome> {
     Outcome::from_label(finding.evidence.first()?.outcome.as_deref()?)
 }
 
-/// Apart from the finding on any one path.
-fn id_of(scope: &str) -> PathId {
-    PathId(!PathId::of(scope).0)
-}
-
 fn key_of(token: &str, scope: &str) -> Key {
-    Key { check: ACCESS.to_owned(), agent: token.to_owned(), path_id: id_of(scope) }
+    Key { check: ACCESS.to_owned(), agent: token.to_owned(), path_id: PathId::of_share(scope) }
 }

@@ -79,7 +79,7 @@ impl Story {
             has_authorization: false,
         };
         let answer = self.answer(path, status, "<p>Lamps</p>");
-        AgentRequest { head, via, identity: Identity::Verified, answer }
+        AgentRequest { head, via, identity: Identity::Verified, answer, cost: Default::default() }
     }
 
     /// Only the home page is public.

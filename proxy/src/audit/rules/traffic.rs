@@ -16,11 +16,13 @@ use crawlsight_gather::may_be_page;
 use http::Method;
 use url::Url;
 
-use super::refusals::{LoggedControl, MAX_DEPTH, Pattern, is_incidental};
+use super::refusals::{LoggedControl, MAX_DEPTH, Pattern};
 use super::shares::{self, Witness};
 use super::step::{Step, is_waived, keys};
 use super::{ACCESS, EDGE, Effect, Job, PARITY, Trigger, unusable};
-use crate::model::finding::{CloseCondition, Confidence, Finding, Key, PathId, directories_of};
+use crate::model::finding::{
+    AGENT_PASSED, CloseCondition, Confidence, Finding, Key, PathId, directories_of, is_incidental,
+};
 use crate::model::observation::{AgentRequest, Skipped, Via};
 
 /// A crawler's lines may come this long before the browsers' that excuse them.
@@ -291,7 +293,7 @@ pub fn agent_passed(
     if step.is_distrusted(check, token) {
         step.set_distrusted(check, token, true);
     }
-    step.close(&key, "the verified agent got the page");
+    step.close(&key, AGENT_PASSED);
 }
 
 fn is_due_for_a_test(step: &mut Step, check: &'static str, token: &str) -> bool {

@@ -27,6 +27,7 @@ use url::Url;
 pub use snapshot::SiteSnapshot;
 
 use crate::grading;
+use crate::sinks::record::names::SiteMap;
 use crate::util::mask::Inventory;
 use key_pages::KeyPageCopies;
 use leads::Leads;
@@ -237,5 +238,11 @@ impl Inventory for SiteState {
     /// A URL that was only seen, or that a key path redirects to, may hold a session.
     fn lists(&self, target: &str) -> bool {
         self.public.is_listed(target) || self.settings().lists(target)
+    }
+}
+
+impl SiteMap for SiteState {
+    fn sections(&self) -> Arc<crawlsight_gather::crawl::inventory::Inventory> {
+        self.public.listed().watched.clone()
     }
 }

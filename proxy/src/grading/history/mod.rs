@@ -199,6 +199,7 @@ impl History {
         let last = self.last_verdict().map(|deploy| deploy.marker.id);
         let pending = self.pending_deploy().map(|deploy| deploy.marker.id);
         self.deploys.prune(store.keep_grades, oldest, [last, pending]);
-        self.disputes.prune(store.keep_grades.max(MAX_SEARCHED), oldest, [None; 2]);
+        self.disputes.prune(store.keep_grades.max(MAX_SEARCHED), oldest, []);
+        self.grades.flush();
     }
 }

@@ -5,7 +5,7 @@ mod losses;
 mod sender;
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use crawlsight_config::{Agent, Claim};
@@ -28,6 +28,16 @@ pub struct Observation {
     pub head: RequestHead,
     pub via: Via,
     pub response: Observed,
+    pub cost: Cost,
+}
+
+/// What a request took of the site. A log may say neither.
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    /// Of the reply's body, as it was sent.
+    pub bytes: u64,
+    /// Until the reply began, or the agent left.
+    pub waited: Option<Duration>,
 }
 
 pub struct RequestHead {
@@ -92,6 +102,7 @@ pub struct AgentRequest {
     pub via: Via,
     pub identity: Identity,
     pub answer: Answer,
+    pub cost: Cost,
 }
 
 /// As much of a request as it takes to judge it by robots.txt.

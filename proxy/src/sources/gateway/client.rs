@@ -28,6 +28,10 @@ pub struct Client<'a> {
     pub has_stalled: bool,
     /// Whether a final reply has begun.
     pub is_answered: bool,
+    /// The final reply's status, and when it began.
+    pub answer: Option<(u16, Instant)>,
+    /// Of its body.
+    pub bytes_sent: u64,
     /// Whether the reply's body has no end but the connection's.
     pub ends_by_close: bool,
     timeout: Duration,
@@ -56,6 +60,8 @@ impl<'a> Client<'a> {
             has_half_closed: false,
             has_stalled: false,
             is_answered: false,
+            answer: None,
+            bytes_sent: 0,
             ends_by_close: false,
             timeout,
             has_unsent: false,
@@ -123,6 +129,7 @@ impl<'a> Client<'a> {
         timer: &mut DeadlineTimer,
     ) -> Result<()> {
         self.is_answered = true;
+        self.answer = Some((head.status.as_u16(), Instant::now()));
         if let ServerSession::H2(session) = self.session {
             return session.write_response_header(head, is_last).map_err(Error::into_down);
         }
@@ -141,6 +148,7 @@ impl<'a> Client<'a> {
         timer: &mut DeadlineTimer,
     ) -> Result<()> {
         self.has_unsent = self.wire.is_some();
+        self.bytes_sent += chunk.len() as u64;
         in_time(timer, self.timeout, self.session.write_response_body(chunk, is_last)).await
     }
 

@@ -1,6 +1,7 @@
 //! One request, from its head to its last byte: whose it is, where it goes, and how often.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use pingora::protocols::http::ServerSession;
 use pingora::{ErrorSource, ErrorType, Result, RetryType};
@@ -12,12 +13,14 @@ use super::forwarded::{Caller, Peer};
 use super::headers::{self, host_of};
 use super::listener;
 use super::origin::Need;
+use super::referrals;
 use super::relay::Relay;
 use super::room::Room;
 use super::tap::Tap;
 use super::timer::DeadlineTimer;
 use crate::model::PROOF_PATH;
-use crate::model::observation::Skipped;
+use crate::model::observation::{Cost, Skipped};
+use crate::model::referral::Assistant;
 
 /// Of one request, counting those that an HTTP/2 origin says it never looked at.
 const MAX_SENDS: usize = 3;
@@ -77,19 +80,38 @@ impl<'a> Exchange<'a> {
             let replied = Box::pin(client.reply(200, format!("{token}\n"), timer)).await;
             return replied.map_or(Ending::Broken, |()| Ending::Whole);
         }
-        self.classify(client, site);
+        let (began, referral) = (Instant::now(), self.classify(client, site));
         let fault = self.forward(client, site, timer).await.err().map(|error| {
             let fault = Fault::of(&error);
             self.gateway.note_fault(site, &fault, &error);
             fault
         });
+        let cost = |client: &Client| {
+            let answered = client.answer.map_or_else(Instant::now, |(_, at)| at);
+            Cost {
+                bytes: client.bytes_sent,
+                waited: Some(answered.saturating_duration_since(began)),
+            }
+        };
         if let Some(tap) = self.tap.take() {
-            tap.submit(client.request(), self.caller, fault, site, &self.gateway);
+            tap.submit(client.request(), self.caller, (fault, cost(client)), site, &self.gateway);
         }
-        match fault {
+        let ending = match fault {
             Some(fault) => Box::pin(self.fail(client, fault, timer)).await,
             None => Ending::Whole,
+        };
+        if let Some((status, _)) = client.answer {
+            self.gateway.metrics.sites[site].count(status, cost(client));
+            if let Some(assistant) = referral {
+                referrals::count(
+                    assistant,
+                    client.request(),
+                    status,
+                    &self.gateway.outputs.sites[site],
+                );
+            }
         }
+        ending
     }
 
     fn route(&self, client: &mut Client) -> Result<usize, Refusal> {
@@ -103,7 +125,8 @@ impl<'a> Exchange<'a> {
         settings.site_for_host(host_of(client.request())).ok_or(Refusal::UnknownHost)
     }
 
-    fn classify(&mut self, client: &Client, index: usize) {
+    /// Gives the assistant that has sent a person.
+    fn classify(&mut self, client: &Client, index: usize) -> Option<&'static Assistant> {
         let (Gateway { settings, outputs, .. }, request) = (&*self.gateway, client.request());
         let site = &outputs.sites[index];
         let is_own = outputs.marks.is_own_request(request);
@@ -119,8 +142,9 @@ impl<'a> Exchange<'a> {
                 }
                 self.tap = Some(tap);
             }
-            None => {}
+            None => return referrals::sender_of(request, site),
         }
+        None
     }
 
     async fn forward(

@@ -1,8 +1,9 @@
 //! The request path's own metrics.
 
-use prometheus::IntGauge;
+use prometheus::{Histogram, IntCounter, IntGauge};
 
 use super::faults::{Fault, Refusal};
+use crate::model::observation::Cost;
 use crate::util::metrics::{Counters, Metrics};
 
 pub struct GatewayMetrics {
@@ -17,6 +18,16 @@ pub struct SiteMetrics {
     pub errors: Counters,
     /// How many of the origin's addresses are up, and down.
     pub addresses: [IntGauge; 2],
+    /// By status class, from 1xx. The histogram's count is that of the replies.
+    replies: [(Histogram, IntCounter); 5],
+}
+
+impl SiteMetrics {
+    pub fn count(&self, status: u16, Cost { bytes, waited }: Cost) {
+        let (first_byte, sent) = &self.replies[usize::from(status / 100).clamp(1, 5) - 1];
+        first_byte.observe(waited.unwrap_or_default().as_secs_f64());
+        sent.inc_by(bytes);
+    }
 }
 
 #[rustfmt::skip]
@@ -26,7 +37,10 @@ impl GatewayMetrics {
             let errors = site.counter("proxy_errors_total", "Requests that the origin did not answer in full.", &["kind"]);
             let addresses = site.int_gauge("origin_addresses", "The origin's addresses that are up, and down.", &["state"]);
             errors.start(Fault::KINDS);
-            SiteMetrics { errors, addresses: ["up", "down"].map(|state| addresses.with(&[state])) }
+            let first_byte = site.histogram("proxy_first_byte_seconds", "How long everyone waited for a reply to begin.", &["class"]);
+            let bytes = site.counter("proxy_response_bytes_total", "The bodies sent to everyone.", &["class"]);
+            let replies = ["1xx", "2xx", "3xx", "4xx", "5xx"].map(|class| (first_byte.with(&[class]), bytes.with(&[class])));
+            SiteMetrics { errors, replies, addresses: ["up", "down"].map(|state| addresses.with(&[state])) }
         };
         let refused = metrics.counter("proxy_refused_total", "Connections and requests that the proxy turned away or cut off.", &["reason"]);
         refused.start(Refusal::REASONS);

@@ -17,6 +17,7 @@ mod listener;
 mod maintenance;
 mod metrics;
 mod origin;
+mod referrals;
 mod relay;
 mod room;
 mod socket;

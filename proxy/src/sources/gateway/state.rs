@@ -12,6 +12,7 @@ use super::metrics::GatewayMetrics;
 use super::origin::Origin;
 use super::tls::Certificates;
 use crate::model::observation::{InFlight, ObservationSender, RequestCount, Skips};
+use crate::model::referral::ReferralSink;
 use crate::sources::dedup::Deduplicator;
 use crate::sources::marks::MarkReader;
 use crate::util::clock;
@@ -43,6 +44,7 @@ pub struct Outputs {
 
 pub struct SiteOutputs {
     pub requests: Arc<RequestCount>,
+    pub referrals: Arc<dyn ReferralSink>,
     pub skips: Skips,
     /// None unless a followed log may repeat the site's requests.
     pub dedup: Option<Arc<Deduplicator>>,

@@ -20,7 +20,7 @@ use super::forwarded::{Caller, Peer};
 use super::headers::host_of;
 use crate::model::identity::{Credentials, SignedRequest};
 use crate::model::observation::{
-    Dropped, Observation, Observed, RequestHead, Response, Skipped, Via,
+    Cost, Dropped, Observation, Observed, RequestHead, Response, Skipped, Via,
 };
 use crate::sources::dedup::{Deduplicator, RequestKey};
 use crate::util::byte_budget::BytePermit;
@@ -120,7 +120,7 @@ impl Tap {
         mut self,
         request: &RequestHeader,
         caller: &Caller,
-        fault: Option<Fault>,
+        (fault, cost): (Option<Fault>, Cost),
         site: usize,
         gateway: &Gateway,
     ) {
@@ -193,11 +193,13 @@ impl Tap {
             has_cookie: headers.contains_key(COOKIE),
             has_authorization: headers.contains_key(AUTHORIZATION),
         };
+        let cost =
+            if is_abandoned { Cost { waited: self.at.elapsed().ok(), ..cost } } else { cost };
         let response = match is_abandoned {
             true => Observed::Status(Box::new(Answer::abandoned(self.at.elapsed().ok()))),
             false => Observed::Captured(response, self.held),
         };
-        outputs.observations.try_send(Observation { site, head, via: Via::Proxy, response });
+        outputs.observations.try_send(Observation { site, head, via: Via::Proxy, response, cost });
     }
 }
 

@@ -14,7 +14,7 @@ use http::{HeaderMap, Method};
 use url::Url;
 
 use crate::model::identity::Credentials;
-use crate::model::observation::{LogLine, Observation, Observed, RequestHead, Via};
+use crate::model::observation::{Cost, LogLine, Observation, Observed, RequestHead, Via};
 use crate::sources::dedup::RequestKey;
 use crate::sources::log_file::visitor::{Visitor, client_address, credentials};
 use crate::sources::marks::MarkReader;
@@ -68,8 +68,9 @@ pub fn record(
                 refused_by_edge: entry.refused_by_edge,
                 is_repeat: false,
             });
+            let cost = Cost { bytes: 0, waited: entry.took };
             let response = Observed::Status(Box::new(answer(entry, outcome, &head.url, log)));
-            Record::Agent(request_key, Box::new(Observation { site, head, via, response }))
+            Record::Agent(request_key, Box::new(Observation { site, head, via, response, cost }))
         }
     })
 }

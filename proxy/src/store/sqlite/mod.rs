@@ -2,6 +2,7 @@
 
 pub mod backup;
 pub mod file;
+mod traffic;
 mod writes;
 
 use std::sync::Arc;
@@ -9,11 +10,12 @@ use std::sync::Arc;
 use crawlsight_facts::formats::robots::Robots;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::ErrorCode::{ConstraintViolation, DiskFull, TooBig, TypeMismatch};
-use rusqlite::{Connection, Params, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OpenFlags, Params, Row, Transaction, TransactionBehavior, params};
 
 use super::backend::{
     Activity, Pin, Result, Series, SourceReply, Store, StoreError, Version, Write,
 };
+use crate::model::traffic::{self as record, LastServed, Query};
 use file::StoreFile;
 use writes::{clamped, execute};
 
@@ -65,6 +67,19 @@ impl Sqlite {
             Reader::Closed => Ok(Vec::new()),
         }
         .map_err(|error| StoreError::Unavailable(error.to_string()))
+    }
+
+    /// On a connection of its own, so that a long read holds up no other.
+    fn read_at_length<T: Default>(
+        &self,
+        read: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        if !matches!(*self.reader.lock(), Reader::Open(_)) {
+            return Ok(T::default());
+        }
+        let database = self.file.connect(OpenFlags::SQLITE_OPEN_READ_ONLY);
+        let read = database.and_then(|mut database| read(&*database.transaction()?));
+        read.map_err(|error| StoreError::Unavailable(error.to_string()))
     }
 
     fn texts(&self, sql: &str, values: impl Params) -> Result<Vec<String>> {
@@ -192,6 +207,18 @@ impl Store for Sqlite {
     fn attachment(&self, id: u64) -> Result<Option<Vec<u8>>> {
         let sql = "SELECT gzip FROM attachments WHERE id = ?1";
         Ok(self.rows(sql, [id.cast_signed()], |row| row.get(0))?.pop())
+    }
+
+    fn traffic(&self, site: &str, query: &Query) -> Result<Vec<record::Row>> {
+        self.read_at_length(|database| traffic::read(database, site, query))
+    }
+
+    fn last_served(
+        &self,
+        site: &str,
+        agents: Option<&[String]>,
+    ) -> Result<Vec<(String, LastServed)>> {
+        self.read_at_length(|database| traffic::last_served(database, site, agents))
     }
 
     fn source_reply(&self, key: &str) -> Result<Option<SourceReply>> {

@@ -3,6 +3,7 @@
 use rusqlite::{Connection, ToSql, params};
 use serde_json::json;
 
+use super::traffic;
 use crate::store::backend::Write;
 
 /// Gives how many rows its last statement changed.
@@ -76,6 +77,8 @@ pub fn execute(database: &Connection, write: &Write) -> rusqlite::Result<usize> 
             let sql = "REPLACE INTO source_replies VALUES (?1, ?2, ?3, ?4, ?5)";
             run(sql, params![key, reply.status, reply.body, stored, expires])
         }
+        Write::Traffic { site, batch } => traffic::add(database, site, batch),
+        Write::PruneTraffic { now } => traffic::prune(database, *now),
         Write::Prune { before } => {
             let before = params![before.cast_signed()];
             run("DELETE FROM findings WHERE last_seen < ?1", before)?;

@@ -1,0 +1,76 @@
+//! Incidents, open and closed.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::extract::{Path, Query};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::MAX_ROWS;
+use crate::admin::context::AdminContext;
+use crate::admin::problem::{ApiResult, Problem};
+use crate::admin::traffic::exposure::{self, Exposure};
+use crate::model::incident::{IncidentJson, Member};
+
+const USUAL_LIMIT: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Filter {
+    /// One site of several.
+    site: Option<String>,
+    /// By default both.
+    #[schemars(extend("enum" = ["open", "closed"]))]
+    state: Option<String>,
+    /// An id: only older rows.
+    before: Option<u64>,
+    /// For each site.
+    #[schemars(range(min = 1, max = MAX_ROWS), extend("default" = USUAL_LIMIT))]
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct Incidents {
+    incidents: Vec<IncidentJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct IncidentDetail {
+    #[serde(flatten)]
+    incident: IncidentJson,
+    /// By id.
+    findings: BTreeMap<String, Member>,
+    exposure: Vec<Exposure>,
+}
+
+pub async fn list(
+    context: AdminContext,
+    Query(filter): Query<Filter>,
+) -> ApiResult<Json<Incidents>> {
+    let (state, limit) = (filter.state.as_deref(), filter.limit.unwrap_or(USUAL_LIMIT));
+    if !matches!(state, None | Some("open" | "closed")) {
+        return Err(Problem::bad_request("`state` must be open or closed"));
+    }
+    if !(1..=MAX_ROWS).contains(&limit) {
+        return Err(Problem::bad_request(format!("`limit` must be 1 to {MAX_ROWS}")));
+    }
+    let mut incidents = Vec::new();
+    for site in context.sites(filter.site.as_deref())? {
+        let page = site.incidents.table().page(filter.before.unwrap_or(u64::MAX), state, limit);
+        incidents.extend(page.iter().map(|incident| incident.to_json(site.name())));
+    }
+    incidents.sort_by_key(|incident| std::cmp::Reverse(incident.id));
+    Ok(Json(Incidents { incidents }))
+}
+
+pub async fn one(context: AdminContext, Path(id): Path<u64>) -> ApiResult<Json<IncidentDetail>> {
+    let (site, incident) = context.find(id, |site| site.incidents.table().get(id))?;
+    let exposure = exposure::of(site, &incident);
+    Ok(Json(IncidentDetail {
+        incident: incident.to_json(site.name()),
+        findings: incident.members,
+        exposure,
+    }))
+}

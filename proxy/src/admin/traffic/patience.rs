@@ -1,0 +1,69 @@
+//! How long each agent waits before it leaves, and the pages that are slower than that.
+
+use std::cmp::Reverse;
+
+use crawlsight_facts::outcome::Outcome;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Range;
+use crate::audit::SiteAudit;
+use crate::model::traffic::{Column, Level, Query, Row};
+
+/// Fewer departures than these may be chance.
+const LEAST_DEPARTURES: u64 = 3;
+/// The most requested ones.
+const PAGES_TIMED: usize = 5000;
+const PAGES_SHOWN: usize = 20;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Patience {
+    pub agent: String,
+    /// The requests that it left.
+    pub abandoned: u64,
+    /// The median of how long it waited for those. Null with fewer than three.
+    pub waits_ms: Option<u64>,
+    /// Pages on which one request in twenty, of any agent, took about that long or longer.
+    pub slower_pages: Vec<SlowPage>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct SlowPage {
+    pub path: String,
+    pub p95_ms: u64,
+}
+
+/// Only of agents that have left a request.
+pub fn of(site: &SiteAudit, range: Range) -> Vec<Patience> {
+    let left = range
+        .query(Level::Site, &[Column::Agent])
+        .with(Column::Outcome, [Outcome::Abandoned.label()]);
+    let mut left = site.store().traffic(&left);
+    left.sort_by_key(|row| Reverse(row.measure.requests));
+    let timed =
+        Query { most_names: Some(PAGES_TIMED), ..range.query(Level::Path, &[Column::Name]) };
+    let timed = if left.is_empty() { Vec::new() } else { site.store().traffic(&timed) };
+    let mut pages: Vec<_> = timed
+        .iter()
+        .filter_map(|row| Some((Reverse(row.measure.times.quantile(0.95)?), &row.keys[0])))
+        .collect();
+    pages.sort();
+    let patience = |Row { keys, measure, .. }: Row| {
+        let waits_ms =
+            measure.times.quantile(0.5).filter(|_| measure.times.count() >= LEAST_DEPARTURES);
+        let slower = pages
+            .iter()
+            .take_while(|(Reverse(p95), _)| waits_ms.is_some_and(|waits| *p95 >= waits));
+        let slower = slower
+            .take(PAGES_SHOWN)
+            .map(|(Reverse(p95_ms), path)| SlowPage { path: (*path).clone(), p95_ms: *p95_ms });
+        Patience {
+            agent: keys.concat(),
+            abandoned: measure.requests,
+            waits_ms,
+            slower_pages: slower.collect(),
+        }
+    };
+    left.into_iter().map(patience).collect()
+}

@@ -1,0 +1,165 @@
+//! What a proposed robots.txt would close, on the listed pages and on real traffic.
+
+use std::collections::BTreeSet;
+
+use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
+use crawlsight_catalog::robots_verdict;
+use crawlsight_config::{Agent, Purpose};
+use crawlsight_facts::formats::robots::{Robots, RobotsFile};
+use crawlsight_facts::outcome::Outcome;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Range;
+use crate::admin::problem::{ApiResult, Problem};
+use crate::audit::SiteAudit;
+use crate::model::referral::ASSISTANTS;
+use crate::model::traffic::{Column, Level, Query};
+
+/// The most requested ones.
+const MAX_PATHS: usize = 100_000;
+const EXAMPLES: usize = 5;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Proposal {
+    pub site: Option<String>,
+    /// The file's text.
+    pub robots: String,
+    /// By default `30d`.
+    pub since: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PolicyTrial {
+    /// Whether an agent that the policy allows would lose a listed page.
+    pub violates_policy: bool,
+    pub listed: usize,
+    /// Those that would lose something that today's file allows them.
+    pub agents: Vec<AgentLoss>,
+    /// Visits to pages that would be closed to one of the assistant's search or user agents.
+    pub referrals: Vec<ReferralLoss>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct AgentLoss {
+    pub agent: String,
+    /// Listed pages.
+    pub pages: usize,
+    /// Those of them that the policy allows it.
+    pub allowed_pages: usize,
+    /// Requests that it was served, on listed pages or not.
+    pub requests: u64,
+    pub examples: Vec<String>,
+    /// The lines that close them.
+    pub rules: BTreeSet<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct ReferralLoss {
+    pub assistant: String,
+    pub visits: u64,
+}
+
+struct Files<'a> {
+    today: &'a Robots,
+    proposed: &'a Robots,
+}
+
+impl Files<'_> {
+    /// Gives the line, if it is newly closed. A section's name stands for paths in its folder.
+    fn closing(&self, agent: &Agent, path: &str) -> Option<String> {
+        let path = path.split('*').next().unwrap_or_default();
+        let verdict = robots_verdict(self.proposed, agent, path);
+        let is_new = !verdict.allowed && robots_verdict(self.today, agent, path).allowed;
+        is_new.then(|| verdict.rule.map(|rule| rule.text.clone()).unwrap_or_default())
+    }
+}
+
+impl AgentLoss {
+    fn note(&mut self, path: &str, rule: String) {
+        if self.examples.len() < EXAMPLES && !self.examples.iter().any(|it| it == path) {
+            self.examples.push(path.to_owned());
+        }
+        self.rules.extend((self.rules.len() < EXAMPLES).then_some(rule));
+    }
+}
+
+impl Proposal {
+    pub fn try_on(&self, site: &SiteAudit) -> ApiResult<PolicyTrial> {
+        let range = Range::parse(self.since.as_deref().or(Some("30d")), None)?;
+        let (snapshot, proposed, none) = (
+            site.state.snapshot().clone(),
+            RobotsFile::from_bytes(self.robots.as_bytes()),
+            Robots::default(),
+        );
+        let proposed = rules_of(&proposed)
+            .map_err(|gap| Problem::bad_request(format!("the proposed {gap}")))?;
+        let today = rules_of(&snapshot.robots.file).ok().flatten();
+        let files = Files { today: today.unwrap_or(&none), proposed: proposed.unwrap_or(&none) };
+        let served = range
+            .query(Level::Path, &[Column::Agent, Column::Name])
+            .with(Column::Outcome, [Outcome::Served.label()]);
+        let served = site.store().traffic(&Query { most_names: Some(MAX_PATHS), ..served });
+
+        let (mut agents, mut listed) = (Vec::new(), 0);
+        super::for_each_page(site, |_| listed += 1);
+        site.state.judge(|context| {
+            let judged: Vec<_> =
+                judged_agents(&context.intent).map(|agent| agent.token.clone()).collect();
+            for agent in context.intent.registry.agents() {
+                let visits = || served.iter().filter(|row| row.keys[0] == agent.token);
+                if !judged.contains(&agent.token) && visits().next().is_none() {
+                    continue;
+                }
+                let mut loss = AgentLoss { agent: agent.token.clone(), ..AgentLoss::default() };
+                super::for_each_page(site, |path| {
+                    let Some(rule) = files.closing(agent, path) else { return };
+                    loss.pages += 1;
+                    loss.allowed_pages += usize::from(context.intent.wants(agent, path));
+                    loss.note(path, rule);
+                });
+                for row in visits() {
+                    let Some(rule) = files.closing(agent, &row.keys[1]) else { continue };
+                    loss.requests += row.measure.requests;
+                    loss.note(&row.keys[1], rule);
+                }
+                agents.extend((!loss.examples.is_empty()).then_some(loss));
+            }
+        });
+        agents
+            .sort_by_key(|loss: &AgentLoss| std::cmp::Reverse((loss.requests, loss.allowed_pages)));
+        let violates_policy = agents.iter().any(|loss| loss.allowed_pages > 0);
+        Ok(PolicyTrial {
+            violates_policy,
+            listed,
+            agents,
+            referrals: referrals(site, range, &files),
+        })
+    }
+}
+
+fn referrals(site: &SiteAudit, range: Range, files: &Files) -> Vec<ReferralLoss> {
+    let landings = site.store().traffic(&Query::new(
+        Level::Referral,
+        range.spans(),
+        &[Column::Agent, Column::Name],
+    ));
+    let losses = ASSISTANTS.iter().map(|assistant| {
+        let agents = site.state.all_settings.registry.agents().iter();
+        let readers: Vec<_> = agents
+            .filter(|it| assistant.is_run_by(it) && it.major && it.purpose != Purpose::Training)
+            .collect();
+        let is_closed =
+            |path: &str| readers.iter().any(|agent| files.closing(agent, path).is_some());
+        let closed =
+            landings.iter().filter(|row| row.keys[0] == assistant.name && is_closed(&row.keys[1]));
+        ReferralLoss {
+            assistant: assistant.name.into(),
+            visits: closed.map(|row| row.measure.requests).sum(),
+        }
+    });
+    losses.filter(|loss| loss.visits > 0).collect()
+}

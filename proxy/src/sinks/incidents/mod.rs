@@ -1,0 +1,212 @@
+//! Groups one site's findings into incidents, and keeps those.
+
+mod exposure;
+mod recent;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crawlsight_config::FINDING_CHECKS;
+use parking_lot::Mutex;
+
+use super::Sink;
+use super::record::names::{SiteMap, name_of};
+use crate::model::finding::{AGENT_PASSED, Confidence, Finding, FindingChange};
+use crate::model::identity::Identity;
+use crate::model::incident::Incident;
+use crate::model::observation::AgentRequest;
+use crate::model::traffic::Period;
+use crate::store::{HistoryTable, SiteStore};
+use crate::util::clock::{self, Time};
+use crate::util::metrics::{IntGauges, Metrics};
+use recent::{RecentRequests, Seen};
+
+const MAX_KEPT: usize = 10_000;
+
+pub struct Incidents {
+    /// Shared with the same site under earlier settings.
+    shared: Arc<Shared>,
+    site: Arc<dyn SiteMap>,
+    gauges: IntGauges,
+}
+
+struct Shared {
+    table: HistoryTable<Incident>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// By id, with whether it has changed since it was stored. Each has an open finding.
+    open: BTreeMap<u64, (Incident, bool)>,
+    recent: RecentRequests,
+}
+
+/// What one finding's change did to its incident.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum News {
+    Opened,
+    Confirmed,
+    Closed,
+    None,
+}
+
+impl Incidents {
+    pub fn restore(
+        site: Arc<dyn SiteMap>,
+        store: &SiteStore,
+        metrics: &Metrics,
+        before: Option<&Self>,
+    ) -> Self {
+        let load = || {
+            let table = HistoryTable::<Incident>::new(store);
+            let open = table
+                .newest(Some("open"), MAX_KEPT)
+                .into_iter()
+                .map(|it| (it.id, (it, false)))
+                .collect();
+            Arc::new(Shared {
+                table,
+                state: Mutex::new(State { open, recent: RecentRequests::default() }),
+            })
+        };
+        let gauges =
+            metrics.int_gauge("incidents_open", "Open incidents.", &["check", "confidence"]);
+        Self { shared: before.map_or_else(load, |before| before.shared.clone()), site, gauges }
+    }
+
+    /// Closes those whose findings were pruned from the store while crawlsight was stopped.
+    pub fn keep_only(&self, open_findings: &[Finding]) {
+        let ids: Vec<_> = open_findings.iter().map(|finding| finding.key.id()).collect();
+        self.shared.state.lock().open.retain(|_, (incident, _)| {
+            incident.members.iter_mut().for_each(|(id, member)| member.open &= ids.contains(id));
+            !self.close_if_over(incident, "its findings are no longer stored")
+        });
+    }
+
+    /// Gives the finding's incident as it then is, if the finding has opened or closed.
+    pub fn follow(&self, change: &FindingChange) -> Option<(Incident, News)> {
+        let State { open, recent } = &mut *self.shared.state.lock();
+        let (FindingChange::Restored(finding)
+        | FindingChange::Opened(finding, _)
+        | FindingChange::Updated(finding)
+        | FindingChange::Closed(finding, _)) = change;
+        let (finding, id) = (&finding.for_keeping(), finding.key.id());
+        let own = open.values().map(|(it, _)| it).find(|it| it.has_open(&id)).map(|it| it.id);
+        if let FindingChange::Closed(_, why) = change {
+            let (incident, is_unsaved) = open.get_mut(&own?)?;
+            leave(incident, &id, why);
+            *is_unsaved = true;
+            return Some(match self.close_if_over(incident, why) {
+                true => (open.remove(&own?)?.0, News::Closed),
+                false => (incident.clone(), News::None),
+            });
+        }
+        let joined =
+            own.or_else(|| open.values().find(|(it, _)| it.takes(finding)).map(|(it, _)| it.id));
+        let incident_id = joined.unwrap_or_else(|| {
+            let new = Incident::new(finding);
+            open.entry(new.id).or_insert((new, true)).0.id
+        });
+        let (incident, is_unsaved) = open.get_mut(&incident_id)?;
+        let news = match (joined, finding.confidence > incident.confidence) {
+            (None, _) => News::Opened,
+            (_, true) => News::Confirmed,
+            _ => News::None,
+        };
+        incident.join(finding);
+        let is_opened = matches!(change, FindingChange::Opened(..));
+        if let Some(first) =
+            is_opened.then(|| exposure::look_back(incident, finding, recent)).flatten()
+        {
+            incident.opened = incident.opened.min(Time(first / 1000));
+        }
+        *is_unsaved = news == News::None;
+        if !*is_unsaved {
+            self.shared.table.queue(incident);
+        }
+        is_opened.then(|| (incident.clone(), news))
+    }
+
+    pub fn of_finding(&self, finding: &Finding) -> Option<u64> {
+        let (state, id) = (self.shared.state.lock(), finding.key.id());
+        state.open.values().find(|(it, _)| it.has_open(&id)).map(|(it, _)| it.id)
+    }
+
+    /// It holds every change up to now.
+    pub fn table(&self) -> &HistoryTable<Incident> {
+        self.save();
+        &self.shared.table
+    }
+
+    pub fn save(&self) {
+        for (incident, is_unsaved) in self.shared.state.lock().open.values_mut() {
+            if std::mem::take(is_unsaved) {
+                self.shared.table.queue(incident);
+            }
+        }
+    }
+
+    /// They are kept as long as the record is.
+    pub fn prune(&self) {
+        let open: Vec<_> = self.shared.state.lock().open.keys().copied().map(Some).collect();
+        self.shared.table.prune(MAX_KEPT, Period::Day.oldest(clock::now()), open);
+    }
+
+    pub fn export(&self) {
+        let state = self.shared.state.lock();
+        for (check, confidence) in
+            FINDING_CHECKS.iter().flat_map(|it| Confidence::ALL.map(|one| (it, one)))
+        {
+            let alike = state
+                .open
+                .values()
+                .filter(|(it, _)| it.check == *check && it.confidence == confidence);
+            self.gauges.with(&[check, confidence.label()]).set(alike.count() as i64);
+        }
+    }
+
+    fn close_if_over(&self, incident: &mut Incident, why: &str) -> bool {
+        if incident.open_findings() == 0 {
+            (incident.closed, incident.why_closed) = (Some(Time::now()), Some(why.to_owned()));
+            let paths = incident.exposed.values_mut().flat_map(BTreeMap::values_mut);
+            paths.for_each(|good_after| _ = good_after.get_or_insert_with(clock::now_in_millis));
+            self.shared.table.queue(incident);
+        }
+        incident.closed.is_some()
+    }
+}
+
+impl Sink for Incidents {
+    fn request(&self, request: &AgentRequest) {
+        let Some(path) = name_of(request.path(), &*self.site)
+            .path
+            .filter(|_| request.identity != Identity::Failed)
+        else {
+            return;
+        };
+        let seen = Seen {
+            at: clock::millis(request.at()),
+            agent: request.head.claim.agent.clone(),
+            is_verified: request.is_verified() && !request.head.has_authorization,
+            path,
+            outcome: request.answer.outcome(),
+            is_admitted: request.answer.is_admitted(),
+        };
+        let State { open, recent } = &mut *self.shared.state.lock();
+        for (incident, is_unsaved) in open.values_mut() {
+            *is_unsaved |= exposure::note(incident, &seen);
+        }
+        recent.note(seen);
+    }
+}
+
+/// From now on the finding's pages give good copies.
+fn leave(incident: &mut Incident, finding_id: &str, why: &str) {
+    let Some(member) = incident.members.get_mut(finding_id) else { return };
+    member.open = false;
+    let good_after = if why == AGENT_PASSED { 0 } else { clock::now_in_millis() };
+    for (agent, paths) in &mut incident.exposed {
+        let its = paths.iter_mut().filter(|(path, _)| member.covers(agent, path));
+        its.for_each(|(_, after)| _ = after.get_or_insert(good_after));
+    }
+}

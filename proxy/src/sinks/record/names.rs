@@ -1,0 +1,46 @@
+//! The names under which the record keeps a path and its section.
+
+use std::sync::Arc;
+
+use crawlsight_gather::crawl::inventory::Inventory;
+
+use crate::util::mask::{self, mask_target, nothing_listed};
+
+const MAX_PATH_BYTES: usize = 512;
+
+/// What the sinks need to know of a site's URLs.
+pub trait SiteMap: mask::Inventory + Send + Sync {
+    fn sections(&self) -> Arc<Inventory>;
+}
+
+pub struct Named {
+    /// None if it is too long to keep.
+    pub path: Option<Arc<str>>,
+    pub is_listed: bool,
+}
+
+/// A listed URL is kept as it is, also under a tracking query. Any other loses its query and secrets.
+pub fn name_of(target: &str, site: &dyn SiteMap) -> Named {
+    let bare = target.split('?').next().unwrap_or_default();
+    let mut ends = target.match_indices('&').map(|(at, _)| &target[..at]).take(4);
+    let listed =
+        Some(target).filter(|it| site.lists(it)).or_else(|| ends.find(|it| site.lists(it)));
+    match listed.or(Some(bare).filter(|it| site.lists(it))) {
+        Some(path) => Named { path: Some(path.into()), is_listed: true },
+        None => {
+            let path =
+                (bare.len() <= MAX_PATH_BYTES).then(|| mask_target(bare, &nothing_listed).into());
+            Named { path, is_listed: false }
+        }
+    }
+}
+
+/// A URL that is in no section counts for the deepest one whose folder holds it.
+pub fn section_of(path: &str, inventory: &Inventory) -> Arc<str> {
+    if let Some(section) = inventory.section_of(path) {
+        return section.name().into();
+    }
+    let patterns = inventory.sections().iter().map(|section| section.pattern());
+    let around = patterns.filter(|pattern| path.starts_with(pattern.trim_end_matches('*')));
+    around.max_by_key(String::len).as_deref().unwrap_or("/*").into()
+}

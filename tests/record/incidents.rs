@@ -1,0 +1,108 @@
+use serde_json::{Value, json};
+
+use super::rows;
+use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, page, reply};
+use crate::webhooks::receiver;
+
+async fn of_check(proxy: &Proxy, check: &str) -> Value {
+    let mut all = proxy.api("incidents").await;
+    all.retain(|incident| incident["check"] == check);
+    assert_eq!(all.len(), 1, "{all:#?}");
+    proxy.json(&format!("incidents/{}", all[0]["id"])).await
+}
+
+#[tokio::test]
+async fn one_rule_is_one_incident_that_outlasts_its_findings_and_a_restart() {
+    let ((slack_url, slack), (plain_url, plain)) = (receiver().await, receiver().await);
+    let rest = format!(
+        "[[webhook]]\nurl = '{slack_url}'\nformat = 'slack'\n[[webhook]]\nurl = '{plain_url}'"
+    );
+    let origin = Origin::healthy().await;
+    let mut proxy = Proxy::start(&origin.url(), Setup { rest, ..Setup::without_watch() }).await;
+    origin.deploy(|seen| match (&*seen.path, seen.is_ai()) {
+        ("/pricing", true) => Some(html(page("", &article("$39.00")))),
+        (path, is_ai) => (is_ai && path.starts_with("/p/")).then(|| reply(403, &[], "No")),
+    });
+    let paths: Vec<_> = (1..=6).map(|nth| format!("/p/{nth}")).collect();
+    for path in paths.iter().map(String::as_str).chain(["/pricing"]) {
+        proxy.visit(GPTBOT, path).await;
+    }
+    proxy.reaches("findings_open", &["confidence=confirmed"], 7.0).await;
+    assert_eq!(proxy.metric("incidents_open", &["confidence=confirmed"]).await, 2.0);
+    proxy.reaches("webhook_deliveries_total", &["result=delivered"], 8.0).await;
+    eventually("both are told", async || {
+        slack
+            .lock()
+            .iter()
+            .skip(1)
+            .map(Value::to_string)
+            .collect::<String>()
+            .matches("opened:")
+            .count()
+            == 2
+    })
+    .await;
+    proxy.signal("TERM");
+    assert_eq!(proxy.exit_status().await, Some(0));
+    proxy.restart().await;
+
+    let block = of_check(&proxy, "agent-access").await;
+    let fields = ["state", "agents", "scope", "pages", "confidence", "closed"].map(|it| &block[it]);
+    assert_eq!(json!(fields), json!(["open", ["GPTBot"], "/p/*", 6, "confirmed", null]));
+    let findings = proxy.api("findings").await;
+    assert_eq!(findings.iter().filter(|it| it["incident"] == block["id"]).count(), 6);
+    assert!(plain.lock().iter().all(
+        |it| it["incident"]["id"].as_u64() == Some(it["finding"]["incident"].as_u64().unwrap())
+    ));
+
+    origin.roll_back();
+    for path in ["/p/1", "/p/2"] {
+        proxy.visit(GPTBOT, path).await;
+    }
+    rows(&proxy, "agent", "", 9).await;
+    // A marker has the rest fetched again.
+    proxy.post("deploys", json!({"version": "fix"})).await;
+    proxy.all_closed().await;
+    let block = of_check(&proxy, "agent-access").await;
+    assert_eq!(
+        block["exposure"],
+        json!([{"agent": "GPTBot", "pages": paths, "not_refetched": paths[2..]}])
+    );
+    assert!(block["state"] == "closed" && block["opened"].as_str() <= block["closed"].as_str());
+    assert_eq!(
+        of_check(&proxy, "content-parity").await["exposure"][0]["not_refetched"],
+        json!(["/pricing"])
+    );
+    proxy.visit(GPTBOT, "/pricing").await;
+    rows(&proxy, "agent", "", 10).await;
+    assert_eq!(of_check(&proxy, "content-parity").await["exposure"][0]["not_refetched"], json!([]));
+
+    assert_eq!(proxy.json("incidents?state=open").await["incidents"], json!([]));
+    assert_eq!(proxy.metric("incidents_open", &[]).await, 0.0);
+    let told = |word| {
+        slack.lock().iter().skip(1).map(Value::to_string).collect::<String>().matches(word).count()
+    };
+    eventually("both closes are told", async || told("closed:") == 2).await;
+    assert_eq!(told("opened:"), 2);
+}
+
+#[tokio::test]
+async fn an_incident_starts_at_the_first_bad_reply() {
+    let origin = Origin::healthy().await;
+    let site = "log = [{ path = \"edge.log\", written_by = \"edge\" }]".into();
+    let files = vec![("edge.log".into(), String::new())];
+    let proxy = Proxy::start(&origin.url(), Setup { site, files, ..Setup::without_watch() }).await;
+    let began = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() - 900;
+    let line = |nth: u64| {
+        let headers = json!({"User-Agent": [GPTBOT.user_agent]});
+        let request = json!({"client_ip": GPTBOT.address, "method": "GET", "uri": format!("/p/{nth}"), "headers": headers});
+        format!("{}\n", json!({"ts": began + 60 * nth, "request": request, "status": 403}))
+    };
+    let mut log = std::fs::OpenOptions::new().append(true).open(proxy.file("edge.log")).unwrap();
+    std::io::Write::write_all(&mut log, (0..12).map(line).collect::<String>().as_bytes()).unwrap();
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    let incident = of_check(&proxy, "agent-access").await;
+    let opened = humantime::parse_rfc3339(incident["opened"].as_str().unwrap()).unwrap();
+    assert_eq!(opened.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs(), began);
+    assert_eq!(incident["scope"], "/p/*");
+}
