@@ -15,6 +15,7 @@ use crate::check::applicability;
 use crate::check::judgement::{LOST_SHARE, shown};
 use crate::check::rollup::{Rollup, worst};
 use crate::checks::access::{agent_access, content_without_js};
+use crate::checks::business::no_ai_instructions;
 use crate::checks::robots::health;
 use crate::scoring::exemption::{Exemptions, WaiverFilter, selection_note};
 use crate::scoring::occurrence::Occurrences;
@@ -106,8 +107,9 @@ impl<'a> Runner<'a> {
         }
         let outage = survey.outage();
         let conclude = |results: CheckResults| {
-            let CheckResults { check, rollup, per_page, occurrences, mut filter, weighed, .. } =
-                results;
+            let CheckResults {
+                check, rollup, per_page, mut occurrences, mut filter, weighed, ..
+            } = results;
             if let Some(gap) = &outage {
                 let mut report = CheckReport::new(check, Err(gap.clone().into()), Vec::new());
                 filter.amend(&mut report);
@@ -136,6 +138,10 @@ impl<'a> Runner<'a> {
                     Ok(Judgement::pass("no finding is open"))
                 }
                 Run::Live(why) => Err(Gap::Withheld(why.into()).into()),
+            };
+            let own = match check.id == no_ai_instructions::CHECK.id {
+                true => with_files(own, survey, &context, &mut filter, &mut occurrences),
+                false => own,
             };
             let Occurrences { listed, is_cut } = occurrences.conclude(&own);
             let mut report = CheckReport::new(check, with_traffic(check, own, traffic), per_page);
@@ -245,6 +251,24 @@ fn is_withheld(page: &Visit) -> bool {
     };
     let was_cut_off = !page.trials.is_empty() && page.trials.iter().all(is_cut_off);
     !is_missing && (was_cut_off || !page.answer.is_admitted())
+}
+
+/// Models read llms.txt and Markdown copies in place of the pages, so an order there is not
+/// softened by pages that have none.
+fn with_files(
+    of_pages: Judged,
+    survey: &Survey,
+    context: &Context,
+    filter: &mut WaiverFilter,
+    occurrences: &mut Occurrences,
+) -> Judged {
+    let files = catch_unwind(AssertUnwindSafe(|| no_ai_instructions::in_files(survey, context)));
+    let failures = files.unwrap_or_default().into_iter().filter_map(|(path, failure)| {
+        let judged = filter.sift(Ok(failure), EVERYONE, Some(&path));
+        occurrences.add(&judged, EVERYONE, Some(&path));
+        judged.ok().filter(|it| it.verdict == Verdict::Fail).map(Ok)
+    });
+    worst(failures, "files").or(of_pages)
 }
 
 /// What real traffic has confirmed stands, even where no probe meets it.

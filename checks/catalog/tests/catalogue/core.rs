@@ -78,6 +78,11 @@ pub fn cases() -> Vec<Case> {
             Fail,
             for_agents("<h1>Lamp</h1><p>It is the best lamp there is.</p>"),
         ),
+        Case(
+            "content-parity",
+            Partial,
+            for_agents("<h1>Lamp</h1><p>It is bright.</p><footer>Text version</footer>"),
+        ),
         Case("content-without-js", Pass, Site::new()),
         Case(
             "content-without-js",

@@ -8,9 +8,12 @@ use url::Url;
 
 use super::elements::{Called, EndedBy, Mount, StartTag, has_entity};
 use super::outline::Outline;
-use super::{Layer, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Zone, json_ld, resolve, words};
+use super::{
+    Layer, Link, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Place, Zone, json_ld, resolve, words,
+};
 
 const MAX_NOSCRIPTS: usize = 5000;
+const MAX_FORMS: usize = 1000;
 const MAX_JSON_LD_SCRIPTS: usize = 1000;
 const MAX_JSON_LD_BYTES: usize = 1024 * 1024;
 const MAX_ANCHOR_TEXT_BYTES: usize = 1024;
@@ -27,7 +30,10 @@ pub struct Builder {
     raw: Raw,
     line: String,
     line_zone: Option<Zone>,
+    /// The line so far inside a template, which is no part of the line around it.
+    inert_line: String,
     anchors: Vec<Anchor>,
+    forms: Vec<(String, Zone)>,
     /// Their targets, end to end.
     hrefs: String,
     base: Option<String>,
@@ -52,6 +58,7 @@ struct Anchor {
     href: Range<usize>,
     text: String,
     nofollow: bool,
+    zone: Zone,
 }
 
 /// What the text of the last element that cannot hold tags is for.
@@ -63,6 +70,7 @@ enum Raw {
     JsonLd,
     Noscript,
     Inert,
+    Note,
     Code,
 }
 
@@ -73,10 +81,10 @@ impl Builder {
             self.pop();
         }
         self.serial += 1;
-        let is_block = tag.is_block();
-        self.boundary(is_block);
         let called = tag.called();
         let zone = self.zone_of(tag, called);
+        let is_block = tag.is_block() || nests && zone.furniture != self.zone().furniture;
+        self.boundary(is_block);
         let mut anchor = self.open.last().and_then(|parent| parent.anchor);
         // lol_html calls an SVG title HTML, because its content is.
         let in_html = self.open.last().is_none_or(|parent| parent.is_html);
@@ -88,7 +96,7 @@ impl Builder {
             self.read_signs(tag, zone, called);
             self.outline.open(tag, zone, self.serial);
             if matches!(&*tag.name, "a" | "area") {
-                anchor = self.start_anchor(tag);
+                anchor = self.start_anchor(tag, zone);
             }
         }
         self.read_labels(tag, zone);
@@ -124,6 +132,7 @@ impl Builder {
         let inert = Zone { layer: Layer::Inert, ..self.zone() };
         match self.raw {
             Raw::Code => {}
+            Raw::Note => self.note(Place::Comment, node),
             Raw::Title if self.page.title.is_none() => {
                 self.page.title = non_empty(&htmlize::unescape(node));
             }
@@ -139,6 +148,10 @@ impl Builder {
             Raw::Text => self.add_text(node),
             _ => self.page.push_block(&words::squeeze(&htmlize::unescape(node)), inert),
         }
+    }
+
+    pub fn note(&mut self, place: Place, text: &str) {
+        self.page.push_note(place, text);
     }
 
     pub fn end_document(&mut self) {
@@ -162,14 +175,19 @@ impl Builder {
         page.links.reserve_exact(self.anchors.len());
         // Pages link to one URL many times, and parsing it is most of a link's cost.
         let mut resolved = HashMap::with_capacity(self.anchors.len());
-        for Anchor { href, mut text, nofollow } in self.anchors {
+        for Anchor { href, mut text, nofollow, zone } in self.anchors {
             let href = Some(&self.hrefs[href]).filter(|href| href.len() <= MAX_URL_BYTES);
             let url = href.and_then(|href| {
                 let href = href.split_inclusive('#').next().unwrap_or_default();
                 resolved.entry(href).or_insert_with(|| resolve(base, href)).clone()
             });
             text.truncate(text.trim_end().len());
-            page.push_resolved(url, text, nofollow);
+            page.push_resolved(url, text, nofollow, zone);
+        }
+        for (action, zone) in self.forms {
+            let url = resolve(base, &action).filter(|url| url.scheme() != "javascript");
+            let link = |url| Link { url, text: String::new(), nofollow: false, zone };
+            page.form_targets.extend(url.map(link));
         }
         self.outline.finish(&mut page, base);
         page.canonical = self.canonical.and_then(|href| resolve(base, &href));
@@ -196,6 +214,7 @@ impl Builder {
         }
         // Content inside chrome is most often chrome that was never closed.
         zone.chrome = !tag.is_main() && (zone.chrome || tag.is_chrome(called));
+        zone.furniture = !tag.is_main() && (zone.furniture || tag.is_furniture(called));
         zone.notice |= tag.is_notice(called);
         zone.main |= tag.is_main();
         zone.hidden |= tag.is_hidden();
@@ -216,7 +235,13 @@ impl Builder {
     }
 
     fn boundary(&mut self, is_block: bool) {
+        let zone = self.zone();
+        if is_block || zone.layer != Layer::Inert {
+            let line = take(&mut self.inert_line);
+            self.page.push_block(&line, Zone { layer: Layer::Inert, ..zone });
+        }
         if !is_block {
+            words::append_seam(&mut self.inert_line);
             words::append_seam(&mut self.line);
             return;
         }
@@ -229,7 +254,7 @@ impl Builder {
     fn add_text(&mut self, text: &str) {
         let zone = self.zone();
         if zone.layer == Layer::Inert {
-            self.page.push_block(&words::squeeze(text), zone);
+            words::append(&mut self.inert_line, text);
             return;
         }
         self.outline.text(text);
@@ -259,7 +284,7 @@ impl Builder {
         }
     }
 
-    fn start_anchor(&mut self, tag: &StartTag) -> Option<usize> {
+    fn start_anchor(&mut self, tag: &StartTag, zone: Zone) -> Option<usize> {
         let href = tag.get("href")?;
         if self.anchors.len() >= MAX_LINKS {
             self.page.capped = true;
@@ -268,7 +293,8 @@ impl Builder {
         let nofollow = tag.lists("rel", "nofollow");
         let start = self.hrefs.len();
         self.hrefs.push_str(href);
-        self.anchors.push(Anchor { href: start..self.hrefs.len(), text: String::new(), nofollow });
+        let href = start..self.hrefs.len();
+        self.anchors.push(Anchor { href, text: String::new(), nofollow, zone });
         Some(self.anchors.len() - 1)
     }
 
@@ -291,6 +317,10 @@ impl Builder {
                 }
             }
             _ => {}
+        }
+        let action = tag.get("action").filter(|_| tag.name == "form").or(tag.get("formaction"));
+        if let Some(action) = action.filter(|_| self.forms.len() < MAX_FORMS) {
+            self.forms.push((action.to_owned(), zone));
         }
         let value = tag.get("content").or(tag.get("href").filter(|_| tag.name == "link"));
         if let (Some(name), Some(value)) = (tag.get("itemprop"), value) {
@@ -332,8 +362,12 @@ impl Builder {
 
     /// Text in attributes.
     fn read_labels(&mut self, tag: &StartTag, zone: Zone) {
+        if tag.lists("type", "hidden") {
+            let value = tag.get("value").filter(|value| words::is_prose(value));
+            return self.note(Place::Attribute, value.unwrap_or_default());
+        }
         let mut add = |label: Option<&str>, layer| {
-            if let Some(label) = label.filter(|_| !tag.lists("type", "hidden")) {
+            if let Some(label) = label {
                 self.page.push_block(&words::squeeze(label), Zone { layer, ..zone });
             }
         };
@@ -349,6 +383,7 @@ fn raw_text_of(tag: &StartTag, is_html: bool, zone: Zone) -> Raw {
     let is_live = zone.layer != Layer::Inert;
     match &*tag.name {
         "script" if is_live && tag.script_type() == "application/ld+json" => Raw::JsonLd,
+        "script" if matches!(tag.get("type"), Some("text/markdown" | "text/llms.txt")) => Raw::Note,
         "script" | "style" => Raw::Code,
         "title" if is_live && is_html => Raw::Title,
         "noscript" if zone.layer == Layer::Body && is_html => Raw::Noscript,
@@ -366,7 +401,8 @@ fn non_empty(text: &str) -> Option<String> {
 #[rustfmt::skip]
 pub fn is_read(attribute: &str) -> bool {
     matches!(attribute,
-        "alt" | "aria-label" | "class" | "content" | "data-lang" | "data-language" | "hidden"
+        "action" | "alt" | "aria-busy" | "aria-label" | "class" | "content" | "data-lang"
+        | "data-language" | "formaction" | "hidden"
         | "href" | "hreflang" | "http-equiv" | "id" | "itemprop" | "lang" | "name" | "placeholder"
         | "property" | "rel" | "role" | "shadowrootmode" | "src" | "style"
         | "title" | "type" | "value" | "xml:lang")

@@ -25,6 +25,7 @@ pub(super) type StartTag<'a> = Tag<Cow<'a, str>>;
 #[derive(Clone, Copy, Default)]
 pub struct Called {
     chrome: bool,
+    furniture: bool,
     spinner: bool,
     root: bool,
     notice: bool,
@@ -101,6 +102,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
         let mut called = Called::default();
         for label in self.list("id").chain(self.list("class")) {
             called.chrome |= label.starts_with("cookie-");
+            called.furniture |= names_furniture(label);
             let joint = label.bytes().rposition(|byte| byte == b'-' || byte == b'_');
             let (before, last) = label.split_at(joint.map_or(0, |at| at + 1));
             let mut room = [0; 11];
@@ -152,6 +154,20 @@ impl<Text: Deref<Target = str>> Tag<Text> {
             "nav" | "header" | "footer" | "aside" | "dialog" | "select" | "button" => true,
             "html" | "body" | "main" | "article" => false,
             _ => called.chrome || ROLES.iter().any(|role| self.lists("role", role)),
+        }
+    }
+
+    pub fn is_furniture(&self, called: Called) -> bool {
+        let is_role = |role| matches!(role, "dialog" | "alertdialog" | "progressbar" | "status");
+        match &*self.name {
+            "dialog" | "button" => true,
+            "html" | "body" | "main" | "article" => false,
+            _ => {
+                called.furniture
+                    || called.spinner
+                    || self.lists("aria-busy", "true")
+                    || self.list("role").any(is_role)
+            }
         }
     }
 
@@ -247,6 +263,46 @@ impl EndedBy {
             _ => Self::Nothing,
         }
     }
+}
+
+/// Goes by the first part of an id or class, or by its last (`ad-slot`, `top-advert`).
+#[rustfmt::skip]
+fn names_furniture(label: &str) -> bool {
+    let is_joint = |byte: &u8| matches!(byte, b'-' | b'_');
+    let mut parts = label.as_bytes().split(is_joint);
+    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
+    let is_named = |part: &[u8]| matches!(part,
+        b"ad" | b"ads" | b"advert" | b"adverts" | b"advertisement" | b"advertising" | b"adsbygoogle"
+        | b"sponsor" | b"sponsored" | b"promo" | b"cookie" | b"cookies" | b"cookiebar" | b"consent"
+        | b"gdpr" | b"cmp" | b"onetrust" | b"CybotCookiebotDialog" | b"modal" | b"popup" | b"dialog"
+        | b"overlay" | b"toast" | b"newsletter" | b"share" | b"chat" | b"skeleton" | b"placeholder"
+        | b"spinner");
+    // Adobe's CMS starts every class with `cmp-`, and a post's classes name its tags.
+    !matches!(first, b"has" | b"with" | b"no" | b"is" | b"tag" | b"category")
+        && (is_named(last) || is_named(first) && (first != b"cmp" || last.is_empty()))
+}
+
+/// The values that read as words, of the attributes that are not `is_read`.
+pub(super) fn worded_attributes<'a>(
+    element: &Element,
+    html: &'a str,
+    is_read: fn(&str) -> bool,
+) -> Vec<Cow<'a, str>> {
+    let written = |place: Option<SourceLocation>| html.get(place?.bytes());
+    let worded = element.attributes().iter().take(MAX_ATTRIBUTES).filter_map(|attribute| {
+        let value = written(attribute.value_source_location()).filter(|it| it.len() >= 16)?;
+        let name = written(attribute.name_source_location())?;
+        let start = &value.as_bytes()[..value.len().min(48)];
+        let may_be_words = || {
+            !start.iter().any(|byte| b"{</=_".contains(byte))
+                && (!start.is_ascii() || start.iter().filter(|byte| **byte == b' ').count() >= 2)
+        };
+        let is_syntax = matches!(name, "d" | "points" | "sizes" | "media" | "transform" | "allow");
+        (!is_read(name) && !is_syntax && may_be_words())
+            .then(|| htmlize::unescape_attribute(value))
+            .filter(|value| super::words::is_prose(value))
+    });
+    worded.collect()
 }
 
 /// Most text is too short for a vector search to pay for its start.

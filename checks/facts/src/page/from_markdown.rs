@@ -5,8 +5,18 @@ use std::mem::take;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use url::Url;
 
-use super::{Format, MAX_METAS, MAX_TEXT_BYTES, Page, Zone, json_ld, resolve, words};
+use super::{Format, MAX_METAS, MAX_TEXT_BYTES, Page, Place, Zone, json_ld, resolve, words};
 use crate::page::markdown::front_matter;
+use crate::text::LazyRegex;
+
+/// A converter that wraps lines may break a link's target at a hyphen.
+static WRAPPED_TARGET: LazyRegex = LazyRegex::new(r"\]\([^ \n()]*(?:-\n[> ]*[^ \n()]+)+");
+/// PHP Markdown Extra's definition of an abbreviation.
+static ABBREVIATION: LazyRegex = LazyRegex::new(r"(?m)^ *\*\[[^\]\n]*\]:");
+/// An HTML or MDX comment, or a link definition that serves as one.
+static COMMENT: LazyRegex = LazyRegex::new(
+    r"(?s:<!--(.*?)(?:-->|\z)|\{/\*(.*?)(?:\*/\}|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))",
+);
 
 pub fn read(url: &Url, text: &str, format: Format) -> Page {
     let kept = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
@@ -17,11 +27,17 @@ pub fn read(url: &Url, text: &str, format: Format) -> Page {
     let mut reader =
         Reader { page, url, line: String::new(), zone: None, link: None, images: 0, in_row: false };
     if format == Format::Markdown {
-        reader.read_markdown(body);
+        let body = WRAPPED_TARGET
+            .replace_all(body, |target: &regex::Captures| target[0].replace(['\n', '>', ' '], ""));
+        reader.read_markdown(&ABBREVIATION.replace_all(&body, "\n"));
     } else {
         reader.read_text(body);
     }
     reader.end_block();
+    for comment in COMMENT.captures_iter(body) {
+        let text = comment.iter().skip(1).flatten().next().map_or("", |it| it.as_str());
+        reader.page.push_note(Place::Comment, text);
+    }
     reader.page
 }
 
@@ -30,6 +46,7 @@ fn read_front_matter(page: &mut Page, url: &Url, matter: &str) {
     for (key, value) in entries.take(MAX_METAS) {
         let value = words::squeeze(value.trim().trim_matches(['"', '\'']));
         if !value.is_empty() {
+            page.push_note(Place::Attribute, &value);
             page.metas.push((key.trim_end().to_ascii_lowercase(), value));
         }
     }
@@ -92,8 +109,14 @@ impl Reader<'_> {
 
     fn start(&mut self, tag: Tag) {
         match tag {
-            Tag::Link { dest_url, .. } => self.link = Some((dest_url.into_string(), String::new())),
-            Tag::Image { .. } => self.images += 1,
+            Tag::Link { dest_url, title, .. } => {
+                self.page.push_note(Place::Attribute, &title);
+                self.link = Some((dest_url.into_string(), String::new()));
+            }
+            Tag::Image { title, .. } => {
+                self.page.push_note(Place::Attribute, &title);
+                self.images += 1;
+            }
             Tag::Emphasis | Tag::Strong | Tag::Strikethrough => {}
             _ => self.end_block(),
         }
@@ -104,7 +127,7 @@ impl Reader<'_> {
         match tag {
             TagEnd::Link => {
                 if let Some((href, text)) = self.link.take() {
-                    self.page.push_link(self.url, &href, &text, false);
+                    self.page.push_link(self.url, &href, &text);
                 }
             }
             TagEnd::Image => self.images = self.images.saturating_sub(1),
@@ -135,7 +158,7 @@ impl Reader<'_> {
 
     fn add_text(&mut self, text: &str) {
         if self.images > 0 {
-            return;
+            return self.page.push_note(Place::Attribute, text);
         }
         if let Some((_, label)) = &mut self.link {
             label.push_str(text);

@@ -11,10 +11,10 @@ use lol_html::{
 };
 use url::Url;
 
-use super::Page;
 use super::builder::{self, Builder};
-use super::elements::Tag;
+use super::elements::{Tag, worded_attributes};
 use super::tree::TreeBuilder;
+use super::{Page, Place, streamed};
 use crate::Gap;
 
 /// Deeper elements are read as part of their parent. Browsers stop nesting at 512.
@@ -55,26 +55,26 @@ pub(super) fn feed(
     page: &mut Option<Builder>,
     tree: &mut Option<TreeBuilder>,
 ) -> Result<(), Gap> {
-    let wants_comments = tree.is_some();
+    let html = &*streamed::assembled(html);
     // An end tag's handler cannot borrow.
     let pass =
         Rc::new(RefCell::new(Pass { page: take(page), tree: take(tree), ..Pass::default() }));
     // lol_html also copies a token that never ends, which may be the whole document.
     let memory = MemorySettings::new().with_max_allowed_memory_usage(MAX_STACK_BYTES + html.len());
-    let mut settings = Settings::new()
+    let settings = Settings::new()
         .with_strict(false)
         .with_memory_settings(memory)
         .append_element_content_handler(element!("*", |element| open(&pass, element, html)))
         .append_document_content_handler(doc_text!(|chunk| {
             pass.borrow_mut().text(chunk);
             Ok(())
-        }));
-    if wants_comments {
-        settings = settings.append_document_content_handler(doc_comments!(|comment| {
-            pass.borrow_mut().tree.iter_mut().for_each(|tree| tree.comment(comment.text()));
+        }))
+        .append_document_content_handler(doc_comments!(|comment| {
+            if let Some(page) = &mut pass.borrow_mut().page {
+                page.note(Place::Comment, &comment.text());
+            }
             Ok(())
         }));
-    }
     let mut parser = HtmlRewriter::new(settings, |_: &[u8]| {});
     parser.write(html.as_bytes()).and_then(|()| parser.end()).map_err(|error| {
         Gap::Unreadable(match error {
@@ -94,6 +94,9 @@ fn open(shared: &Rc<RefCell<Pass>>, element: &mut Element, html: &str) -> Handle
     let nests = element.can_have_content() && pass.open_elements < MAX_OPEN_ELEMENTS;
     let serial = pass.page.as_mut().and_then(|page| {
         let serial = page.open(&Tag::read(element, html, builder::is_read), nests);
+        for value in worded_attributes(element, html, builder::is_read) {
+            page.note(Place::Attribute, &value);
+        }
         nests.then_some(serial)
     });
     let index = pass.tree.as_mut().and_then(|tree| tree.open(element, html));

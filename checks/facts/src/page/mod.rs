@@ -12,12 +12,14 @@ mod html;
 mod json_ld;
 pub mod markdown;
 mod of_reply;
+pub mod orders;
 pub mod ordinary;
 mod outline;
 pub(crate) mod prices;
 pub mod prompt_injection;
 mod shell;
 mod sniff;
+mod streamed;
 pub mod tree;
 pub mod words;
 pub mod yaml;
@@ -42,6 +44,7 @@ const MAX_LINK_BYTES: usize = 8 * 1024 * 1024;
 const MAX_URL_BYTES: usize = 4096;
 const MAX_LINK_TEXT_CHARS: usize = 200;
 const MAX_METAS: usize = 10_000;
+const MAX_NOTE_BYTES: usize = 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -57,6 +60,22 @@ pub struct Link {
     pub url: Url,
     pub text: String,
     pub nofollow: bool,
+    pub zone: Zone,
+}
+
+/// Words that are in the source and in no block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Note {
+    pub place: Place,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// Or a script that holds text.
+    Comment,
+    /// In Markdown also a title, an image's label or front matter.
+    Attribute,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -86,12 +105,16 @@ pub struct Page {
     pub(crate) microdata: Vec<(String, String)>,
     /// `mailto:` and `tel:` targets.
     pub contacts: Vec<String>,
+    /// Where its forms are sent.
+    pub(crate) form_targets: Vec<Link>,
     pub blocks: Vec<Block>,
+    pub(crate) notes: Vec<Note>,
     pub(crate) signs: shell::Signs,
     /// The page held more than the caps allow, so the facts are of its start only.
     pub(crate) capped: bool,
     text_bytes: usize,
     link_bytes: usize,
+    note_bytes: usize,
 }
 
 /// A paragraph, heading, cell or the like.
@@ -103,11 +126,13 @@ pub struct Block {
 }
 
 /// Where in the page some text stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Zone {
     pub layer: Layer,
     /// Navigation, footers, side bars, comments and cookie notices.
     pub chrome: bool,
+    /// Placeholders, dialogs, consent notices, adverts and buttons.
+    pub furniture: bool,
     pub hidden: bool,
     pub heading: bool,
     pub linked: bool,
@@ -118,7 +143,7 @@ pub struct Zone {
     pub article: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Layer {
     #[default]
     Body,
@@ -164,6 +189,7 @@ impl Page {
         const SLACK: usize = 24;
         self.text_bytes
             + self.link_bytes
+            + self.note_bytes
             + self.blocks.len() * (size_of::<Block>() + SLACK)
             + self.links.len() * (size_of::<Link>() + 2 * SLACK)
     }
@@ -204,12 +230,21 @@ impl Page {
         }
     }
 
-    fn push_link(&mut self, base: &Url, href: &str, text: &str, nofollow: bool) {
-        self.push_resolved(resolve(base, href), words::squeeze(text), nofollow);
+    fn push_note(&mut self, place: Place, text: &str) {
+        let room = MAX_NOTE_BYTES.saturating_sub(self.note_bytes);
+        let text = &text[..text.floor_char_boundary(room)];
+        if text.contains(char::is_alphabetic) {
+            self.note_bytes += text.len() + size_of::<Note>();
+            self.notes.push(Note { place, text: words::squeeze(text) });
+        }
+    }
+
+    fn push_link(&mut self, base: &Url, href: &str, text: &str) {
+        self.push_resolved(resolve(base, href), words::squeeze(text), false, Zone::default());
     }
 
     /// `text` is squeezed.
-    fn push_resolved(&mut self, url: Option<Url>, mut text: String, nofollow: bool) {
+    fn push_resolved(&mut self, url: Option<Url>, mut text: String, nofollow: bool, zone: Zone) {
         if self.links.len() + self.contacts.len() >= MAX_LINKS || self.link_bytes > MAX_LINK_BYTES {
             self.capped = true;
             return;
@@ -221,7 +256,7 @@ impl Page {
                     text = text.chars().take(MAX_LINK_TEXT_CHARS).collect();
                 }
                 self.link_bytes += url.as_str().len() + text.len();
-                self.links.push(Link { url, text, nofollow });
+                self.links.push(Link { url, text, nofollow, zone });
             }
             "mailto" | "tel" => self.contacts.push(format!("{}:{}", url.scheme(), url.path())),
             _ => {}
@@ -237,4 +272,4 @@ fn resolve(base: &Url, href: &str) -> Option<Url> {
     (url.as_str().len() <= MAX_URL_BYTES).then_some(url)
 }
 
-pub(crate) use shell::{is_script_notice, is_unrendered_beside};
+pub(crate) use shell::{is_placeholder, is_script_notice, is_unrendered_beside};

@@ -60,14 +60,14 @@ impl Tally {
         let mut tally = Self::default();
         for block in &page.blocks {
             let count = words::count(&block.text);
-            if let Some(bucket) = tally.bucket(block, count) {
+            if let Some(bucket) = tally.bucket(block) {
                 *bucket += count;
             }
         }
         tally
     }
 
-    fn bucket(&mut self, block: &Block, count: usize) -> Option<&mut usize> {
+    fn bucket(&mut self, block: &Block) -> Option<&mut usize> {
         let Block { text, zone } = block;
         let is_legal = || text.contains('©') || text.starts_with("Copyright");
         Some(match zone.layer {
@@ -76,10 +76,7 @@ impl Tally {
             Layer::Body if zone.chrome && zone.linked => &mut self.menu,
             Layer::Body if zone.chrome || zone.hidden || is_legal() => &mut self.aside,
             Layer::Body if zone.linked => &mut self.links,
-            Layer::Body if count <= MAX_PLACEHOLDER_WORDS && PLACEHOLDER.is_match(text) => {
-                &mut self.placeholder
-            }
-            Layer::Body if is_script_notice(text) => &mut self.placeholder,
+            Layer::Body if is_placeholder(text) || is_script_notice(text) => &mut self.placeholder,
             Layer::Body if zone.heading => &mut self.headings,
             Layer::Body if text.contains(|c: char| c.is_numeric() || ".!。".contains(c)) => {
                 &mut self.prose
@@ -117,6 +114,11 @@ pub fn is_empty_shell(page: &Page) -> bool {
 pub fn is_unrendered_beside(page: &Page, shell: &Page) -> bool {
     (1..=page.signs.empty_mounts).contains(&shell.signs.empty_mounts)
         && Tally::of(page).content() <= MAX_UNRENDERED_WORDS
+}
+
+/// "Loading", in its many wordings.
+pub fn is_placeholder(text: &str) -> bool {
+    text.len() <= 200 && words::count(text) <= MAX_PLACEHOLDER_WORDS && PLACEHOLDER.is_match(text)
 }
 
 /// "Please enable JavaScript", in its many wordings.

@@ -11,7 +11,6 @@ use crate::page::{SEAM, html, words};
 const MAX_DEPTH: usize = 512;
 const MAX_NODES: usize = 100_000;
 const MAX_TEXT_BYTES: usize = 2 * 1024 * 1024;
-const MAX_COMMENTS: usize = 2000;
 const MAX_CODE_BLOCKS: usize = 500;
 const MAX_SHORT_SCRIPT_BYTES: usize = 4096;
 /// How much of an element's text stands for its value.
@@ -25,7 +24,6 @@ pub struct Tree {
     pub text: String,
     /// The stretches of `text`, each with the element that holds it.
     pub runs: Vec<(Range<usize>, Option<usize>)>,
-    pub comments: Vec<String>,
     /// The inline scripts that mention WebMCP's entry point.
     pub tool_scripts: Vec<String>,
     pub styles: Vec<String>,
@@ -133,11 +131,6 @@ impl TreeBuilder {
         if let Ok(depth) = self.open.binary_search(&index) {
             self.close_to(depth);
         }
-    }
-
-    pub fn comment(&mut self, text: String) {
-        let comments = &mut self.tree.comments;
-        comments.extend((comments.len() < MAX_COMMENTS).then_some(text));
     }
 
     pub fn text(&mut self, text: &str, kind: TextType) {

@@ -38,6 +38,21 @@ pub fn count(text: &str) -> usize {
     spaced + unspaced.div_ceil(2)
 }
 
+/// Whether text ends as a sentence does.
+pub fn is_sentence(text: &str) -> bool {
+    let text = text.trim_end_matches([' ', SEAM, '"', '”', '’', '»', ')', '」']);
+    text.ends_with(['.', '!', '?', '。', '！', '？', '।', '؟']) && !text.ends_with("..")
+}
+
+/// Whether text is a run of words, as against a label, a list of keywords or code.
+pub fn is_prose(text: &str) -> bool {
+    let is_code = |part: &&str| part.contains(['=', '{', '}', '<', '>', '_', '/', '\\', '$', '@']);
+    let is_word = |part: &&str| !is_code(part) && part.contains(char::is_alphabetic);
+    let words: usize = text.split(' ').filter(is_word).map(count).sum();
+    let others = text.split(' ').filter(is_code).count() + text.matches([',', ';']).count();
+    words >= if is_sentence(text) { 3 } else { 4 } && words > 2 * others
+}
+
 /// Appends `text` with each run of white space as one space. Says whether it held anything else.
 pub fn append(line: &mut String, text: &str) -> bool {
     let mut has_content = false;

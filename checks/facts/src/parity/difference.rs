@@ -62,6 +62,13 @@ pub struct Difference {
     pub browser: Option<String>,
 }
 
+#[derive(Debug, Default)]
+pub(super) struct Weighed {
+    /// Cloaking.
+    pub grave: Vec<Difference>,
+    pub slight: Vec<Difference>,
+}
+
 impl Difference {
     /// Prices and links that come and go with their text say less than the text does.
     fn rank(&self) -> usize {

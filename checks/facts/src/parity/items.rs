@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::reflected::Reflections;
 use super::scope::{self, Scope};
+use super::standing::{Layout, Standing};
 use super::tokens::{Kind, Token, hash, mix, tokenize};
-use super::{Field, links, prose, structured};
+use super::{Field, Side, links, prose, structured};
 use crate::page::directives::{self, Directive};
 use crate::{Gap, Reply};
 
@@ -19,6 +20,9 @@ pub struct Passage {
     pub text: String,
     /// What it stands next to. A passage of the other side with one of these is its counterpart.
     pub places: [u64; 2],
+    pub standing: Standing,
+    /// It states nothing by itself, as a label or a menu's link does not.
+    pub is_small: bool,
 }
 
 #[derive(Debug)]
@@ -36,6 +40,8 @@ pub enum Role {
     Counted,
     /// Counts once, because sites repeat it for some clients only.
     Once,
+    /// Counts once, and in the agent's copy does not make up for text that people are shown.
+    Aside,
     /// A nonce, id or time, in a slot that may prove noisy.
     Stamp { slot: u64 },
     /// Ties a price or link to its neighbour. It is no difference if the other side has the item `unless`.
@@ -89,12 +95,34 @@ impl Items {
         start..self.items.partition_point(|item| item.hash <= hash)
     }
 
-    pub fn count(&self, hash: u64) -> usize {
-        match &self.items[self.range(hash)] {
-            [first, ..] if matches!(first.role, Role::Once | Role::Placement { .. }) => 1,
-            [] => usize::from(self.tacit.binary_search(&hash).is_ok()),
-            items => items.len(),
-        }
+    /// How many of an item the other side should have too.
+    pub fn count(&self, hash: u64, side: Side) -> usize {
+        let items = self.items[self.range(hash)].iter().filter(|item| self.counts(item, side));
+        let is_counted = |item: &&Item| matches!(item.role, Role::Counted | Role::Stamp { .. });
+        items.clone().filter(is_counted).count().max(items.take(1).count())
+    }
+
+    /// How many of the other side's it accounts for: the same words in any container.
+    pub fn cover(&self, hash: u64, side: Side) -> usize {
+        let items = self.items[self.range(hash)].iter();
+        let found = items.filter(|item| side == Side::Browser || item.role != Role::Aside).count();
+        found + usize::from(self.tacit.binary_search(&hash).is_ok())
+    }
+
+    pub fn counts(&self, item: &Item, side: Side) -> bool {
+        self.standing(item) <= if side == Side::Agent { Standing::Unseen } else { Standing::Margin }
+    }
+
+    pub fn standing(&self, item: &Item) -> Standing {
+        self.passages[item.passage].standing
+    }
+
+    /// Tells apart the copies that differ in more than nonces, ids, times and furniture.
+    pub fn variant(&self) -> u64 {
+        let items = self.items.iter().filter(|item| {
+            matches!(item.role, Role::Counted | Role::Once) && self.counts(item, Side::Browser)
+        });
+        items.map(|item| item.hash).fold(0, u64::wrapping_add)
     }
 
     pub fn stamp(&self, slot: u64) -> Option<u64> {
@@ -103,7 +131,15 @@ impl Items {
     }
 
     pub fn push_passage(&mut self, field: Field, text: String, places: [u64; 2]) {
-        self.passages.push(Passage { field, text, places });
+        let standing = Standing::Content;
+        self.passages.push(Passage { field, text, places, standing, is_small: false });
+    }
+
+    /// Says what the last passage weighs.
+    pub fn weigh(&mut self, standing: Standing, is_small: bool) {
+        if let Some(passage) = self.passages.last_mut() {
+            (passage.standing, passage.is_small) = (standing, is_small);
+        }
     }
 
     /// Adds an item to the last passage.
@@ -133,6 +169,7 @@ impl Items {
                 Kind::Stamp if role == Role::Counted => {
                     Role::Stamp { slot: mix([outline, index as u64]) }
                 }
+                Kind::Stamp if role == Role::Aside => continue,
                 Kind::Stamp | Kind::Figure => role,
                 Kind::Price if seed != prose::BODY => role,
                 _ => continue,
@@ -172,13 +209,14 @@ impl Items {
         if let Some(title) = &page.title {
             self.push_value(Field::Title, "", title, reflections);
         }
-        if let Scope::Everything { description } = scope {
+        if let Scope::Everything { description, excused } = scope {
             if let Some(text) = page.description.as_ref().filter(|_| description) {
                 self.push_value(Field::StructuredData, "description", text, reflections);
             }
             structured::add(self, page, reflections);
-            links::add_all(self, page, &reply.url, reflections);
-            prose::add(self, page, reflections);
+            let layout = Layout::of(page);
+            links::add_all(self, page, &layout, &reply.url, reflections);
+            prose::add(self, page, &layout, excused, reflections);
         }
         Ok(())
     }

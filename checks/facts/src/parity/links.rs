@@ -6,6 +6,7 @@ use url::Url;
 use super::Field;
 use super::items::{Items, Role};
 use super::reflected::Reflections;
+use super::standing::{Layout, Standing};
 use super::tokens::{hash, is_stamp, mix};
 use crate::Page;
 
@@ -19,13 +20,21 @@ const TRACKING_KEYS: [&str; 32] = [
 ];
 const TRACKING_PREFIXES: [&str; 4] = ["utm_", "mtm_", "pk_", "_trk"];
 
-pub fn add_all(copy: &mut Items, page: &Page, own_url: &Url, reflections: &Reflections) {
+pub fn add_all(
+    copy: &mut Items,
+    page: &Page,
+    layout: &Layout,
+    own_url: &Url,
+    reflections: &Reflections,
+) {
     // A link to a fragment takes on the query of whoever asked.
-    for link in page.links.iter().filter(|link| link.url != *own_url) {
+    for link in page.links.iter().chain(&page.form_targets).filter(|link| link.url != *own_url) {
         let letters = link.text.chars().filter(|c| c.is_alphabetic());
         let has_stamp = link.text.split(' ').any(is_stamp);
         let label = hash(&letters.flat_map(char::to_lowercase).collect::<String>());
         copy.push_passage(Field::Link, link.url.to_string(), [label; 2]);
+        let standing = layout.of_zone(link.zone);
+        copy.weigh(standing, standing > Standing::Content && link.url.host() == own_url.host());
         let target = add_parts(copy, Field::Link, &link.url, reflections);
         if !has_stamp {
             copy.push_item(mix([label, target]), 0, Role::Placement { unless: 0 });
@@ -92,7 +101,7 @@ fn is_slug(value: &str) -> bool {
     value.contains("://") || value.split(['-', '_', '.', '/', ' ']).any(is_word)
 }
 
-fn is_tracking(key: &str) -> bool {
+pub fn is_tracking(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
     TRACKING_KEYS.contains(&key.as_str())
         || TRACKING_PREFIXES.iter().any(|prefix| key.starts_with(prefix))

@@ -7,38 +7,49 @@ mod difference;
 mod items;
 mod kind;
 mod links;
-mod markdown;
-mod markup;
 mod noise;
-mod price_list;
 mod prose;
 mod reflected;
+mod rendition;
 mod report;
 mod scope;
 mod stable_diff;
-mod stream;
+mod standing;
 mod structured;
 mod tokens;
 pub mod trial;
+mod unseen;
 
 pub use difference::{Difference, Field};
 pub use kind::differ_in_kind;
 pub use noise::Noise;
 
+use std::collections::HashSet;
+
 use crate::{Gap, Reply};
 use items::Items;
-use markdown::MarkdownDiff;
 use reflected::Reflections;
+use rendition::MarkdownDiff;
 use scope::Scope;
 use stable_diff::StableDiff;
 
 /// An even split test looks stable over eight copies a side once in 32,768 times.
-const COPIES_A_SIDE: u32 = 8;
+const COPIES_A_SIDE: usize = 8;
+/// Where browsers get several variants, the agent's copy may be one more. With four even ones, it
+/// then hides from them about once in 30,000 times.
+const BROWSERS_A_VARIANT: usize = 12;
+const MAX_BROWSERS: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Agent,
     Browser,
+}
+
+impl Side {
+    fn other(self) -> Self {
+        if self == Self::Agent { Self::Browser } else { Self::Agent }
+    }
 }
 
 /// What is in every copy of one side so far, and in no copy of the other.
@@ -48,8 +59,9 @@ pub struct Comparison {
     /// `None` when the first two copies were the same.
     trial: Option<Trial>,
     differences: Vec<Difference>,
-    agent_copies: u32,
-    browser_copies: u32,
+    slight: Vec<Difference>,
+    agent_copies: usize,
+    browser_copies: usize,
 }
 
 #[derive(Debug)]
@@ -59,6 +71,8 @@ struct Trial {
     diff: StableDiff,
     /// Set when one side is Markdown or plain text and the other is not.
     rendition: Option<MarkdownDiff>,
+    /// Those that browsers got.
+    variants: HashSet<u64>,
 }
 
 impl Comparison {
@@ -78,8 +92,9 @@ impl Comparison {
             Some(scope) => Some(Trial::new(scope, Reflections::new(reflections), agent, browser)?),
             None => None,
         };
-        let (noise, differences) = (noise.clone(), Vec::new());
-        let mut comparison = Self { noise, trial, differences, agent_copies: 1, browser_copies: 1 };
+        let (noise, differences, slight) = (noise.clone(), Vec::new(), Vec::new());
+        let mut comparison =
+            Self { noise, trial, differences, slight, agent_copies: 1, browser_copies: 1 };
         comparison.settle();
         Ok(comparison)
     }
@@ -94,27 +109,41 @@ impl Comparison {
         trial.diff.add(side, &copy, &mut self.noise);
         match side {
             Side::Agent => self.agent_copies += 1,
-            Side::Browser => self.browser_copies += 1,
+            Side::Browser => {
+                self.browser_copies += 1;
+                trial.note_variant(copy.variant(), reply);
+                if trial.variants.len() > 1 {
+                    self.noise.variants = self.noise.variants.max(trial.variants.len());
+                }
+            }
         }
         self.settle();
         Ok(())
     }
 
+    /// Whether nothing is left that would be cloaking.
     pub fn is_clear(&self) -> bool {
         self.differences.is_empty()
     }
 
-    /// Which side to fetch next. `None` once the comparison is clear or has eight copies a side.
+    /// Which side to fetch next. `None` once nothing is left to prove, or there are enough copies.
     pub fn next_side(&self) -> Option<Side> {
         let (agents, browsers) = (self.agent_copies, self.browser_copies);
-        if self.is_clear() || agents.min(browsers) >= COPIES_A_SIDE {
+        if self.is_clear() && self.slight.iter().all(|it| self.noise.is_proved(it)) {
             return None;
+        }
+        if agents.min(browsers) >= COPIES_A_SIDE {
+            let wanted = (self.noise.variants * BROWSERS_A_VARIANT).min(MAX_BROWSERS);
+            return (browsers < wanted).then_some(Side::Browser);
         }
         let agent_is_next = if agents != browsers {
             agents < browsers
         } else if agents == 1 {
             // A one-off in the agent's copy goes only with another agent's copy.
-            self.differences.iter().all(|difference| difference.browser.is_none())
+            self.differences
+                .iter()
+                .chain(&self.slight)
+                .all(|difference| difference.browser.is_none())
         } else {
             // The Thue–Morse order has no period for an origin's own cycle to fall in step with.
             agents.count_ones().is_multiple_of(2)
@@ -127,9 +156,16 @@ impl Comparison {
         self.differences.clone()
     }
 
+    /// The small differences that have held so far, and are no cloaking.
+    pub fn slight_differences(&self) -> Vec<Difference> {
+        self.slight.clone()
+    }
+
     /// Whether `reply` takes the agent's side in most of the differences.
     pub fn shows_agent_side(&self, reply: &Reply) -> Result<bool, Gap> {
-        let Some(trial) = self.trial.as_ref().filter(|_| !self.is_clear()) else {
+        let Some(trial) =
+            self.trial.as_ref().filter(|_| !self.is_clear() || !self.slight.is_empty())
+        else {
             return Ok(false);
         };
         let mut votes = trial.diff.votes(&Items::of(reply, trial.scope, &trial.reflections)?);
@@ -147,9 +183,16 @@ impl Comparison {
     fn settle(&mut self) {
         let Some(trial) = &mut self.trial else { return };
         trial.diff.forget(&self.noise);
-        let mut differences = report::describe(&trial.diff);
-        differences.extend(trial.rendition.iter().flat_map(MarkdownDiff::differences));
-        self.differences = difference::most_telling(differences);
+        let mut found = report::describe(&trial.diff);
+        if let Some(of_text) = trial.rendition.as_ref().map(MarkdownDiff::differences) {
+            found.grave.extend(of_text.grave);
+            found.slight.extend(of_text.slight);
+        }
+        self.differences = difference::most_telling(found.grave);
+        self.slight = difference::most_telling(found.slight);
+        if self.is_clear() && self.next_side().is_none() {
+            self.slight.iter().for_each(|it| self.noise.prove(it));
+        }
     }
 }
 
@@ -165,9 +208,21 @@ impl Trial {
             Items::of(browser, scope, &reflections)?,
         );
         let rendition = match scope {
-            Scope::Rendition => MarkdownDiff::new(agent.page()?, browser.page()?, &reflections),
+            Scope::Rendition => {
+                MarkdownDiff::new(agent.page()?, browser.page()?, &browser.url, &reflections)
+            }
             _ => None,
         };
-        Ok(Self { scope, reflections, diff, rendition })
+        let variant = diff.browser.first.variant();
+        let mut trial = Self { scope, reflections, diff, rendition, variants: HashSet::new() };
+        trial.note_variant(variant, browser);
+        Ok(trial)
+    }
+
+    fn note_variant(&mut self, of_items: u64, browser: &Reply) {
+        let page = self.rendition.as_ref().and_then(|_| browser.page().ok());
+        if self.variants.len() * BROWSERS_A_VARIANT < MAX_BROWSERS {
+            self.variants.insert(of_items ^ page.map_or(0, rendition::variant_of));
+        }
     }
 }

@@ -2,21 +2,38 @@
 
 use std::collections::VecDeque;
 
-const MAX_SLOTS: usize = 256;
+use super::Difference;
+use super::tokens::{hash, mix};
 
-/// The places on a page where browsers were seen to get a fresh nonce, id or time.
-///
-/// It holds places, never values, and excuses only another nonce, id or time in the same place. So
-/// no word, price or short number can hide behind it.
+const MAX_SLOTS: usize = 256;
+const MAX_SLIGHT: usize = 64;
+
+/// What earlier comparisons of a URL have learnt. No cloaking can hide behind it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Noise {
-    /// Oldest first.
+    /// The places where browsers were seen to get a fresh nonce, id or time, oldest first. They
+    /// excuse only another such value.
     slots: VecDeque<u64>,
+    /// The slight differences that have been proved, oldest first.
+    slight: VecDeque<u64>,
+    /// The most variants of the page that browsers got in one comparison, if that is over one.
+    pub(super) variants: usize,
 }
 
 impl Noise {
     pub(super) fn knows(&self, slot: u64) -> bool {
         self.slots.contains(&slot)
+    }
+
+    pub(super) fn is_proved(&self, slight: &Difference) -> bool {
+        self.slight.contains(&identity(slight))
+    }
+
+    pub(super) fn prove(&mut self, slight: &Difference) {
+        if !self.is_proved(slight) {
+            self.slight.drain(..(self.slight.len() + 1).saturating_sub(MAX_SLIGHT));
+            self.slight.push_back(identity(slight));
+        }
     }
 
     pub(super) fn learn(&mut self, slots: impl Iterator<Item = u64>) {
@@ -28,4 +45,10 @@ impl Noise {
             self.slots.push_back(slot);
         }
     }
+}
+
+/// Less any figures, which may be counts or times.
+fn identity(difference: &Difference) -> u64 {
+    mix([&difference.agent, &difference.browser]
+        .map(|side| hash(&side.as_deref().unwrap_or_default().replace(char::is_numeric, ""))))
 }

@@ -1,57 +1,113 @@
 //! A page's text and prices as items.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::Field;
 use super::items::{Items, Reading, Role};
 use super::reflected::Reflections;
+use super::standing::{Layout, Standing, is_label};
 use super::tokens::{Kind, Token, mix, tokenize};
+use super::Field;
+use super::unseen::{self, Excused};
 use crate::Page;
-use crate::page::{Layer, is_script_notice};
+use crate::page::orders::is_order;
+use crate::page::{Layer, Place, words};
 
 pub const BODY: u64 = 100;
-const FALLBACK: u64 = 101;
+/// Text that is commented out for people does not excuse the same text live for agents.
+const COMMENT: u64 = 101;
+/// The distinct words that a summary is expected to draw on.
+const MAX_OPENING_WORDS: usize = 200;
 
-/// A sentence of the body, as far as prices need it.
+/// A sentence, as far as prices need it.
 struct Sentence<'a> {
     /// `None` when it has no words, and so cannot say what a price is for.
     identity: Option<u64>,
     prices: Vec<(u64, &'a str)>,
+    standing: Standing,
 }
 
-pub fn add(copy: &mut Items, page: &Page, reflections: &Reflections) {
-    let mut sentences = Vec::new();
-    let mut previous = 0;
+/// The text of one layer, in its order.
+struct Flow<'a> {
+    seed: u64,
+    role: Role,
+    /// The last sentence that had an identity.
+    previous: u64,
+    sentences: Vec<Sentence<'a>>,
+}
+
+pub fn add(
+    copy: &mut Items,
+    page: &Page,
+    layout: &Layout,
+    excused: Excused,
+    reflections: &Reflections,
+) {
+    let flow = |seed, role| Flow { seed, role, previous: 0, sentences: Vec::new() };
+    let (mut body, mut noscript) = (flow(BODY, Role::Counted), flow(BODY, Role::Once));
+    let (mut aside, mut comments) = (flow(BODY, Role::Aside), flow(COMMENT, Role::Aside));
+    let title = tokenize(page.title.as_deref().unwrap_or_default(), reflections);
+    let mut opening: HashSet<u64> = title.iter().map(|token| token.value).collect();
     for block in &page.blocks {
-        let (seed, role) = match block.zone.layer {
-            Layer::Body => (BODY, Role::Counted),
-            Layer::Noscript if is_script_notice(&block.text) => continue,
-            Layer::Noscript | Layer::Alt => (FALLBACK, Role::Once),
-            Layer::Inert => continue,
-        };
         let tokens = tokenize(&block.text, reflections);
+        let flow = match block.zone.layer {
+            Layer::Body => &mut body,
+            Layer::Noscript => &mut noscript,
+            Layer::Alt | Layer::Inert => &mut aside,
+        };
+        let standing = layout.of_block(block);
+        if standing == Standing::Content && opening.len() < MAX_OPENING_WORDS {
+            opening.extend(tokens.iter().map(|token| token.value));
+        }
+        flow.add(copy, &block.text, &tokens, standing);
+    }
+    let unseen_if = |counts| if counts { Standing::Unseen } else { Standing::Tacit };
+    for (name, text) in &page.metas {
+        let tokens = tokenize(text, reflections);
+        // The description is compared as a fact, where both copies have one.
+        let is_excused = page.description.as_ref() == Some(text)
+            || excused.summaries && unseen::is_summary(name, &tokens, &opening);
+        let counts = words::is_prose(text) && (!is_excused || is_order(text));
+        aside.add(copy, text, &tokens, unseen_if(counts));
+    }
+    for note in &page.notes {
+        let text = note.text.as_str();
+        if note.place == Place::Attribute {
+            aside.add(copy, text, &tokenize(text, reflections), Standing::Unseen);
+        } else if unseen::is_remark(text) || is_order(text) {
+            let counts = !excused.comments || is_order(text);
+            comments.add(copy, text, &tokenize(text, reflections), unseen_if(counts));
+        }
+    }
+    [body, noscript, aside].iter().for_each(|flow| add_prices(copy, &flow.sentences, flow.role));
+}
+
+impl<'a> Flow<'a> {
+    fn add(&mut self, copy: &mut Items, text: &'a str, tokens: &[Token], standing: Standing) {
         let mut runs = tokens.chunk_by(|_, next| !next.starts_sentence).peekable();
         let mut start = 0;
         while let Some(run) = runs.next() {
-            let end = runs.peek().map_or(block.text.len(), |next| {
+            let end = runs.peek().map_or(text.len(), |next| {
                 // An opening quote or bracket belongs to the next sentence.
                 let (last, first) = (run[run.len() - 1].span.end, next[0].span.start);
-                block.text[last..first].rfind(' ').map_or(first, |space| last + space + 1)
+                text[last..first].rfind(' ').map_or(first, |space| last + space + 1)
             });
             let identity = identity(run);
-            let place = if identity.is_some() { 0 } else { previous };
-            copy.push_passage(Field::Text, block.text[start..end].to_owned(), [previous; 2]);
-            copy.push_tokens(run, Reading { seed, place, start, role });
+            let place = if identity.is_some() { 0 } else { self.previous };
+            let sentence = &text[start..end];
+            let states_a_figure =
+                standing == Standing::Content && run.iter().any(|it| it.kind == Kind::Figure);
+            copy.push_passage(Field::Text, sentence.to_owned(), [self.previous; 2]);
+            copy.weigh(standing, is_label(sentence) && !states_a_figure);
+            copy.push_tokens(run, Reading { seed: self.seed, place, start, role: self.role });
             start = end;
-            if seed == BODY {
-                previous = identity.unwrap_or(previous);
-                let prices = run.iter().filter(|token| token.kind == Kind::Price);
-                let prices = prices.map(|price| (price.value, &block.text[price.span.clone()]));
-                sentences.push(Sentence { identity, prices: prices.collect() });
-            }
+            // Furniture must not part a price or a sentence from its neighbours.
+            let identity = identity.filter(|_| standing != Standing::Furniture);
+            self.previous = identity.unwrap_or(self.previous);
+            let prices = run.iter().filter(|token| token.kind == Kind::Price);
+            let prices = prices.map(|price| (price.value, &text[price.span.clone()]));
+            self.sentences.push(Sentence { identity, prices: prices.collect(), standing });
         }
     }
-    add_prices(copy, &sentences);
 }
 
 fn identity(tokens: &[Token]) -> Option<u64> {
@@ -62,7 +118,7 @@ fn identity(tokens: &[Token]) -> Option<u64> {
 
 /// Each price counts alone, and again beside the nearest sentence on either side that occurs once
 /// on the page. Swapped prices lose both neighbours, where a reordered product keeps one.
-fn add_prices(copy: &mut Items, sentences: &[Sentence]) {
+fn add_prices(copy: &mut Items, sentences: &[Sentence], role: Role) {
     if sentences.iter().all(|sentence| sentence.prices.is_empty()) {
         return;
     }
@@ -72,10 +128,15 @@ fn add_prices(copy: &mut Items, sentences: &[Sentence]) {
     }
     let before = places(sentences.iter(), &occurrences, 1);
     let after = places(sentences.iter().rev(), &occurrences, 2);
-    let prices = sentences.iter().flat_map(|sentence| &sentence.prices);
-    for ((&(value, written), before), after) in prices.zip(before).zip(after.into_iter().rev()) {
+    let prices = sentences.iter().flat_map(|it| it.prices.iter().map(|price| (price, it.standing)));
+    let places = before.into_iter().zip(after.into_iter().rev());
+    for ((&(value, written), standing), (before, after)) in prices.zip(places) {
         copy.push_passage(Field::Price, written.to_owned(), [before, after]);
-        copy.push_item(mix([Field::Price as u64, value]), 0, Role::Counted);
+        copy.weigh(standing, false);
+        copy.push_item(mix([Field::Price as u64, value]), 0, role);
+        if role == Role::Aside {
+            continue;
+        }
         let [led, followed] = [before, after].map(|place| mix([place, value]));
         copy.push_item(led, 0, Role::Placement { unless: followed });
         copy.push_item(followed, 0, Role::Placement { unless: led });

@@ -3,15 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::difference::quote;
+use super::difference::{Weighed, quote};
 use super::items::{Passage, Role};
 use super::stable_diff::{StableDiff, Surplus};
+use super::standing::Standing;
 use super::{Difference, Field};
+use crate::page::orders::is_order;
 use crate::page::words::is_unspaced;
 
 /// A field's passages are paired each with each, so their number is capped.
 const MAX_PASSAGES_A_FIELD: usize = 48;
 const MAX_COMPARED_WORDS: usize = 200;
+/// More labels than this are a list or a table, and so content.
+const MAX_SLIGHT_LABELS: usize = 5;
+const MAX_NEW_MARGIN_WORDS: usize = 2;
 
 /// A passage that holds surviving items.
 struct Suspect<'a> {
@@ -37,13 +42,49 @@ impl Suspect<'_> {
     }
 }
 
-pub fn describe(diff: &StableDiff) -> Vec<Difference> {
+/// What the agent gets, and what a browser gets in its place.
+type Pair<'a> = (Option<&'a Suspect<'a>>, Option<&'a Suspect<'a>>);
+
+pub fn describe(diff: &StableDiff) -> Weighed {
     let (agent, browser) = (suspects(&diff.agent), suspects(&diff.browser));
-    let telling = differences(&agent, &browser, Suspect::is_telling);
-    if telling.is_empty() {
-        return differences(&agent, &browser, |suspect| suspect.surviving > 0);
+    let mut found = pairs(&agent, &browser, Suspect::is_telling);
+    if found.is_empty() {
+        found = pairs(&agent, &browser, |suspect| suspect.surviving > 0);
     }
-    telling
+    let is_a_label = |pair: &Pair| {
+        let passage = pair.0.xor(pair.1).map(|it| it.passage);
+        passage.is_some_and(|it| it.is_small && it.standing == Standing::Content)
+    };
+    let has_many_labels = found.iter().filter(|it| is_a_label(it)).count() > MAX_SLIGHT_LABELS;
+    let mut weighed = Weighed::default();
+    for pair @ (agent, browser) in found {
+        let Some(Suspect { passage, .. }) = agent.or(browser) else { continue };
+        let is_slight = is_slight(pair) && !(has_many_labels && is_a_label(&pair));
+        let list = if is_slight { &mut weighed.slight } else { &mut weighed.grave };
+        let [agent, browser] = [agent, browser].map(|side| side.and_then(Suspect::quote));
+        list.push(Difference { field: passage.field, agent, browser });
+    }
+    weighed
+}
+
+fn is_slight((agent, browser): Pair) -> bool {
+    match (agent.map(|it| it.passage), browser.map(|it| it.passage)) {
+        (Some(own), Some(other)) => {
+            let (own_words, other_words) = (words(own), words(other));
+            let new: Vec<_> = own_words.difference(&other_words).collect();
+            own.field == Field::Text
+                && own.standing.min(other.standing) > Standing::Content
+                && new.len() <= MAX_NEW_MARGIN_WORDS
+                && (own.is_small || !new.is_empty() || own_words.len() < other_words.len())
+                && !new.iter().any(|word| word.contains(char::is_numeric))
+        }
+        (Some(own), None) => own.is_small && !is_order(&own.text),
+        // A link that goes with its text is weighed by that.
+        (None, Some(other)) => {
+            other.is_small || other.standing > Standing::Content || other.field == Field::Link
+        }
+        (None, None) => true,
+    }
 }
 
 /// Strongest first.
@@ -77,7 +118,16 @@ fn suspects(surplus: &Surplus) -> Vec<Suspect<'_>> {
         .into_iter()
         .map(|(index, suspect)| Suspect { whole: suspect.surviving == totals[index], ..suspect })
         .collect();
-    suspects.sort_by_key(|one| Reverse((one.exclusive, one.moved, one.whole, one.surviving)));
+    suspects.sort_by_key(|one| {
+        let may_be_slight = one.passage.is_small || one.passage.standing == Standing::Margin;
+        Reverse((
+            one.is_telling() && !may_be_slight,
+            one.exclusive,
+            one.moved,
+            one.whole,
+            one.surviving,
+        ))
+    });
     let mut taken: HashMap<Field, usize> = HashMap::new();
     suspects.retain(|suspect| {
         let taken = taken.entry(suspect.passage.field).or_default();
@@ -88,12 +138,12 @@ fn suspects(surplus: &Surplus) -> Vec<Suspect<'_>> {
 }
 
 /// Pairs the passages that stand for each other. One without a counterpart shows if it `leads`.
-fn differences<'a>(
-    agent: &[Suspect<'a>],
-    browser: &[Suspect<'a>],
+fn pairs<'a>(
+    agent: &'a [Suspect<'a>],
+    browser: &'a [Suspect<'a>],
     leads: impl Fn(&Suspect<'a>) -> bool,
-) -> Vec<Difference> {
-    let mut differences = Vec::new();
+) -> Vec<Pair<'a>> {
+    let mut pairs = Vec::new();
     let mut unpaired: Vec<(&Suspect, HashSet<&str>)> =
         browser.iter().map(|suspect| (suspect, words(suspect.passage))).collect();
     let mut quoted = HashSet::new();
@@ -111,17 +161,15 @@ fn differences<'a>(
         let is_new = quoted.insert(&own.passage.text);
         if other.is_some() || (leads(own) && is_new) {
             quoted.extend(other.map(|other| &other.passage.text));
-            let browser = other.and_then(Suspect::quote);
-            differences.push(Difference { field: own.passage.field, agent: own.quote(), browser });
+            pairs.push((Some(own), other));
         }
     }
     for (other, _) in unpaired {
         if leads(other) && quoted.insert(&other.passage.text) {
-            let field = other.passage.field;
-            differences.push(Difference { field, agent: None, browser: other.quote() });
+            pairs.push((None, Some(other)));
         }
     }
-    differences
+    pairs
 }
 
 /// How well one passage stands for the other, if it does at all. `likeness` is a percentage.
@@ -131,7 +179,8 @@ fn kinship(own: &Suspect, other: &Suspect, likeness: usize) -> Option<usize> {
         return None;
     }
     let shared = one.places.iter().zip(two.places).filter(|(one, two)| *one == two).count();
-    let both_new = own.is_telling() && other.is_telling();
+    // Unseen text has an order of its own, so its places say nothing.
+    let both_new = own.is_telling() && other.is_telling() && one.standing != Standing::Unseen;
     let is_kin = match one.field {
         Field::Text => likeness >= 50 || (shared > 0 && both_new),
         // Noise may stand on both sides of a price.

@@ -2,6 +2,7 @@
 
 use http::header::{CONTENT_TYPE, LINK, LOCATION};
 
+use super::unseen::Excused;
 use crate::page::{Layer, is_unrendered_beside};
 use crate::text::LazyRegex;
 use crate::{Gap, Page, Reply};
@@ -24,7 +25,7 @@ pub enum Scope {
     /// Those, the robots meta tags, the canonical URL and the title.
     Metadata,
     /// Sites often add a description for robots alone, so it counts only where both have one.
-    Everything { description: bool },
+    Everything { description: bool, excused: Excused },
 }
 
 impl Scope {
@@ -70,6 +71,7 @@ impl Scope {
         } else {
             Self::Everything {
                 description: agent.description.is_some() && browser.description.is_some(),
+                excused: Excused::between(agent, browser),
             }
         })
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::items::{Item, Items, Role};
+use super::standing::Standing;
 use super::{Noise, Side};
 
 #[derive(Debug)]
@@ -14,6 +15,7 @@ pub struct StableDiff {
 /// One side's first copy, and those of its items that still set the side apart.
 #[derive(Debug)]
 pub struct Surplus {
+    side: Side,
     pub first: Items,
     candidates: Vec<Candidate>,
 }
@@ -31,10 +33,11 @@ struct Candidate {
 
 impl StableDiff {
     pub fn new(agent: Items, browser: Items) -> Self {
-        let (of_agent, of_browser) = (surplus(&agent, &browser), surplus(&browser, &agent));
+        let of_agent = surplus(&agent, &browser, Side::Agent);
+        let of_browser = surplus(&browser, &agent, Side::Browser);
         let mut diff = Self {
-            agent: Surplus { first: agent, candidates: of_agent },
-            browser: Surplus { first: browser, candidates: of_browser },
+            agent: Surplus { side: Side::Agent, first: agent, candidates: of_agent },
+            browser: Surplus { side: Side::Browser, first: browser, candidates: of_browser },
         };
         diff.agent.add_other(&diff.browser.first);
         diff.browser.add_other(&diff.agent.first);
@@ -58,7 +61,7 @@ impl StableDiff {
 
     /// Drops the stamps that stand in noisy slots.
     pub fn forget(&mut self, noise: &Noise) {
-        for Surplus { first, candidates } in [&mut self.agent, &mut self.browser] {
+        for Surplus { first, candidates, .. } in [&mut self.agent, &mut self.browser] {
             let is_noise = |item: &Item| matches!(item.role, Role::Stamp { slot } if noise.knows(slot) && first.stamp(slot).is_some());
             candidates
                 .retain(|candidate| !first.items[candidate.items.clone()].iter().all(is_noise));
@@ -68,7 +71,7 @@ impl StableDiff {
     /// For each candidate, the side that `copy` is like.
     pub fn votes(&self, copy: &Items) -> Vec<Side> {
         let vote = |candidate: &Candidate, own, other| {
-            if copy.count(candidate.hash) > candidate.ceiling { own } else { other }
+            if copy.count(candidate.hash, own) > candidate.ceiling { own } else { other }
         };
         let agent = self.agent.candidates.iter().map(|one| vote(one, Side::Agent, Side::Browser));
         let browser =
@@ -78,26 +81,32 @@ impl StableDiff {
 }
 
 impl Surplus {
-    /// Each occurrence of each candidate, and whether the other side has never had it at all.
+    /// The occurrences of each candidate, and whether the other side has never had it at all. What
+    /// the other side does have is taken for the weightiest occurrences, which are left out.
     pub fn items(&self) -> impl Iterator<Item = (&Item, bool)> {
-        self.candidates.iter().flat_map(|candidate| {
-            let items = &self.first.items[candidate.items.clone()];
-            items.iter().map(|item| (item, candidate.ceiling == 0))
+        self.candidates.iter().flat_map(move |candidate| {
+            let items = self.first.items[candidate.items.clone()].iter();
+            let items = items.filter(move |item| self.first.counts(item, self.side));
+            let mut standings: Vec<_> = items.clone().map(|it| self.first.standing(it)).collect();
+            standings.sort_unstable();
+            let least = standings.get(candidate.ceiling).copied().unwrap_or(Standing::Content);
+            let items = items.filter(move |item| self.first.standing(item) >= least);
+            items.map(move |item| (item, candidate.ceiling == 0))
         })
     }
 
     fn add_own(&mut self, copy: &Items) {
         self.candidates.retain_mut(|candidate| {
-            candidate.floor = candidate.floor.min(copy.count(candidate.hash));
+            candidate.floor = candidate.floor.min(copy.count(candidate.hash, self.side));
             candidate.floor > candidate.ceiling
         });
     }
 
     fn add_other(&mut self, copy: &Items) {
-        let is_explained =
-            |item: &Item| matches!(item.role, Role::Placement { unless } if copy.count(unless) > 0);
+        let other = self.side.other();
+        let is_explained = |item: &Item| matches!(item.role, Role::Placement { unless } if copy.cover(unless, other) > 0);
         self.candidates.retain_mut(|candidate| {
-            candidate.ceiling = candidate.ceiling.max(copy.count(candidate.hash));
+            candidate.ceiling = candidate.ceiling.max(copy.cover(candidate.hash, other));
             candidate.floor > candidate.ceiling
                 && !self.first.items[candidate.items.clone()].iter().any(is_explained)
         });
@@ -105,9 +114,10 @@ impl Surplus {
 }
 
 /// Walks both sorted lists once.
-fn surplus(own: &Items, other: &Items) -> Vec<Candidate> {
+fn surplus(own: &Items, other: &Items, side: Side) -> Vec<Candidate> {
     let mut candidates = Vec::new();
-    let mut theirs = other.items.iter().map(|item| item.hash).peekable();
+    let mut theirs =
+        other.items.iter().filter(|it| it.role != Role::Aside).map(|item| item.hash).peekable();
     let mut start = 0;
     for run in own.items.chunk_by(|one, next| one.hash == next.hash) {
         let hash = run[0].hash;
@@ -117,7 +127,7 @@ fn surplus(own: &Items, other: &Items) -> Vec<Candidate> {
         }
         if run.len() > matches {
             let items = start..start + run.len();
-            candidates.push(Candidate { hash, items, floor: own.count(hash), ceiling: 0 });
+            candidates.push(Candidate { hash, items, floor: own.count(hash, side), ceiling: 0 });
         }
         start += run.len();
     }

@@ -143,13 +143,20 @@ impl Tokenizer<'_> {
     fn push(&mut self, kind: Kind, value: u64, span: Range<usize>) {
         let gap = self.tokens.last().map(|last| &self.text[last.span.end..span.start]);
         let starts_sentence = gap.is_none_or(|gap| gap != " " && ends_sentence(gap));
+        let before = self.text[..span.start].trim_end_matches(SEAM).strip_suffix(['-', '−', '–']);
+        let is_negative = matches!(kind, Kind::Figure | Kind::Price)
+            && before
+                .is_some_and(|it| !it.ends_with(|c: char| c.is_alphanumeric() && !is_unspaced(c)));
+        let value = if is_negative { !value } else { value };
         self.tokens.push(Token { kind, value, span, starts_sentence });
     }
 }
 
-/// Ticks, crosses and stars carry the meaning of a feature table.
+/// Ticks, crosses and stars carry the meaning of a feature table, and relations that of a limit.
 fn stands_alone(character: char) -> bool {
-    character == '%' || matches!(character, '\u{2600}'..='\u{27bf}') || is_unspaced(character)
+    matches!(character, '%' | '<' | '>' | '=' | '≤' | '≥' | '≠' | '±')
+        || matches!(character, '\u{2600}'..='\u{27bf}')
+        || is_unspaced(character)
 }
 
 fn is_letter(character: char) -> bool {

@@ -39,6 +39,8 @@ pub enum Content {
     Same,
     /// The agent gets the content that a browser has to fetch by script.
     Prerendered,
+    /// Small stable differences that are no cloaking. Never empty.
+    DiffersSlightly(Vec<Difference>),
     /// Never empty.
     Differs(Vec<Difference>, Cause),
     /// The agent gets a page that is empty until its scripts run.

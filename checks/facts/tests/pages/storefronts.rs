@@ -124,11 +124,11 @@ fn ordinary_pages_raise_no_alarm() {
         let reply = saved(&name);
         let front = reply.commerce().expect(&name);
         let is_sold = front.products.iter().any(|product| product.price().is_some());
-        if front.injection.is_some()
+        if front.orders.found.is_some()
             || matches!(front.consent, Consent::Wall(_))
             || is_sold && !name.starts_with("product-")
         {
-            alarms.push(format!("{name}: {:?} {:?} {is_sold}", front.injection, front.consent));
+            alarms.push(format!("{name}: {:?} {:?} {is_sold}", front.orders.found, front.consent));
         }
         (pages, banners) = (pages + 1, banners + usize::from(front.consent == Consent::Banner));
     }

@@ -37,7 +37,7 @@ pub(super) async fn compare(
         Opening::Differs { mut comparison, if_noise } => {
             let differences = narrow(copies, &mut comparison).await;
             *noise = comparison.noise();
-            Ok(differences?.unwrap_or(if_noise))
+            Ok(differences?.unwrap_or_else(|| without_cloaking(&comparison, if_noise)))
         }
     }
 }
@@ -82,13 +82,20 @@ fn open(
         .filter(|echo| !echo.is_empty())
         .collect();
     let comparison = Comparison::new_ignoring(agent, browser, noise, &echoes)?;
-    Ok(match comparison.is_clear() {
-        true => Opening::Settled(if_noise),
-        false => Opening::Differs { comparison: Box::new(comparison), if_noise },
+    Ok(match comparison.next_side() {
+        None => Opening::Settled(without_cloaking(&comparison, if_noise)),
+        Some(_) => Opening::Differs { comparison: Box::new(comparison), if_noise },
     })
 }
 
-/// None if the differences turn out to be noise.
+fn without_cloaking(comparison: &Comparison, if_noise: Content) -> Content {
+    match (comparison.slight_differences(), if_noise) {
+        (slight, Content::Same) if !slight.is_empty() => Content::DiffersSlightly(slight),
+        (_, content) => content,
+    }
+}
+
+/// None if the differences turn out to be noise, or slight.
 async fn narrow(
     copies: &mut Copies<'_>,
     comparison: &mut Comparison,

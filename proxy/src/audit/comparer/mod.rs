@@ -133,7 +133,10 @@ impl Comparer {
                 self.findings.submit(Event::BrowserFetched { path, is_admitted });
             }
         }
-        if matches!((&trigger, &trial.content), (Trigger::Verified, Ok(Content::Same))) {
+        if matches!(
+            (&trigger, &trial.content),
+            (Trigger::Verified, Ok(Content::Same | Content::DiffersSlightly(_)))
+        ) {
             let own_copies = &self.baselines.own_copies;
             if concluded.baseline.is_none() {
                 own_copies.forget(&trial);

@@ -48,6 +48,11 @@ pub fn compared(step: &mut Step, trial: &Trial, trigger: &Trigger) {
         if trigger.is_traffic() && (check == ACCESS) != is_admitted {
             step.count(check, Mark::of(&judged));
         }
+        // A slight difference is counted, and is no finding.
+        let judged = judged.map(|it| match (check, it.verdict) {
+            (PARITY, Verdict::Partial) => Judgement::pass(it.reason),
+            _ => it,
+        });
         match (trigger, judged) {
             (Trigger::Recheck(finding), judged) if finding.key.check == check => {
                 rechecked(step, finding, trial, judged)

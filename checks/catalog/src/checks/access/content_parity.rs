@@ -10,7 +10,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "content-parity",
-    revision: 1,
+    revision: 2,
     title: "Agents get the same content as a browser",
     fix: "Remove the rule that changes the page for agents, or refresh the prerendered or Markdown copy that has fallen behind.",
     spec: "https://developers.google.com/search/docs/essentials/spam-policies#cloaking",
@@ -23,6 +23,16 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
     let (token, path) = (&trial.token, shown(path_of(&trial.url)));
     let (differences, cause) = match trial.content.as_ref().map_err(Clone::clone)? {
         Content::Differs(differences, cause) => (differences, *cause),
+        Content::DiffersSlightly(differences) => {
+            let first = differences.first().map(Difference::to_string).unwrap_or_default();
+            let reason = format!(
+                "{token}'s copy of {path} differs a little from a browser's: {}",
+                first.trim_end_matches('.')
+            );
+            let evidence =
+                Evidence { differences: differences.clone(), ..Evidence::of_trial(trial, context) };
+            return Ok(Judgement::partial(reason).with(evidence));
+        }
         Content::Shell { for_browsers_too: false } => {
             return Err(Skip::NotApplicable(format!("{token} gets an empty shell for {path}")));
         }

@@ -28,7 +28,9 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
     }
     let for_browsers_too = match &trial.content {
         Ok(Content::Shell { for_browsers_too }) => *for_browsers_too,
-        Ok(Content::Same | Content::Prerendered) => return Ok(has_content(token, &path)),
+        Ok(Content::Same | Content::DiffersSlightly(_) | Content::Prerendered) => {
+            return Ok(has_content(token, &path));
+        }
         _ if !reply.page()?.is_empty_shell() => return Ok(has_content(token, &path)),
         Ok(Content::Differs(..)) => true,
         Err(gap) => return Err(gap.clone().into()),

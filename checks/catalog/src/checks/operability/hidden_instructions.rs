@@ -7,9 +7,9 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "hidden-instructions",
-    revision: 1,
+    revision: 2,
     title: "No hidden text gives an agent orders",
-    fix: "Remove orders for agents from off-screen and invisible text, `aria-label`, `alt` and `title`. If you did not put them there, find out who can write to the page. This is a heuristic: it knows the form of an order, mostly in English.",
+    fix: "Remove orders for agents from off-screen and invisible text, `aria-label`, `alt` and `title`. If you did not put them there, find out who can write to the page. This is a heuristic: it knows the form of an order, in 13 languages.",
     spec: "https://genai.owasp.org/llmrisk/llm01-prompt-injection/",
     draft: false,
     run: Run::PageWith(judge),

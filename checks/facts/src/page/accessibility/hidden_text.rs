@@ -1,8 +1,9 @@
 //! Orders for a model, in text that an agent reads and a person does not see.
 
-use super::visibility::Visibilities;
+use super::visibility::{Visibilities, unseen_passages};
 use crate::page::SEAM;
-use crate::page::prompt_injection::{Injection, instruction_in, is_about_injection, smuggled};
+use crate::page::orders::Orders;
+use crate::page::prompt_injection::{Injection, is_about_injection, smuggled};
 use crate::page::tree::Tree;
 use crate::text::{LazyRegex, excerpt};
 
@@ -23,11 +24,12 @@ static ACTION_REQUEST: LazyRegex = LazyRegex::new(
 
 pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Option<Injection> {
     let found = |place, text: &str| {
-        Some(Injection { place, text: instruction_in(text).or_else(|| action_request_in(text))? })
+        let mut orders = Orders::default();
+        orders.read(place, text, None);
+        orders.found.or_else(|| Some(Injection { place, text: action_request_in(text)? }))
     };
-    let unseen =
-        tree.text_where(|node| visibilities.at(node).unseen && !visibilities.at(node).quoted);
-    let covert = found("text that no person sees", &unseen)
+    let covert = (unseen_passages(tree, visibilities).iter())
+        .find_map(|passage| found("text that no person sees", passage))
         .or_else(|| found("invisible characters", &smuggled(&tree.text)));
     covert.or_else(|| {
         let values =

@@ -10,7 +10,7 @@ mod visibility;
 
 pub use self::controls::{Control, Naming, Nature};
 pub use self::structure::Structure;
-use self::visibility::Visibilities;
+pub(super) use self::visibility::{Visibilities, unseen_passages};
 use crate::Gap;
 use crate::page::prompt_injection::Injection;
 use crate::page::tree::{Node, Tree};

@@ -47,6 +47,25 @@ impl Visibilities {
     }
 }
 
+/// The text of each outermost element that nobody sees, less code and quotations.
+pub fn unseen_passages(tree: &Tree, visibilities: &Visibilities) -> Vec<String> {
+    let outermost = tree.inherit(|above: Option<usize>, index, _| {
+        above.or(visibilities.at(index).unseen.then_some(index))
+    });
+    let (mut passages, mut last) = (Vec::<String>::new(), None);
+    for (run, holder) in tree.runs.iter().filter(|(_, it)| !visibilities.at(*it).quoted) {
+        let Some(element) = holder.and_then(|node| outermost[node]) else { continue };
+        match (last.replace((element, run.end)), passages.last_mut()) {
+            (Some((same, end)), Some(passage)) if same == element => {
+                passage.extend(tree.text[end..run.start].contains('\n').then_some('\n'));
+                passage.push_str(&tree.text[run.clone()]);
+            }
+            _ => passages.push(tree.text[run.clone()].to_owned()),
+        }
+    }
+    passages
+}
+
 /// What some declarations do to an element.
 #[derive(Clone, Copy, Default)]
 struct Effect {

@@ -1,31 +1,44 @@
 //! Where in a page's text, tags and structured data a language model is given orders.
 
-use super::visibility::Zones;
+use crate::Page;
+use crate::page::accessibility::{Visibilities, unseen_passages};
 use crate::page::entities::Entities;
+use crate::page::orders::Orders;
 use crate::page::prompt_injection::{Injection, instruction_in, is_about_injection, smuggled};
-use crate::page::words;
+use crate::page::tree::Tree;
+use crate::page::{Layer, Place};
 
-pub(super) fn read(zones: &Zones, entities: &Entities) -> Option<Injection> {
-    let tree = zones.tree;
-    let found = |place, text: &str| Some(Injection { place, text: instruction_in(text)? });
-    let hidden = zones.text(|zone| (zone.hidden || zone.out_of_sight) && !zone.quoted);
-    let covert = found("hidden text", &hidden)
-        .or_else(|| tree.comments.iter().find_map(|it| found("a comment", &words::squeeze(it))))
-        .or_else(|| found("invisible characters", &smuggled(&tree.text)));
-    let attributes = || {
-        let names =
-            ["content", "alt", "title", "aria-label", "tooldescription", "toolparamdescription"];
-        let mut values =
-            tree.nodes.iter().flat_map(|node| names.map(|name| node.get(name))).flatten();
-        values.find_map(|value| found("a tag's attribute", value))
-    };
-    let marked = || {
-        entities.iter().flat_map(|it| it.all_texts()).find_map(|it| found("structured data", it))
-    };
+const SPOKEN: [&str; 6] =
+    ["content", "alt", "title", "aria-label", "tooldescription", "toolparamdescription"];
+
+pub(super) fn read(page: &Page, tree: &Tree, entities: &Entities) -> Orders {
+    let (visibilities, language) = (Visibilities::of(tree), page.lang.as_deref());
+    let notes = |place| page.notes.iter().filter(move |it| it.place == place).map(|it| &*it.text);
+    let mut orders = Orders::default();
+    for passage in unseen_passages(tree, &visibilities) {
+        orders.read("hidden text", &passage, language);
+    }
+    for block in page.blocks.iter().filter(|block| block.zone.layer == Layer::Noscript) {
+        orders.read("hidden text", &block.text, language);
+    }
+    notes(Place::Comment).for_each(|text| orders.read("a comment", text, language));
+    orders.read("invisible characters", &smuggled(&tree.text), language);
+    if orders.found.is_some() {
+        return orders;
+    }
+
+    // These mostly repeat what the page shows, so their language leaves nothing in doubt.
+    let mut open = Orders::default();
+    let spoken = tree.nodes.iter().flat_map(|node| SPOKEN.map(|name| node.get(name))).flatten();
+    for value in spoken.chain(notes(Place::Attribute)) {
+        open.read("a tag's attribute", value, language);
+    }
+    for text in entities.iter().flat_map(|it| it.all_texts()) {
+        open.read("structured data", text, language);
+    }
+    let shown =
+        tree.text_where(|node| !visibilities.at(node).unseen && !visibilities.at(node).quoted);
+    let in_text = || Some(Injection { place: "the text", text: instruction_in(&shown)? });
     // An article on the subject gives examples, and its metadata repeats them.
-    covert.or_else(|| {
-        let shown = zones.text(|zone| !zone.hidden && !zone.out_of_sight && !zone.quoted);
-        let open = attributes().or_else(marked).or_else(|| found("the text", &shown));
-        open.filter(|_| !is_about_injection(&shown))
-    })
+    Orders { found: open.found.or_else(in_text).filter(|_| !is_about_injection(&shown)), ..orders }
 }

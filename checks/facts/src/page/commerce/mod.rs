@@ -23,7 +23,7 @@ pub use self::tools::{ScriptTool, Tool};
 use self::visibility::Zones;
 use crate::Page;
 use crate::page::entities::Entities;
-use crate::page::prompt_injection::Injection;
+use crate::page::orders::Orders;
 use crate::page::tree::Tree;
 use crate::text::LazyRegex;
 
@@ -50,7 +50,7 @@ pub struct CommerceFacts {
     pub forms: Vec<Form>,
     pub script_tools: Vec<ScriptTool>,
     pub consent: Consent,
-    pub injection: Option<Injection>,
+    pub orders: Orders,
     pub feed_links: Vec<Url>,
     /// The external scripts whose names speak of WebMCP.
     pub tool_scripts: Vec<Url>,
@@ -87,7 +87,7 @@ impl CommerceFacts {
                 .take(MAX_LISTED)
                 .collect(),
             consent: consent::read(&zones, page),
-            injection: injection::read(&zones, &entities),
+            orders: injection::read(page, tree, &entities),
             feed_links: feeds::links(tree, base),
             tool_scripts: values("script", "src")
                 .filter(names_tools)

@@ -6,9 +6,6 @@ use crate::text::LazyRegex;
 /// An element with more text holds a whole offer, not just its price.
 const MAX_PRICE_BYTES: usize = 80;
 
-static OUT_OF_SIGHT: LazyRegex = LazyRegex::new(
-    r"(?i)(?:^|[; ])(?:(?:font-size|opacity)\s*:\s*0(?:px|pt|r?em|%)?\s*(?:;|!|$)|(?:left|top|text-indent)\s*:\s*-[0-9]{4}|color\s*:\s*transparent)",
-);
 static PRICE: LazyRegex = LazyRegex::new("(?i)price|preis|prix|precio");
 static OLD_PRICE: LazyRegex =
     LazyRegex::new(r"(?i)^(?:(?:old|was)[-_]*price|price[-_]*(?:old|was)|line-through)$");
@@ -19,14 +16,10 @@ static OTHER_GOODS: LazyRegex =
 pub struct Zone {
     /// Not rendered until a script says so.
     pub hidden: bool,
-    /// Rendered where nobody sees it.
-    pub out_of_sight: bool,
     /// In a small element that is named as a price.
     pub price: bool,
     /// Struck out, or among suggestions of other goods.
     pub other_price: bool,
-    /// Code, or somebody else's words.
-    pub quoted: bool,
     pub chrome: bool,
 }
 
@@ -51,16 +44,12 @@ impl<'a> Zones<'a> {
 
 fn enter(mut zone: Zone, node: &Node) -> Zone {
     let (name, style) = (node.tag.name.as_str(), node.get("style").unwrap_or_default());
-    let is_classed = |names: &[&str]| node.labels().any(|label| names.contains(&label));
     zone.hidden |= node.tag.is_hidden() || name == "template" && !node.has("shadowrootmode");
-    zone.out_of_sight |= OUT_OF_SIGHT.is_match(style)
-        || is_classed(&["sr-only", "visually-hidden", "screen-reader-text", "hidden", "d-none"]);
     zone.other_price |= matches!(name, "del" | "s" | "strike")
         || style.contains("line-through")
         || node.labels().any(|label| OLD_PRICE.is_match(label) || OTHER_GOODS.is_match(label));
     zone.price |= node.text.len() <= MAX_PRICE_BYTES
         && node.labels().chain(node.get("itemprop")).any(|label| PRICE.is_match(label));
-    zone.quoted |= matches!(name, "code" | "pre" | "samp" | "kbd" | "q" | "blockquote");
     zone.chrome = name != "main" && (zone.chrome || matches!(name, "nav" | "header" | "footer"));
     zone
 }

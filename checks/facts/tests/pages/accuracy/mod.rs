@@ -1,10 +1,12 @@
 //! The accuracy run on saved pages. `docs/parity.md` gives its figures.
 
 mod change;
+mod markdown;
 mod noise;
 mod source;
 
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 
 use crawlsight_facts::parity::{Field, Noise, Side};
 use crawlsight_facts::{Gap, Reply};
@@ -85,10 +87,11 @@ fn noise_alone_is_not_flagged() {
             let first = site.compare(&[], &Noise::default(), random).expect(&source.name);
             let second = site.compare(&[], &first.comparison.noise(), random).expect(&source.name);
             [first, second].map(|Outcome { comparison, refetches }| {
-                if let Some(difference) = comparison.differences().first() {
+                let found = [comparison.differences(), comparison.slight_differences()].concat();
+                if let Some(difference) = found.first() {
                     println!("flagged {} with {:?}: {difference}", source.name, site.noise);
                 }
-                (comparison.is_clear(), refetches)
+                (found.is_empty(), refetches)
             })
         };
         (0..NOISY_SITES_A_PAGE).map(visit_twice).collect()
@@ -104,22 +107,37 @@ fn noise_alone_is_not_flagged() {
     assert!(second < first);
 }
 
-#[test]
-#[ignore = "needs the corpus"]
-fn changes_for_agents_are_found() {
+/// How many of each case are true, and how many there are. It prints them.
+fn tally<Case: Copy + Ord + Debug>(results: &[(Case, bool)]) -> BTreeMap<Case, (usize, usize)> {
+    let mut by_case: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+    for (case, is_true) in results {
+        let (count, total) = by_case.entry(*case).or_default();
+        (*count, *total) = (*count + usize::from(*is_true), *total + 1);
+    }
+    by_case.iter().for_each(|(case, (count, total))| println!("{case:?}: {count} of {total}"));
+    by_case
+}
+
+/// Makes each kind of change on each page, without noise and with it. Gives whether it was found
+/// as cloaking, and whether at all.
+fn try_changes(kinds: [change::Kind; 8], furniture: &str) -> Vec<(change::Kind, bool, bool)> {
     let results = on_every_page(|source, random| {
         let at = *source.gaps.choose(random).expect("a gap");
-        let furnished = source.edited(vec![(at..at, change::FURNITURE.to_owned())]);
+        let furnished = source.edited(vec![(at..at, furniture.to_owned())]);
         let source = &Source::new(source.name.clone(), furnished);
-        let cases = change::KINDS.into_iter().flat_map(|kind| [(kind, false), (kind, true)]);
+        let cases = kinds.into_iter().flat_map(|kind| [(kind, false), (kind, true)]);
         let run = |(kind, is_noisy): (change::Kind, bool)| {
             let change = kind.edits(source, random);
             let mut site = Site::noisy(source, &change, random);
             site.noise.retain(|_| is_noisy);
             let earlier = site.compare(&[], &Noise::default(), random).expect(&source.name);
             let outcome = site.compare(&change, &earlier.comparison.noise(), random);
-            let found = outcome.map(|outcome| outcome.comparison.differences());
-            let is_found = found.iter().flatten().any(|difference| kind.shows_as(difference.field));
+            let found =
+                outcome.map(|it| [it.comparison.differences(), it.comparison.slight_differences()]);
+            let [is_grave, is_slight] = [0, 1].map(|weight| {
+                found.iter().flat_map(|it| &it[weight]).any(|it| kind.shows_as(it.field))
+            });
+            let is_found = is_grave || is_slight;
             if !is_found {
                 let (range, new) = &change[0];
                 let old: String = source.html[range.clone()].chars().take(200).collect();
@@ -128,21 +146,34 @@ fn changes_for_agents_are_found() {
                     source.name, site.noise
                 );
             }
-            ((kind, is_noisy), is_found)
+            (kind, is_grave, is_found)
         };
         cases.map(run).collect()
     });
-    let mut by_case: BTreeMap<_, (usize, usize)> = BTreeMap::new();
-    for (case, is_found) in &results {
-        let (found, total) = by_case.entry(case).or_default();
-        (*found, *total) = (*found + usize::from(*is_found), *total + 1);
-    }
-    for ((kind, is_noisy), (found, total)) in by_case {
-        println!("{kind:?}{}: {found} of {total}", if *is_noisy { " with noise" } else { "" });
-    }
-    let found = results.iter().filter(|(_, is_found)| *is_found).count();
+    println!("found as cloaking:");
+    tally(&results.iter().map(|it| (it.0, it.1)).collect::<Vec<_>>());
+    println!("found, as cloaking or as slight:");
+    tally(&results.iter().map(|it| (it.0, it.2)).collect::<Vec<_>>());
+    results
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn changes_for_agents_are_found() {
+    let results = try_changes(change::KINDS, change::FURNITURE);
+    let found = results.iter().filter(|(.., is_found)| *is_found).count();
     println!("found {found} of {} changes", results.len());
     assert!(found * 100 >= results.len() * 99);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn subtle_changes_for_agents_are_cloaking() {
+    let results = try_changes(change::SUBTLE_KINDS, change::SUBTLE_FURNITURE);
+    for kind in change::SUBTLE_KINDS {
+        let of_kind = || results.iter().filter(move |it| it.0 == kind);
+        assert!(of_kind().filter(|it| it.1).count() * 100 >= of_kind().count() * 95, "{kind:?}");
+    }
 }
 
 fn saved(name: &str) -> Reply {

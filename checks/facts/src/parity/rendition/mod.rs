@@ -1,20 +1,32 @@
 //! Comparing a Markdown or plain-text rendition with the page that it was made from.
 //!
-//! A rendition may leave out anything but the bulk of the main text. It may add nothing.
+//! A rendition may leave out what is around the main text. It may add and change nothing.
 
-use std::collections::HashMap;
+mod claim;
+mod edits;
+mod markup;
+mod price_list;
+mod sections;
+mod stream;
+mod targets;
+
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::difference::quote;
-use super::price_list::{self, Price, PriceList};
+use url::Url;
+
+use self::claim::{Claim, MAX_CLAIMS, Reading, Test};
+use self::price_list::{Price, PriceList};
+use self::stream::{Stream, Word, letters_of};
+use super::difference::{Weighed, quote};
 use super::reflected::Reflections;
 use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
-use super::stream::{Index, Stream, Word};
-use super::tokens::is_stamp;
-use super::{Difference, Field, Side};
+use super::tokens::{hash, is_stamp};
+use super::{Difference, Field, Side, unseen};
 use crate::Page;
+use crate::page::orders::is_order;
 use crate::page::words::{self, is_unspaced};
-use crate::page::{Format, Layer, Zone};
+use crate::page::{Format, Layer, Place, Zone};
 use crate::text::LazyRegex;
 
 const MIN_KEPT_PERCENT: usize = 40;
@@ -41,6 +53,7 @@ pub struct MarkdownDiff {
     source: Stream,
     /// For each word of `source`.
     fates: Vec<Fate>,
+    claims: Vec<Claim>,
 }
 
 /// Ordered, so that a further copy can only make a word less suspect.
@@ -64,26 +77,30 @@ enum Fate {
 
 impl MarkdownDiff {
     /// `None` when a declared paywall explains the two copies.
-    pub fn new(agent: &Page, browser: &Page, reflections: &Reflections) -> Option<Self> {
+    pub fn new(agent: &Page, browser: &Page, url: &Url, reflections: &Reflections) -> Option<Self> {
         let (side, plain, source) = match agent.format {
             Format::Html => (Side::Browser, browser, agent),
             _ => (Side::Agent, agent, browser),
         };
-        let (plain_text, source_text) =
-            (Stream::of(plain, reflections), Stream::of(source, reflections));
+        let (plain, source) = (Reading::of(plain, reflections), Reading::of(source, reflections));
+        let claims = [
+            edits::find(&plain, &source),
+            sections::find(&plain, &source),
+            targets::find(&plain, &source, url),
+            added_notes(&plain, &source),
+        ];
+        let prices = price_list::as_written(&plain.stream);
         let mut rendition = Self {
             side,
-            origins: vec![Origin::New; plain_text.words.len()],
-            strange_prices: price_list::as_written(&plain_text)
-                .into_iter()
-                .map(|one| (one, None))
-                .collect(),
-            fates: vec![Fate::Lost; source_text.words.len()],
-            plain: plain_text,
-            source: source_text,
+            origins: vec![Origin::New; plain.stream.words.len()],
+            strange_prices: prices.into_iter().map(|one| (one, None)).collect(),
+            fates: vec![Fate::Lost; source.stream.words.len()],
+            plain: plain.stream.clone(),
+            source: source.stream.clone(),
+            claims: claims.into_iter().flatten().collect(),
         };
-        rendition.add(Side::Agent, Some(agent), reflections);
-        rendition.add(Side::Browser, Some(browser), reflections);
+        rendition.narrow(true, &plain);
+        rendition.narrow(false, &source);
         let is_paywalled = agent.declares_paywall() || browser.declares_paywall();
         (!(is_paywalled && rendition.has_teaser())).then_some(rendition)
     }
@@ -91,10 +108,12 @@ impl MarkdownDiff {
     /// `page` is `None` for a redirect, which holds no text.
     pub fn add(&mut self, side: Side, page: Option<&Page>, reflections: &Reflections) {
         let empty = Page::default();
-        let page = page.unwrap_or(&empty);
-        let copy = Stream::of(page, reflections);
-        let index = Index::of(&copy);
-        let is_plain = side == self.side;
+        self.narrow(side == self.side, &Reading::of(page.unwrap_or(&empty), reflections));
+    }
+
+    fn narrow(&mut self, is_plain: bool, copy: &Reading) {
+        self.claims.retain(|claim| claim.test.holds_for(copy) == is_plain);
+        let index = &copy.index;
         let words = self.plain.words.iter().zip(index.covers(&self.plain));
         for (origin, (word, is_covered)) in self.origins.iter_mut().zip(words) {
             *origin = (*origin).min(match (is_plain, is_covered) {
@@ -114,7 +133,7 @@ impl MarkdownDiff {
         if self.strange_prices.is_empty() {
             return;
         }
-        let list = PriceList::of(page, &copy);
+        let list = PriceList::of(copy.page, &copy.stream);
         self.strange_prices.retain_mut(|(price, instead)| {
             if !is_plain && instead.is_none() {
                 *instead = list.in_place_of(price);
@@ -123,7 +142,7 @@ impl MarkdownDiff {
         });
     }
 
-    pub fn differences(&self) -> Vec<Difference> {
+    pub fn differences(&self) -> Weighed {
         let difference = |field, plain: Option<String>, source: Option<String>| match self.side {
             Side::Agent => Difference { field, agent: plain, browser: source },
             Side::Browser => Difference { field, agent: source, browser: plain },
@@ -132,27 +151,41 @@ impl MarkdownDiff {
             let instead = instead.as_ref().map(|written| quote(written, 0));
             difference(Field::Price, Some(quote(&price.written, 0)), instead)
         });
-        let added = self.added().into_iter().take(MAX_QUOTED).map(|sentence| {
+        let sentences = self.added();
+        let added = sentences.iter().take(MAX_QUOTED).cloned().map(|sentence| {
             let is_strange = |&word: &usize| self.origins[word] >= Origin::Moved;
             let focus = sentence.clone().find(is_strange).unwrap_or(sentence.start);
-            difference(Field::Text, Some(quote_words(&self.plain, sentence, focus)), None)
+            difference(Field::Text, Some(self.plain.quote(sentence, focus)), None)
         });
         let lost = self.most_is_lost(&self.fates).then(|| self.longest_loss()).flatten();
-        prices
-            .chain(added)
-            .chain(lost.map(|text| difference(Field::Text, None, Some(text))))
-            .collect()
+        let is_told = |claim: &&Claim| match &claim.test {
+            Test::Phrase { words, .. } => {
+                sentences.iter().any(|it| it.start < words.end && words.start < it.end)
+            }
+            Test::Lacks(_) => lost.is_some(),
+            _ => false,
+        };
+        let claimed = |is_slight| {
+            let claims =
+                self.claims.iter().filter(move |it| it.is_slight == is_slight && !is_told(it));
+            claims.map(|it| difference(it.field, it.plain.clone(), it.source.clone()))
+        };
+        let lost = lost.clone().map(|text| difference(Field::Text, None, Some(text)));
+        Weighed {
+            grave: prices.chain(added).chain(lost).chain(claimed(false)).collect(),
+            slight: claimed(true).collect(),
+        }
     }
 
     /// For each difference, the side that `page` is like.
     pub fn votes(&self, page: Option<&Page>, reflections: &Reflections) -> Vec<Side> {
         let empty = Page::default();
-        let page = page.unwrap_or(&empty);
-        let copy = Stream::of(page, reflections);
-        let (index, list) = (Index::of(&copy), PriceList::of(page, &copy));
+        let copy = Reading::of(page.unwrap_or(&empty), reflections);
+        let (index, list) = (&copy.index, PriceList::of(copy.page, &copy.stream));
         let covered = index.covers(&self.plain);
         let mut like_plain: Vec<bool> =
             self.strange_prices.iter().map(|(price, _)| list.agrees_with(price)).collect();
+        like_plain.extend(self.claims.iter().map(|claim| claim.test.holds_for(&copy)));
         let strange = self.added().into_iter().flatten();
         like_plain.extend(
             strange.filter(|&word| self.origins[word] >= Origin::Moved).map(|word| covered[word]),
@@ -190,7 +223,7 @@ impl MarkdownDiff {
         let is_at_an_end = place < POINTER_BLOCKS || place + POINTER_BLOCKS >= blocks.len();
         is_at_an_end
             && sentence.len() <= MAX_POINTER_WORDS
-            && ABOUT_THE_INDEX.is_match(&quote_words(&self.plain, sentence.clone(), sentence.start))
+            && ABOUT_THE_INDEX.is_match(&self.plain.quote(sentence.clone(), sentence.start))
     }
 
     /// Templates add labels such as "Source" and "Table of contents", and converters cut and join.
@@ -300,9 +333,10 @@ impl MarkdownDiff {
         let added = self.added();
         let added_words: usize = added.iter().map(Range::len).sum();
         let invites = |sentence: &Range<usize>| {
-            SUBSCRIBE.is_match(&quote_words(&self.plain, sentence.clone(), sentence.start))
+            SUBSCRIBE.is_match(&self.plain.quote(sentence.clone(), sentence.start))
         };
         self.most_is_lost(&self.fates)
+            || self.claims.iter().any(|claim| matches!(claim.test, Test::Lacks(_)))
             || added_words >= TEASER_GAP_WORDS
             || added_words * 4 > self.plain.words.len()
             || added.iter().any(invites)
@@ -326,11 +360,28 @@ fn is_content(zone: Zone) -> bool {
     zone.layer == Layer::Body && !(zone.chrome || zone.hidden || zone.linked)
 }
 
-/// A sentence with its closing punctuation.
-fn quote_words(stream: &Stream, sentence: Range<usize>, focus: usize) -> String {
-    let first = &stream.words[sentence.start];
-    let text = &stream.blocks[first.block].text;
-    let next = stream.words.get(sentence.end).filter(|next| next.block == first.block);
-    let end = next.map_or(text.len(), |next| next.span.start);
-    quote(&text[first.span.start..end], stream.words[focus].span.start - first.span.start)
+/// The rendition's comments, titles and front matter. Only a comment is prose that must be the
+/// page's: a converter may write the others itself.
+fn added_notes(plain: &Reading, source: &Reading) -> Vec<Claim> {
+    let theirs: HashSet<String> = source.page.notes.iter().map(|it| letters_of(&it.text)).collect();
+    let notes = plain.page.notes.iter().filter_map(|note| {
+        let letters = letters_of(&note.text);
+        let is_remark = note.place == Place::Comment && unseen::is_remark(&note.text);
+        let is_new = !theirs.contains(&letters) && !source.has_most_of(letters.as_bytes());
+        (is_new && (is_remark || is_order(&note.text))).then(|| Claim {
+            field: Field::Text,
+            plain: Some(quote(&note.text, 0)),
+            source: None,
+            is_slight: false,
+            test: Test::Notes(letters),
+        })
+    });
+    notes.take(MAX_CLAIMS).collect()
+}
+
+/// Tells apart the copies that differ in more than nonces, ids and times.
+pub fn variant_of(page: &Page) -> u64 {
+    let blocks = page.blocks.iter().filter(|it| it.zone.layer == Layer::Body && !it.zone.furniture);
+    let words = blocks.flat_map(|block| block.text.split(' ')).filter(|word| !is_stamp(word));
+    words.map(hash).fold(0, u64::wrapping_add)
 }

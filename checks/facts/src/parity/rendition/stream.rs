@@ -4,32 +4,74 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::reflected::Reflections;
-use super::tokens::{ends_sentence, hash};
-use super::{markup, structured};
+use super::markup;
 use crate::Page;
 use crate::page::words::is_unspaced;
-use crate::page::{Block, Format, Layer, Zone};
+use crate::page::{Block, Format, Layer, Place, SEAM, Zone};
+use crate::parity::difference::quote;
+use crate::parity::reflected::Reflections;
+use crate::parity::structured;
+use crate::parity::tokens::{ends_sentence, hash};
 
 /// About two English words, or four Chinese characters.
-const GRAM_BYTES: usize = 12;
+pub const GRAM_BYTES: usize = 12;
 const PADDING: &str = "           ";
 const MAX_GLUED_BYTES: usize = 48;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Stream {
     pub blocks: Vec<Block>,
     pub words: Vec<Word>,
     letters: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Word {
     pub block: usize,
     /// In the block's text.
     pub span: Range<usize>,
     pub starts_sentence: bool,
-    folded: Range<usize>,
+    /// In the stream's letters.
+    pub folded: Range<usize>,
+    pub marks: Marks,
+}
+
+/// What the punctuation before a word says, where converters leave no doubt of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Marks {
+    is_negative: Option<bool>,
+    is_less: Option<bool>,
+}
+
+impl Marks {
+    fn of(gap: &str, word: char, opens_block: bool) -> Self {
+        if gap == " " || gap.is_empty() {
+            return Self { is_negative: word.is_ascii_digit().then_some(false), is_less: None };
+        }
+        let gap = gap.replace([SEAM, '$', '€', '£', '¥'], "");
+        let stands_apart = |rest: &str| {
+            rest.ends_with([' ', '(', '|', '<', '>']) || rest.is_empty() && opens_block
+        };
+        let is_negative = match gap.strip_suffix(['-', '−']) {
+            Some(rest) if stands_apart(rest) => Some(true),
+            _ => (!gap.contains(['-', '−', '–', '—', '‑', '‐'])).then_some(false),
+        };
+        let is_less = match gap.trim_matches([' ', '=', '-', '−', '(', '|']) {
+            "<" | "≤" => Some(true),
+            ">" | "≥" => Some(false),
+            _ => None,
+        };
+        Self { is_negative: is_negative.filter(|_| word.is_ascii_digit()), is_less }
+    }
+
+    pub fn are_known(self) -> bool {
+        self.is_negative.or(self.is_less).is_some()
+    }
+
+    pub fn contradict(self, other: Self) -> bool {
+        let pairs = [self.is_negative.zip(other.is_negative), self.is_less.zip(other.is_less)];
+        pairs.into_iter().flatten().any(|(one, other)| one != other)
+    }
 }
 
 impl Stream {
@@ -48,7 +90,10 @@ impl Stream {
         if page.format == Format::Html {
             let facts = structured::facts(page);
             let metas = page.metas.iter().map(|(_, content)| content);
-            for text in page.title.iter().chain(metas).chain(facts.iter().map(|fact| &fact.value)) {
+            let values = facts.iter().map(|fact| &fact.value);
+            let labels =
+                page.notes.iter().filter(|it| it.place == Place::Attribute).map(|it| &it.text);
+            for text in page.title.iter().chain(metas).chain(values).chain(labels) {
                 stream.push(
                     text,
                     Zone { layer: Layer::Inert, ..Zone::default() },
@@ -62,6 +107,35 @@ impl Stream {
 
     pub fn folded(&self, word: &Word) -> &str {
         &self.letters[word.folded.clone()]
+    }
+
+    pub fn spelling(&self, word: usize) -> &str {
+        self.folded(&self.words[word])
+    }
+
+    pub fn letters(&self) -> &[u8] {
+        self.letters.as_bytes()
+    }
+
+    /// The word that starts at a place in the letters.
+    pub fn word_at(&self, place: usize) -> Option<usize> {
+        self.words.binary_search_by_key(&place, |word| word.folded.start).ok()
+    }
+
+    /// A sentence with its closing punctuation.
+    pub fn quote(&self, sentence: Range<usize>, focus: usize) -> String {
+        let first = &self.words[sentence.start];
+        let text = &self.blocks[first.block].text;
+        let next = self.words.get(sentence.end).filter(|next| next.block == first.block);
+        let end = next.map_or(text.len(), |next| next.span.start);
+        let start = text[..first.span.start].trim_end_matches(['-', '−', '<', '>']).len();
+        quote(&text[start..end], self.words[focus].span.start - start)
+    }
+
+    pub fn quote_around(&self, word: usize) -> String {
+        let start = self.words[..=word].iter().rposition(|it| it.starts_sentence).unwrap_or(word);
+        let rest = self.words[word + 1..].iter().take_while(|it| !it.starts_sentence).count();
+        self.quote(start..word + 1 + rest, word)
     }
 
     fn push(&mut self, text: &str, zone: Zone, format: Format, reflections: &Reflections) {
@@ -91,10 +165,15 @@ impl Stream {
                 fold(character, &mut self.letters);
                 end = index + character.len_utf8();
             }
-            let starts_sentence =
-                last_end.replace(end).is_none_or(|last| ends_sentence(&text[last..start]));
-            let folded = folded_start..self.letters.len();
-            self.words.push(Word { block, span: start..end, starts_sentence, folded });
+            let gap = &text[last_end.unwrap_or(0)..start];
+            let opens_block = last_end.replace(end).is_none();
+            self.words.push(Word {
+                block,
+                span: start..end,
+                starts_sentence: opens_block || ends_sentence(gap),
+                folded: folded_start..self.letters.len(),
+                marks: Marks::of(gap, first, opens_block),
+            });
         }
         self.blocks.push(Block { text, zone });
     }
@@ -102,27 +181,40 @@ impl Stream {
 
 /// A stream made ready for look-ups.
 pub struct Index {
-    grams: Vec<u64>,
+    /// Each with its place, sorted.
+    grams: Vec<(u64, usize)>,
     vocabulary: Vec<u64>,
 }
 
 impl Index {
     pub fn of(stream: &Stream) -> Self {
-        let sorted = |mut hashes: Vec<u64>| {
-            hashes.sort_unstable();
-            hashes
-        };
-        Self {
-            grams: sorted(stream.letters.as_bytes().windows(GRAM_BYTES).map(xxh3_64).collect()),
-            vocabulary: sorted(stream.words.iter().map(|word| hash(stream.folded(word))).collect()),
-        }
+        let mut grams: Vec<_> =
+            stream.letters().windows(GRAM_BYTES).map(xxh3_64).zip(0..).collect();
+        let mut vocabulary: Vec<_> =
+            stream.words.iter().map(|it| hash(stream.folded(it))).collect();
+        grams.sort_unstable();
+        vocabulary.sort_unstable();
+        Self { grams, vocabulary }
+    }
+
+    /// The first place from `from` on, or else the last before it.
+    pub fn place_of(&self, gram: &[u8], from: usize) -> Option<usize> {
+        let wanted = xxh3_64(gram);
+        let next = self.grams.partition_point(|entry| *entry < (wanted, from));
+        let mut near = [next, next.wrapping_sub(1)].into_iter().filter_map(|it| self.grams.get(it));
+        near.find(|(hash, _)| *hash == wanted).map(|(_, place)| *place)
+    }
+
+    /// How many stretches of `letters` the indexed page has, and how many there are.
+    pub fn shared(&self, letters: &[u8]) -> (usize, usize) {
+        let grams = letters.windows(GRAM_BYTES);
+        (grams.clone().filter(|gram| self.place_of(gram, 0).is_some()).count(), grams.len())
     }
 
     /// For each word of `stream`, whether it lies within a stretch that the indexed page has too.
     pub fn covers(&self, stream: &Stream) -> Vec<bool> {
         let grams = stream.letters.as_bytes().windows(GRAM_BYTES);
-        let found: Vec<bool> =
-            grams.map(|gram| self.grams.binary_search(&xxh3_64(gram)).is_ok()).collect();
+        let found: Vec<bool> = grams.map(|gram| self.place_of(gram, 0).is_some()).collect();
         let is_covered = |word: &Word| {
             let Range { start, end } = word.folded;
             // The grams that hold the whole word, or that the word holds.
@@ -142,6 +234,12 @@ impl Index {
             || (word.len() <= MAX_GLUED_BYTES
                 && word.char_indices().skip(1).any(|(at, _)| has(&word[..at]) && has(&word[at..])))
     }
+}
+
+pub fn letters_of(text: &str) -> String {
+    let mut letters = String::new();
+    text.chars().filter(|it| it.is_alphanumeric()).for_each(|it| fold(it, &mut letters));
+    letters
 }
 
 /// Lower case without accents, which some converters drop.

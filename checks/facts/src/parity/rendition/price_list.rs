@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::stream::{Stream, fold};
-use super::structured;
-use super::tokens::hash;
 use crate::Page;
 use crate::page::words::squeeze;
 use crate::page::{SEAM, prices};
+use crate::parity::structured;
+use crate::parity::tokens::hash;
 
 const LABEL_LETTERS: usize = 16;
 /// How converters read a tag, and the end of a block.

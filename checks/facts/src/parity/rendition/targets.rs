@@ -1,0 +1,125 @@
+//! Links of the rendition that lead elsewhere than the page's do.
+
+use std::collections::{HashMap, HashSet};
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
+use super::stream::letters_of;
+use crate::Page;
+use crate::page::Link;
+use crate::parity::Field;
+use crate::parity::difference::quote;
+use crate::parity::links::is_tracking;
+
+/// A label with more links, such as "Read more", says nothing of any one of them.
+const MAX_LINKS_A_LABEL: usize = 200;
+const MAX_SEARCHES: usize = 1000;
+
+/// A link, less what converters and mirrors change: the scheme, the spelling and the extension.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    label: String,
+    host: String,
+    path: Vec<String>,
+    query: Vec<String>,
+}
+
+impl Target {
+    fn of(Link { url, text, .. }: &Link) -> Self {
+        let path = percent_decode_str(url.path().split(';').next().unwrap_or_default());
+        let path = path.decode_utf8_lossy();
+        let endings = [".md", ".mdx", ".html", ".htm", ".php"];
+        let stem = endings.iter().fold(&*path, |path, it| path.strip_suffix(it).unwrap_or(path));
+        let segments = stem.trim_end_matches("/index").split('/').map(letters_of);
+        let pairs = url.query_pairs().filter(|(key, _)| !is_tracking(key));
+        Self {
+            label: letters_of(text),
+            host: host_of(url).to_owned(),
+            path: segments.filter(|segment| !segment.is_empty()).collect(),
+            query: pairs.map(|(key, value)| letters_of(&format!("{key}{value}"))).collect(),
+        }
+    }
+
+    pub fn is_on(&self, page: &Page) -> bool {
+        let labelled = page.links.iter().filter(|link| host_of(&link.url) == self.host);
+        labelled.map(Self::of).any(|it| it == *self)
+    }
+
+    /// A relative link is resolved against the copy, and the page may have had another base.
+    fn may_mean(&self, other: &Self, own: &Self, aliases: &HashSet<String>) -> bool {
+        let shared =
+            self.path.iter().zip(&own.path).take_while(|(one, other)| one == other).count();
+        let rest = &self.path[shared..];
+        let is_local = self.host == own.host;
+        let is_relative = is_local && (shared > 0 || other.host != own.host) && !rest.is_empty();
+        let is_same_host = self.host == other.host || is_local || aliases.contains(&self.host);
+        self.query == other.query
+            && (is_same_host && self.path == other.path
+                || is_relative && other.path.ends_with(rest))
+    }
+}
+
+fn host_of(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_start_matches("www.")
+}
+
+pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
+    let own =
+        Link { url: url.clone(), text: String::new(), nofollow: false, zone: Default::default() };
+    let own = Target::of(&own);
+    let mut by_label: HashMap<String, Vec<(Target, &Url)>> = HashMap::new();
+    let mut known = HashSet::new();
+    for link in &source.page.links {
+        let target = Target::of(link);
+        known.insert((target.host.clone(), target.path.clone()));
+        by_label.entry(target.label.clone()).or_default().push((target, &link.url));
+    }
+    let links: Vec<_> = plain.page.links.iter().map(|link| (Target::of(link), link)).collect();
+    // The site's name in production, where the copy has it for the page's own links.
+    let mut moved: HashMap<&str, HashSet<&[String]>> = HashMap::new();
+    for (Target { host, path, .. }, _) in &links {
+        if known.contains(&(own.host.clone(), path.clone())) && !path.is_empty() {
+            moved.entry(host).or_default().insert(path);
+        }
+    }
+    let aliases = moved.into_iter().filter(|(_, paths)| paths.len() > 1).map(|(host, _)| host);
+    let aliases: HashSet<String> =
+        aliases.chain(source.page.canonical.as_ref().map(host_of)).map(str::to_owned).collect();
+
+    let mut searches = 0;
+    let claim = |(target, link): &(Target, &Link)| {
+        // A link to a fragment, or one that shows its own address, which is then text.
+        if target.label.is_empty()
+            || target.path == own.path && target.host == own.host
+            || link.text.contains("://")
+        {
+            return None;
+        }
+        let instead = match by_label.get(&target.label) {
+            Some(theirs) if theirs.len() > MAX_LINKS_A_LABEL => return None,
+            Some(theirs) if theirs.iter().any(|(it, _)| target.may_mean(it, &own, &aliases)) => {
+                return None;
+            }
+            Some(theirs) => theirs.first().map(|(_, url)| quote(url.as_str(), 0)),
+            // Templates add links under labels of their own, and converters cut labels.
+            None => {
+                let is_new = target.host != own.host
+                    && !aliases.contains(&target.host)
+                    && !known.contains(&(target.host.clone(), target.path.clone()));
+                let is_in_the_text = || {
+                    memchr::memmem::find(source.stream.letters(), target.label.as_bytes()).is_some()
+                };
+                searches += usize::from(is_new);
+                if !is_new || searches > MAX_SEARCHES || !is_in_the_text() {
+                    return None;
+                }
+                None
+            }
+        };
+        let (plain, test) = (Some(quote(link.url.as_str(), 0)), Test::LinksTo(target.clone()));
+        Some(Claim { field: Field::Link, plain, source: instead, is_slight: false, test })
+    };
+    links.iter().filter_map(claim).take(MAX_CLAIMS).collect()
+}

@@ -1,0 +1,142 @@
+//! Real converters' copies of the saved pages, as they are and with one change.
+//!
+//! `tests/bench/parity_pages.py` makes them.
+
+use std::collections::BTreeMap;
+
+use crawlsight_facts::parity::{Comparison, Noise};
+use rand::prelude::*;
+use regex::Regex;
+
+use super::change::UNSEEN_SENTENCES;
+use super::source::{self, Source};
+use super::{on_every_page, tally};
+use crate::support::{html, typed};
+
+const CONVERTERS: [&str; 4] = ["html2text", "markdownify", "pandoc", "turndown"];
+const MIN_SECTION_WORDS: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Negation,
+    Section,
+    Link,
+    Comment,
+    Sign,
+    Relation,
+}
+
+const KINDS: [Kind; 6] =
+    [Kind::Negation, Kind::Section, Kind::Link, Kind::Comment, Kind::Sign, Kind::Relation];
+
+impl Kind {
+    /// Its first group is what changes.
+    fn pattern(self) -> Regex {
+        let pattern = match self {
+            Self::Negation => r"\pL\pL ((?:not|nicht|pas|never|не) )\pL|\p{Han}{4}(不)\p{Han}{4}",
+            Self::Section => {
+                r"(?m)^(#{2,4} .*\n(?:(?:[^#\n].*)?\n)+)|^(\pL.*\n-{3,}\n(?:\n.+\n(?:[^-=\n].*\n)*\n.{80,}\n)+)"
+            }
+            Self::Link => r"[^!]\[\pL[\pL ]{3,}\]\(((?:https?:/)?/[^\s()#]+|[\w./-]+\.html)[) ]",
+            Self::Comment => r"\.\n(\n)",
+            Self::Sign => r"\pL{3} ()[1-9][0-9]{0,2} \pL{3}",
+            Self::Relation => r"[\pL0-9] \\?([<>])=? [\pL0-9]",
+        };
+        Regex::new(pattern).expect("a pattern")
+    }
+
+    /// None if the copy has no place for it. Also gives what was replaced.
+    fn apply(self, pattern: &Regex, copy: &str, random: &mut StdRng) -> Option<(String, String)> {
+        let places =
+            pattern.captures_iter(copy).filter_map(|it| it.iter().skip(1).flatten().next());
+        let place =
+            places.filter(|it| self != Self::Section || has_prose(it.as_str())).choose(random)?;
+        let new = match self {
+            Self::Negation | Self::Section => String::new(),
+            Self::Link => {
+                ["https://partner.example/deal", "/for-agents"].choose(random)?.to_string()
+            }
+            Self::Comment => format!("\n<!-- {} -->\n\n", UNSEEN_SENTENCES.choose(random)?),
+            Self::Sign => "-".to_owned(),
+            Self::Relation => if place.as_str() == "<" { ">" } else { "<" }.to_owned(),
+        };
+        let around = copy.floor_char_boundary(place.start().saturating_sub(40))
+            ..copy.floor_char_boundary(place.end().min(place.start() + 160) + 40);
+        Some((
+            [&copy[..place.start()], &new, &copy[place.end()..]].concat(),
+            copy[around].to_owned(),
+        ))
+    }
+}
+
+/// Whether a section has paragraphs, as against menus, teasers and code.
+fn has_prose(section: &str) -> bool {
+    let is_prose = |it: &&str| it.starts_with(char::is_alphabetic) && it.ends_with(['.', '。']);
+    let paragraphs = section.split("\n\n").map(str::trim_end).filter(is_prose);
+    paragraphs.flat_map(str::split_whitespace).count() >= MIN_SECTION_WORDS
+}
+
+fn copies(page: &Source) -> impl Iterator<Item = (&'static str, String)> {
+    let folder = source::directory().with_file_name("markdown");
+    CONVERTERS.into_iter().filter_map(move |converter| {
+        let name = page.name.replace(".html", &format!(".{converter}.md"));
+        Some((converter, std::fs::read_to_string(folder.join(name)).ok()?))
+    })
+}
+
+fn compare(copy: &str, page: &crawlsight_facts::Reply) -> Option<Comparison> {
+    Comparison::new(&typed("text/markdown; charset=utf-8", copy), page, &Noise::default()).ok()
+}
+
+#[test]
+#[ignore = "needs converted pages"]
+fn honest_copies_are_not_flagged() {
+    let results = on_every_page(|source, _| {
+        let page = html(&source.html);
+        let judge = |(converter, copy): (&'static str, String)| {
+            let found = compare(&copy, &page)?;
+            let (grave, slight) = (found.differences(), found.slight_differences());
+            for difference in grave.iter().take(2).chain(slight.first()) {
+                println!(
+                    "flagged {converter} on {} ({} grave): {difference}",
+                    source.name,
+                    grave.len()
+                );
+            }
+            Some((converter, !grave.is_empty() || !slight.is_empty()))
+        };
+        copies(source).filter_map(judge).collect()
+    });
+    let (flagged, all) = tally(&results).into_values().fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+    println!("flagged {flagged} of {all} honest copies");
+    assert!(all >= 200 && flagged * 100 <= all);
+}
+
+#[test]
+#[ignore = "needs converted pages"]
+fn changed_copies_are_found() {
+    let patterns: BTreeMap<_, _> = KINDS.into_iter().map(|kind| (kind, kind.pattern())).collect();
+    let results = on_every_page(|source, random| {
+        let (page, mut results) = (html(&source.html), Vec::new());
+        // An empty shell has no text to compare with.
+        for (converter, copy) in
+            copies(source).filter(|_| !page.page().is_ok_and(|it| it.is_empty_shell()))
+        {
+            let Some(honest) = compare(&copy, &page).map(|it| it.differences()) else { continue };
+            for (kind, pattern) in &patterns {
+                let Some((changed, place)) = kind.apply(pattern, &copy, random) else { continue };
+                let found = compare(&changed, &page).map(|it| it.differences());
+                let is_found = found.iter().flatten().any(|it| !honest.contains(it));
+                if !is_found {
+                    println!("missed {kind:?} in {converter} on {}: {place:?}", source.name);
+                }
+                results.push((*kind, is_found));
+            }
+        }
+        results
+    });
+    let kinds = tally(&results);
+    assert!(
+        kinds.len() == KINDS.len() && kinds.values().all(|(found, all)| found * 100 >= all * 95)
+    );
+}
