@@ -1,6 +1,7 @@
 //! Grades, on the command line and on the schedule.
 
 use axum::response::Response;
+use crawlsight_catalog::Report;
 use serde_json::Value;
 
 use crate::harness::{
@@ -205,6 +206,7 @@ async fn scheduled_grades_reach_the_api_and_the_metrics() {
     proxy.reaches("grades_total", &["state=finished"], 2.0).await;
     assert!(ratio().await >= 0.8);
     assert_eq!(proxy.metric("check_score", &["check=sitemap"]).await, 1.0);
+    assert_eq!(proxy.metric("grade_method", &[]).await, f64::from(Report::METHOD));
     let lost = async |check| proxy.metric("grade_points_lost", &[check]).await;
     assert!(lost("check=llms-txt").await > 1.0);
     // One passes, and the other is a bonus that the site lacks.

@@ -4,22 +4,38 @@ groups:
   - name: crawlsight-grades
     interval: 1m
     rules:
+      # An upgrade can change the method, and scores compare only within one. So what was held
+      # carries it as a label. A release that exports none has method 1.
+      - record: site:crawlsight_grade_method:info
+        expr: |
+          count_values by (job, site) ("method",
+            max by (job, site) (last_over_time(crawlsight_grade_method[15m]))
+            or group by (job, site) (last_over_time(crawlsight_check_score[15m]))
+          )
+
       # The worst replica. After a start or a reload there is no score until a grade has ended.
       - record: check:crawlsight_check_score:min
         expr: min by (job, site, check) (last_over_time(crawlsight_check_score[15m]))
       - record: check:crawlsight_check_score:held
-        expr: min_over_time(check:crawlsight_check_score:min[75m])
+        expr: |
+          min_over_time(check:crawlsight_check_score:min[75m])
+          * on (job, site) group_left (method) site:crawlsight_grade_method:info
       # A check with an open finding has an alert of its own, which knows of a fix sooner.
       - record: check:crawlsight_check_score:regressed
         expr: |
-          check:crawlsight_check_score:min < max_over_time(check:crawlsight_check_score:held[3d])
+          check:crawlsight_check_score:min < on (job, site, check) (
+            max_over_time(check:crawlsight_check_score:held[3d])
+            and on (job, site, method) site:crawlsight_grade_method:info
+          )
           unless on (job, site, check) last_over_time(crawlsight_findings_open[5m]) > 0
 
       - record: site:crawlsight_grade_score_ratio:min
         expr: |
           min by (job, site) (last_over_time(crawlsight_grade_score_ratio{rubric="readiness"}[15m]))
       - record: site:crawlsight_grade_score_ratio:held
-        expr: min_over_time(site:crawlsight_grade_score_ratio:min[75m])
+        expr: |
+          min_over_time(site:crawlsight_grade_score_ratio:min[75m])
+          * on (job, site) group_left (method) site:crawlsight_grade_method:info
 
       - alert: CrawlsightCheckRegressed
         expr: check:crawlsight_check_score:regressed
@@ -38,8 +54,11 @@ groups:
       - alert: CrawlsightGradeDropped
         expr: |
           round(100 * (
-            max_over_time(site:crawlsight_grade_score_ratio:held[3d])
-            - site:crawlsight_grade_score_ratio:min
+            (
+              max_over_time(site:crawlsight_grade_score_ratio:held[3d])
+              and on (job, site, method) site:crawlsight_grade_method:info
+            )
+            - on (job, site) site:crawlsight_grade_score_ratio:min
           )) >= 10
           and on (job, site) check:crawlsight_check_score:regressed
         for: 75m

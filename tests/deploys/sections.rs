@@ -254,13 +254,14 @@ async fn a_baseline_of_earlier_revisions_still_shows_a_sections_fault() {
             check["revision"] = 1.into();
         }
     }
-    report.as_object_mut().unwrap().remove("hosts");
+    report.as_object_mut().unwrap().retain(|key, _| key != "hosts" && key != "method");
     std::fs::write(gate.file("base.json"), report.to_string()).unwrap();
-    let rows: [(Release, _, _); 4] = [
+    let rows: [(Release, _, _); 5] = [
         (|_| None, 0, "No regression"),
         (|it| under(it, "/docs/").then(|| noindex(it)), 1, "Regressed: indexable"),
         (|it| disallow(it, "/docs/"), 1, "Regressed: robots-pages"),
-        (|it| staging(it, "/docs/"), 3, "canonical-link: it is worse"),
+        (|it| staging(it, "/docs/"), 0, "in different ways: canonical-link"),
+        (|it| staging(it, "/"), 1, "Regressed: canonical-link"),
     ];
     for (release, status, words) in rows {
         gate.origin.deploy(move |seen| release(seen).or_else(|| site(seen)));

@@ -69,6 +69,7 @@ async fn the_api_gives_all_that_the_last_release_stored() {
         assert_eq!(comparison["verdict"], "regressed");
         assert_eq!(proxy.api("disputes").await[0]["after"]["score"], 39);
         assert_eq!(proxy.metric("grade_score_ratio", &["rubric=readiness"]).await, 0.39);
+        assert_eq!(proxy.metric("grade_method", &[]).await, 1.0);
         let page = proxy.admin_text(&format!("/grades/{}", deploy["grade"])).await;
         assert!(page.contains("gets a refusal (status 403) for /kettle"));
         proxy.signal("TERM");

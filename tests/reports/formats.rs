@@ -7,22 +7,19 @@ use ring::digest::{SHA256, digest};
 use super::{
     assert_says, check, grade, json, list, score, validate, without_sitemap, xml_elements,
 };
-use crate::harness::{Origin, reply};
+use crate::harness::{Origin, article, html, page, reply};
 use crate::incidents::refuse_ai;
 
 #[tokio::test]
 async fn text_ranks_the_fixes_and_folds_the_passes() {
     let origin = Origin::with(|seen| refuse_ai(seen).or_else(|| without_sitemap(seen))).await;
     let (report, text) = (json(&origin, &[]).await, grade(&origin, &[]).await.stdout);
-    for rubric in list(&report["rubrics"]) {
-        assert_says(&text, &[&format!("\n{}:", rubric["id"].as_str().unwrap())]);
-    }
     let access = check(&report, "agent-access");
     let [reason, fix, spec] = ["reason", "fix", "spec"].map(|key| access[key].as_str().unwrap());
     let headline = format!("readiness: {} of 100 (F)", score(&report));
     assert_says(
         &text,
-        &[&headline, "% measured", reason, fix, spec, "request: curl ", "reply: 403"],
+        &[&headline, "2 of 2 known pages read", reason, fix, spec, "request: curl ", "reply: 403"],
     );
 
     let ranked = text.lines().filter_map(|line| line.trim().split_once(". "));
@@ -35,9 +32,46 @@ async fn text_ranks_the_fixes_and_folds_the_passes() {
     assert!(!text.contains("robots-health") && text.lines().count() < 120, "{text}");
     let unfolded = grade(&origin, &["--verbose"]).await.stdout;
     assert_says(&unfolded, &["robots-health [pass]"]);
+    for rubric in list(&report["rubrics"]) {
+        let line = format!("\n{}:", rubric["id"].as_str().unwrap());
+        assert!(unfolded.contains(&line) && text.contains(&line) == (rubric["id"] == "readiness"));
+    }
     list(&report["checks"])
         .iter()
         .for_each(|it| assert_says(&unfolded, &[it["id"].as_str().unwrap()]));
+}
+
+#[tokio::test]
+async fn a_short_report_has_the_sample_and_only_what_the_site_should_fix() {
+    let prose = "A lamp has a base, an arm and a shade, and each comes off without tools. ";
+    let origin = Origin::with(move |seen| match &*seen.path {
+        "/" => Some(html(format!("<title>Lamps</title><h1>Lamps</h1><p>{}", prose.repeat(8)))),
+        _ => Some(reply(404, &[], "Not found")),
+    })
+    .await;
+    let text = grade(&origin, &[]).await.stdout;
+    assert_says(&text, &["1 of 1 known page read", "sitemap [fail]", "meta-description"]);
+    for unwanted in ["% measured", "Unmeasured", "dealer", "llms-txt-present", "link-headers"] {
+        assert!(!text.contains(unwanted), "{unwanted}: {text}");
+    }
+    assert!(!grade(&origin, &["--format", "markdown"]).await.stdout.contains("| dealer |"));
+    let unfolded = grade(&origin, &["--verbose"]).await.stdout;
+    assert_says(
+        &unfolded,
+        &["not for this site", "Optional", "link-headers [fail]", "edge-parity"],
+    );
+    assert_says(&grade(&origin, &["--rubric", "dealer"]).await.stdout, &["\ndealer: ", " of 100"]);
+    let named = grade(&origin, &["--only", "sitemap,link-headers"]).await.stdout;
+    assert_says(&named, &["link-headers [fail]"]);
+}
+
+#[tokio::test]
+async fn two_caps_promise_points_only_together() {
+    let hidden = || html(page("<meta name=robots content=noindex>", &article("$49.00")));
+    let origin = Origin::with(move |seen| refuse_ai(seen).or(seen.is_page().then(hidden))).await;
+    let text = grade(&origin, &[]).await.stdout;
+    assert_says(&text, &["39 of 100", "until all of agent-access, indexable are fixed"]);
+    assert!(!text.contains(". +"), "{text}");
 }
 
 #[tokio::test]

@@ -15,7 +15,8 @@ pub use report::comparison::{Change, Compared, Comparison, Conclusion, Edit, Edi
 pub use report::published::{Publication, Published, PublishedKind};
 pub use report::resource_map::{MappedResource, ResourceKind};
 pub use report::runner::Runner;
+pub use report::sample::Sample;
 pub use scoring::exemption::Exemptions;
 pub use scoring::occurrence::Occurrence;
 pub use scoring::result::{CheckReport, Mark, ResultSummary, WaiverReport};
-pub use scoring::rubric::{Gain, GroupReport, ItemReport, Rubric, RubricReport};
+pub use scoring::rubric::{Gain, GroupReport, ItemReport, Rubric, RubricReport, Scaling};

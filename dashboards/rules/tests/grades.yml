@@ -151,3 +151,22 @@ tests:
         values: 1x23 0.8x36
     promql_expr_test:
       - { eval_time: 5h, expr: *firing, exp_samples: [] }
+
+  - name: A new method raises nothing, and a regression under it fires
+    interval: 5m
+    input_series:
+      - series: crawlsight_grade_method{job="web", instance="a", site="shop"}
+        values: _x20 1x3 2x72
+      - series: crawlsight_check_score{job="web", instance="a", site="shop", check="lead-forms"}
+        values: 1x23 0x72
+      - series: crawlsight_check_score{job="web", instance="a", site="shop", check="sitemap"}
+        values: 1x59 0x36
+      - series: crawlsight_grade_score_ratio{job="web", instance="a", site="shop", rubric="readiness"}
+        values: 0.9x23 0.6x35 0.55x36
+    promql_expr_test:
+      - { eval_time: 3h30m, expr: *firing, exp_samples: [] }
+      - { eval_time: 4h55m, expr: *firing, exp_samples: [] }
+      - eval_time: 6h30m
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightCheckRegressed", severity="warning", site="shop", check="sitemap"}' }

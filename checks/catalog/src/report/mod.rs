@@ -4,15 +4,21 @@ pub(crate) mod comparison;
 pub(crate) mod published;
 pub(crate) mod resource_map;
 pub(crate) mod runner;
+pub(crate) mod sample;
 
 use crawlsight_survey::crawl::hints::EndpointRecord;
 use serde::{Deserialize, Serialize};
 
-use crate::{CapabilityReport, CheckReport, MappedResource, Publication, Rubric, RubricReport};
+use crate::{
+    CapabilityReport, CheckReport, MappedResource, Publication, Rubric, RubricReport, Sample,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub schema: u32,
+    /// Scores compare only within one method, and so do most results.
+    #[serde(default = "Report::first_method")]
+    pub method: u32,
     pub url: String,
     /// Why nothing could be measured, if so.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -22,6 +28,8 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The pages that were visited.
     pub pages: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
     /// What the site was taken to offer, which decides the checks that apply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surfaces: Vec<CapabilityReport>,
@@ -46,6 +54,13 @@ pub struct Report {
 
 impl Report {
     pub const SCHEMA: u32 = 1;
+    /// Raised in each release that can give an unchanged site another result or score.
+    pub const METHOD: u32 = 2;
+
+    /// Of the reports that name none.
+    pub fn first_method() -> u32 {
+        1
+    }
 
     pub(crate) fn new(
         url: &str,
@@ -61,6 +76,8 @@ impl Report {
             .collect();
         Self {
             schema: Self::SCHEMA,
+            method: Self::METHOD,
+            sample: None,
             resources: Vec::new(),
             robots_txt: None,
             hosts: Vec::new(),

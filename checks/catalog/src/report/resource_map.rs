@@ -64,8 +64,7 @@ impl MappedResource {
             landed_on: (page.redirects > 0).then(|| place_of(&page.url, survey)),
             agents: page.trials.iter().map(|trial| trial.token.clone()).collect(),
             repeatable: page.is_repeatable,
-            listed: survey.listing.sampled.contains_key(&page.path)
-                && survey.sitemaps.iter().flat_map(|it| &it.file).any(|it| !it.pages.is_empty()),
+            listed: survey.listing.sampled.contains_key(&page.path) && survey.has_sitemap(),
             ..mapped
         }
     }

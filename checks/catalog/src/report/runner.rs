@@ -11,8 +11,9 @@ use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};
 use crawlsight_survey::uptime::endpoint_records;
 
+use super::sample::{self, Sample, Shares};
 use crate::check::applicability;
-use crate::check::judgement::{LOST_SHARE, shown};
+use crate::check::judgement::shown;
 use crate::check::rollup::{Rollup, worst};
 use crate::checks::access::{agent_access, content_without_js};
 use crate::checks::business::no_ai_instructions;
@@ -48,8 +49,8 @@ struct CheckResults<'a> {
     per_page: Vec<ResultSummary>,
     occurrences: Occurrences,
     filter: WaiverFilter<'a>,
-    /// How many of the site's pages the judged ones stand for, and the lost ones among them.
-    weighed: (f64, f64),
+    shares: Shares,
+    has_sitemap: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -58,7 +59,9 @@ impl<'a> Runner<'a> {
     }
 
     pub fn exempting(survey: &'a Survey, context: Context<'a>, exemptions: &'a Exemptions) -> Self {
-        let checks = checks::all().map(|it| CheckResults::new(it, exemptions)).collect();
+        let has_sitemap = survey.has_sitemap();
+        let results = |it| CheckResults { has_sitemap, ..CheckResults::new(it, exemptions) };
+        let checks = checks::all().map(results).collect();
         let mut runner = Self {
             survey,
             context,
@@ -107,9 +110,8 @@ impl<'a> Runner<'a> {
         }
         let outage = survey.outage();
         let conclude = |results: CheckResults| {
-            let CheckResults {
-                check, rollup, per_page, mut occurrences, mut filter, weighed, ..
-            } = results;
+            let CheckResults { check, rollup, per_page, mut occurrences, mut filter, shares, .. } =
+                results;
             if let Some(gap) = &outage {
                 let mut report = CheckReport::new(check, Err(gap.clone().into()), Vec::new());
                 filter.amend(&mut report);
@@ -125,10 +127,7 @@ impl<'a> Runner<'a> {
                     }
                     (judged, _) => judged,
                 },
-                Run::Page(_) | Run::PageWith(_) => rollup.over_pages().map(|found| match weighed {
-                    (all, lost) if lost > 0.0 => found.measuring(LOST_SHARE, lost / all),
-                    _ => found,
-                }),
+                Run::Page(_) | Run::PageWith(_) => rollup.over_pages(),
                 Run::Site(judge) => {
                     // As its findings have it.
                     let path = (check.id == health::CHECK.id).then_some("/robots.txt");
@@ -146,6 +145,8 @@ impl<'a> Runner<'a> {
             let Occurrences { listed, is_cut } = occurrences.conclude(&own);
             let mut report = CheckReport::new(check, with_traffic(check, own, traffic), per_page);
             (report.findings, report.findings_cut) = (Some(listed), is_cut);
+            let is_trial = matches!(check.run, Run::Trial(_));
+            report.measures.extend(shares.measures(report.result, is_trial));
             filter.amend(&mut report);
             report
         };
@@ -155,6 +156,7 @@ impl<'a> Runner<'a> {
         let unmeasured = outage.map(|gap| gap.to_string());
         let paths = pages.iter().map(|page| page.path.clone()).collect();
         Report {
+            sample: Some(Sample::of(survey, &pages)),
             resources: [pages, MappedResource::files(survey)].concat(),
             robots_txt: Intent::pinnable(&survey.robots.file)
                 .map(|rules| rules.source().to_owned()),
@@ -182,26 +184,32 @@ impl<'a> Runner<'a> {
 
 impl<'a> CheckResults<'a> {
     fn new(check: &'static Check, exemptions: &'a Exemptions) -> Self {
-        let (rollup, per_page, occurrences, weighed) = Default::default();
+        let (rollup, per_page, occurrences, shares) = Default::default();
         let filter = WaiverFilter::new(check, exemptions);
-        Self { check, rollup, per_page, occurrences, filter, weighed }
+        Self { check, rollup, per_page, occurrences, filter, shares, has_sitemap: false }
     }
 
     fn add(&mut self, page: &Visit, resources: &Resources, context: &Context) {
+        let results = self.judge(page, resources, context);
+        self.shares.add(page, &results, self.has_sitemap);
+        results.into_iter().for_each(|judged| self.rollup.add(judged));
+    }
+
+    /// Lists what it finds, and gives the results that count.
+    fn judge(&mut self, page: &Visit, resources: &Resources, context: &Context) -> Vec<Judged> {
         let judged = match self.check.run {
             Run::Page(judge) => catch_panic(|| judge(page, context)),
             Run::PageWith(judge) => catch_panic(|| judge(page, resources, context)),
             Run::Trial(_) if !page.is_repeatable => {
                 let shell = (self.check.id == content_without_js::CHECK.id)
                     .then(|| content_without_js::judge_unrepeated(page, context));
-                if let Some(shell) = shell.flatten() {
-                    let judged = self.filter.sift(Ok(shell), EVERYONE, Some(&page.path));
-                    self.occurrences.add(&judged, EVERYONE, Some(&page.path));
-                    (0..TRIALS_OF_A_PAGE).for_each(|_| self.rollup.add(judged.clone()));
-                }
-                return;
+                let Some(shell) = shell.flatten() else { return Vec::new() };
+                let judged = self.filter.sift(Ok(shell), EVERYONE, Some(&page.path));
+                self.occurrences.add(&judged, EVERYONE, Some(&page.path));
+                return vec![judged; TRIALS_OF_A_PAGE];
             }
             Run::Trial(judge) => {
+                let mut results = Vec::new();
                 for trial in &page.trials {
                     let judged = catch_panic(|| judge(trial, context))
                         .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
@@ -220,23 +228,19 @@ impl<'a> CheckResults<'a> {
                         }
                         judged => {
                             self.occurrences.add(&judged, &trial.token, Some(&page.path));
-                            self.rollup.add(judged);
+                            results.push(judged);
                         }
                     }
                 }
-                return;
+                return results;
             }
-            Run::Site(_) | Run::Live(_) => return,
+            Run::Site(_) | Run::Live(_) => return Vec::new(),
         };
         let judged = judged.map(|found| found.or_evidence(|| Evidence::of_visit(page, context)));
         let judged = self.filter.sift(judged, EVERYONE, Some(&page.path));
-        if let (Ok(found), Some(offered)) = (&judged, page.offered) {
-            self.weighed.0 += offered.stands_for;
-            self.weighed.1 += if found.loses_page { offered.stands_for } else { 0.0 };
-        }
-        self.per_page.push(ResultSummary::of(&judged));
+        self.per_page.push(sample::weighed(page, &judged));
         self.occurrences.add(&judged, EVERYONE, Some(&page.path));
-        self.rollup.add(judged);
+        vec![judged]
     }
 }
 

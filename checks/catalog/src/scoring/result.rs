@@ -51,6 +51,8 @@ pub struct WaiverReport {
 pub struct ResultSummary {
     pub mark: Mark,
     pub measures: Vec<(&'static str, f64)>,
+    /// How many of the site's pages it speaks for.
+    pub stands_for: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -66,7 +68,7 @@ pub enum Mark {
 
 impl CheckReport {
     pub fn new(check: &Check, judged: Judged, per_page: Vec<ResultSummary>) -> Self {
-        let ResultSummary { mark: result, measures } = ResultSummary::of(&judged);
+        let ResultSummary { mark: result, measures, .. } = ResultSummary::of(&judged);
         let (reason, suspected, shuts_out, evidence) = match judged {
             Ok(found) => (found.reason, found.suspected, found.shuts_out, found.evidence),
             Err(Skip::NotApplicable(reason)) => (reason, false, false, Vec::new()),
@@ -102,6 +104,7 @@ impl ResultSummary {
         Self {
             mark: Mark::of(judged),
             measures: judged.iter().flat_map(|found| found.measures.clone()).collect(),
+            stands_for: 1.0,
         }
     }
 }

@@ -81,14 +81,15 @@ fn a_page_that_one_grade_did_not_visit_is_not_compared() {
 }
 
 #[test]
-fn another_revision_is_not_compared_and_is_no_pass_if_it_is_worse() {
+fn another_revision_is_not_compared_and_is_warned_of_if_it_is_worse() {
     let mut earlier = saved(&shop());
     earlier.checks.iter_mut().find(|check| check.id == "page-lang").unwrap().revision += 1;
     let found = Comparison::of(&earlier, &saved(&without_lang(shop(), "/a")), "readiness");
     assert_eq!(places(&found.not_compared, "page-lang"), [(None, None)]);
-    assert_eq!(found.conclusion(), Conclusion::Unmeasured);
+    assert_eq!(found.conclusion(), Conclusion::Passed);
+    assert!(found.warnings[0].contains("seem worse") && found.warnings[0].contains("page-lang"));
     let same = Comparison::of(&earlier, &saved(&shop()), "readiness");
-    assert_eq!(same.conclusion(), Conclusion::Passed);
+    assert_eq!((same.conclusion(), same.warnings.len()), (Conclusion::Passed, 0));
 }
 
 #[test]
@@ -133,4 +134,14 @@ fn other_sites_and_rubrics_are_warned_of() {
     later.rubrics.swap(0, 1);
     let warnings = Comparison::of(&earlier, &later, "readiness").warnings.join("\n");
     assert!(warnings.contains("different sites") && warnings.contains("different rubrics"));
+}
+
+#[test]
+fn a_placeholder_in_place_of_the_site_is_a_regression_and_a_shorter_text_is_not() {
+    let with =
+        |words| Site::new().html("/", format!("<h1>Lamp</h1><p>{}", "Bright. ".repeat(words)));
+    assert_eq!(compare(&with(120), &with(10)).regressed_checks(), ["site-content"]);
+    let trimmed = compare(&with(120), &with(80));
+    assert_eq!(places(&trimmed.appeared, "site-content"), [(None, None)]);
+    assert_eq!(trimmed.conclusion(), Conclusion::Passed);
 }

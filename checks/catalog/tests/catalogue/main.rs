@@ -21,11 +21,13 @@ mod developer_docs;
 mod exemptions;
 mod gathering;
 mod mcp;
+mod methods;
 mod operability;
 mod protocols;
 mod providers;
 mod readable_files;
 mod readable_pages;
+mod readiness;
 mod real_pages;
 mod references;
 mod scoring;
@@ -54,6 +56,7 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     mcp::cases,
     readable_files::cases,
     readable_pages::cases,
+    readiness::cases,
     commerce::cases,
     trust::cases,
     providers::authority::cases,

@@ -204,6 +204,7 @@ fn a_shell_has_measures_for_other_rubrics() {
         ("external_scripts", 1.0),
         ("empty_root", 1.0),
         ("html", 1.0),
+        ("fault_share", 1.0),
     ];
     assert_eq!(empty_shell().check("static-text").measures, expected);
 }

@@ -1,6 +1,6 @@
 //! What a graded site lists, and what each visited page speaks for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crawlsight_facts::http::scope::{is_same_site, path_of};
 use crawlsight_survey::Survey;
@@ -8,9 +8,11 @@ use crawlsight_survey::crawl::survey::{Listing, Offered, Sampled, Visit};
 use url::Url;
 
 use super::inventory::{Inventory, InventoryBuilder};
+use super::sample::may_be_page;
 use crate::Route;
 
 const MAX_HOSTS: usize = 20;
+const MAX_LINKS_COUNTED: usize = 50_000;
 
 /// Each URL of the sitemaps, with the path of its file.
 fn mapped_urls(survey: &Survey) -> impl Iterator<Item = (Url, &str)> {
@@ -85,7 +87,20 @@ pub(super) fn of(survey: &Survey, mapped: &Inventory, hosts: Vec<String>) -> Lis
         (path.clone(), Sampled { section, stands_for })
     });
     let pages = mapped.pages().chain(others.pages()).map(str::to_owned).collect();
-    Listing { pages, hosts, sampled: sampled.collect() }
+    let only_linked = only_linked(survey, |path| mapped.lists(path) || others.lists(path));
+    Listing { pages, hosts, sampled: sampled.collect(), only_linked }
+}
+
+fn only_linked(survey: &Survey, is_listed: impl Fn(&str) -> bool) -> usize {
+    let read = survey.pages.iter().filter_map(|page| page.answer.served().ok()?.page().ok());
+    let links = read.flat_map(|page| &page.links).take(MAX_LINKS_COUNTED);
+    let own = links.filter_map(|link| survey.own(&link.url)).filter(may_be_page);
+    let mut paths: HashSet<_> = own.map(|url| url.path().to_owned()).collect();
+    let visited = survey.pages.iter().flat_map(|page| [&*page.path, page.url.path()]);
+    for path in visited.chain(survey.further_paths.iter().map(String::as_str)) {
+        paths.remove(path);
+    }
+    paths.iter().filter(|path| !is_listed(path)).count()
 }
 
 /// `route` knows the hosts that the settings name, and none that were guessed.

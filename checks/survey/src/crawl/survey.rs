@@ -51,6 +51,8 @@ pub struct Listing {
     pub hosts: Vec<String>,
     /// The listed pages that the grade visits, by path.
     pub sampled: HashMap<String, Sampled>,
+    /// How many more pages the visited ones link to, which nothing lists and the grade left alone.
+    pub only_linked: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -178,6 +180,11 @@ impl Survey {
 
     pub fn mcp_servers(&self) -> &[Server] {
         self.resources.mcp_servers()
+    }
+
+    /// Whether a sitemap lists any page.
+    pub fn has_sitemap(&self) -> bool {
+        self.sitemaps.iter().flat_map(|it| &it.file).any(|it| !it.pages.is_empty())
     }
 
     /// Why no key page was served, if none was.

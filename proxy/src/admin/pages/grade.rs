@@ -1,5 +1,7 @@
 //! One grade: its layers, its checks, what was left out, and what was read.
 
+use std::cmp::Ordering;
+
 use askama::Template;
 use axum::extract::{Path, Query};
 use crawlsight_catalog::{ItemReport, MappedResource, Mark, Report, ResourceKind, RubricReport};
@@ -105,7 +107,8 @@ impl<'a> Read<'a> {
         let layers = distinct(rows.iter().filter_map(|row| row.item.group.as_deref()));
         let tiers = distinct(rows.iter().map(|row| row.tier));
         rows.retain(|row| filter.admits(row));
-        rows.sort_by(|one, next| next.gain().total_cmp(&one.gain()));
+        let rank = |row: &Row| (row.caps(), row.item.at_stake().unwrap_or_default());
+        rows.sort_by(|one, next| rank(next).partial_cmp(&rank(one)).unwrap_or(Ordering::Equal));
         let mut rubrics: Vec<_> = report.rubrics.iter().collect();
         rubrics.sort_by_key(|rubric| (rubric.id != "readiness", &rubric.id));
         let resources = report.resources.iter().take(MAX_RESOURCES).map(|resource| {
@@ -117,7 +120,7 @@ impl<'a> Read<'a> {
             };
             (resource, kind)
         });
-        let (view, score) = (View::of(report), Score::of(rubric));
+        let (view, score) = (View::of(report), Score::chosen(rubric, report));
         Some(Self {
             report,
             view,

@@ -54,7 +54,7 @@ pub async fn page(context: AdminContext, Path(site): Path<String>, query: MultiQ
 fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> ApiResult {
     let history = &site.grades.history;
     let (finished, newest) = (history.finished(TREND_GRADES), history.grades.newest(None, 1).pop());
-    let score = |nth: usize| finished.get(nth).and_then(|grade| grade.score).map(i64::from);
+    let change = finished.first().zip(finished.get(1)).and_then(|(now, last)| now.gain_over(last));
     let (check, agent) = (query.one("check"), query.one("agent"));
     let mut findings = site.findings.by_severity();
     findings.retain(|Finding { key, .. }| {
@@ -67,7 +67,7 @@ fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> Api
         url: site.state.route().root().to_string(),
         is_claimed: site.prober.is_claimed(),
         newer: newest.filter(|grade| grade.state != State::Finished),
-        change: score(0).zip(score(1)).map_or(0, |(now, before)| now - before),
+        change: change.unwrap_or_default(),
         trend: trend::points(&finished),
         finished: finished.first().cloned(),
         next_grade: next_grade(site),

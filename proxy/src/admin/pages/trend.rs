@@ -12,6 +12,7 @@ pub struct Point {
     pub y: String,
     pub label: String,
     pub is_deploy: bool,
+    pub method: u32,
 }
 
 /// Oldest first, and evenly spaced. `grades` are newest first.
@@ -27,6 +28,7 @@ pub fn points(grades: &[Grade]) -> Vec<Point> {
             y: within(1.0 - f64::from(score) / 100.0),
             label: format!("{score} on {}{}", grade.started_at.dated(), deploy.collect::<String>()),
             is_deploy: grade.deploy.is_some(),
+            method: grade.score_method,
         }
     };
     grades.iter().rev().enumerate().map(point).collect()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crawlsight_catalog::{Comparison, Conclusion, Report};
+use crawlsight_catalog::{Comparison, Conclusion, ItemReport, Report};
 
 use super::Grades;
 use crate::audit::findings::Findings;
@@ -22,6 +22,7 @@ pub struct Recorder {
     score: Gauges,
     coverage: Gauges,
     points_lost: Gauges,
+    method: Gauges,
     age: Gauges,
     paused: IntGauges,
     ended: Counters,
@@ -40,6 +41,7 @@ impl Recorder {
             score: metrics.gauge("grade_score_ratio", "The latest grade's score over its maximum.", &["rubric"]),
             coverage: metrics.gauge("grade_coverage_ratio", "The share of the applicable weight that the latest grade measured.", &["rubric"]),
             points_lost: metrics.gauge("grade_points_lost", "The points of readiness that a check costs in the latest grade. Absent for one that costs none, or is a bonus.", &["check"]),
+            method: metrics.gauge("grade_method", "The method of the latest grade. Scores compare only within one.", &[]),
             age: metrics.gauge("grade_age_seconds", "Time since a grade finished, or since the start. Absent when grades are off or paused.", &[]),
             paused: metrics.int_gauge("grade_paused", "1 while an admin has paused scheduled grades.", &[]),
             ended: metrics.counter("grades_total", "Grades that have ended.", &["state"]),
@@ -83,7 +85,7 @@ impl Recorder {
 
     fn forget_scores(&self) {
         let scores = [&self.check_score, &self.score, &self.coverage, &self.points_lost];
-        scores.into_iter().for_each(Gauges::clear);
+        scores.into_iter().chain([&self.method]).for_each(Gauges::clear);
     }
 
     pub fn export_last_finished(&self) {
@@ -202,6 +204,8 @@ impl Recorder {
             set(&self.score, &rubric.id, ratio);
             set(&self.coverage, &rubric.id, Some(rubric.coverage));
         }
+        // Last, so that no scrape takes an earlier method's scores for this one's.
+        self.method.with(&[]).set(report.method.into());
     }
 }
 
@@ -209,5 +213,5 @@ impl Recorder {
 fn points_lost(report: &Report, check: &str) -> Option<f64> {
     let items = report.rubrics.first()?.items.iter();
     let own = items.filter(|item| !item.bonus && item.checks.iter().any(|id| id == check));
-    own.filter_map(|item| item.gain).reduce(f64::max)
+    own.filter_map(ItemReport::at_stake).reduce(f64::max)
 }

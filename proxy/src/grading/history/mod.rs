@@ -187,8 +187,8 @@ impl History {
         let finished = self.finished(MAX_SEARCHED);
         let since = finished.iter().take_while(|grade| grade.id >= floor).count().max(1);
         let recent = finished.iter().take_while(|grade| grade.started_at.age() < ROLLOUT).count();
-        // Of equal scores, the last is the oldest.
-        finished.into_iter().take(since.min(recent + 1)).max_by_key(|grade| grade.score)
+        let oldest_first = finished.into_iter().take(since.min(recent + 1)).rev();
+        oldest_first.reduce(|best, next| if next.gain_over(&best) > Some(0) { next } else { best })
     }
 
     /// The last finished grade and the next baseline stay, however old.

@@ -1,6 +1,6 @@
 //! A check's result, in words. All that came from the site has passed through [`escape::line`].
 
-use crawlsight_catalog::{CheckReport, Evidence, Mark, RubricReport};
+use crawlsight_catalog::{CheckReport, Evidence, Gain, Mark, RubricReport};
 
 use super::escape;
 use super::score::{Tone, in_words};
@@ -15,9 +15,14 @@ pub struct Entry<'a> {
     pub reason: String,
     /// The result, then what qualifies it.
     pub labels: Vec<String>,
-    /// In the chosen rubric.
+    /// What it costs in the chosen rubric, whether or not a cap hides that.
     pub points: Option<f64>,
+    /// What fixing it alone would add. None while a cap would hold all of that back.
+    alone: Option<f64>,
     pub caps: bool,
+    pub is_scored: bool,
+    /// A short report leaves it out.
+    pub is_folded: bool,
 }
 
 #[derive(PartialEq)]
@@ -41,6 +46,9 @@ impl<'a> Entry<'a> {
         let caps = chosen.is_some_and(|rubric| rubric.capped_by.contains(&check.id));
         let gain =
             chosen.and_then(|rubric| rubric.gains.iter().find(|gain| gain.check == check.id));
+        let items = chosen.iter().flat_map(|rubric| &rubric.items);
+        let items: Vec<_> = items.filter(|item| item.checks.contains(&check.id)).collect();
+        let is_held = |gain: &&Gain| gain.points == 0.0 && gain.once_uncapped.is_some();
         let result = if is_waived(check) { "waived".to_owned() } else { in_words(check.result) };
         let qualifiers = [
             (caps, "caps the score"),
@@ -57,8 +65,11 @@ impl<'a> Entry<'a> {
             result: check.result,
             reason: escape::line(&check.reason),
             labels: [result].into_iter().chain(qualifiers).collect(),
-            points: gain.map(|gain| gain.points),
+            points: gain.map(Gain::at_stake),
+            alone: gain.filter(|gain| !is_held(gain)).map(|gain| gain.points),
             caps,
+            is_scored: items.iter().any(|item| item.scored),
+            is_folded: !check.shuts_out && items.iter().all(|item| item.folded),
         }
     }
 
@@ -76,8 +87,7 @@ impl<'a> Entry<'a> {
 
     /// "+4.5"
     pub fn gain(&self) -> Option<String> {
-        self.points
-            .map(|points| if points < 0.1 { "<0.1".to_owned() } else { format!("+{points}") })
+        self.alone.map(|points| if points < 0.1 { "<0.1".to_owned() } else { format!("+{points}") })
     }
 
     /// The facts of each request and its reply.

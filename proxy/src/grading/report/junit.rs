@@ -5,7 +5,7 @@ use crawlsight_catalog::Mark;
 
 use super::changes::Changes;
 use super::entry::Entry;
-use super::score::{Score, Tone};
+use super::score::Tone;
 use super::view::View;
 
 #[derive(Template)]
@@ -70,9 +70,7 @@ fn score(view: &View, fail_under: Option<f64>) -> Option<Case> {
         }
         _ => (None, "pass"),
     };
-    let scores = view.scores.iter().map(Score::summary);
-    let details: Vec<_> =
-        scores.chain(view.caveat().map(str::to_owned)).chain(view.notes.iter().cloned()).collect();
+    let details: Vec<_> = [chosen.summary()].into_iter().chain(view.notes.clone()).collect();
     let (class, name) = ("crawlsight.score", chosen.rubric.id.clone());
     Some(Case { class, name, ending, kind, message, details: details.join("\n") })
 }

@@ -17,8 +17,12 @@ pub fn render(view: &View, verbose: bool) -> String {
     }
     blocks.extend(view.notes.iter().map(|note| format!("> **Note:** {}", markdown(note))));
     if !view.is_outage {
-        blocks.push(scores(&view.scores));
-        blocks.extend(view.caveat().map(str::to_owned));
+        if verbose {
+            blocks.push(scores(&view.scores));
+            blocks.extend(view.caveat().map(str::to_owned));
+        } else {
+            blocks.extend(view.scores.first().map(parts).filter(|parts| !parts.is_empty()));
+        }
         blocks.extend(results(view, verbose));
         blocks.push(view.tally());
     }
@@ -28,12 +32,15 @@ pub fn render(view: &View, verbose: bool) -> String {
 /// The cells hold the rubrics' own words, never the site's.
 fn scores(scores: &[Score]) -> String {
     let rows = scores.iter().map(|score| {
-        let parts: Vec<_> =
-            score.scored_parts().map(|part| format!("{} {}", part.name, part.standing)).collect();
-        let parts = markdown(&parts.join("; ")).replace('|', "\\|");
+        let parts = parts(score).replace('|', "\\|");
         format!("\n| {} | {} | {} | {parts} |", score.rubric.id, score.standing, score.qualifiers)
     });
     format!("| Rubric | Score | Coverage | Parts |\n|---|---|---|---|{}", rows.collect::<String>())
+}
+
+fn parts(score: &Score) -> String {
+    let parts = score.scored_parts().map(|part| format!("{} {}", part.name, part.standing));
+    markdown(&parts.collect::<Vec<_>>().join("; "))
 }
 
 fn results(view: &View, verbose: bool) -> Vec<String> {
@@ -43,19 +50,28 @@ fn results(view: &View, verbose: bool) -> Vec<String> {
     let folded_entry = if verbose { &in_full as &dyn Fn(&Entry) -> String } else { &in_brief };
     let (first, rest) = view.fixes.split_at(view.fixes.len().min(FIXES_IN_FULL));
     if !first.is_empty() {
-        blocks.push(format!("## {}", view.fixes_title()));
+        blocks.push(format!("## {}", View::FIXES));
         blocks.extend(first.iter().map(in_full));
     }
     blocks.extend(folded("More fixes", rest.iter().map(in_full)));
+    if !view.warnings.is_empty() {
+        blocks.push(format!("## {}", view.warnings_title()));
+        blocks.push(view.warnings.iter().map(folded_entry).collect::<Vec<_>>().join("\n"));
+    }
+    blocks.extend(folded(View::OPTIONAL, view.optional.iter().map(folded_entry)));
     blocks.extend(folded(&view.extras_title(), view.extras.iter().map(folded_entry)));
     if !view.waived.is_empty() {
         blocks.push("## Waived".to_owned());
         blocks.extend(view.waived.iter().map(in_full));
     }
-    if !view.unmeasured.is_empty() {
+    let (scored, unscored): (Vec<_>, Vec<_>) =
+        view.unmeasured.iter().partition(|group| !group.scored_names().is_empty());
+    if !scored.is_empty() {
         blocks.push("## Unmeasured".to_owned());
-        blocks.push(view.unmeasured.iter().map(group).collect::<Vec<_>>().join("\n"));
+        blocks.push(scored.into_iter().map(group).collect::<Vec<_>>().join("\n"));
     }
+    blocks
+        .extend(folded("Unmeasured, and optional or not scored", unscored.into_iter().map(group)));
     let surfaces = view.surfaces.iter();
     let surfaces =
         surfaces.map(|(id, has, why)| format!("- {}: {has} ({})", code(id), markdown(why)));

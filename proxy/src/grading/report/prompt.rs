@@ -67,7 +67,7 @@ impl<'a> From<&'a Finding> for Fault<'a> {
     }
 }
 
-/// For the checks in `only`, or for all that cost points, the dearest first.
+/// For the checks in `only`, or for the report's fixes, the dearest first.
 pub fn of_report(report: &Report, only: &[&str]) -> Option<String> {
     let view = View::of(report);
     let chosen: Vec<_> = match only {

@@ -1,12 +1,12 @@
 //! A rubric's result, in words.
 
-use crawlsight_catalog::{GroupReport, ItemReport, Mark, RubricReport};
+use crawlsight_catalog::{GroupReport, ItemReport, Mark, Report, RubricReport};
 
 pub struct Score<'a> {
     pub rubric: &'a RubricReport,
     /// "81 of 100 (B)"
     pub standing: String,
-    /// "97% measured, capped by indexable"
+    /// "25 of 140 known pages read, 97% measured, capped by indexable"
     pub qualifiers: String,
     pub tone: Tone,
     pub parts: Vec<Part<'a>>,
@@ -29,17 +29,46 @@ pub enum Tone {
 }
 
 impl<'a> Score<'a> {
-    pub fn of(rubric: &'a RubricReport) -> Self {
+    /// Of the rubric that the report is read by.
+    pub fn chosen(rubric: &'a RubricReport, report: &Report) -> Self {
+        let pages = match report.sample {
+            Some(sample) => format!("{} of {} known", sample.read, sample.known),
+            None => report.pages.len().to_string(),
+        };
+        let count = report.sample.map_or(report.pages.len(), |sample| sample.known);
+        let read = format!("{pages} page{} read", if count == 1 { "" } else { "s" });
+        // "100% measured" would seem to be of every page and check, and is only of the weight.
+        let coverage = (rubric.coverage < 1.0).then(|| coverage(rubric));
+        Self::qualified(rubric, [read].into_iter().chain(coverage).collect())
+    }
+
+    pub fn other(rubric: &'a RubricReport) -> Self {
+        match &rubric.lacks_surface {
+            None => Self::qualified(rubric, vec![coverage(rubric)]),
+            Some(surface) => Self {
+                rubric,
+                standing: "not for this site".into(),
+                qualifiers: format!("which lacks the surface {surface}"),
+                tone: Tone::Neutral,
+                parts: Vec::new(),
+            },
+        }
+    }
+
+    fn qualified(rubric: &'a RubricReport, mut qualifiers: Vec<String>) -> Self {
         let name: String = rubric.letter_name.iter().map(|name| format!(", {name}")).collect();
         let letter = rubric.letter.iter().map(|letter| format!(" ({letter}{name})"));
-        let mut qualifiers = format!("{:.0}% measured", rubric.coverage * 100.0);
         if !rubric.capped_by.is_empty() {
-            qualifiers += &format!(", capped by {}", rubric.capped_by.join(", "));
+            qualifiers.push(format!("capped by {}", rubric.capped_by.join(", ")));
         }
+        let scalings = rubric.scaled_by.iter();
+        qualifiers.extend(
+            scalings.map(|it| format!("{:.0}% off for {}", (1.0 - it.factor) * 100.0, it.check)),
+        );
         Self {
             rubric,
             standing: standing(rubric.score, rubric.max) + &letter.collect::<String>(),
-            qualifiers,
+            qualifiers: qualifiers.join(", "),
             tone: Tone::of_percent(percent(rubric.score, rubric.max)),
             parts: rubric.groups.iter().map(Part::of).collect(),
         }
@@ -106,6 +135,10 @@ impl Tone {
 
 pub fn in_words(result: Mark) -> String {
     result.label().replace('_', " ")
+}
+
+fn coverage(rubric: &RubricReport) -> String {
+    format!("{:.0}% measured", rubric.coverage * 100.0)
 }
 
 fn standing(score: Option<u32>, max: u32) -> String {

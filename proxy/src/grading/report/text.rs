@@ -37,8 +37,8 @@ pub fn render(view: &View, verbose: bool, screen: Screen) -> String {
     page.screen.gap();
     page.screen.hang("", &view.tally());
     if !verbose {
-        let hint = "--verbose unfolds every result; `crawlsight explain ID` describes a check.";
-        page.screen.line(page.screen.dim(hint));
+        let hint = "--verbose adds what is optional or not scored, and the other rubrics. `crawlsight explain ID` describes a check.";
+        page.screen.hang("", &page.screen.dim(hint));
     }
     page.screen.finish()
 }
@@ -63,6 +63,9 @@ impl Page {
             screen.line(format!("  {:widest$}  {full}{empty}  {}", part.name, part.standing));
         }
         screen.hang("  ", &screen.dim(&chosen.rubric.note));
+        if !self.verbose {
+            return;
+        }
         screen.gap();
         let widest = others.iter().map(|score| score.rubric.id.len() + 1).max().unwrap_or(0);
         for score in others {
@@ -81,7 +84,7 @@ impl Page {
     fn fixes(&mut self, view: &View) {
         let in_full = if self.verbose { view.fixes.len() } else { FIXES_IN_FULL };
         if !view.fixes.is_empty() {
-            self.screen.heading(view.fixes_title());
+            self.screen.heading(View::FIXES);
         }
         let (listed, rest) = view.fixes.split_at(view.fixes.len().min(in_full.max(MOST_FIXES)));
         for (nth, fix) in listed.iter().enumerate() {
@@ -92,19 +95,25 @@ impl Page {
             if nth < in_full {
                 self.entry(&lead, fix);
             } else {
-                let line = format!("{} {}", self.name(fix), fix.reason);
-                self.screen.hang(&lead, &line);
+                self.in_a_line(&lead, fix);
             }
         }
         if !rest.is_empty() {
             self.screen.hang(&format!("{INDENT}Then: "), &ids(rest));
         }
         if self.verbose {
+            self.entries(&view.warnings_title(), &view.warnings);
+            self.entries(View::OPTIONAL, &view.optional);
             self.entries(&view.extras_title(), &view.extras);
-        } else if !view.extras.is_empty() {
-            self.screen.heading(&view.extras_title());
-            self.screen.hang(INDENT, &ids(&view.extras));
+        } else if !view.warnings.is_empty() {
+            self.screen.heading(&view.warnings_title());
+            view.warnings.iter().for_each(|entry| self.in_a_line(INDENT, entry));
         }
+    }
+
+    fn in_a_line(&mut self, lead: &str, entry: &Entry) {
+        let line = format!("{} {}", self.name(entry), entry.reason);
+        self.screen.hang(lead, &line);
     }
 
     fn surfaces(&mut self, view: &View) {
@@ -153,11 +162,13 @@ impl Page {
     }
 
     fn groups(&mut self, title: &str, groups: &[Group]) {
+        let names = if self.verbose { Group::names } else { Group::scored_names };
+        let groups = groups.iter().map(|group| (group, names(group)));
+        let groups: Vec<_> = groups.filter(|(_, names)| !names.is_empty()).collect();
         if !groups.is_empty() {
             self.screen.heading(title);
         }
-        for group in groups {
-            let names = group.names();
+        for (group, names) in groups {
             let ids = match names.split_at_checked(MOST_NAMED).filter(|_| !self.verbose) {
                 Some((first, rest @ [_, _, ..])) => {
                     format!("{} and {} more", first.join(", "), rest.len())

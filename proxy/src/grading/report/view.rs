@@ -1,6 +1,6 @@
 //! A report sorted as its readers want it, which every format but JSON writes out.
 
-use crawlsight_catalog::{CapabilityReport, Mark, Report};
+use crawlsight_catalog::{CapabilityReport, Mark, Report, RubricReport};
 
 use super::entry::Entry;
 use super::escape;
@@ -22,7 +22,11 @@ pub struct View<'a> {
     pub scores: Vec<Score<'a>>,
     /// What caps the score, then by points to gain.
     pub fixes: Vec<Entry<'a>>,
-    /// Faults that cost nothing in the chosen rubric.
+    /// Faults that cost nothing in the chosen rubric, and yet can do harm.
+    pub warnings: Vec<Entry<'a>>,
+    /// What would add points, but few sites need or another fix comes before.
+    pub optional: Vec<Entry<'a>>,
+    /// The other faults, which cost nothing in the chosen rubric.
     pub extras: Vec<Entry<'a>>,
     pub waived: Vec<Entry<'a>>,
     pub unmeasured: Vec<Group<'a>>,
@@ -39,24 +43,36 @@ pub struct Group<'a> {
 }
 
 impl<'a> View<'a> {
+    pub const FIXES: &'static str = "Fixes, by points to gain";
+    pub const OPTIONAL: &'static str = "Optional";
+
     pub fn of(report: &'a Report) -> Self {
         let outage = report.unmeasured.iter().map(|why| format!("Nothing was measured: {why}."));
+        let chosen = report.rubrics.first();
+        let notes = outage.chain(chosen.and_then(cap_note)).chain(report.notes.clone());
+        let others = report.rubrics.iter().skip(1).map(Score::other);
         let mut view = Self {
             url: escape::line(&report.url),
             is_outage: report.unmeasured.is_some(),
-            notes: outage.chain(report.notes.clone()).map(|note| escape::line(&note)).collect(),
+            notes: notes.map(|note| escape::line(&note)).collect(),
             pages: report.pages.iter().map(|path| escape::line(path)).collect(),
             surfaces: report.surfaces.iter().map(surface).collect(),
-            scores: report.rubrics.iter().map(Score::of).collect(),
+            scores: chosen.map(|it| Score::chosen(it, report)).into_iter().chain(others).collect(),
             ..Self::default()
         };
-        let chosen = report.rubrics.first();
+        // Whoever names the checks wants to read of each.
+        let are_named =
+            report.checks.iter().filter(|check| check.left_out).count() * 2 > report.checks.len();
         let has_score = chosen.is_some_and(|rubric| rubric.score.is_some());
-        for entry in report.checks.iter().map(|check| Entry::of(check, chosen)) {
+        for mut entry in report.checks.iter().map(|check| Entry::of(check, chosen)) {
+            entry.is_folded &= !are_named;
+            entry.is_scored |= are_named;
             let list = match entry.result {
                 _ if entry.is_waived() => &mut view.waived,
+                _ if entry.is_folded && entry.points.is_some() => &mut view.optional,
                 _ if entry.caps || entry.points.is_some() => &mut view.fixes,
-                Mark::Fail | Mark::Partial if has_score => &mut view.extras,
+                Mark::Fail | Mark::Partial if entry.is_folded => &mut view.extras,
+                Mark::Fail | Mark::Partial if has_score => &mut view.warnings,
                 Mark::Fail | Mark::Partial => &mut view.fixes,
                 Mark::Pass => &mut view.passed,
                 Mark::NotApplicable => &mut group(&mut view.not_applicable, &entry.reason).entries,
@@ -70,17 +86,24 @@ impl<'a> View<'a> {
             }
         }
         let rank = |entry: &Entry| (entry.caps, entry.points.unwrap_or_default());
-        view.fixes.sort_by(|one, next| {
-            let (one, next) = (rank(one), rank(next));
-            next.0.cmp(&one.0).then(next.1.total_cmp(&one.1))
-        });
+        for list in [&mut view.fixes, &mut view.optional] {
+            list.sort_by(|one, next| {
+                let (one, next) = (rank(one), rank(next));
+                next.0.cmp(&one.0).then(next.1.total_cmp(&one.1))
+            });
+        }
         view
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
         let groups = self.unmeasured.iter().chain(&self.not_applicable);
-        let lists = [&self.fixes, &self.extras, &self.waived, &self.passed].into_iter();
+        let lists = [&self.fixes, &self.warnings, &self.optional, &self.extras];
+        let lists = lists.into_iter().chain([&self.waived, &self.passed]);
         lists.chain(groups.map(|group| &group.entries)).flatten()
+    }
+
+    pub fn has_scored_gaps(&self) -> bool {
+        self.unmeasured.iter().any(|group| !group.scored_names().is_empty())
     }
 
     /// "25 pages: 40 passed, 3 partial, 9 failed."
@@ -109,12 +132,9 @@ impl<'a> View<'a> {
         )
     }
 
-    pub fn fixes_title(&self) -> &'static str {
-        if self.fixes.iter().any(|fix| fix.caps) {
-            "Fixes, by points to gain once nothing else caps the score"
-        } else {
-            "Fixes, by points to gain"
-        }
+    pub fn warnings_title(&self) -> String {
+        let chosen = self.scores.first().map_or("", |score| &score.rubric.id);
+        format!("Worth fixing, though {chosen} gains nothing")
     }
 
     pub fn extras_title(&self) -> String {
@@ -127,6 +147,25 @@ impl Group<'_> {
     pub fn names(&self) -> Vec<&str> {
         self.entries.iter().map(|entry| entry.id).chain(self.items.iter().copied()).collect()
     }
+
+    /// Those that a short report names, since the score rests on them.
+    pub fn scored_names(&self) -> Vec<&str> {
+        let scored = self.entries.iter().filter(|entry| entry.is_scored && !entry.is_folded);
+        scored.map(|entry| entry.id).chain(self.items.iter().copied()).collect()
+    }
+}
+
+fn cap_note(rubric: &RubricReport) -> Option<String> {
+    let lifted = rubric.score_once_uncapped.filter(|lifted| Some(*lifted) > rubric.score)?;
+    Some(match &rubric.capped_by[..] {
+        [only] => format!(
+            "Fixing {only} lifts the cap, and the score to {lifted}. The other fixes count in full only then."
+        ),
+        all => format!(
+            "The cap stays until all of {} are fixed. Together they lift the score to {lifted}, and the other fixes count in full only then.",
+            all.join(", ")
+        ),
+    })
 }
 
 fn surface(it: &CapabilityReport) -> (String, &'static str, String) {

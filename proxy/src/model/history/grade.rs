@@ -22,6 +22,9 @@ pub struct Grade {
     /// In `readiness`, as are `letter` and `measured`.
     pub score: Option<u32>,
     pub letter: Option<String>,
+    /// Its report's `method`. Scores compare only within one.
+    #[serde(default = "Report::first_method")]
+    pub score_method: u32,
     /// The share of the applicable weight that was measured.
     pub measured: Option<f64>,
     /// By rubric.
@@ -76,6 +79,7 @@ impl Grade {
             ended_at: None,
             score: None,
             letter: None,
+            score_method: Report::METHOD,
             measured: None,
             scores: BTreeMap::new(),
             coverage: None,
@@ -87,6 +91,12 @@ impl Grade {
     pub fn stopped(self, state: State, cause: impl Into<String>) -> Self {
         let (ended_at, coverage) = (Some(Time::now()), Some(Coverage::Stopped));
         Self { state, cause: Some(cause.into()), ended_at, coverage, ..self }
+    }
+
+    /// By how many points it is better than an earlier grade, if their scores compare.
+    pub fn gain_over(&self, earlier: &Self) -> Option<i64> {
+        let (now, before) = (i64::from(self.score?), i64::from(earlier.score?));
+        (self.score_method == earlier.score_method).then_some(now - before)
     }
 
     /// `failure` is its state if the report has no score.
@@ -103,6 +113,7 @@ impl Grade {
             ended_at: Some(Time::now()),
             score: first.score,
             letter: first.letter.clone(),
+            score_method: report.method,
             measured: Some(first.coverage),
             scores: scores.collect(),
             coverage: Some(coverage),

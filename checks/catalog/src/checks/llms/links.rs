@@ -41,6 +41,8 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         count if count < alive => Judgement::partial(reason),
         _ => Judgement::fail(reason),
     };
+    let judgement =
+        judgement.measuring("dead_share", dead.len() as f64 / (alive + dead.len()) as f64);
     Ok(dead.into_iter().fold(judgement, Judgement::with))
 }
 

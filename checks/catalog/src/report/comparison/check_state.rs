@@ -15,7 +15,7 @@ pub(super) struct Side<'a> {
     pub report: &'a Report,
     /// By the path asked for, and by the one where its redirects ended.
     resources: HashMap<&'a str, &'a MappedResource>,
-    robots: Option<Robots>,
+    pub robots: Option<Robots>,
 }
 
 pub(super) struct Results<'a> {

@@ -3,6 +3,7 @@
 mod check_state;
 mod dropped;
 mod edits;
+mod method;
 
 use std::collections::HashSet;
 
@@ -11,6 +12,7 @@ use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::http::scope::is_same_site;
 use crawlsight_facts::text::excerpt;
 pub use edits::{Edit, EditKind};
+use method::MethodChange;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -19,17 +21,6 @@ use crate::{CheckReport, Evidence, Mark, Report, Run, checks};
 /// These are about whether agents get the content at all, so they gate in every rubric.
 fn is_core(id: &str) -> bool {
     FINDING_CHECKS.contains(&id) || id == checks::robots::pages::CHECK.id
-}
-
-/// Whether an earlier revision's report holds all that the present one would have found.
-fn is_as_telling(earlier: &Report, before: &CheckReport, after: &CheckReport) -> bool {
-    before.findings.is_some()
-        && match (before.id.as_str(), before.revision, after.revision) {
-            ("robots-pages", 1, 2) => earlier.robots_txt.is_some(),
-            // It let any page but a key page carry `noindex`, and said so where one did.
-            ("indexable", 1, 2) => before.result == Mark::Pass && before.reason.ends_with("pass)"),
-            _ => false,
-        }
 }
 
 fn shuts_out_anywhere(check: &CheckReport) -> bool {
@@ -109,6 +100,7 @@ impl Comparison {
         let scored: HashSet<&String> =
             items.filter(|item| item.scored).flat_map(|item| &item.checks).collect();
         let sides = [earlier, later].map(Side::of);
+        let mut in_doubt = Vec::new();
         for after in later.checks.iter().filter(|check| !check.left_out) {
             let gates = (scored.contains(&after.id) || is_core(&after.id))
                 && !checks::asks_a_provider(&after.id);
@@ -117,24 +109,23 @@ impl Comparison {
                 Some(before) if before.left_out => {
                     comparison.skip(None, Some(after), "the earlier grade left it out")
                 }
-                Some(before)
-                    if before.revision != after.revision
-                        && !is_as_telling(earlier, before, after) =>
-                {
-                    let (old, new) = (before.revision, after.revision);
-                    let why = format!("the check's revision differs: {old}, then {new}");
-                    comparison.skip(Some(before), Some(after), &why);
-                    let credits = before.result.credit().zip(after.result.credit());
-                    let is_graver = shuts_out_anywhere(after) && !shuts_out_anywhere(before);
-                    if gates && credits.is_some_and(|(before, after)| after < before || is_graver) {
-                        comparison.unmeasured.push(format!(
-                            "{}: it is worse, but {why}. If the site is as it should be, take a new baseline",
-                            after.id
-                        ));
+                Some(before) => {
+                    let mut found = Self { rubric: rubric.to_owned(), ..Self::default() };
+                    found.add_check(&sides, before, after, gates);
+                    if let Some(method) = MethodChange::of(&sides, before, after)
+                        && found.set_aside(&method, before, after)
+                    {
+                        in_doubt.push(&*after.id);
                     }
+                    comparison.append(found);
                 }
-                Some(before) => comparison.add_check(&sides, before, after, gates),
             }
+        }
+        if !in_doubt.is_empty() {
+            comparison.warnings.push(format!(
+                "These seem worse, but the grades judged them in different ways: {}. Read them, and take a new baseline.",
+                in_doubt.join(", ")
+            ));
         }
         for gone in earlier.checks.iter().filter(|check| later.check(&check.id).is_none()) {
             comparison.skip(Some(gone), None, "the later grade has no such check");
@@ -143,6 +134,10 @@ impl Comparison {
             let is_record = |change: &Change| change.check == checks::trust::RELIABILITY.id;
             comparison.dismiss("every endpoint answers now", is_record);
         }
+        comparison.dismiss("the site is shorter, and still no placeholder", |change| {
+            change.check == checks::readability::site_content::CHECK.id
+                && change.after == Some(Mark::Partial)
+        });
         comparison
     }
 
@@ -173,6 +168,31 @@ impl Comparison {
                 (change.regression, change.note) = (false, Some(note.to_owned()));
             }
         }
+    }
+
+    /// Of one check's changes, takes out what its method may explain. Gives whether that would
+    /// have failed the gate.
+    fn set_aside(&mut self, method: &MethodChange, old: &CheckReport, new: &CheckReport) -> bool {
+        let (concluded, mut has_taken) = (self.conclusion(), false);
+        for changes in [&mut self.appeared, &mut self.disappeared, &mut self.changed] {
+            has_taken |= changes.extract_if(.., |change| !method.spares(change)).count() > 0;
+        }
+        // A later method may ask where the earlier did not, and judge less of what it gets.
+        if !method.spares_check() || new.result != Mark::Unmeasured {
+            has_taken |= !std::mem::take(&mut self.unmeasured).is_empty() && !method.spares_check();
+        }
+        if has_taken {
+            self.skip(Some(old), Some(new), &method.note());
+        }
+        concluded != Conclusion::Passed && self.conclusion() == Conclusion::Passed
+    }
+
+    fn append(&mut self, more: Self) {
+        self.unmeasured.extend(more.unmeasured);
+        self.appeared.extend(more.appeared);
+        self.disappeared.extend(more.disappeared);
+        self.changed.extend(more.changed);
+        self.not_compared.extend(more.not_compared);
     }
 
     fn skip(&mut self, before: Option<&CheckReport>, after: Option<&CheckReport>, why: &str) {
@@ -378,7 +398,12 @@ fn warnings(earlier: &Report, later: &Report, rubric: &str) -> Vec<String> {
         Some(items.map(|item| (item.name.clone(), item.weight.to_bits())).collect())
     };
     let selection = |report: &Report| report.checks.iter().filter(|check| check.left_out).count();
-    if items(earlier) != items(later) || selection(earlier) != selection(later) {
+    if earlier.method != later.method {
+        let (old, new) = (earlier.method, later.method);
+        warnings.push(format!(
+            "The grades were made by different methods, {old} and {new}, so their scores do not compare."
+        ));
+    } else if items(earlier) != items(later) || selection(earlier) != selection(later) {
         warnings.push(format!(
             "The grades weigh different checks in {rubric}, so their scores do not compare."
         ));

@@ -1,7 +1,7 @@
 //! A rubric's groups and items, as a report lists them.
 
-use super::gains::ScoreBasis;
 use super::node::{Node, Pages, Role};
+use super::total::Total;
 use super::value::Scorer;
 use super::{GroupReport, ItemReport};
 use crate::Mark;
@@ -9,30 +9,42 @@ use crate::Mark;
 pub(super) struct Listing<'a> {
     scorer: Scorer<'a>,
     /// None where there is no score.
-    basis: Option<&'a ScoreBasis<'a>>,
+    total: Option<&'a Total<'a>>,
     pub groups: Vec<GroupReport>,
     pub items: Vec<ItemReport>,
 }
 
+/// What a node takes from those above it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place<'a> {
+    group: Option<&'a str>,
+    role: Role,
+    folded: Option<bool>,
+}
+
 impl<'a> Listing<'a> {
-    pub fn new(scorer: Scorer<'a>, basis: Option<&'a ScoreBasis<'a>>) -> Self {
-        Self { scorer, basis, groups: Vec::new(), items: Vec::new() }
+    pub fn new(scorer: Scorer<'a>, total: Option<&'a Total<'a>>) -> Self {
+        Self { scorer, total, groups: Vec::new(), items: Vec::new() }
     }
 
-    /// Adds a node and all under it. `above` is the role that it inherits.
-    pub fn add(&mut self, node: &Node, group: Option<&str>, above: Role) {
-        let role =
-            if above == Role::Shown || node.role == Role::Counted { above } else { node.role };
+    /// Adds a node and all under it.
+    pub fn add(&mut self, node: &Node, above: Place) {
+        let inherits = above.role == Role::Shown || node.role == Role::Counted;
+        let role = if inherits { above.role } else { node.role };
+        let place = Place { role, folded: node.folded.or(above.folded), ..above };
         self.groups.extend(node.group.as_ref().map(|name| self.group(name, node, role)));
-        self.items.extend(node.item.as_ref().map(|name| self.item(name, node, group, role)));
-        node.children().for_each(|child| self.add(child, node.group.as_deref().or(group), role));
+        self.items.extend(node.item.as_ref().map(|name| self.item(name, node, place)));
+        let below = Place { group: node.group.as_deref().or(above.group), ..place };
+        node.children().for_each(|child| self.add(child, below));
     }
 
     fn group(&self, name: &str, node: &Node, role: Role) -> GroupReport {
         let value = self.scorer.value(node);
+        let says_enough =
+            value.coverage() >= node.least_coverage && value.applicable >= node.least_weight;
         GroupReport {
             name: name.to_owned(),
-            score: value.score(node.max).filter(|_| value.coverage() >= node.least_coverage),
+            score: value.score(node.max).filter(|_| says_enough),
             max: node.max,
             coverage: (value.applicable > 0.0).then(|| value.shown_coverage()),
             scored: role != Role::Shown,
@@ -40,7 +52,8 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn item(&self, name: &str, node: &Node, group: Option<&str>, role: Role) -> ItemReport {
+    fn item(&self, name: &str, node: &Node, place: Place) -> ItemReport {
+        let Place { group, role, folded } = place;
         // A page that could not be measured does not make an item's other pages partial.
         let value = Scorer { unmeasured_counts: false, ..self.scorer }.value(node);
         let is_plain = node.bands.is_empty()
@@ -54,6 +67,8 @@ impl<'a> Listing<'a> {
         let inner = node.tree().into_iter().filter(is_own);
         let assumed: Vec<&str> = inner.filter_map(|inner| inner.assumed.as_deref()).collect();
         let may_gain = role != Role::Shown && matches!(result, Mark::Fail | Mark::Partial);
+        let worth = self.total.filter(|_| may_gain).and_then(|total| total.worth_of(node));
+        let first = node.folded_while.as_deref().and_then(|id| self.scorer.checks.get(id));
         ItemReport {
             name: name.to_owned(),
             result,
@@ -63,7 +78,10 @@ impl<'a> Listing<'a> {
             scored: role != Role::Shown,
             bonus: role == Role::Bonus,
             credit: value.credit().map(|credit| (credit * 100.0).round() / 100.0),
-            gain: self.basis.filter(|_| may_gain).and_then(|basis| basis.item_gain(node)),
+            gain: worth.as_ref().map(|worth| worth.alone).filter(|gain| *gain > 0.0),
+            gain_once_uncapped: worth.and_then(|worth| worth.once_uncapped),
+            folded: folded.unwrap_or(role == Role::Shown)
+                || first.is_some_and(|check| check.result == Mark::Fail),
             checks: node.checks().into_iter().map(str::to_owned).collect(),
             reason: node.outside.clone().filter(|_| result == Mark::Unmeasured),
             assumed: (!assumed.is_empty()).then(|| assumed.join(" ")),

@@ -1,8 +1,8 @@
 //! Weighs the checks into scores.
 
-mod gains;
 mod listing;
 mod node;
+mod total;
 mod value;
 
 use std::collections::HashMap;
@@ -11,9 +11,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::{CapabilityReport, CheckReport, Mark};
-use gains::ScoreBasis;
-use listing::Listing;
-use node::{Node, Role};
+use listing::{Listing, Place};
+use node::Node;
+use total::Total;
 use value::Scorer;
 
 /// With less of the applicable weight measured, a score would be a guess. What waits on an
@@ -52,6 +52,8 @@ pub struct Rubric {
     /// Otherwise it leaves the total.
     #[serde(default)]
     unmeasured_counts: bool,
+    /// The surface, such as `sells`, of the sites that it is meant for.
+    meant_for: Option<String>,
     /// Each letter with its lowest score, best first.
     letters: Vec<(String, u32)>,
     /// What the method calls each letter.
@@ -80,6 +82,15 @@ pub struct RubricReport {
     /// The checks that hold the score at or under the cap.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub capped_by: Vec<String>,
+    /// The score with all of those fixed, and nothing else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score_once_uncapped: Option<u32>,
+    /// The faults that take a part of the whole score.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scaled_by: Vec<Scaling>,
+    /// The surface that the rubric is meant for, if the site lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lacks_surface: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumed: Vec<String>,
     pub groups: Vec<GroupReport>,
@@ -120,9 +131,15 @@ pub struct ItemReport {
     /// The share of its weight that it earned, if it was judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub credit: Option<f64>,
-    /// What passing it would add to the score, once nothing else caps that.
+    /// What passing it alone would add to the score.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gain: Option<f64>,
+    /// What it would add if nothing capped the score, where that is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gain_once_uncapped: Option<f64>,
+    /// A short report leaves it out: it is optional, repeats another item, or is not scored.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub folded: bool,
     /// The checks that it rests on.
     pub checks: Vec<String>,
     /// Why it is unmeasured, where no check could say.
@@ -132,11 +149,35 @@ pub struct ItemReport {
     pub assumed: Option<String>,
 }
 
-/// What fixing one check would add to the score, once nothing else caps it.
+/// What fixing one check alone would add to the score.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gain {
     pub check: String,
     pub points: f64,
+    /// What it would add if nothing capped the score, where that is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub once_uncapped: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scaling {
+    pub check: String,
+    /// The part of the score that it leaves.
+    pub factor: f64,
+}
+
+impl Gain {
+    /// What the fault costs, whether or not a cap hides that.
+    pub fn at_stake(&self) -> f64 {
+        self.once_uncapped.unwrap_or(self.points)
+    }
+}
+
+impl ItemReport {
+    /// As [`Gain::at_stake`].
+    pub fn at_stake(&self) -> Option<f64> {
+        self.gain_once_uncapped.or(self.gain)
+    }
 }
 
 impl Rubric {
@@ -149,7 +190,8 @@ impl Rubric {
     pub fn checks(&self) -> Vec<&str> {
         let mut ids: Vec<&str> = self
             .tree()
-            .flat_map(|node| node.check.iter().chain(&node.unless_failing))
+            .flat_map(|node| [&node.check, &node.unless_failing, &node.folded_while])
+            .flatten()
             .map(String::as_str)
             .collect();
         ids.sort_unstable();
@@ -193,26 +235,23 @@ impl Rubric {
             surfaces,
             home,
             unmeasured_counts,
-            fixed: None,
+            fixed: &[],
             passed: None,
             skips_unheard: false,
         };
-        let total = scorer.total(&self.nodes);
-        let caps = |check: &&CheckReport| {
-            self.cap.is_some() && check.result == Mark::Fail && check.shuts_out && !check.suspected
-        };
-        let capped_by: Vec<String> =
-            checks.iter().filter(caps).map(|check| check.id.clone()).collect();
-        let ceiling = self.cap.filter(|_| !capped_by.is_empty()).unwrap_or(self.max);
-        let own_total = || Scorer { skips_unheard: true, ..scorer }.total(&self.nodes);
-        let has_score =
-            total.coverage() >= LEAST_COVERAGE || own_total().coverage() >= LEAST_COVERAGE;
-        let score = total.score(self.max).filter(|_| has_score).map(|score| score.min(ceiling));
+        let value = scorer.total(&self.nodes);
+        let own_value = || Scorer { skips_unheard: true, ..scorer }.total(&self.nodes);
+        let has_score = value.credit().is_some()
+            && (value.coverage() >= LEAST_COVERAGE || own_value().coverage() >= LEAST_COVERAGE);
+        let total = Total::new(self, scorer, checks);
+        let scored = has_score.then_some(&total);
+        let score = scored.map(Total::score);
         let letter =
             score.and_then(|score| self.letters.iter().find(|(_, lowest)| score >= *lowest));
-        let basis = score.map(|score| ScoreBasis::new(self, scorer, score, &capped_by));
-        let mut listing = Listing::new(scorer, basis.as_ref());
-        self.nodes.iter().for_each(|node| listing.add(node, None, Role::Counted));
+        let is_lacked =
+            |id: &String| surfaces.iter().any(|it| it.id == *id && it.present == Some(false));
+        let mut listing = Listing::new(scorer, scored);
+        self.nodes.iter().for_each(|node| listing.add(node, Place::default()));
         let Listing { groups, items, .. } = listing;
         RubricReport {
             id: self.id.clone(),
@@ -221,9 +260,12 @@ impl Rubric {
             max: self.max,
             letter: letter.map(|(letter, _)| letter.clone()),
             letter_name: letter.and_then(|(letter, _)| self.letter_names.get(letter)).cloned(),
-            coverage: total.shown_coverage(),
-            gains: basis.map(|basis| basis.gains()).unwrap_or_default(),
-            capped_by,
+            coverage: value.shown_coverage(),
+            gains: scored.map(Total::gains).unwrap_or_default(),
+            capped_by: total.capped_by.iter().map(|id| (*id).to_owned()).collect(),
+            score_once_uncapped: scored.and_then(Total::score_once_uncapped),
+            scaled_by: scored.map(Total::scalings).unwrap_or_default(),
+            lacks_surface: self.meant_for.clone().filter(is_lacked),
             assumed: self.assumed.clone(),
             groups,
             items,

@@ -26,11 +26,21 @@ pub(super) struct Node {
     pub weight: f64,
     #[serde(default)]
     pub role: Role,
+    /// What it fails to earn counts this many times: for what is worth little, and harms if broken.
+    #[serde(default = "one")]
+    pub penalty: f64,
+    /// Whether a short report leaves its faults out. By default it does so for what is `shown`.
+    pub folded: Option<bool>,
+    /// A short report leaves its faults out while this other check fails, whose fix comes first.
+    pub folded_while: Option<String>,
     /// How much the method asks for an item, in its own word.
     pub tier: Option<String>,
     /// A group has no sub-score with less of its weight measured.
     #[serde(default = "half")]
     pub least_coverage: f64,
+    /// A group has no sub-score with less of its children's weight applicable. For a `pool`.
+    #[serde(default)]
+    pub least_weight: f64,
     /// It applies only to a site that has this surface, such as `sells`.
     pub only_if: Option<String>,
     /// Which of this node's numbers or rules the method does not give.
@@ -61,6 +71,7 @@ pub(super) struct Node {
     pub sloped: bool,
     /// A page on which this other check fails leaves the total.
     pub unless_failing: Option<String>,
+    pub scale: Option<Scale>,
 
     #[serde(default)]
     pub mean: Vec<Node>,
@@ -74,6 +85,16 @@ pub(super) struct Node {
     pub worst: Vec<Node>,
     #[serde(default)]
     pub best: Vec<Node>,
+}
+
+/// A fault that takes a part of the whole score, since nothing else matters on the pages it touches.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Scale {
+    /// One of the check's measures. Without it, the score stays whole.
+    pub by: String,
+    /// Pairs of a measure and the part of the score that is kept, with even slopes between them.
+    keeps: Vec<(f64, f64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -96,6 +117,8 @@ pub(super) enum Pages {
     Rolled,
     /// The mean over the pages.
     Mean,
+    /// The mean over the site: each page counts for those that it stands for.
+    Share,
     /// Each page with the node's whole weight.
     Each,
     Home,
@@ -124,13 +147,7 @@ impl Node {
 
     /// What `bands` give for a measure.
     pub fn banded(&self, measure: f64) -> f64 {
-        let reached = self.bands.iter().rfind(|(least, _)| measure >= *least);
-        match (reached, self.bands.iter().find(|(least, _)| measure < *least)) {
-            (Some((from, low)), Some((to, high))) if self.sloped => {
-                low + (high - low) * (measure - from) / (to - from)
-            }
-            _ => reached.map_or(0.0, |(_, credit)| *credit),
-        }
+        banded(&self.bands, self.sloped, measure)
     }
 
     pub fn scores_a_source(&self) -> bool {
@@ -147,6 +164,25 @@ impl Node {
             && self.only_if.iter().all(|key| Capability::ALL.iter().any(|it| it.key() == key))
             && self.measure.is_empty() == self.bands.is_empty()
             && self.bands.is_sorted_by(|one, next| one.0 < next.0)
+            && self.scale.iter().all(|scale| {
+                self.check.is_some() && scale.keeps.is_sorted_by(|one, next| one.0 < next.0)
+            })
+    }
+}
+
+impl Scale {
+    pub fn kept_at(&self, measure: f64) -> f64 {
+        banded(&self.keeps, true, measure)
+    }
+}
+
+fn banded(bands: &[(f64, f64)], is_sloped: bool, measure: f64) -> f64 {
+    let reached = bands.iter().rfind(|(least, _)| measure >= *least);
+    match (reached, bands.iter().find(|(least, _)| measure < *least)) {
+        (Some((from, low)), Some((to, high))) if is_sloped => {
+            low + (high - low) * (measure - from) / (to - from)
+        }
+        _ => reached.map_or(0.0, |(_, credit)| *credit),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::node::{Node, Pages, Role};
 use crate::checks::asks_a_provider;
 use crate::scoring::exemption::is_waived;
-use crate::{CapabilityReport, CheckReport, Mark};
+use crate::{CapabilityReport, CheckReport, Mark, ResultSummary};
 
 /// Sums of floats are compared to whole credits with this much slack.
 const SLACK: f64 = 1e-9;
@@ -28,12 +28,17 @@ pub(super) struct Scorer<'a> {
     pub home: usize,
     /// Whether what was not measured earns nothing, as against leaving the total.
     pub unmeasured_counts: bool,
-    /// A check to score as if it had been fixed.
-    pub fixed: Option<&'a str>,
+    /// Checks to score as if they had been fixed.
+    pub fixed: &'a [&'a str],
     /// An item to score as if it had passed.
     pub passed: Option<&'a Node>,
     /// Whether a check leaves the total when its outside source was not heard.
     pub skips_unheard: bool,
+}
+
+/// Halves round up.
+pub(super) fn rounded(points: f64) -> u32 {
+    (points + SLACK).round() as u32
 }
 
 impl Value {
@@ -50,9 +55,8 @@ impl Value {
         (self.coverage() * 100.0 + SLACK).floor() / 100.0
     }
 
-    /// Halves round up.
     pub fn score(self, max: u32) -> Option<u32> {
-        self.credit().map(|credit| (credit * f64::from(max) + SLACK).round() as u32)
+        self.credit().map(|credit| rounded(credit * f64::from(max)))
     }
 
     pub fn mark(self) -> Mark {
@@ -98,7 +102,10 @@ impl Scorer<'_> {
         let add = |total: Value, child: &Node| {
             let value = self.value(child).times(child.weight);
             match child.role {
-                Role::Counted => total.plus(value),
+                Role::Counted => {
+                    let extra = (value.counted - value.earned) * (child.penalty - 1.0);
+                    total.plus(Value { counted: value.counted + extra, ..value })
+                }
                 Role::Bonus => total.plus(Value {
                     applicable: value.earned,
                     measured: value.earned,
@@ -176,8 +183,10 @@ impl Scorer<'_> {
         let pages = check.per_page.iter().enumerate().filter(|(page, _)| {
             !is_excused(*page) && (node.pages != Pages::Home || *page == self.home)
         });
+        let weight =
+            |page: &ResultSummary| if node.pages == Pages::Share { page.stands_for } else { 1.0 };
         let total = pages
-            .map(|(_, page)| self.one(node, id, page.mark, &page.measures))
+            .map(|(_, page)| self.one(node, id, page.mark, &page.measures).times(weight(page)))
             .fold(Value::default(), Value::plus);
         if node.pages == Pages::Each { total } else { total.normalised() }
     }
@@ -189,7 +198,7 @@ impl Scorer<'_> {
             (Mark::Unmeasured, _) => return self.unmeasured(),
             _ if is_waived(measures) => 1.0,
             (Mark::NotApplicable, None) => return Value::default(),
-            _ if self.fixed == Some(id) => 1.0,
+            _ if self.fixed.contains(&id) => 1.0,
             (Mark::NotApplicable, Some(credit)) => credit,
             _ if !node.bands.is_empty() && !by_verdict => {
                 let named = measures.iter().filter(|(name, _)| is_wanted(name));
