@@ -31,7 +31,7 @@ fn opens_on_key_pages(id: &str) -> bool {
 
 fn as_page_check(check: &'static Check) -> Option<PageCheck> {
     match check.run {
-        Run::Page(judge) => Some((check.id, judge)),
+        Run::Page(judge) | Run::Pointer(judge, _) => Some((check.id, judge)),
         _ => None,
     }
 }

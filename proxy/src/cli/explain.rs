@@ -68,7 +68,7 @@ fn describe_check(screen: &mut Screen, check: &Check, rubrics: &[RubricReport]) 
     screen.heading(&format!("{}: {}", check.id, check.title));
     let reach = match check.run {
         Run::Trial(_) => "Each sampled page, asked for as agents and as a browser",
-        Run::Page(_) | Run::PageWith(_) => "Each sampled page",
+        Run::Page(_) | Run::Pointer(..) | Run::PageWith(_) => "Each sampled page",
         Run::Site(_) => "The site as a whole",
         Run::Live(_) => "What a running `crawlsight serve` sees",
     };

@@ -112,7 +112,7 @@ impl Confirming<'_> {
     async fn on_a_page(&self, check: &'static Check, suspect: &Change, readings: usize) -> Seen {
         let beside = match (&check.run, &suspect.agent) {
             (Run::Trial(_), Some(token)) => Beside::Agent(token),
-            (Run::PageWith(_), _) => Beside::Companions,
+            (Run::Pointer(..) | Run::PageWith(_), _) => Beside::Companions,
             _ => Beside::Nothing,
         };
         let (path, is_grave) =

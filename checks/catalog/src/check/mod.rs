@@ -34,6 +34,9 @@ pub enum Run {
     /// Over every page, and over live traffic. Mixed results are `partial`, unless one shuts
     /// agents out.
     Page(fn(&Visit, &Context) -> Judged),
+    /// Like `Page`, for a link that a page should have. In a grade, the second function may turn a
+    /// pass into a fault by where the link leads. A target that was not fetched counts by its link.
+    Pointer(fn(&Visit, &Context) -> Judged, fn(&Visit, &Resources, &Context) -> Option<Judgement>),
     /// Like `Page`, with what was fetched beside the page, and so not over live traffic.
     PageWith(fn(&Visit, &Resources, &Context) -> Judged),
     Site(fn(&Survey, &Context) -> Judged),

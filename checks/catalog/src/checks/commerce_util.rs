@@ -5,6 +5,8 @@ use std::ops::Deref;
 use crawlsight_config::SiteType;
 use crawlsight_facts::Gap;
 use crawlsight_facts::page::commerce::{CommerceFacts, urls};
+use crawlsight_facts::page::language;
+use crawlsight_facts::text::language::Vocabulary;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::commerce::{Business, CommercePage, Trade};
@@ -70,6 +72,11 @@ impl<'a> CommerceSite<'a> {
         unread.map_or(Ok(()), |(_, gap)| Err(gap.clone()))
     }
 
+    /// Nor while the site is in a language in which `what` would not be recognised.
+    pub fn knows(&self, vocabulary: Vocabulary, what: &str) -> Result<(), Gap> {
+        self.pages.first().map_or(Ok(()), |home| language::require(vocabulary, home.page, what))
+    }
+
     /// A failure for something that no page has, with the first page as evidence.
     pub fn lacks(&self, reason: &str) -> Judged {
         self.read_all(|path| path == "/")?;
@@ -94,6 +101,7 @@ impl<'a> CommerceSite<'a> {
         let results: Vec<Judged> = self.product_pages().map(on).collect();
         let Some(first) = results.first() else {
             self.read_all(urls::names_product)?;
+            self.knows(Vocabulary::Common, "the words of a product page without markup")?;
             return self.lacks("no product page was found");
         };
         let judged = results.iter().flatten().cloned().collect();
@@ -120,7 +128,7 @@ pub(super) fn overall(mut all: Vec<Judgement>, plural: &str) -> Option<Judgement
 }
 
 pub(super) fn storefront(visit: &Visit) -> Result<&CommerceFacts, Skip> {
-    visit.answer.served()?.commerce().map_err(skip)
+    super::pages::served(visit)?.commerce().map_err(skip)
 }
 
 fn skip(gap: Gap) -> Skip {

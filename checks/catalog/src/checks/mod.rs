@@ -23,6 +23,7 @@ pub mod markdown_copies;
 pub mod mcp;
 pub mod metadata;
 pub mod operability;
+mod pages;
 pub mod protocols;
 mod provider_util;
 pub mod readability;

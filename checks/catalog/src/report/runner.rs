@@ -127,7 +127,7 @@ impl<'a> Runner<'a> {
                     }
                     (judged, _) => judged,
                 },
-                Run::Page(_) | Run::PageWith(_) => rollup.over_pages(),
+                Run::Page(_) | Run::Pointer(..) | Run::PageWith(_) => rollup.over_pages(),
                 Run::Site(judge) => {
                     // As its findings have it.
                     let path = (check.id == health::CHECK.id).then_some("/robots.txt");
@@ -199,6 +199,10 @@ impl<'a> CheckResults<'a> {
     fn judge(&mut self, page: &Visit, resources: &Resources, context: &Context) -> Vec<Judged> {
         let judged = match self.check.run {
             Run::Page(judge) => catch_panic(|| judge(page, context)),
+            Run::Pointer(judge, follow) => catch_panic(|| match judge(page, context)? {
+                found if found.verdict < Verdict::Pass => Ok(found),
+                found => Ok(follow(page, resources, context).unwrap_or(found)),
+            }),
             Run::PageWith(judge) => catch_panic(|| judge(page, resources, context)),
             Run::Trial(_) if !page.is_repeatable => {
                 let shell = (self.check.id == content_without_js::CHECK.id)

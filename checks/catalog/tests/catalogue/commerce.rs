@@ -201,7 +201,7 @@ fn action_cases() -> Vec<Case> {
         Case("lead-forms", Pass, edited("</form>", &format!("<input name=trap style='display:none'>{captcha}"))),
         Case("lead-forms", Partial, dealer_with(&[("</form>", captcha), ("tel:0305550100", "/")])),
         Case("lead-forms", Partial, edited("autocomplete", "data-fill")),
-        Case("lead-forms", Fail, home("", "<form><input placeholder=Name><input placeholder=Email></form>")),
+        Case("lead-forms", Fail, home("", "<form><input placeholder=Name><input placeholder=Email><textarea></textarea></form>")),
         Case("lead-forms", NotApplicable, home("", "<form><input type=email name=email></form>")),
     ]
 }

@@ -76,7 +76,9 @@ fn link_headers() -> Vec<Case> {
         Case(
             "link-headers",
             Fail,
-            Site::new().html("/", page("<link rel=sitemap href=/sitemap.xml>", "Lamp")),
+            Site::new()
+                .sitemap(["/"])
+                .html("/", page("<link rel=sitemap href=/sitemap.xml>", "Lamp")),
         ),
     ]
 }

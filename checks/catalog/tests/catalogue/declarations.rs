@@ -98,7 +98,11 @@ pub fn cases() -> Vec<Case> {
         Case("ai-txt", Fail, ai_txt("")),
         Case("ai-txt", NotApplicable, ai_txt(&page("", "Lamp"))),
         Case("ai-txt", Unmeasured, Site::new().reply("/ai.txt", 403, &[], "Forbidden")),
-        Case("sitemap-declared", Pass, Site::new().robots("Sitemap: https://shop.example/a.xml")),
+        Case(
+            "sitemap-declared",
+            Pass,
+            Site::new().sitemap(["/"]).robots("Sitemap: https://shop.example/sitemap.xml"),
+        ),
         Case("sitemap-declared", Partial, Site::new().sitemap(["/"])),
         Case("sitemap-declared", Fail, Site::new().html("/sitemap.xml", page("", "Lamp"))),
         Case("census-listed", Unmeasured, Site::new()),

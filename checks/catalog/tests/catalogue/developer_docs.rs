@@ -41,7 +41,7 @@ fn trust() -> Vec<Case> {
     vec![
         case(Pass, linking(links, &paths)),
         case(Pass, linking(german, &["/1", "/2", "/3"])),
-        case(Pass, linking("", &listed).sitemap(listed)),
+        case(Partial, linking("", &listed).sitemap(listed)),
         case(Pass, linking(links, &paths).robots("User-agent: *\nDisallow: /legal/\n")),
         case(Partial, linking(links, &paths[..2])),
         case(Fail, linking(&other_links, &others)),

@@ -20,9 +20,11 @@ mod declarations;
 mod developer_docs;
 mod exemptions;
 mod gathering;
+mod languages;
 mod mcp;
 mod methods;
 mod operability;
+mod pointers;
 mod protocols;
 mod providers;
 mod readable_files;
@@ -34,6 +36,7 @@ mod scoring;
 mod site;
 mod sites;
 mod trust;
+mod wording;
 
 use crawlsight_catalog::{Mark, Rubric, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
@@ -58,6 +61,9 @@ const FAMILIES: &[fn() -> Vec<Case>] = &[
     readable_pages::cases,
     readiness::cases,
     commerce::cases,
+    wording::cases,
+    languages::cases,
+    pointers::cases,
     trust::cases,
     providers::authority::cases,
     providers::models::cases,

@@ -106,7 +106,11 @@ fn robots_and_sitemap() -> Vec<Case> {
 }
 
 fn guides() -> Vec<Case> {
-    let api = || Site::new().sitemap(["/api/"]).html("/api/", page("", "<h1>API</h1>"));
+    let api = || {
+        Site::new()
+            .sitemap(["/api/"])
+            .html("/api/", page("", "<h1>API</h1><p>It has one endpoint.</p>"))
+    };
     let linked = page("", "<a href=/static/openapi-v2.yml>Schema</a>");
     let long = Site::new().on(|request| {
         let start = Response { gap: Some(Gap::Cut), ..Response::new(200, &[], "# Install\n") };

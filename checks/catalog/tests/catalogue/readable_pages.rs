@@ -93,11 +93,21 @@ fn readability() -> Vec<Case> {
     };
     vec![
         Case("headings", Pass, body("<h1>A</h1><h2>B</h2><h3>C</h3>")),
-        Case("headings", Partial, body("<h1>A</h1><h2>B</h2><h4>C</h4>")),
+        Case(
+            "headings",
+            Partial,
+            body(&format!("<h1>A</h1><h2>B</h2><h4>C</h4>{}", "Lamp. ".repeat(400))),
+        ),
+        Case("headings", Pass, body(&format!("<h1>A</h1>{PROSE}"))),
         Case("headings", Fail, body("<h1></h1><p>Lamp</p>")),
         Case("text-share", Pass, share(31)),
         Case("text-share", Fail, share(30)),
-        Case("glossary-link", Pass, body("<a href=/terms>Our Terminology</a>")),
+        Case(
+            "glossary-link",
+            Pass,
+            body("<a href=/terms>Our Terminology</a>")
+                .html("/terms", page("", "<a href=/terms>Glossary</a>")),
+        ),
         Case("glossary-link", Fail, body("<p>Glossary</p><a href=/glossary>Words</a>")),
         Case("code-languages", Pass, docs()),
         Case("code-languages", Partial, body("<pre data-language=sh><code>ls</code></pre>")),
@@ -144,11 +154,15 @@ fn mirrors() -> Vec<Case> {
         Case("markdown-front-matter", Partial, mirrored("---\ntitle: a\n---\n")),
         Case("markdown-front-matter", Fail, mirrored("# Lamp")),
         Case("markdown-front-matter", NotApplicable, Site::new()),
-        Case("markdown-alternate", Pass, alternate()),
+        Case("markdown-alternate", Pass, alternate().file("/md/home", "text/markdown", "# Lamp")),
         Case(
             "markdown-alternate",
             Pass,
-            with_header("link", "<a.md>; rel=alternate; type=\"text/markdown\""),
+            with_header("link", "<a.md>; rel=alternate; type=\"text/markdown\"").file(
+                "/a.md",
+                "text/markdown",
+                "# Lamp",
+            ),
         ),
         Case(
             "markdown-alternate",

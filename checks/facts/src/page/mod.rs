@@ -10,6 +10,7 @@ pub mod footprint;
 mod from_markdown;
 mod html;
 mod json_ld;
+pub mod language;
 pub mod markdown;
 mod of_reply;
 pub mod orders;

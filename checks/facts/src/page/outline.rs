@@ -6,6 +6,7 @@ use super::elements::StartTag;
 use super::{Layer, Page, Zone, resolve, words};
 use crate::http::web_link::{MAX_WEB_LINKS, WebLink};
 use crate::text::excerpt;
+use crate::text::words::clip;
 
 /// For headings, and for code blocks.
 pub(crate) const MAX_PARTS: usize = 10_000;
@@ -13,6 +14,18 @@ const MAX_HEADING_CHARS: usize = 200;
 const MAX_LANGUAGE_CHARS: usize = 40;
 /// How many elements before a `<pre>` a highlighter's wrapper may open.
 const WRAPPER_REACH: u32 = 6;
+/// How much of an unmarked `<pre>` is read to tell code from verse or a letter.
+const PRE_SAMPLE_BYTES: usize = 2048;
+const LEAST_SYMBOL_PERCENT: usize = 5;
+
+/// What comes before a language in the classes of GitHub, Sphinx and Org.
+const LANGUAGE_PREFIXES: [&str; 3] = ["highlight-source-", "highlight-", "src-"];
+/// What highlighters and the writers of manuals call a block of code.
+#[rustfmt::skip]
+const CODE_CLASSES: [&str; 12] = [
+    "highlight", "code", "codeblock", "code-block", "codehilite", "sourceCode", "prettyprint",
+    "programlisting", "screen", "literal-block", "synopsis", "brush:",
+];
 
 /// Relations that load a part of the page, and say nothing about it.
 #[rustfmt::skip]
@@ -34,7 +47,7 @@ pub struct Heading {
     pub text: String,
 }
 
-/// A `<pre>` that holds a `<code>` or names a language.
+/// A `<pre>` that is marked as code, or has the punctuation of code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CodeBlock {
     /// Safe to show.
@@ -57,7 +70,11 @@ impl CodeBlock {
             *self = Self { language: Some(language), by_class: true };
         } else if self.language.is_none() {
             let named = tag.get("data-language").or(tag.get("data-lang"));
+            let mut classes =
+                tag.list("class").skip_while(|it| !["sourceCode", "brush:"].contains(it));
+            let named = named.or_else(|| Some(classes.nth(1)?.trim_end_matches(';')));
             self.language = named.and_then(language_name);
+            self.language = self.language.take().or_else(|| highlighted_language(tag));
         }
     }
 }
@@ -73,14 +90,36 @@ pub struct Outline {
     has_empty_root: bool,
     heading: Option<(u32, u8, String)>,
     pre: Option<Pre>,
-    wrapper: Option<(u32, String)>,
+    /// The latest element that is marked as holding code, and the language that it names.
+    wrapper: Option<(u32, Option<String>)>,
     root: Option<u32>,
 }
 
 struct Pre {
     serial: u32,
     block: CodeBlock,
-    holds_code: bool,
+    is_marked: bool,
+    /// As in an RFC or an archived mail, which are prose.
+    has_link: bool,
+    /// The start of its text, while nothing marks it as code.
+    sample: String,
+}
+
+impl Pre {
+    fn is_code(&self) -> bool {
+        let marks = || self.sample.chars().filter(|it| !it.is_whitespace());
+        let symbols = marks().filter(|it| "(){}[]<>=;$_/\\|#*&".contains(*it)).count()
+            + self.sample.split_whitespace().filter(|it| is_option(it)).count();
+        self.is_marked
+            || !self.has_link
+                && symbols > 0
+                && symbols * 100 >= marks().count() * LEAST_SYMBOL_PERCENT
+    }
+}
+
+/// `-l` or `--help`.
+fn is_option(word: &str) -> bool {
+    word.starts_with('-') && word.trim_start_matches('-').starts_with(char::is_alphabetic)
 }
 
 impl Outline {
@@ -99,13 +138,16 @@ impl Outline {
             ("pre", _) if self.pre.is_none() => self.start_pre(tag, serial),
             ("code", _) => {
                 if let Some(pre) = &mut self.pre {
-                    pre.holds_code = true;
+                    pre.is_marked = true;
                     pre.block.learn(tag);
                 }
             }
+            ("a", _) => self.pre.iter_mut().for_each(|pre| pre.has_link = true),
             ("div" | "figure", _) => {
-                if let Some(language) = class_language(tag) {
-                    self.wrapper = Some((serial, language));
+                if let Some(language) = class_language(tag).or_else(|| highlighted_language(tag)) {
+                    self.wrapper = Some((serial, Some(language)));
+                } else if self.wrapper.is_none() && has_code_class(tag) {
+                    self.wrapper = Some((serial, None));
                 }
             }
             _ => {}
@@ -122,7 +164,7 @@ impl Outline {
             self.end_heading();
         }
         if let Some(pre) = self.pre.take_if(|pre| pre.serial == serial)
-            && (pre.holds_code || pre.block.language.is_some())
+            && pre.is_code()
             && self.code_blocks.len() < MAX_PARTS
         {
             self.code_blocks.push(pre.block);
@@ -136,6 +178,9 @@ impl Outline {
             && line.len() <= 4 * MAX_HEADING_CHARS
         {
             words::append(line, text);
+        }
+        if let Some(pre) = self.pre.as_mut().filter(|pre| !pre.is_marked) {
+            pre.sample.push_str(clip(text, PRE_SAMPLE_BYTES - pre.sample.len()));
         }
     }
 
@@ -159,9 +204,11 @@ impl Outline {
 
     fn start_pre(&mut self, tag: &StartTag, serial: u32) {
         let wrapper = self.wrapper.take().filter(|(opened, _)| serial - opened <= WRAPPER_REACH);
-        let mut block = CodeBlock { language: wrapper.map(|(_, name)| name), by_class: false };
+        let is_wrapped = wrapper.is_some();
+        let mut block = CodeBlock { language: wrapper.and_then(|(_, name)| name), by_class: false };
         block.learn(tag);
-        self.pre = Some(Pre { serial, block, holds_code: false });
+        let is_marked = is_wrapped || block.language.is_some() || has_code_class(tag);
+        self.pre = Some(Pre { serial, block, is_marked, has_link: false, sample: String::new() });
     }
 
     fn add_link(&mut self, tag: &StartTag) {
@@ -176,6 +223,17 @@ fn class_language(tag: &StartTag) -> Option<String> {
     tag.list("class").find_map(|class| {
         language_name(class.strip_prefix("language-").or(class.strip_prefix("lang-"))?)
     })
+}
+
+fn highlighted_language(tag: &StartTag) -> Option<String> {
+    let named = |class| LANGUAGE_PREFIXES.iter().find_map(|it| str::strip_prefix(class, *it));
+    // Sphinx writes `default` where the author named none.
+    let is_name = |name: &&str| !["default", "wrap", "wrapper", "container"].contains(name);
+    tag.list("class").filter_map(named).find(is_name).and_then(language_name)
+}
+
+fn has_code_class(tag: &StartTag) -> bool {
+    tag.list("class").any(|class| CODE_CLASSES.contains(&class))
 }
 
 fn language_name(name: &str) -> Option<String> {

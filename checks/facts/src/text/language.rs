@@ -1,6 +1,21 @@
-//! Language tags (BCP 47).
+//! Language tags (BCP 47), and whether a list of words can speak for a text.
+
+use whatlang::{Detector, Lang};
 
 use super::LazyRegex;
+use super::words::clip;
+
+/// How much of a text is read to tell its language.
+pub const SAMPLE_BYTES: usize = 2048;
+/// With fewer, names and jargon decide.
+const LEAST_LATIN_LETTERS: usize = 60;
+const LEAST_OTHER_LETTERS: usize = 4;
+#[rustfmt::skip]
+const COMMON: [(&str, Lang); 13] = [
+    ("en", Lang::Eng), ("de", Lang::Deu), ("fr", Lang::Fra), ("es", Lang::Spa), ("it", Lang::Ita),
+    ("pt", Lang::Por), ("nl", Lang::Nld), ("pl", Lang::Pol), ("ru", Lang::Rus), ("tr", Lang::Tur),
+    ("ja", Lang::Jpn), ("zh", Lang::Cmn), ("ko", Lang::Kor),
+];
 
 /// RFC 5646 section 2.1, less the primary subtags of four to eight letters: none is registered,
 /// and they would admit `english`.
@@ -19,4 +34,56 @@ static TAG: LazyRegex = LazyRegex::new(
 /// Whether a tag has the shape of one. Its subtags are not looked up in the registry.
 pub fn is_well_formed(tag: &str) -> bool {
     TAG.is_match(&tag.to_ascii_lowercase())
+}
+
+/// The `pt` of `pt-BR`, in lower case. None for a tag that names no language of two letters.
+pub fn primary(tag: &str) -> Option<String> {
+    tag.split(['-', '_']).next().filter(|it| it.len() == 2).map(str::to_ascii_lowercase)
+}
+
+/// The languages that a list of words has. In any other, not finding a word proves nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vocabulary {
+    English,
+    /// Thirteen of the web's commonest.
+    Common,
+}
+
+impl Vocabulary {
+    pub fn covers_tag(self, tag: &str) -> bool {
+        primary(tag).is_none_or(|it| self.languages().iter().any(|(known, _)| *known == it))
+    }
+
+    /// True also of a text that is too short to tell.
+    pub fn covers_text(self, text: &str) -> bool {
+        let text = clip(text, SAMPLE_BYTES);
+        let is_latin = |it: &char| matches!(it, ..'\u{370}' | '\u{1e00}'..'\u{1f00}');
+        let letters = || text.chars().filter(|it| it.is_alphabetic());
+        let (all, other) = (letters().count(), letters().filter(|it| !is_latin(it)).count());
+        // Commands and product names are in Latin letters in any language.
+        let sample: String = if other >= LEAST_OTHER_LETTERS && other * 5 >= all {
+            text.chars().filter(|it| !it.is_ascii_alphabetic()).collect()
+        } else if all >= LEAST_LATIN_LETTERS {
+            text.into()
+        } else {
+            return true;
+        };
+        let known = self.languages().iter().map(|(_, language)| *language);
+        let likeliest = whatlang::detect_lang(&sample);
+        let Some(found) = likeliest.filter(|it| known.clone().all(|known| known != *it)) else {
+            return true;
+        };
+        // Whether it is Danish or Norwegian may be in doubt, and does not matter.
+        let rivals = Detector::with_allowlist(known.chain([found]).collect());
+        let is_plain =
+            |it: whatlang::Info| it.is_reliable() || self == Self::English && other * 5 >= all;
+        !rivals.detect(&sample).is_some_and(is_plain)
+    }
+
+    fn languages(self) -> &'static [(&'static str, Lang)] {
+        match self {
+            Self::English => &COMMON[..1],
+            Self::Common => &COMMON,
+        }
+    }
 }

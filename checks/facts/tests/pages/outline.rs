@@ -33,6 +33,27 @@ fn code_blocks_are_named_as_highlighters_name_them() {
 }
 
 #[test]
+fn a_bare_pre_is_code_by_its_class_its_wrapper_or_its_punctuation() {
+    let languages = |markup: &str| -> Vec<Option<String>> {
+        page(markup).code_blocks.into_iter().map(|it| it.language).collect()
+    };
+    for markup in [
+        "<div class=highlight-source-go><pre>a</pre></div>",
+        "<pre class='sourceCode go'>a</pre>",
+        "<pre class='brush: go; gutter: false'>a</pre>",
+        "<pre class='src src-go'>a</pre>",
+    ] {
+        assert_eq!(languages(markup), [Some("go".into())], "{markup}");
+    }
+    for markup in
+        ["<div class=codeblock><pre>a</pre></div>", "<pre>ls -l</pre>", "<pre>a = b;</pre>"]
+    {
+        assert_eq!(languages(markup), [None], "{markup}");
+    }
+    assert_eq!(languages("<pre>See [<a href=/1>1</a>].</pre><pre> </pre>"), []);
+}
+
+#[test]
 fn link_elements_resolve_against_the_base() {
     let page = page(
         "<link rel='Alternate x' type='text/markdown' hreflang=de href=a.md>\

@@ -13,15 +13,16 @@ use crate::topics::linked_docs;
 use crate::topics::protocols::{self, Payments};
 
 pub(super) fn developers(survey: &Survey) -> Presence {
+    let is_built_in = survey.derived::<Api>().is_built_in();
     match (linked_docs::developer_docs(&Lookup::of(survey)), Capability::Api.on(survey)) {
         (Ok(Some(url)), _) => Presence::present(
             format!("{} is documentation for developers", excerpt(url.path(), 120)),
             &url,
         ),
-        (_, found @ Presence::Present(_)) => found.clone(),
+        (_, found @ Presence::Present(_)) if !is_built_in => found.clone(),
         (Err(gap), _) => Presence::Unknown(gap),
         (_, unknown @ Presence::Unknown(_)) => unknown.clone(),
-        _ => Presence::absent("it has no API, and no page leads to developer docs"),
+        _ => Presence::absent("it has no API of its own, and no page leads to developer docs"),
     }
 }
 

@@ -141,9 +141,7 @@ pub fn mirror(visit: &Visit) -> Places<Document> {
         }
         (None, None) => [".md", ".mdx", "/index.md"].map(|ending| format!("{path}{ending}")).into(),
     };
-    // A page that names itself offers negotiation, not a mirror.
-    let named = visit.answer.served().ok().and_then(|reply| markdown_alternate(reply));
-    let named = named.map(|url| page_scope(visit).locate(&url)).filter(|url| *url != visit.url);
+    let named = named_mirror(visit);
     let guesses = forms.iter().map(|form| under(&visit.url, form));
     let mut usual: Vec<Url> = guesses.filter(|url| Some(url) != named.as_ref()).collect();
     usual.splice(..0, named);
@@ -151,8 +149,14 @@ pub fn mirror(visit: &Visit) -> Places<Document> {
     Places { usual, unusual, variant: Variant::Browser, read: Document::read }
 }
 
+/// The mirror that a page names. A page that names itself offers negotiation, not a mirror.
+pub fn named_mirror(visit: &Visit) -> Option<Url> {
+    let named = markdown_alternate(visit.answer.served().ok()?)?;
+    Some(page_scope(visit).locate(&named)).filter(|url| *url != visit.url)
+}
+
 /// A staging copy's links may name the production host, as its canonical URL then does.
-fn page_scope(visit: &Visit) -> Scope {
+pub(crate) fn page_scope(visit: &Visit) -> Scope {
     let page = visit.answer.served().ok().and_then(|reply| reply.page().ok());
     let host = page.and_then(|page| page.canonical.as_ref()?.host_str());
     Scope { aliases: host.into_iter().map(str::to_owned).collect(), ..Scope::new(&visit.url) }

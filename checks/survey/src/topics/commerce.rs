@@ -14,6 +14,8 @@ use crate::crawl::resource::{Resource, Variant};
 
 const MAX_FEED_LINKS: usize = 4;
 const MAX_SCRIPTS: usize = 3;
+/// Of each page.
+const MAX_LINKS: usize = 2000;
 /// Where shop software and feed generators put a feed when no page links to it.
 const FEED_PATHS: [&str; 6] = [
     "/products.json",
@@ -72,6 +74,21 @@ impl<'a> CommercePage<'a> {
             None if is_named => front.shows_price(),
             None => front.buy_buttons == 1 && front.shows_price() && !urls::names_list(path),
         }
+    }
+
+    /// Whether its markup makes one product its subject, and not that of an article or a review.
+    fn presents_product(self) -> bool {
+        let is_story = |it: Entity| {
+            it.role().is_none()
+                && it.types().any(|name| {
+                    ["Article", "Posting", "Review"].iter().any(|it| name.ends_with(it))
+                })
+        };
+        self.front.products.iter().any(|product| product.syntax != Syntax::OpenGraph)
+            && self.path() != "/"
+            && !urls::names_pricing(self.path())
+            && !urls::names_article(self.path())
+            && !self.front.entities.iter().any(is_story)
     }
 
     /// The organizations that the page presents as its own, not as a brand or somebody's employer.
@@ -161,8 +178,40 @@ impl<'a> Business<'a> {
         self.pages.iter().any(|seen| seen.sells_goods()).then_some(Trade::Goods)
     }
 
+    /// Of a site that sells. There a product that lacks its offer is still for sale.
     pub fn product_pages(&self) -> impl Iterator<Item = CommercePage<'a>> {
-        self.pages.iter().copied().filter(|seen| seen.is_product_page())
+        self.pages.iter().copied().filter(|seen| seen.is_product_page() || seen.presents_product())
+    }
+
+    /// The pages that list a part of the stock, known by what they hold and not by their names.
+    fn category_pages(&self) -> impl Iterator<Item = CommercePage<'a>> {
+        let products: HashSet<&str> = self.product_pages().map(CommercePage::path).collect();
+        self.pages.iter().copied().filter(move |seen| {
+            let own = seen.page.links.iter().filter(|it| self.survey.own(&it.url).is_some());
+            let paths = own.take(MAX_LINKS).map(|link| path_of(&link.url));
+            let is_product = |path: &&str| products.contains(path) || urls::names_product(path);
+            let prices = seen.front.prices.iter().filter(|price| price.is_money).count();
+            // Products that the menu or the footer links to are on every page.
+            let in_content = seen.page.blocks.iter().any(|it| it.zone.linked && !it.zone.chrome);
+            seen.path() != "/"
+                && !products.contains(seen.path())
+                && !urls::names_article(seen.path())
+                && !urls::names_pricing(seen.path())
+                && in_content
+                && (first_distinct(2, paths.filter(is_product)).len() == 2
+                    || seen.front.buy_buttons > 1
+                    || prices > 1 && seen.front.entities.iter().any(|it| it.is("ItemList")))
+        })
+    }
+
+    /// A page that the home page links to, and that the grade did not read.
+    pub fn unread_link(&self) -> Option<Url> {
+        let links = self.pages.first().into_iter().flat_map(|home| &home.page.links);
+        let mut own = links.take(MAX_LINKS).filter_map(|link| self.survey.own(&link.url));
+        own.find(|url| {
+            !self.survey.pages.iter().any(|visit| visit.path == path_of(url))
+                && !self.pages.iter().any(|seen| seen.url == url)
+        })
     }
 
     /// The site's own organizations, with those in JSON-LD first.
@@ -187,9 +236,10 @@ impl<'a> Business<'a> {
         self.distinct(|front| &front.tool_scripts, MAX_SCRIPTS)
     }
 
-    /// The links that search or filter the stock, and the actions of forms that do so by GET.
+    /// The links that search or filter the stock, the actions of forms that do so by GET, and the
+    /// categories' pages.
     pub fn filter_urls(&self) -> impl Iterator<Item = (CommercePage<'a>, Url)> {
-        self.pages.iter().flat_map(move |&seen| {
+        let named = self.pages.iter().flat_map(move |&seen| {
             let links = seen.page.links.iter().filter(|it| !it.nofollow && urls::narrows(&it.url));
             let forms = seen.front.forms.iter().filter(|form| form.is_query() && !form.posts);
             let asked = forms.filter_map(|form| {
@@ -200,7 +250,8 @@ impl<'a> Business<'a> {
             });
             let all = links.take(50).map(|link| link.url.clone()).chain(asked);
             all.filter_map(move |url| Some((seen, self.survey.own(&url)?)))
-        })
+        });
+        named.chain(self.category_pages().map(|seen| (seen, seen.url.clone())))
     }
 
     fn distinct(&self, of: fn(&CommerceFacts) -> &Vec<Url>, most: usize) -> Vec<Url> {

@@ -6,6 +6,7 @@ pub mod commerce;
 pub mod linked_docs;
 pub mod owner;
 pub mod payment_demands;
+pub mod pointers;
 pub mod protocol_requests;
 pub mod protocols;
 mod safe_get;

@@ -1,6 +1,7 @@
 //! Where a site says how to have content removed, and what it says there. English only.
 
 use crawlsight_facts::page::{Layer, Link, SEAM};
+use crawlsight_facts::text::words::sentences;
 use crawlsight_facts::text::{LazyRegex, first_distinct};
 use crawlsight_facts::{Page, Reply};
 use regex::Regex;
@@ -26,9 +27,14 @@ static LEGAL_LABEL: LazyRegex = LazyRegex::new(
 static INTIMATE: LazyRegex = LazyRegex::new(
     r"(?i-u)take it down act|\bncii\b|revenge porn|non-?consensual (intimate|sexual|nud|porn|explicit)|intimate (visual|imag|photo|video|depiction)",
 );
-static TAKEDOWN: LazyRegex = LazyRegex::new(
-    r"(?i-u)\bdmca\b|take-?down|removal request|request (the )?removal|report (abuse|illegal)",
+static TAKEDOWN: LazyRegex = LazyRegex::new(r"(?i-u)\bdmca\b|take-?down|report (abuse|illegal)");
+static REMOVAL: LazyRegex = LazyRegex::new(r"(?i-u)removal requests?|request (the )?removal");
+/// What is removed, in a notice. A privacy policy's right to erasure is about a person's data.
+static POSTED: LazyRegex = LazyRegex::new(
+    r"(?i-u)\b(content|images?|photos?|pictures?|videos?|posts?|posted|uploads?|uploaded|material)\b",
 );
+static PERSONAL_DATA: LazyRegex =
+    LazyRegex::new(r"(?i-u)\b(personal|your) (data|information)\b|\berasure\b");
 static PROCESS: LazyRegex =
     LazyRegex::new(r"(?i-u)\b(request|report|notif|notice|submit|send|write to|contact)");
 static ADDRESS: LazyRegex =
@@ -64,8 +70,12 @@ impl Notice {
         let page = reply.page().ok()?;
         let text = own_text(page);
         let covers_intimate_images = INTIMATE.is_match(&text);
-        let is_notice =
-            (covers_intimate_images || TAKEDOWN.is_match(&text)) && PROCESS.is_match(&text);
+        let removes_posts =
+            |it: &str| REMOVAL.is_match(it) && POSTED.is_match(it) && !PERSONAL_DATA.is_match(it);
+        let is_on_removal = covers_intimate_images
+            || TAKEDOWN.is_match(&text)
+            || sentences(&text).any(removes_posts);
+        let is_notice = is_on_removal && PROCESS.is_match(&text);
         is_notice.then(|| Self {
             covers_intimate_images,
             has_channel: ADDRESS.is_match(&text)

@@ -1,5 +1,6 @@
 use std::collections::HashSet;
 
+use crawlsight_config::SiteType;
 use crawlsight_facts::page::commerce::{Control, Form, Source, urls};
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::commerce::CommercePage;
@@ -10,7 +11,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "lead-forms",
-    revision: 1,
+    revision: 2,
     title: "An agent can fill in the enquiry forms",
     fix: "Give each field a name and a <label>, and name, mail and phone fields an autocomplete token. Beside a form with a CAPTCHA, link a phone number or a mail address.",
     spec: "https://html.spec.whatwg.org/multipage/form-control-infrastructure.html#autofill",
@@ -32,7 +33,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         return Ok(judgement);
     }
     site.read_all(urls::names_contact)?;
-    site.lacks_if(site.sells(), "no page has a form for enquiries")
+    site.lacks_if(site.kind == SiteType::Dealer, "no page has a form for enquiries")
 }
 
 fn of_form(seen: CommercePage, form: &Form) -> Judgement {

@@ -1,14 +1,15 @@
 use crawlsight_config::SiteType;
 use crawlsight_facts::Gap;
+use crawlsight_facts::text::language::Vocabulary;
 use crawlsight_survey::Survey;
 
-use super::tools::Tools;
+use super::tools::{READS, Tools, WRITES};
 use crate::checks::commerce_util::{CommerceSite, missing};
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "webmcp-coverage",
-    revision: 1,
+    revision: 2,
     title: "Tools cover what visitors come to do",
     fix: "Offer a tool for each main task. A shop's are searching and adding to the cart; a dealer's are searching, asking for a quote and booking a test drive.",
     spec: "https://webmachinelearning.github.io/webmcp/",
@@ -36,6 +37,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let lacking = missing(
         tasks.iter().map(|(task, words)| (*task, all.iter().any(|found| found.says(words)))),
     );
+    if !lacking.is_empty() && !all.iter().all(|found| found.says(READS) || found.says(WRITES)) {
+        site.knows(Vocabulary::English, "the names of tools")?;
+    }
     let reason = site.typed(&format!("no tool is for {}", lacking.join(" or ")));
     let judgement = match lacking.len() {
         0 => Judgement::pass(site.typed("there is a tool for each main task")),

@@ -1,5 +1,6 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::page::commerce::{Control, Tool};
+use crawlsight_facts::text::language::Vocabulary;
 use crawlsight_survey::Survey;
 
 use super::tools::{READS, Tools, WRITES};
@@ -8,7 +9,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "webmcp-quality",
-    revision: 1,
+    revision: 2,
     title: "Tools have clear names, descriptions and parameters",
     fix: "Name each tool as a verb and its object (search_inventory), say in a sentence what it does, and give each field a name and a label or toolparamdescription.",
     spec: "https://webmachinelearning.github.io/webmcp/",
@@ -25,8 +26,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     if all.is_empty() {
         return tools.none();
     }
+    let knows_verbs = site.knows(Vocabulary::English, "the names of tools").is_ok();
     let judged = all.iter().filter(|found| found.tool.name().is_some()).map(|found| {
-        let (name, lacking) = (found.name(), lacking(found.tool));
+        let (name, lacking) = (found.name(), lacking(found.tool, knows_verbs));
         let reason = format!("{name} lacks {}", lacking.join(" and "));
         let judgement = match lacking.len() {
             0 => Judgement::pass(format!("{name} is well named and described")),
@@ -39,7 +41,8 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     overall(judged.collect(), "tools").ok_or_else(unnamed)
 }
 
-fn lacking(tool: Tool) -> Vec<&'static str> {
+/// In a language whose verbs are not known, any name of two words may be a verb and its object.
+fn lacking(tool: Tool, knows_verbs: bool) -> Vec<&'static str> {
     let (name, words) = (tool.name().unwrap_or_default(), tool.words());
     let is_legal =
         name.len() <= 128 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
@@ -52,7 +55,7 @@ fn lacking(tool: Tool) -> Vec<&'static str> {
     let is_explained =
         |it: &Control| it.name.is_some() && (it.description.is_some() || it.label.is_some());
     missing([
-        ("a verb_object name", is_legal && has_verb),
+        ("a verb_object name", is_legal && (has_verb || !knows_verbs && words.len() > 1)),
         (
             "a description of 20 characters",
             tool.description().is_some_and(|it| it.chars().count() >= MIN_DESCRIPTION_CHARS),

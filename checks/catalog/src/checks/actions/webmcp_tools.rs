@@ -7,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "webmcp-tools",
-    revision: 1,
+    revision: 2,
     title: "Pages offer WebMCP tools",
     fix: "Add toolname and tooldescription to the forms that search or send an enquiry, or call document.modelContext.registerTool.",
     spec: "https://webmachinelearning.github.io/webmcp/",

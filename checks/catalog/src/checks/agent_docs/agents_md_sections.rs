@@ -1,12 +1,13 @@
 use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::well_known::Found;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "agents-md-sections",
-    revision: 1,
+    revision: 2,
     title: "AGENTS.md covers installation, configuration and usage",
     fix: "Give AGENTS.md headings for at least two of Installation, Configuration and Usage.",
     spec: "https://vercel.com/kb/guide/agent-readability-spec",
@@ -40,6 +41,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         .filter(|(_, starts)| starts.iter().any(is_headed))
         .map(|(topic, _)| *topic)
         .collect();
+    if covered.len() < 2 {
+        linked_docs::require_english(resource, "the names of these sections")?;
+    }
     let path = resource.asked.path();
     let judgement = match covered[..] {
         [_, _, ..] => Judgement::pass(format!("{path} has headings for {}", covered.join(", "))),

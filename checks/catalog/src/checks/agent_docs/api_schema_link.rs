@@ -1,42 +1,35 @@
+use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
-use crawlsight_survey::crawl::well_known;
+use crawlsight_survey::topics::pointers;
 
 use crate::check::judgement::shown;
 use crate::checks::metadata::html;
+use crate::checks::pages::dead_target;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "api-schema-link",
-    revision: 2,
+    revision: 3,
     title: "API pages link to a machine-readable schema",
     fix: "Link to openapi.json from each page of the API reference, or send `Link: </openapi.json>; rel=\"service-desc\"`.",
     spec: "https://vercel.com/kb/guide/agent-readability-spec",
     draft: true,
-    run: Run::Page(judge),
+    run: Run::Pointer(judge, follow),
 };
 
-const SEGMENTS: [&str; 8] = [
-    "api",
-    "api-reference",
-    "api-docs",
-    "reference",
-    "endpoint",
-    "endpoints",
-    "swagger",
-    "openapi",
-];
-
 fn judge(visit: &Visit, _: &Context) -> Judged {
-    if !super::has_segment(visit.url.path(), &SEGMENTS) {
-        return Err(Skip::NotApplicable("no page documents an API".into()));
+    html(visit)?;
+    if !pointers::is_api_reference(visit) {
+        return Err(Skip::NotApplicable("no page documents an HTTP API".into()));
     }
-    let mut links = html(visit)?.links.iter().map(|link| &link.url);
-    let schema = well_known::linked_descriptions(visit.answer.served()?)
-        .next()
-        .or_else(|| links.find(|url| url.path().ends_with("/schema.json")).cloned());
     let path = shown(&visit.path);
-    Ok(match schema {
+    Ok(match pointers::schema_link(visit) {
         Some(url) => Judgement::pass(format!("{path} links to {}", shown(url.path()))),
         None => Judgement::fail(format!("{path} links to no OpenAPI or schema file")),
     })
+}
+
+fn follow(visit: &Visit, resources: &Resources, context: &Context) -> Option<Judgement> {
+    let links = format!("{} links to", shown(&visit.path));
+    dead_target(&links, &pointers::schema(visit)?, Variant::Json, resources, context)
 }

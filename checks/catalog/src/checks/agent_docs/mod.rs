@@ -49,11 +49,3 @@ fn agent_guide(survey: &Survey) -> Result<Found<'_, Document>, Gap> {
     let whole = whole.map(|resource| Found { resource, file: full.read(resource) });
     Ok(whole.filter(|whole| whole.file.is_ok()).unwrap_or(start))
 }
-
-/// Whether a segment of a path, less its extension, is one of `names`.
-/// An article's path does not count: there the word is a subject.
-fn has_segment(path: &str, names: &[&str]) -> bool {
-    let mut stems = path.split('/').filter_map(|segment| segment.split('.').next());
-    !crawlsight_facts::page::commerce::urls::names_article(path)
-        && stems.any(|stem| names.iter().any(|name| stem.eq_ignore_ascii_case(name)))
-}

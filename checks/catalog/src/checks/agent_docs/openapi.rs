@@ -3,16 +3,17 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::capability::{Capability, Presence};
 use crawlsight_survey::topics::api::{Api, Described};
+use crawlsight_survey::topics::pointers;
 
 use crate::check::applicability::require;
 use crate::check::judgement::shown;
-use crate::checks::api::too_much;
+use crate::checks::api::{BUILT_IN, too_much};
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "openapi",
-    revision: 2,
+    revision: 3,
     title: "A site with an API describes it in OpenAPI",
     fix: "Publish the description at /openapi.json, in OpenAPI 3, with a title and every operation.",
     spec: "https://spec.openapis.org/oas/latest.html",
@@ -38,6 +39,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         )),
         Err(Problem::Malformed(why)) => Judgement::fail(format!("{place} cannot be used: {why}")),
         Err(Problem::Unknown(gap)) => return Err(too_much(&place, gap).into()),
+        Err(_) if survey.derived::<Api>().rest.is_built_in => {
+            return Err(Skip::NotApplicable(BUILT_IN.into()));
+        }
         Err(why) => match sign(survey) {
             Some(sign) => Judgement::fail(format!("{sign}, and there is no {place}: {why}")),
             None => return Err(Skip::NotApplicable("the site shows no sign of a REST API".into())),
@@ -66,9 +70,6 @@ fn sign(survey: &Survey) -> Option<String> {
 }
 
 fn api_page(survey: &Survey) -> Option<&str> {
-    let served = survey.pages.iter().filter(|visit| visit.answer.served().is_ok());
-    // `reference` is left out: a language or a library has one too.
-    served.map(|visit| visit.url.path()).find(|path| {
-        super::has_segment(path, &["api", "api-reference", "api-docs", "openapi", "swagger"])
-    })
+    let page = survey.pages.iter().find(|visit| pointers::documents_http_api(visit))?;
+    Some(page.url.path())
 }

@@ -11,7 +11,7 @@ use crate::{Check, Context, Evidence, Judged, Run, Verdict};
 
 pub const CHECK: Check = Check {
     id: "api-json-errors",
-    revision: 1,
+    revision: 2,
     title: "The API's errors come as JSON",
     fix: "Answer a missing path and a missing credential with their status and a JSON body that says what is wrong, such as `application/problem+json`.",
     spec: "https://www.rfc-editor.org/rfc/rfc9457",

@@ -17,8 +17,13 @@ mod review;
 pub(super) mod share;
 mod versioning;
 
+use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::topics::api::Api;
+
 pub(super) use self::review::{DescriptionReview, readable, too_much};
-use crate::Check;
+use crate::check::applicability::require;
+use crate::{Check, Context, Evidence, Skip};
 
 pub const CHECKS: &[&Check] = &[
     &reachable::CHECK,
@@ -34,3 +39,15 @@ pub const CHECKS: &[&Check] = &[
     &response_schemas::CHECK,
     &batch::CHECK,
 ];
+
+pub(super) const BUILT_IN: &str =
+    "the site's only API came with its software, whose makers describe and document it";
+
+/// For a check of what an API's own designers or writers decide.
+pub(super) fn require_own(survey: &Survey, context: &Context) -> Result<Evidence, Skip> {
+    let sign = require(Capability::Api, survey, context)?;
+    match survey.derived::<Api>().is_built_in() {
+        true => Err(Skip::NotApplicable(BUILT_IN.into())),
+        false => Ok(sign),
+    }
+}

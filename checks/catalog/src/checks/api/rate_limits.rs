@@ -2,11 +2,10 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::key;
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::{Api, Probe, Response};
 
 use super::reachable::{gap, path, probes};
-use crate::check::applicability::require;
+use crate::checks::api::require_own;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -20,7 +19,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    require(Capability::Api, survey, context)?;
+    require_own(survey, context)?;
     let rest = &survey.derived::<Api>().rest;
     let evidence = |probe: &Probe| Evidence::of_exchange(&probe.exchange, context);
     let seen = probes(survey).chain(&rest.missing).flat_map(|probe| {

@@ -10,7 +10,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "api-reachable",
-    revision: 1,
+    revision: 2,
     title: "The API's public endpoints answer without credentials",
     fix: "Offer a GET that needs no key, such as a status or a catalogue, and keep `servers` and `paths` in the description true to what is deployed.",
     spec: "https://spec.openapis.org/oas/latest.html#server-object",

@@ -45,6 +45,9 @@ impl<'a> DescriptionReview<'a> {
         if !is_only_stated {
             require(Capability::Rest, survey, context)?;
         }
+        if survey.derived::<Api>().rest.is_built_in {
+            return Err(Skip::NotApplicable(super::BUILT_IN.into()));
+        }
         let found = survey.derived::<Api>().rest.described.as_ref().map_err(Gap::clone)?;
         let place = shown(found.resource.asked.path());
         readable(found)?;

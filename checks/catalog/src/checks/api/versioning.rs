@@ -1,4 +1,5 @@
 use crawlsight_facts::formats::openapi::description::Operation;
+use crawlsight_facts::page::language;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::is_version;
 use crawlsight_survey::Survey;
@@ -9,7 +10,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "rest-versioning",
-    revision: 1,
+    revision: 2,
     title: "The API has versions, and says how it retires them",
     fix: "Put a version in the path or in a header. Say in the description how long a deprecated operation stays, and declare the `Deprecation` and `Sunset` headers. Reading the policy is a heuristic.",
     spec: "https://www.rfc-editor.org/rfc/rfc9745",
@@ -21,7 +22,11 @@ const HEADERS: [&str; 2] = ["sunset", "deprecation"];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let review = DescriptionReview::of(survey, context)?;
-    let judgement = match (versions(&review), retirement(&review, survey)) {
+    let retirement = retirement(&review, survey);
+    if retirement.is_none() {
+        language::require_english(&review.description.prose, "a policy on retiring operations")?;
+    }
+    let judgement = match (versions(&review), retirement) {
         (Some(how), Some(policy)) => {
             Judgement::pass(format!("the version is in {how}, and {policy}"))
         }

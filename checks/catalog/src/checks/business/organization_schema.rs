@@ -1,14 +1,17 @@
 use crawlsight_facts::page::entities::Syntax;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::linked_docs;
 
 use crate::check::judgement::shown;
 use crate::checks::commerce_util::CommerceSite;
-use crate::{Check, Context, Judged, Judgement, Run};
+use crate::checks::developer_docs::MANUAL;
+use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "organization-schema",
-    revision: 1,
+    revision: 2,
     title: "JSON-LD names the organization behind the site",
     fix: "Put an Organization, or a narrower type such as AutoDealer or Store, with its name and url in the JSON-LD of the home page.",
     spec: "https://schema.org/Organization",
@@ -20,6 +23,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     let site = CommerceSite::of(survey, context)?;
     let best = site.organizations().into_iter().min_by_key(|(_, it)| !it.has("name"));
     let Some((seen, organization)) = best else {
+        if !site.sells() && linked_docs::is_manual(&Lookup::of(survey)) {
+            return Err(Skip::NotApplicable(MANUAL.into()));
+        }
         return site.lacks("no page describes the organization behind the site");
     };
     let (path, kind) =

@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 
+use crawlsight_config::SiteType;
 use crawlsight_facts::page::commerce::{Phone, Source, urls};
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::commerce::CommercePage;
@@ -10,7 +11,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "phone-consistency",
-    revision: 1,
+    revision: 2,
     title: "Pages and markup give the same phone number",
     fix: "Give the telephone in the markup, show that same number on the pages, and correct any that is out of date.",
     spec: "https://schema.org/telephone",
@@ -54,7 +55,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
                 );
                 Ok(Judgement::partial(site.typed(&reason)).with(site.evidence(seen)))
             }
-            None => site.lacks_if(site.sells(), "no markup gives a telephone"),
+            None => {
+                site.lacks_if(site.kind == SiteType::Dealer, "no page or markup gives a telephone")
+            }
         };
     };
     let differs = |seen: CommercePage, other: &Phone| {

@@ -1,14 +1,16 @@
+use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::linked_docs;
 
 use crate::check::judgement::shown;
-use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "link-headers",
-    revision: 1,
+    revision: 2,
     title: "The home page's Link headers point to its sitemap, APIs or docs",
     fix: "Send a header such as `Link: </.well-known/api-catalog>; rel=\"api-catalog\", </llms.txt>; rel=\"describedby\"`, and keep its targets alive.",
     spec: "https://www.rfc-editor.org/rfc/rfc8288",
@@ -22,6 +24,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     if links.is_empty() {
         // A reply that broke off may not be the page at all.
         home.answer.served()?.body()?;
+        if has_nothing_to_name(survey) {
+            let why = "the site has no sitemap, llms.txt or API for a header to point to";
+            return Err(Skip::NotApplicable(why.into()));
+        }
     }
     let evidence = Evidence::of_visit(home, context);
     let relations: Vec<_> = links.iter().map(|(link, _)| link.relations.join(" ")).collect();
@@ -48,4 +54,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     };
     let targets = ping.resource.map(|target| Evidence::of(target, context));
     Ok(targets.into_iter().fold(judgement.with(evidence), Judgement::with))
+}
+
+fn has_nothing_to_name(survey: &Survey) -> bool {
+    survey.sitemaps.iter().all(|found| matches!(found.file, Err(Problem::Absent(_))))
+        && matches!(survey.llms_txt.file, Err(Problem::Absent(_)))
+        && !Capability::Api.on(survey).is_present()
 }

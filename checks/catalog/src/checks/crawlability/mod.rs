@@ -1,6 +1,7 @@
 //! Whether an agent finds its way to the pages, and can take them in.
 
 mod link_headers;
+mod links_without_js;
 mod redirect_hygiene;
 mod robots;
 mod sitemap_freshness;
@@ -11,6 +12,7 @@ pub const CHECKS: &[&crate::Check] = &[
     &robots::SAMPLED_PAGES,
     &sitemap_freshness::CHECK,
     &link_headers::CHECK,
+    &links_without_js::CHECK,
     &redirect_hygiene::CHECK,
     &token_budget::CHECK,
 ];

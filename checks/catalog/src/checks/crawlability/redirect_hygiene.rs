@@ -3,6 +3,7 @@ use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::linked_docs::HiddenRedirect;
 
 use crate::check::judgement::shown;
+use crate::checks::pages::served;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -17,6 +18,9 @@ pub const CHECK: Check = Check {
 
 fn judge(visit: &Visit, _: &Resources, context: &Context) -> Judged {
     let path = shown(&visit.path);
+    if !visit.answer.is_admitted() {
+        served(visit)?;
+    }
     let (how, words) = match HiddenRedirect::of(visit)? {
         None => return Ok(Judgement::pass(format!("{path} is reached by HTTP alone"))),
         Some(HiddenRedirect::Refresh(target)) => ("is a stub with a meta refresh", target),

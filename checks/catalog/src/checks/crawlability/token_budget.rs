@@ -4,6 +4,7 @@ use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::linked_docs::estimated_tokens;
 
 use crate::check::judgement::shown;
+use crate::checks::pages::served;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
@@ -19,7 +20,7 @@ pub const CHECK: Check = Check {
 const BUDGET: usize = 25_000;
 
 fn judge(visit: &Visit, _: &Resources, _: &Context) -> Judged {
-    let tokens = match visit.answer.served()?.page() {
+    let tokens = match served(visit)?.page() {
         Ok(page) => estimated_tokens(page),
         Err(Gap::NotAPage(_)) => return Err(Skip::NotApplicable("no page is text".into())),
         Err(gap) => return Err(gap.into()),

@@ -1,13 +1,15 @@
 use crawlsight_facts::formats::robots::RobotsFile;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
+use url::Url;
 
 use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "sitemap-declared",
-    revision: 1,
+    revision: 2,
     title: "robots.txt names a sitemap",
     fix: "Add a line to robots.txt with the sitemap's whole URL: `Sitemap: https://example.com/sitemap.xml`.",
     spec: "https://www.sitemaps.org/protocol.html#submit_robots",
@@ -20,7 +22,25 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     if let RobotsFile::Rules(rules) = &survey.robots.file
         && let Some(first) = rules.sitemaps().first()
     {
-        return Ok(Judgement::pass(format!("robots.txt names {}", shown(first))).with(robots));
+        let names = format!("robots.txt names {}", shown(first));
+        let named = rules.sitemaps().iter().map(|it| survey.robots.url.join(it).ok());
+        let fault = |url: Option<Url>| {
+            let path = url.as_ref().map(path_of);
+            let read = survey.sitemaps.iter().find(|it| Some(path_of(&it.url)) == path)?;
+            match &read.file {
+                Err(Problem::Absent(why)) => Some((&read.url, why)),
+                _ => None,
+            }
+        };
+        // One that is there will do. `sitemap` tells of the others.
+        let faults: Option<Vec<_>> = named.map(fault).collect();
+        return Ok(match faults.as_deref() {
+            Some([(url, why), ..]) => Judgement::fail(format!("{names}, but {why}"))
+                .with(Evidence::of_file(url, survey, context)),
+            _ => Judgement::pass(names),
+        }
+        .measuring("declared", true)
+        .with(robots));
     }
     let url = survey.url("/sitemap.xml");
     let customary = survey.sitemaps.iter().find(|sitemap| sitemap.url == url);

@@ -1,7 +1,11 @@
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::language;
+use crawlsight_facts::text::language::Vocabulary;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::topics::linked_docs::{self, TrustPage};
 use crawlsight_survey::topics::takedown::{self, Notice};
 use url::Url;
 
@@ -10,7 +14,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "takedown-notice",
-    revision: 1,
+    revision: 2,
     title: "A notice says how to have intimate images removed",
     fix: "If people can post to the site, link a notice from the home page. Say where to send a request, that it needs a signature and a statement of good faith, and that the image and known copies go within 48 hours.",
     spec: "https://www.congress.gov/bill/119th-congress/senate-bill/146",
@@ -55,6 +59,11 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     }
     let best = notices.iter().rev().max_by_key(|(_, points)| points.iter().sum::<u8>());
     let Some((best, _)) = best else {
+        // A site with no legal page has no notice in any language.
+        let terms = linked_docs::trust_page(&Lookup::of(survey), TrustPage::Terms);
+        if let (Ok(page), false) = (home.page(), linked.is_empty() && matches!(terms, Ok(None))) {
+            language::require(Vocabulary::English, page, "takedown notices")?;
+        }
         let none = "the site's legal pages hold no takedown notice, which only platforms need";
         return Err(hidden.map_or_else(|| Skip::NotApplicable(none.into()), Skip::from));
     };

@@ -4,6 +4,7 @@ use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
 use crate::checks::metadata::html;
+use crate::checks::pages::served;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -17,7 +18,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(visit: &Visit, _: &Context) -> Judged {
-    let reply = visit.answer.served()?;
+    let reply = served(visit)?;
     if !matches!(reply.page(), Err(Gap::Mislabelled(_))) {
         html(visit)?;
     }

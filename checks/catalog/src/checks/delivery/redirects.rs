@@ -1,6 +1,7 @@
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
+use crate::checks::pages::served;
 use crate::checks::wording::counted;
 use crate::{Check, Context, Judged, Judgement, Run};
 
@@ -19,6 +20,6 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
     if visit.redirects > 1 {
         return Ok(Judgement::fail(reason));
     }
-    visit.answer.served()?;
+    served(visit)?;
     Ok(Judgement::pass(reason))
 }

@@ -2,6 +2,7 @@ use crawlsight_facts::page::directives;
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
+use crate::checks::pages::served;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -15,7 +16,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(visit: &Visit, context: &Context) -> Judged {
-    let found = directives::of_headers(visit.answer.served()?);
+    let found = directives::of_headers(served(visit)?);
     let path = shown(&visit.path);
     Ok(match found.iter().find(|found| found.forbids_indexing() || found.name == "noimageai") {
         Some(directive) => {

@@ -8,7 +8,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "cli-tool",
-    revision: 1,
+    revision: 2,
     title: "llms.txt names the product's command-line tool",
     fix: "If you have one, link to it from llms.txt or give its install command there. This is a heuristic: the tool must go by the site's name, or be linked as its own.",
     spec: "https://llmstxt.org/",

@@ -10,7 +10,7 @@ use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "docs-public",
-    revision: 1,
+    revision: 2,
     title: "Documentation can be read without signing in",
     fix: "Serve the docs to anyone, and keep sign-in for keys and data. A page is taken for a sign-in wall by a heuristic: a 401, a redirect to a login, or a password form with little else.",
     spec: "https://www.rfc-editor.org/rfc/rfc9110#name-401-unauthorized",

@@ -23,6 +23,9 @@ pub const CHECKS: &[&Check] = &[
     &cli_tool::CHECK,
 ];
 
+pub(super) const MANUAL: &str =
+    "the site is a manual, and its publisher's own site is the place to say who that is";
+
 pub(super) fn evidence(followed: &FollowedLink, context: &Context) -> Evidence {
     let at = Evidence::at(&followed.url, context);
     followed.answer.into_iter().fold(at, Evidence::answered)

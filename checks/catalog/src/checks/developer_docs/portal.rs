@@ -2,6 +2,7 @@ use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::lookup::Lookup;
+use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::linked_docs::{self, Portal, PortalPart, State};
 
 use super::{evidence, place};
@@ -11,9 +12,9 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "developer-portal",
-    revision: 1,
+    revision: 2,
     title: "A developer portal has a reference, guides and a way to get keys",
-    fix: "Give developers one page that leads to the API reference, to a quickstart or guides, and to sign-up or authentication. This is a heuristic: it reads the English words of that page's headings and links, and follows the links.",
+    fix: "Give developers one page that leads to the API reference, to a quickstart or guides, and, for an API, to sign-up or authentication. This is a heuristic: it reads the English words of that page's headings and links, and follows the links.",
     spec: "https://www.rfc-editor.org/rfc/rfc8631#section-4.1",
     draft: false,
     run: Run::Site(judge),
@@ -48,23 +49,25 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             }
         };
     };
-    let lacking = missing(PortalPart::ALL.into_iter().zip(&parts).map(|(part, followed)| {
-        (
-            name(part),
-            followed.as_ref().is_some_and(|followed| !matches!(followed.state, State::Dead(_))),
-        )
+    // A library or a program has no keys to give out.
+    let has_keys =
+        Capability::Api.on(survey).is_present() && !survey.derived::<Api>().is_built_in();
+    let wanted = PortalPart::ALL.into_iter().zip(&parts);
+    let wanted: Vec<_> = wanted.filter(|(part, _)| has_keys || *part != PortalPart::Keys).collect();
+    let lacking = missing(wanted.iter().map(|(part, followed)| {
+        (name(*part), followed.as_ref().is_some_and(|it| !matches!(it.state, State::Dead(_))))
     }));
+    if !lacking.is_empty() {
+        entrance.require_english("the names of a portal's parts")?;
+    }
     let place = place(&entrance, survey);
     let lacks = format!("{place} leads to no {}", lacking.join(" and no "));
     let judgement = match lacking.len() {
-        0 => Judgement::pass(format!("{place} leads to a reference, guides and a way to get keys")),
-        _ if entrance.is_foreign() => {
-            return Err(Gap::Withheld(
-                "crawlsight knows a portal's parts only by their English names".into(),
-            )
-            .into());
+        0 if has_keys => {
+            Judgement::pass(format!("{place} leads to a reference, guides and a way to get keys"))
         }
-        3 => Judgement::fail(lacks),
+        0 => Judgement::pass(format!("{place} leads to a reference and guides")),
+        count if count == wanted.len() => Judgement::fail(lacks),
         _ => Judgement::partial(lacks),
     };
     let dead = parts.iter().flatten().filter(|followed| matches!(followed.state, State::Dead(_)));

@@ -3,14 +3,14 @@ use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::linked_docs::{self, State, TrustPage};
 
-use super::{evidence, place};
-use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+use super::{MANUAL, evidence, place};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "trust-pages",
-    revision: 1,
+    revision: 2,
     title: "The site has about, contact and privacy pages",
-    fix: "Publish all three, and link to them from the footer. They are found by a heuristic: the whole text of a link, or the end of its path, in ten languages.",
+    fix: "Publish all three, and link to them from the footer. They are found by a heuristic: the whole text of a link, or the end of its path, in 13 languages.",
     spec: "https://developers.google.com/search/docs/fundamentals/creating-helpful-content",
     draft: false,
     run: Run::Site(judge),
@@ -19,15 +19,23 @@ pub const CHECK: Check = Check {
 /// Measures `found`, from 0 to 3.
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let lookup = Lookup::of(survey);
-    let (mut found, mut faults) = (Vec::new(), Vec::new());
+    let (mut found, mut faults, mut unlinked) = (Vec::new(), Vec::new(), Vec::new());
+    let is_manual = linked_docs::is_manual(&lookup);
     for kind in TrustPage::ALL {
         let name = kind.name();
-        let Some(followed) = linked_docs::trust_page(&lookup, kind)? else {
+        let followed = linked_docs::trust_page(&lookup, kind);
+        if is_manual && !matches!(followed, Ok(Some(_))) {
+            return Err(Skip::NotApplicable(MANUAL.into()));
+        }
+        let Some(followed) = followed? else {
             let evidence = Evidence::of_visit(survey.home()?, context);
             faults.push((format!("no {name} page is linked"), evidence));
             continue;
         };
         let (place, evidence) = (place(&followed, survey), evidence(&followed, context));
+        if !linked_docs::is_linked(&lookup, &followed.url) {
+            unlinked.push(place.clone());
+        }
         match followed.state {
             State::Open(_) => found.push((place, evidence)),
             // Shops often keep crawlers from their policies, and a group's are on its own host.
@@ -46,6 +54,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     cited.dedup();
     let judgement = match count {
         0 => Judgement::fail(words.join("; ")),
+        3 if !unlinked.is_empty() => Judgement::partial(format!(
+            "the sitemap lists {}, but no link in the HTML of the pages that were read leads there",
+            unlinked.join(", ")
+        )),
         3 => Judgement::pass(format!("the site has {}", words.join(", "))),
         _ => Judgement::partial(words.join("; ")),
     };

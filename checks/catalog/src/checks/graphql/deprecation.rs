@@ -1,3 +1,4 @@
+use crawlsight_facts::page::language;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::words;
 use crawlsight_survey::Survey;
@@ -8,13 +9,16 @@ use crate::{Check, Context, Judged, Judgement, Run, Verdict};
 
 pub const CHECK: Check = Check {
     id: "graphql-deprecation",
-    revision: 1,
+    revision: 2,
     title: "The schema says how it changes, and what replaces each deprecated field",
     fix: "Mark old fields `@deprecated` with a reason that names the successor or the date, and say in the query type's description how long they stay. Reading these is a heuristic.",
     spec: "https://spec.graphql.org/October2021/#sec--deprecated",
     draft: false,
     run: Run::Site(judge),
 };
+
+/// Of the descriptions, to tell their language.
+const MAX_SAMPLED: usize = 50;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let (schema, evidence) = super::schema(survey, context)?;
@@ -41,8 +45,17 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
             None => format!("{}.{} {fault}", of.name, field.name),
         }));
     }
+    let in_english = || {
+        let texts = fields().flat_map(|(_, it)| it.deprecated.iter().chain([&it.description]));
+        let texts = [&schema.description].into_iter().chain(texts).filter(|it| !it.is_empty());
+        let texts: Vec<_> = texts.take(MAX_SAMPLED).map(|it| excerpt(it, 500)).collect();
+        language::require_english(&texts.join(" "), "what a deprecation says")
+    };
     if share.total > 0 {
         let mut judgement = share.judge("deprecations that say what follows", [0.0, 0.8], evidence);
+        if judgement.verdict < Verdict::Pass {
+            in_english()?;
+        }
         if is_marked {
             judgement.verdict = judgement.verdict.max(Verdict::Partial);
         }
@@ -54,7 +67,10 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         Some(sentence) => {
             Judgement::pass(format!("the schema states a policy (\"{}\")", excerpt(sentence, 120)))
         }
-        None => Judgement::fail("nothing is deprecated, and the schema states no policy for it"),
+        None => {
+            in_english()?;
+            Judgement::fail("nothing is deprecated, and the schema states no policy for it")
+        }
     };
     Ok(judgement.with(evidence))
 }

@@ -1,3 +1,4 @@
+use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::commerce::urls;
@@ -9,7 +10,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "crawlable-filters",
-    revision: 1,
+    revision: 2,
     title: "Search and filters have URLs that an agent may fetch",
     fix: "Make categories and filters plain links or a GET form, and leave the useful ones open in robots.txt.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/crawling-managing-faceted-navigation",
@@ -40,6 +41,13 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     closed.map_or_else(
         || {
             site.read_all(urls::names_list)?;
+            if let Some(url) = site.unread_link() {
+                return Err(Gap::NotFetched(format!(
+                    "{} may list a category, and is not in the sample. Raise `--pages`, or name a category with `--page`",
+                    shown(path_of(&url))
+                ))
+                .into());
+            }
             site.lacks("no link or GET form searches or filters the stock")
         },
         Ok,

@@ -6,7 +6,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "offer-validity",
-    revision: 1,
+    revision: 2,
     title: "Offers say until when their price holds",
     fix: "Give each Offer a priceValidUntil in the form 2030-12-31, and keep it ahead of today.",
     spec: "https://schema.org/priceValidUntil",

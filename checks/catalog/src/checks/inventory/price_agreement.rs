@@ -7,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "price-agreement",
-    revision: 2,
+    revision: 3,
     title: "The price in the markup is the price on display",
     fix: "Fill the Offer's price from the same value that the page displays. Write it with a decimal point and no thousands separator: 1299.00.",
     spec: "https://developers.google.com/search/docs/appearance/structured-data/sd-policies",
@@ -27,7 +27,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         let marked = excerpt(&format!("{price} {}", currency.unwrap_or_default()), 40);
         let has = |prices: &[Price]| prices.iter().any(|it| it.shows(price, currency));
         let is_loose = has(&seen.front.loose_numbers) && !has(prices);
-        Ok(match (agreed, prices.iter().find(|it| !it.currency.is_empty())) {
+        Ok(match (agreed, prices.iter().find(|it| it.is_money)) {
             (Some(agreed), _) => Judgement::pass(format!(
                 "{path} displays {}, as its {syntax} says",
                 excerpt(&agreed.text, 40)

@@ -8,7 +8,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "pricing-information",
-    revision: 2,
+    revision: 3,
     title: "Prices can be read without a script",
     fix: "State prices in the HTML of the product or pricing pages, with their currency.",
     spec: "https://schema.org/price",

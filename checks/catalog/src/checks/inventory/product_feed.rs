@@ -9,7 +9,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "product-feed",
-    revision: 1,
+    revision: 2,
     title: "A public feed lists the stock with its prices",
     fix: "Publish the stock as XML, JSON or CSV with a price for each item, and point to it with <link rel=\"alternate\" title=\"Products\">.",
     spec: "https://support.google.com/merchants/answer/7052112",

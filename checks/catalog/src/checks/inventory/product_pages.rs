@@ -9,7 +9,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "product-pages",
-    revision: 1,
+    revision: 2,
     title: "Each product has a page at a URL of its own",
     fix: "Give each product or vehicle its own URL, link to it with <a href>, and make that URL its canonical one.",
     spec: "https://developers.google.com/search/docs/specialty/ecommerce/designing-a-url-structure-for-ecommerce-sites",

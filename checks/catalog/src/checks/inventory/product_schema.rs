@@ -7,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "product-schema",
-    revision: 1,
+    revision: 2,
     title: "Product pages describe the product and its offer in full",
     fix: "Put a Product (or Car) in the JSON-LD of each product page, with name, image and an Offer with price, priceCurrency and availability. A vehicle also needs its brand and its VIN or stock number.",
     spec: "https://developers.google.com/search/docs/appearance/structured-data/merchant-listing",

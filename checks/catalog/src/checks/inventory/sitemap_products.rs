@@ -11,7 +11,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "sitemap-products",
-    revision: 1,
+    revision: 2,
     title: "The sitemap lists the product pages",
     fix: "Generate the sitemap from the stock, so that each product or vehicle is in it while it is for sale.",
     spec: "https://www.sitemaps.org/protocol.html",

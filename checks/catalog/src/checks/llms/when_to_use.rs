@@ -7,7 +7,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "when-to-use",
-    revision: 1,
+    revision: 2,
     title: "Agents are told when to use the product",
     fix: "Add a `## When to use` section to llms.txt or AGENTS.md, or say `Use when ...` in a skill's description. This is a heuristic over English prose, in which the titles of links do not count.",
     spec: "https://llmstxt.org/",

@@ -10,6 +10,7 @@ use crawlsight_survey::topics::protocols;
 use super::verdicts::{each_server, handshake, no_endpoint, quoted};
 use crate::check::applicability::require;
 use crate::check::judgement::shown;
+use crate::checks::api::require_own;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 /// What SDKs and their samples call a server that its author did not name.
@@ -80,7 +81,7 @@ fn server(survey: &Survey, context: &Context) -> Judged {
     if let Presence::Absent(sign) = Capability::McpServer.on(survey)
         && !survey.hints().rules_out(Capability::McpServer)
     {
-        let api = require(Capability::Api, survey, context)?;
+        let api = require_own(survey, context)?;
         return Ok(Judgement::fail(format!("the site has an API and no MCP server: {}", sign.why))
             .with(api));
     }

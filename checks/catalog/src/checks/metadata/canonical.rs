@@ -1,16 +1,20 @@
+use crawlsight_facts::http::scope::path_of;
+use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::pointers;
 
 use crate::check::judgement::shown;
+use crate::checks::pages::dead_target;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "canonical-link",
-    revision: 2,
+    revision: 3,
     title: "Pages name their canonical URL, on the site's own host",
     fix: "Add <link rel=\"canonical\" href=\"...\"> to each page's head. One that names another host is often a staging setting that was shipped. If that host is yours, add it to `hosts` or `--map-host`.",
     spec: "https://www.rfc-editor.org/rfc/rfc6596",
     draft: false,
-    run: Run::Page(judge),
+    run: Run::Pointer(judge, follow),
 };
 
 fn judge(visit: &Visit, _: &Context) -> Judged {
@@ -21,7 +25,24 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
             let reason = format!("{path} names {url} as canonical, which is not on this site");
             Judgement { loses_page: true, ..Judgement::fail(reason) }
         }
+        Some(url) if !matches!(url.scheme(), "http" | "https") => {
+            let url = shown(url.as_str());
+            Judgement::fail(format!("{path} names {url} as canonical, which is no web address"))
+        }
         Some(url) => Judgement::pass(format!("{path} names {} as canonical", shown(url.as_str()))),
         None => Judgement::fail(format!("{path} has no canonical link")),
+    })
+}
+
+fn follow(visit: &Visit, resources: &Resources, context: &Context) -> Option<Judgement> {
+    let target = pointers::canonical(visit)?;
+    let names = format!("the canonical link of {} names", shown(&visit.path));
+    dead_target(&names, &target, Variant::Browser, resources, context).or_else(|| {
+        // The home page itself goes by many paths, so only its title tells that this is another.
+        let home =
+            resources.get(&target, Variant::Browser).ok().filter(|_| path_of(&target) == "/")?;
+        let (home, own) = (home.answer.served().ok()?.page().ok()?, super::html(visit).ok()?);
+        (home.title != own.title && visit.url.path() != "/")
+            .then(|| Judgement::fail(format!("{names} the home page, which is another page")))
     })
 }

@@ -1,3 +1,4 @@
+use crawlsight_facts::page::words;
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
@@ -6,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "meta-description",
-    revision: 1,
+    revision: 2,
     title: "Pages have a description of 50 characters or more",
     fix: "Add <meta name=\"description\"> with a sentence or two on what the page holds.",
     spec: "https://html.spec.whatwg.org/multipage/semantics.html#meta-description",
@@ -17,10 +18,13 @@ pub const CHECK: Check = Check {
 const ENOUGH_CHARS: usize = 50;
 
 fn judge(visit: &Visit, _: &Context) -> Judged {
-    let length = super::html(visit)?.description.as_ref().map_or(0, |text| text.chars().count());
+    let text = super::html(visit)?.description.as_deref().unwrap_or_default();
+    let length = text.chars().count();
+    // A character of Chinese or Japanese says as much as two letters, or more.
+    let worth = length + text.chars().filter(|it| words::is_unspaced(*it)).count();
     let path = shown(&visit.path);
     let reason = format!("the description of {path} has {}", counted(length, "character"));
-    let judgement = match length {
+    let judgement = match worth {
         0 => Judgement::fail(format!("{path} has no meta description")),
         1..ENOUGH_CHARS => Judgement::partial(reason),
         _ => Judgement::pass(reason),

@@ -23,7 +23,7 @@ pub const CHECKS: &[&crate::Check] = &[
 ];
 
 pub(super) fn html(visit: &Visit) -> Result<&Page, Skip> {
-    match visit.answer.served()?.page() {
+    match super::pages::served(visit)?.page() {
         Ok(page) if page.format == Format::Html => Ok(page),
         Ok(_) | Err(Gap::NotAPage(_)) => Err(Skip::NotApplicable("no page is HTML".into())),
         Err(gap) => Err(gap.into()),

@@ -10,7 +10,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const NATIVE: Check = Check {
     id: "native-controls",
-    revision: 1,
+    revision: 2,
     title: "Controls are native buttons, links and fields",
     fix: "Use <button>, <a href> and <input> in place of a <div> or <span> with a click handler or a role. Handlers that a script attaches are not seen.",
     spec: "https://www.w3.org/TR/using-aria/#rule1",
@@ -20,7 +20,7 @@ pub const NATIVE: Check = Check {
 
 pub const NAMES: Check = Check {
     id: "accessible-names",
-    revision: 1,
+    revision: 2,
     title: "Controls have a name that an agent can read",
     fix: "Give each link and button text, an image with `alt`, or an `aria-label`. An icon alone is no name.",
     spec: "https://www.w3.org/TR/accname-1.2/",
@@ -30,7 +30,7 @@ pub const NAMES: Check = Check {
 
 pub const LABELS: Check = Check {
     id: "form-labels",
-    revision: 1,
+    revision: 2,
     title: "Form fields have labels",
     fix: "Give each field a <label for> with its id, a <label> around it, or an `aria-label`. A placeholder is gone once the field has a value.",
     spec: "https://www.w3.org/WAI/tutorials/forms/labels/",

@@ -1,27 +1,34 @@
+use crawlsight_facts::page::language;
+use crawlsight_facts::text::language::Vocabulary;
+use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::pointers;
 
 use crate::check::judgement::shown;
 use crate::checks::metadata::html;
+use crate::checks::pages::dead_target;
 use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "glossary-link",
-    revision: 1,
+    revision: 2,
     title: "Pages link to a glossary",
     fix: "Define the site's own terms on one page, and link to it as Glossary from the footer.",
     spec: "https://vercel.com/kb/guide/agent-readability-spec",
     draft: true,
-    run: Run::Page(judge),
+    run: Run::Pointer(judge, follow),
 };
 
 fn judge(visit: &Visit, _: &Context) -> Judged {
-    let glossary = html(visit)?.links.iter().find(|link| {
-        let text = link.text.to_lowercase();
-        text.contains("glossar") || text.contains("terminolog")
-    });
-    let path = shown(&visit.path);
-    Ok(match glossary {
-        Some(link) => Judgement::pass(format!("{path} links to {}", shown(link.url.path()))),
-        None => Judgement::fail(format!("no link on {path} is named glossary or terminology")),
-    })
+    let (page, path) = (html(visit)?, shown(&visit.path));
+    let Some(link) = pointers::glossary_link(page) else {
+        language::require(Vocabulary::Common, page, "the word for a glossary")?;
+        return Ok(Judgement::fail(format!("no link on {path} is named glossary or terminology")));
+    };
+    Ok(Judgement::pass(format!("{path} links to {}", shown(link.url.path()))))
+}
+
+fn follow(visit: &Visit, resources: &Resources, context: &Context) -> Option<Judgement> {
+    let links = format!("{} links to a glossary at", shown(&visit.path));
+    dead_target(&links, &pointers::glossary(visit)?, Variant::Browser, resources, context)
 }

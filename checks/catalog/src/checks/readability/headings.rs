@@ -7,15 +7,17 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "headings",
-    revision: 1,
+    revision: 2,
     title: "Headings divide each page into parts",
-    fix: "Give each page an h1, and h2 or h3 headings for its parts: three or more in all.",
+    fix: "Give each page an h1, and h2 or h3 headings for its parts: three or more in all, unless the page is short.",
     spec: "https://html.spec.whatwg.org/multipage/sections.html#headings-and-outlines",
     draft: false,
     run: Run::Page(judge),
 };
 
 const ENOUGH: usize = 3;
+/// A page with fewer words has no parts to divide.
+const LONG_WORDS: usize = 400;
 
 fn judge(visit: &Visit, _: &Context) -> Judged {
     let levels: Vec<u8> = html(visit)?.headings.iter().map(|heading| heading.level).collect();
@@ -25,7 +27,7 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
         format!("{} has {} from h1 to h3", shown(&visit.path), counted(up_to(3), "heading"));
     let judgement = match up_to(3) {
         0 => Judgement::fail(reason),
-        1..ENOUGH => Judgement::partial(reason),
+        1..ENOUGH if html(visit)?.words() >= LONG_WORDS => Judgement::partial(reason),
         _ => Judgement::pass(reason),
     };
     Ok(judgement

@@ -3,6 +3,7 @@ use crawlsight_facts::{Gap, Page, Reply};
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
+use crate::checks::pages::served;
 use crate::checks::wording::counted;
 use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
@@ -20,7 +21,7 @@ pub const CHECK: Check = Check {
 const ENOUGH_WORDS: usize = 50;
 
 fn judge(visit: &Visit, _: &Context) -> Judged {
-    let reply = visit.answer.served()?;
+    let reply = served(visit)?;
     let path = shown(&visit.path);
     let page = match reply.page() {
         Err(Gap::NotAPage(kind)) => return data(&path, &kind, reply),

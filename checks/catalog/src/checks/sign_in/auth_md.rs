@@ -8,18 +8,19 @@ use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::resource::Resource;
 use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::AuthMd;
+use crawlsight_survey::topics::linked_docs::require_english;
 
 use super::{OPEN, is_open};
-use crate::check::applicability::require;
 use crate::check::judgement::shown;
+use crate::checks::api::require_own;
 use crate::checks::api::share::Share;
-use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
 pub(super) const SPEC: &str = "https://github.com/workos/auth.md";
 
 pub const PRESENT: Check = Check {
     id: "auth-md",
-    revision: 1,
+    revision: 2,
     title: "auth.md tells agents how to sign in",
     fix: "Serve Markdown at /auth.md that says how an agent registers, gets a credential and uses it. Telling what it is about is a heuristic.",
     spec: SPEC,
@@ -29,7 +30,7 @@ pub const PRESENT: Check = Check {
 
 pub const STRUCTURE: Check = Check {
     id: "auth-md-structure",
-    revision: 1,
+    revision: 2,
     title: "auth.md has the sections of its format",
     fix: "Write these sections: Discover, Pick a method, Register, Claim, Use the credential, Errors, Revocation. Matching their headings is a heuristic.",
     spec: SPEC,
@@ -56,13 +57,16 @@ fn present(survey: &Survey, context: &Context) -> Judged {
     let is_promised = sign_in.agent_auth.is_some();
     let is_absent = !matches!(sign_in.auth_md, Ok((_, Ok(_) | Err(Problem::Malformed(_)))));
     if is_absent && !is_promised && sign_in.refusals.is_empty() {
-        require(Capability::Api, survey, context)?;
+        require_own(survey, context)?;
         if is_open(survey) {
             return Err(Skip::NotApplicable(OPEN.into()));
         }
     }
     let (resource, file) = sign_in.auth_md.as_ref().map_err(Gap::clone)?;
     let path = shown(resource.asked.path());
+    if file.as_ref().is_ok_and(|file| !tells_how(file)) {
+        require_english(resource, "the words for credentials")?;
+    }
     let judgement = match file {
         Ok(file) if tells_how(file) => Judgement::pass(format!("{path} tells how to sign in")),
         Ok(_) if Capability::Api.on(survey).is_present() || is_promised => Judgement::partial(
@@ -117,5 +121,10 @@ fn structure(survey: &Survey, context: &Context) -> Judged {
             None => Some(format!("\"{name}\" is missing")),
         });
     }
-    Ok(share.judge("sections of the format", [0.5, 1.0], Evidence::of(resource, context)))
+    let judgement =
+        share.judge("sections of the format", [0.5, 1.0], Evidence::of(resource, context));
+    if judgement.verdict < Verdict::Pass {
+        require_english(resource, "the names of these sections")?;
+    }
+    Ok(judgement)
 }

@@ -5,8 +5,8 @@ use crawlsight_survey::crawl::capability::{Capability, Presence};
 use crawlsight_survey::topics::api::Api;
 
 use super::asks_for_credentials;
-use crate::check::applicability::require;
 use crate::check::judgement::shown;
+use crate::checks::api::require_own;
 use crate::checks::api::share::Share;
 use crate::{Check, Context, Evidence, Judged, Run, Skip};
 
@@ -23,7 +23,7 @@ pub const CHECK: Check = Check {
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let sign_in = &survey.derived::<Api>().sign_in;
     if !Capability::McpServer.on(survey).is_present() && sign_in.resource.is_err() {
-        require(Capability::Api, survey, context)?;
+        require_own(survey, context)?;
     }
     let (mut share, mut telling, mut gap) = (Share::default(), None, None);
     for refusal in &sign_in.refusals {

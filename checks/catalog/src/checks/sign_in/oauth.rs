@@ -11,9 +11,9 @@ use crawlsight_survey::topics::api::Api;
 use crawlsight_survey::topics::api::sign_in::Metadata;
 
 use super::{OPEN, is_open};
-use crate::check::applicability::require;
 use crate::check::judgement::shown;
 use crate::checks::api::readable;
+use crate::checks::api::require_own;
 use crate::checks::api::share::Share;
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
@@ -48,7 +48,7 @@ const NO_LIMITS: [&str; 12] = [
 ];
 
 fn support(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Capability::Api, survey, context)?;
+    let sign = require_own(survey, context)?;
     let api = survey.derived::<Api>();
     let declared: Vec<_> = schemes(survey).filter(|scheme| scheme.is_oauth()).collect();
     let flows = || declared.iter().flat_map(|scheme| &scheme.flows);
@@ -92,7 +92,7 @@ fn support(survey: &Survey, context: &Context) -> Judged {
 }
 
 fn scopes(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Capability::Api, survey, context)?;
+    let sign = require_own(survey, context)?;
     let api = survey.derived::<Api>();
     let operations = || api.rest.description().into_iter().flat_map(|it| &it.operations);
     let limits = |scope: &&String| !NO_LIMITS.contains(&scope.to_lowercase().as_str());

@@ -1,18 +1,17 @@
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::text::words::{denies, has_word, key, words};
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::{Api, example_call};
 use url::Url;
 
 use super::is_open;
 use super::prose::{all_read, mentioning, texts};
-use crate::check::applicability::require;
+use crate::checks::api::require_own;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "api-onboarding",
-    revision: 1,
+    revision: 2,
     title: "The docs lead from sign-up to a first call, with no person in the way",
     fix: "Write a quickstart that links to a self-serve sign-up, says how to create a key, and shows one whole request. Reading the docs is a heuristic, for English.",
     spec: "https://diataxis.fr/tutorials/",
@@ -46,7 +45,7 @@ const SIGN_UPS: [&str; 7] = [
 type Step<'a> = Option<(&'a Url, String)>;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Capability::Api, survey, context)?;
+    let sign = require_own(survey, context)?;
     let call = texts(survey)
         .into_iter()
         .find_map(|(url, text)| Some((url, example_call(text, url)?.into())));

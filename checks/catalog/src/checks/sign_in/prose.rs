@@ -1,6 +1,7 @@
 //! All that the site has written for those who would call its API.
 
 use crawlsight_facts::Gap;
+use crawlsight_facts::page::{language, words};
 use crawlsight_facts::text::words::sentences;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::api::Api;
@@ -9,6 +10,9 @@ use url::Url;
 use crate::checks::api::readable;
 
 const MAX_SENTENCES: usize = 3000;
+/// Shorter lines are mostly code.
+const LEAST_PROSE_WORDS: usize = 8;
+const MAX_SAMPLED_LINES: usize = 50;
 
 /// The docs, the description's introduction and auth.md, then the home page and llms.txt.
 pub fn texts(survey: &Survey) -> Vec<(&Url, &str)> {
@@ -42,5 +46,9 @@ pub fn mentioning<'a>(survey: &'a Survey, marks: &[&str]) -> Vec<(&'a Url, &'a s
 pub fn all_read(survey: &Survey) -> Result<(), Gap> {
     let api = survey.derived::<Api>();
     api.docs.gap.clone().map_or(Ok(()), Err)?;
-    api.rest.described.iter().try_for_each(readable)
+    api.rest.described.iter().try_for_each(readable)?;
+    let prose = texts(survey).into_iter().flat_map(|(_, text)| text.lines());
+    let prose =
+        prose.filter(|line| words::count(line) >= LEAST_PROSE_WORDS).take(MAX_SAMPLED_LINES);
+    language::require_english(&prose.collect::<Vec<_>>().join(" "), "what an API's docs say")
 }

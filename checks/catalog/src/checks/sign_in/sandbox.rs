@@ -1,17 +1,16 @@
 use crawlsight_facts::text::words::{denies, has_word};
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::topics::api::Api;
 
 use super::is_open;
 use super::prose::{all_read, mentioning};
-use crate::check::applicability::require;
 use crate::check::judgement::shown;
+use crate::checks::api::require_own;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "api-sandbox",
-    revision: 1,
+    revision: 2,
     title: "There is a sandbox or test mode to try the API in",
     fix: "Offer test keys or a sandbox host, say in the docs how to use them, and list that host under `servers`. Reading the docs is a heuristic, for English.",
     spec: "https://spec.openapis.org/oas/latest.html#server-object",
@@ -30,7 +29,7 @@ const OTHERS: [&str; 7] =
     ["iframe", "iframes", "browser", "container", "csp", "process", "sandboxed"];
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
-    let sign = require(Capability::Api, survey, context)?;
+    let sign = require_own(survey, context)?;
     let rest = &survey.derived::<Api>().rest;
     let servers = rest.description().map_or(&[][..], |description| &description.servers);
     let listed = servers.iter().find(|server| {

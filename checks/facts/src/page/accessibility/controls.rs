@@ -2,6 +2,7 @@
 
 use super::names::Names;
 use super::role;
+use super::traps::is_trap;
 use super::visibility::Visibilities;
 use crate::page::tree::{Node, Tree};
 use crate::text::excerpt;
@@ -74,8 +75,7 @@ pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Vec<Control> {
             () => return None,
         };
         let is_field = is_field(node, &role);
-        // A trap for spam bots is kept from both eyes and keyboards.
-        if visibilities.at(index).unseen && node.get("tabindex") == Some("-1") {
+        if is_trap(node, visibilities.at(index).unseen) {
             return None;
         }
         let naming = names.naming(index, is_field);

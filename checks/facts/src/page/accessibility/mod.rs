@@ -4,9 +4,11 @@
 
 mod controls;
 mod hidden_text;
+mod menus;
 mod names;
 mod structure;
-mod visibility;
+pub(super) mod traps;
+pub(super) mod visibility;
 
 pub use self::controls::{Control, Naming, Nature};
 pub use self::structure::Structure;
@@ -18,6 +20,8 @@ use crate::page::tree::{Node, Tree};
 #[derive(Debug)]
 pub struct Accessibility {
     pub structure: Structure,
+    /// The name of an element that is left empty for a script to put the menu in.
+    pub empty_menu: Option<String>,
     /// Those that are not hidden, in document order.
     pub controls: Vec<Control>,
     /// The first text that gives a model orders where no person sees it.
@@ -32,6 +36,7 @@ impl Accessibility {
         let visibilities = Visibilities::of(tree);
         Ok(Self {
             structure: structure::read(tree, &visibilities),
+            empty_menu: menus::empty(tree, &visibilities),
             controls: controls::read(tree, &visibilities),
             hidden_injection: hidden_text::read(tree, &visibilities),
         })

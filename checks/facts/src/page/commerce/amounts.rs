@@ -11,6 +11,14 @@ use crate::text::LazyRegex;
 const MAX_PRICES: usize = 2000;
 /// Their third decimal looks like a group of thousands.
 const THREE_DECIMALS: [&str; 6] = ["BHD", "IQD", "JOD", "KWD", "OMR", "TND"];
+/// Units that are also words, each with the languages in which it is taken for money. A TL is a
+/// teaspoon in German, and a CAD file costs nothing.
+#[rustfmt::skip]
+const HOMONYMS: [(&str, &str); 17] = [
+    ("TL", "tr"), ("TRY", "tr"), ("Ft", "hu"), ("lei", "ro"), ("RON", "ro"), ("RM", "ms"),
+    ("Rp", "id"), ("Fr", ""), ("kr", "sv da no nb nn is fo"), ("CAD", ""), ("AUD", ""), ("SAR", "ar"),
+    ("AED", "ar"), ("NIS", "he"), ("ILS", "he"), ("RUB", "ru"), ("元", "zh"),
+];
 
 static NUMBER: LazyRegex =
     LazyRegex::new(r"[0-9]{1,3}(?: [0-9]{3})+(?:[.,][0-9]+)?|[0-9]+(?:\x1f?[.,'’]\x1f?[0-9]+)*");
@@ -29,6 +37,8 @@ pub struct Price {
     pub text: String,
     /// Its sign or code. Empty for a bare number in an element that is named as a price.
     pub currency: String,
+    /// False for a bare number, and for one beside a unit that may mean something else there.
+    pub is_money: bool,
     /// The plain reading first. Raised cents and spaced thousands allow others.
     readings: Vec<Amount>,
 }
@@ -73,6 +83,25 @@ impl Price {
         })
     }
 
+    /// Whether its unit is money on a page in `language`, or it has cents as prices do.
+    pub(super) fn reads_as_money(&self, language: Option<&str>) -> bool {
+        let Some((_, homes)) = HOMONYMS.iter().find(|(unit, _)| *unit == self.currency) else {
+            return true;
+        };
+        let number = self.text.trim_matches(|it: char| !it.is_ascii_digit());
+        let has_cents = number.rsplit_once(['.', ',']).is_some_and(|(whole, cents)| {
+            // A quarter of a teaspoon, and a Friday in December, have two decimals too.
+            whole != "0"
+                && cents.len() == 2
+                && (self.currency != "Fr" || cents > "12" || cents == "00")
+        });
+        has_cents || self.text.contains(",-") || homes.split(' ').any(|it| Some(it) == language)
+    }
+
+    pub(super) fn amount(&self) -> Option<Amount> {
+        self.readings.first().copied()
+    }
+
     /// False only when the sign cannot stand for the ISO 4217 `code`.
     pub fn may_be_in(&self, code: &str) -> bool {
         let code = code.to_ascii_uppercase();
@@ -115,5 +144,6 @@ fn read(text: &str, span: Range<usize>) -> Option<Price> {
     let mut readings = vec![Amount::of_display(number)?];
     readings.extend(others.iter().flatten().filter_map(|other| Amount::of_display(other)));
     let text = written.chars().filter(|&c| c != SEAM).take(40).collect();
-    Some(Price { text, currency: prices::currency(written), readings })
+    let currency = prices::currency(written);
+    Some(Price { text, is_money: !currency.is_empty(), currency, readings })
 }

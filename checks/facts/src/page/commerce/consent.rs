@@ -10,13 +10,19 @@ const MIN_CONTENT_WORDS: usize = 5;
 /// A page that only demands consent is short.
 const MAX_WALL_WORDS: usize = 80;
 const MAX_TITLED_WALL_WORDS: usize = 20;
+const MAX_NOTICE_BYTES: usize = 1024;
 
 static NAMED: LazyRegex = LazyRegex::new(
     "(?i)cookie|consent|gdpr|onetrust|didomi|usercentrics|^(?:qc-)?cmp|^cc-(?:window|banner)",
 );
-static TOPIC: LazyRegex = LazyRegex::new("(?i)cookie|consent|einwillig|tracking|ciastecz|sütik");
+/// Such a name needs no word of its text to bear it out, and so holds in any language.
+static PLAINLY_NAMED: LazyRegex = LazyRegex::new(
+    "(?i)(?:cookies?|consent|gdpr)[-_]?(?:banner|consent|notice|wall|dialog|modal|popup)",
+);
+static TOPIC: LazyRegex =
+    LazyRegex::new("(?i)cookie|consent|einwillig|tracking|ciastecz|sütik|çerez|куки|クッキー|쿠키");
 static ASSENT: LazyRegex = LazyRegex::new(
-    r"(?i)acc?ept|agree|allow|got it|^ok|a[ck]ze?pt|akcept|zustimm|einverstanden|accett|aceit|akkoord|souhlas|zgadzam|de acord|godkänn|同意",
+    r"(?i)acc?ept|agree|allow|got it|^ok|a[ck]ze?pt|akcept|zustimm|einverstanden|accett|aceit|akkoord|souhlas|zgadzam|de acord|godkänn|同意|接受|承諾|приня|соглас|kabul|동의",
 );
 static DEMAND: LazyRegex = LazyRegex::new(
     r"(?ix) (?:accept|agree\ to|allow|consent\ to) [^.\n]{0,30} cookies [^.\n]{0,20} \ (?:to|before)\ (?:you\ )?(?:continu|view|see|access|enter|read|proceed)
@@ -43,11 +49,18 @@ pub(super) fn read(zones: &Zones, page: &Page) -> Consent {
     }
     let mut notice = None;
     let in_notice = tree.inherit(|above: bool, index, node| {
-        let is_notice = !above
-            && assents[node.end] > assents[index]
-            && is_named(node)
-            && TOPIC.is_match(tree.raw_text(node))
-            && !holds_content(&tree.nodes[index..node.end]);
+        let inside = &tree.nodes[index..node.end];
+        let is_worded = || {
+            assents[node.end] > assents[index]
+                && is_named(node)
+                && TOPIC.is_match(tree.raw_text(node))
+        };
+        let is_plain = || {
+            node.labels().any(|label| PLAINLY_NAMED.is_match(label))
+                && node.text.len() <= MAX_NOTICE_BYTES
+                && inside.iter().take(500).any(|it| it.tag.name == "button")
+        };
+        let is_notice = !above && (is_worded() || is_plain()) && !holds_content(inside);
         notice = notice.or(is_notice.then_some(index));
         above || is_notice
     });

@@ -5,11 +5,15 @@ use std::collections::HashMap;
 use regex::Regex;
 use url::Url;
 
+use crate::page::accessibility::traps::is_trap;
+use crate::page::accessibility::visibility::Visibilities;
 use crate::page::tree::{Node, Tree};
 use crate::text::{LazyRegex, excerpt};
 
 const MAX_FORMS: usize = 200;
 const MAX_CONTROLS: usize = 200;
+/// A mailing list asks for an address, and at most two names.
+const MAX_SIGN_UP_FIELDS: usize = 3;
 
 static CAPTCHA: LazyRegex = LazyRegex::new("(?i)captcha|turnstile");
 static CONTACT: LazyRegex =
@@ -18,7 +22,8 @@ static NAME: LazyRegex = LazyRegex::new(
     "(?i)(?:^|[^a-z])(?:(?:first|last|full|sur|your|vor|nach|f|l)?name|nom|nombre|nome|nume|jmeno)(?:[^a-z]|$)",
 );
 static NO_ENQUIRY: LazyRegex =
-    LazyRegex::new("(?i)newsletter|subscri|comment|review|log-?in|sign-?in|checkout");
+    LazyRegex::new("(?i)newsletter|subscri|[ck]omm?ent|review|log-?in|sign-?in|checkout");
+static ENQUIRY: LazyRegex = LazyRegex::new("(?i)[ck]onta[ck]?t|quote|[ei]nquir|anfrage|callback");
 
 #[derive(Clone, Debug, Default)]
 pub struct Form {
@@ -31,7 +36,7 @@ pub struct Form {
     pub tool_name: Option<String>,
     pub tool_description: Option<String>,
     pub autosubmits: bool,
-    /// Its id, classes and action, which hint at what it is for.
+    /// Its id, classes, tool name and action, which hint at what it is for.
     hints: String,
 }
 
@@ -56,14 +61,24 @@ struct Within {
     label: Option<usize>,
     /// Hidden inside its form. A form that is hidden whole waits in a dialog or a tab.
     hidden: bool,
+    /// A style rule hides its whole form.
+    is_form_unseen: bool,
     group: Option<usize>,
 }
 
 impl Form {
-    /// Whether it sends an enquiry: it asks how to reach the sender, and for something more.
+    /// Whether it sends an enquiry: it asks how to reach the sender, and for more than a mailing
+    /// list would. That is told by the kinds of its fields, and so in any language.
     pub fn is_lead(&self) -> bool {
+        let count = |kinds: &[&str]| {
+            self.controls.iter().filter(|control| kinds.contains(&control.kind.as_str())).count()
+        };
+        let asks_more = count(&["textarea", "tel", "date", "datetime-local", "time", "file"]) > 0
+            || count(&["text", "email", "number", "url"]) > MAX_SIGN_UP_FIELDS
+            || ENQUIRY.is_match(&self.hints);
         self.controls.iter().any(Control::asks_contact)
-            && self.controls.iter().filter(|control| control.kind != "checkbox").count() > 1
+            && self.controls.len() - count(&["checkbox"]) > 1
+            && asks_more
             && !self.controls.iter().any(|control| control.kind == "password")
             && !NO_ENQUIRY.is_match(&self.hints)
     }
@@ -73,7 +88,11 @@ impl Form {
         let asks = |control: &Control| {
             control.kind == "search" || control.name.as_deref().is_some_and(super::urls::is_filter)
         };
-        self.controls.iter().any(asks) && !self.is_lead() && !self.adds_to_cart()
+        // A form that only reads, and takes a word, searches whatever it calls the field.
+        let takes_word = !self.posts
+            && self.controls.iter().any(|control| control.kind == "text")
+            && !self.controls.iter().any(|it| it.asks_contact() || it.kind == "password");
+        (takes_word || self.controls.iter().any(asks)) && !self.is_lead() && !self.adds_to_cart()
     }
 
     pub fn adds_to_cart(&self) -> bool {
@@ -114,12 +133,14 @@ pub(super) fn read(tree: &Tree, base: &Url) -> Vec<Form> {
     let by_id = |name| tree.nodes.iter().rev().filter_map(move |it| Some((it.get(name)?, it)));
     let (ids, labels): (HashMap<_, _>, HashMap<_, _>) =
         (by_id("id").collect(), by_id("for").collect());
+    let visibilities = Visibilities::of(tree);
     tree.inherit(|mut within: Within, index, node| {
         within.hidden |= node.tag.is_hidden() || node.get("aria-hidden") == Some("true");
         match node.tag.name.as_str() {
             "form" => {
                 let form = starts.binary_search_by_key(&index, |(start, _)| *start).ok();
-                within = Within { form, ..Within::default() };
+                let is_form_unseen = visibilities.at(index).unseen;
+                within = Within { form, is_form_unseen, ..Within::default() };
             }
             "label" => within.label = Some(index),
             "fieldset" => within.group = Some(index),
@@ -136,7 +157,8 @@ pub(super) fn read(tree: &Tree, base: &Url) -> Vec<Form> {
                 .any(|it| CAPTCHA.is_match(it));
         form.has_captcha |= is_captcha;
         form.posts |= node.get("formmethod").is_some_and(|it| it.eq_ignore_ascii_case("post"));
-        if !within.hidden && !is_captcha && form.controls.len() < MAX_CONTROLS {
+        let is_trap = is_trap(node, visibilities.at(index).unseen && !within.is_form_unseen);
+        if !within.hidden && !is_captcha && !is_trap && form.controls.len() < MAX_CONTROLS {
             let label = || {
                 let cited = node.get("aria-labelledby").unwrap_or_default().split_whitespace();
                 let elements = (node.get("id").and_then(|id| labels.get(id).copied()).into_iter())
@@ -158,7 +180,12 @@ pub(super) fn read(tree: &Tree, base: &Url) -> Vec<Form> {
 }
 
 fn form(node: &Node, base: &Url) -> Form {
-    let hints = node.labels().chain(node.get("action")).take(16).map(|hint| excerpt(hint, 100));
+    let hints = node
+        .labels()
+        .chain(node.get("toolname"))
+        .chain(node.get("action"))
+        .take(16)
+        .map(|hint| excerpt(hint, 100));
     Form {
         action: base.join(node.get("action").unwrap_or_default()).ok(),
         posts: node.get("method").is_some_and(|method| method.eq_ignore_ascii_case("post")),

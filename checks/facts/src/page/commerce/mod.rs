@@ -11,6 +11,8 @@ pub mod tools;
 pub mod urls;
 mod visibility;
 
+use std::collections::BTreeSet;
+
 use url::Url;
 
 pub use self::amounts::{Amount, Price};
@@ -25,12 +27,12 @@ use crate::Page;
 use crate::page::entities::Entities;
 use crate::page::orders::Orders;
 use crate::page::tree::Tree;
-use crate::text::LazyRegex;
+use crate::text::{LazyRegex, language};
 
 const MAX_LISTED: usize = 200;
 
 static BUYS: LazyRegex = LazyRegex::new(
-    "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车",
+    "(?i)add to (?:cart|basket|bag|trolley)|in den warenkorb|ajouter au panier|añadir a(?:l carrito| la cesta)|aggiungi al carrello|do košíku|do koszyka|in winkelwagen|adaugă în coș|カートに|加入购物车|加入購物車|adicionar ao (?:carrinho|cesto)|в корзину|sepete ekle|장바구니 ?담기",
 );
 static ODOMETER: LazyRegex = LazyRegex::new(
     r"(?i)mileage|odometer|test[ -]drive|kilometerstand|erstzulassung|probefahrt|kilom[ée]tra[gj]|chilometraggio|przebieg|najeto|(?-u:\b)VIN:",
@@ -72,7 +74,7 @@ impl CommerceFacts {
             tree.nodes.iter().filter(|it| matches!(&*it.tag.name, "button" | "input" | "a"));
         let names_tools =
             |src: &&str| ["mcp", "model-context"].iter().any(|it| src.to_lowercase().contains(it));
-        let [prices, loose_numbers] = prices(&zones);
+        let [prices, loose_numbers] = prices(&zones, page);
         Self {
             products: products::main(&entities, &headings),
             prices,
@@ -107,15 +109,22 @@ impl CommerceFacts {
 
     /// Whether it displays a price with its currency.
     pub fn shows_price(&self) -> bool {
-        self.prices.iter().any(|price| !price.currency.is_empty())
+        self.prices.iter().any(|price| price.is_money)
     }
 }
 
-fn prices(zones: &Zones) -> [Vec<Price>; 2] {
-    let counts = |zone: visibility::Zone| !zone.hidden && !zone.other_price;
+fn prices(zones: &Zones, page: &Page) -> [Vec<Price>; 2] {
+    // The `$1` of a shell script is none.
+    let counts = |zone: visibility::Zone| !zone.hidden && !zone.other_price && !zone.quoted;
     let shown = zones.text(counts);
     let named: Vec<_> = amounts::bare(&zones.text(|zone| counts(zone) && zone.price)).collect();
-    let signed = amounts::with_currency(&shown);
+    let mut signed = amounts::with_currency(&shown);
+    let language = page.lang.as_deref().and_then(language::primary);
+    let priced: BTreeSet<_> = named.iter().map(Price::amount).collect();
+    for price in &mut signed {
+        price.is_money =
+            price.reads_as_money(language.as_deref()) || priced.contains(&price.amount());
+    }
     let is_in_doubt = named.is_empty() && !signed.is_empty();
     let loose = if is_in_doubt { amounts::bare(&shown).collect() } else { Vec::new() };
     [[signed, named].concat(), loose]
@@ -129,5 +138,5 @@ pub(super) fn is_read(attribute: &str) -> bool {
         | "aria-labelledby" | "autocomplete" | "class" | "content" | "data" | "data-sitekey"
         | "datetime" | "for" | "form" | "formmethod" | "hidden" | "href" | "hreflang" | "id"
         | "method" | "name" | "placeholder" | "prefix" | "property" | "rel" | "resource" | "role"
-        | "shadowrootmode" | "src" | "style" | "title" | "type" | "typeof" | "value")
+        | "shadowrootmode" | "src" | "style" | "tabindex" | "title" | "type" | "typeof" | "value")
 }

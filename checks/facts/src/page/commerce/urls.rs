@@ -15,11 +15,13 @@ const NOT_GOODS: &str = "blog news docs tag tags page search compare reviews hel
 const FILTERS: &str = "q s query search keyword keywords filter filters facet category cat brand \
     make model year price color colour size fuel body condition mileage transmission marke modell \
     marque marca minprice maxprice";
-const CONTACT: &str = "contact contacts kontakt contacto contatti contato quote enquiry inquiry";
+const CONTACT: &str =
+    "contact contacts kontakt contacto contatti contato kontakty iletisim quote enquiry inquiry";
 const EDITORIAL: &str =
     "blog blogs news post posts article articles tag tags category categories topics forum";
 const REFERENCE: &str = "api docs doc reference api-reference api-docs developers";
-const PRICING: &str = "pricing prices price plans tarifs tarife preise precios prezzi precos cenik";
+const PRICING: &str = "pricing prices price plans tarifs tarife preise precios prezzi precos cenik \
+    cennik prijzen tarieven fiyatlar";
 
 fn lists(words: &str, word: &str) -> bool {
     words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
@@ -81,7 +83,7 @@ pub fn names_article(path: &str) -> bool {
 pub fn names_cart(path: &str) -> bool {
     segments(path)
         .last()
-        .is_some_and(|last| lists("cart basket warenkorb panier carrito carrello", last))
+        .is_some_and(|last| lists("cart basket warenkorb panier carrito carrello carrinho winkelwagen koszyk korzina sepet", last))
 }
 
 /// Whether a parameter's name is one that searches or filters.

@@ -6,7 +6,7 @@ use crate::text::LazyRegex;
 /// An element with more text holds a whole offer, not just its price.
 const MAX_PRICE_BYTES: usize = 80;
 
-static PRICE: LazyRegex = LazyRegex::new("(?i)price|preis|prix|precio");
+static PRICE: LazyRegex = LazyRegex::new("(?i)price|preis|prix|precio|prezzo|preco|prijs|fiyat");
 static OLD_PRICE: LazyRegex =
     LazyRegex::new(r"(?i)^(?:(?:old|was)[-_]*price|price[-_]*(?:old|was)|line-through)$");
 static OTHER_GOODS: LazyRegex =

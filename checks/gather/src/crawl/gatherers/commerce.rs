@@ -47,7 +47,10 @@ pub(crate) fn missing_pages(survey: &Survey, fetcher: &Fetcher) -> Vec<Url> {
     let is_visited =
         |url: &Url| survey.pages.iter().any(|page| page.path == path_of(url) || page.url == *url);
     let wanted = [
-        (if business.product_pages().next().is_none() { PRODUCT_PAGES } else { 0 }, products),
+        (
+            if business.pages.iter().any(|it| it.is_product_page()) { 0 } else { PRODUCT_PAGES },
+            products,
+        ),
         (usize::from(!contacts.iter().any(is_visited)), contacts),
         (usize::from(!price_lists.iter().any(is_visited)), price_lists),
     ];

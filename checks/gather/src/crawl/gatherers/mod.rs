@@ -62,7 +62,11 @@ pub(crate) async fn for_page(site: &Gathering<'_>, page: &Visit) {
     if !page.is_repeatable {
         return site.resources.lock().leave_out(page, &fetched_once());
     }
-    futures::join!(readability::gather_page(site, page), variation::gather_page(site, page));
+    futures::join!(
+        readability::gather_page(site, page),
+        readability::gather_targets(site, page),
+        variation::gather_page(site, page)
+    );
 }
 
 impl<'a> Gathering<'a> {

@@ -7,6 +7,7 @@ use crawlsight_facts::page::markdown::Document;
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::crawl::well_known::{self, Places};
+use crawlsight_survey::topics::pointers;
 use futures::future::join_all;
 use url::Url;
 
@@ -43,6 +44,21 @@ pub(super) async fn gather_page(site: &Gathering<'_>, page: &Visit) {
     if found.is_none() && (page.is_key || negotiates() || names_one() || has_mirrors(site).await) {
         first_of(site, &mirror, &mirror.unusual).await;
     }
+}
+
+/// Fetches what a page's canonical, glossary and schema links lead to.
+pub(super) async fn gather_targets(site: &Gathering<'_>, page: &Visit) {
+    let survey = site.survey;
+    let is_open =
+        |url: &Url| survey.own(url).is_some() && !survey.is_disallowed(url) && !is_login_url(url);
+    // The further pages of a large sample mostly name the same few, which are known to answer.
+    // The home page is wanted for its title too.
+    let is_known = |url: &Url, variant| {
+        let known = survey.resources.get(url, variant);
+        url.path() != "/" && known.is_ok_and(|it| it.answer.is_admitted())
+    };
+    let targets = pointers::targets(page).filter(|(url, it)| is_open(url) && !is_known(url, *it));
+    join_all(targets.map(|(url, variant)| async move { site.get(&url, variant).await })).await;
 }
 
 async fn has_mirrors(site: &Gathering<'_>) -> bool {

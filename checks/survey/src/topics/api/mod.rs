@@ -33,6 +33,13 @@ pub struct Api {
     pub hints: ApiHints,
 }
 
+impl Api {
+    /// Whether the site has no API but the one that came with its software.
+    pub fn is_built_in(&self) -> bool {
+        self.rest.is_built_in && !self.graphql.presence.is_present()
+    }
+}
+
 /// What to fetch next. Empty once all can be judged.
 pub fn wanted(lookup: Lookup) -> Wanted {
     api(&lookup);
@@ -42,7 +49,7 @@ pub fn wanted(lookup: Lookup) -> Wanted {
 fn api(lookup: &Lookup) -> Api {
     let first = docs(lookup, false);
     let (rest, graphql) = (rest(lookup, &first), graphql(lookup, &first));
-    let is_found = rest.presence.is_present() || graphql.presence.is_present();
+    let is_found = rest.presence.is_present() && !rest.is_built_in || graphql.presence.is_present();
     let is_stated =
         lookup.survey.hints().says(crate::crawl::capability::Capability::Api) == Some(true);
     let docs = if is_found || is_stated { docs(lookup, true) } else { first };

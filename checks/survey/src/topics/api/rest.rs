@@ -7,9 +7,9 @@ use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
 use super::calls::{Call, calls};
-use super::controls::{is_as_anywhere, json_of};
+use super::controls::{NO_SUCH_PATH, call, is_as_anywhere, json_of};
 use super::locate::description;
-use super::probes::{Probe, Response, probe_described, probe_shown};
+use super::probes::{Probe, Response, probe_described, probe_shown, read};
 use super::{Described, Docs};
 use crate::crawl::capability::{Capability, Presence};
 use crate::crawl::lookup::Lookup;
@@ -19,6 +19,8 @@ use crate::topics::protocols::{self, is_error};
 
 /// A grade asks for these anyway, in case they demand payment.
 const USUAL_ROOTS: [&str; 2] = ["/api", "/api/v1"];
+/// The relation by which WordPress names the root of its API.
+const WORDPRESS_API: &str = "https://api.w.org/";
 
 #[derive(Clone, Debug)]
 pub struct Rest {
@@ -27,6 +29,8 @@ pub struct Rest {
     pub probes: Vec<Probe>,
     /// A GET of a path that the API cannot have.
     pub missing: Option<Probe>,
+    /// Its only API came with the site's software, whose makers document it.
+    pub is_built_in: bool,
     pub(crate) presence: Presence,
 }
 
@@ -42,13 +46,14 @@ pub(super) fn rest(lookup: &Lookup, docs: &Docs) -> Rest {
         described: Err(Gap::NotFetched("the settings say that there is no REST API".into())),
         probes: Vec::new(),
         missing: None,
+        is_built_in: false,
         presence: Presence::absent("nothing describes, documents or answers as one"),
     };
     if stated == Some(false) {
         return rest;
     }
     let shown = shown_calls(lookup, docs);
-    let root = USUAL_ROOTS.iter().find_map(|path| answering_root(lookup, path));
+    let root = USUAL_ROOTS.iter().find_map(|path| answering_root(lookup, lookup.survey.url(path)));
     let catalog = protocols::api_catalog(&Lookup::new(lookup.survey, lookup.resources)).ok();
     let catalog = catalog.filter(|it| it.review.faults.is_empty()).map(|it| &it.resource.url);
     let is_on_api = |guide: &&super::Guide| {
@@ -81,6 +86,12 @@ pub(super) fn rest(lookup: &Lookup, docs: &Docs) -> Rest {
         rest.presence = Presence::present(format!("{} answers as an API", path(url)), url);
     } else if let Some(url) = catalog {
         rest.presence = Presence::present("the site publishes an API catalog", url);
+    } else if let Some((url, probe)) = advertised(lookup) {
+        rest.presence =
+            Presence::present(format!("the home page names {} as its API", path(&url)), &url);
+        let missing = url.query().is_none().then(|| url.join(NO_SUCH_PATH).ok()).flatten();
+        rest.missing = missing.map(|url| read(lookup, call(lookup, &url), false));
+        (rest.probes, rest.is_built_in) = (vec![probe], stated.is_none());
     } else if let Err(gap) = &rest.described {
         rest.presence = Presence::Unknown(gap.clone());
     } else if let Some((_, page)) = shown.first() {
@@ -114,13 +125,22 @@ fn shown_calls<'d>(lookup: &Lookup, docs: &'d Docs) -> Vec<(Call, &'d Url)> {
 }
 
 /// A usual root that gives data or asks for a token, unlike the site's other paths.
-fn answering_root(lookup: &Lookup, path: &str) -> Option<Url> {
-    let url = lookup.survey.url(path);
+fn answering_root(lookup: &Lookup, url: Url) -> Option<Url> {
     let reply = lookup.get(&url, Variant::Json).ok()?.answer.reply.as_ref().ok()?;
     let is_data = || json_of(reply).is_some_and(|json| json.is_object() && !is_error(&json));
     let wants_token = || crate::wire::asks_for_bearer(reply);
     let is_api = reply.status == 200 && is_data() || reply.status == 401 && wants_token();
     (is_api && !is_as_anywhere(lookup, &url, reply)).then_some(url)
+}
+
+/// The root that the home page names, if it gives data.
+fn advertised(lookup: &Lookup) -> Option<(Url, Probe)> {
+    let links = lookup.survey.home().ok()?.answer.served().ok()?.web_links();
+    let url = lookup.survey.own(&links.iter().find(|link| link.is(WORDPRESS_API))?.url)?;
+    let is_root = url.path().ends_with('/') && url.query().is_none()
+        || url.query_pairs().eq([("rest_route".into(), "/".into())]);
+    let probe = is_root.then(|| read(lookup, call(lookup, &url), false))?;
+    (probe.response == Response::Data).then_some((url, probe))
 }
 
 fn is_shell(reply: &Reply) -> bool {

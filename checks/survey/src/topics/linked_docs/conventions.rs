@@ -24,9 +24,9 @@ use crate::topics::protocols::{self, Found, Ping};
 const MISSING_PATH: &str = "/crawlsight-no-such-page";
 const MAX_TRIED: usize = 3;
 #[rustfmt::skip]
-const AGENT_RELATIONS: [&str; 11] = [
+const AGENT_RELATIONS: [&str; 12] = [
     "sitemap", "api-catalog", "service-desc", "service-doc", "service-meta", "describedby", "help",
-    "ard", "ai-catalog", "llms-txt", "llms-full-txt",
+    "ard", "ai-catalog", "llms-txt", "llms-full-txt", "https://api.w.org/",
 ];
 /// A view that shares more of its words with the page is the page, with whatever rotates on it.
 const SAME_PAGE_PERCENT: usize = 60;

@@ -6,28 +6,40 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::SEAM;
 use crawlsight_facts::page::commerce::urls::names_article;
+use crawlsight_facts::page::language;
+use crawlsight_facts::text::language::Vocabulary;
 use url::Url;
 
 use super::links::{
-    Anchor, anchors, follow, home, is_among, is_hosted, is_related, main_text, sees_home_links,
+    Anchor, anchors, follow, home, is_among, is_hosted, is_related, knows_language, main_text,
+    sees_home_links,
 };
 use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
+use crate::crawl::resource::Variant;
+use crate::crawl::well_known::linked_descriptions;
 use crate::text::words;
 
 const MAX_PLACES: usize = 2;
 const MAX_READ_BYTES: usize = 64 * 1024;
 const DOCS_TEXTS: &str = "docs|documentation|read the docs|view docs|view the docs|view documentation|\
-    dokumentation|documentación|documentação|documentazione|ドキュメント|文档";
+    dokumentation|documentación|documentação|documentazione|ドキュメント|文档|文檔|\
+    documentatie|dokumentacja|документация|dokümantasyon|belgeler|문서";
 const DEVELOPER_TEXTS: &str = "developers|developer|for developers|developer docs|developer portal|\
     developer documentation|developer hub|developer center|developer resources|dev docs|api|apis|api docs|\
-    api documentation|api reference|rest api|graphql api|sdk|sdks|entwickler|développeurs|desarrolladores|開発者|开发者";
+    api documentation|api reference|rest api|graphql api|sdk|sdks|entwickler|développeurs|desarrolladores|開発者|开发者|\
+    sviluppatori|desenvolvedores|ontwikkelaars|dla programistów|разработчикам|geliştiriciler|개발자";
 const DOCS_PLACES: &str = "docs|doc|documentation";
 const DEVELOPER_PLACES: &str = "developers|developer|dev-docs|api-docs|apidocs|api-reference|sdk|sdks|redoc|swagger|swagger-ui";
 /// Words that a text for other readers has little use for.
 const JARGON: &str = "api|sdk|endpoint|webhook|oauth|cli|json|graphql|openapi|curl|npm|pip|http|\
     library|typescript|python|mcp|token";
 const LEAST_JARGON: usize = 3;
+/// Programs that make manuals and nothing else, as their `generator` tags start.
+const MANUAL_GENERATORS: [&str; 9] = [
+    "docbook", "docutils", "sphinx", "publican", "mkdocs", "antora", "doxygen", "javadoc",
+    "rustdoc",
+];
 
 /// Documentation that proved to be for developers.
 #[derive(Debug)]
@@ -90,12 +102,50 @@ pub fn docs<'a>(lookup: &Lookup<'a>) -> Vec<FollowedLink<'a>> {
 /// Those of [`docs`] that the home page links to, or is.
 pub fn docs_on_home<'a>(lookup: &Lookup<'a>) -> Result<Vec<FollowedLink<'a>>, Gap> {
     let home = home(lookup)?;
-    let own = Anchor::new(&home.url, "");
-    let found = entrances(lookup, home.page().into_iter().flat_map(Anchor::on).chain([own]));
+    let own = Anchor::new(&home.url, if is_manual(lookup) { "docs" } else { "" });
+    let mut found = entrances(lookup, home.page().into_iter().flat_map(Anchor::on).chain([own]));
+    if found.is_empty() {
+        // Docs by any name have code in them.
+        let links = || home.page().into_iter().flat_map(Anchor::on);
+        let linked: HashSet<Url> = links().filter_map(|it| lookup.survey.own(it.url)).collect();
+        let sampled = lookup.survey.pages.iter().filter(|visit| {
+            visit.url != home.url
+                && !names_article(visit.url.path())
+                && linked.contains(&lookup.survey.url(&visit.path))
+        });
+        let has_code = |it: &FollowedLink| it.page().is_some_and(|it| !it.code_blocks.is_empty());
+        let mut followed = sampled.map(|visit| follow(lookup, &visit.url));
+        found.extend(followed.find(|it| has_code(it) && it.is_technical()));
+    }
     if found.is_empty() {
         sees_home_links(lookup)?;
+        knows_language(lookup, "the words for documentation")?;
     }
     Ok(found)
+}
+
+/// The API description that the home page links to. One of the site's own is fetched.
+pub fn description_on_home(lookup: &Lookup) -> Option<Url> {
+    let url = lookup.survey.scope.locate(&linked_descriptions(home(lookup).ok()?).next()?);
+    if lookup.survey.own(&url).is_some() && !lookup.survey.is_disallowed(&url) {
+        let _ = lookup.get(&url, Variant::Json);
+    }
+    Some(url)
+}
+
+/// Whether the whole site is documentation, by what made its home page or by that page's title.
+pub fn is_manual(lookup: &Lookup) -> bool {
+    let Some(page) = home(lookup).ok().and_then(|reply| reply.page().ok()) else { return false };
+    let generator = page.meta("generator").unwrap_or_default().to_ascii_lowercase();
+    let title = page.title.as_deref().unwrap_or_default().to_lowercase();
+    // In the middle of a title, documentation is what a firm sells.
+    let is_titled =
+        title.split(['|', '–', '—', '·', ':']).flat_map(|it| it.split(" - ")).any(|part| {
+            let is_docs = |word: Option<&str>| word.is_some_and(|it| is_among(DOCS_TEXTS, it));
+            is_docs(words(part).last())
+                || is_docs(words(part).next()) && part.contains(char::is_numeric)
+        });
+    is_titled || MANUAL_GENERATORS.iter().any(|it| generator.starts_with(it))
 }
 
 /// The sampled pages under a docs path, whether or not they were served.
@@ -200,17 +250,18 @@ fn find_part<'a>(
                 .any(|segment| is_among(part.names(), &segment.replace(['-', '_'], " ")))
     };
     let is_ours = |it: &Anchor| is_related(lookup, it.url) || is_hosted(lookup, it.url);
-    let anchors = entrances.iter().filter_map(FollowedLink::page).flat_map(Anchor::on);
+    let contents = home(lookup).ok().filter(|_| is_manual(lookup)).and_then(|it| it.page().ok());
+    let pages = entrances.iter().filter_map(FollowedLink::page).chain(contents);
+    let anchors = pages.flat_map(Anchor::on);
     let link =
         anchors.filter(is_named).filter(is_ours).min_by_key(|it| !part.is_named_in(&it.text))?;
     Some(follow(lookup, link.url))
 }
 
 impl FollowedLink<'_> {
-    /// Whether it is a page that says it is in another language than English.
-    pub fn is_foreign(&self) -> bool {
-        let language = self.page().and_then(|page| page.lang.as_deref()?.split(['-', '_']).next());
-        language.is_some_and(|it| it.len() == 2 && !it.eq_ignore_ascii_case("en"))
+    /// Fails for a page in another language than English.
+    pub fn require_english(&self, what: &str) -> Result<(), Gap> {
+        self.page().map_or(Ok(()), |page| language::require(Vocabulary::English, page, what))
     }
 
     /// Whether it is a page with code on it, or in programmers' words.

@@ -2,6 +2,7 @@
 
 use crawlsight_facts::formats::llms_txt::unclosed_fence;
 use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::page::language;
 use crawlsight_facts::page::markdown::{Source, front_matter};
 use crawlsight_facts::text::{LazyRegex, excerpt};
 use crawlsight_facts::{Gap, Reply};
@@ -20,7 +21,6 @@ use crate::topics::protocols;
 const MAX_READ_BYTES: usize = 256 * 1024;
 const LEAST_SECTION_WORDS: usize = 8;
 const LEAST_SENTENCE_WORDS: usize = 7;
-const ENGLISH: [&str; 10] = ["the", "and", "for", "with", "to", "of", "is", "you", "your", "that"];
 
 static WHEN_HEADING: LazyRegex = LazyRegex::new(
     r"(?i-u)\bwhen\b[ -~]{0,40}\b(?:use|recommend|choose|call|reach for|pick|suggest)\b(?P<what>[ -~]*)|^(?:best|good|ideal) (?:for|fit)|\buse[ -]cases\b|^who [ -~]{0,30}\bfor\b",
@@ -94,10 +94,9 @@ pub fn guidance<'a>(lookup: &Lookup<'a>) -> Result<Guidance<'a>, Gap> {
         return Ok(Guidance::Other(file, heading));
     }
     match (read.first(), gap) {
-        (Some((_, all)), _) if is_foreign(all) => {
-            Err(Gap::Withheld("crawlsight knows such guidance only in English".into()))
+        (Some((file, all)), _) => {
+            language::require_english(&prose(all), "such guidance").map(|()| Guidance::Silent(file))
         }
-        (Some((file, _)), _) => Ok(Guidance::Silent(file)),
         (None, Some(gap)) => Err(gap),
         (None, None) => Ok(Guidance::NoFile),
     }
@@ -145,6 +144,11 @@ pub fn command_line_tool<'a>(
         })
     };
     let words = linked.map(|link| link.text.as_str()).or_else(written);
+    let text = resource.file().map(Reply::captured_text).unwrap_or_default();
+    // The term is the same in any language, but not the words that say whose tool it is.
+    if words.is_none() && text.contains("CLI") {
+        require_english(resource, "whose tool a CLI is")?;
+    }
     Ok(Some((resource, words.map(|it| excerpt(it, 200)))))
 }
 
@@ -245,12 +249,14 @@ fn section(passages: &[Passage], is_wanted: impl Fn(&str) -> bool) -> Option<Str
     })
 }
 
-/// Whether there is prose enough to tell, and it is not English.
-fn is_foreign(passages: &[Passage]) -> bool {
-    let prose =
-        || passages.iter().filter(|it| !it.is_heading && !it.is_entry).map(|it| it.text.as_str());
-    let words: usize = prose().map(crawlsight_facts::page::words::count).sum();
-    let all = prose().flat_map(str::split_whitespace);
-    let english = all.filter(|word| ENGLISH.iter().any(|it| it.eq_ignore_ascii_case(word))).count();
-    words >= 20 && english * 40 < words
+/// Less headings, and the entries that describe other pages.
+fn prose(passages: &[Passage]) -> String {
+    let prose = passages.iter().filter(|it| !it.is_heading && !it.is_entry);
+    prose.map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// Fails for a Markdown file whose words, less its code and addresses, are not English.
+pub fn require_english(file: &Resource, what: &str) -> Result<(), Gap> {
+    let texts: Vec<_> = passages(file).into_iter().map(|it| it.text).collect();
+    language::require_english(&texts.join(" "), what)
 }

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::{Outcome, file, is_login_url};
+use crawlsight_facts::page::language;
+use crawlsight_facts::text::language::Vocabulary;
 use crawlsight_facts::{Answer, Gap, Page, Reply};
 use url::Url;
 
@@ -16,6 +18,7 @@ const LINKING_PAGES: usize = 4;
 const MAX_LINKS_A_PAGE: usize = 3000;
 /// A sign-in page has fewer words than these outside its menus.
 const SIGN_IN_WORDS: usize = 40;
+pub(super) const MAX_PHRASE_BYTES: usize = 64;
 
 /// A link that was followed.
 #[derive(Clone, Debug)]
@@ -117,6 +120,11 @@ pub(crate) fn sees_home_links(lookup: &Lookup) -> Result<(), Gap> {
         Ok(_) | Err(Gap::NotAPage(_)) => Ok(()),
         Err(gap) => Err(gap),
     }
+}
+
+/// Why the names of the home page's links may not be among those that are looked for.
+pub(super) fn knows_language(lookup: &Lookup, what: &str) -> Result<(), Gap> {
+    home(lookup)?.page().map_or(Ok(()), |page| language::require(Vocabulary::Common, page, what))
 }
 
 /// Whether a URL is on the site or under its domain, as docs.shop.example is.
@@ -228,7 +236,8 @@ pub(super) fn main_words(page: &Page) -> usize {
 }
 
 pub(super) fn is_among(phrases: &str, text: &str) -> bool {
-    text.len() <= 48 && phrases.split('|').any(|phrase| phrase.eq_ignore_ascii_case(text))
+    text.len() <= MAX_PHRASE_BYTES
+        && phrases.split('|').any(|phrase| phrase.eq_ignore_ascii_case(text))
 }
 
 /// The part of a host name that its owner holds, by the Public Suffix List.

@@ -14,14 +14,16 @@ pub use self::conventions::{
     header_links, missing_page, pricing_md, schema_map,
 };
 pub(crate) use self::developers::developer_docs;
-pub use self::developers::{Portal, PortalPart, docs, docs_on_home, portal, sampled_docs};
-pub use self::guidance::{Guidance, command_line_tool, guidance, open_fence};
+pub use self::developers::{
+    Portal, PortalPart, description_on_home, docs, docs_on_home, is_manual, portal, sampled_docs,
+};
+pub use self::guidance::{Guidance, command_line_tool, guidance, open_fence, require_english};
 pub use self::links::{FollowedLink, State};
 pub(crate) use self::links::{follow, sees_home_links};
 pub use self::nlweb::{AskResult, Question, nlweb_endpoint};
 pub use self::redirects::HiddenRedirect;
 pub use self::tokens::estimated_tokens;
-pub use self::trust::{TrustPage, trust_page};
+pub use self::trust::{TrustPage, is_linked, trust_page};
 use crate::crawl::capability::Capability;
 use crate::crawl::lookup::{Lookup, Wanted};
 use crate::topics::protocols;
@@ -32,6 +34,7 @@ pub fn wanted(lookup: Lookup) -> Wanted {
         docs(&lookup);
     } else {
         portal(&lookup);
+        description_on_home(&lookup);
     }
     let _ = (header_links(&lookup), area_guides(&lookup), schema_map(&lookup));
     let _ = (missing_page(&lookup), agent_view(&lookup));

@@ -3,14 +3,16 @@
 use crawlsight_facts::Gap;
 use url::Url;
 
-use super::links::{Anchor, anchors, follow, home, is_among, is_related, sees_home_links};
+use super::links::{
+    Anchor, MAX_PHRASE_BYTES, anchors, follow, home, is_among, is_related, knows_language,
+    sees_home_links,
+};
 use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
 use crate::text::words;
 
 const MAX_TRIES: usize = 2;
 const MAX_ENTRIES: usize = 5000;
-const LANGUAGES: &str = "en|de|fr|es|it|pt|nl|pl|ja|zh";
 /// Under these, a page called `about` or `privacy` is about something else.
 const OTHER_SUBJECTS: &str = "blog|news|posts|articles|tag|tags|topic|topics|category|categories|\
     product|products|collections|docs|wiki|r|user|users";
@@ -44,13 +46,16 @@ impl TrustPage {
                 "about|about us|aboutus|about me|company|our company|our story|who we are|our mission|\
                  über uns|uber uns|ueber uns|unternehmen|wir über uns|à propos|a propos|qui sommes nous|\
                  quiénes somos|quienes somos|sobre nosotros|nosotros|acerca de|chi siamo|sobre|sobre nós|\
-                 quem somos|over ons|o nas|o firmie|会社概要|企業情報|会社情報|关于我们|關於我們"
+                 quem somos|over ons|o nas|o firmie|会社概要|企業情報|会社情報|关于我们|關於我們|\
+                 о нас|о компании|о проекте|hakkımızda|hakkimizda|hakkında|hakkinda|kurumsal|회사소개|회사 소개|소개|\
+                 über mich|ueber mich|sobre mí|sobre mim|over mij|o mnie|à propos de nous|運営会社|关于"
             }
             Self::Contact => {
                 "contact|contacts|contact us|contactus|contact me|contact sales|contact support|\
                  contact information|get in touch|kontakt|impressum|nous contacter|contactez nous|contacto|\
                  contáctanos|contactanos|contatti|contattaci|contato|fale conosco|お問い合わせ|お問合せ|\
-                 联系我们|聯絡我們"
+                 联系我们|聯絡我們|contactos|contatos|контакты|обратная связь|iletişim|iletisim|i letişim|\
+                 bize ulaşın|문의|문의하기|お問合わせ|联系方式"
             }
             Self::Privacy => {
                 "privacy|privacy policy|privacypolicy|privacy notice|privacy statement|privacy center|\
@@ -61,7 +66,9 @@ impl TrustPage {
                  política de privacidad|politica de privacidad|aviso de privacidad|informativa privacy|\
                  informativa sulla privacy|privacidade|política de privacidade|politica de privacidade|\
                  privacybeleid|privacyverklaring|polityka prywatności|polityka prywatnosci|\
-                 プライバシーポリシー|個人情報保護方針|隐私政策|隱私權政策"
+                 プライバシーポリシー|個人情報保護方針|隐私政策|隱私權政策|\
+                 политика конфиденциальности|конфиденциальность|gizlilik|gizlilik politikası|\
+                 gizlilik politikasi|gizlilik ilkesi|kvkk|개인정보처리방침|개인정보 처리방침"
             }
             Self::Terms => {
                 "terms|tos|terms of service|terms of use|terms and conditions|terms conditions|termsofservice|\
@@ -71,13 +78,16 @@ impl TrustPage {
                  conditions d utilisation|conditions générales d utilisation|términos y condiciones|\
                  terminos y condiciones|términos de uso|condiciones de uso|aviso legal|termini e condizioni|\
                  termini di servizio|termos de uso|termos de serviço|termos e condições|voorwaarden|\
-                 algemene voorwaarden|gebruiksvoorwaarden|regulamin|利用規約|服务条款|使用条款|服務條款"
+                 algemene voorwaarden|gebruiksvoorwaarden|regulamin|利用規約|服务条款|使用条款|服務條款|\
+                 пользовательское соглашение|условия использования|kullanım koşulları|kullanim kosullari|\
+                 kullanım şartları|이용약관"
             }
         }
     }
 
     fn is_called(self, text: &str) -> bool {
-        text.len() <= 48 && is_among(self.names(), &words(text).collect::<Vec<_>>().join(" "))
+        text.len() <= MAX_PHRASE_BYTES
+            && is_among(self.names(), &words(text).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -122,9 +132,18 @@ pub fn trust_page<'a>(
     }
     if best.is_none() {
         sees_home_links(lookup)?;
-        knows_language(lookup)?;
+        knows_language(lookup, "such pages' names")?;
     }
     Ok(best)
+}
+
+/// Whether one of the pages that were read links to a URL.
+pub fn is_linked(lookup: &Lookup, url: &Url) -> bool {
+    let pages = lookup.survey.pages.iter().filter(|visit| visit.url != *url);
+    let pages = pages.filter_map(|visit| visit.answer.served().ok()?.page().ok());
+    let bare = |url: &Url| url.path().trim_end_matches(".html").trim_end_matches('/').to_owned();
+    let wanted = bare(url);
+    pages.flat_map(|page| &page.links).any(|link| bare(&link.url) == wanted)
 }
 
 /// "About Acme", where the site's host name says Acme.
@@ -144,16 +163,4 @@ fn listed<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> impl Iterator<Item = Url>
         kind.is_called(last.split('.').next().unwrap_or(last))
     };
     entries.map(|entry| &entry.loc).filter(may_be).filter_map(|loc| Url::parse(loc).ok())
-}
-
-fn knows_language(lookup: &Lookup) -> Result<(), Gap> {
-    let tag = home(lookup)?.page().ok().and_then(|page| page.lang.as_deref());
-    match tag.and_then(|tag| tag.split(['-', '_']).next()) {
-        Some(language) if language.len() == 2 && !is_among(LANGUAGES, language) => {
-            Err(Gap::Withheld(
-                "crawlsight does not know such pages' names in the site's language".into(),
-            ))
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,0 +1,48 @@
+//! Whether the words that a check looks for can be expected in a page or a text.
+
+use super::{Block, Layer, Page, SEAM, words};
+use crate::Gap;
+use crate::text::language::{SAMPLE_BYTES, Vocabulary};
+use crate::text::words::clip;
+
+/// Shorter blocks are labels and names.
+const LEAST_PROSE_WORDS: usize = 6;
+
+/// Goes by the declared language and by the text, as templates often declare English for any.
+pub fn covers(vocabulary: Vocabulary, page: &Page) -> bool {
+    page.lang.as_deref().is_none_or(|tag| vocabulary.covers_tag(tag))
+        && vocabulary.covers_text(&sample(page))
+}
+
+/// Fails where not finding `what` in a page would prove nothing.
+pub fn require(vocabulary: Vocabulary, page: &Page, what: &str) -> Result<(), Gap> {
+    covers(vocabulary, page).then_some(()).ok_or_else(|| gap(vocabulary, what))
+}
+
+/// The same for a text that is no page, and a list of English words.
+pub fn require_english(text: &str, what: &str) -> Result<(), Gap> {
+    let english = Vocabulary::English;
+    english.covers_text(text).then_some(()).ok_or_else(|| gap(english, what))
+}
+
+fn gap(vocabulary: Vocabulary, what: &str) -> Gap {
+    Gap::Withheld(match vocabulary {
+        Vocabulary::English => format!("crawlsight knows {what} only in English"),
+        Vocabulary::Common => format!("crawlsight does not know {what} in the site's language"),
+    })
+}
+
+/// The page's prose, and then its labels.
+fn sample(page: &Page) -> String {
+    let is_prose = |it: &&Block| !it.zone.chrome && words::count(&it.text) >= LEAST_PROSE_WORDS;
+    let blocks = || page.blocks.iter().filter(|it| it.zone.layer == Layer::Body && !it.zone.hidden);
+    let mut text = String::new();
+    for block in blocks().filter(is_prose).chain(blocks().filter(|it| !is_prose(it))) {
+        text.extend(clip(&block.text, SAMPLE_BYTES).split(SEAM));
+        text.push(' ');
+        if text.len() >= SAMPLE_BYTES {
+            break;
+        }
+    }
+    text
+}
