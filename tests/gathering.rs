@@ -128,6 +128,88 @@ async fn the_production_host_is_mapped_onto_a_staging_copy() {
     assert!(origin.count(|seen| seen.path == "/p/3") > 0);
 }
 
+fn sorted_pages(report: &Value) -> String {
+    let pages = report["pages"].as_array().unwrap().iter().map(|path| path.as_str().unwrap());
+    pages.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
+}
+
+/// Redirects the paths that `insists` on to production, unless it is asked under that name.
+/// With `drops_port` it first redirects any Host that has a port to the same without it.
+async fn blog(insists: fn(&str) -> bool, drops_port: bool) -> Origin {
+    Origin::with(move |seen| {
+        let path = &*seen.path;
+        let posts = "<urlset><url><loc>https://blog.example/p/1</loc></url><url><loc>https://blog.example/p/2</loc></url></urlset>";
+        match path {
+            _ if drops_port && seen.header("host").contains(':') => {
+                Some(reply(301, &[("location", &format!("http://127.0.0.1{path}"))], ""))
+            }
+            _ if insists(path) && seen.header("host") != "blog.example" => {
+                Some(reply(301, &[("location", &format!("https://blog.example{path}"))], ""))
+            }
+            "/robots.txt" => Some(reply(200, &[], "Sitemap: https://blog.example/posts.xml")),
+            "/posts.xml" => Some(reply(200, &[], posts)),
+            "/llms.txt" => Some(reply(404, &[], "")),
+            "/" | "/p/1" | "/p/2" => Some(html(page("", "<p>A post.</p>"))),
+            _ => None,
+        }
+    })
+    .await
+}
+
+#[tokio::test]
+async fn a_copy_that_insists_on_its_production_host_is_asked_under_it() {
+    let mapped = ["--map-host", "blog.example"];
+    let sitemaps: fn(&str) -> bool = |path| path.ends_with(".xml");
+    for (insists, drops_port, flags) in [
+        (sitemaps, false, &mapped[..]),
+        (sitemaps, false, &[]),
+        (|_| true, false, &mapped),
+        (sitemaps, true, &mapped),
+        (sitemaps, true, &[]),
+    ] {
+        let origin = blog(insists, drops_port).await;
+        let report = graded(&[&[&*origin.url()], flags].concat()).await;
+        assert!(sorted_pages(&report).starts_with("/ /p/1 /p/2"), "{flags:?}: {}", report["pages"]);
+        assert_eq!([result(&report, "sitemap"), result(&report, "agent-access")], ["pass"; 2]);
+    }
+}
+
+#[tokio::test]
+async fn a_preview_has_the_pages_that_its_llms_txt_lists_in_production() {
+    for (listed, is_mapped) in [("/p/1", true), ("/acme/lamps", false)] {
+        let origin = Origin::with(move |seen| match &*seen.path {
+            "/" => Some(html("<!doctype html><title>Lamps</title><p>Welcome.</p>")),
+            "/p/1" => None,
+            "/llms.txt" => {
+                Some(reply(200, &[], format!("# Lamps\n\n- [One](https://live.example{listed})\n")))
+            }
+            _ => Some(reply(404, &[], "")),
+        });
+        let report = graded(&[&origin.await.url()]).await;
+        assert_eq!(sorted_pages(&report), if is_mapped { "/ /p/1" } else { "/" });
+        assert_eq!(report["notes"].to_string().contains("--map-host live.example"), !is_mapped);
+    }
+}
+
+#[tokio::test]
+async fn a_release_that_loses_its_root_is_not_taken_for_a_site_under_a_path() {
+    let site = |has_root: bool| {
+        move |seen: &Seen| match &*seen.path {
+            "/" if has_root => None,
+            "/kit/" => Some(html("<!doctype html><title>Kit</title><p>All the parts.</p>")),
+            _ => Some(reply(404, &[], "")),
+        }
+    };
+    let (origin, file) = (Origin::with(site(true)).await, tempfile::NamedTempFile::new().unwrap());
+    let url = format!("{}/kit/", origin.url().trim_end_matches('/'));
+    std::fs::write(&file, graded(&[&url]).await.to_string()).unwrap();
+    origin.deploy(site(false));
+    assert_eq!(sorted_pages(&graded(&[&url]).await), "/kit/");
+    let gated =
+        run(&["grade", &url, "--offline", "--baseline", file.path().to_str().unwrap()]).await;
+    assert_eq!(gated.status, 1, "{}", gated.stdout);
+}
+
 #[tokio::test]
 async fn page_checks_run_on_live_traffic_with_no_fetch() {
     let origin = Origin::with(|seen| {

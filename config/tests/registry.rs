@@ -42,7 +42,9 @@ fn the_data_holds_what_the_audit_relies_on() {
     assert_eq!(tokens(|agent| agent.major).len(), 18);
     assert_eq!(tokens(|agent| agent.robots_only), ["Google-Extended", "Applebot-Extended"]);
     let registry = Registry::built_in();
-    for token in ["chatgpt-user", "PERPLEXITY-USER", "Google-Agent", "Meta-ExternalFetcher"] {
+    for token in
+        ["chatgpt-user", "PERPLEXITY-USER", "Google-Agent", "Meta-ExternalFetcher", "Amzn-User"]
+    {
         assert_eq!(registry.get(token).unwrap().obeys, Obeys::No);
     }
     assert_eq!(registry.get("Applebot").unwrap().robots_fallback.as_deref(), Some("Googlebot"));
@@ -224,5 +226,25 @@ fn the_docs_list_the_major_agents_and_count_them_all() {
             agent.obeys.label()
         );
         assert!(page.contains(&row), "{row}");
+    }
+}
+
+#[test]
+fn a_plain_word_names_an_agent_only_as_the_whole_value() {
+    let registry = Registry::built_in();
+    assert_eq!(token_of(&registry, "Google").as_deref(), Some("Gemini-Fetcher"));
+    for other in ["Google Favicon", "Google/7.1 CFNetwork", "Mozilla/5.0 (Linux; Google Pixel)"] {
+        assert_eq!(token_of(&registry, other), None, "{other}");
+    }
+}
+
+#[test]
+fn newer_agents_are_not_taken_for_their_operators_older_ones() {
+    let registry = Registry::built_in();
+    let names = "meta-externalads GrokBot xAI-Grok Grok-DeepSearch DoubaoBot QwenBot ERNIEBot \
+        Diffbot-User ExaUser CloudflareBrowserRenderingCrawler GoogleAgent-Shopping DuckDuckBot";
+    for name in names.split(' ') {
+        let value = format!("Mozilla/5.0 (compatible; {name}/2.1; +https://agent.example/)");
+        assert_eq!(token_of(&registry, &value).as_deref(), Some(name));
     }
 }

@@ -4,6 +4,7 @@ mod endless;
 #[cfg(feature = "rmcp-peer")]
 mod rust_sdk;
 mod trust;
+mod typescript_client;
 mod typescript_sdk;
 
 use serde_json::Value;

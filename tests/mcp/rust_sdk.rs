@@ -131,6 +131,7 @@ async fn a_poor_server_fails_where_it_is_poor() {
     report.assert("pass", &["mcp-server", "mcp-errors", "mcp-resources"]);
     report.assert("fail", &TOOL_CHECKS);
     report.assert("fail", &["mcp-identity", "mcp-resource-quality", "mcp-discovery"]);
-    report.assert("partial", &["mcp-tools"]);
+    report.assert("fail", &["mcp-tools"]);
+    report.assert_says("mcp-tools", "no valid `inputSchema.type`");
     report.assert_says("mcp-tools", "never ends");
 }

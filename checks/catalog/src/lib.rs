@@ -7,7 +7,7 @@ mod scoring;
 
 pub use check::applicability::CapabilityReport;
 pub use check::context::{Context, Options, Vantage};
-pub use check::intent::{Basis, Intent, Wish, robots_verdict};
+pub use check::intent::{Basis, Intent, Wish, robots_token, robots_verdict};
 pub use check::judgement::{Departure, EVERYONE, Evidence, Judged, Judgement, Skip, Verdict};
 pub use check::{Check, Run, Traffic};
 pub use report::Report;

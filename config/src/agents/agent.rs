@@ -1,5 +1,6 @@
 //! `[[agent]]`: what is known about one agent.
 
+use ipnet::IpNet;
 use url::Url;
 
 use crate::reader::{Loaded, Mistake, Node, Table, table, values, words};
@@ -55,12 +56,21 @@ table! {
         /// The token whose robots.txt group it follows when none names it.
         #[key(example = "Googlebot")]
         pub robots_fallback: Option<String> => |it| another_agent(it, &token),
+        /// Tokens whose groups it may follow when none names it. Any that allows a path opens it.
+        #[key(example = ["Googlebot", "bingbot"])]
+        pub robots_may_follow: Vec<String> => |it| it.each(MAX_LIST, |it| it.parsed(name_for_matching)),
+        /// Ranges that its operator documents. They verify it, and never make it an impostor.
+        #[key(example = ["192.0.2.0/24"])]
+        pub addresses: Vec<IpNet> => |it| it.each(MAX_LIST, |it| it.parsed(values::network)),
         /// URLs of JSON lists of its addresses, in the operators' format.
         #[key(example = ["https://agent.example/addresses.json"])]
         pub feeds: Vec<Url> => |it| it.each(MAX_LIST, |it| it.parsed(values::http_url)),
         /// Domains that its addresses' names are under.
         #[key(example = [".crawl.agent.example"])]
         pub reverse_dns: Vec<String> => |it| it.each(MAX_LIST, |it| it.parsed(dns_suffix)),
+        /// Not all of its addresses have such a name, so lacking one proves nothing.
+        #[key(example = true)]
+        pub reverse_dns_partial: bool = false => |it| it.boolean(),
         /// The origin that it names in `Signature-Agent`.
         #[key(example = "https://agent.example")]
         pub signer: Option<Url> => |it| it.parsed(values::origin),
@@ -75,6 +85,9 @@ table! {
         /// Other names that it sends in User-Agent.
         #[key(example = ["Example-Crawler"])]
         pub aliases: Vec<String> => |it| it.each(MAX_LIST, |it| it.parsed(name_for_matching)),
+        /// User-Agent values that are its own only when they are the whole value.
+        #[key(example = ["Example"])]
+        pub exact_user_agents: Vec<String> => |it| it.each(MAX_LIST, |it| it.parsed(name_for_matching)),
         /// The token turns up in other clients' strings, so
         /// [match it strictly](agents.md#user-agent).
         #[key(example = true)]

@@ -125,6 +125,11 @@ impl Registry {
             .filter(|name| ![Self::SIGNED_AGENT, Self::MARKDOWN_CLIENT].contains(name))
     }
 
+    /// The User-Agent values that name an agent only when nothing else is in them.
+    pub fn exact_user_agents(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().flat_map(|it| &it.exact_user_agents).map(String::as_str)
+    }
+
     /// The agent that a request claims to be: by User-Agent, else by signature, else by Accept.
     /// A browser's request allocates nothing.
     pub fn classify(&self, headers: &HeaderMap) -> Option<Claim> {

@@ -19,6 +19,8 @@ pub(super) struct Names {
     automaton: AhoCorasick,
     /// The index of each pattern's entry.
     owners: Arc<[usize]>,
+    /// The values that count only whole, each with the index of its entry.
+    exact: Arc<[(String, usize)]>,
 }
 
 pub(super) struct Found {
@@ -42,11 +44,18 @@ impl Names {
             .kind(Some(AhoCorasickKind::DFA))
             .prefilter(false)
             .build(names)?;
-        Ok(Self { automaton, owners: owners.into() })
+        let exact = entries.iter().enumerate().flat_map(|(index, entry)| {
+            entry.exact_user_agents.iter().map(move |value| (value.clone(), index))
+        });
+        Ok(Self { automaton, owners: owners.into(), exact: exact.collect() })
     }
 
     /// The longest name that the value claims, and the first of equals.
     pub fn find(&self, value: &[u8], entries: &[Entry]) -> Option<Found> {
+        if let Some((_, entry)) = self.exact.iter().find(|(whole, _)| whole.as_bytes() == value) {
+            let on_users_machine = entries.get(*entry)?.on_users_machine;
+            return Some(Found { entry: *entry, on_users_machine });
+        }
         let (_, index, entry) =
             self.claimed(value, entries).min_by_key(|(length, ..)| std::cmp::Reverse(*length))?;
         // Claude Code sends `Claude-User (claude-code/2.1)`. A crawler cannot excuse itself that way.

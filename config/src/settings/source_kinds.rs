@@ -148,7 +148,7 @@ pub(super) const KINDS: &[Kind] = &[
         name: "chatgpt_apps",
         title: "ChatGPT's app directory",
         doc: "ChatGPT's app directory. Nothing is sent: `url` is how a listing's address starts",
-        url: Some("https://chatgpt.com/apps"),
+        url: Some("https://chatgpt.com/plugins"),
         ..USUAL
     },
 ];

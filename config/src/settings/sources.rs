@@ -56,7 +56,7 @@ table! {
         #[key(unset = r#"`"30s"`, `"1m"` for `wayback`, `"90s"` for a model"#, example = "30s")]
         pub timeout: Duration => short_period,
         /// For `recall` and `discovery`: the model's name.
-        #[key(unset = "required", example = "gpt-4o-mini")]
+        #[key(unset = "required", example = "gpt-5.6-luna")]
         pub model: Option<String> => |it| it.parsed(phrase),
         /// For `tranco`: a downloaded list to read in place of the API. CSV, gzip or zip.
         #[key(example = "top-1m.csv.zip")]

@@ -11,6 +11,7 @@ pub fn of(registry: &Registry) -> String {
     let patterns = names
         .chunks(NAMES_A_PATTERN)
         .map(|names| format!("    \"~*(?<![a-z0-9])(?:{})(?![a-z0-9])\" 1;\n", names.join("|")));
+    let exact = registry.exact_user_agents().map(|it| format!("    \"~^{}$\" 1;\n", escaped(it)));
     format!(
         "# Written by `crawlsight config nginx-map`. Write it again when the agents change.
 map $http_user_agent $crawlsight_named {{
@@ -22,7 +23,7 @@ map \"$crawlsight_named $http_signature_input $http_accept\" $crawlsight_agent {
     default 0;
     \"~*^1|web-bot-auth|markdown\" 1;
 }}",
-        patterns.collect::<String>()
+        patterns.chain(exact).collect::<String>()
     )
 }
 

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crawlsight_catalog::robots_token;
 use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::scope::path_of;
@@ -60,7 +61,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             )));
         }
     };
-    let token = token_in(&args.agent, &rules, &settings);
+    let token = token_in(&args.agent, &rules, &path, &settings);
     let verdict = rules.verdict(&token, &path);
     let group = if verdict.named { excerpt(&token, 100) } else { "*".to_owned() };
     let why = match (&verdict.rule, note) {
@@ -106,7 +107,7 @@ async fn fetch(url: Url, settings: &Settings) -> Result<RobotsFile, Failure> {
 }
 
 /// The token whose group decides. A whole User-Agent will do for a known agent.
-fn token_in(agent: &str, rules: &Robots, settings: &Settings) -> String {
+fn token_in(agent: &str, rules: &Robots, path: &str, settings: &Settings) -> String {
     let registry = &settings.registry;
     let by_user_agent = || {
         registry
@@ -115,13 +116,7 @@ fn token_in(agent: &str, rules: &Robots, settings: &Settings) -> String {
             .filter(|_| agent.contains('/'))
     };
     match registry.get(agent.trim()).cloned().or_else(by_user_agent) {
-        Some(known) => {
-            let fallback = known
-                .robots_fallback
-                .as_ref()
-                .filter(|other| !rules.names(&known.token) && rules.names(other));
-            fallback.unwrap_or(&known.token).clone()
-        }
+        Some(known) => robots_token(rules, &known, path).to_owned(),
         None => agent.trim().to_owned(),
     }
 }

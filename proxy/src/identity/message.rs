@@ -14,8 +14,10 @@ const MAX_COMPONENTS: usize = 32;
 /// Why there is no text to check a signature against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NoBase {
-    /// It covers something that the request lacks, or covers it twice.
+    /// It is malformed, or covers something twice.
     Invalid,
+    /// It covers a header that is not there.
+    Lacking,
     /// It may be sound, but uses a part of the RFC that is not implemented.
     Unsupported,
 }
@@ -36,7 +38,7 @@ pub fn text(value: &sfv::BareItem) -> Option<&str> {
     value.as_string().map(sfv::StringRef::as_str)
 }
 
-pub fn base(request: &SignedRequest, input: &InnerList) -> Result<Vec<u8>, NoBase> {
+pub fn base(request: &SignedRequest, scheme: &str, input: &InnerList) -> Result<Vec<u8>, NoBase> {
     if input.items.len() > MAX_COMPONENTS {
         return Err(NoBase::Unsupported);
     }
@@ -44,7 +46,9 @@ pub fn base(request: &SignedRequest, input: &InnerList) -> Result<Vec<u8>, NoBas
     let mut seen = HashSet::new();
     for component in &input.items {
         let identifier = component.serialize_value();
-        base.extend([identifier.as_bytes(), b": ", &value(request, component)?, b"\n"].concat());
+        base.extend(
+            [identifier.as_bytes(), b": ", &value(request, scheme, component)?, b"\n"].concat(),
+        );
         if !seen.insert(identifier) {
             return Err(NoBase::Invalid);
         }
@@ -54,30 +58,34 @@ pub fn base(request: &SignedRequest, input: &InnerList) -> Result<Vec<u8>, NoBas
     Ok(base)
 }
 
-fn value(request: &SignedRequest, component: &Item) -> Result<Vec<u8>, NoBase> {
+fn value(request: &SignedRequest, scheme: &str, component: &Item) -> Result<Vec<u8>, NoBase> {
     let name = text(&component.bare_item).ok_or(NoBase::Invalid)?;
     match (name.starts_with('@'), component.params.len(), component.params.get("key")) {
-        (true, 0, _) => derived(request, name).map(String::into_bytes).ok_or(NoBase::Unsupported),
-        (false, 0, _) => field(&request.headers, name).ok_or(NoBase::Invalid),
+        (true, 0, _) => {
+            derived(request, scheme, name).map(String::into_bytes).ok_or(NoBase::Unsupported)
+        }
+        (false, 0, _) => field(&request.headers, name).ok_or(NoBase::Lacking),
         (false, 1, Some(key)) => {
             let member =
                 text(key).and_then(|key| dictionary(&request.headers, name)?.swap_remove(key));
-            serialize(member.ok_or(NoBase::Invalid)?)
+            serialize(member.ok_or(NoBase::Lacking)?)
         }
         _ => Err(NoBase::Unsupported),
     }
 }
 
-fn derived(request: &SignedRequest, name: &str) -> Option<String> {
-    let url = &request.url;
+fn derived(request: &SignedRequest, scheme: &str, name: &str) -> Option<String> {
+    let (authority, target) =
+        (&request.url[Position::BeforeHost..Position::AfterPort], &request.target);
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
     Some(match name {
         "@method" => request.method.to_string(),
-        "@scheme" => url.scheme().into(),
-        "@authority" => url[Position::BeforeHost..Position::AfterPort].into(),
-        "@target-uri" => url[..Position::AfterQuery].into(),
-        "@request-target" => url[Position::BeforePath..Position::AfterQuery].into(),
-        "@path" => url.path().into(),
-        "@query" => format!("?{}", url.query().unwrap_or_default()),
+        "@scheme" => scheme.into(),
+        "@authority" => authority.into(),
+        "@target-uri" => format!("{scheme}://{authority}{target}"),
+        "@request-target" => target.clone(),
+        "@path" => path.into(),
+        "@query" => format!("?{query}"),
         _ => return None,
     })
 }

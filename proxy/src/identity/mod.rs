@@ -160,7 +160,8 @@ impl Verifier {
         let address = address.map(|address| address.to_canonical());
         let feeds = self.sources.ranges_of(&agent.token);
         let ranges = address.map_or(Says::Nothing, |address| feed::ranges_say(feeds, address));
-        if ranges == Says::Yes {
+        let is_documented = |address| agent.addresses.iter().any(|range| range.contains(&address));
+        if ranges == Says::Yes || address.is_some_and(is_documented) {
             return Judgement::settled(Identity::Verified);
         }
 
@@ -190,7 +191,10 @@ impl Verifier {
         if signature == Says::Yes || name == Says::Yes {
             return Judgement::settled(Identity::Verified);
         }
-        let address_refuted = name == Says::No || (ranges == Says::No && name != Says::NoAnswer);
+        // A list that has gone stale verifies nobody, but its addresses are no impostors.
+        let was_listed = || address.is_some_and(|address| self.contains(&agent.token, address));
+        let name_refutes = name == Says::No && !agent.reverse_dns_partial && !was_listed();
+        let address_refuted = name_refutes || (ranges == Says::No && name != Says::NoAnswer);
         if (signature == Says::No || address_refuted) && !claim.on_users_machine {
             judgement.identity = Identity::Failed;
         }

@@ -66,19 +66,27 @@ fn verify(
     if parameter(input, "alg").is_some_and(|named| named != key.algorithm()) {
         return Says::Nothing;
     }
+    let signatures = message::dictionary(&request.headers, "signature").unwrap_or_default();
+    let signature = signatures.get(label).and_then(item);
+    let lacking = if request.is_from_log { Says::Nothing } else { Says::No };
+    let Some(signature) = signature.and_then(|item| item.bare_item.as_byte_sequence()) else {
+        return lacking;
+    };
     let covers = |name| covered(input, name).is_some();
     let covers_enough = (covers("@authority") || covers("@target-uri"))
         && (covers(SIGNATURE_AGENT) || !request.headers.contains_key(SIGNATURE_AGENT));
     if !covers_enough || is_in_force(input, at) != Some(true) {
         return Says::No;
     }
-    let signatures = message::dictionary(&request.headers, "signature").unwrap_or_default();
-    let signature = signatures.get(label).and_then(item);
-    let signature = signature.and_then(|item| item.bare_item.as_byte_sequence());
-    match (message::base(request, input), signature) {
-        (Err(NoBase::Unsupported), _) => Says::Nothing,
-        (Ok(base), Some(signature)) if key.signed(&base, signature) => Says::Yes,
+    let under = |scheme| match message::base(request, scheme, input) {
+        Ok(base) if key.signed(&base, signature) => Says::Yes,
+        Err(NoBase::Unsupported) => Says::Nothing,
+        Err(NoBase::Lacking) => lacking,
         _ => Says::No,
+    };
+    match under(request.url.scheme()) {
+        Says::No if request.is_from_log => under("http"),
+        says => says,
     }
 }
 

@@ -39,5 +39,9 @@ pub struct SignedRequest {
     pub method: http::Method,
     /// With the scheme and Host that the client sent.
     pub url: Url,
+    /// The path and query to the letter. `url` has them escaped and tidied.
+    pub target: String,
     pub headers: http::HeaderMap,
+    /// A log may leave out or mask any header, and does not give the scheme.
+    pub is_from_log: bool,
 }

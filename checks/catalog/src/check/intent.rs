@@ -92,6 +92,17 @@ fn pinned_stance(pinned: &Robots, agent: &Agent, path: &str) -> Stance {
 
 /// The verdict for an agent, which may follow another's group when it has none of its own.
 pub fn robots_verdict(robots: &Robots, agent: &Agent, path: &str) -> Verdict {
-    let fallback = agent.robots_fallback.as_deref().filter(|_| !robots.names(&agent.token));
-    robots.verdict(fallback.unwrap_or(&agent.token), path)
+    robots.verdict(robots_token(robots, agent, path), path)
+}
+
+/// The token whose group decides a path for an agent.
+pub fn robots_token<'a>(robots: &Robots, agent: &'a Agent, path: &str) -> &'a str {
+    if robots.names(&agent.token) {
+        return &agent.token;
+    }
+    let usual =
+        agent.robots_fallback.as_ref().filter(|it| robots.names(it)).unwrap_or(&agent.token);
+    let allows = |token: &str| robots.verdict(token, path).allowed;
+    let opening = agent.robots_may_follow.iter().find(|it| robots.names(it) && allows(it));
+    opening.filter(|_| !allows(usual)).unwrap_or(usual)
 }

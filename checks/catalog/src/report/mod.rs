@@ -2,6 +2,7 @@
 
 pub(crate) mod comparison;
 pub(crate) mod published;
+mod reach;
 pub(crate) mod resource_map;
 pub(crate) mod runner;
 pub(crate) mod sample;

@@ -152,6 +152,7 @@ impl<'a> Runner<'a> {
         };
         let checks: Vec<_> = checks.into_iter().map(conclude).collect();
         notes.extend(selection_note(&checks));
+        notes.extend(super::reach::notes(self.survey));
         let surfaces = catch_unwind(AssertUnwindSafe(|| applicability::reports(survey, &context)));
         let unmeasured = outage.map(|gap| gap.to_string());
         let paths = pages.iter().map(|page| page.path.clone()).collect();

@@ -147,3 +147,25 @@ fn a_refusal_caps_at_an_origin_and_is_only_suspected_at_a_public_address() {
         public.check("agent-access").suspected && public.rubric("readiness").capped_by.is_empty()
     );
 }
+
+#[test]
+fn an_agent_that_no_group_names_may_follow_anothers() {
+    let allows = |rules: &str, token| {
+        let robots = crawlsight_facts::formats::robots::Robots::parse(rules.as_bytes());
+        let agent = crate::site::REGISTRY.get(token).unwrap();
+        crawlsight_catalog::robots_verdict(&robots, agent, "/a").allowed
+    };
+    let only = |guest| format!("User-agent: {guest}\nAllow: /\n\nUser-agent: *\nDisallow: /\n");
+    for (token, guest) in [
+        ("Google-CloudVertexBot", "Googlebot"),
+        ("GoogleOther-Image", "GoogleOther"),
+        ("GoogleOther-Video", "GoogleOther"),
+        ("Amzn-SearchBot", "Googlebot"),
+        ("Amzn-SearchBot", "bingbot"),
+    ] {
+        assert!(allows(&only(guest), token), "{token}");
+        assert!(!allows(&only("GPTBot"), token), "{token}");
+        assert!(!allows(&format!("{}User-agent: {token}\nDisallow: /", only(guest)), token));
+    }
+    assert!(allows("User-agent: Googlebot\nDisallow: /", "Amzn-SearchBot"));
+}

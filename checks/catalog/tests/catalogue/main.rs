@@ -27,6 +27,7 @@ mod operability;
 mod pointers;
 mod protocols;
 mod providers;
+mod reaching;
 mod readable_files;
 mod readable_pages;
 mod readiness;

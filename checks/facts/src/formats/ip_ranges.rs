@@ -6,13 +6,16 @@ use ipnet::{IpNet, Ipv4Net};
 use serde_json::Value;
 
 use crate::http::sniff::{self, Shape};
-use crate::text::{self, excerpt};
+use crate::text::{self, LazyRegex, excerpt};
 
 /// The keys that hold a range, in lower case and without `_`.
 const RANGE_KEYS: &[&str] = &["ipv4prefix", "ipv6prefix", "ipprefix", "prefix", "cidr"];
 /// No operator crawls from more than a /8 of IPv4 or a /16 of IPv6.
 const WIDEST_V4: u8 = 8;
 const WIDEST_V6: u8 = 16;
+
+static CODE: LazyRegex = LazyRegex::new(r"(?is)<(?:pre|code)(?:\s[^<>]*)?>(.*?)</(?:pre|code)>");
+static TAG: LazyRegex = LazyRegex::new("<[^<>]*>");
 
 /// Why some bytes are not a list of addresses.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,8 +35,8 @@ impl Ranges {
     pub const FORMAT: &str =
         r#"JSON such as {"prefixes": [{"ipv4Prefix": "192.0.2.0/24"}]}, or one range a line"#;
 
-    /// Reads the operators' JSON, or one range or address a line. Entries that are neither are
-    /// skipped, unless they are most of the list.
+    /// Reads the operators' JSON, bare or in a page's code block, or one range or address a line.
+    /// Entries that are neither are skipped, unless they are most of the list.
     pub fn parse(bytes: &[u8]) -> Result<Self, NotRanges> {
         if sniff::is_binary(bytes) {
             return Err(NotRanges("it is not text".into()));
@@ -43,7 +46,7 @@ impl Ranges {
         if text.trim_start().starts_with(['{', '[']) {
             entries.read_json(&text)?;
         } else if matches!(sniff::shape(&text), Shape::HtmlDocument | Shape::HtmlFragment) {
-            return Err(NotRanges("it is an HTML page".into()));
+            entries.read_page(&text)?;
         } else {
             entries.read_lines(&text)?;
         }
@@ -115,6 +118,19 @@ impl Entries {
             ranges.for_each(|range| self.add("entry", index, range));
         }
         Ok(())
+    }
+
+    /// Amazon publishes its lists so.
+    fn read_page(&mut self, html: &str) -> Result<(), NotRanges> {
+        let mut has_list = false;
+        for block in CODE.captures_iter(html) {
+            let code = htmlize::unescape(TAG.replace_all(&block[1], ""));
+            if code.trim_start().starts_with('{') && code.contains("\"prefixes\"") {
+                self.read_json(&code.replace('\u{a0}', " "))?;
+                has_list = true;
+            }
+        }
+        has_list.then_some(()).ok_or_else(|| NotRanges("it is an HTML page with no list".into()))
     }
 
     fn read_lines(&mut self, text: &str) -> Result<(), NotRanges> {

@@ -6,6 +6,8 @@ use url::{Position, Url};
 #[derive(Clone, Debug)]
 pub struct Scope {
     pub root: Url,
+    /// The folder that the site is in, with both slashes. Mostly `/`.
+    pub home: String,
     pub aliases: Vec<String>,
     /// The configured origin that requests go to, whatever their URL says.
     pub origin: Option<Url>,
@@ -13,12 +15,26 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(root: &Url) -> Self {
-        Self { root: under(root, "/"), aliases: Vec::new(), origin: None }
+        Self { root: under(root, "/"), home: "/".into(), aliases: Vec::new(), origin: None }
     }
 
     /// The site's URL for a path and query.
     pub fn url(&self, path: &str) -> Url {
         under(&self.root, path)
+    }
+
+    /// The URL of a file that a site keeps beside its home page, such as `/llms.txt`.
+    pub fn beside_home(&self, path: &str) -> Url {
+        self.url(&format!("{}{path}", self.home.trim_end_matches('/')))
+    }
+
+    pub fn is_home(&self, path: &str) -> bool {
+        is_folder(&self.home, path)
+    }
+
+    /// Whether a path on the site's host is in the site's folder.
+    pub fn holds(&self, path: &str) -> bool {
+        is_within(&self.home, path)
     }
 
     /// The graded site's URL for one of its own, whatever host, scheme and port that one names.
@@ -33,6 +49,15 @@ impl Scope {
     pub fn locate(&self, url: &Url) -> Url {
         self.own(url).unwrap_or_else(|| url.clone())
     }
+}
+
+/// Whether a path names a folder, with or without its closing slash.
+pub fn is_folder(folder: &str, path: &str) -> bool {
+    path == folder || folder.strip_suffix('/') == Some(path)
+}
+
+pub fn is_within(folder: &str, path: &str) -> bool {
+    path.starts_with(folder) || is_folder(folder, path)
 }
 
 /// Unlike `Url::join`, a path that starts with `//` cannot name another host.

@@ -48,6 +48,7 @@ pub fn served(reply: &Reply) -> Result<(), Problem> {
     match reading.outcome {
         Outcome::NotFound => Err(Problem::Absent(format!("the site answers {status}"))),
         Outcome::Served if status == 204 => Err(Problem::Absent("the site answers 204".into())),
+        Outcome::Served if status == 202 => Err(pending().into()),
         Outcome::Served if outcome::is_login_url(&reply.url) => {
             Err(withheld("a sign-in page").into())
         }
@@ -55,6 +56,11 @@ pub fn served(reply: &Reply) -> Result<(), Problem> {
         Outcome::Served | Outcome::Redirected if !reading.login => Err(unanswered(reply).into()),
         _ => Err(withheld(&reading.describe()).into()),
     }
+}
+
+/// The gap left by a 202, which promises an answer and is none.
+pub fn pending() -> Gap {
+    Gap::Withheld("the site answers 202, which says only that it is working on the request".into())
 }
 
 /// The gap left by a reply that is neither the file nor a refusal.

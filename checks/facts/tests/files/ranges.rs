@@ -127,3 +127,16 @@ fn lookups_agree_with_a_scan_of_the_list() {
         }
     }
 }
+
+#[test]
+fn a_page_may_hold_the_list_in_a_code_block() {
+    let escaped = FEED.replace('"', "&quot;").replace("192.0.2.0/28", "<span>192.0.2.0/28</span>");
+    for list in [FEED, &escaped] {
+        let page = format!(
+            "<!doctype html><p>Ask <code>198.51.100.1</code>.</p><pre class=x><code class=json>{list}</code></pre>"
+        );
+        assert_eq!(ranges(&page), ranges(FEED));
+    }
+    let bare = r#"<html><code>{"prefixes": [{"ip_prefix": "192.0.2.7"}]}</code>"#;
+    assert!(ranges(bare).contains(ip("192.0.2.7")));
+}

@@ -16,7 +16,7 @@ use crate::fetch::byte_budget::Use;
 use crate::fetch::personas::browser;
 
 /// Where a sitemap is when robots.txt names none.
-const CUSTOMARY_SITEMAPS: [&str; 2] = ["/sitemap.xml", "/sitemap_index.xml"];
+const CUSTOMARY_SITEMAPS: [&str; 2] = ["sitemap.xml", "sitemap_index.xml"];
 
 /// Fetches robots.txt as a browser. Also gives the answer that it was read from.
 pub async fn robots(fetcher: &Fetcher) -> (Located<RobotsFile>, Answer) {
@@ -33,7 +33,14 @@ pub async fn robots_at(fetcher: &Fetcher, url: Url) -> (Located<RobotsFile>, Ans
 }
 
 pub async fn llms_txt(fetcher: &Fetcher) -> Located<Result<LlmsTxt, Problem>> {
-    let url = fetcher.route().url("/llms.txt");
+    llms_txt_in(fetcher, "/").await
+}
+
+pub(super) async fn llms_txt_in(
+    fetcher: &Fetcher,
+    folder: &str,
+) -> Located<Result<LlmsTxt, Problem>> {
+    let url = fetcher.route().url(&format!("{folder}llms.txt"));
     let (_, answer) = fetcher.wanting(Use::File).follow_anywhere(&url, &browser(0, None)).await;
     let file = answer.reply.map_err(Problem::Unknown).and_then(|reply| LlmsTxt::read(&reply));
     Located { url, file }
@@ -51,18 +58,23 @@ pub struct Sitemaps {
 
 impl Sitemaps {
     pub fn new(fetcher: &Fetcher, robots: &RobotsFile, max_files: usize) -> Self {
-        let route = fetcher.route();
-        let mut walk = Self {
+        let mut walk = Self::in_folder(fetcher, "/", max_files);
+        if let RobotsFile::Rules(rules) = robots {
+            walk.enqueue(&fetcher.route().root(), rules.sitemaps());
+        }
+        walk
+    }
+
+    /// Starts from the customary names.
+    pub(super) fn in_folder(fetcher: &Fetcher, folder: &str, max_files: usize) -> Self {
+        let url = |name| fetcher.route().url(&format!("{folder}{name}"));
+        Self {
             fetcher: fetcher.capped(MAX_INFLATED_BYTES).wanting(Use::File),
             queue: VecDeque::new(),
             seen: HashSet::new(),
             max_files,
-            fallbacks: CUSTOMARY_SITEMAPS.iter().rev().map(|path| route.url(path)).collect(),
-        };
-        if let RobotsFile::Rules(rules) = robots {
-            walk.enqueue(&route.root(), rules.sitemaps());
+            fallbacks: CUSTOMARY_SITEMAPS.iter().rev().map(url).collect(),
         }
-        walk
     }
 
     pub async fn next(&mut self) -> Option<Located<Result<Sitemap, Problem>>> {

@@ -32,7 +32,8 @@ pub(super) fn listed_urls(survey: &Survey) -> impl Iterator<Item = Url> {
 pub(super) fn mapped(survey: &Survey, route: &Route, was_own: impl Fn(&str) -> bool) -> Inventory {
     let mut pages = InventoryBuilder::default();
     for (url, file) in mapped_urls(survey) {
-        if route.listed(&url).is_some() || was_own(path_of(&url)) {
+        let is_own = route.listed(&url).is_some() && survey.scope.holds(url.path());
+        if is_own || was_own(path_of(&url)) {
             pages.add(&url, file);
         }
     }
@@ -59,13 +60,14 @@ pub(super) fn hosts(survey: &Survey, route: &Route, key_pages: &[Visit]) -> Vec<
 pub(super) fn of(survey: &Survey, mapped: &Inventory, hosts: Vec<String>) -> Listing {
     let linked = survey.llms_txt.file.iter().flat_map(|file| &file.links);
     let linked = linked.filter_map(|link| survey.own(&link.url));
+    let linked = linked.filter(|url| survey.scope.holds(url.path()));
     let reached =
         survey.pages.iter().filter(|page| page.is_repeatable && page.path.starts_with('/'));
     let reached = reached.map(|page| &page.path).chain(&survey.further_paths);
     let reached = reached.filter(|_| mapped.page_count() == 0).map(|path| survey.url(path));
     let mut others = InventoryBuilder::default();
     let unmapped = linked.chain(reached).filter(|url| !mapped.lists(path_of(url)));
-    unmapped.for_each(|url| others.add(&url, "/llms.txt"));
+    unmapped.for_each(|url| others.add(&url, survey.llms_txt.url.path()));
     let others = others.build();
 
     let sections: Vec<_> = mapped.sections().iter().chain(others.sections()).collect();

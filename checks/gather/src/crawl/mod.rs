@@ -3,8 +3,10 @@
 mod agents;
 pub mod files;
 mod gatherers;
+mod home;
 pub mod inventory;
 mod listing;
+mod production;
 mod refetch;
 pub(crate) mod sample;
 
@@ -14,24 +16,22 @@ use std::sync::Arc;
 use crawlsight_config::{Agent, PathPattern};
 use crawlsight_facts::Answer;
 use crawlsight_facts::formats::robots::RobotsFile;
-use crawlsight_facts::formats::sitemap::Sitemap;
-use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::http::scope::{Scope, path_of};
 use crawlsight_facts::http::side_effects::acts;
-use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::outcome::is_login_url;
 use crawlsight_facts::page::footprint::Footprint;
 use crawlsight_facts::page::ordinary::Layout;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::hints::Hints;
 use crawlsight_survey::crawl::resource::Resources;
-use crawlsight_survey::crawl::survey::{Listing, Located, OWN_TOKEN, Visit};
+use crawlsight_survey::crawl::survey::{Listing, OWN_TOKEN, Visit};
 use futures::future::join_all;
 use futures::{Stream, StreamExt, stream};
 use url::Url;
 
 use self::agents::{Agents, Turn};
-use self::files::Sitemaps;
 use self::gatherers::Gathering;
+use self::home::Home;
 use self::inventory::{Inventory, InventoryBuilder};
 use self::listing::listed_urls;
 use self::refetch::Earlier;
@@ -42,13 +42,8 @@ use crate::fetch::byte_budget::Use;
 use crate::fetch::fetcher::{GradeLimits, Reach};
 use crate::fetch::personas::browser;
 
-/// With those that cannot be read.
-const MAX_SITEMAP_FILES: usize = 120;
 /// The sampled pages that stay in memory for the checks of the whole site.
 const KEPT_PAGES: usize = 50;
-/// Once the sitemaps have given this many URLs, a further file keeps only its first ones.
-const KEPT_ENTRIES: usize = 100_000;
-const KEPT_ENTRIES_OF_A_FURTHER_FILE: usize = 2000;
 
 pub struct Plan<'a> {
     pub key_paths: &'a [String],
@@ -126,8 +121,14 @@ impl<'a> Surveyor<'a> {
             return Survey::unmeasured(once.route().scope(), pages);
         }
         let ((robots, _), llms_txt) = futures::join!(files::robots(&once), files::llms_txt(&once));
-        let sitemaps = sitemaps(&once, &robots.file).await;
-        let (scope, resources) = (once.route().scope(), Resources::hinted(self.hints.clone()));
+        let named = production::named_in(&robots.file).filter(|_| once.route().takes_any_host());
+        let for_files = once.routed(once.route().clone().with_aliases(named));
+        let host = Home::of_host(&for_files, &robots.file, llms_txt).await;
+        let Home { folder, sitemaps, llms_txt } =
+            host.narrowed(&for_files, &pages, self.earlier_pages()).await;
+        self.limits.links.list(&folder);
+        let scope = Scope { home: folder, ..once.route().scope() };
+        let resources = Resources::hinted(self.hints.clone());
         let mut survey = Survey {
             scope,
             robots,
@@ -145,7 +146,8 @@ impl<'a> Surveyor<'a> {
         let hosts =
             self.earlier_hosts().unwrap_or_else(|| listing::hosts(&survey, once.route(), &pages));
         if once.route().takes_any_host() {
-            survey.scope.aliases.extend(production_hosts(&survey, &pages));
+            let guessed = production::hosts(&once, &survey, &pages).await;
+            survey.scope.aliases.extend(guessed);
         }
 
         let once = once.routed(once.route().clone().with_aliases(survey.scope.aliases.clone()));
@@ -154,9 +156,10 @@ impl<'a> Surveyor<'a> {
         };
         let extras =
             self.plan.extra_pages.iter().filter_map(|page| survey.scope.root.join(page).ok());
+        let has_home = pages.iter().any(|page| survey.scope.is_home(&page.path));
         let extras = extras
             .map(|url| survey.scope.locate(&url))
-            .chain([survey.url("/")])
+            .chain((!has_home).then(|| survey.url(&survey.scope.home)))
             .filter(|url| !known(url, &pages));
         let extras: std::collections::BTreeSet<Url> = extras.collect();
         let keys = pages.len();
@@ -268,6 +271,7 @@ fn sample(
         let url = survey.url(path);
         let forbidden = matches!(&survey.robots.file, RobotsFile::Rules(rules) if !rules.verdict(OWN_TOKEN, path).allowed);
         !forbidden
+            && survey.scope.holds(path)
             && !acts(&url)
             && !is_login_url(&url)
             && !visited.iter().any(|page| page.path == path || path_of(&page.url) == path)
@@ -283,30 +287,6 @@ fn sample(
         paths.extend(sample::sample(&others.build(), size - paths.len(), may_visit));
     }
     paths
-}
-
-async fn sitemaps(
-    fetcher: &Fetcher,
-    robots: &RobotsFile,
-) -> Vec<Located<Result<Sitemap, Problem>>> {
-    let (mut sitemaps, mut entries) = (Vec::new(), 0);
-    let mut walk = Sitemaps::new(fetcher, robots, MAX_SITEMAP_FILES);
-    while let Some(mut sitemap) = walk.next().await {
-        if let Ok(file) = &mut sitemap.file {
-            if entries >= KEPT_ENTRIES && file.pages.len() > KEPT_ENTRIES_OF_A_FURTHER_FILE {
-                file.pages.truncate(KEPT_ENTRIES_OF_A_FURTHER_FILE);
-                file.pages.shrink_to_fit();
-                file.complete = false;
-            }
-            entries += file.pages.len();
-        }
-        sitemaps.push(sitemap);
-        let read = sitemaps.iter().filter(|sitemap| sitemap.file.is_ok()).count();
-        if crawlsight_survey::crawl::survey::has_enough_sitemaps(read, entries) {
-            break;
-        }
-    }
-    sitemaps
 }
 
 /// A browser's visit to one of the site's paths.
@@ -326,24 +306,6 @@ async fn extra_visit(fetcher: &Fetcher, url: &Url) -> Visit {
     }
     let resource = fetcher.follow_redirects(url, &browser(0, None), Reach::Anywhere).await;
     Visit { path: url.to_string(), ..Visit::new(resource, false) }
-}
-
-/// The hosts by which a copy of a site names itself: its sitemap's commonest, and its key pages'
-/// canonical ones.
-fn production_hosts(survey: &Survey, key_pages: &[Visit]) -> Vec<String> {
-    let mut counts: HashMap<String, usize> = HashMap::new();
-    let entries =
-        survey.sitemaps.iter().flat_map(|sitemap| &sitemap.file).flat_map(|file| &file.pages);
-    for host in entries
-        .take(1000)
-        .filter_map(|entry| Url::parse(&entry.loc).ok()?.host_str().map(str::to_owned))
-    {
-        *counts.entry(host).or_default() += 1;
-    }
-    let commonest =
-        counts.into_iter().max_by_key(|(host, count)| (*count, host.clone())).map(|(host, _)| host);
-    let canonical = |page: &Visit| Some(listing::canonical(page)?.host_str()?.to_owned());
-    commonest.into_iter().chain(key_pages.iter().filter_map(canonical)).collect()
 }
 
 /// The links from a page to its own site that may be fetched: none with a query or a session,

@@ -66,6 +66,10 @@ impl Surveyor<'_> {
         Some(self.earlier.as_ref()?.hosts.clone()).filter(|hosts| !hosts.is_empty())
     }
 
+    pub(super) fn earlier_pages(&self) -> &[String] {
+        self.earlier.as_ref().map_or(&[], |earlier| &earlier.pages)
+    }
+
     pub(super) fn was_listed(&self, path: &str) -> bool {
         self.earlier.as_ref().is_some_and(|earlier| earlier.listed.contains(path))
     }

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::http::side_effects::{acts, has_effect};
-use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::outcome::exchange::Request;
+use crawlsight_facts::outcome::{Outcome, file};
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_survey::crawl::resource::{Resource, Variant};
@@ -15,7 +15,7 @@ use http::HeaderName;
 use http::header::{ACCEPT_ENCODING, CACHE_CONTROL, HOST, USER_AGENT};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
-use url::Url;
+use url::{Position, Url};
 
 use crate::fetch::byte_budget::{ByteBudget, Use, let_go};
 use crate::fetch::link_guard::LinkGuard;
@@ -34,6 +34,7 @@ const CACHE_KEY: &str = "csight";
 /// RFC 9309 asks for five.
 const MAX_REDIRECTS: usize = 5;
 const PAUSE_AFTER_429: Duration = Duration::from_millis(1500);
+const PAUSE_AFTER_202: Duration = Duration::from_secs(1);
 /// A site that asks for a longer pause is not asked again.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
@@ -198,7 +199,7 @@ impl Fetcher {
         }
     }
 
-    /// Asks for each URL once per persona, with one more try after a 429 or an error.
+    /// Asks for each URL once per persona, with one more try after a 202, a 429 or an error.
     pub(crate) fn remembering(&self) -> Self {
         Self { memo: Some(Arc::default()), ..self.clone() }
     }
@@ -317,10 +318,9 @@ impl Fetcher {
             }
             next.set_fragment(None);
             // A staging copy may redirect to the production host.
-            if on_site
-                && self.route.is_alias(&next)
-                && self.route.listed(&next).as_ref() != Some(&url)
-            {
+            let is_mapped =
+                self.route.is_alias(&next) && self.route.listed(&next).as_ref() != Some(&url);
+            if on_site && (is_mapped || self.route.drops_port(&next)) {
                 next = self.route.listed(&next).unwrap_or(next);
             }
             on_site = self.route.keeps(if on_site { &url } else { root }, &next);
@@ -365,7 +365,8 @@ impl Fetcher {
         };
         let patiently = || async {
             let first = self.send(url, persona, is_outside).await;
-            let Some(pause) = pause_before_retry(&first).filter(|_| !self.has_spent(url)) else {
+            let pause = pause_before_retry(&first, self.request.is_none());
+            let Some(pause) = pause.filter(|_| !self.has_spent(url)) else {
                 return first;
             };
             if matches!(self.transport, Transport::Network(_)) {
@@ -378,7 +379,13 @@ impl Fetcher {
             let second = self.send(url, persona, is_outside).await;
             if matches!(second.reply, Err(Gap::NotFetched(_))) { first } else { second }
         };
-        answer.get_or_init(patiently).await.clone()
+        let answer = answer.get_or_init(patiently).await;
+        // A page is judged by its status. Of anything else, a 202 does not say whether it exists.
+        let is_page = matches!(self.wanted_as, Use::Sample | Use::Page);
+        match is_pending(answer) && self.request.is_none() && !is_page {
+            true => Answer::new(Err(file::pending())),
+            false => answer.clone(),
+        }
     }
 
     /// Why a URL on another host may not be fetched.
@@ -414,7 +421,7 @@ impl Fetcher {
             self.pace.admit(persona).await?;
             let answer = match &self.transport {
                 Transport::Network(network) => {
-                    network.send(self.call(url, persona, is_outside)).await
+                    self.over_network(network, url, persona, is_outside).await
                 }
                 Transport::Canned(answers, exchanges) => match (&self.request, exchanges) {
                     (None, _) => answers(url, persona),
@@ -441,6 +448,34 @@ impl Fetcher {
             Some(limits) => limits.bytes.admit(answer, self.wanted_as),
             None => answer,
         }
+    }
+
+    async fn over_network(
+        &self,
+        network: &Network,
+        url: &Url,
+        persona: &Persona,
+        is_outside: bool,
+    ) -> Answer {
+        let mut answer = network.send(self.call(url, persona, is_outside)).await;
+        let mut tried = None;
+        // A copy may object first to the port, and then to the name.
+        for _ in 0..2 {
+            let target = answer.admitted().ok().and_then(|reply| reply.redirect_target());
+            let wanted = target.and_then(|target| self.route.host_wanted(url, &target));
+            let Some(root) = wanted.filter(|it| !is_outside && tried.as_ref() != Some(it)) else {
+                break;
+            };
+            if let Err(gap) = self.pace.admit(persona).await {
+                return Answer::new(Err(gap));
+            }
+            let mut call = self.call(url, persona, false);
+            set(&mut call.headers, HOST, Some(&root[Position::BeforeHost..Position::AfterPort]));
+            set(&mut call.headers, FORWARDED_PROTO, Some(root.scheme()));
+            answer = Box::pin(network.send(call)).await;
+            tried = Some(root);
+        }
+        answer
     }
 
     fn call<'a>(&'a self, url: &'a Url, persona: &Persona, is_outside: bool) -> Call<'a> {
@@ -491,9 +526,14 @@ impl Fetcher {
     }
 }
 
-/// None unless the answer may be a passing fault.
-fn pause_before_retry(answer: &Answer) -> Option<Duration> {
+fn is_pending(answer: &Answer) -> bool {
+    answer.outcome() == Outcome::Served && answer.status() == Some(202)
+}
+
+/// None unless the answer may be a passing fault, or is not yet the last word.
+fn pause_before_retry(answer: &Answer, is_plain_get: bool) -> Option<Duration> {
     let usual = match (answer.outcome(), answer.status()) {
+        _ if is_plain_get && is_pending(answer) => PAUSE_AFTER_202,
         (Outcome::RateLimited, _) => PAUSE_AFTER_429,
         (Outcome::Error, Some(502..=504)) => Duration::ZERO,
         _ => return None,

@@ -114,9 +114,9 @@ impl Route {
             .filter_map(Url::host_str)
             .chain(site.flat_map(|site| &site.hosts).chain(&self.aliases).map(String::as_str));
         Scope {
-            root: self.root(),
             aliases: named.map(str::to_owned).collect(),
             origin: self.origin.clone(),
+            ..Scope::new(&self.root())
         }
     }
 
@@ -180,6 +180,36 @@ impl Route {
             .any(|alias| url.host_str().is_some_and(|host| is_same_site(alias, host)))
     }
 
+    /// The root under whose `Host` to ask again for `asked`, which a copy redirects to `target`
+    /// because that is not production's.
+    pub(crate) fn host_wanted(&self, asked: &Url, target: &Url) -> Option<Url> {
+        if self.drops_port(target) {
+            let named = |host| Url::parse(&format!("{}://{host}", target.scheme())).ok();
+            return self.aliases.first().and_then(named).or_else(|| Some(root_of(target)));
+        }
+        let is_wanted = self.is_nameless_copy()
+            && target.host() != self.root().host()
+            && target.path() == asked.path()
+            && self.is_alias(target);
+        is_wanted.then(|| root_of(target))
+    }
+
+    /// Whether a redirect of a copy only puts it on production's port, as WordPress does.
+    pub(crate) fn drops_port(&self, target: &Url) -> bool {
+        let root = self.root();
+        self.is_nameless_copy()
+            && (target.scheme(), target.host()) == (root.scheme(), root.host())
+            && root.port().is_some()
+            && target.port().is_none()
+    }
+
+    /// Whether it is graded by a private address or a bare name. A server with a name of its own
+    /// may answer as production when it is asked under that `Host`.
+    fn is_nameless_copy(&self) -> bool {
+        let is_nameless = self.root().domain().is_none_or(|name| !name.contains('.'));
+        self.origin.is_none() && self.any_host && is_nameless
+    }
+
     /// Whether the site may be a copy of one that goes by a host that nobody has named.
     pub(crate) fn takes_any_host(&self) -> bool {
         self.any_host
@@ -241,6 +271,23 @@ mod tests {
         assert_eq!(path_of(&shop(&["shop.example"]).listed(&listed).unwrap()), "/p?id=1");
         assert!(shop(&["other.example"]).listed(&listed).is_none());
         assert!(shop(&[]).listed(&listed).is_some());
+    }
+
+    #[test]
+    fn only_a_copy_with_no_name_is_asked_under_that_of_production() {
+        for (copy, is_private, target, is_asked) in [
+            ("http://127.0.0.1:3000/a", true, "https://shop.example/a", true),
+            ("http://127.0.0.1:3000/a", true, "http://127.0.0.1/a/", true),
+            ("http://127.0.0.1:3000/a", true, "https://127.0.0.1/a", false),
+            ("http://wordpress/a", true, "https://www.shop.example/a", true),
+            ("http://127.0.0.1:3000/a", true, "https://shop.example/b", false),
+            ("http://127.0.0.1:3000/a", true, "https://other.example/a", false),
+            ("https://staging.shop.example/a", true, "https://shop.example/a", false),
+            ("http://192.0.2.1/a", false, "https://shop.example/a", false),
+        ] {
+            let route = Route::direct(&url(copy), is_private).with_aliases(["shop.example".into()]);
+            assert_eq!(route.host_wanted(&url(copy), &url(target)).is_some(), is_asked, "{copy}");
+        }
     }
 
     #[test]

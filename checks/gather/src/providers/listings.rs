@@ -188,6 +188,12 @@ fn app(site: &Inquiry<'_>, owner: &Result<Owner, Gap>) -> ProviderResult<Option<
     let (owner, directory) = (owner.as_ref().map_err(Gap::clone)?, &client.service().url);
     let app = directories::app(owner, directory);
     if app.is_none() {
+        if directories::links_unnamed_app(owner, directory) {
+            let why = "the site links to a listing whose address does not say whose it is";
+            return Err(Gap::Withheld(format!(
+                "{why}; if it is yours, add it to `site.brand.listings`"
+            )));
+        }
         owner.may_deny()?;
     }
     let request = Request::new(Method::Get, app.as_ref().map_or(directory, |app| &app.url));

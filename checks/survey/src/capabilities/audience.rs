@@ -62,7 +62,7 @@ fn offer_on_pages(business: &Business) -> Option<Presence> {
 /// An amount in an article is no offer, and neither is a free one or a page of floor plans.
 fn offer(seen: CommercePage) -> Option<&'static str> {
     let is_pricing = |text: &str| text.eq_ignore_ascii_case("pricing");
-    let is_home = seen.path() == "/";
+    let is_home = seen.is_home;
     let mut prices = seen
         .front
         .entities

@@ -19,6 +19,7 @@ use crate::mcp::Server;
 pub const OWN_TOKEN: &str = "crawlsight";
 /// So many scrapers borrow these names that sites commonly refuse whoever cannot prove one.
 pub const OFTEN_IMPERSONATED: [&str; 2] = ["Googlebot", "bingbot"];
+const MAX_COUNTED: usize = 1000;
 /// A site under one of these names has its API beside it, not below it.
 const SERVICE_LABELS: [&str; 8] =
     ["www.", "docs.", "doc.", "developer.", "developers.", "dev.", "api.", "app."];
@@ -195,9 +196,10 @@ impl Survey {
         gaps.all(|served| served.is_err()).then_some(first)
     }
 
-    /// The visit to `/`, or else to the first key page.
+    /// The visit to the home page, or else to the first key page.
     pub fn home(&self) -> Result<&Visit, Gap> {
-        let home = self.pages.iter().find(|page| page.path == "/").or(self.pages.first());
+        let home = self.pages.iter().find(|page| self.scope.is_home(&page.path));
+        let home = home.or(self.pages.first());
         home.ok_or_else(|| Gap::NotFetched("no page was visited".into()))
     }
 
@@ -208,6 +210,30 @@ impl Survey {
     /// See [`Scope::own`].
     pub fn own(&self, url: &Url) -> Option<Url> {
         self.scope.own(url)
+    }
+
+    /// The commonest host of the sitemaps' pages.
+    pub fn sitemap_host(&self) -> Option<String> {
+        let entries = self.sitemaps.iter().flat_map(|it| &it.file).flat_map(|file| &file.pages);
+        commonest_host(entries.filter_map(|entry| Url::parse(&entry.loc).ok()))
+    }
+
+    /// The commonest host of the links in llms.txt, unless one of them leads to this site.
+    pub fn llms_txt_host(&self) -> Option<String> {
+        let links = &self.llms_txt.file.as_ref().ok()?.links;
+        self.host_away(links.iter().map(|link| &link.url))
+    }
+
+    /// The same of the home page's links to other pages.
+    pub fn linked_host(&self) -> Option<String> {
+        let home = self.home().ok()?;
+        let links = &home.answer.served().ok()?.page().ok()?.links;
+        self.host_away(links.iter().map(|link| &link.url).filter(|it| it.path() != home.url.path()))
+    }
+
+    fn host_away<'u>(&self, urls: impl Iterator<Item = &'u Url> + Clone) -> Option<String> {
+        let is_away = urls.clone().all(|url| self.own(url).is_none());
+        commonest_host(urls.cloned()).filter(|_| is_away)
     }
 
     /// The names that the site goes by.
@@ -239,6 +265,14 @@ impl Survey {
     pub fn at(&self, path: &str, variant: Variant) -> Result<&Resource, Gap> {
         self.resources.get(&self.url(path), variant)
     }
+}
+
+fn commonest_host(urls: impl Iterator<Item = Url>) -> Option<String> {
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for host in urls.take(MAX_COUNTED).filter_map(|url| url.host_str().map(str::to_owned)) {
+        *counts.entry(host).or_default() += 1;
+    }
+    counts.into_iter().max_by_key(|(host, count)| (*count, host.clone())).map(|(host, _)| host)
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use crawlsight_facts::http::web_link::WebLink;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::page::Format;
 use crawlsight_facts::page::markdown::{Document, is_markdown_url};
+use crawlsight_facts::text::distinct;
 use crawlsight_facts::{Gap, Reply};
 use url::Url;
 
@@ -42,7 +43,8 @@ impl<T> Places<T> {
         variant: Variant,
         read: fn(&Reply) -> Result<T, Problem>,
     ) -> Self {
-        let usual = paths.iter().map(|path| scope.url(path)).collect();
+        let inner = paths.first().filter(|_| scope.home != "/").map(|path| scope.beside_home(path));
+        let usual = distinct(inner.into_iter().chain(paths.iter().map(|path| scope.url(path))));
         Self { usual, unusual: Vec::new(), variant, read }
     }
 

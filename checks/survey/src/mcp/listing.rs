@@ -6,7 +6,7 @@ use base64::Engine;
 use crawlsight_facts::outcome::exchange::Exchange;
 use serde_json::Value;
 
-use super::{Failure, text};
+use super::{Failure, client_rules, text};
 use crate::wire::BASE64;
 
 const MAX_PAGES: usize = 40;
@@ -24,6 +24,9 @@ pub struct Listing<T> {
     pub failure: Option<Failure>,
     /// Whether the server names the list among its capabilities.
     pub is_declared: bool,
+    /// Why the official client drops the whole list, such as "no valid `resultType`".
+    pub rejected: Option<String>,
+    is_stateless: bool,
     cursors: HashSet<String>,
     bytes: usize,
 }
@@ -71,9 +74,19 @@ pub struct Content {
 }
 
 impl<T> Listing<T> {
-    pub(super) fn new(exchange: &Exchange, is_declared: bool) -> Self {
+    pub(super) fn new(exchange: &Exchange, is_declared: bool, is_stateless: bool) -> Self {
         let (exchange, items, cursors) = (exchange.clone(), Vec::new(), HashSet::new());
-        Self { exchange, items, pages: 0, failure: None, is_declared, cursors, bytes: 0 }
+        Self {
+            exchange,
+            items,
+            pages: 0,
+            failure: None,
+            is_declared,
+            rejected: None,
+            is_stateless,
+            cursors,
+            bytes: 0,
+        }
     }
 
     /// Takes in a page, and gives the cursor of the next if that is to be asked for.
@@ -98,6 +111,9 @@ impl<T> Listing<T> {
         read: fn(Value) -> T,
     ) -> Result<Option<String>, Failure> {
         let broken = |how: String| Err(Failure::Broken(how));
+        if self.rejected.is_none() {
+            self.rejected = client_rules::page(&page, key, self.is_stateless);
+        }
         let cursor = page["nextCursor"].as_str().filter(|next| !next.is_empty()).map(str::to_owned);
         let Value::Array(items) = take(&mut page, key) else {
             return broken(format!("answers with no `{key}` list"));
@@ -172,8 +188,11 @@ impl Entry {
 }
 
 impl Content {
-    pub(super) fn read(mut result: Value) -> Result<Self, Failure> {
+    pub(super) fn read(mut result: Value, is_stateless: bool) -> Result<Self, Failure> {
         let broken = |how: &str| Failure::Broken(how.into());
+        if let Some(fault) = client_rules::envelope(&result).filter(|_| is_stateless) {
+            return Err(Failure::Broken(format!("answers with {fault}")));
+        }
         let Value::Array(contents) = take(&mut result, "contents") else {
             return Err(broken("answers with no `contents` list"));
         };

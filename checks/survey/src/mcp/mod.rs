@@ -3,6 +3,7 @@
 //! A [`Session`] says what to send and reads each answer. It never calls a tool.
 
 mod candidate;
+pub(crate) mod client_rules;
 mod listing;
 pub(crate) mod rpc;
 mod session;
@@ -15,6 +16,7 @@ use serde_json::Value;
 use url::Url;
 
 pub use self::candidate::Candidate;
+pub use self::client_rules::header_fault;
 pub use self::listing::{Content, Entry, Listing, ResourceRead, Tool};
 pub use self::rpc::{Failure, RpcError};
 pub use self::session::Session;
@@ -49,8 +51,8 @@ pub struct Handshake {
     pub version: Option<String>,
     pub instructions: Option<String>,
     pub capabilities: Value,
-    /// A member that clients require of the answer to `initialize`, and is missing or mistyped.
-    pub lacks: Option<&'static str>,
+    /// Why the official client drops this answer, such as "no valid `capabilities`".
+    pub rejected: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use url::Url;
 use super::view::MEDIA_TYPE as VIEW_TYPE;
 use super::{
     Candidate, Content, Entry, Failure, Handshake, Listing, ResourceRead, Server, Tool, Transport,
-    rpc, text,
+    client_rules, rpc, text,
 };
 use crate::wire::{BASE64, asks_for_bearer, is_json_rpc};
 
@@ -200,6 +200,11 @@ impl<'a> Session<'a> {
         // A gateway may refuse or drop a method that it does not know, and let `initialize` by.
         let is_out_of_reach =
             matches!(exchange.answer.reply, Err(Gap::Unreachable(_) | Gap::NotFetched(_)));
+        // The official client, too, goes on to `initialize` from an answer that it drops.
+        let handshake = handshake.and_then(|handshake| match &handshake.rejected {
+            Some(fault) => Err(Failure::Broken(format!("answers `server/discover` with {fault}"))),
+            None => Ok(handshake),
+        });
         if handshake.is_err() && !is_out_of_reach {
             self.steps.push_back(Step::Initialize);
         }
@@ -278,28 +283,32 @@ impl<'a> Session<'a> {
         let declares =
             |key| self.handshake().is_some_and(|handshake| !handshake.capabilities[key].is_null());
         let (has_tools, has_resources) = (declares("tools"), declares("resources"));
+        let is_stateless = self.handshake().is_some_and(|it| it.transport == Transport::Stateless);
         let Some(server) = &mut self.server else { return };
         if matches!(result, Err(Failure::SignIn)) {
             server.refusal.get_or_insert_with(|| exchange.clone());
         }
         let next = match step {
             Step::Tools(_) => {
-                let listing =
-                    server.tools.get_or_insert_with(|| Listing::new(&exchange, has_tools));
+                let listing = server
+                    .tools
+                    .get_or_insert_with(|| Listing::new(&exchange, has_tools, is_stateless));
                 let cursor = listing.add(&exchange, result, ("tools", Tool::read));
                 server.tools.take_if(|listing| cursor.is_none() && is_not_offered(listing));
                 cursor.map(|cursor| Step::Tools(Some(cursor))).into_iter().collect()
             }
             Step::Resources(_) => {
-                let listing =
-                    server.resources.get_or_insert_with(|| Listing::new(&exchange, has_resources));
+                let listing = server
+                    .resources
+                    .get_or_insert_with(|| Listing::new(&exchange, has_resources, is_stateless));
                 let cursor = listing.add(&exchange, result, ("resources", Entry::read));
                 server.resources.take_if(|listing| cursor.is_none() && is_not_offered(listing));
                 cursor
                     .map_or_else(|| readings(server), |cursor| vec![Step::Resources(Some(cursor))])
             }
             Step::Templates => {
-                let listing = server.templates.insert(Listing::new(&exchange, has_resources));
+                let listing =
+                    server.templates.insert(Listing::new(&exchange, has_resources, is_stateless));
                 listing.add(&exchange, result, ("resourceTemplates", Entry::read));
                 Vec::new()
             }
@@ -307,7 +316,7 @@ impl<'a> Session<'a> {
                 server.readings.push(ResourceRead {
                     uri,
                     exchange,
-                    content: result.and_then(Content::read),
+                    content: result.and_then(|result| Content::read(result, is_stateless)),
                 });
                 Vec::new()
             }
@@ -361,14 +370,8 @@ fn readings(server: &Server) -> Vec<Step> {
 fn handshake(result: &Value, revision: &str, transport: Transport) -> Handshake {
     let identity =
         result["_meta"].get(format!("{META}/serverInfo")).unwrap_or(&result["serverInfo"]);
-    let required = [
-        ("capabilities", result["capabilities"].is_object()),
-        ("serverInfo.name", identity["name"].is_string()),
-        ("serverInfo.version", identity["version"].is_string()),
-    ];
-    let lacks = required.into_iter().find(|(_, is_there)| !is_there).map(|(name, _)| name);
     Handshake {
-        lacks: lacks.filter(|_| transport != Transport::Stateless),
+        rejected: client_rules::greeting(result, transport == Transport::Stateless),
         revision: excerpt(revision, 40),
         transport,
         name: text(&identity["name"]),

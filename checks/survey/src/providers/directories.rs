@@ -12,6 +12,9 @@ use super::{Fault, ProviderReply, ProviderResult};
 use crate::text::words;
 
 const MAX_ACCOUNTS: usize = 2;
+/// The directory has moved from the first to the second, and the old addresses redirect.
+const APP_FOLDERS: [&str; 2] = ["/apps", "/plugins"];
+const APP_IDS: [&str; 2] = ["plugin_", "asdk_app_"];
 const LEAST_DESCRIPTION_WORDS: usize = 8;
 const LEAST_BODY_WORDS: usize = 50;
 
@@ -143,15 +146,24 @@ fn length(text: &str) -> usize {
     words(text).map(|word| (unspaced(word) / 2).max(1)).sum()
 }
 
-/// A page under `directory` that the site declares, or links to and shares its name with.
+/// A page in `directory` that the site declares, or links to and shares its name with.
 pub fn app(owner: &Owner, directory: &Url) -> Option<App> {
-    let slug = |url: &Url| {
-        let host = url.host_str().map(|host| host.trim_start_matches("www."));
-        let start = format!("{}/", directory.path().trim_end_matches('/'));
-        let rest = url.path().strip_prefix(&start).filter(|_| host == directory.host_str())?;
-        rest.split('/').next().filter(|slug| !slug.is_empty()).map(str::to_owned)
-    };
-    let declared = owner.declared.iter().find(|url| slug(url).is_some());
-    let linked = || owner.links.iter().find(|url| slug(url).is_some_and(|it| owner.is_named(&it)));
-    Some(App { url: declared.or_else(linked)?.clone(), is_declared: declared.is_some() })
+    let declared = owner.declared.iter().find(|url| app_slug(url, directory).is_some());
+    let is_named = |url: &&Url| app_slug(url, directory).is_some_and(|it| owner.is_named(it));
+    let url = declared.or_else(|| owner.links.iter().find(is_named))?;
+    Some(App { url: url.clone(), is_declared: declared.is_some() })
+}
+
+/// Whether the site links to a listing whose address is only an id, and so may be anyone's.
+pub fn links_unnamed_app(owner: &Owner, directory: &Url) -> bool {
+    let mut slugs = owner.links.iter().filter_map(|url| app_slug(url, directory));
+    slugs.any(|slug| APP_IDS.iter().any(|start| slug.starts_with(start)))
+}
+
+fn app_slug<'a>(url: &'a Url, directory: &Url) -> Option<&'a str> {
+    let host = url.host_str().map(|host| host.trim_start_matches("www."));
+    let given = [directory.path().trim_end_matches('/')];
+    let folders = if APP_FOLDERS.contains(&given[0]) { &APP_FOLDERS[..] } else { &given };
+    let rest = folders.iter().find_map(|it| url.path().strip_prefix(it)?.strip_prefix('/'))?;
+    rest.split('/').next().filter(|slug| !slug.is_empty() && host == directory.host_str())
 }

@@ -77,10 +77,8 @@ pub(super) fn organization<'a>(pages: &[CommercePage<'a>], domain: &Domain) -> O
         (_, Some("publisher" | "copyrightHolder")) => true,
         (_, Some("seller" | "parentOrganization" | "subOrganization" | "department")) => false,
         // A directory describes other businesses, each at a page of its own.
-        (Some(url), _) if seen.path() != "/" => {
-            seen.url.join(url).is_ok_and(|url| url.path() == "/")
-        }
-        _ => seen.path() == "/",
+        (Some(url), _) if !seen.is_home => seen.url.join(url).is_ok_and(|url| url.path() == "/"),
+        _ => seen.is_home,
     };
     pages.iter().find_map(|seen| {
         seen.organizations().find(|it| it.has("name") && is_own(seen, it) && is_about(*it, domain))

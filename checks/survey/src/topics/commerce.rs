@@ -39,6 +39,7 @@ pub struct CommercePage<'a> {
     pub answer: &'a Answer,
     pub page: &'a Page,
     pub front: &'a CommerceFacts,
+    pub is_home: bool,
 }
 
 #[derive(Debug)]
@@ -65,7 +66,7 @@ impl<'a> CommercePage<'a> {
     pub fn is_product_page(self) -> bool {
         let (path, front) = (self.path(), self.front);
         let is_named = urls::names_product(path);
-        if path == "/" || urls::names_pricing(path) {
+        if self.is_home || urls::names_pricing(path) {
             return false;
         }
         match self.product() {
@@ -153,7 +154,9 @@ impl<'a> Business<'a> {
         let (mut pages, mut unread, mut urls) = (Vec::new(), Vec::new(), HashSet::new());
         for (url, answer) in answers.filter(|(url, _)| urls.insert(*url)) {
             let read = answer.served().and_then(|reply| {
-                Ok(CommercePage { url, answer, front: reply.commerce()?, page: reply.page()? })
+                let is_home = survey.scope.is_home(path_of(url));
+                let (front, page) = (reply.commerce()?, reply.page()?);
+                Ok(CommercePage { url, answer, front, page, is_home })
             });
             match read {
                 Ok(seen) => pages.push(seen),
@@ -162,7 +165,7 @@ impl<'a> Business<'a> {
                 Err(gap) => unread.push((path_of(url), gap)),
             }
         }
-        pages.sort_by_key(|seen| seen.path() != "/");
+        pages.sort_by_key(|seen| !seen.is_home);
         match (pages.is_empty(), unread.first()) {
             (false, _) => Ok(Self { survey, pages, unread }),
             (true, Some((_, gap))) => Err(gap.clone()),

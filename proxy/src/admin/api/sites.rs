@@ -74,6 +74,7 @@ pub struct Agent {
 #[derive(Serialize, JsonSchema)]
 #[schemars(inline)]
 struct Verification {
+    addresses: Vec<String>,
     feeds: Vec<String>,
     reverse_dns: Vec<String>,
     signer: Option<String>,
@@ -138,6 +139,7 @@ pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResul
         robots_only: agent.robots_only,
         robots_fallback: agent.robots_fallback.clone(),
         verification: Verification {
+            addresses: agent.addresses.iter().map(ToString::to_string).collect(),
             feeds: agent.feeds.iter().map(ToString::to_string).collect(),
             reverse_dns: agent.reverse_dns.clone(),
             signer: agent.signer.as_ref().map(ToString::to_string),

@@ -32,7 +32,9 @@ fn request(rig: &Rig, url: &str, lines: &Headers) -> (Claim, Credentials) {
         headers.append(*name, value.parse().unwrap());
     }
     let claim = rig.settings.registry.classify(&headers).unwrap();
-    let signed = SignedRequest { method: Method::GET, url: url.parse().unwrap(), headers };
+    let target = url.match_indices('/').nth(2).map_or("/", |(start, _)| &url[start..]).to_owned();
+    let url = url.parse().unwrap();
+    let signed = SignedRequest { method: Method::GET, url, target, headers, is_from_log: false };
     (claim, Credentials { signed: Some(Box::new(signed)), ..from("203.0.113.9") })
 }
 
@@ -93,6 +95,40 @@ fn a_signature_must_cover_the_site_and_the_signer() {
         let headers = with(key.sign(covered, &now), "signature-agent", &quoted);
         let headers = with(with(headers, "accept", "c/d"), "accept", "a/b");
         assert_eq!(identity(&rig, &headers), expected, "{covered:?}");
+    }
+}
+
+#[test]
+fn the_target_is_signed_as_it_was_sent() {
+    let (rig, key) = (with_keys(), SigningKey::new(1));
+    for (path, query) in [("/s", "?q=it's"), ("/a/../{b}", "?q=\"c\""), ("/%2e/a", "?")] {
+        let url = format!("https://{HOST}{path}{query}");
+        let covered = [("\"@target-uri\"", &*url), ("\"@path\"", path), ("\"@query\"", query)];
+        let (claim, credentials) = request(&rig, &url, &key.sign(&covered, &valid(0, 600)).into());
+        assert_eq!(rig.verifier.verify_now(&claim, &credentials), Some(Verified), "{url}");
+    }
+}
+
+#[test]
+fn what_a_log_leaves_out_fails_nobody() {
+    let (rig, key, now) = (with_keys(), SigningKey::new(1), valid(0, 600));
+    let without = |name| {
+        let mut headers = key.headers(SIGNER, HOST, &now);
+        headers.retain(|(other, _)| *other != name);
+        headers
+    };
+    let over_http = key.sign(&[("\"@target-uri\"", "http://shop.example/a?b=1")], &now);
+    for (headers, logged) in [
+        (without("signature"), Unverifiable),
+        (with(without("signature"), "signature", "REDACTED"), Unverifiable),
+        (without("signature-agent"), Unverifiable),
+        (over_http.into(), Verified),
+        (key.headers(SIGNER, "other.example", &now), Failed),
+    ] {
+        assert_eq!(identity(&rig, &headers), Failed, "{headers:?}");
+        let (claim, mut credentials) = request(&rig, URL, &headers);
+        credentials.signed.as_mut().unwrap().is_from_log = true;
+        assert_eq!(rig.verifier.verify_now(&claim, &credentials), Some(logged), "{headers:?}");
     }
 }
 

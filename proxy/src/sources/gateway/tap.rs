@@ -174,7 +174,9 @@ impl Tap {
             Box::new(SignedRequest {
                 method: request.method.clone(),
                 url: url_under(host),
+                target: path.to_owned(),
                 headers: headers.clone(),
+                is_from_log: false,
             })
         });
         let head = RequestHead {

@@ -53,9 +53,10 @@ pub fn client_address(entry: &Entry, settings: &Settings) -> Option<IpAddr> {
 
 fn signed(entry: &Entry) -> Option<Box<SignedRequest>> {
     entry.header(SIGNATURE_INPUT)?;
-    let url = Url::parse(&format!("https://{}{}", entry.host.as_ref()?, entry.target.as_ref()?));
+    let target = entry.target.as_ref()?.to_string();
+    let url = Url::parse(&format!("https://{}{target}", entry.host.as_ref()?));
     let (method, headers) = (entry.method.parse().ok()?, headers(entry)?);
-    Some(Box::new(SignedRequest { method, url: url.ok()?, headers }))
+    Some(Box::new(SignedRequest { method, url: url.ok()?, target, headers, is_from_log: true }))
 }
 
 fn headers(entry: &Entry) -> Option<HeaderMap> {

@@ -42,16 +42,19 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         .measuring("declared", true)
         .with(robots));
     }
-    let url = survey.url("/sitemap.xml");
-    let customary = survey.sitemaps.iter().find(|sitemap| sitemap.url == url);
+    let at = |url| survey.sitemaps.iter().find(|sitemap| sitemap.url == url);
+    let usual = survey.scope.beside_home("/sitemap.xml");
+    let customary = at(usual.clone()).or_else(|| at(survey.url("/sitemap.xml")));
+    let url = customary.map_or(&usual, |sitemap| &sitemap.url);
+    let path = shown(url.path());
     let judgement = match (customary.map(|sitemap| &sitemap.file), &survey.robots.file) {
         (Some(Ok(_) | Err(Problem::Malformed(_))), _) => {
-            Judgement::partial("/sitemap.xml is there, but no robots.txt names it")
+            Judgement::partial(format!("{path} is there, but no robots.txt names it"))
         }
         (Some(Err(Problem::Unknown(gap))), _) | (_, RobotsFile::Unknown(gap)) => {
             return Err(gap.clone().into());
         }
-        _ => Judgement::fail("no robots.txt names a sitemap, and there is no /sitemap.xml"),
+        _ => Judgement::fail(format!("no robots.txt names a sitemap, and there is no {path}")),
     };
-    Ok(judgement.with(robots).with(Evidence::of_file(&url, survey, context)))
+    Ok(judgement.with(robots).with(Evidence::of_file(url, survey, context)))
 }

@@ -19,9 +19,9 @@ pub const MCP_REGISTRY: Check = Check {
 
 pub const CHATGPT_APP: Check = Check {
     id: "chatgpt-app-listed",
-    revision: 1,
+    revision: 2,
     title: "The site has a page in ChatGPT's app directory (judged from its address alone)",
-    fix: "Submit your MCP server as an app. Once it is listed, link to its page from the site, or give the address in `site.brand.listings`.",
+    fix: "Submit your MCP server as an app. Once it is listed, give its page's address, such as https://chatgpt.com/plugins/plugin_asdk_app_..., in `site.brand.listings` or in the organization's `sameAs`.",
     spec: "https://developers.openai.com/apps-sdk",
     draft: true,
     run: Run::Site(chatgpt_app),
@@ -69,7 +69,7 @@ fn chatgpt_app(survey: &Survey, _: &Context) -> Judged {
         }
         Some(_) => Judgement::pass(format!("the site links to a listing of its name. {CAVEAT}")),
         None => Judgement::fail(format!(
-            "the site links to no listing of its name, and `site.brand.listings` has none. {CAVEAT}"
+            "the site links to no listing of its name, and no address in `site.brand.listings` is a listing's. {CAVEAT}"
         )),
     };
     Ok(judgement.with(evidence(&said.asked)))

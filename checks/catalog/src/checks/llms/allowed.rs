@@ -1,5 +1,6 @@
 use crawlsight_survey::Survey;
 
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -20,7 +21,8 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         return Ok(Judgement::pass("there are no rules, so llms.txt is allowed").with(evidence));
     };
     // The `*` group is judged. An agent that is turned away by name is another check's subject.
-    let mut verdicts = PATHS.iter().map(|path| (path, rules.verdict("*", path)));
+    let urls = PATHS.map(|path| survey.scope.beside_home(path));
+    let mut verdicts = urls.iter().map(|url| (shown(url.path()), rules.verdict("*", url.path())));
     Ok(match verdicts.find(|(_, verdict)| !verdict.allowed) {
         Some((path, verdict)) => Judgement::fail(format!("robots.txt disallows {path}"))
             .with(evidence.by_rule(verdict.rule.as_ref())),

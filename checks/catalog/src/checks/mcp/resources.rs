@@ -8,7 +8,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const LISTING: Check = Check {
     id: "mcp-resources",
-    revision: 1,
+    revision: 2,
     title: "The MCP server lists its resources",
     fix: "If the server declares the `resources` capability, answer `resources/list` with a `resources` list in which each has a `uri` and a `name`.",
     spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/resources",
@@ -20,7 +20,7 @@ pub const LISTING: Check = Check {
 
 pub const QUALITY: Check = Check {
     id: "mcp-resource-quality",
-    revision: 1,
+    revision: 2,
     title: "The MCP server's resources can be read, and say what they are",
     fix: "Answer `resources/read` for each listed resource with content, and give each a `description` and the `mimeType` that its content has.",
     spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/resources",
@@ -41,24 +41,16 @@ fn offered(server: &Server) -> Result<&Listing<Entry>, Skip> {
 }
 
 fn listing(server: &Server, context: &Context) -> Judged {
-    if let Some(templates) = server.templates.as_ref().filter(|listing| !listing.items.is_empty()) {
-        let reason =
-            format!("the server lists {}", counted(templates.items.len(), "resource template"));
-        return Ok(
-            Judgement::pass(reason).with(Evidence::of_exchange(&templates.exchange, context))
-        );
-    }
-    let listing = offered(server)?;
-    match listing.items.iter().filter(|entry| entry.uri.is_empty() || entry.name.is_none()).count()
-    {
-        0 => of_listing("resource", listing, context),
-        broken => {
-            let reason = format!(
-                "`resources/list` has {} with no `uri` or no `name`, for which clients refuse the list",
-                counted(broken, "resource")
-            );
-            Ok(Judgement::fail(reason).with(Evidence::of_exchange(&listing.exchange, context)))
+    match server.templates.as_ref().filter(|listing| !listing.items.is_empty()) {
+        Some(templates) if templates.rejected.is_some() => {
+            of_listing("resource template", templates, context)
         }
+        Some(templates) => {
+            let reason =
+                format!("the server lists {}", counted(templates.items.len(), "resource template"));
+            Ok(Judgement::pass(reason).with(Evidence::of_exchange(&templates.exchange, context)))
+        }
+        None => of_listing("resource", offered(server)?, context),
     }
 }
 

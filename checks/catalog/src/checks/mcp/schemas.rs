@@ -1,4 +1,4 @@
-use crawlsight_survey::mcp::Tool;
+use crawlsight_survey::mcp::{Tool, Transport, header_fault};
 use serde_json::Value;
 
 use super::verdicts::{Remark, each_server, each_tool, quoted};
@@ -6,14 +6,18 @@ use crate::{Check, Run};
 
 pub const CHECK: Check = Check {
     id: "mcp-tool-schemas",
-    revision: 1,
+    revision: 2,
     title: "Each MCP tool's parameters are typed and described",
-    fix: "Give each tool an `inputSchema` of type `object`, and each of its `properties` a `type` and a `description`. A `$ref` must point inside the schema.",
+    fix: "Give each tool an `inputSchema` of type `object`, and each of its `properties` a `type` and a `description`. A `$ref` must point inside the schema, and an `x-mcp-header` must be a header name on a string, integer or boolean.",
     spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/tools#tool",
     draft: false,
     run: Run::Site(|survey, context| {
         each_server(survey, context, |server| {
-            each_tool(server, context, "have typed and described parameters", remark)
+            let is_stateless =
+                server.handshake.as_ref().is_ok_and(|it| it.transport == Transport::Stateless);
+            each_tool(server, context, "have typed and described parameters", |tool| {
+                left_out(tool).filter(|_| is_stateless).or_else(|| remark(tool))
+            })
         })
     }),
 };
@@ -32,6 +36,11 @@ struct Walk<'a> {
     open: Vec<&'a str>,
     untyped: Option<String>,
     undescribed: Option<String>,
+}
+
+fn left_out(tool: &Tool) -> Option<Remark> {
+    let (name, fault) = (quoted(&tool.name), header_fault(&tool.input_schema)?);
+    Some(Remark::Fault(format!("the official client leaves out {name} for {fault}")))
 }
 
 fn remark(tool: &Tool) -> Option<Remark> {

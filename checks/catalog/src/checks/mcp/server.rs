@@ -27,7 +27,7 @@ const STOCK_NAMES: [&str; 8] = [
 
 pub const SERVER: Check = Check {
     id: "mcp-server",
-    revision: 1,
+    revision: 2,
     title: "An MCP server answers",
     fix: "Offer the API's main tasks through an MCP server at /mcp, and see that each address in its card answers `server/discover` or `initialize`.",
     spec: "https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle",
@@ -102,8 +102,8 @@ fn server(survey: &Survey, context: &Context) -> Judged {
     each_server(survey, context, |server| {
         let name = server.name();
         Ok(match &server.handshake {
-            Ok(Handshake { lacks: Some(member), .. }) => Judgement::fail(format!(
-                "the official client cannot connect: {name} answers `initialize` with no valid `{member}`"
+            Ok(Handshake { rejected: Some(fault), .. }) => Judgement::fail(format!(
+                "the official client cannot connect: {name} answers `initialize` with {fault}"
             )),
             Ok(handshake) => Judgement::pass(format!("{name} speaks MCP {}", handshake.revision)),
             Err(Failure::SignIn) => {

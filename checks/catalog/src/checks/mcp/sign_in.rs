@@ -24,9 +24,9 @@ pub const CHALLENGE: Check = Check {
 
 pub const METADATA: Check = Check {
     id: "mcp-oauth-metadata",
-    revision: 1,
+    revision: 2,
     title: "The MCP server's OAuth metadata leads to an authorization server",
-    fix: "Serve RFC 9728 metadata whose `resource` is the endpoint and whose `authorization_servers` names an issuer, and RFC 8414 metadata at that issuer.",
+    fix: "Serve RFC 9728 metadata whose `resource` is the endpoint and whose `authorization_servers` names an issuer, and RFC 8414 metadata at that issuer. Its `issuer` must repeat that name to the letter, closing slash included.",
     spec: SPEC,
     draft: false,
     run: Run::Site(|survey, context| each(survey, context, metadata)),
@@ -128,7 +128,10 @@ fn metadata(_: &Server, sign_in: &McpSignIn, context: &Context) -> Judged {
                 &subject("authorization server metadata", &found.resource.asked, &found.review),
                 &found.review,
             );
-            let reason = format!("{}, and {}", first.reason, second.reason);
+            let mut reason = format!("{}, and {}", first.reason, second.reason);
+            if let Some(how) = sign_in.registration().filter(|_| second.verdict != Verdict::Fail) {
+                reason += &format!("; new clients get in by {how}");
+            }
             Judgement { reason, verdict: first.verdict.min(second.verdict), ..first }
                 .with(evidence)
                 .with(Evidence::of(found.resource, context))

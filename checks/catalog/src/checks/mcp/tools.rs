@@ -1,4 +1,4 @@
-use crawlsight_survey::mcp::{Listing, Server};
+use crawlsight_survey::mcp::{Failure, Listing, Server};
 
 use super::verdicts::{each_server, handshake};
 use crate::checks::wording::counted;
@@ -6,9 +6,9 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "mcp-tools",
-    revision: 1,
+    revision: 2,
     title: "The MCP server lists its tools",
-    fix: "Declare the `tools` capability, answer `tools/list` with a `tools` list, and leave `nextCursor` out of its last page.",
+    fix: "Declare the `tools` capability, answer `tools/list` with a `tools` list, and leave `nextCursor` out of its last page. Leave out what is null. From 2026-07-28 on, add `resultType`, `ttlMs` and `cacheScope`.",
     spec: "https://modelcontextprotocol.io/specification/2025-11-25/server/tools",
     draft: false,
     run: Run::Site(|survey, context| each_server(survey, context, |server| judge(server, context))),
@@ -31,6 +31,14 @@ fn judge(server: &Server, context: &Context) -> Judged {
 }
 
 pub fn of_listing<T>(noun: &str, listing: &Listing<T>, context: &Context) -> Judged {
+    if let Some(fault) = &listing.rejected {
+        let mut reason =
+            format!("the official client refuses the list of {noun}s, which has {fault}");
+        if let Some(Ok(how)) = listing.failure.as_ref().map(Failure::fault) {
+            reason += &format!(", and {how}");
+        }
+        return Ok(Judgement::fail(reason).with(Evidence::of_exchange(&listing.exchange, context)));
+    }
     let lists = format!("the server lists {}", counted(listing.items.len(), noun));
     let judgement = match &listing.failure {
         Some(failure) if listing.items.is_empty() => {

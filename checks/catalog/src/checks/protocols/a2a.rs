@@ -20,9 +20,9 @@ pub const CARD: Check = Check {
 
 pub const CARD_FIELDS: Check = Check {
     id: "a2a-card-fields",
-    revision: 1,
+    revision: 2,
     title: "The A2A agent card has its required fields",
-    fix: "Give the card `name`, `description`, `version`, `capabilities`, the default modes and `skills`, with `supportedInterfaces` (1.0) or `url` and `protocolVersion` (0.3).",
+    fix: "Give the card `name`, `description`, `version`, `capabilities`, the default modes and `skills`, with `supportedInterfaces` (1.0) or `url` and `protocolVersion` (0.3). In 1.0 no required list may be empty.",
     spec: "https://a2a-protocol.org/latest/specification/",
     draft: false,
     run: Run::Site(|survey, context| {

@@ -1,6 +1,7 @@
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_survey::Survey;
 
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -34,14 +35,15 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         }
         _ => {
             let rules = super::rules_in_force(survey)?;
+            let (home, place) = (&survey.scope.home, shown(&survey.scope.home));
             let verdicts =
-                TOKENS.into_iter().filter_map(|token| Some((token, rules?.verdict(token, "/"))));
+                TOKENS.into_iter().filter_map(|token| Some((token, rules?.verdict(token, home))));
             let (refused, verdicts): (Vec<_>, Vec<_>) =
                 verdicts.filter(|(_, verdict)| !verdict.allowed).unzip();
-            let reason = format!("robots.txt disallows / for {}", refused.join(", "));
+            let reason = format!("robots.txt disallows {place} for {}", refused.join(", "));
             let judgement = match refused.len() {
                 0 => Judgement::pass(format!(
-                    "robots.txt lets all {} AI crawlers fetch /",
+                    "robots.txt lets all {} AI crawlers fetch {place}",
                     TOKENS.len()
                 )),
                 count if count < TOKENS.len() => Judgement::partial(reason),

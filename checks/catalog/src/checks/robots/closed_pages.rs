@@ -43,10 +43,10 @@ pub fn closed_pages<'p>(
     let mut alike: BTreeMap<_, Vec<&Arc<Agent>>> = BTreeMap::new();
     for agent in judged_agents(intent).filter(|agent| robots_verdict(rules, agent, "/").allowed) {
         let groups = (group_of(rules, agent), intent.pinned.map(|pinned| group_of(pinned, agent)));
-        alike.entry(groups).or_default().push(agent);
+        alike.entry((groups, &agent.robots_may_follow)).or_default().push(agent);
     }
     let mut closed = Vec::new();
-    for ((group, _), agents) in alike {
+    for (((group, _), _), agents) in alike {
         for (rule, Pages { count, examples }) in by_line(rules, agents[0], pages.clone(), intent) {
             for agent in &agents {
                 let is_allowed = |path: &&&str| intent.wish(agent, path).stance == Stance::Allow;

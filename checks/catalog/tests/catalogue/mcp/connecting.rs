@@ -9,6 +9,12 @@ use crate::site::{Case, Response, Site};
 const BAD: &str = "crawlsight/no-such-method";
 const STREAM: &str = "text/event-stream";
 
+/// With what 2026-07-28 asks of a list or a read.
+fn complete(mut result: Value) -> Value {
+    (result["resultType"], result["ttlMs"]) = (json!("complete"), json!(0));
+    with(result, "/cacheScope", json!("private"))
+}
+
 fn stateless() -> Site {
     Site::new().reply("/mcp", 405, &[], "").on(|request| {
         let message = message(request);
@@ -20,7 +26,7 @@ fn stateless() -> Site {
             _ if !is_sound => rpc(400, &message, "error", json!({"code": -32020})),
             "server/discover" => result(&message, json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}},
                 "instructions": "Search first.", "_meta": {"io.modelcontextprotocol/serverInfo": {"name": "lamps", "version": "1"}}})),
-            "tools/list" => result(&message, json!({"tools": [find_lamps()]})),
+            "tools/list" => result(&message, complete(json!({"tools": [find_lamps()]}))),
             _ => rpc(404, &message, "error", json!({"code": -32601, "message": "No such method."})),
         })
     })
@@ -54,7 +60,8 @@ fn greeting_in(media_type: &'static str, envelope: fn(&Value) -> Value) -> Site 
 fn paged(next: fn(u64) -> Option<u64>) -> Site {
     server().on_method("tools/list", move |message| {
         let page = message["params"]["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
-        result(message, json!({"tools": [tool(&format!("find_{page}"), "")], "nextCursor": next(page).map(|next| next.to_string())}))
+        let listed = json!({"tools": [tool(&format!("find_{page}"), "")]});
+        result(message, with(listed, "/nextCursor", json!(next(page).map(|next| next.to_string()))))
     })
 }
 
@@ -64,9 +71,25 @@ pub fn cases() -> Vec<Case> {
     let status = |method, status| server().on_method(method, move |_| Response::new(status, &[], ""));
     let notes = json!({"uri": "shop://hours", "name": "hours", "description": "When we open.", "mimeType": "text/plain", "text": "9 to 5"});
     let holding = |pointer, value| server().with_resources(&[with(notes.clone(), pointer, value)]);
-    let noisy = ": hi\n\nid: 0\ndata:\n\ndata: {\"jsonrpc\": \"2.0\", \"method\": \"notifications/message\"}\n\ndata: {\"jsonrpc\": \"2.0\",\r\ndata: \"id\": 4, \"result\": {\"tools\": [{}]}}";
+    let noisy = ": hi\n\nid: 0\ndata:\n\ndata: {\"jsonrpc\": \"2.0\", \"method\": \"notifications/message\"}\n\ndata: {\"jsonrpc\": \"2.0\",\r\ndata: \"id\": 4, \"result\": {\"tools\": [{\"name\": \"a\", \"inputSchema\": {\"type\": \"object\"}}]}}";
     let api = json!({"openapi": "3.1.0", "info": {"title": "Lamps", "version": "1"}, "paths": {"/lamps": {"get": {}}}});
+    let listing = |pointer, value| stateless().giving("tools/list", with(complete(json!({"tools": [find_lamps()]})), pointer, value));
+    let taking = |properties| listing("/tools/0/inputSchema/properties", properties);
+    let header = |name, kind| json!({"type": kind, "description": "Where.", "x-mcp-header": name});
     vec![
+        Case("mcp-tools", Fail, listing("/resultType", Value::Null)),
+        Case("mcp-tools", Fail, listing("/ttlMs", json!(-1))),
+        Case("mcp-tools", Fail, listing("/cacheScope", Value::Null)),
+        Case("mcp-tools", Fail, server().giving("tools/list", json!({"tools": [find_lamps()], "nextCursor": null}))),
+        Case("mcp-tools", Fail, server().with_tools(&[find_lamps(), json!({"name": "bare"})])),
+        Case("mcp-tool-descriptions", Pass, listing("/resultType", Value::Null)),
+        Case("mcp-tool-schemas", Pass, taking(json!({"region": header("Region", "string")}))),
+        Case("mcp-tool-schemas", Fail, taking(json!({"region": header("The Region", "string")}))),
+        Case("mcp-tool-schemas", Fail, taking(json!({"region": header("Region", "number")}))),
+        Case("mcp-tool-schemas", Fail, taking(json!({"a": header("Region", "string"), "b": header("region", "integer")}))),
+        Case("mcp-tool-schemas", Fail, taking(json!({"all": {"type": "array", "description": "All.", "items": header("Region", "string")}}))),
+        Case("mcp-tool-schemas", Pass, server().with_tools(&[with(find_lamps(), "/inputSchema/properties/query", header("The Region", "string"))])),
+        Case("mcp-server", Fail, greets("/capabilities/tools", json!(true))),
         Case("mcp-server", Pass, server()),
         Case("mcp-server", Pass, stateless()),
         Case("mcp-server", Pass, status("server/discover", 403)),
@@ -122,7 +145,7 @@ pub fn cases() -> Vec<Case> {
         Case("mcp-tools", Unmeasured, status("tools/list", 401)),
         Case("mcp-tools", NotApplicable, holding("/size", json!(6)).with_tools(&[])),
         Case("mcp-resources", Pass, holding("/size", json!(6))),
-        Case("mcp-resources", Pass, server().with_resources(&[]).giving("resources/templates/list", json!({"resourceTemplates": [{"uriTemplate": "shop://{id}"}]}))),
+        Case("mcp-resources", Pass, server().with_resources(&[]).giving("resources/templates/list", json!({"resourceTemplates": [{"uriTemplate": "shop://{id}", "name": "lamp"}]}))),
         Case("mcp-resources", Fail, holding("/name", Value::Null)),
         Case("mcp-resources", Fail, greets("/capabilities/resources", json!({}))),
         Case("mcp-resources", NotApplicable, server()),

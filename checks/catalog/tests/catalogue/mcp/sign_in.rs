@@ -35,7 +35,16 @@ pub fn cases() -> Vec<Case> {
     let good = || offering(json!(["S256"]));
     let resource = samples::resource(ISSUER).to_string();
     let keyed = || challenging("Bearer").with_card(with(card("/mcp"), "/remotes/0/headers", json!([{"name": "Authorization"}])));
+    let issuing = |named: &str, pointer, value| good()
+        .file("/meta", JSON, samples::resource(named).to_string())
+        .file(&format!("{ISSUER}{SERVER}"), JSON, with(samples::server(ISSUER), pointer, value).to_string());
     vec![
+        Case("mcp-oauth-metadata", Fail, issuing(ISSUER, "/issuer", json!("https://id.example/"))),
+        Case("mcp-oauth-metadata", Fail, issuing(ISSUER, "/issuer", json!("https://www.id.example"))),
+        Case("mcp-oauth-metadata", Fail, issuing(ISSUER, "/scopes_supported", json!("read write"))),
+        Case("mcp-oauth-metadata", Fail, good().file("/meta", JSON, with(samples::resource(ISSUER), "/scopes_supported", json!("read")).to_string())),
+        Case("mcp-oauth-metadata", Pass, issuing("https://id.example/", "/issuer", json!("https://id.example/"))),
+        Case("mcp-oauth-metadata", Pass, issuing("https://id.example/", "/issuer", json!(ISSUER))),
         Case("mcp-server", Pass, good()),
         Case("mcp-tools", Unmeasured, good()),
         Case("mcp-app", Unmeasured, good()),
@@ -63,4 +72,21 @@ pub fn cases() -> Vec<Case> {
         Case("mcp-pkce", Fail, offering(Value::Null)),
         Case("mcp-pkce", NotApplicable, keyed()),
     ]
+}
+
+#[test]
+fn a_client_id_metadata_document_lets_a_new_client_in() {
+    let issuer =
+        with(samples::server(ISSUER), "/client_id_metadata_document_supported", json!(true));
+    let mut site = with_metadata("https://shop.example/mcp", Value::Null).file(
+        &format!("{ISSUER}{SERVER}"),
+        JSON,
+        issuer.to_string(),
+    );
+    assert!(site.check("mcp-oauth-metadata").reason.contains("client ID metadata documents"));
+
+    site.hints.stated.push((crawlsight_survey::crawl::capability::Capability::Api, true));
+    let site = site.file(RESOURCE, JSON, samples::resource(ISSUER).to_string());
+    let onboarding = site.check("api-onboarding");
+    assert!(onboarding.reason.contains("show a self-serve sign-up"), "{onboarding:?}");
 }

@@ -53,7 +53,7 @@ pub fn a2a_0_3() -> Value {
     json!({"name": "Lamps", "description": "Finds lamps.", "version": "1", "capabilities": {},
         "url": "https://shop.example/a2a", "protocolVersion": "0.3.0",
         "defaultInputModes": ["text/plain"], "defaultOutputModes": ["text/plain"],
-        "skills": [{"id": "find", "name": "Find", "description": "Finds one.", "tags": []}]})
+        "skills": [{"id": "find", "name": "Find", "description": "Finds one.", "tags": ["lamps"]}]})
 }
 
 pub fn a2a_1_0() -> Value {

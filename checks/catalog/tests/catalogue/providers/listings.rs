@@ -131,6 +131,12 @@ pub fn cases() -> Vec<Case> {
         Case("skills-sh-quality", NotApplicable, listing(others, vec![good_skill(); 3])),
         app(Pass, acme_with(&link(APP))),
         app(Pass, claiming(acme(), "listings = ['https://chatgpt.com/apps/glow/1?from=x']")),
+        app(
+            Pass,
+            claiming(acme(), "listings = ['https://chatgpt.com/plugins/plugin_asdk_app_1f']"),
+        ),
+        app(Unmeasured, acme_with(&link("https://chatgpt.com/plugins/plugin_asdk_app_1f"))),
+        app(Fail, claiming(acme(), "listings = ['https://chatgpt.com/plugins']")),
         app(Fail, acme()),
         app(Fail, acme_with(&link("https://chatgpt.com/apps/acme-lamps-fans/2"))),
         app(Fail, acme_with(&link("https://chatgpt.com.rival.example/apps/acme-lamps/2"))),

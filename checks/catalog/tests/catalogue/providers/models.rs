@@ -252,3 +252,55 @@ fn with_every_source_on_all_of_agentlayers_is_measured() {
     assert_eq!((report.coverage, group(&report, "Agentic SEO")), (1.0, Some(57)));
     assert!(report.items.iter().any(|item| item.name == "Agentic SEO" && item.assumed.is_some()));
 }
+
+fn responding(
+    source: &str,
+    serve: impl Fn(&Value) -> (u16, Value) + Send + Sync + 'static,
+) -> Site {
+    shop().asking((source, "/v1/responses", "model = 'small'"), move |request| {
+        assert_eq!(request.path, "/v1/responses");
+        let (status, body) = serve(&sent(request));
+        json_reply(status, &body)
+    })
+}
+
+fn output_text(text: &str, annotations: Value) -> Value {
+    json!({"type": "message", "content": [{"type": "output_text", "text": text, "annotations": annotations}]})
+}
+
+#[test]
+fn the_responses_api_is_made_to_search_and_its_citations_count() {
+    let cited = json!([{"type": "url_citation", "url": "https://shop.example/lamps"}]);
+    let found = json!({"type": "search_results", "results": [{"url": "https://shop.example/"}]});
+    let thought =
+        json!({"type": "reasoning", "content": [{"type": "reasoning_text", "text": KNOWN}]});
+    for (status, output, result) in [
+        ("completed", json!([{"type": "web_search_call"}, output_text("Try here.", cited)]), Pass),
+        ("completed", json!([found, output_text("Try [1].", json!([]))]), Pass),
+        ("completed", json!([thought, output_text("Try Apex.", json!([]))]), Fail),
+        ("incomplete", json!([thought]), Unmeasured),
+        ("failed", json!([output_text("Try", json!([]))]), Unmeasured),
+    ] {
+        let body = json!({"status": status, "error": null, "output": output});
+        let site = responding("discovery", move |_| (200, body.clone()));
+        assert_eq!(site.check(DISCOVERY.check).result, result, "{output}");
+        let first = sent(&site.sent()[0]);
+        assert_eq!(first["tools"], json!([{"type": "web_search"}]));
+        assert!(first["tool_choice"] == "required" && first["input"].is_string());
+    }
+}
+
+#[test]
+fn recall_gets_no_search_and_a_refused_tool_choice_is_dropped() {
+    let serve = |asked: &Value| match asked.get("tool_choice") {
+        Some(_) => (400, json!({"error": {"message": "Unknown field: tool_choice"}})),
+        None => (200, json!({"output": [output_text(KNOWN, json!([]))]})),
+    };
+    let (recall, discovery) = (responding("recall", serve), responding("discovery", serve));
+    assert_eq!(
+        [recall.check(RECALL.check).result, discovery.check(DISCOVERY.check).result],
+        [Pass; 2]
+    );
+    assert!(recall.sent().iter().all(|request| sent(request).get("tools").is_none()));
+    assert!(discovery.sent().iter().all(|request| sent(request).get("tools").is_some()));
+}

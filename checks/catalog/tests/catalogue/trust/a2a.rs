@@ -3,8 +3,13 @@ use crawlsight_catalog::Mark::{Fail, NotApplicable, Partial, Pass, Unmeasured};
 use ring::signature::{Ed25519KeyPair, KeyPair};
 use serde_json::{Value, json};
 
-use crate::protocols::samples::{A2A, JSON, a2a_0_3, a2a_1_0, serving, with};
+use crate::protocols::samples::{self, A2A, JSON, a2a_0_3, serving, with};
 use crate::site::{Case, Site};
+
+/// The card that the signatures here are of.
+fn a2a_1_0() -> Value {
+    with(samples::a2a_1_0(), "/skills/0/tags", json!([]))
+}
 
 /// [`a2a_1_0`] in the specification's canonical form, which keeps the required and empty `tags`.
 const CANONICAL: &str = r#"{"capabilities":{},"defaultInputModes":["text/plain"],"defaultOutputModes":["text/plain"],"description":"Finds lamps.","name":"Lamps","skills":[{"description":"Finds one.","id":"find","name":"Find","tags":[]}],"supportedInterfaces":[{"protocolBinding":"JSONRPC","protocolVersion":"1.0","url":"https://shop.example/a2a"}],"version":"1"}"#;

@@ -47,6 +47,7 @@ impl RobotsFile {
             return Self::NotRobots { status, what };
         }
         match (file, &capture.gap) {
+            _ if status == 202 && !has_groups => Self::Unknown(file::pending()),
             (Some(Self::Rules(_)), Some(gap))
                 if status != 204 && capture.bytes.len() < ENOUGH_BYTES =>
             {

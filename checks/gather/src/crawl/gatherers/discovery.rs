@@ -6,7 +6,8 @@ use futures::future::join_all;
 use super::Gathering;
 
 pub(super) async fn gather(site: &Gathering<'_>) {
-    join_all(["/robots.txt", "/llms.txt"].map(|path| site.at(path, Variant::Browser))).await;
+    let files = [&site.survey.robots.url, &site.survey.llms_txt.url];
+    join_all(files.map(|url| site.get(url, Variant::Browser))).await;
     join_all(site.survey.sitemaps.iter().map(|sitemap| site.get(&sitemap.url, Variant::Browser)))
         .await;
 }

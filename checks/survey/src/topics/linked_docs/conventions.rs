@@ -21,7 +21,8 @@ use crate::crawl::resource::{Resource, Variant};
 use crate::crawl::well_known;
 use crate::topics::protocols::{self, Found, Ping};
 
-const MISSING_PATH: &str = "/crawlsight-no-such-page";
+/// No site has it.
+pub const MISSING_PATH: &str = "/crawlsight-no-such-page";
 const MAX_TRIED: usize = 3;
 #[rustfmt::skip]
 const AGENT_RELATIONS: [&str; 12] = [
@@ -93,7 +94,7 @@ impl MissingPage<'_> {
 
 /// Asked for as an agent that prefers Markdown asks, unless the site cannot take that.
 pub fn missing_page<'a>(lookup: &Lookup<'a>) -> Result<MissingPage<'a>, Gap> {
-    let url = lookup.survey.url(MISSING_PATH);
+    let url = lookup.scope.beside_home(MISSING_PATH);
     let mut resource = lookup.get(&url, Variant::Markdown)?;
     if matches!(resource.answer.status(), Some(406 | 415 | 500)) {
         resource = lookup.get(&url, Variant::Browser)?;
@@ -161,12 +162,14 @@ pub fn area_guides(lookup: &Lookup) -> Result<Option<Vec<AreaGuide>>, Gap> {
 fn likely_areas<'a>(lookup: &Lookup<'a>, links: &[Url]) -> impl Iterator<Item = Url> + use<'a> {
     let mut sizes = BTreeMap::<&str, usize>::new();
     let own = links.iter().filter(|url| lookup.survey.own(url).is_some());
-    for (section, _) in own.filter_map(|url| url.path().get(1..)?.split_once('/')) {
+    let inner = own.filter_map(|url| url.path().strip_prefix(&lookup.scope.home));
+    for (section, _) in inner.filter_map(|path| path.split_once('/')) {
         *sizes.entry(section).or_default() += 1;
     }
     let mut sizes: Vec<_> = sizes.into_iter().filter(|(_, size)| *size > 1).collect();
     sizes.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
-    let urls = sizes.iter().take(2).map(|(it, _)| lookup.survey.url(&format!("/{it}/llms.txt")));
+    let urls =
+        sizes.iter().take(2).map(|(it, _)| lookup.scope.beside_home(&format!("/{it}/llms.txt")));
     urls.collect::<Vec<_>>().into_iter()
 }
 
@@ -183,7 +186,7 @@ pub(super) fn llms_txt<'a>(lookup: &Lookup<'a>) -> Result<Option<(&'a Resource, 
 
 /// /pricing.md, and whether it has an amount with a currency.
 pub fn pricing_md<'a>(lookup: &Lookup<'a>) -> Result<(&'a Resource, Result<bool, Problem>), Gap> {
-    let resource = lookup.get(&lookup.survey.url("/pricing.md"), Variant::Browser)?;
+    let resource = lookup.get(&lookup.scope.beside_home("/pricing.md"), Variant::Browser)?;
     let reply = resource.answer.reply.as_ref().map_err(Gap::clone)?;
     let states_prices = Document::read(reply).and_then(|document| {
         let text = reply.captured_text().replace(['*', '\\'], "");

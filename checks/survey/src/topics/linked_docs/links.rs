@@ -204,7 +204,9 @@ fn is_stand_in(lookup: &Lookup, asked: &Url, reply: &Reply) -> bool {
         lookup.survey.home().is_ok_and(|it| it.url == *asked || it.path == path_of(asked));
     let headings = page.headings.iter().take(1).map(|heading| heading.text.as_str());
     page.title.as_deref().into_iter().chain(headings).any(file::says_not_found)
-        || !is_home && reply.url.path() == "/" && lookup.survey.own(&reply.url).is_some()
+        || !is_home
+            && lookup.scope.is_home(reply.url.path())
+            && lookup.survey.own(&reply.url).is_some()
         || !is_home
             && home(lookup).is_ok_and(is_same)
             && home(lookup).is_ok_and(|home| home.url != reply.url)

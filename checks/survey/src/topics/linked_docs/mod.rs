@@ -10,8 +10,8 @@ mod tokens;
 mod trust;
 
 pub use self::conventions::{
-    AgentView, AreaGuide, MissingPage, SchemaMap, agent_view, ai_catalog, any_catalog, area_guides,
-    header_links, missing_page, pricing_md, schema_map,
+    AgentView, AreaGuide, MISSING_PATH, MissingPage, SchemaMap, agent_view, ai_catalog,
+    any_catalog, area_guides, header_links, missing_page, pricing_md, schema_map,
 };
 pub(crate) use self::developers::developer_docs;
 pub use self::developers::{

@@ -51,13 +51,15 @@ fn review_early(card: &Field) -> Review {
 }
 
 fn review_with_url(card: &Field, shape: &str) -> Review {
-    let mut review = review_common(card, shape);
+    let mut review = review_common(card, shape, Review::array);
     review_address(&mut review, &card.at("url"), card.at("preferredTransport").text());
     review
 }
 
 fn review_1_0(card: &Field) -> Review {
-    let mut review = review_common(card, "A2A 1.0");
+    // From 1.0 on, a required list must have an entry.
+    let filled = |review: &mut Review, list: &Field| drop(review.filled_list(list));
+    let mut review = review_common(card, "A2A 1.0", filled);
     for interface in review.filled_list(&card.at("supportedInterfaces")) {
         review_address(&mut review, &interface.at("url"), interface.at("protocolBinding").text());
         review.texts(&interface, &["protocolBinding", "protocolVersion"]);
@@ -74,16 +76,16 @@ fn review_address(review: &mut Review, url: &Field, binding: Option<&str>) {
     }
 }
 
-fn review_common(card: &Field, shape: &str) -> Review {
+fn review_common(card: &Field, shape: &str, required: fn(&mut Review, &Field)) -> Review {
     let mut review = Review::of(shape);
     review.texts(card, &["name", "description", "version"]);
     review.object(&card.at("capabilities"));
-    for key in ["defaultInputModes", "defaultOutputModes"] {
-        review.array(&card.at(key));
+    for key in ["defaultInputModes", "defaultOutputModes", "skills"] {
+        required(&mut review, &card.at(key));
     }
-    for skill in review.list(&card.at("skills")) {
+    for skill in card.at("skills").items() {
         review.texts(&skill, &["id", "name", "description"]);
-        review.array(&skill.at("tags"));
+        required(&mut review, &skill.at("tags"));
     }
     review
 }

@@ -9,10 +9,12 @@ use super::discovery::{may_name, resolve};
 use super::document::{first, read};
 use super::fields::{Field, absolute};
 use super::mcp::mcp_card;
-use super::oauth::{RESOURCE, RESOURCE_PATH, inserted, server_of};
+use super::oauth::{
+    RESOURCE, RESOURCE_PATH, inserted, is_openid, other_issuer, registration, server_of,
+};
 use super::{Document, Found};
 use crate::crawl::lookup::Lookup;
-use crate::mcp::Server;
+use crate::mcp::{Server, client_rules};
 use crate::wire;
 
 #[derive(Clone, Debug)]
@@ -54,7 +56,16 @@ pub fn mcp_sign_in<'a>(lookup: &Lookup<'a>, server: &Server) -> Option<McpSignIn
         resource.as_mut().ok().filter(|found| found.is_readable)
     {
         let issuers = Field::root(json).at("authorization_servers");
-        issuer = review.filled_list(&issuers).next().and_then(|first| absolute(first.text()?));
+        issuer =
+            review.filled_list(&issuers).next().and_then(|first| first.text()).map(str::to_owned);
+        if let Some(fault) = client_rules::protected_resource(json) {
+            // The client then looks for the authorization server at the endpoint's own origin.
+            let remark = format!("it has {fault}, so the official client ignores it");
+            match issuer.as_deref().and_then(absolute) == Some(under(url, "/")) {
+                true => review.flaw(remark),
+                false => review.fault(remark),
+            }
+        }
         if let Some(stated) =
             stated.filter(|stated| !may_name(lookup, url, stated) || !covers(stated, url))
         {
@@ -70,13 +81,26 @@ pub fn mcp_sign_in<'a>(lookup: &Lookup<'a>, server: &Server) -> Option<McpSignIn
             .is_some_and(|reply| !wire::challenges(reply, "basic").is_empty()),
         names_metadata: named.is_some(),
         card_names_key: mcp_card_names_key(lookup),
-        authorization: server_of(
-            lookup,
-            issuer.as_ref().unwrap_or(&under(url, "/")),
-            issuer.is_some(),
-        ),
+        authorization: authorization(lookup, url, issuer.as_deref()),
         resource,
     })
+}
+
+/// What other clients may put up with is a fault here, if the official one refuses it.
+fn authorization<'a>(lookup: &Lookup<'a>, endpoint: &Url, written: Option<&str>) -> Found<'a> {
+    let named = written.and_then(absolute);
+    let written = written.filter(|_| named.is_some());
+    let issuer = named.unwrap_or_else(|| under(endpoint, "/"));
+    let mut document = server_of(lookup, &issuer, written)?;
+    if document.review.faults.is_empty() {
+        let misfit = client_rules::authorization_server(&document.json, is_openid(&document));
+        let fault = other_issuer(lookup, &document, &issuer, written)
+            .or(misfit.map(|fault| format!("it has {fault}")));
+        if let Some(fault) = fault {
+            document.review.fault(format!("{fault}, so the official client refuses it"));
+        }
+    }
+    Ok(document)
 }
 
 pub fn mcp_card_names_key(lookup: &Lookup) -> bool {
@@ -84,6 +108,11 @@ pub fn mcp_card_names_key(lookup: &Lookup) -> bool {
 }
 
 impl McpSignIn<'_> {
+    /// How a client that the authorization server has never met gets an id.
+    pub fn registration(&self) -> Option<&'static str> {
+        registration(&self.authorization.as_ref().ok()?.json)
+    }
+
     /// The authorization server's `code_challenge_methods_supported`.
     pub fn pkce_methods(&self) -> Vec<&str> {
         let lists = self

@@ -53,7 +53,7 @@ pub use self::mcp_ui::agent_ui;
 pub use self::mpp::mpp;
 pub(crate) use self::mpp::mpp_demand;
 pub use self::nlweb::nlweb;
-pub(crate) use self::oauth::RESOURCE_PATH;
+pub(crate) use self::oauth::{RESOURCE_PATH, registration};
 pub use self::oauth::{oauth_resource, oauth_resource_demand, oauth_server, oauth_server_demand};
 pub(crate) use self::paid::missed_paid_operations;
 pub use self::paid::{Demand, Payments};

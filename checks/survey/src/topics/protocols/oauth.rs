@@ -2,6 +2,7 @@
 
 use crawlsight_facts::http::scope::under;
 use crawlsight_facts::text::excerpt;
+use serde_json::Value;
 use url::Url;
 
 use super::discovery::{is_local, may_name, resolve};
@@ -10,7 +11,7 @@ use super::endpoint::Role;
 use super::fields::{Field, absolute};
 use super::mcp::{self, mcp_card, mcp_servers};
 use super::ucp::{self, ucp_profile};
-use super::{ApiHints, Found, Ping, Review};
+use super::{ApiHints, Document, Found, Ping, Review};
 use crate::crawl::lookup::Lookup;
 use crate::crawl::resource::Resource;
 use crate::wire;
@@ -66,11 +67,13 @@ pub fn oauth_resource_demand<'a>(lookup: &Lookup<'a>) -> Option<(&'a Resource, &
 }
 
 pub fn oauth_server<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Found<'a> {
-    let own = || server_of(lookup, &lookup.scope.root, false);
+    let own = || server_of(lookup, &lookup.scope.root, None);
     match named_issuer(lookup, hints) {
-        Some((_, issuer)) => first(vec![server_of(lookup, &issuer, true), own()]),
+        Some((_, issuer, written)) => {
+            first(vec![server_of(lookup, &issuer, Some(&written)), own()])
+        }
         None => {
-            let described = hints.issuer.iter().map(|url| server_of(lookup, url, false));
+            let described = hints.issuer.iter().map(|url| server_of(lookup, url, None));
             first(std::iter::once(own()).chain(described).collect())
         }
     }
@@ -82,33 +85,75 @@ pub fn oauth_server_demand<'a>(
     hints: &ApiHints,
 ) -> Option<(&'a Resource, &'static str)> {
     let named = named_issuer(lookup, hints);
-    named.map(|(by, _)| (by, "the resource metadata names an authorization server")).or_else(|| {
-        let profile = ucp_profile(lookup).ok().filter(ucp::links_identities)?;
-        Some((profile.resource, "the UCP profile offers identity linking"))
-    })
+    named.map(|(by, ..)| (by, "the resource metadata names an authorization server")).or_else(
+        || {
+            let profile = ucp_profile(lookup).ok().filter(ucp::links_identities)?;
+            Some((profile.resource, "the UCP profile offers identity linking"))
+        },
+    )
 }
 
-fn named_issuer<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Option<(&'a Resource, Url)> {
+/// The reply that names it, and the issuer as a URL and as it is written.
+fn named_issuer<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Option<(&'a Resource, Url, String)> {
     let document = oauth_resource(lookup, hints).ok()?;
-    Some((document.resource, absolute(document.json["authorization_servers"][0].as_str()?)?))
+    let written = document.json["authorization_servers"][0].as_str()?;
+    Some((document.resource, absolute(written)?, written.to_owned()))
 }
 
-pub(super) fn server_of<'a>(lookup: &Lookup<'a>, issuer: &Url, is_named: bool) -> Found<'a> {
+/// `written` is the issuer as resource metadata spells it, if that names it.
+pub(super) fn server_of<'a>(lookup: &Lookup<'a>, issuer: &Url, written: Option<&str>) -> Found<'a> {
     let appended = format!("{}{OPENID_PATH}", issuer.path().trim_end_matches('/'));
     let urls =
         [inserted(issuer, SERVER_PATH), inserted(issuer, OPENID_PATH), under(issuer, &appended)];
     let mut document = first(urls.iter().map(|url| read(lookup, &SERVER, url)).collect())?;
-    if document.resource.asked.path().contains(OPENID_PATH) {
+    if is_openid(&document) {
         document.review.shape = "OpenID Connect discovery".into();
     }
-    if let Some(stated) = document.json["issuer"].as_str().and_then(absolute) {
-        let same_path = stated.path().trim_end_matches('/') == issuer.path().trim_end_matches('/');
-        if !may_name(lookup, issuer, &stated) || is_named && !same_path {
-            let [stated, asked] = [&stated, issuer].map(|url| excerpt(url.as_str(), 100));
-            document.review.flaw(format!("`issuer` is {stated}, not {asked}"));
-        }
+    if let Some(remark) = other_issuer(lookup, &document, issuer, written) {
+        document.review.flaw(remark);
     }
     Ok(document)
+}
+
+/// How an authorization server's metadata lets a new client in with no person's help.
+pub(crate) fn registration(metadata: &Value) -> Option<&'static str> {
+    match metadata["client_id_metadata_document_supported"] == true {
+        true => Some("client ID metadata documents"),
+        false => metadata["registration_endpoint"].is_string().then_some("dynamic registration"),
+    }
+}
+
+pub(super) fn is_openid(document: &Document) -> bool {
+    document.resource.asked.path().contains(OPENID_PATH)
+}
+
+/// RFC 8414, 3.3, compares issuers letter by letter. The official MCP client forgives only a
+/// closing slash that was asked for and is not given back.
+pub(super) fn other_issuer(
+    lookup: &Lookup,
+    document: &Document,
+    issuer: &Url,
+    written: Option<&str>,
+) -> Option<String> {
+    let text = document.json["issuer"].as_str()?;
+    let stated = absolute(text)?;
+    let repeats =
+        |given: &str, asked: &str| given == asked || asked.strip_suffix('/') == Some(given);
+    // A copy may call itself by its address in one document, and as production in the other.
+    let is_copy = stated.host() != issuer.host()
+        && !(is_local(&stated) && is_local(issuer))
+        && lookup.scope.own(issuer).is_some();
+    let is_same = may_name(lookup, issuer, &stated)
+        && written.is_none_or(|asked| match is_copy {
+            true => repeats(after_host(text), after_host(asked)),
+            false => repeats(text, asked),
+        });
+    let [stated, asked] = [text, written.unwrap_or(issuer.as_str())].map(|it| excerpt(it, 100));
+    (!is_same).then(|| format!("`issuer` is \"{stated}\", not \"{asked}\""))
+}
+
+fn after_host(url: &str) -> &str {
+    url.match_indices('/').nth(2).map_or("", |(start, _)| &url[start..])
 }
 
 /// The well-known path goes between the host and the identifier's own path.

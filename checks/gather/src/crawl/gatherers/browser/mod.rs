@@ -56,7 +56,7 @@ fn chosen(survey: &Survey) -> Vec<&Visit> {
         reply.page().ok().filter(|page| page.has_script())?;
         let has_use = urls::names_product(&visit.path) || urls::names_contact(&visit.path);
         let has_sign = ["modelContext", "mcp"].iter().any(|it| reply.captured_text().contains(it));
-        Some((visit.path != "/", !has_sign, !has_use))
+        Some((!survey.scope.is_home(&visit.path), !has_sign, !has_use))
     };
     let mut ranked: Vec<_> = survey.pages.iter().filter_map(|it| Some((rank(it)?, it))).collect();
     ranked.sort_by_key(|(rank, _)| *rank);

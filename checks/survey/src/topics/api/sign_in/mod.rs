@@ -55,7 +55,7 @@ pub struct Metadata {
     pub scopes: Vec<String>,
     /// Whether it lists an authorization server.
     pub names_server: bool,
-    /// Whether a client can register itself (RFC 7591).
+    /// Whether a client can register itself (RFC 7591), or go by a URL of its own.
     pub takes_registrations: bool,
 }
 
@@ -75,7 +75,7 @@ impl Metadata {
             fault: document.review.faults.first().cloned(),
             scopes: scopes.filter_map(Value::as_str).map(|it| excerpt(it, 100)).collect(),
             names_server: json["authorization_servers"][0].is_string(),
-            takes_registrations: json["registration_endpoint"].is_string(),
+            takes_registrations: protocols::registration(json).is_some(),
         }
     }
 }

@@ -1,0 +1,149 @@
+//! Which site a grade takes itself to be of, and what it takes for an answer.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crawlsight_catalog::Mark::{Fail, Pass, Unmeasured};
+use crawlsight_catalog::Report;
+
+use crate::site::{Response, Site, page};
+
+const GUIDE: &str = "# Kit\n\n> Parts.\n\n## Pages\n\n- [Fitting](https://shop.example/kit/fit)\n";
+
+fn linking(paths: &[&str]) -> String {
+    let links: String = paths.iter().map(|path| format!("<a href='{path}'>More</a> ")).collect();
+    page("", &format!("<h1>Kit</h1><p>It has all the parts.</p>{links}"))
+}
+
+fn urlset(paths: &[&str]) -> String {
+    let entry = |path| format!("<url><loc>https://shop.example{path}</loc></url>");
+    format!("<urlset>{}</urlset>", paths.iter().map(entry).collect::<String>())
+}
+
+/// Graded at `key_path`, on a host that has a home page of its own.
+fn kit(key_path: &'static str, links: &[&str]) -> Site {
+    let paths = ["/kit", "/kit/", "/kit/fit", "/kit/wire", "/other"];
+    let mut site = paths.iter().fold(Site::new(), |site, path| site.html(path, linking(links)));
+    site.key_path = key_path;
+    site
+}
+
+fn with_files(site: Site) -> Site {
+    let sitemap = urlset(&["/kit/fit", "/kit/wire"]);
+    site.file("/kit/llms.txt", "text/plain", GUIDE).file("/kit/sitemap.xml", "text/xml", sitemap)
+}
+
+fn pages(report: &Report) -> String {
+    let mut pages = report.pages.clone();
+    pages.sort();
+    pages.join(" ")
+}
+
+#[test]
+fn a_site_under_a_path_has_its_files_found_and_its_host_left_alone() {
+    let in_robots = kit("/kit/", &["/"])
+        .file("/kit/llms.txt", "text/plain", GUIDE)
+        .robots(
+            "Sitemap: https://shop.example/kit/map.xml\nSitemap: https://shop.example/sitemap.xml",
+        )
+        .file("/kit/map.xml", "text/xml", urlset(&["/kit/fit", "/kit/wire"]))
+        .sitemap(["/", "/other"]);
+    for site in [
+        with_files(kit("/kit/", &[])).reply("/", 404, &[], ""),
+        with_files(kit("/kit/fit", &[])).reply("/", 403, &[], ""),
+        with_files(kit("/kit/", &["/", "/other"])).sitemap(["/", "/other"]),
+        in_robots,
+    ] {
+        let report = site.report();
+        assert_eq!(pages(&report), "/kit/ /kit/fit /kit/wire");
+        for id in ["page-status", "llms-txt-present", "llms-txt-links", "sitemap"] {
+            let check = report.check(id).unwrap_or_else(|| panic!("{id}"));
+            assert_eq!(check.result, Pass, "{check:?}");
+        }
+        assert_ne!(report.check("sitemap-declared").unwrap().result, Fail);
+        assert!(report.notes.iter().any(|note| note.starts_with("/kit/ was graded as a site")));
+    }
+}
+
+#[test]
+fn a_folder_with_no_files_is_a_site_if_its_links_stay_inside() {
+    for (site, visited) in [
+        (kit("/kit/", &["/kit/fit"]), "/kit/ /kit/fit"),
+        (kit("/kit", &["/kit/fit"]), "/kit /kit/fit"),
+        (kit("/kit/", &[]).reply("/", 404, &[], ""), "/kit/"),
+    ] {
+        assert_eq!(pages(&site.report()), visited);
+    }
+}
+
+#[test]
+fn a_section_is_graded_with_its_host() {
+    for site in [
+        kit("/kit/", &["/", "/kit/fit"]),
+        kit("/kit/", &[]),
+        kit("/kit/", &["/kit/fit"]).sitemap(["/kit/fit", "/other"]),
+        with_files(kit("/kit/", &["/kit/fit"])).sitemap(["/kit/fit", "/other"]),
+        kit("/kit/fit", &["/kit/wire"]).reply("/kit/", 404, &[], ""),
+    ] {
+        assert!(site.report().pages.contains(&"/".into()));
+    }
+    let broken = kit("/kit/", &["/"]).reply("/", 404, &[], "");
+    assert_ne!(broken.check("page-status").result, Pass);
+}
+
+#[test]
+fn robots_txt_is_the_hosts_and_is_read_for_the_folder() {
+    let site = with_files(kit("/kit/", &[]));
+    for (rules, result) in [("Disallow: /kit/", Fail), ("Disallow: /\nAllow: /kit/", Pass)] {
+        let report = site.clone().robots(&format!("User-agent: *\n{rules}")).report();
+        for id in ["llms-txt-allowed", "ai-crawlers-allowed"] {
+            assert_eq!(report.check(id).unwrap_or_else(|| panic!("{id}")).result, result, "{id}");
+        }
+    }
+}
+
+#[test]
+fn a_preview_that_lists_production_is_told_how_to_map_it() {
+    let elsewhere = |text: &str| text.replace("shop.example", "live.example");
+    let has_hint = |site: Site| {
+        site.report().notes.iter().any(|note| note.contains("`--map-host live.example`"))
+    };
+    assert!(has_hint(Site::new().file("/llms.txt", "text/plain", elsewhere(GUIDE))));
+    assert!(has_hint(Site::new().file("/sitemap.xml", "text/xml", elsewhere(&urlset(&["/a"])))));
+    assert!(has_hint(Site::new().reply("/", 301, &[("location", "https://live.example/")], "")));
+    let mut copy = Site::new().html("/", linking(&["#top", "https://live.example/a"]));
+    assert!(!has_hint(copy.clone()));
+    copy.root = "http://127.0.0.1:3000/".parse().unwrap();
+    assert!(has_hint(copy));
+    assert!(!has_hint(
+        Site::new().file("/llms.txt", "text/plain", elsewhere(GUIDE)).sitemap(["/"])
+    ));
+}
+
+#[test]
+fn a_202_is_asked_for_again() {
+    let at_first = |path: &'static str, site: Site| {
+        let is_first = AtomicBool::new(true);
+        site.on(move |request| {
+            let is_due = request.path == path && is_first.swap(false, Ordering::Relaxed);
+            is_due.then(|| Response::new(202, &[], "Working on it"))
+        })
+    };
+    let guided = Site::new().file("/llms.txt", "text/plain", GUIDE);
+    assert_eq!(at_first("/llms.txt", guided).check("llms-txt-summary").result, Pass);
+    assert_eq!(at_first("/llms.txt", Site::new()).check("llms-txt-present").result, Fail);
+    assert_eq!(at_first("/", Site::new()).check("page-status").result, Pass);
+}
+
+#[test]
+fn a_lasting_202_shows_neither_that_a_file_is_there_nor_that_it_is_not() {
+    for (kind, body) in [("text/plain", "Accepted"), ("text/html", "<!doctype html><p>Wait")] {
+        let site = Site::new().on(move |request| {
+            (request.path != "/").then(|| Response::new(202, &[("content-type", kind)], body))
+        });
+        let report = site.report();
+        for id in ["llms-txt-present", "sitemap", "robots-present", "helpful-404", "a2a-card"] {
+            let check = report.check(id).unwrap_or_else(|| panic!("{id}"));
+            assert!(check.result == Unmeasured && check.reason.contains("202"), "{check:?}");
+        }
+    }
+}
