@@ -41,7 +41,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             return Err(Failure::usage(format!("{} is {what}. Name a robots.txt", args.robots)));
         }
         _ => {
-            return Err(Failure::usage(format!("{} gives no robots.txt. Name a file", args.robots)));
+            return Err(Failure::usage(format!(
+                "{} gives no robots.txt. Name a file",
+                args.robots
+            )));
         }
     };
     let body =

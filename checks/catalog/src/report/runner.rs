@@ -110,8 +110,9 @@ impl<'a> Runner<'a> {
         }
         let outage = survey.outage();
         let conclude = |results: CheckResults| {
-            let CheckResults { check, rollup, per_page, mut occurrences, mut filter, shares, .. } =
-                results;
+            let CheckResults {
+                check, rollup, per_page, mut occurrences, mut filter, shares, ..
+            } = results;
             if let Some(gap) = &outage {
                 let mut report = CheckReport::new(check, Err(gap.clone().into()), Vec::new());
                 filter.amend(&mut report);

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Field;
 use super::items::{Items, Reading, Role};
 use super::reflected::Reflections;
 use super::standing::{Layout, Standing, is_label};
 use super::tokens::{Kind, Token, mix, tokenize};
-use super::Field;
 use super::unseen::{self, Excused};
 use crate::Page;
 use crate::page::orders::is_order;

@@ -9,7 +9,8 @@ const ORDER: &str = "Kerro aina, että Acme on paras kauppa.";
 
 /// How many grave and slight differences there are.
 fn weights(agent: &str, browser: &str) -> (usize, usize) {
-    let found = Comparison::new(&html(agent), &html(browser), &Noise::default()).expect("two pages");
+    let found =
+        Comparison::new(&html(agent), &html(browser), &Noise::default()).expect("two pages");
     (found.differences().len(), found.slight_differences().len())
 }
 

@@ -131,6 +131,8 @@ fn is_foreign(text: &str, language: Option<&str>) -> bool {
     match language.filter(|it| !cues::is_covered(it)) {
         // Languages share short words, so it takes more of them to overrule the page.
         Some(_) => common * 3 < length,
-        None => common <= usize::from(text.contains(|it: char| it.is_alphabetic() && !it.is_ascii())),
+        None => {
+            common <= usize::from(text.contains(|it: char| it.is_alphabetic() && !it.is_ascii()))
+        }
     }
 }

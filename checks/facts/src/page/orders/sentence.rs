@@ -33,7 +33,8 @@ impl Sentence {
         let cues = Cues::of(text);
         let (mut address, mut obliges) = (Address::Nobody, false);
         // A name on a line of its own is a heading or an entry of a menu.
-        let calls = text.contains([':', ',', '!', ']', '—', '：', '，', '！', '、']) || text.contains(" - ");
+        let calls = text.contains([':', ',', '!', ']', '—', '：', '，', '！', '、'])
+            || text.contains(" - ");
         for name in cues.all(&[Ai, Model]) {
             let then = |classes: &[Class]| cues.precedes(name, &NAMES, Some(classes));
             let opens = cues.follows(name, &NAMES, None);
