@@ -15,7 +15,8 @@ async fn of_check(proxy: &Proxy, check: &str) -> Value {
 async fn one_rule_is_one_incident_that_outlasts_its_findings_and_a_restart() {
     let ((slack_url, slack), (plain_url, plain)) = (receiver().await, receiver().await);
     let rest = format!(
-        "[[webhook]]\nurl = '{slack_url}'\nformat = 'slack'\n[[webhook]]\nurl = '{plain_url}'"
+        "[access]\npage_url = 'https://ops.example/sight/'\n\
+         [[webhook]]\nurl = '{slack_url}'\nformat = 'slack'\n[[webhook]]\nurl = '{plain_url}'"
     );
     let origin = Origin::healthy().await;
     let mut proxy = Proxy::start(&origin.url(), Setup { rest, ..Setup::without_watch() }).await;
@@ -49,6 +50,9 @@ async fn one_rule_is_one_incident_that_outlasts_its_findings_and_a_restart() {
     let block = of_check(&proxy, "agent-access").await;
     let fields = ["state", "agents", "scope", "pages", "confidence", "closed"].map(|it| &block[it]);
     assert_eq!(json!(fields), json!(["open", ["GPTBot"], "/p/*", 6, "confirmed", null]));
+    let link = format!("https://ops.example/sight/incidents/{}", block["id"]);
+    assert!(slack.lock().iter().any(|it| it.to_string().contains(&link)));
+    assert!(plain.lock().iter().any(|it| it["url"] == link));
     let findings = proxy.api("findings").await;
     assert_eq!(findings.iter().filter(|it| it["incident"] == block["id"]).count(), 6);
     assert!(plain.lock().iter().all(

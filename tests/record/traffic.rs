@@ -187,7 +187,7 @@ async fn a_log_is_recorded_by_its_own_times_and_shows_how_long_an_agent_waits() 
     };
     let mut lines = vec![line(20, GPTBOT, "/p/1", 200, 0.1), line(3, GPTBOT, "/p/2", 200, 0.1)];
     lines.extend([0; 3].map(|_| line(0, GPTBOT, "/p/3", 499, 4.0)));
-    // @LOGS
+    lines.push(line(0, PERSON, "/p/1", 200, 0.1));
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
     let mut log = std::fs::OpenOptions::new().append(true).open(proxy.file("edge.log")).unwrap();
     std::io::Write::write_all(&mut log, text.as_bytes()).unwrap();
@@ -200,4 +200,75 @@ async fn a_log_is_recorded_by_its_own_times_and_shows_how_long_an_agent_waits() 
     assert!(patience["waits_ms"].as_u64().unwrap().abs_diff(4000) < 400, "{patience}");
     assert_eq!(patience["slower_pages"].as_array().unwrap().len(), 1, "{patience}");
     assert_eq!(patience["slower_pages"][0]["path"], "/p/3");
+    assert_eq!(proxy.json("traffic").await["rows"][0]["bytes"], 500);
+    eventually("the visit is stored", async || {
+        proxy.json("referrals").await["rows"][0]["visits"] == 1
+    })
+    .await;
+
+    let (log, settings) = (proxy.file("edge.log"), proxy.file("settings.toml"));
+    let report = async |more: &[&str]| {
+        let (log, settings) = (log.to_str().unwrap(), settings.to_str().unwrap());
+        let ran =
+            run(&[&["logs", log, "--config", settings, "--format", "json"], more].concat()).await;
+        assert_eq!(ran.status, 0, "{}", ran.stderr);
+        serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap()["traffic"].take()
+    };
+    let whole = report(&[]).await;
+    for (key, route) in [
+        ("agents", "traffic?by=agent"),
+        ("sections", "traffic?by=section"),
+        ("paths", "traffic?by=path"),
+        ("days", "traffic?by=day"),
+        ("referrals", "referrals"),
+        ("patience", "patience"),
+    ] {
+        assert_eq!(whole[key], proxy.json(route).await["rows"], "{key}");
+    }
+    assert_eq!(whole["coverage"]["fetched"], 2);
+    let recent = &report(&["--since", "2d"]).await["agents"][0];
+    assert_eq!([&recent["requests"], &recent["previous_requests"]], [3, 1]);
+    assert_eq!(report(&["--until", "2d"]).await["agents"][0]["requests"], 2);
+    assert_eq!(report(&["--agent", "claudebot"]).await["agents"], json!([]));
+}
+
+#[tokio::test]
+async fn a_log_gives_the_times_of_each_block_and_coverage_of_a_saved_sitemap() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = |(time, path, status)| {
+        let agent = GPTBOT.user_agent;
+        format!(
+            "- - - [03/Mar/2026:{time}:00 +0000] \"GET {path} HTTP/1.1\" {status} 9 \"-\" \"{agent}\"\n"
+        )
+    };
+    let lines = [
+        ("09:00", "/docs/a", 200),
+        ("10:05", "/docs/a", 403),
+        ("11:00", "/", 200),
+        ("12:30", "/docs/b", 403),
+        ("14:00", "/docs/a", 200),
+        ("15:00", "/doc/b", 404),
+    ];
+    let files = [
+        ("access.log", lines.map(line).concat()),
+        (
+            "pages.txt",
+            ["", "docs/a", "docs/b"].map(|it| format!("https://shop.example/{it}\n")).concat(),
+        ),
+    ];
+    let [log, sitemap] = files.map(|(name, text)| {
+        std::fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name).to_str().unwrap().to_owned()
+    });
+    let ran = run(&["logs", &log, "--sitemap", &sitemap, "--offline"]).await;
+    let text = ran.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    for words in [
+        "2 GPTBot 2026-03-03T10:05:00Z 2026-03-03T12:30:00Z 2026-03-03T14:00:00Z blocked /docs/*",
+        "1 /doc/b /docs/b",
+        "Coverage: 2 of 3 listed pages",
+        "not fetched: /docs/b",
+    ] {
+        assert!(text.contains(words), "{words}\n{}{}", ran.stdout, ran.stderr);
+    }
+    assert_eq!(run(&["logs", &log, "--since", "1d", "--until", "2d"]).await.status, 2);
 }

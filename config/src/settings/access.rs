@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use url::Url;
+
 use crate::reader::{table, values};
 
 table! {
@@ -17,6 +19,9 @@ table! {
         /// The names under which a proxy in front serves the admin listener. They need a token.
         #[key(example = ["crawlsight.internal"])]
         pub hosts: Vec<String> => |it| it.each(50, |it| it.parsed(values::host)),
+        /// Where people open the web page. Webhooks link to its incidents.
+        #[key(example = "https://crawlsight.internal/")]
+        pub page_url: Option<Url> => |it| it.parsed(values::http_url),
         /// How often a site's grade may be asked for, 1 to 10,000. Deploy markers have as many
         /// again.
         pub grades_per_hour: usize = 30 => |it| it.count(1..=10_000),

@@ -30,7 +30,7 @@ pub use listener::serve;
 
 use crate::audit::Audit;
 use guard::Turns;
-use problem::Problem;
+pub use problem::Problem;
 use rate_limiter::RateLimiter;
 
 /// What the pages and the API read under one version of the settings. A reload replaces it.

@@ -12,6 +12,8 @@ use serde::Serialize;
 pub type ApiResult<T = Response> = Result<T, Problem>;
 
 /// It leaves a handler as plain text, which the guard turns into JSON or a page.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Problem {
     status: StatusCode,
     message: String,

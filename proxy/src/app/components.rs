@@ -51,6 +51,7 @@ impl Components {
             mark_keys: marks.keys().clone(),
             store: site.store().clone(),
             intake: site.clone(),
+            referrals: site.record.clone(),
             requests: site.requests.everyone.clone(),
             skips: site.intake.outputs.skips.clone(),
             metrics: metrics.of_site(site.name()),

@@ -80,7 +80,7 @@ impl Services {
             None => settings.agent_log.as_deref().map(AgentLog::start).transpose()?.map(Arc::new),
         };
         let store = open_store(&settings, same(&["data_dir"]));
-        let webhooks = match same(&["webhook", "offline", "timeouts"]) {
+        let webhooks = match same(&["webhook", "access", "offline", "timeouts"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.webhooks.clone(),
             // After a reload, the senders of the old settings still hold what is unsent.
             _ => Webhooks::new(&settings, &metrics, &store, old.is_none())?,

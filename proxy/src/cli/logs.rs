@@ -2,22 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use crawlsight_config::{Overrides, Settings};
-use crawlsight_facts::formats::robots::{Robots, RobotsFile};
-use crawlsight_facts::text::excerpt;
-use crawlsight_gather::crawl::files;
-use crawlsight_gather::{Fetcher, FixedRate, Route};
 
-use super::log_report::{Input, Report, Rules, Tally};
-use super::{Format, robots, say};
-use crate::grading;
+use super::log_report::{Filter, Input, Report, SiteFiles, Tally};
+use super::{Format, say};
 use crate::identity::Verifier;
 use crate::util::failure::{Exit, Failure};
-use crate::util::logging;
-use crate::util::mask::{mask_url, nothing_listed};
 use crate::util::runtime::{self, block_on};
+use crate::util::{clock, logging};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +27,18 @@ pub struct Args {
     /// Count only the hosts of this site in the settings
     #[arg(long, value_name = "NAME")]
     site: Option<String>,
+    /// A sitemap of the site, for sections and coverage [default: the site's]
+    #[arg(long, value_name = "FILE")]
+    sitemap: Vec<PathBuf>,
+    /// Count only these agents
+    #[arg(long, value_name = "TOKENS", value_delimiter = ',')]
+    agent: Vec<String>,
+    /// Count only lines from this time on: 7d, 2026-03-01 or 2026-03-01T12:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = clock::parse_moment)]
+    since: Option<u64>,
+    /// Count only lines before this time
+    #[arg(long, value_name = "TIME", value_parser = clock::parse_moment)]
+    until: Option<u64>,
     /// Contact nothing but the host of robots.txt
     #[arg(long)]
     offline: bool,
@@ -41,7 +46,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let flags = Overrides { offline: args.offline, ..Overrides::default() };
-    let settings = super::load_settings(args.config.as_deref(), flags)?;
+    let settings = Arc::new(super::load_settings(args.config.as_deref(), flags)?);
     logging::start(settings.log_format);
     let only_site = args.site.as_deref().map(|name| site_named(name, &settings)).transpose()?;
     if args.file == Path::new("-") && args.robots.as_deref() == Some("-") {
@@ -49,21 +54,20 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             "the log and --robots cannot both be standard input. Name a file for one",
         ));
     }
+    if args.since.zip(args.until).is_some_and(|(since, until)| since >= until) {
+        return Err(Failure::usage("--since must be earlier than --until"));
+    }
+    let agents: Vec<_> =
+        args.agent.iter().map(|name| token_of(name, &settings)).collect::<Result<_, _>>()?;
+    let agents = (!agents.is_empty()).then_some(agents);
+    let filter = Filter { site: only_site, agents, since: args.since, until: args.until };
+    let mut files = SiteFiles::new(&settings, &args.sitemap)?;
     let input = Input::open(&args.file)?;
     let verifier =
         Verifier::new(&settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
     let rules = match (&args.robots, only_site.or((settings.sites.len() == 1).then_some(0))) {
-        (Some(source), _) => {
-            let is_url = source.contains("://");
-            let name = if is_url { mask_url(source, &nothing_listed) } else { source.clone() };
-            let name = excerpt(&name, 200);
-            rules_in(robots::read(source, &settings)?, &name).map(|robots| Rules {
-                source: name,
-                robots,
-                site: None,
-            })
-        }
-        (None, Some(site)) => block_on(rules_of_site(site, &settings))?,
+        (Some(source), _) => files.rules_at(source)?,
+        (None, Some(site)) => block_on(files.rules_of_site(site))?,
         (None, None) if settings.sites.is_empty() => Err("no robots.txt was named".to_owned()),
         (None, None) => Err("the settings have several sites, and no --site names one".to_owned()),
     };
@@ -71,7 +75,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 
     let threads = runtime::start("lookup", 1)?;
     threads.block_on(verifier.refresh());
-    let report = Report::read(input, Tally::new(&settings, only_site, rules, &verifier, &threads));
+    let site = (rules, files.listed.build());
+    let report = Report::read(input, Tally::new(&settings, filter, site, &verifier, &threads));
     threads.shutdown_background();
     let report = report?;
     say(match args.format {
@@ -95,41 +100,12 @@ fn site_named(name: &str, settings: &Settings) -> Result<usize, Failure> {
     })
 }
 
-/// Crawlers go by the public copy, so that is tried first.
-async fn rules_of_site(
-    index: usize,
-    settings: &Settings,
-) -> Result<Result<Rules, String>, Failure> {
-    let site = &settings.sites[index];
-    let public = site.public_url.as_ref().map(|url| (url, Route::direct(url, false)));
-    let mut causes = Vec::new();
-    for (root, route) in public
-        .into_iter()
-        .chain([(&site.origin, Route::to_upstream(site, &settings.upstream(site)))])
-    {
-        let pace = Arc::new(FixedRate::new(None, Duration::from_mins(1)));
-        let fetcher = Fetcher::new(route, &grading::options(settings, Some(site)), pace)?;
-        let source = crawlsight_facts::http::scope::under(root, "/robots.txt").to_string();
-        match files::robots(&fetcher).await.0.file {
-            // An edge that refuses crawlsight may well show its rules to crawlers.
-            RobotsFile::Absent { status: status @ (401 | 403) } if *root != site.origin => {
-                causes.push(format!("{source} answers {status}"));
-            }
-            file => match rules_in(file, &source) {
-                Ok(robots) => return Ok(Ok(Rules { source, robots, site: Some(index) })),
-                Err(cause) => causes.push(cause),
-            },
-        }
-    }
-    Ok(Err(causes.join(", and ")))
-}
-
-fn rules_in(file: RobotsFile, source: &str) -> Result<Arc<Robots>, String> {
-    match file {
-        RobotsFile::Rules(rules) => Ok(rules),
-        RobotsFile::Absent { .. } => Ok(Arc::default()),
-        RobotsFile::ServerError { status } => Err(format!("{source} answers {status}")),
-        RobotsFile::NotRobots { what, .. } => Err(format!("{source} is {what}")),
-        RobotsFile::Unknown(gap) => Err(format!("{source} could not be read ({gap})")),
-    }
+fn token_of(name: &str, settings: &Settings) -> Result<String, Failure> {
+    let mut agents = settings.registry.agents().iter();
+    let found = agents.find(|agent| agent.token.eq_ignore_ascii_case(name.trim()));
+    found.map(|agent| agent.token.clone()).ok_or_else(|| {
+        Failure::usage(format!(
+            "there is no agent {name:?}. Name one by its robots.txt token, such as GPTBot"
+        ))
+    })
 }

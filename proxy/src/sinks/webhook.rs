@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
+use url::Url;
+
 use super::incidents::News;
 use crate::identity::is_loopback;
 use crate::model::finding::{Confidence, Finding};
@@ -48,6 +50,7 @@ pub struct Announcement<'a> {
 pub struct Webhooks {
     queues: Vec<Queue>,
     workers: Mutex<Vec<WebhookSender>>,
+    page_url: Option<Url>,
     deliveries: Counters,
 }
 
@@ -108,7 +111,12 @@ impl Webhooks {
                 deliveries: deliveries.clone(),
             });
         }
-        Ok(Arc::new(Self { queues, workers: Mutex::new(workers), deliveries }))
+        Ok(Arc::new(Self {
+            queues,
+            workers: Mutex::new(workers),
+            page_url: settings.access.page_url.clone(),
+            deliveries,
+        }))
     }
 
     pub fn start(&self, runtime: &Handle) {
@@ -118,8 +126,18 @@ impl Webhooks {
     }
 
     pub fn send(&self, announcement: &Announcement) {
+        let link = self.page_url.as_ref().map(|page| {
+            let (origin, folder) = (page.origin().ascii_serialization(), page.path());
+            format!(
+                "{origin}{}/incidents/{}",
+                folder.trim_end_matches('/'),
+                announcement.incident.id
+            )
+        });
         for Queue { sender, unsent, webhook } in &self.queues {
-            let Some(message) = announcement.message_for(webhook) else { continue };
+            let Some(message) = announcement.message_for(webhook, link.as_deref()) else {
+                continue;
+            };
             match sender.try_reserve() {
                 Ok(place) => {
                     unsent.queue_note(&message.name, &message);
@@ -133,7 +151,7 @@ impl Webhooks {
 
 impl Announcement<'_> {
     /// A program hears of each finding. A channel hears of an incident as it opens and as it closes.
-    fn message_for(&self, webhook: &Webhook) -> Option<Message> {
+    fn message_for(&self, webhook: &Webhook, link: Option<&str>) -> Option<Message> {
         let Self { site, finding, why, incident, news, .. } = *self;
         let takes = |confidence| webhook.suspected || confidence == Confidence::Confirmed;
         let is_wanted = match (webhook.format, news) {
@@ -149,15 +167,16 @@ impl Announcement<'_> {
             let lasted = incident.closed.map(|closed| Duration::from_secs(closed.0.saturating_sub(incident.opened.0)));
             let lasted = lasted.map(|it| format!(", after {}", humantime::format_duration(it)));
             let line = format!(
-                "{word}: {} ({}) on {site}, {} {}{}: {}",
+                "{word}: {} ({}) on {site}, {} {}{}: {}{}",
                 incident.check,
                 incident.confidence.label(),
                 incident.agents().join(", "),
                 incident.scope(),
                 lasted.unwrap_or_default(),
                 if self.is_open { &incident.reason } else { why },
+                link.map(|link| format!(" {link}")).unwrap_or_default(),
             );
-            let json = json!({"event": word, "why": why, "finding": finding, "incident": incident.to_json(site)});
+            let json = json!({"event": word, "why": why, "finding": finding, "incident": incident.to_json(site), "url": link});
             Message { name: new_name(), json, line }
         })
     }

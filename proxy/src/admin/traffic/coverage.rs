@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Range;
+use super::{Range, Record};
 use crate::admin::problem::ApiResult;
-use crate::audit::SiteAudit;
 use crate::util::clock::{self, Time};
 
 const USUAL_PATHS: usize = 1000;
@@ -46,14 +45,13 @@ pub struct LastFetch {
 }
 
 impl Question {
-    pub fn answer(&self, site: &SiteAudit) -> ApiResult<Coverage> {
+    pub fn answer(&self, site: &dyn Record) -> ApiResult<Coverage> {
         let since = Range::parse(self.since.as_deref(), None)?.since;
         let (limit, agents) = (
             super::limit(self.limit.or(Some(USUAL_PATHS)))?,
             super::agents(site, self.agent.as_deref())?,
         );
-        let mut served: HashMap<_, _> =
-            site.store().last_served(agents.as_deref()).into_iter().collect();
+        let mut served: HashMap<_, _> = site.last_served(agents.as_deref()).into_iter().collect();
         let (mut listed, mut never, mut fetched) = (0, Vec::new(), Vec::new());
         super::for_each_page(site, |path| {
             listed += 1;

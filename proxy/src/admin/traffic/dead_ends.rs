@@ -4,9 +4,9 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Record;
 use super::table::{self, By};
 use crate::admin::problem::{ApiResult, Problem};
-use crate::audit::SiteAudit;
 
 const USUAL_ROWS: usize = 20;
 const MAX_ROWS: usize = 200;
@@ -36,7 +36,7 @@ pub struct DeadEnd {
 }
 
 impl Question {
-    pub fn answer(&self, site: &SiteAudit) -> ApiResult<Vec<DeadEnd>> {
+    pub fn answer(&self, site: &dyn Record) -> ApiResult<Vec<DeadEnd>> {
         if self.limit.is_some_and(|limit| limit > MAX_ROWS) {
             return Err(Problem::bad_request(format!("`limit` must be 1 to {MAX_ROWS}")));
         }
@@ -48,7 +48,7 @@ impl Question {
             limit: self.limit.or(Some(USUAL_ROWS)),
             ..Default::default()
         };
-        let inventory = site.state.public.listed().watched.clone();
+        let inventory = site.inventory();
         let pages: Vec<_> = inventory.pages().map(|page| (page, split(page))).collect();
         let dead_end = |mut row: table::TrafficRow| {
             let path = row.key.pop_first().map(|(_, path)| path).unwrap_or_default();

@@ -1,17 +1,19 @@
-//! The questions that the record answers, for the API and the pages alike.
+//! The questions that the record answers, for the API, the pages and `crawlsight logs` alike.
 
 pub mod coverage;
 pub mod dead_ends;
 pub mod exposure;
 pub mod patience;
 pub mod policy_trial;
+mod record;
 pub mod referrals;
 pub mod table;
 
 use crawlsight_facts::text::excerpt;
 
+pub use record::Record;
+
 use super::problem::{ApiResult, Problem};
-use crate::audit::SiteAudit;
 use crate::model::identity::Identity;
 use crate::model::traffic::{Column, Level, Query, Span};
 use crate::util::clock;
@@ -52,8 +54,8 @@ pub fn limit(asked: Option<usize>) -> ApiResult<usize> {
 }
 
 /// The tokens of a list between commas, in any letter case.
-pub fn agents(site: &SiteAudit, list: Option<&str>) -> ApiResult<Option<Vec<String>>> {
-    let known = site.state.all_settings.registry.agents();
+pub fn agents(site: &dyn Record, list: Option<&str>) -> ApiResult<Option<Vec<String>>> {
+    let known = site.registry().agents();
     let token = |name: &str| {
         let found = known.iter().find(|agent| agent.token.eq_ignore_ascii_case(name.trim()));
         let unknown =
@@ -64,9 +66,8 @@ pub fn agents(site: &SiteAudit, list: Option<&str>) -> ApiResult<Option<Vec<Stri
 }
 
 /// Calls `each` with the key paths and the pages of the inventory, each once.
-pub fn for_each_page(site: &SiteAudit, mut each: impl FnMut(&str)) {
-    let (inventory, keys) =
-        (site.state.public.listed().watched.clone(), &site.state.settings().key_paths);
+pub fn for_each_page(site: &dyn Record, mut each: impl FnMut(&str)) {
+    let (inventory, keys) = (site.inventory(), site.key_paths());
     keys.iter().filter(|key| inventory.section_of(key).is_none()).for_each(|key| each(key));
     inventory.pages().for_each(each);
 }

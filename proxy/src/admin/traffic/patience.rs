@@ -6,8 +6,7 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Range;
-use crate::audit::SiteAudit;
+use super::{Range, Record};
 use crate::model::traffic::{Column, Level, Query, Row};
 
 /// Fewer departures than these may be chance.
@@ -35,15 +34,15 @@ pub struct SlowPage {
 }
 
 /// Only of agents that have left a request.
-pub fn of(site: &SiteAudit, range: Range) -> Vec<Patience> {
+pub fn of(site: &dyn Record, range: Range) -> Vec<Patience> {
     let left = range
         .query(Level::Site, &[Column::Agent])
         .with(Column::Outcome, [Outcome::Abandoned.label()]);
-    let mut left = site.store().traffic(&left);
+    let mut left = site.traffic(&left);
     left.sort_by_key(|row| Reverse(row.measure.requests));
     let timed =
         Query { most_names: Some(PAGES_TIMED), ..range.query(Level::Path, &[Column::Name]) };
-    let timed = if left.is_empty() { Vec::new() } else { site.store().traffic(&timed) };
+    let timed = if left.is_empty() { Vec::new() } else { site.traffic(&timed) };
     let mut pages: Vec<_> = timed
         .iter()
         .filter_map(|row| Some((Reverse(row.measure.times.quantile(0.95)?), &row.keys[0])))

@@ -6,9 +6,8 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Range;
+use super::{Range, Record};
 use crate::admin::problem::ApiResult;
-use crate::audit::SiteAudit;
 use crate::model::referral::{ASSISTANTS, Assistant};
 use crate::model::traffic::{Column, Level, Query};
 
@@ -45,9 +44,9 @@ pub struct Landing {
 
 impl Question {
     /// Most visits first.
-    pub fn answer(&self, site: &SiteAudit) -> ApiResult<Vec<Referrals>> {
+    pub fn answer(&self, site: &dyn Record) -> ApiResult<Vec<Referrals>> {
         let range = Range::parse(self.since.as_deref(), self.until.as_deref())?;
-        let mut landings = site.store().traffic(&Query::new(
+        let mut landings = site.traffic(&Query::new(
             Level::Referral,
             range.spans(),
             &[Column::Agent, Column::Name],
@@ -58,7 +57,7 @@ impl Question {
         let served = range
             .query(Level::Site, &[Column::Agent])
             .with(Column::Outcome, [Outcome::Served.label()]);
-        let (served, registry) = (site.store().traffic(&served), &site.state.all_settings.registry);
+        let (served, registry) = (site.traffic(&served), site.registry());
         let row = |assistant: &Assistant| {
             let own = landings.iter().filter(|row| row.keys[0] == assistant.name);
             let visits =

@@ -7,9 +7,8 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Range;
+use super::{Range, Record};
 use crate::admin::problem::{ApiResult, Problem};
-use crate::audit::SiteAudit;
 use crate::model::identity::Identity;
 use crate::model::traffic::{Column, Level, Measure, Period, Query, Span};
 use crate::util::clock;
@@ -74,11 +73,18 @@ pub struct TrafficRow {
     pub p95_ms: Option<u64>,
     /// Those waits, added up.
     pub total_ms: u64,
-    /// The requests that were served HTML, and Markdown. A log does not say.
+    /// The requests that were served HTML, and Markdown. Some logs do not say.
     pub html: u64,
     pub markdown: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub previous_requests: Option<u64>,
+}
+
+impl TrafficRow {
+    /// The value of its key.
+    pub fn name(&self) -> &str {
+        self.key.values().next().map_or("", String::as_str)
+    }
 }
 
 impl By {
@@ -97,7 +103,7 @@ impl By {
 
 impl Question {
     /// Most requests first, but times in their order.
-    pub fn answer(&self, site: &SiteAudit) -> ApiResult<Vec<TrafficRow>> {
+    pub fn answer(&self, site: &dyn Record) -> ApiResult<Vec<TrafficRow>> {
         let (by, range) = (
             self.by.unwrap_or_default(),
             Range::parse(self.since.as_deref(), self.until.as_deref())?,
@@ -137,7 +143,7 @@ impl Question {
 
     fn previous(
         &self,
-        site: &SiteAudit,
+        site: &dyn Record,
         range: Range,
         rows: &[(String, Measure)],
     ) -> ApiResult<BTreeMap<String, Measure>> {
@@ -160,10 +166,9 @@ impl Question {
         ))
     }
 
-    fn sums(&self, site: &SiteAudit, query: Query) -> BTreeMap<String, Measure> {
-        let (registry, mut sums) =
-            (&site.state.all_settings.registry, BTreeMap::<_, Measure>::new());
-        for mut row in site.store().traffic(&query) {
+    fn sums(&self, site: &dyn Record, query: Query) -> BTreeMap<String, Measure> {
+        let (registry, mut sums) = (site.registry(), BTreeMap::<_, Measure>::new());
+        for mut row in site.traffic(&query) {
             let key = row.keys.pop().unwrap_or_else(|| clock::rfc3339(row.start));
             let key = match self.by {
                 Some(By::Purpose) => {
@@ -177,7 +182,7 @@ impl Question {
         sums
     }
 
-    fn query(&self, site: &SiteAudit, range: Range) -> ApiResult<Query> {
+    fn query(&self, site: &dyn Record, range: Range) -> ApiResult<Query> {
         let by = self.by.unwrap_or_default();
         let level = match (
             by == By::Path || self.path.is_some(),

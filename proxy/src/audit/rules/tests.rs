@@ -23,7 +23,7 @@ use crate::util::clock::Time;
 
 const AGENT: &str = "OAI-SearchBot";
 const EDGE_LOG: Via =
-    Via::Log(LogLine { is_from_edge: true, refused_by_edge: true, is_repeat: false });
+    Via::Log(LogLine { is_from_edge: true, refused_by_edge: true, is_repeat: false, kind: None });
 const NOTHING: [&str; 0] = [];
 
 struct Story {

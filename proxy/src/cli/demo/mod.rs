@@ -1,5 +1,6 @@
 //! `crawlsight demo`: a built-in site behind the real proxy, simulated crawlers, and a bad deploy.
 
+mod history;
 mod shop;
 
 use std::collections::BTreeSet;
@@ -28,6 +29,7 @@ const CRAWLERS: [(&str, &str); 4] = [
     ("PerplexityBot", "203.0.113.10"),
     ("OAI-SearchBot", "192.0.2.140"),
 ];
+const HISTORY: &str = "simulated.log";
 const CRAWL_EVERY: Duration = Duration::from_millis(500);
 const HEALTHY_FOR: Duration = Duration::from_secs(2);
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -61,6 +63,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let start = |listen, admin| Server::start(settings(folder.path(), origin, listen, admin)?);
     let server = start(8080, 9464).or_else(|_| start(0, 0))?;
     let (audit, admin) = (server.components().audit.clone(), server.admin);
+    // A log that appears after the start is read from its first line.
+    std::fs::write(folder.path().join(HISTORY), history::log(&audit.settings.registry))
+        .map_err(|error| trouble(&error))?;
     let proxy = server.listen.unwrap_or(origin);
     let client = reqwest::Client::builder()
         .no_proxy()
@@ -69,9 +74,10 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         .map_err(|error| trouble(&error))?;
     stage.spawn(crawl(client, proxy, audit.clone()));
 
-    say(
-        "crawlsight demo. The site is built in and its crawler traffic is simulated; the proxy and the audit are real.\n",
-    );
+    say(format!(
+        "crawlsight demo. The site is built in, and its crawler traffic is simulated, with {} days of history. The proxy and the audit are real.\n",
+        history::DAYS
+    ));
     say(format!(
         "  web page  http://{admin}/\n  site      http://{proxy}/\n  findings  http://{admin}/api/v1/findings"
     ));
@@ -195,7 +201,7 @@ data_dir = "data"
 threads = 1
 offline = true
 trusted_proxies = ["127.0.0.1"]
-site = [{{ name = "demo", origin = "http://{origin}", key_paths = ["/", "/pricing"] }}]
+site = [{{ name = "demo", origin = "http://{origin}", key_paths = ["/", "/pricing"], log = [{{ path = "{HISTORY}" }}] }}]
 audit = {{ fetches_per_second = 100, watch_every = "2s" }}
 grade = {{ every = "10s", fetches_per_second = 200 }}
 [identity.ranges]

@@ -10,7 +10,8 @@ use http::header::USER_AGENT;
 use http::{HeaderMap, StatusCode, Uri};
 
 pub const PAGES: [&str; 3] = ["/", "/pricing", "/guide"];
-const RECIPES: [&str; 4] = ["/recipes/tea", "/recipes/coffee", "/recipes/cocoa", "/recipes/broth"];
+pub const RECIPES: [&str; 4] =
+    ["/recipes/tea", "/recipes/coffee", "/recipes/cocoa", "/recipes/broth"];
 
 /// What the bad release changes, for the demo to say.
 pub const BAD_RELEASE: [&str; 5] = [

@@ -1,10 +1,16 @@
 //! What `crawlsight logs` says of one log. These types are its JSON.
 
+mod blocks;
+mod filter;
 mod input;
 mod lookups;
+mod record;
+mod site_files;
 mod tally;
 mod text;
 mod top;
+mod traffic;
+mod traffic_text;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -14,8 +20,12 @@ use crawlsight_facts::formats::access_log::{Format, Reader};
 use crawlsight_facts::formats::robots::Robots;
 use serde::Serialize;
 
+use self::blocks::Block;
+pub use self::filter::Filter;
 pub use self::input::Input;
+pub use self::site_files::SiteFiles;
 pub use self::tally::Tally;
+use self::traffic::Traffic;
 use crate::sources::log_file::CHUNK_BYTES;
 use crate::util::failure::Failure;
 
@@ -49,6 +59,9 @@ pub struct Report {
     not_looked_up: u64,
     robots: RobotsReport,
     blocked: Listing<Blocked>,
+    /// The largest, in the order of time. Impostors are left out.
+    blocks: Vec<Block>,
+    traffic: Traffic,
 }
 
 #[derive(Default, Serialize)]
@@ -155,7 +168,7 @@ impl Report {
             }
         };
         let is_unknown = tally.only_bad_lines() > 0;
-        let report = tally.into_report(input.name, cut);
+        let report = tally.into_report(input.name, cut)?;
         match report.bad_lines.first() {
             Some(BadLine { number, reason, text }) if is_unknown => Err(Failure::usage(format!(
                 "{} is not an access log that crawlsight can read. Line {number} is bad, because {reason}:\n  \

@@ -1,40 +1,54 @@
-//! Counts a log's lines into a report, in constant memory.
+//! Counts a log's lines into a report, in bounded memory.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use crawlsight_catalog::robots_verdict;
 use crawlsight_config::{Agent, Obeys, Settings};
 use crawlsight_facts::formats::access_log::{Entry, Format, Line};
+use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::text::excerpt;
+use crawlsight_gather::crawl::inventory;
 use tokio::runtime::Runtime;
 
+use super::blocks::Refusals;
 use super::lookups::Lookups;
+use super::record::LogRecord;
 use super::top::Top;
+use super::traffic::Traffic;
 use super::{
-    AgentReport, BadLine, Blocked, Counted, Counts, IdentityReport, Lines, Listing, Report,
+    AgentReport, BadLine, Blocked, Counted, Counts, Filter, IdentityReport, Lines, Listing, Report,
     RobotsReport, Rules, SCHEMA, Span, Violation,
 };
 use crate::identity::Verifier;
 use crate::model::identity::Identity;
+use crate::model::observation::Cost;
+use crate::sinks::record::counter::Fetch;
+use crate::sources::log_file::figures::{cost_of, kind_of, referrer_of};
 use crate::sources::log_file::visitor::{Visitor, credentials};
 use crate::sources::marks::{Keys, MarkReader};
 use crate::util::clock;
+use crate::util::failure::Failure;
 use crate::util::mask::{Inventory, mask_line, mask_target};
 
 const BAD_LINES_SHOWN: usize = 5;
 const PATHS_SHOWN: usize = 20;
+const BLOCKS_SHOWN: usize = 50;
 const MAX_SHOWN_CHARS: usize = 160;
 
 pub struct Tally<'a> {
     settings: &'a Settings,
     marks: MarkReader,
-    /// Lines for the hosts of any other site are skipped.
-    only_site: Option<usize>,
+    filter: Filter,
+    /// The time before `--since`, and each agent's requests in it.
+    previous: Option<(Range<u64>, BTreeMap<String, u64>)>,
+    record: LogRecord,
     rules: Result<Rules, String>,
     lookups: Lookups<'a, Request<'static>>,
     formats: BTreeSet<Format>,
@@ -47,10 +61,19 @@ pub struct Tally<'a> {
 }
 
 struct Request<'a> {
-    second: u64,
-    outcome: Outcome,
     target: Option<Cow<'a, str>>,
+    details: Details,
+}
+
+#[derive(Clone, Copy)]
+struct Details {
+    at: SystemTime,
+    outcome: Outcome,
     is_under_rules: bool,
+    is_get: bool,
+    is_personal: bool,
+    kind: Option<BodyKind>,
+    cost: Cost,
 }
 
 struct AgentTally {
@@ -58,6 +81,7 @@ struct AgentTally {
     /// In the order of `Identity::ALL`.
     by_identity: [Requests; Identity::ALL.len()],
     violations: u64,
+    refusals: Refusals,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -74,16 +98,18 @@ struct Times(Option<(u64, u64)>);
 impl<'a> Tally<'a> {
     /// `rules` is an error, with the cause, when robots.txt is not at hand.
     pub fn new(
-        settings: &'a Settings,
-        only_site: Option<usize>,
-        rules: Result<Rules, String>,
+        settings: &'a Arc<Settings>,
+        filter: Filter,
+        (rules, listed): (Result<Rules, String>, inventory::Inventory),
         verifier: &'a Verifier,
         runtime: &'a Runtime,
     ) -> Self {
         Self {
             settings,
             marks: MarkReader::new(Keys::read(settings)),
-            only_site,
+            previous: filter.previous().map(|time| (time, BTreeMap::new())),
+            filter,
+            record: LogRecord::new(settings.clone(), listed),
             rules,
             lookups: Lookups::new(verifier, runtime),
             formats: BTreeSet::new(),
@@ -124,33 +150,56 @@ impl<'a> Tally<'a> {
                 .is_none_or(|(site, host)| settings.site_for_host(host) == Some(site))
         };
         let visitor = Visitor::of(&entry, settings, &self.marks);
-        if matches!(visitor, Visitor::Crawlsight) || !is_for(self.only_site) {
-            self.lines.skipped += 1;
-            return;
-        }
         let second = clock::seconds(entry.time);
-        self.times.include(Times(Some((second, second))));
-        let Visitor::Agent(claim) = visitor else {
-            self.lines.other += 1;
-            return;
+        let is_wanted = is_for(self.filter.site)
+            && match &visitor {
+                Visitor::Crawlsight => false,
+                Visitor::Agent(claim) => self.filter.has_agent(&claim.agent.token),
+                Visitor::Other => true,
+            };
+        let counts = is_wanted && self.filter.has_time(second);
+        if counts {
+            self.times.include(Times(Some((second, second))));
+        } else {
+            self.lines.skipped += 1;
+        }
+        let claim = match visitor {
+            Visitor::Agent(claim) if counts || (is_wanted && self.is_previous(second)) => claim,
+            Visitor::Other if counts => return self.add_other(&entry),
+            _ => return,
         };
-        self.lines.agent += 1;
+        self.lines.agent += u64::from(counts);
         let credentials = credentials(&entry, settings);
-        let is_under_rules = self.rules.as_ref().is_ok_and(|rules| is_for(rules.site));
-        let request = Request {
-            second,
+        let has_credentials =
+            ["cookie", "authorization"].iter().any(|it| entry.header(it).is_some());
+        let details = Details {
+            at: entry.time,
             outcome: entry.ending.outcome(),
-            target: entry.target,
-            is_under_rules,
+            is_under_rules: self.rules.as_ref().is_ok_and(|rules| is_for(rules.site)),
+            is_get: matches!(&*entry.method, "GET" | ""),
+            is_personal: has_credentials || claim.on_users_machine,
+            kind: kind_of(&entry),
+            cost: cost_of(&entry),
         };
+        let request = Request { target: entry.target, details };
         if let Some(identity) = self.lookups.identity(&claim, &credentials) {
             return self.add_request(&claim.agent, identity, &request);
         }
-        let target = request.target.map(|target| target.into_owned().into());
-        let owned = Request { second, outcome: request.outcome, target, is_under_rules };
+        let owned = Request { target: request.target.map(|it| it.into_owned().into()), details };
         if self.lookups.wait(claim, credentials, owned) {
             self.settle();
         }
+    }
+
+    fn add_other(&mut self, entry: &Entry) {
+        self.lines.other += 1;
+        if let Some((assistant, target)) = referrer_of(entry).zip(entry.target.as_deref()) {
+            self.record.refer(assistant, target, entry.time);
+        }
+    }
+
+    fn is_previous(&self, second: u64) -> bool {
+        self.previous.as_ref().is_some_and(|(time, _)| time.contains(&second))
     }
 
     fn settle(&mut self) {
@@ -160,24 +209,49 @@ impl<'a> Tally<'a> {
     }
 
     fn add_request(&mut self, agent: &Arc<Agent>, identity: Identity, request: &Request) {
-        let token = &agent.token;
+        let Details { at, outcome, is_under_rules, is_get, is_personal, kind, cost } =
+            request.details;
+        let (token, second, is_impostor) =
+            (&agent.token, clock::seconds(at), identity == Identity::Failed);
+        if let Some((_, counts)) = self.previous.as_mut().filter(|it| it.0.contains(&second)) {
+            *counts.entry(token.clone()).or_default() += u64::from(!is_impostor);
+            return;
+        }
         let tally = match self.agents.get_mut(token) {
             Some(tally) => tally,
             None => self.agents.entry(token.clone()).or_insert(AgentTally {
                 agent: agent.clone(),
                 by_identity: Default::default(),
                 violations: 0,
+                refusals: Refusals::default(),
             }),
         };
         let requests = &mut tally.by_identity[identity as usize];
-        requests.by_outcome[request.outcome as usize] += 1;
-        requests.times.include(Times(Some((request.second, request.second))));
+        requests.by_outcome[outcome as usize] += 1;
+        requests.times.include(Times(Some((second, second))));
 
         let Some(target) = request.target.as_deref() else { return };
         let is_listed = |target: &str| self.settings.sites.iter().any(|site| site.lists(target));
-        let outcome = request.outcome;
+        self.record.count(&Fetch {
+            at,
+            target,
+            agent: token,
+            identity,
+            outcome,
+            is_get,
+            is_personal,
+            kind,
+            cost,
+        });
+        if outcome == Outcome::Served && !is_impostor {
+            tally.refusals.served(second, target);
+        }
         if outcome.is_refusal() && outcome != Outcome::Error {
             let path = mask_target(target, &is_listed);
+            if !is_impostor {
+                let shown = excerpt(&path, MAX_SHOWN_CHARS);
+                tally.refusals.refused(second, target, &shown, outcome.label());
+            }
             self.blocked.add(key((token, identity, outcome, &path)), || Blocked {
                 agent: token.clone(),
                 path: excerpt(&path, MAX_SHOWN_CHARS),
@@ -185,8 +259,7 @@ impl<'a> Tally<'a> {
                 outcome: outcome.label(),
             });
         }
-        let is_bound =
-            request.is_under_rules && agent.obeys == Obeys::Yes && identity != Identity::Failed;
+        let is_bound = is_under_rules && agent.obeys == Obeys::Yes && !is_impostor;
         let rules = self.rules.as_ref().ok().filter(|_| is_bound);
         let verdict = rules.map(|rules| robots_verdict(&rules.robots, agent, target));
         if let Some(rule) =
@@ -204,12 +277,24 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub(super) fn into_report(mut self, source: String, cut: Option<String>) -> Report {
+    pub(super) fn into_report(
+        mut self,
+        source: String,
+        cut: Option<String>,
+    ) -> Result<Report, Failure> {
         self.settle();
         let mut agents: Vec<_> =
             self.agents.values().map(|tally| tally.report(self.rules.is_ok())).collect();
         agents.sort_by_key(|agent| Reverse(agent.requests));
-        Report {
+        let mut blocks: Vec<_> =
+            self.agents.iter().flat_map(|(token, tally)| tally.refusals.blocks(token)).collect();
+        blocks.sort_by_key(|block| Reverse(block.requests));
+        blocks.truncate(BLOCKS_SHOWN);
+        blocks.sort_by_key(|block| block.first_refused);
+        let previous = self.previous.as_ref().map(|(_, counts)| counts);
+        Ok(Report {
+            blocks,
+            traffic: Traffic::of(&self.record, previous).map_err(Failure::unmeasured)?,
             schema: SCHEMA,
             source,
             formats: self.formats.into_iter().map(Format::label).collect(),
@@ -227,7 +312,7 @@ impl<'a> Tally<'a> {
                 Err(reason) => RobotsReport::Unmeasured { reason },
             },
             blocked: listing(self.blocked, |blocked| blocked.identity == Identity::Failed.label()),
-        }
+        })
     }
 }
 

@@ -24,7 +24,9 @@ impl Display for Report {
                         .map(str::to_owned)
                 },
             )?;
+            self.write_blocks(out)?;
         }
+        write!(out, "{}", self.traffic)?;
         if self.lines.bad > 0 {
             writeln!(out, "\nBad lines: {}", self.lines.bad)?;
         }
@@ -91,6 +93,31 @@ impl Report {
         }
     }
 
+    fn write_blocks(&self, out: &mut Formatter) -> fmt::Result {
+        let rows = self.blocks.iter().map(|block| {
+            let outcomes: Vec<_> = block.outcomes.iter().copied().collect();
+            [
+                block.requests.to_string(),
+                block.agent.clone(),
+                block.first_refused.into(),
+                block.last_refused.into(),
+                block.served_again.map_or("not yet".into(), String::from),
+                outcomes.join(", "),
+                block.scope.clone(),
+            ]
+        });
+        let heads = [
+            "Requests",
+            "Agent",
+            "First refused",
+            "Last refused",
+            "Served again",
+            "Outcome",
+            "Where",
+        ];
+        write_section(out, "Blocks", heads, rows, 0..1)
+    }
+
     fn write_robots(&self, out: &mut Formatter) -> fmt::Result {
         match &self.robots {
             RobotsReport::Unmeasured { reason } => {
@@ -128,6 +155,23 @@ fn write_listing<Item>(
         0 => Ok(()),
         rest => writeln!(out, "  and {rest} more"),
     }
+}
+
+/// With no rows it writes nothing.
+pub(super) fn write_section<const N: usize>(
+    out: &mut Formatter,
+    title: &str,
+    heads: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+    numbers: std::ops::Range<usize>,
+) -> fmt::Result {
+    let rows: Vec<Vec<_>> =
+        [heads.map(str::to_owned)].into_iter().chain(rows).map(Vec::from).collect();
+    if rows.len() > 1 {
+        writeln!(out, "\n{title}")?;
+        write_table(out, &rows, numbers)?;
+    }
+    Ok(())
 }
 
 /// The columns in `numbers` are set to the right.

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use crawlsight_config::{Agent, Claim};
+use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Gap, Persona};
@@ -67,6 +68,8 @@ pub struct LogLine {
     pub refused_by_edge: bool,
     /// It has been counted already, by a source that could not verify it.
     pub is_repeat: bool,
+    /// By the reply's Content-Type, if that was logged.
+    pub kind: Option<BodyKind>,
 }
 
 pub enum Observed {

@@ -16,6 +16,7 @@ use crate::model::identity::Identity;
 use crate::model::observation::{
     LogIntake, Logged, Observation, Observed, RequestCount, Skipped, Skips, Via,
 };
+use crate::model::referral::ReferralSink;
 use crate::sources::dedup::{Deduplicator, Hop, RequestKey, Seen};
 use crate::sources::marks::{Keys, MarkReader};
 use crate::store::SiteStore;
@@ -36,6 +37,7 @@ pub struct LogSite {
     pub store: SiteStore,
     pub intake: Arc<dyn LogIntake>,
     pub requests: Arc<RequestCount>,
+    pub referrals: Arc<dyn ReferralSink>,
     pub skips: Skips,
     pub metrics: Metrics,
 }
@@ -109,10 +111,11 @@ impl LogForwarder {
             (record, identity)
         };
         let identified = futures::stream::iter(records).map(identify).buffered(LOOK_AHEAD);
-        identified.ready_chunks(LOOK_AHEAD).for_each(|records| self.send(records)).await;
+        let hop = if source == LogSource::Edge { Hop::Edge } else { Hop::Origin };
+        identified.ready_chunks(LOOK_AHEAD).for_each(|records| self.send(records, hop)).await;
     }
 
-    async fn send(&self, records: Vec<(Record, Identity)>) {
+    async fn send(&self, records: Vec<(Record, Identity)>, hop: Hop) {
         let (mut lines, mut counters) = (Vec::new(), Vec::new());
         for (record, identity) in records {
             counters.push(match record {
@@ -125,7 +128,12 @@ impl LogForwarder {
                     self.site.skips.count(Skipped::Method);
                     &self.agent
                 }
-                Record::Browser { path, outcome, at } => {
+                Record::Browser { path, outcome, at, referrer } => {
+                    if let Some((assistant, key)) = referrer
+                        && self.dedup.line(key, hop, false, true) == Seen::New
+                    {
+                        self.site.referrals.referral(assistant, &path, at);
+                    }
                     lines.push(Logged::Browser { path, outcome, at });
                     &self.other
                 }

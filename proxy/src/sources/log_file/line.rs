@@ -14,14 +14,15 @@ use http::{HeaderMap, Method};
 use url::Url;
 
 use crate::model::identity::Credentials;
-use crate::model::observation::{Cost, LogLine, Observation, Observed, RequestHead, Via};
+use crate::model::observation::{LogLine, Observation, Observed, RequestHead, Via};
+use crate::model::referral::Assistant;
 use crate::sources::dedup::RequestKey;
-use crate::sources::log_file::visitor::{Visitor, client_address, credentials};
+use crate::sources::log_file::figures::{cost_of, kind_of, referrer_of};
+use crate::sources::log_file::visitor::{Visitor, client_address, credentials, is_browsing};
 use crate::sources::marks::MarkReader;
 
 /// Of a header that is replayed. No real agent comes near it.
 const MAX_HEADER_CHARS: usize = 1024;
-const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headless", "http"];
 
 pub enum Record {
     Agent(RequestKey, Box<Observation>),
@@ -31,6 +32,7 @@ pub enum Record {
         path: String,
         outcome: Outcome,
         at: SystemTime,
+        referrer: Option<(&'static Assistant, RequestKey)>,
     },
     Other,
 }
@@ -55,7 +57,9 @@ pub fn record(
         (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
         (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {
             let path = path_of(&route.url(target)).to_owned();
-            Record::Browser { path, outcome, at }
+            let referrer =
+                referrer_of(entry).map(|it| (it, RequestKey::new(it.name, target, entry.time)));
+            Record::Browser { path, outcome, at, referrer }
         }
         (Visitor::Other, _) => Record::Other,
         (Visitor::Agent(_), None) => Record::Unjudged,
@@ -67,8 +71,9 @@ pub fn record(
                 is_from_edge: log.written_by == LogSource::Edge,
                 refused_by_edge: entry.refused_by_edge,
                 is_repeat: false,
+                kind: kind_of(entry),
             });
-            let cost = Cost { bytes: 0, waited: entry.took };
+            let cost = cost_of(entry);
             let response = Observed::Status(Box::new(answer(entry, outcome, &head.url, log)));
             Record::Agent(request_key, Box::new(Observation { site, head, via, response, cost }))
         }
@@ -99,14 +104,6 @@ fn is_own_browser(entry: &Entry, settings: &Settings) -> bool {
         || client_address(entry, settings).is_none_or(is_private);
     is_likely
         && is_browser(&Persona { user_agent: entry.user_agent.to_string(), ..Persona::default() })
-}
-
-fn is_browsing(entry: &Entry) -> bool {
-    let user_agent = entry.user_agent.to_ascii_lowercase();
-    matches!(&*entry.method, "GET" | "")
-        && entry.ending != Ending::Abandoned
-        && user_agent.starts_with("mozilla/")
-        && !WORDS_OF_BOTS.iter().any(|word| user_agent.contains(word))
 }
 
 fn request_head(entry: &Entry, claim: Claim, credentials: Credentials, url: Url) -> RequestHead {

@@ -1,5 +1,6 @@
 //! Follows the configured logs, on a thread each. `docs/logs.md` gives the rules.
 
+pub mod figures;
 mod forwarder;
 mod line;
 mod rotated;

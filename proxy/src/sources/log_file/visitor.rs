@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use crawlsight_config::{Claim, Settings};
-use crawlsight_facts::formats::access_log::Entry;
+use crawlsight_facts::formats::access_log::{Ending, Entry};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
@@ -13,6 +13,7 @@ use crate::util::address::{client_behind, is_among};
 
 const SIGNATURE_INPUT: &str = "signature-input";
 const MAX_HEADERS: usize = 128;
+const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headless", "http"];
 
 pub enum Visitor {
     Agent(Claim),
@@ -33,6 +34,14 @@ impl Visitor {
             .or_else(by_headers)
             .map_or(Self::Other, Self::Agent)
     }
+}
+
+pub fn is_browsing(entry: &Entry) -> bool {
+    let user_agent = entry.user_agent.to_ascii_lowercase();
+    matches!(&*entry.method, "GET" | "")
+        && entry.ending != Ending::Abandoned
+        && user_agent.starts_with("mozilla/")
+        && !WORDS_OF_BOTS.iter().any(|word| user_agent.contains(word))
 }
 
 pub fn credentials(entry: &Entry, settings: &Settings) -> Credentials {

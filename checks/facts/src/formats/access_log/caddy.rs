@@ -24,12 +24,15 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     entry.host = request.text("host").filter(|host| !host.is_empty());
     entry.method = request.text("method").unwrap_or_default();
     entry.took = record.text("duration").and_then(|text| seconds(&text));
+    entry.bytes = record.text("size").and_then(|text| text.parse().ok());
+    entry.content_type = record.get("resp_headers").and_then(|all| all.text("Content-Type"));
     entry.headers = request.headers("headers");
     let header = |name: &str| {
         let found = entry.headers.iter().find(|(logged, _)| logged.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.clone())
     };
     entry.user_agent = header("user-agent").unwrap_or_default();
+    entry.referer = header("referer");
     entry.forwarded_for = header("x-forwarded-for");
     entry.aim_at(request.text("uri").unwrap_or_default());
     Ok(Some(entry))

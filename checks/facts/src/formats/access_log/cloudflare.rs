@@ -1,5 +1,7 @@
 //! The `http_requests` data set of Cloudflare Logpush.
 
+use std::time::Duration;
+
 use super::entry::{address, status};
 use super::json::Value;
 use super::{Ending, Entry, Flaw, Format, time};
@@ -27,6 +29,11 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     let time = |name| time::parse(&record.text(name)?).ok();
     let times = time("EdgeStartTimestamp").zip(time("EdgeEndTimestamp"));
     entry.took = times.and_then(|(start, end)| end.duration_since(start).ok());
+    let number = |name| record.text(name)?.parse().ok();
+    entry.first_byte = number("EdgeTimeToFirstByteMs").map(Duration::from_millis);
+    entry.bytes = number("EdgeResponseBodyBytes").or_else(|| number("EdgeResponseBytes"));
+    entry.content_type = record.text("EdgeResponseContentType");
+    entry.referer = record.text("ClientRequestReferer").filter(|referer| !referer.is_empty());
     entry.aim_at(target?);
 
     // 0 means that the origin was not asked.

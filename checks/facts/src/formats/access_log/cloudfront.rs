@@ -57,6 +57,10 @@ pub(super) fn read<'a>(field: impl Fn(&str) -> Option<Cow<'a, str>>) -> Result<E
     entry.host = given("x-host-header");
     entry.method = given("cs-method").unwrap_or_default();
     entry.took = given("time-taken").and_then(|text| seconds(&text));
+    entry.first_byte = given("time-to-first-byte").and_then(|text| seconds(&text));
+    entry.bytes = given("sc-bytes").and_then(|text| text.parse().ok());
+    entry.content_type = given("sc-content-type").map(decoded);
+    entry.referer = given("cs(Referer)").map(decoded);
     let user_agent = required("cs(User-Agent)")?;
     if is_given(&user_agent) {
         // Older logs encode it twice.

@@ -19,11 +19,11 @@ pub(super) fn parse(line: &str) -> Result<Entry<'_>, Flaw> {
     let (request, rest) = quoted(&line[opening..]).ok_or(Flaw::Cut)?;
     let (code, rest) = rest.split_once(' ').ok_or(Flaw::Cut)?;
     let mut entry = Entry::new(Format::Combined, time, status(code)?);
-    let (_bytes, rest) = rest.split_once(' ').ok_or(Flaw::Missing("User-Agent"))?;
+    let (bytes, rest) = rest.split_once(' ').ok_or(Flaw::Missing("User-Agent"))?;
     if !rest.starts_with('"') {
         return Err(Flaw::Missing("User-Agent"));
     }
-    let (_referer, rest) = quoted(rest).ok_or(Flaw::Cut)?;
+    let (referer, rest) = quoted(rest).ok_or(Flaw::Cut)?;
     let (user_agent, rest) = quoted(rest).ok_or(Flaw::Cut)?;
     if is_given(user_agent) {
         entry.user_agent = match unescaped(user_agent) {
@@ -31,6 +31,8 @@ pub(super) fn parse(line: &str) -> Result<Entry<'_>, Flaw> {
             None => user_agent.into(),
         };
     }
+    entry.bytes = bytes.parse().ok();
+    entry.referer = is_given(referer).then(|| referer.into());
     entry.forwarded_for = forwarded_for(rest).map(Cow::from);
     read_client(who, &mut entry);
     read_request(request, &mut entry);

@@ -83,11 +83,18 @@ pub struct Entry<'a> {
     /// The path and query, percent-encoded. `None` when the request named no path.
     pub target: Option<Cow<'a, str>>,
     pub user_agent: Cow<'a, str>,
+    pub referer: Option<Cow<'a, str>>,
     /// The request's headers, where the format has them.
     pub headers: Vec<(Cow<'a, str>, Cow<'a, str>)>,
     /// What the client got.
     pub status: u16,
     pub ending: Ending,
+    /// Of the reply. Some formats count its headers too.
+    pub bytes: Option<u64>,
+    /// The reply's Content-Type, where the format has it.
+    pub content_type: Option<Cow<'a, str>>,
+    /// How long the reply took to begin, where the format says.
+    pub first_byte: Option<Duration>,
     /// How long the request took, where the format says.
     pub took: Option<Duration>,
     /// A CDN refused the request, and its log says that the origin did not.
@@ -105,9 +112,13 @@ impl<'a> Entry<'a> {
             method: Cow::default(),
             target: None,
             user_agent: Cow::default(),
+            referer: None,
             headers: Vec::new(),
             status,
             ending: Ending::of_status(status),
+            bytes: None,
+            content_type: None,
+            first_byte: None,
             took: None,
             refused_by_edge: false,
         }

@@ -20,6 +20,8 @@ pub struct Zone {
     pub price: bool,
     /// Struck out, or among suggestions of other goods.
     pub other_price: bool,
+    /// Code, or somebody else's words.
+    pub quoted: bool,
     pub chrome: bool,
 }
 
@@ -50,6 +52,7 @@ fn enter(mut zone: Zone, node: &Node) -> Zone {
         || node.labels().any(|label| OLD_PRICE.is_match(label) || OTHER_GOODS.is_match(label));
     zone.price |= node.text.len() <= MAX_PRICE_BYTES
         && node.labels().chain(node.get("itemprop")).any(|label| PRICE.is_match(label));
+    zone.quoted |= matches!(name, "code" | "pre" | "samp" | "kbd" | "q" | "blockquote");
     zone.chrome = name != "main" && (zone.chrome || matches!(name, "nav" | "header" | "footer"));
     zone
 }

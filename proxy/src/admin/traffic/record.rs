@@ -1,0 +1,40 @@
+//! What the questions are put to: a running site, or one log.
+
+use std::sync::Arc;
+
+use crawlsight_config::Registry;
+use crawlsight_gather::crawl::inventory::Inventory;
+
+use crate::audit::SiteAudit;
+use crate::model::traffic::{LastServed, Query, Row};
+
+pub trait Record {
+    fn registry(&self) -> &Registry;
+    fn key_paths(&self) -> &[String];
+    fn inventory(&self) -> Arc<Inventory>;
+    fn traffic(&self, query: &Query) -> Vec<Row>;
+    /// By path, for these agents or for any.
+    fn last_served(&self, agents: Option<&[String]>) -> Vec<(String, LastServed)>;
+}
+
+impl Record for SiteAudit {
+    fn registry(&self) -> &Registry {
+        &self.state.all_settings.registry
+    }
+
+    fn key_paths(&self) -> &[String] {
+        &self.state.settings().key_paths
+    }
+
+    fn inventory(&self) -> Arc<Inventory> {
+        self.state.public.listed().watched.clone()
+    }
+
+    fn traffic(&self, query: &Query) -> Vec<Row> {
+        self.store().traffic(query)
+    }
+
+    fn last_served(&self, agents: Option<&[String]>) -> Vec<(String, LastServed)> {
+        self.store().last_served(agents)
+    }
+}
