@@ -28,16 +28,28 @@ for (const page of process.argv.slice(1)) {
 
 def pandoc(html):
     command = ["pandoc", "--sandbox", "--quiet", "--from", "html", "--to", "gfm"]
-    return subprocess.run(command, input=html, text=True, capture_output=True, check=True, timeout=60).stdout
+    return subprocess.run(
+        command, input=html, text=True, capture_output=True, check=True, timeout=60
+    ).stdout
 
 
-CONVERTERS = {"html2text": html2text.html2text, "markdownify": markdownify.markdownify, "pandoc": pandoc}
+CONVERTERS = {
+    "html2text": html2text.html2text,
+    "markdownify": markdownify.markdownify,
+    "pandoc": pandoc,
+}
 
 
 def sample(folder, count):
     """By a hash of the name, so that every run takes the same pages."""
-    pages = [page for page in folder.rglob("*.html") if page.is_file() and page.stat().st_size in BYTES]
-    pages.sort(key=lambda page: hashlib.sha256(bytes(page.relative_to(folder))).digest())
+    pages = [
+        page
+        for page in folder.rglob("*.html")
+        if page.is_file() and page.stat().st_size in BYTES
+    ]
+    pages.sort(
+        key=lambda page: hashlib.sha256(bytes(page.relative_to(folder))).digest()
+    )
     return pages[:count]
 
 
@@ -52,15 +64,24 @@ def main():
     for folder, count in (entry.rsplit(":", 1) for entry in arguments.folders):
         folder = Path(folder)
         for page in sample(folder, int(count)):
-            name = "-".join((folder.name, *page.relative_to(folder).with_suffix("").parts[-2:]))
-            html = UnicodeDammit(page.read_bytes(), is_html=True).unicode_markup.lstrip("\ufeff")
+            name = "-".join(
+                (folder.name, *page.relative_to(folder).with_suffix("").parts[-2:])
+            )
+            html = UnicodeDammit(page.read_bytes(), is_html=True).unicode_markup.lstrip(
+                "\ufeff"
+            )
             # The mark overrides the charset that the page declares.
             (pages / f"{name}.html").write_text(html, encoding="utf-8-sig")
             for converter, convert in CONVERTERS.items():
                 try:
-                    (copies / f"{name}.{converter}.md").write_text(convert(html), encoding="utf-8")
+                    (copies / f"{name}.{converter}.md").write_text(
+                        convert(html), encoding="utf-8"
+                    )
                 except Exception as error:
-                    print(f"{converter} gave up on {name}: {type(error).__name__}", file=sys.stderr)
+                    print(
+                        f"{converter} gave up on {name}: {type(error).__name__}",
+                        file=sys.stderr,
+                    )
     subprocess.run(["node", "-e", TURNDOWN, *sorted(pages.iterdir())], check=True)
 
 

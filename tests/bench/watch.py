@@ -42,6 +42,7 @@ RANGES = '{"prefixes": [{"ipv4Prefix": "203.0.113.0/28"}]}'
 class Serve:
     def __init__(self, pid: int, log: Path) -> None:
         self.pid, self.log = pid, log
+        self.folder = log.parent
         self.admin = self.address_after("metrics are at")
         self.url = self.address_after("proxying")
 
@@ -81,7 +82,8 @@ def wait_until(holds: Callable[[], bool], step: float = 0.5) -> float | None:
 
 
 @contextlib.contextmanager
-def serve(binary: Path, sites: list[Site]) -> Iterator[Serve]:
+def serve(binary: Path, sites: list[Site], more: str = "") -> Iterator[Serve]:
+    """`more` is further settings of the last site."""
     settings = 'listen = "127.0.0.1:0"\nadmin = "127.0.0.1:0"\noffline = true\n'
     for nth, site in enumerate(sites):
         settings += f'[[site]]\nname = "site-{nth}"\norigin = "{site.url}"\n'
@@ -90,7 +92,7 @@ def serve(binary: Path, sites: list[Site]) -> Iterator[Serve]:
         folder = Path(name)
         (folder / "ranges.json").write_text(RANGES)
         (folder / "settings.toml").write_text(
-            f'{settings}[identity.ranges]\nGPTBot = "ranges.json"'
+            f'{settings}{more}[identity.ranges]\nGPTBot = "ranges.json"'
         )
         with (folder / "log").open("w") as log:
             command = [str(binary), "serve", "--config", "settings.toml"]
