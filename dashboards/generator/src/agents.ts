@@ -20,11 +20,23 @@ function time(name: string, metric: string): Column {
   return { name, expr: `1000 * max by (site, agent) (${ofSite(metric)})`, unit: "dateTimeFromNow" };
 }
 
+const openNow = ofSite("crawlsight_incidents_open");
+const mostInBar = `max_over_time(${openNow}[$__interval])`;
+/** As with findings, the largest count among the replicas stands for them all. */
+const incidents = (open: string) => `max by (site, check, confidence) (${open})`;
+
 export const agents = board("agents", "Agents", "What each AI agent is meant to get, and gets.", "24h")
+  .withPanel(stat({
+    title: "Open incidents",
+    description: "Open findings, confirmed or suspected, grouped by cause. One firewall rule is one incident.",
+    width: 3,
+    expr: `sum(${incidents(openNow)})`,
+    steps: NONE_OR_ORANGE,
+  }))
   .withPanel(stat({
     title: "Agents blocked",
     description: "Verified agents that are refused where the policy allows them.",
-    width: 4,
+    width: 3,
     expr: `sum(max by (agent) (${openFindings('check="agent-access"', CONFIRMED)}) > bool 0)`,
     steps: NONE_OR_RED,
   }))
@@ -45,13 +57,13 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
   .withPanel(stat({
     title: "Agent requests",
     description: "Requests from agents in the time range, impostors aside.",
-    width: 4,
+    width: 3,
     expr: `round(sum(${inRange(NO_IMPOSTOR)}))`,
   }))
   .withPanel(stat({
     title: "Verified",
     description: "The share of requests under an agent's name that proved it. At zero, check trusted_proxies.",
-    width: 4,
+    width: 3,
     expr: `sum(${inRange(VERIFIED)}) / sum(${inRange()})`,
     unit: "percentunit",
     steps: [[0, "orange"], [0.01, "text"]],
@@ -98,7 +110,27 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
     ],
     sortBy: "Findings",
   }))
-  .withRow(row("Findings"))
+  .withRow(row("Incidents and findings"))
+  .withPanel(table({
+    title: "Incidents",
+    description: "Those that are open. The web page has their cause and pages, and the closed ones, at /incidents.",
+    width: 12,
+    empty: "None reported",
+    labels: { site: "Site", check: "Check", confidence: "Confidence" },
+    columns: [{ name: "Open", expr: `${incidents(openNow)} > 0` }],
+    sortBy: "Open",
+  }))
+  .withPanel(graph({
+    title: "Incidents over time",
+    description: "The most that were open in each bar's span. One that was confirmed in it shows under both confidences.",
+    width: 12,
+    empty: "None reported",
+    series: [{
+      expr: `sum by (check, confidence) (${incidents(mostInBar)}) > 0`,
+      legend: "{{check}} ({{confidence}})",
+    }],
+    bars: true,
+  }))
   .withPanel(table({
     title: "Open findings",
     description: "The paths, the evidence and a curl line for each are at /api/v1/findings.",
@@ -117,15 +149,13 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
       expr: `sum by (check, confidence) (${openFindings()}) > 0`,
       legend: "{{check}} ({{confidence}})",
     }],
-    unit: "short",
   }))
-  .withRow(row("Traffic"))
+  .withRow(row("Requests"))
   .withPanel(graph({
     title: "Requests by outcome",
     description: "What agents were answered, impostors aside.",
     width: 12,
     series: [perBar("outcome", requests(NO_IMPOSTOR))],
-    unit: "short",
     bars: true,
     colors: {
       served: "green",
@@ -144,7 +174,6 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
     description: "Impostors aside. An agent that vanishes here may be blocked at the CDN.",
     width: 12,
     series: [perBar("agent", requests(NO_IMPOSTOR))],
-    unit: "short",
     bars: true,
   }))
   .withPanel(graph({
@@ -153,7 +182,6 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
     width: 12,
     empty: "None reported",
     series: [perBar("agent", requests(NO_IMPOSTOR, REFUSED))],
-    unit: "short",
     bars: true,
   }))
   .withPanel(graph({
@@ -161,7 +189,6 @@ export const agents = board("agents", "Agents", "What each AI agent is meant to 
     description: "Unverifiable means that the agent has no method of proof, or that its feed is stale.",
     width: 12,
     series: [perBar("identity", requests())],
-    unit: "short",
     bars: true,
     colors: { verified: "green", unverifiable: "blue", failed: "orange" },
   }));

@@ -23,6 +23,10 @@ export function openFindings(...matchers: string[]): string {
   return `max by (site, check, agent, confidence) (${open})`;
 }
 
+export function rate(counter: string): string {
+  return `rate(${counter}[$__rate_interval])`;
+}
+
 /** A counter's events in each bar of a graph, with no series for what never happens. */
 export function perBar(label: string, counter: string): { expr: string; legend: string } {
   return {

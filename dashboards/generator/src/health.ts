@@ -1,8 +1,7 @@
-import { board, ofJob, ofSite, perBar, row } from "./board.js";
+import { board, ofJob, ofSite, perBar, rate, row } from "./board.js";
 import { graph, stat, table } from "./panels.js";
 import { NONE_OR_RED, type Steps, type Words } from "./style.js";
 
-const rate = (counter: string) => `rate(${counter}[$__rate_interval])`;
 const requests = rate(ofSite("crawlsight_requests_total"));
 const errors = rate(ofSite("crawlsight_proxy_errors_total"));
 const build = ofJob("crawlsight_build_info");
@@ -25,7 +24,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
     width: 4,
     expr: `sum(${errors}) / sum(${requests})`,
     unit: "percentunit",
-    decimals: 2,
     steps: [[0, "green"], [0.001, "orange"], [0.01, "red"]],
   }))
   .withPanel(stat({
@@ -76,7 +74,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
     description: "A rise with flat traffic means a slower origin.",
     width: 8,
     series: [{ expr: ofJob("crawlsight_proxy_in_flight"), legend: "{{instance}}" }],
-    unit: "short",
   }))
   .withRow(row("Audit"))
   .withPanel(graph({
@@ -97,7 +94,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
       expr: `max by (queue) (${ofJob("crawlsight_audit_queue_length")})`,
       legend: "{{queue}}",
     }],
-    unit: "short",
   }))
   .withPanel(graph({
     title: "Bodies held",
@@ -122,7 +118,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
     description: "Results of the checks run on real traffic and by the watch.",
     width: 8,
     series: [perBar("result", ofSite("crawlsight_live_checks_total"))],
-    unit: "short",
     bars: true,
     colors: { pass: "green", partial: "yellow", fail: "red", unmeasured: "purple", not_applicable: "blue" },
   }))
@@ -132,7 +127,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
     width: 8,
     empty: "None reported",
     series: [perBar("reason", ofSite("crawlsight_audit_skipped_total"))],
-    unit: "short",
     bars: true,
   }))
   .withRow(row("Freshness"))
@@ -195,7 +189,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
     width: 8,
     empty: "None reported",
     series: [perBar("result", ofSite("crawlsight_log_lines_total"))],
-    unit: "short",
     bars: true,
     colors: { agent: "green", other: "blue", duplicate: "purple", bad: "red" },
   }))
@@ -205,7 +198,6 @@ export const health = board("health", "Proxy health", "Whether crawlsight serves
     width: 8,
     empty: "None reported",
     series: [perBar("result", ofJob("crawlsight_webhook_deliveries_total"))],
-    unit: "short",
     bars: true,
     colors: { delivered: "green", failed: "red", dropped: "orange" },
   }));

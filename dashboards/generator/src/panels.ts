@@ -8,7 +8,7 @@ import { PanelBuilder as Timeline } from "@grafana/grafana-foundation-sdk/statet
 import { PanelBuilder as Table } from "@grafana/grafana-foundation-sdk/table";
 import { PanelBuilder as Graph } from "@grafana/grafana-foundation-sdk/timeseries";
 
-import { GREY, NEUTRAL, type Steps, type Words, fixed, mappings, thresholds } from "./style.js";
+import { COUNT, GREY, NEUTRAL, type Steps, type Words, fixed, mappings, thresholds } from "./style.js";
 
 export const DATASOURCE = { type: "prometheus", uid: "${datasource}" };
 
@@ -23,8 +23,8 @@ interface Frame {
 }
 
 interface Look {
+  /** A count, if none is given. */
   unit?: string;
-  decimals?: number;
   steps?: Steps;
   words?: Words;
 }
@@ -54,6 +54,18 @@ function framed<Panel extends Stat | Graph | Timeline | Table>(
   return panel;
 }
 
+/**
+ * Grafana applies decimals after it has scaled a value, so that 0 makes "1 K" of 1,499. Only a count,
+ * which is never scaled, has them fixed. Anything else gets three significant digits.
+ */
+function measured<Panel extends Stat | Graph>(panel: Panel, unit = COUNT): Panel {
+  panel.unit(unit);
+  if (unit === COUNT) {
+    panel.decimals(0);
+  }
+  return panel;
+}
+
 function refId(index: number): string {
   return String.fromCharCode("A".charCodeAt(0) + index);
 }
@@ -68,10 +80,8 @@ function query({ expr, legend }: Series, index = 0): DataqueryBuilder {
 
 /** An instant query, so that a target that has gone does not show its last value as current. */
 export function stat(panel: Frame & Look & Series): Stat {
-  return framed(new Stat(), panel, 4)
+  return framed(measured(new Stat(), panel.unit), panel, 4)
     .withTarget(query(panel).instant())
-    .unit(panel.unit ?? "short")
-    .decimals(panel.decimals ?? 0)
     .colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.Thresholds))
     .thresholds(thresholds(panel.steps ?? NEUTRAL))
     .mappings(mappings(panel.words ?? {}, panel.empty ?? "No data"))
@@ -83,18 +93,20 @@ export function stat(panel: Frame & Look & Series): Stat {
 
 interface Plot {
   series: Series[];
-  unit: string;
+  /** A count, if none is given. */
+  unit?: string;
   max?: number;
   /** By legend. */
   colors?: Record<string, string>;
-  /** Stacked bars of counts, for events too rare to make a rate. */
+  /** Stacked bars of sums, for events too rare to make a rate. */
   bars?: boolean;
+  /** Points, for values so far apart that a line would often have no second end. */
+  sparse?: boolean;
 }
 
 export function graph(panel: Frame & Plot): Graph {
-  const built = framed(new Graph(), panel, 8)
+  const built = framed(measured(new Graph(), panel.unit), panel, 8)
     .targets(panel.series.map((series, index) => query(series, index).range()))
-    .unit(panel.unit)
     .min(0)
     .fillOpacity(10)
     .showPoints(common.VisibilityMode.Never)
@@ -118,10 +130,13 @@ export function graph(panel: Frame & Plot): Graph {
       .drawStyle(common.GraphDrawStyle.Bars)
       .barAlignment(common.BarAlignment.Before)
       .stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal))
-      .fillOpacity(80)
-      .decimals(0)
-      .interval("5m")
-      .maxDataPoints(100);
+      .fillOpacity(80);
+  }
+  if (panel.sparse) {
+    built.showPoints(common.VisibilityMode.Always);
+  }
+  if (panel.bars || panel.sparse) {
+    built.interval("5m").maxDataPoints(100);
   }
   for (const [name, color] of Object.entries(panel.colors ?? {})) {
     built.overrideByName(name, [{ id: "color", value: fixed(color).build() }]);
@@ -179,9 +194,10 @@ export function table(panel: Frame & Rows): Table {
     built.overrideByName(label, [{ id: "noValue", value: "–" }]);
   }
   for (const column of panel.columns) {
+    const unit = column.unit ?? COUNT;
     built.overrideByName(column.name, [
-      { id: "unit", value: column.unit ?? "short" },
-      { id: "decimals", value: column.decimals ?? 0 },
+      { id: "unit", value: unit },
+      ...(unit === COUNT ? [{ id: "decimals", value: 0 }] : []),
       { id: "noValue", value: "–" },
       { id: "thresholds", value: thresholds(column.steps ?? NEUTRAL).build() },
       { id: "mappings", value: mappings(column.words ?? {}, "–") },

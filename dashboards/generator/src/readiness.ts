@@ -72,9 +72,9 @@ export const readiness = board("readiness", "Readiness", "Grades and every check
     columns: [{
       name: "Result",
       expr: `1 - (${checks} and ${lost})`,
-      decimals: 1,
+      unit: "none",
       words: { 1: ["Fail", "red"], 0.5: ["Partial", "yellow"] },
-    }, { name: "Points", expr: lost, decimals: 1 }],
+    }, { name: "Points", expr: lost, unit: "none" }],
     sortBy: "Points",
   }))
   .withRow(row("Every check"))

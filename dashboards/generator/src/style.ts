@@ -1,6 +1,9 @@
-// Colours, thresholds and value mappings.
+// Units, colours, thresholds and value mappings.
 
 import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
+
+/** The unit of whole things. It shows every digit, as in 1,499. */
+export const COUNT = "locale";
 
 export const GREY = "#8e8e8e";
 
