@@ -8,6 +8,8 @@ use super::{Everything, shipped, shipped_files};
 
 /// Labels that Prometheus adds.
 const NOT_EXPORTED: [&str; 2] = ["job", "instance"];
+/// The external label that holds the web page's address. It only looks like a metric.
+const ADDRESS_LABEL: &str = "crawlsight_url";
 
 fn is_in_name(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || ['_', ':'].contains(&letter)
@@ -48,6 +50,7 @@ async fn every_metric_and_label_value_that_is_named_is_exported() {
     let mut known: BTreeSet<_> =
         lines.filter_map(|line| line.trim().strip_prefix("- record: ")).collect();
     known.extend(metrics_in(&exported));
+    known.insert(ADDRESS_LABEL);
 
     let docs = ["../docs/alerts.md", "../docs/dashboards.md"]
         .map(|path| (path.to_owned(), std::fs::read_to_string(shipped(path)).unwrap()));
@@ -64,7 +67,9 @@ async fn every_metric_and_label_value_that_is_named_is_exported() {
             let pair = format!("{label}=\"{value}\"");
             let has_it = |line: &str| line.starts_with(&family) && line.contains(&pair);
             assert!(exported.lines().any(has_it), "{file}: no {metric} has {pair}");
-            checks.extend((label == "check" && file.ends_with(".yml")).then(|| value.to_owned()));
+            if label == "check" && file == "findings.yml" {
+                checks.insert(value.to_owned());
+            }
         }
     }
     let with_findings = crawlsight_config::FINDING_CHECKS.map(str::to_owned);
