@@ -1,3 +1,5 @@
+templates: [alertmanager.tmpl]
+
 route:
   receiver: ticket
   # One deploy can block many agents. They arrive as one notification.
@@ -29,3 +31,6 @@ receivers:
     # webhook_configs: [{ url: "https://hooks.example/page" }]
   - name: ticket
     # webhook_configs: [{ url: "https://hooks.example/ticket" }]
+    # slack_configs:
+    #   - api_url: https://slack.example/hook
+    #     text: '{{ template "crawlsight.text" . }}'

@@ -28,6 +28,7 @@ services:
       - --cluster.listen-address=
     volumes:
       - ./alertmanager.yml:/etc/alertmanager/alertmanager.yml:ro
+      - ./alertmanager.tmpl:/etc/alertmanager/alertmanager.tmpl:ro
       - alertmanager:/alertmanager
 
   grafana:

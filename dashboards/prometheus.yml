@@ -2,11 +2,18 @@
 global:
   scrape_interval: 15s
   evaluation_interval: 15s
+  external_labels:
+    # Where people open crawlsight's web page. Alerts about findings link to its incidents.
+    crawlsight_url: http://127.0.0.1:9464
 
 rule_files:
   - rules/*.yml
 
 alerting:
+  # The link is in an annotation. As a label, a new address would make every alert a new one.
+  alert_relabel_configs:
+    - action: labeldrop
+      regex: crawlsight_url
   alertmanagers:
     - static_configs:
         - targets: ["127.0.0.1:9093"]

@@ -26,6 +26,10 @@ groups:
             The verified {{ $labels.agent }} is refused on {{ $value }} path(s) that the policy
             allows it. The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightagentblocked
+          # The annotation is empty unless Prometheus has the external label.
+          link: &incidents >-
+            {{ with $externalLabels.crawlsight_url }}{{ reReplaceAll "/+$" "" . -}}
+            /incidents?site={{ urlquery $labels.site }}&check={{ urlquery $labels.check }}{{ end }}
 
       - alert: CrawlsightAgentBlocked
         expr: |
@@ -43,6 +47,7 @@ groups:
             a browser is served. No verified request has confirmed it. The evidence is at
             /api/v1/findings.
           runbook: docs/alerts.md#crawlsightagentblocked
+          link: *incidents
 
       # One line of robots.txt can open a finding for every agent, so this is one alert a site.
       - alert: CrawlsightRobotsRegressed
@@ -59,6 +64,7 @@ groups:
             robots.txt and the policy disagree on a key path or on many listed pages, for
             {{ $value }} agent(s). The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightrobotsregressed
+          link: *incidents
 
       - alert: CrawlsightRobotsBroken
         expr: |
@@ -73,6 +79,7 @@ groups:
             robots.txt fails, or has stopped being a robots file. Crawlers take a 5xx there as a
             ban on the whole site. The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightrobotsbroken
+          link: *incidents
 
       - alert: CrawlsightNoindex
         expr: |
@@ -88,6 +95,7 @@ groups:
             A key page or many listed pages carry noindex, none or noai, in a header or a meta tag.
             The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightnoindex
+          link: *incidents
 
       - alert: CrawlsightPagesFailing
         expr: |
@@ -103,6 +111,7 @@ groups:
             A key page or many listed pages give everyone a 404, an error or a refusal.
             The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightpagesfailing
+          link: *incidents
 
       - alert: CrawlsightCanonicalMoved
         expr: |
@@ -118,6 +127,7 @@ groups:
             On a key page or on many listed pages, the canonical URL has left the site.
             The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightcanonicalmoved
+          link: *incidents
 
       - alert: CrawlsightSomePagesRegressed
         expr: |
@@ -133,6 +143,7 @@ groups:
             The fault takes no key page, and under a tenth of the listed pages. The evidence is at
             /api/v1/findings.
           runbook: docs/alerts.md#crawlsightsomepagesregressed
+          link: *incidents
 
       # A split test can pass for cloaking once. Ten minutes is ten rounds of rechecks by default.
       - alert: CrawlsightCloaking
@@ -147,6 +158,7 @@ groups:
             The verified {{ $labels.agent }} gets a copy that differs from a browser's on
             {{ $value }} path(s). The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightcloaking
+          link: *incidents
 
       - alert: CrawlsightCloaking
         expr: |
@@ -163,6 +175,7 @@ groups:
             Requests under the name {{ $labels.agent }} get a copy that differs from a browser's
             on {{ $value }} path(s). The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightcloaking
+          link: *incidents
 
       - alert: CrawlsightEmptyShell
         expr: |
@@ -178,6 +191,7 @@ groups:
             {{ $value }} page(s) or section(s) have no content until a script runs, and most agents run none.
             The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightemptyshell
+          link: *incidents
 
       - alert: CrawlsightEmptyShell
         expr: |
@@ -194,6 +208,7 @@ groups:
             Requests under the name {{ $labels.agent }} get {{ $value }} page(s) with no content
             until a script runs. The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightemptyshell
+          link: *incidents
 
       # The wait lets a CDN's copy of robots.txt expire after a deploy.
       - alert: CrawlsightEdgeDiffers
@@ -209,6 +224,7 @@ groups:
             The two files give different verdicts for {{ $value }} agent(s). The evidence is at
             /api/v1/findings.
           runbook: docs/alerts.md#crawlsightedgediffers
+          link: *incidents
 
       - alert: CrawlsightEdgeDiffers
         expr: |
@@ -225,6 +241,7 @@ groups:
             The public URL refuses the names of {{ $value }} agent(s) that the origin serves. It
             may only be refusing impostors. The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightedgediffers
+          link: *incidents
 
       - alert: CrawlsightRobotsIgnored
         expr: agent:crawlsight_findings_open:max{check="robots-obeyed", confidence="confirmed"}
@@ -238,3 +255,4 @@ groups:
             The verified {{ $labels.agent }} claims to obey robots.txt, and fetched {{ $value }}
             path(s) that it forbids. The evidence is at /api/v1/findings.
           runbook: docs/alerts.md#crawlsightrobotsignored
+          link: *incidents

@@ -34,7 +34,7 @@ mkdir -p "$tree"/{DEBIAN,etc/crawlsight} "$share"/{doc/crawlsight,crawlsight/das
 "$program" completions zsh >"$share/zsh/vendor-completions/_crawlsight"
 "$program" completions fish >"$share/fish/vendor_completions.d/crawlsight.fish"
 
-cp -r "$root"/dashboards/{grafana,provisioning,*.yml} "$share/crawlsight/dashboards"
+cp -r "$root"/dashboards/{grafana,provisioning,*.yml,*.tmpl} "$share/crawlsight/dashboards"
 cp "$root"/dashboards/rules/*.yml "$share/crawlsight/dashboards/rules"
 cp -r "$root/deploy/nginx" "$share/crawlsight"
 cp -r "$root"/{README.md,CHANGELOG.md,docs} "$share/doc/crawlsight"

@@ -103,6 +103,8 @@ async fn a_blocked_crawler_pages_once_and_the_fix_resolves_it() {
     });
     assert_eq!(alert["labels"], labels);
     assert_eq!(alert["annotations"]["summary"], "GPTBot is blocked on shop");
+    let link = format!("{}/incidents?site=shop&check=agent-access", proxy.admin);
+    assert_eq!(alert["annotations"]["link"], link);
     prometheus.await_series("count(ALERTS) == 1").await;
 
     origin.roll_back();

@@ -8,6 +8,7 @@ import { parse } from "yaml";
 
 interface Rule {
   alert?: string;
+  expr: string;
   for?: string;
   labels: { severity: string };
   annotations: Record<string, string>;
@@ -37,7 +38,7 @@ await test("the runbook has a section for each alert, and no other", () => {
   assert.deepEqual(new Set(sections), new Set(alerts.map(({ alert }) => alert)));
 });
 
-for (const { alert, labels: { severity }, annotations, for: wait } of alerts) {
+for (const { alert, expr, labels: { severity }, annotations, for: wait } of alerts) {
   /** At each of a case's moments, whether this alert is expected. */
   const course = ({ promql_expr_test: moments }: Case) =>
     moments.map(({ exp_samples: firing }) =>
@@ -47,6 +48,7 @@ for (const { alert, labels: { severity }, annotations, for: wait } of alerts) {
   await test(`${alert} (${severity}) is documented and tested`, () => {
     assert.ok(annotations.summary && annotations.description);
     assert.equal(annotations.runbook, `docs/alerts.md#${alert.toLowerCase()}`);
+    assert.equal("link" in annotations, expr.includes("crawlsight_findings_open"), "a link to its incidents");
     const listed = docs.split("\n").find((line) => line.startsWith(`| [${alert}]`));
     assert.ok(listed?.includes(`${severity} after ${wait ?? "0s"}`), "its row in docs/alerts.md");
 

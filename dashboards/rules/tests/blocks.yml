@@ -160,6 +160,7 @@ tests:
                 The verified GPTBot is refused on 3 path(s) that the policy allows it.
                 The evidence is at /api/v1/findings.
               runbook: docs/alerts.md#crawlsightagentblocked
+              link: ""
 
   - name: A finding that closes and opens again is one incident
     interval: 1m
