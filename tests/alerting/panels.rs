@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::stack::{self, Server};
 use super::{Everything, LOG, shipped_files};
-use crate::harness::{GPTBOT, IMPOSTOR, MISTRAL, PERSON, poll, reply};
+use crate::harness::{GPTBOT, IMPOSTOR, MISTRAL, PERSON, Visitor, poll, reply};
 
 /// What Grafana would put in. The ranges reach back past the start of the test.
 const VARIABLES: [(&str, &str); 5] = [
@@ -94,6 +94,15 @@ async fn assert_variables(prometheus: &Server, dashboard: &Value) {
     assert_eq!(json!(found), json!({"datasource": "prometheus", "job": ["web"], "site": ["shop"]}));
 }
 
+/// No path is rare until a day has had a thousand unlisted ones.
+async fn crawl_unlisted_paths(Everything { proxy, .. }: &Everything) {
+    let crawler = Visitor { user_agent: "CCBot/2.0", address: "192.0.2.45" };
+    for nth in 0..1001 {
+        assert_eq!(proxy.visit(crawler, &format!("/old/{nth}")).await, 404);
+    }
+    proxy.audited(1003).await;
+}
+
 /// The traffic that `panels.txt` describes.
 async fn play_an_incident(Everything { origin, proxy, .. }: &Everything) {
     origin.deploy(|seen| {
@@ -108,7 +117,8 @@ async fn play_an_incident(Everything { origin, proxy, .. }: &Everything) {
         (IMPOSTOR, "/", 10),
         (MISTRAL, "/p/2", 1),
         (MISTRAL, "/p/3", 1),
-        (PERSON, "/", 3),
+        (PERSON, "/", 1),
+        (PERSON, "/?utm_source=chatgpt.com", 2),
     ] {
         for _ in 0..times {
             proxy.visit(who, path).await;
@@ -123,6 +133,7 @@ async fn play_an_incident(Everything { origin, proxy, .. }: &Everything) {
 #[ignore = "needs prometheus"]
 async fn every_panel_and_variable_shows_what_happened() {
     let site = Everything::start().await;
+    crawl_unlisted_paths(&site).await;
     let prometheus = stack::prometheus(&site.proxy, None).await;
     play_an_incident(&site).await;
 
