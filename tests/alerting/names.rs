@@ -17,7 +17,8 @@ fn is_in_name(letter: char) -> bool {
 
 /// Both exported and recorded ones.
 fn metrics_in(text: &str) -> BTreeSet<&str> {
-    text.split(|letter| !is_in_name(letter)).filter(|word| word.contains("crawlsight_")).collect()
+    let words = text.split(|letter| !is_in_name(letter)).map(|word| word.trim_end_matches(':'));
+    words.filter(|word| word.contains("crawlsight_")).collect()
 }
 
 /// Each metric with a label and a literal value that a selector matches it by.
