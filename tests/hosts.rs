@@ -123,7 +123,7 @@ async fn each_host_is_judged_by_its_own_robots_txt() {
             _ => robots(seen, "User-agent: *\nDisallow: /a\n"),
         });
         let origin = origin.await;
-        let proxy = Proxy::start(&origin.url(), Setup::site(hosts)).await;
+        let mut proxy = Proxy::start(&origin.url(), Setup::site(hosts)).await;
         visit(&proxy, GPTBOT, REAL, "/b").await;
         visit(&proxy, GPTBOT, REAL, "/").await;
         is_watched_as(&origin, REAL).await;
@@ -133,5 +133,37 @@ async fn each_host_is_judged_by_its_own_robots_txt() {
         proxy.rounds(2).await;
         assert_eq!(proxy.findings().await.len(), 1);
         assert!(!proxy.log().contains("finding closed"), "{}", proxy.log());
+        proxy.restart().await;
+        proxy.rounds(2).await;
+        assert_eq!(proxy.findings().await.len(), 1);
     }
+}
+
+#[tokio::test]
+async fn an_alias_that_is_noindexed_confirms_nothing_and_is_left() {
+    let origin = Origin::with(|seen| {
+        let headers = [("content-type", "text/html"), ("x-robots-tag", "noindex")];
+        let is_alias = seen.header("host") == "origin.shop.example" && seen.path == "/";
+        is_alias.then(|| reply(200, &headers, "<p>Hi"))
+    });
+    let origin = origin.await;
+    let proxy = Proxy::before(&origin).await;
+    visit(&proxy, GPTBOT, "origin.shop.example", "/").await;
+    is_watched_as(&origin, "origin.shop.example").await;
+    visit(&proxy, GPTBOT, REAL, "/").await;
+    is_watched_as(&origin, REAL).await;
+    proxy.all_closed().await;
+    assert_none_confirmed(&proxy);
+}
+
+#[tokio::test]
+async fn an_outage_does_not_move_the_watch() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::before(&origin).await;
+    visit(&proxy, GPTBOT, REAL, "/").await;
+    is_watched_as(&origin, REAL).await;
+    visit(&proxy, GPTBOT, "blog.shop.example", "/").await;
+    origin.deploy(|seen| (seen.header("host") == REAL).then(|| reply(500, &[], "Down")));
+    proxy.rounds(4).await;
+    assert_eq!(proxy.log().matches("now ask for").count(), 1, "{}", proxy.log());
 }

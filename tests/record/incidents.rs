@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use super::rows;
-use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, page, reply};
+use super::{counts, rows};
+use crate::harness::{GPTBOT, Origin, Proxy, Seen, Setup, article, eventually, html, page, reply};
 use crate::webhooks::receiver;
 
 async fn of_check(proxy: &Proxy, check: &str) -> Value {
@@ -109,4 +109,62 @@ async fn an_incident_starts_at_the_first_bad_reply() {
     let opened = humantime::parse_rfc3339(incident["opened"].as_str().unwrap()).unwrap();
     assert_eq!(opened.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs(), began);
     assert_eq!(incident["scope"], "/p/*");
+}
+
+#[tokio::test]
+async fn a_standing_suspicion_hides_no_block_and_a_second_block_has_its_own_start() {
+    fn refuse(seen: &Seen, name: &str) -> Option<axum::response::Response> {
+        (seen.path == "/" && seen.header("user-agent").contains(name))
+            .then(|| reply(403, &[], "No"))
+    }
+    let origin = Origin::with(|seen| refuse(seen, "PerplexityBot")).await;
+    let proxy = Proxy::before(&origin).await;
+    proxy.finding("agent-access", "PerplexityBot", "suspected").await;
+    for round in 1..=2 {
+        origin.deploy(|seen| refuse(seen, "PerplexityBot").or_else(|| refuse(seen, "GPTBot")));
+        proxy.visit(GPTBOT, "/").await;
+        proxy.reaches("incidents_open", &["confidence=confirmed"], 1.0).await;
+        origin.deploy(|seen| refuse(seen, "PerplexityBot"));
+        proxy.post("deploys", json!({"version": format!("fix-{round}")})).await;
+        proxy.reaches("incidents_open", &["confidence=confirmed"], 0.0).await;
+    }
+    let mut all = proxy.api("incidents").await;
+    all.retain(|it| it["confidence"] == "confirmed");
+    assert!(all.len() == 2 && all[0]["opened"].as_str() >= all[1]["closed"].as_str(), "{all:#?}");
+    assert_eq!(proxy.metric("incidents_open", &["confidence=suspected"]).await, 1.0);
+}
+
+#[tokio::test]
+async fn exposure_has_only_the_copies_that_had_the_fault() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::before(&origin).await;
+    proxy.rounds(3).await;
+    origin.deploy(|seen| {
+        let noindex = page("<meta name=robots content=noindex>", &article("$49.00"));
+        (seen.path.starts_with("/p/") && seen.path != "/p/2").then(|| html(noindex))
+    });
+    proxy.visit(GPTBOT, "/p/1").await;
+    proxy.finding("indexable", "all", "confirmed").await;
+    for path in ["/p/2", "/pricing", "/p/3"] {
+        proxy.visit(GPTBOT, path).await;
+    }
+    eventually("both bad copies are known", async || {
+        of_check(&proxy, "indexable").await["exposure"][0]["pages"] == json!(["/p/1", "/p/3"])
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_path_that_may_be_a_persons_own_is_kept_nowhere() {
+    let origin = Origin::healthy().await;
+    let site = "public_paths = ['/p/*']".into();
+    let proxy = Proxy::start(&origin.url(), Setup { site, ..Setup::without_watch() }).await;
+    origin.deploy(|seen| {
+        (seen.is_ai() && seen.path.starts_with("/p/")).then(|| reply(403, &[], "No"))
+    });
+    proxy.visit(GPTBOT, "/p/1").await;
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    proxy.get(GPTBOT, "/p/ada/taxes").header("cookie", "a=1").send().await.unwrap();
+    assert_eq!(rows(&proxy, "path", "", 2).await, counts(&[("/p/*", 1), ("/p/1", 1)]));
+    assert_eq!(of_check(&proxy, "agent-access").await["exposure"][0]["pages"], json!(["/p/1"]));
 }

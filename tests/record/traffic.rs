@@ -2,7 +2,9 @@ use http::Method;
 use serde_json::json;
 
 use super::{counts, rows};
-use crate::harness::{GPTBOT, IMPOSTOR, MISTRAL, Origin, PERSON, Proxy, Setup, eventually, run};
+use crate::harness::{
+    GPTBOT, IMPOSTOR, MISTRAL, Origin, PERSON, Proxy, Setup, eventually, reply, run,
+};
 
 #[tokio::test]
 async fn counts_equal_the_requests_sent_across_a_reload_and_a_restart() {
@@ -134,6 +136,8 @@ async fn referrals_are_counted_and_a_proposed_robots_txt_is_tried_on_them() {
             .await
             .unwrap();
     }
+    let checker = crate::harness::Visitor { user_agent: "curl/8.5.0", ..PERSON };
+    proxy.visit(checker, "/p/1?utm_source=chatgpt.com").await;
     for _ in 0..6 {
         proxy.visit(GPTBOT, "/p/2").await;
     }
@@ -271,4 +275,24 @@ async fn a_log_gives_the_times_of_each_block_and_coverage_of_a_saved_sitemap() {
         assert!(text.contains(words), "{words}\n{}{}", ran.stdout, ran.stderr);
     }
     assert_eq!(run(&["logs", &log, "--since", "1d", "--until", "2d"]).await.status, 2);
+}
+
+#[tokio::test]
+async fn nothing_is_said_of_listed_pages_while_the_sitemap_cannot_be_read() {
+    let origin = Origin::healthy().await;
+    let mut proxy = Proxy::before(&origin).await;
+    assert!(proxy.json("coverage").await["listed"].as_u64() > Some(1));
+    proxy.signal("TERM");
+    assert_eq!(proxy.exit_status().await, Some(0));
+    origin.deploy(|seen| (seen.path == "/sitemap.xml").then(|| reply(503, &[], "Busy")));
+    proxy.restart().await;
+    let file = proxy.file("proposed.txt");
+    std::fs::write(&file, "User-agent: *\nDisallow: /p/\n").unwrap();
+    let try_it = async || {
+        run(&["policy", "try", file.to_str().unwrap(), "--admin", &proxy.admin]).await.status
+    };
+    assert_eq!(try_it().await, 3);
+    assert_eq!(proxy.ask(Method::GET, "coverage", json!(null)).await.0, 503);
+    origin.roll_back();
+    eventually("it is read again", async || try_it().await == 1).await;
 }

@@ -34,6 +34,8 @@ pub struct Incident {
     pub closed: Option<Time>,
     pub why_closed: Option<String>,
     pub deploy: Option<Marker>,
+    /// It holds the suspicions that outlasted a confirmed incident.
+    pub is_remainder: bool,
     /// By the finding's id.
     pub members: BTreeMap<String, Member>,
     /// By verified agent and path: after which millisecond a served fetch gives it a good copy.
@@ -47,7 +49,12 @@ pub struct Member {
     pub agent: String,
     /// A path, or a pattern such as `/docs/*`.
     pub scope: String,
+    /// The name of the section that it is about.
+    pub section: Option<String>,
     pub pages: usize,
+    pub confidence: Confidence,
+    pub reason: String,
+    pub proved: Time,
     pub open: bool,
 }
 
@@ -120,6 +127,7 @@ impl Incident {
             closed: None,
             why_closed: None,
             deploy: first.deploy.clone(),
+            is_remainder: false,
             members: BTreeMap::new(),
             exposed: BTreeMap::new(),
         }
@@ -138,6 +146,42 @@ impl Incident {
         self.check == finding.key.check
             && self.cause == cause_of(finding)
             && (is_recent || self.members.values().any(is_near))
+            && !self.would_hide(finding)
+    }
+
+    /// A rule against impostors can keep a suspicion open for months. A fault that is confirmed
+    /// is another incident, unless it began with this one.
+    pub fn would_hide(&self, finding: &Finding) -> bool {
+        let began_with_it = finding.first_seen.abs_diff(self.proved.0) < SAME_FAULT_SECONDS;
+        finding.confidence > self.confidence && (self.is_remainder || !began_with_it)
+    }
+
+    /// Whether people have only just heard of it, so that more of the same is no news.
+    pub fn is_fresh(&self) -> bool {
+        self.proved.age().as_secs() < SAME_FAULT_SECONDS
+    }
+
+    /// A confirmed incident ends with its last confirmed finding. Suspicions that are still open
+    /// then go on as the one that this gives.
+    pub fn split_off_suspicions(&mut self) -> Option<Self> {
+        let open = || self.members.iter().filter(|(_, member)| member.open);
+        if open().any(|(_, member)| member.confidence == self.confidence) {
+            return None;
+        }
+        let (_, first) = open().min_by_key(|(_, member)| member.proved)?;
+        let remainder = Self {
+            id: new_id(),
+            confidence: first.confidence,
+            reason: first.reason.clone(),
+            opened: first.proved,
+            proved: Time::now(),
+            is_remainder: true,
+            members: open().map(|(id, member)| (id.clone(), member.clone())).collect(),
+            exposed: BTreeMap::new(),
+            ..self.clone()
+        };
+        self.members.values_mut().for_each(|member| member.open = false);
+        Some(remainder)
     }
 
     /// Also for a finding that has changed.
@@ -157,7 +201,11 @@ impl Incident {
         let member = Member {
             agent: finding.key.agent.clone(),
             scope: finding.pattern(),
+            section: finding.scope.as_ref().map(|scope| scope.name.clone()),
             pages,
+            confidence: finding.confidence,
+            reason: finding.reason.clone(),
+            proved: Time(finding.first_seen),
             open: true,
         };
         self.members.insert(finding.key.id(), member);

@@ -4,6 +4,8 @@ use std::time::SystemTime;
 
 use crawlsight_config::Agent;
 
+const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headless", "http"];
+
 pub struct Assistant {
     pub name: &'static str,
     /// As it starts in the agent registry.
@@ -49,6 +51,12 @@ impl Assistant {
         let tag = query?.split('&').find_map(|pair| pair.strip_prefix("utm_source="))?;
         named(tag).or_else(|| ASSISTANTS.iter().find(|it| it.name.eq_ignore_ascii_case(tag)))
     }
+}
+
+/// A link with an assistant's tag is shared, and link checkers and previews then fetch it too.
+pub fn is_a_persons(user_agent: &str) -> bool {
+    let user_agent = user_agent.to_ascii_lowercase();
+    user_agent.starts_with("mozilla/") && !WORDS_OF_BOTS.iter().any(|it| user_agent.contains(it))
 }
 
 /// A redirect is followed with the same Referer, and an assistant may show the site's images.

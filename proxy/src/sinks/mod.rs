@@ -8,13 +8,29 @@ pub mod record;
 pub mod request_counts;
 pub mod webhook;
 
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crawlsight_config::Agent;
+
 use crate::model::finding::FindingChange;
 use crate::model::observation::AgentRequest;
+
+/// A listed page, as a verified agent got it, that fails a check.
+pub struct FaultyCopy<'a> {
+    pub at: SystemTime,
+    pub agent: &'a Arc<Agent>,
+    pub path: &'a str,
+    pub check: &'static str,
+}
 
 /// One site's listener. It must not wait: what is slow goes on a bounded queue.
 pub trait Sink: Send + Sync {
     /// Once for each request, impostors' too, however many sources saw it.
     fn request(&self, _: &AgentRequest) {}
+
+    /// Some time after its request.
+    fn faulty_copy(&self, _: &FaultyCopy) {}
 
     /// In the order of the changes.
     fn finding(&self, _: &FindingChange) {}

@@ -157,7 +157,8 @@ impl Announcement<'_> {
         let is_wanted = match (webhook.format, news) {
             (WebhookFormat::Json, _) => takes(finding.confidence),
             (_, News::Opened | News::Closed) => takes(incident.confidence),
-            (_, News::Confirmed) => !webhook.suspected,
+            (_, News::ConfirmedAtOnce) => !webhook.suspected,
+            (_, News::Confirmed) => true,
             (_, News::None) => false,
         };
         is_wanted.then(|| {

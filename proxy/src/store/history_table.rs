@@ -129,10 +129,14 @@ impl<T: Entry> HistoryTable<T> {
         self.store.flush();
     }
 
-    /// Gives whether it is gone.
-    pub fn remove(&self, id: u64) -> bool {
+    pub fn queue_removal(&self, id: u64) {
         self.unstored.lock().remove(&id);
         self.store.write(Write::DeleteEntry { id });
+    }
+
+    /// Gives whether it is gone.
+    pub fn remove(&self, id: u64) -> bool {
+        self.queue_removal(id);
         self.store.flush();
         self.get(id).is_none()
     }

@@ -51,6 +51,7 @@ impl Question {
             super::limit(self.limit.or(Some(USUAL_PATHS)))?,
             super::agents(site, self.agent.as_deref())?,
         );
+        site.require_inventory()?;
         let mut served: HashMap<_, _> = site.last_served(agents.as_deref()).into_iter().collect();
         let (mut listed, mut never, mut fetched) = (0, Vec::new(), Vec::new());
         super::for_each_page(site, |path| {

@@ -10,7 +10,7 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Range;
+use super::{Range, Record};
 use crate::admin::problem::{ApiResult, Problem};
 use crate::audit::SiteAudit;
 use crate::model::referral::ASSISTANTS;
@@ -97,6 +97,7 @@ impl Proposal {
         );
         let proposed = rules_of(&proposed)
             .map_err(|gap| Problem::bad_request(format!("the proposed {gap}")))?;
+        site.require_inventory()?;
         let today = rules_of(&snapshot.robots.file).ok().flatten();
         let files = Files { today: today.unwrap_or(&none), proposed: proposed.unwrap_or(&none) };
         let served = range

@@ -1,14 +1,15 @@
 //! Runs the checks of a single page on what agents are really served.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use crawlsight_catalog::Mark;
 use crawlsight_catalog::checks::delivery::{redirects, status};
+use crawlsight_config::Agent;
+use crawlsight_facts::Reply;
 use crawlsight_facts::http::kind::BodyKind;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
-use crawlsight_facts::{Answer, Reply};
 use crawlsight_survey::crawl::survey::Visit;
 use moka::sync::Cache;
 use tokio::sync::Semaphore;
@@ -20,6 +21,7 @@ use crate::audit::findings::Outputs;
 use crate::audit::live_checks;
 use crate::audit::site_state::SiteState;
 use crate::model::observation::{AgentRequest, Skipped};
+use crate::sinks::FaultyCopy;
 use crate::util::byte_budget::ByteBudget;
 
 const REMEMBERED_PAGES: u64 = 10_000;
@@ -36,11 +38,20 @@ pub struct LivePages {
     bodies: ByteBudget,
     cpu_throttle: Arc<CpuThrottle>,
     /// A page that has not changed is not parsed again.
-    results: Cache<u64, Arc<[Mark]>>,
+    results: Cache<u64, Arc<Judged>>,
     waiting: Arc<Semaphore>,
     /// One page at a time, so that the other audit thread stays free for refusals.
     parsing: Semaphore,
 }
+
+struct Judged {
+    marks: Vec<Mark>,
+    /// The checks that open findings for listed pages, where it fails them.
+    faults: Vec<&'static str>,
+}
+
+/// A verified agent, and when it came.
+type Reader = Option<(Arc<Agent>, SystemTime)>;
 
 impl LivePages {
     pub fn new(
@@ -64,7 +75,10 @@ impl LivePages {
     }
 
     /// Never waits: a page that finds the line full is counted as skipped.
-    pub fn check(self: &Arc<Self>, answer: &Answer, is_anonymous: bool) {
+    pub fn check(self: &Arc<Self>, request: &AgentRequest, is_anonymous: bool) {
+        let answer = &request.answer;
+        let reader =
+            request.is_verified().then(|| (request.head.claim.agent.clone(), request.at()));
         // robots.txt and the like are plain text, and no page.
         let is_page = |reply: &Reply| matches!(reply.kind(), BodyKind::Html | BodyKind::Markdown);
         let Some(reply) = answer.served().ok().filter(|it| it.body().is_ok() && is_page(it)) else {
@@ -72,7 +86,7 @@ impl LivePages {
         };
         let key = identity_of(reply);
         if let Some(results) = self.results.get(&key) {
-            return self.count_page(&results);
+            return self.count_page(&results, path_of(&reply.url), &reader);
         }
         let mut held = self.bodies.empty_permit();
         let places = (reply.captured().bytes.len() / PLACE_BYTES).clamp(1, MAX_WAITING);
@@ -98,15 +112,10 @@ impl LivePages {
         tokio::spawn(async move {
             let _turn = pages.parsing.acquire().await;
             let began = Instant::now();
-            let judge = async {
-                let results = pages.results.get_with(key, || pages.judge_page(&visit));
-                if is_anonymous {
-                    pages.state.note_visit(&visit);
-                }
-                results
-            };
+            let judge = || Arc::new(pages.judge_page(&visit, is_anonymous));
+            let judge = async { pages.results.get_with(key, judge) };
             if let Some(results) = pages.outputs.drops.catch_panic(judge).await {
-                pages.count_page(&results);
+                pages.count_page(&results, &visit.path, &reader);
             }
             drop((place, held, visit));
             pages.cpu_throttle.pause_after(began.elapsed()).await;
@@ -125,7 +134,7 @@ impl LivePages {
         }
     }
 
-    fn judge_page(&self, visit: &Visit) -> Arc<[Mark]> {
+    fn judge_page(&self, visit: &Visit, is_anonymous: bool) -> Judged {
         #[cfg(debug_assertions)]
         crate::audit::failpoints::before_a_page_check();
         // First, so that one pass over the HTML gives the page and its commerce.
@@ -136,12 +145,17 @@ impl LivePages {
                 true => Mark::Unmeasured,
                 false => Mark::of(&self.state.judge(|it| judge(visit, it))),
             });
-        results.collect()
+        Judged { marks: results.collect(), faults: self.state.note_visit(visit, is_anonymous) }
     }
 
-    fn count_page(&self, results: &[Mark]) {
-        for ((check, _), result) in live_checks::on_traffic().zip(results) {
-            self.outputs.checks.count(check, *result);
+    fn count_page(&self, Judged { marks, faults }: &Judged, path: &str, reader: &Reader) {
+        for ((check, _), mark) in live_checks::on_traffic().zip(marks) {
+            self.outputs.checks.count(check, *mark);
+        }
+        let Some((agent, at)) = reader else { return };
+        for check in faults {
+            let copy = FaultyCopy { at: *at, agent, path, check };
+            self.outputs.sinks.iter().for_each(|sink| sink.faulty_copy(&copy));
         }
     }
 }

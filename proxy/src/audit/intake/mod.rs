@@ -55,7 +55,7 @@ impl Intake {
                 return self.outputs.skips.count(reason);
             }
             if let Via::Proxy = request.via {
-                self.pages.check(&request.answer, is_anonymous_get(&request).is_ok());
+                self.pages.check(&request, is_anonymous_get(&request).is_ok());
                 self.pages.check_failure(&request);
                 self.learn_about_site(&request);
                 if request.is_verified() {

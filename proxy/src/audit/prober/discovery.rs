@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_gather::crawl::files::{self, Sitemaps};
+use crawlsight_gather::crawl::inventory::MAX_URLS;
 use crawlsight_survey::crawl::survey::Located;
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -18,6 +20,7 @@ use super::listing::Listing;
 use super::robots::RobotsReader;
 use crate::audit::comparer::Comparer;
 use crate::audit::rules::Event;
+use crate::audit::site_state::public::{Extent, Listed};
 use crate::grading::history::History;
 use crate::model::observation::Drops;
 use crate::store::SiteStore;
@@ -31,6 +34,8 @@ const ROUNDS_BETWEEN_READS: std::ops::RangeInclusive<usize> = 5..=360;
 const KEPT_FOR: Duration = Duration::from_hours(24);
 /// When a reading of the sitemaps first failed. It is stored, so that restarts do not add to the wait.
 const UNREAD_SINCE: &str = "listings_unread_since";
+/// Whether the last reading that got an answer found pages in a sitemap.
+const HAS_SITEMAP: &str = "has_sitemap";
 const LONGEST_WAIT_SECONDS: u64 = 24 * 3600;
 
 pub struct Discovery {
@@ -92,6 +97,15 @@ impl Discovery {
         clock::now().saturating_sub(since) >= LONGEST_WAIT_SECONDS
     }
 
+    /// Many sites answer 403 for a sitemap that they do not have.
+    fn expects_sitemap(&self, robots: &RobotsFile) -> bool {
+        match robots {
+            RobotsFile::Rules(rules) if !rules.sitemaps().is_empty() => true,
+            RobotsFile::ServerError { .. } | RobotsFile::Unknown(_) => true,
+            _ => self.store.note(HAS_SITEMAP).unwrap_or(false),
+        }
+    }
+
     /// Gives the watch rounds to wait before the next reading, and whether every file was read.
     async fn read(&self) -> (usize, bool) {
         let Comparer { state, fetchers, findings, .. } = &*self.comparer;
@@ -107,12 +121,14 @@ impl Discovery {
         );
         // A file that has never been read, as a 403 for a missing llms.txt, hides nothing.
         let was_read = |url: &Url| earlier.files.iter().any(|file| file == path_of(url));
-        let mut has_lost_a_file = !is_whole;
+        let (mut has_lost_a_file, mut has_failed) = (!is_whole, !is_whole);
         let mut sitemaps = Sitemaps::new(fetcher, &robots, MAX_SITEMAP_FILES);
         while let Some(Located { url, file }) = sitemaps.next().await {
             files_read += 1;
             is_whole &= !matches!(file, Err(Problem::Unknown(_)));
             has_lost_a_file |= matches!(file, Err(Problem::Unknown(_))) && was_read(&url);
+            has_failed |=
+                matches!(&file, Err(Problem::Unknown(gap)) if !matches!(gap, Gap::NotFetched(_)));
             let Ok(file) = file else { continue };
             block_in_place(|| {
                 let urls = file.pages.iter().filter_map(|entry| url.join(&entry.loc).ok());
@@ -136,9 +152,20 @@ impl Discovery {
         let seen = (urls == 0 && !(keeps && earlier.host.is_some()))
             .then(|| state.public.ordinary_pages());
         let listed = block_in_place(|| listing.finish(keeps.then_some(&earlier), seen));
-        state.public.set_listed(listed);
+        let extent = if has_failed && listed.host.is_none() && self.expects_sitemap(&robots) {
+            Extent::Unread
+        } else if files_read >= MAX_SITEMAP_FILES || urls >= MAX_URLS {
+            Extent::Cut
+        } else {
+            Extent::Whole
+        };
+        if !has_failed || urls > 0 {
+            self.store.queue_note(HAS_SITEMAP, &(urls > 0));
+        }
+        state.public.set_listed(Listed { extent, ..listed });
 
-        let was_down = !is_whole && urls == 0 && state.is_unreachable();
+        let was_down =
+            extent == Extent::Unread || (!is_whole && urls == 0 && state.is_unreachable());
         let rounds = (files_read + urls / 1000)
             .clamp(*ROUNDS_BETWEEN_READS.start(), *ROUNDS_BETWEEN_READS.end());
         (if was_down { 1 } else { rounds }, is_whole)

@@ -59,8 +59,9 @@ impl HostChooser {
         state.route().move_to(&best.root);
         state.host.change(|host| {
             (host.root, host.is_crawled) = (Some(best.root.clone()), best.has_served_a_page);
+            host.was_open = false;
             if has_other_robots {
-                (host.was_open, host.left_at) = (false, clock::now());
+                host.left_at = clock::now();
                 host.left_rules = Intent::pinnable(&before).map(|robots| robots.rules_digest());
             }
         });
@@ -98,8 +99,14 @@ impl HostChooser {
         due.sort();
         for (_, root) in due.into_iter().take(READINGS_A_ROUND) {
             let file = self.robots_at(&root).await;
-            let waiting =
-                state.visited_hosts.lock().get_mut(&root).map(|it| it.read(&file, clock::now()));
+            let note = format!("robots_version {}", name_of(&root));
+            let stored = self.store.note(&note);
+            let read =
+                |host: &mut VisitedHost| (host.read(&file, stored, clock::now()), host.version());
+            let (waiting, version) = state.visited_hosts.lock().get_mut(&root).map(read).unzip();
+            if let Some(version) = version.flatten().filter(|it| Some(*it) != stored) {
+                self.store.queue_note(&note, &version);
+            }
             for crawl in waiting.iter().flatten() {
                 findings.submit(Event::Crawled(crawl));
             }
@@ -119,8 +126,9 @@ impl HostChooser {
             |host: &VisitedHost| host.robots.as_ref().is_some_and(|it| !state.is_closed_by(it));
         let is_better = |host: &&VisitedHost| {
             let is_named = named.is_some_and(|named| name_of(named) == name_of(&host.root));
-            let is_first = learnt.root.is_none() && own_visits == 0 && host.served > 0;
-            let is_a_way_out = (!learnt.was_open || state.is_unreachable())
+            let is_first = learnt.root.is_none() && own_visits == 0 && host.has_served_a_page;
+            // An outage of the Host that crawlers use is no reason to watch another.
+            let is_a_way_out = (!learnt.was_open || (state.is_unreachable() && !learnt.is_crawled))
                 && !host.is_tried
                 && (host.served > 0 || is_named);
             // Crawlers stay away from a site that has just been closed, which must not hide that.

@@ -9,7 +9,7 @@ use crawlsight_gather::Route;
 use crawlsight_gather::crawl::inventory::InventoryBuilder;
 use url::Url;
 
-use crate::audit::site_state::public::Listed;
+use crate::audit::site_state::public::{Extent, Listed};
 use crate::model::finding::PathId;
 
 const MAX_HOSTS: usize = 100;
@@ -87,6 +87,7 @@ impl<'a> Listing<'a> {
             host: commonest(&hosts).or_else(|| earlier?.host.clone()),
             kept_since: earlier.map(|earlier| earlier.kept_since.unwrap_or_else(Instant::now)),
             sought: found.into_iter().collect(),
+            extent: Extent::Unread,
         }
     }
 }

@@ -51,8 +51,11 @@ pub fn robots_read(step: &mut Step) {
                     && rule.is_some_and(|rule| rules.source().contains(rule)))
         };
         let url = evidence.and_then(|evidence| evidence.url.parse().ok());
+        let is_elsewhere = url.as_ref().is_some_and(|url| site.is_on_another_host(url));
         match url.and_then(|url| of_another_host(site, &url, now)) {
             Some(files) => files.first().is_some_and(|rules| is_allowed(rules)),
+            // Its own host's file proved it, and has not been read since a restart.
+            None if is_elsewhere && open.confidence == Confidence::Confirmed => false,
             None => watched.as_ref().is_ok_and(|rules| rules.is_none_or(is_allowed)),
         }
     });

@@ -32,7 +32,7 @@ use crate::util::mask::Inventory;
 use key_pages::KeyPageCopies;
 use leads::Leads;
 use own_hosts::OwnHosts;
-use public::PublicUrls;
+use public::{Extent, PublicUrls};
 use visited_hosts::{VisitedHosts, has_a_name, name_of};
 use watched_host::{LearntHost, WatchedHost};
 
@@ -190,13 +190,20 @@ impl SiteState {
         self.judge(|context| fault.find(page, is_own, context))
     }
 
-    /// Takes what an agent with no credentials got at a listed page, which costs no fetch.
-    pub fn note_visit(&self, page: &Visit) {
-        if !self.public.is_listed(&page.path) {
-            return;
+    /// The checks that a copy of a listed or a key page fails. If its agent sent no credentials, it
+    /// is also a lead for the watch, which costs no fetch.
+    pub fn note_visit(&self, page: &Visit, is_anonymous: bool) -> Vec<&'static str> {
+        let is_listed = self.public.is_listed(&page.path);
+        if !is_listed && !self.is_watched(&page.path) {
+            return Vec::new();
         }
         let found = PageFault::ALL.map(|fault| (fault, self.find(fault, page)));
-        if found.iter().any(|(_, found)| matches!(found, Ok(Some(_)))) {
+        let failed = found.iter().filter(|(_, found)| matches!(found, Ok(Some(_))));
+        let failed: Vec<_> = failed.map(|(fault, _)| fault.check()).collect();
+        if !is_listed || !is_anonymous {
+            return failed;
+        }
+        if !failed.is_empty() {
             self.leads.suspect(&page.path, None);
         }
         // A browser's copy may have what a Markdown or a prerendered one lacks.
@@ -204,6 +211,7 @@ impl SiteState {
         let is_telling = |fault: &PageFault| is_html && *fault != PageFault::Shell;
         let lacks = found.into_iter().filter(|(_, found)| matches!(found, Ok(None)));
         self.leads.good(&page.path, lacks.map(|(fault, _)| fault).filter(is_telling).collect());
+        failed
     }
 
     /// Calls `judge` with what checks need to know about the origin.
@@ -242,6 +250,16 @@ impl Inventory for SiteState {
 }
 
 impl SiteMap for SiteState {
+    fn has_url(&self, target: &str) -> bool {
+        self.public.is_listed(target)
+            || self.public.listed().watched.lists(target)
+            || self.settings().key_paths.iter().any(|path| path == target)
+    }
+
+    fn is_partial(&self) -> bool {
+        self.public.listed().extent != Extent::Whole
+    }
+
     fn sections(&self) -> Arc<crawlsight_gather::crawl::inventory::Inventory> {
         self.public.listed().watched.clone()
     }

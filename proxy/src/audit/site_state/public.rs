@@ -51,6 +51,18 @@ pub struct Listed {
     pub kept_since: Option<Instant>,
     /// A stored finding may have lost its URL to the mask, and gets it back from here.
     pub sought: HashMap<PathId, String>,
+    pub extent: Extent,
+}
+
+/// How much of what the site lists is known.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Extent {
+    /// The first reading has not ended, or the site has sitemaps and none could be read.
+    #[default]
+    Unread,
+    /// It lists more than is read.
+    Cut,
+    Whole,
 }
 
 impl PublicUrls {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crawlsight_catalog::robots_verdict;
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::http::scope::{path_of, under};
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::model::observation::Crawl;
@@ -33,6 +34,13 @@ pub struct VisitedHost {
     earlier: Option<(Arc<Robots>, u64)>,
     read_at: Option<u64>,
     waiting: Vec<Crawl>,
+}
+
+/// The stored form of a host's robots.txt.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct RobotsVersion {
+    digest: u64,
+    since: u64,
 }
 
 impl VisitedHosts {
@@ -108,8 +116,18 @@ impl VisitedHost {
         (self.robots.is_none() || !self.waiting.is_empty()).then(|| self.read_at.unwrap_or(0))
     }
 
-    /// Gives the requests that were waiting for it.
-    pub fn read(&mut self, file: &RobotsFile, now: u64) -> Vec<Crawl> {
+    pub fn version(&self) -> Option<RobotsVersion> {
+        let since = self.earlier.as_ref().map_or(0, |(_, at)| *at);
+        Some(RobotsVersion { digest: self.robots.as_ref()?.rules_digest(), since })
+    }
+
+    /// Gives the requests that were waiting for it. `stored` is what an earlier process last read.
+    pub fn read(
+        &mut self,
+        file: &RobotsFile,
+        stored: Option<RobotsVersion>,
+        now: u64,
+    ) -> Vec<Crawl> {
         let robots = match file {
             RobotsFile::Rules(rules) => Some(rules.clone()),
             RobotsFile::Absent { .. } | RobotsFile::NotRobots { .. } => Some(Arc::default()),
@@ -119,6 +137,11 @@ impl VisitedHost {
         let replaced = std::mem::replace(&mut self.robots, robots);
         if let Some(replaced) = replaced.filter(|it| Some(it.rules_digest()) != digest) {
             self.earlier = Some((replaced, now));
+        }
+        // The earlier rules are not stored, so they are taken to have allowed everything.
+        if let Some((stored, digest)) = stored.zip(digest).filter(|_| self.earlier.is_none()) {
+            let since = if stored.digest == digest { stored.since } else { now };
+            self.earlier = Some((Arc::default(), since));
         }
         self.read_at = Some(now);
         std::mem::take(&mut self.waiting)

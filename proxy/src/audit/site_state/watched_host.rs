@@ -84,7 +84,9 @@ impl WatchedHost {
 
     pub fn is_a_guess(&self) -> bool {
         let learnt = self.learnt.lock();
-        !self.is_named && !learnt.is_crawled && !learnt.was_open
+        // Crawlers also fetch the aliases that a site closes on purpose.
+        let is_proved = learnt.was_open || (learnt.is_crawled && learnt.root.is_none());
+        !self.is_named && !is_proved
     }
 
     pub fn carry_over(&mut self, before: &Self) {

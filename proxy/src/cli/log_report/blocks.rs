@@ -4,20 +4,31 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
-use crate::model::finding::PathId;
+use crate::model::finding::{PathId, folder_of, is_incidental};
 use crate::util::clock::Time;
 
 /// Refusals this close together are one block, whatever was served between them.
 const SLOT_SECONDS: u64 = 600;
 /// Refusals further apart than this are two blocks, though nothing was served between them.
 const LONGEST_GAP_SECONDS: u64 = 2 * 24 * 3600;
-/// For each agent. The slots hold more than a year of one that is always refused.
-const MAX_SLOTS: usize = 60_000;
-const MAX_PATHS: usize = 10_000;
+/// For each agent. The slots hold two years of one that never rests.
+const MAX_FOLDERS: usize = 50;
+const MAX_SERVED_SLOTS: usize = 110_000;
+/// For each folder. Further refusals join the run before them.
+const MAX_SLOTS: usize = 10_000;
+const MAX_PATHS: usize = 2000;
 
 /// Those of one agent.
 #[derive(Default)]
 pub struct Refusals {
+    /// A path that is closed for good must not lengthen a block of another folder.
+    folders: BTreeMap<String, Folder>,
+    /// The slots in which it was served any page.
+    served: BTreeSet<u64>,
+}
+
+#[derive(Default)]
+struct Folder {
     slots: BTreeMap<u64, Run>,
     paths: HashSet<PathId>,
     /// The first and last time in each slot at which it was served a path that it had been refused.
@@ -31,6 +42,7 @@ struct Run {
     requests: u64,
     outcomes: BTreeSet<&'static str>,
     scope: String,
+    served_again: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -49,12 +61,72 @@ pub struct Block {
 impl Refusals {
     /// `path` is safe to show.
     pub fn refused(&mut self, second: u64, target: &str, path: &str, outcome: &'static str) {
+        let name = self.name_for(target);
+        self.folders.entry(name.to_owned()).or_default().refused(second, target, path, outcome);
+    }
+
+    pub fn served(&mut self, second: u64, target: &str) {
+        if self.served.len() < MAX_SERVED_SLOTS && !is_incidental(target) {
+            self.served.insert(second / SLOT_SECONDS);
+        }
+        if let Some(folder) = self.folders.get_mut(self.name_for(target)) {
+            folder.served(second, target);
+        }
+    }
+
+    /// Runs in several folders are one block if no page was served from the start of one to the next.
+    pub fn blocks(&self, agent: &str) -> Vec<Block> {
+        let mut runs: Vec<_> = self.folders.values().flat_map(Folder::runs).collect();
+        runs.sort_by_key(|run| run.first);
+        let mut joined: Vec<Run> = Vec::new();
+        for run in runs {
+            let is_same = |before: &Run| {
+                let between = (before.first / SLOT_SECONDS + 1)..run.first / SLOT_SECONDS;
+                run.first.saturating_sub(before.last) <= LONGEST_GAP_SECONDS
+                    && before.served_again.is_none_or(|at| at > run.first)
+                    && (between.is_empty() || self.served.range(between).next().is_none())
+            };
+            match joined.last_mut().filter(|before| is_same(before)) {
+                Some(before) => before.join(run),
+                None => joined.push(run),
+            }
+        }
+        let block = |Run { first, last, requests, outcomes, scope, served_again }| Block {
+            agent: agent.to_owned(),
+            scope,
+            outcomes,
+            requests,
+            first_refused: Time(first),
+            last_refused: Time(last),
+            served_again: served_again.map(Time),
+        };
+        joined.into_iter().map(block).collect()
+    }
+
+    fn name_for<'a>(&self, target: &'a str) -> &'a str {
+        let folder = folder_of(target);
+        if self.folders.len() < MAX_FOLDERS || self.folders.contains_key(folder) {
+            folder
+        } else {
+            "/"
+        }
+    }
+}
+
+impl Folder {
+    fn refused(&mut self, second: u64, target: &str, path: &str, outcome: &'static str) {
         if self.paths.len() < MAX_PATHS {
             self.paths.insert(PathId::of(target));
         }
         let scope = path.split('?').next().unwrap_or_default().to_owned();
-        let run =
-            Run { first: second, last: second, requests: 1, outcomes: [outcome].into(), scope };
+        let run = Run {
+            first: second,
+            last: second,
+            requests: 1,
+            outcomes: [outcome].into(),
+            scope,
+            served_again: None,
+        };
         let (slot, is_full) = (second / SLOT_SECONDS, self.slots.len() >= MAX_SLOTS);
         match self.slots.range_mut(..=slot).next_back() {
             Some((own, before)) if *own == slot || is_full => before.join(run),
@@ -63,7 +135,7 @@ impl Refusals {
         }
     }
 
-    pub fn served(&mut self, second: u64, target: &str) {
+    fn served(&mut self, second: u64, target: &str) {
         let may_count = !self.paths.is_empty() && self.served.len() < MAX_SLOTS;
         if may_count && self.paths.contains(&PathId::of(target)) {
             let (first, last) =
@@ -72,7 +144,7 @@ impl Refusals {
         }
     }
 
-    pub fn blocks(&self, agent: &str) -> impl Iterator<Item = Block> {
+    fn runs(&self) -> impl Iterator<Item = Run> {
         let mut runs: Vec<Run> = Vec::new();
         for run in self.slots.values().cloned() {
             let goes_on = |before: &Run| {
@@ -85,15 +157,7 @@ impl Refusals {
                 None => runs.push(run),
             }
         }
-        runs.into_iter().map(move |Run { first, last, requests, outcomes, scope }| Block {
-            agent: agent.to_owned(),
-            scope,
-            outcomes,
-            requests,
-            first_refused: Time(first),
-            last_refused: Time(last),
-            served_again: self.served_after(last).map(Time),
-        })
+        runs.into_iter().map(|run| Run { served_again: self.served_after(run.last), ..run })
     }
 
     fn served_after(&self, second: u64) -> Option<u64> {
@@ -105,6 +169,8 @@ impl Refusals {
 impl Run {
     fn join(&mut self, other: Self) {
         (self.first, self.last) = (self.first.min(other.first), self.last.max(other.last));
+        self.served_again =
+            self.served_again.into_iter().chain(other.served_again).find(|at| *at > self.last);
         self.requests += other.requests;
         self.outcomes.extend(other.outcomes);
         if self.scope != other.scope {
@@ -127,7 +193,7 @@ mod tests {
         }
         refusals.served(3 * hour, "/");
         refusals.served(6 * hour, "/docs/b");
-        let blocks: Vec<_> = refusals.blocks("GPTBot").collect();
+        let blocks = refusals.blocks("GPTBot");
         let hours = |it: &Block| {
             let again = it.served_again.map(|at| at.0 / hour);
             (it.first_refused.0 / hour, it.last_refused.0 / hour, again)
@@ -135,5 +201,21 @@ mod tests {
         let found: Vec<_> = blocks.iter().map(hours).collect();
         assert_eq!(found, [(1, 5, Some(6)), (20, 20, None), (100, 100, None)]);
         assert_eq!((&*blocks[0].scope, blocks[0].requests), ("/docs/*", 2));
+    }
+
+    #[test]
+    fn folders_are_one_block_only_while_nothing_is_served() {
+        let (mut refusals, hour) = (Refusals::default(), 3600);
+        for day in 0..5 {
+            refusals.refused(day * 24 * hour, "/admin/", "/admin/", "blocked");
+            refusals.served((day * 24 + 1) * hour, "/docs/a");
+        }
+        for (at, path) in [(60, "/docs/a"), (62, "/blog/a")] {
+            refusals.refused(at * hour, path, path, "blocked");
+        }
+        let blocks = refusals.blocks("GPTBot");
+        let found: Vec<_> =
+            blocks.iter().map(|it| (&*it.scope, it.first_refused.0 / hour, it.requests)).collect();
+        assert_eq!(found, [("/admin/", 0, 5), ("/*", 60, 2)]);
     }
 }

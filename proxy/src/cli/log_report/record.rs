@@ -6,13 +6,14 @@ use std::sync::Arc;
 use crawlsight_config::{Registry, Settings};
 use crawlsight_gather::crawl::inventory::Inventory;
 
+use crate::admin::Problem;
 use crate::admin::traffic::Record;
 use crate::model::identity::Identity;
 use crate::model::referral::Assistant;
 use crate::model::traffic::{LastServed, Level, Measure, Period, Query, Row};
 use crate::sinks::record::counter::{Counter, Fetch};
 use crate::sinks::record::names::SiteMap;
-use crate::util::{clock, mask};
+use crate::util::clock;
 
 /// Of combinations of path, agent, identity and outcome. Further paths count for their sections.
 const MAX_GROUPS: usize = 500_000;
@@ -58,6 +59,10 @@ impl Record for LogRecord {
         &[]
     }
 
+    fn require_inventory(&self) -> Result<(), Problem> {
+        Ok(())
+    }
+
     fn inventory(&self) -> Arc<Inventory> {
         self.site.sections()
     }
@@ -101,13 +106,16 @@ impl Record for LogRecord {
     }
 }
 
-impl mask::Inventory for Listed {
-    fn lists(&self, target: &str) -> bool {
-        self.inventory.lists(target) || self.settings.sites.iter().any(|site| site.lists(target))
-    }
-}
-
 impl SiteMap for Listed {
+    fn has_url(&self, target: &str) -> bool {
+        let mut key_paths = self.settings.sites.iter().flat_map(|site| &site.key_paths);
+        self.inventory.lists(target) || key_paths.any(|path| path == target)
+    }
+
+    fn is_partial(&self) -> bool {
+        false
+    }
+
     fn sections(&self) -> Arc<Inventory> {
         self.inventory.clone()
     }

@@ -116,6 +116,13 @@ pub struct Crawl {
     pub is_verified: bool,
 }
 
+impl RequestHead {
+    /// Whether its URL may be a person's own.
+    pub fn is_personal(&self) -> bool {
+        self.has_cookie || self.has_authorization || self.claim.on_users_machine
+    }
+}
+
 impl AgentRequest {
     pub fn crawl(&self) -> Crawl {
         let (agent, url) = (self.head.claim.agent.clone(), self.head.url.clone());

@@ -1,18 +1,19 @@
 //! Which real replies are an incident's.
 
-use crawlsight_catalog::checks::access::{agent_access, content_parity, content_without_js};
+use crawlsight_catalog::checks::access::{agent_access, content_parity};
 use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_facts::outcome::Outcome;
 
-use super::recent::{RecentRequests, Seen};
+use super::recent::{Body, RecentRequests, Seen};
 use crate::model::finding::{Confidence, Finding, folder_of};
-use crate::model::incident::Incident;
+use crate::model::incident::{Incident, Member};
+use crate::sinks::record::names::SiteMap;
 
 /// Refusals further apart than this are not taken for one fault.
 const LONGEST_GAP_MS: u64 = 3_600_000;
 
 /// Notes a request that has come while the incident is open. Gives whether it was one of its own.
-pub fn note(incident: &mut Incident, seen: &Seen) -> bool {
+pub fn note(incident: &mut Incident, seen: &Seen, site: &dyn SiteMap) -> bool {
     let token = &seen.agent.token;
     let is_bad = seen.is_verified && {
         let mut open = incident.members.values().filter(|member| member.open);
@@ -27,11 +28,14 @@ pub fn note(incident: &mut Incident, seen: &Seen) -> bool {
                                 && folder_of(&it.scope) == folder_of(&seen.path))
                     })
             }
-            None => {
-                seen.outcome == Outcome::Served
-                    && is_in_the_page(incident)
-                    && open.any(|it| it.covers(token, &seen.path))
-            }
+            None if seen.outcome != Outcome::Served || !is_in_the_page(incident) => false,
+            None => match seen.body {
+                Body::Fails(check) => {
+                    check == incident.check && open.any(|it| it.covers(token, &seen.path))
+                }
+                Body::Captured if shows_in_one_copy(incident) => false,
+                _ => open.any(|it| it.covers(token, &seen.path) && has_page(it, &seen.path, site)),
+            },
         }
     };
     if is_bad {
@@ -40,45 +44,81 @@ pub fn note(incident: &mut Incident, seen: &Seen) -> bool {
     is_bad
 }
 
-/// Looks for the bad replies that came before a finding was proved. Gives the first one's time.
-pub fn look_back(
-    incident: &mut Incident,
-    finding: &Finding,
-    recent: &RecentRequests,
-) -> Option<u64> {
-    let is_its = |seen: &&Seen| seen.agent.token == finding.key.agent;
-    let Some(outcome) = refusal_of(incident) else {
+/// With no copy to go by, a page of a section is taken to have the fault only if all of them do.
+fn has_page(member: &Member, path: &str, site: &dyn SiteMap) -> bool {
+    member.section.as_ref().is_none_or(|name| {
+        let inventory = site.sections();
+        inventory.section_of(path).is_some_and(|it| it.name() == *name && member.pages >= it.size())
+    })
+}
+
+/// The requests that came before a finding was proved.
+pub struct Past<'a> {
+    pub recent: &'a RecentRequests,
+    /// Those up to this millisecond belong to an incident that has closed.
+    pub after: u64,
+    pub site: &'a dyn SiteMap,
+}
+
+impl Past<'_> {
+    /// Notes the bad replies among them, and gives the first one's time.
+    pub fn look_back(&self, incident: &mut Incident, finding: &Finding) -> Option<u64> {
+        if let Some(outcome) = refusal_of(incident) {
+            return self.refusals(incident, finding, outcome);
+        }
+        let is_near = |seen: &&Seen| {
+            seen.at > self.after && seen.at + LONGEST_GAP_MS > finding.first_seen * 1000
+        };
+        if shows_in_one_copy(incident) {
+            let faulty = self.recent.faulty().filter(is_near);
+            return faulty.filter(|seen| note(incident, seen, self.site)).map(|seen| seen.at).min();
+        }
         // Of a page, only the copy that was compared is known to have had the fault.
         let path = finding.path.split('?').next().unwrap_or_default();
-        let is_here = |seen: &&Seen| *seen.path == finding.path || *seen.path == *path;
-        let last = recent.admitted().rev().filter(is_its).find(is_here);
-        let last = last.filter(|it| {
+        let is_it = |seen: &&Seen| {
+            seen.agent.token == finding.key.agent
+                && (*seen.path == finding.path || *seen.path == *path)
+        };
+        let last = self.recent.admitted().rev().filter(is_near).find(is_it).filter(|it| {
             it.is_verified
                 && finding.confidence == Confidence::Confirmed
                 && is_in_the_page(incident)
         })?;
         incident.expose(&finding.key.agent, &last.path, None);
-        return Some(last.at);
-    };
-    let is_near = |seen: &&Seen| folder_of(&seen.path) == folder_of(&finding.path);
-    let (mut first, mut bad) = (finding.first_seen * 1000, Vec::new());
-    for seen in
-        recent.others().rev().filter(is_its).filter(is_near).filter(|it| it.outcome == outcome)
-    {
-        // Where some requests get through all along, being served is no sign of a break.
-        let is_over = |later: &Seen| {
-            later.at > seen.at && later.path == seen.path && later.agent.token == seen.agent.token
-        };
-        if first.saturating_sub(seen.at) > LONGEST_GAP_MS
-            || (!finding.is_from_traffic() && recent.admitted().any(is_over))
-        {
-            break;
-        }
-        first = first.min(seen.at);
-        bad.push(seen);
+        Some(last.at)
     }
-    bad.iter().rev().for_each(|seen| _ = note(incident, seen));
-    bad.iter().map(|seen| seen.at).min()
+
+    fn refusals(
+        &self,
+        incident: &mut Incident,
+        finding: &Finding,
+        outcome: Outcome,
+    ) -> Option<u64> {
+        let is_alike = |seen: &&Seen| {
+            seen.agent.token == finding.key.agent
+                && folder_of(&seen.path) == folder_of(&finding.path)
+                && seen.outcome == outcome
+                && seen.at > self.after
+        };
+        let (mut first, mut bad) = (finding.first_seen * 1000, Vec::new());
+        for seen in self.recent.others().rev().filter(is_alike) {
+            // Where some requests get through all along, being served is no sign of a break.
+            let is_over = |later: &Seen| {
+                later.at > seen.at
+                    && later.path == seen.path
+                    && later.agent.token == seen.agent.token
+            };
+            if first.saturating_sub(seen.at) > LONGEST_GAP_MS
+                || (!finding.is_from_traffic() && self.recent.admitted().any(is_over))
+            {
+                break;
+            }
+            first = first.min(seen.at);
+            bad.push(seen);
+        }
+        bad.iter().rev().for_each(|seen| _ = note(incident, seen, self.site));
+        bad.iter().map(|seen| seen.at).min()
+    }
 }
 
 /// The outcome of a bad reply, if it is no page.
@@ -95,13 +135,11 @@ fn refusal_of(incident: &Incident) -> Option<Outcome> {
 }
 
 fn is_in_the_page(incident: &Incident) -> bool {
-    let (noindex, canonical) = (PageFault::Noindex.check(), PageFault::Canonical.check());
-    [
-        agent_access::CHECK.id,
-        content_parity::CHECK.id,
-        content_without_js::CHECK.id,
-        noindex,
-        canonical,
-    ]
-    .contains(&&*incident.check)
+    shows_in_one_copy(incident)
+        || [agent_access::CHECK.id, content_parity::CHECK.id].contains(&&*incident.check)
+}
+
+fn shows_in_one_copy(incident: &Incident) -> bool {
+    let faults = [PageFault::Noindex, PageFault::Canonical, PageFault::Shell];
+    faults.iter().any(|fault| fault.check() == incident.check)
 }

@@ -3,23 +3,24 @@
 mod exposure;
 mod recent;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crawlsight_config::FINDING_CHECKS;
+use crawlsight_facts::outcome::Outcome;
 use parking_lot::Mutex;
 
-use super::Sink;
-use super::record::names::{SiteMap, name_of};
+use super::record::names::{Named, SiteMap, name_of};
+use super::{FaultyCopy, Sink};
 use crate::model::finding::{AGENT_PASSED, Confidence, Finding, FindingChange};
 use crate::model::identity::Identity;
 use crate::model::incident::Incident;
-use crate::model::observation::AgentRequest;
+use crate::model::observation::{AgentRequest, Via};
 use crate::model::traffic::Period;
 use crate::store::{HistoryTable, SiteStore};
 use crate::util::clock::{self, Time};
 use crate::util::metrics::{IntGauges, Metrics};
-use recent::{RecentRequests, Seen};
+use recent::{Body, RecentRequests, Seen};
 
 const MAX_KEPT: usize = 10_000;
 
@@ -39,12 +40,16 @@ struct State {
     /// By id, with whether it has changed since it was stored. Each has an open finding.
     open: BTreeMap<u64, (Incident, bool)>,
     recent: RecentRequests,
+    /// By check and agent, the millisecond at which an incident last closed.
+    closes: HashMap<(String, String), u64>,
 }
 
 /// What one finding's change did to its incident.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum News {
     Opened,
+    /// Just after it opened as a suspicion.
+    ConfirmedAtOnce,
     Confirmed,
     Closed,
     None,
@@ -66,7 +71,11 @@ impl Incidents {
                 .collect();
             Arc::new(Shared {
                 table,
-                state: Mutex::new(State { open, recent: RecentRequests::default() }),
+                state: Mutex::new(State {
+                    open,
+                    recent: RecentRequests::default(),
+                    closes: HashMap::new(),
+                }),
             })
         };
         let gauges =
@@ -85,22 +94,22 @@ impl Incidents {
 
     /// Gives the finding's incident as it then is, if the finding has opened or closed.
     pub fn follow(&self, change: &FindingChange) -> Option<(Incident, News)> {
-        let State { open, recent } = &mut *self.shared.state.lock();
+        let state = &mut *self.shared.state.lock();
         let (FindingChange::Restored(finding)
         | FindingChange::Opened(finding, _)
         | FindingChange::Updated(finding)
         | FindingChange::Closed(finding, _)) = change;
         let (finding, id) = (&finding.for_keeping(), finding.key.id());
-        let own = open.values().map(|(it, _)| it).find(|it| it.has_open(&id)).map(|it| it.id);
+        let own = state.open.values().map(|(it, _)| it).find(|it| it.has_open(&id));
+        let is_hidden = own.is_some_and(|it| it.would_hide(finding));
+        let mut own = own.map(|it| it.id);
         if let FindingChange::Closed(_, why) = change {
-            let (incident, is_unsaved) = open.get_mut(&own?)?;
-            leave(incident, &id, why);
-            *is_unsaved = true;
-            return Some(match self.close_if_over(incident, why) {
-                true => (open.remove(&own?)?.0, News::Closed),
-                false => (incident.clone(), News::None),
-            });
+            return self.remove(state, own?, &id, why);
         }
+        if let Some(suspected) = own.take_if(|_| is_hidden) {
+            self.remove(state, suspected, &id, "it was confirmed, as an incident of its own");
+        }
+        let State { open, recent, closes } = state;
         let joined =
             own.or_else(|| open.values().find(|(it, _)| it.takes(finding)).map(|(it, _)| it.id));
         let incident_id = joined.unwrap_or_else(|| {
@@ -110,14 +119,15 @@ impl Incidents {
         let (incident, is_unsaved) = open.get_mut(&incident_id)?;
         let news = match (joined, finding.confidence > incident.confidence) {
             (None, _) => News::Opened,
+            (_, true) if incident.is_fresh() => News::ConfirmedAtOnce,
             (_, true) => News::Confirmed,
             _ => News::None,
         };
         incident.join(finding);
         let is_opened = matches!(change, FindingChange::Opened(..));
-        if let Some(first) =
-            is_opened.then(|| exposure::look_back(incident, finding, recent)).flatten()
-        {
+        let after = closes.get(&(finding.key.check.clone(), finding.key.agent.clone()));
+        let past = exposure::Past { recent, after: after.copied().unwrap_or(0), site: &*self.site };
+        if let Some(first) = is_opened.then(|| past.look_back(incident, finding)).flatten() {
             incident.opened = incident.opened.min(Time(first / 1000));
         }
         *is_unsaved = news == News::None;
@@ -165,6 +175,45 @@ impl Incidents {
         }
     }
 
+    /// Takes a finding out of its incident.
+    fn remove(
+        &self,
+        state: &mut State,
+        id: u64,
+        finding: &str,
+        why: &str,
+    ) -> Option<(Incident, News)> {
+        let (incident, is_unsaved) = state.open.get_mut(&id)?;
+        leave(incident, finding, why);
+        *is_unsaved = true;
+        let remainder = incident.split_off_suspicions();
+        if !self.close_if_over(incident, why) {
+            return Some((incident.clone(), News::None));
+        }
+        let (incident, _) = state.open.remove(&id)?;
+        for agent in incident.agents() {
+            state.closes.insert((incident.check.clone(), agent), clock::now_in_millis());
+        }
+        if let Some(remainder) = remainder {
+            self.shared.table.queue(&remainder);
+            state.open.insert(remainder.id, (remainder, false));
+        }
+        // After a fix, the watch takes a round or two to drop its suspicions.
+        if incident.is_remainder && incident.is_fresh() {
+            self.shared.table.queue_removal(id);
+            return Some((incident, News::None));
+        }
+        Some((incident, News::Closed))
+    }
+
+    fn note(&self, seen: Seen) {
+        let State { open, recent, .. } = &mut *self.shared.state.lock();
+        for (incident, is_unsaved) in open.values_mut() {
+            *is_unsaved |= exposure::note(incident, &seen, &*self.site);
+        }
+        recent.note(seen);
+    }
+
     fn close_if_over(&self, incident: &mut Incident, why: &str) -> bool {
         if incident.open_findings() == 0 {
             (incident.closed, incident.why_closed) = (Some(Time::now()), Some(why.to_owned()));
@@ -178,25 +227,31 @@ impl Incidents {
 
 impl Sink for Incidents {
     fn request(&self, request: &AgentRequest) {
-        let Some(path) = name_of(request.path(), &*self.site)
-            .path
-            .filter(|_| request.identity != Identity::Failed)
-        else {
-            return;
-        };
-        let seen = Seen {
+        let Named { path, is_listed } = name_of(request.path(), &*self.site);
+        let is_kept =
+            request.identity != Identity::Failed && (is_listed || !request.head.is_personal());
+        let Some(path) = path.filter(|_| is_kept) else { return };
+        self.note(Seen {
             at: clock::millis(request.at()),
             agent: request.head.claim.agent.clone(),
             is_verified: request.is_verified() && !request.head.has_authorization,
             path,
             outcome: request.answer.outcome(),
             is_admitted: request.answer.is_admitted(),
-        };
-        let State { open, recent } = &mut *self.shared.state.lock();
-        for (incident, is_unsaved) in open.values_mut() {
-            *is_unsaved |= exposure::note(incident, &seen);
-        }
-        recent.note(seen);
+            body: if matches!(request.via, Via::Proxy) { Body::Captured } else { Body::Unseen },
+        });
+    }
+
+    fn faulty_copy(&self, FaultyCopy { at, agent, path, check }: &FaultyCopy) {
+        self.note(Seen {
+            at: clock::millis(*at),
+            agent: (*agent).clone(),
+            is_verified: true,
+            path: (*path).into(),
+            outcome: Outcome::Served,
+            is_admitted: true,
+            body: Body::Fails(check),
+        });
     }
 }
 

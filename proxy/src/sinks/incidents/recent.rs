@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crawlsight_config::Agent;
 use crawlsight_facts::outcome::Outcome;
 
-/// Of those that were admitted, and of the others.
+/// Of those that were admitted, of the others, and of the faulty copies.
 const MAX_REQUESTS: usize = 2048;
 
 #[derive(Clone)]
@@ -19,14 +19,25 @@ pub struct Seen {
     pub path: Arc<str>,
     pub outcome: Outcome,
     pub is_admitted: bool,
+    pub body: Body,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Body {
+    /// A log is the witness.
+    Unseen,
+    /// It is seen again if it fails a check.
+    Captured,
+    Fails(&'static str),
 }
 
 #[derive(Default)]
-pub struct RecentRequests([VecDeque<Seen>; 2]);
+pub struct RecentRequests([VecDeque<Seen>; 3]);
 
 impl RecentRequests {
     pub fn note(&mut self, seen: Seen) {
-        let alike = &mut self.0[usize::from(seen.is_admitted)];
+        let is_faulty = matches!(seen.body, Body::Fails(_));
+        let alike = &mut self.0[usize::from(seen.is_admitted) + usize::from(is_faulty)];
         if alike.len() >= MAX_REQUESTS {
             alike.pop_front();
         }
@@ -35,6 +46,10 @@ impl RecentRequests {
 
     pub fn admitted(&self) -> impl DoubleEndedIterator<Item = &Seen> {
         self.0[1].iter()
+    }
+
+    pub fn faulty(&self) -> impl Iterator<Item = &Seen> {
+        self.0[2].iter()
     }
 
     pub fn others(&self) -> impl DoubleEndedIterator<Item = &Seen> {

@@ -13,6 +13,7 @@ use http::Method;
 use parking_lot::Mutex;
 
 use super::Sink;
+use crate::model::finding::is_incidental;
 use crate::model::identity::Identity;
 use crate::model::observation::{AgentRequest, Via};
 use crate::model::referral::{Assistant, ReferralSink};
@@ -84,7 +85,7 @@ impl Sink for TrafficRecorder {
             identity: *identity,
             outcome: answer.outcome(),
             is_get: head.method == Method::GET,
-            is_personal: head.has_cookie || head.has_authorization || head.claim.on_users_machine,
+            is_personal: head.is_personal(),
             kind: match via {
                 Via::Proxy => answer.served().ok().map(|reply| reply.kind()),
                 Via::Log(line) => line.kind,
@@ -93,7 +94,8 @@ impl Sink for TrafficRecorder {
         };
         let is_rare = self.unsaved.lock().counter.count(&fetch, &*self.site);
         if *identity != Identity::Failed {
-            self.metrics.count(request, is_rare);
+            let may_be_a_trap = is_rare && !is_incidental(fetch.target) && !self.site.is_partial();
+            self.metrics.count(request, may_be_a_trap);
         }
     }
 }

@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 use crawlsight_gather::crawl::inventory::Inventory;
 
-use crate::util::mask::{self, mask_target, nothing_listed};
+use crate::util::mask::{mask_target, nothing_listed};
 
 const MAX_PATH_BYTES: usize = 512;
 
 /// What the sinks need to know of a site's URLs.
-pub trait SiteMap: mask::Inventory + Send + Sync {
+pub trait SiteMap: Send + Sync {
+    /// Whether the owner names this very URL. A pattern may cover people's own paths, and any number.
+    fn has_url(&self, target: &str) -> bool;
+
+    /// Whether it is known to lack some of the listed pages.
+    fn is_partial(&self) -> bool;
+
     fn sections(&self) -> Arc<Inventory>;
 }
 
@@ -24,8 +30,8 @@ pub fn name_of(target: &str, site: &dyn SiteMap) -> Named {
     let bare = target.split('?').next().unwrap_or_default();
     let mut ends = target.match_indices('&').map(|(at, _)| &target[..at]).take(4);
     let listed =
-        Some(target).filter(|it| site.lists(it)).or_else(|| ends.find(|it| site.lists(it)));
-    match listed.or(Some(bare).filter(|it| site.lists(it))) {
+        Some(target).filter(|it| site.has_url(it)).or_else(|| ends.find(|it| site.has_url(it)));
+    match listed.or(Some(bare).filter(|it| site.has_url(it))) {
         Some(path) => Named { path: Some(path.into()), is_listed: true },
         None => {
             let path =

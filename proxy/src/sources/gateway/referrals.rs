@@ -3,17 +3,19 @@
 use std::time::SystemTime;
 
 use http::Method;
-use http::header::{AsHeaderName, REFERER};
+use http::header::{AsHeaderName, REFERER, USER_AGENT};
 use pingora::http::RequestHeader;
 
 use super::SiteOutputs;
-use crate::model::referral::{Assistant, is_a_visit};
+use crate::model::referral::{Assistant, is_a_persons, is_a_visit};
 use crate::sources::dedup::RequestKey;
 
 /// Call before the origin is asked, so that no log can tell of the visit first.
 pub fn sender_of(request: &RequestHeader, site: &SiteOutputs) -> Option<&'static Assistant> {
     let assistant = Assistant::that_sent(header(request, REFERER), request.uri.query());
-    let assistant = assistant.filter(|_| request.method == Method::GET)?;
+    let assistant = assistant.filter(|_| {
+        request.method == Method::GET && header(request, USER_AGENT).is_some_and(is_a_persons)
+    })?;
     if let Some(dedup) = &site.dedup {
         dedup.proxy_began(RequestKey::new(assistant.name, target_of(request), SystemTime::now()));
     }

@@ -8,12 +8,12 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
 use crate::model::identity::{Credentials, SignedRequest};
+use crate::model::referral::is_a_persons;
 use crate::sources::marks::MarkReader;
 use crate::util::address::{client_behind, is_among};
 
 const SIGNATURE_INPUT: &str = "signature-input";
 const MAX_HEADERS: usize = 128;
-const WORDS_OF_BOTS: [&str; 6] = ["bot", "crawl", "spider", "compatible", "headless", "http"];
 
 pub enum Visitor {
     Agent(Claim),
@@ -37,11 +37,9 @@ impl Visitor {
 }
 
 pub fn is_browsing(entry: &Entry) -> bool {
-    let user_agent = entry.user_agent.to_ascii_lowercase();
     matches!(&*entry.method, "GET" | "")
         && entry.ending != Ending::Abandoned
-        && user_agent.starts_with("mozilla/")
-        && !WORDS_OF_BOTS.iter().any(|word| user_agent.contains(word))
+        && is_a_persons(&entry.user_agent)
 }
 
 pub fn credentials(entry: &Entry, settings: &Settings) -> Credentials {
