@@ -15,11 +15,25 @@ async fn every_operation_answers_as_the_document_says() {
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
     compiler.add_resource("https://api.example/", document.clone()).unwrap();
     let (first, later) = (&first["id"], &deploy["grade"]);
+    let incident = &proxy.api("incidents").await[0]["id"];
     let mut tried = BTreeSet::new();
     for (method, route, path, body) in [
         ("get", "sites", "sites".to_owned(), Value::Null),
         ("put", "sites/{site}/schedule", "sites/shop/schedule".into(), json!({"paused": true})),
         ("get", "findings", "findings?site=shop".into(), Value::Null),
+        ("get", "incidents", "incidents".into(), Value::Null),
+        ("get", "incidents/{id}", format!("incidents/{incident}"), Value::Null),
+        ("get", "traffic", "traffic?by=path&since=1d&compare=true".into(), Value::Null),
+        ("get", "coverage", "coverage".into(), Value::Null),
+        ("get", "dead-ends", "dead-ends".into(), Value::Null),
+        ("get", "referrals", "referrals".into(), Value::Null),
+        ("get", "patience", "patience".into(), Value::Null),
+        (
+            "post",
+            "policy/try",
+            "policy/try".into(),
+            json!({"robots": "User-agent: *\nDisallow: /"}),
+        ),
         ("get", "agents", "agents".into(), Value::Null),
         ("get", "agents/{token}", "agents/gptbot".into(), Value::Null),
         ("get", "grades", "grades?limit=2".into(), Value::Null),

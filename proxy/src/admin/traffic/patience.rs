@@ -7,12 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Range, Record};
-use crate::model::traffic::{Column, Level, Query, Row};
+use crate::model::traffic::{Column, Level, Query, Row, Times};
 
 /// Fewer departures than these may be chance.
 const LEAST_DEPARTURES: u64 = 3;
-/// The most requested ones.
-const PAGES_TIMED: usize = 5000;
+/// Those with the most requests that were too slow.
+const PAGES_TIMED: usize = 200;
 const PAGES_SHOWN: usize = 20;
 
 #[derive(Serialize, JsonSchema)]
@@ -40,17 +40,18 @@ pub fn of(site: &dyn Record, range: Range) -> Vec<Patience> {
         .with(Column::Outcome, [Outcome::Abandoned.label()]);
     let mut left = site.traffic(&left);
     left.sort_by_key(|row| Reverse(row.measure.requests));
-    let timed =
-        Query { most_names: Some(PAGES_TIMED), ..range.query(Level::Path, &[Column::Name]) };
-    let timed = if left.is_empty() { Vec::new() } else { site.traffic(&timed) };
+    let wait_of = |times: &Times| times.quantile(0.5).filter(|_| times.count() >= LEAST_DEPARTURES);
+    let least_wait = left.iter().filter_map(|row| wait_of(&row.measure.times)).min();
+    let by_page = range.query(Level::Path, &[Column::Name]);
+    let timed = Query { most_names: Some(PAGES_TIMED), least_wait, ..by_page };
+    let timed = if least_wait.is_some() { site.traffic(&timed) } else { Vec::new() };
     let mut pages: Vec<_> = timed
         .iter()
         .filter_map(|row| Some((Reverse(row.measure.times.quantile(0.95)?), &row.keys[0])))
         .collect();
     pages.sort();
     let patience = |Row { keys, measure, .. }: Row| {
-        let waits_ms =
-            measure.times.quantile(0.5).filter(|_| measure.times.count() >= LEAST_DEPARTURES);
+        let waits_ms = wait_of(&measure.times);
         let slower = pages
             .iter()
             .take_while(|(Reverse(p95), _)| waits_ms.is_some_and(|waits| *p95 >= waits));

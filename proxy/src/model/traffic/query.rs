@@ -33,6 +33,8 @@ pub struct Query {
     pub per: Option<Period>,
     /// Only so many names count: those with the most requests.
     pub most_names: Option<usize>,
+    /// In choosing those names, only requests that waited so many milliseconds count.
+    pub least_wait: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +48,15 @@ pub struct Row {
 
 impl Query {
     pub fn new(level: Level, spans: Vec<Span>, by: &[Column]) -> Self {
-        Self { level, spans, only: Vec::new(), by: by.to_vec(), per: None, most_names: None }
+        Self {
+            level,
+            spans,
+            only: Vec::new(),
+            by: by.to_vec(),
+            per: None,
+            most_names: None,
+            least_wait: None,
+        }
     }
 
     pub fn with(mut self, column: Column, values: impl IntoIterator<Item: ToString>) -> Self {

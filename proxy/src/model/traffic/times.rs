@@ -9,7 +9,7 @@ pub struct Times(Vec<(u8, u32)>);
 
 impl Times {
     pub fn note(&mut self, millis: f64) {
-        self.add_to((millis.max(1.0).log2() * BUCKETS_A_DOUBLING).round() as u8, 1);
+        self.add_to(bucket_of(millis), 1);
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -18,6 +18,12 @@ impl Times {
 
     pub fn count(&self) -> u64 {
         self.0.iter().map(|(_, count)| u64::from(*count)).sum()
+    }
+
+    /// How many took about so long, or longer.
+    pub fn count_from(&self, millis: u64) -> u64 {
+        let slower = self.0.iter().filter(|(bucket, _)| *bucket >= bucket_of(millis as f64));
+        slower.map(|(_, count)| u64::from(*count)).sum()
     }
 
     /// In milliseconds. None if no request had a time.
@@ -48,6 +54,10 @@ impl Times {
             Err(at) => self.0.insert(at, (bucket, count)),
         }
     }
+}
+
+fn bucket_of(millis: f64) -> u8 {
+    (millis.max(1.0).log2() * BUCKETS_A_DOUBLING).round() as u8
 }
 
 #[cfg(test)]

@@ -1,15 +1,20 @@
 //! The SQL of the record of traffic.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, Result, params};
 use serde_json::json;
 
 use super::writes::clamped;
-use crate::model::traffic::{Batch, Column, LastServed, Level, Measure, Period, Query, Row, Span};
+use crate::model::traffic::{
+    Batch, Column, LastServed, Level, Measure, Period, Query, Row, Span, Times,
+};
 
 const COLUMNS: [&str; 4] = ["name", "agent", "identity", "outcome"];
 const MEASURES: &str = "requests, bytes, html, markdown, waited_ms, times";
+/// Up to so many names are looked up day by day. For more it is quicker to read every row.
+const MAX_SOUGHT: usize = 200;
 const IDS_OF_TEXTS: &str = "SELECT id FROM labels WHERE text IN (SELECT value FROM json_each(?1))";
 
 /// The ids of one batch's texts.
@@ -107,18 +112,22 @@ pub fn prune(database: &Connection, now: u64) -> Result<usize> {
 }
 
 pub fn read(database: &Connection, site: &str, query: &Query) -> Result<Vec<Row>> {
-    let rows = selection(database, site, query)?;
-    let only_top = query.most_names.map(|most| {
-        let top = format!(
-            "SELECT name FROM ({rows}) GROUP BY name ORDER BY sum(requests) DESC, name LIMIT {}",
-            clamped(most)
-        );
-        format!("WHERE +name IN ({top})")
+    let top = query.most_names.map(|most| top_names(database, site, query, most)).transpose()?;
+    let sought = top.as_ref().filter(|names| names.len() <= MAX_SOUGHT);
+    let columns = format!("{MEASURES}, {}, start", COLUMNS.join(", "));
+    let more = sought.map(|names| {
+        let ids: Vec<_> = names.iter().map(i64::to_string).collect();
+        format!(" AND name IN ({})", ids.join(", "))
     });
-    let sql = format!("SELECT * FROM ({rows}) {}", only_top.unwrap_or_default());
+    let only = Only { more: more.unwrap_or_default(), has_names: sought.is_some() };
+    let sql = selection(database, site, query, &columns, only)?;
     let (mut statement, mut sums) = (database.prepare(&sql)?, HashMap::<_, Measure>::new());
     let mut found = statement.query([])?;
     while let Some(row) = found.next()? {
+        let name = row.get(6 + Column::Name as usize)?;
+        if top.as_ref().is_some_and(|names| !names.contains(&name)) {
+            continue;
+        }
         let start =
             query.per.map(|per| row.get(10).map(|it: i64| per.start_of(it.cast_unsigned())));
         let mut ids = [0i64; COLUMNS.len()];
@@ -133,6 +142,40 @@ pub fn read(database: &Connection, site: &str, query: &Query) -> Result<Vec<Row>
         Ok(Row { keys: keys.collect::<Result<_>>()?, start, measure })
     };
     sums.into_iter().map(row).collect()
+}
+
+/// It adds up in memory, since SQLite would sort every row to group them.
+fn top_names(
+    database: &Connection,
+    site: &str,
+    query: &Query,
+    most: usize,
+) -> Result<HashSet<i64>> {
+    let (columns, more) = match query.least_wait {
+        // A row's sum is at least its longest wait, and a bucket is a fifth wide.
+        Some(millis) => ("name, times", format!(" AND waited_ms >= {}", clamped(millis / 5 * 4))),
+        None => ("name, requests", String::new()),
+    };
+    let sql = selection(database, site, query, columns, Only { more, has_names: false })?;
+    let (mut statement, mut sums) = (database.prepare(&sql)?, HashMap::<i64, u64>::new());
+    let mut found = statement.query([])?;
+    while let Some(row) = found.next()? {
+        *sums.entry(row.get(0)?).or_default() += match query.least_wait {
+            Some(millis) => {
+                let mut times = Times::default();
+                times.add_bytes(row.get_ref(1)?.as_blob()?);
+                times.count_from(millis)
+            }
+            None => super::number(row, 1)?,
+        };
+    }
+    let mut ranked: Vec<_> = sums
+        .into_iter()
+        .filter(|(_, sum)| *sum > 0)
+        .map(|(name, sum)| (Reverse(sum), name))
+        .collect();
+    ranked.sort_unstable();
+    Ok(ranked.into_iter().take(most).map(|(_, name)| name).collect())
 }
 
 pub fn last_served(
@@ -152,8 +195,20 @@ pub fn last_served(
     database.prepare(&sql)?.query_map(params![agents, site], read)?.collect()
 }
 
+/// Conditions beyond a query's own.
+struct Only {
+    more: String,
+    has_names: bool,
+}
+
 /// A statement for the rows that a query is about. Only numbers are written into it.
-fn selection(database: &Connection, site: &str, query: &Query) -> Result<String> {
+fn selection(
+    database: &Connection,
+    site: &str,
+    query: &Query,
+    columns: &str,
+    Only { more, has_names }: Only,
+) -> Result<String> {
     let ids = |texts: &[String]| -> Result<String> {
         let mut statement = database.prepare_cached(IDS_OF_TEXTS)?;
         let ids = statement.query_map([json!(texts).to_string()], |row| {
@@ -162,15 +217,15 @@ fn selection(database: &Connection, site: &str, query: &Query) -> Result<String>
         Ok(ids.collect::<Result<Vec<_>>>()?.join(", "))
     };
     let site = format!("site IN ({}) AND level = {}", ids(&[site.to_owned()])?, query.level as i64);
-    let mut only = site.clone();
+    let mut only = site.clone() + &more;
     for (column, values) in &query.only {
         only += &format!(" AND {} IN ({})", COLUMNS[*column as usize], ids(values)?);
     }
-    let is_of_one_name = query.only.iter().any(|(column, _)| *column == Column::Name);
+    let has_names = has_names || query.only.iter().any(|(column, _)| *column == Column::Name);
     let of_span = |&Span { period, from, to }: &Span| {
         let (from, to, step, of) = (clamped(from), clamped(to), period.seconds(), period as i64);
         let mut starts = format!("start >= {from} AND start < {to}");
-        if is_of_one_name {
+        if has_names {
             // With each start named, the name is looked up and not searched for.
             let end = |end| {
                 format!(
@@ -182,10 +237,7 @@ fn selection(database: &Connection, site: &str, query: &Query) -> Result<String>
                 "start IN (WITH RECURSIVE starts(at) AS (SELECT {first} UNION ALL SELECT at + {step} FROM starts WHERE at < {last}) SELECT at FROM starts)"
             );
         }
-        format!(
-            "SELECT {MEASURES}, {}, start FROM traffic WHERE {only} AND period = {of} AND {starts}",
-            COLUMNS.join(", ")
-        )
+        format!("SELECT {columns} FROM traffic WHERE {only} AND period = {of} AND {starts}")
     };
     let nothing = [Span { period: Period::Day, from: 0, to: 0 }];
     let spans = if query.spans.is_empty() { &nothing[..] } else { &query.spans };
