@@ -432,3 +432,15 @@ async fn a_rule_against_false_googlebots_that_spares_the_home_page_opens_nothing
     assert!(site.origin.count(|it| it.is_from("Googlebot") && it.path != "/") > 0);
     site.assert_quiet().await;
 }
+
+#[tokio::test]
+async fn a_section_that_was_just_sampled_for_one_fault_is_sampled_again_for_the_next() {
+    let site = Site::start().await;
+    site.finds("indexable", "/docs/", |seen| is_docs(seen).then(noindex)).await;
+    let visits =
+        || site.origin.count(|seen| seen.path.starts_with("/events/") && !seen.is_from("csight"));
+    site.deploy(|seen| is_docs(seen).then(|| html(SHELL.to_owned())));
+    let before = visits();
+    site.proxy.finding("content-without-js", "all", "confirmed").await;
+    assert!(visits() - before < 10, "it took {} rounds", visits() - before);
+}

@@ -168,3 +168,19 @@ async fn a_path_that_may_be_a_persons_own_is_kept_nowhere() {
     assert_eq!(rows(&proxy, "path", "", 2).await, counts(&[("/p/*", 1), ("/p/1", 1)]));
     assert_eq!(of_check(&proxy, "agent-access").await["exposure"][0]["pages"], json!(["/p/1"]));
 }
+
+#[tokio::test]
+async fn exposure_has_the_listed_pages_that_were_gone_before_that_was_proved() {
+    let origin = Origin::healthy().await;
+    let proxy = Proxy::before(&origin).await;
+    proxy.rounds(3).await;
+    origin.deploy(|seen| seen.path.starts_with("/p/").then(|| reply(404, &[], "Gone")));
+    for path in ["/p/1", "/p/invented"] {
+        proxy.visit(GPTBOT, path).await;
+    }
+    proxy.finding("page-status", "all", "confirmed").await;
+    eventually("the bad reply is known", async || {
+        of_check(&proxy, "page-status").await["exposure"][0]["pages"] == json!(["/p/1"])
+    })
+    .await;
+}

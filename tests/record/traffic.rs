@@ -56,6 +56,9 @@ async fn counts_equal_the_requests_sent_across_a_reload_and_a_restart() {
         proxy.json("dead-ends").await["rows"],
         json!([{"path": "/pricng", "requests": 3, "likely": "/pricing"}])
     );
+    let csv = proxy.admin_text("/api/v1/dead-ends?format=csv").await;
+    assert_eq!(csv, "path,requests,likely\n/pricng,3,/pricing\n");
+    assert!(proxy.admin_text("/api/v1/coverage?format=csv").await.contains("\n/p/3\n"));
     let coverage = proxy.json("coverage?agent=GPTBot").await;
     let never = coverage["never"].as_array().unwrap();
     assert_eq!([&coverage["fetched"], &coverage["listed"]], [2, never.len() + 2]);
@@ -85,6 +88,7 @@ async fn a_question_that_cannot_be_meant_is_refused() {
         ("traffic?agent=nobody", "no agent"),
         ("traffic?outcome=fine", "served"),
         ("traffic?limit=0", "1 to"),
+        ("traffic?since=1d&until=2d", "earlier"),
     ] {
         let (status, body) = proxy.ask(Method::GET, path, json!(null)).await;
         assert!(status == 400 && body["error"].as_str().unwrap().contains(words), "{path}: {body}");
@@ -169,6 +173,14 @@ async fn referrals_are_counted_and_a_proposed_robots_txt_is_tried_on_them() {
     let ran = try_file("User-agent: *\nDisallow: /drafts/\n", "json").await;
     let trial: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!((ran.status, &trial["agents"]), (0, &json!([])));
+    let ran = try_file("User-agent: *\nDisallow: /*?\n", "text").await;
+    assert!(
+        ran.stdout.contains("Unmeasured: the requests that \"Disallow: /*?\""),
+        "{}",
+        ran.stdout
+    );
+    let csv = proxy.admin_text("/api/v1/referrals?format=csv").await;
+    assert!(csv.starts_with("assistant,visits,crawls,crawls_per_visit\nChatGPT,3,6,2\n"), "{csv}");
     assert_eq!(try_file("<!doctype html><html><p>Hello", "text").await.status, 2);
 }
 

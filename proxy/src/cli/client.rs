@@ -1,5 +1,6 @@
 //! Talks to a running crawlsight's admin listener.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ const MAX_REPLY_BYTES: usize = 64 << 20;
 /// Longer than any wait that is asked of the server.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(id = "client")]
 pub struct Args {
     /// The admin listener of the running crawlsight [default: 127.0.0.1:9464]
@@ -28,6 +29,17 @@ pub struct Args {
     /// One site of several
     #[arg(long, value_name = "NAME")]
     pub site: Option<String>,
+}
+
+impl Args {
+    /// `listener` stands in if `--admin` was not given.
+    pub fn or_at(self, listener: Option<SocketAddr>) -> Self {
+        let reach = |it: SocketAddr| match it.ip().is_unspecified() {
+            true => format!("127.0.0.1:{}", it.port()),
+            false => format!("http://{it}"),
+        };
+        Self { admin: self.admin.or(listener.map(reach)), ..self }
+    }
 }
 
 pub struct Client {

@@ -53,7 +53,9 @@ enum Action {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     if let Some(Action::Try(trial)) = &args.action {
-        return policy_try::run(trial);
+        let named =
+            args.config.as_deref().map(|it| super::load_settings(Some(it), Overrides::default()));
+        return policy_try::run(trial, named.transpose()?.map(|settings| settings.admin));
     }
     let flags = Overrides {
         origin: args.origin.clone(),

@@ -1,5 +1,7 @@
 //! `crawlsight policy try`
 
+use std::net::SocketAddr;
+
 use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::RobotsFile;
 use serde_json::json;
@@ -33,7 +35,8 @@ enum Format {
     Json,
 }
 
-pub fn run(args: &Args) -> Result<Exit, Failure> {
+/// `admin` is the listener of the settings that were named.
+pub fn run(args: &Args, admin: Option<SocketAddr>) -> Result<Exit, Failure> {
     let offline = Settings::load(None, &Overrides { offline: true, ..Overrides::default() })?;
     let text = match robots::read(&args.robots, &offline)? {
         RobotsFile::Rules(rules) => rules.source().to_owned(),
@@ -49,8 +52,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let body =
         json!({"site": args.client.site, "robots": text, "since": clock::rfc3339(args.since)});
-    let answer =
-        block_on(async { Client::new(&args.client)?.ask("policy/try", Some(&body)).await })?;
+    let answer = block_on(async {
+        Client::new(&args.client.clone().or_at(admin))?.ask("policy/try", Some(&body)).await
+    })?;
     let trial: PolicyTrial = serde_json::from_value(answer.clone()).map_err(|error| {
         Failure::unmeasured(format!(
             "cannot read the answer: {error}. Use the same version as `serve`"
@@ -64,32 +68,48 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
 }
 
 fn describe(trial: &PolicyTrial, since: u64) -> String {
-    if trial.agents.is_empty() {
-        return "This file closes no listed page, and nothing that an agent has been served.\n"
-            .into();
-    }
-    let mut lines =
-        vec![format!("This file would close, by the traffic since {}:", clock::rfc3339(since))];
-    for AgentLoss { agent, pages, allowed_pages, requests, examples, rules } in &trial.agents {
+    let mut lines = vec![match trial.agents.is_empty() {
+        true => {
+            "This file closes no listed page, and no path that an agent has been served.".into()
+        }
+        false => format!("This file would close, by the traffic since {}:", clock::rfc3339(since)),
+    }];
+    let is_alike = |one: &AgentLoss, other: &AgentLoss| {
+        let figures = |it: &AgentLoss| (it.pages, it.allowed_pages, it.requests);
+        one.requests == 0 && figures(one) == figures(other) && one.rules == other.rules
+    };
+    for alike in trial.agents.chunk_by(is_alike) {
+        let names: Vec<_> = alike.iter().map(|loss| &*loss.agent).collect();
+        let AgentLoss { pages, allowed_pages, requests, examples, rules, .. } = &alike[0];
         let against = if *allowed_pages > 0 { ", against the policy" } else { "" };
         lines.push(format!(
-            "  {agent}: {pages} of {} listed pages and {requests} requests{against}",
-            trial.listed
+            "  {}: {pages} of {} listed pages and {}{against}",
+            names.join(", "),
+            trial.listed,
+            counted(*requests, "request"),
         ));
         let rules: Vec<_> = rules.iter().map(String::as_str).collect();
-        lines.push(format!(
-            "    {}",
-            escape::line(&format!("by {}, such as {}", rules.join(" and "), examples.join(" ")))
-        ));
+        let cause = format!("by {}, such as {}", rules.join(" and "), examples.join(" "));
+        lines.push(format!("    {}", escape::line(&cause)));
     }
-    let referrals = trial.referrals.iter();
-    lines.extend(
-        referrals
-            .map(|it| format!("  {} referred {} visits to those pages", it.assistant, it.visits)),
-    );
-    lines.push(match trial.violates_policy {
-        true => "An agent that the policy allows would lose listed pages.".into(),
-        false => "No agent that the policy allows would lose a listed page.".into(),
-    });
+    lines.extend(trial.referrals.iter().map(|it| {
+        format!("  {} referred {} to those pages", it.assistant, counted(it.visits, "visit"))
+    }));
+    lines.extend(trial.unmeasured.iter().map(|rule| {
+        format!(
+            "Unmeasured: the requests that \"{}\" closes, since the record keeps no queries.",
+            escape::line(rule)
+        )
+    }));
+    if !trial.agents.is_empty() {
+        lines.push(match trial.violates_policy {
+            true => "An agent that the policy allows would lose listed pages.".into(),
+            false => "No agent that the policy allows would lose a listed page.".into(),
+        });
+    }
     lines.join("\n") + "\n"
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

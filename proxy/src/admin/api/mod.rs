@@ -1,6 +1,7 @@
 //! The JSON API and the health routes. Their one list gives both the router and the OpenAPI
 //! document.
 
+mod csv;
 mod deploys;
 mod grades;
 mod incidents;
@@ -18,6 +19,10 @@ use serde::Deserialize;
 
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem};
+use super::traffic::coverage::Coverage;
+use super::traffic::dead_ends::DeadEnd;
+use super::traffic::patience::Patience;
+use super::traffic::referrals::Referrals;
 use super::traffic::table::TrafficRow;
 use super::{Admin, badge, metrics, ready};
 use crate::audit::SiteAudit;
@@ -65,10 +70,14 @@ fn routes() -> Vec<Route> {
         Route::new(GET, "/api/v1/incidents/{id}", incidents::one, "getIncident", "An incident, its findings, and which agents took its bad replies"),
         Route::new(GET, "/api/v1/traffic", traffic::table, "getTraffic", "Agents' requests, bytes and times, by one key")
             .json::<traffic::Rows<TrafficRow>>(),
-        Route::new(GET, "/api/v1/coverage", traffic::coverage, "getCoverage", "Which listed pages agents have fetched"),
-        Route::new(GET, "/api/v1/referrals", traffic::referrals, "getReferrals", "The visits that assistants have referred"),
-        Route::new(GET, "/api/v1/dead-ends", traffic::dead_ends, "getDeadEnds", "URLs that give agents a 404, with the likeliest listed URL"),
-        Route::new(GET, "/api/v1/patience", traffic::patience, "getPatience", "How long each agent waits, and the pages that are slower"),
+        Route::new(GET, "/api/v1/coverage", traffic::coverage, "getCoverage", "Which listed pages agents have fetched")
+            .json::<Coverage>(),
+        Route::new(GET, "/api/v1/referrals", traffic::referrals, "getReferrals", "The visits that assistants have referred")
+            .json::<traffic::Rows<Referrals>>(),
+        Route::new(GET, "/api/v1/dead-ends", traffic::dead_ends, "getDeadEnds", "URLs that give agents a 404, with the likeliest listed URL")
+            .json::<traffic::Rows<DeadEnd>>(),
+        Route::new(GET, "/api/v1/patience", traffic::patience, "getPatience", "How long each agent waits, and the pages that are slower")
+            .json::<traffic::Rows<Patience>>(),
         Route::new(POST, POLICY_TRIAL, traffic::try_policy, "tryPolicy", "What a proposed robots.txt would close. It changes nothing, and needs only the viewer role"),
 
         Route::new(GET, "/api/v1/grades", grades::list, "listGrades", "Grades, newest first"),

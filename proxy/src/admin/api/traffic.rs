@@ -3,21 +3,20 @@
 use axum::Json;
 use axum::extract::Query;
 use axum::response::IntoResponse;
-use http::StatusCode;
-use http::header::CONTENT_TYPE;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::csv::{self, cell};
 use super::json::JsonBody;
 use crate::admin::context::AdminContext;
-use crate::admin::problem::{ApiResult, Problem};
-use crate::admin::traffic::Range;
-use crate::admin::traffic::coverage::{self, Coverage};
+use crate::admin::problem::ApiResult;
+use crate::admin::traffic::coverage;
 use crate::admin::traffic::dead_ends::{self, DeadEnd};
 use crate::admin::traffic::patience::{self, Patience};
 use crate::admin::traffic::policy_trial::{PolicyTrial, Proposal};
 use crate::admin::traffic::referrals::{self, Referrals};
-use crate::admin::traffic::table::{self, Format};
+use crate::admin::traffic::table::{self, TrafficRow};
+use crate::admin::traffic::{Format, Range};
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(inline)]
@@ -30,38 +29,84 @@ pub async fn table(context: AdminContext, Query(question): Query<table::Question
     if question.format != Some(Format::Csv) {
         return Ok(Json(Rows { rows }).into_response());
     }
-    let csv = table::to_csv(question.by.unwrap_or_default(), &rows);
-    let csv = csv.map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
-    Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8")], csv).into_response())
+    let key = question.by.unwrap_or_default().label();
+    let mut names =
+        vec![key, "requests", "bytes", "p50_ms", "p95_ms", "total_ms", "html", "markdown"];
+    names.extend((question.compare == Some(true)).then_some("previous_requests"));
+    let cells = |row: &TrafficRow| {
+        [
+            row.name().to_owned(),
+            row.requests.to_string(),
+            row.bytes.to_string(),
+            cell(row.p50_ms),
+            cell(row.p95_ms),
+            row.total_ms.to_string(),
+            row.html.to_string(),
+            row.markdown.to_string(),
+            cell(row.previous_requests),
+        ]
+    };
+    csv::reply(&names, rows.iter().map(cells))
 }
 
 pub async fn coverage(
     context: AdminContext,
     Query(question): Query<coverage::Question>,
-) -> ApiResult<Json<Coverage>> {
-    Ok(Json(question.answer(context.site(question.site.as_deref())?)?))
+) -> ApiResult {
+    let coverage = question.answer(context.site(question.site.as_deref())?)?;
+    match question.format {
+        Some(Format::Csv) => csv::reply(&["never"], coverage.never.into_iter().map(|path| [path])),
+        _ => Ok(Json(coverage).into_response()),
+    }
 }
 
 pub async fn referrals(
     context: AdminContext,
     Query(question): Query<referrals::Question>,
-) -> ApiResult<Json<Rows<Referrals>>> {
-    Ok(Json(Rows { rows: question.answer(context.site(question.site.as_deref())?)? }))
+) -> ApiResult {
+    let rows = question.answer(context.site(question.site.as_deref())?)?;
+    let cells = |it: &Referrals| {
+        [
+            it.assistant.into(),
+            it.visits.to_string(),
+            it.crawls.to_string(),
+            it.crawls_per_visit.to_string(),
+        ]
+    };
+    match question.format {
+        Some(Format::Csv) => csv::reply(
+            &["assistant", "visits", "crawls", "crawls_per_visit"],
+            rows.iter().map(cells),
+        ),
+        _ => Ok(Json(Rows { rows }).into_response()),
+    }
 }
 
 pub async fn dead_ends(
     context: AdminContext,
     Query(question): Query<dead_ends::Question>,
-) -> ApiResult<Json<Rows<DeadEnd>>> {
-    Ok(Json(Rows { rows: question.answer(context.site(question.site.as_deref())?)? }))
+) -> ApiResult {
+    let rows = question.answer(context.site(question.site.as_deref())?)?;
+    let cells = |it: &DeadEnd| [it.path.clone(), it.requests.to_string(), cell(it.likely.as_ref())];
+    match question.format {
+        Some(Format::Csv) => csv::reply(&["path", "requests", "likely"], rows.iter().map(cells)),
+        _ => Ok(Json(Rows { rows }).into_response()),
+    }
 }
 
 pub async fn patience(
     context: AdminContext,
     Query(question): Query<referrals::Question>,
-) -> ApiResult<Json<Rows<Patience>>> {
+) -> ApiResult {
     let range = Range::parse(question.since.as_deref(), question.until.as_deref())?;
-    Ok(Json(Rows { rows: patience::of(context.site(question.site.as_deref())?, range) }))
+    let rows = patience::of(context.site(question.site.as_deref())?, range);
+    let cells = |it: &Patience| [it.agent.clone(), it.abandoned.to_string(), cell(it.waits_ms)];
+    match question.format {
+        Some(Format::Csv) => {
+            csv::reply(&["agent", "abandoned", "waits_ms"], rows.iter().map(cells))
+        }
+        _ => Ok(Json(Rows { rows }).into_response()),
+    }
 }
 
 pub async fn try_policy(

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Range, Record};
+use super::{Format, Range, Record};
 use crate::admin::problem::ApiResult;
 use crate::util::clock::{self, Time};
 
@@ -23,6 +23,7 @@ pub struct Question {
     pub since: Option<String>,
     /// Of the paths in `never`. By default 1,000.
     pub limit: Option<usize>,
+    pub format: Option<Format>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -4,8 +4,8 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Record;
 use super::table::{self, By};
+use super::{Format, Record};
 use crate::admin::problem::{ApiResult, Problem};
 
 const USUAL_ROWS: usize = 20;
@@ -25,6 +25,7 @@ pub struct Question {
     pub since: Option<String>,
     /// By default 20, and 200 at most.
     pub limit: Option<usize>,
+    pub format: Option<Format>,
 }
 
 #[derive(Serialize, JsonSchema)]

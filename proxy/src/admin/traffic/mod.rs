@@ -10,6 +10,8 @@ pub mod referrals;
 pub mod table;
 
 use crawlsight_facts::text::excerpt;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 pub use record::Record;
 
@@ -20,6 +22,13 @@ use crate::util::clock;
 
 const USUAL_ROWS: usize = 100;
 const MAX_ROWS: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Json,
+    Csv,
+}
 
 /// The time that a question is about.
 #[derive(Clone, Copy)]
@@ -34,7 +43,11 @@ impl Range {
             let refuse = |hint| Problem::bad_request(format!("`{key}` is no time: {hint}"));
             text.map(clock::parse_moment).transpose().map_err(refuse)
         };
-        Ok(Self { since: read("since", since)?.unwrap_or(0), until: read("until", until)? })
+        let (since, until) = (read("since", since)?.unwrap_or(0), read("until", until)?);
+        if until.is_some_and(|until| until < since) {
+            return Err(Problem::bad_request("`since` must be earlier than `until`"));
+        }
+        Ok(Self { since, until })
     }
 
     pub fn spans(self) -> Vec<Span> {

@@ -39,6 +39,8 @@ pub struct PolicyTrial {
     pub agents: Vec<AgentLoss>,
     /// Visits to pages that would be closed to one of the assistant's search or user agents.
     pub referrals: Vec<ReferralLoss>,
+    /// New lines about queries. The record keeps none, so the requests that they close are not counted.
+    pub unmeasured: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -69,6 +71,22 @@ struct Files<'a> {
 }
 
 impl Files<'_> {
+    fn new_query_rules(&self) -> Vec<String> {
+        let about_queries = |robots: &Robots| -> BTreeSet<String> {
+            let lines =
+                robots.source().lines().map(|it| it.split('#').next().unwrap_or_default().trim());
+            let is_one = |line: &&str| {
+                line.to_ascii_lowercase().starts_with("disallow") && line.contains(['?', '=', '&'])
+            };
+            lines.filter(is_one).map(str::to_owned).collect()
+        };
+        about_queries(self.proposed)
+            .difference(&about_queries(self.today))
+            .take(EXAMPLES)
+            .cloned()
+            .collect()
+    }
+
     /// Gives the line, if it is newly closed. A section's name stands for paths in its folder.
     fn closing(&self, agent: &Agent, path: &str) -> Option<String> {
         let path = path.split('*').next().unwrap_or_default();
@@ -138,6 +156,7 @@ impl Proposal {
             listed,
             agents,
             referrals: referrals(site, range, &files),
+            unmeasured: files.new_query_rules(),
         })
     }
 }

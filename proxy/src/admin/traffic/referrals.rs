@@ -6,7 +6,7 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Range, Record};
+use super::{Format, Range, Record};
 use crate::admin::problem::ApiResult;
 use crate::model::referral::{ASSISTANTS, Assistant};
 use crate::model::traffic::{Column, Level, Query};
@@ -21,6 +21,7 @@ pub struct Question {
     /// Such as `30d`. By default the whole record.
     pub since: Option<String>,
     pub until: Option<String>,
+    pub format: Option<Format>,
 }
 
 #[derive(Serialize, JsonSchema)]

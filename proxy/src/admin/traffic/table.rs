@@ -7,7 +7,7 @@ use crawlsight_facts::outcome::Outcome;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Range, Record};
+use super::{Format, Range, Record};
 use crate::admin::problem::{ApiResult, Problem};
 use crate::model::identity::Identity;
 use crate::model::traffic::{Column, Level, Measure, Period, Query, Span};
@@ -25,13 +25,6 @@ pub enum By {
     Outcome,
     Hour,
     Day,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Format {
-    Json,
-    Csv,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -223,45 +216,6 @@ impl Question {
         }
         Ok(query)
     }
-}
-
-pub fn to_csv(by: By, rows: &[TrafficRow]) -> csv::Result<Vec<u8>> {
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    let is_compared = rows.first().is_some_and(|row| row.previous_requests.is_some());
-    let names = [
-        by.label(),
-        "requests",
-        "bytes",
-        "p50_ms",
-        "p95_ms",
-        "total_ms",
-        "html",
-        "markdown",
-        "previous_requests",
-    ];
-    let width = names.len() - usize::from(!is_compared);
-    csv.write_record(&names[..width])?;
-    for row in rows {
-        let numbers = [
-            Some(row.requests),
-            Some(row.bytes),
-            row.p50_ms,
-            row.p95_ms,
-            Some(row.total_ms),
-            Some(row.html),
-            Some(row.markdown),
-            row.previous_requests,
-        ];
-        let numbers = numbers.map(|number| number.map(|it| it.to_string()).unwrap_or_default());
-        csv.write_record(row.key.values().map(|key| as_text(key)).chain(numbers).take(width))?;
-    }
-    csv.into_inner().map_err(|error| error.into_error().into())
-}
-
-/// A spreadsheet runs a cell that starts as a formula does, and some split cells at a semicolon.
-fn as_text(cell: &str) -> String {
-    let cell = cell.replace(';', "%3B");
-    if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell }
 }
 
 fn words(key: &str, list: &Option<String>, known: &[&str]) -> ApiResult<Option<Vec<String>>> {

@@ -58,8 +58,8 @@ pub struct Rules {
     pub distrusted: DistrustedProbes,
     pub prerendered: Prerendered,
     pub good: GoodPages,
-    /// When each section was last sampled, by its name.
-    sampled: HashMap<String, SystemTime>,
+    /// By the section's name.
+    sampled: HashMap<String, sections::LastSample>,
     refusals: RefusalStreaks,
     browsers: BrowserControl,
     shares: Shares,

@@ -1,6 +1,7 @@
 //! Faults of listed pages that are the same for everyone. One finding stands for a section, or for a
 //! line of robots.txt.
 
+use std::collections::HashSet;
 use std::time::SystemTime;
 
 use crawlsight_catalog::checks::listed::PageFault;
@@ -20,6 +21,23 @@ const LEAST_FOR_LARGE: usize = 5;
 const MANY_GONE: usize = 3;
 /// A section whose faults are old is sampled at most once in so many rounds.
 const ROUNDS_BETWEEN_SAMPLES: u32 = 30;
+
+/// Of one fault in one section.
+const MAX_OLD_PAGES: usize = 64;
+
+pub struct LastSample {
+    at: SystemTime,
+    /// In the order of [`PageFault::ALL`].
+    old: [OldFault; 4],
+}
+
+/// A fault that samples have met and that opened nothing.
+#[derive(Default)]
+struct OldFault {
+    pages: HashSet<PathId>,
+    /// So many pages have it that one more is no news.
+    is_common: bool,
+}
 
 /// Some pages of one section, just fetched as a browser.
 pub struct SectionReading {
@@ -50,6 +68,17 @@ pub enum PageResult {
     Unknown,
 }
 
+impl OldFault {
+    fn note(&mut self, sample: &SectionReading, fault: PageFault) {
+        let met = sample.pages.iter().filter(|page| {
+            matches!(page.results[fault as usize], PageResult::Bad(_) | PageResult::NotForEveryone)
+        });
+        let room = MAX_OLD_PAGES - self.pages.len();
+        self.pages.extend(met.clone().take(room).map(|page| PathId::of(&page.path)));
+        self.is_common = 2 * met.count() > sample.pages.len() || self.pages.len() >= MAX_OLD_PAGES;
+    }
+}
+
 impl PageReading {
     pub fn departure(&self, fault: PageFault) -> Option<&Departure> {
         match &self.results[fault as usize] {
@@ -71,15 +100,22 @@ impl SectionReading {
     /// Whether a few pages have shown something that it takes a sample to decide.
     pub fn needs_a_sample(&self, rules: &Rules, site: &SiteState, now: SystemTime) -> bool {
         let every = site.all_settings.audit.watch_every * ROUNDS_BETWEEN_SAMPLES;
-        let since = rules.sampled.get(&self.name).and_then(|at| now.duration_since(*at).ok());
+        let last = rules.sampled.get(&self.name);
+        let since = last.and_then(|last| now.duration_since(last.at).ok());
         let is_due = since.is_none_or(|since| since >= every);
+        let is_old = |fault: PageFault, page: &PageReading| {
+            let old = last.map(|last| &last.old[fault as usize]);
+            old.is_some_and(|old| old.is_common || old.pages.contains(&PathId::of(&page.path)))
+        };
         PageFault::ALL.into_iter().any(|fault| match self.open(rules, fault) {
             Some(open) => {
                 let is_small = open.scope.as_ref().is_some_and(|it| 2 * it.pages < self.size);
                 let has_spread = is_small && self.bad(fault).count() > 1;
                 is_due || has_spread || !self.bad(fault).any(|page| page.path == open.target())
             }
-            None => self.bad(fault).any(|page| is_due || rules.good.was_without(fault, &page.path)),
+            None => self.bad(fault).any(|page| {
+                is_due || !is_old(fault, page) || rules.good.was_without(fault, &page.path)
+            }),
         })
     }
 
@@ -135,7 +171,7 @@ pub fn glanced(step: &mut Step, section: &SectionReading) {
 
 /// Its faults have been seen twice, on pages that are still listed.
 pub fn sampled(step: &mut Step, section: &SectionReading) {
-    step.rules.sampled.insert(section.name.clone(), step.now);
+    let mut old = step.rules.sampled.remove(&section.name).map(|last| last.old).unwrap_or_default();
     for fault in PageFault::ALL {
         let open = section.open(step.rules, fault).map(|open| open.key.clone());
         let shows = section.shows(fault, step.rules);
@@ -165,7 +201,13 @@ pub fn sampled(step: &mut Step, section: &SectionReading) {
             }
         }
         note_good(step, section, fault);
+        if shows {
+            old[fault as usize].is_common = false;
+        } else {
+            old[fault as usize].note(section, fault);
+        }
     }
+    step.rules.sampled.insert(section.name.clone(), LastSample { at: step.now, old });
 }
 
 /// Closes what is about sections that the sitemaps no longer have.

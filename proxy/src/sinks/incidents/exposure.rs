@@ -1,5 +1,6 @@
 //! Which real replies are an incident's.
 
+use crawlsight_catalog::EVERYONE;
 use crawlsight_catalog::checks::access::{agent_access, content_parity};
 use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_facts::outcome::Outcome;
@@ -20,7 +21,9 @@ pub fn note(incident: &mut Incident, seen: &Seen, site: &dyn SiteMap) -> bool {
         match refusal_of(incident) {
             // A rule is seldom for the proved paths alone.
             Some(outcome) => {
+                // Assistants invent URLs in every section.
                 seen.outcome == outcome
+                    && (outcome != Outcome::NotFound || site.has_url(&seen.path))
                     && open.any(|it| {
                         it.covers(token, &seen.path)
                             || (it.agent == *token
@@ -39,7 +42,9 @@ pub fn note(incident: &mut Incident, seen: &Seen, site: &dyn SiteMap) -> bool {
         }
     };
     if is_bad {
-        incident.expose(token, &seen.path, (!seen.is_admitted).then_some(seen.at));
+        // Where each reply has its own verdict, the next one that is not noted here is good.
+        let is_judged = !seen.is_admitted || matches!(seen.body, Body::Fails(_));
+        incident.expose(token, &seen.path, is_judged.then_some(seen.at));
     }
     is_bad
 }
@@ -95,10 +100,17 @@ impl Past<'_> {
         outcome: Outcome,
     ) -> Option<u64> {
         let is_alike = |seen: &&Seen| {
-            seen.agent.token == finding.key.agent
-                && folder_of(&seen.path) == folder_of(&finding.path)
-                && seen.outcome == outcome
-                && seen.at > self.after
+            let is_its = match &finding.scope {
+                Some(scope) if finding.key.agent == EVERYONE => {
+                    seen.path.starts_with(scope.pattern.trim_end_matches('*'))
+                        && self.site.has_url(&seen.path)
+                }
+                _ => {
+                    seen.agent.token == finding.key.agent
+                        && folder_of(&seen.path) == folder_of(&finding.path)
+                }
+            };
+            is_its && seen.outcome == outcome && seen.at > self.after
         };
         let (mut first, mut bad) = (finding.first_seen * 1000, Vec::new());
         for seen in self.recent.others().rev().filter(is_alike) {
