@@ -6,6 +6,7 @@ mod reach;
 pub(crate) mod resource_map;
 pub(crate) mod runner;
 pub(crate) mod sample;
+mod withheld;
 
 use crawlsight_survey::crawl::hints::EndpointRecord;
 use serde::{Deserialize, Serialize};

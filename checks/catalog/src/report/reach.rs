@@ -1,5 +1,6 @@
 //! Notes on which site a grade took itself to be of.
 
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::text::excerpt;
 use crawlsight_survey::Survey;
 use crawlsight_survey::topics::protocols::is_local;
@@ -18,7 +19,19 @@ pub(super) fn notes(survey: &Survey) -> impl Iterator<Item = String> {
             "{how} {host}, so those pages were not read. If this is a copy of that site, pass `--map-host {host}`."
         )
     });
-    folder.into_iter().chain(elsewhere)
+    folder.into_iter().chain(elsewhere).chain(unread_queries(survey))
+}
+
+/// For a site that has its pages' names in the query, as wikis and forums do.
+fn unread_queries(survey: &Survey) -> Option<String> {
+    let urls = survey.unread_queries();
+    let shortest = urls.iter().map(path_of).min_by_key(|path| path.len())?;
+    (urls.len() > survey.pages.len() && !survey.has_sitemap()).then(|| {
+        let (count, path) = (urls.len(), shown(shortest));
+        format!(
+            "{count} links with a query, such as {path}, were not followed, since they could be links that act. List the pages in a sitemap, or name them with `--page`, to have them read."
+        )
+    })
 }
 
 /// The host at which the site says that its pages are, if that is not known to be its own.

@@ -3,15 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::outcome::Outcome as ReplyOutcome;
-use crawlsight_facts::parity::trial::Access;
-use crawlsight_facts::{Gap, Trial};
+use crawlsight_facts::Gap;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};
 use crawlsight_survey::uptime::endpoint_records;
 
 use super::sample::{self, Sample, Shares};
+use super::withheld::Withheld;
 use crate::check::applicability;
 use crate::check::judgement::shown;
 use crate::check::rollup::{Rollup, worst};
@@ -25,7 +24,6 @@ use crate::{
     Occurrence, Publication, Report, ResultSummary, Run, Skip, Traffic, Verdict, checks,
 };
 
-const MANY_PAGES: usize = 5;
 /// One for each purpose. A page that is not tried weighs as much among the others.
 const TRIALS_OF_A_PAGE: usize = 3;
 
@@ -34,10 +32,7 @@ pub struct Runner<'a> {
     context: Context<'a>,
     pages: Vec<MappedResource>,
     has_trials: bool,
-    /// The pages on which agents could be compared with a browser, and those that the site withheld.
-    reach: (usize, usize),
-    /// Of the withheld pages, those that a browser got and agents were told to wait for.
-    limited: usize,
+    withheld: Withheld,
     /// In the order of the catalogue.
     checks: Vec<CheckResults<'a>>,
 }
@@ -67,8 +62,7 @@ impl<'a> Runner<'a> {
             context,
             pages: Vec::new(),
             has_trials: false,
-            reach: (0, 0),
-            limited: 0,
+            withheld: Withheld::default(),
             checks,
         };
         survey.pages.iter().for_each(|page| runner.add(page, &survey.resources));
@@ -82,26 +76,16 @@ impl<'a> Runner<'a> {
     pub fn add(&mut self, page: &Visit, resources: &Resources) {
         self.pages.push(MappedResource::page(page, self.pages.len(), self.survey));
         self.has_trials |= !page.trials.is_empty();
-        if is_withheld(page) {
-            self.reach.1 += 1;
-            let is_limited = |trial: &Trial| matches!(trial.access, Access::RateLimited(_));
-            self.limited += usize::from(page.trials.iter().any(is_limited));
-        } else {
-            self.reach.0 += 1
-        }
+        self.withheld.add(page);
         self.checks.iter_mut().for_each(|results| results.add(page, resources, &self.context));
     }
 
     /// `notes` are about the grade as a whole, such as that its time ran out.
     pub fn finish(self, url: &str, traffic: &Traffic, mut notes: Vec<String>) -> Report {
-        let Self { survey, context, pages, has_trials, reach: (seen, withheld), limited, checks } =
-            self;
-        // What little was seen must not speak for a site that then shut the grader out.
-        let unseen = (withheld > seen && withheld >= MANY_PAGES).then(|| {
-            let how = if limited * 2 > withheld { "agents, for a rate limit" } else { "a browser" };
-            format!("{withheld} of {} pages could not be had as {how}", seen + withheld)
-        });
-        notes.extend(unseen.iter().map(|how_many| format!("{how_many}. If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader.")));
+        let Self { survey, context, pages, has_trials, withheld, checks } = self;
+        let doubt = withheld.doubt(context.vantage);
+        notes.extend(doubt.iter().map(|(how_many, advice)| format!("{how_many}. {advice}")));
+        let unseen = doubt.map(|(how_many, _)| how_many);
         let is_untried = |page: &&MappedResource| !page.repeatable && page.status == Some(200);
         let untried: Vec<_> = pages.iter().filter(is_untried).collect();
         if let Some(first) = untried.first() {
@@ -248,19 +232,6 @@ impl<'a> CheckResults<'a> {
         self.occurrences.add(&judged, EVERYONE, Some(&page.path));
         vec![judged]
     }
-}
-
-/// Whether the site kept a page that it has from the grader's browser, at first or part-way.
-fn is_withheld(page: &Visit) -> bool {
-    let is_missing = page.answer.outcome() == ReplyOutcome::NotFound;
-    let is_cut_off = |trial: &Trial| {
-        matches!(
-            trial.access,
-            Access::RefusedToAll(_) | Access::RateLimited(_) | Access::Unknown(_)
-        )
-    };
-    let was_cut_off = !page.trials.is_empty() && page.trials.iter().all(is_cut_off);
-    !is_missing && (was_cut_off || !page.answer.is_admitted())
 }
 
 /// Models read llms.txt and Markdown copies in place of the pages, so an order there is not

@@ -207,3 +207,19 @@ fn a_site_sells_if_it_has_stock_a_price_list_or_an_offer() {
         assert_eq!(has(site, "sells"), *expected, "site {nth}");
     }
 }
+
+#[test]
+fn a_table_of_contents_is_the_entrance_to_the_chapters_that_have_code() {
+    let contents = page(
+        "",
+        "<h1>Lamp</h1><a href=index.en.html>Top</a> <a href=ref.html>Reference</a> <a href=go.html>Tutorial</a>",
+    );
+    let mut manual = Site::new()
+        .html("/doc/lamp/", contents.clone())
+        .html("/doc/lamp/index.en.html", contents)
+        .html("/doc/lamp/ref.html", page("", CODE))
+        .html("/doc/lamp/go.html", page("", PROSE));
+    manual.key_path = "/doc/lamp/";
+    let check = manual.check("developer-portal");
+    assert_eq!(check.result, Pass, "{}", check.reason);
+}

@@ -99,3 +99,21 @@ fn a_plain_check_of_the_same_revision_is_compared_between_methods() {
     let broken = sites::blog().reply("/sitemap.xml", 500, &[], "Error");
     assert_eq!(compare(&report, &broken).conclusion(), Conclusion::Unmeasured);
 }
+
+#[test]
+fn what_the_earlier_method_failed_and_the_later_cannot_measure_is_no_regression() {
+    let pending =
+        Site::new().on(|it| (it.path == "/llms.txt").then(|| Response::new(202, &[], "")));
+    assert_eq!(compare(&earlier(&Site::new()), &pending).conclusion(), Conclusion::Passed);
+    assert_eq!(compare(&saved(&Site::new()), &pending).conclusion(), Conclusion::Unmeasured);
+}
+
+#[test]
+fn a_tag_that_is_gone_is_a_regression_against_the_first_revision() {
+    let mut report = earlier(&sites::docs());
+    report.checks.iter_mut().for_each(|check| check.revision = 1);
+    let found = compare(&report, &sites::docs_with(|_| plain("")));
+    for id in ["page-lang", "json-ld", "open-graph"] {
+        assert!(found.regressed_checks().contains(&id), "{id}");
+    }
+}

@@ -69,6 +69,7 @@ fn names() -> Vec<Case> {
         (Pass, "<button><i class=icon></i><span class='hidden md:inline'>Menu</span></button>"),
         (Pass, "<button>Go</button><a href=/a aria-hidden=true><img></a><button><my-icon></my-icon></button>"),
         (Pass, "<style>/* a */ .off, p > b { display: none }</style><button>Go</button><button class=off></button>"),
+        (Pass, "<input name=q><select name=s></select><button>Go</button>"),
         (Partial, &format!("{}<button></button>", "<a href=/a>A</a>".repeat(9))),
         (Fail, "<button aria-label=' '><svg aria-hidden=true><title>Search</title></svg></button>"),
         (Fail, "<button aria-labelledby=nothing></button>"),

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crawlsight_catalog::Mark::{Fail, Pass, Unmeasured};
+use crawlsight_catalog::Mark::{Fail, Partial, Pass, Unmeasured};
 use crawlsight_catalog::Report;
 
 use crate::site::{Response, Site, page};
@@ -51,6 +51,7 @@ fn a_site_under_a_path_has_its_files_found_and_its_host_left_alone() {
         with_files(kit("/kit/", &[])).reply("/", 404, &[], ""),
         with_files(kit("/kit/fit", &[])).reply("/", 403, &[], ""),
         with_files(kit("/kit/", &["/", "/other"])).sitemap(["/", "/other"]),
+        with_files(kit("/kit/", &["/"])).sitemap(["/", "/kit/fit", "/kit/wire"]),
         in_robots,
     ] {
         let report = site.report();
@@ -70,6 +71,10 @@ fn a_folder_with_no_files_is_a_site_if_its_links_stay_inside() {
         (kit("/kit/", &["/kit/fit"]), "/kit/ /kit/fit"),
         (kit("/kit", &["/kit/fit"]), "/kit /kit/fit"),
         (kit("/kit/", &[]).reply("/", 404, &[], ""), "/kit/"),
+        (
+            kit("/kit/", &["/kit/fit", "/kit/wire", "/licence"]).reply("/", 403, &[], ""),
+            "/kit/ /kit/fit /kit/wire",
+        ),
     ] {
         assert_eq!(pages(&site.report()), visited);
     }
@@ -81,7 +86,7 @@ fn a_section_is_graded_with_its_host() {
         kit("/kit/", &["/", "/kit/fit"]),
         kit("/kit/", &[]),
         kit("/kit/", &["/kit/fit"]).sitemap(["/kit/fit", "/other"]),
-        with_files(kit("/kit/", &["/kit/fit"])).sitemap(["/kit/fit", "/other"]),
+        kit("/kit/", &["/kit/fit", "/kit/wire", "/other"]),
         kit("/kit/fit", &["/kit/wire"]).reply("/kit/", 404, &[], ""),
     ] {
         assert!(site.report().pages.contains(&"/".into()));
@@ -110,9 +115,12 @@ fn a_preview_that_lists_production_is_told_how_to_map_it() {
     assert!(has_hint(Site::new().file("/llms.txt", "text/plain", elsewhere(GUIDE))));
     assert!(has_hint(Site::new().file("/sitemap.xml", "text/xml", elsewhere(&urlset(&["/a"])))));
     assert!(has_hint(Site::new().reply("/", 301, &[("location", "https://live.example/")], "")));
-    let mut copy = Site::new().html("/", linking(&["#top", "https://live.example/a"]));
+    let menu =
+        ["#top", "https://live.example/a", "https://live.example/b", "https://live.example/"];
+    let mut copy = Site::new().html("/", linking(&menu));
     assert!(!has_hint(copy.clone()));
     copy.root = "http://127.0.0.1:3000/".parse().unwrap();
+    assert!(!has_hint(copy.clone().html("/", linking(&menu[..3]))));
     assert!(has_hint(copy));
     assert!(!has_hint(
         Site::new().file("/llms.txt", "text/plain", elsewhere(GUIDE)).sitemap(["/"])
@@ -145,5 +153,24 @@ fn a_lasting_202_shows_neither_that_a_file_is_there_nor_that_it_is_not() {
             let check = report.check(id).unwrap_or_else(|| panic!("{id}"));
             assert!(check.result == Unmeasured && check.reason.contains("202"), "{check:?}");
         }
+    }
+}
+
+#[test]
+fn a_site_whose_pages_are_named_in_the_query_is_told_that_they_were_left_out() {
+    let wiki = Site::new().html("/", linking(&["/wiki.php?id=a", "/wiki.php?id=syntax"]));
+    let is_told = |site: Site| site.report().notes.concat().contains("such as /wiki.php?id=a,");
+    assert!(is_told(wiki.clone()) && !is_told(wiki.sitemap(["/"])));
+}
+
+#[test]
+fn a_copy_does_not_vouch_for_a_sitemap_on_a_host_that_is_not_the_sites() {
+    for (host, result) in
+        [("yoursite.example", Partial), ("shop.example", Pass), ("maps.shop.example", Pass)]
+    {
+        let mut copy =
+            Site::new().sitemap(["/"]).robots(&format!("Sitemap: http://{host}/sitemap.xml"));
+        (copy.root, copy.is_private) = ("http://127.0.0.1:3000/".parse().unwrap(), true);
+        assert_eq!(copy.check("sitemap-declared").result, result, "{host}");
     }
 }

@@ -56,6 +56,10 @@ fn metadata() -> Vec<Case> {
         let link = format!("<link rel=alternate hreflang='{other}' href=/>");
         Site::new().html("/", format!("<html lang='{tag}'>{link}<h1>Lamp</h1>"))
     };
+    let in_chinese = |tag: &str, inner: &str| {
+        let text = "台灯由底座、灯臂和灯罩组成，每个 LED 部件都可以徒手更换。".repeat(5);
+        Site::new().html("/", format!("<html lang={tag}><h1>Lamp</h1><p {inner}>{text}</p>"))
+    };
     let data = |json: &str| head(&format!("<script type=application/ld+json>{json}</script>"));
     vec![
         Case("canonical-link", Pass, head("<link rel=canonical href='/'>")),
@@ -67,6 +71,20 @@ fn metadata() -> Vec<Case> {
         Case("page-lang", Pass, lang("pt-BR", "x-default")),
         Case("page-lang", Partial, lang("en_US", "de")),
         Case("page-lang", Partial, lang("en", "german")),
+        Case("page-lang", Partial, in_chinese("en", "")),
+        Case("page-lang", Pass, in_chinese("zh-CN", "")),
+        Case("page-lang", Pass, in_chinese("en", "lang=zh")),
+        Case("json-ld", Pass, docs().html("/de/kasse", page("", "Pay")).sitemap(["/de/kasse"])),
+        Case(
+            "open-graph",
+            Pass,
+            docs().html("/checkout/2", page("", "Pay")).sitemap(["/checkout/2"]),
+        ),
+        Case(
+            "json-ld",
+            Partial,
+            docs().html("/docs/checkout", page("", "Pay")).sitemap(["/docs/checkout"]),
+        ),
         Case("page-lang", Fail, lang("", "de")),
         Case("json-ld-fields", Pass, docs()),
         Case(
@@ -99,6 +117,14 @@ fn readability() -> Vec<Case> {
             body(&format!("<h1>A</h1><h2>B</h2><h4>C</h4>{}", "Lamp. ".repeat(400))),
         ),
         Case("headings", Pass, body(&format!("<h1>A</h1>{PROSE}"))),
+        Case(
+            "headings",
+            Pass,
+            body(&format!(
+                "<h1>A</h1>{}",
+                "<li>1. <a href=#a>How to fit a lamp shade</a>".repeat(90)
+            )),
+        ),
         Case("headings", Fail, body("<h1></h1><p>Lamp</p>")),
         Case("text-share", Pass, share(31)),
         Case("text-share", Fail, share(30)),
@@ -221,4 +247,16 @@ fn a_shell_has_measures_for_other_rubrics() {
         ("fault_share", 1.0),
     ];
     assert_eq!(empty_shell().check("static-text").measures, expected);
+}
+
+#[test]
+fn line_numbers_are_no_code_block_and_a_figure_names_its_language() {
+    let numbers: String = (1..9).map(|nth| format!("<span>{nth}</span><br>")).collect();
+    let reason = |class: &str| {
+        let cells = format!("<td><pre>{numbers}</pre></td><td><pre>import lamp</pre></td>");
+        let figure = format!("<figure class='{class}'><table><tr>{cells}</tr></table></figure>");
+        body(&figure).check("code-languages").reason
+    };
+    assert!(reason("highlight python").starts_with("/ has 1 code block, 1 with the language"));
+    assert_eq!(reason("highlight plaintext"), "/ has 1 code block, and none names its language");
 }

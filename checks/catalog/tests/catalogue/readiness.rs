@@ -76,6 +76,14 @@ pub fn cases() -> Vec<Case> {
         case(Mark::Pass, one_page(page("", &in_chinese))),
         case(Mark::Pass, linking.clone().html("/a", page("", &chapter("one")))),
         case(Mark::Unmeasured, linking.reply("/a", 403, &[], "No")),
+        case(
+            Mark::Pass,
+            one_page(page("", &format!("<div class=overlay>{}</div>", chapter("one")))),
+        ),
+        case(
+            Mark::NotApplicable,
+            one_page(page("<meta http-equiv=refresh content='0;url=/en/'>", NOTICE)),
+        ),
         case(Mark::NotApplicable, glanced_at),
         case(Mark::NotApplicable, one_page(page("", SHELL))),
     ]
@@ -89,7 +97,16 @@ fn a_placeholder_scores_far_below_a_bare_manual_however_it_is_dressed() {
         "<h1>準備中</h1><p>新しいサイトは春に公開します。しばらくお待ちください。</p>";
     let real = score(&manual().reply("/sitemap.xml", 404, &[], ""));
     assert!(real >= 70, "{real}");
+    let beside = |head: &str, body: &str| one_page(page(head, &format!("{NOTICE}{body}")));
+    let refresh = |to: &str| beside(&format!("<meta http-equiv=refresh content='{to}'>"), "");
+    let wordpress = beside("<link rel=https://api.w.org/ href=/wp-json/>", "");
     for placeholder in [
+        beside("", &format!("<div id=cookie-banner role=dialog>{}</div>", chapter("one"))),
+        beside("", &format!("<select>{}</select>", "<option>Narnia".repeat(120))),
+        beside("", "<a href=/p>Datenschutz</a>").html("/p", page("", &chapter("one"))),
+        wordpress.file("/wp-json/", "application/json", r#"{"namespaces": ["wp/v2"]}"#),
+        refresh("600;url=/"),
+        refresh("0;url=https://new.example/"),
         one_page(page("", NOTICE)),
         one_page(page("", in_japanese)),
         with_llms_txt(dressed, &["/".into()]),
@@ -183,4 +200,60 @@ fn a_report_says_how_many_pages_of_how_many_were_read() {
     let links: String = (0..60).map(|nth| format!("<a href=/guide/{nth}>Next</a>")).collect();
     let unmapped = manual().reply("/sitemap.xml", 404, &[], "").html("/", page("", &links));
     assert_eq!(unmapped.report().sample, Some(Sample { read: 25, known: 61 }));
+}
+
+#[test]
+fn a_soft_404_or_a_403_costs_as_a_dead_page_does() {
+    let dead = score(&under(manual(), "/guide/", gone()));
+    let soft = Response::html(page("", "<h1>Hoppla</h1><p>Diese Seite gibt es nicht mehr.</p>"));
+    let report = under(manual(), "/guide/", soft).rubric("readiness");
+    assert!(report.score.unwrap().abs_diff(dead) <= 2, "{:?} and {dead}", report.score);
+
+    let closed = ["/guide/", "/news/"]
+        .into_iter()
+        .fold(manual(), |site, folder| under(site, folder, Response::new(403, &[], "No")));
+    let report = closed.report();
+    assert!(report.notes.is_empty(), "{:?}", report.notes);
+    assert_eq!(report.check("agent-access").unwrap().result, Mark::Pass);
+    assert_eq!(report.rubrics[0].scaled_by[0].check, "page-status");
+}
+
+#[test]
+fn dead_links_that_only_llms_txt_has_are_no_part_of_the_site() {
+    let paths: Vec<_> = (0..10).map(|nth| format!("/old-{nth}")).collect();
+    let site = with_llms_txt(one_page(page("", &chapter("one"))), &paths).sitemap(["/"]);
+    let report = site.rubric("readiness");
+    assert!(report.scaled_by.is_empty());
+    assert!(report.gains.iter().any(|gain| gain.check == "llms-txt-links"));
+}
+
+#[test]
+fn a_few_pages_that_the_home_page_links_to_need_no_sitemap() {
+    let costs = |pages: usize| {
+        let links: String =
+            (0..pages).map(|nth| format!("<a href=/guide/{nth}>Next</a>")).collect();
+        let site = manual().reply("/sitemap.xml", 404, &[], "");
+        let report = site.html("/", page("", &(chapter("one") + &links))).rubric("readiness");
+        report.gains.iter().any(|gain| gain.check == "sitemap")
+    };
+    assert!(!costs(1) && costs(9));
+}
+
+#[test]
+fn open_graph_is_folded_where_the_same_pages_lack_a_description() {
+    let is_folded = |head: &str| {
+        let site = one_page(described("WebSite", PROSE)).sitemap(["/a", "/b"]);
+        let site = site.html("/a", page("", PROSE)).html("/b", page(head, PROSE));
+        site.rubric("readiness").items.iter().any(|it| it.name == "open-graph" && it.folded)
+    };
+    assert!(is_folded("") && !is_folded("<meta name=description content=Lamps>"));
+}
+
+#[test]
+fn a_block_on_products_whose_text_is_in_an_aside_is_found() {
+    let product = page("", &format!("<main><h1>A lamp</h1><aside><p>{PROSE}</p></aside></main>"));
+    let site = one_page(page("", &format!("{NOTICE}<a href=/t10>T10</a>"))).html("/t10", product);
+    let site =
+        site.on(|it| (it.path == "/t10" && it.is_agent()).then(|| Response::new(403, &[], "No")));
+    assert_eq!(site.check("agent-access").result, Mark::Fail);
 }

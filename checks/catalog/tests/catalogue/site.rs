@@ -32,6 +32,8 @@ type Rule = Arc<dyn Fn(&Request) -> Option<Response> + Send + Sync>;
 #[derive(Clone)]
 pub struct Site {
     pub root: Url,
+    /// Whether it is taken for a copy of any host that it names.
+    pub is_private: bool,
     /// By path and query, or for another host or scheme by whole URL.
     files: HashMap<String, Response>,
     rules: Vec<Rule>,
@@ -123,6 +125,7 @@ impl Site {
     pub fn new() -> Self {
         let site = Self {
             root: "https://shop.example/".parse().unwrap(),
+            is_private: false,
             files: HashMap::new(),
             rules: Vec::new(),
             policy: Policy::default(),
@@ -225,7 +228,7 @@ impl Site {
         let pace = Arc::new(FixedRate::new(None, Duration::from_secs(3600)));
         let fetcher = Fetcher::canned(
             Arc::new(move |url, persona| site.answer(url, persona, None)),
-            Route::direct(&self.root, false),
+            Route::direct(&self.root, self.is_private),
             &options,
             pace,
         )

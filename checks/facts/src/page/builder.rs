@@ -217,6 +217,7 @@ impl Builder {
         zone.furniture = !tag.is_main() && (zone.furniture || tag.is_furniture(called));
         zone.notice |= tag.is_notice(called);
         zone.main |= tag.is_main();
+        zone.option |= tag.name == "option";
         zone.hidden |= tag.is_hidden();
         zone.heading |= tag.is_heading();
         zone.linked |= tag.name == "a" && tag.get("href").is_some();
@@ -309,6 +310,9 @@ impl Builder {
                 self.canonical = href();
             }
             "meta" => self.read_meta(tag, zone),
+            "body" | "main" | "article" | "section" | "div" | "p" | "blockquote" => {
+                self.page.has_inner_lang |= tag.get("lang").is_some();
+            }
             "script" if self.raw == Raw::JsonLd => {
                 if self.page.json_ld.len() < MAX_JSON_LD_SCRIPTS {
                     self.page.json_ld.push(Err("the script is empty or too large".into()));

@@ -2,16 +2,33 @@
 
 use super::{Block, Layer, Page, SEAM, words};
 use crate::Gap;
-use crate::text::language::{SAMPLE_BYTES, Vocabulary};
+use crate::text::language::{SAMPLE_BYTES, Vocabulary, implies_latin, is_latin};
 use crate::text::words::clip;
 
 /// Shorter blocks are labels and names.
 const LEAST_PROSE_WORDS: usize = 6;
+/// Fewer may be a name or a quotation.
+const LEAST_FOREIGN_WORDS: usize = 30;
 
 /// Goes by the declared language and by the text, as templates often declare English for any.
 pub fn covers(vocabulary: Vocabulary, page: &Page) -> bool {
     page.lang.as_deref().is_none_or(|tag| vocabulary.covers_tag(tag))
         && vocabulary.covers_text(&sample(page))
+}
+
+/// Whether a page declares a language of Latin letters, and has two words in three in another
+/// script. Languages that share a script are not told apart, since a guess is too often wrong.
+pub fn is_in_another_script(page: &Page) -> bool {
+    if page.has_inner_lang || !page.lang.as_deref().is_some_and(implies_latin) {
+        return false;
+    }
+    let text = sample(page);
+    let words_in = |latin: bool| {
+        let is_left_out =
+            |it: char| it.is_numeric() || it.is_alphabetic() && is_latin(&it) != latin;
+        words::count(&text.replace(is_left_out, " "))
+    };
+    !text.is_ascii() && words_in(false) >= LEAST_FOREIGN_WORDS.max(2 * words_in(true))
 }
 
 /// Fails where not finding `what` in a page would prove nothing.

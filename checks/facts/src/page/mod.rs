@@ -85,6 +85,8 @@ pub struct Page {
     pub title: Option<String>,
     pub description: Option<String>,
     pub lang: Option<String>,
+    /// An element inside it declares a language of its own.
+    pub(crate) has_inner_lang: bool,
     /// From `<link rel=canonical>`, else from the `Link` header.
     pub canonical: Option<Url>,
     /// The first value of each `og:` property.
@@ -138,6 +140,8 @@ pub struct Zone {
     pub heading: bool,
     pub linked: bool,
     pub main: bool,
+    /// One of the choices of a field.
+    pub option: bool,
     /// An alert or a flash message.
     pub notice: bool,
     /// The outermost `<article>`, counted from 1.

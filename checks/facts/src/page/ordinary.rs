@@ -30,6 +30,7 @@ const LEAST_REFRESH_SECONDS: u32 = 60;
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     blocks: HashSet<u64>,
+    asides: HashSet<u64>,
     key_pages: Vec<KeyPage>,
     forbids_storing: bool,
     signs: HashSet<u64>,
@@ -53,6 +54,7 @@ impl Layout {
             let blocks = || content(page).take(room);
             let prose = blocks().filter(|block| is_prose(block)).map(id).collect();
             layout.blocks.extend(blocks().map(id));
+            layout.asides.extend(asides(page).take(room).map(id));
             layout.key_pages.push(KeyPage { content: blocks().map(id).collect(), prose });
         }
         layout
@@ -65,12 +67,23 @@ impl Layout {
         };
         let Ok(page) = reply.page() else { return false };
         let is_unstored = caching::forbids_storing(reply) && !self.forbids_storing;
+        let least_words = if is_unstored { MIN_WORDS_UNSTORED } else { MIN_WORDS };
         let is_inline = |name: &str| reply.header(name).is_none_or(|it| it.starts_with("inline"));
         HEADERS_OF_ACTIONS.into_iter().all(is_inline)
             && ![reply.header("refresh"), page.meta("refresh")].into_iter().flatten().any(moves_on)
             && signs(reply).all(|sign| self.signs.contains(&sign))
             && !page.is_empty_shell()
-            && self.has_content(page, if is_unstored { MIN_WORDS_UNSTORED } else { MIN_WORDS })
+            && self.has_content(page, least_words.saturating_sub(self.words_aside(reply, page)))
+    }
+
+    /// A product's description may stand in an aside, and so may a side bar next to a confirmation.
+    /// Only the first is about its page: it repeats the heading, or the page is its own canonical.
+    fn words_aside(&self, reply: &Reply, page: &Page) -> usize {
+        let own = || asides(page).filter(|block| !self.asides.contains(&id(block)));
+        let heading = page.headings.iter().find(|heading| heading.level == 1);
+        let is_about_page = page.canonical.as_ref().is_some_and(|it| it.path() == reply.url.path())
+            || heading.is_some_and(|it| own().any(|block| block.text.contains(&it.text)));
+        if is_about_page { own().map(|block| words::count(&block.text)).sum() } else { 0 }
     }
 
     fn has_content(&self, page: &Page, least_words: usize) -> bool {
@@ -115,6 +128,16 @@ fn content(page: &Page) -> impl Iterator<Item = &Block> {
     };
     let has_main = page.blocks.iter().filter(is_read).any(|block| block.zone.main);
     page.blocks.iter().filter(is_read).filter(move |block| block.zone.main || !has_main)
+}
+
+/// The text that a page's main part or article has in an aside, a header or the like.
+fn asides(page: &Page) -> impl Iterator<Item = &Block> {
+    page.blocks.iter().filter(|Block { zone, .. }| {
+        zone.layer == Layer::Body
+            && zone.chrome
+            && (zone.main || zone.article > 0)
+            && !(zone.hidden || zone.linked || zone.furniture || zone.option || zone.notice)
+    })
 }
 
 fn id(block: &Block) -> u64 {

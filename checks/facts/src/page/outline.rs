@@ -90,15 +90,25 @@ pub struct Outline {
     has_empty_root: bool,
     heading: Option<(u32, u8, String)>,
     pre: Option<Pre>,
-    /// The latest element that is marked as holding code, and the language that it names.
-    wrapper: Option<(u32, Option<String>)>,
+    wrapper: Option<Wrapper>,
     root: Option<u32>,
+}
+
+/// The latest element that is marked as holding code.
+struct Wrapper {
+    serial: u32,
+    language: Option<String>,
+    /// Line numbers came first, in a `<pre>` of their own, so the code is further off.
+    is_numbered: bool,
 }
 
 struct Pre {
     serial: u32,
     block: CodeBlock,
     is_marked: bool,
+    wrapper: Option<Wrapper>,
+    /// Whether all its text is digits. None before it has any.
+    is_numbers: Option<bool>,
     /// As in an RFC or an archived mail, which are prose.
     has_link: bool,
     /// The start of its text, while nothing marks it as code.
@@ -144,10 +154,10 @@ impl Outline {
             }
             ("a", _) => self.pre.iter_mut().for_each(|pre| pre.has_link = true),
             ("div" | "figure", _) => {
-                if let Some(language) = class_language(tag).or_else(|| highlighted_language(tag)) {
-                    self.wrapper = Some((serial, Some(language)));
-                } else if self.wrapper.is_none() && has_code_class(tag) {
-                    self.wrapper = Some((serial, None));
+                let language = class_language(tag).or_else(|| highlighted_language(tag));
+                let language = language.or_else(|| figure_language(tag));
+                if language.is_some() || self.wrapper.is_none() && has_code_class(tag) {
+                    self.wrapper = Some(Wrapper { serial, language, is_numbered: false });
                 }
             }
             _ => {}
@@ -163,13 +173,14 @@ impl Outline {
         if self.heading.as_ref().is_some_and(|(opened, ..)| *opened == serial) {
             self.end_heading();
         }
-        if let Some(pre) = self.pre.take_if(|pre| pre.serial == serial)
-            && pre.is_code()
-            && self.code_blocks.len() < MAX_PARTS
-        {
-            self.code_blocks.push(pre.block);
+        if let Some(mut pre) = self.pre.take_if(|pre| pre.serial == serial) {
+            if let Some(wrapper) = pre.wrapper.take().filter(|_| pre.is_numbers == Some(true)) {
+                self.wrapper = Some(Wrapper { is_numbered: true, ..wrapper });
+            } else if pre.is_code() && self.code_blocks.len() < MAX_PARTS {
+                self.code_blocks.push(pre.block);
+            }
         }
-        self.wrapper.take_if(|(opened, _)| *opened == serial);
+        self.wrapper.take_if(|wrapper| wrapper.serial == serial);
         self.has_empty_root |= self.root.take_if(|root| *root == serial).is_some() && stayed_empty;
     }
 
@@ -178,6 +189,11 @@ impl Outline {
             && line.len() <= 4 * MAX_HEADING_CHARS
         {
             words::append(line, text);
+        }
+        if let Some(pre) = self.pre.as_mut().filter(|pre| pre.is_numbers != Some(false))
+            && !text.trim().is_empty()
+        {
+            pre.is_numbers = Some(text.chars().all(|it| it.is_ascii_digit() || it.is_whitespace()));
         }
         if let Some(pre) = self.pre.as_mut().filter(|pre| !pre.is_marked) {
             pre.sample.push_str(clip(text, PRE_SAMPLE_BYTES - pre.sample.len()));
@@ -203,12 +219,21 @@ impl Outline {
     }
 
     fn start_pre(&mut self, tag: &StartTag, serial: u32) {
-        let wrapper = self.wrapper.take().filter(|(opened, _)| serial - opened <= WRAPPER_REACH);
-        let is_wrapped = wrapper.is_some();
-        let mut block = CodeBlock { language: wrapper.and_then(|(_, name)| name), by_class: false };
+        let is_near = |it: &Wrapper| it.is_numbered || serial - it.serial <= WRAPPER_REACH;
+        let wrapper = self.wrapper.take().filter(is_near);
+        let language = wrapper.as_ref().and_then(|wrapper| wrapper.language.clone());
+        let mut block = CodeBlock { language, by_class: false };
         block.learn(tag);
-        let is_marked = is_wrapped || block.language.is_some() || has_code_class(tag);
-        self.pre = Some(Pre { serial, block, is_marked, has_link: false, sample: String::new() });
+        let is_marked = wrapper.is_some() || block.language.is_some() || has_code_class(tag);
+        self.pre = Some(Pre {
+            serial,
+            block,
+            is_marked,
+            wrapper,
+            is_numbers: None,
+            has_link: false,
+            sample: String::new(),
+        });
     }
 
     fn add_link(&mut self, tag: &StartTag) {
@@ -230,6 +255,12 @@ fn highlighted_language(tag: &StartTag) -> Option<String> {
     // Sphinx writes `default` where the author named none.
     let is_name = |name: &&str| !["default", "wrap", "wrapper", "container"].contains(name);
     tag.list("class").filter_map(named).find(is_name).and_then(language_name)
+}
+
+/// Hexo's `<figure class="highlight python">`. It writes `plain` where the author named none.
+fn figure_language(tag: &StartTag) -> Option<String> {
+    let name = tag.get("class").filter(|_| tag.name == "figure")?.strip_prefix("highlight ")?;
+    language_name(name).filter(|it| !it.contains(' ') && !it.starts_with("plain"))
 }
 
 fn has_code_class(tag: &StartTag) -> bool {

@@ -17,6 +17,12 @@ const COMMON: [(&str, Lang); 13] = [
     ("ja", Lang::Jpn), ("zh", Lang::Cmn), ("ko", Lang::Kor),
 ];
 
+#[rustfmt::skip]
+const IN_LATIN_LETTERS: [&str; 22] = [
+    "en", "de", "fr", "es", "it", "pt", "nl", "pl", "tr", "sv", "da", "nb", "no", "fi", "cs", "sk",
+    "hu", "ro", "hr", "id", "vi", "ca",
+];
+
 /// RFC 5646 section 2.1, less the primary subtags of four to eight letters: none is registered,
 /// and they would admit `english`.
 static TAG: LazyRegex = LazyRegex::new(
@@ -41,6 +47,17 @@ pub fn primary(tag: &str) -> Option<String> {
     tag.split(['-', '_']).next().filter(|it| it.len() == 2).map(str::to_ascii_lowercase)
 }
 
+/// Whether a tag names a language that is known to be written in Latin letters, and no script.
+pub fn implies_latin(tag: &str) -> bool {
+    primary(tag).is_some_and(|it| IN_LATIN_LETTERS.contains(&&*it))
+        && tag.split('-').all(|subtag| subtag.len() != 4)
+}
+
+/// Of a letter.
+pub fn is_latin(letter: &char) -> bool {
+    matches!(letter, ..'\u{370}' | '\u{1e00}'..'\u{1f00}')
+}
+
 /// The languages that a list of words has. In any other, not finding a word proves nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vocabulary {
@@ -57,7 +74,6 @@ impl Vocabulary {
     /// True also of a text that is too short to tell.
     pub fn covers_text(self, text: &str) -> bool {
         let text = clip(text, SAMPLE_BYTES);
-        let is_latin = |it: &char| matches!(it, ..'\u{370}' | '\u{1e00}'..'\u{1f00}');
         let letters = || text.chars().filter(|it| it.is_alphabetic());
         let (all, other) = (letters().count(), letters().filter(|it| !is_latin(it)).count());
         // Commands and product names are in Latin letters in any language.

@@ -66,6 +66,21 @@ fn a_confirmation_is_not_in_any_language_or_frame() {
 }
 
 #[test]
+fn an_aside_in_the_main_part_counts_if_it_is_about_the_page() {
+    let aside = format!("<aside>{}</aside>", ESSAY.replace("<h1>Descaling</h1>", ""));
+    let product = inner(&format!("<h1>K2</h1>{}", aside.replace("the kettle", "the <b>K2</b>")));
+    assert!(is_ordinary(&[], &answer(200, &[], &product)));
+    let confirmation = inner(&format!("<h1>Vote saved</h1>{aside}"));
+    assert!(!is_ordinary(&[], &answer(200, &[], &confirmation)));
+    let with_side_bar = Layout::of([&answer(200, &[], &inner(&format!("<p>Hello</p>{aside}")))]);
+    assert!(!with_side_bar.is_ordinary_page(&answer(
+        200,
+        &[],
+        &inner(&format!("<h1>tea</h1>{aside}"))
+    )));
+}
+
+#[test]
 fn a_heading_or_an_alert_can_be_the_confirmation() {
     let home = format!("<h1>Kettles</h1><p>We make kettles.</p><div>{ESSAY}</div>");
     let layout = Layout::of([&answer(200, &[], &home)]);

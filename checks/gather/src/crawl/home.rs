@@ -10,6 +10,7 @@ use crawlsight_facts::http::scope::{is_folder, is_within};
 use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::outcome::file::Problem;
+use crawlsight_facts::text::distinct;
 use crawlsight_survey::crawl::survey::{Located, Visit, has_enough_sitemaps};
 use url::Url;
 
@@ -60,20 +61,25 @@ impl Home {
         }
         let mut is_in_a_section = false;
         for folder in folders {
-            if self.has_section(&folder) {
+            let inner = self.files_in(fetcher, &folder).await;
+            if inner.llms_txt.file.is_err() && self.has_section(&folder) {
                 is_in_a_section = true;
                 continue;
             }
-            let inner = self.files_in(fetcher, &folder).await;
             let has_files =
                 inner.llms_txt.file.is_ok()
                     || self.sitemaps.iter().chain(&inner.sitemaps).any(|sitemap| {
                         sitemap.file.is_ok() && is_within(&folder, sitemap.url.path())
                     });
-            let stays_inside = !is_in_a_section && links.iter().all(|it| is_within(&folder, it));
+            let outside: Vec<_> = links.iter().filter(|it| !is_within(&folder, it)).collect();
+            let stays_inside = !is_in_a_section && outside.is_empty();
+            // A site that was built for another host keeps a few links to that host's pages.
+            let has_strays =
+                !is_in_a_section && 2 * outside.len() < links.len() && !outside.contains(&&"/");
             // A configured origin is watched as a whole, for as long as it has a root.
-            let is_plain = !fetcher.route().is_to_origin() && (has_files || !links.is_empty());
-            if (has_files || stays_inside)
+            let is_plain =
+                !fetcher.route().is_to_origin() && (has_files || stays_inside && !links.is_empty());
+            if (has_files || stays_inside || has_strays)
                 && (is_plain || lacks_root(fetcher).await)
                 && has_page(fetcher, keys, &folder).await
             {
@@ -131,7 +137,7 @@ fn linked_paths<'a>(fetcher: &Fetcher, keys: &'a [Visit]) -> Vec<&'a str> {
     let read = keys.iter().filter_map(|key| key.answer.served().ok()?.page().ok());
     let urls = read.flat_map(|page| &page.links).map(|link| &link.url);
     let paths = urls.filter(|url| fetcher.route().is_own(url)).map(Url::path);
-    paths.filter(|path| keys.iter().all(|key| key.url.path() != *path)).collect()
+    distinct(paths.filter(|path| keys.iter().all(|key| key.url.path() != *path)))
 }
 
 /// The folders that hold every key page, the outermost first. `/docs` is one if links lead below it.

@@ -3,8 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crawlsight_facts::http::scope::{is_same_site, path_of};
+use crawlsight_facts::outcome::Outcome;
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::survey::{Listing, Offered, Sampled, Visit};
+use crawlsight_survey::crawl::notices::{notice_id, stand_ins};
+use crawlsight_survey::crawl::survey::{KnownBy, Listing, Offered, Sampled, Visit};
 use url::Url;
 
 use super::inventory::{Inventory, InventoryBuilder};
@@ -60,13 +62,14 @@ pub(super) fn hosts(survey: &Survey, route: &Route, key_pages: &[Visit]) -> Vec<
 pub(super) fn of(survey: &Survey, mapped: &Inventory, hosts: Vec<String>) -> Listing {
     let linked = survey.llms_txt.file.iter().flat_map(|file| &file.links);
     let linked = linked.filter_map(|link| survey.own(&link.url));
-    let linked = linked.filter(|url| survey.scope.holds(url.path()));
+    let linked: Vec<_> = linked.filter(|url| survey.scope.holds(url.path())).collect();
+    let in_llms_txt: HashSet<String> = linked.iter().map(|url| path_of(url).to_owned()).collect();
     let reached =
         survey.pages.iter().filter(|page| page.is_repeatable && page.path.starts_with('/'));
     let reached = reached.map(|page| &page.path).chain(&survey.further_paths);
     let reached = reached.filter(|_| mapped.page_count() == 0).map(|path| survey.url(path));
     let mut others = InventoryBuilder::default();
-    let unmapped = linked.chain(reached).filter(|url| !mapped.lists(path_of(url)));
+    let unmapped = linked.into_iter().chain(reached).filter(|url| !mapped.lists(path_of(url)));
     unmapped.for_each(|url| others.add(&url, survey.llms_txt.url.path()));
     let others = others.build();
 
@@ -84,20 +87,36 @@ pub(super) fn of(survey: &Survey, mapped: &Inventory, hosts: Vec<String>) -> Lis
     let placed: Vec<_> = kept.chain(further).collect();
     let mut visited: HashMap<usize, f64> = HashMap::new();
     placed.iter().for_each(|(_, section)| *visited.entry(*section).or_default() += 1.0);
+    let on_pages = linked_pages(survey);
+    let known_by = |path: &str| match in_llms_txt.contains(path) && !on_pages.contains(path) {
+        _ if mapped.lists(path) => KnownBy::Sitemap,
+        true => KnownBy::LlmsTxtAlone,
+        false => KnownBy::Link,
+    };
     let sampled = placed.into_iter().map(|(path, section)| {
         let stands_for = sections[section].size() as f64 / visited[&section];
-        (path.clone(), Sampled { section, stands_for })
+        (path.clone(), Sampled { section, known_by: known_by(path), stands_for })
     });
     let pages = mapped.pages().chain(others.pages()).map(str::to_owned).collect();
-    let only_linked = only_linked(survey, |path| mapped.lists(path) || others.lists(path));
-    Listing { pages, hosts, sampled: sampled.collect(), only_linked }
+    let sampled: HashMap<_, _> = sampled.collect();
+    let only_linked = only_linked(survey, on_pages, |it| mapped.lists(it) || others.lists(it));
+    let stand_ins = stand_ins(&survey.pages, |page| mapped.lists(&page.path));
+    Listing { pages, hosts, sampled, only_linked, stand_ins }
 }
 
-fn only_linked(survey: &Survey, is_listed: impl Fn(&str) -> bool) -> usize {
+/// The paths of the site's pages that the visited ones link to.
+fn linked_pages(survey: &Survey) -> HashSet<String> {
     let read = survey.pages.iter().filter_map(|page| page.answer.served().ok()?.page().ok());
     let links = read.flat_map(|page| &page.links).take(MAX_LINKS_COUNTED);
     let own = links.filter_map(|link| survey.own(&link.url)).filter(may_be_page);
-    let mut paths: HashSet<_> = own.map(|url| url.path().to_owned()).collect();
+    own.map(|url| url.path().to_owned()).collect()
+}
+
+fn only_linked(
+    survey: &Survey,
+    mut paths: HashSet<String>,
+    is_listed: impl Fn(&str) -> bool,
+) -> usize {
     let visited = survey.pages.iter().flat_map(|page| [&*page.path, page.url.path()]);
     for path in visited.chain(survey.further_paths.iter().map(String::as_str)) {
         paths.remove(path);
@@ -107,7 +126,12 @@ fn only_linked(survey: &Survey, is_listed: impl Fn(&str) -> bool) -> usize {
 
 /// `route` knows the hosts that the settings name, and none that were guessed.
 pub(super) fn offered(page: &Visit, listing: &Listing, route: &Route) -> Option<Offered> {
-    let listed = listing.sampled.get(&page.path).map(|it| it.stands_for);
+    let listed = listing.sampled.get(&page.path);
+    let known_by = listed.filter(|_| !page.is_key).map_or(KnownBy::Link, |it| it.known_by);
+    // That is a fault of the file, which `llms-txt-links` weighs, and no part of the site.
+    let is_dead_link =
+        known_by == KnownBy::LlmsTxtAlone && page.answer.outcome() == Outcome::NotFound;
+    let listed = listed.map(|it| if is_dead_link { 0.0 } else { it.stands_for });
     let is_elsewhere = |url: &Url| {
         let is_named = |name: &str| url.host_str().is_none_or(|host| is_same_site(host, name));
         !listing.hosts.is_empty()
@@ -117,6 +141,10 @@ pub(super) fn offered(page: &Visit, listing: &Listing, route: &Route) -> Option<
     Some(Offered {
         stands_for: listed.or(page.is_key.then_some(1.0))?,
         is_canonical_elsewhere: canonical(page).is_some_and(is_elsewhere),
+        is_stand_in: known_by == KnownBy::Sitemap
+            && !listing.stand_ins.is_empty()
+            && notice_id(page).is_some_and(|id| listing.stand_ins.contains(&id)),
+        known_by,
     })
 }
 

@@ -4,6 +4,7 @@ pub mod browsed;
 pub mod capability;
 pub mod hints;
 pub mod lookup;
+pub mod notices;
 pub mod resource;
 pub mod survey;
 pub mod well_known;

@@ -1,6 +1,6 @@
 //! All that one grade gathered.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crawlsight_facts::formats::llms_txt::LlmsTxt;
 use crawlsight_facts::formats::robots::RobotsFile;
@@ -8,6 +8,7 @@ use crawlsight_facts::formats::sitemap::Sitemap;
 use crawlsight_facts::http::scope::{Scope, path_of};
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_facts::parity::trial::Access;
+use crawlsight_facts::text::first_distinct;
 use crawlsight_facts::{Answer, Gap, Trial};
 use url::Url;
 
@@ -20,6 +21,8 @@ pub const OWN_TOKEN: &str = "crawlsight";
 /// So many scrapers borrow these names that sites commonly refuse whoever cannot prove one.
 pub const OFTEN_IMPERSONATED: [&str; 2] = ["Googlebot", "bingbot"];
 const MAX_COUNTED: usize = 1000;
+/// A menu leads to at least so many pages.
+const MENU_LINKS: usize = 2;
 /// A site under one of these names has its API beside it, not below it.
 const SERVICE_LABELS: [&str; 8] =
     ["www.", "docs.", "doc.", "developer.", "developers.", "dev.", "api.", "app."];
@@ -54,11 +57,24 @@ pub struct Listing {
     pub sampled: HashMap<String, Sampled>,
     /// How many more pages the visited ones link to, which nothing lists and the grade left alone.
     pub only_linked: usize,
+    /// The [`notice_id`](crate::crawl::notices::notice_id) of each notice that is served in place
+    /// of listed pages.
+    pub stand_ins: HashSet<u64>,
+}
+
+/// How a grade came to know of a page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KnownBy {
+    Sitemap,
+    LlmsTxtAlone,
+    /// A link, or the owner's settings.
+    Link,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sampled {
     pub section: usize,
+    pub known_by: KnownBy,
     /// The size of its section, over the number of its pages that are visited.
     pub stands_for: f64,
 }
@@ -70,6 +86,9 @@ pub struct Offered {
     pub stands_for: f64,
     /// Its canonical link names a host that is not the site's.
     pub is_canonical_elsewhere: bool,
+    /// It gives a notice that other listed pages give too.
+    pub is_stand_in: bool,
+    pub known_by: KnownBy,
 }
 
 /// What [`Survey::derived`] can work out from all that was gathered.
@@ -224,11 +243,25 @@ impl Survey {
         self.host_away(links.iter().map(|link| &link.url))
     }
 
-    /// The same of the home page's links to other pages.
+    /// The same of the home page's links to other pages, if they are a menu: they lead to that
+    /// host's home page and to several of its others.
     pub fn linked_host(&self) -> Option<String> {
         let home = self.home().ok()?;
         let links = &home.answer.served().ok()?.page().ok()?.links;
-        self.host_away(links.iter().map(|link| &link.url).filter(|it| it.path() != home.url.path()))
+        let urls = links.iter().map(|link| &link.url);
+        let host = self.host_away(urls.clone().filter(|it| it.path() != home.url.path()))?;
+        let there = urls.filter(|url| url.host_str() == Some(&host));
+        let paths: HashSet<&str> = there.map(Url::path).collect();
+        (paths.contains(home.url.path()) && paths.len() > MENU_LINKS).then_some(host)
+    }
+
+    /// The site's URLs with a query that its pages link to, and that the grade left alone.
+    pub fn unread_queries(&self) -> Vec<Url> {
+        let read = self.pages.iter().filter_map(|page| page.answer.served().ok()?.page().ok());
+        let links = read.flat_map(|page| &page.links).filter(|link| !link.nofollow);
+        let own = links.filter(|it| it.url.query().is_some()).filter_map(|it| self.own(&it.url));
+        let is_unread = |url: &Url| self.pages.iter().all(|page| page.path != path_of(url));
+        first_distinct(MAX_COUNTED, own.filter(is_unread))
     }
 
     fn host_away<'u>(&self, urls: impl Iterator<Item = &'u Url> + Clone) -> Option<String> {

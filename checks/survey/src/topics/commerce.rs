@@ -14,6 +14,8 @@ use crate::crawl::resource::{Resource, Variant};
 
 const MAX_FEED_LINKS: usize = 4;
 const MAX_SCRIPTS: usize = 3;
+/// So many are read at a glance, with no filter.
+const FEW_PRODUCTS: usize = 20;
 /// Of each page.
 const MAX_LINKS: usize = 2000;
 /// Where shop software and feed generators put a feed when no page links to it.
@@ -205,6 +207,17 @@ impl<'a> Business<'a> {
                     || seen.front.buy_buttons > 1
                     || prices > 1 && seen.front.entities.iter().any(|it| it.is("ItemList")))
         })
+    }
+
+    /// Whether the stock is a few products, and the home page links to them all.
+    pub fn shows_all_on_home(&self) -> bool {
+        let links = self.pages.iter().filter(|it| it.is_home).flat_map(|home| &home.page.links);
+        let linked: HashSet<&str> = links.map(|link| path_of(&link.url)).collect();
+        let products: Vec<_> = self.product_pages().map(CommercePage::path).collect();
+        let listing = &self.survey.listing;
+        (1..=FEW_PRODUCTS).contains(&products.len())
+            && listing.pages.len() <= listing.sampled.len()
+            && products.iter().all(|path| linked.contains(path))
     }
 
     /// A page that the home page links to, and that the grade did not read.

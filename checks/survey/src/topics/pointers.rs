@@ -46,9 +46,12 @@ pub fn glossary(visit: &Visit) -> Option<Url> {
 pub fn glossary_link(page: &Page) -> Option<&Link> {
     let is_named =
         |link: &&Link| words::count(&link.text) <= MAX_LABEL_WORDS && GLOSSARY.is_match(&link.text);
-    // A translation keeps the original's paths.
+    // A path may keep the original's word, or have the usual one under a rarer label.
     let by_path = || {
-        let is_at = |link: &&Link| link.url.path().to_ascii_lowercase().contains("/glossary");
+        let is_at = |link: &&Link| {
+            let mut segments = link.url.path().split('/');
+            segments.any(|it| it.split(['-', '_']).count() <= 2 && GLOSSARY.is_match(it))
+        };
         page.links.iter().find(is_at).filter(|_| !language::covers(Vocabulary::English, page))
     };
     page.links.iter().find(is_named).or_else(by_path)

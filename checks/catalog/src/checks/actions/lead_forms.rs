@@ -13,7 +13,7 @@ pub const CHECK: Check = Check {
     id: "lead-forms",
     revision: 2,
     title: "An agent can fill in the enquiry forms",
-    fix: "Give each field a name and a <label>, and name, mail and phone fields an autocomplete token. Beside a form with a CAPTCHA, link a phone number or a mail address.",
+    fix: "Give each field a `name` attribute and a <label>, and name, mail and phone fields an autocomplete token. Beside a form with a CAPTCHA, link a phone number or a mail address.",
     spec: "https://html.spec.whatwg.org/multipage/form-control-infrastructure.html#autofill",
     draft: false,
     run: Run::Site(judge),
@@ -43,7 +43,7 @@ fn of_form(seen: CommercePage, form: &Form) -> Judgement {
         || seen.front.phones.iter().any(|it| it.source >= Source::Labelled);
     let flaws = [
         first(|it| it.label.is_none()).map(|field| format!("no label for \"{field}\"")),
-        first(|it| it.name.is_none()).map(|field| format!("no name for \"{field}\"")),
+        first(|it| it.name.is_none()).map(|field| format!("no `name` attribute for \"{field}\"")),
         first(|it| it.is_personal() && it.autocomplete.is_none())
             .map(|field| format!("no autocomplete for \"{field}\"")),
         (form.has_captcha && !has_other_way)

@@ -5,11 +5,11 @@ use crawlsight_survey::Survey;
 use url::Url;
 
 use crate::check::judgement::shown;
-use crate::{Check, Context, Evidence, Judged, Judgement, Run};
+use crate::{Check, Context, Evidence, Judged, Judgement, Run, Verdict};
 
 pub const CHECK: Check = Check {
     id: "sitemap-declared",
-    revision: 2,
+    revision: 3,
     title: "robots.txt names a sitemap",
     fix: "Add a line to robots.txt with the sitemap's whole URL: `Sitemap: https://example.com/sitemap.xml`.",
     spec: "https://www.sitemaps.org/protocol.html#submit_robots",
@@ -19,28 +19,18 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let robots = Evidence::of_file(&survey.robots.url, survey, context);
-    if let RobotsFile::Rules(rules) = &survey.robots.file
-        && let Some(first) = rules.sitemaps().first()
-    {
-        let names = format!("robots.txt names {}", shown(first));
-        let named = rules.sitemaps().iter().map(|it| survey.robots.url.join(it).ok());
-        let fault = |url: Option<Url>| {
-            let path = url.as_ref().map(path_of);
-            let read = survey.sitemaps.iter().find(|it| Some(path_of(&it.url)) == path)?;
-            match &read.file {
-                Err(Problem::Absent(why)) => Some((&read.url, why)),
-                _ => None,
-            }
-        };
+    if let RobotsFile::Rules(rules) = &survey.robots.file {
         // One that is there will do. `sitemap` tells of the others.
-        let faults: Option<Vec<_>> = named.map(fault).collect();
-        return Ok(match faults.as_deref() {
-            Some([(url, why), ..]) => Judgement::fail(format!("{names}, but {why}"))
-                .with(Evidence::of_file(url, survey, context)),
-            _ => Judgement::pass(names),
+        let lines = rules.sitemaps().iter().map(|line| of_line(line, survey, context));
+        let best = lines.min_by_key(|judged| match judged.as_ref().map(|it| it.verdict) {
+            Ok(Verdict::Pass) => 0,
+            Err(_) => 1,
+            Ok(Verdict::Partial) => 2,
+            Ok(Verdict::Fail) => 3,
+        });
+        if let Some(best) = best {
+            return Ok(best?.measuring("declared", true).with(robots));
         }
-        .measuring("declared", true)
-        .with(robots));
     }
     let at = |url| survey.sitemaps.iter().find(|sitemap| sitemap.url == url);
     let usual = survey.scope.beside_home("/sitemap.xml");
@@ -57,4 +47,35 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         _ => Judgement::fail(format!("no robots.txt names a sitemap, and there is no {path}")),
     };
     Ok(judgement.with(robots).with(Evidence::of_file(url, survey, context)))
+}
+
+fn of_line(line: &str, survey: &Survey, context: &Context) -> Judged {
+    let names = format!("robots.txt names {}", shown(line));
+    let Ok(named) = survey.robots.url.join(line) else { return Ok(Judgement::pass(names)) };
+    let Some(read) = survey.sitemaps.iter().find(|it| path_of(&it.url) == path_of(&named)) else {
+        return Ok(Judgement::pass(names));
+    };
+    let is_foreign = survey.own(&named).is_none();
+    let judgement = match (&read.file, pages_host_apart_from(&named, survey)) {
+        (Err(Problem::Absent(why)), _) => Judgement::fail(format!("{names}, but {why}")),
+        (Err(Problem::Malformed(why)), _) if is_foreign => {
+            Judgement::fail(format!("{names}, but {why}"))
+        }
+        (Err(Problem::Unknown(gap)), _) if is_foreign && read.url == named => {
+            return Err(gap.clone().into());
+        }
+        // A copy is asked in place of any host, so its answer says nothing of the named one.
+        (Ok(_), Some(host)) if is_foreign && read.url != named => {
+            Judgement::partial(format!("{names}, but the site's pages are on {}", shown(&host)))
+        }
+        _ => return Ok(Judgement::pass(names)),
+    };
+    Ok(judgement.with(Evidence::of_file(&read.url, survey, context)))
+}
+
+/// The production host of the sitemaps' pages, unless `url` is on it or under it.
+fn pages_host_apart_from(url: &Url, survey: &Survey) -> Option<String> {
+    let host = survey.sitemap_host().filter(|it| Some(&**it) != survey.scope.root.host_str())?;
+    let below = format!(".{}", host.trim_start_matches("www."));
+    (!format!(".{}", url.host_str()?).ends_with(&below)).then_some(host)
 }

@@ -1,7 +1,7 @@
 use crawlsight_facts::http::scope::Scope;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Gap, Refusal};
-use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::crawl::survey::{KnownBy, Visit};
 use url::Url;
 
 use crate::check::judgement::shown;
@@ -9,13 +9,16 @@ use crate::{Check, Context, Judged, Judgement, Run, Skip, Vantage};
 
 pub const CHECK: Check = Check {
     id: "page-status",
-    revision: 2,
+    revision: 3,
     title: "Pages answer with status 200",
     fix: "Restore the page, or take it out of the sitemap, llms.txt and the links that lead to it.",
     spec: "https://www.rfc-editor.org/rfc/rfc9110#name-200-ok",
     draft: false,
     run: Run::Page(judge),
 };
+
+/// How the reason for a soft 404 ends.
+pub(crate) const STAND_IN: &str = "with the same short notice as other listed pages";
 
 fn judge(visit: &Visit, context: &Context) -> Judged {
     let reply = match &visit.answer.reply {
@@ -29,12 +32,17 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     let judgement = match visit.answer.outcome() {
         Outcome::NotFound | Outcome::Error => Judgement::fail(reason),
         Outcome::Blocked | Outcome::Redirected if is_closed_to_all(visit, context) => {
-            Judgement::fail(format!("{} is listed, and is closed to browsers", shown(&visit.path)))
+            let is_listed = visit.offered.is_some_and(|it| it.known_by != KnownBy::Link);
+            let listed = if is_listed { "is listed, and " } else { "" };
+            Judgement::fail(format!("{} {listed}is closed to browsers", shown(&visit.path)))
         }
         // A refusal of the grader says nothing about the page.
         _ => match visit.answer.admitted()?.status {
             200 if visit.falls_back_to_home() => {
                 Judgement::partial(format!("{} redirects to the home page", shown(&visit.path)))
+            }
+            200 if visit.offered.is_some_and(|it| it.is_stand_in) => {
+                Judgement::fail(format!("{reason} {STAND_IN}"))
             }
             200 => Judgement::pass(reason),
             201..300 => Judgement::fail(reason),

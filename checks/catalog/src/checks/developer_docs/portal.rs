@@ -12,7 +12,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "developer-portal",
-    revision: 2,
+    revision: 3,
     title: "A developer portal has a reference, guides and a way to get keys",
     fix: "Give developers one page that leads to the API reference, to a quickstart or guides, and, for an API, to sign-up or authentication. This is a heuristic: it reads the English words of that page's headings and links, and follows the links.",
     spec: "https://www.rfc-editor.org/rfc/rfc8631#section-4.1",

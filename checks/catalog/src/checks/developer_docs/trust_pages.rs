@@ -4,13 +4,14 @@ use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::topics::linked_docs::{self, State, TrustPage};
 
 use super::{MANUAL, evidence, place};
+use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "trust-pages",
-    revision: 2,
+    revision: 3,
     title: "The site has about, contact and privacy pages",
-    fix: "Publish all three, and link to them from the footer. They are found by a heuristic: the whole text of a link, or the end of its path, in 13 languages.",
+    fix: "Publish all three, as pages or as sections of the home page, and link to them from the footer. They are found by a heuristic: the whole text of a link, or the end of its path, in 13 languages.",
     spec: "https://developers.google.com/search/docs/fundamentals/creating-helpful-content",
     draft: false,
     run: Run::Site(judge),
@@ -24,6 +25,13 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     for kind in TrustPage::ALL {
         let name = kind.name();
         let followed = linked_docs::trust_page(&lookup, kind);
+        if !matches!(followed, Ok(Some(_)))
+            && let Some(id) = linked_docs::trust_section(&lookup, kind)
+        {
+            let home = survey.home()?;
+            found.push((format!("{}#{id}", shown(&home.path)), Evidence::of_visit(home, context)));
+            continue;
+        }
         if is_manual && !matches!(followed, Ok(Some(_))) {
             return Err(Skip::NotApplicable(MANUAL.into()));
         }

@@ -1,6 +1,8 @@
 use crawlsight_facts::Gap;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
@@ -15,12 +17,22 @@ pub const CHECK: Check = Check {
     run: Run::Site(judge),
 };
 
+/// An agent reads so many from the home page as fast as from a sitemap.
+const FEW_PAGES: usize = 5;
+/// A home page with less text may be waiting for scripts, and its links with it.
+const TELLING_WORDS: usize = 100;
+
 pub(crate) fn judge(survey: &Survey, context: &Context) -> Judged {
     let read =
         || survey.sitemaps.iter().filter_map(|found| Some((&found.url, found.file.as_ref().ok()?)));
     let pages: usize = read().map(|(_, sitemap)| sitemap.pages.len()).sum();
     if pages == 0 {
-        return without_pages(survey, context);
+        let judgement = without_pages(survey, context)?;
+        let has_none = survey.sitemaps.iter().all(|it| matches!(it.file, Err(Problem::Absent(_))));
+        return Ok(match has_none && is_all_on_home(survey) {
+            true => judgement.measuring("needless", true),
+            false => judgement,
+        });
     }
     let listed = format!("the sitemap lists {pages} {}", if pages == 1 { "page" } else { "pages" });
     // The first is where the sitemap was looked for, and the others were named.
@@ -43,6 +55,25 @@ pub(crate) fn judge(survey: &Survey, context: &Context) -> Judged {
             pass.with(Evidence::of_file(url, survey, context))
         }),
     })
+}
+
+/// Whether the site is a few pages, all read, and the home page's HTML links to each.
+fn is_all_on_home(survey: &Survey) -> bool {
+    let Some(reply) = survey.home().ok().and_then(|it| it.answer.served().ok()) else {
+        return false;
+    };
+    let (Ok(page), Ok(parts)) = (reply.page(), reply.accessibility()) else { return false };
+    let is_linked = |visit: &Visit| {
+        visit.url == reply.url || page.links.iter().any(|link| path_of(&link.url) == visit.path)
+    };
+    let listing = &survey.listing;
+    survey.pages.len() <= FEW_PAGES
+        && listing.only_linked == 0
+        && listing.pages.len() <= survey.pages.len()
+        && page.words() >= TELLING_WORDS
+        && parts.empty_menu.is_none()
+        && survey.pages.iter().all(is_linked)
+        && survey.unread_queries().is_empty()
 }
 
 fn without_pages(survey: &Survey, context: &Context) -> Judged {

@@ -10,7 +10,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "crawlable-filters",
-    revision: 2,
+    revision: 3,
     title: "Search and filters have URLs that an agent may fetch",
     fix: "Make categories and filters plain links or a GET form, and leave the useful ones open in robots.txt.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/crawling-managing-faceted-navigation",
@@ -47,6 +47,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
                     shown(path_of(&url))
                 ))
                 .into());
+            }
+            if site.shows_all_on_home() {
+                return Err(site.needless("the home page links to each of its few products"));
             }
             site.lacks("no link or GET form searches or filters the stock")
         },

@@ -1,7 +1,7 @@
 use crawlsight_survey::mcp::{Tool, Transport, header_fault};
 use serde_json::Value;
 
-use super::verdicts::{Remark, each_server, each_tool, quoted};
+use super::verdicts::{Remark, UNUSABLE, each_server, each_tool, quoted};
 use crate::{Check, Run};
 
 pub const CHECK: Check = Check {
@@ -15,9 +15,13 @@ pub const CHECK: Check = Check {
         each_server(survey, context, |server| {
             let is_stateless =
                 server.handshake.as_ref().is_ok_and(|it| it.transport == Transport::Stateless);
-            each_tool(server, context, "have typed and described parameters", |tool| {
-                left_out(tool).filter(|_| is_stateless).or_else(|| remark(tool))
-            })
+            let mut has_usable = false;
+            let judged = each_tool(server, context, "have typed and described parameters", |tool| {
+                let left_out = left_out(tool).filter(|_| is_stateless);
+                has_usable |= left_out.is_none();
+                left_out.or_else(|| remark(tool))
+            });
+            Ok(judged?.measuring(UNUSABLE, !has_usable))
         })
     }),
 };

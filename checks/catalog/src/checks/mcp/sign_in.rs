@@ -6,7 +6,7 @@ use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::mcp::Server;
 use crawlsight_survey::topics::protocols::{self, McpSignIn};
 
-use super::verdicts::{each_server, handshake};
+use super::verdicts::{UNUSABLE, each_server, handshake};
 use crate::checks::protocols::verdicts::{by_review, subject};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip, Verdict};
 
@@ -29,7 +29,13 @@ pub const METADATA: Check = Check {
     fix: "Serve RFC 9728 metadata whose `resource` is the endpoint and whose `authorization_servers` names an issuer, and RFC 8414 metadata at that issuer. Its `issuer` must repeat that name to the letter, closing slash included.",
     spec: SPEC,
     draft: false,
-    run: Run::Site(|survey, context| each(survey, context, metadata)),
+    run: Run::Site(|survey, context| {
+        each(survey, context, |server, sign_in, context| {
+            let judgement = metadata(server, sign_in, context)?;
+            let locks_out = judgement.verdict == Verdict::Fail && server.refusal.is_some();
+            Ok(judgement.measuring(UNUSABLE, locks_out))
+        })
+    }),
 };
 
 pub const PKCE: Check = Check {

@@ -11,6 +11,9 @@ use crate::checks::protocols::verdicts::listed;
 use crate::checks::wording::counted;
 use crate::{Context, Evidence, Judged, Judgement, Skip};
 
+/// The measure of a fault that leaves the official client no tool to call.
+pub const UNUSABLE: &str = "unusable";
+
 /// What is wrong with one tool, resource or view, as a clause that names it.
 pub enum Remark {
     /// An agent cannot use it.

@@ -6,7 +6,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "json-ld",
-    revision: 1,
+    revision: 2,
     title: "Pages describe themselves in valid JSON-LD",
     fix: "Add a <script type=\"application/ld+json\"> with a schema.org @type to each page, in the HTML that the server sends.",
     spec: "https://www.w3.org/TR/json-ld11/#embedding-json-ld-in-html-documents",
@@ -28,6 +28,7 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
         (false, Some(fault)) => Judgement::fail(format!("the JSON-LD on {path} is not valid JSON"))
             .with(evidence.saying(fault)),
         (false, None) if blocks.is_empty() => {
+            super::require_shareable(visit)?;
             Judgement::fail(format!("{path} has no JSON-LD")).with(evidence)
         }
         (false, None) => {

@@ -1,3 +1,4 @@
+use crawlsight_facts::page::language::is_in_another_script;
 use crawlsight_facts::text::{excerpt, language};
 use crawlsight_survey::crawl::survey::Visit;
 
@@ -7,16 +8,17 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "page-lang",
-    revision: 1,
+    revision: 2,
     title: "Pages declare their language",
-    fix: "Put a BCP 47 tag such as en or pt-BR in <html lang>, and in each hreflang.",
+    fix: "Put the BCP 47 tag of the page's language, such as en or pt-BR, in <html lang>, and in each hreflang.",
     spec: "https://www.rfc-editor.org/rfc/rfc5646",
     draft: false,
     run: Run::Page(judge),
 };
 
 fn judge(visit: &Visit, context: &Context) -> Judged {
-    let lang = &super::html(visit)?.lang;
+    let page = super::html(visit)?;
+    let lang = &page.lang;
     let links = visit.answer.served()?.web_links();
     let tags: Vec<&String> = links.iter().filter_map(|link| link.hreflang.as_ref()).collect();
     let path = shown(&visit.path);
@@ -28,6 +30,10 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
         (None, _) => Judgement::fail(format!("{path} has no lang on <html>")),
         (Some(lang), _) if !language::is_well_formed(lang) => ill_formed("the lang", lang),
         (Some(_), Some(tag)) => ill_formed("an hreflang", tag),
+        (Some(lang), None) if is_in_another_script(page) => Judgement::partial(format!(
+            "{path} declares {}, and most of its text is not in Latin letters",
+            excerpt(lang, 40)
+        )),
         (Some(lang), None) => {
             let links = counted(tags.len(), "hreflang link");
             Judgement::pass(format!("{path} declares {}, and has {links}", excerpt(lang, 40)))

@@ -8,6 +8,7 @@ mod lang;
 pub mod open_graph;
 
 use crawlsight_facts::Gap;
+use crawlsight_facts::page::commerce::urls;
 use crawlsight_facts::page::{Format, Page};
 use crawlsight_survey::crawl::survey::Visit;
 
@@ -21,6 +22,15 @@ pub const CHECKS: &[&crate::Check] = &[
     &canonical::CHECK,
     &lang::CHECK,
 ];
+
+/// Ends a check, by `?`, on a cart or a checkout. Nobody finds or shares one, so it needs no
+/// description for machines.
+fn require_shareable(visit: &Visit) -> Result<(), Skip> {
+    match !visit.is_key && urls::names_checkout(visit.url.path()) {
+        true => Err(Skip::NotApplicable("a cart or a checkout needs none".into())),
+        false => Ok(()),
+    }
+}
 
 pub(super) fn html(visit: &Visit) -> Result<&Page, Skip> {
     match super::pages::served(visit)?.page() {

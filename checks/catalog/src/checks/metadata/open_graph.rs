@@ -5,7 +5,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "open-graph",
-    revision: 1,
+    revision: 2,
     title: "Pages have an Open Graph title and description",
     fix: "Add <meta property=\"og:title\"> and <meta property=\"og:description\"> to each page's head.",
     spec: "https://ogp.me/",
@@ -20,6 +20,9 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
     let tags = &super::html(visit)?.open_graph;
     let path = shown(&visit.path);
     let is_missing = |name: &&str| tags.get(*name).is_none_or(|content| content.trim().is_empty());
+    if WANTED.iter().any(is_missing) {
+        super::require_shareable(visit)?;
+    }
     let judgement = match WANTED.into_iter().filter(is_missing).collect::<Vec<_>>()[..] {
         [] => Judgement::pass(format!("{path} has og:title and og:description")),
         [one] => Judgement::partial(format!("{path} has no {one}")),

@@ -20,7 +20,7 @@ pub const NATIVE: Check = Check {
 
 pub const NAMES: Check = Check {
     id: "accessible-names",
-    revision: 2,
+    revision: 3,
     title: "Controls have a name that an agent can read",
     fix: "Give each link and button text, an image with `alt`, or an `aria-label`. An icon alone is no name.",
     spec: "https://www.w3.org/TR/accname-1.2/",
@@ -68,10 +68,12 @@ fn names(visit: &Visit, _: &Resources, context: &Context) -> Judged {
         // It is not in the accessibility tree as a control, which `native-controls` says.
         _ if control.nature == Nature::Makeshift => None,
         Naming::Named | Naming::Placeholder => Some(1.0),
+        // `form-labels` says so.
+        Naming::Nameless if control.is_field => None,
         Naming::Nameless => Some(0.0),
         _ => None,
     };
-    let property = Property { noun: "control", sound: "named", unsound: "without a name", credit };
+    let property = Property { noun: "control", sound: "named, fields apart", unsound: "without a name", credit };
     property.judge(visit, context)
 }
 

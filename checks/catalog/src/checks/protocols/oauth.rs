@@ -24,7 +24,7 @@ pub const RESOURCE: Check = Check {
 
 pub const SERVER: Check = Check {
     id: "oauth-server",
-    revision: 3,
+    revision: 4,
     title: "OAuth server metadata names the issuer and its endpoints",
     fix: "Serve JSON with `issuer`, `response_types_supported`, `authorization_endpoint` and `token_endpoint` at /.well-known/oauth-authorization-server on the issuer.",
     spec: "https://www.rfc-editor.org/rfc/rfc8414",

@@ -7,7 +7,7 @@ use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "code-languages",
-    revision: 2,
+    revision: 3,
     title: "Code blocks name their language",
     fix: "Mark each block as <pre><code class=\"language-NAME\">.",
     spec: "https://html.spec.whatwg.org/multipage/text-level-semantics.html#the-code-element",

@@ -11,7 +11,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "glossary-link",
-    revision: 2,
+    revision: 3,
     title: "Pages link to a glossary",
     fix: "Define the site's own terms on one page, and link to it as Glossary from the footer.",
     spec: "https://vercel.com/kb/guide/agent-readability-spec",

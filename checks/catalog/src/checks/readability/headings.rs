@@ -1,3 +1,4 @@
+use crawlsight_facts::page::{Page, words};
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
@@ -7,7 +8,7 @@ use crate::{Check, Context, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
     id: "headings",
-    revision: 2,
+    revision: 3,
     title: "Headings divide each page into parts",
     fix: "Give each page an h1, and h2 or h3 headings for its parts: three or more in all, unless the page is short.",
     spec: "https://html.spec.whatwg.org/multipage/sections.html#headings-and-outlines",
@@ -27,11 +28,16 @@ fn judge(visit: &Visit, _: &Context) -> Judged {
         format!("{} has {} from h1 to h3", shown(&visit.path), counted(up_to(3), "heading"));
     let judgement = match up_to(3) {
         0 => Judgement::fail(reason),
-        1..ENOUGH if html(visit)?.words() >= LONG_WORDS => Judgement::partial(reason),
+        1..ENOUGH if words_outside_links(html(visit)?) >= LONG_WORDS => Judgement::partial(reason),
         _ => Judgement::pass(reason),
     };
     Ok(judgement
         .measuring("headings", up_to(3) as f64)
         .measuring("h1", up_to(1) as f64)
         .measuring("skipped_levels", skips as f64))
+}
+
+/// A table of contents is long, and is divided already.
+fn words_outside_links(page: &Page) -> usize {
+    page.words().saturating_sub(page.links.iter().map(|link| words::count(&link.text)).sum())
 }

@@ -3,17 +3,22 @@ use std::collections::HashSet;
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::page::markdown::is_markdown_url;
-use crawlsight_facts::page::{Block, Layer, words};
+use crawlsight_facts::page::{Block, Layer, Page, words};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::capability::Capability;
+use crawlsight_survey::crawl::lookup::Lookup;
 use crawlsight_survey::crawl::survey::Visit;
+use crawlsight_survey::topics::api::Api;
+use crawlsight_survey::topics::linked_docs::is_legal_page;
+use url::Url;
 
+use crate::check::judgement::shown;
 use crate::checks::wording::counted;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "site-content",
-    revision: 1,
+    revision: 2,
     title: "The site has more to read than a placeholder",
     fix: "Publish the content: 100 words or more over the whole site, as text in its HTML. If it is there already, link to it from the home page or list it in a sitemap.",
     spec: "https://developers.google.com/search/docs/fundamentals/creating-helpful-content",
@@ -32,8 +37,11 @@ const STRAY_LINKS: usize = 2;
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let (mut total, mut seen, mut skip) = (0, HashSet::new(), None);
-    for visit in &survey.pages {
-        match text_of(visit) {
+    let lookup = Lookup::of(survey);
+    let (legal, others): (Vec<_>, Vec<_>) =
+        survey.pages.iter().partition(|visit| is_legal_page(&lookup, visit));
+    for &visit in &others {
+        match text_of(visit, survey) {
             Ok(text) => {
                 let count: usize = text.iter().map(|block| words::count(block)).sum();
                 let is_listed = survey.has_sitemap() && visit.offered.is_some();
@@ -51,17 +59,25 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     if let Some(skip) = skip.or_else(|| offers_more(survey).map(moot)) {
         return Err(skip);
     }
-    let (words, pages) = (counted(total, "word"), counted(survey.pages.len(), "page"));
-    let reason = format!("the whole site has {words} to read, on {pages}");
+    let (words, pages) = (counted(total, "word"), counted(others.len(), "page"));
+    let mut reason = format!("the whole site has {words} to read, on {pages}");
+    if !legal.is_empty() {
+        reason += ", legal notices apart";
+    }
+    let home = survey.home()?;
+    let page = home.answer.served().ok().and_then(|reply| reply.page().ok());
+    if let Some(url) = page.and_then(|it| refresh_of(home, it)).filter(|it| *it != home.url) {
+        reason += &format!(". It sends visitors on to {}", shown(url.as_str()));
+    }
     let judgement = match total {
         ..PLACEHOLDER_WORDS => Judgement::fail(reason),
         _ => Judgement::partial(reason),
     };
-    Ok(judgement.with(Evidence::of_visit(survey.home()?, context)).measuring("words", total as f64))
+    Ok(judgement.with(Evidence::of_visit(home, context)).measuring("words", total as f64))
 }
 
-/// All but its menus. A dead page has none.
-fn text_of(visit: &Visit) -> Result<Vec<&str>, Skip> {
+/// All but its menus, dialogs and the choices of its fields. A dead page has none.
+fn text_of<'a>(visit: &'a Visit, survey: &Survey) -> Result<Vec<&'a str>, Skip> {
     if visit.answer.outcome() == Outcome::NotFound {
         return Ok(Vec::new());
     }
@@ -69,13 +85,24 @@ fn text_of(visit: &Visit) -> Result<Vec<&str>, Skip> {
         Err(Gap::NotAPage(_)) => return Err(moot("the site serves data or files, not only pages")),
         page => page?,
     };
-    if page.is_empty_shell() || page.refresh_target().is_some() {
+    let next = refresh_of(visit, page).and_then(|url| survey.own(&url));
+    let is_unread = |url: Url| survey.pages.iter().all(|it| it.url.path() != url.path());
+    if page.is_empty_shell() || next.is_some_and(is_unread) {
         return Err(moot("the content comes only after a script or a refresh"));
     }
     let is_read = |Block { zone, .. }: &&Block| {
-        matches!(zone.layer, Layer::Body | Layer::Noscript) && !(zone.chrome && zone.linked)
+        matches!(zone.layer, Layer::Body | Layer::Noscript)
+            && !(zone.option || zone.chrome && zone.linked)
     };
-    Ok(page.blocks.iter().filter(is_read).map(|block| block.text.as_str()).collect())
+    let blocks = || page.blocks.iter().filter(is_read);
+    // With no text outside it, what is named like a dialog is the page's own wrapper.
+    let is_wrapped = blocks().all(|it| it.zone.furniture || it.zone.chrome || it.zone.linked);
+    let own = blocks().filter(|it| !it.zone.furniture || is_wrapped && !it.zone.chrome);
+    Ok(own.map(|block| block.text.as_str()).collect())
+}
+
+fn refresh_of(visit: &Visit, page: &Page) -> Option<Url> {
+    visit.url.join(page.refresh_target()?).ok()
 }
 
 /// What the site may have for agents beyond the pages that were read.
@@ -92,7 +119,7 @@ fn offers_more(survey: &Survey) -> Option<&'static str> {
         Some("llms.txt leads to content in Markdown")
     } else {
         let has = |capability: Capability| capability.on(survey).is_present();
-        (has(Capability::Api) || has(Capability::McpServer))
+        (has(Capability::Api) && !survey.derived::<Api>().is_built_in() || has(Capability::McpServer))
             .then_some("the site offers an API or an MCP server")
     }
 }

@@ -11,6 +11,7 @@ use crawlsight_survey::crawl::survey::OWN_TOKEN;
 use url::Url;
 
 use super::check_state::Side;
+use crate::checks::delivery::status::STAND_IN;
 use crate::{Change, CheckReport, Mark, Report, ResourceKind};
 
 /// These go by a status, in any revision.
@@ -20,6 +21,8 @@ const BY_PRESENCE: [&str; 6] =
     ["robots-health", "https", "json-ld", "open-graph", "meta-description", "page-lang"];
 /// The same, but for where a site under a path is taken to keep its files.
 const BY_FILE: [&str; 2] = ["sitemap", "llms-txt"];
+/// The second revision of these asks the same of fewer pages.
+const NARROWED: [&str; 2] = ["json-ld", "open-graph"];
 
 /// One check, as two methods or two of its revisions judged it.
 pub(super) struct MethodChange<'a> {
@@ -53,13 +56,24 @@ impl<'a> MethodChange<'a> {
             |side: &Side| Url::parse(&side.report.url).is_ok_and(|url| url.path() == "/");
         let is_plain =
             BY_PRESENCE.contains(&id) || BY_FILE.contains(&id) && self.sides.iter().all(is_at_root);
-        BY_STATUS.contains(&id) || is_plain && self.is_same_revision()
+        BY_STATUS.contains(&id)
+            || is_plain && self.is_same_revision()
+            || NARROWED.contains(&id) && self.is_first_revised()
+    }
+
+    /// Whether the site may be unchanged, though only the later grade could not measure the check.
+    /// The first method took a 202 for an answer, and what has failed cannot get worse.
+    pub fn explains_gap(&self) -> bool {
+        self.before.result == Mark::Fail
+            || self.before.evidence.iter().any(|it| it.browser_status == Some(202))
     }
 
     /// Whether the earlier method would have seen this change too.
     pub fn spares(&self, change: &Change) -> bool {
         match self.after.id.as_str() {
+            "page-status" if change.reason.contains(STAND_IN) => self.is_same_revision(),
             _ if self.spares_check() => true,
+            "page-lang" => self.is_first_revised() && !change.reason.contains(" declares "),
             "sitemap" | "llms-txt" => self.is_file_gone(),
             "robots-health" => self.after.shuts_out,
             "meta-description" | "canonical-link" if change.reason.contains(" has no ") => true,
@@ -78,6 +92,10 @@ impl<'a> MethodChange<'a> {
 
     fn is_same_revision(&self) -> bool {
         self.before.revision == self.after.revision
+    }
+
+    fn is_first_revised(&self) -> bool {
+        (self.before.revision, self.after.revision) == (1, 2)
     }
 
     /// Whether the URL at which the earlier grade read the file now answers 404.

@@ -173,7 +173,9 @@ impl Comparison {
     /// Of one check's changes, takes out what its method may explain. Gives whether that would
     /// have failed the gate.
     fn set_aside(&mut self, method: &MethodChange, old: &CheckReport, new: &CheckReport) -> bool {
-        let (concluded, mut has_taken) = (self.conclusion(), false);
+        let is_explained = new.result == Mark::Unmeasured && method.explains_gap();
+        let mut has_taken = is_explained && !std::mem::take(&mut self.unmeasured).is_empty();
+        let concluded = self.conclusion();
         for changes in [&mut self.appeared, &mut self.disappeared, &mut self.changed] {
             has_taken |= changes.extract_if(.., |change| !method.spares(change)).count() > 0;
         }

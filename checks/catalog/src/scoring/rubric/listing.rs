@@ -4,7 +4,7 @@ use super::node::{Node, Pages, Role};
 use super::total::Total;
 use super::value::Scorer;
 use super::{GroupReport, ItemReport};
-use crate::Mark;
+use crate::{CheckReport, Mark};
 
 pub(super) struct Listing<'a> {
     scorer: Scorer<'a>,
@@ -52,6 +52,17 @@ impl<'a> Listing<'a> {
         }
     }
 
+    fn comes_first(&self, first: &CheckReport, node: &Node) -> bool {
+        let own = node.check.as_deref().and_then(|id| self.scorer.checks.get(id));
+        let fails_alike = |own: &&CheckReport| {
+            let mut pages = own.per_page.iter().zip(&first.per_page);
+            first.result.is_fault()
+                && !first.per_page.is_empty()
+                && pages.all(|(own, first)| !own.mark.is_fault() || first.mark == Mark::Fail)
+        };
+        first.result == Mark::Fail || own.is_some_and(fails_alike)
+    }
+
     fn item(&self, name: &str, node: &Node, place: Place) -> ItemReport {
         let Place { group, role, folded } = place;
         // A page that could not be measured does not make an item's other pages partial.
@@ -81,7 +92,7 @@ impl<'a> Listing<'a> {
             gain: worth.as_ref().map(|worth| worth.alone).filter(|gain| *gain > 0.0),
             gain_once_uncapped: worth.and_then(|worth| worth.once_uncapped),
             folded: folded.unwrap_or(role == Role::Shown)
-                || first.is_some_and(|check| check.result == Mark::Fail),
+                || first.is_some_and(|first| self.comes_first(first, node)),
             checks: node.checks().into_iter().map(str::to_owned).collect(),
             reason: node.outside.clone().filter(|_| result == Mark::Unmeasured),
             assumed: (!assumed.is_empty()).then(|| assumed.join(" ")),

@@ -31,7 +31,8 @@ pub(super) struct Node {
     pub penalty: f64,
     /// Whether a short report leaves its faults out. By default it does so for what is `shown`.
     pub folded: Option<bool>,
-    /// A short report leaves its faults out while this other check fails, whose fix comes first.
+    /// A short report leaves its faults out while this other check, whose fix comes first, fails:
+    /// as a whole, or on each page that has them.
     pub folded_while: Option<String>,
     /// How much the method asks for an item, in its own word.
     pub tier: Option<String>,
@@ -41,6 +42,8 @@ pub(super) struct Node {
     /// A group has no sub-score with less of its children's weight applicable. For a `pool`.
     #[serde(default)]
     pub least_weight: f64,
+    /// It earns nothing while one of its checks fails with this measure above 0.
+    pub voided_by: Option<String>,
     /// It applies only to a site that has this surface, such as `sells`.
     pub only_if: Option<String>,
     /// Which of this node's numbers or rules the method does not give.

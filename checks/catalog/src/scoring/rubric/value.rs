@@ -127,8 +127,22 @@ impl Scorer<'_> {
         };
         match self.passed {
             Some(passed) if std::ptr::eq(passed, node) => Value { earned: value.counted, ..value },
+            _ if self.is_void(node) => Value { earned: 0.0, ..value },
             _ => value,
         }
+    }
+
+    fn is_void(&self, node: &Node) -> bool {
+        let Some(measure) = &node.voided_by else { return false };
+        let is_fixed = |id: &str| {
+            self.fixed.contains(&id) || self.passed.is_some_and(|it| it.checks().contains(&id))
+        };
+        let open = node.checks().into_iter().filter(|id| !is_fixed(id));
+        open.filter_map(|id| self.checks.get(id)).any(|check| {
+            check.result == Mark::Fail
+                && !check.left_out
+                && check.measures.iter().any(|(name, value)| name == measure && *value > 0.0)
+        })
     }
 
     /// None where that could not be told.

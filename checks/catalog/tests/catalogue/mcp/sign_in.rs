@@ -45,6 +45,7 @@ pub fn cases() -> Vec<Case> {
         Case("mcp-oauth-metadata", Fail, good().file("/meta", JSON, with(samples::resource(ISSUER), "/scopes_supported", json!("read")).to_string())),
         Case("mcp-oauth-metadata", Pass, issuing("https://id.example/", "/issuer", json!("https://id.example/"))),
         Case("mcp-oauth-metadata", Pass, issuing("https://id.example/", "/issuer", json!(ISSUER))),
+        Case("oauth-server", Fail, issuing(ISSUER, "/issuer", json!("https://id.example/")).file(RESOURCE, JSON, resource.clone())),
         Case("mcp-server", Pass, good()),
         Case("mcp-tools", Unmeasured, good()),
         Case("mcp-app", Unmeasured, good()),
@@ -89,4 +90,17 @@ fn a_client_id_metadata_document_lets_a_new_client_in() {
     let site = site.file(RESOURCE, JSON, samples::resource(ISSUER).to_string());
     let onboarding = site.check("api-onboarding");
     assert!(onboarding.reason.contains("show a self-serve sign-up"), "{onboarding:?}");
+}
+
+#[test]
+fn a_server_that_no_client_can_sign_in_to_earns_no_bonus() {
+    let good = with_metadata("https://shop.example/mcp", json!(["S256"]));
+    let misnamed = with(samples::server(ISSUER), "/issuer", json!("https://id.example/"));
+    let broken = good.clone().file(&format!("{ISSUER}{SERVER}"), JSON, misnamed.to_string());
+    let gain = |site: &Site, id: &str| {
+        let gains = site.rubric("readiness").gains;
+        gains.iter().find(|gain| gain.check == id).map(|gain| gain.points)
+    };
+    assert!(gain(&good, "mcp-discovery").is_some() && gain(&broken, "mcp-discovery").is_none());
+    assert!(gain(&broken, "mcp-oauth-metadata").is_some());
 }

@@ -69,7 +69,7 @@ pub fn cases() -> Vec<Case> {
         Case("oauth-server", Fail, naming_issuer()),
         Case("oauth-server", Pass, at_issuer("https://id.example/.well-known/oauth-authorization-server/shop", issuer)),
         Case("oauth-server", Pass, at_issuer("https://id.example/shop/.well-known/openid-configuration", issuer)),
-        Case("oauth-server", Partial, at_issuer("https://id.example/.well-known/openid-configuration/shop", "https://id.example/other")),
+        Case("oauth-server", Fail, at_issuer("https://id.example/.well-known/openid-configuration/shop", "https://id.example/other")),
         Case("oauth-server", Fail, serving(SERVER, &server("http://shop.example"))),
         Case("oauth-server", Pass, serving(SERVER, &with(with(server("https://shop.example"), "/authorization_endpoint", Value::Null),
             "/grant_types_supported", json!(["client_credentials"])))),

@@ -6,11 +6,13 @@ mod controls;
 mod hidden_text;
 mod menus;
 mod names;
+mod sections;
 mod structure;
 pub(super) mod traps;
 pub(super) mod visibility;
 
 pub use self::controls::{Control, Naming, Nature};
+pub use self::sections::Section;
 pub use self::structure::Structure;
 pub(super) use self::visibility::{Visibilities, unseen_passages};
 use crate::Gap;
@@ -22,6 +24,8 @@ pub struct Accessibility {
     pub structure: Structure,
     /// The name of an element that is left empty for a script to put the menu in.
     pub empty_menu: Option<String>,
+    /// The parts of the page that it links to itself.
+    pub sections: Vec<Section>,
     /// Those that are not hidden, in document order.
     pub controls: Vec<Control>,
     /// The first text that gives a model orders where no person sees it.
@@ -37,6 +41,7 @@ impl Accessibility {
         Ok(Self {
             structure: structure::read(tree, &visibilities),
             empty_menu: menus::empty(tree, &visibilities),
+            sections: sections::linked(tree),
             controls: controls::read(tree, &visibilities),
             hidden_injection: hidden_text::read(tree, &visibilities),
         })

@@ -17,6 +17,8 @@ const FILTERS: &str = "q s query search keyword keywords filter filters facet ca
     marque marca minprice maxprice";
 const CONTACT: &str =
     "contact contacts kontakt contacto contatti contato kontakty iletisim quote enquiry inquiry";
+const CHECKOUT: &str = "checkout checkouts kasse caisse paiement pago pagar finalizar-compra \
+    pagamento cassa afrekenen kasa zamowienie odeme";
 const EDITORIAL: &str =
     "blog blogs news post posts article articles tag tags category categories topics forum";
 const REFERENCE: &str = "api docs doc reference api-reference api-docs developers";
@@ -84,6 +86,12 @@ pub fn names_cart(path: &str) -> bool {
     segments(path)
         .last()
         .is_some_and(|last| lists("cart basket warenkorb panier carrito carrello carrinho winkelwagen koszyk korzina sepet", last))
+}
+
+/// Whether a path is that of the cart, or of a step in paying. Deeper down, the word is a subject.
+pub fn names_checkout(path: &str) -> bool {
+    let first = segments(path).find(|it| it.len() > 2).unwrap_or_default();
+    names_cart(first) || lists(CHECKOUT, first)
 }
 
 /// Whether a parameter's name is one that searches or filters.

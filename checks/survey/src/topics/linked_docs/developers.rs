@@ -158,7 +158,18 @@ pub fn sampled_docs<'a>(lookup: &Lookup<'a>) -> Vec<FollowedLink<'a>> {
 
 /// The docs that read as developers' docs, with the parts that they lead to.
 pub fn portal<'a>(lookup: &Lookup<'a>) -> Option<Portal<'a>> {
-    let entrances: Vec<_> = docs(lookup).into_iter().filter(FollowedLink::is_technical).collect();
+    let (mut entrances, plain): (Vec<_>, Vec<_>) =
+        docs(lookup).into_iter().partition(FollowedLink::is_technical);
+    if entrances.is_empty() {
+        // A table of contents has no code, though the chapters that it leads to have.
+        let has_chapters = || sampled_docs(lookup).iter().any(FollowedLink::is_technical);
+        let contents = plain.into_iter().filter(|it| it.page().is_some() && !it.is_shell());
+        entrances.extend(contents.take(1).filter(|_| has_chapters()));
+    }
+    if entrances.is_empty() && is_manual(lookup) {
+        let contents = follow(lookup, &home(lookup).ok()?.url);
+        entrances.extend(Some(contents).filter(|it| it.page().is_some() && !it.is_shell()));
+    }
     let entrance = entrances.first()?.clone();
     Some(Portal {
         entrance,

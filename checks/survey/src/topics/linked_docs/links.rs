@@ -200,8 +200,9 @@ fn is_stand_in(lookup: &Lookup, asked: &Url, reply: &Reply) -> bool {
     let is_same = |other: &Reply| {
         other.page().is_ok_and(|other| other.title == page.title && other.blocks == page.blocks)
     };
-    let is_home =
-        lookup.survey.home().is_ok_and(|it| it.url == *asked || it.path == path_of(asked));
+    let name = asked.path().strip_prefix(&lookup.scope.home).unwrap_or_default();
+    let is_home = name.starts_with("index.") && !name.contains('/')
+        || lookup.survey.home().is_ok_and(|it| it.url == *asked || it.path == path_of(asked));
     let headings = page.headings.iter().take(1).map(|heading| heading.text.as_str());
     page.title.as_deref().into_iter().chain(headings).any(file::says_not_found)
         || !is_home

@@ -23,7 +23,7 @@ pub(crate) use self::links::{follow, sees_home_links};
 pub use self::nlweb::{AskResult, Question, nlweb_endpoint};
 pub use self::redirects::HiddenRedirect;
 pub use self::tokens::estimated_tokens;
-pub use self::trust::{TrustPage, is_linked, trust_page};
+pub use self::trust::{TrustPage, is_legal_page, is_linked, trust_page, trust_section};
 use crate::crawl::capability::Capability;
 use crate::crawl::lookup::{Lookup, Wanted};
 use crate::topics::protocols;

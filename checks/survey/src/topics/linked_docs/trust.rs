@@ -1,6 +1,7 @@
 //! The pages that say who runs a site, how to reach them, and what becomes of a visitor's data.
 
 use crawlsight_facts::Gap;
+use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
 use super::links::{
@@ -9,6 +10,7 @@ use super::links::{
 };
 use super::{FollowedLink, State};
 use crate::crawl::lookup::Lookup;
+use crate::crawl::survey::Visit;
 use crate::text::words;
 
 const MAX_TRIES: usize = 2;
@@ -16,6 +18,9 @@ const MAX_ENTRIES: usize = 5000;
 /// Under these, a page called `about` or `privacy` is about something else.
 const OTHER_SUBJECTS: &str = "blog|news|posts|articles|tag|tags|topic|topics|category|categories|\
     product|products|collections|docs|wiki|r|user|users";
+const OTHER_LEGAL: &str = "cookies|cookie policy|cookie notice|legal notice|disclaimer|imprint|\
+    impressum|cookie richtlinie|mentions légales|mentions legales|política de cookies|\
+    politica de cookies|note legali|cookiebeleid";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TrustPage {
@@ -135,6 +140,26 @@ pub fn trust_page<'a>(
         knows_language(lookup, "such pages' names")?;
     }
     Ok(best)
+}
+
+/// The id of the home page's own section of a kind, if a link there leads to one.
+pub fn trust_section<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Option<&'a str> {
+    let mut sections = home(lookup).ok()?.accessibility().ok()?.sections.iter();
+    let found =
+        sections.find(|it| kind.is_called(&it.label.to_lowercase()) || kind.is_called(&it.id));
+    found.map(|section| section.id.as_str())
+}
+
+/// Whether a page is a privacy policy, terms or the like, by its path or by a link to it.
+pub fn is_legal_page(lookup: &Lookup, visit: &Visit) -> bool {
+    let is_named = |text: &str| {
+        [TrustPage::Privacy, TrustPage::Terms].iter().any(|kind| kind.is_called(text))
+            || is_among(OTHER_LEGAL, &words(text).collect::<Vec<_>>().join(" "))
+    };
+    let mut links = anchors(lookup).filter(|it| path_of(it.url) == visit.path);
+    !visit.is_key
+        && (Anchor::new(&visit.url, "").segments().last().is_some_and(is_named)
+            || links.any(|link| is_named(&link.text)))
 }
 
 /// Whether one of the pages that were read links to a URL.

@@ -70,7 +70,13 @@ pub fn oauth_server<'a>(lookup: &Lookup<'a>, hints: &ApiHints) -> Found<'a> {
     let own = || server_of(lookup, &lookup.scope.root, None);
     match named_issuer(lookup, hints) {
         Some((_, issuer, written)) => {
-            first(vec![server_of(lookup, &issuer, Some(&written)), own()])
+            let mut named = server_of(lookup, &issuer, Some(&written));
+            if let Ok(document) = &mut named
+                && let Some(remark) = other_issuer(lookup, document, &issuer, Some(&written))
+            {
+                document.review.fault(format!("{remark}, so clients must not use it"));
+            }
+            first(vec![named, own()])
         }
         None => {
             let described = hints.issuer.iter().map(|url| server_of(lookup, url, None));
