@@ -20,6 +20,9 @@ pub const EVERYONE: &str = "all";
 /// The measure of how much of what a site lists is lost to agents, from 0 to 1.
 pub(crate) const LOST_SHARE: &str = "lost_share";
 
+/// The measure of a thing that is missing, and that this site can do without.
+pub(crate) const NEEDLESS: &str = "needless";
+
 pub type Judged = Result<Judgement, Skip>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,8 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::Gap;
+use crawlsight_facts::http::scope::path_of;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};

@@ -4,7 +4,7 @@ use crawlsight_facts::outcome::file::Problem;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 
-use crate::check::judgement::shown;
+use crate::check::judgement::{NEEDLESS, shown};
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -30,7 +30,7 @@ pub(crate) fn judge(survey: &Survey, context: &Context) -> Judged {
         let judgement = without_pages(survey, context)?;
         let has_none = survey.sitemaps.iter().all(|it| matches!(it.file, Err(Problem::Absent(_))));
         return Ok(match has_none && is_all_on_home(survey) {
-            true => judgement.measuring("needless", true),
+            true => judgement.measuring(NEEDLESS, true),
             false => judgement,
         });
     }

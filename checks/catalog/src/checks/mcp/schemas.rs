@@ -16,11 +16,12 @@ pub const CHECK: Check = Check {
             let is_stateless =
                 server.handshake.as_ref().is_ok_and(|it| it.transport == Transport::Stateless);
             let mut has_usable = false;
-            let judged = each_tool(server, context, "have typed and described parameters", |tool| {
-                let left_out = left_out(tool).filter(|_| is_stateless);
-                has_usable |= left_out.is_none();
-                left_out.or_else(|| remark(tool))
-            });
+            let judged =
+                each_tool(server, context, "have typed and described parameters", |tool| {
+                    let left_out = left_out(tool).filter(|_| is_stateless);
+                    has_usable |= left_out.is_none();
+                    left_out.or_else(|| remark(tool))
+                });
             Ok(judged?.measuring(UNUSABLE, !has_usable))
         })
     }),

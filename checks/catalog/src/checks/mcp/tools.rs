@@ -37,7 +37,9 @@ pub fn of_listing<T>(noun: &str, listing: &Listing<T>, context: &Context) -> Jud
         if let Some(Ok(how)) = listing.failure.as_ref().map(Failure::fault) {
             reason += &format!(", and {how}");
         }
-        return Ok(Judgement::fail(reason).measuring(UNUSABLE, noun == "tool").with(Evidence::of_exchange(&listing.exchange, context)));
+        return Ok(Judgement::fail(reason)
+            .measuring(UNUSABLE, noun == "tool")
+            .with(Evidence::of_exchange(&listing.exchange, context)));
     }
     let lists = format!("the server lists {}", counted(listing.items.len(), noun));
     let judgement = match &listing.failure {

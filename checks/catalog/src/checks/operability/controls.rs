@@ -73,7 +73,12 @@ fn names(visit: &Visit, _: &Resources, context: &Context) -> Judged {
         Naming::Nameless => Some(0.0),
         _ => None,
     };
-    let property = Property { noun: "control", sound: "named, fields apart", unsound: "without a name", credit };
+    let property = Property {
+        noun: "control",
+        sound: "named, fields apart",
+        unsound: "without a name",
+        credit,
+    };
     property.judge(visit, context)
 }
 

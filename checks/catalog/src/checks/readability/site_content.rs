@@ -119,8 +119,9 @@ fn offers_more(survey: &Survey) -> Option<&'static str> {
         Some("llms.txt leads to content in Markdown")
     } else {
         let has = |capability: Capability| capability.on(survey).is_present();
-        (has(Capability::Api) && !survey.derived::<Api>().is_built_in() || has(Capability::McpServer))
-            .then_some("the site offers an API or an MCP server")
+        (has(Capability::Api) && !survey.derived::<Api>().is_built_in()
+            || has(Capability::McpServer))
+        .then_some("the site offers an API or an MCP server")
     }
 }
 

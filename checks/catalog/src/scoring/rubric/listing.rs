@@ -4,6 +4,7 @@ use super::node::{Node, Pages, Role};
 use super::total::Total;
 use super::value::Scorer;
 use super::{GroupReport, ItemReport};
+use crate::check::judgement::NEEDLESS;
 use crate::{CheckReport, Mark};
 
 pub(super) struct Listing<'a> {
@@ -80,6 +81,9 @@ impl<'a> Listing<'a> {
         let may_gain = role != Role::Shown && matches!(result, Mark::Fail | Mark::Partial);
         let worth = self.total.filter(|_| may_gain).and_then(|total| total.worth_of(node));
         let first = node.folded_while.as_deref().and_then(|id| self.scorer.checks.get(id));
+        let check = node.check.as_deref().and_then(|id| self.scorer.checks.get(id));
+        let is_needless = result == Mark::Pass
+            && check.is_some_and(|it| it.measures.iter().any(|(name, _)| *name == NEEDLESS));
         ItemReport {
             name: name.to_owned(),
             result,
@@ -92,6 +96,7 @@ impl<'a> Listing<'a> {
             gain: worth.as_ref().map(|worth| worth.alone).filter(|gain| *gain > 0.0),
             gain_once_uncapped: worth.and_then(|worth| worth.once_uncapped),
             folded: folded.unwrap_or(role == Role::Shown)
+                || is_needless
                 || first.is_some_and(|first| self.comes_first(first, node)),
             checks: node.checks().into_iter().map(str::to_owned).collect(),
             reason: node.outside.clone().filter(|_| result == Mark::Unmeasured),
