@@ -31,7 +31,7 @@ fn delivery() -> Vec<Case> {
     let typed = |kind| Site::new().file("/", kind, page("", "Lamp"));
     vec![
         Case("page-status", Pass, docs()),
-        Case("page-status", Pass, listing().reply("/a", 403, &[], "No")),
+        Case("page-status", Partial, listing().reply("/a", 403, &[], "No")),
         Case("page-status", Pass, redirect(listing(), "/a", "https://other.example/")),
         Case("page-status", Partial, listing()),
         Case("page-status", Partial, redirect(listing(), "/a", "/a")),

@@ -1,3 +1,4 @@
+use crawlsight_config::SiteType;
 use crawlsight_facts::Gap;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
@@ -48,7 +49,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
                 ))
                 .into());
             }
-            if site.shows_all_on_home() {
+            if site.kind == SiteType::Shop && site.shows_all_on_home() {
                 return Err(site.needless("the home page links to each of its few products"));
             }
             site.lacks("no link or GET form searches or filters the stock")
