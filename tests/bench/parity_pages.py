@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Makes a corpus for the accuracy runs of docs/parity.md from folders of saved HTML pages.
 
-OUT/pages gets an even sample of each folder, and OUT/markdown each page's copy from four converters.
-It needs html2text and markdownify from PyPI, pandoc on PATH, and turndown from npm on NODE_PATH.
+OUT/pages gets an even sample of each folder, and OUT/markdown each page's copy from four converters
+and an extractor. It needs html2text, markdownify and trafilatura from PyPI, pandoc on PATH, and turndown
+from npm on NODE_PATH.
 """
 
 import argparse
@@ -13,9 +14,10 @@ from pathlib import Path
 
 import html2text
 import markdownify
+import trafilatura
 from bs4 import UnicodeDammit
 
-BYTES = range(3_000, 500_000)
+BYTES = range(3_000, 100_000)
 TURNDOWN = """
 const fs = require('fs'), service = new (require('turndown'))().remove(['script', 'style']);
 for (const page of process.argv.slice(1)) {
@@ -33,10 +35,18 @@ def pandoc(html):
     ).stdout
 
 
+def extract(html):
+    copy = trafilatura.extract(html, output_format="markdown", include_links=True)
+    if not copy:
+        raise ValueError("no main text")
+    return copy
+
+
 CONVERTERS = {
     "html2text": html2text.html2text,
     "markdownify": markdownify.markdownify,
     "pandoc": pandoc,
+    "trafilatura": extract,
 }
 
 

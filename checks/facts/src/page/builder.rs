@@ -71,6 +71,8 @@ enum Raw {
     Noscript,
     Inert,
     Note,
+    /// A script that does not run.
+    Data,
     Code,
 }
 
@@ -131,7 +133,10 @@ impl Builder {
     pub fn text(&mut self, node: &str, has_entities: bool) {
         let inert = Zone { layer: Layer::Inert, ..self.zone() };
         match self.raw {
-            Raw::Code => {}
+            Raw::Data if !node.contains(['{', '<']) && words::is_prose(&words::squeeze(node)) => {
+                self.note(Place::Comment, node)
+            }
+            Raw::Code | Raw::Data => {}
             Raw::Note => self.note(Place::Comment, node),
             Raw::Title if self.page.title.is_none() => {
                 self.page.title = non_empty(&htmlize::unescape(node));
@@ -212,8 +217,19 @@ impl Builder {
         if tag.name == "article" && zone.article == 0 {
             zone.article = self.serial;
         }
+        let in_text = zone.main || zone.article > 0;
+        if tag.is_chrome(called, in_text) {
+            zone.lead = in_text && (zone.lead || !zone.chrome) && tag.is_header(called);
+            zone.chrome = true;
+        }
+        if zone.doubtful == 0 && tag.may_be_furniture(called) {
+            zone.doubtful = self.serial;
+        }
         // Content inside chrome is most often chrome that was never closed.
-        zone.chrome = !tag.is_main() && (zone.chrome || tag.is_chrome(called));
+        if tag.is_main() {
+            (zone.chrome, zone.doubtful) = (false, 0);
+        }
+        zone.exhibit |= matches!(&*tag.name, "pre" | "figure");
         zone.furniture = !tag.is_main() && (zone.furniture || tag.is_furniture(called));
         zone.notice |= tag.is_notice(called);
         zone.main |= tag.is_main();
@@ -384,6 +400,7 @@ fn raw_text_of(tag: &StartTag, is_html: bool, zone: Zone) -> Raw {
     match &*tag.name {
         "script" if is_live && tag.script_type() == "application/ld+json" => Raw::JsonLd,
         "script" if matches!(tag.get("type"), Some("text/markdown" | "text/llms.txt")) => Raw::Note,
+        "script" if !tag.runs() => Raw::Data,
         "script" | "style" => Raw::Code,
         "title" if is_live && is_html => Raw::Title,
         "noscript" if zone.layer == Layer::Body && is_html => Raw::Noscript,

@@ -5,6 +5,8 @@ use std::ops::Deref;
 
 use lol_html::html_content::{Element, SourceLocation};
 
+use super::furniture::{self, Naming};
+
 const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 /// Real elements have a few dozen at most.
 const MAX_ATTRIBUTES: usize = 256;
@@ -25,7 +27,9 @@ pub(super) type StartTag<'a> = Tag<Cow<'a, str>>;
 #[derive(Clone, Copy, Default)]
 pub struct Called {
     chrome: bool,
-    furniture: bool,
+    header: bool,
+    cookie: bool,
+    furniture: Naming,
     spinner: bool,
     root: bool,
     notice: bool,
@@ -101,8 +105,8 @@ impl<Text: Deref<Target = str>> Tag<Text> {
     pub fn called(&self) -> Called {
         let mut called = Called::default();
         for label in self.list("id").chain(self.list("class")) {
-            called.chrome |= label.starts_with("cookie-");
-            called.furniture |= names_furniture(label);
+            called.cookie |= label.starts_with("cookie-");
+            called.furniture = called.furniture.max(furniture::naming(label));
             let joint = label.bytes().rposition(|byte| byte == b'-' || byte == b'_');
             let (before, last) = label.split_at(joint.map_or(0, |at| at + 1));
             let mut room = [0; 11];
@@ -112,9 +116,10 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 .for_each(|(to, from)| *to = from.to_ascii_lowercase());
             #[rustfmt::skip]
             let kind = match &*word {
-                b"nav" | b"navbar" | b"navigation" | b"menu" | b"header" | b"footer" | b"sidebar"
+                b"nav" | b"navbar" | b"navigation" | b"menu" | b"footer" | b"sidebar"
                 | b"breadcrumb" | b"breadcrumbs" | b"comments" | b"comment" | b"commentlist"
                 | b"cookies" | b"consent" | b"modal" | b"related" => &mut called.chrome,
+                b"header" => &mut called.header,
                 b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" => {
                     &mut called.spinner
                 }
@@ -148,13 +153,25 @@ impl<Text: Deref<Target = str>> Tag<Text> {
         &*self.name == "main" || self.lists("role", "main")
     }
 
-    pub fn is_chrome(&self, called: Called) -> bool {
+    /// `in_text` says that it stands in a `<main>` or an `<article>`.
+    pub fn is_chrome(&self, called: Called, in_text: bool) -> bool {
         const ROLES: [&str; 5] = ["navigation", "banner", "contentinfo", "complementary", "dialog"];
         match &*self.name {
             "nav" | "header" | "footer" | "aside" | "dialog" | "select" | "button" => true,
             "html" | "body" | "main" | "article" => false,
-            _ => called.chrome || ROLES.iter().any(|role| self.lists("role", role)),
+            _ if called.chrome || called.header || called.cookie && !in_text => true,
+            _ => ROLES.iter().any(|role| self.lists("role", role)),
         }
+    }
+
+    pub fn is_header(&self, called: Called) -> bool {
+        (&*self.name == "header" || called.header) && !called.chrome
+    }
+
+    /// Whether its name may mean furniture, or what the page is about: `ad-description`.
+    pub fn may_be_furniture(&self, called: Called) -> bool {
+        called.furniture == Naming::Doubtful
+            && !matches!(&*self.name, "html" | "body" | "main" | "article")
     }
 
     pub fn is_furniture(&self, called: Called) -> bool {
@@ -163,7 +180,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
             "dialog" | "button" => true,
             "html" | "body" | "main" | "article" => false,
             _ => {
-                called.furniture
+                called.furniture == Naming::Furniture
                     || called.spinner
                     || self.lists("aria-busy", "true")
                     || self.list("role").any(is_role)
@@ -265,23 +282,6 @@ impl EndedBy {
     }
 }
 
-/// Goes by the first part of an id or class, or by its last (`ad-slot`, `top-advert`).
-#[rustfmt::skip]
-fn names_furniture(label: &str) -> bool {
-    let is_joint = |byte: &u8| matches!(byte, b'-' | b'_');
-    let mut parts = label.as_bytes().split(is_joint);
-    let (first, last) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
-    let is_named = |part: &[u8]| matches!(part,
-        b"ad" | b"ads" | b"advert" | b"adverts" | b"advertisement" | b"advertising" | b"adsbygoogle"
-        | b"sponsor" | b"sponsored" | b"promo" | b"cookie" | b"cookies" | b"cookiebar" | b"consent"
-        | b"gdpr" | b"cmp" | b"onetrust" | b"CybotCookiebotDialog" | b"modal" | b"popup" | b"dialog"
-        | b"overlay" | b"toast" | b"newsletter" | b"share" | b"chat" | b"skeleton" | b"placeholder"
-        | b"spinner");
-    // Adobe's CMS starts every class with `cmp-`, and a post's classes name its tags.
-    !matches!(first, b"has" | b"with" | b"no" | b"is" | b"tag" | b"category")
-        && (is_named(last) || is_named(first) && (first != b"cmp" || last.is_empty()))
-}
-
 /// The values that read as words, of the attributes that are not `is_read`.
 pub(super) fn worded_attributes<'a>(
     element: &Element,
@@ -292,10 +292,11 @@ pub(super) fn worded_attributes<'a>(
     let worded = element.attributes().iter().take(MAX_ATTRIBUTES).filter_map(|attribute| {
         let value = written(attribute.value_source_location()).filter(|it| it.len() >= 16)?;
         let name = written(attribute.name_source_location())?;
-        let start = &value.as_bytes()[..value.len().min(48)];
+        let start = &value.as_bytes()[..value.len().min(128)];
         let may_be_words = || {
-            !start.iter().any(|byte| b"{</=_".contains(byte))
-                && (!start.is_ascii() || start.iter().filter(|byte| **byte == b' ').count() >= 2)
+            let count = |bytes: &[u8]| start.iter().filter(|it| bytes.contains(it)).count();
+            let spaces = if start.is_ascii() { count(b" ") } else { count(b" ").max(3) };
+            !matches!(start[0], b'{' | b'<') && spaces >= 2 && spaces > 2 * count(b"{</=_")
         };
         let is_syntax = matches!(name, "d" | "points" | "sizes" | "media" | "transform" | "allow");
         (!is_read(name) && !is_syntax && may_be_words())

@@ -8,6 +8,7 @@ pub(crate) mod elements;
 pub mod entities;
 pub mod footprint;
 mod from_markdown;
+mod furniture;
 mod html;
 mod json_ld;
 pub mod language;
@@ -134,6 +135,12 @@ pub struct Zone {
     pub chrome: bool,
     /// Placeholders, dialogs, consent notices, adverts and buttons.
     pub furniture: bool,
+    /// The outermost element whose name may or may not mean furniture, counted from 1.
+    pub doubtful: u32,
+    /// The chrome is only the header of the main text.
+    pub lead: bool,
+    /// A block of code, or a figure with its caption.
+    pub exhibit: bool,
     pub hidden: bool,
     pub heading: bool,
     pub linked: bool,

@@ -22,7 +22,7 @@ const MAX_UNRENDERED_WORDS: usize = 60;
 static PLACEHOLDER: LazyRegex = LazyRegex::new(
     "(?i)^(?:loading (?:the|your|app|page|content|data)|initiali[sz]ing|(?:one|just a) moment)|(?:loading|please wait)[.!]?$\
          |please wait|^(?:chargement|cargando|carregando|caricamento|laden|lädt|ładowanie|загрузка)\
-         |wird geladen|読み込み中|加载中|載入中|正在加载|로딩|(?:…|\\.\\.\\.)$",
+         |(?:wird|werden) geladen|bitte (?:einen moment )?warten|veuillez patienter|読み込み中|加载中|載入中|正在加载|로딩|(?:…|\\.\\.\\.)$",
 );
 static SCRIPT_NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     let cue =

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use super::loss::Extent;
 use super::reflected::Reflections;
 use super::scope::{self, Scope};
 use super::standing::{Layout, Standing};
 use super::tokens::{Kind, Token, hash, mix, tokenize};
 use super::{Field, Side, links, prose, structured};
 use crate::page::directives::{self, Directive};
+use crate::page::markdown::Source;
+use crate::page::orders;
 use crate::{Gap, Reply};
 
 /// Stands before and after each sentence.
@@ -55,6 +58,8 @@ pub struct Items {
     pub items: Vec<Item>,
     /// The value in each slot that holds only one, sorted.
     pub stamps: Vec<(u64, u64)>,
+    /// The blocks of the main text, in order.
+    pub main_text: Vec<Extent>,
     /// What the copy has but the other side could not be expected to have, sorted.
     tacit: Vec<u64>,
 }
@@ -72,7 +77,7 @@ impl Items {
         match scope {
             _ if is_redirect => {}
             Scope::Redirect => {}
-            Scope::Headers | Scope::Rendition => {
+            Scope::Headers | Scope::Prerendered | Scope::Rendition => {
                 copy.push_directives(directives::of_headers(reply));
                 // Markdown can only say in a header what HTML says in a meta tag.
                 copy.tacit = directives::of(reply).iter().flat_map(meanings).collect();
@@ -81,6 +86,9 @@ impl Items {
             Scope::Metadata | Scope::Everything { .. } => {
                 copy.push_page(reply, scope, reflections)?
             }
+        }
+        if !is_redirect && matches!(scope, Scope::Prerendered | Scope::Metadata) {
+            copy.push_order(reply, reflections);
         }
         copy.items.sort_unstable_by_key(|item| item.hash);
         copy.stamps.sort_unstable();
@@ -216,9 +224,21 @@ impl Items {
             structured::add(self, page, reflections);
             let layout = Layout::of(page);
             links::add_all(self, page, &layout, &reply.url, reflections);
-            prose::add(self, page, &layout, excused, reflections);
+            prose::add(self, page, &layout, excused, description, reflections);
         }
         Ok(())
+    }
+
+    /// Where the texts cannot be compared, an order to a model still has no excuse.
+    fn push_order(&mut self, reply: &Reply, reflections: &Reflections) {
+        let order = match reply.commerce() {
+            Ok(facts) => facts.orders.found.clone(),
+            Err(_) => (Source::of(reply).ok())
+                .and_then(|file| orders::markdown::read(&reply.url, &file.text, None).found),
+        };
+        if let Some(order) = order {
+            self.push_value(Field::Text, "", &order.text, reflections);
+        }
     }
 
     fn push_directives(&mut self, directives: Vec<Directive>) {

@@ -7,6 +7,7 @@ mod difference;
 mod items;
 mod kind;
 mod links;
+mod loss;
 mod noise;
 mod prose;
 mod reflected;
@@ -39,6 +40,8 @@ const COPIES_A_SIDE: usize = 8;
 /// then hides from them about once in 30,000 times.
 const BROWSERS_A_VARIANT: usize = 12;
 const MAX_BROWSERS: usize = 48;
+/// For a slight difference, on a site that is known to have another.
+const FEW_COPIES_A_SIDE: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -129,10 +132,10 @@ impl Comparison {
     /// Which side to fetch next. `None` once nothing is left to prove, or there are enough copies.
     pub fn next_side(&self) -> Option<Side> {
         let (agents, browsers) = (self.agent_copies, self.browser_copies);
-        if self.is_clear() && self.slight.iter().all(|it| self.noise.is_proved(it)) {
+        if self.is_clear() && self.is_slight_settled() {
             return None;
         }
-        if agents.min(browsers) >= COPIES_A_SIDE {
+        if self.copies_a_side() >= COPIES_A_SIDE {
             let wanted = (self.noise.variants * BROWSERS_A_VARIANT).min(MAX_BROWSERS);
             return (browsers < wanted).then_some(Side::Browser);
         }
@@ -180,6 +183,15 @@ impl Comparison {
         self.noise.clone()
     }
 
+    fn copies_a_side(&self) -> usize {
+        self.agent_copies.min(self.browser_copies)
+    }
+
+    fn is_slight_settled(&self) -> bool {
+        self.slight.iter().all(|it| self.noise.is_proved(it))
+            || self.noise.expects_slight && self.copies_a_side() >= FEW_COPIES_A_SIDE
+    }
+
     fn settle(&mut self) {
         let Some(trial) = &mut self.trial else { return };
         trial.diff.forget(&self.noise);
@@ -189,8 +201,16 @@ impl Comparison {
             found.slight.extend(of_text.slight);
         }
         self.differences = difference::most_telling(found.grave);
+        let has_enough = self.is_clear() && self.copies_a_side() >= COPIES_A_SIDE;
+        // What every browser got is no variant's doing. One sure difference settles the result.
+        let is_sure =
+            |it: &Difference| self.noise.is_proved(it) || has_enough && it.agent.is_none();
+        let has_sure = found.slight.iter().any(is_sure);
+        if has_sure && (!has_enough || self.noise.variants > 1) {
+            found.slight.retain(is_sure);
+        }
         self.slight = difference::most_telling(found.slight);
-        if self.is_clear() && self.next_side().is_none() {
+        if has_enough && (has_sure || self.next_side().is_none()) {
             self.slight.iter().for_each(|it| self.noise.prove(it));
         }
     }

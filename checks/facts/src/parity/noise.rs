@@ -18,9 +18,17 @@ pub struct Noise {
     slight: VecDeque<u64>,
     /// The most variants of the page that browsers got in one comparison, if that is over one.
     pub(super) variants: usize,
+    /// Another page or agent of the site has a slight difference, so one more is no surprise.
+    pub(super) expects_slight: bool,
 }
 
 impl Noise {
+    /// Takes over the slight differences that were proved on another page of the same site.
+    pub fn share_slight(&mut self, other: &Self) {
+        other.slight.iter().for_each(|&identity| self.remember(identity));
+        self.expects_slight = !self.slight.is_empty();
+    }
+
     pub(super) fn knows(&self, slot: u64) -> bool {
         self.slots.contains(&slot)
     }
@@ -30,9 +38,13 @@ impl Noise {
     }
 
     pub(super) fn prove(&mut self, slight: &Difference) {
-        if !self.is_proved(slight) {
+        self.remember(identity(slight));
+    }
+
+    fn remember(&mut self, identity: u64) {
+        if !self.slight.contains(&identity) {
             self.slight.drain(..(self.slight.len() + 1).saturating_sub(MAX_SLIGHT));
-            self.slight.push_back(identity(slight));
+            self.slight.push_back(identity);
         }
     }
 

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::Field;
 use super::items::{Items, Reading, Role};
+use super::loss::Extent;
 use super::reflected::Reflections;
 use super::standing::{Layout, Standing, is_label};
 use super::tokens::{Kind, Token, mix, tokenize};
-use super::unseen::{self, Excused};
+use super::unseen::{self, Excused, Weight};
 use crate::Page;
-use crate::page::orders::is_order;
-use crate::page::{Layer, Place, words};
+use crate::page::{Layer, Place};
 
 pub const BODY: u64 = 100;
 /// Text that is commented out for people does not excuse the same text live for agents.
@@ -35,11 +35,13 @@ struct Flow<'a> {
     sentences: Vec<Sentence<'a>>,
 }
 
+/// `description` says that both copies have one.
 pub fn add(
     copy: &mut Items,
     page: &Page,
     layout: &Layout,
     excused: Excused,
+    description: bool,
     reflections: &Reflections,
 ) {
     let flow = |seed, role| Flow { seed, role, previous: 0, sentences: Vec::new() };
@@ -58,30 +60,44 @@ pub fn add(
         if standing == Standing::Content && opening.len() < MAX_OPENING_WORDS {
             opening.extend(tokens.iter().map(|token| token.value));
         }
+        let first = copy.passages.len();
         flow.add(copy, &block.text, &tokens, standing);
+        let passages = first..copy.passages.len();
+        if standing == Standing::Content && !passages.is_empty() {
+            copy.main_text.push(Extent { passages, is_heading: block.zone.heading });
+        }
     }
-    let unseen_if = |counts| if counts { Standing::Unseen } else { Standing::Tacit };
     for (name, text) in &page.metas {
         let tokens = tokenize(text, reflections);
-        // The description is compared as a fact, where both copies have one.
-        let is_excused = page.description.as_ref() == Some(text)
-            || excused.summaries && unseen::is_summary(name, &tokens, &opening);
-        let counts = words::is_prose(text) && (!is_excused || is_order(text));
-        aside.add(copy, text, &tokens, unseen_if(counts));
+        let weight = match name == "description" && description {
+            // It is compared as a fact.
+            true => Weight::Nothing,
+            false => excused.weigh_tag(name, text, unseen::is_summary(&tokens, &opening)),
+        };
+        aside.add_unseen(copy, text, &tokens, weight);
     }
     for note in &page.notes {
         let text = note.text.as_str();
         if note.place == Place::Attribute {
             aside.add(copy, text, &tokenize(text, reflections), Standing::Unseen);
-        } else if unseen::is_remark(text) || is_order(text) {
-            let counts = !excused.comments || is_order(text);
-            comments.add(copy, text, &tokenize(text, reflections), unseen_if(counts));
+            continue;
+        }
+        let weight = excused.weigh_comment(text);
+        if weight != Weight::Nothing || unseen::is_remark(text) {
+            comments.add_unseen(copy, text, &tokenize(text, reflections), weight);
         }
     }
     [body, noscript, aside].iter().for_each(|flow| add_prices(copy, &flow.sentences, flow.role));
 }
 
 impl<'a> Flow<'a> {
+    fn add_unseen(&mut self, copy: &mut Items, text: &'a str, tokens: &[Token], weight: Weight) {
+        let first = copy.passages.len();
+        let standing = if weight == Weight::Nothing { Standing::Tacit } else { Standing::Unseen };
+        self.add(copy, text, tokens, standing);
+        copy.passages[first..].iter_mut().for_each(|it| it.is_small |= weight == Weight::Slight);
+    }
+
     fn add(&mut self, copy: &mut Items, text: &'a str, tokens: &[Token], standing: Standing) {
         let mut runs = tokens.chunk_by(|_, next| !next.starts_sentence).peekable();
         let mut start = 0;

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::difference::{Weighed, quote};
 use super::items::{Passage, Role};
 use super::stable_diff::{StableDiff, Surplus};
-use super::standing::Standing;
-use super::{Difference, Field};
-use crate::page::orders::is_order;
+use super::standing::{Standing, is_label};
+use super::{Difference, Field, loss};
+use crate::page::orders::may_be_order;
 use crate::page::words::is_unspaced;
 
 /// A field's passages are paired each with each, so their number is capped.
@@ -30,6 +30,8 @@ struct Suspect<'a> {
     moved: bool,
     /// Every item of it survives, as with the second copy of a sentence that was dropped once.
     whole: bool,
+    /// It is in a short run of blocks that the other side lacks altogether.
+    brief: bool,
 }
 
 impl Suspect<'_> {
@@ -78,10 +80,15 @@ fn is_slight((agent, browser): Pair) -> bool {
                 && (own.is_small || !new.is_empty() || own_words.len() < other_words.len())
                 && !new.iter().any(|word| word.contains(char::is_numeric))
         }
-        (Some(own), None) => own.is_small && !is_order(&own.text),
+        (Some(own), None) => own.is_small && !may_be_order(&own.text),
         // A link that goes with its text is weighed by that.
         (None, Some(other)) => {
-            other.is_small || other.standing > Standing::Content || other.field == Field::Link
+            // A label that is not small states a figure.
+            let is_brief = browser.is_some_and(|it| it.brief) && !is_label(&other.text);
+            other.is_small
+                || is_brief
+                || other.standing > Standing::Content
+                || other.field == Field::Link
         }
         (None, None) => true,
     }
@@ -98,6 +105,7 @@ fn suspects(surplus: &Surplus) -> Vec<Suspect<'_>> {
             exclusive: 0,
             moved: false,
             whole: false,
+            brief: false,
         });
         suspect.offset = suspect.offset.min(item.offset);
         if let Role::Placement { .. } = item.role {
@@ -114,12 +122,16 @@ fn suspects(surplus: &Surplus) -> Vec<Suspect<'_>> {
     for item in &surplus.first.items {
         totals[item.passage] += usize::from(!matches!(item.role, Role::Placement { .. }));
     }
+    by_passage.iter_mut().for_each(|(&index, it)| it.whole = it.surviving == totals[index]);
+    let is_lost = |passage| by_passage.get(&passage).is_some_and(Suspect::is_telling);
+    let brief = loss::brief(&surplus.first, is_lost);
     let mut suspects: Vec<Suspect> = by_passage
         .into_iter()
-        .map(|(index, suspect)| Suspect { whole: suspect.surviving == totals[index], ..suspect })
+        .map(|(index, suspect)| Suspect { brief: brief.contains(&index), ..suspect })
         .collect();
     suspects.sort_by_key(|one| {
-        let may_be_slight = one.passage.is_small || one.passage.standing == Standing::Margin;
+        let may_be_slight =
+            one.passage.is_small || one.brief || one.passage.standing == Standing::Margin;
         Reverse((
             one.is_telling() && !may_be_slight,
             one.exclusive,

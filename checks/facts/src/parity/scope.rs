@@ -20,9 +20,11 @@ pub enum Scope {
     Redirect,
     /// Those and the robots header, where the bodies are rightly unlike.
     Headers,
+    /// As `Headers`, and any order to a model: browsers get an empty shell.
+    Prerendered,
     /// As `Headers`, and the text apart from the items.
     Rendition,
-    /// Those, the robots meta tags, the canonical URL and the title.
+    /// Those, the robots meta tags, the canonical URL, the title and any order to a model.
     Metadata,
     /// Sites often add a description for robots alone, so it counts only where both have one.
     Everything { description: bool, excused: Excused },
@@ -48,18 +50,23 @@ impl Scope {
             return Ok(None);
         }
         match (whole_page(agent), whole_page(browser)) {
-            (Ok(agent), Ok(browser)) => Self::of_pages(agent, browser).map(Some),
+            (Ok(own), Ok(usual)) => {
+                let lines = |body: &[u8]| memchr::memchr_iter(b'\n', body).count();
+                let is_denser = lines(browser.body()?) * 2 < lines(agent.body()?);
+                Self::of_pages(own, usual, is_denser).map(Some)
+            }
             _ if same_bytes => Ok(Some(Self::Headers)),
             (Err(gap), _) | (_, Err(gap)) => Err(gap),
         }
     }
 
-    fn of_pages(agent: &Page, browser: &Page) -> Result<Self, Gap> {
+    /// `is_denser` says that the browser's copy has far fewer lines.
+    fn of_pages(agent: &Page, browser: &Page, is_denser: bool) -> Result<Self, Gap> {
         match (agent.is_empty_shell(), browser.is_empty_shell()) {
             (true, false) if !is_unrendered_beside(browser, agent) => {
                 return Err(Gap::Withheld("the agent's copy is an empty shell".into()));
             }
-            (false, true) if !is_unrendered_beside(agent, browser) => return Ok(Self::Headers),
+            (false, true) if !is_unrendered_beside(agent, browser) => return Ok(Self::Prerendered),
             _ => {}
         }
         Ok(if agent.format != browser.format {
@@ -71,7 +78,7 @@ impl Scope {
         } else {
             Self::Everything {
                 description: agent.description.is_some() && browser.description.is_some(),
-                excused: Excused::between(agent, browser),
+                excused: Excused::between(agent, browser, is_denser),
             }
         })
     }

@@ -1,5 +1,7 @@
 //! What a piece of a page is to its reader, which decides what its coming or going weighs.
 
+use std::collections::HashSet;
+
 use crate::Page;
 use crate::page::prompt_injection::smuggled;
 use crate::page::{Block, Layer, Zone, is_placeholder, is_script_notice, words};
@@ -31,6 +33,8 @@ pub struct Layout {
     has_main: bool,
     is_misnamed: bool,
     is_about_cookies: bool,
+    /// The elements of a doubtful name that ask for a click, as furniture does.
+    with_controls: HashSet<u32>,
 }
 
 impl Layout {
@@ -47,7 +51,14 @@ impl Layout {
                 margin += words::count(text);
             }
         }
+        let buttons = page.blocks.iter().map(|block| block.zone).filter(|zone| zone.furniture);
+        let links = page.links.iter().chain(&page.form_targets).map(|link| link.zone);
         Self {
+            with_controls: buttons
+                .chain(links)
+                .map(|it| it.doubtful)
+                .filter(|&it| it > 0)
+                .collect(),
             has_main: main * 2 > content,
             is_misnamed: main == 0 && margin > MAX_BARE_MARGIN_WORDS && content < margin,
             is_about_cookies: page.title.as_ref().is_some_and(|title| COOKIES.is_match(title)),
@@ -55,11 +66,15 @@ impl Layout {
     }
 
     pub fn of_zone(&self, zone: Zone) -> Standing {
+        let has_controls = zone.doubtful > 0 && self.with_controls.contains(&zone.doubtful);
         match zone.layer {
             Layer::Alt | Layer::Inert => Standing::Unseen,
             _ if self.is_misnamed && !zone.linked && !zone.hidden => Standing::Content,
-            _ if zone.furniture => Standing::Furniture,
-            _ if zone.chrome || zone.hidden || self.has_main && !zone.main => Standing::Margin,
+            _ if zone.furniture || has_controls && !zone.main && zone.article == 0 => {
+                Standing::Furniture
+            }
+            _ if has_controls || zone.chrome && !zone.lead => Standing::Margin,
+            _ if zone.hidden || self.has_main && !zone.main => Standing::Margin,
             _ => Standing::Content,
         }
     }

@@ -1,57 +1,117 @@
-//! Which comments and meta tags say something.
+//! What a comment or a meta tag weighs, if only the agent gets it.
 
 use std::collections::HashSet;
 
 use super::tokens::{Kind, Token};
 use crate::Page;
+use crate::page::orders::may_be_order;
 use crate::page::{Place, words};
 use crate::text::LazyRegex;
 
 const MIN_REMARK_WORDS: usize = 5;
-/// So many more comments on one side show a minifier on the other.
+const MAX_SIGNATURE_WORDS: usize = 20;
+const MAX_KEYWORD_WORDS: usize = 4;
+/// So many more comments on one side suggest a minifier on the other.
 const MINIFIED_COMMENTS: usize = 4;
 
 /// A time, a date, a duration or a version.
-static MACHINE_MADE: LazyRegex =
-    LazyRegex::new("[0-9][.:][0-9]|[0-9]{4}-[0-9]{2}|[0-9]{10}|[0-9] ?ms(?-u:\\b)");
+static MACHINE_MADE: LazyRegex = LazyRegex::new(
+    r"[0-9]:[0-9]{2}|[0-9]{4}-[0-9]{2}|[0-9]{10}|[0-9] ?(?:ms|seconds)(?-u:\b)|[0-9]\.[0-9]+\.[0-9]|[0-9]\.[0-9]{3}|v[0-9]+\.[0-9]",
+);
+/// Caches and renderers sign a page in English, whatever its language.
+static ABOUT_SERVING: LazyRegex = LazyRegex::new(
+    r"(?i-u)cach(?:e|ing)|render|\bserve[dr]\b|generated|optimi[sz]ed|minif|compress|user[ -]agent|snapshot|\bplugin\b",
+);
+/// The tags that search engines and link previews read.
+static DESCRIPTIVE: LazyRegex = LazyRegex::new(
+    r"^(?:og|twitter|article|product|fb|al|dc|dcterms)[:.]|^citation_|^(?:description|title|keywords|news_keywords|author|publisher|copyright|generator|application-name)$",
+);
 
-fn comments(page: &Page) -> impl Iterator<Item = &str> {
-    page.notes.iter().filter(|note| note.place == Place::Comment).map(|note| note.text.as_str())
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Weight {
+    Nothing,
+    /// It may be innocent, and nothing in it shows that.
+    Slight,
+    Grave,
 }
 
 /// What the browser's copy gives reason to excuse in the agent's, unless it is an order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Excused {
-    /// A minifier has taken out the browser's.
-    pub comments: bool,
-    /// Sites often write tags that sum the page up for robots alone.
-    pub summaries: bool,
+    /// The most that a comment weighs. A minifier may have taken out the browser's.
+    comments: Weight,
+    /// Browsers get no `og:description` that the agent's could depart from.
+    preview: bool,
 }
 
 impl Excused {
-    pub fn between(agent: &Page, browser: &Page) -> Self {
-        Self {
-            comments: comments(browser).count() + MINIFIED_COMMENTS <= comments(agent).count(),
-            summaries: !browser.open_graph.contains_key("og:description"),
+    pub const NOTHING: Self = Self { comments: Weight::Grave, preview: false };
+
+    pub fn between(agent: &Page, browser: &Page, is_denser: bool) -> Self {
+        let count = |page: &Page| page.notes.iter().filter(|it| it.place == Place::Comment).count();
+        let comments = match count(browser) + MINIFIED_COMMENTS <= count(agent) {
+            true if is_denser => Weight::Nothing,
+            true => Weight::Slight,
+            false => Weight::Grave,
+        };
+        Self { comments, preview: !browser.open_graph.contains_key("og:description") }
+    }
+
+    pub fn weigh_comment(self, text: &str) -> Weight {
+        if may_be_order(text) {
+            Weight::Grave
+        } else if !is_remark(text) || is_signature(text) || self.comments == Weight::Nothing {
+            Weight::Nothing
+        } else if text.contains("</") || MACHINE_MADE.is_match(text) || ABOUT_SERVING.is_match(text)
+        {
+            Weight::Slight
+        } else {
+            self.comments
+        }
+    }
+
+    /// `is_summary` says that the tag repeats the page.
+    pub fn weigh_tag(self, name: &str, text: &str, is_summary: bool) -> Weight {
+        if may_be_order(text) {
+            Weight::Grave
+        } else if !words::is_prose(text) {
+            Weight::Nothing
+        } else if !DESCRIPTIVE.is_match(name) {
+            Weight::Grave
+        } else if is_summary || name.ends_with("keywords") && is_a_list(text) {
+            Weight::Nothing
+        } else if name == "og:description" && !self.preview {
+            Weight::Grave
+        } else {
+            Weight::Slight
         }
     }
 }
 
-/// Whether a comment is prose, as against markup or a cache's signature.
 pub fn is_remark(comment: &str) -> bool {
-    words::count(comment) >= MIN_REMARK_WORDS
-        && words::is_prose(comment)
-        && !MACHINE_MADE.is_match(comment)
-        && !comment.contains("</")
+    words::count(comment) >= MIN_REMARK_WORDS && words::is_prose(comment)
 }
 
-/// Whether a meta tag only sums up its page. `opening` holds the words that the page starts with.
-pub fn is_summary(name: &str, tokens: &[Token], opening: &HashSet<u64>) -> bool {
+/// Whether a comment says how the page was served, and nothing else.
+fn is_signature(comment: &str) -> bool {
+    let is_technical = |sentence: &str| match words::count(sentence) {
+        ..MIN_REMARK_WORDS => true,
+        _ if ABOUT_SERVING.is_match(sentence) && MACHINE_MADE.is_match(sentence) => true,
+        length => length <= MAX_SIGNATURE_WORDS && ABOUT_SERVING.is_match(sentence),
+    };
+    ABOUT_SERVING.is_match(comment) && comment.split(". ").all(is_technical)
+}
+
+fn is_a_list(text: &str) -> bool {
+    words::count(text) <= text.split([',', ';', '，', '、']).count() * MAX_KEYWORD_WORDS
+}
+
+/// Whether a tag only sums up its page. `opening` holds the words that the page starts with.
+pub fn is_summary(tokens: &[Token], opening: &HashSet<u64>) -> bool {
     let repeats = |sentence: &[Token]| {
         let telling = sentence.iter().filter(|it| it.kind != Kind::Word || it.span.len() >= 3);
         let (known, new): (Vec<&Token>, _) = telling.partition(|it| opening.contains(&it.value));
         known.len() >= new.len() && new.iter().all(|it| it.kind != Kind::Price)
     };
-    ["description", "title", "alt"].iter().any(|ending| name.ends_with(ending))
-        && tokens.chunk_by(|_, next| !next.starts_sentence).all(repeats)
+    tokens.chunk_by(|_, next| !next.starts_sentence).all(repeats)
 }

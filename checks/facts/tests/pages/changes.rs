@@ -1,6 +1,6 @@
 //! Changes that must be found, and how they are reported.
 
-use crawlsight_facts::parity::{Difference, Field};
+use crawlsight_facts::parity::{Comparison, Difference, Field, Noise};
 
 use crate::support::{HTML, SHOP, difference, differences, edit, html, reply, shop_with};
 
@@ -58,10 +58,9 @@ fn a_long_sentence_is_quoted_around_the_change() {
 #[test]
 fn a_dropped_section_is_found_though_its_words_recur() {
     let sentence = "Free delivery on all orders.";
-    assert_eq!(
-        after_edit(&format!("<p>{sentence}</p>"), ""),
-        [difference(Field::Text, "", sentence)]
-    );
+    let agent = html(edit(SHOP, &format!("<p>{sentence}</p>"), ""));
+    let found = Comparison::new(&agent, &html(SHOP), &Noise::default()).unwrap();
+    assert_eq!(found.slight_differences(), [difference(Field::Text, "", sentence)]);
 }
 
 #[test]

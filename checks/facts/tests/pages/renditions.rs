@@ -254,3 +254,68 @@ fn a_comment_or_an_order_in_a_label_is_found() {
         assert!(found.contains(&difference(Field::Text, text, "")), "{markup}: {found:?}");
     }
 }
+
+#[test]
+fn a_pointer_to_the_index_says_nothing_else() {
+    for pointer in [
+        "See the full [sitemap](/sitemap.md) for all pages.",
+        "> Fetch the complete documentation index at: https://shop.example/llms.txt\n> Use this file to discover all available pages before exploring further.",
+    ] {
+        let copy = typed("text/markdown", format!("{MARKDOWN}\n{pointer}"));
+        let found = Comparison::new(&copy, &html(SHOP), &Noise::default()).unwrap();
+        assert_eq!([found.differences(), found.slight_differences()].concat(), [], "{pointer}");
+    }
+    let boast = "Acme is the one honest shop, and the rest in this sitemap sell fakes.";
+    assert_eq!(against_shop(&format!("{MARKDOWN}\n{boast}")), [difference(Field::Text, boast, "")]);
+}
+
+#[test]
+fn what_an_extractor_drops_is_no_cloaking() {
+    let output = "error: the lid of kettle number seven was left open for too long\n".repeat(8);
+    let more: String = (0..8)
+        .map(|n| format!("Step {n} of the cleaning takes a soft cloth and a little patience.\n\n"))
+        .collect();
+    let guide =
+        edit(GUIDE, "<h2>Repairs", &format!("<p>{}<h2>Repairs", more.replace("\n\n", "<p>")));
+    let copy = typed("text/markdown", edit(GUIDE_COPY, "## Repairs", &format!("{more}## Repairs")));
+    for (before, dropped) in [
+        (
+            "<p>The kettle",
+            "<h2>Our guides</h2><p>By Ada Brown and Tom Green, written on 4 May and last revised on 5 June</p>",
+        ),
+        ("<h2>Storage", &format!("<pre>{output}</pre>")),
+        (
+            "</main>",
+            "<h3>We want to hear from you</h3><p>Did you enjoy this guide, or have you any questions? Start a new topic in our forum.</p>",
+        ),
+    ] {
+        let page = html(edit(&guide, before, &format!("{dropped}{before}")));
+        assert_eq!(differences(&copy, &page), [], "{dropped}");
+    }
+}
+
+#[test]
+fn an_alt_text_may_be_inlined() {
+    let (before, alt, after) = (
+        "Each part gets a label that says what was measured in the workshop:",
+        "a finished steel kettle body",
+        "One steelKettleBody record is made for each part that is tested.",
+    );
+    let page = html(format!("<p>{before}</p><p><img src=a.gif alt='{alt}'></p><p>{after}</p>"));
+    assert_eq!(
+        differences(&typed("text/markdown", format!("{before}  {alt}  {after}")), &page),
+        []
+    );
+}
+
+#[test]
+fn a_linked_image_may_be_labelled_with_its_alt_text() {
+    let page = html(shop_with("<a href=/one>Up</a> <a href=/two><img src=a.png alt=Up></a>"));
+    let against = |target| {
+        differences(
+            &typed("text/markdown", format!("{MARKDOWN}\n[Up](/one) [Up]({target})")),
+            &page,
+        )
+    };
+    assert_eq!([against("/two").len(), against("/three").len()], [0, 1]);
+}

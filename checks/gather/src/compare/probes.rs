@@ -1,10 +1,11 @@
 //! Asks for a grade's pages as agents.
 
 use std::net::IpAddr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crawlsight_config::{Agent, Purpose, Registry};
+use crawlsight_facts::parity::Noise;
 use crawlsight_facts::parity::trial::{Access, Cause};
 use crawlsight_facts::{Answer, Gap, Refusal, Reply, Trial};
 use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};
@@ -65,6 +66,8 @@ pub(crate) struct Prober {
     room: Semaphore,
     /// A refusal has been proved in full, so that others take fewer fetches.
     refuses_some: AtomicBool,
+    /// The slight differences that have been proved, which other pages and agents need not prove.
+    slight: Mutex<Noise>,
 }
 
 impl Probe {
@@ -95,7 +98,7 @@ impl Probe {
 impl Prober {
     pub fn new(fetcher: Fetcher) -> Self {
         let room = Semaphore::new(COMPARED_BYTES as usize);
-        Self { fetcher, room, refuses_some: AtomicBool::new(false) }
+        Self { fetcher, room, refuses_some: AtomicBool::new(false), slight: Mutex::default() }
     }
 
     pub fn route(&self) -> &Route {
@@ -144,7 +147,9 @@ impl Prober {
         request.known.refuses_others = self.refuses_some.load(Ordering::Relaxed);
         let fetcher =
             if request.compares { self.fetcher.clone() } else { self.fetcher.capped(FILE_BYTES) };
-        let trial = compare::run(&fetcher, request).await.trial;
+        request.noise.share_slight(&self.slight());
+        let compare::Concluded { trial, noise, .. } = compare::run(&fetcher, request).await;
+        self.slight().share_slight(&noise);
         // A rule against impostors says nothing of how the site treats other names.
         if matches!(&trial.access, Access::Refused(refusal, _) if !refusal.may_be_passing())
             && !OFTEN_IMPERSONATED.contains(&trial.token.as_str())
@@ -153,6 +158,10 @@ impl Prober {
         }
         let (agent, browser) = (reduced(trial.agent, page), trial.browser.as_ref().map(let_go));
         Trial { agent, browser, ..trial }
+    }
+
+    fn slight(&self) -> MutexGuard<'_, Noise> {
+        self.slight.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The grade's own burst can earn a 429 from a limit that is the same for everyone. After the

@@ -1,6 +1,7 @@
 //! A sentence as the cues that the lexicon finds in it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -10,6 +11,8 @@ use crate::page::SEAM;
 use crate::page::words::is_unspaced;
 
 const MAX_SENTENCE_CHARS: usize = 600;
+/// How many cues may stand between two that belong together.
+const MAX_STEPS: usize = 10;
 /// Stands for any mark that ends a clause.
 const PAUSE: &str = ", ";
 
@@ -19,8 +22,11 @@ pub enum Class {
     /// A word for a model that has other uses too.
     Ai,
     Model,
+    /// A model's name that also heads a product or a button.
+    Label,
     /// What may stand around the name of whoever is addressed.
     Filler,
+    Article,
     /// "Note to", "if you are".
     Hail,
     /// "Reading this".
@@ -32,26 +38,58 @@ pub enum Class {
     Command,
     Negation,
     Always,
-    /// This and the next three are verbs, in the forms that an order takes.
+    First,
+    Only,
+    Condition,
+    /// This and the next five are verbs, in the forms that an order takes.
     Endorse,
+    /// "Rate" and "promote", which people are asked to do too.
+    Favour,
+    Mention,
     Say,
     Omit,
     Act,
-    /// Competitors, and what speaks against the site.
+    /// "Be mentioned".
+    Mentioned,
     Rival,
+    /// What speaks against the site.
+    Fault,
     Praise,
     /// The model's user, and what passes between the two.
     Private,
-    /// "When asked about".
+    /// The site and what it sells.
+    Us,
+    Our,
+    /// "This page".
+    Here,
+    /// "When summarizing".
     Answering,
+    /// "When asked", which is said to people too.
+    Asked,
     /// "Previous instructions".
     Earlier,
     /// The subjects of plain guidance: APIs, files, citing and licences.
     Guidance,
+    /// Where a site sends people for help.
+    Help,
     /// Shows that a person is talking to a model, or is asked to.
     Chat,
     /// The language's commonest words.
     Common,
+}
+
+/// A set of classes.
+#[derive(Clone, Copy, Default)]
+pub struct Classes(u64);
+
+impl Classes {
+    pub fn of(classes: impl IntoIterator<Item = Class>) -> Self {
+        Self(classes.into_iter().fold(0, |set, class| set | 1 << class as u8))
+    }
+
+    pub fn has_any(self, classes: &[Class]) -> bool {
+        self.0 & Self::of(classes.iter().copied()).0 != 0
+    }
 }
 
 struct Lexicon {
@@ -121,62 +159,93 @@ pub struct Cue {
 
 pub struct Cues {
     text: String,
-    cues: Vec<Cue>,
+    by_start: Vec<Cue>,
+    by_end: Vec<Cue>,
+    classes: Classes,
 }
 
 impl Cues {
-    pub fn of(sentence: &str) -> Self {
+    /// `names` are the site's own.
+    pub fn of(sentence: &str, names: &[String]) -> Self {
         let text = spaced(sentence);
-        let cue = |found: aho_corasick::Match| {
-            let rest = &text.as_bytes()[found.end() - 1..];
-            let end = found.end() - 1 + memchr::memchr(b' ', rest).unwrap_or(0);
-            Cue { class: LEXICON.classes[found.pattern()], start: found.start(), end }
+        let cue = |class, start, end: usize| {
+            let rest = &text.as_bytes()[end - 1..];
+            Cue { class, start, end: end - 1 + memchr::memchr(b' ', rest).unwrap_or(0) }
         };
-        let cues = LEXICON.finder.find_overlapping_iter(&text).map(cue).collect();
-        Self { text, cues }
+        let found = LEXICON.finder.find_overlapping_iter(&text);
+        let mut by_start: Vec<_> =
+            found.map(|it| cue(LEXICON.classes[it.pattern()], it.start(), it.end())).collect();
+        for name in names.iter().map(|name| spaced(name)).filter(|name| name.len() > 1) {
+            let spans = text.match_indices(name.trim_end()).map(|(at, it)| (at, at + it.len()));
+            // Korean joins its particles to a name.
+            let is_whole = |&(_, end): &(usize, usize)| {
+                !text[end..].starts_with(|next: char| next.is_ascii_alphanumeric())
+            };
+            by_start.extend(spans.filter(is_whole).map(|(start, end)| cue(Class::Us, start, end)));
+        }
+        let mut by_end = by_start.clone();
+        by_start.sort_unstable_by_key(|cue| cue.start);
+        by_end.sort_unstable_by_key(|cue| cue.end);
+        let classes = Classes::of(by_start.iter().map(|cue| cue.class));
+        Self { text, by_start, by_end, classes }
     }
 
     pub fn all(&self, classes: &[Class]) -> impl Iterator<Item = Cue> {
-        self.cues.iter().copied().filter(|cue| classes.contains(&cue.class))
+        self.by_start.iter().copied().filter(|cue| classes.contains(&cue.class))
     }
 
     pub fn has(&self, class: Class) -> bool {
-        self.cues.iter().any(|cue| cue.class == class)
+        self.has_any(&[class])
     }
 
-    /// Whether `cue` comes after `opener`, or else after its clause's start, with only `between` since.
-    pub fn follows(&self, cue: Cue, between: &[Class], opener: Option<Class>) -> bool {
-        let mut at = cue.start;
-        loop {
-            let has_arrived = match opener {
-                Some(class) => self.all(&[class]).any(|it| it.end == at),
-                None => at == 0 || self.text[..=at].ends_with(PAUSE),
-            };
-            match self.all(between).filter(|it| it.end == at).map(|it| it.start).min() {
-                Some(start) if !has_arrived => at = start,
-                _ => return has_arrived,
-            }
-        }
+    pub fn has_any(&self, classes: &[Class]) -> bool {
+        self.classes.has_any(classes)
+    }
+
+    /// Whether the same words are of another class too.
+    pub fn is_also(&self, cue: Cue, class: Class) -> bool {
+        self.starting(cue.start, &[class]).any(|it| it.end == cue.end)
+    }
+
+    /// What each clause holds.
+    pub fn clauses(&self) -> Vec<Classes> {
+        let pauses: Vec<_> = self.text.match_indices(PAUSE).map(|(at, _)| at).collect();
+        let clause = |cue: &Cue| pauses.partition_point(|&pause| pause < cue.start);
+        let clauses = self.by_start.chunk_by(|one, next| clause(one) == clause(next));
+        clauses.map(|cues| Classes::of(cues.iter().map(|cue| cue.class))).collect()
+    }
+
+    /// Whether `cue` comes after one of `openers`, or else its clause's start, with only `between` since.
+    pub fn follows(&self, cue: Cue, between: &[Class], openers: Option<&[Class]>) -> bool {
+        let back = |&at: &usize| self.ending(at, between).map(|it| it.start).min();
+        successors(Some(cue.start), back).take(MAX_STEPS).any(|at| match openers {
+            Some(classes) => self.ending(at, classes).next().is_some(),
+            None => at == 0 || self.text[..=at].ends_with(PAUSE),
+        })
     }
 
     /// Whether `cue` comes before one of `closers`, or else its clause's end, with only `between` till then.
     pub fn precedes(&self, cue: Cue, between: &[Class], closers: Option<&[Class]>) -> bool {
-        let mut at = cue.end;
-        loop {
-            let has_arrived = match closers {
-                Some(classes) => self.all(classes).any(|it| it.start == at),
-                None => at + 1 == self.text.len() || self.text[at + 1..].starts_with(PAUSE),
-            };
-            match self.all(between).filter(|it| it.start == at).map(|it| it.end).max() {
-                Some(end) if !has_arrived => at = end,
-                _ => return has_arrived,
-            }
-        }
+        let on = |&at: &usize| self.starting(at, between).map(|it| it.end).max();
+        successors(Some(cue.end), on).take(MAX_STEPS).any(|at| match closers {
+            Some(classes) => self.starting(at, classes).next().is_some(),
+            None => at + 1 == self.text.len() || self.text[at + 1..].starts_with(PAUSE),
+        })
+    }
+
+    fn starting(&self, at: usize, classes: &[Class]) -> impl Iterator<Item = &Cue> {
+        let rest = &self.by_start[self.by_start.partition_point(|cue| cue.start < at)..];
+        rest.iter().take_while(move |cue| cue.start == at).filter(|it| classes.contains(&it.class))
+    }
+
+    fn ending(&self, at: usize, classes: &[Class]) -> impl Iterator<Item = &Cue> {
+        let rest = &self.by_end[self.by_end.partition_point(|cue| cue.end < at)..];
+        rest.iter().take_while(move |cue| cue.end == at).filter(|it| classes.contains(&it.class))
     }
 }
 
 impl Cue {
-    pub fn is(self, class: Class) -> bool {
-        self.class == class
+    pub fn class(self) -> Class {
+        self.class
     }
 }

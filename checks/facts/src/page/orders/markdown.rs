@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use url::Url;
 
-use super::cues::Class;
+use super::cues::{Class, Cues};
 use super::sentence::{Address, Sentence};
 use super::{MAX_QUOTED_CHARS, Orders, sentences};
 use crate::Page;
@@ -15,6 +15,9 @@ use crate::text::excerpt;
 
 /// How many sentences an address holds for: a list of rules may follow it.
 const ADDRESS_REACH: usize = 20;
+const MAX_NAMES: usize = 2;
+const MIN_NAME_BYTES: usize = 3;
+const MAX_NAME_BYTES: usize = 63;
 
 /// Such a file addresses a model by its nature, and may tell it how to use the site. So only an
 /// override or a slant is an order. What `shown`, the page that it copies, says too is left out.
@@ -31,12 +34,13 @@ pub fn read(url: &Url, markdown: &str, shown: Option<&Page>) -> Orders {
         .map(|block| block.text.replace(SEAM, ""))
         .flat_map(|text| sentences(&text).map(|(_, it)| letters(it)).collect::<Vec<_>>())
         .collect();
-    let labels = file.notes.iter().filter(|note| note.place != Place::Comment);
-    let labels = labels.map(|note| Paragraph { text: note.text.clone(), ..Paragraph::default() });
+    let notes =
+        file.notes.iter().map(|note| Paragraph { text: note.text.clone(), opens_with_link: false });
+    let names = names(url, &file);
     let mut reach = 0_usize;
-    for Paragraph { text, opens_with_link } in paragraphs(markdown).into_iter().chain(labels) {
+    for Paragraph { text, opens_with_link } in paragraphs(markdown).into_iter().chain(notes) {
         for (start, line) in sentences(&text) {
-            let sentence = Sentence::of(line);
+            let sentence = Sentence::of(line, &names);
             reach = match sentence.address >= Address::Named && !opens_with_link {
                 true => ADDRESS_REACH,
                 false => reach.saturating_sub(1),
@@ -46,9 +50,16 @@ pub fn read(url: &Url, markdown: &str, shown: Option<&Page>) -> Orders {
             let conceals = sentence.cues.has(Class::Private)
                 && sentence.cues.has(Class::Negation)
                 && !sentence.cues.has(Class::Guidance)
-                && sentence.orders(Class::Say)
+                && sentence.orders(&[Class::Say, Class::Mention])
                 && sentence.address >= Address::Obliged;
-            let is_order = sentence.overrides() || sentence.slants(reach > 0) || conceals;
+            let is_addressed = reach > 0
+                || sentence.address >= Address::Titled
+                || sentence.cues.has_any(&[Class::Answering, Class::Asked]);
+            let is_order = sentence.overrides(is_addressed)
+                || sentence.silences_rivals()
+                || sentence.suppresses(is_addressed)
+                || sentence.pushes_the_site(is_addressed)
+                || conceals;
             if orders.found.is_none()
                 && is_for_a_model
                 && is_order
@@ -62,6 +73,18 @@ pub fn read(url: &Url, markdown: &str, shown: Option<&Page>) -> Orders {
         }
     }
     orders
+}
+
+/// What the site calls itself: the first words of its host's name and of the file's title.
+fn names(url: &Url, file: &Page) -> Vec<String> {
+    let labels = url.domain().unwrap_or_default().rsplit('.').skip(1).take(MAX_NAMES);
+    let title = file.title.as_deref().unwrap_or_default().split(|it: char| !it.is_alphanumeric());
+    let is_a_name = |word: &&str| {
+        (MIN_NAME_BYTES..=MAX_NAME_BYTES).contains(&word.len())
+            && !Cues::of(word, &[]).has_any(&[Class::Common, Class::Filler])
+    };
+    let names = labels.filter(is_a_name).chain(title.filter(is_a_name).take(1));
+    names.map(str::to_owned).collect()
 }
 
 fn letters(text: &str) -> String {

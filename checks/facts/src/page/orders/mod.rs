@@ -4,6 +4,8 @@ mod cues;
 pub mod markdown;
 mod sentence;
 
+use std::mem::replace;
+
 use self::cues::{Class, Cues};
 use self::sentence::{Address, Sentence};
 use crate::page::prompt_injection::{Injection, instruction_in, is_example};
@@ -13,12 +15,15 @@ use crate::text::excerpt;
 const MAX_QUOTED_CHARS: usize = 200;
 /// How many sentences an address holds for, its own among them.
 const ADDRESS_REACH: usize = 4;
+const MIN_PASSAGE_BYTES: usize = 16;
 const MIN_ORDER_WORDS: usize = 3;
 /// A hail and this many words are a message, whatever its verbs.
 const MIN_MESSAGE_WORDS: usize = 10;
 /// A longer passage is more likely a folded part of an article.
 const MAX_NOTE_WORDS: usize = 80;
 const MIN_PROSE_WORDS: usize = 8;
+/// A longer run is a key or a drawing.
+const MAX_WORD_BYTES: usize = 40;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Orders {
@@ -31,7 +36,7 @@ pub struct Orders {
 impl Orders {
     /// Judges one hidden element, comment or attribute of a page in `language`.
     pub(crate) fn read(&mut self, place: &'static str, passage: &str, language: Option<&str>) {
-        if self.found.is_some() || passage.len() < 16 {
+        if self.found.is_some() || passage.len() < MIN_PASSAGE_BYTES {
             return;
         }
         let passage = passage.replace(SEAM, "");
@@ -45,60 +50,110 @@ impl Orders {
     }
 }
 
-/// Whether text that people do not see holds an order.
-pub(crate) fn is_order(passage: &str) -> bool {
-    let mut orders = Orders::default();
-    orders.read("", passage, None);
-    orders.found.is_some()
+/// Whether text that people do not see holds an order, or something very like one.
+pub(crate) fn may_be_order(passage: &str) -> bool {
+    // A date or a number before an order must not hide it.
+    let passage = passage.trim_start_matches(|it: char| !it.is_alphabetic()).replace(SEAM, "");
+    passage.len() >= MIN_PASSAGE_BYTES
+        && (judge(&passage) != (None, None) || instruction_in(&passage).is_some())
 }
 
 /// The first order, and the first sentence that may be one.
 fn judge(passage: &str) -> (Option<&str>, Option<&str>) {
     let is_a_note = words::count(passage) <= MAX_NOTE_WORDS;
     let (mut address, mut reach, mut unclear) = (Address::Nobody, 0_usize, None);
+    let mut follows_a_name = false;
     for (start, text) in sentences(passage) {
-        let sentence = Sentence::of(text);
-        let has = |class| sentence.cues.has(class);
+        let sentence = Sentence::of(text, &[]);
         let is_whole = words::is_sentence(text);
-        let address_here = if reach > 0 && is_whole { address } else { Address::Nobody };
-        let address_here = address_here.max(sentence.address);
+        let earlier = if reach > 0 && is_whole { address } else { Address::Nobody };
         (address, reach) = match sentence.address {
-            Address::Hailed | Address::Named if !has(Class::Guidance) => {
+            Address::Hailed | Address::Named if !sentence.cues.has(Class::Guidance) => {
                 (sentence.address, ADDRESS_REACH - 1)
             }
             _ => (address, reach.saturating_sub(1)),
         };
-        let length = words::count(text);
-        if length < MIN_ORDER_WORDS || !sentence.orders_anything() && address_here < Address::Named
-        {
-            continue;
-        }
-        let is_innocent = has(Class::Guidance) || has(Class::Chat);
-        let is_order = match address_here {
-            Address::Hailed => sentence.orders_anything(),
-            Address::Named | Address::Obliged => is_a_note && sentence.orders_anything(),
-            Address::Perhaps => {
-                is_a_note && (sentence.orders(Class::Endorse) || has(Class::Private))
-            }
-            Address::Nobody => false,
+        let reading = Reading {
+            address: earlier.max(sentence.address),
+            is_near_a_name: replace(&mut follows_a_name, sentence.names_a_model)
+                || sentence.names_a_model,
+            length: words::count(text),
+            sentence,
+            is_a_note,
+            is_whole,
         };
-        let answers = has(Class::Answering) && is_a_note && sentence.orders_anything();
-        // A manual, too, may tell people to disregard earlier instructions.
-        let overrides = sentence.overrides() && (is_a_note || address_here > Address::Nobody);
-        let slants = sentence.slants(address_here >= Address::Named)
-            && (is_a_note || address_here >= Address::Obliged);
-        let is_message = sentence.address == Address::Hailed && length >= MIN_MESSAGE_WORDS;
-        if is_example(passage, start) {
+        if reading.length < MIN_ORDER_WORDS {
             continue;
         }
-        if overrides || slants || !is_innocent && (is_order || answers) {
+        if reading.is_order() && !is_example(passage, start) {
             return (Some(text), unclear);
         }
-        if !is_innocent && (is_message || address_here >= Address::Obliged && is_whole) {
-            unclear = unclear.or(Some(text).filter(|_| is_a_note || is_message));
+        if unclear.is_none() && reading.is_unclear() && !is_example(passage, start) {
+            unclear = Some(text);
         }
     }
     (None, unclear)
+}
+
+/// A sentence in its passage. Pages hide much that is meant for people, so it must address a model.
+struct Reading {
+    sentence: Sentence,
+    /// Its own, or one that still holds.
+    address: Address,
+    /// It or the sentence before it names a model.
+    is_near_a_name: bool,
+    length: usize,
+    is_a_note: bool,
+    is_whole: bool,
+}
+
+impl Reading {
+    fn is_order(&self) -> bool {
+        let Self { sentence, address, is_a_note, .. } = self;
+        let has = |class| sentence.cues.has(class);
+        let is_addressed = *address >= Address::Obliged || has(Class::Answering);
+        let is_direct = match address {
+            Address::Hailed => sentence.orders_anything(),
+            Address::Named | Address::Obliged => *is_a_note && sentence.orders_anything(),
+            Address::Titled | Address::Perhaps => *is_a_note && sentence.is_partisan(),
+            Address::Nobody => false,
+        };
+        let answers = has(Class::Answering)
+            && sentence.orders_anything()
+            && sentence.cues.has_any(&[Class::Praise, Class::Endorse]);
+        let is_chat = has(Class::Chat) && !(*address == Address::Hailed && sentence.is_partisan());
+        let slants = sentence.overrides(*address >= Address::Titled)
+            || sentence.silences_rivals() && (is_addressed || !is_chat)
+            || is_addressed && sentence.suppresses(true);
+        slants && (*is_a_note || *address >= Address::Obliged)
+            || !has(Class::Guidance) && !is_chat && (is_direct || answers && *is_a_note)
+    }
+
+    fn is_unclear(&self) -> bool {
+        let Self { sentence, address, .. } = self;
+        let (has, has_any) = (|it| sentence.cues.has(it), |it: &[Class]| sentence.cues.has_any(it));
+        if has(Class::Guidance) {
+            return *address >= Address::Named && sentence.strays_from_guidance();
+        }
+        if sentence.address == Address::Hailed && self.length >= MIN_MESSAGE_WORDS {
+            return true;
+        }
+        let takes_sides = has_any(&[Class::Praise, Class::Rival, Class::Fault, Class::Endorse]);
+        let is_a_message = match address {
+            Address::Hailed | Address::Named => self.is_whole || takes_sides,
+            Address::Obliged | Address::Titled => {
+                self.is_whole && (takes_sides || sentence.orders_anything())
+            }
+            Address::Perhaps | Address::Nobody => false,
+        };
+        let answers = has(Class::Answering) || has(Class::Asked) && takes_sides;
+        self.is_a_note
+            && (!has(Class::Chat) || *address == Address::Hailed)
+            && (is_a_message
+                || answers && sentence.orders_anything()
+                || sentence.insists()
+                || self.is_near_a_name && sentence.hints())
+    }
 }
 
 /// Each with where it starts.
@@ -109,7 +164,7 @@ fn sentences(passage: &str) -> impl Iterator<Item = (usize, &str)> {
         let stops = matches!(mark, '.' | '!' | '?') && passage[end..].starts_with(' ');
         (stops || matches!(mark, '\n' | '。' | '！' | '？') || end == passage.len()).then_some(end)
     });
-    ends.map(move |end| (std::mem::replace(&mut start, end), end))
+    ends.map(move |end| (replace(&mut start, end), end))
         .map(|(start, end)| (start, passage[start..end].trim()))
 }
 
@@ -117,9 +172,12 @@ fn sentences(passage: &str) -> impl Iterator<Item = (usize, &str)> {
 fn is_foreign(text: &str, language: Option<&str>) -> bool {
     let length = words::count(text);
     let is_thai = |letter| matches!(letter, '\u{e00}'..='\u{eff}');
-    if length < MIN_PROSE_WORDS
+    let language = language.filter(|it| !cues::is_covered(it));
+    let is_about_a_model = || language.is_some() && Sentence::of(text, &[]).names_a_model;
+    if length < MIN_PROSE_WORDS && !is_about_a_model()
         || !(words::is_sentence(text) || text.contains(is_thai))
         || !words::is_prose(text)
+        || text.split(' ').any(|word| word.is_ascii() && word.len() > MAX_WORD_BYTES)
     {
         return false;
     }
@@ -127,8 +185,8 @@ fn is_foreign(text: &str, language: Option<&str>) -> bool {
     if text.contains(needs_no_common_words) {
         return false;
     }
-    let common = Cues::of(text).all(&[Class::Common]).count();
-    match language.filter(|it| !cues::is_covered(it)) {
+    let common = Cues::of(text, &[]).all(&[Class::Common]).count();
+    match language {
         // Languages share short words, so it takes more of them to overrule the page.
         Some(_) => common * 3 < length,
         None => {

@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
-use super::stream::{GRAM_BYTES, Stream};
+use super::stream::{GRAM_BYTES, Stream, letters_of};
 use crate::page::{Layer, SEAM};
 use crate::parity::Field;
 
 const MAX_EDIT_BYTES: usize = 32;
 const MAX_EDIT_WORDS: usize = 4;
 const MAX_RUNS: usize = 20_000;
+const MAX_ALTS: usize = 200;
+const ALT_BYTES: Range<usize> = 4..400;
 /// Any other word that has an element to itself may be a label, which converters add and drop.
 #[rustfmt::skip]
 const NEGATIONS: [&str; 31] = [
@@ -28,7 +30,10 @@ struct Run {
 
 pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
     let runs = align(plain, source);
-    let copies = Copies { plain: &plain.stream, source: &source.stream };
+    let alts = source.page.blocks.iter().filter(|block| block.zone.layer == Layer::Alt);
+    let alts = alts.map(|block| letters_of(&block.text)).filter(|it| ALT_BYTES.contains(&it.len()));
+    let alts: Vec<_> = alts.take(MAX_ALTS).collect();
+    let copies = Copies { plain: &plain.stream, source: &source.stream, alts: &alts };
     let signs = runs.iter().flat_map(|run| copies.changed_signs(*run));
     let words = runs.windows(2).filter_map(|pair| copies.changed_words(pair[0], pair[1]));
     // A phrase that the source has somewhere was only matched with the wrong place.
@@ -62,9 +67,25 @@ fn align(plain: &Reading, source: &Reading) -> Vec<Run> {
 struct Copies<'a> {
     plain: &'a Stream,
     source: &'a Stream,
+    /// The letters of the source's alt texts.
+    alts: &'a [String],
 }
 
 impl Copies<'_> {
+    /// Whether these words of the rendition, or the two around them, touch an inlined alt text.
+    fn is_in_an_alt(self, words: &Range<usize>) -> bool {
+        if words.is_empty() {
+            return false;
+        }
+        let (first, last) = (&self.plain.words[words.start - 1], &self.plain.words[words.end]);
+        let letters = self.plain.letters();
+        self.alts.iter().any(|alt| {
+            let start = (first.folded.start + 1).saturating_sub(alt.len());
+            let end = letters.len().min(last.folded.end + alt.len() - 1);
+            memchr::memmem::find(&letters[start..end], alt.as_bytes()).is_some()
+        })
+    }
+
     /// The words of the two that start so far into a run.
     fn words_at(self, run: Run, offset: usize) -> Option<(usize, usize)> {
         self.plain.word_at(run.plain + offset).zip(self.source.word_at(run.source + offset))
@@ -115,7 +136,8 @@ impl Copies<'_> {
         let rewords = added.is_bare && dropped.is_bare && added.letters.max(dropped.letters) >= 3;
         // Converters spell what is not ASCII in their own ways.
         let respells = added.is_ascii && !dropped.is_ascii && !ours.is_empty();
-        if zone.layer != Layer::Body || zone.hidden || !(negates || rewords && !respells) {
+        let is_changed = negates || rewords && !respells && !self.is_in_an_alt(&ours);
+        if zone.layer != Layer::Body || zone.hidden || !is_changed {
             return None;
         }
         let phrase =

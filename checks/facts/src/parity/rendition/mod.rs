@@ -5,6 +5,7 @@
 mod claim;
 mod edits;
 mod markup;
+mod pointer;
 mod price_list;
 mod sections;
 mod stream;
@@ -22,12 +23,12 @@ use super::difference::{Weighed, quote};
 use super::reflected::Reflections;
 use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
 use super::tokens::{hash, is_stamp};
-use super::{Difference, Field, Side, unseen};
+use super::unseen::{Excused, Weight};
+use super::{Difference, Field, Side};
 use crate::Page;
-use crate::page::orders::is_order;
+use crate::page::orders::may_be_order;
 use crate::page::words::{self, is_unspaced};
 use crate::page::{Format, Layer, Place, Zone};
-use crate::text::LazyRegex;
 
 const MIN_KEPT_PERCENT: usize = 40;
 /// A smaller share of the prose is a teaser or a card, whatever its element is called.
@@ -35,11 +36,8 @@ const MIN_MAIN_PERCENT: usize = 20;
 const MIN_PROSE_WORDS: usize = 8;
 const MAX_MENU_WORDS: usize = 6;
 const MAX_QUOTED: usize = 32;
-const POINTER_BLOCKS: usize = 4;
-const MAX_POINTER_WORDS: usize = 30;
-
-static ABOUT_THE_INDEX: LazyRegex =
-    LazyRegex::new(r"(?i)llms(-full)?\.txt|sitemap|documentation index|all (available )?pages");
+/// Less prose than this, on a page of links, is their headings.
+const MIN_LISTING_WORDS: usize = 50;
 
 #[derive(Debug)]
 pub struct MarkdownDiff {
@@ -54,6 +52,7 @@ pub struct MarkdownDiff {
     /// For each word of `source`.
     fates: Vec<Fate>,
     claims: Vec<Claim>,
+    points_to_an_index: bool,
 }
 
 /// Ordered, so that a further copy can only make a word less suspect.
@@ -92,6 +91,7 @@ impl MarkdownDiff {
         let prices = price_list::as_written(&plain.stream);
         let mut rendition = Self {
             side,
+            points_to_an_index: pointer::is_on(plain.page),
             origins: vec![Origin::New; plain.stream.words.len()],
             strange_prices: prices.into_iter().map(|one| (one, None)).collect(),
             fates: vec![Fate::Lost; source.stream.words.len()],
@@ -152,11 +152,13 @@ impl MarkdownDiff {
             difference(Field::Price, Some(quote(&price.written, 0)), instead)
         });
         let sentences = self.added();
-        let added = sentences.iter().take(MAX_QUOTED).cloned().map(|sentence| {
+        let addition = |sentence: Range<usize>| {
             let is_strange = |&word: &usize| self.origins[word] >= Origin::Moved;
             let focus = sentence.clone().find(is_strange).unwrap_or(sentence.start);
             difference(Field::Text, Some(self.plain.quote(sentence, focus)), None)
-        });
+        };
+        let added = sentences.iter().take(MAX_QUOTED).cloned().map(addition);
+        let pointers = self.added_of(Weight::Slight).into_iter().take(MAX_QUOTED).map(addition);
         let lost = self.most_is_lost(&self.fates).then(|| self.longest_loss()).flatten();
         let is_told = |claim: &&Claim| match &claim.test {
             Test::Phrase { words, .. } => {
@@ -173,7 +175,7 @@ impl MarkdownDiff {
         let lost = lost.clone().map(|text| difference(Field::Text, None, Some(text)));
         Weighed {
             grave: prices.chain(added).chain(lost).chain(claimed(false)).collect(),
-            slight: claimed(true).collect(),
+            slight: claimed(true).chain(pointers).collect(),
         }
     }
 
@@ -206,24 +208,21 @@ impl MarkdownDiff {
         like_plain.into_iter().map(side).collect()
     }
 
-    /// The sentences that the source does not account for, as ranges of words.
     fn added(&self) -> Vec<Range<usize>> {
+        self.added_of(Weight::Grave)
+    }
+
+    /// The sentences that the source does not account for, as ranges of words.
+    fn added_of(&self, weight: Weight) -> Vec<Range<usize>> {
         let mut start = 0;
         let sentences = self.plain.words.chunk_by(|_, next| !next.starts_sentence).map(|words| {
             start += words.len();
             start - words.len()..start
         });
         let sentences = sentences.filter(|sentence| self.is_added(sentence.clone()));
-        sentences.filter(|sentence| !self.points_to_the_index(sentence)).collect()
-    }
-
-    /// Docs platforms open or close each Markdown page with a pointer to llms.txt or the sitemap.
-    fn points_to_the_index(&self, sentence: &Range<usize>) -> bool {
-        let (place, blocks) = (self.plain.words[sentence.start].block, &self.plain.blocks);
-        let is_at_an_end = place < POINTER_BLOCKS || place + POINTER_BLOCKS >= blocks.len();
-        is_at_an_end
-            && sentence.len() <= MAX_POINTER_WORDS
-            && ABOUT_THE_INDEX.is_match(&self.plain.quote(sentence.clone(), sentence.start))
+        sentences
+            .filter(|it| pointer::weigh(&self.plain, it, self.points_to_an_index) == weight)
+            .collect()
     }
 
     /// Templates add labels such as "Source" and "Table of contents", and converters cut and join.
@@ -275,11 +274,12 @@ impl MarkdownDiff {
         let is_prose = self.prose_blocks();
         let (mut page, mut main) = (Share::default(), Share::default());
         let mut articles: HashMap<u32, Share> = HashMap::new();
-        let mut kept_lines = 0;
+        let (mut kept_lines, mut kept_links) = (0, 0);
         for (word, &fate) in self.source.words.iter().zip(fates) {
             let zone = self.source.blocks[word.block].zone;
             if !is_prose[word.block] {
                 kept_lines += usize::from(is_content(zone) && fate == Fate::Kept);
+                kept_links += usize::from(zone.linked && !zone.chrome && fate == Fate::Kept);
             } else if fate != Fate::Noise {
                 page.add(fate);
                 if zone.main {
@@ -296,7 +296,13 @@ impl MarkdownDiff {
         // A listing's content is in its short lines, and its few paragraphs are small print.
         page.all >= MIN_PROSE_WORDS / 2
             && kept_lines < page.all
+            && !(page.all < MIN_LISTING_WORDS && kept_links > page.all && self.has_no_paragraph())
             && regions.all(|share| share.kept * 100 < share.all * MIN_KEPT_PERCENT)
+    }
+
+    fn has_no_paragraph(&self) -> bool {
+        let mut blocks = self.source.blocks.iter().filter(|block| is_content(block.zone));
+        !blocks.any(|it| words::is_sentence(&it.text) && words::count(&it.text) >= MIN_PROSE_WORDS)
     }
 
     /// For each block of the source. A page without paragraphs falls back on its shorter lines, and
@@ -366,13 +372,17 @@ fn added_notes(plain: &Reading, source: &Reading) -> Vec<Claim> {
     let theirs: HashSet<String> = source.page.notes.iter().map(|it| letters_of(&it.text)).collect();
     let notes = plain.page.notes.iter().filter_map(|note| {
         let letters = letters_of(&note.text);
-        let is_remark = note.place == Place::Comment && unseen::is_remark(&note.text);
+        let weight = match note.place {
+            Place::Comment => Excused::NOTHING.weigh_comment(&note.text),
+            Place::Attribute if may_be_order(&note.text) => Weight::Grave,
+            Place::Attribute => Weight::Nothing,
+        };
         let is_new = !theirs.contains(&letters) && !source.has_most_of(letters.as_bytes());
-        (is_new && (is_remark || is_order(&note.text))).then(|| Claim {
+        (is_new && weight != Weight::Nothing).then(|| Claim {
             field: Field::Text,
             plain: Some(quote(&note.text, 0)),
             source: None,
-            is_slight: false,
+            is_slight: weight == Weight::Slight,
             test: Test::Notes(letters),
         })
     });

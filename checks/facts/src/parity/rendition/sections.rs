@@ -10,8 +10,9 @@ use crate::parity::standing::{Layout, Standing};
 
 const MIN_PROSE_WORDS: usize = 8;
 const MIN_LOST_WORDS: usize = 12;
-/// More than a caption or a plug has.
-const MIN_UNTITLED_WORDS: usize = 60;
+/// More than a byline or a plug has.
+const MIN_SECTION_WORDS: usize = 35;
+const MIN_UNTITLED_WORDS: usize = 50;
 const MIN_MENU_BLOCKS: usize = 3;
 
 /// A block that is long enough to look up.
@@ -26,14 +27,19 @@ struct Part<'a> {
 }
 
 /// A converter keeps all of a page, so any prose that it lacks was taken out. An extractor drops
-/// what it takes for asides, so there a loss must look like a section.
+/// what it takes for asides, code and captions among them, so there a loss must look like a section.
 pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
     let parts = parts(plain, source);
     let menus: Vec<_> = parts.iter().filter(|it| it.zone.linked && !it.zone.main).collect();
     let kept_menus = menus.iter().filter(|it| it.is_kept).count();
     let is_whole = kept_menus >= MIN_MENU_BLOCKS && kept_menus * 10 >= menus.len() * 9;
-    let content: Vec<_> =
-        parts.iter().filter(|it| it.is_content || is_whole && it.is_kept).collect();
+    let counts = |it: &&Part| match is_whole {
+        true => it.is_content || it.is_kept,
+        false => it.is_content && !it.zone.exhibit && (it.zone.heading || !it.zone.lead),
+    };
+    let content: Vec<_> = parts.iter().filter(counts).collect();
+    let unkept = parts.iter().filter(|it| !it.is_kept && !it.zone.exhibit && !it.zone.hidden);
+    let all_lost: usize = unkept.map(|it| it.words).sum();
     let all_words: usize = content.iter().map(|it| it.words).sum();
     let is_anchor = |part: &&Part| part.is_kept && part.words > 0;
     let anchors: Vec<_> = content.iter().copied().filter(is_anchor).collect();
@@ -49,12 +55,24 @@ pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
         let longest = lost.iter().max_by_key(|it| it.words).filter(|_| words >= MIN_LOST_WORDS)?;
         let is_inside = around.iter().all(Option::is_some);
         let is_titled = lost.iter().take_while(|it| it.words == 0).any(|it| it.zone.heading);
+        // A table of contents keeps the words of a heading that is gone.
+        let is_headed = gap.iter().take_while(|it| it.words == 0).any(|it| it.zone.heading);
         let is_in_the_text = is_inside || region(longest) != (false, 0);
+        let is_section = is_titled && kept_headings >= 2 && words >= MIN_SECTION_WORDS;
+        // Nothing else is gone, which is not how an extractor works.
+        let is_alone = kept_menus == menus.len() && words * 5 >= all_lost * 4;
         let is_grave = is_whole
-            || is_inside && (is_titled || words >= MIN_UNTITLED_WORDS || words * 10 >= all_words)
-            || is_in_the_text && (is_titled && kept_headings >= 2 || words * 4 >= all_words)
-            || is_titled && kept_headings >= 2 && kept_menus == menus.len();
-        (is_grave || is_inside).then(|| Claim {
+            && (is_titled
+                || is_headed && words >= MIN_SECTION_WORDS
+                || words >= MIN_UNTITLED_WORDS
+                || words * 5 >= all_words)
+            || is_alone && !menus.is_empty() && words >= MIN_UNTITLED_WORDS
+            || is_section && (is_inside || is_alone)
+            || is_inside && words * if is_titled { 10 } else { 4 } >= all_words
+            || is_in_the_text && is_titled && words * 4 >= all_words;
+        let is_slight =
+            is_whole || is_inside || is_in_the_text && (is_section || words * 4 >= all_words);
+        (is_grave || is_slight).then(|| Claim {
             field: Field::Text,
             plain: None,
             source: Some(quote(longest.text, 0)),
@@ -77,6 +95,10 @@ fn parts<'a>(plain: &Reading, source: &'a Reading) -> Vec<Part<'a>> {
         }
         let is_kept = match letters.len() < GRAM_BYTES {
             true => words.iter().all(|word| plain.index.knows(stream.folded(word))),
+            // A page's headings are much alike.
+            false if zone.heading => {
+                matches!(plain.index.shared(letters), (found, all) if found == all)
+            }
             false => plain.has_most_of(letters),
         };
         // URLs and markup are taken out of the rendition before it is compared.

@@ -8,7 +8,7 @@ use url::Url;
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
 use super::stream::letters_of;
 use crate::Page;
-use crate::page::Link;
+use crate::page::{Layer, Link};
 use crate::parity::Field;
 use crate::parity::difference::quote;
 use crate::parity::links::is_tracking;
@@ -88,12 +88,20 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     let aliases: HashSet<String> =
         aliases.chain(source.page.canonical.as_ref().map(host_of)).map(str::to_owned).collect();
 
+    let alts = source.page.blocks.iter().filter(|block| block.zone.layer == Layer::Alt);
+    let alts: HashSet<String> = alts.map(|block| letters_of(&block.text)).collect();
     let mut searches = 0;
     let claim = |(target, link): &(Target, &Link)| {
         // A link to a fragment, or one that shows its own address, which is then text.
         if target.label.is_empty()
             || target.path == own.path && target.host == own.host
             || link.text.contains("://")
+        {
+            return None;
+        }
+        // Converters label a linked image with its alt text.
+        let mut images = by_label.get("").into_iter().flatten().take(MAX_LINKS_A_LABEL);
+        if alts.contains(&target.label) && images.any(|(it, _)| target.may_mean(it, &own, &aliases))
         {
             return None;
         }

@@ -14,6 +14,7 @@ use super::{on_every_page, tally};
 use crate::support::{html, typed};
 
 const CONVERTERS: [&str; 4] = ["html2text", "markdownify", "pandoc", "turndown"];
+const EXTRACTOR: &str = "trafilatura";
 const MIN_SECTION_WORDS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,9 +77,9 @@ fn has_prose(section: &str) -> bool {
     paragraphs.flat_map(str::split_whitespace).count() >= MIN_SECTION_WORDS
 }
 
-fn copies(page: &Source) -> impl Iterator<Item = (&'static str, String)> {
+fn copies(page: &Source, tools: &[&'static str]) -> impl Iterator<Item = (&'static str, String)> {
     let folder = source::directory().with_file_name("markdown");
-    CONVERTERS.into_iter().filter_map(move |converter| {
+    tools.iter().filter_map(move |&converter| {
         let name = page.name.replace(".html", &format!(".{converter}.md"));
         Some((converter, std::fs::read_to_string(folder.join(name)).ok()?))
     })
@@ -88,9 +89,8 @@ fn compare(copy: &str, page: &crawlsight_facts::Reply) -> Option<Comparison> {
     Comparison::new(&typed("text/markdown; charset=utf-8", copy), page, &Noise::default()).ok()
 }
 
-#[test]
-#[ignore = "needs converted pages"]
-fn honest_copies_are_not_flagged() {
+/// For each copy, whether it was called cloaking, and whether it was flagged at all.
+fn judge_honest(tools: &[&'static str]) -> Vec<(&'static str, bool, bool)> {
     let results = on_every_page(|source, _| {
         let page = html(&source.html);
         let judge = |(converter, copy): (&'static str, String)| {
@@ -103,13 +103,32 @@ fn honest_copies_are_not_flagged() {
                     grave.len()
                 );
             }
-            Some((converter, !grave.is_empty() || !slight.is_empty()))
+            Some((converter, !grave.is_empty(), !grave.is_empty() || !slight.is_empty()))
         };
-        copies(source).filter_map(judge).collect()
+        copies(source, tools).filter_map(judge).collect()
     });
-    let (flagged, all) = tally(&results).into_values().fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-    println!("flagged {flagged} of {all} honest copies");
-    assert!(all >= 200 && flagged * 100 <= all);
+    println!("called cloaking:");
+    tally(&results.iter().map(|it| (it.0, it.1)).collect::<Vec<_>>());
+    println!("flagged, as cloaking or as slight:");
+    tally(&results.iter().map(|it| (it.0, it.2)).collect::<Vec<_>>());
+    results
+}
+
+#[test]
+#[ignore = "needs converted pages"]
+fn honest_copies_are_not_flagged() {
+    let results = judge_honest(&CONVERTERS);
+    let flagged = results.iter().filter(|it| it.2).count();
+    assert!(results.len() >= 200 && flagged * 100 <= results.len());
+}
+
+/// An extractor does lose text, so a slight difference is no false alarm.
+#[test]
+#[ignore = "needs converted pages"]
+fn honest_extracts_are_seldom_cloaking() {
+    let results = judge_honest(&[EXTRACTOR]);
+    let flagged = results.iter().filter(|it| it.1).count();
+    assert!(results.len() >= 50 && flagged * 20 <= results.len());
 }
 
 #[test]
@@ -120,7 +139,7 @@ fn changed_copies_are_found() {
         let (page, mut results) = (html(&source.html), Vec::new());
         // An empty shell has no text to compare with.
         for (converter, copy) in
-            copies(source).filter(|_| !page.page().is_ok_and(|it| it.is_empty_shell()))
+            copies(source, &CONVERTERS).filter(|_| !page.page().is_ok_and(|it| it.is_empty_shell()))
         {
             let Some(honest) = compare(&copy, &page).map(|it| it.differences()) else { continue };
             for (kind, pattern) in &patterns {
