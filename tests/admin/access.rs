@@ -5,8 +5,8 @@ use serde_json::json;
 
 use crate::harness::{Origin, Proxy, Setup, client, run};
 
-const VIEWER: &str = "viewer-0123456789abcdef";
-const ADMIN: &str = "admin-0123456789abcdef";
+pub const VIEWER: &str = "viewer-0123456789abcdef";
+pub const ADMIN: &str = "admin-0123456789abcdef";
 const GUARDED: [&str; 7] = [
     "/",
     "/api/v1/findings",
@@ -24,7 +24,7 @@ async fn status(proxy: &Proxy, method: Method, path: &str, headers: &[(&str, &st
     request.send().await.unwrap().status().as_u16()
 }
 
-fn with_tokens() -> Setup {
+pub fn with_tokens() -> Setup {
     Setup {
         rest: "[access]\nadmin_token_file = \"admin.token\"".into(),
         files: vec![("admin.token".into(), format!("{ADMIN}\n"))],

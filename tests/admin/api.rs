@@ -93,6 +93,8 @@ async fn every_page_is_whole_and_foreign_text_stays_text() {
     let mut due = vec![
         "/".to_owned(),
         format!("/?check={query}"),
+        format!("/incidents?check={query}"),
+        format!("/traffic?path={query}"),
         format!("/grades/{}?q={query}&result=all", first["id"]),
     ];
     let (mut kinds, mut showing) = (BTreeSet::new(), BTreeSet::new());
@@ -116,7 +118,7 @@ async fn every_page_is_whole_and_foreign_text_stays_text() {
         for link in page
             .split("href=\"/")
             .skip(1)
-            .map(|rest| rest.split('"').next().unwrap().replace("&amp;", "&"))
+            .map(|rest| rest.split('"').next().unwrap().replace("&amp;", "&").replace("&#38;", "&"))
         {
             let is_another_agent = link.contains("/agents/") && !link.ends_with("GPTBot");
             if !is_another_agent
@@ -134,6 +136,8 @@ async fn every_page_is_whole_and_foreign_text_stays_text() {
         "sitesshoppeers",
         "sitesshopsettings",
         "deploys",
+        "incidents",
+        "traffic",
         "grades",
         "prompt",
     ] {

@@ -3,15 +3,23 @@
 mod access;
 mod api;
 mod browser;
+mod pages;
 mod peers;
 
 use serde_json::{Value, json};
 
-use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, page};
+use crate::harness::{
+    GPTBOT, Origin, PERSON, Proxy, Seen, Setup, article, eventually, html, page, reply,
+};
 
 const HOSTILE: &str = "<script>alert(1)</script><img src=x onerror=alert(2)>";
 
-/// A proxy with a good grade, a deploy that cloaks with hostile text, its finding, and a dispute.
+fn refuse_gptbot(seen: &Seen) -> Option<axum::response::Response> {
+    (seen.is_from("GPTBot") && seen.path != "/robots.txt").then(|| reply(403, &[], "No"))
+}
+
+/// A proxy with a good grade, some traffic, a deploy that cloaks with hostile text, its finding,
+/// and a dispute.
 struct Eventful {
     proxy: Proxy,
     first: Value,
@@ -29,6 +37,13 @@ impl Eventful {
         );
         let proxy = Proxy::start(&origin.url(), Setup { rest, ..setup }).await;
         let first = proxy.settled().await;
+        proxy.visit(GPTBOT, "/pricng").await;
+        proxy
+            .get(PERSON, "/pricing")
+            .header("referer", "https://chatgpt.com/")
+            .send()
+            .await
+            .unwrap();
         origin.deploy(|seen| {
             let words = HOSTILE.replace('<', "&lt;");
             let body = format!(

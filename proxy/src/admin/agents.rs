@@ -9,6 +9,7 @@ use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::outcome::Outcome;
 use serde::Serialize;
 
+use super::reality::{Evidence, Witness};
 use crate::audit::SiteAudit;
 use crate::model::agent_status::AgentStatus;
 use crate::model::finding::Finding;
@@ -31,6 +32,9 @@ pub struct AgentSummary {
     /// Null while robots.txt cannot be read.
     pub robots: Option<RobotsStanding>,
     pub reality: AgentStatus,
+    /// What `reality` rests on.
+    #[serde(skip)]
+    pub witness: Option<Witness>,
     /// Those about it, and those about everyone if it is allowed.
     pub findings: usize,
     pub last_seen: Option<Time>,
@@ -62,17 +66,17 @@ pub fn summaries(site: &SiteAudit) -> Vec<AgentSummary> {
             || site.activity.of(token).is_some()
             || open.iter().any(|finding| finding.key.agent == *token)
     };
-    let agents = site.state.all_settings.registry.agents().iter();
+    let (agents, evidence) = (site.state.all_settings.registry.agents().iter(), Evidence::of(site));
     let mut rows: Vec<_> = agents
         .filter(|agent| is_of_interest(&agent.token))
-        .map(|agent| standing(site, agent, &open, &mut requests))
+        .map(|agent| standing(site, agent, &open, &evidence, &mut requests))
         .collect();
     rows.sort_by_key(|row| (row.reality, row.last_seen.is_none(), row.agent.to_lowercase()));
     rows
 }
 
 pub fn summary(site: &SiteAudit, agent: &Agent) -> AgentSummary {
-    standing(site, agent, &site.findings.all(), &mut site.requests.by_agent())
+    standing(site, agent, &site.findings.all(), &Evidence::of(site), &mut site.requests.by_agent())
 }
 
 /// Whether a finding is about this agent, or about everyone who is let in.
@@ -93,6 +97,7 @@ fn standing(
     site: &SiteAudit,
     agent: &Agent,
     open: &[Finding],
+    evidence: &Evidence,
     requests: &mut BTreeMap<String, Requests>,
 ) -> AgentSummary {
     let (snapshot, token) = (site.state.snapshot(), &agent.token);
@@ -124,20 +129,11 @@ fn standing(
     let times =
         activity.map_or([None; 3], |it| [Some(it.last_seen), it.last_success, it.last_block]);
     let [last_seen, last_success, last_block] = times.map(|time| time.map(Time));
-    let is_refused = last_block > last_success;
 
     let own = findings.iter().filter(|finding| finding.key.agent == *token);
-    let graded = site.grades.trials.lock().get(token).copied();
-    let usual = match probe {
-        _ if let Some(fault) = graded.filter(|it| *it != AgentStatus::Served) => fault,
-        _ if robots.as_ref().is_some_and(|robots| !robots.allowed) => AgentStatus::Disallowed,
-        Some(Outcome::Served) => AgentStatus::Served,
-        Some(Outcome::Blocked | Outcome::Challenged) if last_success.is_none() => {
-            AgentStatus::Refused
-        }
-        _ if is_refused => AgentStatus::Refused,
-        _ if last_success.is_some() || graded.is_some() => AgentStatus::Served,
-        _ => AgentStatus::Unseen,
+    let (reality, witness) = match own.map(|finding| AgentStatus::of(finding)).min() {
+        Some(fault) => (fault, Some(Witness::Finding)),
+        None => evidence.about(token, robots.as_ref().is_some_and(|robots| !robots.allowed)),
     };
     AgentSummary {
         site: site.name().to_owned(),
@@ -147,7 +143,8 @@ fn standing(
         intent: wish.stance.label(),
         basis: wish.basis.label(),
         robots,
-        reality: own.map(|finding| AgentStatus::of(finding)).min().unwrap_or(usual),
+        reality,
+        witness,
         findings: findings.len(),
         last_seen,
         last_success,

@@ -14,7 +14,6 @@ use super::Backend;
 use super::access::Role;
 use super::problem::{ApiResult, Problem};
 use crate::audit::{Audit, SiteAudit};
-use crate::grading::report::prompt::{self, Fault};
 use crate::model::finding::Finding;
 use crate::model::history::Entry;
 use crate::model::history::Grade;
@@ -41,12 +40,16 @@ impl<S: Sync> FromRequestParts<S> for MultiQuery {
     type Rejection = Problem;
 
     async fn from_request_parts(head: &mut Parts, _: &S) -> ApiResult<Self> {
-        let query = head.uri.query().unwrap_or_default();
-        Ok(Self(url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()))
+        Ok(Self::of(&head.uri))
     }
 }
 
 impl MultiQuery {
+    pub fn of(uri: &http::Uri) -> Self {
+        let query = uri.query().unwrap_or_default();
+        Self(url::form_urlencoded::parse(query.as_bytes()).into_owned().collect())
+    }
+
     /// A value may also list several, between commas.
     pub fn all(&self, key: &str) -> Vec<&str> {
         let values = self.0.iter().filter(|(name, _)| name == key);
@@ -142,38 +145,6 @@ impl AdminContext {
         found.ok_or_else(|| {
             Problem::not_found(format!("there is no agent {:?}", excerpt(token, 60)))
         })
-    }
-
-    /// For the `check`s of a `grade`, or for the `finding`s of a `site`. With none named, for all.
-    /// With no finding open, for the last finished grade. None where there is nothing to fix.
-    pub fn prompt(&self, query: &MultiQuery) -> ApiResult<(&SiteAudit, Option<String>)> {
-        let (site, text) = match query.one("grade") {
-            Some(id) => {
-                let (site, _, report) = self.report(id)?;
-                (site, prompt::of_report(&report, &query.all("check")))
-            }
-            None => {
-                let (site, ids) = (self.site(query.one("site"))?, query.all("finding"));
-                let mut open = site.findings.by_severity();
-                let checks = query.all("check");
-                open.retain(|finding| {
-                    (ids.is_empty() || ids.contains(&&*finding.key.id()))
-                        && (checks.is_empty() || checks.contains(&&*finding.key.check))
-                });
-                let open: Vec<_> = open.iter().map(Finding::for_keeping).collect();
-                let (url, history) = (&site.state.route().root().to_string(), &site.grades.history);
-                let of_last_grade = || {
-                    let last = history.finished(1).pop().filter(|_| ids.is_empty())?;
-                    prompt::of_report(&history.report(last.id)?, &checks)
-                };
-                (
-                    site,
-                    prompt::render(url, open.iter().map(Fault::from).collect())
-                        .or_else(of_last_grade),
-                )
-            }
-        };
-        Ok((site, text))
     }
 
     pub fn settings(&self) -> Value {

@@ -9,7 +9,7 @@ use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::header::{
-    CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERRER_POLICY,
+    CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, REFERER, REFERRER_POLICY,
     X_CONTENT_TYPE_OPTIONS,
 };
 use http::{HeaderValue, StatusCode};
@@ -26,7 +26,7 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 /// Crawlers read 500 KiB of a robots.txt, and escaping adds to that.
 const MAX_TRIAL_BYTES: usize = 1536 * 1024;
 const PATIENCE: Duration = Duration::from_secs(10);
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// Each request that is being answered holds a thread.
 pub struct Turns {
@@ -60,7 +60,7 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
     let ((mut head, body), backend) = (request.into_parts(), admin.current.load_full());
     let role = backend.tokens.role_of(&head, &backend.audit.settings)?;
     // It is a POST only because a robots.txt does not fit a URL.
-    let is_a_trial = head.uri.path() == api::POLICY_TRIAL;
+    let is_a_trial = [api::POLICY_TRIAL, pages::POLICY_TRIAL].contains(&head.uri.path());
     if role != Role::Admin && !head.method.is_safe() && !is_a_trial {
         let message = "this needs the admin token";
         // A browser asks for another password only after a 401.
@@ -90,11 +90,19 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
             "too many requests are being answered. Try again",
         )
     })?;
-    head.extensions.insert(AdminContext { admin, backend, role });
+    let context = AdminContext { admin, backend, role };
+    head.extensions.insert(context.clone());
     // Handlers read the store, which must hold up no scrape.
     let answer = tokio::task::spawn_blocking(move || {
         let _turn = turn;
-        Handle::current().block_on(next.run(Request::from_parts(head, Body::from(body))))
+        let (uri, referrer) = (head.uri.clone(), head.headers.get(REFERER).cloned());
+        let request = Request::from_parts(head, Body::from(body));
+        let mut response = Handle::current().block_on(next.run(request));
+        if !is_api && response.status().as_u16() >= 400 {
+            let frame = pages::Frame::of_refusal(&context, &uri, referrer.as_ref());
+            response.extensions_mut().insert(frame);
+        }
+        response
     });
     answer.await.map_err(|_| {
         Problem::new(
@@ -121,7 +129,7 @@ async fn explain(response: Response, is_api: bool) -> Response {
     head.headers.remove(CONTENT_TYPE);
     let body = match is_api {
         true => Json(Refusal { error: message }).into_response(),
-        false => pages::problem(head.status, &message),
+        false => pages::problem(head.status, &message, head.extensions.remove()),
     };
     (head, body).into_response()
 }

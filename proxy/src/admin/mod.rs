@@ -6,12 +6,14 @@ mod agents;
 mod api;
 mod badge;
 mod context;
+mod fix_prompt;
 mod guard;
 mod listener;
 mod pages;
 mod problem;
 mod ranking;
 mod rate_limiter;
+mod reality;
 pub mod traffic;
 
 use std::sync::Arc;

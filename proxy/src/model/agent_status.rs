@@ -19,7 +19,7 @@ pub enum AgentStatus {
     Served,
     Refused,
     Disallowed,
-    /// It has not come, and has not been probed as.
+    /// It has had no page of its own, and no fault is known.
     Unseen,
 }
 

@@ -56,6 +56,8 @@ pub struct Member {
     pub reason: String,
     pub proved: Time,
     pub open: bool,
+    #[serde(default)]
+    pub closed: Option<Time>,
 }
 
 /// An incident as the API and webhooks give it.
@@ -207,6 +209,7 @@ impl Incident {
             reason: finding.reason.clone(),
             proved: Time(finding.first_seen),
             open: true,
+            closed: None,
         };
         self.members.insert(finding.key.id(), member);
     }

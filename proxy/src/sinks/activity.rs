@@ -6,6 +6,7 @@ use crawlsight_config::Registry;
 use crawlsight_facts::outcome::Outcome;
 use parking_lot::Mutex;
 
+use crate::model::finding::is_incidental;
 use crate::model::observation::AgentRequest;
 use crate::store::{Activity, SiteStore};
 use crate::util::clock;
@@ -15,8 +16,32 @@ pub struct Activities {
     /// When each was last seen, served and blocked.
     gauges: [IntGauges; 3],
     site_store: SiteStore,
-    /// By token, with whether it has changed since it was stored.
-    agents: Mutex<HashMap<String, (Activity, bool)>>,
+    /// By token.
+    agents: Mutex<HashMap<String, Known>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Known {
+    activity: Activity,
+    is_unsaved: bool,
+    last_answer: Option<LastAnswer>,
+}
+
+/// The latest request that was served a page, or was refused.
+#[derive(Clone, Copy)]
+pub struct LastAnswer {
+    pub at_millis: u64,
+    pub is_refusal: bool,
+}
+
+impl Known {
+    fn restored(activity: Activity) -> Self {
+        let Activity { last_success, last_block, .. } = activity;
+        let is_refusal = last_block > last_success;
+        let last_answer =
+            last_success.max(last_block).map(|at| LastAnswer { at_millis: at * 1000, is_refusal });
+        Self { activity, is_unsaved: false, last_answer }
+    }
 }
 
 impl Activities {
@@ -35,10 +60,11 @@ impl Activities {
         ].map(|(name, help)| site.int_gauge(name, help, &["agent"]));
         let stored = site_store.activity(2 * registry.agents().len()).into_iter();
         let known = stored.filter(|(token, _)| registry.get(token).is_some());
-        let mut agents: HashMap<_, _> = known.map(|(token, it)| (token, (it, false))).collect();
+        let mut agents: HashMap<_, _> =
+            known.map(|(token, it)| (token, Known::restored(it))).collect();
         agents.extend(before.into_iter().flat_map(|before| before.agents.lock().clone()));
         let new = Self { gauges, site_store, agents: Mutex::new(agents) };
-        new.agents.lock().iter().for_each(|(token, (activity, _))| new.export(token, *activity));
+        new.agents.lock().iter().for_each(|(token, known)| new.export(token, known.activity));
         new
     }
 
@@ -46,15 +72,26 @@ impl Activities {
     pub fn note(&self, request: &AgentRequest) {
         let (token, at) = (request.token(), clock::seconds(request.at()));
         let mut agents = self.agents.lock();
-        let (activity, is_unsaved) = agents.entry(token.to_owned()).or_default();
+        let Known { activity, is_unsaved, last_answer } =
+            agents.entry(token.to_owned()).or_default();
         let before = *activity;
         activity.last_seen = activity.last_seen.max(at);
-        match request.answer.outcome() {
-            Outcome::Served => activity.last_success = activity.last_success.max(Some(at)),
-            Outcome::Blocked | Outcome::Challenged => {
-                activity.last_block = activity.last_block.max(Some(at))
+        let is_refusal = match request.answer.outcome() {
+            Outcome::Served => {
+                activity.last_success = activity.last_success.max(Some(at));
+                (!is_incidental(request.path())).then_some(false)
             }
-            _ => {}
+            Outcome::Blocked | Outcome::Challenged => {
+                activity.last_block = activity.last_block.max(Some(at));
+                Some(true)
+            }
+            _ => None,
+        };
+        let at_millis = clock::millis(request.at());
+        if let Some(is_refusal) = is_refusal
+            && last_answer.is_none_or(|last| last.at_millis <= at_millis)
+        {
+            *last_answer = Some(LastAnswer { at_millis, is_refusal });
         }
         if *activity != before {
             *is_unsaved = true;
@@ -63,19 +100,23 @@ impl Activities {
     }
 
     pub fn of(&self, token: &str) -> Option<Activity> {
-        self.agents.lock().get(token).map(|(activity, _)| *activity)
+        self.agents.lock().get(token).map(|known| known.activity)
+    }
+
+    pub fn last_answer(&self, token: &str) -> Option<LastAnswer> {
+        self.agents.lock().get(token)?.last_answer
     }
 
     pub fn last_successes(&self) -> Vec<(String, u64)> {
         self.agents
             .lock()
             .iter()
-            .filter_map(|(token, (activity, _))| Some((token.clone(), activity.last_success?)))
+            .filter_map(|(token, known)| Some((token.clone(), known.activity.last_success?)))
             .collect()
     }
 
     pub fn save(&self) {
-        for (token, (activity, is_unsaved)) in self.agents.lock().iter_mut() {
+        for (token, Known { activity, is_unsaved, .. }) in self.agents.lock().iter_mut() {
             if std::mem::take(is_unsaved) {
                 self.site_store.save_activity(token, *activity);
             }

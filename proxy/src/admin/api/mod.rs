@@ -61,7 +61,10 @@ fn routes() -> Vec<Route> {
             .key::<Option<String>>("site", ONE_SITE)
             .key::<Option<u64>>("grade", "The id of the grade whose checks it is for.")
             .key::<Option<Vec<String>>>("check", "Only these checks.")
-            .key::<Option<Vec<String>>>("finding", "Only the findings with these ids."),
+            .key::<Option<Vec<String>>>("finding", "Only the findings with these ids.")
+            .key::<Option<Vec<u64>>>("incident", "Only the open findings of these incidents.")
+            .key::<Option<u64>>("deploy", "The id of the deploy whose regressions it is for.")
+            .key::<Option<String>>("rubric", "The rubric that the grade is read by."),
         Route::new(GET, "/api/v1/peers", sites::peers, "rankPeers", "The sites and their peers, by category"),
         Route::new(GET, "/api/v1/settings", sites::settings, "getSettings", "The settings in force, with secrets hidden"),
         Route::new(GET, "/api/v1/stats", sites::stats, "getStats", "Totals, which outlast the history"),

@@ -12,6 +12,7 @@ use super::json::{JsonBody, Object};
 use crate::admin::agents;
 use crate::admin::agents::AgentSummary;
 use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::fix_prompt::FixPrompt;
 use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
 use crate::audit::SiteAudit;
@@ -149,7 +150,7 @@ pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResul
 }
 
 pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Prompt>> {
-    Ok(Json(Prompt { prompt: context.prompt(&query)?.1 }))
+    Ok(Json(Prompt { prompt: FixPrompt::of(&context, &query)?.text }))
 }
 
 pub async fn peers(context: AdminContext) -> Json<Ranking> {

@@ -4,8 +4,11 @@ use askama::Template;
 use axum::extract::Path;
 use crawlsight_config::{Agent, Obeys, Purpose};
 
-use super::words::Worded;
-use super::{Frame, written};
+use super::figures::Figure;
+use super::frame::{Frame, Tab};
+use super::traffic::{self, Glance};
+use super::words::{self, Worded};
+use super::written;
 use crate::admin::agents;
 use crate::admin::agents::AgentSummary;
 use crate::admin::context::AdminContext;
@@ -24,13 +27,14 @@ struct Page<'a> {
     obedience: &'static str,
     standing: AgentSummary,
     findings: Vec<Finding>,
+    traffic: Glance,
 }
 
 pub async fn page(context: AdminContext, Path((site, token)): Path<(String, String)>) -> ApiResult {
     let (site, agent) = (context.site(Some(&site))?, context.agent(&token)?);
     let findings = site.findings.by_severity().into_iter();
     written(&Page {
-        frame: Frame::new(&context, site, "Overview", &agent.token),
+        frame: Frame::new(&context, site, Tab::Overview, &agent.token).live(),
         agent,
         purpose: match agent.purpose {
             Purpose::Training => "Training: it collects pages to train models on.",
@@ -42,6 +46,7 @@ pub async fn page(context: AdminContext, Path((site, token)): Path<(String, Stri
             Obeys::No => "Its operator does not promise that it obeys robots.txt.",
             Obeys::Unknown => "It is not known whether it obeys robots.txt.",
         },
+        traffic: traffic::glance(site, Some(&agent.token))?,
         standing: agents::summary(site, agent),
         findings: findings
             .filter(|finding| agents::concerns(site, finding, agent))

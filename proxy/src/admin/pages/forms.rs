@@ -5,9 +5,10 @@ use axum::extract::Path;
 use axum::response::Redirect;
 use serde::Deserialize;
 
-use super::home_of;
+use super::frame::Tab;
+use super::site_or_first;
 use crate::admin::access::Role;
-use crate::admin::context::AdminContext;
+use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::problem::{ApiResult, Problem};
 
 #[derive(Deserialize)]
@@ -33,7 +34,7 @@ pub async fn set_schedule(
 ) -> ApiResult<Redirect> {
     let site = context.site(Some(&site))?;
     site.grades.set_paused(paused);
-    Ok(Redirect::to(&format!("{}/settings", home_of(site))))
+    Ok(Redirect::to(&Tab::Settings.of(site)))
 }
 
 pub async fn dispute(
@@ -48,13 +49,16 @@ pub async fn dispute(
 }
 
 pub async fn delete(context: AdminContext, Path(id): Path<u64>) -> ApiResult<Redirect> {
-    Ok(Redirect::to(&format!("{}/history", home_of(context.delete_grade(id)?))))
+    Ok(Redirect::to(&format!("{}?deleted={id}", Tab::History.of(context.delete_grade(id)?))))
 }
 
 /// The refusal makes a browser ask for another password.
-pub async fn sign_in(context: AdminContext) -> ApiResult<Redirect> {
+pub async fn sign_in(context: AdminContext, query: MultiQuery) -> ApiResult<Redirect> {
     match context.role {
-        Role::Admin => Ok(Redirect::to("/")),
+        Role::Admin => {
+            let site = site_or_first(&context, query.one("site").unwrap_or_default())?;
+            Ok(Redirect::to(&Tab::Overview.of(site)))
+        }
         Role::Viewer => Err(Problem::unauthorized("give the admin token as the password")),
     }
 }

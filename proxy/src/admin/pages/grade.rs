@@ -8,8 +8,10 @@ use crawlsight_catalog::{ItemReport, MappedResource, Mark, Report, ResourceKind,
 use crawlsight_facts::text::distinct;
 use serde::Deserialize;
 
+use super::frame::{Frame, Tab};
+use super::links::Link;
 use super::words::Worded;
-use super::{Frame, written};
+use super::written;
 use crate::admin::context::AdminContext;
 use crate::admin::problem::{ApiResult, Problem};
 use crate::grading::report::entry::{Entry, Kind};
@@ -57,10 +59,20 @@ struct Read<'a> {
     view: View<'a>,
     score: Score<'a>,
     rubrics: Vec<&'a RubricReport>,
-    layers: Vec<&'a str>,
-    tiers: Vec<&'a str>,
+    layers: Vec<Link>,
+    tiers: Vec<Link>,
+    /// Before the filter.
+    count: usize,
     rows: Vec<Row<'a>>,
+    unmeasured: Vec<LeftOut<'a>>,
+    not_applicable: Vec<LeftOut<'a>>,
     resources: Vec<(&'a MappedResource, &'static str)>,
+}
+
+/// The rubric's items that were not judged, for one and the same reason.
+struct LeftOut<'a> {
+    reason: String,
+    names: Vec<&'a str>,
 }
 
 struct Row<'a> {
@@ -88,10 +100,11 @@ pub async fn page(
     }
     let mut disputes = history.disputes.newest(None, MAX_DISPUTES);
     disputes.retain(|it| {
-        it.before.grade == id || it.after.as_ref().is_some_and(|after| after.grade == id)
+        it.before.grade == id || it.after.as_ref().map_or(it.before.grade < id, |it| it.grade == id)
     });
+    let is_under_way = !grade.state.has_ended() || disputes.iter().any(|it| it.after.is_none());
     written(&Page {
-        frame: Frame::new(&context, site, "History", "Grade").refreshing(!grade.state.has_ended()),
+        frame: Frame::new(&context, site, Tab::History, "Grade").following(is_under_way),
         previous: history.grades.page(id, Some("finished"), 1).pop().map(|grade| grade.id),
         grade,
         disputes,
@@ -103,9 +116,18 @@ pub async fn page(
 impl<'a> Read<'a> {
     fn of(report: &'a Report, filter: &Filter) -> Option<Self> {
         let rubric = report.rubrics.first()?;
-        let mut rows: Vec<_> = rubric.items.iter().map(|item| Row::of(item, report)).collect();
+        let mut rows: Vec<_> = rubric
+            .items
+            .iter()
+            .filter(|item| !has_parts(item, rubric))
+            .map(|item| Row::of(item, report))
+            .collect();
         let layers = distinct(rows.iter().filter_map(|row| row.item.group.as_deref()));
         let tiers = distinct(rows.iter().map(|row| row.tier));
+        let (count, [unmeasured, not_applicable]) = (
+            rows.len(),
+            [Mark::Unmeasured, Mark::NotApplicable].map(|mark| LeftOut::all(&rows, mark)),
+        );
         rows.retain(|row| filter.admits(row));
         let rank = |row: &Row| (row.caps(), row.item.at_stake().unwrap_or_default());
         rows.sort_by(|one, next| rank(next).partial_cmp(&rank(one)).unwrap_or(Ordering::Equal));
@@ -126,11 +148,58 @@ impl<'a> Read<'a> {
             view,
             score,
             rubrics,
-            layers,
-            tiers,
+            layers: Link::options("All layers", layers, &filter.layer),
+            tiers: Link::options("All tiers", tiers, &filter.tier),
+            count,
             rows,
+            unmeasured,
+            not_applicable,
             resources: resources.collect(),
         })
+    }
+
+    /// Between commas.
+    fn checks_to_fix(&self) -> String {
+        let rows = self.rows.iter().filter(|row| row.can_be_fixed());
+        distinct(rows.flat_map(|row| &row.item.checks).map(String::as_str)).join(",")
+    }
+
+    /// Those that the rubric rests on.
+    fn waived(&self) -> Vec<&Entry<'a>> {
+        let items = &self.score.rubric.items;
+        let is_used = |id: &str| items.iter().flat_map(|item| &item.checks).any(|it| it == id);
+        self.view.waived.iter().filter(|entry| is_used(entry.id)).collect()
+    }
+}
+
+/// A dimension whose parts are items too is fixed by fixing those.
+fn has_parts(item: &ItemReport, rubric: &RubricReport) -> bool {
+    rubric.items.iter().any(|it| it.name != item.name && it.group.as_ref() == Some(&item.name))
+}
+
+/// Such as "P12": it has no two letters in a row.
+fn is_code(name: &str) -> bool {
+    !name.as_bytes().windows(2).any(|pair| pair.iter().all(u8::is_ascii_alphabetic))
+}
+
+impl<'a> LeftOut<'a> {
+    fn all(rows: &[Row<'a>], mark: Mark) -> Vec<Self> {
+        let mut groups: Vec<Self> = Vec::new();
+        let is_waived =
+            |row: &Row| !row.entries.is_empty() && row.entries.iter().all(Entry::is_waived);
+        for row in rows.iter().filter(|row| row.item.result == mark && !is_waived(row)) {
+            let of_check = row.entries.iter().find(|it| it.result == mark).map(|it| &*it.reason);
+            let reason = row.item.reason.as_deref().or(of_check).unwrap_or(match mark {
+                Mark::Unmeasured => "its checks gave no figure to judge it by",
+                _ => "the rubric does not ask it of such a site",
+            });
+            let name = if is_code(&row.item.name) { row.title } else { &row.item.name };
+            match groups.iter_mut().find(|group| group.reason == reason) {
+                Some(group) => group.names.push(name),
+                None => groups.push(Self { reason: reason.to_owned(), names: vec![name] }),
+            }
+        }
+        groups
     }
 }
 
@@ -148,7 +217,7 @@ impl<'a> Row<'a> {
             item,
             title: entries
                 .iter()
-                .find(|entry| entry.id == item.name)
+                .find(|entry| entry.id == item.name || is_code(&item.name))
                 .map_or(&item.name, |entry| entry.title),
             tier: item.tier.as_deref().unwrap_or(by_role),
             tone: Tone::of(item.result),
@@ -183,6 +252,10 @@ impl Filter {
             && (self.layer.is_empty() || item.group.as_ref() == Some(&self.layer))
             && (self.tier.is_empty() || row.tier == self.tier)
             && (has_words(row.title)
-                || row.entries.iter().any(|it| has_words(it.id) || has_words(&it.reason)))
+                || has_words(&item.name)
+                || row
+                    .entries
+                    .iter()
+                    .any(|it| [it.id, it.title, &it.reason].into_iter().any(has_words)))
     }
 }

@@ -1,14 +1,22 @@
 //! The web page: written by the server, and whole without its one script.
 
 mod agent;
+mod caveats;
 mod compare;
+mod exhibit;
+mod figures;
 mod finding;
 mod forms;
+mod frame;
 mod grade;
 mod history;
+mod incident;
+mod incidents;
+mod links;
 mod overview;
 mod settings;
 mod simple;
+mod traffic;
 mod trend;
 mod words;
 
@@ -20,12 +28,13 @@ use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
 use http::header::CONTENT_TYPE;
 
+pub use frame::Frame;
 pub use simple::problem;
+pub use traffic::POLICY_TRIAL;
 
 use super::Admin;
-use super::access::Role;
 use super::context::AdminContext;
-use super::problem::ApiResult;
+use super::problem::{ApiResult, Problem};
 use crate::audit::SiteAudit;
 use crate::util::clock::Time;
 
@@ -47,6 +56,9 @@ pub fn routes() -> Router<Arc<Admin>> {
         .route("/sites/{site}/settings", get(settings::page))
         .route("/sites/{site}/grade", post(forms::grade_now))
         .route("/sites/{site}/schedule", post(forms::set_schedule))
+        .route("/incidents", get(incidents::page))
+        .route("/incidents/{id}", get(incident::page))
+        .merge(traffic::routes())
         .route("/grades/{id}", get(grade::page))
         .route("/grades/{id}/dispute", post(forms::dispute))
         .route("/grades/{id}/delete", post(forms::delete))
@@ -59,49 +71,13 @@ pub fn routes() -> Router<Arc<Admin>> {
         .route("/assets/icon.svg", get(([(CONTENT_TYPE, "image/svg+xml")], ICON)))
 }
 
-/// What stands round every page.
-#[derive(Default)]
-struct Frame {
-    title: String,
-    /// The site's page, and the start of its other pages' paths.
-    home: String,
-    site: String,
-    sites: Vec<String>,
-    tab: &'static str,
-    is_admin: bool,
-    /// Something on the page is under way.
-    refreshes: bool,
-}
-
-impl Frame {
-    const TABS: [(&str, &str); 4] =
-        [("Overview", ""), ("History", "/history"), ("Peers", "/peers"), ("Settings", "/settings")];
-
-    fn new(
-        context: &AdminContext,
-        site: &SiteAudit,
-        tab: &'static str,
-        title: impl Into<String>,
-    ) -> Self {
-        Self {
-            title: title.into(),
-            home: home_of(site),
-            site: site.name().to_owned(),
-            sites: context.audit().sites.iter().map(|site| site.name().to_owned()).collect(),
-            tab,
-            is_admin: context.role == Role::Admin,
-            refreshes: false,
-        }
+/// An empty name is the first site's.
+fn site_or_first<'a>(context: &'a AdminContext, name: &str) -> ApiResult<&'a SiteAudit> {
+    match (name, context.audit().sites.first()) {
+        ("", Some(first)) => Ok(first),
+        ("", None) => Err(Problem::not_found("there is no site")),
+        _ => context.site(Some(name)),
     }
-
-    fn refreshing(self, refreshes: bool) -> Self {
-        Self { refreshes, ..self }
-    }
-}
-
-/// A site's name needs no escaping.
-fn home_of(site: &SiteAudit) -> String {
-    format!("/sites/{}", site.name())
 }
 
 fn written(page: &impl Template) -> ApiResult {

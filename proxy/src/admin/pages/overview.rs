@@ -1,22 +1,31 @@
-//! A site at a glance: its score, its open findings, and each agent.
+//! A site at a glance: what is wrong now, its traffic, each agent, and its score.
 
 use askama::Template;
 use axum::extract::Path;
 
+use super::figures::Figure;
+use super::frame::{Frame, Tab};
+use super::incidents::Listed;
+use super::traffic::{self, Glance};
 use super::trend::{self, Point};
 use super::words::{self, Worded};
-use super::{Frame, next_grade, written};
-use crate::admin::agents;
-use crate::admin::agents::AgentSummary;
+use super::{caveats, next_grade, site_or_first, written};
+use crate::admin::agents::{self, AgentSummary};
 use crate::admin::context::{AdminContext, MultiQuery};
-use crate::admin::problem::{ApiResult, Problem};
+use crate::admin::problem::ApiResult;
 use crate::audit::SiteAudit;
-use crate::model::finding::Finding;
+use crate::grading::report::escape;
+use crate::grading::report::score::Tone;
+use crate::model::finding::{Confidence, Finding};
 use crate::model::history::{Deploy, Grade, State};
+use crate::model::incident::Incident;
 use crate::util::clock::Time;
 
 const TREND_GRADES: usize = 60;
 const MAX_FINDINGS: usize = 100;
+const MAX_INCIDENTS: usize = 20;
+/// The newest, among which the last to close is sought.
+const CLOSED_READ: usize = 10;
 
 #[derive(Template)]
 #[template(path = "admin/overview.html")]
@@ -24,27 +33,48 @@ struct Page {
     frame: Frame,
     url: String,
     is_claimed: bool,
+    now: Now,
+    findings: Findings,
+    traffic: Glance,
+    visitors: Vec<AgentSummary>,
+    /// The agents that have never come.
+    absent: Vec<AgentSummary>,
+    readiness: Readiness,
+}
+
+struct Now {
+    headline: String,
+    tone: Tone,
+    is_unreachable: bool,
+    open: Vec<Listed<'static>>,
+    last_closed: Option<Incident>,
+    caveats: Vec<String>,
+}
+
+struct Findings {
+    listed: Vec<Finding>,
+    matching: usize,
+    open: usize,
+    /// As an alert's labels say it.
+    narrowed_to: Vec<String>,
+}
+
+struct Readiness {
     finished: Option<Grade>,
     /// The newest grade, if it did not finish or has not yet.
     newer: Option<Grade>,
     /// Against the grade before.
     change: i64,
+    /// What has happened since the grade, that its score does not know of.
+    outdated_by: Option<&'static str>,
     trend: Vec<Point>,
-    next_grade: Option<Time>,
+    next: Option<Time>,
     is_paused: bool,
     deploy: Option<Deploy>,
-    findings: Vec<Finding>,
-    open: usize,
-    /// What the findings are narrowed to, as an alert's labels say it.
-    narrowed_to: Vec<String>,
-    agents: Vec<AgentSummary>,
-    is_store_healthy: bool,
 }
 
 pub async fn first(context: AdminContext, query: MultiQuery) -> ApiResult {
-    let site =
-        context.audit().sites.first().ok_or_else(|| Problem::not_found("there is no site"))?;
-    overview(&context, site, &query)
+    overview(&context, site_or_first(&context, "")?, &query)
 }
 
 pub async fn page(context: AdminContext, Path(site): Path<String>, query: MultiQuery) -> ApiResult {
@@ -52,35 +82,87 @@ pub async fn page(context: AdminContext, Path(site): Path<String>, query: MultiQ
 }
 
 fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> ApiResult {
-    let history = &site.grades.history;
-    let (finished, newest) = (history.finished(TREND_GRADES), history.grades.newest(None, 1).pop());
-    let change = finished.first().zip(finished.get(1)).and_then(|(now, last)| now.gain_over(last));
-    let (check, agent) = (query.one("check"), query.one("agent"));
-    let mut findings = site.findings.by_severity();
-    findings.retain(|Finding { key, .. }| {
-        check.is_none_or(|check| key.check == check) && agent.is_none_or(|agent| key.agent == agent)
-    });
-    let open = findings.len();
-    findings.truncate(MAX_FINDINGS);
+    let now = Now::of(site);
+    let (visitors, absent) =
+        agents::summaries(site).into_iter().partition(|it| it.last_seen.is_some());
     written(&Page {
-        frame: Frame::new(context, site, "Overview", "Overview"),
+        frame: Frame::new(context, site, Tab::Overview, "Overview").live(),
         url: site.state.route().root().to_string(),
         is_claimed: site.prober.is_claimed(),
-        newer: newest.filter(|grade| grade.state != State::Finished),
-        change: change.unwrap_or_default(),
-        trend: trend::points(&finished),
-        finished: finished.first().cloned(),
-        next_grade: next_grade(site),
-        is_paused: history.summary().is_paused,
-        deploy: history.deploys.newest(None, 1).pop(),
-        findings,
-        open,
-        narrowed_to: check
-            .into_iter()
-            .chain(agent)
-            .map(crate::grading::report::escape::line)
-            .collect(),
-        agents: agents::summaries(site),
-        is_store_healthy: context.audit().store.is_healthy(),
+        findings: Findings::of(site, query),
+        traffic: traffic::glance(site, None)?,
+        visitors,
+        absent,
+        readiness: Readiness::of(site, &now),
+        now,
     })
+}
+
+impl Now {
+    fn of(site: &SiteAudit) -> Self {
+        let (open, is_unreachable) = (site.incidents.open(), site.state.is_unreachable());
+        let is_confirmed = open.iter().any(|it| it.confidence == Confidence::Confirmed);
+        let (headline, tone) = match open.len() {
+            _ if is_unreachable => ("The site does not answer".into(), Tone::Bad),
+            0 => ("No incident is open".into(), Tone::Good),
+            count if is_confirmed => (count.of("open incident"), Tone::Bad),
+            count => (count.of("suspected incident"), Tone::Middling),
+        };
+        let closed = site.incidents.table().newest(Some("closed"), CLOSED_READ);
+        let open = open.into_iter().take(MAX_INCIDENTS);
+        Self {
+            headline,
+            tone,
+            is_unreachable,
+            open: open.map(|incident| Listed { site: None, incident }).collect(),
+            last_closed: closed.into_iter().max_by_key(|it| it.closed),
+            caveats: caveats::of_audit(site),
+        }
+    }
+}
+
+impl Findings {
+    fn of(site: &SiteAudit, query: &MultiQuery) -> Self {
+        let (check, agent) = (query.one("check"), query.one("agent"));
+        let is =
+            |asked: Option<&str>, own: &str| asked.is_none_or(|it| it.eq_ignore_ascii_case(own));
+        let mut listed = site.findings.by_severity();
+        let open = listed.len();
+        listed.retain(|Finding { key, .. }| is(check, &key.check) && is(agent, &key.agent));
+        let matching = listed.len();
+        listed.truncate(MAX_FINDINGS);
+        let narrowed_to = check.into_iter().chain(agent).map(escape::line).collect();
+        Self { listed, matching, open, narrowed_to }
+    }
+}
+
+impl Readiness {
+    fn of(site: &SiteAudit, now: &Now) -> Self {
+        let history = &site.grades.history;
+        let finished = history.finished(TREND_GRADES);
+        let change =
+            finished.first().zip(finished.get(1)).and_then(|(it, last)| it.gain_over(last));
+        let outdated_by = finished.first().and_then(|grade| {
+            let closed = now.last_closed.as_ref().and_then(|it| it.closed);
+            match now.open.iter().any(|it| Some(it.incident.proved) > grade.ended_at) {
+                true => Some("An incident has opened"),
+                false => (closed >= grade.ended_at).then_some("An incident has closed"),
+            }
+        });
+        Self {
+            newer: history.grades.newest(None, 1).pop().filter(|it| it.state != State::Finished),
+            change: change.unwrap_or_default(),
+            outdated_by,
+            trend: trend::points(&finished),
+            finished: finished.into_iter().next(),
+            next: next_grade(site),
+            is_paused: history.summary().is_paused,
+            deploy: history.deploys.newest(None, 1).pop(),
+        }
+    }
+
+    fn tone(&self) -> &'static str {
+        let current = self.finished.as_ref().filter(|_| self.outdated_by.is_none());
+        words::tone_of(&current.and_then(|grade| grade.score))
+    }
 }

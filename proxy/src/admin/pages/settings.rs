@@ -6,7 +6,8 @@ use askama::Template;
 use axum::extract::Path;
 use serde_json::Value;
 
-use super::{Frame, next_grade, written};
+use super::frame::{Frame, Tab};
+use super::{next_grade, written};
 use crate::admin::context::AdminContext;
 use crate::admin::problem::ApiResult;
 use crate::util::clock::Time;
@@ -41,7 +42,7 @@ pub async fn page(context: AdminContext, Path(site): Path<String>) -> ApiResult 
     tables.retain(|table| table.rows.iter().any(|(_, value)| value.is_some()));
     tables.sort_by_key(|table| (!table.name.is_empty(), !table.name.starts_with("site")));
     written(&Page {
-        frame: Frame::new(&context, site, "Settings", "Settings"),
+        frame: Frame::new(&context, site, Tab::Settings, "Settings").live(),
         every: audit
             .settings
             .grade

@@ -5,8 +5,11 @@ use axum::extract::Path;
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 
-use super::{Frame, written};
+use super::figures::Figure;
+use super::frame::{Frame, Tab};
+use super::written;
 use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::fix_prompt::{FixPrompt, Subject};
 use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
 
@@ -15,6 +18,8 @@ use crate::admin::ranking::Ranking;
 struct PromptPage {
     frame: Frame,
     prompt: Option<String>,
+    subject: Subject,
+    takes_listed: bool,
 }
 
 #[derive(Template)]
@@ -33,23 +38,26 @@ struct ProblemPage {
 }
 
 pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult {
-    let (site, prompt) = context.prompt(&query)?;
-    written(&PromptPage { frame: Frame::new(&context, site, "", "Fix prompt"), prompt })
+    let FixPrompt { site, text, subject, takes_listed } = FixPrompt::of(&context, &query)?;
+    let frame = Frame::new(&context, site, None, "Fix prompt");
+    written(&PromptPage { frame, prompt: text, subject, takes_listed })
 }
 
 pub async fn peers(context: AdminContext, Path(site): Path<String>) -> ApiResult {
     let (site, audit) = (context.site(Some(&site))?, context.audit());
     written(&PeersPage {
-        frame: Frame::new(&context, site, "Peers", "Peers"),
+        frame: Frame::new(&context, site, Tab::Peers, "Peers").live(),
         ranking: Ranking::of(audit),
         has_peers: !audit.settings.peers.sites.is_empty(),
     })
 }
 
-/// It names no site, since its reader may have no token.
-pub fn problem(status: StatusCode, message: &str) -> Response {
-    let frame =
-        Frame { title: status.canonical_reason().unwrap_or("Refused").into(), ..Frame::default() };
+/// A reader who was not let in has no frame, and is told of no site.
+pub fn problem(status: StatusCode, message: &str, frame: Option<Frame>) -> Response {
+    let frame = Frame {
+        title: status.canonical_reason().unwrap_or("Refused").into(),
+        ..frame.unwrap_or_default()
+    };
     let mut letters = message.chars();
     let message = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
     written(&ProblemPage { frame, message }).into_response()

@@ -142,6 +142,18 @@ impl Incidents {
         state.open.values().find(|(it, _)| it.has_open(&id)).map(|(it, _)| it.id)
     }
 
+    /// Confirmed first, and then the newest.
+    pub fn open(&self) -> Vec<Incident> {
+        let mut open: Vec<_> =
+            self.shared.state.lock().open.values().map(|(it, _)| it.clone()).collect();
+        open.sort_by_key(|it| std::cmp::Reverse((it.confidence, it.id)));
+        open
+    }
+
+    pub fn count_open(&self) -> usize {
+        self.shared.state.lock().open.len()
+    }
+
     /// It holds every change up to now.
     pub fn table(&self) -> &HistoryTable<Incident> {
         self.save();
@@ -258,7 +270,7 @@ impl Sink for Incidents {
 /// From now on the finding's pages give good copies.
 fn leave(incident: &mut Incident, finding_id: &str, why: &str) {
     let Some(member) = incident.members.get_mut(finding_id) else { return };
-    member.open = false;
+    (member.open, member.closed) = (false, Some(Time::now()));
     let good_after = if why == AGENT_PASSED { 0 } else { clock::now_in_millis() };
     for (agent, paths) in &mut incident.exposed {
         let its = paths.iter_mut().filter(|(path, _)| member.covers(agent, path));
