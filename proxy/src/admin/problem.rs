@@ -32,10 +32,6 @@ impl Problem {
         Self { status, message: message.to_string(), header: None }
     }
 
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-
     pub fn bad_request(message: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
     }

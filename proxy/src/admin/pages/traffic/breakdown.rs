@@ -53,7 +53,7 @@ impl Breakdown {
     /// What came only in the period before gains a part too.
     pub fn compared(scope: &Scope, by: Column) -> Self {
         let now = Self::of(scope, by);
-        let Some(range) = scope.window.previous() else { return now };
+        let Some(range) = scope.previous() else { return now };
         let mut parts: BTreeMap<_, _> = now
             .0
             .into_iter()

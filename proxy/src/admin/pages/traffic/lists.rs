@@ -74,7 +74,7 @@ pub async fn pages(context: AdminContext, Query(asked): Query<Asked>) -> ApiResu
         by: Some(table::By::Path),
         agent: given(&scope.agent),
         since: Some(window.since_in_words()),
-        compare: Some(window.previous().is_some()),
+        compare: Some(scope.previous().is_some()),
         limit: Some(MAX_ROWS),
         ..Default::default()
     };

@@ -48,7 +48,7 @@ pub async fn trial(
     let proposal = Proposal { site: None, robots, since: Some(scope.window.since_in_words()) };
     let (trial, refusal) = match proposal.try_on(scope.site) {
         Ok(trial) => (Some(trial), None),
-        Err(problem) => (None, Some(problem.message().to_owned())),
+        Err(problem) => (None, Some(problem.to_string())),
     };
     written(&Page { frame: scope.frame(&context), scope, robots: &proposal.robots, trial, refusal })
 }

@@ -14,6 +14,9 @@ use crate::audit::SiteAudit;
 use crate::model::traffic::{Column, Level, Query};
 use crate::util::clock;
 
+/// With no request for so many seconds, the record is taken not to have begun.
+const LONGEST_SILENCE: u64 = 7 * 24 * 3600;
+
 /// An empty field is no filter.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -107,6 +110,14 @@ impl<'a> Scope<'a> {
             "" => query,
             tokens => query.with(Column::Agent, tokens.split(',')),
         }
+    }
+
+    /// The period to compare with, unless the record began within it or later.
+    pub fn previous(&self) -> Option<Range> {
+        let previous = self.window.previous()?;
+        let until = Some(previous.since + self.window.length.bar);
+        let start = Range { since: previous.since.saturating_sub(LONGEST_SILENCE), until };
+        (!self.site.store().traffic(&start.query(Level::Site, &[])).is_empty()).then_some(previous)
     }
 
     /// To this view or another, with some keys changed.
