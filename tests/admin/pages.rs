@@ -142,9 +142,11 @@ async fn a_grade_is_read_fixed_and_compared_by_the_chosen_rubric() {
         layers.contains("class=\"what\">Microdata")
             && !layers.contains("class=\"what\">Structured Data")
     );
-    assert!(part(&layers, "left-out", "main").contains("Tranco rank"));
+    assert!(part(&layers, "left-out", "section").contains("Tranco rank"));
     assert!(
-        !part(&by("agent-ready").await, "left-out", "main").to_lowercase().contains("tranco-rank")
+        !part(&by("agent-ready").await, "left-out", "section")
+            .to_lowercase()
+            .contains("tranco-rank")
     );
 }
 

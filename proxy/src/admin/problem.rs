@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderName, StatusCode};
 use schemars::JsonSchema;
@@ -17,7 +17,7 @@ pub type ApiResult<T = Response> = Result<T, Problem>;
 pub struct Problem {
     status: StatusCode,
     message: String,
-    header: Option<(HeaderName, String)>,
+    headers: Vec<(HeaderName, String)>,
 }
 
 /// Why a request is refused.
@@ -29,7 +29,7 @@ pub struct Refusal {
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string(), header: None }
+        Self { status, message: message.to_string(), headers: Vec::new() }
     }
 
     pub fn bad_request(message: impl Display) -> Self {
@@ -48,19 +48,17 @@ impl Problem {
         Self::new(StatusCode::CONFLICT, message)
     }
 
-    /// A browser then asks for a user name and a password.
+    /// A browser then asks for a user name and a password. Chromium reads one challenge in a header.
     pub fn unauthorized(message: impl Display) -> Self {
-        let challenge =
-            r#"Basic realm="crawlsight: any name, and a token as the password", Bearer"#;
-        Self {
-            header: Some((WWW_AUTHENTICATE, challenge.into())),
-            ..Self::new(StatusCode::UNAUTHORIZED, message)
-        }
+        let challenges =
+            [r#"Basic realm="crawlsight: any name, and a token as the password""#, "Bearer"];
+        let headers = challenges.map(|challenge| (WWW_AUTHENTICATE, challenge.into())).into();
+        Self { headers, ..Self::new(StatusCode::UNAUTHORIZED, message) }
     }
 
     pub fn too_many(message: impl Display, wait: Duration) -> Self {
-        let header = Some((RETRY_AFTER, (wait.as_secs() + 1).to_string()));
-        Self { header, ..Self::new(StatusCode::TOO_MANY_REQUESTS, message) }
+        let headers = vec![(RETRY_AFTER, (wait.as_secs() + 1).to_string())];
+        Self { headers, ..Self::new(StatusCode::TOO_MANY_REQUESTS, message) }
     }
 }
 
@@ -74,6 +72,6 @@ impl From<askama::Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, self.header.map(|header| [header]), self.message).into_response()
+        (self.status, AppendHeaders(self.headers), self.message).into_response()
     }
 }

@@ -143,8 +143,8 @@ impl<'a> Chart<'a> {
             |at: &u64| ticks.iter().filter(|it| it.0 == *at).map(|it| &*it.1).collect();
         plot.configure_mesh()
             .disable_x_mesh()
-            .set_all_tick_mark_size(0)
-            .max_light_lines(0)
+            .set_all_tick_mark_size(3)
+            .light_line_style(TRANSPARENT)
             .y_labels(6)
             .x_label_formatter(&tick_words)
             .y_label_formatter(&|count| count.grouped())
