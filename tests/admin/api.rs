@@ -121,10 +121,15 @@ async fn every_page_is_whole_and_foreign_text_stays_text() {
             .map(|rest| rest.split('"').next().unwrap().replace("&amp;", "&").replace("&#38;", "&"))
         {
             let is_another_agent = link.contains("/agents/") && !link.ends_with("GPTBot");
+            // The traffic pages link to each other with many values of the same keys.
+            let kind = match link.starts_with("traffic") {
+                true => link.split('&').filter_map(|pair| pair.split('=').next()).collect(),
+                false => link.clone(),
+            };
             if !is_another_agent
                 && link != "metrics"
                 && !link.starts_with("api/")
-                && kinds.insert(link.clone())
+                && kinds.insert(kind)
             {
                 due.push(format!("/{link}"));
             }

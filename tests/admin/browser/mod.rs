@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::access::{ADMIN, VIEWER, with_tokens};
 use super::{Eventful, refuse_gptbot};
-use crate::harness::{GPTBOT, Origin, Proxy, Setup, eventually, reply};
+use crate::harness::{GPTBOT, Origin, Proxy, Setup, eventually};
 use driver::{Browser, DOWN, ENTER, ESCAPE};
 
 const FAULTS: &str = concat!(include_str!("faults.js"), "return faultsOfPage()");
@@ -160,7 +160,8 @@ async fn an_open_page_follows_a_fault_a_restart_and_an_outage() {
         proxy.visit(GPTBOT, "/").await;
         browser.comes_to_show("#now h2", "No incident is open").await;
         browser.comes_to_show("#agent-GPTBot", "Served").await;
-        origin.deploy(|_| Some(reply(502, &[], "Down")));
+        drop(origin);
+        proxy.restart().await;
         browser.comes_to_show("#now h2", "The site does not answer").await;
         for (width, scheme) in [(360, "light"), (1200, "dark")] {
             browser.emulate(width, scheme).await;

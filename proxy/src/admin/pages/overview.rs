@@ -16,6 +16,7 @@ use crate::admin::problem::ApiResult;
 use crate::audit::SiteAudit;
 use crate::grading::report::escape;
 use crate::grading::report::score::Tone;
+use crate::model::agent_status::AgentStatus;
 use crate::model::finding::{Confidence, Finding};
 use crate::model::history::{Deploy, Grade, State};
 use crate::model::incident::Incident;
@@ -37,7 +38,8 @@ struct Page {
     findings: Findings,
     traffic: Glance,
     visitors: Vec<AgentSummary>,
-    /// The agents that have never come.
+    /// The agents that have never come, with a known fault and with none.
+    shut_out: Vec<AgentSummary>,
     absent: Vec<AgentSummary>,
     readiness: Readiness,
 }
@@ -83,8 +85,11 @@ pub async fn page(context: AdminContext, Path(site): Path<String>, query: MultiQ
 
 fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> ApiResult {
     let now = Now::of(site);
-    let (visitors, absent) =
+    let (visitors, absent): (_, Vec<_>) =
         agents::summaries(site).into_iter().partition(|it| it.last_seen.is_some());
+    let (absent, shut_out) = absent
+        .into_iter()
+        .partition(|it| matches!(it.reality, AgentStatus::Unseen | AgentStatus::Disallowed));
     written(&Page {
         frame: Frame::new(context, site, Tab::Overview, "Overview").live(),
         url: site.state.route().root().to_string(),
@@ -92,6 +97,7 @@ fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> Api
         findings: Findings::of(site, query),
         traffic: traffic::glance(site, None)?,
         visitors,
+        shut_out,
         absent,
         readiness: Readiness::of(site, &now),
         now,

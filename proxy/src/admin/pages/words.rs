@@ -115,6 +115,14 @@ impl Incident {
         format!("{} {span}", if self.closed.is_some() { "lasted" } else { "open for" })
     }
 
+    /// "/pricing", "40 pages in /docs/*"
+    pub(super) fn place(&self) -> String {
+        match (self.scope(), self.pages()) {
+            (path, ..=1) if !path.ends_with('*') => path,
+            (pattern, pages) => format!("{} in {pattern}", pages.of("page")),
+        }
+    }
+
     /// "GPTBot, ClaudeBot", "7 agents"
     pub(super) fn whom(&self) -> String {
         match self.agents() {
