@@ -1,5 +1,6 @@
 //! What the pages say, read without a browser.
 
+use http::Method;
 use serde_json::json;
 
 use super::{Eventful, refuse_gptbot};
@@ -90,6 +91,12 @@ async fn the_history_shows_a_dispute_a_fix_and_every_deploy() {
         regrade.find("the result is still <b>fail").unwrap()
             < regrade.find("id=\"checks\"").unwrap()
     );
+    // As with a grade that was interrupted, no report is left.
+    assert_eq!(
+        proxy.ask(Method::DELETE, &format!("grades/{}", deploy["grade"]), json!(null)).await.0,
+        204
+    );
+    says(&proxy, &format!("/deploys/{}", deploy["id"]), "/prompt?deploy=").await;
     says(&proxy, &format!("/prompt?deploy={}", deploy["id"]), "## 1. content-parity").await;
 
     origin.roll_back();

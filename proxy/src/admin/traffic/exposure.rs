@@ -19,7 +19,9 @@ pub struct Exposure {
 
 pub fn of(site: &SiteAudit, incident: &Incident) -> Vec<Exposure> {
     let of_agent = |(agent, paths): (&String, &BTreeMap<String, Option<u64>>)| {
-        let served = site.store().last_served(Some(std::slice::from_ref(agent))).into_iter();
+        // No fetch can mend a page that still has the fault.
+        let read = || site.store().last_served(Some(std::slice::from_ref(agent)));
+        let served = paths.values().any(Option::is_some).then(read).into_iter().flatten();
         let served: HashMap<_, _> = served.filter(|(path, _)| paths.contains_key(path)).collect();
         let is_mended = |path: &String| {
             served.get(path).zip(paths[path]).is_some_and(|(last, after)| last.verified_at > after)
