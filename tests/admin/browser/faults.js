@@ -1,8 +1,7 @@
 // What makes the open page hard to read or to use, as a list of sentences.
-/* exported faultsOfPage */
 /* global document, getComputedStyle, innerWidth */
 
-function faultsOfPage() {
+globalThis.faultsOfPage = () => {
   const faults = [];
   const all = (selector) => [...document.querySelectorAll(selector)];
   all("main details").forEach((fold) => (fold.open = true));
@@ -44,4 +43,4 @@ function faultsOfPage() {
     if (contrast < 4.5) faults.push(`${element.localName}.${element.className} has a contrast of ${contrast.toFixed(1)}`);
   }
   return [...new Set(faults)];
-}
+};
