@@ -18,6 +18,7 @@ mod harness;
 mod hosts;
 mod identity;
 mod incidents;
+mod ingest;
 mod layers;
 mod lifecycle;
 mod logs;

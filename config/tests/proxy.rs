@@ -50,6 +50,11 @@ fn mistakes_name_their_key() {
         ("[tls]\nlisten = '0.0.0.0:443'\ncertificate = []".into(), "tls.certificate: is empty"),
         (tls("0.0.0.0:8080"), "clash"),
         (tls("0.0.0.0:443") + "[[site]]\norigin = 'https://localhost'", "own listener (tls.listen"),
+        ("[[tls.certificate]]\nchain = 'a'".into(), "tls.listen: is missing"),
+        ("ingest = '127.0.0.1:9464'".into(), "clash"),
+        (format!("{TWO}ingest.token_file = 'a'"), "site.ingest: no listener"),
+        (format!("ingest = '127.0.0.1:1'\n{TWO}ingest = {{}}"), "token_file: is missing"),
+        ("proxy_protocol = true".into(), "trusted_proxies"),
         ("[limits]\nconnections = 0".into(), "limits.connections"),
         ("[limits]\nrequest_head = '1MiB'".into(), "limits.request_head"),
     ];

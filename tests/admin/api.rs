@@ -43,6 +43,7 @@ async fn every_operation_answers_as_the_document_says() {
         ("get", "deploys", "deploys".into(), Value::Null),
         ("get", "deploys/{id}", format!("deploys/{}", deploy["id"]), Value::Null),
         ("get", "prompt", "prompt".into(), Value::Null),
+        ("get", "log-sources", "log-sources".into(), Value::Null),
         ("get", "peers", "peers".into(), Value::Null),
         ("get", "settings", "settings".into(), Value::Null),
         ("get", "stats", "stats".into(), Value::Null),

@@ -178,3 +178,54 @@ async fn text_from_a_log_cannot_command_the_terminal() {
     assert!(text.contains("line 6:") && !text.contains("line 7:"), "{text}");
     assert!(!text.replace('\n', "").contains(char::is_control), "{text:?}");
 }
+
+#[tokio::test]
+async fn several_files_a_folder_and_a_pattern_are_each_read_once() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.0.path().join("logs/old")).unwrap();
+    let first = folder.write("logs/a.log", combined(GPTBOT, "/a", 200).trim_end());
+    folder.write("logs/b.log", caddy(GPTBOT, "/b", 200) + "junk\n");
+    folder.write("logs/old/c.gz", gzip(&logpush(GPTBOT, "/c", 200, 200)));
+    let logs = first.trim_end_matches("/a.log");
+    let (pattern, none) = (format!("{logs}/*.log"), format!("{logs}/*.txt"));
+    for (files, requests) in
+        [(vec![logs], 3), (vec![&pattern], 2), (vec![&first, logs, &pattern], 3)]
+    {
+        let ran = run(&[&["logs", "--offline", "--format", "json"], &files[..]].concat()).await;
+        let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+        assert_eq!(report["lines"]["agent"], requests, "{files:?}");
+        assert_eq!(report["bad_lines"][0]["file"], format!("{logs}/b.log"));
+    }
+    assert_eq!(run(&["logs", "--offline", &first, &none]).await.status, 2);
+}
+
+#[tokio::test]
+async fn a_log_with_no_user_agent_gives_the_setting_that_adds_it() {
+    let common = r#"192.0.2.1 - - [10/Oct/2020:13:55:36 +0000] "GET / HTTP/1.1" 403 2"#;
+    let traefik = format!("{common} \"-\" \"-\" 1 \"web@file\" \"-\" 7ms\n");
+    let haproxy = r#"192.0.2.1:5 [10/Oct/2020:13:55:36.476] f b/a 0/0/0/1/1 200 40 - - ---- 1/1/0/0/0 0/0 "GET / HTTP/1.1""#;
+    for (log, setting) in [
+        (common, "$http_user_agent"),
+        (&traefik, "--accesslog.fields.headers.names.User-Agent=keep"),
+        (haproxy, "capture request header User-Agent"),
+    ] {
+        let ran = Folder::new().run(log, &[]).await;
+        assert!(ran.status == 2 && ran.stderr.contains(setting), "{log}: {}", ran.stderr);
+    }
+    let mixed = Folder::new().json(traefik + &combined(GPTBOT, "/", 200), &[]).await;
+    assert!(mixed["warnings"][0].to_string().contains("Traefik"), "{mixed}");
+}
+
+#[tokio::test]
+async fn the_owner_may_describe_the_format() {
+    let folder = Folder::new();
+    let format = ["--line-format", "$msec $status $request_uri $http_user_agent"];
+    assert_eq!(
+        folder.json("1791665736 403 /a GPTBot/1.2", &format).await["blocked"]["requests"],
+        1
+    );
+    let line = r#"{"ts":1791665736,"status":403,"path":"/a","who":"GPTBot/1.2"}"#;
+    assert_eq!(folder.json(line, &["--field", "user_agent=who"]).await["blocked"]["requests"], 1);
+    let wrong = folder.run(line, &["--field", "browser=who"]).await;
+    assert!(wrong.status == 2 && wrong.stderr.contains("user_agent"), "{}", wrong.stderr);
+}

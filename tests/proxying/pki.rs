@@ -47,13 +47,21 @@ impl Authority {
         name: &str,
         protocol: &str,
     ) -> std::io::Result<ClientTlsStream<TcpStream>> {
+        self.secure(TcpStream::connect(tls_address(proxy)).await?, name, protocol).await
+    }
+
+    pub async fn secure(
+        &self,
+        socket: TcpStream,
+        name: &str,
+        protocol: &str,
+    ) -> std::io::Result<ClientTlsStream<TcpStream>> {
         let mut roots = RootCertStore::empty();
         roots.add(self.0.der().clone()).unwrap();
         let config =
             ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
         let mut config = config.unwrap().with_root_certificates(roots).with_no_client_auth();
         config.alpn_protocols = vec![protocol.into()];
-        let socket = TcpStream::connect(tls_address(proxy)).await?;
         TlsConnector::from(Arc::new(config))
             .connect(name.to_owned().try_into().unwrap(), socket)
             .await

@@ -8,7 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Overrides;
 
 /// The keys in which replicas of one proxy differ by design.
-const OF_ONE_MACHINE: [&str; 6] = ["listen", "admin", "data_dir", "threads", "replica", "pid_file"];
+const OF_ONE_MACHINE: [&str; 7] =
+    ["listen", "admin", "ingest", "data_dir", "threads", "replica", "pid_file"];
 
 /// Tells whether two versions of the settings differ, and where. Comments, layout, the order of
 /// keys and the file's encoding do not count.

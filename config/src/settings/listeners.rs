@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use url::{Host, Url};
 
-use super::{Overrides, Settings, Site};
+use super::{Overrides, Settings, Site, Tls};
 use crate::reader::{Loaded, Section, SettingsError, Table};
 
 /// Blames a flag where one is involved, since that is what changed last.
@@ -23,21 +23,38 @@ pub(super) fn check(settings: &Settings, top: &Table, flags: &Overrides) -> Load
             }
         });
     }
-    let tls = settings.tls.as_ref().map(|tls| tls.listen);
+    let tls = settings.tls.as_ref().and_then(|tls| tls.listen);
     for other in settings.listen.into_iter().chain([settings.admin]) {
         if let Some(tls) = tls.filter(|tls| overlap(*tls, other)) {
             let problem = format!("the TLS listener ({tls}) and the listener on {other} clash");
             return Err(top.blame("tls").error(problem, "give it its own port, such as 8443"));
         }
     }
+    for other in settings.listen.into_iter().chain([settings.admin]).chain(tls) {
+        if let Some(ingest) = settings.ingest.filter(|ingest| overlap(*ingest, other)) {
+            let problem =
+                format!("the listener for pushed logs ({ingest}) and the one on {other} clash");
+            return Err(top.blame("ingest").error(problem, "give it its own port, such as 9465"));
+        }
+    }
+    if let Some(node) = top.get("tls").filter(|_| tls.or(settings.ingest).is_none()) {
+        return Err(node.table(Tls::schema())?.missing("listen"));
+    }
     let listeners = [
         ("listen", settings.listen, flags.listen.is_some()),
         ("admin", Some(settings.admin), flags.admin.is_some()),
         ("tls.listen", tls, false),
+        ("ingest", settings.ingest, false),
     ];
     let sites =
         top.get("site").map_or(Ok(Vec::new()), |it| it.tables(Site::schema(), usize::MAX))?;
     for (index, site) in settings.sites.iter().enumerate() {
+        if let Some(table) =
+            sites.get(index).filter(|_| site.ingest.is_some() && settings.ingest.is_none())
+        {
+            let suggestion = "add ingest = \"127.0.0.1:9465\" at the top of the file";
+            return Err(table.blame("ingest").error("no listener takes pushed logs", suggestion));
+        }
         let origins = &site.upstream.origins;
         for (key, address, is_flag) in listeners {
             let Some(address) = address else { continue };
@@ -47,7 +64,8 @@ pub(super) fn check(settings: &Settings, top: &Table, flags: &Overrides) -> Load
             let origin = origin.origin().ascii_serialization();
             let problem =
                 format!("the origin {origin} is crawlsight's own listener ({key} = \"{address}\")");
-            let flag = if key.contains('.') { String::new() } else { format!("--{key} or ") };
+            let has_flag = ["listen", "admin"].contains(&key);
+            let flag = if has_flag { format!("--{key} or ") } else { String::new() };
             let suggestion = format!(
                 "point the origin at the site's server, or give {flag}`{key}` another port"
             );

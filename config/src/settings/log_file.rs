@@ -1,5 +1,6 @@
 //! `[[site.log]]`: an access log to follow.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::reader::{Loaded, Node, table, words};
@@ -13,7 +14,27 @@ table! {
         /// `"origin"`, or `"edge"` for a CDN's log.
         #[key(example = "edge")]
         pub written_by: LogSource = "origin" => |it| it.word(&LogSource::WORDS),
+        /// For lines that do not tell their own format.
+        pub layout: LogLayout,
     }
+}
+
+table! {
+    #[derive(Clone, Debug)]
+    pub struct LogLayout in "[[site.log]]" {
+        /// For [a format of your own](log-formats.md#your-own-format): an nginx `log_format`, or a
+        /// `#Fields:` line.
+        #[key(example = "$remote_addr [$time_local] $request_uri $status $http_user_agent")]
+        pub line_format: Option<String> => |it| it.text().map(str::to_owned),
+        /// The [JSON fields](log-formats.md#json) that do not have one of the usual names.
+        #[key(example = { user_agent = "req.browser" })]
+        pub fields: BTreeMap<String, String> => read_fields,
+    }
+}
+
+fn read_fields(node: &Node) -> Loaded<BTreeMap<String, String>> {
+    let field = |(meaning, name): (&str, Node)| Ok((meaning.to_owned(), name.text()?.to_owned()));
+    node.entries()?.into_iter().map(field).collect()
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -12,11 +12,13 @@ const LISTS: &str = r#"
     identity.signer = [{ url = "https://agent.example", keys = "https://agent.example/k?s3cret" }]
     tls = { listen = "127.0.0.1:8443", certificate = [{ chain = "a.pem", key = "a.key" }] }
     sources.tranco = {}
+    ingest = "127.0.0.1:9465"
     [[site]]
     origin = "http://127.0.0.1:3000"
     policy.paths = [{ path = "/a", all = "deny" }]
     waiver = [{ check = "indexable", reason = "meant", expires = 2999-01-01 }]
     edge.token = "s3cret-s3cret-s3cret"
+    ingest.token_file = "ingest.token"
     log = [{ path = "access.log" }]
 "#;
 

@@ -8,7 +8,7 @@ use url::Url;
 use super::edge::read_edge;
 use super::log_file::read_logs;
 use super::upstream::read_origins;
-use super::{Brand, Category, Edge, LogFile, Surfaces, Upstream};
+use super::{Brand, Category, Edge, Ingest, LogFile, LogLayout, Surfaces, Upstream};
 use crate::policy::{MAX_RULES, PathPattern, Policy, Waiver, read_pattern, read_policy};
 use crate::reader::values::{self, bare_host, ipv6};
 use crate::reader::{
@@ -76,6 +76,8 @@ table! {
         pub edge: Edge => |it| read_edge(it, public_url.is_some()),
         /// [Access logs to follow](#sitelog), at most 16.
         pub logs as "log": Vec<LogFile> => read_logs,
+        /// [Logs that are pushed to it](#siteingest).
+        pub ingest: Option<Ingest> => |it| it.section::<Ingest>(),
     } derived {
         /// Scheme, host and port only.
         pub origin: Url = upstream.origins[0].clone(),
@@ -112,6 +114,16 @@ impl Site {
     pub(super) fn unnamed(origin: Url) -> Self {
         let context = Context { origin: Some(origin), ..Context::default() };
         defaults(context).expect("a site needs only its origin")
+    }
+
+    /// False for a site that is reached only at its public URL, which `origin` then holds.
+    pub fn has_origin(&self) -> bool {
+        !self.upstream.is_public
+    }
+
+    pub fn log_layouts(&self) -> impl Iterator<Item = &LogLayout> {
+        let followed = self.logs.iter().map(|log| &log.layout);
+        followed.chain(self.ingest.iter().map(|ingest| &ingest.layout))
     }
 
     /// Whether `hosts` admits this host, whatever its case, port or trailing dot. True when there are none.

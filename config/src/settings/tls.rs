@@ -9,8 +9,8 @@ table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Tls in "[tls]", then require_a_certificate {
         /// The TLS listener. It changes only with a restart or an upgrade.
-        #[key(example = "0.0.0.0:8443")]
-        pub listen: SocketAddr => |it| it.parsed(values::socket),
+        #[key(unset = "required, unless the certificates are for `ingest` alone", example = "0.0.0.0:8443")]
+        pub listen: Option<SocketAddr> => |it| it.parsed(values::socket),
         // The first is for clients that ask for no name that any has.
         /// 1 to 1024 [certificates](#tlscertificate).
         #[key(unset = "required")]

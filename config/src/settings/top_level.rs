@@ -30,6 +30,9 @@ table! {
         /// The listener for metrics, health, [the API](admin.md) and the web page. It cannot share
         /// the proxy's address.
         pub admin: SocketAddr = "127.0.0.1:9464" => |it| it.parsed(values::socket),
+        /// The listener for [pushed logs](ingest.md).
+        #[key(example = "127.0.0.1:9465")]
+        pub ingest: Option<SocketAddr> => |it| it.parsed(values::listener),
         /// Where state is kept.
         #[key(unset = "`data` in the working directory", example = "data")]
         pub data_dir: PathBuf = ("data".into()) => |it| it.path(),
@@ -47,6 +50,10 @@ table! {
         /// `"CF-Connecting-IP"`.
         #[key(unset = "`X-Forwarded-For`", example = "CF-Connecting-IP")]
         pub client_address_header: Option<HeaderName> => header_name,
+        /// Whether the proxy's listeners require a [PROXY header](proxy.md#the-proxy-protocol), which
+        /// they take from `trusted_proxies` only.
+        #[key(example = true)]
+        pub proxy_protocol: bool = false => |it| it.boolean(),
         /// `"text"` or `"json"`, for crawlsight's own log.
         #[key(example = "json")]
         pub log_format: LogFormat = "text" => |it| it.word(&LogFormat::WORDS),
@@ -163,6 +170,15 @@ fn join_tables(settings: &mut Settings, top: &Table) -> Loaded<()> {
     }
     if settings.sites.is_empty() {
         settings.sites.extend(top.node.context().origin.clone().map(Site::unnamed));
+    }
+    let has_nothing_to_proxy =
+        !settings.sites.is_empty() && !settings.sites.iter().any(Site::has_origin);
+    if has_nothing_to_proxy && top.get("listen").is_none() {
+        settings.listen = None;
+    }
+    if settings.proxy_protocol && settings.trusted_proxies.is_empty() {
+        let suggestion = "list the balancer, for example: trusted_proxies = [\"10.0.0.0/8\"]";
+        return Err(top.blame("proxy_protocol").error("no connection would be taken", suggestion));
     }
     Ok(())
 }

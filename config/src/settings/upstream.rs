@@ -17,7 +17,10 @@ table! {
         /// `http` or `https`, a host and a port, with no path or credentials. It cannot be one of
         /// crawlsight's own listeners. A list of up to 64, all of one scheme,
         /// [shares the requests](proxy.md#several-servers).
-        #[key(unset = "required", example = "http://127.0.0.1:3000")]
+        #[key(
+            unset = "required, unless the site has [only a `public_url`](edge.md#with-no-origin)",
+            example = "http://127.0.0.1:3000"
+        )]
         pub origins as "origin": Vec<Url> => read_origins,
         /// `"http2"` offers HTTP/2 to an https origin, and assumes it of an http one.
         #[key(example = "http2", show = show_protocol)]
@@ -27,6 +30,8 @@ table! {
     } derived {
         pub health_path: Option<String> = health.path.clone(),
         pub health_every: Duration = health.every,
+        /// The settings name no origin, so the public URL stands in for it.
+        pub is_public: bool = false,
     }
 }
 
@@ -45,7 +50,10 @@ table! {
 fn apply_origin_flag(upstream: &mut Upstream, table: &Table) -> Loaded<()> {
     match &table.node.context().origin {
         Some(flag) => (upstream.origins, upstream.uses_http2) = (vec![flag.clone()], false),
-        None if upstream.origins.is_empty() => return Err(table.missing("origin")),
+        None if upstream.origins.is_empty() => {
+            let public = table.get("public_url").ok_or_else(|| table.missing("origin"))?;
+            (upstream.origins, upstream.is_public) = (vec![public.parsed(values::origin)?], true);
+        }
         None => {}
     }
     Ok(())

@@ -8,7 +8,7 @@ mod badge;
 mod context;
 mod fix_prompt;
 mod guard;
-mod listener;
+mod log_sources;
 mod pages;
 mod problem;
 mod ranking;
@@ -28,9 +28,9 @@ use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
 pub use access::Tokens;
-pub use listener::serve;
 
 use crate::audit::Audit;
+use crate::sources::log_file::input::LogInput;
 use guard::Turns;
 pub use problem::Problem;
 use rate_limiter::RateLimiter;
@@ -41,6 +41,7 @@ pub struct Backend {
     /// Gives the metrics as text.
     pub scrape: Box<dyn Fn() -> prometheus::Result<String> + Send + Sync>,
     pub tokens: Tokens,
+    pub log_inputs: Vec<Arc<LogInput>>,
     /// A reload or an upgrade must not take a replica out of its balancer.
     pub is_reloaded: bool,
     /// Newer settings than these have been refused.

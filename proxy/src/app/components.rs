@@ -14,7 +14,9 @@ use crate::audit::{Audit, SiteAudit, dispatcher};
 use crate::identity::Verifier;
 use crate::model::observation::{Observation, ObservationSender};
 use crate::sources::gateway::{Gateway, Loaded, Outputs, SiteOutputs};
-use crate::sources::log_file::{Followers, LogSite};
+use crate::sources::ingest::{self, Receiver};
+use crate::sources::log_file::input::check_layouts;
+use crate::sources::log_file::{Followers, LogForwarder, LogSite};
 use crate::util::failure::Failure;
 use crate::util::tasks::Tasks;
 
@@ -22,6 +24,7 @@ pub struct Components {
     pub services: Services,
     pub audit: Arc<Audit>,
     pub logs: Followers,
+    pub ingest: Arc<Receiver>,
     pub gateway: Arc<Gateway>,
     pub admin: Arc<Backend>,
     /// Until the audit starts to read them.
@@ -33,6 +36,8 @@ impl Components {
     pub fn new(settings: Settings, old: Option<&Self>, is_upgrade: bool) -> Result<Self, Failure> {
         let loaded = Loaded::new(&settings, old.map(|old| &*old.gateway))?;
         let tokens = Tokens::read(&settings)?;
+        let ingest_tokens = ingest::Tokens::read(&settings)?;
+        check_layouts(&settings)?;
         let services = Services::new(settings, old.map(|old| &old.services))?;
         let audit = reload::start_audit(&services, old.map(|old| &*old.audit))?;
         // Nothing may fail from here on.
@@ -57,6 +62,8 @@ impl Components {
             metrics: metrics.of_site(site.name()),
         };
         let logs = Followers::new(sites().map(log_site), old.map(|old| &old.logs));
+        let old_ingest = old.map(|old| &*old.ingest);
+        let ingest = Arc::new(Receiver::new(settings.clone(), ingest_tokens, &logs, old_ingest));
 
         let proxied_site = |(index, site): (usize, &Arc<SiteAudit>)| SiteOutputs {
             requests: site.requests.everyone.clone(),
@@ -77,21 +84,25 @@ impl Components {
         let gateway = Arc::new(Gateway::new(settings.clone(), loaded, outputs));
 
         let (scraped, scraped_gateway) = (services.clone(), gateway.clone());
+        let forwarders = logs.forwarders();
         let admin = Arc::new(Backend {
             audit: audit.clone(),
-            scrape: Box::new(move || scrape(&scraped, &scraped_gateway, &queue)),
+            log_inputs: forwarders.iter().flat_map(|it| it.inputs.clone()).collect(),
+            scrape: Box::new(move || scrape(&scraped, &scraped_gateway, &forwarders, &queue)),
             tokens,
             is_reloaded: is_upgrade || old.is_some(),
             is_outdated: false.into(),
         });
         let observations = Mutex::new(Some(observations));
-        Ok(Self { services, audit, logs, gateway, admin, observations })
+        Ok(Self { services, audit, logs, ingest, gateway, admin, observations })
     }
 
     /// Whether [`Components::new`] would accept the settings. Writes nothing.
     pub fn check(settings: &Settings) -> Result<(), Failure> {
         Loaded::new(settings, None)?;
         Tokens::read(settings)?;
+        ingest::Tokens::read(settings)?;
+        check_layouts(settings)?;
         Verifier::new(settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
         settings.sites.iter().try_for_each(|site| reload::fetcher(settings, site).map(drop))
     }
@@ -108,6 +119,7 @@ impl Components {
 
     /// Ends all fetching. Requests are still served and counted.
     pub fn stop(&self) {
+        self.ingest.retire();
         self.logs.stop();
         let (sites, own) =
             (&self.audit.sites, [&self.audit.tasks, &self.services.identities.tasks]);
@@ -125,6 +137,7 @@ impl Components {
 fn scrape(
     services: &Services,
     gateway: &Gateway,
+    logs: &[Arc<LogForwarder>],
     queue: &mpsc::Sender<Observation>,
 ) -> prometheus::Result<String> {
     let (metrics, latest) = (&services.metrics, services.dispatcher.latest.read());
@@ -138,5 +151,6 @@ fn scrape(
             .set(audit.store.is_healthy().into());
     }
     gateway.export();
+    logs.iter().for_each(|forwarder| forwarder.export());
     metrics.render(&services.identities.metrics)
 }

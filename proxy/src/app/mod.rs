@@ -26,21 +26,27 @@ pub use sockets::{Sockets, bind};
 
 use crate::admin::{self, Backend};
 use crate::sources::gateway::{self, Gateway, Socket};
-use crate::util::connections::Connections;
+use crate::sources::ingest::{self, Receiver};
+use crate::util::connections::{Connections, file_limit};
 use crate::util::failure::Failure;
+use crate::util::listener::Listener;
 use crate::util::runtime;
 use metrics::ProcessMetrics;
 
 const AUDIT_THREADS: usize = 2;
+/// Of the admin listener, and of the one for pushed logs.
+const MAX_CONNECTIONS: usize = 128;
 
 pub struct Server {
     pub listen: Option<SocketAddr>,
     pub listen_tls: Option<SocketAddr>,
     pub admin: SocketAddr,
+    pub ingest: Option<SocketAddr>,
     current: ArcSwap<Components>,
-    /// This and the next are the parts of `current` that the listeners read.
+    /// This and the next two are the parts of `current` that the listeners read.
     gateway: Arc<ArcSwap<Gateway>>,
     backend: Arc<ArcSwap<Backend>>,
+    receiver: Arc<ArcSwap<Receiver>>,
     metrics: ProcessMetrics,
     sockets: Sockets,
     connections: Connections,
@@ -58,9 +64,10 @@ impl Server {
     /// Binds only what `sockets` does not have already.
     pub fn start_on(settings: Settings, mut sockets: Sockets) -> Result<Self, Failure> {
         let proxy_socket = settings.listen.map(|at| sockets.bind(at, "listen")).transpose()?;
-        let tls =
-            settings.tls.as_ref().map(|tls| sockets.bind(tls.listen, "tls.listen")).transpose()?;
+        let tls = tls_listener(&settings).map(|at| sockets.bind(at, "tls.listen")).transpose()?;
         let (admin_socket, admin) = sockets.bind(settings.admin, "admin")?;
+        let (ingest_socket, ingest) =
+            settings.ingest.map(|at| sockets.bind(at, "ingest")).transpose()?.unzip();
         let [listen, listen_tls] =
             [&proxy_socket, &tls].map(|it| it.as_ref().map(|(_, address)| *address));
         let proxy_sockets: Vec<_> = [(proxy_socket, false), (tls, true)]
@@ -75,10 +82,28 @@ impl Server {
         components.start(audit.handle());
         let gateway = Arc::new(ArcSwap::new(components.gateway.clone()));
         let backend = Arc::new(ArcSwap::new(components.admin.clone()));
+        let receiver = Arc::new(ArcSwap::new(components.ingest.clone()));
         let (stop_proxy, stop_admin) = (watch::Sender::new(false), watch::Sender::new(false));
         let connections = Connections::default();
 
-        let mut listeners = vec![serve_admin(admin_socket, &backend, stop_admin.subscribe())?];
+        let for_admin = Listener {
+            router: admin::router(backend.clone()),
+            max_connections: MAX_CONNECTIONS.min(file_limit() / 10),
+            tls: None,
+            stop: stop_admin.subscribe(),
+        };
+        let mut listeners = vec![serve("admin", for_admin, admin_socket)?];
+        listeners[0].spawn(gateway::renew_certificates(gateway.clone()));
+        if let Some(socket) = ingest_socket {
+            let tls = gateway::tls_acceptor(gateway.clone(), &["http/1.1"]);
+            let for_senders = Listener {
+                router: ingest::router(receiver.clone()),
+                max_connections: MAX_CONNECTIONS.min(file_limit() / 20),
+                tls: Some(tls.map_err(Failure::unmeasured)?),
+                stop: stop_proxy.subscribe(),
+            };
+            listeners.push(serve("ingest", for_senders, socket)?);
+        }
         if !proxy_sockets.is_empty() {
             let proxy = runtime::start("proxy", threads)?;
             let stop = stop_proxy.subscribe();
@@ -89,9 +114,11 @@ impl Server {
             listen,
             listen_tls,
             admin,
+            ingest,
             current: ArcSwap::from_pointee(components),
             gateway,
             backend,
+            receiver,
             metrics,
             sockets,
             connections,
@@ -129,11 +156,11 @@ impl Server {
     fn replace(&self, settings: Settings) -> Result<(), Failure> {
         let old = self.components();
         let (now, was) = (&settings, &old.audit.settings);
-        let tls_listener = |settings: &Settings| settings.tls.as_ref().map(|tls| tls.listen);
         let fixed = [
             ("listen", now.listen == was.listen),
             ("tls.listen", tls_listener(now) == tls_listener(was)),
             ("admin", now.admin == was.admin),
+            ("ingest", now.ingest == was.ingest),
             ("threads", now.threads == was.threads),
             ("log_format", now.log_format == was.log_format),
             ("pid_file", now.pid_file == was.pid_file),
@@ -150,6 +177,7 @@ impl Server {
         new.start(self.audit.handle());
         self.gateway.store(new.gateway.clone());
         self.backend.store(new.admin.clone());
+        self.receiver.store(new.ingest.clone());
         self.current.store(Arc::new(new));
         Ok(())
     }
@@ -160,16 +188,17 @@ impl Server {
     }
 }
 
-fn serve_admin(
-    socket: TcpListener,
-    current: &Arc<ArcSwap<Backend>>,
-    stop: watch::Receiver<bool>,
-) -> Result<Runtime, Failure> {
-    let threads = runtime::start("admin", 1)?;
+fn tls_listener(settings: &Settings) -> Option<SocketAddr> {
+    settings.tls.as_ref()?.listen
+}
+
+/// On a thread of its own.
+fn serve(name: &str, listener: Listener, socket: TcpListener) -> Result<Runtime, Failure> {
+    let threads = runtime::start(name, 1)?;
     let socket =
         threads.block_on(async { tokio::net::TcpListener::from_std(socket) }).map_err(|error| {
-            Failure::unmeasured(format!("cannot start the admin listener: {error}"))
+            Failure::unmeasured(format!("cannot start the {name} listener: {error}"))
         })?;
-    threads.spawn(admin::serve(socket, admin::router(current.clone()), stop));
+    threads.spawn(listener.serve(socket));
     Ok(threads)
 }

@@ -88,7 +88,8 @@ pub async fn grade(
     let mut site = site_to_grade(site_for(url, &settings), &header, args);
     args.surfaces.apply(&mut site.surfaces, &mut settings.grade)?;
     let configured = site_for(url, &settings);
-    let at_origin = configured.filter(|site| site.origin.origin() == url.origin());
+    let at_its_address = configured.filter(|site| site.origin.origin() == url.origin());
+    let at_origin = at_its_address.filter(|site| site.has_origin());
 
     let rate = (!is_unpaced).then_some(settings.grade.fetches_per_second);
     let pace = FixedRate::new(rate, settings.grade.time_budget);
@@ -145,10 +146,10 @@ pub async fn grade(
         site: &site,
         pinned: pinned.as_ref(),
         left_out,
-        vantage: if header.is_private || at_origin.is_some() {
-            Vantage::Origin
-        } else {
-            Vantage::Public
+        vantage: match at_its_address {
+            Some(site) => grading::vantage_of(site),
+            None if header.is_private => Vantage::Origin,
+            None => Vantage::Public,
         },
         fetcher: &fetcher,
         sources: Some((&opened.sources, contact)),

@@ -3,19 +3,27 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crawlsight_config::{Overrides, Settings};
+use crawlsight_config::{LogLayout, Overrides, Settings};
 
-use super::log_report::{Filter, Input, Report, SiteFiles, Tally};
+use super::log_report::{Filter, Report, SiteFiles, Tally, files};
 use super::{Format, say};
 use crate::identity::Verifier;
+use crate::sources::log_file::input::layout_of;
 use crate::util::failure::{Exit, Failure};
 use crate::util::runtime::{self, block_on};
 use crate::util::{clock, logging};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An access log, plain or gzipped, or "-" for standard input
-    file: PathBuf,
+    /// Access logs, plain or gzipped: files, folders or patterns, or "-" for standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The nginx log_format, or the "#Fields:" line, of a log that does not tell its own format
+    #[arg(long, value_name = "FORMAT")]
+    line_format: Option<String>,
+    /// A JSON field that does not have one of the usual names, such as user_agent=req.browser
+    #[arg(long, value_name = "MEANING=NAME", value_parser = pair)]
+    field: Vec<(String, String)>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// The settings file, for agents, identity, trusted proxies and the site
@@ -49,7 +57,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let settings = Arc::new(super::load_settings(args.config.as_deref(), flags)?);
     logging::start(settings.log_format);
     let only_site = args.site.as_deref().map(|name| site_named(name, &settings)).transpose()?;
-    if args.file == Path::new("-") && args.robots.as_deref() == Some("-") {
+    if args.files.iter().any(|file| file == Path::new("-")) && args.robots.as_deref() == Some("-") {
         return Err(Failure::usage(
             "the log and --robots cannot both be standard input. Name a file for one",
         ));
@@ -61,11 +69,21 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         args.agent.iter().map(|name| token_of(name, &settings)).collect::<Result<_, _>>()?;
     let agents = (!agents.is_empty()).then_some(agents);
     let filter = Filter { site: only_site, agents, since: args.since, until: args.until };
+    let (logs, site) =
+        (files::expand(&args.files)?, only_site.or((settings.sites.len() == 1).then_some(0)));
+    let given = LogLayout {
+        line_format: args.line_format.clone(),
+        fields: args.field.iter().cloned().collect(),
+    };
+    let configured = site.into_iter().flat_map(|site| settings.sites[site].log_layouts());
+    let is_set = |it: &&LogLayout| it.line_format.is_some() || !it.fields.is_empty();
+    let layout =
+        layout_of([&given].into_iter().chain(configured).find(is_set).unwrap_or(&given))
+            .map_err(|why| Failure::usage(format!("no line can be read by that format: {why}")))?;
     let mut files = SiteFiles::new(&settings, &args.sitemap)?;
-    let input = Input::open(&args.file)?;
     let verifier =
         Verifier::new(&settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
-    let rules = match (&args.robots, only_site.or((settings.sites.len() == 1).then_some(0))) {
+    let rules = match (&args.robots, site) {
         (Some(source), _) => files.rules_at(source)?,
         (None, Some(site)) => block_on(files.rules_of_site(site))?,
         (None, None) if settings.sites.is_empty() => Err("no robots.txt was named".to_owned()),
@@ -76,7 +94,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let threads = runtime::start("lookup", 1)?;
     threads.block_on(verifier.refresh());
     let site = (rules, files.listed.build());
-    let report = Report::read(input, Tally::new(&settings, filter, site, &verifier, &threads));
+    let report =
+        Report::read(&logs, &layout, Tally::new(&settings, filter, site, &verifier, &threads));
     threads.shutdown_background();
     let report = report?;
     say(match args.format {
@@ -89,6 +108,11 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         ))),
         None => Ok(Exit::Good),
     }
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (meaning, name) = text.split_once('=').ok_or("write it as user_agent=req.browser")?;
+    Ok((meaning.to_owned(), name.to_owned()))
 }
 
 fn site_named(name: &str, settings: &Settings) -> Result<usize, Failure> {

@@ -51,6 +51,11 @@ pub fn options(settings: &Settings, site: Option<&Site>) -> Options {
     }
 }
 
+/// Where a site's own route leads.
+pub fn vantage_of(site: &Site) -> Vantage {
+    if site.has_origin() { Vantage::Origin } else { Vantage::Public }
+}
+
 /// What checks are told of a site's settings.
 pub fn check_options(site: &Site) -> crawlsight_catalog::Options {
     crawlsight_catalog::Options { site_type: site.site_type, host_list: None }

@@ -2,5 +2,6 @@
 
 pub mod dedup;
 pub mod gateway;
+pub mod ingest;
 pub mod log_file;
 pub mod marks;

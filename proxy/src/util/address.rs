@@ -26,6 +26,14 @@ pub fn is_among(networks: &[IpNet], address: IpAddr) -> bool {
     networks.iter().any(|network| network.contains(&address))
 }
 
+/// Logs that hide their clients cut an address to its /24 or /64, or to nothing.
+pub fn is_masked(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => address.octets()[3] == 0,
+        IpAddr::V6(address) => address.segments()[4..] == [0; 4],
+    }
+}
+
 /// Some balancers add the port, or brackets.
 pub fn parse_hop(hop: &str) -> Option<IpAddr> {
     let hop = hop.trim();

@@ -5,6 +5,7 @@ pub mod byte_budget;
 pub mod clock;
 pub mod connections;
 pub mod failure;
+pub mod listener;
 pub mod logging;
 pub mod mask;
 pub mod metrics;

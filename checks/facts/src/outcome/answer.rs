@@ -47,6 +47,16 @@ pub struct Refusal {
     pub status: Option<u16>,
     pub vendor: Option<&'static str>,
     pub sign: Option<String>,
+    pub refuser: Option<Box<Refuser>>,
+}
+
+/// What made a refusal, as a log tells it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refuser {
+    /// Such as `rule 4f2a ("Block AI bots")`, safe to show. Some logs name none.
+    pub rule: Option<String>,
+    /// Where it is changed, such as "in the Caddyfile".
+    pub place: &'static str,
 }
 
 impl Answer {
@@ -58,6 +68,7 @@ impl Answer {
                 status: None,
                 vendor: None,
                 sign: Some(how.clone()),
+                refuser: None,
             }),
             Err(gap) => Treatment::Unknown(gap.clone()),
         };
@@ -127,13 +138,24 @@ impl Treatment {
         if matches!(outcome, Outcome::Served | Outcome::Redirected) && !login {
             return Self::Admitted(outcome);
         }
-        Self::Refused(Refusal { outcome, status: Some(status), vendor, sign })
+        Self::Refused(Refusal { outcome, status: Some(status), vendor, sign, refuser: None })
     }
 }
 
 impl Refusal {
     pub fn is_timeout(&self) -> bool {
         self.status.is_none() && self.sign.as_deref() == Some(Gap::TIMED_OUT)
+    }
+
+    /// What to add to a sentence about it: who refused, and where to change that. It may be empty.
+    pub fn blame(&self) -> String {
+        match self.refuser.as_deref() {
+            Some(Refuser { rule: Some(rule), place }) => {
+                format!(". It was refused by {rule}. Change that {place}")
+            }
+            Some(Refuser { rule: None, place }) => format!(". The log names no rule. Look {place}"),
+            None => String::new(),
+        }
     }
 
     /// Whether a site in trouble gives this to anyone, as against a rule that gives it on purpose.

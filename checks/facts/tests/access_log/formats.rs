@@ -208,12 +208,11 @@ fn a_bad_line_says_what_is_wrong_with_it() {
         ("hello\tworld".to_owned(), Flaw::Unrecognised),
         (r#"{"name":"package"}"#.to_owned(), Flaw::Unrecognised),
         ("{nope}".to_owned(), Flaw::NotJson),
-        (format!("[{CADDY}]"), Flaw::JsonArray),
         (CADDY[..100].to_owned(), Flaw::Cut),
         (COMBINED[..COMBINED.len() - 3].to_owned(), Flaw::Cut),
         (COMBINED.replace(" 200 ", " OK "), Flaw::Unreadable("status")),
-        (COMBINED.replace(r#" "-" "GPTBot/1.2""#, ""), Flaw::Missing("User-Agent")),
-        (CLOUDFLARE.replace("UserAgent", "Referer"), Flaw::Missing("ClientRequestUserAgent")),
+        (COMBINED.replace(r#" "-" "GPTBot/1.2""#, ""), Flaw::NoUserAgent(Format::Combined)),
+        (CLOUDFLARE.replace("UserAgent", "Referer"), Flaw::NoUserAgent(Format::Cloudflare)),
     ] {
         assert_eq!(flaw(&line), Some(expected), "{line}");
     }

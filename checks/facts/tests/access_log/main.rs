@@ -1,7 +1,9 @@
 //! Access logs: each format, and the stream of lines beneath them.
 
 mod formats;
+mod layouts;
 mod stream;
+mod vendors;
 
 use crawlsight_facts::formats::access_log::{Entry, Flaw, Line, Reader};
 

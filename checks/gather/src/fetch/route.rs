@@ -48,7 +48,12 @@ impl Route {
     }
 
     /// Like [`Route::to_origin`], to whichever of the site's servers takes the connection.
+    /// A site with no origin is asked at its public URL, as any visitor would ask it.
     pub fn to_upstream(site: &Site, upstream: &Upstream) -> Self {
+        if upstream.is_public {
+            let is_private = literal_address(&site.origin).is_some_and(is_private);
+            return Self { site: Some(site.clone()), ..Self::direct(&site.origin, is_private) };
+        }
         let servers = Servers::new(upstream, site.origin_host.is_some());
         Self { servers: Some(Arc::new(servers)), ..Self::to_origin(site) }
     }

@@ -65,6 +65,8 @@ fn routes() -> Vec<Route> {
             .key::<Option<Vec<u64>>>("incident", "Only the open findings of these incidents.")
             .key::<Option<u64>>("deploy", "The id of the deploy whose regressions it is for.")
             .key::<Option<String>>("rubric", "The rubric that the grade is read by."),
+        Route::new(GET, "/api/v1/log-sources", sites::log_sources, "listLogSources", "Each followed or pushed log, its last line and what it lacks")
+            .key::<Option<String>>("site", ONE_SITE),
         Route::new(GET, "/api/v1/peers", sites::peers, "rankPeers", "The sites and their peers, by category"),
         Route::new(GET, "/api/v1/settings", sites::settings, "getSettings", "The settings in force, with secrets hidden"),
         Route::new(GET, "/api/v1/stats", sites::stats, "getStats", "Totals, which outlast the history"),

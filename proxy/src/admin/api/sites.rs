@@ -13,6 +13,7 @@ use crate::admin::agents;
 use crate::admin::agents::AgentSummary;
 use crate::admin::context::{AdminContext, MultiQuery};
 use crate::admin::fix_prompt::FixPrompt;
+use crate::admin::log_sources::{self, LogSourceSummary};
 use crate::admin::problem::ApiResult;
 use crate::admin::ranking::Ranking;
 use crate::audit::SiteAudit;
@@ -56,6 +57,12 @@ pub struct Findings {
 #[schemars(inline)]
 pub struct Agents {
     agents: Vec<AgentSummary>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct LogSources {
+    sources: Vec<LogSourceSummary>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -147,6 +154,13 @@ pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResul
         },
         sites: context.audit().sites.iter().map(|site| agents::summary(site, agent)).collect(),
     }))
+}
+
+pub async fn log_sources(context: AdminContext, query: MultiQuery) -> ApiResult<Json<LogSources>> {
+    let sites = context.sites(query.one("site"))?.into_iter();
+    let sources =
+        sites.flat_map(|site| log_sources::of_site(&context.backend, site.name())).collect();
+    Ok(Json(LogSources { sources }))
 }
 
 pub async fn prompt(context: AdminContext, query: MultiQuery) -> ApiResult<Json<Prompt>> {

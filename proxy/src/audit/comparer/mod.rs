@@ -112,6 +112,9 @@ impl Comparer {
         let is_listed =
             matches!(trigger, Trigger::Watch) || state.is_offered(path_of(&request.url));
         request.unlisted = (!is_listed).then(|| state.public.layout());
+        // No cache may keep for people what was sent under an agent's name.
+        let uncached = (!state.settings().has_origin()).then(|| fetcher.bypassing_caches());
+        let fetcher = uncached.as_ref().unwrap_or(fetcher);
         let concluded = compare::run(fetcher, request).await;
         let mut trial = concluded.trial;
         if is_routine && concluded.under_address > 0 {

@@ -32,7 +32,7 @@ pub struct Fetchers {
     pub stranger: Fetcher,
     /// It never gets a turn, for a comparison that must do with what is at hand.
     pub none: Fetcher,
-    /// To `public_url`.
+    /// To `public_url`, unless all the others go there and no proof of control is to be read.
     pub edge: Option<Fetcher>,
     pub backoff: Arc<Backoff>,
     pub verifier: Arc<Verifier>,
@@ -69,10 +69,14 @@ impl Fetchers {
             recheck: paced(Class::Recheck),
             verified: paced(Class::Verified),
             stranger: paced(Class::Stranger),
-            edge: site.public_url.as_ref().map(|url| {
-                let pace = pacer(Class::Watch, &Backoff::new(settings, budget));
-                none.routed(Route::direct(url, false)).paced(pace)
-            }),
+            edge: site
+                .public_url
+                .as_ref()
+                .filter(|_| site.has_origin() || site.edge.token.is_some())
+                .map(|url| {
+                    let pace = pacer(Class::Watch, &Backoff::new(settings, budget));
+                    none.routed(Route::direct(url, false)).paced(pace)
+                }),
             none,
             backoff,
             verifier,

@@ -67,9 +67,13 @@ pub fn compared(step: &mut Step, trial: &Trial, trigger: &Trigger) {
             (_, Ok(judgement)) => failed(step, check, trial, judgement, trigger),
         }
     }
-    if matches!(trigger, Trigger::Verified)
-        && !matches!(trial.access, Access::Admitted | Access::Refused(..))
-    {
+    let is_settled = match trial.access {
+        Access::Admitted => true,
+        // At a public URL the replay is an impostor, and may be refused for that alone.
+        Access::Refused(..) => step.site.settings().has_origin(),
+        _ => false,
+    };
+    if matches!(trigger, Trigger::Verified) && !is_settled {
         traffic::report_pattern(step, trial, true);
     }
 }

@@ -308,6 +308,7 @@ mod tests {
                 status: Some(status),
                 vendor: None,
                 sign: None,
+                refuser: None,
             };
             let at = self.tick();
             self.0.refused("GPTBot", path, &refusal, at);

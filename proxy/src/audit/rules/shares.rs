@@ -258,7 +258,8 @@ fn report(step: &mut Step, request: &AgentRequest) {
     let evidence = step.site.judge(|context| Evidence::of_trial(&trial, context));
     let evidence = Evidence { browser_status: browser.map(|(status, _)| status), ..evidence };
     let reason = describe(request, scope, &share, browser.and_then(|(_, waited)| waited));
-    let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
+    let blame = request.answer.refusal().map(|refusal| refusal.blame()).unwrap_or_default();
+    let judgement = Judgement::fail(reason + &blame).with(evidence).shutting_out(true);
     let closer = CloseCondition::Recovery;
     step.report(Finding::new(key.clone(), path, judgement, Confidence::Confirmed, closer));
     if !is_new || !step.rules.open.has(&key) {

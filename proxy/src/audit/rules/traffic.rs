@@ -346,7 +346,7 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
         return step.renew(&earlier, Confidence::Confirmed);
     }
     let evidence = step.site.judge(|context| Evidence::of_trial(trial, context));
-    let judgement = Judgement::fail(reason).with(evidence).shutting_out(true);
+    let judgement = Judgement::fail(reason + &refusal.blame()).with(evidence).shutting_out(true);
     step.report(Finding::new(key, path, judgement, Confidence::Confirmed, closer));
     // If browsers are shut out too, the watch will say so and withdraw this.
     step.effects.push(Effect::WakeProber);

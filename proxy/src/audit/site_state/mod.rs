@@ -216,7 +216,7 @@ impl SiteState {
 
     /// Calls `judge` with what checks need to know about the origin.
     pub fn judge<T>(&self, judge: impl FnOnce(&Context) -> T) -> T {
-        self.judge_from(&self.route, Vantage::Origin, judge)
+        self.judge_from(&self.route, grading::vantage_of(self.settings()), judge)
     }
 
     pub fn judge_from<T>(

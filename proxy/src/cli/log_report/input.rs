@@ -24,7 +24,6 @@ impl Input {
             if is_stdin { "standard input".into() } else { excerpt(&path.to_string_lossy(), 300) };
         let unreadable = |error: io::Error| {
             let advice = match error.kind() {
-                ErrorKind::IsADirectory => "Name one file, or pipe several to `crawlsight logs -`",
                 ErrorKind::PermissionDenied => "Run it as a user who may read the log",
                 _ => "Check the path, or pass - for standard input",
             };

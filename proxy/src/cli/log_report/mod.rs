@@ -1,6 +1,7 @@
-//! What `crawlsight logs` says of one log. These types are its JSON.
+//! What `crawlsight logs` says of its logs. These types are its JSON.
 
 mod blocks;
+pub mod files;
 mod filter;
 mod input;
 mod lookups;
@@ -14,15 +15,16 @@ mod traffic_text;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crawlsight_facts::formats::access_log::{Format, Reader};
+use crawlsight_facts::formats::access_log::{Format, Layout, Reader};
 use crawlsight_facts::formats::robots::Robots;
 use serde::Serialize;
 
 use self::blocks::Block;
 pub use self::filter::Filter;
-pub use self::input::Input;
+use self::input::Input;
 pub use self::site_files::SiteFiles;
 pub use self::tally::Tally;
 use self::traffic::Traffic;
@@ -30,7 +32,7 @@ use crate::sources::log_file::CHUNK_BYTES;
 use crate::util::failure::Failure;
 
 const SCHEMA: u32 = 1;
-/// An input with this many bad lines and no good one is not read to its end.
+/// A file with this many bad lines and no good one is not read to its end.
 const GIVE_UP_AFTER: u64 = 100_000;
 
 /// The robots.txt that requests are judged by.
@@ -50,6 +52,8 @@ pub struct Report {
     formats: Vec<&'static str>,
     /// Why the log could not be read to its end.
     pub cut: Option<String>,
+    /// What to do about each format in which no line had a User-Agent.
+    warnings: Vec<String>,
     lines: Lines,
     bad_lines: Vec<BadLine>,
     #[serde(flatten)]
@@ -75,6 +79,9 @@ struct Lines {
 
 #[derive(Serialize)]
 struct BadLine {
+    /// Where there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
     number: u64,
     reason: String,
     text: String,
@@ -150,33 +157,53 @@ struct Blocked {
 }
 
 impl Report {
-    pub fn read(mut input: Input, mut tally: Tally) -> Result<Self, Failure> {
-        let mut reader = Reader::default();
-        let mut buffer = vec![0; CHUNK_BYTES];
-        let cut = loop {
-            match input.bytes.read(&mut buffer) {
-                Ok(0) => {
-                    reader.finish(|line| tally.add(line));
-                    break None;
-                }
-                Ok(count) => reader.feed(&buffer[..count], |line| tally.add(line)),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => break Some(input.explain(&error)),
+    pub fn read(files: &[PathBuf], layout: &Layout, mut tally: Tally) -> Result<Self, Failure> {
+        let (mut source, mut cut) = (format!("{} files", files.len()), None);
+        for file in files {
+            let mut input = Input::open(file)?;
+            match files {
+                [_] => source.clone_from(&input.name),
+                _ => tally.file = Some(input.name.clone()),
             }
-            if tally.only_bad_lines() >= GIVE_UP_AFTER {
-                break None;
+            let place = tally.file.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+            let cause = count_lines(&mut input, layout, &mut tally);
+            cut = cut.or(cause.map(|cause| cause + &place));
+        }
+        let (is_unknown, has_user_agents) =
+            (tally.requests == 0 && tally.bad() > 0, tally.has_user_agents());
+        let report = tally.into_report(source, cut)?;
+        match (report.bad_lines.first(), report.warnings.first()) {
+            (Some(BadLine { number, reason, text, .. }), _) if is_unknown => {
+                Err(Failure::usage(format!(
+                    "{} is not an access log that crawlsight can read. Line {number} is bad, because {reason}:\n  \
+                 {text}\nThe known formats, plain or gzipped, are: {}. For any other, pass --line-format or --field",
+                    report.source,
+                    Format::all().map(Format::title).collect::<Vec<_>>().join(", "),
+                )))
             }
-        };
-        let is_unknown = tally.only_bad_lines() > 0;
-        let report = tally.into_report(input.name, cut)?;
-        match report.bad_lines.first() {
-            Some(BadLine { number, reason, text }) if is_unknown => Err(Failure::usage(format!(
-                "{} is not an access log that crawlsight can read. Line {number} is bad, because {reason}:\n  \
-                 {text}\nThe known formats, plain or gzipped, are: {}",
-                report.source,
-                Format::ALL.map(Format::title).join(", "),
-            ))),
+            (_, Some(warning)) if !has_user_agents => {
+                Err(Failure::usage(format!("{} cannot show agents. {warning}", report.source)))
+            }
             _ => Ok(report),
         }
     }
+}
+
+/// Gives why the log could not be read to its end.
+fn count_lines(input: &mut Input, layout: &Layout, tally: &mut Tally) -> Option<String> {
+    let (mut reader, mut buffer) = (Reader::default(), vec![0; CHUNK_BYTES]);
+    reader.set_layout(layout);
+    let (requests, bad) = (tally.requests, tally.bad());
+    while tally.requests > requests || tally.bad() - bad < GIVE_UP_AFTER {
+        match input.bytes.read(&mut buffer) {
+            Ok(0) => {
+                reader.finish(|line| tally.add(line));
+                break;
+            }
+            Ok(count) => reader.feed(&buffer[..count], |line| tally.add(line)),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Some(input.explain(&error)),
+        }
+    }
+    None
 }

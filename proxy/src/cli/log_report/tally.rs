@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
@@ -51,7 +51,12 @@ pub struct Tally<'a> {
     record: LogRecord,
     rules: Result<Rules, String>,
     lookups: Lookups<'a, Request<'static>>,
-    formats: BTreeSet<Format>,
+    /// Each with whether any of its lines had a User-Agent.
+    formats: BTreeMap<Format, bool>,
+    /// The one being read, where there are several.
+    pub(super) file: Option<String>,
+    /// All that were read, whether or not they count.
+    pub(super) requests: u64,
     lines: Lines,
     bad_lines: Vec<BadLine>,
     times: Times,
@@ -112,7 +117,9 @@ impl<'a> Tally<'a> {
             record: LogRecord::new(settings.clone(), listed),
             rules,
             lookups: Lookups::new(verifier, runtime),
-            formats: BTreeSet::new(),
+            formats: BTreeMap::new(),
+            file: None,
+            requests: 0,
             lines: Lines::default(),
             bad_lines: Vec::new(),
             times: Times::default(),
@@ -131,19 +138,28 @@ impl<'a> Tally<'a> {
                 self.lines.bad += 1;
                 if self.bad_lines.len() < BAD_LINES_SHOWN {
                     let (reason, text) = (flaw.to_string(), shown(line.text));
-                    self.bad_lines.push(BadLine { number: line.number, reason, text });
+                    self.bad_lines.push(BadLine {
+                        file: self.file.clone(),
+                        number: line.number,
+                        reason,
+                        text,
+                    });
                 }
             }
         }
     }
 
-    /// The number of bad lines, as long as no request has been read.
-    pub(super) fn only_bad_lines(&self) -> u64 {
-        if self.formats.is_empty() { self.lines.bad } else { 0 }
+    pub(super) fn bad(&self) -> u64 {
+        self.lines.bad
+    }
+
+    pub(super) fn has_user_agents(&self) -> bool {
+        self.formats.values().any(|has_any| *has_any)
     }
 
     fn add_entry(&mut self, entry: Entry) {
-        self.formats.insert(entry.format);
+        self.requests += 1;
+        *self.formats.entry(entry.format).or_default() |= !entry.user_agent.is_empty();
         let settings = self.settings;
         let is_for = |site: Option<usize>| {
             site.zip(entry.host.as_ref())
@@ -297,7 +313,8 @@ impl<'a> Tally<'a> {
             traffic: Traffic::of(&self.record, previous).map_err(Failure::unmeasured)?,
             schema: SCHEMA,
             source,
-            formats: self.formats.into_iter().map(Format::label).collect(),
+            warnings: self.formats.iter().filter(|(_, has_any)| !**has_any).map(warning).collect(),
+            formats: self.formats.into_keys().map(Format::label).collect(),
             cut,
             lines: self.lines,
             bad_lines: self.bad_lines,
@@ -373,6 +390,14 @@ impl Times {
         let (first, last) = self.0.unzip();
         Span { first_seen: first.map(clock::rfc3339), last_seen: last.map(clock::rfc3339) }
     }
+}
+
+fn warning((format, _): (&Format, &bool)) -> String {
+    format!(
+        "No line in the format of {} has a User-Agent. {}",
+        format.title(),
+        format.user_agent_advice()
+    )
 }
 
 fn listing<Item: Ord>(top: Top<Item>, goes_last: impl Fn(&Item) -> bool) -> Listing<Item> {

@@ -31,7 +31,8 @@ impl Display for Report {
             writeln!(out, "\nBad lines: {}", self.lines.bad)?;
         }
         for bad in &self.bad_lines {
-            writeln!(out, "  line {}: {}: {}", bad.number, bad.reason, bad.text)?;
+            let file = bad.file.as_ref().map(|name| format!("{name}, ")).unwrap_or_default();
+            writeln!(out, "  {file}line {}: {}: {}", bad.number, bad.reason, bad.text)?;
         }
         Ok(())
     }
@@ -51,6 +52,7 @@ impl Report {
             out,
             "\nLines: {total} ({agent} from agents, {other} from others, {skipped} skipped, {bad} bad)"
         )?;
+        self.warnings.iter().try_for_each(|warning| writeln!(out, "Incomplete: {warning}."))?;
         match &self.cut {
             Some(cause) => {
                 writeln!(out, "Incomplete: {cause}. This report covers what came before.")

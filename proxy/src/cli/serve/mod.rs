@@ -118,6 +118,13 @@ fn announce(server: &Server) {
     for site in &settings.sites {
         let origins = settings.upstream(site).origins;
         let origins = origins.iter().map(url::Url::as_str).collect::<Vec<_>>().join(", ");
+        if let Some(listener) = server.ingest.filter(|_| site.ingest.is_some()) {
+            tracing::info!(site = %site.name, "taking pushed logs at http://{listener}/ingest/{}", site.name);
+        }
+        if !site.has_origin() {
+            tracing::info!(site = %site.name, "watching {origins} from outside, with no origin");
+            continue;
+        }
         for (scheme, listener) in [("http", server.listen), ("https", server.listen_tls)] {
             let Some(listener) = listener else { continue };
             tracing::info!(site = %site.name, "proxying {scheme}://{listener} to {origins}");

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use crawlsight_catalog::{Vantage, checks};
+use crawlsight_catalog::checks;
 use crawlsight_config::{Overrides, Settings};
 use crawlsight_facts::formats::robots::Robots;
 use crawlsight_facts::http::scope::path_of;
@@ -85,7 +85,7 @@ async fn grade_site(
         settings,
         site,
         pinned: pinned.as_ref(),
-        vantage: Vantage::Origin,
+        vantage: grading::vantage_of(site),
         left_out: Vec::new(),
         fetcher: &fetcher,
         probes: job.probes.into_iter().filter_map(|it| it.receive(&settings.registry)).collect(),

@@ -122,7 +122,9 @@ impl<'a> Exchange<'a> {
             return Err(Refusal::Busy);
         }
         headers::admit(client.session.req_header_mut())?;
-        settings.site_for_host(host_of(client.request())).ok_or(Refusal::UnknownHost)
+        // A site's public URL may lead back here.
+        let site = settings.site_for_host(host_of(client.request()));
+        site.filter(|index| settings.sites[*index].has_origin()).ok_or(Refusal::UnknownHost)
     }
 
     /// Gives the assistant that has sent a person.

@@ -26,6 +26,7 @@ pub enum Refusal {
     SlowClient,
     Busy,
     Handshake,
+    ProxyHeader,
 }
 
 impl Fault {
@@ -87,8 +88,15 @@ impl Fault {
 }
 
 impl Refusal {
-    pub const REASONS: [&str; 6] =
-        ["bad_request", "unknown_host", "head_size", "slow_client", "busy", "tls_handshake"];
+    pub const REASONS: [&str; 7] = [
+        "bad_request",
+        "unknown_host",
+        "head_size",
+        "slow_client",
+        "busy",
+        "tls_handshake",
+        "proxy_header",
+    ];
 
     pub fn reason(self) -> &'static str {
         match self {
@@ -98,12 +106,15 @@ impl Refusal {
             Self::SlowClient => "slow_client",
             Self::Busy => "busy",
             Self::Handshake => "tls_handshake",
+            Self::ProxyHeader => "proxy_header",
         }
     }
 
     pub fn answer(self) -> (u16, &'static str) {
         match self {
-            Self::BadRequest | Self::Handshake => (400, "the request is not valid HTTP"),
+            Self::BadRequest | Self::Handshake | Self::ProxyHeader => {
+                (400, "the request is not valid HTTP")
+            }
             Self::Connect => (405, "this is not a forward proxy"),
             Self::SlowClient => (408, "the request did not arrive in time"),
             Self::TargetTooLong => (414, "the request's target is too long"),

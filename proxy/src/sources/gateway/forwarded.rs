@@ -27,7 +27,7 @@ const CLAIMS: [&str; 10] = [
     "x-real-ip",
 ];
 
-/// Whoever holds the other end of the socket.
+/// Whoever holds the other end of the socket, or whom a PROXY header names.
 #[derive(Clone)]
 pub struct Caller {
     address: IpAddr,
@@ -50,6 +50,10 @@ impl Caller {
         Self { address, written, is_tls }
     }
 
+    pub fn is_trusted(&self, settings: &Settings) -> bool {
+        is_among(&settings.trusted_proxies, self.address)
+    }
+
     fn scheme(&self) -> &'static str {
         if self.is_tls { "https" } else { "http" }
     }
@@ -57,7 +61,7 @@ impl Caller {
 
 impl<'a> Peer<'a> {
     pub fn of(caller: &'a Caller, settings: &'a Settings) -> Self {
-        Self { caller, is_trusted: is_among(&settings.trusted_proxies, caller.address), settings }
+        Self { caller, is_trusted: caller.is_trusted(settings), settings }
     }
 
     /// Tells the origin who is asking.

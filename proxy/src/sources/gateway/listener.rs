@@ -14,9 +14,10 @@ use tokio::sync::{Mutex, Semaphore, watch};
 use super::faults::Refusal;
 use super::forwarded::Caller;
 use super::wire::{BufferedConn, Pace};
-use super::{Gateway, http1, http2, maintenance, socket, tls};
+use super::{Gateway, http1, http2, maintenance, proxy_header, socket, tls};
 use crate::util::connections::{Connections, Slot, file_limit};
 
+const PROTOCOLS: [&str; 3] = ["h2", "http/1.1", "http/1.0"];
 const BACKLOG: i32 = 4096;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 /// Clients past the limit that are being told so. Any more are only closed.
@@ -90,7 +91,8 @@ impl Acceptor {
     async fn accept(&self, socket: Socket) {
         // The standard library asks for 128, which a burst overflows.
         rustix::net::listen(&socket.listener, BACKLOG).ok();
-        let acceptor = socket.is_tls.then(|| tls::acceptor(self.current.clone())).transpose();
+        let acceptor =
+            socket.is_tls.then(|| tls::acceptor(self.current.clone(), &PROTOCOLS)).transpose();
         let (listener, acceptor) =
             match (tokio::net::TcpListener::from_std(socket.listener), acceptor) {
                 (Ok(listener), Ok(acceptor)) => (listener, acceptor),
@@ -125,7 +127,11 @@ impl Acceptor {
     }
 
     async fn admit(&self, stream: TcpStream, caller: Caller, acceptor: Option<&TlsAcceptor>) {
-        let (_turn, limit) = (self.turn.lock().await, limit(&self.current.load().settings));
+        let settings = self.current.load().settings.clone();
+        if settings.proxy_protocol && !caller.is_trusted(&settings) {
+            return self.current.load().metrics.count(Refusal::ProxyHeader);
+        }
+        let (_turn, limit) = (self.turn.lock().await, limit(&settings));
         let Some(slot) = self.connections.admit(limit).await else {
             let gateway = self.current.load();
             gateway.metrics.count(Refusal::Busy);
@@ -143,6 +149,9 @@ impl Acceptor {
         let (current, stop) = (self.current.clone(), self.stop.clone());
         let connection = Connection { current, caller, slot, uploads: self.uploads.clone(), stop };
         match acceptor {
+            _ if settings.proxy_protocol => {
+                tokio::spawn(serve_named(connection, stream, acceptor.cloned()))
+            }
             Some(acceptor) => tokio::spawn(serve_tls(connection, stream, acceptor.clone())),
             None => {
                 tokio::spawn(http1::serve(connection, BufferedConn::new(stream, Pace::Gathered)))
@@ -165,6 +174,37 @@ impl Connection {
         let timeout = self.current.load().settings.timeouts.client;
         self.slot.while_idle(wire.close(timeout), || wire.is_drained()).await;
     }
+}
+
+/// Serves the client that the PROXY header names.
+async fn serve_named(
+    mut connection: Connection,
+    mut stream: TcpStream,
+    acceptor: Option<TlsAcceptor>,
+) {
+    let timeout = connection.current.load().settings.timeouts.client;
+    let header = tokio::time::timeout(timeout, proxy_header::read(&mut stream));
+    let refusal = match connection.slot.while_idle(header, || true).await {
+        Some(Ok(Ok(client))) => {
+            if let Some(client) = client {
+                connection.caller = Caller::new(client, acceptor.is_some());
+            }
+            return match acceptor {
+                Some(acceptor) => Box::pin(serve_tls(connection, stream, acceptor)).await,
+                None => {
+                    Box::pin(http1::serve(connection, BufferedConn::new(stream, Pace::Gathered)))
+                        .await
+                }
+            };
+        }
+        Some(Ok(Err(error))) if error.kind() == std::io::ErrorKind::InvalidData => {
+            Refusal::ProxyHeader
+        }
+        Some(Err(_)) => Refusal::SlowClient,
+        // It made room for another, or was a balancer's check, which only connects.
+        None | Some(Ok(Err(_))) => return,
+    };
+    connection.current.load().metrics.count(refusal);
 }
 
 async fn serve_tls(connection: Connection, stream: TcpStream, acceptor: TlsAcceptor) {

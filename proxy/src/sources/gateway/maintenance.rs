@@ -5,29 +5,35 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use tokio::task::JoinHandle;
 
 use super::Gateway;
 use crate::util::connections::Connections;
 
 const TICK: Duration = Duration::from_millis(250);
-const CERTIFICATE_TICKS: u64 = 4;
+const CERTIFICATE_TICK: Duration = Duration::from_secs(1);
 
 pub async fn run(current: Arc<ArcSwap<Gateway>>, connections: Connections) {
-    let mut reading: Option<JoinHandle<()>> = None;
-    for tick in 0u64.. {
+    loop {
         {
             let gateway = current.load_full();
-            gateway.origins.iter().for_each(|origin| origin.tend());
+            let origins = gateway.origins.iter().zip(&gateway.settings.sites);
+            origins.filter(|(_, site)| site.has_origin()).for_each(|(origin, _)| origin.tend());
             gateway.metrics.connections.set(connections.count() as i64);
             gateway.publish_health();
-            if tick.is_multiple_of(CERTIFICATE_TICKS)
-                && gateway.settings.tls.is_some()
-                && reading.as_ref().is_none_or(JoinHandle::is_finished)
-            {
-                reading = Some(tokio::task::spawn_blocking(move || gateway.certificates.refresh()));
-            }
         }
         tokio::time::sleep(TICK).await;
+    }
+}
+
+/// The listener for pushed logs needs this too, and may be the only one.
+pub async fn renew_certificates(current: Arc<ArcSwap<Gateway>>) {
+    loop {
+        let gateway = current.load_full();
+        if gateway.settings.tls.is_some() {
+            tokio::task::spawn_blocking(move || gateway.certificates.refresh()).await.ok();
+        } else {
+            drop(gateway);
+        }
+        tokio::time::sleep(CERTIFICATE_TICK).await;
     }
 }

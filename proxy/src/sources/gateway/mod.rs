@@ -17,6 +17,7 @@ mod listener;
 mod maintenance;
 mod metrics;
 mod origin;
+mod proxy_header;
 mod referrals;
 mod relay;
 mod room;
@@ -29,4 +30,6 @@ mod tunnel;
 mod wire;
 
 pub use listener::{Socket, serve};
+pub use maintenance::renew_certificates;
 pub use state::{Gateway, Loaded, Outputs, SiteOutputs};
+pub use tls::acceptor as tls_acceptor;

@@ -157,13 +157,13 @@ impl fmt::Debug for Chooser {
     }
 }
 
-pub fn acceptor(current: Arc<ArcSwap<Gateway>>) -> io::Result<TlsAcceptor> {
+pub fn acceptor(current: Arc<ArcSwap<Gateway>>, protocols: &[&str]) -> io::Result<TlsAcceptor> {
     let mut config = ServerConfig::builder_with_provider(provider().map_err(io::Error::other)?)
         .with_safe_default_protocol_versions()
         .map_err(io::Error::other)?
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(Chooser(current)));
-    config.alpn_protocols = ["h2", "http/1.1", "http/1.0"].map(Vec::from).into();
+    config.alpn_protocols = protocols.iter().map(|protocol| Vec::from(*protocol)).collect();
     Ok(Arc::new(config).into())
 }
 

@@ -1,15 +1,17 @@
-//! Hands the lines of one site's logs to the audit, each request once.
+//! Hands the lines of one site's logs, followed or pushed, to the audit, each request once.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::SystemTime;
 
-use crawlsight_config::{LogFile, LogSource, Settings, Site};
-use crawlsight_facts::formats::access_log::Entry;
+use crawlsight_config::{LogLayout, LogSource, Settings, Site};
+use crawlsight_facts::formats::access_log::Line;
 use crawlsight_gather::Route;
 use futures::StreamExt;
 use parking_lot::Mutex;
 use prometheus::{IntCounter, IntGauge};
 
+use super::input::{LogInput, PUSHED, layout_of};
 use super::line::{self, Record};
 use crate::identity::Verifier;
 use crate::model::identity::Identity;
@@ -21,7 +23,7 @@ use crate::sources::dedup::{Deduplicator, Hop, RequestKey, Seen};
 use crate::sources::marks::{Keys, MarkReader};
 use crate::store::SiteStore;
 use crate::util::clock;
-use crate::util::metrics::Metrics;
+use crate::util::metrics::{Gauges, Metrics};
 
 /// Lines whose identities are looked up together.
 const LOOK_AHEAD: usize = 40;
@@ -45,9 +47,12 @@ pub struct LogSite {
 pub struct LogForwarder {
     pub site: LogSite,
     pub dedup: Arc<Deduplicator>,
+    /// The followed logs in the order of the settings, and then the pushed one.
+    pub inputs: Vec<Arc<LogInput>>,
+    silence: Gauges,
     agent: IntCounter,
     other: IntCounter,
-    pub bad: IntCounter,
+    bad: IntCounter,
     duplicate: IntCounter,
     last_line: IntGauge,
     newest_line: Arc<AtomicI64>,
@@ -59,16 +64,43 @@ impl LogSite {
     pub fn own_settings(&self) -> &Site {
         &self.settings.sites[self.index]
     }
+
+    fn inputs(&self, earlier: &[Arc<LogInput>]) -> Vec<Arc<LogInput>> {
+        let site = self.own_settings();
+        let input = |name: String, written_by, layout: &LogLayout| {
+            let before = earlier.iter().find(|input| input.name == name);
+            Arc::new(LogInput {
+                site: site.name.clone(),
+                status: before.map(|before| before.status.clone()).unwrap_or_default(),
+                name,
+                written_by,
+                // The settings were refused if it has a mistake.
+                layout: layout_of(layout).unwrap_or_default(),
+                marks: MarkReader::new(self.mark_keys.clone()),
+            })
+        };
+        let followed = site.logs.iter().map(|log| {
+            // So that it does not depend on the working directory.
+            let path = std::path::absolute(&log.path).unwrap_or_else(|_| log.path.clone());
+            input(path.to_string_lossy().into_owned(), log.written_by, &log.layout)
+        });
+        let pushed = site.ingest.iter().map(|it| input(PUSHED.into(), it.written_by, &it.layout));
+        followed.chain(pushed).collect()
+    }
 }
 
 impl LogForwarder {
     /// None for a site with no log. `before` is its forwarder under the settings that a reload replaces.
     pub fn new(site: LogSite, before: Option<&Self>) -> Option<Self> {
-        let help = "Lines read from followed access logs.";
+        let help = "Lines read from access logs, followed or pushed.";
         let lines = site.metrics.counter("log_lines_total", help, &["result"]);
-        let help = "The time of the newest request in a followed log. 0 until one is read.";
+        let help = "The time of the newest request in an access log. 0 until one is read.";
         let last_line = site.metrics.int_gauge("log_last_line_timestamp_seconds", help, &[]);
-        if site.own_settings().logs.is_empty() {
+        let help = "Time since a line last came from a file or from senders, or since the start.";
+        let silence = site.metrics.gauge("log_source_silence_seconds", help, &["source"]);
+        silence.clear();
+        let inputs = site.inputs(before.map_or(&[], |before| &before.inputs));
+        if inputs.is_empty() {
             lines.clear();
             last_line.clear();
             return None;
@@ -77,6 +109,8 @@ impl LogForwarder {
             ["agent", "other", "bad", "duplicate"].map(|result| lines.with(&[result]));
         Some(Self {
             dedup: before.map(|before| before.dedup.clone()).unwrap_or_default(),
+            inputs,
+            silence,
             agent,
             other,
             bad,
@@ -91,10 +125,27 @@ impl LogForwarder {
         })
     }
 
-    pub fn record(&self, entry: &Entry, log: &LogFile, marks: &MarkReader) -> Option<Record> {
-        let written = clock::seconds(entry.time).min(clock::now()).cast_signed();
+    /// Call before a scrape.
+    pub fn export(&self) {
+        for input in &self.inputs {
+            self.silence.with(&[&input.name]).set(input.status.lock().silence().as_secs_f64());
+        }
+    }
+
+    /// What is to be fed, if the line is a request to this site.
+    pub fn read(&self, line: &Line, input: &LogInput) -> Option<Record> {
+        let (LogSite { index, route, settings, .. }, now) = (&self.site, SystemTime::now());
+        input.status.lock().last_line = Some(now);
+        let entry = line.entry.as_ref().inspect_err(|flaw| {
+            self.bad.inc();
+            input.note_flaw(**flaw);
+        });
+        let entry = entry.ok()?.as_ref()?;
+        let written = clock::seconds(entry.time.min(now)).cast_signed();
         self.last_line.set(written.max(self.newest_line.fetch_max(written, Ordering::Relaxed)));
-        line::record(entry, log, self.site.index, &self.site.route, &self.site.settings, marks)
+        let record = line::record(entry, input, *index, route, settings);
+        input.note_request(entry, record.is_none(), settings);
+        record
     }
 
     pub async fn feed(&self, records: Vec<Record>, source: LogSource) {

@@ -1,8 +1,8 @@
-//! What one followed line means for a site.
+//! What one line means for a site.
 
 use std::time::SystemTime;
 
-use crawlsight_config::{Claim, LogFile, LogSource, Settings};
+use crawlsight_config::{Claim, LogSource, Settings};
 use crawlsight_facts::formats::access_log::{Ending, Entry};
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
@@ -18,8 +18,8 @@ use crate::model::observation::{LogLine, Observation, Observed, RequestHead, Via
 use crate::model::referral::Assistant;
 use crate::sources::dedup::RequestKey;
 use crate::sources::log_file::figures::{cost_of, kind_of, referrer_of};
+use crate::sources::log_file::input::LogInput;
 use crate::sources::log_file::visitor::{Visitor, client_address, credentials, is_browsing};
-use crate::sources::marks::MarkReader;
 
 /// Of a header that is replayed. No real agent comes near it.
 const MAX_HEADER_CHARS: usize = 1024;
@@ -40,11 +40,10 @@ pub enum Record {
 /// `None` for a request that is crawlsight's own, or another site's.
 pub fn record(
     entry: &Entry,
-    log: &LogFile,
+    log: &LogInput,
     site: usize,
     route: &Route,
     settings: &Settings,
-    marks: &MarkReader,
 ) -> Option<Record> {
     if !entry.host.as_ref().is_none_or(|host| is_sites(host, site, settings)) {
         return None;
@@ -52,7 +51,7 @@ pub fn record(
     // A time in the future would outrank all that follows it.
     let at = entry.time.min(SystemTime::now());
     let request = entry.target.as_deref().map(|target| (target, entry.ending.outcome()));
-    Some(match (Visitor::of(entry, settings, marks), request) {
+    Some(match (Visitor::of(entry, settings, &log.marks), request) {
         (Visitor::Crawlsight, _) => return None,
         (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
         (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {
@@ -67,9 +66,10 @@ pub fn record(
             let request_key = RequestKey::new(&claim.agent.token, target, entry.time);
             let credentials = Credentials { at, ..credentials(entry, settings) };
             let head = request_head(entry, claim, credentials, route.url(target));
+            let is_from_edge = log.written_by == LogSource::Edge;
             let via = Via::Log(LogLine {
-                is_from_edge: log.written_by == LogSource::Edge,
-                refused_by_edge: entry.refused_by_edge,
+                is_from_edge,
+                refused_by_edge: entry.refused_by_edge || (is_from_edge && entry.refuser.is_some()),
                 is_repeat: false,
                 kind: kind_of(entry),
             });
@@ -98,10 +98,11 @@ fn is_sites(host: &str, index: usize, settings: &Settings) -> bool {
 }
 
 /// crawlsight's fetches as a browser bear no mark. At the origin they come from a private address,
-/// and at the edge the watch asks for robots.txt.
+/// and at the edge they ask for robots.txt or get round the cache.
 fn is_own_browser(entry: &Entry, settings: &Settings) -> bool {
-    let is_likely = entry.target.as_deref() == Some("/robots.txt")
-        || client_address(entry, settings).is_none_or(is_private);
+    let is_likely =
+        entry.target.as_deref().is_some_and(|it| it == "/robots.txt" || it.contains("csight="))
+            || client_address(entry, settings).is_none_or(is_private);
     is_likely
         && is_browser(&Persona { user_agent: entry.user_agent.to_string(), ..Persona::default() })
 }
@@ -127,7 +128,7 @@ fn request_head(entry: &Entry, claim: Claim, credentials: Credentials, url: Url)
     }
 }
 
-fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogFile) -> Answer {
+fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogInput) -> Answer {
     if outcome == Outcome::Abandoned {
         return Answer::abandoned(entry.took);
     }
@@ -136,13 +137,14 @@ fn answer(entry: &Entry, outcome: Outcome, url: &Url, log: &LogFile) -> Answer {
     if matches!(outcome, Outcome::Served | Outcome::Redirected) {
         return Answer { reply, treatment: Treatment::Admitted(outcome), first_byte: None };
     }
-    let writer = if log.written_by == LogSource::Edge { "edge" } else { "origin" };
-    let name = excerpt(&log.path.file_name().unwrap_or_default().to_string_lossy(), 100);
+    let rule = entry.refuser.as_ref().and_then(|refuser| refuser.rule.as_ref());
+    let rule = rule.map(|rule| format!("{rule}, ")).unwrap_or_default();
     let refusal = Refusal {
         outcome,
         status: (entry.ending != Ending::Dropped).then_some(entry.status),
         vendor: entry.refused_by_edge.then(|| entry.format.label()),
-        sign: Some(format!("seen in the {writer}'s log, {name}")),
+        sign: Some(format!("{rule}seen in {}", log.describe())),
+        refuser: entry.refuser.clone(),
     };
     Answer { reply, treatment: Treatment::Refused(refusal), first_byte: None }
 }

@@ -1,28 +1,30 @@
-//! Follows the configured logs, on a thread each. `docs/logs.md` gives the rules.
+//! Follows the configured logs, on a thread each, and hands their lines and pushed ones to the audit.
+//! `docs/logs.md` gives the rules.
 
 pub mod figures;
 mod forwarder;
+pub mod input;
 mod line;
 mod rotated;
 mod source;
 mod tail;
 pub mod visitor;
 
+use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crawlsight_config::LogFile;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-use self::forwarder::LogForwarder;
-pub use self::forwarder::LogSite;
+pub use self::forwarder::{LogForwarder, LogSite};
+use self::input::LogInput;
+pub use self::line::Record;
 use self::source::Position;
 use self::tail::Tail;
 use crate::sources::dedup::Deduplicator;
-use crate::sources::marks::MarkReader;
 
 pub const CHUNK_BYTES: usize = 64 * 1024;
 pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -30,9 +32,14 @@ const POLL: Duration = Duration::from_millis(200);
 /// While there is a backlog. At the end of a log the position is always saved.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
+/// Holds the audit's threads while lines may be handed to them. Whoever hands on a pushed batch
+/// holds the lock, so that a stop waits for the whole of it.
+pub type Gate = Arc<RwLock<Option<Handle>>>;
+
 pub struct Followers {
     /// In the order of the sites. `None` for a site with no log.
     forwarders: Vec<Option<Arc<LogForwarder>>>,
+    gate: Gate,
     stopping: watch::Sender<bool>,
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
@@ -46,6 +53,7 @@ impl Followers {
         });
         Self {
             forwarders: forwarders.collect(),
+            gate: Gate::default(),
             stopping: watch::Sender::new(false),
             threads: Mutex::default(),
         }
@@ -53,15 +61,28 @@ impl Followers {
 
     /// Where the proxy records a site's agent requests, if a log may repeat them.
     pub fn dedup(&self, site: usize) -> Option<Arc<Deduplicator>> {
-        Some(self.forwarders.get(site)?.as_ref()?.dedup.clone())
+        Some(self.forwarder(site)?.dedup.clone())
+    }
+
+    pub fn forwarder(&self, site: usize) -> Option<Arc<LogForwarder>> {
+        self.forwarders.get(site)?.clone()
+    }
+
+    pub fn forwarders(&self) -> Vec<Arc<LogForwarder>> {
+        self.forwarders.iter().flatten().cloned().collect()
+    }
+
+    pub fn gate(&self) -> Gate {
+        self.gate.clone()
     }
 
     /// Every log is open, and its place fixed, by the time this returns.
     pub fn start(&self, audit: &Handle) {
         self.stopping.send_replace(false);
+        *self.gate.write() = Some(audit.clone());
         for forwarder in self.forwarders.iter().flatten() {
-            for log in &forwarder.site.own_settings().logs {
-                let follower = Follower::open(forwarder.clone(), log.clone());
+            for (log, input) in forwarder.site.own_settings().logs.iter().zip(&forwarder.inputs) {
+                let follower = Follower::open(forwarder.clone(), input.clone(), &log.path);
                 let (audit, stop) = (audit.clone(), self.stopping.subscribe());
                 let thread = std::thread::Builder::new().name("log".into());
                 match thread.spawn(move || audit.block_on(follower.run(stop))) {
@@ -77,6 +98,7 @@ impl Followers {
     /// Waits for the lines in hand. The audit must still be running, and the store be flushed afterwards.
     pub fn stop(&self) {
         self.stopping.send_replace(true);
+        *self.gate.write() = None;
         for thread in self.threads.lock().drain(..) {
             thread.join().ok();
         }
@@ -85,39 +107,23 @@ impl Followers {
 
 struct Follower {
     forwarder: Arc<LogForwarder>,
-    log: LogFile,
-    marks: MarkReader,
-    /// The log's name in the store, which does not depend on the working directory.
-    key: String,
+    /// Its name is the log's in the store too.
+    input: Arc<LogInput>,
     tail: Tail,
     saved: Option<Vec<Position>>,
     saved_at: Instant,
-    /// What was last warned of, so that it is said once.
-    fault: Option<String>,
-    has_warned_of_bad_line: bool,
 }
 
 impl Follower {
-    fn open(forwarder: Arc<LogForwarder>, log: LogFile) -> Self {
-        let path = std::path::absolute(&log.path).unwrap_or_else(|_| log.path.clone());
-        let key = path.to_string_lossy().into_owned();
-        let stored = forwarder.site.store.log_position(&key);
+    fn open(forwarder: Arc<LogForwarder>, input: Arc<LogInput>, path: &Path) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let stored = forwarder.site.store.log_position(&input.name);
         let saved: Option<Vec<Position>> = stored.and_then(|json| serde_json::from_str(&json).ok());
-        let tail = Tail::open(&path, saved.as_deref());
+        let mut tail = Tail::open(&path, saved.as_deref());
+        tail.layout = input.layout.clone();
         let waiting = if path.exists() { "" } else { ", which does not exist yet" };
-        tracing::info!(site = %forwarder.site.own_settings().name, "following {key}{waiting}");
-        let saved_at = Instant::now();
-        let mut follower = Self {
-            marks: MarkReader::new(forwarder.site.mark_keys.clone()),
-            forwarder,
-            log,
-            key,
-            tail,
-            saved,
-            saved_at,
-            fault: None,
-            has_warned_of_bad_line: false,
-        };
+        tracing::info!(site = %input.site, "following {}{waiting}", input.name);
+        let mut follower = Self { forwarder, input, tail, saved, saved_at: Instant::now() };
         follower.save();
         follower
     }
@@ -137,22 +143,15 @@ impl Follower {
 
     /// Gives whether there may be more.
     async fn read(&mut self) -> bool {
-        let (site, mut records) = (&self.forwarder.site.own_settings().name, Vec::new());
-        let advanced = self.tail.advance(|line| match &line.entry {
-            Ok(entry) => records.extend(entry.as_ref().and_then(|entry| self.forwarder.record(entry, &self.log, &self.marks))),
-            Err(flaw) => {
-                self.forwarder.bad.inc();
-                if !std::mem::replace(&mut self.has_warned_of_bad_line, true) {
-                    tracing::warn!(%site, "a line of {} is bad, because {flaw}. `crawlsight logs` shows such lines", self.key);
-                }
-            }
+        let (input, mut records) = (&self.input, Vec::new());
+        let advanced = self.tail.advance(|line| records.extend(self.forwarder.read(&line, input)));
+        self.forwarder.feed(records, input.written_by).await;
+        let fault = advanced.as_ref().err().map(|error| {
+            format!("cannot read {}: {error}. Check the path and its permissions", input.name)
         });
-        self.forwarder.feed(records, self.log.written_by).await;
-        let fault = advanced.as_ref().err().map(ToString::to_string);
-        if let Some(fault) = fault.as_ref().filter(|_| fault != self.fault) {
-            tracing::warn!(%site, "cannot read {}: {fault}. Check the path and its permissions", self.key);
+        if input.set_fault(fault.clone()) {
+            tracing::warn!(site = %input.site, "{}", fault.unwrap_or_default());
         }
-        self.fault = fault;
         advanced.unwrap_or(false)
     }
 
@@ -161,7 +160,7 @@ impl Follower {
         if positions != self.saved
             && let Ok(json) = serde_json::to_string(&positions)
         {
-            self.forwarder.site.store.save_log_position(&self.key, json);
+            self.forwarder.site.store.save_log_position(&self.input.name, json);
             (self.saved, self.saved_at) = (positions, Instant::now());
         }
     }

@@ -6,7 +6,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-use crawlsight_facts::formats::access_log::{Line, MAX_LINE_BYTES, Reader};
+use crawlsight_facts::formats::access_log::{Layout, Line, MAX_LINE_BYTES, Reader};
 use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -113,6 +113,10 @@ impl Source {
         (self.modified, self.last_read) = (modified(&metadata), Instant::now());
         self.reader.feed(bytes, each);
         Ok(Progress::Read)
+    }
+
+    pub fn set_layout(&mut self, layout: &Layout) {
+        self.reader.set_layout(layout);
     }
 
     pub fn finish(mut self, each: impl FnMut(Line)) {

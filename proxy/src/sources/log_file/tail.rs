@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crawlsight_facts::formats::access_log::Line;
+use crawlsight_facts::formats::access_log::{Layout, Line};
 
 use super::rotated::{locate, siblings};
 use super::source::{Position, Progress, Source};
@@ -17,6 +17,7 @@ const LINGER: Duration = Duration::from_secs(30);
 const MAX_LINGERING: usize = 8;
 
 pub struct Tail {
+    pub layout: Layout,
     path: PathBuf,
     /// Oldest first.
     rotated: Vec<Source>,
@@ -30,6 +31,7 @@ impl Tail {
     /// With no saved positions, it begins at the end of the log.
     pub fn open(path: &Path, saved: Option<&[Position]>) -> Self {
         let mut tail = Self {
+            layout: Layout::default(),
             path: path.to_owned(),
             rotated: Vec::new(),
             current: None,
@@ -45,6 +47,7 @@ impl Tail {
     /// Reads one piece, from the oldest file that has more. Gives whether there may be more.
     pub fn advance(&mut self, mut each: impl FnMut(Line)) -> io::Result<bool> {
         let looked = self.look_at_path();
+        self.rotated.iter_mut().chain(&mut self.current).for_each(|it| it.set_layout(&self.layout));
         for index in 0..self.rotated.len() {
             let source = &mut self.rotated[index];
             let progress = source.advance(&mut self.buffer, &mut each);

@@ -10,7 +10,7 @@ use url::Url;
 use crate::model::identity::{Credentials, SignedRequest};
 use crate::model::referral::is_a_persons;
 use crate::sources::marks::MarkReader;
-use crate::util::address::{client_behind, is_among};
+use crate::util::address::{client_behind, is_among, is_masked};
 
 const SIGNATURE_INPUT: &str = "signature-input";
 const MAX_HEADERS: usize = 128;
@@ -43,7 +43,8 @@ pub fn is_browsing(entry: &Entry) -> bool {
 }
 
 pub fn credentials(entry: &Entry, settings: &Settings) -> Credentials {
-    Credentials { address: client_address(entry, settings), at: entry.time, signed: signed(entry) }
+    let address = client_address(entry, settings).filter(|address| !is_masked(*address));
+    Credentials { address, at: entry.time, signed: signed(entry) }
 }
 
 /// `None` when the line names only a trusted proxy, whose address says nothing of the client.

@@ -48,7 +48,9 @@ pub fn judge(trial: &Trial, context: &Context) -> Judged {
     let is_by_share = trial.agent.asks_to_wait() && cause == Cause::Unknown;
     let share = refusal.sign.as_ref().filter(|_| is_by_share).map(|share| format!("; {share}"));
     let more = share.unwrap_or_else(|| cause.clause().into());
-    let reason = format!("{token} gets {refusal} for {path}, which a browser is served{more}");
+    let blame = refusal.blame();
+    let reason =
+        format!("{token} gets {refusal} for {path}, which a browser is served{more}{blame}");
     Ok(Judgement::fail(reason)
         .with(Evidence { cause: Some(cause), ..Evidence::of_trial(trial, context) })
         .shutting_out(true)

@@ -1,46 +1,14 @@
-//! CloudFront's standard log: tab-separated under a `#Fields` header, or JSON with the same names.
+//! CloudFront's standard and real-time logs: tab-separated, or JSON with the same names.
 
 use std::borrow::Cow;
 
-use percent_encoding::percent_decode_str;
-
 use super::entry::{address, is_given, seconds, status};
-use super::{Entry, Flaw, Format, time};
+use super::words::percent_decoded as decoded;
+use super::{Ending, Entry, Flaw, Format, time};
+use crate::outcome::Outcome;
 
-/// The start of the stock header, for a piece of a log that has lost its own.
-const STOCK_FIELDS: &str = "date time x-edge-location sc-bytes c-ip cs-method cs(Host) cs-uri-stem \
-    sc-status cs(Referer) cs(User-Agent) cs-uri-query cs(Cookie) x-edge-result-type \
-    x-edge-request-id x-host-header cs-protocol cs-bytes time-taken x-forwarded-for";
-/// CloudFront has about forty fields.
-const MAX_COLUMNS: usize = 128;
-
-/// The names that a header gave, with a space between them.
-#[derive(Debug, Default)]
-pub(super) struct Columns(Option<String>);
-
-impl Columns {
-    pub fn named(names: &str) -> Self {
-        let names: Vec<_> = names.split_whitespace().take(MAX_COLUMNS).collect();
-        Self(Some(names.join(" ")))
-    }
-
-    pub fn parse<'a>(&self, line: &'a str) -> Result<Entry<'a>, Flaw> {
-        if !line.contains('\t') {
-            return Err(Flaw::Unrecognised);
-        }
-        let mut names = self.0.as_deref().unwrap_or(STOCK_FIELDS).split(' ');
-        let fields: Vec<_> = line.split('\t').zip(names.by_ref()).collect();
-        let entry = read(|wanted| {
-            let (value, _) = fields.iter().find(|(_, name)| name.eq_ignore_ascii_case(wanted))?;
-            Some(Cow::from(*value))
-        });
-        match self.0 {
-            Some(_) if names.next().is_some() => Err(Flaw::Cut),
-            Some(_) => entry,
-            None => entry.map_err(|_| Flaw::Unrecognised),
-        }
-    }
-}
+pub(super) const AWS_WAF: &str =
+    "in the AWS WAF console, where the web ACL's sampled requests name the rule";
 
 pub(super) fn read<'a>(field: impl Fn(&str) -> Option<Cow<'a, str>>) -> Result<Entry<'a>, Flaw> {
     let required = |name| field(name).ok_or(Flaw::Missing(name));
@@ -54,31 +22,41 @@ pub(super) fn read<'a>(field: impl Fn(&str) -> Option<Cow<'a, str>>) -> Result<E
     entry.forwarded_for =
         given("x-forwarded-for").map(|list| decoded(list).replace("\\x20", " ").into());
     // `cs(Host)` is the distribution's own name, and says nothing of the site.
-    entry.host = given("x-host-header");
+    let hosts = ["cs-host", "x-host-header"].map(given).into_iter().flatten();
+    entry.host = hosts.min_by_key(|host| host.ends_with(".cloudfront.net"));
     entry.method = given("cs-method").unwrap_or_default();
     entry.took = given("time-taken").and_then(|text| seconds(&text));
     entry.first_byte = given("time-to-first-byte").and_then(|text| seconds(&text));
     entry.bytes = given("sc-bytes").and_then(|text| text.parse().ok());
     entry.content_type = given("sc-content-type").map(decoded);
-    entry.referer = given("cs(Referer)").map(decoded);
-    let user_agent = required("cs(User-Agent)")?;
+    entry.referer = given("cs(Referer)").or_else(|| given("cs-referer")).map(decoded);
+    let user_agent = field("cs(User-Agent)").or_else(|| field("cs-user-agent"));
+    let user_agent = user_agent.ok_or(Flaw::NoUserAgent(Format::CloudFront))?;
     if is_given(&user_agent) {
         // Older logs encode it twice.
         entry.user_agent = decoded(decoded(user_agent));
     }
     let mut target = required("cs-uri-stem")?;
-    if let Some(query) = given("cs-uri-query") {
+    // A real-time log has the query in both.
+    if let Some(query) = given("cs-uri-query").filter(|_| !target.contains('?')) {
         target = format!("{target}?{query}").into();
     }
     // CloudFront encodes the percent signs of the request's own escapes.
     entry.aim_at(if target.contains("%25") { target.replace("%25", "%").into() } else { target });
+
+    // The second is also `Error` when the client left during a good reply.
+    let result = given("x-edge-response-result-type").or_else(|| given("x-edge-result-type"));
+    if is_waf_challenge(&entry)
+        && result.as_deref() == Some("Error")
+        && given("origin-fbl").is_none()
+    {
+        (entry.ending, entry.refused_by_edge) = (Ending::Answered(Outcome::Challenged), true);
+        entry.blame(("rule", None), None, AWS_WAF);
+    }
     Ok(entry)
 }
 
-fn decoded(text: Cow<str>) -> Cow<str> {
-    if text.contains('%') {
-        percent_decode_str(&text).decode_utf8_lossy().into_owned().into()
-    } else {
-        text
-    }
+/// AWS WAF sends its challenge as 202 and its CAPTCHA as 405. Other methods get 405 for other reasons.
+pub(super) fn is_waf_challenge(entry: &Entry) -> bool {
+    entry.status == 202 || (entry.status == 405 && matches!(&*entry.method, "GET" | "HEAD" | ""))
 }

@@ -1,13 +1,15 @@
-//! The combined format of nginx and Apache:
+//! The combined format of nginx and Apache, and those that add fields to it:
 //! `[host] client - user [time] "request" status bytes "referer" "user-agent" [more]`.
 
 use std::borrow::Cow;
 
-use super::entry::{address, encoded, is_given, status};
-use super::{Entry, Flaw, Format, time};
+use super::entry::{address, is_given, seconds, status};
+use super::words::{Words, is_number, plain, quoted};
+use super::{Entry, Flaw, Format, haproxy, time, traefik};
 
 /// The most words that may stand before the client, as syslog and `docker compose logs` add them.
 const MAX_LEADING_WORDS: usize = 16;
+const NO_USER_AGENT: Flaw = Flaw::NoUserAgent(Format::Combined);
 
 pub(super) fn parse(line: &str) -> Result<Entry<'_>, Flaw> {
     // The client chooses the user's name, which may hold brackets but never a bare quote.
@@ -19,66 +21,39 @@ pub(super) fn parse(line: &str) -> Result<Entry<'_>, Flaw> {
     let (request, rest) = quoted(&line[opening..]).ok_or(Flaw::Cut)?;
     let (code, rest) = rest.split_once(' ').ok_or(Flaw::Cut)?;
     let mut entry = Entry::new(Format::Combined, time, status(code)?);
-    let (bytes, rest) = rest.split_once(' ').ok_or(Flaw::Missing("User-Agent"))?;
+    let (bytes, rest) = rest.split_once(' ').ok_or(NO_USER_AGENT)?;
     if !rest.starts_with('"') {
-        return Err(Flaw::Missing("User-Agent"));
+        return Err(NO_USER_AGENT);
     }
     let (referer, rest) = quoted(rest).ok_or(Flaw::Cut)?;
-    let (user_agent, rest) = quoted(rest).ok_or(Flaw::Cut)?;
+    let (user_agent, more) = quoted(rest).ok_or(Flaw::Cut)?;
     if is_given(user_agent) {
-        entry.user_agent = match unescaped(user_agent) {
-            Some(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
-            None => user_agent.into(),
-        };
+        entry.user_agent = plain(user_agent);
     }
     entry.bytes = bytes.parse().ok();
     entry.referer = is_given(referer).then(|| referer.into());
-    entry.forwarded_for = forwarded_for(rest).map(Cow::from);
     read_client(who, &mut entry);
-    read_request(request, &mut entry);
+    entry.read_request(request);
+    if !more.is_empty() {
+        read_more(more, &mut entry);
+    }
     Ok(entry)
 }
 
-/// The quoted field that `text` starts with, and what follows it.
-fn quoted(text: &str) -> Option<(&str, &str)> {
-    let inner = text.strip_prefix('"')?;
-    let bytes = inner.as_bytes();
-    let mut at = 0;
-    loop {
-        at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)?;
-        match (bytes[at], bytes.get(at + 1)) {
-            (b'\\', _) => at += 2,
-            (_, None | Some(b' ' | b'\t')) => {
-                return Some((&inner[..at], inner[at + 1..].trim_ascii_start()));
-            }
-            // A log with escaping turned off.
-            _ => at += 1,
-        }
+fn read_more<'a>(more: &'a str, entry: &mut Entry<'a>) {
+    if traefik::read_more(more, entry).or_else(|| haproxy::read_more(more, entry)).is_some() {
+        return;
     }
-}
-
-/// Undoes Apache's `\"` and nginx's `\x22`. `None` when there is nothing to undo.
-fn unescaped(text: &str) -> Option<Vec<u8>> {
-    memchr::memchr(b'\\', text.as_bytes())?;
-    let digit = |byte: &u8| char::from(*byte).to_digit(16).unwrap_or_default() as u8;
-    let mut plain = Vec::with_capacity(text.len());
-    let mut rest = text.as_bytes();
-    loop {
-        let (byte, after) = match rest {
-            [b'\\', b'x', high, low, after @ ..]
-                if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() =>
-            {
-                (digit(high) << 4 | digit(low), after)
-            }
-            [b'\\', b'n', after @ ..] => (b'\n', after),
-            [b'\\', b'r', after @ ..] => (b'\r', after),
-            [b'\\', b't', after @ ..] => (b'\t', after),
-            [b'\\', byte @ (b'"' | b'\\'), after @ ..] | [byte, after @ ..] => (*byte, after),
-            [] => return Some(plain),
-        };
-        plain.push(byte);
-        rest = after;
+    entry.forwarded_for = forwarded_for(more).map(Cow::from);
+    if let Some([length, took, upstream]) = Words(more).several()
+        && is_number(length)
+        && upstream.starts_with('[')
+    {
+        (entry.format, entry.took) = (Format::IngressNginx, seconds(took));
+        return;
     }
+    let named = |word: &'a str| word.strip_prefix("rt=").or(word.strip_prefix("request_time="));
+    entry.took = Words(more).find_map(named).and_then(seconds);
 }
 
 /// The client stands before the `-` of the ident field, and a virtual host before the client.
@@ -90,19 +65,6 @@ fn read_client<'a>(who: &'a str, entry: &mut Entry<'a>) {
     // nginx calls its catch-all server `_`.
     let is_host = |word: &&str| at == 1 && is_given(word) && *word != "_" && !word.ends_with(',');
     entry.host = words().next().filter(is_host).map(Cow::from);
-}
-
-fn read_request<'a>(request: &'a str, entry: &mut Entry<'a>) {
-    let Some((method, rest)) = request.split_once(' ') else { return };
-    if method.is_empty() || !method.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'-') {
-        return;
-    }
-    let target = match rest.rsplit_once(' ') {
-        Some((target, version)) if version.starts_with("HTTP/") => target.trim_ascii(),
-        _ => rest,
-    };
-    entry.method = method.into();
-    entry.aim_at(unescaped(target).map_or(target.into(), |bytes| encoded(&bytes).into()));
 }
 
 /// The first further quoted field that ends in an address, as in nginx's stock `main` format.

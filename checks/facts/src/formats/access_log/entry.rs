@@ -6,40 +6,16 @@ use std::time::{Duration, SystemTime};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 
-use super::Flaw;
+use super::words::unescaped;
+use super::{Flaw, Format};
 use crate::outcome::Outcome;
+use crate::outcome::answer::Refuser;
+use crate::text::excerpt;
 
 const NOT_IN_TARGETS: &AsciiSet = &CONTROLS.add(b' ');
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Format {
-    Combined,
-    Caddy,
-    Cloudflare,
-    CloudFront,
-}
-
-impl Format {
-    pub const ALL: [Self; 4] = [Self::Combined, Self::Caddy, Self::Cloudflare, Self::CloudFront];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Combined => "combined",
-            Self::Caddy => "caddy",
-            Self::Cloudflare => "cloudflare",
-            Self::CloudFront => "cloudfront",
-        }
-    }
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Combined => "nginx or Apache combined",
-            Self::Caddy => "Caddy JSON",
-            Self::Cloudflare => "Cloudflare Logpush",
-            Self::CloudFront => "CloudFront",
-        }
-    }
-}
+const MAX_RULE_CHARS: usize = 100;
+/// No request takes this long, and times below it can be added up.
+const LONGEST: Duration = Duration::from_hours(24 * 365);
 
 /// How a request ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,6 +75,8 @@ pub struct Entry<'a> {
     pub took: Option<Duration>,
     /// A CDN refused the request, and its log says that the origin did not.
     pub refused_by_edge: bool,
+    /// The log says that its writer made the refusal, and did not pass one on.
+    pub refuser: Option<Box<Refuser>>,
 }
 
 impl<'a> Entry<'a> {
@@ -121,6 +99,7 @@ impl<'a> Entry<'a> {
             first_byte: None,
             took: None,
             refused_by_edge: false,
+            refuser: None,
         }
     }
 
@@ -128,6 +107,60 @@ impl<'a> Entry<'a> {
     pub fn header(&self, name: &str) -> Option<&str> {
         let found = self.headers.iter().find(|(logged, _)| logged.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_ref())
+    }
+
+    /// Takes an address, or a list whose last is the writer's peer.
+    pub(super) fn read_clients(&mut self, list: &str) {
+        let (earlier, last) = list.rsplit_once(',').unwrap_or(("", list));
+        self.client = address(last.trim());
+        if !earlier.is_empty() {
+            self.forwarded_for = Some(earlier.to_owned().into());
+        }
+    }
+
+    /// Takes a request line, such as `GET / HTTP/1.1`.
+    pub(super) fn read_request(&mut self, request: &'a str) {
+        let Some((method, rest)) = request.split_once(' ') else { return };
+        if method.is_empty()
+            || !method.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'-')
+        {
+            return;
+        }
+        let target = match rest.rsplit_once(' ') {
+            Some((target, version)) if version.starts_with("HTTP/") => target.trim_ascii(),
+            _ => rest,
+        };
+        self.method = method.into();
+        self.aim_at(unescaped(target).map_or(target.into(), |bytes| encoded(&bytes).into()));
+    }
+
+    /// A rule ended the request, with a status of the owner's choice.
+    pub(super) fn block(&mut self) {
+        self.ending = Ending::Answered(match Outcome::of_status(self.status) {
+            telling @ (Outcome::RateLimited | Outcome::PaymentRequired) => telling,
+            _ => Outcome::Blocked,
+        });
+    }
+
+    /// Names what refused the request, if it was refused on purpose. `kind` stands before the id.
+    pub(super) fn blame(
+        &mut self,
+        (kind, id): (&str, Option<&str>),
+        description: Option<&str>,
+        place: &'static str,
+    ) {
+        let outcome = self.ending.outcome();
+        if !outcome.is_refusal() || outcome == Outcome::Error {
+            return;
+        }
+        let [id, description] = [id, description]
+            .map(|text| text.filter(|it| is_given(it)).map(|it| excerpt(it, MAX_RULE_CHARS)));
+        let rule = match (id, description) {
+            (Some(id), Some(description)) => Some(format!("{kind} {id} (\"{description}\")")),
+            (Some(id), None) => Some(format!("{kind} {id}")),
+            (None, description) => description.map(|words| format!("\"{words}\"")),
+        };
+        self.refuser = Some(Box::new(Refuser { rule, place }));
     }
 
     /// Takes a request target in any form. An absolute one names the host too.
@@ -158,11 +191,25 @@ pub(super) fn address(text: &str) -> Option<IpAddr> {
 }
 
 pub(super) fn status(text: &str) -> Result<u16, Flaw> {
+    // HAProxy's way to say that there was no reply.
+    let text = if text == "-1" { "0" } else { text };
     text.parse().ok().filter(|&status| status <= 999).ok_or(Flaw::Unreadable("status"))
 }
 
 pub(super) fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.parse().ok()?).ok()
+    duration(text, 1.0)
+}
+
+pub(super) fn millis(text: &str) -> Option<Duration> {
+    duration(text, 1e3)
+}
+
+/// A unit in the text counts before `in_a_second`.
+fn duration(text: &str, in_a_second: f64) -> Option<Duration> {
+    let units = [("ns", 1e9), ("µs", 1e6), ("us", 1e6), ("ms", 1e3), ("s", 1.0), ("", in_a_second)];
+    let (number, scale) =
+        units.iter().find_map(|(unit, scale)| Some((text.strip_suffix(unit)?, scale)))?;
+    Duration::try_from_secs_f64(number.parse::<f64>().ok()? / scale).ok().filter(|it| *it < LONGEST)
 }
 
 /// Logs write `-` for a value that is absent.

@@ -1,24 +1,9 @@
-//! A JSON line as borrowed names and values, and which format those names belong to.
+//! A JSON line as borrowed names and values.
 
 use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-
-use super::{Entry, Flaw, caddy, cloudflare, cloudfront};
-
-pub(super) fn parse(line: &str) -> Result<Option<Entry<'_>>, Flaw> {
-    let record: Value = serde_json::from_str(line)
-        .map_err(|error| if error.is_eof() { Flaw::Cut } else { Flaw::NotJson })?;
-    let has_any = |names: &[&str]| names.iter().any(|name| record.get(name).is_some());
-    if has_any(&["EdgeResponseStatus", "EdgeStartTimestamp", "ClientRequestURI", "RayID"]) {
-        cloudflare::read(&record)
-    } else if has_any(&["sc-status", "cs-uri-stem"]) {
-        cloudfront::read(|name| record.text(name)).map(Some)
-    } else {
-        caddy::read(&record)
-    }
-}
 
 /// Unlike `serde_json::Value` it borrows its strings. Numbers and booleans are held as text,
 /// because logs write them both ways.
@@ -37,6 +22,14 @@ impl<'a> Value<'a> {
 
     pub fn get(&self, name: &str) -> Option<&Self> {
         self.fields().iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    /// The field with this name, or else the one that its dots lead to.
+    pub fn at(&self, path: &str) -> Option<&Self> {
+        self.get(path).or_else(|| {
+            let (outer, rest) = path.split_once('.')?;
+            self.get(outer)?.at(rest)
+        })
     }
 
     /// A field as text. A list's items are joined with commas.

@@ -1,8 +1,9 @@
-//! Cuts a stream of bytes into lines of bounded length, in UTF-8 or, after its mark, in UTF-16.
+//! Cuts a stream of bytes into records of bounded length, in UTF-8 or, after its mark, in UTF-16.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
 use super::MAX_LINE_BYTES;
+use super::records::{End, Scanner};
 
 /// The length of UTF-16's byte order mark.
 const HEAD_BYTES: usize = 2;
@@ -22,6 +23,7 @@ pub(super) struct Splitter {
     partial: Vec<u8>,
     partial_length: u64,
     after_carriage_return: bool,
+    scanner: Scanner,
     lines: u64,
 }
 
@@ -38,10 +40,10 @@ impl Splitter {
 
     pub fn finish(&mut self, each: &mut impl FnMut(Raw)) {
         self.release(each);
-        self.held.clear();
         if self.partial_length > 0 {
             self.end_line(&[], b'\n', each);
         }
+        *self = Self::default();
     }
 
     pub fn unfinished(&self) -> u64 {
@@ -81,11 +83,18 @@ impl Splitter {
                 // A log that was truncated under a writer that does not append starts with a hole.
                 bytes = &bytes[bytes.iter().take_while(|&&byte| byte == 0).count()..];
             }
-            let Some(at) = memchr::memchr2(b'\n', b'\r', bytes) else {
-                return self.keep(bytes);
-            };
-            self.end_line(&bytes[..at], bytes[at], each);
-            bytes = &bytes[at + 1..];
+            match self.scanner.end_in(bytes, &mut self.lines) {
+                None => return self.keep(bytes),
+                Some(End::Line(at)) => {
+                    self.end_line(&bytes[..at], bytes[at], each);
+                    bytes = &bytes[at + 1..];
+                }
+                Some(End::Object(at)) => {
+                    self.after_carriage_return = false;
+                    self.end_record(&bytes[..at], each);
+                    bytes = &bytes[at..];
+                }
+            }
         }
     }
 
@@ -101,8 +110,12 @@ impl Splitter {
         if length == 0 && follows_return && ending == b'\n' {
             return;
         }
+        self.end_record(rest, each);
         self.lines += 1;
-        let too_long = length > MAX_LINE_BYTES as u64;
+    }
+
+    fn end_record(&mut self, rest: &[u8], each: &mut impl FnMut(Raw)) {
+        let too_long = self.partial_length + rest.len() as u64 > MAX_LINE_BYTES as u64;
         let bytes = if self.partial_length == 0 && !too_long {
             rest
         } else {
@@ -112,7 +125,7 @@ impl Splitter {
         let wide = self.encoding.filter(|&encoding| encoding != UTF_8);
         let decoded = wide.map(|encoding| encoding.decode_without_bom_handling(bytes).0);
         let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
-        each(Raw { number: self.lines, bytes, too_long });
+        each(Raw { number: self.lines + 1, bytes, too_long });
         self.partial.clear();
         self.partial_length = 0;
     }

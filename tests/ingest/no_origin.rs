@@ -1,0 +1,61 @@
+//! A site that crawlsight reaches only at its public URL, through a CDN.
+
+use serde_json::json;
+
+use super::{incident, logpush, push, receiving};
+use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, page, reply};
+
+async fn watching(cdn: &Origin, mut setup: Setup) -> Proxy {
+    setup.launch = "sed -i 's/^origin =/public_url =/; /^listen =/d' settings.toml".into();
+    Proxy::start(&cdn.url(), setup).await
+}
+
+/// To crawlsight, a CDN that refuses GPTBot looks the same as one that refuses only its impostors.
+async fn refusing_probes() -> (Origin, Proxy) {
+    let cdn = Origin::with(|seen| seen.is_from("GPTBot").then(|| reply(403, &[], "No"))).await;
+    let proxy = watching(&cdn, receiving("")).await;
+    proxy.finding("agent-access", "GPTBot", "suspected").await;
+    (cdn, proxy)
+}
+
+#[tokio::test]
+async fn a_refused_probe_is_confirmed_by_a_pattern_in_the_log_and_not_by_one_line() {
+    let (cdn, proxy) = refusing_probes().await;
+    push(&proxy, logpush(GPTBOT, "/pricing", 403)).await;
+    eventually("the replay is refused", async || {
+        proxy.findings().await.iter().any(|it| it.path == "/pricing")
+    })
+    .await;
+    assert!(proxy.findings().await.iter().all(|it| it.confidence == "suspected"));
+    push(&proxy, logpush(GPTBOT, "/pricing", 403) + &logpush(GPTBOT, "/pricing", 403)).await;
+    assert!(incident(&proxy).await["reason"].to_string().contains("Block AI bots"));
+
+    assert!(!proxy.log().contains("proxying"), "{}", proxy.log());
+    assert_eq!(cdn.count(|seen| seen.headers.contains_key("x-forwarded-for")), 0);
+    assert_eq!(cdn.count(|seen| seen.is_ai() && !seen.path.contains("csight=")), 0);
+}
+
+#[tokio::test]
+async fn a_rule_against_impostors_is_overruled_when_the_crawler_is_served() {
+    let (_cdn, proxy) = refusing_probes().await;
+    push(&proxy, logpush(GPTBOT, "/", 200)).await;
+    proxy.all_closed().await;
+    proxy.rounds(6).await;
+    assert!(proxy.findings().await.is_empty(), "{}", proxy.log());
+}
+
+#[tokio::test]
+async fn it_is_graded_and_gated() {
+    let cdn = Origin::healthy().await;
+    let Setup { grade, rest, .. } = Setup::graded();
+    let proxy = watching(&cdn, Setup { grade, rest, ..receiving("") }).await;
+    assert_eq!(proxy.settled().await["state"], "finished");
+    assert!(cdn.count(|seen| seen.is_ai()) > 0);
+    assert_eq!(cdn.count(|seen| seen.is_ai() && !seen.path.contains("csight=")), 0);
+
+    let noindex = r#"<meta name="robots" content="noindex">"#;
+    cdn.deploy(move |seen| seen.is_page().then(|| html(page(noindex, &article("$49.00")))));
+    let deploy = proxy.post("deploys?wait=60s", json!({"version": "v2"})).await;
+    assert_eq!(deploy["verdict"], "regressed", "{deploy}");
+    proxy.finding("indexable", "all", "confirmed").await;
+}
