@@ -161,6 +161,19 @@ groups:
             {{ $labels.instance }} has read no line from them for six hours.
           runbook: docs/alerts.md#crawlsightlogsstalled
 
+      # A balancer may give all of a sender's batches to one replica.
+      - alert: CrawlsightLogSourceSilent
+        expr: min without (instance) (crawlsight_log_source_silence_seconds) > 2 * 3600
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A log of {{ $labels.site }} has gone silent"
+          description: >-
+            No line has come from the source "{{ $labels.source }}" for {{ $value | humanizeDuration }}.
+          runbook: docs/alerts.md#crawlsightlogsourcesilent
+
       - alert: CrawlsightLogsUnreadable
         expr: |
           sum without (result) (rate(crawlsight_log_lines_total{result="bad"}[15m]))

@@ -317,6 +317,31 @@ tests:
       - { eval_time: 299m, expr: *firing, exp_samples: [] }
       - { eval_time: 380m, expr: *firing, exp_samples: [] }
 
+  - name: CrawlsightLogSourceSilent fires and recovers while another source goes on
+    interval: 1m
+    input_series:
+      - series: crawlsight_log_source_silence_seconds{job="web", instance="a", site="shop", source="pushed"}
+        values: 0+60x139 5x20
+      - series: crawlsight_log_source_silence_seconds{job="web", instance="a", site="shop", source="/var/log/a.log"}
+        values: 5x160
+    promql_expr_test:
+      - { eval_time: 124m, expr: *firing, exp_samples: [] }
+      - eval_time: 128m
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightLogSourceSilent", severity="warning", site="shop", source="pushed"}' }
+      - { eval_time: 148m, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightLogSourceSilent stays quiet while another replica gets the batches
+    interval: 1m
+    input_series:
+      - series: crawlsight_log_source_silence_seconds{job="web", instance="a", site="shop", source="pushed"}
+        values: 0+60x160
+      - series: crawlsight_log_source_silence_seconds{job="web", instance="b", site="shop", source="pushed"}
+        values: 30x160
+    promql_expr_test:
+      - { eval_time: 150m, expr: *firing, exp_samples: [] }
+
   - name: CrawlsightLogsUnreadable fires and recovers
     interval: 1m
     input_series:
