@@ -49,7 +49,9 @@ class Run:
     output: bytes
 
 
-def write_log(path: Path, lines: int) -> int:
+def write_log(
+    path: Path, lines: int, began: int = 1_790_000_000, in_a_second: int = 20
+) -> int:
     """Writes the log, and gives the number of agents' lines in it."""
     rng = random.Random(1)
     agent_lines = 0
@@ -63,7 +65,7 @@ def write_log(path: Path, lines: int) -> int:
                 else f"10.{rng.randrange(4)}.{rng.randrange(256)}"
             )
             when = time.strftime(
-                "%d/%b/%Y:%H:%M:%S +0000", time.gmtime(1_790_000_000 + line // 20)
+                "%d/%b/%Y:%H:%M:%S +0000", time.gmtime(began + line // in_a_second)
             )
             target = f"/{rng.choice(SECTIONS)}/item-{rng.randrange(50_000)}"
             query = f"?page={rng.randrange(40)}" if rng.random() < 0.2 else ""

@@ -4,6 +4,7 @@ mod bad_input;
 mod lifecycle;
 mod no_origin;
 mod senders;
+mod servers;
 
 use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
