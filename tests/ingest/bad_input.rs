@@ -130,7 +130,7 @@ async fn a_source_says_what_it_lacks_and_a_masked_address_is_no_impostor() {
     push(&proxy, line(Visitor { address: "198.51.100.0", user_agent: "" }).repeat(20)).await;
     let (fields, advice) = lacking().await;
     assert_eq!(fields, "user_agent address referrer");
-    for text in [advice, proxy.log()] {
+    for text in [advice, proxy.log(), proxy.admin_text("/").await] {
         assert!(text.contains("--accesslog.fields.headers.names.User-Agent=keep"), "{text}");
     }
     for address in ["198.51.100.0", "2001:db8:1:2::", "0.0.0.0"] {

@@ -30,7 +30,9 @@ pub fn of_record(site: &SiteAudit) -> Vec<String> {
 fn cache_in_front(site: &SiteAudit) -> Option<String> {
     let (state, settings) = (&site.state, site.state.settings());
     let is_behind = settings.public_url.is_some() || !state.all_settings.trusted_proxies.is_empty();
-    if !is_behind || settings.logs.iter().any(|log| log.written_by == LogSource::Edge) {
+    let pushed = settings.ingest.iter().map(|ingest| ingest.written_by);
+    let mut writers = settings.logs.iter().map(|log| log.written_by).chain(pushed);
+    if !is_behind || writers.any(|writer| writer == LogSource::Edge) {
         return None;
     }
     state.snapshot().key_paths.iter().find_map(|path| {
@@ -38,7 +40,7 @@ fn cache_in_front(site: &SiteAudit) -> Option<String> {
             return None;
         };
         Some(format!(
-            "A cache in front may hide most requests: {path} is sent with “{header}”. What the cache answers is neither counted nor compared. To see it, follow the CDN's log."
+            "A cache in front may hide most requests: {path} is sent with “{header}”. What the cache answers is neither counted nor compared. To see it, follow the CDN's log or have it pushed."
         ))
     })
 }

@@ -12,6 +12,7 @@ use super::words::{self, Worded};
 use super::{caveats, next_grade, site_or_first, written};
 use crate::admin::agents::{self, AgentSummary};
 use crate::admin::context::{AdminContext, MultiQuery};
+use crate::admin::log_sources::{self, LogSourceSummary};
 use crate::admin::problem::ApiResult;
 use crate::audit::SiteAudit;
 use crate::grading::report::escape;
@@ -41,6 +42,7 @@ struct Page {
     /// The agents that have never come, with a known fault and with none.
     shut_out: Vec<AgentSummary>,
     absent: Vec<AgentSummary>,
+    logs: Vec<LogSourceSummary>,
     readiness: Readiness,
 }
 
@@ -99,6 +101,7 @@ fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> Api
         visitors,
         shut_out,
         absent,
+        logs: log_sources::of_site(&context.backend, site.name()),
         readiness: Readiness::of(site, &now),
         now,
     })
