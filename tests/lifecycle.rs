@@ -238,7 +238,7 @@ async fn accepting_todays_robots_file_moves_the_pin() {
 #[tokio::test]
 async fn nothing_is_pinned_from_a_file_that_disallows_everything() {
     let origin = Origin::with(robots("User-agent: *\nDisallow: /\n")).await;
-    let proxy = Proxy::before(&origin).await;
+    let proxy = Proxy::start(&origin.url(), Setup::site("hosts = ['shop.example']")).await;
     proxy.finding("robots-policy", "OAI-SearchBot", "confirmed").await;
     origin.roll_back();
     proxy.all_closed().await;

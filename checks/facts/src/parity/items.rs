@@ -118,7 +118,13 @@ impl Items {
     }
 
     pub fn counts(&self, item: &Item, side: Side) -> bool {
-        self.standing(item) <= if side == Side::Agent { Standing::Unseen } else { Standing::Margin }
+        let least = match (side, item.role) {
+            (Side::Agent, _) => Standing::Unseen,
+            // A price has moved only if both sides say so, which is a difference wherever it stands.
+            (_, Role::Placement { .. }) => Standing::Furniture,
+            _ => Standing::Margin,
+        };
+        self.standing(item) <= least
     }
 
     pub fn standing(&self, item: &Item) -> Standing {

@@ -306,3 +306,14 @@ fn a_slight_difference_of_one_page_spares_the_others_their_proof() {
     assert_eq!(again.comparison.slight_differences(), [difference(Field::Text, "", footer)]);
     assert_eq!(other.comparison.slight_differences().len(), 1);
 }
+
+#[test]
+fn prices_that_swap_places_in_furniture_are_a_difference() {
+    let offer = |one, two| {
+        after_main(&format!(
+            "<div class=promo><h2>Starter</h2><p>{one}</p><h2>Team</h2><p>{two}</p></div>"
+        ))
+    };
+    assert_eq!(weights(SHOP, &offer("$11", "$22")), (0, 0));
+    assert!(weights(&offer("$22", "$11"), &offer("$11", "$22")).0 > 0);
+}
