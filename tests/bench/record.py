@@ -39,7 +39,12 @@ ROUTES = [
     "patience",
     "incidents",
 ]
-PAGES = ["/", "/incidents", "/traffic", "/traffic?since=365d"]
+VIEWS = ["", "/pages", "/dead-ends", "/coverage", "/referrals", "/patience"]
+PAGES = [
+    "/",
+    "/incidents",
+    *(f"/traffic{view}?period={period}" for view in VIEWS for period in ("30d", "1y")),
+]
 
 
 def line(at: float, agent: str, path: str, status: int, seconds: float) -> str:

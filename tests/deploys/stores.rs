@@ -5,10 +5,13 @@ use serde_json::{Value, json};
 use super::refuse_gptbot;
 use crate::harness::{Origin, PERSON, Proxy, Setup};
 
-/// Formats 2 and 3, each as its release wrote it in front of a site that refused GPTBot. The first
-/// has been compacted. No release stopped at format 1.
-const STORES: [&[u8]; 2] =
-    [include_bytes!("../fixtures/stores/2.db"), include_bytes!("../fixtures/stores/3.db")];
+/// Formats 2 to 4, each as crawlsight wrote it in front of a site that refused GPTBot. The first and
+/// the last have been compacted. No release stopped at format 1.
+const STORES: [&[u8]; 3] = [
+    include_bytes!("../fixtures/stores/2.db"),
+    include_bytes!("../fixtures/stores/3.db"),
+    include_bytes!("../fixtures/stores/4.db"),
+];
 
 async fn started_on(store: &[u8], origin: &Origin, setup: Setup) -> Proxy {
     let folder = tempfile::tempdir().unwrap();
@@ -32,7 +35,9 @@ async fn a_store_of_each_released_format_opens_whole() {
     let schemas = schemas
         .filter(|file| file.as_ref().unwrap().file_name().to_string_lossy().ends_with(".sql"));
     assert_eq!(schemas.count(), 1 + STORES.len(), "each released format needs a fixture");
-    for ((version, store), pinned) in (2..).zip(STORES).zip(["Disallow: /\n", "Disallow: /admin"]) {
+    for ((version, store), pinned) in
+        (2..).zip(STORES).zip(["Disallow: /\n", "Disallow: /admin", "Disallow: /admin"])
+    {
         assert_eq!(store[63], version, "the header's user_version");
         let proxy = started_on(store, &origin, keeping_all()).await;
         assert_eq!(proxy.metric("store_healthy", &[]).await, 1.0, "{}", proxy.log());

@@ -43,9 +43,6 @@ async fn one_rule_is_one_incident_that_outlasts_its_findings_and_a_restart() {
             == 2
     })
     .await;
-    proxy.signal("TERM");
-    assert_eq!(proxy.exit_status().await, Some(0));
-    proxy.restart().await;
 
     let block = of_check(&proxy, "agent-access").await;
     let fields = ["state", "agents", "scope", "pages", "confidence", "closed"].map(|it| &block[it]);
@@ -59,6 +56,10 @@ async fn one_rule_is_one_incident_that_outlasts_its_findings_and_a_restart() {
         |it| it["incident"]["id"].as_u64() == Some(it["finding"]["incident"].as_u64().unwrap())
     ));
 
+    proxy.signal("TERM");
+    assert_eq!(proxy.exit_status().await, Some(0));
+    proxy.restart().await;
+    assert_eq!(of_check(&proxy, "agent-access").await["id"], block["id"]);
     origin.roll_back();
     for path in ["/p/1", "/p/2"] {
         proxy.visit(GPTBOT, path).await;

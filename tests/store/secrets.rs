@@ -300,7 +300,9 @@ async fn the_report_on_a_log_holds_no_secret() {
     assert_clean("the text", &report("text").await);
     let json = report("json").await;
     assert_clean("the JSON", &json);
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let lists = json!([report["robots"], report["blocked"]]).to_string();
     for (_, shown) in targets() {
-        assert_eq!(json.matches(&json!(shown).to_string()).count(), 2, "{shown} in {json}");
+        assert_eq!(lists.matches(&json!(shown).to_string()).count(), 2, "{shown} in {lists}");
     }
 }

@@ -59,11 +59,12 @@ pub trait Store: Send + Sync {
     /// In any order.
     fn traffic(&self, site: &str, query: &Query) -> Result<Vec<Row>>;
 
-    /// By path, the latest over `agents`, or over all of them. In any order.
+    /// For each of `paths`, the latest over `agents`. None stands for all. In any order.
     fn last_served(
         &self,
         site: &str,
         agents: Option<&[String]>,
+        paths: Option<&[String]>,
     ) -> Result<Vec<(String, LastServed)>>;
 
     /// Whether or not it has expired.

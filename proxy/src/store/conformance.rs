@@ -265,7 +265,8 @@ fn traffic(store: &dyn Store) {
     assert_eq!(read(Query { most_names: Some(1), ..paths() }), [("/x".into(), 9, 3)]);
     assert_eq!(read(paths().with(Column::Name, ["/x"])), [("/x".into(), 9, 3)]);
     assert_eq!(read(paths().with(Column::Agent, ["nobody"])), []);
-    assert_eq!(store.last_served("a", Some(&["nobody".into()])).unwrap(), []);
+    assert_eq!(store.last_served("a", Some(&["nobody".into()]), None).unwrap(), []);
+    assert_eq!(store.last_served("a", None, Some(&["/none".into()])).unwrap(), []);
 
     apply(store, [Write::PruneTraffic { now: 500 * DAY }]);
     assert_eq!(read(paths()), [("/x".into(), 9, 3)]);
@@ -274,5 +275,6 @@ fn traffic(store: &dyn Store) {
         [(String::new(), 5, 2)]
     );
     let last = LastServed { at: (499 * DAY + 3600) * 1000, verified_at: 0 };
-    assert_eq!(store.last_served("a", None).unwrap(), [("/x".into(), last)]);
+    assert_eq!(store.last_served("a", None, None).unwrap(), [("/x".into(), last)]);
+    assert_eq!(store.last_served("a", None, Some(&["/x".into()])).unwrap(), [("/x".into(), last)]);
 }

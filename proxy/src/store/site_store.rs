@@ -111,8 +111,12 @@ impl SiteStore {
         self.store.read(|store| store.traffic(&self.site, query))
     }
 
-    pub fn last_served(&self, agents: Option<&[String]>) -> Vec<(String, LastServed)> {
-        self.store.read(|store| store.last_served(&self.site, agents))
+    pub fn last_served(
+        &self,
+        agents: Option<&[String]>,
+        paths: Option<&[String]>,
+    ) -> Vec<(String, LastServed)> {
+        self.store.read(|store| store.last_served(&self.site, agents, paths))
     }
 
     pub fn log_position(&self, path: &str) -> Option<String> {

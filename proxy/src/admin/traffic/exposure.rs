@@ -19,15 +19,14 @@ pub struct Exposure {
 
 pub fn of(site: &SiteAudit, incident: &Incident) -> Vec<Exposure> {
     let of_agent = |(agent, paths): (&String, &BTreeMap<String, Option<u64>>)| {
-        // No fetch can mend a page that still has the fault.
-        let read = || site.store().last_served(Some(std::slice::from_ref(agent)));
-        let served = paths.values().any(Option::is_some).then(read).into_iter().flatten();
-        let served: HashMap<_, _> = served.filter(|(path, _)| paths.contains_key(path)).collect();
+        let pages: Vec<_> = paths.keys().cloned().collect();
+        let served = site.store().last_served(Some(std::slice::from_ref(agent)), Some(&pages));
+        let served: HashMap<_, _> = served.into_iter().collect();
         let is_mended = |path: &String| {
             served.get(path).zip(paths[path]).is_some_and(|(last, after)| last.verified_at > after)
         };
         let not_refetched = paths.keys().filter(|path| !is_mended(path)).cloned().collect();
-        Exposure { agent: agent.clone(), pages: paths.keys().cloned().collect(), not_refetched }
+        Exposure { agent: agent.clone(), pages, not_refetched }
     };
     incident.exposed.iter().map(of_agent).collect()
 }

@@ -49,6 +49,6 @@ impl Record for SiteAudit {
     }
 
     fn last_served(&self, agents: Option<&[String]>) -> Vec<(String, LastServed)> {
-        self.store().last_served(agents)
+        self.store().last_served(agents, None)
     }
 }

@@ -217,8 +217,9 @@ impl Store for Sqlite {
         &self,
         site: &str,
         agents: Option<&[String]>,
+        paths: Option<&[String]>,
     ) -> Result<Vec<(String, LastServed)>> {
-        self.read_at_length(|database| traffic::last_served(database, site, agents))
+        self.read_at_length(|database| traffic::last_served(database, site, agents, paths))
     }
 
     fn source_reply(&self, key: &str) -> Result<Option<SourceReply>> {

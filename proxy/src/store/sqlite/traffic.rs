@@ -182,17 +182,22 @@ pub fn last_served(
     database: &Connection,
     site: &str,
     agents: Option<&[String]>,
+    paths: Option<&[String]>,
 ) -> Result<Vec<(String, LastServed)>> {
+    // Written apart, so that a few paths are looked up and not searched for.
+    let of_paths = paths
+        .map_or("?3 IS NULL".into(), |_| format!("name IN ({})", IDS_OF_TEXTS.replace("?1", "?3")));
     let sql = format!(
         "SELECT (SELECT text FROM labels WHERE id = name), max(at), max(verified_at) FROM last_served
-         WHERE site = (SELECT id FROM labels WHERE text = ?2) AND (?1 IS NULL OR +agent IN ({IDS_OF_TEXTS})) GROUP BY name"
+         WHERE site = (SELECT id FROM labels WHERE text = ?2) AND (?1 IS NULL OR +agent IN ({IDS_OF_TEXTS}))
+         AND {of_paths} GROUP BY name"
     );
     let read = |row: &rusqlite::Row| {
         let (at, verified_at) = (super::number(row, 1)?, super::number(row, 2)?);
         Ok((row.get(0)?, LastServed { at, verified_at }))
     };
-    let agents = agents.map(|agents| json!(agents).to_string());
-    database.prepare(&sql)?.query_map(params![agents, site], read)?.collect()
+    let [agents, paths] = [agents, paths].map(|list| list.map(|list| json!(list).to_string()));
+    database.prepare(&sql)?.query_map(params![agents, site, paths], read)?.collect()
 }
 
 /// Conditions beyond a query's own.
