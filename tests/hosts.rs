@@ -149,7 +149,7 @@ async fn an_alias_that_is_noindexed_confirms_nothing_and_is_left() {
     let origin = origin.await;
     let proxy = Proxy::before(&origin).await;
     visit(&proxy, GPTBOT, "origin.shop.example", "/").await;
-    is_watched_as(&origin, "origin.shop.example").await;
+    eventually("the alias is tried", async || proxy.log().contains("carries noindex")).await;
     visit(&proxy, GPTBOT, REAL, "/").await;
     is_watched_as(&origin, REAL).await;
     proxy.all_closed().await;

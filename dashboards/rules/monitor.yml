@@ -163,7 +163,9 @@ groups:
 
       # A balancer may give all of a sender's batches to one replica.
       - alert: CrawlsightLogSourceSilent
-        expr: min without (instance) (crawlsight_log_source_silence_seconds) > 2 * 3600
+        expr: |
+          min without (instance) (crawlsight_log_source_silence_seconds{source="pushed"}) > 2 * 3600
+          or min without (instance) (crawlsight_log_source_silence_seconds) > 25 * 3600
         for: 5m
         keep_firing_for: 5m
         labels:

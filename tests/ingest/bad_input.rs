@@ -143,3 +143,38 @@ async fn a_source_says_what_it_lacks_and_a_masked_address_is_no_impostor() {
     assert_eq!([&source["source"], &source["formats"][0]], ["pushed", "traefik"]);
     assert!(source["last_line"].is_string() && source["silent"] == false, "{source}");
 }
+
+#[tokio::test]
+async fn only_a_batch_that_was_taken_gets_200_and_one_odd_byte_loses_no_line() {
+    let (_origin, proxy) = start("").await;
+    let url = format!("http://{}/ingest/shop", address(&proxy));
+    for method in [http::Method::PATCH, http::Method::GET] {
+        let request = client().request(method, &url).bearer_auth(TOKEN);
+        assert_eq!(answer(request.body(logpush(GPTBOT, "/", 200))).await.0, 405);
+    }
+    let record = |path| json!({"body": {"stringValue": logpush(GPTBOT, path, 200)}});
+    let records = ["/caf~", "/p/1"].map(record);
+    let body = json!({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]});
+    let body: Vec<_> =
+        body.to_string().bytes().map(|it| if it == b'~' { 0xe9 } else { it }).collect();
+    let request = client().post(format!("{url}/v1/logs")).bearer_auth(TOKEN);
+    assert_eq!(answer(request.body(body)).await.0, 200);
+    assert_eq!(counted(&proxy).await, 2.0);
+}
+
+#[tokio::test]
+async fn the_lines_of_a_zones_other_hosts_are_left_out() {
+    let origin = Origin::healthy().await;
+    let mut setup = receiving("");
+    setup.site = format!("public_url = 'http://shop.localhost:1'\n{}", setup.site);
+    let proxy = Proxy::start(&origin.url(), setup).await;
+    let on = |host| {
+        logpush(GPTBOT, "/", 200).replacen('{', &format!("{{\"ClientRequestHost\":\"{host}\","), 1)
+    };
+    push(
+        &proxy,
+        ["shop.localhost", "www.shop.localhost", "staging.shop.localhost"].map(on).concat(),
+    )
+    .await;
+    assert_eq!(counted(&proxy).await, 2.0);
+}

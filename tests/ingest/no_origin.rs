@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{incident, logpush, push, receiving};
+use super::{incident, logpush, now, push, receiving};
 use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, page, reply};
 
 async fn watching(cdn: &Origin, mut setup: Setup) -> Proxy {
@@ -58,4 +58,20 @@ async fn it_is_graded_and_gated() {
     let deploy = proxy.post("deploys?wait=60s", json!({"version": "v2"})).await;
     assert_eq!(deploy["verdict"], "regressed", "{deploy}");
     proxy.finding("indexable", "all", "confirmed").await;
+}
+
+#[tokio::test]
+async fn a_folders_block_is_over_once_the_crawler_is_served_there() {
+    let cdn = Origin::healthy().await;
+    let proxy = watching(&cdn, receiving("")).await;
+    let lines = |who, status| (1..=6).map(move |nth| logpush(who, &format!("/p/{nth}"), status));
+    let served =
+        lines(GPTBOT, 200).map(|line| line.replace(&now().to_string(), &(now() - 60).to_string()));
+    push(&proxy, served.collect::<String>()).await;
+    for _ in 0..3 {
+        push(&proxy, lines(GPTBOT, 403).collect::<String>()).await;
+    }
+    assert_eq!(incident(&proxy).await["scope"], "/p/*");
+    push(&proxy, logpush(GPTBOT, "/p/7", 200)).await;
+    proxy.all_closed().await;
 }

@@ -114,7 +114,7 @@ async fn a_trap_folds_into_its_section_and_nothing_personal_is_kept() {
 
     let csv = proxy.admin_text("/api/v1/traffic?by=path&limit=5000&format=csv").await;
     assert!(csv.starts_with("path,requests,bytes,p50_ms,p95_ms,"), "{csv}");
-    assert!(csv.contains("\n\"/a,b%3B=cmd()\",1,") && !csv.contains("ada"), "{csv}");
+    assert!(csv.contains("\n\"/a,b%3B=…\",1,") && !csv.contains("ada"), "{csv}");
 }
 
 #[tokio::test]

@@ -50,8 +50,10 @@ async fn a_short_report_has_the_sample_and_only_what_the_site_should_fix() {
     })
     .await;
     let text = grade(&origin, &[]).await.stdout;
-    assert_says(&text, &["1 of 1 known page read", "sitemap [fail]", "meta-description"]);
-    for unwanted in ["% measured", "Unmeasured", "dealer", "llms-txt-present", "link-headers"] {
+    assert_says(&text, &["1 of 1 known page read", "json-ld [fail]", "meta-description"]);
+    for unwanted in
+        ["% measured", "Unmeasured", "dealer", "llms-txt-present", "link-headers", "sitemap ["]
+    {
         assert!(!text.contains(unwanted), "{unwanted}: {text}");
     }
     assert!(!grade(&origin, &["--format", "markdown"]).await.stdout.contains("| dealer |"));

@@ -317,13 +317,13 @@ tests:
       - { eval_time: 299m, expr: *firing, exp_samples: [] }
       - { eval_time: 380m, expr: *firing, exp_samples: [] }
 
-  - name: CrawlsightLogSourceSilent fires and recovers while another source goes on
+  - name: CrawlsightLogSourceSilent fires and recovers for senders, and gives a file longer
     interval: 1m
     input_series:
       - series: crawlsight_log_source_silence_seconds{job="web", instance="a", site="shop", source="pushed"}
         values: 0+60x139 5x20
       - series: crawlsight_log_source_silence_seconds{job="web", instance="a", site="shop", source="/var/log/a.log"}
-        values: 5x160
+        values: 0+60x160
     promql_expr_test:
       - { eval_time: 124m, expr: *firing, exp_samples: [] }
       - eval_time: 128m

@@ -33,11 +33,14 @@ pub struct Turns {
     working: Arc<Semaphore>,
     /// For those that wait for a verdict.
     waiting: Arc<Semaphore>,
+    /// A viewer may try a robots.txt, which can take seconds.
+    trying: Arc<Semaphore>,
 }
 
 impl Turns {
     pub fn new() -> Self {
-        Self { working: Arc::new(Semaphore::new(4)), waiting: Arc::new(Semaphore::new(64)) }
+        let [working, waiting, trying] = [4, 64, 1].map(|turns| Arc::new(Semaphore::new(turns)));
+        Self { working, waiting, trying }
     }
 }
 
@@ -83,7 +86,11 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
     let body = timeout(PATIENCE, to_bytes(body, most)).await.map_err(late)?.map_err(large)?;
 
     let may_wait = head.uri.path().starts_with("/api/v1/deploys");
-    let turns = if may_wait { &admin.turns.waiting } else { &admin.turns.working };
+    let turns = match (may_wait, is_a_trial && !head.method.is_safe()) {
+        (true, _) => &admin.turns.waiting,
+        (_, true) => &admin.turns.trying,
+        _ => &admin.turns.working,
+    };
     let turn = timeout(PATIENCE, turns.clone().acquire_owned()).await.map_err(|_| {
         Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,

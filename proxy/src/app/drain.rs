@@ -22,6 +22,8 @@ pub struct Drain {
 
 impl Drain {
     pub fn stop(mut server: Server) -> Self {
+        // A pushed batch is read to its end, and visitors are served meanwhile.
+        server.components().logs.stop();
         server.sockets = Sockets::default();
         server.stop_proxy.send_replace(true);
         server.components().stop();

@@ -106,9 +106,11 @@ impl Entry for Incident {
 
 impl Member {
     pub fn covers(&self, agent: &str, path: &str) -> bool {
-        let is_inside =
-            self.scope.strip_suffix('*').map_or(self.scope == path, |it| path.starts_with(it));
-        is_inside && (self.agent == agent || self.agent == EVERYONE)
+        self.holds(path) && (self.agent == agent || self.agent == EVERYONE)
+    }
+
+    fn holds(&self, path: &str) -> bool {
+        self.scope.strip_suffix('*').map_or(self.scope == path, |it| path.starts_with(it))
     }
 }
 
@@ -230,9 +232,12 @@ impl Incident {
         agents.into_iter().cloned().collect()
     }
 
-    /// The one pattern of all its findings, or else the deepest folder that holds them.
+    /// The one pattern of all its findings and bad replies, or else the deepest folder that holds them.
     pub fn scope(&self) -> String {
-        let mut scopes = self.members.values().map(|member| &*member.scope);
+        let is_outside = |path: &&String| !self.members.values().any(|it| it.holds(path));
+        let exposed = self.exposed.values().flat_map(BTreeMap::keys).filter(is_outside);
+        let mut scopes =
+            self.members.values().map(|it| &it.scope).chain(exposed).map(String::as_str);
         let first = scopes.next().unwrap_or("/*");
         if scopes.clone().all(|scope| scope == first) {
             return first.to_owned();

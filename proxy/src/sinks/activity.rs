@@ -85,6 +85,7 @@ impl Activities {
                 activity.last_block = activity.last_block.max(Some(at));
                 Some(true)
             }
+            Outcome::RateLimited => Some(true),
             _ => None,
         };
         let at_millis = clock::millis(request.at());

@@ -16,12 +16,13 @@ use crawlsight_config::Agent;
 use crate::model::finding::FindingChange;
 use crate::model::observation::AgentRequest;
 
-/// A listed page, as a verified agent got it, that fails a check.
-pub struct FaultyCopy<'a> {
+/// A page as a verified agent got it.
+pub struct JudgedCopy<'a> {
     pub at: SystemTime,
     pub agent: &'a Arc<Agent>,
     pub path: &'a str,
-    pub check: &'static str,
+    /// The checks that open findings for listed pages, where it fails them.
+    pub faults: &'a [&'static str],
 }
 
 /// One site's listener. It must not wait: what is slow goes on a bounded queue.
@@ -30,7 +31,7 @@ pub trait Sink: Send + Sync {
     fn request(&self, _: &AgentRequest) {}
 
     /// Some time after its request.
-    fn faulty_copy(&self, _: &FaultyCopy) {}
+    fn copy(&self, _: &JudgedCopy) {}
 
     /// In the order of the changes.
     fn finding(&self, _: &FindingChange) {}

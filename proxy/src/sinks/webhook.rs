@@ -174,7 +174,7 @@ impl Announcement<'_> {
                 incident.agents().join(", "),
                 incident.scope(),
                 lasted.unwrap_or_default(),
-                if self.is_open { &incident.reason } else { why },
+                incident.why_closed.as_ref().unwrap_or(&incident.reason),
                 link.map(|link| format!(" {link}")).unwrap_or_default(),
             );
             let json = json!({"event": word, "why": why, "finding": finding, "incident": incident.to_json(site), "url": link});

@@ -157,6 +157,12 @@ fn a_refusal_names_its_rule_and_one_that_was_passed_on_names_none() {
         (ENVOY.replace("200 -", "0 DC"), Abandoned, None),
         (caddy("0"), Blocked, Some("the directive abort")),
         (caddy("0.3"), Abandoned, None),
+        (caddy("0").replacen('{', r#"{"msg":"NOP","#, 1), Served, None),
+        (
+            cloudflare(r#""SecurityAction":"skip","SecurityRuleID":"allow1""#),
+            Blocked,
+            Some("no rule"),
+        ),
     ] {
         assert_eq!(blame(&line), (outcome, named.map(String::from)), "{line}");
     }

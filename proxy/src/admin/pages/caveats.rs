@@ -6,6 +6,7 @@ use crawlsight_facts::http::caching::{Freshness, freshness};
 use super::figures::Figure;
 use crate::audit::SiteAudit;
 use crate::audit::comparer::workers::{UNVERIFIED, VERIFIED};
+use crate::audit::site_state::public::Extent;
 
 pub fn of_audit(site: &SiteAudit) -> Vec<String> {
     let workers = &site.intake.workers;
@@ -23,7 +24,10 @@ pub fn of_record(site: &SiteAudit) -> Vec<String> {
     let unwritten = (!site.store().is_healthy()).then(|| {
         "The data directory cannot be written, so history is not being kept. The log names the cause.".into()
     });
-    unwritten.into_iter().chain(cache_in_front(site)).collect()
+    let unread = (site.state.public.listed().extent == Extent::Unread).then(|| {
+        "The site's sitemaps have not been read, so its listed pages are neither watched nor counted by section.".into()
+    });
+    unwritten.into_iter().chain(unread).chain(cache_in_front(site)).collect()
 }
 
 /// Something stands in front, may keep a key page, and gives us no log.

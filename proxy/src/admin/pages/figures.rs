@@ -73,7 +73,8 @@ pub fn change(now: u64, before: u64) -> String {
     let percent = (now.abs_diff(before) as f64 / before.max(1) as f64 * 100.0).round() as u64;
     match now > before {
         true if before == 0 => "new".into(),
-        _ if percent == 0 => "0%".into(),
+        // The two periods are as long as each other only to the nearest hour or day.
+        _ if percent < 5 => "level".into(),
         true => format!("+{}%", percent.grouped()),
         false => format!("−{percent}%"),
     }
@@ -100,7 +101,7 @@ mod tests {
         );
         assert_eq!(
             [(0, 0), (5, 0), (112, 100), (0, 7)].map(|(now, then)| change(now, then)),
-            ["0%", "new", "+12%", "−100%"]
+            ["level", "new", "+12%", "−100%"]
         );
     }
 }

@@ -1,12 +1,14 @@
 //! What a proposed robots.txt would close, on the listed pages and on real traffic.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use crawlsight_catalog::checks::robots::{judged_agents, rules_of};
 use crawlsight_catalog::robots_verdict;
 use crawlsight_config::{Agent, Purpose};
 use crawlsight_facts::formats::robots::{Robots, RobotsFile};
 use crawlsight_facts::outcome::Outcome;
+use http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +20,7 @@ use crate::model::traffic::{Column, Level, Query};
 
 /// The most requested ones.
 const MAX_PATHS: usize = 100_000;
+const LONGEST: Duration = Duration::from_secs(45);
 const EXAMPLES: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
@@ -68,6 +71,8 @@ pub struct ReferralLoss {
 struct Files<'a> {
     today: &'a Robots,
     proposed: &'a Robots,
+    /// After it, no more paths are judged.
+    deadline: Instant,
 }
 
 impl Files<'_> {
@@ -89,7 +94,7 @@ impl Files<'_> {
 
     /// Gives the line, if it is newly closed. A section's name stands for paths in its folder.
     fn closing(&self, agent: &Agent, path: &str) -> Option<String> {
-        let path = path.split('*').next().unwrap_or_default();
+        let path = path.split('*').next().filter(|_| Instant::now() < self.deadline)?;
         let verdict = robots_verdict(self.proposed, agent, path);
         let is_new = !verdict.allowed && robots_verdict(self.today, agent, path).allowed;
         is_new.then(|| verdict.rule.map(|rule| rule.text.clone()).unwrap_or_default())
@@ -117,7 +122,11 @@ impl Proposal {
             .map_err(|gap| Problem::bad_request(format!("the proposed {gap}")))?;
         site.require_inventory()?;
         let today = rules_of(&snapshot.robots.file).ok().flatten();
-        let files = Files { today: today.unwrap_or(&none), proposed: proposed.unwrap_or(&none) };
+        let files = Files {
+            today: today.unwrap_or(&none),
+            proposed: proposed.unwrap_or(&none),
+            deadline: Instant::now() + LONGEST,
+        };
         let served = range
             .query(Level::Path, &[Column::Agent, Column::Name])
             .with(Column::Outcome, [Outcome::Served.label()]);
@@ -151,11 +160,16 @@ impl Proposal {
         agents
             .sort_by_key(|loss: &AgentLoss| std::cmp::Reverse((loss.requests, loss.allowed_pages)));
         let violates_policy = agents.iter().any(|loss| loss.allowed_pages > 0);
+        let referrals = referrals(site, range, &files);
+        if Instant::now() >= files.deadline {
+            let cause = "the file has too many rules to try on so many pages in 45 seconds. Try its new rules alone";
+            return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, cause));
+        }
         Ok(PolicyTrial {
             violates_policy,
             listed,
             agents,
-            referrals: referrals(site, range, &files),
+            referrals,
             unmeasured: files.new_query_rules(),
         })
     }

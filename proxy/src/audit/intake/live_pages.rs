@@ -21,7 +21,7 @@ use crate::audit::findings::Outputs;
 use crate::audit::live_checks;
 use crate::audit::site_state::SiteState;
 use crate::model::observation::{AgentRequest, Skipped};
-use crate::sinks::FaultyCopy;
+use crate::sinks::JudgedCopy;
 use crate::util::byte_budget::ByteBudget;
 
 const REMEMBERED_PAGES: u64 = 10_000;
@@ -46,7 +46,6 @@ pub struct LivePages {
 
 struct Judged {
     marks: Vec<Mark>,
-    /// The checks that open findings for listed pages, where it fails them.
     faults: Vec<&'static str>,
 }
 
@@ -153,10 +152,8 @@ impl LivePages {
             self.outputs.checks.count(check, *mark);
         }
         let Some((agent, at)) = reader else { return };
-        for check in faults {
-            let copy = FaultyCopy { at: *at, agent, path, check };
-            self.outputs.sinks.iter().for_each(|sink| sink.faulty_copy(&copy));
-        }
+        let copy = JudgedCopy { at: *at, agent, path, faults };
+        self.outputs.sinks.iter().for_each(|sink| sink.copy(&copy));
     }
 }
 

@@ -164,10 +164,11 @@ impl Discovery {
         }
         state.public.set_listed(Listed { extent, ..listed });
 
-        let was_down =
-            extent == Extent::Unread || (!is_whole && urls == 0 && state.is_unreachable());
+        let was_down = !is_whole && urls == 0 && state.is_unreachable();
         let rounds = (files_read + urls / 1000)
             .clamp(*ROUNDS_BETWEEN_READS.start(), *ROUNDS_BETWEEN_READS.end());
+        // Sooner, at no more than a file a round.
+        let rounds = if extent == Extent::Unread { files_read.max(1) } else { rounds };
         (if was_down { 1 } else { rounds }, is_whole)
     }
 }

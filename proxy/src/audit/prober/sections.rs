@@ -68,7 +68,9 @@ struct Progress {
 
 impl SectionWatch {
     pub async fn run(self: Arc<Self>, mut rounds: watch::Receiver<Option<KeyPages>>) {
-        let mut progress = Progress { start: rand::random::<u16>().into(), ..Progress::default() };
+        let has_run_before = self.sampler.comparer.findings.read().good.count() > 0;
+        let start = if has_run_before { rand::random::<u16>().into() } else { 0 };
+        let mut progress = Progress { start, ..Progress::default() };
         self.sampler.discovery.has_run.subscribe().wait_for(|has_run| *has_run).await.ok();
         while rounds.changed().await.is_ok() {
             let Some(key_pages) = rounds.borrow_and_update().clone() else { continue };

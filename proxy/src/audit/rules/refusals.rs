@@ -111,9 +111,44 @@ impl RefusalStreaks {
         tally.served.insert(PathId::of(path), at);
         tally.refused.remove(&PathId::of(path));
         if !is_incidental(path) {
+            tally.served.extend(
+                directories_of(path).take(MAX_DEPTH).map(|it| (within(PathId::of(it)), at)),
+            );
             tally.last_served = tally.last_served.max(Some(at));
             tally.turns = Turns::default();
         }
+    }
+
+    /// Forgets the refusals that one rule for a folder must have made, if the agent is now served
+    /// there, and gives their paths. A crawler may not come back to each of them for weeks.
+    pub fn take_lifted(&mut self, token: &str, path: &str, at: SystemTime) -> Vec<PathId> {
+        let Some(tally) = self.0.get_mut(token).filter(|_| path != "/" && !is_incidental(path))
+        else {
+            return Vec::new();
+        };
+        let own: Vec<_> = directories_of(path).take(MAX_DEPTH).map(PathId::of).collect();
+        let is_near = |record: &Record| {
+            matches!(record.outcome, Outcome::Blocked | Outcome::Challenged)
+                && record.directories.first() == own.first()
+        };
+        let near: Vec<_> = tally.refused.iter().filter(|(_, record)| is_near(record)).collect();
+        let Some((_, one)) = near.first().filter(|_| near.len() >= MANY_OPEN_PATHS) else {
+            return Vec::new();
+        };
+        let holds_all = |id: &&PathId| near.iter().all(|(_, it)| it.directories.contains(id));
+        let is_lifted = one.directories.iter().rfind(holds_all).is_some_and(|folder| {
+            let served = tally.served.get(&within(*folder));
+            let is_since =
+                |it: &Record| it.last <= at && served.is_none_or(|served| *served <= it.first);
+            own.contains(folder) && near.iter().all(|(_, record)| is_since(record))
+        });
+        let lifted: Vec<_> = near.iter().filter(|_| is_lifted).map(|(id, _)| **id).collect();
+        tally.refused.retain(|id, _| !lifted.contains(id));
+        lifted
+    }
+
+    pub fn last(&self, token: &str, path: &str) -> Option<SystemTime> {
+        Some(self.0.get(token)?.refused.get(&PathId::of(path))?.last)
     }
 
     pub fn refused(&mut self, token: &str, path: &str, refusal: &Refusal, at: SystemTime) {
@@ -272,6 +307,11 @@ impl Tally {
     }
 }
 
+/// Stands for any page in a directory, apart from the directory's own page.
+fn within(directory: PathId) -> PathId {
+    PathId(!directory.0)
+}
+
 pub fn looks_private(path: &str, refusal: &Refusal) -> bool {
     let folder = path.split(['/', '?']).nth(1).unwrap_or_default().to_ascii_lowercase();
     let asks_for_login = refusal.status == Some(401) || refusal.outcome == Outcome::Redirected;
@@ -402,5 +442,27 @@ mod tests {
             assert_eq!(story.refused("/a", 429), None);
         }
         assert_eq!(story.refused_under("/p", 429), None);
+    }
+
+    #[test]
+    fn a_folders_rule_is_lifted_only_by_a_page_of_that_folder() {
+        let refusal = Refusal {
+            outcome: Outcome::Blocked,
+            status: Some(403),
+            vendor: None,
+            sign: None,
+            refuser: None,
+        };
+        let mut story = Story::default();
+        for nth in 0..5 {
+            let at = story.tick();
+            story.0.refused("GPTBot", &format!("/docs/api/{nth}"), &refusal, at);
+        }
+        let at = story.tick();
+        for (path, lifted) in
+            [("/", 0), ("/docs/guide/1", 0), ("/docs/api/a.png", 0), ("/docs/api/9", 5)]
+        {
+            assert_eq!(story.0.take_lifted("GPTBot", path, at).len(), lifted, "{path}");
+        }
     }
 }

@@ -59,9 +59,14 @@ impl Step<'_> {
 
     /// Notes that an open finding's fault was seen again, on evidence as good as its own.
     pub fn renew(&mut self, key: &Key, confidence: Confidence) {
-        let now = self.seconds();
-        if let Some(open) = self.rules.open.0.get_mut(key).filter(|it| it.confidence == confidence)
-            && is_due_for_saving(std::mem::replace(&mut open.last_seen, now), now)
+        self.renew_as_of(key, confidence, self.seconds());
+    }
+
+    /// A log's line may be read after the deploy that has mended what it shows.
+    pub fn renew_as_of(&mut self, key: &Key, confidence: Confidence, at: u64) {
+        let open = self.rules.open.0.get_mut(key).filter(|it| it.confidence == confidence);
+        if let Some(open) = open.filter(|open| open.last_seen < at)
+            && is_due_for_saving(std::mem::replace(&mut open.last_seen, at), at)
         {
             self.save(key);
         }

@@ -24,6 +24,7 @@ use crate::model::finding::{
     AGENT_PASSED, CloseCondition, Confidence, Finding, Key, PathId, directories_of, is_incidental,
 };
 use crate::model::observation::{AgentRequest, Skipped, Via};
+use crate::util::clock;
 
 /// A crawler's lines may come this long before the browsers' that excuse them.
 const LATELY_SECONDS: u64 = 120;
@@ -158,7 +159,7 @@ fn worth_comparing(step: &mut Step, request: &AgentRequest) -> Result<(), Skippe
         (Treatment::Refused(refusal), _) => {
             let key = Key::new(ACCESS, request.token(), request.path());
             let confidence = Trigger::of(request).confidence();
-            step.renew(&key, confidence);
+            step.renew_as_of(&key, confidence, clock::seconds(request.at()));
             let open = &step.rules.open;
             let is_open = open.get(&key).is_some_and(|open| open.confidence >= confidence);
             let is_counted = shares::accounts_for(step, request.token(), request.path(), refusal);
@@ -185,6 +186,7 @@ fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: boo
         overrule_edge_probes(step, token);
     }
     let Some(proof) = proof_of_access(step, request, &key) else { return };
+    let lifted = step.rules.refusals.take_lifted(token, path, request.at());
     step.rules.refusals.served(token, path, request.at());
     let open = step.rules.open.get(&key);
     let has_replay = open.is_some_and(|open| open.replay().is_some());
@@ -196,6 +198,7 @@ fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: boo
     }
     let is_over = |open: &&Finding| match open.closer {
         CloseCondition::AnyTraffic => is_content,
+        CloseCondition::Traffic => lifted.contains(&open.key.path_id),
         CloseCondition::TrafficUnder(scope) => {
             let mut directories = directories_of(path).take(MAX_DEPTH);
             // Many rules leave the home page open.
@@ -225,7 +228,7 @@ fn verified_refused(
         return;
     }
     step.rules.refusals.refused(token, path, refusal, request.at());
-    step.renew(&key, Confidence::Confirmed);
+    step.renew_as_of(&key, Confidence::Confirmed, clock::seconds(request.at()));
     if !is_replayable {
         report_pattern(step, &unreplayed(request), false);
     }
@@ -327,6 +330,7 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
         return;
     };
     let (key, shown) = (Key::new(ACCESS, token, path), excerpt(path, 120));
+    let last_refused = rules.refusals.last(token, path).map_or(0, clock::seconds);
     let is_confirmed = |open: &&Finding| open.confidence == Confidence::Confirmed;
     let (reason, closer, earlier) = match pattern {
         Pattern::Repeated(times) => (
@@ -343,7 +347,7 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
         ),
     };
     if let Some(earlier) = earlier.map(|earlier| earlier.key.clone()) {
-        return step.renew(&earlier, Confidence::Confirmed);
+        return step.renew_as_of(&earlier, Confidence::Confirmed, last_refused);
     }
     let evidence = step.site.judge(|context| Evidence::of_trial(trial, context));
     let judgement = Judgement::fail(reason + &refusal.blame()).with(evidence).shutting_out(true);

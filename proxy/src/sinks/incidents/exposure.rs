@@ -8,7 +8,9 @@ use crawlsight_facts::outcome::Outcome;
 use super::recent::{Body, RecentRequests, Seen};
 use crate::model::finding::{Confidence, Finding, folder_of};
 use crate::model::incident::{Incident, Member};
+use crate::sinks::JudgedCopy;
 use crate::sinks::record::names::SiteMap;
+use crate::util::clock;
 
 /// Refusals further apart than this are not taken for one fault.
 const LONGEST_GAP_MS: u64 = 3_600_000;
@@ -42,11 +44,20 @@ pub fn note(incident: &mut Incident, seen: &Seen, site: &dyn SiteMap) -> bool {
         }
     };
     if is_bad {
-        // Where each reply has its own verdict, the next one that is not noted here is good.
-        let is_judged = !seen.is_admitted || matches!(seen.body, Body::Fails(_));
-        incident.expose(token, &seen.path, is_judged.then_some(seen.at));
+        incident.expose(token, &seen.path, (!seen.is_admitted).then_some(seen.at));
     }
     is_bad
+}
+
+/// A copy without the fault mends its page, though the incident has yet to close.
+pub fn note_if_good(incident: &mut Incident, copy: &JudgedCopy) -> bool {
+    let is_good = shows_in_one_copy(incident) && !copy.faults.contains(&&*incident.check);
+    let paths = incident.exposed.get_mut(&copy.agent.token).filter(|_| is_good);
+    let Some(good_after @ None) = paths.and_then(|paths| paths.get_mut(copy.path)) else {
+        return false;
+    };
+    *good_after = Some(clock::millis(copy.at).saturating_sub(1));
+    true
 }
 
 /// With no copy to go by, a page of a section is taken to have the fault only if all of them do.

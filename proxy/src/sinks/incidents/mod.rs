@@ -11,7 +11,7 @@ use crawlsight_facts::outcome::Outcome;
 use parking_lot::Mutex;
 
 use super::record::names::{Named, SiteMap, name_of};
-use super::{FaultyCopy, Sink};
+use super::{JudgedCopy, Sink};
 use crate::model::finding::{AGENT_PASSED, Confidence, Finding, FindingChange};
 use crate::model::identity::Identity;
 use crate::model::incident::Incident;
@@ -199,7 +199,11 @@ impl Incidents {
         leave(incident, finding, why);
         *is_unsaved = true;
         let remainder = incident.split_off_suspicions();
-        if !self.close_if_over(incident, why) {
+        let why = match &remainder {
+            Some(rest) => format!("{why}. It is still suspected for {}", rest.agents().join(", ")),
+            None => why.to_owned(),
+        };
+        if !self.close_if_over(incident, &why) {
             return Some((incident.clone(), News::None));
         }
         let (incident, _) = state.open.remove(&id)?;
@@ -254,16 +258,21 @@ impl Sink for Incidents {
         });
     }
 
-    fn faulty_copy(&self, FaultyCopy { at, agent, path, check }: &FaultyCopy) {
-        self.note(Seen {
-            at: clock::millis(*at),
-            agent: (*agent).clone(),
-            is_verified: true,
-            path: (*path).into(),
-            outcome: Outcome::Served,
-            is_admitted: true,
-            body: Body::Fails(check),
-        });
+    fn copy(&self, copy: &JudgedCopy) {
+        for (incident, is_unsaved) in self.shared.state.lock().open.values_mut() {
+            *is_unsaved |= exposure::note_if_good(incident, copy);
+        }
+        for check in copy.faults {
+            self.note(Seen {
+                at: clock::millis(copy.at),
+                agent: copy.agent.clone(),
+                is_verified: true,
+                path: copy.path.into(),
+                outcome: Outcome::Served,
+                is_admitted: true,
+                body: Body::Fails(check),
+            });
+        }
     }
 }
 

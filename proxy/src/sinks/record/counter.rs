@@ -65,6 +65,15 @@ impl Counter {
     pub fn count(&mut self, fetch: &Fetch, site: &dyn SiteMap) -> bool {
         let Named { path, is_listed } = name_of(fetch.target, site);
         let section = section_of(path.as_deref().unwrap_or(fetch.target), &site.sections());
+        // A 404 for `/?p=999` is no fault of the home page.
+        let is_another = |path: &&Arc<str>| {
+            fetch.outcome == Outcome::NotFound && is_listed && ***path != *fetch.target
+        };
+        let path = path
+            .as_ref()
+            .filter(is_another)
+            .map(|it| format!("{}?*", it.split('?').next().unwrap_or(it)).into())
+            .or(path);
         let is_impostor = fetch.identity == Identity::Failed;
         let path = path.filter(|_| is_listed || !(is_impostor || fetch.is_personal));
         let day = Period::Day.start_of(clock::seconds(fetch.at));

@@ -28,7 +28,11 @@ pub struct Named {
 /// A listed URL is kept as it is, also under a tracking query. Any other loses its query and secrets.
 pub fn name_of(target: &str, site: &dyn SiteMap) -> Named {
     let bare = target.split('?').next().unwrap_or_default();
-    let mut ends = target.match_indices('&').map(|(at, _)| &target[..at]).take(4);
+    let mut ends = target
+        .match_indices('&')
+        .filter(|(at, _)| *at > bare.len())
+        .map(|(at, _)| &target[..at])
+        .take(4);
     let listed =
         Some(target).filter(|it| site.has_url(it)).or_else(|| ends.find(|it| site.has_url(it)));
     match listed.or(Some(bare).filter(|it| site.has_url(it))) {

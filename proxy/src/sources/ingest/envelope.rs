@@ -127,6 +127,10 @@ impl Envelope {
 /// Gives `each` the items of the innermost of the lists that `path` names, holding one at a time.
 fn each_record(json: impl Read, path: &[&str], each: &mut dyn FnMut(&str)) -> io::Result<()> {
     let room = Cell::new(MAX_RECORD_BYTES);
+    // One client's Latin-1 must not end the batch.
+    let json = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding_rs::UTF_8))
+        .build(json);
     let mut reader = serde_json::Deserializer::from_reader(BufReader::new(Bounded(json, &room)));
     let each = &mut |record: &str| {
         room.set(MAX_RECORD_BYTES);

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use axum::Router;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Request, State};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use http::header::{CONTENT_ENCODING, RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{HeaderMap, HeaderValue, Method};
+use http::header::{ALLOW, CONTENT_ENCODING, RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use ring::digest::{SHA256, digest};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
@@ -26,6 +26,8 @@ const CODINGS: [&str; 4] = ["identity", "gzip", "x-gzip", "zstd"];
 /// Some senders never try again, so a batch waits this long for each step before it gets a 503.
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(20);
+/// Of a batch that has only a signature to show, since anyone can send one.
+const MAX_SIGNED_BYTES: usize = 8 << 20;
 const CROWDED: Refusal = Refusal::Busy("too many others are waiting");
 
 /// What outlasts a reload.
@@ -100,7 +102,11 @@ impl Listener {
                 ended
             }
             // A sender's health check.
-            _ => Ok(Taken::default()),
+            Method::GET | Method::HEAD if body.is_end_stream() => Ok(Taken::default()),
+            _ => {
+                return (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, PUT")], "POST the batch\n")
+                    .into_response();
+            }
         };
         let mut response = reply(&envelope, &ended);
         if let Some(Ok(code)) = inbox.settings.vercel_verify.as_deref().map(HeaderValue::from_str) {
@@ -129,9 +135,10 @@ impl Listener {
             .then_some(())
             .ok_or(Refusal::UnknownCoding);
         let settings = self.current.load().settings.clone();
+        let most = if signature.is_some() { MAX_SIGNED_BYTES } else { usize::MAX };
         let receive = Batch::receive(
             body,
-            inbox.settings.max_batch,
+            inbox.settings.max_batch.min(most),
             &settings.data_dir,
             settings.timeouts.client,
         );
@@ -140,7 +147,8 @@ impl Listener {
             let _place = turn_at(&inbox.uploads).await?;
             return self.read(&inbox.input.site, receive.await?, envelope).await;
         };
-        let _place = turn_at(&inbox.signed_uploads).await?;
+        // A stranger who waited here would hold a connection that a sender needs.
+        let _place = inbox.signed_uploads.try_acquire().map_err(|_| CROWDED)?;
         let (mut batch, signer) = (receive.await?, inbox.clone());
         let check = move || batch.is_signed_with(&signer.token, signature).then_some(batch);
         let batch = in_turn(&self.checking, check).await?.ok_or(Refusal::Unauthorized)?;

@@ -15,7 +15,7 @@ use crate::util::failure::Failure;
 
 /// The name of the source that a site's senders share.
 pub const PUSHED: &str = "pushed";
-/// As in the alert `CrawlsightLogSourceSilent`.
+/// As in the alert `CrawlsightLogSourceSilent`, for senders.
 const SILENT_AFTER: Duration = Duration::from_hours(2);
 /// So many requests with no User-Agent are not chance.
 const WARN_AFTER: u64 = 20;

@@ -2,9 +2,9 @@
 
 use std::time::SystemTime;
 
-use crawlsight_config::{Claim, LogSource, Settings};
+use crawlsight_config::{Claim, LogSource, Settings, Site};
 use crawlsight_facts::formats::access_log::{Ending, Entry};
-use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::http::scope::{is_same_site, path_of};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Answer, Capture, Gap, Persona, Refusal, Reply, Treatment};
@@ -45,7 +45,7 @@ pub fn record(
     route: &Route,
     settings: &Settings,
 ) -> Option<Record> {
-    if !entry.host.as_ref().is_none_or(|host| is_sites(host, site, settings)) {
+    if !entry.host.as_ref().is_none_or(|host| is_sites(host, site, log, settings)) {
         return None;
     }
     // A time in the future would outrank all that follows it.
@@ -53,7 +53,9 @@ pub fn record(
     let request = entry.target.as_deref().map(|target| (target, entry.ending.outcome()));
     Some(match (Visitor::of(entry, settings, &log.marks), request) {
         (Visitor::Crawlsight, _) => return None,
-        (Visitor::Other, _) if is_own_browser(entry, settings) => return None,
+        (Visitor::Other, _) if is_own_browser(entry, &settings.sites[site], settings) => {
+            return None;
+        }
         (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {
             let path = path_of(&route.url(target)).to_owned();
             let referrer =
@@ -81,9 +83,16 @@ pub fn record(
 }
 
 /// An origin may log the name that the proxy or the CDN calls it by.
-fn is_sites(host: &str, index: usize, settings: &Settings) -> bool {
+fn is_sites(host: &str, index: usize, log: &LogInput, settings: &Settings) -> bool {
     let site = &settings.sites[index];
     let bare = |host: &str| Some(Url::parse(&format!("http://{host}")).ok()?.host()?.to_owned());
+    // A CDN logs a whole zone, with its staging hosts and their rules.
+    let is_all_that_is_named = site.hosts.is_empty() && log.written_by == LogSource::Edge;
+    if let Some(public) =
+        site.public_url.as_ref().and_then(Url::domain).filter(|_| is_all_that_is_named)
+    {
+        return bare(host).is_some_and(|host| is_same_site(public, &host.to_string()));
+    }
     let mut names = [
         site.origin.host_str(),
         site.origin_host.as_deref(),
@@ -98,11 +107,13 @@ fn is_sites(host: &str, index: usize, settings: &Settings) -> bool {
 }
 
 /// crawlsight's fetches as a browser bear no mark. At the origin they come from a private address,
-/// and at the edge they ask for robots.txt or get round the cache.
-fn is_own_browser(entry: &Entry, settings: &Settings) -> bool {
+/// and at the edge they ask for robots.txt or get round the cache. With no origin, the watch
+/// asks the edge for any page.
+fn is_own_browser(entry: &Entry, site: &Site, settings: &Settings) -> bool {
     let is_likely =
         entry.target.as_deref().is_some_and(|it| it == "/robots.txt" || it.contains("csight="))
-            || client_address(entry, settings).is_none_or(is_private);
+            || client_address(entry, settings).is_none_or(is_private)
+            || (!site.has_origin() && entry.referer.is_none());
     is_likely
         && is_browser(&Persona { user_agent: entry.user_agent.to_string(), ..Persona::default() })
 }

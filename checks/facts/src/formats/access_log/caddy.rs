@@ -17,6 +17,9 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     let when = ["ts", "time", "timestamp"].iter().find_map(|name| record.text(name));
     let time = time::parse(&when.ok_or(Flaw::Missing("ts"))?)?;
     let status = status(&record.text("status").ok_or(Flaw::Missing("status"))?)?;
+    // A request that no handler takes gets an empty 200.
+    let is_unhandled = status == 0 && record.text("msg").is_some_and(|it| it == "NOP");
+    let status = if is_unhandled { 200 } else { status };
     request.get("headers").ok_or(Flaw::NoUserAgent(Format::Caddy))?;
 
     let mut entry = Entry::new(Format::Caddy, time, status);

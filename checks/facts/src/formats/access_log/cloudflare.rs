@@ -44,7 +44,7 @@ pub(super) fn read<'a>(record: &Value<'a>) -> Result<Option<Entry<'a>>, Flaw> {
     let is_refusal = entry.ending.outcome().is_refusal();
     entry.refused_by_edge = is_refusal && (action.is_some() || origin_did_not_refuse);
     if entry.refused_by_edge {
-        blame(record, &mut entry);
+        blame(record, action.is_some(), &mut entry);
     }
     // Whole seconds, the dashboard's default, can time a long wait but not a reply.
     let is_telling = |took: &Duration| took.subsec_nanos() > 0 || entry.ending == Ending::Abandoned;
@@ -64,14 +64,15 @@ fn may_have_fetched(record: &Value) -> bool {
     }
 }
 
-fn blame(record: &Value, entry: &mut Entry) {
+/// A rule that has not acted, but only skipped or logged, is named in the same fields.
+fn blame(record: &Value, has_acted: bool, entry: &mut Entry) {
     // Of several rules only the last can have ended the request.
     let last = |names: &[&str]| {
         let of = |name: &&str| match record.get(name)? {
             Value::List(items) => items.last()?.joined(),
             one => one.joined(),
         };
-        names.iter().filter_map(of).find(|text| !text.is_empty())
+        names.iter().filter_map(of).find(|text| has_acted && !text.is_empty())
     };
     let id = last(&["SecurityRuleID", "SecurityRuleIDs", "FirewallMatchesRuleIDs", "WAFRuleID"]);
     let description = last(&["SecurityRuleDescription", "WAFRuleMessage"]);
