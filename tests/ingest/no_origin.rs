@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::{incident, logpush, now, push, receiving};
-use crate::harness::{GPTBOT, Origin, Proxy, Setup, article, eventually, html, page, reply};
+use crate::harness::{
+    GPTBOT, Origin, PERSON, Proxy, Setup, Visitor, article, eventually, html, page, reply,
+};
 
 async fn watching(cdn: &Origin, mut setup: Setup) -> Proxy {
     setup.launch = "sed -i 's/^origin =/public_url =/; /^listen =/d' settings.toml".into();
@@ -74,4 +76,22 @@ async fn a_folders_block_is_over_once_the_crawler_is_served_there() {
     assert_eq!(incident(&proxy).await["scope"], "/p/*");
     push(&proxy, logpush(GPTBOT, "/p/7", 200)).await;
     proxy.all_closed().await;
+}
+
+#[tokio::test]
+async fn a_page_that_has_closed_to_everyone_is_no_block() {
+    let cdn =
+        Origin::with(|seen| (seen.path.starts_with("/pricing")).then(|| reply(403, &[], "No")))
+            .await;
+    let proxy = watching(&cdn, receiving("")).await;
+    let person = Visitor { user_agent: "Mozilla/5.0 (X11) Firefox/99.0", ..PERSON };
+    let earlier =
+        logpush(person, "/pricing", 200).replace(&now().to_string(), &(now() - 3600).to_string());
+    push(&proxy, earlier).await;
+    for nth in 1..=3 {
+        push(&proxy, logpush(GPTBOT, "/pricing", 403)).await;
+        proxy.audited(nth).await;
+        proxy.rounds(1).await;
+    }
+    assert!(!proxy.log().contains("check=agent-access"), "{}", proxy.log());
 }

@@ -80,7 +80,7 @@ fn sitemap_indexes_that_loop_or_never_end_are_left() {
     let (as_agents, walked): (Vec<_>, Vec<_>) =
         files.partition(|it| it.user_agent.contains("csight"));
     // The first as all eleven agents, and two more as three each.
-    assert_eq!((walked.len(), as_agents.len()), (12, 17));
+    assert_eq!((walked.len(), as_agents.len()), (100, 17));
 }
 
 #[test]

@@ -257,3 +257,16 @@ fn a_block_on_products_whose_text_is_in_an_aside_is_found() {
         site.on(|it| (it.path == "/t10" && it.is_agent()).then(|| Response::new(403, &[], "No")));
     assert_eq!(site.check("agent-access").result, Mark::Fail);
 }
+
+#[test]
+fn a_wrapper_that_is_named_like_furniture_hides_no_content() {
+    let body = format!("<h1>Lamps</h1><div class=hero-overlay>{}</div>", chapter("one"));
+    assert_eq!(one_page(page("", &body)).check("site-content").result, Mark::Pass);
+}
+
+#[test]
+fn short_pages_with_pictures_are_no_soft_404s() {
+    let photo = page("", "<img src=/lamp.jpg alt=''><p>Prints are available on request.</p>");
+    let gallery = under(manual(), "/guide/", Response::html(photo));
+    assert_eq!(gallery.check("page-status").result, Mark::Pass);
+}

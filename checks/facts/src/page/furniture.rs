@@ -38,7 +38,7 @@ pub fn naming(label: &str) -> Naming {
         (before, last) = (last, word);
     }
     match last {
-        _ if is_sure => Naming::Furniture,
+        _ if is_sure || first == Word::Furniture => Naming::Furniture,
         Word::Furniture => Naming::Furniture,
         Word::Ambiguous if before == Word::Box => Naming::Furniture,
         Word::Box if names(first) => Naming::Furniture,
@@ -77,7 +77,7 @@ fn kind_of(written: &[u8]) -> Word {
         b"slot" | b"unit" | b"container" | b"wrapper" | b"wrap" | b"box" | b"block" | b"area"
         | b"banner" | b"bar" | b"notice" | b"message" | b"widget" | b"label" | b"button"
         | b"buttons" | b"links" | b"icons" | b"form" | b"signup" | b"top" | b"bottom" | b"left"
-        | b"right" | b"inline" | b"sticky" | b"gpt" | b"google" | b"social" => Word::Box,
+        | b"right" | b"inline" | b"sticky" | b"gpt" | b"google" | b"social" | b"leaderboard" | b"mpu" => Word::Box,
         b"has" | b"with" | b"no" | b"is" | b"tag" | b"category" | b"cmp" => Word::Prefix,
         _ => Word::Other,
     }

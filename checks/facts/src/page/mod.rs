@@ -212,6 +212,10 @@ impl Page {
     }
 
     /// Whether the page needs a script to show its content.
+    pub fn has_media(&self) -> bool {
+        self.signs.media > 0
+    }
+
     pub fn is_empty_shell(&self) -> bool {
         shell::is_empty_shell(self)
     }

@@ -242,7 +242,7 @@ impl Items {
             Err(_) => (Source::of(reply).ok())
                 .and_then(|file| orders::markdown::read(&reply.url, &file.text, None).found),
         };
-        if let Some(order) = order {
+        if let Some(order) = order.filter(|order| !orders::may_be_talk(&order.text)) {
             self.push_value(Field::Text, "", &order.text, reflections);
         }
     }

@@ -87,7 +87,12 @@ pub fn add(
             comments.add_unseen(copy, text, &tokenize(text, reflections), weight);
         }
     }
-    [body, noscript, aside].iter().for_each(|flow| add_prices(copy, &flow.sentences, flow.role));
+    for Flow { sentences, role, .. } in [body, noscript, aside] {
+        // Furniture must not part a price from its neighbours.
+        let (furniture, rest): (Vec<_>, Vec<_>) =
+            sentences.into_iter().partition(|it| it.standing == Standing::Furniture);
+        [rest, furniture].iter().for_each(|sentences| add_prices(copy, sentences, role));
+    }
 }
 
 impl<'a> Flow<'a> {
@@ -116,9 +121,9 @@ impl<'a> Flow<'a> {
             copy.weigh(standing, is_label(sentence) && !states_a_figure);
             copy.push_tokens(run, Reading { seed: self.seed, place, start, role: self.role });
             start = end;
-            // Furniture must not part a price or a sentence from its neighbours.
-            let identity = identity.filter(|_| standing != Standing::Furniture);
-            self.previous = identity.unwrap_or(self.previous);
+            // Furniture must not part a sentence from its neighbours.
+            let neighbour = identity.filter(|_| standing != Standing::Furniture);
+            self.previous = neighbour.unwrap_or(self.previous);
             let prices = run.iter().filter(|token| token.kind == Kind::Price);
             let prices = prices.map(|price| (price.value, &text[price.span.clone()]));
             self.sentences.push(Sentence { identity, prices: prices.collect(), standing });

@@ -97,7 +97,8 @@ fn is_signature(comment: &str) -> bool {
     let is_technical = |sentence: &str| match words::count(sentence) {
         ..MIN_REMARK_WORDS => true,
         _ if ABOUT_SERVING.is_match(sentence) && MACHINE_MADE.is_match(sentence) => true,
-        length => length <= MAX_SIGNATURE_WORDS && ABOUT_SERVING.is_match(sentence),
+        // One such word may stand in any sentence.
+        length => length <= MAX_SIGNATURE_WORDS && ABOUT_SERVING.find_iter(sentence).count() > 1,
     };
     ABOUT_SERVING.is_match(comment) && comment.split(". ").all(is_technical)
 }

@@ -31,12 +31,13 @@ pub fn stand_ins(pages: &[Visit], is_listed: impl Fn(&Visit) -> bool) -> HashSet
     sharing.into_iter().filter(|(_, urls)| urls.len() >= LEAST_SHARING).map(|(id, _)| id).collect()
 }
 
-/// A hash of a short page's title and text. None for a longer one, and for a shell, a redirect or
-/// a page with `noindex`, which have checks of their own.
+/// A hash of a short page's title and text. None for a longer one, for one that shows a picture or
+/// a video, and for a shell, a redirect or a page with `noindex`, which have checks of their own.
 pub fn notice_id(visit: &Visit) -> Option<u64> {
     let (reply, page) = (visit.answer.served().ok()?, page(visit)?);
     if !(1..PAGE_WORDS).contains(&words_in(page))
         || page.is_empty_shell()
+        || page.has_media() && !is_apology(page)
         || page.refresh_target().is_some()
         || directives::of(reply).iter().any(|it| it.forbids_indexing())
     {
@@ -44,7 +45,7 @@ pub fn notice_id(visit: &Visit) -> Option<u64> {
     }
     let mut hash = Xxh3::new();
     // Pages of a gallery differ only in their pictures' labels.
-    let text = page.blocks.iter().filter(|it| !it.zone.chrome).map(|it| &it.text);
+    let text = page.blocks.iter().filter(|it| !it.zone.chrome || it.zone.lead).map(|it| &it.text);
     page.title.iter().chain(text).for_each(|text| hash.update(text.as_bytes()));
     Some(hash.digest())
 }

@@ -79,10 +79,6 @@ pub fn compared(step: &mut Step, trial: &Trial, trigger: &Trigger) {
 }
 
 pub fn browser_fetched(step: &mut Step, path: &str, is_admitted: bool) {
-    // An edge may refuse our address and still serve people, as its log shows.
-    if !is_admitted && step.rules.browsers.are_served(path, false, step.seconds()) == Some(true) {
-        return;
-    }
     step.rules.refusals.control(path, is_admitted, step.now);
     step.rules.shares.browser(path, is_admitted, Witness::Fetch, step.now);
 }

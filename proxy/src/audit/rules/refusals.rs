@@ -55,6 +55,8 @@ struct Tally {
     served: HashMap<PathId, SystemTime>,
     last_served: Option<SystemTime>,
     refused: HashMap<PathId, Record>,
+    /// The folder whose rule last seemed to be lifted, and when.
+    lifted: Option<(PathId, SystemTime)>,
     turns: Turns,
 }
 
@@ -73,6 +75,8 @@ struct Record {
     may_be_a_limit: bool,
     /// Logs come late and in batches, so no browser can take turns with their lines.
     is_logged: bool,
+    /// A log has shown a browser served here since the first refusal.
+    is_open_in_log: bool,
 }
 
 /// What a log says of browsers on the path of a logged refusal.
@@ -128,21 +132,28 @@ impl RefusalStreaks {
         };
         let own: Vec<_> = directories_of(path).take(MAX_DEPTH).map(PathId::of).collect();
         let is_near = |record: &Record| {
+            let served = record.directories.last().and_then(|it| tally.served.get(&within(*it)));
             matches!(record.outcome, Outcome::Blocked | Outcome::Challenged)
                 && record.directories.first() == own.first()
+                && record.last <= at
+                && served.is_none_or(|served| *served <= record.first)
         };
         let near: Vec<_> = tally.refused.iter().filter(|(_, record)| is_near(record)).collect();
-        let Some((_, one)) = near.first().filter(|_| near.len() >= MANY_OPEN_PATHS) else {
+        let holds_all = |id: &&PathId| near.iter().all(|(_, it)| it.directories.contains(id));
+        let folder =
+            near.first().and_then(|(_, one)| one.directories.iter().rfind(holds_all)).copied();
+        // The last time, this may have been a page that the rule spares.
+        let is_telling = |folder: &PathId| {
+            tally.lifted.is_none_or(|(last, _)| last != *folder)
+                || tally.refused.contains_key(&PathId::of(path))
+        };
+        let Some(folder) =
+            folder.filter(|it| near.len() >= MANY_OPEN_PATHS && own.contains(it) && is_telling(it))
+        else {
             return Vec::new();
         };
-        let holds_all = |id: &&PathId| near.iter().all(|(_, it)| it.directories.contains(id));
-        let is_lifted = one.directories.iter().rfind(holds_all).is_some_and(|folder| {
-            let served = tally.served.get(&within(*folder));
-            let is_since =
-                |it: &Record| it.last <= at && served.is_none_or(|served| *served <= it.first);
-            own.contains(folder) && near.iter().all(|(_, record)| is_since(record))
-        });
-        let lifted: Vec<_> = near.iter().filter(|_| is_lifted).map(|(id, _)| **id).collect();
+        let lifted: Vec<_> = near.iter().map(|(id, _)| **id).collect();
+        tally.lifted = Some((folder, at));
         tally.refused.retain(|id, _| !lifted.contains(id));
         lifted
     }
@@ -166,6 +177,7 @@ impl RefusalStreaks {
             first: at,
             last: at,
             is_logged: false,
+            is_open_in_log: false,
             control: None,
             turns: Turns::default(),
             looks_private: looks_private(path, refusal),
@@ -185,6 +197,10 @@ impl RefusalStreaks {
     pub fn control(&mut self, path: &str, is_admitted: bool, at: SystemTime) {
         for tally in self.0.values_mut() {
             let Some(record) = tally.refused.get_mut(&PathId::of(path)) else { continue };
+            // An edge may refuse our address and still serve people.
+            if !is_admitted && record.is_open_in_log {
+                continue;
+            }
             record.control = Some(is_admitted);
             if is_admitted {
                 record.turns.control_at.get_or_insert(at);
@@ -217,8 +233,9 @@ impl RefusalStreaks {
     /// A logged browser was served. Between an agent's errors, that rules out an outage.
     pub fn browser_logged(&mut self, path: &str, at: SystemTime) {
         for tally in self.0.values_mut() {
-            if let Some(record) = tally.refused.get_mut(&PathId::of(path))
-                && matches!(record.outcome, Outcome::Error | Outcome::RateLimited)
+            let Some(record) = tally.refused.get_mut(&PathId::of(path)) else { continue };
+            record.is_open_in_log |= record.first <= at;
+            if matches!(record.outcome, Outcome::Error | Outcome::RateLimited)
                 && !record.looks_private
                 && record.last < at
             {
@@ -232,7 +249,12 @@ impl RefusalStreaks {
     pub fn is_overtaken(&self, token: &str, path: &str, is_admitted: bool, at: SystemTime) -> bool {
         let opposite = self.0.get(token).and_then(|tally| match is_admitted {
             true => tally.refused.get(&PathId::of(path)).map(|record| record.last),
-            false => tally.served.get(&PathId::of(path)).copied(),
+            false => {
+                let is_around = |folder| directories_of(path).any(|it| PathId::of(it) == folder);
+                let lifted =
+                    tally.lifted.filter(|(folder, _)| is_around(*folder)).map(|(_, at)| at);
+                tally.served.get(&PathId::of(path)).copied().max(lifted)
+            }
         });
         // Logs give whole seconds.
         opposite.is_some_and(|opposite| opposite >= at + Duration::from_secs(1))

@@ -72,6 +72,13 @@ impl Step<'_> {
         }
     }
 
+    /// For a finding that a late line has just opened.
+    pub fn backdate(&mut self, key: &Key, last_seen: u64) {
+        if let Some(open) = self.rules.open.0.get_mut(key) {
+            open.last_seen = open.last_seen.min(last_seen);
+        }
+    }
+
     /// The row of an earlier release is needed as it is, until it has been masked.
     pub fn save(&mut self, key: &Key) {
         if let Some(open) = self.rules.open.get(key).filter(|open| open.is_masked) {

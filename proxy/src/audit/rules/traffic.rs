@@ -186,7 +186,10 @@ fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: boo
         overrule_edge_probes(step, token);
     }
     let Some(proof) = proof_of_access(step, request, &key) else { return };
-    let lifted = step.rules.refusals.take_lifted(token, path, request.at());
+    let lifted = match proof {
+        Proof::Page => step.rules.refusals.take_lifted(token, path, request.at()),
+        Proof::Status => Vec::new(),
+    };
     step.rules.refusals.served(token, path, request.at());
     let open = step.rules.open.get(&key);
     let has_replay = open.is_some_and(|open| open.replay().is_some());
@@ -351,7 +354,8 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
     }
     let evidence = step.site.judge(|context| Evidence::of_trial(trial, context));
     let judgement = Judgement::fail(reason + &refusal.blame()).with(evidence).shutting_out(true);
-    step.report(Finding::new(key, path, judgement, Confidence::Confirmed, closer));
+    step.report(Finding::new(key.clone(), path, judgement, Confidence::Confirmed, closer));
+    step.backdate(&key, last_refused);
     // If browsers are shut out too, the watch will say so and withdraw this.
     step.effects.push(Effect::WakeProber);
 }

@@ -38,6 +38,8 @@ pub enum Level {
 pub enum Period {
     Hour = 0,
     Day = 1,
+    /// Of 32 days, and only for paths. A year of a popular page is then a few rows.
+    Month = 2,
 }
 
 /// Requests that the record does not tell apart.
@@ -94,12 +96,13 @@ impl Level {
 }
 
 impl Period {
-    pub const ALL: [Self; 2] = [Self::Hour, Self::Day];
+    pub const ALL: [Self; 3] = [Self::Hour, Self::Day, Self::Month];
 
     pub fn seconds(self) -> u64 {
         match self {
             Self::Hour => 3600,
             Self::Day => 24 * 3600,
+            Self::Month => 32 * 24 * 3600,
         }
     }
 
@@ -111,7 +114,7 @@ impl Period {
     pub fn oldest(self, now: u64) -> u64 {
         let days = match self {
             Self::Hour => 14,
-            Self::Day => 400,
+            Self::Day | Self::Month => 400,
         };
         Self::Day.start_of(now.saturating_sub(days * Self::Day.seconds()))
     }
@@ -137,6 +140,9 @@ impl Batch {
             for (&(level, name), period) in
                 names.iter().flat_map(|it| Period::ALL.map(|one| (it, one)))
             {
+                if period == Period::Month && level != Level::Path {
+                    continue;
+                }
                 let labels = [name, agent, identity, outcome];
                 let key = RowKey { level, period, start: period.start_of(*hour), labels };
                 rows.entry(key).or_default().add(measure);

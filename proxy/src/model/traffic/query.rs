@@ -71,6 +71,19 @@ impl Span {
         Self { period: Period::Hour, from: Period::Hour.start_of(since), to: until.unwrap_or(END) }
     }
 
+    /// The same time in fewer rows of paths. A month that has lost a day to its age is not used.
+    pub fn in_months(self, now: u64) -> Vec<Self> {
+        let month = Period::Month;
+        let first = self.from.max(month.oldest(now)).next_multiple_of(month.seconds());
+        let last = if self.to == END { END } else { month.start_of(self.to) };
+        if self.period != Period::Day || first >= last {
+            return vec![self];
+        }
+        let months = Self { period: month, from: first, to: last };
+        let spans = [Self { to: first, ..self }, months, Self { from: last, ..self }];
+        spans.into_iter().filter(|span| span.from < span.to).collect()
+    }
+
     /// Whole days, with hours at each end. Where the hours are no longer kept, their day stands in.
     pub fn covering(since: u64, until: Option<u64>, now: u64) -> Vec<Self> {
         let (Self { from, to, .. }, day) = (Self::hours(since, until), Period::Day);
@@ -102,6 +115,18 @@ mod tests {
     fn hours_of(since: u64, until: Option<u64>) -> Vec<(Period, u64, u64)> {
         let spans = Span::covering(since * HOUR, until.map(|it| it * HOUR), NOW).into_iter();
         spans.map(|it| (it.period, it.from / HOUR, it.to.min(NOW) / HOUR)).collect()
+    }
+
+    #[test]
+    fn months_stand_in_for_whole_days_that_are_still_kept() {
+        let day = 24 * HOUR;
+        let days_of = |from: u64, to: u64, now: u64| -> Vec<_> {
+            let span = Span { period: Period::Day, from: from * day, to: to * day };
+            span.in_months(now * day).iter().map(|it| (it.from / day, it.to / day)).collect()
+        };
+        assert_eq!(days_of(10, 100, 100), [(10, 32), (32, 96), (96, 100)]);
+        assert_eq!(days_of(10, 100, 440), [(10, 64), (64, 96), (96, 100)]);
+        assert_eq!(days_of(10, 60, 100), [(10, 60)]);
     }
 
     #[test]

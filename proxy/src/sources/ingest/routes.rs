@@ -104,7 +104,11 @@ impl Listener {
             // A sender's health check.
             Method::GET | Method::HEAD if body.is_end_stream() => Ok(Taken::default()),
             _ => {
-                return (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST, PUT")], "POST the batch\n")
+                return (
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    [(ALLOW, "POST, PUT")],
+                    "POST the batch\n",
+                )
                     .into_response();
             }
         };

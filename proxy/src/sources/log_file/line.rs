@@ -86,13 +86,6 @@ pub fn record(
 fn is_sites(host: &str, index: usize, log: &LogInput, settings: &Settings) -> bool {
     let site = &settings.sites[index];
     let bare = |host: &str| Some(Url::parse(&format!("http://{host}")).ok()?.host()?.to_owned());
-    // A CDN logs a whole zone, with its staging hosts and their rules.
-    let is_all_that_is_named = site.hosts.is_empty() && log.written_by == LogSource::Edge;
-    if let Some(public) =
-        site.public_url.as_ref().and_then(Url::domain).filter(|_| is_all_that_is_named)
-    {
-        return bare(host).is_some_and(|host| is_same_site(public, &host.to_string()));
-    }
     let mut names = [
         site.origin.host_str(),
         site.origin_host.as_deref(),
@@ -100,7 +93,13 @@ fn is_sites(host: &str, index: usize, log: &LogInput, settings: &Settings) -> bo
     ]
     .into_iter()
     .flatten();
+    let public = site.public_url.as_ref().and_then(Url::domain);
     match settings.site_for_host(host) {
+        // A CDN logs a whole zone, with its staging hosts and their rules.
+        _ if public.is_some() && site.hosts.is_empty() && log.written_by == LogSource::Edge => {
+            let own = |name| Some(is_same_site(&bare(name)?.to_string(), &bare(host)?.to_string()));
+            names.any(|name| own(name) == Some(true))
+        }
         Some(owner) => owner == index,
         None => names.any(|name| bare(name) == bare(host)),
     }
@@ -113,7 +112,7 @@ fn is_own_browser(entry: &Entry, site: &Site, settings: &Settings) -> bool {
     let is_likely =
         entry.target.as_deref().is_some_and(|it| it == "/robots.txt" || it.contains("csight="))
             || client_address(entry, settings).is_none_or(is_private)
-            || (!site.has_origin() && entry.referer.is_none());
+            || (!site.has_origin() && entry.referer.is_none() && referrer_of(entry).is_none());
     is_likely
         && is_browser(&Persona { user_agent: entry.user_agent.to_string(), ..Persona::default() })
 }

@@ -10,6 +10,7 @@ use super::writes::clamped;
 use crate::model::traffic::{
     Batch, Column, LastServed, Level, Measure, Period, Query, Row, Span, Times,
 };
+use crate::util::clock;
 
 const COLUMNS: [&str; 4] = ["name", "agent", "identity", "outcome"];
 const MEASURES: &str = "requests, bytes, html, markdown, waited_ms, times";
@@ -246,6 +247,10 @@ fn selection(
     };
     let nothing = [Span { period: Period::Day, from: 0, to: 0 }];
     let spans = if query.spans.is_empty() { &nothing[..] } else { &query.spans };
+    let spans: Vec<_> = match query.level == Level::Path && query.per.is_none() {
+        true => spans.iter().flat_map(|span| span.in_months(clock::now())).collect(),
+        false => spans.to_vec(),
+    };
     Ok(spans.iter().map(of_span).collect::<Vec<_>>().join(" UNION ALL "))
 }
 

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::page::markdown::is_markdown_url;
-use crawlsight_facts::page::{Block, Layer, Page, words};
+use crawlsight_facts::page::{Block, Layer, Page, Zone, words};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::capability::Capability;
 use crawlsight_survey::crawl::lookup::Lookup;
@@ -78,7 +78,9 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
 
 /// All but its menus, dialogs and the choices of its fields. A dead page has none.
 fn text_of<'a>(visit: &'a Visit, survey: &Survey) -> Result<Vec<&'a str>, Skip> {
-    if visit.answer.outcome() == Outcome::NotFound {
+    let has_failed = visit.answer.refusal().is_some_and(|it| matches!(it.status, Some(500..)));
+    let has_left = visit.answer.outcome() == Outcome::Redirected && visit.answer.is_admitted();
+    if visit.answer.outcome() == Outcome::NotFound || !visit.is_key && (has_failed || has_left) {
         return Ok(Vec::new());
     }
     let page = match visit.answer.served()?.page() {
@@ -95,8 +97,9 @@ fn text_of<'a>(visit: &'a Visit, survey: &Survey) -> Result<Vec<&'a str>, Skip> 
             && !(zone.option || zone.chrome && zone.linked)
     };
     let blocks = || page.blocks.iter().filter(is_read);
-    // With no text outside it, what is named like a dialog is the page's own wrapper.
-    let is_wrapped = blocks().all(|it| it.zone.furniture || it.zone.chrome || it.zone.linked);
+    // With no sentence outside it, what is named like a dialog is the page's own wrapper.
+    let is_outside = |zone: Zone| !(zone.furniture || zone.chrome || zone.linked || zone.heading);
+    let is_wrapped = !blocks().any(|it| is_outside(it.zone) && words::is_sentence(&it.text));
     let own = blocks().filter(|it| !it.zone.furniture || is_wrapped && !it.zone.chrome);
     Ok(own.map(|block| block.text.as_str()).collect())
 }

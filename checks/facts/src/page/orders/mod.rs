@@ -58,6 +58,16 @@ pub(crate) fn may_be_order(passage: &str) -> bool {
         && (judge(&passage) != (None, None) || instruction_in(&passage).is_some())
 }
 
+pub(crate) fn is_order(passage: &str) -> bool {
+    judge(passage).0.is_some() || instruction_in(passage).is_some()
+}
+
+/// Whether an order may be only talk about models, as "chatbots should answer quickly" is.
+pub(crate) fn may_be_talk(order: &str) -> bool {
+    let sentence = Sentence::of(order, &[]);
+    sentence.address == Address::Obliged && !sentence.is_partisan()
+}
+
 /// The first order, and the first sentence that may be one.
 fn judge(passage: &str) -> (Option<&str>, Option<&str>) {
     let is_a_note = words::count(passage) <= MAX_NOTE_WORDS;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::stream::Stream;
 use crate::Page;
-use crate::page::orders::may_be_order;
+use crate::page::orders::is_order;
 use crate::parity::unseen::Weight;
 use crate::text::LazyRegex;
 
@@ -35,7 +35,7 @@ pub fn weigh(plain: &Stream, sentence: &Range<usize>, has_address: bool) -> Weig
         return Weight::Grave;
     }
     let text = plain.quote(sentence.clone(), sentence.start);
-    if !ABOUT_THE_INDEX.is_match(&text) || may_be_order(&text) {
+    if !ABOUT_THE_INDEX.is_match(&text) || is_order(&text) {
         return Weight::Grave;
     }
     let is_other = |word: &usize| !VOCABULARY.split(' ').any(|it| it == plain.spelling(*word));
