@@ -60,11 +60,11 @@ async fn a_short_report_has_the_sample_and_only_what_the_site_should_fix() {
     let unfolded = grade(&origin, &["--verbose"]).await.stdout;
     assert_says(
         &unfolded,
-        &["not for this site", "Optional", "link-headers [fail]", "edge-parity"],
+        &["not for this site", "Optional", "sitemap [fail]", "edge-parity"],
     );
     assert_says(&grade(&origin, &["--rubric", "dealer"]).await.stdout, &["\ndealer: ", " of 100"]);
     let named = grade(&origin, &["--only", "sitemap,link-headers"]).await.stdout;
-    assert_says(&named, &["link-headers [fail]"]);
+    assert_says(&named, &["sitemap [fail]"]);
 }
 
 #[tokio::test]
