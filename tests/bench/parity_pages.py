@@ -12,10 +12,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import html2text
-import markdownify
-import trafilatura
-from bs4 import UnicodeDammit
+import html2text  # type: ignore[import-not-found]
+import markdownify  # type: ignore[import-not-found]
+import trafilatura  # type: ignore[import-not-found]
+from bs4 import UnicodeDammit  # type: ignore[import-not-found]
 
 BYTES = range(3_000, 100_000)
 TURNDOWN = """
@@ -28,18 +28,18 @@ for (const page of process.argv.slice(1)) {
 """
 
 
-def pandoc(html):
+def pandoc(html: str) -> str:
     command = ["pandoc", "--sandbox", "--quiet", "--from", "html", "--to", "gfm"]
     return subprocess.run(
         command, input=html, text=True, capture_output=True, check=True, timeout=60
     ).stdout
 
 
-def extract(html):
+def extract(html: str) -> str:
     copy = trafilatura.extract(html, output_format="markdown", include_links=True)
     if not copy:
         raise ValueError("no main text")
-    return copy
+    return str(copy)
 
 
 CONVERTERS = {
@@ -50,7 +50,7 @@ CONVERTERS = {
 }
 
 
-def sample(folder, count):
+def sample(folder: Path, count: int) -> list[Path]:
     """By a hash of the name, so that every run takes the same pages."""
     pages = [
         page
@@ -63,7 +63,7 @@ def sample(folder, count):
     return pages[:count]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("folders", nargs="+", metavar="FOLDER:COUNT")

@@ -85,6 +85,7 @@ def wait_until(holds: Callable[[], bool], step: float = 0.5) -> float | None:
 def serve(binary: Path, sites: list[Site], more: str = "") -> Iterator[Serve]:
     """`more` is further settings of the last site."""
     settings = 'listen = "127.0.0.1:0"\nadmin = "127.0.0.1:0"\noffline = true\n'
+    settings += 'trusted_proxies = ["127.0.0.1"]\n'
     for nth, site in enumerate(sites):
         settings += f'[[site]]\nname = "site-{nth}"\norigin = "{site.url}"\n'
         settings += f'hosts = ["{nth}.{HOST}"]\n' if len(sites) > 1 else ""
@@ -161,8 +162,9 @@ def ship_in_turn(binary: Path, faults: list[Fault]) -> bool:
         return all([is_quiet, *(ship(proxy, site, fault) for fault in faults)])
 
 
-def faults(binary: Path, copies: int) -> bool:
-    shares = [FAULTS[nth::copies] for nth in range(copies)]
+def faults(binary: Path, copies: int, names: str) -> bool:
+    chosen = [fault for fault in FAULTS if re.search(names, fault.name)]
+    shares = [chosen[nth::copies] for nth in range(min(copies, len(chosen)))]
     with ThreadPoolExecutor(copies) as pool:
         return all(list(pool.map(lambda share: ship_in_turn(binary, share), shares)))
 
@@ -237,10 +239,11 @@ def main() -> int:
     parser.add_argument(
         "--copies", type=int, default=6, help="of the site, to share the faults"
     )
+    parser.add_argument("--faults", default="", help="a pattern for their names")
     args = parser.parse_args()
     binary = args.binary.resolve()
     cases: dict[str, Callable[[], bool]] = {
-        "faults": lambda: faults(binary, args.copies),
+        "faults": lambda: faults(binary, args.copies, args.faults),
         "sites": lambda: many_sites(binary),
         "inventory": lambda: inventory(binary),
     }

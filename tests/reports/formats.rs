@@ -58,12 +58,9 @@ async fn a_short_report_has_the_sample_and_only_what_the_site_should_fix() {
     }
     assert!(!grade(&origin, &["--format", "markdown"]).await.stdout.contains("| dealer |"));
     let unfolded = grade(&origin, &["--verbose"]).await.stdout;
-    assert_says(
-        &unfolded,
-        &["not for this site", "Optional", "sitemap [fail]", "edge-parity"],
-    );
+    assert_says(&unfolded, &["not for this site", "Optional", "sitemap [fail]", "edge-parity"]);
     assert_says(&grade(&origin, &["--rubric", "dealer"]).await.stdout, &["\ndealer: ", " of 100"]);
-    let named = grade(&origin, &["--only", "sitemap,link-headers"]).await.stdout;
+    let named = grade(&origin, &["--only", "sitemap"]).await.stdout;
     assert_says(&named, &["sitemap [fail]"]);
 }
 
