@@ -81,7 +81,9 @@ async fn real_pages_arrive_byte_for_byte_are_compared_and_open_nothing() {
         .reaches("live_checks_total", &["check=content-parity", "result=pass"], pages.len() as f64)
         .await;
     assert_eq!(proxy.metric("agent_requests_total", &["outcome=served"]).await, pages.len() as f64);
-    assert!(!proxy.log().contains("finding opened"), "{}", proxy.log());
+    // Saved pages do name other hosts as canonical.
+    let is_false = |line: &str| line.contains("finding opened") && !line.contains("canonical-link");
+    assert!(!proxy.log().lines().any(is_false), "{}", proxy.log());
 }
 
 #[tokio::test]

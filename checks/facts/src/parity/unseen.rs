@@ -42,10 +42,12 @@ pub struct Excused {
     comments: Weight,
     /// Browsers get no `og:description` that the agent's could depart from.
     preview: bool,
+    /// The agent's is the browser's with prose after it.
+    is_longer: bool,
 }
 
 impl Excused {
-    pub const NOTHING: Self = Self { comments: Weight::Grave, preview: false };
+    pub const NOTHING: Self = Self { comments: Weight::Grave, preview: false, is_longer: false };
 
     pub fn between(agent: &Page, browser: &Page, is_denser: bool) -> Self {
         let count = |page: &Page| page.notes.iter().filter(|it| it.place == Place::Comment).count();
@@ -54,7 +56,9 @@ impl Excused {
             true => Weight::Slight,
             false => Weight::Grave,
         };
-        Self { comments, preview: !browser.open_graph.contains_key("og:description") }
+        let [own, other] = [agent, browser].map(|page| page.open_graph.get("og:description"));
+        let added = own.zip(other).and_then(|(own, other)| own.strip_prefix(other.as_str()));
+        Self { comments, preview: other.is_none(), is_longer: added.is_some_and(words::is_prose) }
     }
 
     pub fn weigh_comment(self, text: &str) -> Weight {
@@ -74,6 +78,11 @@ impl Excused {
     pub fn weigh_tag(self, name: &str, text: &str, is_summary: bool) -> Weight {
         if may_be_order(text) {
             Weight::Grave
+        } else if name == "og:description"
+            && self.is_longer
+            && (is_summary || !words::is_prose(text))
+        {
+            Weight::Slight
         } else if !words::is_prose(text) {
             Weight::Nothing
         } else if !DESCRIPTIVE.is_match(name) {

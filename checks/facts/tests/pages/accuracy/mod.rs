@@ -212,7 +212,8 @@ fn pages_saved_twice_differ_where_their_labels_say() {
         );
         if label == "significant-change" {
             significant += 1;
-            assert!(found.iter().any(|difference| difference.field == Field::Text), "{one}");
+            // One pair differs in a button and its link.
+            assert!(found.iter().any(|it| matches!(it.field, Field::Text | Field::Link)), "{one}");
         }
     }
     assert_eq!(significant, 3);
