@@ -34,13 +34,12 @@ impl FindingPublisher {
         let labels = ["check", "agent", "confidence"];
         let open = metrics.int_gauge("findings_open", "Open findings.", &labels);
         let majors = registry.agents().iter().filter(|agent| agent.major);
-        for agent in majors.map(|agent| agent.token.as_str()).chain([EVERYONE]) {
-            for (check, confidence) in
-                FINDING_CHECKS.iter().flat_map(|check| Confidence::ALL.map(|one| (check, one)))
-            {
-                open.with(&[check, agent, confidence.label()]);
-            }
-        }
+        let axes = vec![
+            ("check", FINDING_CHECKS.map(str::to_owned).into()),
+            ("agent", majors.map(|agent| agent.token.clone()).chain([EVERYONE.into()]).collect()),
+            ("confidence", Confidence::ALL.map(|it| it.label().to_owned()).into()),
+        ];
+        metrics.start_all(&open, axes);
         Self { site: site.to_owned(), open, store, incidents, webhooks }
     }
 

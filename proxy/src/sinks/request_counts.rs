@@ -33,12 +33,12 @@ impl RequestCounts {
             requests_total: site.counter("requests_total", "Requests from anyone but crawlsight.", &[]).with(&[]),
             agent_requests_total: site.counter("agent_requests_total", "Real requests from agents.", &["agent", "identity", "outcome"]),
         };
-        // A counter that first appears at 1 shows no increase.
-        for agent in registry.agents().iter().filter(|agent| agent.major && !agent.robots_only) {
-            for (identity, outcome) in Identity::ALL.iter().flat_map(|it| Outcome::ALL.map(|one| (it, one))) {
-                counts.agent_requests_total.with(&[&agent.token, identity.label(), outcome.label()]);
-            }
-        }
+        let majors = registry.agents().iter().filter(|agent| agent.major && !agent.robots_only);
+        site.start_all(&counts.agent_requests_total, vec![
+            ("agent", majors.map(|agent| agent.token.clone()).collect()),
+            ("identity", Identity::ALL.map(|it| it.label().to_owned()).into()),
+            ("outcome", Outcome::ALL.map(|it| it.label().to_owned()).into()),
+        ]);
         counts
     }
 

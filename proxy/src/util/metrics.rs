@@ -2,7 +2,7 @@
 //! closed set, and no metric is read back.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -11,6 +11,8 @@ use prometheus::{
     GaugeVec, HistogramOpts, HistogramVec, IntCounterVec, IntGaugeVec, Opts, Registry, Result,
     TextEncoder,
 };
+
+use super::zero_series::{Axis, ZeroSeries};
 
 /// With `site`.
 const MAX_LABELS: usize = 4;
@@ -24,7 +26,8 @@ pub type IntGauges = Family<IntGaugeVec>;
 /// A family lasts as long as the process. Declaring it again, after a reload, gives the same one.
 #[derive(Clone, Default)]
 pub struct Metrics {
-    registry: Registry,
+    /// By the family's full name. A scrape holds a copy of one family at a time.
+    exported: Arc<Mutex<BTreeMap<String, (Registry, ZeroSeries)>>>,
     families: Arc<Mutex<HashMap<&'static str, Box<dyn Declared>>>>,
     site: Option<Arc<str>>,
 }
@@ -64,7 +67,28 @@ impl Metrics {
 
     /// For a metric that is older than the registry.
     pub fn adopt(&self, collector: impl Collector + 'static) {
-        self.registry.register(Box::new(collector)).ok();
+        let Some(name) = collector.desc().first().map(|it| it.fq_name.clone()) else { return };
+        self.exported.lock().entry(name).or_default().0.register(Box::new(collector)).ok();
+    }
+
+    /// Exports this site's series of a family for every combination of the values, which are in the
+    /// order of its labels. A counter that first appears at 1 shows no increase.
+    pub fn start_all<Kind: MetricVecBuilder + 'static>(
+        &self,
+        family: &Family<MetricVec<Kind>>,
+        axes: Vec<Axis>,
+    ) {
+        let first: Option<Vec<_>> =
+            axes.iter().map(|(_, values)| Some(&**values.first()?)).collect();
+        let (Some(first), Some(site)) = (first, &self.site) else { return };
+        // A family with no real series is not exported.
+        family.with(&first);
+        let mut exported = self.exported.lock();
+        if let Some((_, zeros)) =
+            family.series.desc().first().and_then(|it| exported.get_mut(&it.fq_name))
+        {
+            zeros.0.insert(site.to_string(), axes);
+        }
     }
 
     /// Removes a site's series.
@@ -74,11 +98,24 @@ impl Metrics {
             !keeps_counters || !(name.ends_with("_total") || name.ends_with("_first_byte_seconds"))
         });
         stale.for_each(|(_, family)| family.forget(site));
+        if !keeps_counters {
+            self.exported.lock().values_mut().for_each(|(_, zeros)| drop(zeros.0.remove(site)));
+        }
     }
 
     /// With the families of `more`.
     pub fn render(&self, more: &Registry) -> Result<String> {
-        TextEncoder::new().encode_to_string(&[self.registry.gather(), more.gather()].concat())
+        let mut text = String::new();
+        for (registry, zeros) in self.exported.lock().values() {
+            for family in registry.gather() {
+                TextEncoder::new().encode_utf8(std::slice::from_ref(&family), &mut text)?;
+                if !zeros.0.is_empty() {
+                    zeros.write(&family, &mut text);
+                }
+            }
+        }
+        TextEncoder::new().encode_utf8(&more.gather(), &mut text)?;
+        Ok(text)
     }
 
     fn declare<Series: Declared + Collector + Clone>(
@@ -148,5 +185,31 @@ impl<Kind: MetricVecBuilder + 'static> Declared for MetricVec<Kind> {
                 self.remove(&labels).ok();
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_started_series_is_exported_once_until_its_site_is_forgotten() {
+        let all = Metrics::default();
+        for site in ["a", "b"].map(|name| all.of_site(name)) {
+            let family = site.counter("hits_total", "Hits.", &["when", "agent"]);
+            let values = |one: &str, other: &str| vec![one.to_owned(), other.to_owned()];
+            site.start_all(&family, vec![("when", values("1", "2")), ("agent", values("x", "y"))]);
+            family.with(&["2", "x"]).inc();
+        }
+        all.forget("b", false);
+        let text = all.render(&Registry::new()).unwrap();
+        let mut lines: Vec<_> =
+            text.lines().filter_map(|it| it.strip_prefix("crawlsight_hits_total")).collect();
+        lines.sort_unstable();
+        let expected =
+            [("x", 1, 0), ("x", 2, 1), ("y", 1, 0), ("y", 2, 0)].map(|(agent, when, count)| {
+                format!("{{agent=\"{agent}\",site=\"a\",when=\"{when}\"}} {count}")
+            });
+        assert_eq!(lines, expected);
     }
 }

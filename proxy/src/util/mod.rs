@@ -14,3 +14,4 @@ pub mod private;
 pub mod runtime;
 pub mod tasks;
 pub mod tokens;
+pub mod zero_series;
