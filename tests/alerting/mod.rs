@@ -52,15 +52,20 @@ impl Everything {
         let outside = Origin::with(move |_| Some(reply(200, &[], feed))).await;
         let (url, outside_url) = (origin.url(), outside.url());
         let setup = Setup {
+            top: format!("{}\ningest = '127.0.0.1:0'", Setup::default().top),
             site: format!(
                 "public_url = '{url}'\nedge = {{ probe = true, token = 'never-published-token' }}\n\
-                 log = [{{ path = '{LOG}' }}]\npolicy = {{ training = 'allow' }}"
+                 log = [{{ path = '{LOG}' }}]\npolicy = {{ training = 'allow' }}\n\
+                 ingest = {{ token_file = 'ingest.token' }}"
             ),
             grade: "every = '1h'\nfetches_per_second = 500".into(),
             rest: format!(
                 "ClaudeBot = '{outside_url}/feed'\n[[webhook]]\nurl = '{outside_url}/hook'"
             ),
-            files: vec![(LOG.into(), String::new())],
+            files: vec![
+                (LOG.into(), String::new()),
+                ("ingest.token".into(), "a-token-of-some-length-1".into()),
+            ],
             ..Setup::default()
         };
         let proxy = Proxy::start(&url, setup).await;
