@@ -31,6 +31,7 @@ mod proof;
 mod proxying;
 mod quiet;
 mod record;
+mod replicas;
 mod reports;
 mod safety;
 mod sections;

@@ -18,7 +18,7 @@ use crate::harness::{Origin, Proxy, Setup, Visitor, client};
 const TOKEN: &str = "the-senders-s3cret-token";
 
 /// `more` is further keys of `[site.ingest]`.
-fn receiving(more: &str) -> Setup {
+pub fn receiving(more: &str) -> Setup {
     Setup {
         top: "listen = \"none\"\ningest = \"127.0.0.1:0\"".into(),
         site: format!("[site.ingest]\ntoken_file = \"ingest.token\"\n{more}"),
@@ -50,7 +50,7 @@ async fn answer(request: reqwest::RequestBuilder) -> (u16, Value) {
     (status, serde_json::from_slice(&reply.bytes().await.unwrap()).unwrap_or_default())
 }
 
-async fn push(proxy: &Proxy, body: impl Into<reqwest::Body>) -> (u16, Value) {
+pub async fn push(proxy: &Proxy, body: impl Into<reqwest::Body>) -> (u16, Value) {
     answer(post(proxy).bearer_auth(TOKEN).body(body)).await
 }
 
@@ -74,7 +74,7 @@ fn now() -> u64 {
 }
 
 /// A line of Logpush with an id of its own. A 403 is a rule's.
-fn logpush(who: Visitor, target: &str, status: u16) -> String {
+pub fn logpush(who: Visitor, target: &str, status: u16) -> String {
     static IDS: AtomicU64 = AtomicU64::new(0);
     let mut line = json!({
         "RayID": format!("{:016x}", IDS.fetch_add(1, Ordering::Relaxed)),

@@ -36,7 +36,7 @@ pub struct Claim {
     pub on_users_machine: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum ClaimedBy {
     UserAgent,
     Signature,

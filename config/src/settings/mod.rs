@@ -43,7 +43,7 @@ pub use log_file::{LogFile, LogLayout, LogSource};
 pub use peers::{Peer, Peers};
 pub use site::{Site, SiteType};
 pub use sources::{KeyPlace, Service, Sources};
-pub use store::Store;
+pub use store::{DatabaseUrl, Store};
 pub use surfaces::Surfaces;
 pub use timeouts::Timeouts;
 pub use tls::{Certificate, Tls};

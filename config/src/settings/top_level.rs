@@ -90,7 +90,7 @@ table! {
         pub limits: Limits => |it| it.section::<Limits>(),
         /// [Verifying agents](#identity).
         pub identity: Identity => |it| it.section::<Identity>(),
-        /// [Retention](#store).
+        /// [The store](#store).
         pub store: Store => |it| it.section::<Store>(),
         /// [Outside sources](#sources).
         #[key(unset = "all off")]

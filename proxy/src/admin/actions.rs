@@ -10,6 +10,7 @@ use super::context::AdminContext;
 use super::problem::{ApiResult, Problem};
 use super::rate_limiter::Purpose;
 use crate::audit::SiteAudit;
+use crate::audit::grader::{Command, Declined};
 use crate::model::history::{Deploy, Dispute, Grade};
 
 pub const MAX_VERSION_CHARS: usize = 200;
@@ -18,7 +19,7 @@ impl AdminContext {
     /// Also gives whether the grade is a new one.
     pub fn start_grade(&self, site: &SiteAudit) -> ApiResult<(Grade, bool)> {
         self.allow(site, Purpose::Regrade)?;
-        Ok(site.grader.request_grade())
+        Ok(site.grader.command(Command::Grade)?)
     }
 
     pub fn mark_deploy(&self, site: &SiteAudit, version: &str, accept: bool) -> ApiResult<Deploy> {
@@ -33,7 +34,7 @@ impl AdminContext {
             )));
         }
         self.allow(site, Purpose::Deploy)?;
-        Ok(site.grader.mark_deploy(&shown, accept))
+        Ok(site.grader.command(Command::Deploy { version: shown, accept })?)
     }
 
     /// With no `grade`, of the last finished one.
@@ -58,16 +59,17 @@ impl AdminContext {
         let latest = || site.grades.history.finished(1).pop().map(|grade| grade.id);
         let id =
             grade.or_else(latest).ok_or_else(|| Problem::conflict("no grade has finished yet"))?;
-        let (_, grade, report) = self.report(&id.to_string())?;
+        let (_, grade, _) = self.report(&id.to_string())?;
         if grade.site != site.name() {
             return Err(Problem::bad_request(format!("the grade {id} is of another site")));
         }
         self.allow(site, Purpose::Regrade)?;
-        Ok(site.grader.dispute(
-            check.id,
-            &excerpt(&reason, Dispute::MAX_REASON_CHARS),
-            (&grade, &report),
-        ))
+        let (check, reason) = (check.id.to_owned(), excerpt(&reason, Dispute::MAX_REASON_CHARS));
+        Ok(site.grader.command(Command::Dispute { check, reason, grade: id })?)
+    }
+
+    pub fn set_paused(&self, site: &SiteAudit, is_paused: bool) -> ApiResult<()> {
+        Ok(site.grader.command(Command::Pause(is_paused))?)
     }
 
     pub fn delete_grade(&self, id: u64) -> ApiResult<&SiteAudit> {
@@ -75,24 +77,11 @@ impl AdminContext {
         if !grade.state.has_ended() {
             return Err(Problem::conflict("the grade has not ended. Delete it once it has"));
         }
-        if site.grades.history.is_needed_as_baseline(id) {
-            return Err(Problem::conflict(
-                "the last deploy is being checked or did not pass, and is compared with this grade. Mark one that passes or is accepted first",
-            ));
-        }
-        match site.grader.delete_grade(id) {
-            true => Ok(site),
-            false => Err(Problem::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "the store cannot be written. See the log",
-            )),
-        }
+        site.grader.command::<()>(Command::DeleteGrade(id))?;
+        Ok(site)
     }
 
     fn allow(&self, site: &SiteAudit, purpose: Purpose) -> ApiResult<()> {
-        if let Some(why) = site.grader.other_grader().filter(|_| purpose == Purpose::Regrade) {
-            return Err(Problem::conflict(why));
-        }
         let most = self.audit().settings.access.grades_per_hour;
         self.admin.rate_limiter.spend(site.name(), purpose, most, Instant::now()).map_err(|wait| {
             let minutes = wait.as_secs().div_ceil(60);
@@ -101,5 +90,14 @@ impl AdminContext {
                 wait,
             )
         })
+    }
+}
+
+impl From<Declined> for Problem {
+    fn from(declined: Declined) -> Self {
+        match declined {
+            Declined::Conflict(why) => Self::conflict(why),
+            Declined::Unavailable(why) => Self::new(StatusCode::SERVICE_UNAVAILABLE, why),
+        }
     }
 }

@@ -10,6 +10,7 @@ use crawlsight_facts::outcome::Outcome;
 use serde::Serialize;
 
 use super::reality::{Evidence, Witness};
+use super::replicas;
 use crate::audit::SiteAudit;
 use crate::model::agent_status::AgentStatus;
 use crate::model::finding::Finding;
@@ -57,7 +58,7 @@ pub struct RobotsStanding {
 
 /// The major agents, those that the policy names, and all that have come or have a finding.
 pub fn summaries(site: &SiteAudit) -> Vec<AgentSummary> {
-    let (open, mut requests) = (site.findings.all(), site.requests.by_agent());
+    let (open, mut requests) = (site.findings.all(), replicas::requests(site));
     let judged: Vec<String> = site
         .state
         .judge(|context| judged_agents(&context.intent).map(|agent| agent.token.clone()).collect());
@@ -76,7 +77,7 @@ pub fn summaries(site: &SiteAudit) -> Vec<AgentSummary> {
 }
 
 pub fn summary(site: &SiteAudit, agent: &Agent) -> AgentSummary {
-    standing(site, agent, &site.findings.all(), &Evidence::of(site), &mut site.requests.by_agent())
+    standing(site, agent, &site.findings.all(), &Evidence::of(site), &mut replicas::requests(site))
 }
 
 /// Whether a finding is about this agent, or about everyone who is let in.

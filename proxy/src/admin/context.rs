@@ -136,7 +136,7 @@ impl AdminContext {
     }
 
     pub fn finding(&self, site: &SiteAudit, id: &str) -> ApiResult<Finding> {
-        let found = site.findings.all().into_iter().find(|finding| finding.key.id() == id);
+        let found = site.findings.by_severity().into_iter().find(|finding| finding.key.id() == id);
         found.ok_or_else(|| Problem::not_found("this finding is not open. It may have been fixed"))
     }
 

@@ -21,6 +21,7 @@ use super::access::Role;
 use super::context::AdminContext;
 use super::problem::{ApiResult, Problem, Refusal};
 use super::{Admin, api, pages};
+use crate::store::checking_reads;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 /// Crawlers read 500 KiB of a robots.txt, and escaping adds to that.
@@ -85,7 +86,9 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
     };
     let body = timeout(PATIENCE, to_bytes(body, most)).await.map_err(late)?.map_err(large)?;
 
-    let may_wait = head.uri.path().starts_with("/api/v1/deploys");
+    // A change may wait for the leading replica.
+    let may_wait =
+        head.uri.path().starts_with("/api/v1/deploys") || !(head.method.is_safe() || is_a_trial);
     let turns = match (may_wait, is_a_trial && !head.method.is_safe()) {
         (true, _) => &admin.turns.waiting,
         (_, true) => &admin.turns.trying,
@@ -103,8 +106,15 @@ async fn admit(admin: Arc<Admin>, request: Request, next: Next, is_api: bool) ->
     let answer = tokio::task::spawn_blocking(move || {
         let _turn = turn;
         let (uri, referrer) = (head.uri.clone(), head.headers.get(REFERER).cloned());
+        let is_a_read = head.method.is_safe() || is_a_trial;
         let request = Request::from_parts(head, Body::from(body));
-        let mut response = Handle::current().block_on(next.run(request));
+        let (mut response, is_whole) =
+            checking_reads(|| Handle::current().block_on(next.run(request)));
+        // A page says what it lacks. A program would take an empty list for the truth.
+        if !is_whole && ((is_api && is_a_read) || response.status().is_client_error()) {
+            let message = "the store cannot be read just now. The log names the cause";
+            response = Problem::new(StatusCode::SERVICE_UNAVAILABLE, message).into_response();
+        }
         if !is_api && response.status().as_u16() >= 400 {
             let frame = pages::Frame::of_refusal(&context, &uri, referrer.as_ref());
             response.extensions_mut().insert(frame);

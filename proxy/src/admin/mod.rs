@@ -14,6 +14,7 @@ mod problem;
 mod ranking;
 mod rate_limiter;
 mod reality;
+mod replicas;
 pub mod traffic;
 
 use std::sync::Arc;
@@ -28,6 +29,7 @@ use http::StatusCode;
 use http::header::CONTENT_TYPE;
 
 pub use access::Tokens;
+pub use replicas::share_counts;
 
 use crate::audit::Audit;
 use crate::sources::log_file::input::LogInput;

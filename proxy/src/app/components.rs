@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 use super::reload;
 use super::services::Services;
-use crate::admin::{Backend, Tokens};
+use crate::admin::{self, Backend, Tokens};
 use crate::audit::{Audit, SiteAudit, dispatcher};
 use crate::identity::Verifier;
 use crate::model::observation::{Observation, ObservationSender};
@@ -17,6 +17,7 @@ use crate::sources::gateway::{Gateway, Loaded, Outputs, SiteOutputs};
 use crate::sources::ingest::{self, Receiver};
 use crate::sources::log_file::input::check_layouts;
 use crate::sources::log_file::{Followers, LogForwarder, LogSite};
+use crate::store::Address;
 use crate::util::failure::Failure;
 use crate::util::tasks::Tasks;
 
@@ -103,6 +104,7 @@ impl Components {
         Tokens::read(settings)?;
         ingest::Tokens::read(settings)?;
         check_layouts(settings)?;
+        Address::of(settings)?;
         Verifier::new(settings, &prometheus::Registry::new()).map_err(Failure::usage)?;
         settings.sites.iter().try_for_each(|site| reload::fetcher(settings, site).map(drop))
     }
@@ -115,6 +117,8 @@ impl Components {
         }
         self.audit.start(runtime);
         self.logs.start(runtime);
+        self.logs.share_sightings(&self.audit.tasks, runtime);
+        self.audit.tasks.spawn(runtime, admin::share_counts(self.admin.clone()));
     }
 
     /// Ends all fetching. Requests are still served and counted.
@@ -124,7 +128,8 @@ impl Components {
         let (sites, own) =
             (&self.audit.sites, [&self.audit.tasks, &self.services.identities.tasks]);
         Tasks::stop(sites.iter().map(|site| &site.tasks).chain(own));
-        sites.iter().for_each(|site| site.grader.interrupt_grade("crawlsight stopped"));
+        self.audit.store.fleet().inspect(|fleet| fleet.stop_leading());
+        sites.iter().for_each(|site| site.resign("crawlsight stopped"));
     }
 
     /// Call before the process ends.
@@ -149,6 +154,11 @@ fn scrape(
             .int_gauge("store_healthy", help, &[])
             .with(&[])
             .set(audit.store.is_healthy().into());
+        let help = "Changes that wait to be written to the store.";
+        metrics
+            .int_gauge("store_pending_writes", help, &[])
+            .with(&[])
+            .set(audit.store.count_pending() as i64);
     }
     gateway.export();
     logs.iter().for_each(|forwarder| forwarder.export());

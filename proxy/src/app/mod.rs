@@ -164,6 +164,7 @@ impl Server {
             ("threads", now.threads == was.threads),
             ("log_format", now.log_format == was.log_format),
             ("pid_file", now.pid_file == was.pid_file),
+            ("store.url", now.store.url == was.store.url),
         ];
         if let Some((key, _)) = fixed.iter().find(|(_, is_same)| !is_same) {
             return Err(Failure::usage(format!(

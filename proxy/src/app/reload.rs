@@ -47,6 +47,7 @@ pub fn start_audit(services: &Services, old: Option<&Audit>) -> Result<Arc<Audit
         sites: plans.into_iter().enumerate().map(site).collect(),
         peers: Arc::new(Peers::restore(settings.clone(), store)),
         store: store.clone(),
+        budgets: services.budgets.clone(),
         tasks: Tasks::default(),
     });
     *latest = Arc::downgrade(&audit);

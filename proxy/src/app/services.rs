@@ -20,7 +20,7 @@ use crate::model::observation::{Drops, InFlight};
 use crate::sinks::agent_log::AgentLog;
 use crate::sinks::webhook::Webhooks;
 use crate::sources::marks::{Keys, MarkReader};
-use crate::store::{ProviderCache, StoreHandle};
+use crate::store::{Address, ProviderCache, StoreHandle};
 use crate::util::byte_budget::ByteBudget;
 use crate::util::failure::Failure;
 use crate::util::metrics::Metrics;
@@ -79,11 +79,22 @@ impl Services {
             Some(old) => old.agent_log.clone(),
             None => settings.agent_log.as_deref().map(AgentLog::start).transpose()?.map(Arc::new),
         };
-        let store = open_store(&settings, same(&["data_dir"]));
+        let store = match (old.filter(|old| old.store.fleet().is_some()), Address::of(&settings)?) {
+            (Some(old), _) => old.store.clone(),
+            (None, Some(address)) => {
+                StoreHandle::share(address, &settings.data_dir).map_err(Failure::unmeasured)?
+            }
+            (None, None) => open_store(&settings, same(&["data_dir"])),
+        };
         let webhooks = match same(&["webhook", "access", "offline", "timeouts"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.webhooks.clone(),
             // After a reload, the senders of the old settings still hold what is unsent.
-            _ => Webhooks::new(&settings, &metrics, &store, old.is_none())?,
+            _ => Webhooks::new(
+                &settings,
+                &metrics,
+                &store,
+                old.is_none() && store.fleet().is_none(),
+            )?,
         };
         let sources = match same(&["sources", "offline"]) {
             Some(old) if Arc::ptr_eq(&old.store, &store) => old.sources.clone(),
@@ -97,7 +108,7 @@ impl Services {
             }
             _ => (bytes(CAPTURED_BYTES), [WAITING_BYTES; 2].map(bytes)),
         };
-        let keys = Keys::create(&settings, old.map(|old| old.marks.keys()));
+        let keys = Keys::create(&settings, old.map(|old| old.marks.keys()), store.fleet());
         let in_flight = kept(old, |old| &old.in_flight, InFlight::default);
         Ok(Self {
             marks: match old {

@@ -13,14 +13,16 @@ use crate::audit::comparer::workers::{UNVERIFIED, Workers};
 use crate::audit::fetch::Fetchers;
 use crate::audit::findings::{Findings, Outputs};
 use crate::audit::grader::{Grader, Grades, Recorder, Runner, Scheduler};
+use crate::audit::handover::Handover;
 use crate::audit::intake::Intake;
 use crate::audit::intake::known_bodies::KnownBodies;
 use crate::audit::intake::live_pages::LivePages;
 use crate::audit::intake::live_payments::LivePayments;
 use crate::audit::live_checks::CheckCounts;
-use crate::audit::prober::{HOSTS_NOTE, Prober};
+use crate::audit::prober::Prober;
 use crate::audit::rules::Event;
 use crate::audit::site_state::SiteState;
+use crate::audit::site_state::stored_listing::StoredListing;
 use crate::audit::site_state::watched_host::LearntHost;
 use crate::model::observation::Skips;
 use crate::sinks::Sink;
@@ -55,11 +57,11 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         same_store.map_or_else(|| LearntHost::stored(&store, site), |it| it.state.host.learnt());
     let mut state =
         SiteState::new(settings.clone(), index, fetcher.route().clone(), key_pages, learnt);
-    let (mut history, learnt) = (store.robots_history(), state.host.learnt());
-    history.retain(|version| version.first_seen > learnt.left_at);
-    let pin = store.pin().filter(|pin| !learnt.disowns(pin));
-    state.change_snapshot(|it| (it.pin, it.history) = (pin, history));
-    state.own_hosts.set(store.note(HOSTS_NOTE).unwrap_or_default());
+    state.read_stored(&store);
+    if let Some(listed) = same_store.is_none().then(|| StoredListing::read(&store, site)).flatten()
+    {
+        state.public.set_listed(listed);
+    }
     state.set_unreachable(same_store.is_some_and(|it| it.state.is_unreachable()));
     // What it learnt at the origin is still true.
     let same_origin = same_store.filter(|it| state.has_origin_of(&it.state));
@@ -94,6 +96,9 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         incidents.clone(),
         Arc::new(publisher),
     ]);
+    let earlier = same_store.and_then(|it| it.intake.handover.as_deref());
+    let handover = store.channel().map(|it| Arc::new(Handover::new(state.clone(), it, earlier)));
+    sinks.extend(handover.clone().map(|handover| handover as Arc<dyn Sink>));
     let checks = CheckCounts::new(metrics, same_name.map(|it| &it.intake.outputs.checks));
     let outputs =
         Outputs { sinks, store, checks, skips: Skips::new(metrics), drops: drops.clone() };
@@ -103,7 +108,7 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
     if same_origin.is_none() {
         findings.submit(Event::NewOrigin { last_served: activity.last_successes() });
     }
-    if same_store.is_none() {
+    if same_store.is_none() && outputs.store.leads() {
         incidents.keep_only(&findings.all());
     }
     let (findings, activity) = (Arc::new(findings), Arc::new(activity));
@@ -145,6 +150,7 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         pages: Arc::new(pages),
         payments: Arc::new(LivePayments::new(state.clone(), outputs.checks.clone())),
         outputs: outputs.clone(),
+        handover,
     };
 
     let grades = same_store.map_or_else(|| Grades::open(&outputs.store), |it| it.grades.clone());
@@ -153,6 +159,7 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         grades: grades.clone(),
         recorder: Recorder::new(state.clone(), grades.clone(), findings.clone(), metrics),
         comparer: comparer.clone(),
+        store: outputs.store.clone(),
     });
     let runner = Runner {
         grader: grader.clone(),
@@ -178,6 +185,12 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         record,
         incidents,
         activity,
+        webhooks: services.webhooks.clone(),
+        leader: metrics.int_gauge(
+            "leader",
+            "1 on the replica that leads the site, 0 on the others. Absent with SQLite.",
+            &[],
+        ),
         authorities: authorities_of(site),
         tasks: Tasks::default(),
     }

@@ -36,7 +36,7 @@ impl Server {
         components.logs.stop();
         components.audit.sites.iter().for_each(|site| site.grader.hand_over_grade());
         let stored = components.audit.flush().then_some(()).ok_or_else(|| {
-            "the new process would miss changes that wait for the store. Check the data directory's free space".to_owned()
+            "the new process would miss changes that wait for the store. An earlier line names its fault".to_owned()
         });
         stored
             .and_then(|()| start_successor(&self.sockets))

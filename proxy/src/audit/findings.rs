@@ -15,7 +15,7 @@ use crate::model::observation::{Drops, Skips};
 use crate::sinks::Sink;
 use crate::store::SiteStore;
 
-const DISTRUSTED_NOTE: &str = "overruled";
+pub const DISTRUSTED_NOTE: &str = "overruled";
 pub const GOOD_PAGES_NOTE: &str = "good_pages";
 
 pub struct Findings {
@@ -77,9 +77,12 @@ impl Findings {
         self.read().open.all().cloned().collect()
     }
 
-    /// Confirmed first, and then the oldest.
+    /// The same on every replica. Confirmed first, and then the oldest.
     pub fn by_severity(&self) -> Vec<Finding> {
         let mut open = self.all();
+        if self.outputs.store.lease().is_some() {
+            open = open.iter().map(Finding::as_shared).collect();
+        }
         open.sort_by_key(|finding| (Reverse(finding.confidence), finding.first_seen));
         open
     }
@@ -111,7 +114,7 @@ impl Findings {
         is_due
     }
 
-    fn stored(&self) -> Vec<Finding> {
+    pub fn stored(&self) -> Vec<Finding> {
         self.outputs.store.findings(2 * MAX_OPEN)
     }
 }

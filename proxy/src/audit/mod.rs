@@ -8,10 +8,12 @@ mod failpoints;
 pub mod fetch;
 pub mod findings;
 pub mod grader;
+pub mod handover;
 pub mod intake;
 pub mod live_checks;
 pub mod peers;
 pub mod prober;
+mod replica;
 pub mod rules;
 mod site;
 pub mod site_state;
@@ -28,10 +30,13 @@ use crate::sinks::record::TrafficRecorder;
 use crate::store::StoreHandle;
 use crate::util::clock;
 use crate::util::tasks::Tasks;
+use fetch::OriginBudgets;
 use peers::Peers;
 
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: u64 = 3600;
+/// Of those seconds, between writes of the record to a shared store.
+const SHARE_EVERY: u64 = 5;
 
 /// Every site's audit, under one version of the settings.
 pub struct Audit {
@@ -40,6 +45,7 @@ pub struct Audit {
     pub sites: Vec<Arc<SiteAudit>>,
     pub peers: Arc<Peers>,
     pub store: Arc<StoreHandle>,
+    pub budgets: Arc<OriginBudgets>,
     pub tasks: Tasks,
 }
 
@@ -48,8 +54,19 @@ impl Audit {
     pub fn start(self: &Arc<Self>, runtime: &Handle) {
         self.tasks.spawn(runtime, self.clone().keep_house());
         self.tasks.spawn(runtime, self.peers.clone().grade_when_due());
-        let new = self.sites.iter().filter(|site| !site.tasks.are_running());
-        new.for_each(|site| site.start(runtime));
+        for site in self.sites.iter().filter(|site| !site.tasks.are_running()) {
+            site.intake.workers.start(&site.tasks, runtime);
+            match site.store().channel() {
+                Some(channel) => site.tasks.spawn(runtime, replica::run(site.clone(), channel)),
+                None => site.start_leading(&site.tasks, runtime),
+            }
+        }
+        if let Some(fleet) = self.store.fleet() {
+            fleet.join(
+                &self.settings,
+                &Vec::from_iter(self.sites.iter().map(|site| site.store().key())),
+            );
+        }
     }
 
     pub fn is_ready(&self) -> bool {
@@ -65,6 +82,7 @@ impl Audit {
     /// Call before the process ends.
     pub fn close(&self) {
         self.save(TrafficRecorder::save);
+        self.sites.iter().flat_map(|site| &site.intake.handover).for_each(|it| it.send());
         self.store.close();
     }
 
@@ -77,15 +95,22 @@ impl Audit {
     }
 
     async fn keep_house(self: Arc<Self>) {
+        let (is_shared, mut next_pruning) = (self.store.fleet().is_some(), 0);
         for tick in 0u64.. {
-            if tick.is_multiple_of(PRUNE_EVERY) {
+            if tick >= next_pruning && self.sites.iter().any(|site| site.store().leads()) {
+                next_pruning = tick + PRUNE_EVERY;
                 let oldest = clock::now().saturating_sub(self.settings.store.keep.as_secs());
                 let in_use: Vec<_> = self.sites.iter().map(|it| it.store()).collect();
                 self.store.prune(oldest);
                 self.store.prune_other_sites(oldest, &in_use);
                 self.sites.iter().for_each(|site| site.incidents.prune());
             }
-            self.save(TrafficRecorder::save_if_idle);
+            let is_due = !is_shared || tick.is_multiple_of(SHARE_EVERY);
+            self.save(if is_due { TrafficRecorder::save_if_idle } else { |_| {} });
+            if is_shared {
+                let leases = self.sites.iter().filter_map(|site| site.store().lease());
+                self.budgets.share(&self.settings, leases.map(|lease| lease.share_of_budget()));
+            }
             tokio::time::sleep(HOUSEKEEPING).await;
         }
     }

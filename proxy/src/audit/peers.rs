@@ -9,18 +9,21 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::grading::worker::{self, Task};
-use crate::store::{SiteStore, StoreHandle};
+use crate::store::{Lease, SiteStore, StoreHandle};
 use crate::util::clock::Time;
 
 /// It needs no fetch under an agent's name, so the site and its peers are measured alike.
 pub const PEERS_RUBRIC: &str = "agentexchange";
 const NOTE: &str = "standing";
+const LEASE_POLL: Duration = Duration::from_secs(5);
 const LONGEST_SLEEP: Duration = Duration::from_mins(10);
 
 pub struct Peers {
     settings: Arc<Settings>,
     /// In the order of the settings.
     records: Vec<PeerRecord>,
+    /// Among replicas, the first site's. Its leader grades the peers.
+    lease: Option<Arc<Lease>>,
 }
 
 struct PeerRecord {
@@ -56,12 +59,26 @@ impl PeerRecord {
 impl Peers {
     pub fn restore(settings: Arc<Settings>, store: &Arc<StoreHandle>) -> Self {
         let records = settings.peers.sites.iter().map(|peer| PeerRecord::restore(peer, store));
-        Self { records: records.collect(), settings }
+        let lease =
+            settings.sites.first().and_then(|it| SiteStore::new(store, it).lease().cloned());
+        Self { records: records.collect(), lease, settings }
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&Peer, PeerScore)> {
-        let scores = self.records.iter().map(|peer| peer.last.lock().clone());
+        let scores = self.records.iter().map(|peer| self.last_of(peer));
         self.settings.peers.sites.iter().zip(scores)
+    }
+
+    fn last_of(&self, peer: &PeerRecord) -> PeerScore {
+        if let Some(stored) = self.lease.as_ref().and_then(|_| peer.site_store.note(NOTE)) {
+            *peer.last.lock() = stored;
+        }
+        peer.last.lock().clone()
+    }
+
+    fn is_left_to_another(&self) -> bool {
+        let follows = |lease: &Arc<Lease>| lease.term().is_none() || lease.standing().is_cut_off;
+        self.lease.as_ref().is_some_and(follows) || self.settings.leaves_grades_to_another()
     }
 
     /// Why no peer is graded here, if none is.
@@ -76,7 +93,10 @@ impl Peers {
     pub async fn grade_when_due(self: Arc<Self>) {
         while !self.records.is_empty() && self.are_off().is_none() {
             for (peer, record) in self.settings.peers.sites.iter().zip(&self.records) {
-                let tried_at = record.last.lock().tried_at;
+                while self.is_left_to_another() {
+                    tokio::time::sleep(LEASE_POLL).await;
+                }
+                let tried_at = self.last_of(record).tried_at;
                 if tried_at.is_some_and(|at| at.age() < self.settings.peers.every) {
                     continue;
                 }

@@ -19,7 +19,9 @@ use crate::sinks::activity::Activities;
 use crate::sinks::incidents::Incidents;
 use crate::sinks::record::TrafficRecorder;
 use crate::sinks::request_counts::RequestCounts;
+use crate::sinks::webhook::Webhooks;
 use crate::store::SiteStore;
+use crate::util::metrics::IntGauges;
 use crate::util::tasks::Tasks;
 
 const WAIT_FOR_THE_RECORD: Duration = Duration::from_millis(20);
@@ -37,6 +39,9 @@ pub struct SiteAudit {
     pub record: Arc<TrafficRecorder>,
     pub incidents: Arc<Incidents>,
     pub activity: Arc<Activities>,
+    pub webhooks: Arc<Webhooks>,
+    /// 1 on the replica that leads the site. Empty where there is only one.
+    pub leader: IntGauges,
     /// A checksum of `origin_ca` as the fetchers have it.
     pub authorities: Option<u64>,
     pub tasks: Tasks,
@@ -47,11 +52,21 @@ impl SiteAudit {
         self.state.name()
     }
 
-    pub fn start(&self, runtime: &Handle) {
-        self.prober.start(&self.tasks, runtime, self.grades.deploys());
-        self.intake.workers.start(&self.tasks, runtime);
-        self.tasks.spawn(runtime, self.scheduler.clone().run());
-        self.tasks.spawn(runtime, self.grader.clone().follow_the_host());
+    /// Starts what only one replica does: the watch and the grades.
+    pub fn start_leading(&self, tasks: &Tasks, runtime: &Handle) {
+        self.prober.start(tasks, runtime, self.grades.deploys());
+        tasks.spawn(runtime, self.scheduler.clone().run());
+        tasks.spawn(runtime, self.grader.clone().follow_the_host());
+    }
+
+    /// Call once those tasks have stopped. It leaves all in the store for the next leader.
+    pub fn resign(&self, cause: &str) {
+        self.grader.interrupt_grade(cause);
+        if let Some(channel) = self.store().channel() {
+            self.activity.save();
+            self.incidents.save();
+            channel.resign();
+        }
     }
 
     pub fn store(&self) -> &SiteStore {
@@ -60,6 +75,9 @@ impl SiteAudit {
 
     /// Sets the metrics that are taken at the moment of a scrape.
     pub fn export(&self) {
+        if self.store().lease().is_some() {
+            self.leader.with(&[]).set(self.store().leads().into());
+        }
         self.requests.export();
         self.incidents.export();
         self.prober.export();
@@ -75,7 +93,9 @@ impl LogIntake for SiteAudit {
     }
 
     fn note_browser(&self, path: &str, outcome: Outcome) {
-        self.findings.submit(Event::BrowserLogged { path, outcome });
+        if self.store().judges() {
+            self.findings.submit(Event::BrowserLogged { path, outcome });
+        }
     }
 
     async fn send(&self, lines: Vec<Logged>) {

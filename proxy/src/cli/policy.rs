@@ -15,7 +15,7 @@ use crawlsight_gather::{Fetcher, FixedRate, Route};
 use super::{policy_try, say};
 use crate::audit::site_state::watched_host::LearntHost;
 use crate::grading;
-use crate::store::{Pin, SiteStore, StoreHandle};
+use crate::store::{Address, Pin, SiteStore, StoreHandle};
 use crate::util::clock;
 use crate::util::failure::{Exit, Failure};
 use crate::util::runtime::block_on;
@@ -65,26 +65,33 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     };
     let settings = super::load_settings(args.config.as_deref(), flags)?;
     let sites = chosen(&settings, args)?;
-    if !StoreHandle::exists_in(&settings.data_dir) {
-        return Err(Failure::usage(format!(
-            "there is no store in {}. Pass the --data-dir that `serve` uses, after it has run once",
-            settings.data_dir.display()
-        )));
-    }
-    let store = StoreHandle::open(&settings.data_dir).map_err(Failure::usage)?;
+    let store = open_store(&settings)?;
     for site in sites {
         let site_store = SiteStore::new(&store, site);
         if let Some(Action::Accept) = args.action {
             site_store.save_pin(&block_on(todays(site, &settings, &site_store))?);
             if !store.flush() {
                 return Err(Failure::unmeasured(
-                    "the pin could not be stored. Check the data directory's permissions and free space",
+                    "the pin could not be stored. Check the store's permissions and free space",
                 ));
             }
         }
         show(site, &settings, site_store.pin());
     }
     Ok(Exit::Good)
+}
+
+fn open_store(settings: &Settings) -> Result<Arc<StoreHandle>, Failure> {
+    if let Some(address) = Address::of(settings)? {
+        return StoreHandle::connect(address).map_err(Failure::unmeasured);
+    }
+    if !StoreHandle::exists_in(&settings.data_dir) {
+        return Err(Failure::usage(format!(
+            "there is no store in {}. Pass the --data-dir that `serve` uses, after it has run once",
+            settings.data_dir.display()
+        )));
+    }
+    StoreHandle::open(&settings.data_dir).map_err(Failure::usage)
 }
 
 fn chosen<'a>(settings: &'a Settings, args: &Args) -> Result<Vec<&'a Site>, Failure> {

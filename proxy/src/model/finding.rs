@@ -16,6 +16,8 @@ use crate::util::address::network_of;
 use crate::util::clock;
 use crate::util::mask::{Inventory, MASK, mask_curl, mask_target, mask_text, mask_url};
 
+/// How far the stored `last_seen` may lag.
+pub const SAVE_EVERY_SECONDS: u64 = 60;
 const MAX_PATH_CHARS: usize = 2048;
 /// The reason for a close that shows the agent to hold a good copy.
 pub const AGENT_PASSED: &str = "the verified agent got the page";
@@ -102,6 +104,8 @@ pub enum FindingChange {
     Opened(Finding, Option<Confidence>),
     /// It stays open, and its stored form is out of date.
     Updated(Finding),
+    /// It makes way for the form that another replica has stored, if there is one.
+    Forgotten(Finding),
     /// With the reason.
     Closed(Finding, String),
 }
@@ -330,6 +334,12 @@ impl Finding {
             kept.reason = kept.reason.replace(&address.to_string(), &network.to_string());
         }
         kept
+    }
+
+    /// As every replica has it: as it was last stored, which may be up to a minute ago.
+    pub fn as_shared(&self) -> Self {
+        let last_seen = (self.last_seen - self.last_seen % SAVE_EVERY_SECONDS).max(self.first_seen);
+        Self { last_seen, ..self.for_keeping() }
     }
 
     pub fn to_json(&self, site: &str, incident: Option<u64>) -> FindingJson {

@@ -1,6 +1,6 @@
 //! When each agent last came, and how it went.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crawlsight_config::Registry;
 use crawlsight_facts::outcome::Outcome;
@@ -28,7 +28,7 @@ struct Known {
 }
 
 /// The latest request that was served a page, or was refused.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct LastAnswer {
     pub at_millis: u64,
     pub is_refusal: bool,
@@ -66,6 +66,34 @@ impl Activities {
         let new = Self { gauges, site_store, agents: Mutex::new(agents) };
         new.agents.lock().iter().for_each(|(token, known)| new.export(token, known.activity));
         new
+    }
+
+    /// Takes up what the leading replica has stored.
+    pub fn read_again(&self, registry: &Registry) {
+        let stored = self.site_store.activity(2 * registry.agents().len());
+        let mut agents = self.agents.lock();
+        for (token, stored) in stored.into_iter().filter(|(token, _)| registry.get(token).is_some())
+        {
+            let Known { activity, .. } =
+                agents.entry(token.clone()).or_insert(Known::restored(stored));
+            *activity = Activity {
+                last_seen: activity.last_seen.max(stored.last_seen),
+                last_success: activity.last_success.max(stored.last_success),
+                last_block: activity.last_block.max(stored.last_block),
+            };
+            self.export(&token, *activity);
+        }
+    }
+
+    pub fn last_answers(&self) -> BTreeMap<String, LastAnswer> {
+        let agents = self.agents.lock();
+        agents.iter().filter_map(|(token, it)| Some((token.clone(), it.last_answer?))).collect()
+    }
+
+    pub fn set_last_answers(&self, answers: &BTreeMap<String, LastAnswer>) {
+        for (token, known) in self.agents.lock().iter_mut() {
+            known.last_answer = answers.get(token).copied().or(known.last_answer);
+        }
     }
 
     /// Not for an impostor's request.

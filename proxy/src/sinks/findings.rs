@@ -54,6 +54,9 @@ impl FindingPublisher {
         why: &str,
         incident: Option<(Incident, News)>,
     ) {
+        if !self.store.judges() {
+            return;
+        }
         let Key { check, agent, .. } = &finding.key;
         let (site, path, confidence) = (&self.site, &finding.path, finding.confidence.label());
         match is_open {
@@ -65,14 +68,10 @@ impl FindingPublisher {
             }
         }
         if let Some((incident, news)) = &incident {
-            self.webhooks.send(&Announcement {
-                is_open,
-                site,
-                finding,
-                why,
-                incident,
-                news: *news,
-            });
+            self.webhooks.send(
+                &self.store,
+                &Announcement { is_open, site, finding, why, incident, news: *news },
+            );
         }
     }
 }
@@ -82,6 +81,7 @@ impl Sink for FindingPublisher {
         let incident = self.incidents.follow(change);
         match change {
             FindingChange::Restored(finding) => self.gauge(&finding.key, finding.confidence).inc(),
+            FindingChange::Forgotten(finding) => self.gauge(&finding.key, finding.confidence).dec(),
             FindingChange::Opened(finding, earlier) => {
                 earlier.inspect(|earlier| self.gauge(&finding.key, *earlier).dec());
                 self.gauge(&finding.key, finding.confidence).inc();

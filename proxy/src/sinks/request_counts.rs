@@ -1,5 +1,6 @@
 //! A site's requests since the process started, whatever reloads have come.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::model::observation::{AgentRequest, RequestCount};
 use crate::util::metrics::{Counters, Metrics};
 
 /// By the labels of the identity and then of the outcome.
-pub type Requests = BTreeMap<&'static str, BTreeMap<&'static str, u64>>;
+pub type Requests = BTreeMap<Cow<'static, str>, BTreeMap<Cow<'static, str>, u64>>;
 
 pub struct RequestCounts {
     pub everyone: Arc<RequestCount>,
@@ -56,7 +57,7 @@ impl Sink for RequestCounts {
         let (identity, outcome) = (request.identity.label(), request.answer.outcome().label());
         self.agent_requests_total.with(&[request.token(), identity, outcome]).inc();
         let add = |requests: &mut Requests| {
-            *requests.entry(identity).or_default().entry(outcome).or_default() += 1;
+            *requests.entry(identity.into()).or_default().entry(outcome.into()).or_default() += 1;
         };
         let mut agents = self.agents.lock();
         match agents.get_mut(request.token()) {

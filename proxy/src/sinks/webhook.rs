@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crawlsight_config::{Settings, Webhook, WebhookFormat};
+use futures::future::OptionFuture;
 use http::header::CONTENT_TYPE;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ use super::incidents::News;
 use crate::identity::is_loopback;
 use crate::model::finding::{Confidence, Finding};
 use crate::model::incident::Incident;
-use crate::store::{SiteStore, StoreHandle, new_name};
+use crate::store::{SiteStore, StoreHandle, Term, new_name};
 use crate::util::failure::Failure;
 use crate::util::metrics::{Counters, Metrics};
 
@@ -35,6 +36,9 @@ struct Message {
     name: String,
     json: Value,
     line: String,
+    /// Among replicas, it is sent only while this lasts. The next leader finds it in the store.
+    #[serde(skip)]
+    term: Option<Arc<Term>>,
 }
 
 /// A finding has opened or closed.
@@ -125,7 +129,22 @@ impl Webhooks {
         }
     }
 
-    pub fn send(&self, announcement: &Announcement) {
+    /// Sends what a site's last leader has left unsent.
+    pub fn resume(&self, site: &str, term: &Arc<Term>) {
+        for Queue { sender, unsent, .. } in &self.queues {
+            let all = unsent.notes::<Message>(MAX_WAITING).into_iter();
+            for message in all.filter(|message| message.json["finding"]["site"] == site) {
+                sender.try_send(Message { term: Some(term.clone()), ..message }).ok();
+            }
+        }
+    }
+
+    /// Only the replica that leads the site sends any.
+    pub fn send(&self, site: &SiteStore, announcement: &Announcement) {
+        let term = site.lease().and_then(|lease| lease.term());
+        if site.lease().is_some() && term.is_none() {
+            return;
+        }
         let link = self.page_url.as_ref().map(|page| {
             let (origin, folder) = (page.origin().ascii_serialization(), page.path());
             format!(
@@ -140,8 +159,8 @@ impl Webhooks {
             };
             match sender.try_reserve() {
                 Ok(place) => {
-                    unsent.queue_note(&message.name, &message);
-                    place.send(message);
+                    unsent.fenced_like(site).queue_note(&message.name, &message);
+                    place.send(Message { term: term.clone(), ..message });
                 }
                 Err(_) => self.deliveries.with(&["dropped"]).inc(),
             }
@@ -178,7 +197,7 @@ impl Announcement<'_> {
                 link.map(|link| format!(" {link}")).unwrap_or_default(),
             );
             let json = json!({"event": word, "why": why, "finding": finding, "incident": incident.to_json(site), "url": link});
-            Message { name: new_name(), json, line }
+            Message { name: new_name(), json, line, term: None }
         })
     }
 }
@@ -187,22 +206,18 @@ impl WebhookSender {
     /// One message at a time, so that a close never overtakes its open.
     async fn run(mut self) {
         while let Some(first) = self.waiting.recv().await {
-            let mut names = vec![first.name];
-            let body = match self.webhook.format {
-                WebhookFormat::Json => first.json,
-                WebhookFormat::Slack => {
-                    tokio::time::sleep(GATHERING).await;
-                    let mut lines = vec![first.line];
-                    for more in
-                        std::iter::from_fn(|| self.waiting.try_recv().ok()).take(MAX_WAITING)
-                    {
-                        names.push(more.name);
-                        lines.push(more.line);
-                    }
-                    slack(&lines)
-                }
-            };
-            let result = match self.deliver(body.to_string()).await {
+            let mut messages = vec![first];
+            if self.webhook.format == WebhookFormat::Slack {
+                tokio::time::sleep(GATHERING).await;
+                messages
+                    .extend(std::iter::from_fn(|| self.waiting.try_recv().ok()).take(MAX_WAITING));
+            }
+            // The next leader must find the incident, or it would announce it again.
+            if messages[0].term.is_some() && self.unsent.is_healthy() {
+                tokio::task::block_in_place(|| self.unsent.flush());
+            }
+            let result = match self.deliver(&mut messages).await {
+                Ok(()) if messages.is_empty() => continue,
                 Ok(()) => "delivered",
                 Err(cause) => {
                     tracing::error!(
@@ -212,25 +227,34 @@ impl WebhookSender {
                     "failed"
                 }
             };
-            names.iter().for_each(|name| self.unsent.delete_note(name));
+            messages.iter().for_each(|message| self.unsent.delete_note(&message.name));
             self.deliveries.with(&[result]).inc();
         }
     }
 
-    async fn deliver(&self, body: String) -> Result<(), String> {
+    /// Takes out of `messages` those that have become another replica's to send.
+    async fn deliver(&self, messages: &mut Vec<Message>) -> Result<(), String> {
         let mut attempt = 0;
         loop {
+            for message in std::mem::take(messages) {
+                let holds =
+                    OptionFuture::from(message.term.as_deref().map(Term::still_holds)).await;
+                messages.extend((holds != Some(false)).then_some(message));
+            }
+            let body = match (self.webhook.format, &messages[..]) {
+                (_, []) => return Ok(()),
+                (WebhookFormat::Json, [first, ..]) => first.json.to_string(),
+                (WebhookFormat::Slack, all) => slack(all).to_string(),
+            };
             let post =
                 self.client.post(self.webhook.url.clone()).header(CONTENT_TYPE, "application/json");
-            let (cause, may_pass) =
-                match post.body(body.clone()).send().await.map(|reply| reply.status()) {
-                    Ok(status) if status.is_success() => return Ok(()),
-                    Ok(status) => (
-                        format!("it answers {status}"),
-                        matches!(status.as_u16(), 408 | 429 | 500..),
-                    ),
-                    Err(error) => (error.without_url().to_string(), true),
-                };
+            let (cause, may_pass) = match post.body(body).send().await.map(|reply| reply.status()) {
+                Ok(status) if status.is_success() => return Ok(()),
+                Ok(status) => {
+                    (format!("it answers {status}"), matches!(status.as_u16(), 408 | 429 | 500..))
+                }
+                Err(error) => (error.without_url().to_string(), true),
+            };
             attempt += 1;
             if !may_pass || attempt == ATTEMPTS {
                 return Err(cause);
@@ -241,7 +265,8 @@ impl WebhookSender {
 }
 
 /// The site's words must not mention a channel or make a link.
-fn slack(lines: &[String]) -> Value {
+fn slack(messages: &[Message]) -> Value {
+    let lines: Vec<_> = messages.iter().map(|message| &*message.line).collect();
     let mut text = format!("crawlsight\n{}", lines[..lines.len().min(MAX_LINES)].join("\n"));
     if lines.len() > MAX_LINES {
         text += &format!("\nand {} more, listed at /api/v1/incidents", lines.len() - MAX_LINES);

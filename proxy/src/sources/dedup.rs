@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::util::clock;
@@ -13,6 +14,8 @@ use crate::util::clock;
 /// One log stamps a request's start and another its end, and their clocks differ.
 const WINDOW_SECONDS: u64 = 90;
 const MAX_KEYS: usize = 100_000;
+/// In one message to other replicas.
+const MAX_NEWS: usize = 20_000;
 /// Beside the bits of [`Hop`], in the index of a [`Counts`].
 const REFUSED: usize = 8;
 const UNVERIFIED: usize = 16;
@@ -33,7 +36,7 @@ pub enum Seen {
 }
 
 /// An agent, a URL and a second.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct RequestKey {
     request: u64,
     second: u64,
@@ -61,21 +64,36 @@ pub struct Deduplicator(Mutex<Table>);
 struct Table {
     counts: BTreeMap<RequestKey, Counts>,
     oldest_first: VecDeque<RequestKey>,
+    /// What other replicas have yet to hear. None until there are any.
+    news: Option<Vec<Sighting>>,
+}
+
+/// One change to the table, as replicas tell each other of it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Sighting {
+    /// With the index of its [`Counts`].
+    New(RequestKey, usize),
+    ProxyRefused(RequestKey),
 }
 
 impl Deduplicator {
     /// Called before the origin is asked, so that no log can tell of the request first.
     pub fn proxy_began(&self, request_key: RequestKey) {
-        self.0.lock().add(request_key, Hop::Proxy as usize);
+        self.0.lock().note(Sighting::New(request_key, Hop::Proxy as usize));
     }
 
     pub fn proxy_saw_refusal(&self, request_key: RequestKey) {
-        let mut table = self.0.lock();
-        let Some(counts) = table.counts.get_mut(&request_key) else { return };
-        let mut by_proxy = (0..REFUSED).filter(|state| state & Hop::Proxy as usize != 0);
-        if let Some(state) = by_proxy.find(|&state| counts[state] > 0) {
-            shift(counts, state, state | REFUSED);
-        }
+        self.0.lock().note(Sighting::ProxyRefused(request_key));
+    }
+
+    /// What has been recorded here since the last call.
+    pub fn take_news(&self) -> Vec<Sighting> {
+        self.0.lock().news.replace(Vec::new()).unwrap_or_default()
+    }
+
+    /// Takes another replica's news.
+    pub fn learn(&self, news: Vec<Sighting>) {
+        news.into_iter().for_each(|sighting| self.0.lock().apply(sighting));
     }
 
     /// Records a log's line, and says whether another hop has already counted its request.
@@ -97,10 +115,8 @@ impl Deduplicator {
             Some(state) if state & UNVERIFIED != 0 && is_verified => Seen::NowVerified,
             Some(_) => Seen::Repeat,
             None => {
-                table.add(
-                    request_key,
-                    hop as usize | refused | if is_verified { 0 } else { UNVERIFIED },
-                );
+                let state = hop as usize | refused | if is_verified { 0 } else { UNVERIFIED };
+                table.note(Sighting::New(request_key, state));
                 Seen::New
             }
         }
@@ -108,6 +124,24 @@ impl Deduplicator {
 }
 
 impl Table {
+    fn note(&mut self, sighting: Sighting) {
+        self.apply(sighting);
+        self.news.iter_mut().filter(|news| news.len() < MAX_NEWS).for_each(|it| it.push(sighting));
+    }
+
+    fn apply(&mut self, sighting: Sighting) {
+        match sighting {
+            Sighting::New(key, state) => self.add(key, state % (2 * UNVERIFIED)),
+            Sighting::ProxyRefused(key) => {
+                let Some(counts) = self.counts.get_mut(&key) else { return };
+                let mut by_proxy = (0..REFUSED).filter(|state| state & Hop::Proxy as usize != 0);
+                if let Some(state) = by_proxy.find(|&state| counts[state] > 0) {
+                    shift(counts, state, state | REFUSED);
+                }
+            }
+        }
+    }
+
     fn add(&mut self, request_key: RequestKey, state: usize) {
         let counts = self.counts.entry(request_key).or_insert_with(|| {
             self.oldest_first.push_back(request_key);

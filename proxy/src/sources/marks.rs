@@ -13,8 +13,9 @@ use parking_lot::Mutex;
 use pingora::http::RequestHeader;
 use ring::pbkdf2;
 
+use crate::store::Fleet;
 use crate::util::clock;
-use crate::util::private::KEY_FILE;
+use crate::util::private::{self, KEY_FILE};
 use crate::util::tokens::{ADMIN_TOKEN_VARIABLE, read_token};
 
 /// Marks are public, and must not make the admin token cheap to guess.
@@ -28,9 +29,9 @@ const WINDOW_IN_A_LOG: u64 = 300;
 /// Only true marks are remembered, and this is over an hour of them.
 const MAX_USED: usize = 100_000;
 
-/// The keys whose marks are ours. The first signs.
+/// The keys whose marks are ours. The first signs. Replicas that share a store know each other's too.
 #[derive(Clone)]
-pub struct Keys(Vec<MarkKey>);
+pub struct Keys(Vec<MarkKey>, Option<Arc<Fleet>>);
 
 /// Accepts each mark once. Every place that sees a request has a reader of its own.
 #[derive(Clone)]
@@ -43,8 +44,11 @@ pub struct MarkReader {
 
 impl Keys {
     /// For `serve`, which makes the stored key if there is none.
-    pub fn create(settings: &Settings, before: Option<&Self>) -> Self {
+    pub fn create(settings: &Settings, before: Option<&Self>, fleet: Option<&Arc<Fleet>>) -> Self {
         let file = settings.data_dir.join(KEY_FILE);
+        if fleet.is_some() {
+            private::create_folder(&settings.data_dir).ok();
+        }
         if read_key(&file).is_err()
             && let Err(error) = write_key(&settings.data_dir, &file)
         {
@@ -53,7 +57,9 @@ impl Keys {
                 file.display()
             );
         }
-        Self::load(settings, before)
+        let keys = Self(Self::load(settings, before).0, fleet.cloned());
+        fleet.inspect(|fleet| fleet.set_own_mark_key(keys.signing().secret()));
+        keys
     }
 
     /// For a command, which writes nothing.
@@ -73,11 +79,18 @@ impl Keys {
                 keys.push(key);
             }
         }
-        Self(if keys.is_empty() { vec![MarkKey::random()] } else { keys })
+        Self(if keys.is_empty() { vec![MarkKey::random()] } else { keys }, None)
     }
 
     pub fn signing(&self) -> MarkKey {
         self.0[0].clone()
+    }
+
+    fn made(&self, mark: &Mark, target: &str) -> bool {
+        let is_of_fleet =
+            |fleet: &Fleet| fleet.mark_keys().iter().any(|it| MarkKey::new(*it).made(mark, target));
+        self.0.iter().any(|key| key.made(mark, target))
+            || self.1.as_deref().is_some_and(is_of_fleet)
     }
 }
 
@@ -115,7 +128,7 @@ impl MarkReader {
     }
 
     fn accept(&self, mark: Mark, target: &str) -> bool {
-        if !self.keys.0.iter().any(|key| key.made(&mark, target)) {
+        if !self.keys.made(&mark, target) {
             static WARNING: Once = Once::new();
             WARNING.call_once(|| {
                 tracing::warn!(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crawlsight_facts::formats::robots::Robots;
 pub use crawlsight_gather::providers::Entry as SourceReply;
 
+use super::lease::Term;
 use crate::model::finding::Key;
 use crate::model::traffic::{Batch, LastServed, Query, Row};
 
@@ -35,6 +36,7 @@ pub trait Store: Send + Sync {
     /// With each agent's name, in any order.
     fn activity(&self, site: &str, most: usize) -> Result<Vec<(String, Activity)>>;
 
+    /// A position belongs to one machine, so only the store in `data_dir` is asked.
     fn log_position(&self, site: &str, path: &str) -> Result<Option<String>>;
 
     fn note(&self, site: &str, name: &str) -> Result<Option<String>>;
@@ -133,6 +135,7 @@ pub enum Write {
     },
     /// An attachment goes with its entry, here and in pruning.
     DeleteEntry {
+        of: Series,
         id: u64,
     },
     /// Also deletes the replies that had expired when this one was stored.
@@ -170,6 +173,64 @@ pub enum Write {
         in_use: Vec<String>,
         before_id: u64,
     },
+
+    // Only replicas that share a store make these.
+    /// A leader's write. It does nothing once another term has begun.
+    Fenced {
+        term: Arc<Term>,
+        write: Box<Write>,
+    },
+    /// Frees the site's lease.
+    Resign(Arc<str>),
+    Message {
+        site: Arc<str>,
+        topic: Topic,
+        sender: i64,
+        body: Vec<u8>,
+    },
+    /// To the command with this id.
+    Reply {
+        id: i64,
+        reply: String,
+    },
+    DeleteReceipt {
+        site: Arc<str>,
+        hash: u64,
+        attempt: i64,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Topic {
+    /// Agents' requests, for the leader to judge.
+    Evidence = 0,
+    /// Hashes of requests, by which any replica knows them in a log.
+    Sightings = 1,
+}
+
+/// The names of a site's parts in [`super::Standing::revisions`], beside those of its notes and
+/// of its kinds of entry.
+pub const FINDINGS: &str = "findings";
+pub const ACTIVITY: &str = "activity";
+
+impl Write {
+    pub fn unfenced(&self) -> &Self {
+        match self {
+            Self::Fenced { write, .. } => write,
+            other => other,
+        }
+    }
+
+    /// The part of the site's state that other replicas must read again.
+    pub fn part_of(&self, led: &str) -> Option<&str> {
+        match self {
+            Self::Finding { .. } | Self::DeleteFinding { .. } => Some(FINDINGS),
+            Self::Activity { .. } => Some(ACTIVITY),
+            Self::Note { site, name, .. } if **site == *led => Some(name),
+            Self::Entry { of, .. } | Self::DeleteEntry { of, .. } => Some(of.kind),
+            _ => None,
+        }
+    }
 }
 
 /// The text is for the log, in the backend's own words.
@@ -183,6 +244,12 @@ pub enum StoreError {
     Full(String),
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl StoreError {
+    pub fn out_of_touch() -> Self {
+        Self::Unavailable("the database cannot be reached. The log names the cause".into())
+    }
 }
 
 /// One site's history entries of one kind: its grades, deploys or disputes.

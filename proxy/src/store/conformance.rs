@@ -1,12 +1,15 @@
 //! What every `Store` must do. A backend's own test calls `check`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crawlsight_facts::formats::robots::Robots;
 
 use super::backend::{Activity, Pin, Series, SourceReply, Store, StoreError, Version, Write};
 use crate::model::finding::{Key, PathId};
-use crate::model::traffic::{Batch, Column, Group, LastServed, Level, Measure, Query, Span};
+use crate::model::traffic::{
+    Batch, Column, Group, LastServed, Level, Measure, Period, Query, Span,
+};
 
 const ALL: usize = usize::MAX;
 
@@ -41,7 +44,7 @@ pub fn check(open: impl Fn(&str) -> Box<dyn Store>) {
     assert_eq!(connect("reopened").notes("a", ALL).unwrap(), ["1"]);
 }
 
-fn apply(store: &dyn Store, batch: impl IntoIterator<Item = Write>) {
+pub fn apply(store: &dyn Store, batch: impl IntoIterator<Item = Write>) {
     store.apply(&batch.into_iter().map(Arc::new).collect::<Vec<_>>()).unwrap();
 }
 
@@ -93,7 +96,7 @@ fn findings(store: &dyn Store) {
 }
 
 fn rules(time: u64) -> Arc<Robots> {
-    Arc::new(Robots::parse(format!("User-agent: *\nDisallow: /é'{time}\n").as_bytes()))
+    Arc::new(Robots::parse(format!("User-agent: *\nDisallow: /é'{time}\n# \0\n").as_bytes()))
 }
 
 /// Checks that the text is the one that was written with this time.
@@ -144,17 +147,10 @@ fn activity(store: &dyn Store) {
     assert_eq!(store.activity("b", ALL).unwrap(), [("x".into(), seen(6))]);
 }
 
-/// And log positions, which are named values too.
 fn notes(store: &dyn Store) {
-    let position = |site: &str, json: &str| Write::LogPosition {
-        site: site.into(),
-        path: "m".into(),
-        json: json.into(),
-    };
     let all = |site| store.notes(site, ALL).unwrap();
     apply(store, [note("a 1", "m", "0"), note("a 1", "Z", "1"), note("a 1", "m", "2")]);
     apply(store, [note("a 1", "n", "3"), note("ba 1", "m", "4"), note("ba 1", "n", "5")]);
-    apply(store, [position("a 1", "6"), position("a 1", "7"), position("ba 1", "8")]);
     assert_eq!([all("a 1"), store.notes("a 1", 1).unwrap()].concat(), ["1", "2", "3", "1"]);
     apply(store, [Write::DeleteNote { site: "ba 1".into(), name: "n".into() }]);
     apply(store, [Write::PruneNotes { site_prefix: "a ", before: "n".into() }]);
@@ -162,8 +158,6 @@ fn notes(store: &dyn Store) {
     let keys = [("a 1", "m"), ("a 1", "n"), ("ba 1", "m")];
     let notes = keys.map(|(site, name)| store.note(site, name).unwrap());
     assert_eq!(notes, [None, Some("3".into()), Some("4".into())]);
-    let positions = keys.map(|(site, path)| store.log_position(site, path).unwrap());
-    assert_eq!(positions, [Some("7".into()), None, Some("8".into())]);
 }
 
 fn entries(store: &dyn Store) {
@@ -177,7 +171,7 @@ fn entries(store: &dyn Store) {
     assert_eq!(read(None, u64::MAX, ALL), r#""3 new""2 done""1 new""#);
     assert_eq!(read(Some("new"), u64::MAX, 2), r#""3 new""1 new""#);
     assert_eq!(read(None, 3, 1), r#""2 done""#);
-    apply(store, [Write::DeleteEntry { id: 3 }]);
+    apply(store, [Write::DeleteEntry { of: series("a", "grade"), id: 3 }]);
     assert_eq!(read(None, u64::MAX, ALL), r#""2 done""1 new""#);
     assert_eq!(store.highest_entry_id().unwrap(), Some(1 << 60));
 }
@@ -185,7 +179,15 @@ fn entries(store: &dyn Store) {
 fn attachments(store: &dyn Store) {
     let put = |id, gzip| entry("a", "grade", id, "done", gzip);
     apply(store, [1, 2, 3, 4].map(|id| put(id, Some(1))));
-    apply(store, [put(1, None), put(2, Some(2)), Write::DeleteEntry { id: 4 }, put(5, None)]);
+    apply(
+        store,
+        [
+            put(1, None),
+            put(2, Some(2)),
+            Write::DeleteEntry { of: series("a", "grade"), id: 4 },
+            put(5, None),
+        ],
+    );
     apply(store, [3, 4, 5].map(|id| Write::ReplaceAttachment { id, gzip: [0, 255].into() }));
     let all = [1, 2, 3, 4, 5].map(|id| store.attachment(id).unwrap());
     assert_eq!(all, [Some(vec![0, 1]), Some(vec![0, 2]), Some(vec![0, 255]), None, None]);
@@ -217,7 +219,7 @@ fn pruned_entries(store: &dyn Store) {
 
 fn replies(store: &dyn Store) {
     let reply =
-        |stored| SourceReply { status: 404, body: "é".into(), stored, expires: stored + 5 };
+        |stored| SourceReply { status: 404, body: "é\0".into(), stored, expires: stored + 5 };
     let put = |key: &str, stored| Write::SourceReply { key: key.into(), reply: reply(stored) };
     apply(store, [put("x", 1), put("y", 1), put("y", 2), put("z", 6)]);
     let all = ["x", "y", "z"].map(|key| store.source_reply(key).unwrap());
@@ -265,6 +267,17 @@ fn traffic(store: &dyn Store) {
     assert_eq!(read(Query { most_names: Some(1), ..paths() }), [("/x".into(), 9, 3)]);
     assert_eq!(read(paths().with(Column::Name, ["/x"])), [("/x".into(), 9, 3)]);
     assert_eq!(read(paths().with(Column::Agent, ["nobody"])), []);
+    assert_eq!(read(paths().with(Column::Agent, ["'\0"])), []);
+    assert_eq!(read(Query { most_names: Some(1), least_wait: Some(64), ..paths() }).len(), 1);
+    assert_eq!(read(Query { most_names: Some(1), least_wait: Some(200), ..paths() }), []);
+    let by_day = Query { per: Some(Period::Day), ..paths().with(Column::Name, ["/x"]) };
+    let days = store.traffic("a", &by_day).unwrap().into_iter();
+    let days: BTreeMap<_, _> = days.map(|it| (it.start / DAY, it.measure.bytes)).collect();
+    assert_eq!(days, [(450, 10), (499, 20)].into());
+    // Longer than an index of PostgreSQL's can hold.
+    let long: String = (0..2000u64).map(|it| format!("/{}", it.wrapping_pow(7) % 997)).collect();
+    apply(store, [visits("c", 499, &long, 1)]);
+    assert_eq!(store.traffic("c", &paths()).unwrap()[0].keys, [long]);
     assert_eq!(store.last_served("a", Some(&["nobody".into()]), None).unwrap(), []);
     assert_eq!(store.last_served("a", None, Some(&["/none".into()])).unwrap(), []);
 

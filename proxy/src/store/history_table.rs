@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::backend::{Series, Write};
-use super::{SiteStore, StoreHandle, Ticket};
+use super::{SiteStore, Ticket};
 use crate::model::history::{Entry, reserve_ids};
 
 /// Where the store keeps nothing. Otherwise the bound on pending writes holds.
@@ -19,7 +19,7 @@ const REWRITTEN_AT_ONCE: usize = 100;
 const MAX_ATTACHMENT_BYTES: u64 = 64 << 20;
 
 pub struct HistoryTable<T> {
-    store: Arc<StoreHandle>,
+    store: SiteStore,
     series: Series,
     unstored: Mutex<BTreeMap<u64, Unstored<T>>>,
 }
@@ -27,17 +27,23 @@ pub struct HistoryTable<T> {
 struct Unstored<T> {
     entry: T,
     gzip: Option<Arc<[u8]>>,
-    /// None where the store keeps nothing.
+    /// None where the store keeps nothing, or takes nothing from this replica.
     ticket: Option<Ticket>,
 }
 
 impl<T: Entry> HistoryTable<T> {
     pub fn new(site_store: &SiteStore) -> Self {
-        let SiteStore { store, site } = site_store.clone();
+        let series = Series { site: site_store.site.clone(), kind: T::KIND };
+        let table = Self { store: site_store.clone(), series, unstored: Mutex::default() };
+        table.reopen();
+        table
+    }
+
+    /// Forgets what is in memory alone, since another replica has been writing.
+    pub fn reopen(&self) {
+        self.unstored.lock().clear();
         // The clock may have been set back.
-        let highest = store.read(|store| store.highest_entry_id());
-        reserve_ids(highest.unwrap_or(0));
-        Self { store, series: Series { site, kind: T::KIND }, unstored: Mutex::default() }
+        reserve_ids(self.store.store.read(|store| store.highest_entry_id()).unwrap_or(0));
     }
 
     /// Waits for the disk, so that what can be read here outlives a `kill -9`.
@@ -88,7 +94,8 @@ impl<T: Entry> HistoryTable<T> {
         let held: Vec<T> =
             self.unstored().range(..before).map(|(_, held)| held.entry.clone()).collect();
         let rows = most.saturating_add(held.len());
-        let stored = self.store.read(|store| store.entries(&self.series, state, before, rows));
+        let stored =
+            self.store.store.read(|store| store.entries(&self.series, state, before, rows));
         let stored = stored.iter().filter_map(|json| serde_json::from_str::<T>(json).ok());
         let all: BTreeMap<u64, T> = stored.chain(held).map(|entry| (entry.id(), entry)).collect();
         let wanted = |entry: &T| state.is_none_or(|state| entry.state() == state);
@@ -98,7 +105,7 @@ impl<T: Entry> HistoryTable<T> {
     /// As JSON text.
     pub fn attachment(&self, id: u64) -> Option<String> {
         let held = self.unstored().get(&id).and_then(|held| held.gzip.clone());
-        let stored = || self.store.read(|store| store.attachment(id));
+        let stored = || self.store.store.read(|store| store.attachment(id));
         let gzip = held.map(|gzip| gzip.to_vec()).or_else(stored)?;
         let mut json = String::new();
         GzDecoder::new(&gzip[..]).take(MAX_ATTACHMENT_BYTES).read_to_string(&mut json).ok()?;
@@ -131,7 +138,7 @@ impl<T: Entry> HistoryTable<T> {
 
     pub fn queue_removal(&self, id: u64) {
         self.unstored.lock().remove(&id);
-        self.store.write(Write::DeleteEntry { id });
+        self.store.write(Write::DeleteEntry { of: self.series.clone(), id });
     }
 
     /// Gives whether it is gone.

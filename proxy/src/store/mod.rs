@@ -4,26 +4,39 @@
 mod backend;
 #[cfg(test)]
 mod conformance;
+mod fleet;
+mod heartbeat;
 mod history_table;
+mod lease;
 mod pending;
+mod postgres;
 mod provider_cache;
+mod site_channel;
 mod site_store;
 mod sqlite;
 mod writer;
 
-use std::path::Path;
-use std::sync::Arc;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
-pub use backend::{Activity, Pin, Version};
-use backend::{Store, StoreError, Write};
+pub use backend::{ACTIVITY, Activity, FINDINGS, Pin, StoreError, Topic, Version};
+use backend::{Store, Write};
+pub use fleet::Fleet;
 pub use history_table::HistoryTable;
+pub use lease::{Lease, Standing, Term};
 use pending::Row;
 pub use pending::Ticket;
+use postgres::Postgres;
+pub use postgres::address::Address;
+pub use postgres::import::{Imported, import};
 pub use provider_cache::ProviderCache;
+pub use site_channel::{Cursor, SiteChannel};
 pub use site_store::SiteStore;
 use sqlite::Sqlite;
 pub use sqlite::backup::{BackupError, back_up};
+pub use sqlite::export::Export;
 pub use sqlite::file::StoreFile;
 use writer::Writer;
 
@@ -37,13 +50,57 @@ pub struct StoreHandle {
     store: Option<Arc<dyn Store>>,
     writer: Option<Writer>,
     healthy: Arc<AtomicBool>,
+    shared: Option<Shared>,
+}
+
+/// What a replica has beside a store that it shares.
+struct Shared {
+    fleet: Arc<Fleet>,
+    data_dir: PathBuf,
+    /// For the positions in this machine's logs.
+    local: OnceLock<Arc<StoreHandle>>,
+}
+
+thread_local! {
+    static FAILED_READS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// A read that fails gives nothing, which looks like an empty store. This also gives whether every
+/// read that `work` made was answered.
+pub fn checking_reads<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    let before = FAILED_READS.get();
+    (work(), FAILED_READS.get() == before)
+}
+
+/// For a caller that has made do without, and says so.
+pub fn excusing_reads<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    let before = FAILED_READS.get();
+    (work(), FAILED_READS.replace(before) == before)
 }
 
 impl StoreHandle {
     pub fn open(folder: &Path) -> Result<Arc<Self>, StoreError> {
         let store = Arc::new(Sqlite::new(StoreFile::in_folder(folder)));
         store.connect()?;
-        Self::start(store, true)
+        Self::start(store, true, None)
+    }
+
+    /// For a command, which is no replica and holds no lease.
+    pub fn connect(address: Address) -> Result<Arc<Self>, StoreError> {
+        let store = Arc::new(Postgres::new(address)?);
+        store.connect()?;
+        Self::start(store, true, None)
+    }
+
+    /// For a replica. It does not wait for the database, and reads nothing before [`Fleet::join`].
+    pub fn share(address: Address, data_dir: &Path) -> Result<Arc<Self>, StoreError> {
+        let store = Arc::new(Postgres::new(address)?);
+        let (fleet, data_dir) = (Arc::new(Fleet::new(&store)), data_dir.to_owned());
+        Self::start(store, true, Some(Shared { fleet, data_dir, local: OnceLock::new() }))
+    }
+
+    pub fn fleet(&self) -> Option<&Arc<Fleet>> {
+        self.shared.as_ref().map(|shared| &shared.fleet)
     }
 
     /// The store in `folder`, or one that keeps nothing. On a full disk it is read at once, and
@@ -53,7 +110,7 @@ impl StoreHandle {
         let opened = Self::open(folder).or_else(|error| match error {
             StoreError::Full(_) if file.is_readable_alone() => {
                 tracing::error!("{error}. Changes wait in memory until then");
-                Self::start(Arc::new(Sqlite::new(file)), false)
+                Self::start(Arc::new(Sqlite::new(file)), false, None)
             }
             _ => Err(error),
         });
@@ -61,18 +118,22 @@ impl StoreHandle {
             tracing::error!(
                 "{error}. Until then, findings, grades and the pinned policy will not survive a restart"
             );
-            Arc::new(Self { store: None, writer: None, healthy: Arc::default() })
+            Arc::new(Self { store: None, writer: None, healthy: Arc::default(), shared: None })
         })
     }
 
-    fn start(store: Arc<dyn Store>, is_connected: bool) -> Result<Arc<Self>, StoreError> {
+    fn start(
+        store: Arc<dyn Store>,
+        is_connected: bool,
+        shared: Option<Shared>,
+    ) -> Result<Arc<Self>, StoreError> {
         let healthy = Arc::new(AtomicBool::new(is_connected));
         let writer = Writer::start(store.clone(), healthy.clone()).map_err(|error| {
             StoreError::Unavailable(format!(
                 "cannot start the store's thread: {error}. Check the limit on threads"
             ))
         })?;
-        Ok(Arc::new(Self { store: Some(store), writer: Some(writer), healthy }))
+        Ok(Arc::new(Self { store: Some(store), writer: Some(writer), healthy, shared }))
     }
 
     pub fn exists_in(folder: &Path) -> bool {
@@ -85,12 +146,32 @@ impl StoreHandle {
 
     /// Waits for the writes made so far. Gives false if some are still pending.
     pub fn flush(&self) -> bool {
+        self.opened_local().inspect(|local| _ = local.flush());
         self.writer.as_ref().is_none_or(Writer::flush)
+    }
+
+    /// How many changes wait to be written.
+    pub fn count_pending(&self) -> usize {
+        self.writer.as_ref().map_or(0, |writer| writer.pending(|all| all.count()))
     }
 
     /// Writes what is pending, and closes the database. Nothing is stored after this.
     pub fn close(&self) {
         self.writer.iter().for_each(Writer::close);
+        self.fleet().inspect(|fleet| fleet.leave());
+        self.opened_local().inspect(|local| local.close());
+    }
+
+    /// The store in `data_dir`.
+    fn local(&self) -> &Self {
+        match &self.shared {
+            Some(it) => it.local.get_or_init(|| Self::open_or_go_without(&it.data_dir)),
+            None => self,
+        }
+    }
+
+    fn opened_local(&self) -> Option<&Arc<Self>> {
+        self.shared.as_ref()?.local.get()
     }
 
     /// Deletes what was last seen before `oldest`, for sites that are gone from the settings too.
@@ -127,12 +208,20 @@ impl StoreHandle {
 
     /// Whether it works, and holds every change that it once refused.
     pub fn is_healthy(&self) -> bool {
-        self.healthy.load(Ordering::Relaxed)
+        self.healthy.load(Ordering::Relaxed) && self.fleet().is_none_or(|it| it.is_in_touch())
     }
 
     fn read<T: Default>(&self, read: impl FnOnce(&dyn Store) -> backend::Result<T>) -> T {
-        self.store.as_deref().map_or(Ok(T::default()), read).unwrap_or_else(|error| {
-            if self.healthy.swap(false, Ordering::Relaxed) {
+        let read = match (self.store.as_deref(), self.fleet()) {
+            (_, Some(fleet)) if !fleet.is_in_touch() => Err(None),
+            (Some(store), _) => read(store).map_err(Some),
+            (None, _) => Ok(T::default()),
+        };
+        read.unwrap_or_else(|error| {
+            FAILED_READS.set(FAILED_READS.get() + 1);
+            // The heartbeat is the judge of a shared store's health.
+            let is_news = self.shared.is_some() || self.healthy.swap(false, Ordering::Relaxed);
+            if let Some(error) = error.filter(|_| is_news) {
                 tracing::error!("cannot read the store: {error}");
             }
             T::default()

@@ -18,6 +18,7 @@ const BATCH_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Row {
     Reply(String),
+    Message(Ticket),
     Pruning(String),
     Attachment(u64),
     History(u64),
@@ -31,6 +32,8 @@ pub enum Row {
     Note(Arc<str>, String),
     LogPosition(Arc<str>, String),
     Pin(Arc<str>),
+    /// A resignation, a reply or a receipt that is given back.
+    Fleet(Ticket),
 }
 
 struct Queued {
@@ -53,9 +56,10 @@ pub struct Pending {
     pub given_up: u64,
 }
 
-impl Queued {
-    fn new(write: Write, last: Ticket) -> Self {
-        let (row, bytes) = match &write {
+impl Row {
+    /// With the bytes that the write holds.
+    fn of(write: &Write, last: Ticket) -> (Self, usize) {
+        match write {
             Write::Finding { site, key, json, .. } => {
                 (Row::Finding(site.clone(), key.id()), json.len())
             }
@@ -76,7 +80,7 @@ impl Queued {
                 (Row::History(*id), json.len() + gzip.as_deref().map_or(0, <[u8]>::len))
             }
             Write::ReplaceAttachment { id, gzip } => (Row::Attachment(*id), gzip.len()),
-            Write::DeleteEntry { id } => (Row::History(*id), 0),
+            Write::DeleteEntry { id, .. } => (Row::History(*id), 0),
             Write::SourceReply { key, reply } => (Row::Reply(key.clone()), reply.body.len()),
             Write::Traffic { batch, .. } => (Row::Traffic(last), batch.groups.len() * GROUP_BYTES),
             Write::PruneTraffic { .. } => (Row::Pruning("traffic".into()), 0),
@@ -86,14 +90,19 @@ impl Queued {
             }
             Write::PruneEntries { of, .. } => (Row::Pruning(format!("{} {}", of.kind, of.site)), 0),
             Write::PruneOtherSites { .. } => (Row::Pruning("other sites".into()), 0),
-        };
-        Self { row, bytes: OVERHEAD_BYTES + bytes, write: Arc::new(write) }
+            Write::Fenced { write, .. } => Self::of(write, last),
+            Write::Message { body, .. } => (Row::Message(last), body.len()),
+            Write::Resign(_) | Write::Reply { .. } | Write::DeleteReceipt { .. } => {
+                (Row::Fleet(last), 0)
+            }
+        }
     }
 }
 
 impl Pending {
     pub fn push(&mut self, write: Write) -> Ticket {
-        let queued = Queued::new(write, self.last);
+        let (row, bytes) = Row::of(&write, self.last);
+        let queued = Queued { row, bytes: OVERHEAD_BYTES + bytes, write: Arc::new(write) };
         let ticket = *self.tickets.entry(queued.row.clone()).or_insert_with(|| {
             self.last.0 += 1;
             self.last
@@ -134,7 +143,7 @@ impl Pending {
     pub fn json_of(&self, row: &Row) -> Option<String> {
         let waiting = self.tickets.get(row).and_then(|ticket| self.queue.get(ticket));
         let begun = || self.queue.values().take(MAX_BATCH).rfind(|it| it.row == *row);
-        match &*waiting.or_else(begun)?.write {
+        match waiting.or_else(begun)?.write.unfenced() {
             Write::Note { json, .. } | Write::LogPosition { json, .. } => Some(json.clone()),
             _ => None,
         }

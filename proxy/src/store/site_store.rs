@@ -7,8 +7,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::backend::{Activity, Pin, Version, Write};
-use super::{Row, StoreHandle, Ticket, WEBHOOK_PREFIX};
+use super::{Lease, Row, SiteChannel, StoreHandle, Ticket, WEBHOOK_PREFIX};
 use crate::model::finding::{Finding, Key};
+use crate::model::history::Entry;
+use crate::model::incident::Incident;
 use crate::model::traffic::{self, Batch, LastServed, Query};
 
 const MAX_ROBOTS_VERSIONS: usize = 50;
@@ -17,6 +19,8 @@ const MAX_ROBOTS_VERSIONS: usize = 50;
 pub struct SiteStore {
     pub(super) store: Arc<StoreHandle>,
     pub(super) site: Arc<str>,
+    /// Some where replicas share the store. Only the leader's writes are then made, but for traffic.
+    lease: Option<Arc<Lease>>,
 }
 
 impl SiteStore {
@@ -26,18 +30,70 @@ impl SiteStore {
             "default" => format!("default {}", site.origin),
             name => name.to_owned(),
         };
-        Self { store: store.clone(), site: name.into() }
+        let site: Arc<str> = name.into();
+        Self { store: store.clone(), lease: store.fleet().map(|fleet| fleet.lease(&site)), site }
+    }
+
+    /// These rows are written only while this replica leads the other's site.
+    pub fn fenced_like(&self, other: &Self) -> Self {
+        Self { lease: other.lease.clone(), ..self.clone() }
+    }
+
+    /// The site's name in the store.
+    pub fn key(&self) -> &str {
+        &self.site
+    }
+
+    pub fn lease(&self) -> Option<&Arc<Lease>> {
+        self.lease.as_ref()
+    }
+
+    /// None unless replicas share the store.
+    pub fn channel(&self) -> Option<SiteChannel> {
+        let (lease, fleet) = (self.lease.clone()?, self.store.fleet()?.clone());
+        Some(SiteChannel { lease, fleet, store: self.store.clone(), site: self.site.clone() })
+    }
+
+    /// False on a replica that leaves its traffic to the leader.
+    pub fn judges(&self) -> bool {
+        self.lease.as_ref().is_none_or(|lease| lease.judges())
+    }
+
+    pub fn leads(&self) -> bool {
+        self.lease.as_ref().is_none_or(|lease| lease.term().is_some())
+    }
+
+    /// Waits for the writes made so far. Gives false if some are still pending.
+    pub fn flush(&self) -> bool {
+        self.store.flush()
+    }
+
+    /// None if it is not going to be made.
+    pub(super) fn write(&self, write: Write) -> Option<Ticket> {
+        let Some(lease) = &self.lease else { return self.store.write(write) };
+        // A replica that has never read the store may add to it, and must replace nothing.
+        let only_adds = match &write {
+            Write::Finding { .. } | Write::DeleteFinding { .. } => true,
+            Write::Entry { of, .. } | Write::DeleteEntry { of, .. } => of.kind == Incident::KIND,
+            _ => self.site.starts_with(WEBHOOK_PREFIX),
+        };
+        let term = lease.term().filter(|term| !term.is_presumed || only_adds)?;
+        self.store.write(Write::Fenced { term, write: Box::new(write) })
     }
 
     /// A site's name has no space, so none can be taken for this.
     pub fn of_peer(store: &Arc<StoreHandle>, url: &url::Url) -> Self {
-        Self { store: store.clone(), site: format!("peer {url}").into() }
+        Self { store: store.clone(), site: format!("peer {url}").into(), lease: None }
     }
 
     /// By a hash, since a webhook's URL is its secret.
     pub fn of_webhook(store: &Arc<StoreHandle>, url: &url::Url) -> Self {
         let hash = xxhash_rust::xxh3::xxh3_64(url.as_str().as_bytes());
-        Self { store: store.clone(), site: format!("{WEBHOOK_PREFIX}{hash:016x}").into() }
+        Self {
+            store: store.clone(),
+            site: format!("{WEBHOOK_PREFIX}{hash:016x}").into(),
+            lease: None,
+        }
     }
 
     pub fn findings(&self, most: usize) -> Vec<Finding> {
@@ -55,11 +111,11 @@ impl SiteStore {
     pub fn save_finding(&self, finding: &Finding) {
         let Ok(json) = serde_json::to_string(&finding.for_keeping()) else { return };
         let (site, key) = (self.site.clone(), finding.key.clone());
-        self.store.write(Write::Finding { site, key, last_seen: finding.last_seen, json });
+        self.write(Write::Finding { site, key, last_seen: finding.last_seen, json });
     }
 
     pub fn delete_finding(&self, key: &Key) {
-        self.store.write(Write::DeleteFinding { site: self.site.clone(), key: key.clone() });
+        self.write(Write::DeleteFinding { site: self.site.clone(), key: key.clone() });
     }
 
     pub fn pin(&self) -> Option<Pin> {
@@ -67,12 +123,12 @@ impl SiteStore {
     }
 
     pub fn save_pin(&self, pin: &Pin) {
-        self.store.write(Write::Pin { site: self.site.clone(), pin: pin.clone() });
+        self.write(Write::Pin { site: self.site.clone(), pin: pin.clone() });
     }
 
     /// A write that comes late must not undo what the owner has accepted since.
     pub fn save_first_pin(&self, pin: &Pin) {
-        self.store.write(Write::FirstPin { site: self.site.clone(), pin: pin.clone() });
+        self.write(Write::FirstPin { site: self.site.clone(), pin: pin.clone() });
     }
 
     /// Newest first.
@@ -82,7 +138,7 @@ impl SiteStore {
 
     pub fn save_robots(&self, version: &Version) {
         let (site, version) = (self.site.clone(), version.clone());
-        self.store.write(Write::Robots { site, version, most: MAX_ROBOTS_VERSIONS });
+        self.write(Write::Robots { site, version, most: MAX_ROBOTS_VERSIONS });
     }
 
     pub fn activity(&self, most: usize) -> Vec<(String, Activity)> {
@@ -91,7 +147,7 @@ impl SiteStore {
 
     pub fn save_activity(&self, agent: &str, activity: Activity) {
         let (site, agent) = (self.site.clone(), agent.to_owned());
-        self.store.write(Write::Activity { site, agent, activity });
+        self.write(Write::Activity { site, agent, activity });
     }
 
     /// None if the store keeps nothing.
@@ -121,11 +177,15 @@ impl SiteStore {
 
     pub fn log_position(&self, path: &str) -> Option<String> {
         let row = Row::LogPosition(self.site.clone(), path.to_owned());
-        self.store.json_of(&row, |store| store.log_position(&self.site, path))
+        self.store.local().json_of(&row, |store| store.log_position(&self.site, path))
     }
 
     pub fn save_log_position(&self, path: &str, json: String) {
-        self.store.write(Write::LogPosition { site: self.site.clone(), path: path.into(), json });
+        self.store.local().write(Write::LogPosition {
+            site: self.site.clone(),
+            path: path.into(),
+            json,
+        });
     }
 
     pub fn note<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
@@ -147,11 +207,11 @@ impl SiteStore {
 
     pub fn queue_note(&self, name: &str, value: &impl Serialize) {
         let json = serde_json::to_string(value).unwrap_or_default();
-        self.store.write(Write::Note { site: self.site.clone(), name: name.into(), json });
+        self.write(Write::Note { site: self.site.clone(), name: name.into(), json });
     }
 
     pub fn delete_note(&self, name: &str) {
-        self.store.write(Write::DeleteNote { site: self.site.clone(), name: name.into() });
+        self.write(Write::DeleteNote { site: self.site.clone(), name: name.into() });
     }
 
     /// Once the pending writes are made, takes what they replaced out of the store's files.

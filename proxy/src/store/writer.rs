@@ -88,7 +88,7 @@ impl Writer {
         if let lost @ 1.. = state.pending.count() {
             drop(state);
             tracing::error!(
-                "{lost} changes could not be stored before the stop, and are lost. Check the data directory's free space"
+                "{lost} changes could not be stored before the stop, and are lost. An earlier line names the store's fault"
             );
         }
     }
@@ -142,6 +142,7 @@ impl Worker {
                 }),
                 written => written?,
             }
+            most = most.saturating_mul(2);
             tickets.into_iter().for_each(|ticket| state.pending.remove(ticket));
             shared.progress.notify_all();
         }
@@ -156,7 +157,7 @@ impl Worker {
         }
         if given_up > 0 {
             tracing::error!(
-                "{given_up} changes are lost, since too many wait for the store. Check the data directory's free space"
+                "{given_up} changes are lost, since too many wait for the store. An earlier line names its fault"
             );
         }
         if erases {

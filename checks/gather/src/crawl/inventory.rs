@@ -1,6 +1,7 @@
 //! The pages that a site offers, grouped into sections.
 
 use std::collections::{BTreeMap, HashSet};
+use std::io::{self, BufRead, Write};
 use std::ops::Range;
 
 use crawlsight_facts::http::scope::path_of;
@@ -137,9 +138,49 @@ impl InventoryBuilder {
 }
 
 impl Inventory {
+    /// The stored form: a line for each section and then its paths, and last the other URLs' ids.
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        for section in &self.sections {
+            writeln!(out, "#{} {}", section.folder, section.file.as_deref().unwrap_or("-"))?;
+            self.pages_of(section).try_for_each(|path| writeln!(out, "{path}"))?;
+        }
+        let mut of_pages: Vec<_> = self.pages().map(id_of).collect();
+        of_pages.sort_unstable();
+        let mut others = self.ids.iter().filter(|id| of_pages.binary_search(id).is_err());
+        others.try_for_each(|id| writeln!(out, "{id}"))
+    }
+
+    /// None for anything but what [`Inventory::write`] has written.
+    pub fn read(input: impl BufRead) -> Option<Self> {
+        let mut read = Self::default();
+        for line in input.take(2 * MAX_TEXT_BYTES as u64).lines() {
+            let (line, count) = (line.ok()?, read.pages.len());
+            if let Some((folder, file)) = line.strip_prefix('#').and_then(|it| it.split_once(' ')) {
+                let file = (file != "-").then(|| file.to_owned());
+                read.sections.push(Section { folder: folder.into(), file, pages: count..count });
+            } else if line.starts_with('/') {
+                read.sections.last_mut()?.pages.end += 1;
+                let (start, length) = (read.text.len() as u32, line.len().try_into().ok()?);
+                read.pages.push(Page { start, length, group: 0 });
+                read.ids.push(id_of(&line));
+                read.text += &line;
+            } else {
+                read.ids.push(line.parse().ok()?);
+            }
+        }
+        read.ids.sort_unstable();
+        read.text.shrink_to_fit();
+        read.sections.iter().all(|section| section.size() > 0).then_some(read)
+    }
+
     /// `path` has its query.
     pub fn lists(&self, path: &str) -> bool {
-        self.ids.binary_search(&id_of(path)).is_ok()
+        self.has_id(id_of(path))
+    }
+
+    /// By the XXH3 hash of its path and query.
+    pub fn has_id(&self, id: u64) -> bool {
+        self.ids.binary_search(&id).is_ok()
     }
 
     pub fn page_count(&self) -> usize {

@@ -12,6 +12,7 @@ use crate::admin::context::AdminContext;
 use crate::admin::problem::{ApiResult, Problem};
 use crate::admin::traffic::exposure::{self, Exposure};
 use crate::model::incident::{IncidentJson, Member};
+use crate::store::excusing_reads;
 
 const USUAL_LIMIT: usize = 100;
 
@@ -34,6 +35,8 @@ pub struct Filter {
 #[schemars(inline)]
 pub struct Incidents {
     incidents: Vec<IncidentJson>,
+    /// The store cannot be read, so closed incidents are missing.
+    partial: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -56,13 +59,25 @@ pub async fn list(
     if !(1..=MAX_ROWS).contains(&limit) {
         return Err(Problem::bad_request(format!("`limit` must be 1 to {MAX_ROWS}")));
     }
-    let mut incidents = Vec::new();
+    let (mut incidents, mut partial) = (Vec::new(), false);
     for site in context.sites(filter.site.as_deref())? {
-        let page = site.incidents.table().page(filter.before.unwrap_or(u64::MAX), state, limit);
+        let before = filter.before.unwrap_or(u64::MAX);
+        let (mut page, is_whole) =
+            excusing_reads(|| site.incidents.table().page(before, state, limit));
+        if !is_whole {
+            partial |= state != Some("open");
+            page.retain(|incident| incident.closed.is_some());
+            let open = site
+                .incidents
+                .open()
+                .into_iter()
+                .filter(|it| it.id < before && state != Some("closed"));
+            page.extend(open.take(limit - page.len()));
+        }
         incidents.extend(page.iter().map(|incident| incident.to_json(site.name())));
     }
     incidents.sort_by_key(|incident| std::cmp::Reverse(incident.id));
-    Ok(Json(Incidents { incidents }))
+    Ok(Json(Incidents { incidents, partial }))
 }
 
 pub async fn one(context: AdminContext, Path(id): Path<u64>) -> ApiResult<Json<IncidentDetail>> {

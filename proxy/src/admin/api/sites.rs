@@ -45,6 +45,8 @@ pub struct Site {
     last_finished: Option<Grade>,
     /// The grade that the next deploy is compared with.
     baseline: Option<u64>,
+    /// The name of the replica that leads it. Null with SQLite, and while none does.
+    leader: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -113,7 +115,7 @@ pub async fn set_schedule(
     body: ApiResult<JsonBody<Schedule>>,
 ) -> ApiResult<Json<Site>> {
     let (site, JsonBody(Schedule { paused })) = (context.site(Some(&site))?, body?);
-    site.grades.set_paused(paused);
+    context.set_paused(site, paused)?;
     Ok(Json(Site::of(site)))
 }
 
@@ -158,8 +160,7 @@ pub async fn agent(context: AdminContext, Path(token): Path<String>) -> ApiResul
 
 pub async fn log_sources(context: AdminContext, query: MultiQuery) -> ApiResult<Json<LogSources>> {
     let sites = context.sites(query.one("site"))?.into_iter();
-    let sources =
-        sites.flat_map(|site| log_sources::of_site(&context.backend, site.name())).collect();
+    let sources = sites.flat_map(|site| log_sources::of_site(&context.backend, site)).collect();
     Ok(Json(LogSources { sources }))
 }
 
@@ -198,6 +199,7 @@ impl Site {
             findings: site.findings.all().len(),
             last_finished: history.finished(1).pop(),
             baseline: history.baseline().map(|grade| grade.id),
+            leader: site.store().lease().and_then(|lease| lease.standing().leader),
         }
     }
 }

@@ -22,7 +22,10 @@ pub fn of_audit(site: &SiteAudit) -> Vec<String> {
 
 pub fn of_record(site: &SiteAudit) -> Vec<String> {
     let unwritten = (!site.store().is_healthy()).then(|| {
-        "The data directory cannot be written, so history is not being kept. The log names the cause.".into()
+        match site.store().lease() {
+            Some(_) => "The database cannot be used, so this page lacks the history, and what other replicas see. The log names the cause.",
+            None => "The data directory cannot be written, so history is not being kept. The log names the cause.",
+        }.into()
     });
     let unread = (site.state.public.listed().extent == Extent::Unread).then(|| {
         "The site's sitemaps have not been read, so its listed pages are neither watched nor counted by section.".into()

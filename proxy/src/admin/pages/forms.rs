@@ -33,7 +33,7 @@ pub async fn set_schedule(
     Form(Schedule { paused }): Form<Schedule>,
 ) -> ApiResult<Redirect> {
     let site = context.site(Some(&site))?;
-    site.grades.set_paused(paused);
+    context.set_paused(site, paused)?;
     Ok(Redirect::to(&Tab::Settings.of(site)))
 }
 

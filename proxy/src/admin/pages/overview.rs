@@ -101,7 +101,7 @@ fn overview(context: &AdminContext, site: &SiteAudit, query: &MultiQuery) -> Api
         visitors,
         shut_out,
         absent,
-        logs: log_sources::of_site(&context.backend, site.name()),
+        logs: log_sources::of_site(&context.backend, site),
         readiness: Readiness::of(site, &now),
         now,
     })

@@ -85,8 +85,10 @@ impl FetchRateLimiter {
 
     /// What has been spent stays spent.
     pub fn set_rate(&self, per_second: f64) {
-        *self.interval.lock() = interval_of(per_second);
-        self.new_rate.notify_one();
+        let interval = interval_of(per_second);
+        if std::mem::replace(&mut *self.interval.lock(), interval) != interval {
+            self.new_rate.notify_one();
+        }
     }
 
     /// Waits for one fetch's turn.

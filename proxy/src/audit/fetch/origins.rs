@@ -37,6 +37,23 @@ impl OriginBudgets {
         shortfalls(settings).iter().for_each(|shortfall| tracing::warn!("{shortfall}"));
     }
 
+    /// Among replicas. `shares` has this one's part of each site's budget, in the order of the settings.
+    pub fn share(&self, settings: &Settings, shares: impl Iterator<Item = f64>) {
+        let mut origins = HashMap::<_, (f64, f64)>::new();
+        for (site, share) in settings.sites.iter().zip(shares) {
+            let (sum, sites) = origins.entry(origin_of(site)).or_default();
+            (*sum, *sites) = (*sum + share, *sites + 1.0);
+        }
+        for (origin, (budget, _)) in self.0.lock().iter() {
+            // One that has no part fetches nothing, and must not be slow when it takes over.
+            let share = origins
+                .get(origin)
+                .filter(|(sum, _)| *sum > 0.0)
+                .map_or(1.0, |(sum, sites)| sum / sites);
+            budget.set_rate(share * settings.audit.fetches_per_second);
+        }
+    }
+
     pub fn of(&self, site: &Site, settings: &Settings) -> Arc<FetchRateLimiter> {
         let new =
             || (FetchRateLimiter::new(settings.audit.fetches_per_second).into(), Tasks::default());

@@ -1,5 +1,6 @@
 //! A site's grades, one at a time. This file takes the orders; every method may wait for the disk.
 
+mod command;
 mod queue;
 mod recorder;
 mod run;
@@ -15,6 +16,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio::task::block_in_place;
 
+pub use command::{Command, Declined};
 pub use queue::GradeQueue;
 pub use recorder::Recorder;
 pub use run::Runner;
@@ -38,6 +40,7 @@ pub struct Grader {
     pub grades: Arc<Grades>,
     pub recorder: Recorder,
     pub comparer: Arc<Comparer>,
+    pub store: SiteStore,
 }
 
 /// One for a site, whatever reloads come.
@@ -71,6 +74,19 @@ struct GradeJob {
 impl Grades {
     pub fn open(site_store: &SiteStore) -> Arc<Self> {
         let history = Arc::new(History::open(site_store));
+        let (slots, wake, deployed) = (Mutex::default(), Notify::new(), watch::Sender::new(()));
+        let grades =
+            Self { history, trials: Mutex::default(), slots, wake, deployed, since: Time::now() };
+        if site_store.leads() {
+            grades.take_over();
+        }
+        Arc::new(grades)
+    }
+
+    /// Ends the grades that an earlier process, or another replica, has left under way.
+    pub fn take_over(&self) {
+        *self.slots.lock() = GradeSlots::default();
+        let history = &self.history;
         for grade in history.abandoned() {
             if grade.state != State::Waiting && grade.cause.is_none() {
                 history.update_summary(Summary::note_death);
@@ -79,22 +95,13 @@ impl Grades {
             history.grades.put(&Grade { ended_at: None, ..stopped });
             history.update_summary(|summary| summary.counts.grades += 1);
         }
-        let (slots, wake, deployed) = (Mutex::default(), Notify::new(), watch::Sender::new(()));
-        Arc::new(Self {
-            history,
-            trials: Mutex::default(),
-            slots,
-            wake,
-            deployed,
-            since: Time::now(),
-        })
     }
 
     pub fn deploys(&self) -> watch::Receiver<()> {
         self.deployed.subscribe()
     }
 
-    pub fn set_paused(&self, is_paused: bool) {
+    fn set_paused(&self, is_paused: bool) {
         self.history.update_summary(|summary| {
             if std::mem::replace(&mut summary.is_paused, is_paused) && !is_paused {
                 summary.resumed_at = Some(Time::now());
@@ -106,7 +113,7 @@ impl Grades {
 
 impl Grader {
     /// The grade that will serve, and whether it is a new one.
-    pub fn request_grade(&self) -> (Grade, bool) {
+    fn request_grade(&self) -> (Grade, bool) {
         let mut slots = self.grades.slots.lock();
         if let Some(under_way) = slots.active.as_ref().or(slots.waiting.as_ref()) {
             return (under_way.clone(), false);
@@ -128,12 +135,7 @@ impl Grader {
     }
 
     /// A grade that is already running began before the dispute, so another follows it.
-    pub fn dispute(
-        &self,
-        check: &str,
-        reason: &str,
-        (grade, report): (&Grade, &Report),
-    ) -> Dispute {
+    fn dispute(&self, check: &str, reason: &str, (grade, report): (&Grade, &Report)) -> Dispute {
         let dispute = Dispute {
             id: new_id(),
             site: self.state.name().to_owned(),
@@ -189,7 +191,7 @@ impl Grader {
     }
 
     /// Gives whether it is gone. Its scores leave the metrics with it.
-    pub fn delete_grade(&self, id: u64) -> bool {
+    fn delete_grade(&self, id: u64) -> bool {
         let _slots = self.grades.slots.lock();
         let is_gone = self.grades.history.grades.remove(id);
         self.recorder.export_last_finished();
@@ -200,7 +202,12 @@ impl Grader {
     pub fn other_grader(&self) -> Option<String> {
         let settings = &self.state.all_settings;
         let grader = settings.grader.as_ref().filter(|_| settings.leaves_grades_to_another())?;
-        Some(format!("this replica leaves grades to {grader}. Ask that one"))
+        Some(match self.store.lease() {
+            Some(_) => format!(
+                "grades are left to {grader}, which is not running. Start it, or change `grader`"
+            ),
+            None => format!("this replica leaves grades to {grader}. Ask that one"),
+        })
     }
 
     /// When the next scheduled grade is due, in milliseconds. None while there is no schedule.

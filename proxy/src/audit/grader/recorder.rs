@@ -12,6 +12,7 @@ use crate::audit::site_state::SiteState;
 use crate::grading::history::{ROLLOUT, masked_json};
 use crate::model::agent_status::AgentStatus;
 use crate::model::history::{Deploy, Grade, Marker, State, Trigger, Verdict};
+use crate::store::checking_reads;
 use crate::util::metrics::{Counters, Gauges, IntGauges, Metrics};
 
 pub struct Recorder {
@@ -25,6 +26,7 @@ pub struct Recorder {
     method: Gauges,
     age: Gauges,
     paused: IntGauges,
+    grader: IntGauges,
     ended: Counters,
     deploys: Counters,
     deployed_at: IntGauges,
@@ -47,36 +49,46 @@ impl Recorder {
             ended: metrics.counter("grades_total", "Grades that have ended.", &["state"]),
             deploys: metrics.counter("deploys_total", "Deploys that have been judged.", &["verdict"]),
             deployed_at: metrics.int_gauge("deploy_timestamp_seconds", "When the last deploy was marked.", &[]),
-            state, grades, findings,
+            state, grades, findings, grader,
         };
-        new.restore(&interval, &grader);
+        new.restore(&interval);
         new
     }
 
-    fn restore(&self, interval: &Gauges, grader: &IntGauges) {
-        let (every, is_grader) =
-            (self.every(), !self.state.all_settings.leaves_grades_to_another());
+    fn restore(&self, interval: &Gauges) {
+        let settings = &self.state.all_settings;
+        let (every, is_shared) = (self.every(), settings.store.url.is_some());
         if every.is_none() {
             self.forget_scores();
             [interval, &self.age].into_iter().for_each(Gauges::clear);
             self.paused.clear();
         }
-        match is_grader && every.is_none() {
-            true => grader.clear(),
-            false => grader.with(&[]).set(is_grader.into()),
-        }
+        self.export_role(!is_shared);
         self.deploys.start(Verdict::GIVEN.map(Verdict::label));
+        self.note_last_deploy();
+        if is_shared || !settings.leaves_grades_to_another() {
+            self.ended.start(State::ENDED.map(State::label));
+            every.inspect(|every| interval.with(&[]).set(every.as_secs_f64()));
+            self.export_last_finished();
+        }
+    }
+
+    /// A replica with a store of its own always leads.
+    pub fn export_role(&self, leads: bool) {
+        let may_grade = !self.state.all_settings.leaves_grades_to_another();
+        match may_grade && self.every().is_none() {
+            true => self.grader.clear(),
+            false => self.grader.with(&[]).set((leads && may_grade).into()),
+        }
+    }
+
+    pub fn note_last_deploy(&self) {
         self.grades
             .history
             .deploys
             .newest(None, 1)
             .iter()
             .for_each(|it| self.note_deploy(&it.marker));
-        if is_grader {
-            self.ended.start(State::ENDED.map(State::label));
-            every.inspect(|every| interval.with(&[]).set(every.as_secs_f64()));
-            self.export_last_finished();
-        }
     }
 
     fn every(&self) -> Option<Duration> {
@@ -90,9 +102,12 @@ impl Recorder {
 
     pub fn export_last_finished(&self) {
         let history = &self.grades.history;
-        match history.finished(1).pop().and_then(|grade| history.report(grade.id)) {
-            Some(report) => self.export(&report),
-            None => self.forget_scores(),
+        match checking_reads(|| {
+            history.finished(1).pop().and_then(|grade| history.report(grade.id))
+        }) {
+            (Some(report), _) => self.export(&report),
+            (None, true) => self.forget_scores(),
+            (None, false) => {}
         }
     }
 

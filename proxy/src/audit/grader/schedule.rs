@@ -19,6 +19,7 @@ const LONGEST_SLEEP: Duration = Duration::from_hours(1);
 const STALE_DEPLOY: Duration = Duration::from_hours(1);
 /// After so many in a row, a start does not take up a deploy's grade again.
 const MAX_DEATHS: u32 = 3;
+const STORE_POLL: Duration = Duration::from_millis(200);
 
 pub struct Scheduler {
     pub grader: Arc<Grader>,
@@ -29,6 +30,7 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub async fn run(self: Arc<Self>) {
+        self.store_answers().await;
         block_in_place(|| self.resume_orders());
         let (mut retry, mut not_before) = (RETRY_AFTER, 0);
         // Not twice in a row, or a site that deploys often would keep the others ungraded.
@@ -61,12 +63,20 @@ impl Scheduler {
                         (wait * 2, clock::now_in_millis() + wait.as_millis() as u64);
                 }
             }
+            self.store_answers().await;
             block_in_place(|| {
                 if has_died {
                     self.grader.grades.history.update_summary(Summary::note_death);
                 }
                 self.conclude(order, outcome, started)
             });
+        }
+    }
+
+    /// A shared store has the baseline and the deploy that waits, so grades wait for it.
+    async fn store_answers(&self) {
+        while self.grader.store.lease().is_some() && !self.grader.store.is_healthy() {
+            tokio::time::sleep(STORE_POLL).await;
         }
     }
 
@@ -99,7 +109,11 @@ impl Scheduler {
 
     async fn next_order(&self, not_before: u64) -> (GradeJob, Turn<'_>) {
         let until_due = || {
-            let due = self.grader.next_grade_at()?.max(not_before);
+            let due = self
+                .grader
+                .next_grade_at()
+                .filter(|_| self.grader.other_grader().is_none())?
+                .max(not_before);
             Some(Duration::from_millis(due.saturating_sub(clock::now_in_millis())))
         };
         let next = |slots: &GradeSlots| {
@@ -107,6 +121,7 @@ impl Scheduler {
             ordered.or(until_due().filter(Duration::is_zero).map(|_| Trigger::Schedule))
         };
         loop {
+            self.store_answers().await;
             let Some(trigger) = block_in_place(|| next(&self.grader.grades.slots.lock())) else {
                 block_in_place(|| {
                     self.grader.grades.history.prune(&self.grader.state.all_settings.store)

@@ -13,7 +13,7 @@ use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::page::directives;
-use crawlsight_facts::{Refusal, Reply};
+use crawlsight_facts::{Gap, Refusal, Reply};
 use crawlsight_gather::is_private;
 use http::Method;
 
@@ -21,10 +21,11 @@ use super::comparer::own_copies::OwnCopies;
 use super::comparer::workers::Workers;
 use super::fetch::Fetchers;
 use super::findings::{Findings, Outputs};
+use super::handover::Handover;
 use super::rules::Event;
 use super::site_state::SiteState;
 use crate::model::identity::Identity;
-use crate::model::observation::{AgentRequest, Logged, Observation, Skipped, Via};
+use crate::model::observation::{AgentRequest, Heard, Logged, Observation, Skipped, Via};
 use crate::sinks::activity::Activities;
 use known_bodies::KnownBodies;
 use live_pages::LivePages;
@@ -44,6 +45,8 @@ pub struct Intake {
     pub own_copies: OwnCopies,
     pub pages: Arc<LivePages>,
     pub payments: Arc<LivePayments>,
+    /// Some where replicas share the store.
+    pub handover: Option<Arc<Handover>>,
 }
 
 impl Intake {
@@ -51,33 +54,63 @@ impl Intake {
         let work = async {
             let request = self.decode(observation, identity);
             self.tell_sinks(&request);
-            if let Err(reason) = self.screen(&request) {
-                return self.outputs.skips.count(reason);
+            let is_impostor = identity == Identity::Failed;
+            let is_left_out =
+                self.handover.as_ref().is_some_and(|it| !is_impostor && !it.request(&request));
+            if is_impostor || self.outputs.store.judges() {
+                return self.judge(&request).await;
             }
-            if let Via::Proxy = request.via {
-                self.pages.check(&request, is_anonymous_get(&request).is_ok());
-                self.pages.check_failure(&request);
-                self.learn_about_site(&request);
-                if request.is_verified() {
-                    self.own_copies.note(&request);
-                }
+            if is_left_out {
+                self.outputs.skips.count(Skipped::Budget);
             }
-            let replay = may_replay(&request, &self.state);
-            for job in self.findings.submit(Event::Requested { request: &request, replay }) {
-                self.workers.take(job).await;
+            if matches!(request.head.method, Method::GET | Method::HEAD)
+                && self.state.wants(&request.head.claim.agent, request.path())
+            {
+                self.check_page(&request);
             }
         };
         self.outputs.drops.catch_panic(work).await;
     }
 
+    /// For a request that has been counted, here or by another replica.
+    pub async fn judge(&self, request: &AgentRequest) {
+        if let Err(reason) = self.screen(request) {
+            return self.outputs.skips.count(reason);
+        }
+        self.check_page(request);
+        if let Via::Proxy = request.via {
+            self.learn_about_site(request);
+            if request.is_verified() {
+                self.own_copies.note(request);
+            }
+        }
+        let replay = may_replay(request, &self.state);
+        for job in self.findings.submit(Event::Requested { request, replay }) {
+            self.workers.take(job).await;
+        }
+    }
+
     pub async fn read_log(&self, lines: Vec<Logged>) {
         for line in lines {
-            match line {
-                Logged::Agent(observation, identity) => self.observe(*observation, identity).await,
-                Logged::Browser { path, outcome, at } => {
+            match (line, self.handover.as_ref().filter(|_| !self.outputs.store.judges())) {
+                (Logged::Agent(observation, identity), _) => {
+                    self.observe(*observation, identity).await
+                }
+                (Logged::Browser { path, outcome, at }, Some(handover)) => {
+                    handover.browser(&path, outcome, at)
+                }
+                (Logged::Browser { path, outcome, at }, None) => {
                     self.findings.submit(Event::BrowserInTurn { path: &path, outcome, at });
                 }
             }
+        }
+    }
+
+    /// The replica that has the body does this.
+    fn check_page(&self, request: &AgentRequest) {
+        if matches!(request.via, Via::Proxy) && request.heard == Heard::Directly {
+            self.pages.check(request, is_anonymous_get(request).is_ok());
+            self.pages.check_failure(request);
         }
     }
 
@@ -91,7 +124,7 @@ impl Intake {
             !settings.replay_address || (identity != Identity::Verified && is_private(*address))
         });
         let answer = self.bodies.decode(response, &head.url, settings.max_body);
-        AgentRequest { head, via, identity, answer, cost }
+        AgentRequest { head, via, identity, answer, cost, heard: Heard::Directly }
     }
 
     fn tell_sinks(&self, request: &AgentRequest) {
@@ -187,14 +220,16 @@ fn is_anonymous_get(AgentRequest { head, .. }: &AgentRequest) -> Result<(), Skip
 fn is_news_to_the_watch(reply: &Reply, state: &SiteState) -> bool {
     let path = path_of(&reply.url);
     if path == "/robots.txt" {
-        return match (RobotsFile::read(reply), &state.snapshot().robots.file) {
-            (RobotsFile::Rules(now), RobotsFile::Rules(known)) => {
-                now.rules_digest() != known.rules_digest()
-            }
-            (now, known) => {
-                matches!(now, RobotsFile::Rules(_)) != matches!(known, RobotsFile::Rules(_))
-            }
-        };
+        // Another replica may have told of it without its body.
+        return reply.body() != Err(Gap::NoBody)
+            && match (RobotsFile::read(reply), &state.snapshot().robots.file) {
+                (RobotsFile::Rules(now), RobotsFile::Rules(known)) => {
+                    now.rules_digest() != known.rules_digest()
+                }
+                (now, known) => {
+                    matches!(now, RobotsFile::Rules(_)) != matches!(known, RobotsFile::Rules(_))
+                }
+            };
     }
     let forbids =
         |reply: &Reply| directives::of(reply).iter().any(|directive| directive.forbids_indexing());

@@ -1,5 +1,6 @@
 //! Learns a site's public URLs from its sitemaps and llms.txt.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,7 @@ use super::robots::RobotsReader;
 use crate::audit::comparer::Comparer;
 use crate::audit::rules::Event;
 use crate::audit::site_state::public::{Extent, Listed};
+use crate::audit::site_state::stored_listing::{LISTING_NOTE, StoredListing};
 use crate::grading::history::History;
 use crate::model::observation::Drops;
 use crate::store::SiteStore;
@@ -47,6 +49,8 @@ pub struct Discovery {
     pub has_run: watch::Sender<bool>,
     /// Held during a reading, and has when the last one began.
     pub reading: tokio::sync::Mutex<Option<Instant>>,
+    /// A hash of the listing that was last stored.
+    pub stored: Mutex<Option<u64>>,
 }
 
 impl Discovery {
@@ -89,6 +93,18 @@ impl Discovery {
         }
     }
 
+    fn store_listing(&self) {
+        let state = &self.comparer.state;
+        let Some(listing) = StoredListing::of(&state.public.listed(), state.settings()) else {
+            return;
+        };
+        let mut hash = DefaultHasher::new();
+        listing.hash(&mut hash);
+        if self.stored.lock().replace(hash.finish()) != Some(hash.finish()) {
+            self.store.queue_note(LISTING_NOTE, &listing);
+        }
+    }
+
     fn has_waited_enough(&self) -> bool {
         let Some(since) = self.store.note::<u64>(UNREAD_SINCE) else {
             self.store.queue_note(UNREAD_SINCE, &clock::now());
@@ -112,7 +128,7 @@ impl Discovery {
         let sought = findings.read().open.all().map(|it| it.key.path_id).collect();
         let (fetcher, earlier) = (&fetchers.watch, state.public.listed());
         let mut listing = Listing::new(state.route(), sought);
-        let (mut files_read, mut published) = (0, 0);
+        let (mut files_read, mut published) = (0, earlier.inventory.page_count());
         let robots = state.snapshot().robots.file.clone();
         // A robots.txt that cannot be read may name other sitemaps.
         let mut is_whole = matches!(
@@ -163,6 +179,7 @@ impl Discovery {
             self.store.queue_note(HAS_SITEMAP, &(urls > 0));
         }
         state.public.set_listed(Listed { extent, ..listed });
+        block_in_place(|| self.store_listing());
 
         let was_down = !is_whole && urls == 0 && state.is_unreachable();
         let rounds = (files_read + urls / 1000)

@@ -13,24 +13,27 @@ mod sections;
 mod unusable;
 mod watch;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crawlsight_config::FINDING_CHECKS;
 use crawlsight_facts::outcome::Outcome;
+use parking_lot::Mutex;
 use prometheus::{Gauge, IntGauge};
+use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::sync::watch::Receiver;
 use tokio::time::Instant;
 
-pub use sections::HOSTS_NOTE;
 pub use watch::WATCHED_BYTES;
 
 use super::comparer::Comparer;
 use super::findings::Outputs;
 use crate::grading::history::History;
+use crate::util::clock;
 use crate::util::metrics::{Gauges, Metrics};
 use crate::util::tasks::Tasks;
 use discovery::Discovery;
@@ -49,8 +52,24 @@ pub struct Prober {
     sections: Arc<SectionWatch>,
     shares: Gauges,
     started: Instant,
+    /// The same moment, in milliseconds since 1970.
+    started_at: u64,
+    /// While another replica watches, what that one has said.
+    leaders: Mutex<Option<WatchStatus>>,
     age: Gauge,
     unreachable: IntGauge,
+}
+
+/// What the metrics and the pages show of the watch.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WatchStatus {
+    /// When the part that is furthest behind last ended, in milliseconds.
+    ended_at: u64,
+    is_ready: bool,
+    is_claimed: bool,
+    pub is_unreachable: bool,
+    probes: BTreeMap<String, Outcome>,
 }
 
 impl Prober {
@@ -72,6 +91,7 @@ impl Prober {
             due: now.into(),
             has_run: Default::default(),
             reading: Default::default(),
+            stored: Default::default(),
         });
         let watch = Watch {
             hosts: HostChooser::new(comparer.clone(), store.clone()),
@@ -115,32 +135,86 @@ impl Prober {
         interval.with(&[]).set(every.as_secs_f64());
         let watch = Arc::new(watch);
         let (age, unreachable) = (age.with(&[]), unreachable.with(&[]));
-        let new = Self { watch, discovery, sections, shares, started: now, age, unreachable };
+        let (started_at, leaders) = (clock::now_in_millis(), Mutex::default());
+        let new = Self {
+            watch,
+            discovery,
+            sections,
+            shares,
+            started: now,
+            started_at,
+            leaders,
+            age,
+            unreachable,
+        };
         before.inspect(|before| new.carry_over(before));
         new
     }
 
     pub fn start(&self, tasks: &Tasks, runtime: &Handle, deploys: Receiver<()>) {
-        let Watch { comparer, drops, robots, .. } = &*self.watch;
+        if self.leaders.lock().take().is_some() {
+            let Watch { last_round, last_probed, .. } = &*self.watch;
+            for time in [last_round, last_probed, &self.sections.last_ended, &self.discovery.due] {
+                *time.lock() = Instant::now();
+            }
+            *self.discovery.stored.lock() = None;
+        }
         tasks.spawn(runtime, self.sections.clone().run(self.watch.key_pages.subscribe()));
         tasks.spawn(runtime, self.watch.clone().run(deploys.clone()));
-        tasks.spawn(runtime, self.discovery.clone().run(robots.clone()));
+        tasks.spawn(runtime, self.discovery.clone().run(self.watch.robots.clone()));
+        self.start_rechecks(tasks, runtime, deploys);
+    }
+
+    pub fn start_rechecks(&self, tasks: &Tasks, runtime: &Handle, deploys: Receiver<()>) {
+        let Watch { comparer, drops, .. } = &*self.watch;
         tasks.spawn(runtime, recheck::run(comparer.clone(), drops.clone(), deploys));
     }
 
     /// Whether the policy and the public URLs are known, or have been waited for long enough.
     pub fn is_ready(&self) -> bool {
-        (self.watch.has_run.load(Relaxed) && self.sections.has_run.load(Relaxed))
+        self.has_run()
             || self.started.elapsed() >= READY_WITHIN
+            || self.leaders.lock().as_ref().is_some_and(|leaders| leaders.is_ready)
     }
 
     /// Whether the public URL shows the owner's token.
     pub fn is_claimed(&self) -> bool {
-        self.watch.probes.edge.as_ref().is_some_and(|edge| edge.is_claimed())
+        self.status().is_claimed
     }
 
     pub fn last_probe(&self, token: &str) -> Option<Outcome> {
-        self.watch.probes.last.lock().get(token).copied()
+        self.status().probes.get(token).copied()
+    }
+
+    pub fn status(&self) -> WatchStatus {
+        if let Some(leaders) = self.leaders.lock().clone() {
+            return leaders;
+        }
+        let parts = [&self.watch.last_round, &self.watch.last_probed, &self.sections.last_ended];
+        let ended = parts.into_iter().map(|ended| *ended.lock()).min().unwrap_or(self.started);
+        let [after, before] =
+            [ended - self.started, self.started - ended].map(|it| it.as_millis() as u64);
+        WatchStatus {
+            ended_at: (self.started_at + after).saturating_sub(before),
+            is_ready: self.has_run(),
+            is_claimed: self.watch.probes.edge.as_ref().is_some_and(|edge| edge.is_claimed()),
+            is_unreachable: self.watch.comparer.state.is_unreachable(),
+            probes: self.watch.probes.last.lock().clone().into_iter().collect(),
+        }
+    }
+
+    /// Shows another replica's watch as this one's, until [`Prober::start`].
+    pub fn mirror(&self, leaders: WatchStatus) {
+        self.watch.comparer.state.set_unreachable(leaders.is_unreachable);
+        *self.leaders.lock() = Some(leaders);
+    }
+
+    pub fn export_policy(&self) {
+        self.watch.robots.export();
+    }
+
+    fn has_run(&self) -> bool {
+        self.watch.has_run.load(Relaxed) && self.sections.has_run.load(Relaxed)
     }
 
     pub fn export(&self) {
@@ -149,9 +223,7 @@ impl Prober {
             self.shares.with(&[check]).set(shares.get(check).copied().unwrap_or(0.0));
         }
         self.unreachable.set(self.watch.comparer.state.is_unreachable().into());
-        let parts = [&self.watch.last_round, &self.watch.last_probed, &self.sections.last_ended];
-        let ages = parts.map(|ended| ended.lock().elapsed().as_secs_f64());
-        self.age.set(ages.into_iter().fold(0.0, f64::max));
+        self.age.set(clock::now_in_millis().saturating_sub(self.status().ended_at) as f64 / 1000.0);
     }
 
     fn carry_over(&self, before: &Self) {

@@ -20,12 +20,11 @@ use crate::audit::comparer::Comparer;
 use crate::audit::findings::GOOD_PAGES_NOTE;
 use crate::audit::rules::sections::{PageReading, SectionReading};
 use crate::audit::rules::{ACCESS, Event, PARITY, SHELL};
-use crate::audit::site_state::own_hosts::Hosts;
+use crate::audit::site_state::own_hosts::{HOSTS_NOTE, Hosts};
 use crate::model::observation::Drops;
 use crate::store::SiteStore;
 use crate::util::clock;
 
-pub const HOSTS_NOTE: &str = "own_hosts";
 const KEY_PAGES: &str = "the key pages";
 /// A section with less of the pages is asked for as one agent a round.
 const LARGE_PERCENT: usize = 5;

@@ -18,6 +18,10 @@ impl DistrustedProbes {
             && self.0.get(&key(check, token)).is_some_and(|at| now.abs_diff(*at) < SECONDS_KEPT)
     }
 
+    pub fn all(&self) -> BTreeMap<String, u64> {
+        self.0.clone()
+    }
+
     /// Gives whether that changed anything.
     pub(super) fn set(&mut self, check: &str, token: &str, is_distrusted: bool, now: u64) -> bool {
         let key = key(check, token);

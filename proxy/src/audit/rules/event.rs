@@ -122,6 +122,17 @@ pub enum Event<'a> {
     SettingsLoaded {
         stored: Vec<Finding>,
     },
+
+    // Among replicas.
+    /// The leader's findings take the place of all that are open.
+    Mirrored {
+        stored: Vec<Finding>,
+        distrusted: BTreeMap<String, u64>,
+    },
+    /// The encoded good pages, as the last leader stored them.
+    GoodPagesRead(&'a str),
+    /// Another replica has proved it while the database was away.
+    Adopted(Finding),
 }
 
 /// They are carried out in order.

@@ -157,6 +157,10 @@ impl Rules {
 
             Event::NewOrigin { last_served } => upkeep::new_origin(step, last_served),
             Event::SettingsLoaded { stored } => upkeep::settings_loaded(step, stored),
+
+            Event::Mirrored { stored, distrusted } => upkeep::mirrored(step, stored, distrusted),
+            Event::GoodPagesRead(text) => step.rules.good = GoodPages::decode(text),
+            Event::Adopted(finding) => upkeep::adopted(step, finding),
         }
     }
 }

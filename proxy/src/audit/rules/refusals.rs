@@ -18,6 +18,7 @@ const MANY_UNKNOWN_PATHS: usize = 8;
 /// How long having been served anywhere speaks against a block of the whole site.
 const RECENTLY: Duration = Duration::from_secs(24 * 3600);
 const LONGER_THAN_A_BURST: Duration = Duration::from_secs(600);
+pub const LOGS_ROUND_BY: Duration = Duration::from_secs(1);
 const MAX_REFUSED_PATHS: usize = 256;
 pub const MAX_DEPTH: usize = 4;
 const MAX_SERVED_PATHS: usize = 20_000;
@@ -256,8 +257,11 @@ impl RefusalStreaks {
                 tally.served.get(&PathId::of(path)).copied().max(lifted)
             }
         });
-        // Logs give whole seconds.
-        opposite.is_some_and(|opposite| opposite >= at + Duration::from_secs(1))
+        opposite.is_some_and(|opposite| opposite >= at + LOGS_ROUND_BY)
+    }
+
+    pub fn was_served_since(&self, token: &str, path: &str, at: SystemTime) -> bool {
+        self.0.get(token).and_then(|tally| tally.served.get(&PathId::of(path))) >= Some(&at)
     }
 
     /// What the refusals up to the last one on `path` amount to. A `burst` may meet a rate limit.

@@ -7,13 +7,13 @@ use crawlsight_catalog::Mark;
 
 use super::{Effect, Rules};
 use crate::audit::site_state::SiteState;
-use crate::model::finding::{CloseCondition, Confidence, Finding, FindingChange, Key};
+use crate::model::finding::{
+    CloseCondition, Confidence, Finding, FindingChange, Key, SAVE_EVERY_SECONDS,
+};
 use crate::model::observation::Dropped;
 use crate::util::clock;
 use crate::util::mask::mask_text;
 
-/// How far the stored `last_seen` may lag.
-const SAVE_EVERY_SECONDS: u64 = 60;
 const GUESSED_HOST: &str =
     ". This was seen under a guessed Host, so set `hosts` to the site's name";
 

@@ -52,7 +52,9 @@ impl Story {
                 FindingChange::Closed(it, _) => {
                     Some(format!("closed {} {}", it.key.check, it.path))
                 }
-                FindingChange::Restored(_) | FindingChange::Updated(_) => None,
+                FindingChange::Forgotten(_)
+                | FindingChange::Restored(_)
+                | FindingChange::Updated(_) => None,
             },
             Effect::Compare(job) => Some(format!("compare {:?}", job.trigger)),
             Effect::WakeProber => Some("wake".into()),
@@ -79,7 +81,14 @@ impl Story {
             has_authorization: false,
         };
         let answer = self.answer(path, status, "<p>Lamps</p>");
-        AgentRequest { head, via, identity: Identity::Verified, answer, cost: Default::default() }
+        AgentRequest {
+            head,
+            via,
+            identity: Identity::Verified,
+            answer,
+            cost: Default::default(),
+            heard: Default::default(),
+        }
     }
 
     /// Only the home page is public.

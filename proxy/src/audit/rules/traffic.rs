@@ -16,14 +16,14 @@ use crawlsight_gather::may_be_page;
 use http::Method;
 use url::Url;
 
-use super::refusals::{LoggedControl, MAX_DEPTH, Pattern};
+use super::refusals::{LOGS_ROUND_BY, LoggedControl, MAX_DEPTH, Pattern};
 use super::shares::{self, Witness};
 use super::step::{Step, is_waived, keys};
 use super::{ACCESS, EDGE, Effect, Job, PARITY, Trigger, unusable};
 use crate::model::finding::{
     AGENT_PASSED, CloseCondition, Confidence, Finding, Key, PathId, directories_of, is_incidental,
 };
-use crate::model::observation::{AgentRequest, Skipped, Via};
+use crate::model::observation::{AgentRequest, Heard, Skipped, Via};
 use crate::util::clock;
 
 /// A crawler's lines may come this long before the browsers' that excuse them.
@@ -44,16 +44,38 @@ pub fn requested(step: &mut Step, request: &AgentRequest, replay: Result<(), Ski
     let (token, path, answer) = (request.token(), request.path(), &request.answer);
     let (is_verified, is_admitted) = (request.is_verified(), answer.is_admitted());
     let is_proxied = matches!(request.via, Via::Proxy);
+    let is_late = is_proxied && request.heard != Heard::Directly;
+    // The agent may have come back with its cookie, and through this replica.
+    if is_late
+        && answer.outcome() == Outcome::Redirected
+        && step.rules.refusals.was_served_since(token, path, request.at())
+    {
+        return step.effects.push(Effect::Skip(Skipped::Superseded));
+    }
     if is_proxied && is_admitted && unusable::requested(step, request, replay.is_ok()) {
         return;
     }
-    if is_verified && !(is_proxied && request.head.has_authorization) {
+    if is_verified
+        && !(is_proxied && request.head.has_authorization)
+        && request.heard != Heard::BeyondSample
+    {
         shares::requested(step, request);
     }
     if answer.outcome() == Outcome::Abandoned {
         return abandoned(step, request, replay.is_ok());
     }
     match request.via {
+        Via::Proxy
+            if is_late
+                && step.rules.refusals.is_overtaken(
+                    token,
+                    path,
+                    is_admitted,
+                    request.at() - LOGS_ROUND_BY,
+                ) =>
+        {
+            return step.effects.push(Effect::Skip(Skipped::Superseded));
+        }
         Via::Proxy => {
             if is_verified && !request.head.has_authorization {
                 heard_from_verified(step, request, replay.is_ok());

@@ -29,6 +29,8 @@ const MAX_URL_BYTES: usize = 2048;
 const HOP_LIFE: Duration = Duration::from_secs(60);
 /// An agent that keeps cookies is back with its cookie by then.
 const TIME_TO_RETURN: Duration = Duration::from_secs(2);
+/// The same, where it may be back through another replica, which has yet to say so.
+const TIME_TO_HEAR: Duration = Duration::from_secs(10);
 /// One that comes round so often without a cookie keeps none.
 const ROUNDS: u32 = 3;
 
@@ -95,9 +97,10 @@ pub fn browser_followed(step: &mut Step, trial: &Trial, confidence: Confidence) 
 }
 
 pub fn report_loops(step: &mut Step) {
-    let now = step.now;
+    let is_shared = step.site.all_settings.store.url.is_some();
+    let (now, wait) = (step.now, if is_shared { TIME_TO_HEAR } else { TIME_TO_RETURN });
     let is_stuck = |hop: &&mut Hop| {
-        hop.times >= ROUNDS || now.duration_since(hop.at).is_ok_and(|it| it >= TIME_TO_RETURN)
+        hop.times >= ROUNDS || now.duration_since(hop.at).is_ok_and(|it| it >= wait)
     };
     let hops = step.rules.redirects.0.values_mut().flatten();
     let due: Vec<_> = hops.filter(is_stuck).filter_map(|hop| hop.finding.take()).collect();

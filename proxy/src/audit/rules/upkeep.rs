@@ -1,6 +1,6 @@
 //! What time, settings, restarts and deploys do to findings.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, UNIX_EPOCH};
 
 use crawlsight_catalog::checks::robots::obeyed;
@@ -9,7 +9,7 @@ use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
 use super::step::{Step, is_waived, keys};
-use super::{EDGE, Rules};
+use super::{ACCESS, EDGE, Rules};
 use crate::model::finding::{CloseCondition, Finding, FindingChange, PathId};
 use crate::model::history::Marker;
 
@@ -43,6 +43,26 @@ pub fn settings_loaded(step: &mut Step, stored: Vec<Finding>) {
         step.close_where("edge probes are off", |it| {
             matches!(it.closer, CloseCondition::EdgeProbe)
         });
+    }
+}
+
+pub fn mirrored(step: &mut Step, stored: Vec<Finding>, distrusted: BTreeMap<String, u64>) {
+    step.rules.distrusted.0 = distrusted;
+    let before = std::mem::take(&mut step.rules.open.0);
+    settings_loaded(step, stored);
+    // Last, so that no scrape sees a finding that stays open as closed.
+    before.into_values().for_each(|old| step.publish(FindingChange::Forgotten(old)));
+}
+
+pub fn adopted(step: &mut Step, finding: Finding) {
+    let (key, last_seen) = (finding.key.clone(), finding.last_seen);
+    let at = UNIX_EPOCH + Duration::from_secs(last_seen);
+    let is_over = key.check == ACCESS
+        && step.rules.refusals.is_overtaken(&key.agent, &finding.path, false, at);
+    if !is_over && step.rules.open.get(&key).is_none_or(|open| open.confidence < finding.confidence)
+    {
+        step.report(finding);
+        step.backdate(&key, last_seen);
     }
 }
 

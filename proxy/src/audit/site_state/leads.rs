@@ -37,6 +37,17 @@ impl Leads {
         }
     }
 
+    /// What another replica has seen.
+    pub fn add(
+        &self,
+        suspects: BTreeSet<(String, Option<String>)>,
+        good: impl Iterator<Item = (PathId, Vec<PageFault>)>,
+    ) {
+        suspects.iter().for_each(|(path, agent)| self.suspect(path, agent.as_deref()));
+        let known = &mut self.0.lock().good;
+        known.extend(good.take(MAX_GOOD.saturating_sub(known.len())));
+    }
+
     pub fn take(&self) -> Taken {
         std::mem::take(&mut self.0.lock())
     }

@@ -5,6 +5,7 @@ pub mod leads;
 pub mod own_hosts;
 pub mod public;
 mod snapshot;
+pub mod stored_listing;
 pub mod visited_hosts;
 pub mod watched_host;
 
@@ -28,10 +29,11 @@ pub use snapshot::SiteSnapshot;
 
 use crate::grading;
 use crate::sinks::record::names::SiteMap;
+use crate::store::{SiteStore, checking_reads};
 use crate::util::mask::Inventory;
 use key_pages::KeyPageCopies;
 use leads::Leads;
-use own_hosts::OwnHosts;
+use own_hosts::{HOSTS_NOTE, OwnHosts};
 use public::{Extent, PublicUrls};
 use visited_hosts::{VisitedHosts, has_a_name, name_of};
 use watched_host::{LearntHost, WatchedHost};
@@ -87,6 +89,18 @@ impl SiteState {
             route,
             all_settings: settings,
         }
+    }
+
+    /// Takes the pin, the versions of robots.txt and the site's own hosts from the store.
+    pub fn read_stored(&self, store: &SiteStore) {
+        let read = || (store.robots_history(), store.pin(), store.note(HOSTS_NOTE));
+        let ((mut history, pin, hosts), true) = checking_reads(read) else { return };
+        let learnt = self.host.learnt();
+        history.retain(|version| version.first_seen > learnt.left_at);
+        self.change_snapshot(|it| {
+            (it.pin, it.history) = (pin.filter(|it| !learnt.disowns(it)), history)
+        });
+        self.own_hosts.set(hosts.unwrap_or_default());
     }
 
     /// Whether what `before` learnt at its origin is true of this one's.

@@ -5,6 +5,7 @@ use crawlsight_facts::http::scope::is_same_site;
 use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
+pub const HOSTS_NOTE: &str = "own_hosts";
 const MAX_HOSTS: usize = 16;
 
 #[derive(Default)]

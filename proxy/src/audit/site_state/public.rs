@@ -21,6 +21,7 @@ use parking_lot::Mutex;
 use crate::model::finding::PathId;
 
 const MAX_ORDINARY: usize = 2000;
+const MAX_SHARED_LINKS: usize = 5000;
 const MAX_SEEN: u64 = 50_000;
 const SEEN_FOR: Duration = Duration::from_secs(24 * 3600);
 
@@ -55,7 +56,8 @@ pub struct Listed {
 }
 
 /// How much of what the site lists is known.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Extent {
     /// The first reading has not ended, or the site has sitemaps and none could be read.
     #[default]
@@ -124,6 +126,23 @@ impl PublicUrls {
 
     pub fn add_link(&self, path: &str) {
         self.linked.insert(PathId::of(path), ());
+    }
+
+    /// Some of the URLs that public pages link to and nothing lists.
+    pub fn links(&self) -> BTreeSet<PathId> {
+        let listed = self.listed();
+        let all: BTreeSet<_> = self.linked.iter().map(|(id, ())| *id).collect();
+        all.into_iter().filter(|id| !listed.inventory.has_id(id.0)).take(MAX_SHARED_LINKS).collect()
+    }
+
+    /// Takes what [`PublicUrls::links`] gave on another replica.
+    pub fn add_shared_links(&self, links: BTreeSet<PathId>) {
+        links.into_iter().for_each(|id| self.linked.insert(id, ()));
+    }
+
+    /// Whether anyone can find it, though it may not be safe to fetch again.
+    pub fn is_led_to(&self, path: &str) -> bool {
+        self.linked.contains_key(&PathId::of(path)) || self.listed.load().watched.lists(path)
     }
 
     /// Notes where a public page leads.

@@ -11,7 +11,7 @@ use url::Url;
 
 use crate::store::{Pin, SiteStore};
 
-const NOTE: &str = "watched_host";
+pub const HOST_NOTE: &str = "watched_host";
 
 pub struct WatchedHost {
     pub has_moved: Notify,
@@ -40,7 +40,7 @@ pub struct LearntHost {
 
 impl LearntHost {
     pub fn stored(store: &SiteStore, site: &Site) -> Self {
-        store.note(NOTE).filter(|_| !names_its_host(site)).unwrap_or_default()
+        store.note(HOST_NOTE).filter(|_| !names_its_host(site)).unwrap_or_default()
     }
 
     /// Whether a pin is only a copy of another host's file, and so not the owner's word.
@@ -49,7 +49,7 @@ impl LearntHost {
     }
 
     pub fn save(&self, store: &SiteStore) {
-        store.queue_note(NOTE, self);
+        store.queue_note(HOST_NOTE, self);
     }
 }
 

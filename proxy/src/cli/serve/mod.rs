@@ -167,7 +167,7 @@ impl Args {
         let host_name = || rustix::system::uname().nodename().to_string_lossy().into_owned();
         settings.replica =
             Some(self.replica.clone().or(settings.replica).unwrap_or_else(host_name));
-        if settings.leaves_grades_to_another() {
+        if settings.leaves_grades_to_another() && settings.store.url.is_none() {
             settings.grade.every = None;
         }
         Ok(settings)

@@ -9,11 +9,11 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::model::history::{Deploy, Dispute, Grade, State, Verdict};
-use crate::store::{HistoryTable, SiteStore};
+use crate::store::{HistoryTable, SiteStore, checking_reads};
 use crate::util::clock::{self, Time};
 use crate::util::mask::Inventory;
 
-const SUMMARY: &str = "grading";
+pub const SUMMARY: &str = "grading";
 /// Noted once no report is left as an earlier release stored it.
 const MASKED: &str = "masked";
 /// A grade or a finding this close before a marker may have seen the release itself.
@@ -93,6 +93,21 @@ impl History {
         }
     }
 
+    /// For a history that another replica has been writing.
+    pub fn reopen(&self) {
+        self.grades.reopen();
+        self.deploys.reopen();
+        self.disputes.reopen();
+        self.read_summary_again();
+    }
+
+    pub fn read_summary_again(&self) {
+        let _saving = self.saving.lock();
+        if let Some(stored) = self.site_store.note(SUMMARY) {
+            *self.summary.lock() = stored;
+        }
+    }
+
     pub fn summary(&self) -> Summary {
         self.summary.lock().clone()
     }
@@ -131,9 +146,11 @@ impl History {
     /// Masks the reports and comparisons of earlier releases. Gives whether this call did it.
     pub fn mask_stored(&self, inventory: &dyn Inventory) -> bool {
         let mask = |json: &str| masking::masked(json, inventory);
-        let is_done = self.site_store.note::<bool>(MASKED).is_none()
-            && self.grades.rewrite_attachments(mask)
-            && self.deploys.rewrite_attachments(mask);
+        let is_done = checking_reads(|| {
+            self.site_store.note::<bool>(MASKED).is_none()
+                && self.grades.rewrite_attachments(mask)
+                && self.deploys.rewrite_attachments(mask)
+        }) == (true, true);
         if is_done {
             self.site_store.queue_note(MASKED, &true);
         }
@@ -194,11 +211,15 @@ impl History {
     /// The last finished grade and the next baseline stay, however old.
     pub fn prune(&self, store: &crawlsight_config::Store) {
         let oldest = clock::now().saturating_sub(store.keep.as_secs());
-        let spared = [self.finished(1).pop(), self.baseline()].map(|grade| Some(grade?.id));
-        self.grades.prune(store.keep_grades, oldest, spared);
-        let last = self.last_verdict().map(|deploy| deploy.marker.id);
-        let pending = self.pending_deploy().map(|deploy| deploy.marker.id);
-        self.deploys.prune(store.keep_grades, oldest, [last, pending]);
+        let ((grades, deploys), are_known) = checking_reads(|| {
+            let grades = [self.finished(1).pop(), self.baseline()].map(|it| Some(it?.id));
+            (grades, [self.last_verdict(), self.pending_deploy()].map(|it| Some(it?.marker.id)))
+        });
+        if !are_known {
+            return;
+        }
+        self.grades.prune(store.keep_grades, oldest, grades);
+        self.deploys.prune(store.keep_grades, oldest, deploys);
         self.disputes.prune(store.keep_grades.max(MAX_SEARCHED), oldest, []);
         self.grades.flush();
     }

@@ -106,6 +106,21 @@ pub struct AgentRequest {
     pub identity: Identity,
     pub answer: Answer,
     pub cost: Cost,
+    pub heard: Heard,
+}
+
+/// How the replica that judges a request has come to know of it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Heard {
+    #[default]
+    Directly,
+    /// From another replica, a little late, among requests that were chosen without regard to
+    /// their outcome.
+    InSample,
+    /// The same, but chosen for its path or its outcome, so it says nothing of shares.
+    BeyondSample,
+    /// From a replica that has judged it already.
+    Afterwards,
 }
 
 /// As much of a request as it takes to judge it by robots.txt.

@@ -59,6 +59,14 @@ impl Query {
         }
     }
 
+    /// The same time as [`Query::spans`], in the fewest rows.
+    pub fn fewest_spans(&self, now: u64) -> Vec<Span> {
+        match self.level == Level::Path && self.per.is_none() {
+            true => self.spans.iter().flat_map(|span| span.in_months(now)).collect(),
+            false => self.spans.clone(),
+        }
+    }
+
     pub fn with(mut self, column: Column, values: impl IntoIterator<Item: ToString>) -> Self {
         self.only.push((column, values.into_iter().map(|value| value.to_string()).collect()));
         self

@@ -48,7 +48,17 @@ impl Times {
         }
     }
 
-    fn add_to(&mut self, bucket: u8, count: u32) {
+    /// Each bucket that has any, with its count.
+    pub fn buckets(&self) -> &[(u8, u32)] {
+        &self.0
+    }
+
+    /// The first bucket that [`Times::count_from`] counts.
+    pub fn bucket_from(millis: u64) -> u8 {
+        bucket_of(millis as f64)
+    }
+
+    pub fn add_to(&mut self, bucket: u8, count: u32) {
         match self.0.binary_search_by_key(&bucket, |(bucket, _)| *bucket) {
             Ok(at) => self.0[at].1 = self.0[at].1.saturating_add(count),
             Err(at) => self.0.insert(at, (bucket, count)),

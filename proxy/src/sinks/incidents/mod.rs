@@ -3,7 +3,7 @@
 mod exposure;
 mod recent;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use crawlsight_config::FINDING_CHECKS;
@@ -17,7 +17,7 @@ use crate::model::identity::Identity;
 use crate::model::incident::Incident;
 use crate::model::observation::{AgentRequest, Via};
 use crate::model::traffic::Period;
-use crate::store::{HistoryTable, SiteStore};
+use crate::store::{HistoryTable, SiteStore, checking_reads};
 use crate::util::clock::{self, Time};
 use crate::util::metrics::{IntGauges, Metrics};
 use recent::{Body, RecentRequests, Seen};
@@ -28,6 +28,7 @@ pub struct Incidents {
     /// Shared with the same site under earlier settings.
     shared: Arc<Shared>,
     site: Arc<dyn SiteMap>,
+    store: SiteStore,
     gauges: IntGauges,
 }
 
@@ -64,11 +65,7 @@ impl Incidents {
     ) -> Self {
         let load = || {
             let table = HistoryTable::<Incident>::new(store);
-            let open = table
-                .newest(Some("open"), MAX_KEPT)
-                .into_iter()
-                .map(|it| (it.id, (it, false)))
-                .collect();
+            let open = open_in(&table);
             Arc::new(Shared {
                 table,
                 state: Mutex::new(State {
@@ -80,15 +77,33 @@ impl Incidents {
         };
         let gauges =
             metrics.int_gauge("incidents_open", "Open incidents.", &["check", "confidence"]);
-        Self { shared: before.map_or_else(load, |before| before.shared.clone()), site, gauges }
+        let shared = before.map_or_else(load, |before| before.shared.clone());
+        Self { shared, site, store: store.clone(), gauges }
     }
 
-    /// Closes those whose findings were pruned from the store while crawlsight was stopped.
+    /// Takes the open ones from the store, where another replica has been writing them.
+    pub fn read_again(&self) {
+        self.shared.table.reopen();
+        if let (open, true) = checking_reads(|| open_in(&self.shared.table)) {
+            self.shared.state.lock().open = open;
+        }
+    }
+
+    /// Closes those whose findings were pruned from the store while crawlsight was stopped. Where
+    /// replicas have each had an incident for one finding, the oldest keeps it.
     pub fn keep_only(&self, open_findings: &[Finding]) {
-        let ids: Vec<_> = open_findings.iter().map(|finding| finding.key.id()).collect();
-        self.shared.state.lock().open.retain(|_, (incident, _)| {
-            incident.members.iter_mut().for_each(|(id, member)| member.open &= ids.contains(id));
-            !self.close_if_over(incident, "its findings are no longer stored")
+        let all: HashSet<_> = open_findings.iter().map(|finding| finding.key.id()).collect();
+        let mut unclaimed = all.clone();
+        self.shared.state.lock().open.retain(|_, (incident, is_unsaved)| {
+            let mut why = "its findings are no longer stored";
+            for (id, member) in incident.members.iter_mut().filter(|(_, member)| member.open) {
+                member.open = unclaimed.remove(id);
+                *is_unsaved |= !member.open;
+                if all.contains(id) {
+                    why = "another replica's incident is about the same fault, and goes on";
+                }
+            }
+            !self.close_if_over(incident, why)
         });
     }
 
@@ -98,7 +113,10 @@ impl Incidents {
         let (FindingChange::Restored(finding)
         | FindingChange::Opened(finding, _)
         | FindingChange::Updated(finding)
-        | FindingChange::Closed(finding, _)) = change;
+        | FindingChange::Closed(finding, _)) = Some(change).filter(|_| self.store.judges())?
+        else {
+            return None;
+        };
         let (finding, id) = (&finding.for_keeping(), finding.key.id());
         let own = state.open.values().map(|(it, _)| it).find(|it| it.has_open(&id));
         let is_hidden = own.is_some_and(|it| it.would_hide(finding));
@@ -244,8 +262,9 @@ impl Incidents {
 impl Sink for Incidents {
     fn request(&self, request: &AgentRequest) {
         let Named { path, is_listed } = name_of(request.path(), &*self.site);
-        let is_kept =
-            request.identity != Identity::Failed && (is_listed || !request.head.is_personal());
+        let is_kept = request.identity != Identity::Failed
+            && (is_listed || !request.head.is_personal())
+            && self.store.judges();
         let Some(path) = path.filter(|_| is_kept) else { return };
         self.note(Seen {
             at: clock::millis(request.at()),
@@ -259,6 +278,9 @@ impl Sink for Incidents {
     }
 
     fn copy(&self, copy: &JudgedCopy) {
+        if !self.store.judges() {
+            return;
+        }
         for (incident, is_unsaved) in self.shared.state.lock().open.values_mut() {
             *is_unsaved |= exposure::note_if_good(incident, copy);
         }
@@ -274,6 +296,10 @@ impl Sink for Incidents {
             });
         }
     }
+}
+
+fn open_in(table: &HistoryTable<Incident>) -> BTreeMap<u64, (Incident, bool)> {
+    table.newest(Some("open"), MAX_KEPT).into_iter().map(|it| (it.id, (it, false))).collect()
 }
 
 /// From now on the finding's pages give good copies.

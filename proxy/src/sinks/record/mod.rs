@@ -77,7 +77,7 @@ impl TrafficRecorder {
 
 impl Sink for TrafficRecorder {
     fn request(&self, request: &AgentRequest) {
-        let AgentRequest { head, via, identity, answer, cost } = request;
+        let AgentRequest { head, via, identity, answer, cost, .. } = request;
         let fetch = Fetch {
             at: request.at(),
             target: request.path(),

@@ -134,9 +134,34 @@ impl Inbox {
             _ => content,
         };
         let Memory { receipts, reader } = &mut *self.memory.lock();
-        if receipts.has(hash) {
-            return Ok(Taken { is_repeat: true, ..Taken::default() });
+        let repeat = Taken { is_repeat: true, ..Taken::default() };
+        let Some(channel) = store.channel() else {
+            if receipts.has(hash) {
+                return Ok(repeat);
+            }
+            let taken = self.unpack(batch, envelope, audit, reader)?;
+            if taken.lines > 0 {
+                receipts.add(hash, store);
+            }
+            return Ok(taken);
+        };
+        let receipt =
+            channel.take_batch(hash).map_err(|_| Refusal::Busy("the database does not answer"))?;
+        let Some(receipt) = receipt else { return Ok(repeat) };
+        let read = self.unpack(batch, envelope, audit, reader);
+        if !read.as_ref().is_ok_and(|taken| taken.lines > 0) {
+            channel.give_back(receipt);
         }
+        read
+    }
+
+    fn unpack(
+        &self,
+        batch: &mut Batch,
+        envelope: &Envelope,
+        audit: &Handle,
+        reader: &mut Reader,
+    ) -> Result<Taken, Refusal> {
         reader.set_layout(&self.input.layout);
         let mut reading =
             Reading { inbox: self, audit, records: Vec::new(), taken: Taken::default() };
@@ -154,9 +179,6 @@ impl Inbox {
             Err(_) => reading.add(Piece::Bad, reader),
         }
         reading.hand_on();
-        if reading.taken.lines > 0 {
-            receipts.add(hash, store);
-        }
         Ok(reading.taken)
     }
 }

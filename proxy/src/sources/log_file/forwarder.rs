@@ -13,6 +13,7 @@ use prometheus::{IntCounter, IntGauge};
 
 use super::input::{LogInput, PUSHED, layout_of};
 use super::line::{self, Record};
+use super::sightings::Sightings;
 use crate::identity::Verifier;
 use crate::model::identity::Identity;
 use crate::model::observation::{
@@ -47,6 +48,7 @@ pub struct LogSite {
 pub struct LogForwarder {
     pub site: LogSite,
     pub dedup: Arc<Deduplicator>,
+    pub(super) sightings: Option<Sightings>,
     /// The followed logs in the order of the settings, and then the pushed one.
     pub inputs: Vec<Arc<LogInput>>,
     silence: Gauges,
@@ -107,8 +109,12 @@ impl LogForwarder {
         }
         let [agent, other, bad, duplicate] =
             ["agent", "other", "bad", "duplicate"].map(|result| lines.with(&[result]));
+        let dedup = before.map(|before| before.dedup.clone()).unwrap_or_default();
+        let shared =
+            |channel| Sightings::new(channel, dedup.clone(), site.own_settings(), &site.settings);
         Some(Self {
-            dedup: before.map(|before| before.dedup.clone()).unwrap_or_default(),
+            sightings: site.store.channel().and_then(shared),
+            dedup,
             inputs,
             silence,
             agent,
@@ -150,6 +156,11 @@ impl LogForwarder {
 
     pub async fn feed(&self, records: Vec<Record>, source: LogSource) {
         self.count_requests(records.len() as u64, source);
+        if let Some(sightings) = &self.sightings
+            && let Some(newest) = records.iter().filter_map(Record::counted_at).max()
+        {
+            sightings.wait_for(newest).await;
+        }
         for record in &records {
             if let Record::Browser { path, outcome, .. } = record {
                 self.site.intake.note_browser(path, *outcome);

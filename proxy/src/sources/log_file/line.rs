@@ -37,6 +37,17 @@ pub enum Record {
     Other,
 }
 
+impl Record {
+    /// Its time, if the record of traffic counts it.
+    pub fn counted_at(&self) -> Option<SystemTime> {
+        match self {
+            Self::Agent(_, seen) => Some(seen.head.credentials.at),
+            Self::Browser { at, referrer: Some(_), .. } => Some(*at),
+            _ => None,
+        }
+    }
+}
+
 /// `None` for a request that is crawlsight's own, or another site's.
 pub fn record(
     entry: &Entry,

@@ -6,6 +6,7 @@ mod forwarder;
 pub mod input;
 mod line;
 mod rotated;
+mod sightings;
 mod source;
 mod tail;
 pub mod visitor;
@@ -25,6 +26,7 @@ pub use self::line::Record;
 use self::source::Position;
 use self::tail::Tail;
 use crate::sources::dedup::Deduplicator;
+use crate::util::tasks::Tasks;
 
 pub const CHUNK_BYTES: usize = 64 * 1024;
 pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -93,6 +95,11 @@ impl Followers {
                 }
             }
         }
+    }
+
+    pub fn share_sightings(&self, tasks: &Tasks, audit: &Handle) {
+        let all = self.forwarders.iter().flatten().filter_map(|it| it.sightings.clone());
+        all.for_each(|sightings| tasks.spawn(audit, sightings.exchange()));
     }
 
     /// Waits for the lines in hand. The audit must still be running, and the store be flushed afterwards.

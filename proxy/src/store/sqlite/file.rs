@@ -160,7 +160,7 @@ impl StoreFile {
     }
 
     /// Reads only, so that a file which fails is left byte for byte as it was.
-    fn inspect(&self, database: &Connection) -> Result<(), FileError> {
+    pub(super) fn inspect(&self, database: &Connection) -> Result<(), FileError> {
         let version: i64 = database
             .pragma_query_value(None, "user_version", |row| row.get(0))
             .map_err(|error| self.fault(&error))?;

@@ -1,6 +1,7 @@
 //! The store as one SQLite file in the data directory.
 
 pub mod backup;
+pub mod export;
 pub mod file;
 mod traffic;
 mod writes;
@@ -254,5 +255,18 @@ mod tests {
         crate::store::conformance::check(|name| {
             Box::new(Sqlite::new(StoreFile::in_folder(&folder.path().join(name))))
         });
+    }
+
+    #[test]
+    fn it_keeps_the_last_position_of_each_log() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Sqlite::new(StoreFile::in_folder(folder.path()));
+        let position = |(site, json): (&str, &str)| {
+            Arc::new(Write::LogPosition { site: site.into(), path: "m".into(), json: json.into() })
+        };
+        store.apply(&[("a", "6"), ("a", "7"), ("b", "8")].map(position)).unwrap();
+        let read = [("a", "m"), ("a", "n"), ("b", "m")]
+            .map(|(site, path)| store.log_position(site, path).unwrap());
+        assert_eq!(read, [Some("7".into()), None, Some("8".into())]);
     }
 }

@@ -35,3 +35,6 @@ CREATE TABLE last_served (
     verified_at INTEGER NOT NULL,
     PRIMARY KEY (site, name, agent)
 ) STRICT, WITHOUT ROWID;
+
+-- Tells this store from other replicas', so that `store copy` counts each one's traffic once.
+REPLACE INTO notes VALUES ('', 'id', random());

@@ -245,12 +245,10 @@ fn selection(
         }
         format!("SELECT {columns} FROM traffic WHERE {only} AND period = {of} AND {starts}")
     };
-    let nothing = [Span { period: Period::Day, from: 0, to: 0 }];
-    let spans = if query.spans.is_empty() { &nothing[..] } else { &query.spans };
-    let spans: Vec<_> = match query.level == Level::Path && query.per.is_none() {
-        true => spans.iter().flat_map(|span| span.in_months(clock::now())).collect(),
-        false => spans.to_vec(),
-    };
+    let mut spans = query.fewest_spans(clock::now());
+    if spans.is_empty() {
+        spans.push(Span { period: Period::Day, from: 0, to: 0 });
+    }
     Ok(spans.iter().map(of_span).collect::<Vec<_>>().join(" UNION ALL "))
 }
 

@@ -68,7 +68,7 @@ pub fn execute(database: &Connection, write: &Write) -> rusqlite::Result<usize> 
             let sql = "UPDATE attachments SET gzip = ?2 WHERE id = ?1";
             run(sql, params![id.cast_signed(), &gzip[..]])
         }
-        Write::DeleteEntry { id } => {
+        Write::DeleteEntry { id, .. } => {
             run("DELETE FROM history WHERE id = ?1", params![id.cast_signed()])
         }
         Write::SourceReply { key, reply } => {
@@ -102,6 +102,11 @@ pub fn execute(database: &Connection, write: &Write) -> rusqlite::Result<usize> 
             "DELETE FROM history WHERE id < ?1 AND site NOT IN (SELECT value FROM json_each(?2))",
             params![before_id.cast_signed(), json!(in_use).to_string()],
         ),
+        Write::Fenced { .. }
+        | Write::Resign(_)
+        | Write::Message { .. }
+        | Write::Reply { .. }
+        | Write::DeleteReceipt { .. } => Err(rusqlite::Error::InvalidQuery),
     }
 }
 

@@ -1,0 +1,65 @@
+//! One replica may proxy a request while another reads its line in a log. So replicas tell each other
+//! the hashes of what they have counted.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crawlsight_config::{LogSource, Settings, Site};
+
+use crate::sources::dedup::Deduplicator;
+use crate::store::{Cursor, SiteChannel, Topic};
+
+const EVERY: Duration = Duration::from_millis(500);
+/// For a request's hash to get from one replica to another, and for the second that a log leaves out.
+const TRAVEL_TIME: Duration = Duration::from_secs(3);
+const MAX_MESSAGE_BYTES: usize = 4 << 20;
+
+#[derive(Clone)]
+pub struct Sightings {
+    channel: SiteChannel,
+    dedup: Arc<Deduplicator>,
+}
+
+impl Sightings {
+    /// None for a site whose requests have only one witness.
+    pub fn new(
+        channel: SiteChannel,
+        dedup: Arc<Deduplicator>,
+        site: &Site,
+        settings: &Settings,
+    ) -> Option<Self> {
+        let writers = || {
+            site.logs
+                .iter()
+                .map(|it| it.written_by)
+                .chain(site.ingest.iter().map(|it| it.written_by))
+        };
+        let has_both = LogSource::ALL.iter().all(|kind| writers().any(|it| it == *kind));
+        let is_proxied = site.has_origin() && (settings.listen.is_some() || settings.tls.is_some());
+        (is_proxied || has_both).then_some(Self { channel, dedup })
+    }
+
+    pub async fn exchange(self) {
+        let (mut cursor, mut ticket) = (Cursor::default(), None);
+        loop {
+            if !ticket.is_some_and(|ticket| self.channel.is_pending(ticket)) {
+                let news = Some(self.dedup.take_news()).filter(|news| !news.is_empty());
+                let body = news
+                    .and_then(|it| zstd::bulk::compress(&serde_json::to_vec(&it).ok()?, 1).ok());
+                ticket = body.and_then(|body| self.channel.send(Topic::Sightings, body));
+            }
+            for body in self.channel.sightings(&mut cursor) {
+                let json = zstd::bulk::decompress(&body, MAX_MESSAGE_BYTES).unwrap_or_default();
+                self.dedup.learn(serde_json::from_slice(&json).unwrap_or_default());
+            }
+            tokio::time::sleep(EVERY).await;
+        }
+    }
+
+    /// Ends when other replicas' hashes of the requests up to `at` have had time to come.
+    pub async fn wait_for(&self, at: SystemTime) {
+        if self.channel.lease.others() > 0 {
+            tokio::time::sleep(TRAVEL_TIME.saturating_sub(at.elapsed().unwrap_or_default())).await;
+        }
+    }
+}

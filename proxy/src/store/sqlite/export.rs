@@ -1,0 +1,42 @@
+//! A store as of one moment and in today's format, to be read table by table. The store itself is not changed.
+
+use rusqlite::{Connection, OptionalExtension};
+use tempfile::TempDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::backup::{BackupError, back_up};
+use super::file::StoreFile;
+use crate::util::private;
+
+pub struct Export {
+    pub database: Connection,
+    /// The same for each export of one store, and never 0.
+    pub source: i64,
+    _folder: TempDir,
+}
+
+impl Export {
+    pub fn of(store: &StoreFile) -> Result<Self, BackupError> {
+        let unwritable = |error: std::io::Error| {
+            BackupError::Unwritable(std::env::temp_dir(), error.to_string())
+        };
+        let folder = tempfile::tempdir().map_err(unwritable)?;
+        private::restrict(folder.path()).map_err(unwritable)?;
+        let copy = StoreFile::in_folder(folder.path());
+        back_up(store, copy.path())?;
+        let fault = |error| BackupError::Store(store.fault(&error));
+        // Read before the migration, which would make one up.
+        let look = copy.connect(rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(fault)?;
+        let sql = "SELECT json FROM notes WHERE (site, name) = ('', 'id')";
+        let id: Option<String> =
+            look.query_row(sql, [], |row| row.get(0)).optional().unwrap_or(None);
+        store.inspect(&look).map_err(BackupError::Store)?;
+        drop(look);
+        let id = id.unwrap_or_else(|| {
+            let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
+            format!("{machine} {}", store.parts()[0].display())
+        });
+        let (database, _) = copy.open().map_err(BackupError::Store)?;
+        Ok(Self { database, source: xxh3_64(id.as_bytes()).cast_signed() | 1, _folder: folder })
+    }
+}

@@ -1,0 +1,83 @@
+//! Without the database, requests are served, faults are found, and the record catches up.
+
+use http::Method;
+use serde_json::json;
+
+use super::*;
+use crate::harness::GPTBOT;
+use crate::webhooks::receiver;
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_follower_finds_a_fault_by_itself_and_tells_the_leader_afterwards() {
+    let (database, origin) = (Database::start(), Origin::healthy().await);
+    let [a, b] = fleet(&database, &origin, Setup::without_watch()).await;
+    database.stop();
+    store_is(false, &b).await;
+    origin.deploy(refuse_gptbot);
+    let mut sent = 0;
+    eventually("it is found", async || {
+        sent += u64::from(b.visit(GPTBOT, "/pricing").await == 403);
+        b.metric("findings_open", &["confidence=confirmed"]).await == 1.0
+    })
+    .await;
+    let incidents = b.json("incidents").await;
+    assert_eq!(
+        (&incidents["partial"], &incidents["incidents"][0]["state"]),
+        (&json!(true), &json!("open"))
+    );
+    assert_eq!(recorded(&b, "/pricing").await, None, "an empty record would be untrue");
+    assert_eq!(b.ask(Method::POST, "deploys", json!({"version": "v1"})).await.0, 503);
+    assert!(b.admin_text("/").await.contains("The database cannot be used"));
+
+    database.resume();
+    a.finding("agent-access", "GPTBot", "confirmed").await;
+    all_record(&[&a, &b], "/pricing", sent).await;
+    assert_eq!(agreed(&[&a, &b], "incidents").await["incidents"].as_array().unwrap().len(), 1);
+    store_is(true, &b).await;
+    assert_eq!(leader(&[&a, &b]).await, 0);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_replica_that_starts_without_it_watches_alerts_and_stores_that_later() {
+    let (database, origin) = (Database::start(), Origin::with(refuse_gptbot).await);
+    let (url, posts) = receiver().await;
+    database.stop();
+    let setup = Setup {
+        rest: format!("[[webhook]]\nurl = '{url}'\nsuspected = false"),
+        ..Setup::without_watch()
+    };
+    let [mut only] = fleet(&database, &origin, setup).await;
+    only.visit(GPTBOT, "/pricing").await;
+    only.reaches("webhook_deliveries_total", &["result=delivered"], 1.0).await;
+    let (opened, heard) = (only.api("incidents").await.remove(0), posts.lock().len());
+
+    database.resume();
+    eventually("it has the lease", async || only.log().contains("leads the site")).await;
+    all_record(&[&only], "/pricing", 1).await;
+    only.signal("TERM");
+    only.exit_status().await;
+    only.restart().await;
+    only.finding("agent-access", "GPTBot", "confirmed").await;
+    assert_eq!(
+        Vec::from_iter(only.api("incidents").await.iter().map(|it| &it["id"])),
+        [&opened["id"]]
+    );
+    assert_eq!(posts.lock().len(), heard);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_database_that_never_answers_delays_no_request_and_no_finding() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("postgres://crawlsight@{}/postgres", silent.local_addr().unwrap());
+    let origin = Origin::with(refuse_gptbot).await;
+    let only = Proxy::start(&origin.url(), sharing(&url, "a", Setup::default())).await;
+    assert_eq!(only.metric("store_healthy", &[]).await, 0.0);
+    eventually("it is found", async || {
+        assert_eq!(only.visit(GPTBOT, "/pricing").await, 403);
+        only.metric("findings_open", &["confidence=confirmed"]).await == 1.0
+    })
+    .await;
+}
