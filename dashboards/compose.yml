@@ -46,7 +46,20 @@ services:
       - ./grafana:/etc/grafana/crawlsight:ro
       - grafana:/var/lib/grafana
 
+  # For replicas on this host. It starts only with --profile postgresql, and needs the password.
+  postgresql:
+    image: postgres:17
+    profiles: [postgresql]
+    restart: unless-stopped
+    ports: ["127.0.0.1:5432:5432"]
+    environment:
+      POSTGRES_USER: crawlsight
+      POSTGRES_PASSWORD: ${CRAWLSIGHT_STORE_PASSWORD:-}
+    volumes:
+      - postgresql:/var/lib/postgresql/data
+
 volumes:
+  postgresql:
   prometheus:
   alertmanager:
   grafana:

@@ -42,8 +42,11 @@ groups:
             targets have left service discovery.
           runbook: docs/alerts.md#crawlsightsiteunmonitored
 
+      # Replicas that share a store show their leader's watch and grades, so only that one alerts.
       - alert: CrawlsightWatchStalled
-        expr: crawlsight_watch_age_seconds > 3 * crawlsight_watch_interval_seconds + 300
+        expr: |
+          crawlsight_watch_age_seconds > 3 * crawlsight_watch_interval_seconds + 300
+          unless crawlsight_leader == 0
         for: 5m
         keep_firing_for: 5m
         labels:
@@ -69,7 +72,7 @@ groups:
           runbook: docs/alerts.md#crawlsightwatchoverbudget
 
       - alert: CrawlsightWatchBlind
-        expr: crawlsight_watch_blind == 1
+        expr: crawlsight_watch_blind == 1 unless crawlsight_leader == 0
         for: 10m
         keep_firing_for: 5m
         labels:
@@ -82,7 +85,9 @@ groups:
           runbook: docs/alerts.md#crawlsightwatchblind
 
       - alert: CrawlsightGradeStale
-        expr: crawlsight_grade_age_seconds > 2 * crawlsight_grade_interval_seconds + 600
+        expr: |
+          crawlsight_grade_age_seconds > 2 * crawlsight_grade_interval_seconds + 600
+          unless crawlsight_leader == 0
         for: 5m
         keep_firing_for: 5m
         labels:
@@ -134,7 +139,7 @@ groups:
           runbook: docs/alerts.md#crawlsightcannotverify
 
       - alert: CrawlsightEdgeUnproved
-        expr: crawlsight_edge_verified == 0
+        expr: crawlsight_edge_verified == 0 unless crawlsight_leader == 0
         for: 30m
         keep_firing_for: 5m
         labels:
@@ -151,6 +156,7 @@ groups:
           sum without (result) (increase(crawlsight_log_lines_total[6h])) == 0
           and ignoring (result) crawlsight_log_lines_total
           and ignoring (result) crawlsight_log_lines_total offset 6h
+          unless ignoring (source) crawlsight_log_source_silence_seconds{source="pushed"}
         for: 15m
         keep_firing_for: 5m
         labels:
@@ -210,9 +216,9 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "crawlsight at {{ $labels.instance }} cannot write its data"
+          summary: "crawlsight at {{ $labels.instance }} cannot use its store"
           description: >-
-            Open findings and the pinned policy would not survive a restart.
+            Its disk or its database fails. Changes wait in memory, and would not survive a restart.
           runbook: docs/alerts.md#crawlsightstorefailing
 
       - alert: CrawlsightWebhookFailing

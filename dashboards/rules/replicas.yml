@@ -1,4 +1,4 @@
-# Alerts on what replicas must agree on. They share nothing, so only Prometheus can tell.
+# Alerts on what replicas must agree on.
 groups:
   - name: crawlsight-replicas
     rules:
@@ -15,6 +15,19 @@ groups:
             Each running replica leaves the grades to another. The one that `grader` names is down,
             or none has that name.
           runbook: docs/alerts.md#crawlsightnograder
+
+      # The series is absent with SQLite, where each replica watches by itself.
+      - alert: CrawlsightNoLeader
+        expr: max by (job, site) (crawlsight_leader) == 0
+        for: 5m
+        keep_firing_for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "No replica leads {{ $labels.site }}"
+          description: >-
+            No replica can get the lease from the database, so no grade runs and no webhook is sent.
+          runbook: docs/alerts.md#crawlsightnoleader
 
       # By site, since one job may hold proxies of different sites.
       - alert: CrawlsightSettingsDrift

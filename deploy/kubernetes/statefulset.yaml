@@ -41,6 +41,10 @@ spec:
             - name: CRAWLSIGHT_ADMIN_TOKEN
               valueFrom:
                 secretKeyRef: { name: crawlsight, key: admin-token, optional: true }
+            # Only for settings with a [store] url.
+            - name: CRAWLSIGHT_STORE_PASSWORD
+              valueFrom:
+                secretKeyRef: { name: crawlsight, key: store-password, optional: true }
           ports:
             - { name: http, containerPort: 8080 }
             - { name: admin, containerPort: 9464 }

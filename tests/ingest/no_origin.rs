@@ -64,8 +64,14 @@ async fn it_is_graded_and_gated() {
 
 #[tokio::test]
 async fn a_folders_block_is_over_once_the_crawler_is_served_there() {
+    for is_restarted in [false, true] {
+        block_and_lift(is_restarted).await;
+    }
+}
+
+async fn block_and_lift(is_restarted: bool) {
     let cdn = Origin::healthy().await;
-    let proxy = watching(&cdn, receiving("")).await;
+    let mut proxy = watching(&cdn, receiving("")).await;
     let lines = |who, status| (1..=6).map(move |nth| logpush(who, &format!("/p/{nth}"), status));
     let served =
         lines(GPTBOT, 200).map(|line| line.replace(&now().to_string(), &(now() - 60).to_string()));
@@ -74,6 +80,12 @@ async fn a_folders_block_is_over_once_the_crawler_is_served_there() {
         push(&proxy, lines(GPTBOT, 403).collect::<String>()).await;
     }
     assert_eq!(incident(&proxy).await["scope"], "/p/*");
+    push(&proxy, logpush(GPTBOT, "/p/1", 404)).await;
+    if is_restarted {
+        proxy.signal("TERM");
+        proxy.exit_status().await;
+        proxy.restart().await;
+    }
     push(&proxy, logpush(GPTBOT, "/p/7", 200)).await;
     proxy.all_closed().await;
 }
@@ -94,4 +106,28 @@ async fn a_page_that_has_closed_to_everyone_is_no_block() {
         proxy.rounds(1).await;
     }
     assert!(!proxy.log().contains("check=agent-access"), "{}", proxy.log());
+}
+
+#[tokio::test]
+async fn a_person_with_our_browser_counts_once_our_address_is_known() {
+    let cdn = Origin::healthy().await;
+    let proxy = watching(&cdn, receiving("")).await;
+    proxy.rounds(2).await;
+    let as_logged = |seen: Option<crate::harness::Seen>, address| {
+        let seen = seen.unwrap();
+        logpush(
+            Visitor { user_agent: seen.header("user-agent").to_owned().leak(), address },
+            &seen.path,
+            200,
+        )
+    };
+    let page = |is_ai| cdn.seen().into_iter().find(|it| it.is_page() && it.is_ai() == is_ai);
+    let ours = "198.51.100.9";
+    let lines = [
+        as_logged(page(true), ours),
+        as_logged(page(false), ours),
+        as_logged(page(false), PERSON.address),
+    ];
+    push(&proxy, lines.concat()).await;
+    assert_eq!(super::source(&proxy).await["left_out"], 2);
 }

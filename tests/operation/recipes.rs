@@ -137,6 +137,17 @@ async fn the_manifests_settings_name_a_pod_and_its_ports() {
 }
 
 #[tokio::test]
+async fn the_settings_for_postgresql_name_its_service() {
+    let settings = shipped("kubernetes-postgresql/crawlsight.toml");
+    let checked = run(&["config", "check", settings.to_str().unwrap()]).await;
+    assert_eq!(checked.status, 0, "{}", checked.stderr);
+    let [settings, manifest] = [settings, shipped("kubernetes-postgresql/postgresql.yaml")]
+        .map(|path| std::fs::read_to_string(path).unwrap());
+    let service = settings.split_once('@').unwrap().1.split(':').next().unwrap();
+    assert!(manifest.contains(&format!("kind: Service\nmetadata:\n  name: {service}\n")));
+}
+
+#[tokio::test]
 #[ignore = "needs dpkg-dev"]
 async fn the_debian_package_has_a_program_that_accepts_its_settings() {
     let folder = tempfile::tempdir().unwrap();

@@ -73,6 +73,7 @@ async fn both_versions_name_the_client_and_a_bad_header_closes_its_connection_al
         (b"PROXY TCP6 2001:db8::1 ::1 1 2\r\n".to_vec(), "2001:db8::1"),
         (b"PROXY UNKNOWN\r\n".to_vec(), "192.0.2.9, 127.0.0.1"),
         (v2(0x20, 0x11, &ipv4), "192.0.2.9, 127.0.0.1"),
+        (v2(0x20, 0x11, &[]), "192.0.2.9, 127.0.0.1"),
     ] {
         assert!(is_served(connect(&proxy).await, &header).await, "{header:?}");
         assert_eq!(last_client(&origin), client);

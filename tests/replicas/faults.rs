@@ -168,7 +168,8 @@ async fn a_fleet_is_one_crawlsight_through_a_kill_a_pause_an_outage_and_an_upgra
     assert_eq!(incidents[0]["state"], "open");
     assert_eq!(posts.lock().len(), 2, "{:#?}", posts.lock());
     // Each change of leader begins a round at once.
-    let rounds = origin.count(|seen| seen.path == "/robots.txt" && !seen.is_own()) as u64;
+    let rounds =
+        origin.count(|seen| seen.path == "/robots.txt" && !seen.is_from("compatible")) as u64;
     assert!(
         (10..=began.elapsed().as_secs() / 2 + 8).contains(&rounds),
         "{rounds} in {:?}",

@@ -25,7 +25,7 @@ async fn fleet<const N: usize>(database: &Database, origin: &Origin, setup: Setu
     for name in ('a'..).take(N) {
         let setup = sharing(&database.url(), &name.to_string(), setup.clone());
         replicas.push(Proxy::start(&origin.url(), setup).await);
-        leader(&replicas.iter().take(1).collect::<Vec<_>>()).await;
+        leader(&Vec::from_iter(&replicas)).await;
     }
     replicas.try_into().ok().unwrap()
 }

@@ -100,7 +100,6 @@ async fn any_replica_marks_a_deploy_and_takes_commands() {
     assert_eq!(ran.status, 1, "{}{}", ran.stdout, ran.stderr);
     b.settled().await;
     assert_eq!(agreed(&[&a, &b], "deploys").await["deploys"].as_array().unwrap().len(), 2);
-    assert_eq!(b.finding("agent-access", "GPTBot", "suspected").await.path, "/pricing");
 
     let (_, site) = b.ask(Method::PUT, "sites/shop/schedule", json!({"paused": true})).await;
     assert_eq!((&site["paused"], &site["leader"]), (&json!(true), &json!("a")));

@@ -74,7 +74,7 @@ async fn evidence_holds_no_secret_and_no_persons_address() {
     let (database, origin) = (Database::start(), Origin::healthy().await);
     let [a, b] = fleet(&database, &origin, Setup::without_watch()).await;
     database.sql(
-        "CREATE TABLE kept (body bytea);
+        "CREATE TABLE public.kept (body bytea);
         CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO public.kept VALUES (new.body); RETURN new; END';
         CREATE TRIGGER keep AFTER INSERT ON crawlsight.messages FOR EACH ROW EXECUTE FUNCTION keep()",
     );

@@ -84,3 +84,41 @@ tests:
         values: 1x30
     promql_expr_test:
       - { eval_time: 1h, expr: *firing, exp_samples: [] }
+
+  - name: CrawlsightNoLeader fires and recovers, and a change of leader is quiet
+    interval: 5m
+    input_series:
+      - series: crawlsight_leader{job="web", instance="a", site="shop"}
+        values: 1 0 0 0 0 0 0 0 1x10
+      - series: crawlsight_leader{job="web", instance="b", site="shop"}
+        values: 0 0 1 1 0x14
+    promql_expr_test:
+      - { eval_time: 10m, expr: *firing, exp_samples: [] }
+      - eval_time: 30m
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightNoLeader", severity="warning", site="shop"}' }
+      - { eval_time: 1h, expr: *firing, exp_samples: [] }
+
+  - name: Only the leader alerts on the watch, and a replica that gets no pushed batch is quiet
+    interval: 5m
+    input_series:
+      - series: crawlsight_leader{job="web", instance="a", site="shop"}
+        values: 1x90
+      - series: crawlsight_leader{job="web", instance="b", site="shop"}
+        values: 0x90
+      - series: crawlsight_watch_blind{job="web", instance="a", site="shop"}
+        values: 1x90
+      - series: crawlsight_watch_blind{job="web", instance="b", site="shop"}
+        values: 1x90
+      - series: crawlsight_log_lines_total{job="web", instance="b", site="shop", result="other"}
+        values: 0x90
+      - series: crawlsight_log_source_silence_seconds{job="web", instance="a", site="shop", source="pushed"}
+        values: 1x90
+      - series: crawlsight_log_source_silence_seconds{job="web", instance="b", site="shop", source="pushed"}
+        values: 0+300x90
+    promql_expr_test:
+      - eval_time: 7h
+        expr: *firing
+        exp_samples:
+          - { value: 1, labels: '{alertname="CrawlsightWatchBlind", severity="warning", instance="a", site="shop"}' }

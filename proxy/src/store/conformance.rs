@@ -242,7 +242,7 @@ fn traffic(store: &dyn Store) {
         let served =
             [((agent.clone(), path.clone()), LastServed { at: hour * 1000, verified_at: 0 })];
         let group = Group { hour, path, section, agent, identity: "verified", outcome: "served" };
-        let mut measure = Measure { requests, bytes: 10, ..Measure::default() };
+        let mut measure = Measure { requests, bytes: 10, waited_ms: 64, ..Measure::default() };
         measure.times.note(64.0);
         Write::Traffic {
             site: site.into(),

@@ -74,6 +74,11 @@ impl Edge {
         matches!(*self.proof.lock(), Proof::Seen(_))
     }
 
+    /// For the replica that has not asked by itself.
+    pub fn export_claim(&self, is_claimed: bool) {
+        self.verified.iter().for_each(|gauge| gauge.set(is_claimed.into()));
+    }
+
     pub async fn read_robots(&self) {
         let (public, _) = files::robots(&self.public).await;
         let rules = match &public.file {

@@ -206,6 +206,7 @@ impl Prober {
     /// Shows another replica's watch as this one's, until [`Prober::start`].
     pub fn mirror(&self, leaders: WatchStatus) {
         self.watch.comparer.state.set_unreachable(leaders.is_unreachable);
+        self.watch.probes.edge.iter().for_each(|edge| edge.export_claim(leaders.is_claimed));
         *self.leaders.lock() = Some(leaders);
     }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use crawlsight_facts::Refusal;
 use crawlsight_facts::outcome::Outcome;
 
-use crate::model::finding::{PathId, directories_of, is_incidental};
+use crate::model::finding::{Finding, PathId, directories_of, is_incidental};
 
 /// Refusals in a row on one path.
 const REPEATS: u32 = 3;
@@ -78,6 +78,8 @@ struct Record {
     is_logged: bool,
     /// A log has shown a browser served here since the first refusal.
     is_open_in_log: bool,
+    /// It is from before a restart, which has lost the paths that had no finding.
+    is_restored: bool,
 }
 
 /// What a log says of browsers on the path of a logged refusal.
@@ -106,6 +108,23 @@ impl RefusalStreaks {
         self.0.entry(token.to_owned()).or_default().last_served = Some(last_served);
     }
 
+    /// Takes up the refusals that an open finding stands for. They were many.
+    pub fn restore_refused(&mut self, finding: &Finding, outcome: Outcome) {
+        let (token, path) = (&finding.key.agent, finding.target());
+        if self.last(token, path).is_none() {
+            let refusal =
+                Refusal { outcome, status: None, vendor: None, sign: None, refuser: None };
+            self.refused(
+                token,
+                path,
+                &refusal,
+                SystemTime::UNIX_EPOCH + Duration::from_secs(finding.last_seen),
+            );
+            let record = self.0.get_mut(token).and_then(|it| it.refused.get_mut(&PathId::of(path)));
+            record.into_iter().for_each(|record| record.is_restored = true);
+        }
+    }
+
     pub fn served(&mut self, token: &str, path: &str, at: SystemTime) {
         let tally = self.0.entry(token.to_owned()).or_default();
         if tally.served.len() >= MAX_SERVED_PATHS {
@@ -125,12 +144,9 @@ impl RefusalStreaks {
     }
 
     /// Forgets the refusals that one rule for a folder must have made, if the agent is now served
-    /// there, and gives their paths. A crawler may not come back to each of them for weeks.
-    pub fn take_lifted(&mut self, token: &str, path: &str, at: SystemTime) -> Vec<PathId> {
-        let Some(tally) = self.0.get_mut(token).filter(|_| path != "/" && !is_incidental(path))
-        else {
-            return Vec::new();
-        };
+    /// there, and gives that folder. A crawler may not come back to each of them for weeks.
+    pub fn take_lifted(&mut self, token: &str, path: &str, at: SystemTime) -> Option<PathId> {
+        let tally = self.0.get_mut(token).filter(|_| path != "/" && !is_incidental(path))?;
         let own: Vec<_> = directories_of(path).take(MAX_DEPTH).map(PathId::of).collect();
         let is_near = |record: &Record| {
             let served = record.directories.last().and_then(|it| tally.served.get(&within(*it)));
@@ -148,15 +164,13 @@ impl RefusalStreaks {
             tally.lifted.is_none_or(|(last, _)| last != *folder)
                 || tally.refused.contains_key(&PathId::of(path))
         };
-        let Some(folder) =
-            folder.filter(|it| near.len() >= MANY_OPEN_PATHS && own.contains(it) && is_telling(it))
-        else {
-            return Vec::new();
-        };
+        let is_many = near.len() >= MANY_OPEN_PATHS
+            || near.iter().filter(|(_, it)| it.is_restored).count() > 1;
+        let folder = folder.filter(|it| is_many && own.contains(it) && is_telling(it))?;
         let lifted: Vec<_> = near.iter().map(|(id, _)| **id).collect();
         tally.lifted = Some((folder, at));
         tally.refused.retain(|id, _| !lifted.contains(id));
-        lifted
+        Some(folder)
     }
 
     pub fn last(&self, token: &str, path: &str) -> Option<SystemTime> {
@@ -179,6 +193,7 @@ impl RefusalStreaks {
             last: at,
             is_logged: false,
             is_open_in_log: false,
+            is_restored: false,
             control: None,
             turns: Turns::default(),
             looks_private: looks_private(path, refusal),
@@ -485,10 +500,13 @@ mod tests {
             story.0.refused("GPTBot", &format!("/docs/api/{nth}"), &refusal, at);
         }
         let at = story.tick();
-        for (path, lifted) in
-            [("/", 0), ("/docs/guide/1", 0), ("/docs/api/a.png", 0), ("/docs/api/9", 5)]
-        {
-            assert_eq!(story.0.take_lifted("GPTBot", path, at).len(), lifted, "{path}");
+        for (path, lifted) in [
+            ("/", None),
+            ("/docs/guide/1", None),
+            ("/docs/api/a.png", None),
+            ("/docs/api/9", Some("/docs/api/")),
+        ] {
+            assert_eq!(story.0.take_lifted("GPTBot", path, at), lifted.map(PathId::of), "{path}");
         }
     }
 }

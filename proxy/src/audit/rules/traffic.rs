@@ -210,7 +210,7 @@ fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: boo
     let Some(proof) = proof_of_access(step, request, &key) else { return };
     let lifted = match proof {
         Proof::Page => step.rules.refusals.take_lifted(token, path, request.at()),
-        Proof::Status => Vec::new(),
+        Proof::Status => None,
     };
     step.rules.refusals.served(token, path, request.at());
     let open = step.rules.open.get(&key);
@@ -221,19 +221,35 @@ fn verified_admitted(step: &mut Step, request: &AgentRequest, is_replayable: boo
         Proof::Status if has_replay => {}
         Proof::Status => step.close(&key, "the verified agent was served"),
     }
+    let is_under = |path: &str, folder| {
+        directories_of(path).take(MAX_DEPTH).any(|it| PathId::of(it) == folder)
+    };
+    let reopened = |open: &Finding| match open.closer {
+        // Many rules leave the home page open.
+        CloseCondition::TrafficUnder(it) if is_content && path != "/" && is_under(path, it) => {
+            Some(it)
+        }
+        _ => None,
+    };
+    let lifted = lifted.or_else(|| step.rules.open.of_agent(ACCESS, token).find_map(reopened));
     let is_over = |open: &&Finding| match open.closer {
         CloseCondition::AnyTraffic => is_content,
-        CloseCondition::Traffic => lifted.contains(&open.key.path_id),
-        CloseCondition::TrafficUnder(scope) => {
-            let mut directories = directories_of(path).take(MAX_DEPTH);
-            // Many rules leave the home page open.
-            is_content && path != "/" && directories.any(|it| PathId::of(it) == scope)
+        CloseCondition::Traffic => {
+            block_of(open).is_some() && lifted.is_some_and(|it| is_under(open.target(), it))
         }
-        _ => false,
+        _ => reopened(open).is_some(),
     };
     for key in keys(step.rules.open.of_agent(ACCESS, token).filter(is_over)) {
         step.close(&key, "the verified agent was served");
     }
+}
+
+/// Its outcome, if it is a block or a challenge that only the agent's own requests have shown.
+pub fn block_of(finding: &Finding) -> Option<Outcome> {
+    let outcome = Outcome::from_label(finding.evidence.first()?.outcome.as_deref()?)?;
+    let is_counted =
+        finding.key.check == ACCESS && matches!(finding.closer, CloseCondition::Traffic);
+    (is_counted && matches!(outcome, Outcome::Blocked | Outcome::Challenged)).then_some(outcome)
 }
 
 fn verified_refused(

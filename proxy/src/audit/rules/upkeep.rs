@@ -9,17 +9,20 @@ use crawlsight_facts::http::scope::path_of;
 use url::Url;
 
 use super::step::{Step, is_waived, keys};
-use super::{ACCESS, EDGE, Rules};
+use super::{ACCESS, EDGE, Rules, traffic};
 use crate::model::finding::{CloseCondition, Finding, FindingChange, PathId};
 use crate::model::history::Marker;
 
 /// The open findings stay, until what closes each has been seen.
 pub fn new_origin(step: &mut Step, last_served: Vec<(String, u64)>) {
     let now = step.seconds();
-    let Rules { refusals, browsers, prerendered, shares, redirects, .. } = step.rules;
+    let Rules { open, refusals, browsers, prerendered, shares, redirects, .. } = step.rules;
     (*refusals, *browsers, *prerendered, *shares, *redirects) = Default::default();
     for (token, at) in last_served {
         refusals.restore(&token, UNIX_EPOCH + Duration::from_secs(at.min(now)));
+    }
+    for (finding, outcome) in open.all().filter_map(|it| Some((it, traffic::block_of(it)?))) {
+        refusals.restore_refused(finding, outcome);
     }
 }
 

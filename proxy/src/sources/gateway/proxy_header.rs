@@ -10,6 +10,7 @@ use tokio::net::TcpStream;
 const MAX_V1_BYTES: usize = 107;
 /// With the length of the rest in its last two bytes.
 const V2_FIXED_BYTES: usize = 16;
+const V2_LOCAL: u8 = 0x20;
 /// Enough to tell the two versions from each other, and from a request.
 const TELLING_BYTES: usize = 5;
 
@@ -30,6 +31,11 @@ pub async fn read(stream: &mut TcpStream) -> io::Result<Option<IpAddr>> {
     }
     if let Some(&[_, _, high, low]) = header.strip_prefix(v2::PROTOCOL_PREFIX) {
         read_more(stream, &mut header, u16::from_be_bytes([high, low]).into()).await?;
+    }
+    // The rest of such a header is to be ignored, whatever family it names.
+    if header.strip_prefix(v2::PROTOCOL_PREFIX).is_some_and(|rest| rest.first() == Some(&V2_LOCAL))
+    {
+        return Ok(None);
     }
     let header = v2::Header::try_from(&header[..]).map_err(malformed)?;
     Ok(match (header.command, header.addresses) {

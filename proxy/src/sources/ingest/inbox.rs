@@ -14,14 +14,13 @@ use super::envelope::{Envelope, Piece, Taken};
 use super::receipts::Receipts;
 use super::refusal::Refusal;
 use super::token::Token;
+use super::unproved::UnprovedUploads;
 use crate::sources::log_file::input::LogInput;
 use crate::sources::log_file::{CHUNK_BYTES, Gate, LogForwarder, Record};
 use crate::util::metrics::Counters;
 
 /// The batches that may be on their way at once.
 const MAX_UPLOADS: usize = 16;
-/// And those whose senders have yet to prove themselves, by a signature.
-const MAX_SIGNED_UPLOADS: usize = 8;
 /// Records of an envelope that are handed on together.
 const GATHERED: usize = 256;
 
@@ -30,7 +29,7 @@ pub struct Inbox {
     pub token: Token,
     pub input: Arc<LogInput>,
     pub uploads: Arc<Semaphore>,
-    pub signed_uploads: Arc<Semaphore>,
+    pub signed_uploads: Arc<UnprovedUploads>,
     forwarder: Arc<LogForwarder>,
     gate: Gate,
     /// Shared with the same site under earlier settings, as the uploads are.
@@ -69,13 +68,12 @@ impl Inbox {
                 reader: Reader::default(),
             })
         };
-        let places = |count| Arc::new(Semaphore::new(count));
         Some(Self {
             settings: site.own_settings().ingest.clone()?,
             input: forwarder.inputs.iter().find(|input| input.is_pushed())?.clone(),
-            uploads: before.map_or_else(|| places(MAX_UPLOADS), |it| it.uploads.clone()),
-            signed_uploads: before
-                .map_or_else(|| places(MAX_SIGNED_UPLOADS), |it| it.signed_uploads.clone()),
+            uploads: before
+                .map_or_else(|| Semaphore::new(MAX_UPLOADS).into(), |it| it.uploads.clone()),
+            signed_uploads: before.map(|it| it.signed_uploads.clone()).unwrap_or_default(),
             memory: before.map_or_else(|| Arc::new(stored()), |it| it.memory.clone()),
             token,
             forwarder,

@@ -11,6 +11,7 @@ mod receipts;
 mod refusal;
 mod routes;
 mod token;
+mod unproved;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -151,11 +151,12 @@ impl Listener {
             let _place = turn_at(&inbox.uploads).await?;
             return self.read(&inbox.input.site, receive.await?, envelope).await;
         };
-        // A stranger who waited here would hold a connection that a sender needs.
-        let _place = inbox.signed_uploads.try_acquire().map_err(|_| CROWDED)?;
-        let (mut batch, signer) = (receive.await?, inbox.clone());
-        let check = move || batch.is_signed_with(&signer.token, signature).then_some(batch);
-        let batch = in_turn(&self.checking, check).await?.ok_or(Refusal::Unauthorized)?;
+        let prove = async {
+            let (mut batch, signer) = (receive.await?, inbox.clone());
+            let check = move || batch.is_signed_with(&signer.token, signature).then_some(batch);
+            in_turn(&self.checking, check).await?.ok_or(Refusal::Unauthorized)
+        };
+        let batch = inbox.signed_uploads.run(prove).await.ok_or(CROWDED)??;
         coding?;
         self.read(&inbox.input.site, batch, envelope).await
     }

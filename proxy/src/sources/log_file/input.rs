@@ -1,6 +1,7 @@
 //! One source of a site's lines, a file or a sender, and what has come from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -19,6 +20,7 @@ pub const PUSHED: &str = "pushed";
 const SILENT_AFTER: Duration = Duration::from_hours(2);
 /// So many requests with no User-Agent are not chance.
 const WARN_AFTER: u64 = 20;
+const MAX_OWN_ADDRESSES: usize = 64;
 
 pub struct LogInput {
     pub site: String,
@@ -46,6 +48,8 @@ pub struct Status {
     /// Why the file could not be read or the last batch was refused, until that is over.
     pub fault: Option<String>,
     pub formats: BTreeSet<Format>,
+    /// Where crawlsight's latest probes have come from.
+    own_addresses: VecDeque<IpAddr>,
     /// Whether any request has had each of [`Lack::ALL`].
     has: [bool; Lack::ALL.len()],
 }
@@ -109,6 +113,19 @@ impl LogInput {
         }
     }
 
+    pub(super) fn note_own_address(&self, address: IpAddr) {
+        let own = &mut self.status.lock().own_addresses;
+        own.retain(|known| *known != address);
+        own.push_front(address);
+        own.truncate(MAX_OWN_ADDRESSES);
+    }
+
+    /// True of any address until a probe has been logged.
+    pub(super) fn may_be_own(&self, address: IpAddr) -> bool {
+        let own = &self.status.lock().own_addresses;
+        own.is_empty() || own.contains(&address)
+    }
+
     pub(super) fn note_flaw(&self, flaw: Flaw) {
         let mut status = self.status.lock();
         status.bad += 1;
@@ -138,6 +155,7 @@ impl Default for Status {
             last_flaw: None,
             fault: None,
             formats: BTreeSet::new(),
+            own_addresses: VecDeque::new(),
             has: Default::default(),
         }
     }

@@ -63,8 +63,11 @@ pub fn record(
     let at = entry.time.min(SystemTime::now());
     let request = entry.target.as_deref().map(|target| (target, entry.ending.outcome()));
     Some(match (Visitor::of(entry, settings, &log.marks), request) {
-        (Visitor::Crawlsight, _) => return None,
-        (Visitor::Other, _) if is_own_browser(entry, &settings.sites[site], settings) => {
+        (Visitor::Crawlsight, _) => {
+            client_address(entry, settings).inspect(|address| log.note_own_address(*address));
+            return None;
+        }
+        (Visitor::Other, _) if is_own_browser(entry, log, &settings.sites[site], settings) => {
             return None;
         }
         (Visitor::Other, Some((target, outcome))) if is_browsing(entry) => {
@@ -118,12 +121,15 @@ fn is_sites(host: &str, index: usize, log: &LogInput, settings: &Settings) -> bo
 
 /// crawlsight's fetches as a browser bear no mark. At the origin they come from a private address,
 /// and at the edge they ask for robots.txt or get round the cache. With no origin, the watch
-/// asks the edge for any page.
-fn is_own_browser(entry: &Entry, site: &Site, settings: &Settings) -> bool {
+/// asks the edge for any page, from where the probes come.
+fn is_own_browser(entry: &Entry, log: &LogInput, site: &Site, settings: &Settings) -> bool {
     let is_likely =
         entry.target.as_deref().is_some_and(|it| it == "/robots.txt" || it.contains("csight="))
-            || client_address(entry, settings).is_none_or(is_private)
-            || (!site.has_origin() && entry.referer.is_none() && referrer_of(entry).is_none());
+            || client_address(entry, settings).is_none_or(|address| {
+                let is_direct = || entry.referer.is_none() && referrer_of(entry).is_none();
+                is_private(address)
+                    || (!site.has_origin() && is_direct() && log.may_be_own(address))
+            });
     is_likely
         && is_browser(&Persona { user_agent: entry.user_agent.to_string(), ..Persona::default() })
 }
