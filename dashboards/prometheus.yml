@@ -1,4 +1,4 @@
-# For compose.yml, whose services share the host's network.
+# For a Prometheus on the same host as crawlsight and Alertmanager, as in compose.yml.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

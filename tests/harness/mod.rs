@@ -74,5 +74,8 @@ pub async fn run(arguments: &[&str]) -> Ran {
     let Output { status, stdout, stderr } =
         tokio::time::timeout(2 * PATIENCE, running).await.unwrap().unwrap();
     let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    // Whether a grade lasts long enough to tell its progress depends on the machine.
+    let lines = stderr.split_inclusive('\n').filter(|line| !line.starts_with("Grading: "));
+    let stderr = lines.collect();
     Ran { status: status.code().unwrap(), stdout, stderr }
 }

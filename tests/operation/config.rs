@@ -28,6 +28,64 @@ async fn init_writes_settings_that_check_accepts_and_replaces_nothing_unasked() 
 }
 
 #[tokio::test]
+async fn each_setup_gives_settings_that_check_accepts_with_no_warning() {
+    let named = ["--host", "Shop.Example"];
+    let both = ["--host", "shop.example", "--origin", "http://127.0.0.1:9465"];
+    for (setup, key) in [
+        ("proxy", "trusted_proxies ="),
+        ("behind-cdn", "client_address_header ="),
+        ("logs", "\n[[site.log]]"),
+        ("pushed-logs", "\n[site.ingest]"),
+        ("replicas", "\n[store]"),
+    ] {
+        for flags in [&[][..], &named, &both] {
+            let folder = tempfile::tempdir().unwrap();
+            let file = format!("{}/site.toml", folder.path().display());
+            let init = [&["config", "init", "--setup", setup], flags].concat();
+            let printed = run(&init).await;
+            assert!(printed.stdout.contains(key), "{}", printed.stdout);
+            assert!(printed.stderr.contains("crawlsight serve --config"), "{}", printed.stderr);
+
+            let to_file = [&init[..], &["--output", &file]].concat();
+            assert_eq!(run(&to_file).await.status, 0);
+            assert_eq!(std::fs::read_to_string(&file).unwrap(), printed.stdout);
+            assert_eq!(run(&to_file).await.status, 2);
+            let checked = run(&["config", "check", &file]).await;
+            assert_eq!((checked.status, &*checked.stderr), (0, ""), "{setup}");
+            assert_eq!(checked.stdout.contains("main: shop.example"), !flags.is_empty());
+        }
+    }
+    for host in ["https://shop.example", "a\"b", "*.shop.example", ""] {
+        assert_eq!(run(&["config", "init", "--setup", "proxy", "--host", host]).await.status, 2);
+    }
+}
+
+#[tokio::test]
+async fn monitoring_writes_every_shipped_file_and_keeps_edits() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("new/monitoring");
+    let write = ["monitoring", "write", out.to_str().unwrap()];
+    assert_eq!(run(&write).await.status, 0);
+    let shipped = concat!(env!("CARGO_MANIFEST_DIR"), "/../dashboards");
+    for pattern in ["*.yml", "*.tmpl", "rules/*.yml", "grafana/*", "provisioning/*/*"] {
+        let files: Vec<_> = glob::glob(&format!("{shipped}/{pattern}")).unwrap().collect();
+        assert!(!files.is_empty(), "{pattern}");
+        for file in files.into_iter().map(Result::unwrap) {
+            let written = std::fs::read(out.join(file.strip_prefix(shipped).unwrap())).ok();
+            assert!(written == std::fs::read(&file).ok(), "{} is not written", file.display());
+        }
+    }
+
+    let edited = out.join("alertmanager.yml");
+    std::fs::write(&edited, "mine").unwrap();
+    assert!(run(&write).await.stdout.contains("as they are: alertmanager.yml. "));
+    assert_eq!(std::fs::read_to_string(&edited).unwrap(), "mine");
+    run(&[&write[..], &["--force"]].concat()).await;
+    assert_ne!(std::fs::read_to_string(&edited).unwrap(), "mine");
+    assert_eq!(run(&["monitoring", "write", edited.to_str().unwrap()]).await.status, 2);
+}
+
+#[tokio::test]
 async fn check_refuses_what_serve_would_and_gives_the_running_hash() {
     let origin = Origin::healthy().await;
     let proxy = Proxy::start(&origin.url(), super::by_signal()).await;

@@ -17,6 +17,7 @@ use crawlsight_gather::fetch::personas::browser;
 use crawlsight_gather::fetch::recording::{self, Header, Recorder};
 use crawlsight_gather::providers::Contact;
 use crawlsight_gather::{Canned, CannedExchanges, Fetcher, FixedRate, Route};
+use crawlsight_survey::crawl::survey::Visit;
 use url::Url;
 
 use super::target;
@@ -37,7 +38,7 @@ pub struct Args {
     /// A docs or app page to visit beside the sample. Up to 20
     #[arg(long = "page", value_name = "PATH_OR_URL")]
     extra_pages: Vec<String>,
-    /// A production host whose URLs stand for the graded copy's
+    /// When grading a staging copy: a production host whose links should be read as the copy's
     #[arg(long = "map-host", value_name = "HOST")]
     aliases: Vec<String>,
     /// Which commerce checks apply [default: detected]
@@ -94,7 +95,8 @@ pub async fn grade(
     let rate = (!is_unpaced).then_some(settings.grade.fetches_per_second);
     let pace = FixedRate::new(rate, settings.grade.time_budget);
     let pages = baseline.map_or(settings.grade.pages, |baseline| baseline.report.pages.len());
-    let pace = Arc::new(Progress::new(pace, pages));
+    let progress = Arc::new(Progress::new(pace, pages));
+    let pace = progress.clone();
     let direct = |url| {
         Route::direct(url, header.is_private)
             .with_aliases(production_hosts(&site, url).chain(header.aliases.clone()))
@@ -156,13 +158,14 @@ pub async fn grade(
         records: earlier.map(|report| report.endpoints.clone()).unwrap_or_default(),
         probes: agents.map(|agent| Probe::new(agent.clone(), None, |_| false)).collect(),
     };
+    let judged = |_: &Visit| progress.judged_a_page();
     let graded = match baseline {
         Some(baseline) => {
             let (report, comparison) =
-                grading.against(baseline, url, None, |_| {}, Traffic::default).await;
+                grading.against(baseline, url, None, judged, Traffic::default).await;
             (report, Some(comparison))
         }
-        None => (grading.run(url, |_| {}, Traffic::default).await, None),
+        None => (grading.run(url, judged, Traffic::default).await, None),
     };
     if let Some((file, recorder)) = recorder {
         recorder.finish().map_err(|error| unwritable(file, error))?;

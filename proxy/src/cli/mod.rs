@@ -12,6 +12,7 @@ mod grade;
 mod grade_site;
 mod log_report;
 mod logs;
+mod monitoring;
 mod nginx_map;
 mod policy;
 mod policy_try;
@@ -51,13 +52,15 @@ struct Cli {
 enum Command {
     /// Catch a bad deploy on a built-in site, offline and with no set-up
     Demo(demo::Args),
-    /// Proxy one or more sites, and audit what agents are served
+    /// Watch what AI agents are served by your sites, as a proxy or from logs
     Serve(serve::Args),
     /// Check a settings file, write one to start from, or list its agents for nginx
     Config(config::Args),
-    /// Grade a site's agent readiness once
+    /// Write the files for Prometheus, Alertmanager and Grafana
+    Monitoring(monitoring::Args),
+    /// Score how well a site works for AI agents, and list what to fix
     Grade(Box<grade::Args>),
-    /// Sort the findings of two saved grades by what became of them
+    /// Compare two saved grades, and say what got worse or better
     Diff(diff::Args),
     /// Tell a running crawlsight of a deploy, and wait for its verdict
     Deploy(deploy::Args),
@@ -65,15 +68,15 @@ enum Command {
     Prompt(prompt::Args),
     /// List the checks of a grade
     Checks(checks::Args),
-    /// Describe a check or a rubric's item: how to pass it, and where it counts
+    /// Describe a check or a rubric's item: why it matters, and how to pass it
     Explain(explain::Args),
     /// Say whether a robots.txt allows an agent a path, and by which line
     Robots(robots::Args),
     /// Report on the agents in an access log
     Logs(logs::Args),
-    /// Show the policy in force, or pin today's robots.txt as the new one
+    /// Show which agents you mean to allow, or accept or try out a new robots.txt
     Policy(policy::Args),
-    /// Back up the store
+    /// Back up the stored history, or copy it to PostgreSQL
     Store(store::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
@@ -89,7 +92,7 @@ pub fn run() -> ExitCode {
     let is_worker = std::env::args_os().nth(1).is_some_and(|first| first == worker::COMMAND);
     let ended = if is_worker { worker::run() } else { run_command(Cli::parse().command) };
     let exit = ended.unwrap_or_else(|failure| {
-        writeln!(std::io::stderr(), "error: {}", failure.message).ok();
+        remark(format!("error: {}", failure.message));
         failure.exit
     });
     ExitCode::from(exit as u8)
@@ -100,6 +103,7 @@ fn run_command(command: Command) -> Result<Exit, Failure> {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Config(args) => config::run(args),
+        Command::Monitoring(args) => monitoring::run(&args),
         Command::Grade(args) => grade::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Deploy(args) => deploy::run(&args),
@@ -117,6 +121,11 @@ fn run_command(command: Command) -> Result<Exit, Failure> {
 /// Prints a line. A reader that has gone, as `head` does, is no fault.
 pub fn say(text: impl std::fmt::Display) {
     writeln!(std::io::stdout(), "{text}").ok();
+}
+
+/// Prints a line on standard error, which keeps it out of a file or a pipe.
+fn remark(text: impl std::fmt::Display) {
+    writeln!(std::io::stderr(), "{text}").ok();
 }
 
 /// A reader that has gone, as `head` does, is no fault. A full disk is.

@@ -1,5 +1,6 @@
 //! `crawlsight serve`
 
+mod briefing;
 mod changes;
 mod signals;
 
@@ -19,19 +20,19 @@ use crate::util::logging;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The settings file. Flags win over it
+    /// The settings file. A flag overrides the same setting in the file
     #[arg(long, value_name = "FILE")]
     pub(super) config: Option<PathBuf>,
-    /// The site to stand in front of, such as http://127.0.0.1:3000
+    /// The server that has the site's pages, such as http://127.0.0.1:3000
     #[arg(long, value_name = "URL")]
     origin: Option<String>,
     /// Where visitors connect, or "none" to watch without proxying [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
-    /// Where metrics and the API are served [default: 127.0.0.1:9464]
+    /// Where the web page, the API and metrics are served [default: 127.0.0.1:9464]
     #[arg(long, value_name = "ADDR")]
     admin: Option<String>,
-    /// Where findings and the pinned policy are kept [default: data]
+    /// Where findings, grades and the record of traffic are kept [default: data]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
     /// Contact nothing but the origins and public URLs
@@ -133,7 +134,12 @@ fn announce(server: &Server) {
             tracing::info!(site = %site.name, "watching {origins}, with no proxy listener");
         }
     }
-    grader_of(settings).inspect(|words| tracing::info!("{words}"));
+    for site in &settings.sites {
+        tracing::info!(site = %site.name, "{}", briefing::of_site(settings, site));
+    }
+    for line in grader_of(settings).into_iter().chain(briefing::advice(settings)) {
+        tracing::info!("{line}");
+    }
     tracing::info!("findings, grades and metrics are at http://{}", server.admin);
 }
 
