@@ -234,7 +234,7 @@ async fn flat_pages_are_a_section_by_their_sitemap() {
     site.passes(1).await;
     site.deploy(|seen| seen.path.starts_with("/post-").then(noindex).or_else(|| flat(seen)));
     let finding = site.proxy.finding("indexable", "all", "confirmed").await;
-    assert!(finding.reason.contains("the 70 that are listed as /* in /posts.xml"), "{finding:?}");
+    assert!(finding.reason.contains("/* in /posts.xml has 70 listed pages"), "{finding:?}");
 }
 
 #[tokio::test]

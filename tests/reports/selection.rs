@@ -47,7 +47,7 @@ async fn a_check_that_is_left_out_is_not_applicable_and_the_report_says_so() {
     assert!(score(&skipped) > 39 && check(&skipped, "sitemap")["result"] == "fail");
     for format in ["text", "json", "markdown", "html", "junit"] {
         let ran = grade(&origin, &["--skip", "agent-access", "--format", format]).await;
-        assert_says(&ran.stdout, &["scores are of a selection"]);
+        assert_says(&ran.stdout, &["scores count only the selected checks"]);
     }
 }
 

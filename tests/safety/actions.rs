@@ -167,7 +167,7 @@ async fn the_command_tries_agents_on_ordinary_pages_alone() {
     tried.sort_unstable();
     assert_eq!(tried, ["/", "/brass", "/wiring"]);
     assert!(origin.count(|seen| seen.path == "/shades/" && seen.is_ai()) > 0);
-    assert!(report["notes"][0].as_str().unwrap().contains("were not asked for as agents"));
+    assert!(report["notes"][0].as_str().unwrap().contains("were not fetched under agents' names"));
     assert_eq!(own_fetches(&origin), once_for_each(1));
 }
 

@@ -58,7 +58,7 @@ impl Tokens {
             (true, [false, false]) => Ok(Role::Admin),
             (true, [false, true]) => Ok(Role::Viewer),
             (false, [false, false]) => Err(Problem::unauthorized(format!(
-                "off loopback this needs a token, and none is set. Set {VIEWER_TOKEN_VARIABLE} and {ADMIN_TOKEN_VARIABLE}, or their files under [access]"
+                "the admin listener can be reached from other machines, so this needs a token, and none is set. Set {VIEWER_TOKEN_VARIABLE} and {ADMIN_TOKEN_VARIABLE}, or their files under [access]"
             ))),
             _ => Err(Problem::unauthorized(
                 "this needs a token. Send it as `Authorization: Bearer TOKEN`, or as a browser's password",

@@ -10,6 +10,7 @@ use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// List only the checks that this rubric uses

@@ -26,7 +26,7 @@ pub struct Args {
     /// A file with its token [default: $CRAWLSIGHT_ADMIN_TOKEN, else $CRAWLSIGHT_VIEWER_TOKEN]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
-    /// One site of several
+    /// Which site, if there are several
     #[arg(long, value_name = "NAME")]
     pub site: Option<String>,
 }
@@ -86,7 +86,7 @@ impl Client {
                 std::iter::successors(Some(&error as &dyn std::error::Error), |it| (*it).source());
             let cause = causes.last().map(ToString::to_string).unwrap_or_default();
             Failure::unmeasured(format!(
-                "cannot reach crawlsight at {}: {cause}. Check that `serve` runs, and --admin",
+                "cannot reach crawlsight at {}: {cause}. Check that `crawlsight serve` is running, and that --admin gives its admin address",
                 self.root
             ))
         };

@@ -11,6 +11,7 @@ use crate::util::failure::{Exit, Failure};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The shell to write it for
     shell: Shell,
 }
 

@@ -27,9 +27,10 @@ pub struct Args {
     /// When to give up waiting, with status 3
     #[arg(long, value_name = "TIME", default_value = "5m", value_parser = humantime::parse_duration, requires = "wait")]
     timeout: Duration,
-    /// Whatever this deploy changes is meant: compare later ones with it
+    /// Accept whatever this deploy changes, and compare later deploys with it
     #[arg(long)]
     accept: bool,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = ChangesFormat::Text)]
     format: ChangesFormat,
     #[command(flatten)]
@@ -51,7 +52,9 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
             format!("Deploy {version} is marked. Its verdict will be at {}", client.root)
         }
         (Verdict::Superseded, _) => {
-            format!("Deploy {version} has no verdict: another deploy came first.")
+            format!(
+                "Deploy {version} has no verdict: a later deploy was marked before it had been checked."
+            )
         }
         (verdict, Some(cause)) => {
             format!("Deploy {version} is {}: {}.", verdict.label(), escape::line(cause))

@@ -16,6 +16,7 @@ pub struct Args {
     earlier: PathBuf,
     /// The later report
     later: PathBuf,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = ChangesFormat::Text)]
     format: ChangesFormat,
     /// The rubric whose checks can be regressions [default: the later report's]

@@ -19,6 +19,7 @@ use crate::util::runtime::block_on;
 pub struct Args {
     #[command(flatten)]
     site: grade_site::Args,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Give every result in full, passes too
@@ -26,7 +27,7 @@ pub struct Args {
     verbose: bool,
     #[command(flatten)]
     selection: Selection,
-    /// The rubric to show first and to gate on [default: readiness]
+    /// The rubric to show first, and to use for --fail-under and --baseline [default: readiness]
     #[arg(long, value_name = "NAME")]
     rubric: Option<String>,
     /// Exit with status 1 if the score is lower

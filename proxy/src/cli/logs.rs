@@ -24,6 +24,7 @@ pub struct Args {
     /// A JSON field that does not have one of the usual names, such as user_agent=req.browser
     #[arg(long, value_name = "MEANING=NAME", value_parser = pair)]
     field: Vec<(String, String)>,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// The settings file, for agents, identity, trusted proxies and the site

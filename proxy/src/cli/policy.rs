@@ -33,7 +33,7 @@ pub struct Args {
     /// The data directory that `serve` uses [default: data]
     #[arg(long, value_name = "DIR", global = true)]
     data_dir: Option<PathBuf>,
-    /// One site of several
+    /// Which site, if there are several
     #[arg(long, value_name = "NAME", global = true)]
     site: Option<String>,
     /// Contact nothing but the origin
@@ -43,9 +43,9 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Show what is intended for each agent on the key paths, and on whose word (the default)
+    /// Show what is intended for each agent on the key paths, and where that intent comes from (the default)
     Show,
-    /// Pin the origin's robots.txt as it is now. A running `serve` follows within a watch round
+    /// Accept the origin's current robots.txt as what you intend. A running `serve` takes it up at its next check
     Accept,
     /// Replay a proposed robots.txt over the traffic that a running `serve` has recorded
     Try(policy_try::Args),
@@ -124,8 +124,8 @@ async fn todays(site: &Site, settings: &Settings, store: &SiteStore) -> Result<P
     LearntHost::stored(store, site).root.inspect(|root| fetcher.route().move_to(root));
     let file = files::robots(&fetcher).await.0.file;
     let robots = Intent::pinnable(&file).ok_or_else(|| match (rules_of(&file), &file) {
-        (Err(gap), _) => Failure::unmeasured(format!("nothing was pinned: {gap}. Mend robots.txt first")),
-        (_, RobotsFile::Absent { status }) => Failure::unmeasured(format!("nothing was pinned: robots.txt answers {status}. Mend it first")),
+        (Err(gap), _) => Failure::unmeasured(format!("nothing was pinned: {gap}. Fix robots.txt first")),
+        (_, RobotsFile::Absent { status }) => Failure::unmeasured(format!("nothing was pinned: robots.txt answers {status}. Fix it first")),
         _ => Failure { exit: Exit::Failed, message: "nothing was pinned: robots.txt disallows everything. If you mean that, declare `deny` in `policy`".into() },
     })?;
     Ok(Pin { at: clock::now(), robots })

@@ -23,6 +23,7 @@ pub struct Args {
     /// How far back to look, such as 7d or 2026-03-01
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = clock::parse_moment)]
     since: u64,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]

@@ -11,10 +11,10 @@ use crate::util::failure::Failure;
 #[derive(clap::Args)]
 #[group(id = "surfaces")]
 pub struct Args {
-    /// Surfaces that the site has [default: detected]
+    /// What the site offers besides pages [default: detected]
     #[arg(long, value_name = "SURFACE", value_delimiter = ',', value_parser = names())]
     has: Vec<String>,
-    /// Surfaces that the site lacks, whose checks then do not apply
+    /// What the site does not offer. The checks of those things then do not apply
     #[arg(long, value_name = "SURFACE", value_delimiter = ',', value_parser = names())]
     lacks: Vec<String>,
     /// Where the OpenAPI description is

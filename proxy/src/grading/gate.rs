@@ -154,7 +154,7 @@ impl Grading<'_> {
             .await;
         whole.later.score = None;
         (whole.conclusion() == Conclusion::Regressed).then(|| Comparison {
-            warnings: vec!["So far only robots.txt and some pages have been compared.".into()],
+            warnings: vec!["The regression was proved early, so only robots.txt and some pages have been compared so far.".into()],
             disappeared: Vec::new(),
             not_compared: Vec::new(),
             ..whole

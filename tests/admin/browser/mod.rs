@@ -81,7 +81,7 @@ async fn through_the_traffic(browser: &Browser) {
         ("Dead ends", "/pricing"),
         ("Coverage", "/p/29"),
         ("Referrals", "ChatGPT"),
-        ("Patience", "No agent has left"),
+        ("Patience", "No agent has given up"),
         ("Try a robots.txt", "before it ships"),
     ] {
         browser.click(&format!("//nav[@aria-label='Traffic']/a[.='{tab}']")).await;

@@ -32,7 +32,7 @@ pub struct Report {
     pub pages: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<Sample>,
-    /// What the site was taken to offer, which decides the checks that apply.
+    /// What crawlsight found that the site offers, which decides the checks that apply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surfaces: Vec<CapabilityReport>,
     pub checks: Vec<CheckReport>,

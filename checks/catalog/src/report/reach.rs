@@ -29,7 +29,7 @@ fn unread_queries(survey: &Survey) -> Option<String> {
     (urls.len() > survey.pages.len() && !survey.has_sitemap()).then(|| {
         let (count, path) = (urls.len(), shown(shortest));
         format!(
-            "{count} links with a query, such as {path}, were not followed, since they could be links that act. List the pages in a sitemap, or name them with `--page`, to have them read."
+            "{count} links with a query, such as {path}, were not followed, since fetching them might trigger an action. List the pages in a sitemap, or name them with `--page`, to have them read."
         )
     })
 }

@@ -90,7 +90,7 @@ impl<'a> Runner<'a> {
         let untried: Vec<_> = pages.iter().filter(is_untried).collect();
         if let Some(first) = untried.first() {
             let (count, all, path) = (untried.len(), pages.len(), shown(&first.path));
-            notes.push(format!("{count} of {all} pages, such as {path}, were not asked for as agents. Nothing lists them, and they could be links that act. List them in a sitemap or in `public_paths` to have them compared."));
+            notes.push(format!("{count} of {all} pages, such as {path}, were not fetched under agents' names. No sitemap lists them, and fetching an unlisted link might trigger an action. List them in a sitemap or in `public_paths` to have them compared."));
         }
         let outage = survey.outage();
         let conclude = |results: CheckResults| {
@@ -104,7 +104,8 @@ impl<'a> Runner<'a> {
             }
             let own = match check.run {
                 Run::Trial(_) if !has_trials => Err(Skip::NotApplicable(
-                    "the policy allows none of the agents that are probed as".into(),
+                    "the policy allows none of the agents whose names crawlsight fetches under"
+                        .into(),
                 )),
                 Run::Trial(_) => match (rollup.worst("comparisons"), &unseen) {
                     (Ok(found), Some(why)) if found.verdict == Verdict::Pass => {
@@ -210,7 +211,7 @@ impl<'a> CheckResults<'a> {
                         // It costs nothing, and is listed so that the gate sees it appear.
                         Ok(found) if may_be_right && found.verdict == Verdict::Fail => {
                             let why = format!(
-                                "{}. The site may only be refusing impostors",
+                                "{}. The site may be refusing only clients that fake the agent's name",
                                 found.reason
                             );
                             let noted = Ok(Judgement::partial(why));

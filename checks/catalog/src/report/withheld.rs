@@ -46,14 +46,17 @@ impl Withheld {
             // `page-status` weighs them.
             (true, Vantage::Origin) => return None,
             (true, Vantage::Public) => {
-                "The site went on serving the others, so these may be closed to everyone. Grade the origin to be sure."
+                "The other pages still loaded, so these may be closed to everyone. To be sure, grade the origin server directly."
             }
             (false, _) => {
                 "If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader."
             }
         };
-        let how = if limited * 2 > withheld { "agents, for a rate limit" } else { "a browser" };
-        Some((format!("{withheld} of {} pages could not be had as {how}", seen + withheld), advice))
+        let what = match limited * 2 > withheld {
+            true => "gave agents a rate limit",
+            false => "did not load when crawlsight asked as a browser",
+        };
+        Some((format!("{withheld} of {} pages {what}", seen + withheld), advice))
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn is_waived(measures: &[(&str, f64)]) -> bool {
 pub(crate) fn selection_note(checks: &[CheckReport]) -> Option<String> {
     let kept = checks.iter().filter(|check| !check.left_out).count();
     (kept < checks.len())
-        .then(|| format!("The scores are of a selection: {kept} of {} checks.", checks.len()))
+        .then(|| format!("The scores count only the selected checks: {kept} of {}.", checks.len()))
 }
 
 impl<'a> WaiverFilter<'a> {

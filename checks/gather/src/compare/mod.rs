@@ -134,7 +134,7 @@ pub async fn run(fetcher: &Fetcher, request: Request) -> Concluded {
             (access::reproduce(&mut copies, &agent, refusal).await, Err(unseen))
         }
         Treatment::Admitted(_) if !request.compares => {
-            (Access::Admitted, Err(Gap::NotFetched("only access was in question".into())))
+            (Access::Admitted, Err(Gap::NotFetched("only access was being checked".into())))
         }
         Treatment::Admitted(_) => {
             (Access::Admitted, content::compare(&mut copies, &agent, &mut noise).await)

@@ -147,7 +147,7 @@ pub(crate) fn is_large(reply: &Reply) -> bool {
 
 /// The answer with the start of its reply, for one whose facts have been taken.
 pub fn let_go(answer: &Answer) -> Answer {
-    let gap = Gap::Unreadable("it has been read and let go".into());
+    let gap = Gap::Unreadable("it was already read, and is no longer in memory".into());
     let reply = answer.reply.clone().map(|reply| match is_large(&reply) {
         true => Arc::new(reply.start(Some(gap))),
         false => reply,

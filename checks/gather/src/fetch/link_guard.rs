@@ -121,7 +121,8 @@ impl LinkGuard {
 }
 
 pub fn fetched_once() -> Gap {
-    let why = "nothing lists it and it gave no ordinary page, so it may be a link that acts";
+    let why =
+        "it is in no sitemap and gave no ordinary page, so fetching it might trigger an action";
     Gap::NotFetched(why.into())
 }
 

@@ -19,7 +19,7 @@ const USUAL_LIMIT: usize = 100;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Filter {
-    /// One site of several.
+    /// Which site, if there are several.
     site: Option<String>,
     /// By default both.
     #[schemars(extend("enum" = ["open", "closed"]))]

@@ -35,7 +35,7 @@ use route::{DELETE, GET, POST, PUT, Route};
 pub const POLICY_TRIAL: &str = "/api/v1/policy/try";
 const USUAL_LIMIT: usize = 24;
 const MAX_ROWS: usize = 1000;
-const ONE_SITE: &str = "One site of several.";
+const ONE_SITE: &str = "Which site, if there are several.";
 
 #[rustfmt::skip]
 fn routes() -> Vec<Route> {
@@ -56,7 +56,7 @@ fn routes() -> Vec<Route> {
             .key::<Option<String>>("site", ONE_SITE),
         Route::new(GET, "/api/v1/agents", sites::agents, "listAgents", "What is intended for each agent, and what it gets")
             .key::<Option<String>>("site", ONE_SITE),
-        Route::new(GET, "/api/v1/agents/{token}", sites::agent, "getAgent", "An agent, and its standing on each site"),
+        Route::new(GET, "/api/v1/agents/{token}", sites::agent, "getAgent", "An agent, with what is intended for it and what it gets on each site"),
         Route::new(GET, "/api/v1/prompt", sites::prompt, "getPrompt", "A fix prompt, for checks of a grade or else for open findings")
             .key::<Option<String>>("site", ONE_SITE)
             .key::<Option<u64>>("grade", "The id of the grade whose checks it is for.")
@@ -69,11 +69,11 @@ fn routes() -> Vec<Route> {
             .key::<Option<String>>("site", ONE_SITE),
         Route::new(GET, "/api/v1/peers", sites::peers, "rankPeers", "The sites and their peers, by category"),
         Route::new(GET, "/api/v1/settings", sites::settings, "getSettings", "The settings in force, with secrets hidden"),
-        Route::new(GET, "/api/v1/stats", sites::stats, "getStats", "Totals, which outlast the history"),
+        Route::new(GET, "/api/v1/stats", sites::stats, "getStats", "Totals of grades, regrades, disputes and deploys, including those no longer in the history"),
 
         Route::new(GET, "/api/v1/incidents", incidents::list, "listIncidents", "Incidents, newest first"),
-        Route::new(GET, "/api/v1/incidents/{id}", incidents::one, "getIncident", "An incident, its findings, and which agents took its bad replies"),
-        Route::new(GET, "/api/v1/traffic", traffic::table, "getTraffic", "Agents' requests, bytes and times, by one key")
+        Route::new(GET, "/api/v1/incidents/{id}", incidents::one, "getIncident", "An incident, its findings, and which agents got its bad replies"),
+        Route::new(GET, "/api/v1/traffic", traffic::table, "getTraffic", "Agents' requests, bytes and waiting times, grouped as `by` says")
             .json::<traffic::Rows<TrafficRow>>(),
         Route::new(GET, "/api/v1/coverage", traffic::coverage, "getCoverage", "Which listed pages agents have fetched")
             .json::<Coverage>(),

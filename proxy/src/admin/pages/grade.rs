@@ -190,8 +190,8 @@ impl<'a> LeftOut<'a> {
         for row in rows.iter().filter(|row| row.item.result == mark && !is_waived(row)) {
             let of_check = row.entries.iter().find(|it| it.result == mark).map(|it| &*it.reason);
             let reason = row.item.reason.as_deref().or(of_check).unwrap_or(match mark {
-                Mark::Unmeasured => "its checks gave no figure to judge it by",
-                _ => "the rubric does not ask it of such a site",
+                Mark::Unmeasured => "none of its checks could be measured",
+                _ => "it does not apply to this kind of site",
             });
             let name = if is_code(&row.item.name) { row.title } else { &row.item.name };
             match groups.iter_mut().find(|group| group.reason == reason) {

@@ -15,7 +15,7 @@ const OLDEST_SHOWN: usize = 20;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
-    /// One site of several.
+    /// Which site, if there are several.
     pub site: Option<String>,
     /// Tokens, between commas. By default any agent's fetch counts.
     pub agent: Option<String>,

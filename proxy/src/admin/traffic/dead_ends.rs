@@ -17,7 +17,7 @@ const LEAST_LIKENESS: f64 = 0.6;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
-    /// One site of several.
+    /// Which site, if there are several.
     pub site: Option<String>,
     /// Tokens, between commas.
     pub agent: Option<String>,

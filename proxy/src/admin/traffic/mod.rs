@@ -40,7 +40,7 @@ pub struct Range {
 impl Range {
     pub fn parse(since: Option<&str>, until: Option<&str>) -> ApiResult<Self> {
         let read = |key: &str, text: Option<&str>| {
-            let refuse = |hint| Problem::bad_request(format!("`{key}` is no time: {hint}"));
+            let refuse = |hint| Problem::bad_request(format!("`{key}` is not a time: {hint}"));
             text.map(clock::parse_moment).transpose().map_err(refuse)
         };
         let (since, until) = (read("since", since)?.unwrap_or(0), read("until", until)?);

@@ -16,7 +16,7 @@ const PAGES_SHOWN: usize = 10;
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
-    /// One site of several.
+    /// Which site, if there are several.
     pub site: Option<String>,
     /// Such as `30d`. By default the whole record.
     pub since: Option<String>,

@@ -30,7 +30,7 @@ pub enum By {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Question {
-    /// One site of several.
+    /// Which site, if there are several.
     pub site: Option<String>,
     /// The key of each row. By default `agent`.
     pub by: Option<By>,
@@ -142,7 +142,7 @@ impl Question {
     ) -> ApiResult<BTreeMap<String, Measure>> {
         if self.since.is_none() || self.by.and_then(By::period).is_some() {
             return Err(Problem::bad_request(
-                "`compare` needs `since`, and a `by` that is no time",
+                "`compare` needs `since`, and cannot be used when `by` is a unit of time",
             ));
         }
         // On the edge that the present period's rows start at, so that none counts in both.

@@ -196,7 +196,7 @@ pub struct NoFetching;
 
 impl Pace for NoFetching {
     fn admit<'a>(&'a self, _: &'a Persona) -> BoxFuture<'a, Result<(), Gap>> {
-        Box::pin(async { Err(Gap::NotFetched("it has no turn".into())) })
+        Box::pin(async { Err(Gap::NotFetched("the fetch budget has no room for it".into())) })
     }
 
     fn observe(&self, _: &Persona, _: &Answer) {}

@@ -92,7 +92,7 @@ impl Grader {
             }
             Command::DeleteGrade(id) if history.is_needed_as_baseline(id) => {
                 return Err(conflict(
-                    "the last deploy is being checked or did not pass, and is compared with this grade. Mark one that passes or is accepted first",
+                    "this grade is the baseline of the last deploy, which is still being checked or did not pass. First mark a deploy that passes, or one with --accept",
                 ));
             }
             Command::DeleteGrade(id) if self.delete_grade(id) => Value::Null,

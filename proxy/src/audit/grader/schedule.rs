@@ -40,8 +40,8 @@ impl Scheduler {
             let (started, mut overtaken) = (clock::now_in_millis(), order.overtaken.clone());
             let outcome = tokio::select! {
                 biased;
-                _ = overtaken.changed() => Err((State::Interrupted, "a deploy came while it ran".into())),
-                () = turn.is_needed(), if gives_way => Err((State::Interrupted, "another site's deploy came while it ran".into())),
+                _ = overtaken.changed() => Err((State::Interrupted, "a deploy was marked while it ran".into())),
+                () = turn.is_needed(), if gives_way => Err((State::Interrupted, "another site's deploy was marked while it ran".into())),
                 graded = self.drops.catch_panic(self.runner.grade(&order)) => {
                     let crashed = || Err("the grade crashed, which is a bug in crawlsight".into());
                     graded.unwrap_or_else(crashed).map_err(|cause| (State::Failed, cause))

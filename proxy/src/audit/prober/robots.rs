@@ -147,7 +147,7 @@ impl RobotsReader {
             true => self.store.save_pin(&pin),
             false => self.store.save_first_pin(&pin),
         }
-        tracing::info!(site = %self.state.name(), "pinned today's robots.txt as the policy for training, where none is declared");
+        tracing::info!(site = %self.state.name(), "pinned today's robots.txt: it is the policy for training crawlers wherever the settings declare none");
         Some(pin)
     }
 

@@ -170,14 +170,14 @@ impl Watch {
         let gap = gaps.next().flatten().filter(|_| gaps.all(|gap| gap.is_some()));
         match (&gap, down_since.is_some()) {
             (Some(gap), false) => {
-                tracing::warn!(site = %state.name(), "the watch gets no key page as a browser: {gap}. Check `origin`, `hosts` and `key_paths`");
+                tracing::warn!(site = %state.name(), "no key page loads, even when crawlsight asks as a browser: {gap}. Check `origin`, `hosts` and `key_paths`");
                 *down_since = Some(Instant::now());
                 let since =
                     clock::now().saturating_sub(self.last_round.lock().elapsed().as_secs() + 1);
                 findings.submit(Event::Unreachable { since });
             }
             (None, true) => {
-                tracing::info!(site = %state.name(), "the watch gets the key pages again");
+                tracing::info!(site = %state.name(), "the key pages load again");
                 *down_since = None;
             }
             _ => {}

@@ -101,7 +101,7 @@ impl Replica {
             (_, Some(term)) if term.is_presumed || !standing.is_cut_off => self.take_over(term),
             (Duty::Lead(held), _) => {
                 if !held.is_presumed {
-                    tracing::warn!(site = %self.site.name(), "this replica has lost the lease, and follows another");
+                    tracing::warn!(site = %self.site.name(), "another replica now leads the site, and this one follows it");
                 }
                 self.follow();
             }

@@ -101,7 +101,7 @@ fn is_start_of_a_loop(step: &Step, trial: &Trial, confidence: Confidence) -> boo
 }
 
 pub fn not_a_page(step: &mut Step, path: &str) {
-    step.close_where("nothing lists the URL, and it is no ordinary page", |open| {
+    step.close_where("the URL is in no sitemap, and is not an ordinary page", |open| {
         open.key.path_id == PathId::of(path) && open.replay().is_some()
     });
 }
@@ -200,12 +200,15 @@ fn rechecked(step: &mut Step, finding: &Finding, trial: &Trial, judged: Judged) 
 
 fn distrust_probes(step: &mut Step, check: &str, token: &str) {
     step.set_distrusted(check, token, true);
-    step.close_where("the verified agent gets what a probe under its name does not", |open| {
-        open.key.check == check
-            && open.key.agent == token
-            && open.confidence == Confidence::Suspected
-            && !open.is_from_traffic()
-    });
+    step.close_where(
+        "the verified agent is served, though crawlsight's own fetch under its name is not",
+        |open| {
+            open.key.check == check
+                && open.key.agent == token
+                && open.confidence == Confidence::Suspected
+                && !open.is_from_traffic()
+        },
+    );
 }
 
 /// Under this name it is remembered, as of a page, that an agent's probes have been served. A cache

@@ -181,7 +181,7 @@ pub fn sampled(step: &mut Step, section: &SectionReading) {
             Some(example) => {
                 let finding = of_section(section, fault, example);
                 if let Some(other) = open.filter(|open| *open != finding.key) {
-                    step.close(&other, "the fault is now another agent's");
+                    step.close(&other, "the fault now affects a different agent");
                 }
                 step.report(finding);
             }
@@ -266,7 +266,7 @@ fn of_section(section: &SectionReading, fault: PageFault, example: &Departure) -
     let reason = match section.is_key {
         true => judgement.reason,
         false => format!(
-            "{}. So it is with {bad} of {judged} pages tried, of the {size} that are listed as {name}",
+            "{}. The same is true of {bad} of {judged} pages checked, and the section {name} has {size} listed pages",
             judgement.reason
         ),
     };

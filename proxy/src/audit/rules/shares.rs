@@ -272,7 +272,7 @@ fn report(step: &mut Step, request: &AgentRequest) {
         open.key != key && is_inside(open) && (is_share(open) || is_alike)
     };
     for part in keys(step.rules.open.of_agent(ACCESS, token).filter(is_part)) {
-        step.close(&part, "it is part of a finding on the share of requests that are lost");
+        step.close(&part, "it is now part of a finding about the agent's share of failed requests");
     }
     // If browsers are shut out too, the watch will say so and withdraw this.
     step.effects.push(Effect::WakeProber);

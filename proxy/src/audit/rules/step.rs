@@ -15,7 +15,7 @@ use crate::util::clock;
 use crate::util::mask::mask_text;
 
 const GUESSED_HOST: &str =
-    ". This was seen under a guessed Host, so set `hosts` to the site's name";
+    ". crawlsight had to guess the Host header for this, so set `hosts` to the site's name";
 
 pub struct Step<'a> {
     pub rules: &'a mut Rules,

@@ -29,7 +29,7 @@ pub fn robots_read(step: &mut Step) {
 /// again by itself.
 pub fn host_changed(step: &mut Step) {
     let site = step.site;
-    step.close_where("it was seen under a Host that visitors do not use", |open| {
+    step.close_where("it was seen with a Host header that visitors do not use", |open| {
         let is_elsewhere = |it: &Replay| name_of(&it.url) != name_of(&site.route().root());
         open.confidence == Confidence::Suspected
             && (matches!(open.closer, CloseCondition::Watch)

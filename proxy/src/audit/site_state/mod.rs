@@ -67,7 +67,7 @@ impl SiteState {
         let site = &settings.sites[index];
         let host = WatchedHost::new(site, learnt);
         host.learnt().root.inspect(|root| route.move_to(root));
-        let unread = RobotsFile::Unknown(Gap::NotFetched("the watch has not got to it".into()));
+        let unread = RobotsFile::Unknown(Gap::NotFetched("it has not been fetched yet".into()));
         Self {
             public: PublicUrls::new(&site.public_paths),
             key_pages: copies,

@@ -16,12 +16,12 @@ const DAYS_SHOWN: usize = 31;
 impl Display for Traffic {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let days = &self.days[self.days.len().saturating_sub(DAYS_SHOWN)..];
-        write_rows(out, "Traffic by agent, impostors aside", "Agent", &self.agents)?;
+        write_rows(out, "Traffic by agent, not counting impostors", "Agent", &self.agents)?;
         let compared = self.agents.iter().filter_map(|row| {
             Some([row.requests.to_string(), row.previous_requests?.to_string(), row.name().into()])
         });
         let heads = ["Requests", "Before", "Agent"];
-        write_section(out, "Against as long a time before", heads, compared, 0..2)?;
+        write_section(out, "Change from the period before", heads, compared, 0..2)?;
         write_rows(out, "By purpose", "Purpose", &self.purposes)?;
         write_rows(out, "By day (UTC)", "Day", if days.len() > 1 { days } else { &[] })?;
         write_rows(

@@ -48,7 +48,7 @@ impl<'a> Score<'a> {
             Some(surface) => Self {
                 rubric,
                 standing: "not for this site".into(),
-                qualifiers: format!("which lacks the surface {surface}"),
+                qualifiers: format!("which does not offer this: {surface}"),
                 tone: Tone::Neutral,
                 parts: Vec::new(),
             },

@@ -134,12 +134,12 @@ impl<'a> View<'a> {
 
     pub fn warnings_title(&self) -> String {
         let chosen = self.scores.first().map_or("", |score| &score.rubric.id);
-        format!("Worth fixing, though {chosen} gains nothing")
+        format!("Worth fixing, though it adds no points to {chosen}")
     }
 
     pub fn extras_title(&self) -> String {
         let chosen = self.scores.first().map_or("", |score| &score.rubric.id);
-        format!("Not met, at no cost in {chosen}")
+        format!("Not met, but costing no points in {chosen}")
     }
 }
 
@@ -159,10 +159,10 @@ fn cap_note(rubric: &RubricReport) -> Option<String> {
     let lifted = rubric.score_once_uncapped.filter(|lifted| Some(*lifted) > rubric.score)?;
     Some(match &rubric.capped_by[..] {
         [only] => format!(
-            "Fixing {only} lifts the cap, and the score to {lifted}. The other fixes count in full only then."
+            "{only} caps the score. Fixing it raises the score to {lifted}, and only then do the other fixes count in full."
         ),
         all => format!(
-            "The cap stays until all of {} are fixed. Together they lift the score to {lifted}, and the other fixes count in full only then.",
+            "The score is capped until all of these are fixed: {}. That raises it to {lifted}, and only then do the other fixes count in full.",
             all.join(", ")
         ),
     })

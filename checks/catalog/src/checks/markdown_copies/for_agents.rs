@@ -25,7 +25,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         page.answer.served()?;
         trials.first().map(|trial| trial.agent.served()).transpose()?;
         return Err(Skip::NotApplicable(
-            "the policy allows none of the agents that are probed as".into(),
+            "the policy allows none of the agents whose names crawlsight fetches under".into(),
         ));
     };
     let given = served

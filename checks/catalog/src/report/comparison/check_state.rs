@@ -100,7 +100,7 @@ impl<'a> Results<'a> {
             let is_tried = checks::by_id(&self.check.id)
                 .is_some_and(|check| matches!(check.run, Run::Trial(_)));
             if is_tried && !page.agents.iter().any(|tried| Some(&**tried) == agent) {
-                return Err("the page was not asked for as this agent");
+                return Err("the page was not fetched under this agent's name");
             }
         }
         if self.check.findings_cut && self.check.result.is_fault() {

@@ -238,7 +238,7 @@ impl Comparison {
                 self.not_compared.iter().find(is_unasked).filter(|_| old.waiver.is_none());
             self.unmeasured.extend(unasked.map(|change| {
                 format!(
-                    "{}: {}, and the earlier grade cannot say if that is new",
+                    "{}: {}, and the earlier grade does not show whether that is new",
                     new.id, change.reason
                 )
             }));
@@ -340,7 +340,7 @@ impl Change {
 
     fn worse(self, gates: bool, rubric: &str) -> Self {
         let note = (!gates).then(|| match checks::asks_a_provider(&self.check) {
-            true => "it rests on an outside source".to_owned(),
+            true => "its result comes from an outside service".to_owned(),
             false => format!("{rubric} does not score this check"),
         });
         Self { regression: gates, note, ..self }
@@ -392,7 +392,7 @@ fn warnings(earlier: &Report, later: &Report, rubric: &str) -> Vec<String> {
         [earlier, later].map(|report| report.rubrics.first().map_or("none", |first| &first.id));
     if old != new {
         warnings.push(format!(
-            "The grades were made for different rubrics: {old} and {new}. Both are read by {rubric}."
+            "The grades were made for different rubrics: {old} and {new}. Both are compared by {rubric}."
         ));
     }
     let items = |report: &Report| -> Option<Vec<(String, u64)>> {

@@ -123,5 +123,5 @@ fn a_source_that_turns_or_fails_does_not_decide_a_comparison() {
     let [worse, off] = [TRANCO.served_by(TRANCO.empty.0), Site::new()]
         .map(|later| Comparison::of(&earlier, &later.report(), "agentlayers"));
     assert_eq!([worse.conclusion(), off.conclusion()], [Conclusion::Passed; 2]);
-    assert_eq!(worse.appeared[0].note.as_deref(), Some("it rests on an outside source"));
+    assert_eq!(worse.appeared[0].note.as_deref(), Some("its result comes from an outside service"));
 }

@@ -39,7 +39,8 @@ pub fn render(changes: &Changes, rows: usize) -> String {
         let checks = section.checks.iter();
         let checks =
             checks.map(|check| format!("- {}\n{}", code(&check.id), list(check, rows, "  ")));
-        blocks.extend(folded(&section.heading(), checks));
+        let summary = section.summary.iter().map(|sentence| format!("- {}", markdown(sentence)));
+        blocks.extend(folded(&section.heading(), checks.chain(summary)));
     }
     let (mut length, all) = (0, blocks.len());
     blocks.retain(|block| {

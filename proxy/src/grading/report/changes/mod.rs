@@ -5,6 +5,8 @@ mod edits;
 mod markdown;
 mod text;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crawlsight_catalog::{Change, Comparison, Conclusion, Mark, checks};
 use serde::Serialize;
 
@@ -53,6 +55,8 @@ pub struct Section {
     /// With the regressions.
     pub count: usize,
     pub checks: Vec<CheckChanges>,
+    /// Sentences that stand for rows which are left out.
+    pub summary: Vec<String>,
 }
 
 pub struct CheckChanges {
@@ -78,12 +82,11 @@ pub fn render(
     verbose: bool,
 ) -> Result<String, Failure> {
     let rows = if verbose { usize::MAX } else { ROWS_IN_BRIEF };
+    let changes = if verbose { Changes::of(comparison) } else { Changes::in_brief(comparison) };
     match format {
-        ChangesFormat::Text => {
-            Ok(text::render(&Changes::of(comparison), rows, Screen::for_stdout()))
-        }
+        ChangesFormat::Text => Ok(text::render(&changes, rows, Screen::for_stdout())),
         ChangesFormat::Json => super::json(&Concluded::of(comparison.clone())),
-        ChangesFormat::Markdown => Ok(markdown::render(&Changes::of(comparison), rows)),
+        ChangesFormat::Markdown => Ok(markdown::render(&changes, rows)),
     }
 }
 
@@ -120,7 +123,7 @@ impl Changes {
         let scores = match (earlier.score, later.score) {
             (Some(old), Some(new)) if old == new => format!("{new} of {}, as before", later.max),
             (Some(old), Some(new)) => format!("{old} → {new} of {}", later.max),
-            (Some(old), None) => format!("{old} of {} before", earlier.max),
+            (Some(old), None) => format!("{old} of {} before, and no new score", earlier.max),
             (None, Some(new)) => format!("{new} of {}, and no score before", later.max),
             (None, None) => "no score".to_owned(),
         };
@@ -129,6 +132,7 @@ impl Changes {
             title,
             count: changes.len(),
             checks: by_check(changes.iter().filter(|change| !change.regression)),
+            summary: Vec::new(),
         };
         Self {
             tone,
@@ -147,6 +151,18 @@ impl Changes {
             .map(section),
             edits: comparison.edits.iter().map(EditRow::of).collect(),
         }
+    }
+
+    /// Of what was not compared, only a fault that is there now keeps its row. The rest is counted.
+    fn in_brief(comparison: &Comparison) -> Self {
+        let is_fault_now = |change: &&Change| change.after.is_some_and(Mark::is_fault);
+        let (faults, rest): (Vec<_>, Vec<_>) =
+            comparison.not_compared.iter().partition(is_fault_now);
+        let mut changes = Self::of(comparison);
+        let [.., not_compared] = &mut changes.sections;
+        not_compared.checks = by_check(faults.into_iter());
+        not_compared.summary = by_cause(&rest);
+        changes
     }
 
     /// The verdict and what it rests on, for formats that have no place for the rest.
@@ -177,10 +193,14 @@ impl Changes {
 }
 
 impl Section {
+    pub fn is_empty(&self) -> bool {
+        self.checks.is_empty() && self.summary.is_empty()
+    }
+
     /// Its regressions have been listed above it.
     pub fn heading(&self) -> String {
         match self.title {
-            "Appeared" | "Changed" => format!("{}, and no regression", self.title),
+            "Appeared" | "Changed" => format!("{}, but not counted as a regression", self.title),
             title => title.to_owned(),
         }
     }
@@ -188,8 +208,12 @@ impl Section {
 
 impl Row {
     fn of(change: &Change) -> Self {
-        let [before, after] =
-            [change.before, change.after].map(|mark| mark.map_or("?".to_owned(), in_words));
+        let step = match [change.before, change.after].map(|mark| mark.map(in_words)) {
+            [Some(before), Some(after)] => format!("{before} → {after}"),
+            [Some(before), None] => format!("{before} before, not checked now"),
+            [None, Some(after)] => format!("{after} now, not checked before"),
+            [None, None] => "not checked".to_owned(),
+        };
         let unnamed = [&change.agent, &change.path].into_iter().flatten();
         let unnamed: Vec<_> = unnamed.filter(|part| !change.reason.contains(*part)).collect();
         let place: String = unnamed.iter().map(|part| format!("{part}: ")).collect();
@@ -204,12 +228,31 @@ impl Row {
             ""
         };
         Self {
-            step: format!("{before} → {after}"),
+            step,
             tone,
             reason: escape::line(&format!("{tense}{place}{}", change.reason)),
             note: change.note.as_deref().map(escape::line),
         }
     }
+}
+
+/// "3 results of indexable, lang: in the later grade, the page was not visited."
+fn by_cause(changes: &[&Change]) -> Vec<String> {
+    let mut causes: BTreeMap<&str, (usize, BTreeSet<&str>)> = BTreeMap::new();
+    for change in changes {
+        let (count, ids) = causes.entry(change.note.as_deref().unwrap_or_default()).or_default();
+        *count += 1;
+        ids.insert(&change.check);
+    }
+    let sentence = |(cause, (count, ids)): (&str, (usize, BTreeSet<&str>))| {
+        let mut named = ids.iter().take(ROWS_IN_BRIEF).copied().collect::<Vec<_>>().join(", ");
+        if ids.len() > ROWS_IN_BRIEF {
+            named += &format!(" and {} more checks", ids.len() - ROWS_IN_BRIEF);
+        }
+        let plural = if count == 1 { "" } else { "s" };
+        escape::line(&format!("{count} result{plural} of {named}: {cause}."))
+    };
+    causes.into_iter().map(sentence).collect()
 }
 
 fn by_check<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<CheckChanges> {
@@ -229,4 +272,31 @@ fn by_check<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<CheckChanges> 
         }
     }
     groups
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn old_faults_that_were_not_checked_again_are_counted_and_new_ones_are_listed() {
+        let change = |check: &str, before: Option<&str>, after: Option<&str>| {
+            serde_json::json!({
+                "check": check, "agent": null, "path": "/a", "before": before, "after": after,
+                "regression": false, "reason": "/a is bad", "note": "the page was not visited",
+            })
+        };
+        let mut changes = vec![change("indexable", Some("fail"), None); 35];
+        changes.push(change("page-status", None, Some("fail")));
+        let comparison = serde_json::from_value(serde_json::json!({"not_compared": changes}));
+        let comparison: Comparison = comparison.unwrap();
+        let text = |format, verbose| render(&comparison, format, verbose).ok().unwrap();
+        for format in [ChangesFormat::Text, ChangesFormat::Markdown] {
+            let brief = text(format, false);
+            assert!(brief.contains("35 results of indexable: the page was not visited"), "{brief}");
+            assert_eq!(brief.matches("not checked").count(), 1, "{brief}");
+            assert!(brief.contains("fail now, not checked before"), "{brief}");
+            assert_eq!(text(format, true).matches("fail before, not checked now").count(), 35);
+        }
+    }
 }

@@ -25,12 +25,13 @@ pub fn render(changes: &Changes, rows: usize, mut screen: Screen) -> String {
         }
         screen.hang(&screen.label("fix"), check.fix);
     }
-    for section in changes.sections.iter().filter(|section| !section.checks.is_empty()) {
+    for section in changes.sections.iter().filter(|section| !section.is_empty()) {
         screen.heading(&section.heading());
         for check in &section.checks {
             screen.line(format!("  {}", check.id));
             list(&mut screen, check, rows);
         }
+        section.summary.iter().for_each(|sentence| screen.hang("  ", sentence));
     }
     let (edits, more) = changes.edits_within(rows);
     if !edits.is_empty() {
