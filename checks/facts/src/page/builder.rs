@@ -9,7 +9,8 @@ use url::Url;
 use super::elements::{Called, EndedBy, Mount, StartTag, has_entity};
 use super::outline::Outline;
 use super::{
-    Layer, Link, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Place, Zone, json_ld, resolve, words,
+    Layer, Link, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Part, Place, Zone, json_ld, resolve,
+    words,
 };
 
 const MAX_NOSCRIPTS: usize = 5000;
@@ -96,6 +97,7 @@ impl Builder {
         if zone.layer != Layer::Inert {
             self.read_metadata(tag, zone);
             self.read_signs(tag, zone, called);
+            self.read_post_signs(tag, zone, called);
             self.outline.open(tag, zone, self.serial);
             if matches!(&*tag.name, "a" | "area") {
                 anchor = self.start_anchor(tag, zone);
@@ -229,6 +231,11 @@ impl Builder {
         if tag.is_main() {
             (zone.chrome, zone.doubtful) = (false, 0);
         }
+        zone.part = match (zone.part, tag.part()) {
+            (outer @ Part::Comments, _) | (outer, Part::Other) => outer,
+            (_, inner) => inner,
+        };
+        zone.dated |= tag.name == "time";
         zone.exhibit |= matches!(&*tag.name, "pre" | "figure");
         zone.furniture = !tag.is_main() && (zone.furniture || tag.is_furniture(called));
         zone.notice |= tag.is_notice(called);
@@ -289,6 +296,7 @@ impl Builder {
             line_zone.hidden &= zone.hidden;
             line_zone.linked &= zone.linked;
             line_zone.chrome &= zone.chrome;
+            line_zone.dated |= zone.dated;
         }
     }
 
@@ -378,6 +386,28 @@ impl Builder {
                 self.content += 1;
             }
         }
+    }
+
+    fn read_post_signs(&mut self, tag: &StartTag, zone: Zone, called: Called) {
+        let is_in_text = zone.part == Part::Text;
+        let is_own = matches!(zone.part, Part::Text | Part::Other)
+            && (is_in_text || zone.main || zone.article > 0)
+            && !(zone.chrome || zone.furniture || zone.hidden);
+        if zone.layer != Layer::Body || !is_own {
+            return;
+        }
+        let opens_text = is_in_text && self.zone().part != Part::Text;
+        let signs = &mut self.page.signs.post;
+        signs.texts += usize::from(opens_text);
+        let count = match tag.is_media() && !tag.is_spinner(called) {
+            true if tag.name == "img" && is_in_text => &mut signs.images_in_text,
+            true if tag.name == "img" => &mut signs.images,
+            true => &mut signs.other_media,
+            false if !tag.is_app() => return,
+            false if is_in_text => &mut signs.apps_in_text,
+            false => &mut signs.apps,
+        };
+        *count += 1;
     }
 
     /// Text in attributes.

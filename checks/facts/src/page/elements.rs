@@ -6,6 +6,7 @@ use std::ops::Deref;
 use lol_html::html_content::{Element, SourceLocation};
 
 use super::furniture::{self, Naming};
+use super::parts::{self, Part};
 
 const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 /// Real elements have a few dozen at most.
@@ -238,6 +239,31 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 _ => Mount::Possible,
             }
         }
+    }
+
+    /// Whether it is named as an application's root, and not as the place of a player or a map.
+    pub fn is_app(&self) -> bool {
+        let labels = || self.list("id").chain(self.list("class")).chain([&*self.name]);
+        let is_root = |label: &str| {
+            let mut words = label.split(['-', '_']);
+            words.any(|it| matches!(it, "app" | "root" | "mount" | "react" | "vue" | "svelte"))
+                || matches!(label, "__next" | "__nuxt" | "___gatsby")
+        };
+        let is_custom = self.name.contains('-');
+        (is_custom || matches!(&*self.name, "div" | "section"))
+            && (self.get("id").is_some_and(|id| id != "fb-root" && is_root(id))
+                || is_custom && is_root(&self.name))
+            && !labels().any(parts::is_embed)
+    }
+
+    /// The classes of a page's outer elements are its tags and states, and name no part.
+    pub fn part(&self) -> Part {
+        match &*self.name {
+            "div" | "section" | "form" | "ol" | "ul" | "p" | "dl" => {}
+            _ => return Part::Other,
+        }
+        let labels = self.list("id").chain(self.list("class")).chain(self.list("itemprop"));
+        labels.map(parts::named).max().unwrap_or_default()
     }
 
     /// The script's type in lower case, without parameters.

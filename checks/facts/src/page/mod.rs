@@ -17,6 +17,7 @@ mod of_reply;
 pub mod orders;
 pub mod ordinary;
 mod outline;
+mod parts;
 pub(crate) mod prices;
 pub mod prompt_injection;
 mod shell;
@@ -32,6 +33,7 @@ use url::Url;
 
 pub(crate) use self::outline::MAX_PARTS;
 pub use self::outline::{CodeBlock, Heading};
+pub use self::parts::Part;
 use crate::http::scope::without_fragment;
 use crate::http::web_link::WebLink;
 
@@ -153,6 +155,9 @@ pub struct Zone {
     pub notice: bool,
     /// The outermost `<article>`, counted from 1.
     pub article: u32,
+    pub part: Part,
+    /// Its line holds a `<time>`.
+    pub dated: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

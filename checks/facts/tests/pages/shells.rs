@@ -63,3 +63,90 @@ fn a_large_template_is_a_shell_only_with_a_mount_point() {
     assert!(!is_shell(&format!("{menu}<div class=clearfix></div>")));
     assert!(is_shell(&format!("{menu}<div id=content></div>")));
 }
+
+const MOUNT: &str = "<div id=app></div><script src=/post.js></script>";
+const COMMENT_FORM: &str = "<div id=respond class=comment-respond><h3>Leave a reply</h3><form>
+    <p>Your address will not be shown. Fields with a star are needed.</p>
+    <label>Name</label><input name=author><textarea></textarea><input type=submit></form></div>";
+
+/// Posts as themes lay them out, with `{}` for the text.
+fn themes() -> Vec<String> {
+    let posts = [
+        // WordPress, with a block theme, a classic one and one from before `<main>`.
+        "<main><figure><img src=cover.jpg></figure><h1>Mending a kettle</h1>
+        <div class='entry-content wp-block-post-content'>{}</div>
+        <div><p>Posted</p><div><time>4 May 2026</time></div><p>in</p><a href=/c>Repairs</a>
+        <p>by</p><p>Ada</p></div><div><a href=/1>Older: Descaling</a> <a href=/3>Newer: Lids</a></div>
+        <div class=wp-block-comments><p>Thank you, this saved mine.</p>{form}</div></main>",
+        "<main><article><header><h1>Mending a kettle</h1></header><div class=entry-content>{}</div>
+        <footer>Published 4 May 2026.</footer><div class=author-bio><p>Ada has mended kettles
+        since 1987.</p></div></article><div class=comments-area>{form}</div></main>",
+        "<div id=content><h1>Mending a kettle</h1><div class=entry-meta>Posted on 4 May 2026</div>
+        <div class=entry-content>{}</div><div class=entry-utility>Filed under Repairs.</div>{form}</div>",
+        // Drupal, Ghost, Joomla and Shopify.
+        "<main><article><h1>Mending a kettle</h1><div class=node__content>
+        <div class='field field--name-body'>{}</div></div><p>Submitted on 4 May 2026</p></article></main>",
+        "<main><article><header><h1>Mending a kettle</h1><p>It takes ten minutes.</p></header>
+        <section class=gh-content>{}</section></article></main>",
+        "<h1>Mending a kettle</h1><dl><dd>Hits: 412</dd></dl><div itemprop=articleBody>{}</div>",
+        "<main><h1>Mending a kettle</h1><p>4 May 2026</p><div class=rte>{}</div></main>",
+        // No container has a telling name.
+        "<article><h1>Mending a kettle</h1><p>By Ada on <time>4 May 2026</time></p><div>{}</div></article>{form}",
+    ];
+    let page = |post: &str| {
+        let post = post.replace("{form}", COMMENT_FORM);
+        format!(
+            "<nav><a href=/>Home</a></nav>{post}<footer>Made with care in 2026.</footer>{SCRIPT}"
+        )
+    };
+    posts.map(page).into()
+}
+
+#[test]
+fn a_post_whose_text_is_left_to_a_script_is_a_shell() {
+    for theme in themes() {
+        for text in [
+            MOUNT,
+            "<div id=post-root><p>Loading…</p></div>",
+            "<app-root></app-root><noscript>Please enable JavaScript.</noscript>",
+        ] {
+            assert!(is_shell(&theme.replace("{}", text)), "{text} in {theme}");
+        }
+    }
+}
+
+#[test]
+fn a_post_with_content_of_any_kind_is_no_shell() {
+    for theme in themes() {
+        for text in [
+            &format!("<p>Unscrew the base.</p>{MOUNT}"),
+            &format!("{MOUNT}<noscript><p>Unscrew the base.</p></noscript>"),
+            &format!("<p>Open from 9 to 5</p>{MOUNT}"),
+            &format!("<form><label>Email</label><input name=email></form>{MOUNT}"),
+            &format!("<iframe src=https://video.example/1></iframe>{MOUNT}"),
+            &format!("<img src=comic.png>{MOUNT}"),
+            "<div id=app><p>Unscrew the base.</p></div>",
+            "<div id=map></div><script src=/map.js></script>",
+            "<div id=video-player-root></div>",
+            "<lite-youtube videoid=1></lite-youtube>",
+            "",
+        ] {
+            assert!(!is_shell(&theme.replace("{}", text)), "{text} in {theme}");
+        }
+    }
+}
+
+#[test]
+fn a_listing_or_an_offer_beside_a_mount_point_is_no_shell() {
+    let teaser =
+        |n| format!("<article><h2><a href=/{n}>Post</a></h2><time>{n} May</time></article>");
+    let story = "<p>The page builder put this paragraph outside of the theme's container.</p>";
+    for main in [
+        format!("{}{}{MOUNT}", teaser(1), teaser(2)),
+        format!("<h1>Pro</h1><p>$20</p><div class=rte>{MOUNT}</div>"),
+        format!("{}<div class=entry-content>{MOUNT}</div>", story.repeat(3)),
+        format!("<h1>Ada</h1><div class=author-bio>Ada mends kettles.</div>{MOUNT}"),
+    ] {
+        assert!(!is_shell(&format!("<main>{main}</main>")), "{main}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Vantage, Verdict};
 
 pub const CHECK: Check = Check {
     id: "cache-vary",
-    revision: 1,
+    revision: 2,
     title: "No cache can mix up the copies that agents and people get",
     fix: "Send `Vary: Accept` or `Vary: User-Agent` on every copy of a page that depends on that header, and check that your CDN keys on it. Or send the agents' copy with `Cache-Control: private`.",
     spec: "https://www.rfc-editor.org/rfc/rfc9111#name-calculating-cache-keys-with",

@@ -8,7 +8,7 @@ use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "content-without-js",
-    revision: 1,
+    revision: 2,
     title: "Pages hold their content before any script runs",
     fix: "Render the page on the server or at build time. If you prerender for a list of bots, add this agent to the list.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/javascript/javascript-seo-basics",

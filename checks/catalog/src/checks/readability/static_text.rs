@@ -9,7 +9,7 @@ use crate::{Check, Context, Judged, Judgement, Run, Skip};
 
 pub const CHECK: Check = Check {
     id: "static-text",
-    revision: 1,
+    revision: 2,
     title: "Pages have text in the HTML that a browser is sent",
     fix: "Render the page's heading and text on the server or at build time.",
     spec: "https://developers.google.com/search/docs/crawling-indexing/javascript/javascript-seo-basics",

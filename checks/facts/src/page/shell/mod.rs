@@ -1,9 +1,12 @@
 //! Telling a page that waits for a script from one that is merely short.
 
+mod post;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use self::post::PostSigns;
 use super::{Block, Layer, Page, words};
 use crate::text::{LazyRegex, pattern};
 
@@ -41,6 +44,7 @@ pub struct Signs {
     pub empty_mounts: usize,
     pub empty_containers: usize,
     pub media: usize,
+    pub post: PostSigns,
 }
 
 /// The page's words, by what they are for.
@@ -95,7 +99,11 @@ pub fn is_empty_shell(page: &Page) -> bool {
     if !signs.has_script || signs.refreshes {
         return false;
     }
-    let tally = Tally::of(page);
+    holds_next_to_nothing(page) || post::lacks_its_text(page)
+}
+
+fn holds_next_to_nothing(page: &Page) -> bool {
+    let (signs, tally) = (&page.signs, Tally::of(page));
     if tally.prose > 0 || tally.aside > MAX_ASIDE_WORDS || tally.links > MAX_LINK_WORDS {
         return false;
     }
