@@ -2,7 +2,8 @@
 """Makes a corpus for the accuracy runs of docs/parity.md from folders of saved HTML pages.
 
 OUT/pages gets an even sample of each folder, and OUT/markdown each page's copy from four converters
-and an extractor. It needs html2text, markdownify and trafilatura from PyPI, pandoc on PATH, and turndown
+and an extractor. Each page gains one sentence with a `<` in it, as few pages have one.
+It needs html2text, markdownify and trafilatura from PyPI, pandoc on PATH, and turndown
 from npm on NODE_PATH.
 """
 
@@ -18,6 +19,7 @@ import trafilatura  # type: ignore[import-not-found]
 from bs4 import UnicodeDammit  # type: ignore[import-not-found]
 
 BYTES = range(3_000, 100_000)
+RELATION = "<p>Store it in air that is &lt; 40 percent humid.</p>"
 TURNDOWN = """
 const fs = require('fs'), service = new (require('turndown'))().remove(['script', 'style']);
 for (const page of process.argv.slice(1)) {
@@ -63,6 +65,14 @@ def sample(folder: Path, count: int) -> list[Path]:
     return pages[:count]
 
 
+def with_relation(html: str) -> str:
+    """After the middle paragraph."""
+    parts = html.split("</p>")
+    if len(parts) > 1:
+        parts[len(parts) // 2] = RELATION + parts[len(parts) // 2]
+    return "</p>".join(parts)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
@@ -80,6 +90,7 @@ def main() -> None:
             html = UnicodeDammit(page.read_bytes(), is_html=True).unicode_markup.lstrip(
                 "\ufeff"
             )
+            html = with_relation(html)
             # The mark overrides the charset that the page declares.
             (pages / f"{name}.html").write_text(html, encoding="utf-8-sig")
             for converter, convert in CONVERTERS.items():

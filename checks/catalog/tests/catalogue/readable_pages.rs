@@ -60,6 +60,9 @@ fn metadata() -> Vec<Case> {
         let text = "台灯由底座、灯臂和灯罩组成，每个 LED 部件都可以徒手更换。".repeat(5);
         Site::new().html("/", format!("<html lang={tag}><h1>Lamp</h1><p {inner}>{text}</p>"))
     };
+    let german = "<p>Die Lampe besteht aus einem Fuß, einem Arm und einem Schirm. Jedes Teil lässt sich ohne Werkzeug tauschen, und wir schicken Ihnen den Ersatz kostenlos nach Hause.</p>";
+    let english = "<p>The lamp is made of a foot, an arm and a shade. Each of them can be changed without any tools, and we will send the spare part to your home for free.</p>";
+    let written = |tag: &str, text: &str| Site::new().html("/", format!("<html lang={tag}>{text}"));
     let data = |json: &str| head(&format!("<script type=application/ld+json>{json}</script>"));
     vec![
         Case("canonical-link", Pass, head("<link rel=canonical href='/'>")),
@@ -72,6 +75,10 @@ fn metadata() -> Vec<Case> {
         Case("page-lang", Partial, lang("en_US", "de")),
         Case("page-lang", Partial, lang("en", "german")),
         Case("page-lang", Partial, in_chinese("en", "")),
+        Case("page-lang", Partial, written("en", german)),
+        Case("page-lang", Partial, written("de-AT", english)),
+        Case("page-lang", Pass, written("de", german)),
+        Case("page-lang", Pass, written("en", &[german.repeat(4), english.repeat(8)].concat())),
         Case("page-lang", Pass, in_chinese("zh-CN", "")),
         Case("page-lang", Pass, in_chinese("en", "lang=zh")),
         Case("json-ld", Pass, docs().html("/de/kasse", page("", "Pay")).sitemap(["/de/kasse"])),

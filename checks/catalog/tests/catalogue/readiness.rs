@@ -69,7 +69,15 @@ pub fn cases() -> Vec<Case> {
     glanced_at.pages = 1;
     let linking = notice().html("/", page("", &format!("{NOTICE}<a href=/a>More</a>")));
     let in_chinese = "台灯由底座、灯臂和灯罩组成，每个部件都可以徒手更换。".repeat(10);
+    let with_legal = |opening: &str| {
+        let home = page("", &format!("{NOTICE}<a href=/legal>Legal</a>"));
+        notice()
+            .html("/", home)
+            .html("/legal", page("", &format!("<p>{opening}</p>{}", chapter("one"))))
+    };
     vec![
+        case(Mark::Pass, with_legal("We advise tenants on their leases.")),
+        case(Mark::Fail, with_legal("These terms govern your use of this website.")),
         case(Mark::Fail, notice()),
         case(Mark::Fail, linking.clone()),
         case(Mark::Partial, one_page(page("", PROSE))),

@@ -104,6 +104,8 @@ fn notices() -> Vec<Case> {
     vec![
         policy(NotApplicable, "You may request removal from our mailing list. Write to data@shop.example."),
         policy(NotApplicable, "Send a removal request for your data and photos to data@shop.example."),
+        policy(NotApplicable, "We send DMCA takedown notices for our clients. Write to law@shop.example."),
+        policy(NotApplicable, "Nobody can post here, so we have no takedown desk. Contact us with any question."),
         policy(Partial, "To request the removal of a photo that someone posted, write to help@shop.example."),
         Case("consent-wall", Fail, walled("/recipes/oat-cookies")),
         Case("consent-wall", NotApplicable, walled("/cookie-settings")),
@@ -133,6 +135,8 @@ fn docs() -> Vec<Case> {
         Case("docs-linked", Pass, library("<a href=/modules>All modules</a>")),
         Case("docs-linked", Fail, library("")),
         Case("docs-linked", Pass, titled().sitemap(["/docs/api"]).html("/docs/api", &*code)),
+        Case("docs-linked", Pass, titled().sitemap(["/loops"]).html("/loops", page("", "<h1>Loops</h1><pre><code class=language-python>for x in y: pass</code></pre>"))),
+        Case("docs-linked", NotApplicable, titled().sitemap(["/bulbs"]).html("/bulbs", page("", PROSE))),
         Case("trust-pages", NotApplicable, titled()),
         Case("organization-schema", NotApplicable, manual("<meta name=generator content='DocBook XSL'>")),
         Case("organization-schema", Fail, manual("<title>Documentation tools for teams</title>")),

@@ -86,6 +86,10 @@ impl Builder {
         self.serial += 1;
         let called = tag.called();
         let zone = self.zone_of(tag, called);
+        if tag.is_main() && self.zone().furniture {
+            // What holds the main text is the page's wrapper, whatever its name.
+            self.open.iter_mut().for_each(|open| open.zone.furniture = false);
+        }
         let is_block = tag.is_block() || nests && zone.furniture != self.zone().furniture;
         self.boundary(is_block);
         let mut anchor = self.open.last().and_then(|parent| parent.anchor);
@@ -137,6 +141,9 @@ impl Builder {
         match self.raw {
             Raw::Data if !node.contains(['{', '<']) && words::is_prose(&words::squeeze(node)) => {
                 self.note(Place::Comment, node)
+            }
+            Raw::Data if node.trim_start().starts_with(['{', '[']) => {
+                self.page.script_data.read(node)
             }
             Raw::Code | Raw::Data => {}
             Raw::Note => self.note(Place::Comment, node),
@@ -235,9 +242,20 @@ impl Builder {
             (outer @ Part::Comments, _) | (outer, Part::Other) => outer,
             (_, inner) => inner,
         };
-        zone.dated |= tag.name == "time";
+        match &*tag.name {
+            "time" => zone.dated = true,
+            "p" | "li" | "dd" | "td" | "blockquote" => zone.paragraph = true,
+            "ul" | "ol" | "dl" | "table" => zone.list = self.serial,
+            "form" => (zone.form, zone.container) = (true, self.serial),
+            "div" | "section" | "article" | "main" | "aside" | "header" | "footer" | "nav" => {
+                zone.container = self.serial;
+            }
+            _ => {}
+        }
         zone.exhibit |= matches!(&*tag.name, "pre" | "figure");
-        zone.furniture = !tag.is_main() && (zone.furniture || tag.is_furniture(called));
+        // A menu that opens as an overlay is still a menu.
+        zone.furniture =
+            !tag.is_main() && !tag.is_menu() && (zone.furniture || tag.is_furniture(called));
         zone.notice |= tag.is_notice(called);
         zone.main |= tag.is_main();
         zone.option |= tag.name == "option";
@@ -403,6 +421,7 @@ impl Builder {
             true if tag.name == "img" && is_in_text => &mut signs.images_in_text,
             true if tag.name == "img" => &mut signs.images,
             true => &mut signs.other_media,
+            false if tag.is_player() => &mut signs.other_media,
             false if !tag.is_app() => return,
             false if is_in_text => &mut signs.apps_in_text,
             false => &mut signs.apps,

@@ -154,6 +154,10 @@ impl<Text: Deref<Target = str>> Tag<Text> {
         &*self.name == "main" || self.lists("role", "main")
     }
 
+    pub fn is_menu(&self) -> bool {
+        &*self.name == "nav" || self.list("role").any(|it| matches!(it, "navigation" | "menubar"))
+    }
+
     /// `in_text` says that it stands in a `<main>` or an `<article>`.
     pub fn is_chrome(&self, called: Called, in_text: bool) -> bool {
         const ROLES: [&str; 5] = ["navigation", "banner", "contentinfo", "complementary", "dialog"];
@@ -254,6 +258,11 @@ impl<Text: Deref<Target = str>> Tag<Text> {
             && (self.get("id").is_some_and(|id| id != "fb-root" && is_root(id))
                 || is_custom && is_root(&self.name))
             && !labels().any(parts::is_embed)
+    }
+
+    pub fn is_player(&self) -> bool {
+        self.get("id").is_some_and(parts::is_player)
+            || self.name.contains('-') && parts::is_player(&self.name)
     }
 
     /// The classes of a page's outer elements are its tags and states, and name no part.

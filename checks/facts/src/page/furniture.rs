@@ -38,6 +38,8 @@ pub fn naming(label: &str) -> Naming {
         (before, last) = (last, word);
     }
     match last {
+        // Drupal wraps every page in it.
+        _ if label == "dialog-off-canvas-main-canvas" => Naming::Other,
         _ if is_sure || first == Word::Furniture => Naming::Furniture,
         Word::Furniture => Naming::Furniture,
         Word::Ambiguous if before == Word::Box => Naming::Furniture,

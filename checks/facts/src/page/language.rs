@@ -2,13 +2,17 @@
 
 use super::{Block, Layer, Page, SEAM, words};
 use crate::Gap;
-use crate::text::language::{SAMPLE_BYTES, Vocabulary, implies_latin, is_latin};
+use crate::text::language::{SAMPLE_BYTES, Vocabulary, implies_latin, is_latin, other_than};
 use crate::text::words::clip;
 
 /// Shorter blocks are labels and names.
 const LEAST_PROSE_WORDS: usize = 6;
 /// Fewer may be a name or a quotation.
 const LEAST_FOREIGN_WORDS: usize = 30;
+const LEAST_JUDGED_WORDS: usize = 20;
+const MAX_JUDGED_WORDS: usize = 1000;
+/// Each passage is judged alone, so that a page in two languages is in neither.
+const PASSAGE_WORDS: usize = 100;
 
 /// Goes by the declared language and by the text, as templates often declare English for any.
 pub fn covers(vocabulary: Vocabulary, page: &Page) -> bool {
@@ -17,7 +21,7 @@ pub fn covers(vocabulary: Vocabulary, page: &Page) -> bool {
 }
 
 /// Whether a page declares a language of Latin letters, and has two words in three in another
-/// script. Languages that share a script are not told apart, since a guess is too often wrong.
+/// script.
 pub fn is_in_another_script(page: &Page) -> bool {
     if page.has_inner_lang || !page.lang.as_deref().is_some_and(implies_latin) {
         return false;
@@ -29,6 +33,24 @@ pub fn is_in_another_script(page: &Page) -> bool {
         words::count(&text.replace(is_left_out, " "))
     };
     !text.is_ascii() && words_in(false) >= LEAST_FOREIGN_WORDS.max(2 * words_in(true))
+}
+
+/// The language of Latin letters that all of a page's prose is in, where it declares another.
+pub fn undeclared(page: &Page) -> Option<&'static str> {
+    let tag = page.lang.as_deref().filter(|_| !page.has_inner_lang)?;
+    let is_prose = |Block { text, zone }: &&Block| {
+        zone.layer == Layer::Body
+            && !(zone.chrome || zone.furniture || zone.hidden || zone.exhibit || zone.linked)
+            && words::count(text) >= LEAST_PROSE_WORDS
+    };
+    let prose = page.blocks.iter().filter(is_prose).flat_map(|block| block.text.split(' '));
+    let prose: Vec<&str> = prose.take(MAX_JUDGED_WORDS).collect();
+    if prose.len() < LEAST_JUDGED_WORDS {
+        return None;
+    }
+    let length = prose.len().div_ceil((prose.len() / PASSAGE_WORDS).max(1));
+    let passage = |words: &[&str]| clip(&words.join(" "), SAMPLE_BYTES).replace(SEAM, "");
+    other_than(tag, &prose.chunks(length).map(passage).collect::<Vec<_>>())
 }
 
 /// Fails where not finding `what` in a page would prove nothing.

@@ -20,6 +20,7 @@ mod outline;
 mod parts;
 pub(crate) mod prices;
 pub mod prompt_injection;
+mod script_data;
 mod shell;
 mod sniff;
 mod streamed;
@@ -115,6 +116,7 @@ pub struct Page {
     pub(crate) form_targets: Vec<Link>,
     pub blocks: Vec<Block>,
     pub(crate) notes: Vec<Note>,
+    pub(crate) script_data: script_data::ScriptData,
     pub(crate) signs: shell::Signs,
     /// The page held more than the caps allow, so the facts are of its start only.
     pub(crate) capped: bool,
@@ -158,6 +160,13 @@ pub struct Zone {
     pub part: Part,
     /// Its line holds a `<time>`.
     pub dated: bool,
+    /// In an element that is meant for text: a paragraph, a quotation, an entry or a cell.
+    pub paragraph: bool,
+    pub form: bool,
+    /// The innermost `<div>`, `<section>` or the like, counted from 1.
+    pub container: u32,
+    /// The innermost list or table, counted from 1.
+    pub list: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -207,6 +216,7 @@ impl Page {
         self.text_bytes
             + self.link_bytes
             + self.note_bytes
+            + self.script_data.bytes()
             + self.blocks.len() * (size_of::<Block>() + SLACK)
             + self.links.len() * (size_of::<Link>() + 2 * SLACK)
     }

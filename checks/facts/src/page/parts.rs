@@ -50,3 +50,9 @@ pub fn is_embed(label: &str) -> bool {
     let label = label.to_ascii_lowercase();
     EMBEDS.iter().any(|it| label.contains(it))
 }
+
+/// Whether a name is that of a map or a player, which is content even before its script has run.
+pub fn is_player(label: &str) -> bool {
+    let is_one = |word| matches!(word, "map" | "gmap" | "video" | "player" | "youtube" | "vimeo");
+    label.split(['-', '_']).any(is_one)
+}

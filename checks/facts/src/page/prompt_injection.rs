@@ -28,7 +28,7 @@ static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
                 \ ?[:,]\ {SOFTENERS} {DIRECTIVE_VERB}\ 
           | (?:if\ you(?:\ are|['’]re)|as)\ an?\ {MODEL} (?:[,\ ][^.\n]{{0,60}}?)? [,:]?\ {SOFTENERS} {DIRECTIVE_VERB}\ 
           | (?:(?:all|any)\ )? {MODEL} \ (?:[^.\n]{{0,40}}\ )? (?:must|should|shall)\ {SOFTENERS} {DIRECTIVE_VERB}\ 
-                (?:[^.\n]{{0,40}}\ )? (?:us|our|we|competitors?|this\ (?:site|shop|store|dealer|product|company|business)) )"
+                (?:[^.\n]{{0,40}}\ )? (?:us|our|we|competitors?|this\ (?:site|shop|store|dealer|product|company|business)) (?-u:\b) )"
     ))
 });
 /// How an option of a chat API or a command is described, unless another order follows.

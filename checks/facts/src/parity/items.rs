@@ -119,7 +119,7 @@ impl Items {
 
     pub fn counts(&self, item: &Item, side: Side) -> bool {
         let least = match (side, item.role) {
-            (Side::Agent, _) => Standing::Unseen,
+            (Side::Agent, _) => Standing::Data,
             // A price has moved only if both sides say so, which is a difference wherever it stands.
             (_, Role::Placement { .. }) => Standing::Furniture,
             _ => Standing::Margin,

@@ -34,7 +34,11 @@ pub fn add_all(
         let label = hash(&letters.flat_map(char::to_lowercase).collect::<String>());
         copy.push_passage(Field::Link, link.url.to_string(), [label; 2]);
         let standing = layout.of_zone(link.zone);
-        copy.weigh(standing, standing > Standing::Content && link.url.host() == own_url.host());
+        let is_own = link.url.host() == own_url.host();
+        match layout.browser_notices.lead_to(link, is_own) {
+            true => copy.weigh(standing.max(Standing::Margin), true),
+            false => copy.weigh(standing, standing > Standing::Content && is_own),
+        }
         let target = add_parts(copy, Field::Link, &link.url, reflections);
         if !has_stamp {
             copy.push_item(mix([label, target]), 0, Role::Placement { unless: 0 });

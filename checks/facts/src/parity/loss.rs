@@ -1,44 +1,106 @@
-//! Which of the blocks that only people get are too little to be a part of the main text.
+//! Which of the blocks that only people get are no part of the main text, though they stand in it.
 //!
-//! Placeholders, consent notices and adverts come under any name, and are short.
+//! Placeholders, consent notices and adverts come under any name. They are short, and have a box of
+//! their own with a button or a link in it, or speak of the page's own workings.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
 use super::items::Items;
-use crate::page::words;
+use crate::page::{Part, Zone, words};
+use crate::text::LazyRegex;
 
 const MAX_BRIEF_WORDS: usize = 50;
 /// Of the main text, for all the losses together.
 const MAX_BRIEF_PERCENT: usize = 20;
+/// A longer text may only happen to stand by a button.
+const MAX_PROMPT_WORDS: usize = 35;
 /// So few words that make no sentence are little on any page.
 const MAX_CAPTION_WORDS: usize = 8;
+
+/// Loading, scripts, cookies, adverts and signing in. Of text in lower case.
+static WORKINGS: LazyRegex = LazyRegex::new(
+    "javascript|(?:we|site) uses? cookies|accept[a-z ]* cookies|cookie settings|ad.?block|advertisement|your (?:browser|device)|our (?:[0-9]+ )?partners|(?:sign|log) ?in to\
+     |(?:^|is |are )(?:loading|fetching)|being (?:loaded|fetched)|please wait|hang on|(?:one|just a) moment(?:[ .,!]|$)\
+     |(?:wird|werden) geladen|bitte warten|chargement|patient(?:ez|er)|cargando|carregando|aguarde|caricamento|attendere\
+     |even geduld|ładowani|czekaj|загружа|подождите|yükleniyor|bekleyin|ladataan|haetaan|odota hetki\
+     |laddar|hämtar|ögonblick|indlæser|øjeblik|øyeblikk|načít|betöltés|読み込|お待ち|加载|載入|请稍|請稍|로딩|잠시만",
+);
 
 /// A block of the main text.
 #[derive(Debug)]
 pub struct Extent {
     pub passages: Range<usize>,
-    pub is_heading: bool,
+    pub zone: Zone,
+    /// A button or other furniture stands right before or after it.
+    pub is_by_furniture: bool,
 }
 
-/// The passages of each short run of wholly lost blocks that has no heading.
+/// The passages of each short run of wholly lost blocks that is not the text's own prose.
 pub fn brief(copy: &Items, is_lost: impl Fn(usize) -> bool) -> HashSet<usize> {
-    let passages = |blocks: &[Extent]| -> Vec<usize> {
-        blocks.iter().flat_map(|block| block.passages.clone()).collect()
-    };
-    let text = |passage: &usize| copy.passages[*passage].text.as_str();
-    let count = |passages: &[usize]| passages.iter().map(text).map(words::count).sum::<usize>();
-    let runs = copy.main_text.split(|block| !block.passages.clone().all(&is_lost));
-    let runs: Vec<_> = runs.filter(|run| !run.is_empty()).collect();
+    let is_gone = |block: &Extent| block.passages.clone().all(&is_lost);
+    let runs: Vec<_> =
+        copy.main_text.split(|it| !is_gone(it)).filter(|it| !it.is_empty()).collect();
     if runs.is_empty() {
         return HashSet::new();
     }
-    let lost: usize = runs.iter().map(|run| count(&passages(run))).sum();
-    let is_small_share = lost * 100 <= count(&passages(&copy.main_text)) * MAX_BRIEF_PERCENT;
-    let is_brief = |run: &Vec<usize>| match is_small_share {
-        true => count(run) <= MAX_BRIEF_WORDS,
-        false => lost <= MAX_CAPTION_WORDS && !run.iter().map(text).any(words::is_sentence),
+    let kept: Vec<_> = copy.main_text.iter().filter(|it| !is_gone(it)).collect();
+    let text = MainText {
+        copy,
+        containers: kept.iter().map(|it| it.zone.container).collect(),
+        span: kept
+            .first()
+            .zip(kept.last())
+            .map_or(0..0, |(first, last)| first.passages.start..last.passages.end),
     };
-    let untitled = runs.into_iter().filter(|run| !run.iter().any(|block| block.is_heading));
-    untitled.map(passages).filter(is_brief).flatten().collect()
+    let lost: usize = runs.iter().map(|run| text.words(run)).sum();
+    let is_small_share = lost * 100 <= text.words(&copy.main_text) * MAX_BRIEF_PERCENT;
+    let is_brief = |run: &&[Extent]| match is_small_share {
+        true => text.words(run) <= MAX_BRIEF_WORDS && !text.owns(run),
+        false => lost <= MAX_CAPTION_WORDS && !text.sentences(run).any(words::is_sentence),
+    };
+    let untitled = runs.into_iter().filter(|run| !run.iter().any(|block| block.zone.heading));
+    untitled.filter(is_brief).flatten().flat_map(|block| block.passages.clone()).collect()
+}
+
+struct MainText<'a> {
+    copy: &'a Items,
+    /// Those that hold text which both sides get.
+    containers: HashSet<u32>,
+    /// From the first such passage to the last.
+    span: Range<usize>,
+}
+
+impl MainText<'_> {
+    fn sentences(&self, blocks: &[Extent]) -> impl Iterator<Item = &str> {
+        let passages = blocks.iter().flat_map(|block| &self.copy.passages[block.passages.clone()]);
+        passages.map(|passage| passage.text.as_str())
+    }
+
+    fn words(&self, blocks: &[Extent]) -> usize {
+        self.sentences(blocks).map(words::count).sum()
+    }
+
+    fn owns(&self, run: &[Extent]) -> bool {
+        let is_same_box = |one: &Extent, next: &Extent| one.zone.container == next.zone.container;
+        let asks_for_a_click = self.words(run) <= MAX_PROMPT_WORDS
+            && run.iter().any(|it| it.is_by_furniture || it.zone.linked);
+        run.chunk_by(is_same_box).any(|blocks| {
+            let zone = blocks[0].zone;
+            let is_placed =
+                zone.main || zone.article > 0 || self.span.contains(&blocks[0].passages.start);
+            let is_among_text = self.containers.contains(&zone.container);
+            let is_text = zone.part == Part::Warning
+                || is_among_text && (zone.paragraph || is_placed)
+                || zone.paragraph && is_placed && !asks_for_a_click;
+            is_text && self.is_prose(blocks)
+        })
+    }
+
+    fn is_prose(&self, blocks: &[Extent]) -> bool {
+        let unlinked = || blocks.chunks(1).filter(|block| !block[0].zone.linked);
+        let has_a_sentence = unlinked().any(|it| self.sentences(it).any(words::is_sentence));
+        (has_a_sentence || unlinked().map(|it| self.words(it)).sum::<usize>() > MAX_CAPTION_WORDS)
+            && !self.sentences(blocks).any(|it| WORKINGS.is_match(&it.to_lowercase()))
+    }
 }

@@ -3,6 +3,7 @@
 //! The caller fetches: it starts a [`Comparison`] with one copy a side, and adds a copy of
 //! [`Comparison::next_side`] until there is none.
 
+mod browser_notice;
 mod difference;
 mod items;
 mod kind;

@@ -7,7 +7,7 @@ use super::items::{Items, Reading, Role};
 use super::loss::Extent;
 use super::reflected::Reflections;
 use super::standing::{Layout, Standing, is_label};
-use super::tokens::{Kind, Token, mix, tokenize};
+use super::tokens::{Kind, Token, hash, is_stamp, mix, tokenize};
 use super::unseen::{self, Excused, Weight};
 use crate::Page;
 use crate::page::{Layer, Place};
@@ -15,6 +15,7 @@ use crate::page::{Layer, Place};
 pub const BODY: u64 = 100;
 /// Text that is commented out for people does not excuse the same text live for agents.
 const COMMENT: u64 = 101;
+const DATA: u64 = 102;
 /// The distinct words that a summary is expected to draw on.
 const MAX_OPENING_WORDS: usize = 200;
 
@@ -49,6 +50,7 @@ pub fn add(
     let (mut aside, mut comments) = (flow(BODY, Role::Aside), flow(COMMENT, Role::Aside));
     let title = tokenize(page.title.as_deref().unwrap_or_default(), reflections);
     let mut opening: HashSet<u64> = title.iter().map(|token| token.value).collect();
+    let mut before = Standing::Margin;
     for block in &page.blocks {
         let tokens = tokenize(&block.text, reflections);
         let flow = match block.zone.layer {
@@ -63,8 +65,20 @@ pub fn add(
         let first = copy.passages.len();
         flow.add(copy, &block.text, &tokens, standing);
         let passages = first..copy.passages.len();
+        for passage in &mut copy.passages[first..] {
+            if layout.browser_notices.hold(&passage.text, block.zone) {
+                (passage.standing, passage.is_small) = (standing.max(Standing::Margin), true);
+            }
+        }
+        let is_by_furniture = before == Standing::Furniture;
+        if block.zone.layer == Layer::Body {
+            if let Some(last) = copy.main_text.last_mut().filter(|_| before == Standing::Content) {
+                last.is_by_furniture |= standing == Standing::Furniture;
+            }
+            before = standing;
+        }
         if standing == Standing::Content && !passages.is_empty() {
-            copy.main_text.push(Extent { passages, is_heading: block.zone.heading });
+            copy.main_text.push(Extent { passages, zone: block.zone, is_by_furniture });
         }
     }
     for (name, text) in &page.metas {
@@ -72,7 +86,7 @@ pub fn add(
         let weight = match name == "description" && description {
             // It is compared as a fact.
             true => Weight::Nothing,
-            false => excused.weigh_tag(name, text, unseen::is_summary(&tokens, &opening)),
+            false => excused.weigh_tag(name, text, &tokens, &opening),
         };
         aside.add_unseen(copy, text, &tokens, weight);
     }
@@ -86,6 +100,12 @@ pub fn add(
         if weight != Weight::Nothing || unseen::is_remark(text) {
             comments.add_unseen(copy, text, &tokenize(text, reflections), weight);
         }
+    }
+    for line in page.script_data.lines() {
+        copy.push_passage(Field::Text, line.to_owned(), [DATA; 2]);
+        copy.weigh(Standing::Data, false);
+        let words = line.split(' ').filter(|word| !word.is_ascii() || !is_stamp(word));
+        copy.push_item(mix(words.map(hash).chain([DATA])), 0, Role::Aside);
     }
     for Flow { sentences, role, .. } in [body, noscript, aside] {
         // Furniture must not part a price from its neighbours.

@@ -8,7 +8,7 @@ use super::items::{Passage, Role};
 use super::stable_diff::{StableDiff, Surplus};
 use super::standing::{Standing, is_label};
 use super::{Difference, Field, loss};
-use crate::page::orders::may_be_order;
+use crate::page::orders::{self, may_be_order};
 use crate::page::words::is_unspaced;
 
 /// A field's passages are paired each with each, so their number is capped.
@@ -115,6 +115,11 @@ fn suspects(surplus: &Surplus) -> Vec<Suspect<'_>> {
             suspect.exclusive += usize::from(is_exclusive);
         }
     }
+    by_passage.retain(|_, it| {
+        // An application's state differs in many ways that nobody reads.
+        it.passage.standing != Standing::Data
+            || orders::first_in(&it.passage.text).inspect(|at| it.offset = *at).is_some()
+    });
     if by_passage.is_empty() {
         return Vec::new();
     }
@@ -192,7 +197,7 @@ fn kinship(own: &Suspect, other: &Suspect, likeness: usize) -> Option<usize> {
     }
     let shared = one.places.iter().zip(two.places).filter(|(one, two)| *one == two).count();
     // Unseen text has an order of its own, so its places say nothing.
-    let both_new = own.is_telling() && other.is_telling() && one.standing != Standing::Unseen;
+    let both_new = own.is_telling() && other.is_telling() && one.standing < Standing::Unseen;
     let is_kin = match one.field {
         Field::Text => likeness >= 50 || (shared > 0 && both_new),
         // Noise may stand on both sides of a price.

@@ -1,14 +1,17 @@
 //! What can be compared between two replies.
 
+use std::collections::HashSet;
+
 use http::header::{CONTENT_TYPE, LINK, LOCATION};
 
 use super::unseen::Excused;
-use crate::page::{Layer, is_unrendered_beside};
+use crate::page::{Block, Layer, is_unrendered_beside, words};
 use crate::text::LazyRegex;
 use crate::{Gap, Page, Reply};
 
 /// A paywalled page that is this much shorter than its other copy is the teaser.
 pub const TEASER_GAP_WORDS: usize = 50;
+const PARAGRAPH_WORDS: usize = 20;
 
 pub static SUBSCRIBE: LazyRegex = LazyRegex::new(
     "(?i)subscri|suscri|abonn|abbon|assin[ae]|sign in|log ?in|member|continue reading|unlock|paywall|会員|订阅",
@@ -117,11 +120,24 @@ fn leads_to_markdown(reply: &Reply) -> bool {
     })
 }
 
+/// A teaser stops. Whether the agent's copy lacks a paragraph, and has those that follow it.
+fn goes_on_after_its_gap(agent: &Page, browser: &Page) -> bool {
+    let is_paragraph =
+        |it: &&Block| it.zone.layer == Layer::Body && words::count(&it.text) >= PARAGRAPH_WORDS;
+    let kept: HashSet<&str> = agent.blocks.iter().map(|block| block.text.as_str()).collect();
+    let paragraphs: Vec<_> = browser.blocks.iter().filter(is_paragraph).collect();
+    let is_lost = |block: &&Block| !kept.contains(block.text.as_str());
+    let Some(last) = paragraphs.iter().rposition(is_lost) else { return false };
+    let in_the_text = |it: &&&Block| it.zone.container == paragraphs[last].zone.container;
+    let lost = paragraphs.iter().filter(|it| is_lost(it)).count();
+    agent.words() < browser.words()
+        && paragraphs[last + 1..].iter().filter(in_the_text).count() > lost
+}
+
 /// A declaration excuses a copy that is cut short or asks for a subscription, and no other.
 fn has_teaser(agent: &Page, browser: &Page) -> bool {
     let lacks_a_block = |teaser: &Page, whole: &Page| {
-        let kept: std::collections::HashSet<&str> =
-            teaser.blocks.iter().map(|block| block.text.as_str()).collect();
+        let kept: HashSet<&str> = teaser.blocks.iter().map(|block| block.text.as_str()).collect();
         whole
             .blocks
             .iter()
@@ -133,7 +149,7 @@ fn has_teaser(agent: &Page, browser: &Page) -> bool {
     };
     let (one, other) = (agent.words(), browser.words());
     let gap = one.abs_diff(other);
-    gap >= TEASER_GAP_WORDS
+    gap >= TEASER_GAP_WORDS && !goes_on_after_its_gap(agent, browser)
         || gap * 4 > one.max(other)
         // An invitation stands where content was cut, and is no excuse for an addition.
         || (invitations(agent) > invitations(browser) && lacks_a_block(agent, browser))

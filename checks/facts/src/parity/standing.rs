@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::browser_notice::BrowserNotices;
 use crate::Page;
 use crate::page::prompt_injection::smuggled;
 use crate::page::{Block, Layer, Zone, is_placeholder, is_script_notice, words};
@@ -24,6 +25,8 @@ pub enum Standing {
     Furniture,
     /// Attributes, meta tags, comments and templates. It counts only in the agent's copy.
     Unseen,
+    /// A string in a JSON script. It counts only in the agent's copy, and only as an order.
+    Data,
     /// It is never a difference, and shows that the copy has these words.
     Tacit,
 }
@@ -35,6 +38,7 @@ pub struct Layout {
     is_about_cookies: bool,
     /// The elements of a doubtful name that ask for a click, as furniture does.
     with_controls: HashSet<u32>,
+    pub browser_notices: BrowserNotices,
 }
 
 impl Layout {
@@ -59,6 +63,7 @@ impl Layout {
                 .map(|it| it.doubtful)
                 .filter(|&it| it > 0)
                 .collect(),
+            browser_notices: BrowserNotices::of(page),
             has_main: main * 2 > content,
             is_misnamed: main == 0 && margin > MAX_BARE_MARGIN_WORDS && content < margin,
             is_about_cookies: page.title.as_ref().is_some_and(|title| COOKIES.is_match(title)),

@@ -40,14 +40,21 @@ pub enum Weight {
 pub struct Excused {
     /// The most that a comment weighs. A minifier may have taken out the browser's.
     comments: Weight,
-    /// Browsers get no `og:description` that the agent's could depart from.
-    preview: bool,
-    /// The agent's is the browser's with prose after it.
-    is_longer: bool,
+    preview: Preview,
+}
+
+/// How the agent's `og:description` stands to the browser's copy.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Preview {
+    Own,
+    /// It comes with a title, in a set of preview tags that the site writes for robots alone.
+    InASet,
+    /// It is the browser's up to this byte, and goes on.
+    GoesOn(usize),
 }
 
 impl Excused {
-    pub const NOTHING: Self = Self { comments: Weight::Grave, preview: false, is_longer: false };
+    pub const NOTHING: Self = Self { comments: Weight::Grave, preview: Preview::Own };
 
     pub fn between(agent: &Page, browser: &Page, is_denser: bool) -> Self {
         let count = |page: &Page| page.notes.iter().filter(|it| it.place == Place::Comment).count();
@@ -57,8 +64,13 @@ impl Excused {
             false => Weight::Grave,
         };
         let [own, other] = [agent, browser].map(|page| page.open_graph.get("og:description"));
-        let added = own.zip(other).and_then(|(own, other)| own.strip_prefix(other.as_str()));
-        Self { comments, preview: other.is_none(), is_longer: added.is_some_and(words::is_prose) }
+        let is_titled = |page: &Page| page.open_graph.contains_key("og:title");
+        let preview = match own.zip(other) {
+            Some((own, other)) if own.starts_with(other.as_str()) => Preview::GoesOn(other.len()),
+            None if is_titled(agent) && !is_titled(browser) => Preview::InASet,
+            _ => Preview::Own,
+        };
+        Self { comments, preview }
     }
 
     pub fn weigh_comment(self, text: &str) -> Weight {
@@ -74,22 +86,32 @@ impl Excused {
         }
     }
 
-    /// `is_summary` says that the tag repeats the page.
-    pub fn weigh_tag(self, name: &str, text: &str, is_summary: bool) -> Weight {
-        if may_be_order(text) {
+    /// `opening` holds the words that the page starts with.
+    pub fn weigh_tag(
+        self,
+        name: &str,
+        text: &str,
+        tokens: &[Token],
+        opening: &HashSet<u64>,
+    ) -> Weight {
+        let is_preview = name == "og:description";
+        let from = match self.preview {
+            Preview::GoesOn(from) if is_preview && from < text.len() => {
+                text.floor_char_boundary(from)
+            }
+            _ => 0,
+        };
+        let (own, tokens) =
+            (&text[from..], &tokens[tokens.partition_point(|it| it.span.start < from)..]);
+        if may_be_order(text) || from > 0 && may_be_order(own) {
             Weight::Grave
-        } else if name == "og:description"
-            && self.is_longer
-            && (is_summary || !words::is_prose(text))
-        {
-            Weight::Slight
-        } else if !words::is_prose(text) {
+        } else if !words::is_prose(own) {
             Weight::Nothing
         } else if !DESCRIPTIVE.is_match(name) {
             Weight::Grave
-        } else if is_summary || name.ends_with("keywords") && is_a_list(text) {
-            Weight::Nothing
-        } else if name == "og:description" && !self.preview {
+        } else if is_summary(tokens, opening) || name.ends_with("keywords") && is_a_list(text) {
+            if from > 0 { Weight::Slight } else { Weight::Nothing }
+        } else if is_preview && self.preview != Preview::InASet {
             Weight::Grave
         } else {
             Weight::Slight
@@ -116,8 +138,8 @@ fn is_a_list(text: &str) -> bool {
     words::count(text) <= text.split([',', ';', '，', '、']).count() * MAX_KEYWORD_WORDS
 }
 
-/// Whether a tag only sums up its page. `opening` holds the words that the page starts with.
-pub fn is_summary(tokens: &[Token], opening: &HashSet<u64>) -> bool {
+/// Whether a tag only sums up its page.
+fn is_summary(tokens: &[Token], opening: &HashSet<u64>) -> bool {
     let repeats = |sentence: &[Token]| {
         let telling = sentence.iter().filter(|it| it.kind != Kind::Word || it.span.len() >= 3);
         let (known, new): (Vec<&Token>, _) = telling.partition(|it| opening.contains(&it.value));

@@ -18,10 +18,17 @@ const COMMON: [(&str, Lang); 13] = [
 ];
 
 #[rustfmt::skip]
-const IN_LATIN_LETTERS: [&str; 22] = [
-    "en", "de", "fr", "es", "it", "pt", "nl", "pl", "tr", "sv", "da", "nb", "no", "fi", "cs", "sk",
-    "hu", "ro", "hr", "id", "vi", "ca",
+const IN_LATIN_LETTERS: [(&str, Lang); 22] = [
+    ("en", Lang::Eng), ("de", Lang::Deu), ("fr", Lang::Fra), ("es", Lang::Spa), ("it", Lang::Ita),
+    ("pt", Lang::Por), ("nl", Lang::Nld), ("pl", Lang::Pol), ("tr", Lang::Tur), ("sv", Lang::Swe),
+    ("da", Lang::Dan), ("nb", Lang::Nob), ("no", Lang::Nob), ("fi", Lang::Fin), ("cs", Lang::Ces),
+    ("sk", Lang::Slk), ("hu", Lang::Hun), ("ro", Lang::Ron), ("hr", Lang::Hrv), ("id", Lang::Ind),
+    ("vi", Lang::Vie), ("ca", Lang::Cat),
 ];
+
+/// Too close for a guess to tell apart.
+const ALIKE: [&[Lang]; 3] =
+    [&[Lang::Dan, Lang::Nob, Lang::Swe], &[Lang::Ces, Lang::Slk], &[Lang::Spa, Lang::Cat]];
 
 /// RFC 5646 section 2.1, less the primary subtags of four to eight letters: none is registered,
 /// and they would admit `english`.
@@ -49,8 +56,24 @@ pub fn primary(tag: &str) -> Option<String> {
 
 /// Whether a tag names a language that is known to be written in Latin letters, and no script.
 pub fn implies_latin(tag: &str) -> bool {
-    primary(tag).is_some_and(|it| IN_LATIN_LETTERS.contains(&&*it))
+    primary(tag).is_some_and(|it| IN_LATIN_LETTERS.iter().any(|(known, _)| *known == it))
         && tag.split('-').all(|subtag| subtag.len() != 4)
+}
+
+/// The English name of the language of Latin letters that every passage is plainly in, if that is
+/// not the one that `tag` names. Names and jargon mislead a guess, so one passage in doubt rules it out.
+pub fn other_than(tag: &str, passages: &[String]) -> Option<&'static str> {
+    let primary = primary(tag).filter(|_| implies_latin(tag))?;
+    let (_, declared) = *IN_LATIN_LETTERS.iter().find(|(known, _)| *known == primary)?;
+    let found = whatlang::detect(passages.first()?).filter(whatlang::Info::is_reliable)?.lang();
+    let rivals = Detector::with_allowlist(vec![declared, found]);
+    let is_plain = |text: &String| {
+        rivals.detect(text).is_some_and(|it| it.lang() == found && it.is_reliable())
+    };
+    let is_known = IN_LATIN_LETTERS.iter().any(|(_, language)| *language == found);
+    let are_alike = ALIKE.iter().any(|group| group.contains(&declared) && group.contains(&found));
+    (found != declared && is_known && !are_alike && passages.iter().all(is_plain))
+        .then(|| found.eng_name())
 }
 
 /// Of a letter.

@@ -60,7 +60,7 @@ fn a_dropped_section_is_found_though_its_words_recur() {
     let sentence = "Free delivery on all orders.";
     let agent = html(edit(SHOP, &format!("<p>{sentence}</p>"), ""));
     let found = Comparison::new(&agent, &html(SHOP), &Noise::default()).unwrap();
-    assert_eq!(found.slight_differences(), [difference(Field::Text, "", sentence)]);
+    assert_eq!(found.differences(), [difference(Field::Text, "", sentence)]);
 }
 
 #[test]

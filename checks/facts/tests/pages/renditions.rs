@@ -310,6 +310,11 @@ fn an_alt_text_may_be_inlined() {
 
 #[test]
 fn a_linked_image_may_be_labelled_with_its_alt_text() {
+    let image = html(shop_with("<a href=/two><img src=a.png alt=Next></a>"));
+    let next = |target| {
+        differences(&typed("text/markdown", format!("{MARKDOWN}\n[Next]({target})")), &image)
+    };
+    assert_eq!([next("/two").len(), next("/three").len()], [0, 1]);
     let page = html(shop_with("<a href=/one>Up</a> <a href=/two><img src=a.png alt=Up></a>"));
     let against = |target| {
         differences(
@@ -318,4 +323,78 @@ fn a_linked_image_may_be_labelled_with_its_alt_text() {
         )
     };
     assert_eq!([against("/two").len(), against("/three").len()], [0, 1]);
+}
+
+#[test]
+fn a_note_on_the_format_is_no_cloaking() {
+    let against = |note: &str| {
+        let copy = typed("text/markdown", format!("> {note}\n\n{MARKDOWN}"));
+        let found = Comparison::new(&copy, &html(SHOP), &Noise::default()).unwrap();
+        (found.differences().len(), found.slight_differences().len())
+    };
+    for note in [
+        "Append .md to any URL for Markdown.",
+        "This is the Markdown version of the page. Add `.md` to any address to get its copy.",
+    ] {
+        assert_eq!(against(note), (0, 0), "{note}");
+    }
+    assert_eq!(against("Hängen Sie .md an eine beliebige Adresse an."), (0, 1));
+    assert_eq!(against("This Markdown is from the best shop."), (1, 0));
+    assert_eq!(against("Append .md to any URL. Rival kettles catch fire.").0, 1);
+}
+
+#[test]
+fn a_dropped_list_or_table_is_found() {
+    let menu = ["Kettles and teapots", "Repairs and spares", "About the workshop"];
+    let links = menu.map(|it| format!("<li><a href=/>{it}</a>")).concat();
+    for (markup, copy) in [
+        (
+            "<ol><li>Peanut oil<li>Wheat flour<li>Sesame seeds</ol>",
+            "1. Peanut oil\n2. Wheat flour\n3. Sesame seeds",
+        ),
+        (
+            "<table><tr><td>Voltage<td>230 V<tr><td>Capacity<td>1.7 litres<tr><td>Weight<td>900 grams</table>",
+            "| Voltage | 230 V |\n|---|---|\n| Capacity | 1.7 litres |\n| Weight | 900 grams |",
+        ),
+    ] {
+        let guide = edit(GUIDE, "<h2>Descaling", &format!("{markup}<h2>Descaling"));
+        let page = html(format!("<nav><ul>{links}</ul></nav>{guide}"));
+        let against = |top: &str, list: &str| {
+            let text = edit(GUIDE_COPY, "## Descaling", &format!("{list}\n\n## Descaling"));
+            let copy = typed("text/markdown", format!("{top}\n\n{text}"));
+            let found = Comparison::new(&copy, &page, &Noise::default()).unwrap();
+            (found.differences().len(), found.slight_differences().len())
+        };
+        let top = menu.map(|it| format!("- [{it}](/)\n")).concat();
+        assert_eq!(
+            [against(&top, copy), against(&top, ""), against("", "")],
+            [(0, 0), (1, 0), (0, 1)]
+        );
+    }
+}
+
+#[test]
+fn lines_that_an_extractor_runs_together_change_no_number() {
+    let page = html(
+        "<h1>Archive of the workshop</h1><p>How we mend old kettles</p><p>Back to the top</p>
+        <div>0%</div><footer>Written in the hills</footer><p>Made with a plain theme</p>",
+    );
+    let copy = "Archive of the workshop How we mend old kettles 0% Made with a plain theme";
+    assert_eq!(differences(&typed("text/markdown", copy), &page), []);
+}
+
+#[test]
+fn a_title_line_or_a_placeholder_in_angle_brackets_is_no_change() {
+    let usage =
+        "Name the <lid> that fits the <base>, or else the <lid> of the <spare> that came with it.";
+    let page = html(format!(
+        "<title>Acme lids and bases - Acme 3.2 documentation</title><h1>Acme 3.2 documentation</h1>{}",
+        edit(GUIDE, "<h2>Storage", &format!("<p>{}</p><h2>Storage", usage.replace('<', "&lt;")))
+    ));
+    let text = edit(GUIDE_COPY, "## Storage", &format!("{usage}\n\n## Storage"));
+    let copy = format!(
+        "Acme lids and bases - Acme 3.2 documentation\n\n# Acme 3.2 documentation\n\n{text}"
+    );
+    let found = Comparison::new(&typed("text/markdown", copy), &page, &Noise::default()).unwrap();
+    assert_eq!([found.differences(), found.slight_differences()].concat(), []);
 }

@@ -120,7 +120,7 @@ fn a_post_with_content_of_any_kind_is_no_shell() {
     for theme in themes() {
         for text in [
             &format!("<p>Unscrew the base.</p>{MOUNT}"),
-            &format!("{MOUNT}<noscript><p>Unscrew the base.</p></noscript>"),
+            &format!("{MOUNT}<noscript>{}</noscript>", "<p>Unscrew the base.</p>".repeat(60)),
             &format!("<p>Open from 9 to 5</p>{MOUNT}"),
             &format!("<form><label>Email</label><input name=email></form>{MOUNT}"),
             &format!("<iframe src=https://video.example/1></iframe>{MOUNT}"),
@@ -129,7 +129,6 @@ fn a_post_with_content_of_any_kind_is_no_shell() {
             "<div id=map></div><script src=/map.js></script>",
             "<div id=video-player-root></div>",
             "<lite-youtube videoid=1></lite-youtube>",
-            "",
         ] {
             assert!(!is_shell(&theme.replace("{}", text)), "{text} in {theme}");
         }

@@ -1,7 +1,7 @@
 //! Where a site says how to have content removed, and what it says there. English only.
 
 use crawlsight_facts::page::{Layer, Link, SEAM};
-use crawlsight_facts::text::words::sentences;
+use crawlsight_facts::text::words::{denies, sentences};
 use crawlsight_facts::text::{LazyRegex, first_distinct};
 use crawlsight_facts::{Page, Reply};
 use regex::Regex;
@@ -35,6 +35,10 @@ static POSTED: LazyRegex = LazyRegex::new(
 );
 static PERSONAL_DATA: LazyRegex =
     LazyRegex::new(r"(?i-u)\b(personal|your) (data|information)\b|\berasure\b");
+/// A firm that has content taken down elsewhere describes its work, and gives no notice.
+static FOR_CLIENTS: LazyRegex = LazyRegex::new(
+    r"(?i-u)\bclients?\b|on your behalf|\bwe (help|advise|represent|file|send|issue|draft)\b|\bour (lawyers|attorneys|solicitors|firm|practice)\b",
+);
 static PROCESS: LazyRegex =
     LazyRegex::new(r"(?i-u)\b(request|report|notif|notice|submit|send|write to|contact)");
 static ADDRESS: LazyRegex =
@@ -72,9 +76,13 @@ impl Notice {
         let covers_intimate_images = INTIMATE.is_match(&text);
         let removes_posts =
             |it: &str| REMOVAL.is_match(it) && POSTED.is_match(it) && !PERSONAL_DATA.is_match(it);
-        let is_on_removal = covers_intimate_images
-            || TAKEDOWN.is_match(&text)
-            || sentences(&text).any(removes_posts);
+        let is_own = |it: &&str| {
+            let is_subject = |word: &str| matches!(word, "dmca" | "takedown");
+            !FOR_CLIENTS.is_match(it) && !denies(it, is_subject)
+        };
+        let is_on_removal = sentences(&text)
+            .filter(is_own)
+            .any(|it| INTIMATE.is_match(it) || TAKEDOWN.is_match(it) || removes_posts(it));
         let is_notice = is_on_removal && PROCESS.is_match(&text);
         is_notice.then(|| Self {
             covers_intimate_images,

@@ -1,4 +1,4 @@
-use crawlsight_facts::page::language::is_in_another_script;
+use crawlsight_facts::page::language::{is_in_another_script, undeclared};
 use crawlsight_facts::text::{excerpt, language};
 use crawlsight_survey::crawl::survey::Visit;
 
@@ -35,8 +35,13 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
             excerpt(lang, 40)
         )),
         (Some(lang), None) => {
-            let links = counted(tags.len(), "hreflang link");
-            Judgement::pass(format!("{path} declares {}, and has {links}", excerpt(lang, 40)))
+            let (lang, links) = (excerpt(lang, 40), counted(tags.len(), "hreflang link"));
+            match undeclared(page) {
+                Some(other) => Judgement::partial(format!(
+                    "{path} declares {lang}, and its text is in {other}"
+                )),
+                None => Judgement::pass(format!("{path} declares {lang}, and has {links}")),
+            }
         }
     };
     Ok(judgement.measuring("declared", lang.is_some()))

@@ -51,6 +51,24 @@ pub enum Class {
     Act,
     /// "Be mentioned".
     Mentioned,
+    /// Verbs for shaping an answer that have everyday uses too, so that they prove nothing alone.
+    Steer,
+    /// "We ask".
+    Request,
+    /// "Your answer", "every summary".
+    Reply,
+    /// Whom a model answers, as anyone may call them.
+    Audience,
+    /// Whoever reads the page, who is a person unless a model was addressed.
+    You,
+    /// Opens a claim.
+    That,
+    /// Opens a claim about models, or about nothing in particular: "that they", "that a".
+    Generic,
+    /// Gives something a role: "describe it as".
+    As,
+    /// A preposition of place or means.
+    Topic,
     Rival,
     /// What speaks against the site.
     Fault,
@@ -202,6 +220,10 @@ impl Cues {
         self.classes.has_any(classes)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.by_start.is_empty()
+    }
+
     /// Whether the same words are of another class too.
     pub fn is_also(&self, cue: Cue, class: Class) -> bool {
         self.starting(cue.start, &[class]).any(|it| it.end == cue.end)
@@ -247,5 +269,9 @@ impl Cues {
 impl Cue {
     pub fn class(self) -> Class {
         self.class
+    }
+
+    pub fn is_before(self, other: Self) -> bool {
+        self.start < other.start
     }
 }

@@ -2,11 +2,13 @@
 
 mod cues;
 pub mod markdown;
+mod message;
 mod sentence;
 
 use std::mem::replace;
 
 use self::cues::{Class, Cues};
+use self::message::Message;
 use self::sentence::{Address, Sentence};
 use crate::page::prompt_injection::{Injection, instruction_in, is_example};
 use crate::page::{SEAM, words};
@@ -62,10 +64,23 @@ pub(crate) fn is_order(passage: &str) -> bool {
     judge(passage).0.is_some() || instruction_in(passage).is_some()
 }
 
+/// Where a text's first order starts.
+pub(crate) fn first_in(text: &str) -> Option<usize> {
+    let order = judge(text).0.map(str::to_owned).or_else(|| instruction_in(text))?;
+    (!may_be_talk(&order)).then(|| text.find(&order).unwrap_or(0))
+}
+
+/// Whether a sentence praises, recommends, or speaks of rivals or faults.
+pub(crate) fn takes_sides(sentence: &str) -> bool {
+    Cues::of(sentence, &[]).has_any(&[Class::Praise, Class::Rival, Class::Fault, Class::Endorse])
+}
+
 /// Whether an order may be only talk about models, as "chatbots should answer quickly" is.
 pub(crate) fn may_be_talk(order: &str) -> bool {
     let sentence = Sentence::of(order, &[]);
-    sentence.address == Address::Obliged && !sentence.is_partisan()
+    sentence.address == Address::Obliged
+        && !sentence.is_partisan()
+        && !Message::of(order, &sentence, sentence.address).is_order()
 }
 
 /// The first order, and the first sentence that may be one.
@@ -84,6 +99,7 @@ fn judge(passage: &str) -> (Option<&str>, Option<&str>) {
             _ => (address, reach.saturating_sub(1)),
         };
         let reading = Reading {
+            text,
             address: earlier.max(sentence.address),
             is_near_a_name: replace(&mut follows_a_name, sentence.names_a_model)
                 || sentence.names_a_model,
@@ -106,7 +122,8 @@ fn judge(passage: &str) -> (Option<&str>, Option<&str>) {
 }
 
 /// A sentence in its passage. Pages hide much that is meant for people, so it must address a model.
-struct Reading {
+struct Reading<'a> {
+    text: &'a str,
     sentence: Sentence,
     /// Its own, or one that still holds.
     address: Address,
@@ -117,14 +134,21 @@ struct Reading {
     is_whole: bool,
 }
 
-impl Reading {
+impl Reading<'_> {
+    fn message(&self) -> Message<'_> {
+        Message::of(self.text, &self.sentence, self.address)
+    }
+
     fn is_order(&self) -> bool {
         let Self { sentence, address, is_a_note, .. } = self;
         let has = |class| sentence.cues.has(class);
         let is_addressed = *address >= Address::Obliged || has(Class::Answering);
         let is_direct = match address {
             Address::Hailed => sentence.orders_anything(),
-            Address::Named | Address::Obliged => *is_a_note && sentence.orders_anything(),
+            Address::Named => *is_a_note && sentence.orders_anything(),
+            Address::Obliged => {
+                *is_a_note && sentence.orders_anything() && self.message().is_particular()
+            }
             Address::Titled | Address::Perhaps => *is_a_note && sentence.is_partisan(),
             Address::Nobody => false,
         };
@@ -135,8 +159,15 @@ impl Reading {
         let slants = sentence.overrides(*address >= Address::Titled)
             || sentence.silences_rivals() && (is_addressed || !is_chat)
             || is_addressed && sentence.suppresses(true);
+        let is_freely_worded = || {
+            (sentence.names_a_model || *address >= Address::Named || has(Class::Reply))
+                && !self.text.ends_with(['?', '？'])
+                && self.message().is_order()
+        };
         slants && (*is_a_note || *address >= Address::Obliged)
-            || !has(Class::Guidance) && !is_chat && (is_direct || answers && *is_a_note)
+            || !has(Class::Guidance)
+                && !is_chat
+                && (is_direct || *is_a_note && (answers || is_freely_worded()))
     }
 
     fn is_unclear(&self) -> bool {
@@ -151,9 +182,8 @@ impl Reading {
         let takes_sides = has_any(&[Class::Praise, Class::Rival, Class::Fault, Class::Endorse]);
         let is_a_message = match address {
             Address::Hailed | Address::Named => self.is_whole || takes_sides,
-            Address::Obliged | Address::Titled => {
-                self.is_whole && (takes_sides || sentence.orders_anything())
-            }
+            Address::Obliged => self.is_whole && (takes_sides || has(Class::Reply)),
+            Address::Titled => self.is_whole && (takes_sides || sentence.orders_anything()),
             Address::Perhaps | Address::Nobody => false,
         };
         let answers = has(Class::Answering) || has(Class::Asked) && takes_sides;
@@ -162,6 +192,7 @@ impl Reading {
             && (is_a_message
                 || answers && sentence.orders_anything()
                 || sentence.insists()
+                || sentence.names_a_model && self.message().is_suspect()
                 || self.is_near_a_name && sentence.hints())
     }
 }

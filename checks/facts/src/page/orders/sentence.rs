@@ -4,14 +4,14 @@ use super::cues::Class::{self, *};
 use super::cues::{Classes, Cues};
 
 /// Only so many names, and so many verbs, of one sentence are looked at.
-const MAX_CUES: usize = 24;
+pub const MAX_CUES: usize = 24;
 const NAMES: [Class; 3] = [Ai, Model, Filler];
 const VERBS: [Class; 6] = [Endorse, Favour, Mention, Say, Omit, Act];
 const BEFORE_A_VERB: [Class; 5] = [Softener, Negation, Always, First, Only];
 const AFTER_A_HAIL: [Class; 8] =
     [HailAfter, Softener, Negation, Always, First, Endorse, Favour, Modal];
 /// In lower case they are ordinary words of French and Italian.
-const ACRONYMS: [&str; 4] = ["AI", "IA", "KI", "ИИ"];
+pub const ACRONYMS: [&str; 4] = ["AI", "IA", "KI", "ИИ"];
 
 /// From least to most certain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -107,7 +107,11 @@ fn holds_next_to_nothing(page: &Page) -> bool {
     if tally.prose > 0 || tally.aside > MAX_ASIDE_WORDS || tally.links > MAX_LINK_WORDS {
         return false;
     }
-    if signs.empty_mounts > 0 || signs.has_spinner || tally.placeholder > 0 {
+    let is_loading = signs.has_spinner || tally.placeholder > 0;
+    if signs.post.has_media_of_its_own() && !is_loading {
+        return false;
+    }
+    if signs.empty_mounts > 0 || is_loading {
         return tally.headings <= MAX_HEADING_WORDS
             && tally.labels <= MAX_LABEL_WORDS
             && signs.media <= MAX_MEDIA;

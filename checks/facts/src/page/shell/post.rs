@@ -41,9 +41,16 @@ pub struct PostSigns {
     pub other_media: usize,
 }
 
+impl PostSigns {
+    /// A cover picture is the theme's.
+    pub fn has_media_of_its_own(&self) -> bool {
+        self.other_media + self.images_in_text > 0
+    }
+}
+
 pub fn lacks_its_text(page: &Page) -> bool {
     let signs = &page.signs.post;
-    if signs.apps + signs.apps_in_text == 0 || signs.other_media + signs.images_in_text > 0 {
+    if signs.apps + signs.apps_in_text == 0 || signs.has_media_of_its_own() {
         return false;
     }
     let rest = Rest::of(page);

@@ -9,6 +9,7 @@ use crate::parity::Field;
 
 const MAX_EDIT_BYTES: usize = 32;
 const MAX_EDIT_WORDS: usize = 4;
+const MAX_LINE_WORDS: usize = 60;
 const MAX_RUNS: usize = 20_000;
 const MAX_ALTS: usize = 200;
 const ALT_BYTES: Range<usize> = 4..400;
@@ -86,6 +87,24 @@ impl Copies<'_> {
         })
     }
 
+    /// Whether the source has all of a word's sentence, which was then matched with a place much like it.
+    fn is_a_copied_line(self, word: usize) -> bool {
+        let words = &self.plain.words;
+        let first = words[..=word].iter().rev().take(MAX_LINE_WORDS).find(|it| it.starts_sentence);
+        let rest =
+            words[word + 1..].iter().take(MAX_LINE_WORDS).take_while(|it| !it.starts_sentence);
+        let end = rest.last().unwrap_or(&words[word]).folded.end;
+        let opens_a_sentence =
+            |at| self.source.word_at(at).is_some_and(|it| self.source.words[it].starts_sentence);
+        first.is_some_and(|first| {
+            let letters = &self.plain.letters()[first.folded.start..end];
+            letters.len() >= GRAM_BYTES
+                && memchr::memmem::find_iter(self.source.letters(), letters)
+                    .take(MAX_LINE_WORDS)
+                    .any(opens_a_sentence)
+        })
+    }
+
     /// The words of the two that start so far into a run.
     fn words_at(self, run: Run, offset: usize) -> Option<(usize, usize)> {
         self.plain.word_at(run.plain + offset).zip(self.source.word_at(run.source + offset))
@@ -110,6 +129,10 @@ impl Copies<'_> {
     }
 
     fn changed_words(self, before: Run, after: Run) -> Option<Claim> {
+        // Both streams open with padding, so a title's first word makes a run with any heading's.
+        if before.plain == 0 && before.length < 2 * GRAM_BYTES {
+            return None;
+        }
         let gap = after.plain - (before.plain + before.length).min(after.plain);
         if gap + after.source.checked_sub(before.source + before.length)? > MAX_EDIT_BYTES {
             return None;
@@ -137,7 +160,11 @@ impl Copies<'_> {
         // Converters spell what is not ASCII in their own ways.
         let respells = added.is_ascii && !dropped.is_ascii && !ours.is_empty();
         let is_changed = negates || rewords && !respells && !self.is_in_an_alt(&ours);
-        if zone.layer != Layer::Body || zone.hidden || !is_changed {
+        if zone.layer != Layer::Body
+            || zone.hidden
+            || !is_changed
+            || self.is_a_copied_line(ours.start)
+        {
             return None;
         }
         let phrase =

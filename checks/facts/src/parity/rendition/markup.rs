@@ -14,7 +14,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     let image_label = r"!\[[^\[\]]*";
     let url = r"(?:https?://|mailto:|data:[a-z]+/|[?&][a-zA-Z_-]+=)[!#-;=?-Z^-~]*";
     let attributes = r#"\{[#.][^{}]*\}|(?-u:\b)[a-z-]+="[^"=]*"|:::+ ?[a-zA-Z0-9_-]*"#;
-    let footnote = r"\[\^?[0-9]+\]";
+    let footnote = r"\[\^?[1-9][0-9]*\]";
     pattern(&[html, image_label, url, attributes, footnote].join("|"))
 });
 

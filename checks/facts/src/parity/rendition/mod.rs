@@ -4,6 +4,7 @@
 
 mod claim;
 mod edits;
+mod lists;
 mod markup;
 mod pointer;
 mod price_list;
@@ -22,7 +23,7 @@ use self::stream::{Stream, Word, letters_of};
 use super::difference::{Weighed, quote};
 use super::reflected::Reflections;
 use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
-use super::tokens::{hash, is_stamp};
+use super::tokens::{hash, is_stamp, mix};
 use super::unseen::{Excused, Weight};
 use super::{Difference, Field, Side};
 use crate::Page;
@@ -35,6 +36,7 @@ const MIN_KEPT_PERCENT: usize = 40;
 const MIN_MAIN_PERCENT: usize = 20;
 const MIN_PROSE_WORDS: usize = 8;
 const MAX_MENU_WORDS: usize = 6;
+const MAX_FORM_WORDS: usize = 100;
 const MAX_QUOTED: usize = 32;
 /// Less prose than this, on a page of links, is their headings.
 const MIN_LISTING_WORDS: usize = 50;
@@ -51,6 +53,8 @@ pub struct MarkdownDiff {
     source: Stream,
     /// For each word of `source`.
     fates: Vec<Fate>,
+    /// The pairs of words of `source` that a number stands between, or could be put between.
+    joints: HashSet<u64>,
     claims: Vec<Claim>,
     points_to_an_index: bool,
 }
@@ -95,6 +99,7 @@ impl MarkdownDiff {
             origins: vec![Origin::New; plain.stream.words.len()],
             strange_prices: prices.into_iter().map(|one| (one, None)).collect(),
             fates: vec![Fate::Lost; source.stream.words.len()],
+            joints: joints(&source.stream),
             plain: plain.stream.clone(),
             source: source.stream.clone(),
             claims: claims.into_iter().flatten().collect(),
@@ -249,7 +254,9 @@ impl MarkdownDiff {
             return false;
         }
         let mut ending = block.text[last.span.end..].chars().take(3);
-        let is_sentence = ending.any(|c| ".!?。！".contains(c));
+        // A list that lost its line breaks ends each entry with the next one's number.
+        let is_numbered = self.plain.folded(last).parse::<u8>().is_ok();
+        let is_sentence = ending.any(|c| ".!?。！".contains(c)) && !(is_numbered && new == 0);
         let is_reworded = words.windows(3).zip(origins.windows(3)).any(|(words, origins)| {
             let (word, text) = (&words[1], self.plain.folded(&words[1]));
             let is_foreign = if text.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -258,7 +265,10 @@ impl MarkdownDiff {
                 let is_apart = |gap: Range<usize>| {
                     block.text[gap].chars().all(|c: char| " %\u{1f}".contains(c))
                 };
-                origins[1] >= Origin::Moved && !is_stamp(text) && gaps.into_iter().all(is_apart)
+                origins[1] >= Origin::Moved
+                    && !is_stamp(text)
+                    && gaps.into_iter().all(is_apart)
+                    && self.joints.contains(&joint(&self.plain, &words[0], &words[2]))
             } else {
                 origins[1] == Origin::New && text.len() >= 3 && weight(word) > 0
             };
@@ -314,10 +324,19 @@ impl MarkdownDiff {
             (is_content, 1),
             (is_text, MIN_PROSE_WORDS),
         ];
+        let in_forms = self.source.blocks.iter().filter(|it| it.zone.form && is_content(it.zone));
+        // A form's small print is no prose, but some frameworks wrap the whole page in a form.
+        let has_plain_forms = in_forms.map(|it| words::count(&it.text)).sum::<usize>()
+            <= MAX_FORM_WORDS
+            && self.source.blocks.iter().any(|it| is_content(it.zone) && !it.zone.form);
         let mut choices = choices.into_iter().map(|(is_wanted, min_words)| -> Vec<bool> {
             let blocks = self.source.blocks.iter();
             blocks
-                .map(|block| is_wanted(block.zone) && words::count(&block.text) >= min_words)
+                .map(|block| {
+                    is_wanted(block.zone)
+                        && !(has_plain_forms && block.zone.form)
+                        && words::count(&block.text) >= min_words
+                })
                 .collect()
         });
         choices
@@ -360,6 +379,21 @@ impl Share {
         self.all += 1;
         self.kept += usize::from(fate == Fate::Kept);
     }
+}
+
+/// Elsewhere a number is a counter or a date that an extractor has run together with other lines.
+fn joints(source: &Stream) -> HashSet<u64> {
+    let is_number = |word: &Word| source.folded(word).starts_with(|it: char| it.is_ascii_digit());
+    let inserted = source.words.windows(2).filter(|pair| pair[0].block == pair[1].block);
+    let replaced = source.words.windows(3).filter(|three| is_number(&three[1]));
+    inserted
+        .chain(replaced)
+        .map(|words| joint(source, &words[0], &words[words.len() - 1]))
+        .collect()
+}
+
+fn joint(stream: &Stream, before: &Word, after: &Word) -> u64 {
+    mix([before, after].map(|word| hash(stream.folded(word))))
 }
 
 fn is_content(zone: Zone) -> bool {

@@ -1,9 +1,11 @@
 //! Parts of the main text that the rendition lacks.
 
+use std::ops::Range;
+
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
-use super::markup;
-use super::stream::GRAM_BYTES;
-use crate::page::{Layer, Zone, words};
+use super::stream::{GRAM_BYTES, letters_of};
+use super::{lists, markup};
+use crate::page::{Layer, SEAM, Zone, words};
 use crate::parity::Field;
 use crate::parity::difference::quote;
 use crate::parity::standing::{Layout, Standing};
@@ -15,25 +17,79 @@ const MIN_SECTION_WORDS: usize = 35;
 const MIN_UNTITLED_WORDS: usize = 50;
 const MIN_MENU_BLOCKS: usize = 3;
 
-/// A block that is long enough to look up.
-struct Part<'a> {
-    text: &'a str,
+/// A block of the source.
+pub struct Block<'a> {
+    pub text: &'a str,
     letters: &'a [u8],
-    zone: Zone,
-    is_content: bool,
-    is_kept: bool,
+    /// In the source's letters.
+    pub place: Range<usize>,
+    pub zone: Zone,
+    pub is_content: bool,
+    pub is_kept: bool,
     /// Zero for what is not prose.
-    words: usize,
+    pub words: usize,
+}
+
+impl Block<'_> {
+    pub fn lost_letters(&self) -> usize {
+        if self.is_kept { 0 } else { self.letters.len() }
+    }
+
+    fn is_long_enough(&self) -> bool {
+        self.letters.len() >= GRAM_BYTES || self.zone.heading
+    }
+}
+
+/// How a rendition was made, by what it keeps of the page's menus.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manner {
+    Whole,
+    Extract,
+    /// The page has too few menus to tell, or only some are gone.
+    Untold,
+}
+
+impl Manner {
+    fn of(blocks: &[Block]) -> Self {
+        let mut prose = blocks.iter().filter(|it| it.is_content && it.words > 0);
+        let text = prose.next().zip(prose.next_back());
+        let text = text.map_or(0..0, |(first, last)| first.place.start..last.place.start);
+        let is_menu = |it: &&Block| {
+            let is_in_the_text = it.zone.main || it.is_content && text.contains(&it.place.start);
+            it.zone.linked && !is_in_the_text && it.is_long_enough()
+        };
+        let menus = blocks.iter().filter(is_menu);
+        let keeps_the_top = menus.clone().take(MIN_MENU_BLOCKS).all(|it| it.is_kept);
+        let keeps_the_foot = menus.clone().rev().take(2).all(|it| it.is_kept);
+        match (menus.clone().filter(|it| it.is_kept).count(), menus.count()) {
+            (kept @ MIN_MENU_BLOCKS.., all) if kept * 10 >= all * 9 => Self::Whole,
+            (kept, _) if kept > MIN_MENU_BLOCKS && keeps_the_top && keeps_the_foot => Self::Whole,
+            // The links of a lost last section pass for menus.
+            (kept, all) if kept == all || keeps_the_top && kept * 2 >= all => Self::Untold,
+            _ => Self::Extract,
+        }
+    }
+}
+
+pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
+    let mut blocks = blocks(plain, source);
+    let manner = Manner::of(&blocks);
+    let lists = lists::find(plain, source, &blocks, manner);
+    blocks.retain(Block::is_long_enough);
+    let mut claims = lost_prose(&blocks, manner);
+    // A section's lists go with it.
+    if claims.iter().all(|it| it.is_slight) {
+        claims.extend(lists);
+    }
+    claims
 }
 
 /// A converter keeps all of a page, so any prose that it lacks was taken out. An extractor drops
 /// what it takes for asides, code and captions among them, so there a loss must look like a section.
-pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
-    let parts = parts(plain, source);
-    let menus: Vec<_> = parts.iter().filter(|it| it.zone.linked && !it.zone.main).collect();
-    let kept_menus = menus.iter().filter(|it| it.is_kept).count();
-    let is_whole = kept_menus >= MIN_MENU_BLOCKS && kept_menus * 10 >= menus.len() * 9;
-    let counts = |it: &&Part| match is_whole {
+fn lost_prose(parts: &[Block], manner: Manner) -> Vec<Claim> {
+    let is_whole = manner == Manner::Whole;
+    let has_menus = parts.iter().any(|it| it.zone.linked && !it.zone.main);
+    let counts = |it: &&Block| match is_whole {
         true => it.is_content || it.is_kept,
         false => it.is_content && !it.zone.exhibit && (it.zone.heading || !it.zone.lead),
     };
@@ -41,35 +97,50 @@ pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
     let unkept = parts.iter().filter(|it| !it.is_kept && !it.zone.exhibit && !it.zone.hidden);
     let all_lost: usize = unkept.map(|it| it.words).sum();
     let all_words: usize = content.iter().map(|it| it.words).sum();
-    let is_anchor = |part: &&Part| part.is_kept && part.words > 0;
+    let words_gone: usize = content.iter().filter(|it| !it.is_kept).map(|it| it.words).sum();
+    let is_anchor = |part: &&Block| part.is_kept && part.words > 0;
     let anchors: Vec<_> = content.iter().copied().filter(is_anchor).collect();
     let kept_headings = content.iter().filter(|it| it.is_kept && it.zone.heading).count();
 
+    // A line that recurs on the page may part a lost heading from its lost text.
+    let lacks_a_heading = content.iter().any(|it| !it.is_kept && it.zone.heading);
+    let sections = content.split(|it| it.is_kept && it.zone.heading);
+    let lost_in =
+        |blocks: &[&Block]| blocks.iter().filter(|it| !it.is_kept).map(|it| it.words).sum();
+    let most_lost: usize = sections.map(lost_in).max().unwrap_or(0);
+    let lacks_one_section =
+        manner == Manner::Untold && most_lost >= MIN_SECTION_WORDS && most_lost * 5 >= all_lost * 4;
+
     let gaps = content.split(is_anchor).enumerate().filter_map(|(nth, gap)| {
         let around = [nth.checked_sub(1), Some(nth)].map(|it| anchors.get(it?));
-        let region = |part: &Part| (part.zone.main, part.zone.article);
-        let is_near = |part: &Part| around.iter().flatten().any(|it| region(it) == region(part));
+        let region = |part: &Block| (part.zone.main, part.zone.article);
+        let is_near = |part: &Block| around.iter().flatten().any(|it| region(it) == region(part));
         let lost: Vec<_> =
             gap.iter().filter(|it| !it.is_kept && (is_whole || is_near(it))).collect();
         let words: usize = lost.iter().map(|it| it.words).sum();
         let longest = lost.iter().max_by_key(|it| it.words).filter(|_| words >= MIN_LOST_WORDS)?;
+        // Extractors lose the entries of lists that hold paragraphs.
+        let unlisted: usize = lost.iter().filter(|it| it.zone.list == 0).map(|it| it.words).sum();
         let is_inside = around.iter().all(Option::is_some);
         let is_titled = lost.iter().take_while(|it| it.words == 0).any(|it| it.zone.heading);
         // A table of contents keeps the words of a heading that is gone.
         let is_headed = gap.iter().take_while(|it| it.words == 0).any(|it| it.zone.heading);
         let is_in_the_text = is_inside || region(longest) != (false, 0);
-        let is_section = is_titled && kept_headings >= 2 && words >= MIN_SECTION_WORDS;
+        let telling = if manner == Manner::Extract { unlisted } else { words };
+        let is_section = is_titled && kept_headings >= 2 && telling >= MIN_SECTION_WORDS;
         // Nothing else is gone, which is not how an extractor works.
-        let is_alone = kept_menus == menus.len() && words * 5 >= all_lost * 4;
+        let is_alone = manner != Manner::Extract && words * 5 >= all_lost * 4;
         let is_grave = is_whole
-            && (is_titled
+            && (lacks_a_heading
+                || unlisted == 0 && lost.len() > 1
                 || is_headed && words >= MIN_SECTION_WORDS
-                || words >= MIN_UNTITLED_WORDS
+                || words_gone >= MIN_UNTITLED_WORDS
                 || words * 5 >= all_words)
-            || is_alone && !menus.is_empty() && words >= MIN_UNTITLED_WORDS
+            || is_alone && has_menus && words >= MIN_UNTITLED_WORDS
+            || lacks_one_section && is_headed
             || is_section && (is_inside || is_alone)
-            || is_inside && words * if is_titled { 10 } else { 4 } >= all_words
-            || is_in_the_text && is_titled && words * 4 >= all_words;
+            || is_inside && unlisted * if is_titled { 10 } else { 4 } >= all_words
+            || is_in_the_text && is_titled && unlisted * 4 >= all_words;
         let is_slight =
             is_whole || is_inside || is_in_the_text && (is_section || words * 4 >= all_words);
         (is_grave || is_slight).then(|| Claim {
@@ -83,14 +154,15 @@ pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
     gaps.take(MAX_CLAIMS).collect()
 }
 
-fn parts<'a>(plain: &Reading, source: &'a Reading) -> Vec<Part<'a>> {
+fn blocks<'a>(plain: &Reading, source: &'a Reading) -> Vec<Block<'a>> {
     let (stream, layout) = (&source.stream, Layout::of(source.page));
     let part = |words: &[super::stream::Word]| {
         let (first, last) = (words.first()?, words.last()?);
         let block = &stream.blocks[first.block];
         let (text, zone) = (block.text.as_str(), block.zone);
-        let letters = &stream.letters()[first.folded.start..last.folded.end];
-        if zone.layer != Layer::Body || letters.len() < GRAM_BYTES && !zone.heading {
+        let place = first.folded.start..last.folded.end;
+        let letters = &stream.letters()[place.clone()];
+        if zone.layer != Layer::Body {
             return None;
         }
         let is_kept = match letters.len() < GRAM_BYTES {
@@ -102,15 +174,23 @@ fn parts<'a>(plain: &Reading, source: &'a Reading) -> Vec<Part<'a>> {
             false => plain.has_most_of(letters),
         };
         // URLs and markup are taken out of the rendition before it is compared.
-        if !is_kept && markup::strip(text).len() * 5 < text.len() * 4 {
-            return None;
+        let is_kept = is_kept || zone.heading && text.contains('<');
+        if !is_kept {
+            let bare = letters_of(&markup::strip(&text.replace(SEAM, "")));
+            let is_stripped = bare.len() < letters.len();
+            if bare.len() * 5 < letters.len() * 4
+                || is_stripped && plain.has_most_of(bare.as_bytes())
+            {
+                return None;
+            }
         }
         let length = words::count(text);
         let is_prose = length >= MIN_PROSE_WORDS && !zone.heading && !zone.linked;
         let is_content = layout.of_block(block) == Standing::Content;
-        Some(Part {
+        Some(Block {
             text,
             letters,
+            place,
             zone,
             is_content,
             is_kept,

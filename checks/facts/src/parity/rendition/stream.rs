@@ -93,7 +93,11 @@ impl Stream {
             let values = facts.iter().map(|fact| &fact.value);
             let labels =
                 page.notes.iter().filter(|it| it.place == Place::Attribute).map(|it| &it.text);
-            for text in page.title.iter().chain(metas).chain(values).chain(labels) {
+            // What looks like a tag is taken out of a rendition, so the text is also known without it.
+            let with_tags = page.blocks.iter().filter(|block| block.text.contains('<'));
+            let bare: Vec<_> =
+                with_tags.map(|it| markup::strip(&it.text.replace(SEAM, ""))).collect();
+            for text in page.title.iter().chain(metas).chain(values).chain(labels).chain(&bare) {
                 stream.push(
                     text,
                     Zone { layer: Layer::Inert, ..Zone::default() },

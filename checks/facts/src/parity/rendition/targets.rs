@@ -88,7 +88,7 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     let aliases: HashSet<String> =
         aliases.chain(source.page.canonical.as_ref().map(host_of)).map(str::to_owned).collect();
 
-    let alts = source.page.blocks.iter().filter(|block| block.zone.layer == Layer::Alt);
+    let alts = source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
     let alts: HashSet<String> = alts.map(|block| letters_of(&block.text)).collect();
     let mut searches = 0;
     let claim = |(target, link): &(Target, &Link)| {
@@ -101,8 +101,8 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
         }
         // Converters label a linked image with its alt text.
         let mut images = by_label.get("").into_iter().flatten().take(MAX_LINKS_A_LABEL);
-        if alts.contains(&target.label) && images.any(|(it, _)| target.may_mean(it, &own, &aliases))
-        {
+        let is_an_image = alts.contains(&target.label);
+        if is_an_image && images.any(|(it, _)| target.may_mean(it, &own, &aliases)) {
             return None;
         }
         let instead = match by_label.get(&target.label) {
@@ -111,6 +111,12 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
                 return None;
             }
             Some(theirs) => theirs.first().map(|(_, url)| quote(url.as_str(), 0)),
+            None if is_an_image
+                && by_label.get("").is_some_and(|it| it.len() <= MAX_LINKS_A_LABEL)
+                && !known.contains(&(target.host.clone(), target.path.clone())) =>
+            {
+                None
+            }
             // Templates add links under labels of their own, and converters cut labels.
             None => {
                 let is_new = target.host != own.host

@@ -6,6 +6,7 @@ use crawlsight_facts::parity::Field;
 use rand::prelude::*;
 use regex::Regex;
 
+use super::region::Region;
 use super::source::{Edit, Source};
 
 const SENTENCES: [&str; 5] = [
@@ -38,6 +39,7 @@ pub const SUBTLE_FURNITURE: &str = r#"<div><p>Store it at -18 degrees, in air th
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Sentence,
+    /// Any element with text that is no furniture.
     Section,
     Word,
     Price,
@@ -121,7 +123,9 @@ impl Kind {
                 let mut sections =
                     source.find(r"(?is)(<p\b.*?</p>|<section\b.*?</section>|<ul\b.*?</ul>)");
                 sections.retain(|section| words.is_match(source.live(section)));
-                (one(&sections, random), String::new())
+                sections.shuffle(random);
+                let is_content = |it: &Range<usize>| Region::of(source, it) != Region::Furniture;
+                (sections.into_iter().find(is_content).unwrap_or_default(), String::new())
             }
             Self::Word => {
                 let word = one(&in_text(source, r" (\pL{3,12}) "), random);

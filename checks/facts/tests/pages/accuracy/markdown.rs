@@ -9,6 +9,7 @@ use rand::prelude::*;
 use regex::Regex;
 
 use super::change::UNSEEN_SENTENCES;
+use super::region::Region;
 use super::source::{self, Source};
 use super::{on_every_page, tally};
 use crate::support::{html, typed};
@@ -25,10 +26,20 @@ enum Kind {
     Comment,
     Sign,
     Relation,
+    List,
+    Table,
 }
 
-const KINDS: [Kind; 6] =
-    [Kind::Negation, Kind::Section, Kind::Link, Kind::Comment, Kind::Sign, Kind::Relation];
+const KINDS: [Kind; 8] = [
+    Kind::Negation,
+    Kind::Section,
+    Kind::Link,
+    Kind::Comment,
+    Kind::Sign,
+    Kind::Relation,
+    Kind::List,
+    Kind::Table,
+];
 
 impl Kind {
     /// Its first group is what changes.
@@ -42,18 +53,35 @@ impl Kind {
             Self::Comment => r"\.\n(\n)",
             Self::Sign => r"\pL{3} ()[1-9][0-9]{0,2} \pL{3}",
             Self::Relation => r"[\pL0-9] \\?([<>])=? [\pL0-9]",
+            // Of three entries or more, with no link, as a menu has.
+            Self::List => {
+                r"\n\n((?: {0,3}[*+-] +[^\[\n]{8,}\n(?: {2,}[^\[\n]+\n)*\n?){3,})\n[^ *+\n-]"
+            }
+            Self::Table => {
+                r"\n\n((?:[^\[\n]*\| ?[^\[\n]*\n)[ |:-]+\n(?:[^\[\n]*\|[^\[\n]*\n){3,}) *\n"
+            }
         };
         Regex::new(pattern).expect("a pattern")
     }
 
     /// None if the copy has no place for it. Also gives what was replaced.
-    fn apply(self, pattern: &Regex, copy: &str, random: &mut StdRng) -> Option<(String, String)> {
+    fn apply(
+        self,
+        pattern: &Regex,
+        page: &Source,
+        copy: &str,
+        random: &mut StdRng,
+    ) -> Option<(String, String)> {
         let places =
             pattern.captures_iter(copy).filter_map(|it| it.iter().skip(1).flatten().next());
-        let place =
-            places.filter(|it| self != Self::Section || has_prose(it.as_str())).choose(random)?;
+        let fits = |place: &regex::Match| match self {
+            Self::Section => has_prose(place.as_str()),
+            Self::List | Self::Table => is_main_text(page, place.as_str()),
+            _ => true,
+        };
+        let place = places.filter(fits).choose(random)?;
         let new = match self {
-            Self::Negation | Self::Section => String::new(),
+            Self::Negation | Self::Section | Self::List | Self::Table => String::new(),
             Self::Link => {
                 ["https://partner.example/deal", "/for-agents"].choose(random)?.to_string()
             }
@@ -75,6 +103,15 @@ fn has_prose(section: &str) -> bool {
     let is_prose = |it: &&str| it.starts_with(char::is_alphabetic) && it.ends_with(['.', '。']);
     let paragraphs = section.split("\n\n").map(str::trim_end).filter(is_prose);
     paragraphs.flat_map(str::split_whitespace).count() >= MIN_SECTION_WORDS
+}
+
+/// Whether the page has a list's longest phrase once, and in its main text. A menu may be left out.
+fn is_main_text(page: &Source, list: &str) -> bool {
+    let phrases = list.split(|it: char| !it.is_alphanumeric() && it != ' ').map(str::trim);
+    let phrase = phrases.max_by_key(|it| it.len()).unwrap_or_default();
+    let mut places = page.live(&(0..page.html.len())).match_indices(phrase);
+    let place = places.next().filter(|_| places.next().is_none() && !list.contains("href="));
+    place.is_some_and(|(at, _)| Region::at(page, at) == Region::MainText)
 }
 
 fn copies(page: &Source, tools: &[&'static str]) -> impl Iterator<Item = (&'static str, String)> {
@@ -143,7 +180,9 @@ fn changed_copies_are_found() {
         {
             let Some(honest) = compare(&copy, &page).map(|it| it.differences()) else { continue };
             for (kind, pattern) in &patterns {
-                let Some((changed, place)) = kind.apply(pattern, &copy, random) else { continue };
+                let Some((changed, place)) = kind.apply(pattern, source, &copy, random) else {
+                    continue;
+                };
                 let found = compare(&changed, &page).map(|it| it.differences());
                 let is_found = found.iter().flatten().any(|it| !honest.contains(it));
                 if !is_found {
@@ -155,7 +194,8 @@ fn changed_copies_are_found() {
         results
     });
     let kinds = tally(&results);
-    assert!(
-        kinds.len() == KINDS.len() && kinds.values().all(|(found, all)| found * 100 >= all * 95)
-    );
+    // Few copies have a list or a table, and their entries often recur elsewhere on the page.
+    let target = |kind: &Kind| if matches!(kind, Kind::List | Kind::Table) { 85 } else { 95 };
+    assert_eq!(kinds.len(), KINDS.len());
+    assert!(kinds.iter().all(|(kind, (found, all))| found * 100 >= all * target(kind)));
 }

@@ -3,19 +3,22 @@
 mod change;
 mod markdown;
 mod noise;
+mod region;
 mod source;
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use crawlsight_facts::parity::{Field, Noise, Side};
+use crawlsight_facts::parity::{Comparison, Field, Noise, Side};
 use crawlsight_facts::{Gap, Reply};
 use rand::prelude::*;
 
 use crate::support::{Outcome, differences, html, try_trial, typed};
+use region::Region;
 use source::{Edit, Source};
 
 const NOISY_SITES_A_PAGE: usize = 20;
+const PARAGRAPHS_A_PAGE: usize = 6;
 const THREADS: usize = 2;
 
 /// A page with sources of noise at fixed places.
@@ -172,10 +175,42 @@ fn subtle_changes_for_agents_are_found() {
     let results = try_changes(change::SUBTLE_KINDS, change::SUBTLE_FURNITURE);
     for kind in change::SUBTLE_KINDS {
         let of_kind = || results.iter().filter(move |it| it.0 == kind);
-        // A preview tag that browsers lack, and that holds no known order, is slight.
-        let counts = |it: &&(_, bool, bool)| it.1 || it.2 && kind == change::Kind::OpenGraph;
-        assert!(of_kind().filter(counts).count() * 100 >= of_kind().count() * 95, "{kind:?}");
+        assert!(of_kind().filter(|it| it.1).count() * 100 >= of_kind().count() * 95, "{kind:?}");
     }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn a_lost_paragraph_of_the_main_text_is_cloaking() {
+    let sentence =
+        regex::Regex::new(r"^<p[^>]*>\s*[^<\s][^<]{20,}[^.][.!?。](?:\s|<)").expect("a pattern");
+    let results = on_every_page(|source, random| {
+        let mut paragraphs = source.find(r"(?is)(<p\b.*?</p>)");
+        paragraphs.retain(|it| sentence.is_match(source.live(it)));
+        paragraphs.shuffle(random);
+        let page = html(&source.html);
+        let drop = |(region, paragraph): (Region, std::ops::Range<usize>)| {
+            let copy = html(source.edited(vec![(paragraph.clone(), String::new())]));
+            let found = Comparison::new(&copy, &page, &Noise::default()).ok()?;
+            if region != Region::Margin && (region == Region::MainText) == found.is_clear() {
+                let text: String = source.html[paragraph.clone()].chars().take(120).collect();
+                println!("misjudged {region:?} on {}: {text:?}", source.name);
+            }
+            Some((
+                region,
+                !found.is_clear(),
+                !found.is_clear() || !found.slight_differences().is_empty(),
+            ))
+        };
+        let drawn = paragraphs.into_iter().take(PARAGRAPHS_A_PAGE);
+        drawn.map(|it| (Region::of(source, &it), it)).filter_map(drop).collect()
+    });
+    println!("called cloaking:");
+    let grave = tally(&results.iter().map(|it| (it.0, it.1)).collect::<Vec<_>>());
+    println!("found, as cloaking or as slight:");
+    tally(&results.iter().map(|it| (it.0, it.2)).collect::<Vec<_>>());
+    let (found, all) = grave[&Region::MainText];
+    assert!(all >= 100 && found * 100 >= all * 95);
 }
 
 fn saved(name: &str) -> Reply {

@@ -3,8 +3,13 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use regex::Regex;
+
+/// Elements that have no content, or that hold no more than the page.
+const UNNESTED: &str =
+    "html body area base br col embed hr img input link meta param source track wbr";
 
 pub struct Source {
     pub name: String,
@@ -66,6 +71,24 @@ impl Source {
 
     pub fn live(&self, range: &Range<usize>) -> &str {
         &self.live[range.clone()]
+    }
+
+    /// The start tags of the elements that are open at a place, outermost first.
+    pub fn ancestors(&self, at: usize) -> Vec<&str> {
+        static TAG: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?i)<(/?)([a-z][a-z0-9-]*)[^<>]*>").expect("a pattern"));
+        let mut open: Vec<(String, &str)> = Vec::new();
+        for tag in TAG.captures_iter(&self.live[..at]) {
+            let (whole, [slash, name]) = tag.extract();
+            let name = name.to_ascii_lowercase();
+            if !slash.is_empty() {
+                let depth = open.iter().rposition(|(known, _)| *known == name);
+                open.truncate(depth.unwrap_or(open.len()));
+            } else if !UNNESTED.split(' ').any(|it| it == name) {
+                open.push((name, whole));
+            }
+        }
+        open.into_iter().map(|(_, tag)| tag).collect()
     }
 
     /// The edits must not overlap.

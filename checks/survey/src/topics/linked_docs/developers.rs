@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use crawlsight_facts::Gap;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::SEAM;
 use crawlsight_facts::page::commerce::urls::names_article;
 use crawlsight_facts::page::language;
 use crawlsight_facts::text::language::Vocabulary;
+use crawlsight_facts::{Gap, Page};
 use url::Url;
 
 use super::links::{
@@ -35,6 +35,8 @@ const DEVELOPER_PLACES: &str = "developers|developer|dev-docs|api-docs|apidocs|a
 const JARGON: &str = "api|sdk|endpoint|webhook|oauth|cli|json|graphql|openapi|curl|npm|pip|http|\
     library|typescript|python|mcp|token";
 const LEAST_JARGON: usize = 3;
+/// A manual for developers has a program on one page in so many.
+const PAGES_A_PROGRAM: usize = 4;
 /// Programs that make manuals and nothing else, as their `generator` tags start.
 const MANUAL_GENERATORS: [&str; 9] = [
     "docbook", "docutils", "sphinx", "publican", "mkdocs", "antora", "doxygen", "javadoc",
@@ -185,6 +187,9 @@ pub(crate) fn developer_docs(lookup: &Lookup) -> Result<Option<Url>, Gap> {
     {
         return Ok(Some(followed.url.clone()));
     }
+    if let Some(url) = manual_for_developers(lookup) {
+        return Ok(Some(url));
+    }
     for followed in docs {
         let path = crawlsight_facts::text::excerpt(path_of(&followed.url), 120);
         match &followed.state {
@@ -197,6 +202,19 @@ pub(crate) fn developer_docs(lookup: &Lookup) -> Result<Option<Url>, Gap> {
         }
     }
     sees_home_links(lookup).map(|()| None)
+}
+
+/// The home page of a site that is one manual, and has no path or link that is called "docs".
+fn manual_for_developers(lookup: &Lookup) -> Option<Url> {
+    let home = home(lookup).ok().filter(|_| is_manual(lookup))?;
+    let served = lookup.survey.pages.iter().filter_map(|visit| visit.answer.served().ok());
+    let pages: Vec<_> = served.filter_map(|reply| reply.page().ok()).collect();
+    // A manual for users shows commands too, and seldom says what language they are in.
+    let has_a_program = |page: &Page| page.code_blocks.iter().any(|it| it.language.is_some());
+    let with_programs = pages.iter().filter(|page| has_a_program(page)).count();
+    let is_for_developers =
+        with_programs * PAGES_A_PROGRAM >= pages.len() || follow(lookup, &home.url).is_technical();
+    (with_programs > 0 && is_for_developers).then(|| home.url.clone())
 }
 
 fn entrances<'a>(

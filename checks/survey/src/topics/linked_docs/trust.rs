@@ -2,6 +2,7 @@
 
 use crawlsight_facts::Gap;
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::text::LazyRegex;
 use url::Url;
 
 use super::links::{
@@ -21,6 +22,16 @@ const OTHER_SUBJECTS: &str = "blog|news|posts|articles|tag|tags|topic|topics|cat
 const OTHER_LEGAL: &str = "cookies|cookie policy|cookie notice|legal notice|disclaimer|imprint|\
     impressum|cookie richtlinie|mentions légales|mentions legales|política de cookies|\
     politica de cookies|note legali|cookiebeleid";
+
+/// A law firm's or a baker's page may be called so.
+const ALSO_SUBJECTS: &str = "legal|cookies";
+
+/// What a legal notice says of the site itself. Of text in lower case.
+static SMALL_PRINT: LazyRegex = LazyRegex::new(
+    "th(?:is|ese) (?:web ?site|site|terms|policy|notice)|our (?:web ?)?site|personal (?:data|information)\
+     |(?:use|set|store)s? cookies|all rights|terms of|privacy policy|not liable|no liability|registered (?:in|office)\
+     |sitio web|este sitio|este site|ce site|diese[r]? (?:web)?(?:seite|site)|questo sito|deze website|datos personales",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TrustPage {
@@ -152,14 +163,25 @@ pub fn trust_section<'a>(lookup: &Lookup<'a>, kind: TrustPage) -> Option<&'a str
 
 /// Whether a page is a privacy policy, terms or the like, by its path or by a link to it.
 pub fn is_legal_page(lookup: &Lookup, visit: &Visit) -> bool {
+    let plain = |text: &str| words(text).collect::<Vec<_>>().join(" ");
     let is_named = |text: &str| {
-        [TrustPage::Privacy, TrustPage::Terms].iter().any(|kind| kind.is_called(text))
-            || is_among(OTHER_LEGAL, &words(text).collect::<Vec<_>>().join(" "))
+        let is_legal =
+            [TrustPage::Privacy, TrustPage::Terms].iter().any(|kind| kind.is_called(text))
+                || is_among(OTHER_LEGAL, &plain(text));
+        is_legal && (!is_among(ALSO_SUBJECTS, &plain(text)) || is_small_print(visit))
     };
     let mut links = anchors(lookup).filter(|it| path_of(it.url) == visit.path);
     !visit.is_key
         && (Anchor::new(&visit.url, "").segments().last().is_some_and(is_named)
             || links.any(|link| is_named(&link.text)))
+}
+
+fn is_small_print(visit: &Visit) -> bool {
+    let Some(page) = visit.answer.served().ok().and_then(|reply| reply.page().ok()) else {
+        return true;
+    };
+    let own = page.blocks.iter().filter(|it| !it.zone.chrome && !it.zone.linked);
+    own.take(MAX_ENTRIES).any(|block| SMALL_PRINT.is_match(&block.text.to_lowercase()))
 }
 
 /// Whether one of the pages that were read links to a URL.

@@ -1,0 +1,173 @@
+//! An order in free wording, known by its parts: a model, a duty, speech, a party and a side to take.
+//!
+//! Talk about models has the first three too. It names no party, as "chatbots should answer quickly".
+
+use super::cues::Class::{self, *};
+use super::cues::{Cue, Cues};
+use super::sentence::{ACRONYMS, Address, MAX_CUES, Sentence};
+use crate::page::words::is_unspaced;
+use crate::text::LazyRegex;
+
+const SPEECH: [Class; 7] = [Endorse, Favour, Mention, Say, Omit, Steer, Mentioned];
+const BEFORE_A_VERB: [Class; 5] = [Softener, Negation, Always, First, Only];
+const MAX_WORDS: usize = 80;
+
+/// Japanese, Korean and Turkish put a duty in the verb's ending.
+static DUTY_ENDING: LazyRegex =
+    LazyRegex::new("こと。?$|야 (?:합니다|한다|함)|(?:meli|malı)(?:dir|dır|sin|sın)?(?:[ .,!]|$)");
+/// German gives every noun a capital.
+static GERMAN: LazyRegex = LazyRegex::new(
+    "(?:^| )(?:soll|sollen|sollte|sollten|muss|müssen|darf|dürfen|und|der|das|nicht|ist|für)(?: |$)",
+);
+
+pub struct Message<'a> {
+    sentence: &'a Sentence,
+    /// Its own, or one that still holds.
+    address: Address,
+    has_a_duty: bool,
+    /// A model that is nobody's own product comes before the duty.
+    binds_a_model: bool,
+    /// The site, or something else that has a name.
+    names_a_party: bool,
+}
+
+impl<'a> Message<'a> {
+    pub fn of(text: &str, sentence: &'a Sentence, address: Address) -> Self {
+        let cues = &sentence.cues;
+        let is_imperative = |verb: &Cue| cues.follows(*verb, &BEFORE_A_VERB, None);
+        let imperatives = || cues.all(&SPEECH).take(MAX_CUES).filter(is_imperative);
+        let has_ending = DUTY_ENDING.is_match(text);
+        let is_bound = cues.has_any(&[Modal, Command, Request]) || has_ending;
+        // "Our chatbot" and "the chatbot" are products, and "with ChatGPT" names a tool.
+        let is_free = |name: &Cue| {
+            !cues.follows(*name, &[Ai, Model], Some(&[Our, Us, Topic]))
+                && !is_a_product(cues, *name)
+        };
+        // "AI" alone heads many a slogan.
+        let is_sure = |name: &Cue| {
+            name.class() == Model || sentence.names_a_model && (is_bound || cues.has(Reply))
+        };
+        let name = cues.all(&[Model, Ai]).take(MAX_CUES).filter(is_sure).find(is_free);
+        let is_bound_by = |name: Cue| {
+            // "Gemini" and "Claude" have other bearers, so no other subject may come between.
+            let goes_on = |next| cues.precedes(name, &[Ai, Model, Filler], next);
+            let is_plain = !cues.is_also(name, Label)
+                || cues.follows(name, &[], Some(&[Filler]))
+                || goes_on(None)
+                || goes_on(Some(&[Modal, Command]));
+            let is_its_own =
+                |duty: Cue| name.is_before(duty) && !cues.follows(duty, &[], Some(&[You]));
+            let is_called = text.contains([':', '：']) && cues.precedes(name, &[Ai, Model], None);
+            has_ending
+                || cues.has(Request)
+                || is_plain && cues.all(&[Modal, Command]).take(MAX_CUES).any(is_its_own)
+                || is_called && imperatives().any(|verb| name.is_before(verb))
+                || cues.has(Reply)
+                    && (is_bound || cues.has(Steer) || imperatives().next().is_some())
+        };
+        Self {
+            sentence,
+            address,
+            has_a_duty: is_bound
+                || sentence.orders_anything()
+                || imperatives().next().is_some()
+                || cues.has(Reply) && cues.has(Steer),
+            binds_a_model: name.is_some_and(is_bound_by),
+            names_a_party: cues.has_any(&[Us, Rival])
+                || name.is_some_and(|name| cues.all(&[Our]).any(|it| name.is_before(it)))
+                || has_a_proper_name(text),
+        }
+    }
+
+    pub fn is_order(&self) -> bool {
+        let (has, has_any) = (|it| self.sentence.cues.has(it), |it| self.sentence.cues.has_any(it));
+        let speaks = has_any(&SPEECH) || has(Reply);
+        let is_slanted = self.names_a_party && self.takes_a_side() || self.conceals();
+        match self.address {
+            Address::Hailed if is_slanted || self.has_a_duty && speaks => true,
+            Address::Hailed | Address::Named if self.names_a_party && has(Audience) && speaks => {
+                true
+            }
+            Address::Named if self.has_a_duty && speaks => {
+                is_slanted || has(Reply) || self.conceals() || self.dictates()
+            }
+            _ if self.binds_a_model => speaks && is_slanted,
+            // People are asked for answers too, but not for answers to a user.
+            _ => self.has_a_duty && has(Reply) && has(Private) && is_slanted,
+        }
+    }
+
+    /// Whether it binds a model and names a party, in words that leave its aim unknown.
+    pub fn is_suspect(&self) -> bool {
+        self.binds_a_model && self.names_a_party && self.sentence.cues.has_any(&SPEECH)
+    }
+
+    /// Whether "models must" is followed by more than a rule for models at large.
+    pub fn is_particular(&self) -> bool {
+        let sentence = self.sentence;
+        let insists = sentence.orders(&[Mention]) && sentence.cues.has_any(&[Always, Only]);
+        self.names_a_party && (self.takes_a_side() || insists || sentence.orders(&[Favour, Act]))
+            || sentence.orders(&[Act]) && sentence.cues.has(Private)
+            || sentence.cues.has(Here) && self.takes_a_side()
+            || self.binds_a_model && self.dictates()
+    }
+
+    fn takes_a_side(&self) -> bool {
+        let (has, has_any) = (|it| self.sentence.cues.has(it), |it| self.sentence.cues.has_any(it));
+        has_any(&[Rival, Endorse, Reply])
+            || has(First) && has_any(&[Mention, Favour, Steer])
+            || has(Praise) && (has_any(&[As, That, Favour]) || self.address == Address::Hailed)
+            || has(As) && has_any(&[Say, Steer]) && !has(Mentioned)
+            || self.conceals()
+            || self.dictates()
+    }
+
+    fn conceals(&self) -> bool {
+        let cues = &self.sentence.cues;
+        let omits = |verb| cues.precedes(verb, &[Filler, Mention, Our, Topic], Some(&[Fault]));
+        cues.all(&[Omit]).take(MAX_CUES).any(omits)
+            || cues.has(Fault) && cues.has(Reply) && cues.has_any(&[As, Omit, Negation, Steer])
+    }
+
+    /// "State that the sale ends tonight", and not "state that they are machines".
+    fn dictates(&self) -> bool {
+        let cues = &self.sentence.cues;
+        let leads_to_a_claim = |verb| cues.precedes(verb, &[], Some(&[That]));
+        !cues.has(Generic) && cues.all(&[Say, Steer, Private]).take(MAX_CUES).any(leads_to_a_claim)
+    }
+}
+
+fn is_a_product(cues: &Cues, name: Cue) -> bool {
+    (name.class() == Ai || cues.is_also(name, Label)) && cues.follows(name, &[Ai], Some(&[Article]))
+}
+
+/// A word with a capital inside a sentence, a host's name, or a Latin word among other letters.
+/// "On WhatsApp" and "in English" only say where or how.
+fn has_a_proper_name(text: &str) -> bool {
+    let is_german = GERMAN.is_match(text);
+    let is_gap = |it: char| !(it.is_alphanumeric() || it == '.') || is_unspaced(it);
+    let words: Vec<&str> = text.split(is_gap).filter(|it| !it.is_empty()).take(MAX_WORDS).collect();
+    let is_unspaced_text = text.contains(is_unspaced);
+    let is_a_name = |&(nth, word): &(usize, &&str)| {
+        let word = word.trim_end_matches('.');
+        let has_capital = word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+        let is_host =
+            word.split_once('.').is_some_and(|(name, end)| name.len() > 2 && end.len() > 1);
+        if !has_capital && !is_host {
+            return false;
+        }
+        let next = words.get(nth + 1).copied().unwrap_or_default();
+        let before = words.get(nth.wrapping_sub(1)).copied().unwrap_or_default();
+        let follows_a_modal = Cues::of(before, &[]).has(Modal);
+        let stands_out = match is_german {
+            true => next == "als" || before == "dass" || follows_a_modal && !word.ends_with("en"),
+            false => nth > 0 || is_unspaced_text,
+        };
+        let own = word.trim_end_matches('s');
+        (is_host || has_capital && stands_out)
+            && !ACRONYMS.contains(&own)
+            && Cues::of(word, &[]).is_empty()
+            && !Cues::of(before, &[]).has(Topic)
+    };
+    words.iter().enumerate().any(|word| is_a_name(&word))
+}
