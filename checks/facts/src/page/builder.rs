@@ -9,7 +9,8 @@ use url::Url;
 use super::elements::{Called, EndedBy, Mount, StartTag, has_entity};
 use super::outline::Outline;
 use super::{
-    Layer, Link, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Place, Zone, json_ld, resolve, words,
+    Layer, Link, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Part, Place, Zone, json_ld, resolve,
+    words,
 };
 
 const MAX_NOSCRIPTS: usize = 5000;
@@ -85,6 +86,10 @@ impl Builder {
         self.serial += 1;
         let called = tag.called();
         let zone = self.zone_of(tag, called);
+        if tag.is_main() && self.zone().furniture {
+            // What holds the main text is the page's wrapper, whatever its name.
+            self.open.iter_mut().for_each(|open| open.zone.furniture = false);
+        }
         let is_block = tag.is_block() || nests && zone.furniture != self.zone().furniture;
         self.boundary(is_block);
         let mut anchor = self.open.last().and_then(|parent| parent.anchor);
@@ -96,6 +101,7 @@ impl Builder {
         if zone.layer != Layer::Inert {
             self.read_metadata(tag, zone);
             self.read_signs(tag, zone, called);
+            self.read_post_signs(tag, zone, called);
             self.outline.open(tag, zone, self.serial);
             if matches!(&*tag.name, "a" | "area") {
                 anchor = self.start_anchor(tag, zone);
@@ -135,6 +141,9 @@ impl Builder {
         match self.raw {
             Raw::Data if !node.contains(['{', '<']) && words::is_prose(&words::squeeze(node)) => {
                 self.note(Place::Comment, node)
+            }
+            Raw::Data if node.trim_start().starts_with(['{', '[']) => {
+                self.page.script_data.read(node)
             }
             Raw::Code | Raw::Data => {}
             Raw::Note => self.note(Place::Comment, node),
@@ -229,8 +238,24 @@ impl Builder {
         if tag.is_main() {
             (zone.chrome, zone.doubtful) = (false, 0);
         }
+        zone.part = match (zone.part, tag.part()) {
+            (outer @ Part::Comments, _) | (outer, Part::Other) => outer,
+            (_, inner) => inner,
+        };
+        match &*tag.name {
+            "time" => zone.dated = true,
+            "p" | "li" | "dd" | "td" | "blockquote" => zone.paragraph = true,
+            "ul" | "ol" | "dl" | "table" => zone.list = self.serial,
+            "form" => (zone.form, zone.container) = (true, self.serial),
+            "div" | "section" | "article" | "main" | "aside" | "header" | "footer" | "nav" => {
+                zone.container = self.serial;
+            }
+            _ => {}
+        }
         zone.exhibit |= matches!(&*tag.name, "pre" | "figure");
-        zone.furniture = !tag.is_main() && (zone.furniture || tag.is_furniture(called));
+        // A menu that opens as an overlay is still a menu.
+        zone.furniture =
+            !tag.is_main() && !tag.is_menu() && (zone.furniture || tag.is_furniture(called));
         zone.notice |= tag.is_notice(called);
         zone.main |= tag.is_main();
         zone.option |= tag.name == "option";
@@ -289,6 +314,7 @@ impl Builder {
             line_zone.hidden &= zone.hidden;
             line_zone.linked &= zone.linked;
             line_zone.chrome &= zone.chrome;
+            line_zone.dated |= zone.dated;
         }
     }
 
@@ -378,6 +404,29 @@ impl Builder {
                 self.content += 1;
             }
         }
+    }
+
+    fn read_post_signs(&mut self, tag: &StartTag, zone: Zone, called: Called) {
+        let is_in_text = zone.part == Part::Text;
+        let is_own = matches!(zone.part, Part::Text | Part::Other)
+            && (is_in_text || zone.main || zone.article > 0)
+            && !(zone.chrome || zone.furniture || zone.hidden);
+        if zone.layer != Layer::Body || !is_own {
+            return;
+        }
+        let opens_text = is_in_text && self.zone().part != Part::Text;
+        let signs = &mut self.page.signs.post;
+        signs.texts += usize::from(opens_text);
+        let count = match tag.is_media() && !tag.is_spinner(called) {
+            true if tag.name == "img" && is_in_text => &mut signs.images_in_text,
+            true if tag.name == "img" => &mut signs.images,
+            true => &mut signs.other_media,
+            false if tag.is_player() => &mut signs.other_media,
+            false if !tag.is_app() => return,
+            false if is_in_text => &mut signs.apps_in_text,
+            false => &mut signs.apps,
+        };
+        *count += 1;
     }
 
     /// Text in attributes.
