@@ -1,4 +1,5 @@
 # Alerts on open findings. They read a gauge and no rate, since a crawler may come twice an hour.
+# The lines that start with #> are each alert's runbook.
 groups:
   - name: crawlsight-findings
     rules:
@@ -15,6 +16,17 @@ groups:
         expr: max by (job, site, check) (last_over_time(crawlsight_findings_pages_ratio[5m])) < 0.095
 
       - alert: CrawlsightAgentBlocked
+        #> An agent that the policy allows is refused, challenged, sent to a login or given an error where a browser is served.
+        #>
+        #> 1. Run the finding's `curl` line. Its `cause` says whether the User-Agent, the Accept header or the address decides.
+        #> 2. Look at what changed at `first_seen`: a firewall or bot rule, a rate limit, a prerender service.
+        #> 3. Exempt the agent from that rule.
+        #>
+        #> A warning can come from a firewall that refuses impostors and admits the real crawler, since crawlsight's own fetches
+        #> under the agent's name are impostors too. The warning ends when the verified agent is served. A block that crawlsight could not reproduce stays open until
+        #> the agent returns and is served, or until `audit.findings_expire`.
+        #>
+        #> There is one such alert for each site and agent.
         expr: agent:crawlsight_findings_open:max{check="agent-access", confidence="confirmed"}
         for: 2m
         keep_firing_for: 5m
@@ -51,6 +63,13 @@ groups:
 
       # One line of robots.txt can open a finding for every agent, so this is one alert a site.
       - alert: CrawlsightRobotsRegressed
+        #> On a key path, robots.txt disallows what the policy allows, or allows what it denies. Or it closes many listed pages. The
+        #> finding quotes the line. A rule is a prefix, so `Disallow: /cart` closes `/cartridges/` too.
+        #>
+        #> `Disallow: /` from a staging file is the usual cause. Restore the file soon, because crawlers may keep their copy for
+        #> a day. If the new file is right, declare it in `policy`, or run `crawlsight policy accept`.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="robots-policy", confidence="confirmed"})
           unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
@@ -67,6 +86,11 @@ groups:
           link: *incidents
 
       - alert: CrawlsightRobotsBroken
+        #> robots.txt answers 5xx, or has become HTML, a login redirect or a challenge. Crawlers take a 5xx there as a ban on the
+        #> whole site. Serve it as plain text with status 200, outside any login, challenge or catch-all route. If the whole
+        #> origin is down, this alert is a symptom of that.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="robots-health", confidence="confirmed"})
         for: 5m
@@ -82,6 +106,10 @@ groups:
           link: *incidents
 
       - alert: CrawlsightNoindex
+        #> A key page or a section carries `noindex`, `none` or `noai`. The finding says whether an `X-Robots-Tag` header or a meta tag does
+        #> it. Look for a staging setting that was shipped. The page itself looks unchanged.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="indexable", confidence="confirmed"})
           unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
@@ -98,6 +126,10 @@ groups:
           link: *incidents
 
       - alert: CrawlsightPagesFailing
+        #> A key page or a section gives everyone a 404, an error or a refusal, and the sitemap still lists it. Restore the pages or redirect
+        #> them. If they are gone on purpose, take them out of the sitemap.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="page-status", confidence="confirmed"})
           unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
@@ -114,6 +146,10 @@ groups:
           link: *incidents
 
       - alert: CrawlsightCanonicalMoved
+        #> Pages name another host as canonical, which hands their place in indexes to that host. A staging value for the site's URL is the
+        #> usual cause. If the site has moved to that host, add it to `hosts`.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="canonical-link", confidence="confirmed"})
           unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
@@ -130,6 +166,10 @@ groups:
           link: *incidents
 
       - alert: CrawlsightSomePagesRegressed
+        #> A few listed pages are closed by robots.txt, noindexed, empty, failing or canonical to another host. The
+        #> `check` label says which, and the finding gives the section.
+        #>
+        #> There is one such alert for each site and check.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check=~"robots-policy|indexable|content-without-js|page-status|canonical-link", confidence="confirmed"})
           and on (job, site, check) site:crawlsight_findings_pages_ratio:small
@@ -147,6 +187,14 @@ groups:
 
       # A split test can pass for cloaking once. Ten minutes is ten rounds of rechecks by default.
       - alert: CrawlsightCloaking
+        #> An agent's copy of a page differs materially from a browser's, and has gone on differing through the rechecks. The
+        #> finding shows both sides. The check is [`content-parity`](checks.md#content-parity).
+        #>
+        #> 1. If the agent's copy is older, refresh the prerendered, cached or Markdown copy.
+        #> 2. If it holds text that nobody meant to publish, treat it as a break-in.
+        #> 3. If the cause is the address alone, it may be regional content. Waive it.
+        #>
+        #> There is one such alert for each site and agent.
         expr: agent:crawlsight_findings_open:max{check="content-parity", confidence="confirmed"}
         for: 10m
         keep_firing_for: 5m
@@ -178,6 +226,10 @@ groups:
           link: *incidents
 
       - alert: CrawlsightEmptyShell
+        #> A page has no content until a script runs, and most agents run none. With `agent="all"`, server-side rendering has
+        #> failed or been turned off. With one agent, the site prerenders for a list of bots that lacks it: add it to the list.
+        #>
+        #> There is one such alert for each site and agent.
         expr: |
           agent:crawlsight_findings_open:max{check="content-without-js", confidence="confirmed"}
           unless on (job, site, check) site:crawlsight_findings_pages_ratio:small
@@ -212,6 +264,14 @@ groups:
 
       # The wait lets a CDN's copy of robots.txt expire after a deploy.
       - alert: CrawlsightEdgeDiffers
+        #> The public URL and the origin disagree.
+        #>
+        #> - Critical: the public robots.txt gives other verdicts than the origin's. Turn off the CDN's managed robots.txt, or
+        #>   purge its copy. A CDN that caches the file for over ten minutes raises this after an intended change too.
+        #> - Warning: the edge refuses an agent's name. It may only be refusing impostors, so look for the real crawler in the
+        #>   CDN's security events. [Following the edge's logs](deploying.md) lets crawlsight confirm it.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count without (agent) (agent:crawlsight_findings_open:max{check="edge-parity", confidence="confirmed"})
         for: 10m
@@ -244,6 +304,10 @@ groups:
           link: *incidents
 
       - alert: CrawlsightRobotsIgnored
+        #> A verified agent that claims to obey robots.txt fetched what it forbids. Nothing on your side is broken. Report it to
+        #> the operator, or enforce the rule at the firewall.
+        #>
+        #> There is one such alert for each site and agent.
         expr: agent:crawlsight_findings_open:max{check="robots-obeyed", confidence="confirmed"}
         for: 15m
         keep_firing_for: 5m

@@ -1,5 +1,6 @@
 # Alerts on the scheduled grades. 75 minutes spans two grades at the default of one an hour, so
 # one odd grade neither raises an alert nor sets the level that later grades are held to.
+# The lines that start with #> are each alert's runbook.
 groups:
   - name: crawlsight-grades
     interval: 1m
@@ -38,6 +39,13 @@ groups:
           * on (job, site) group_left (method) site:crawlsight_grade_method:info
 
       - alert: CrawlsightCheckRegressed
+        #> In two hourly grades in a row, a check has scored less than a score that it kept for 75 minutes within the last three days. A
+        #> check that starts or stops being measured is no regression, and one with an open finding is left to that alert.
+        #> Only grades made by the same version of the scoring method are compared, here and in `CrawlsightGradeDropped`, so an upgrade raises neither alert.
+        #>
+        #> `/api/v1/grades` has the reason and the evidence. If you meant the change, the alert ends after three days.
+        #>
+        #> There is one such alert for each site and check.
         expr: check:crawlsight_check_score:regressed
         for: 75m
         keep_firing_for: 5m
@@ -52,6 +60,11 @@ groups:
 
       # A grade also moves when a check starts or stops being measured, which is no regression.
       - alert: CrawlsightGradeDropped
+        #> Readiness is ten points or more under the best that it held within the last three days, and a check with no open
+        #> finding has regressed. The Readiness dashboard shows which checks changed, and when. It too ends
+        #> after three days.
+        #>
+        #> There is one such alert for each site.
         expr: |
           round(100 * (
             (

@@ -1,9 +1,14 @@
 # Alerts on what replicas must agree on.
+# The lines that start with #> are each alert's runbook.
 groups:
   - name: crawlsight-replicas
     rules:
       # The series is absent where grades are off on purpose, and from a replica that is down.
       - alert: CrawlsightNoGrader
+        #> `grader` names a replica that is down or does not exist, so the site's grades have stopped. Each replica logs its own name at
+        #> the start. Bring that one back, or name another in `grader`.
+        #>
+        #> There is one such alert for each site.
         expr: max by (job, site) (crawlsight_grader) == 0
         for: 30m
         keep_firing_for: 5m
@@ -18,6 +23,10 @@ groups:
 
       # The series is absent with SQLite, where each replica watches by itself.
       - alert: CrawlsightNoLeader
+        #> No replica has held the site's [lease](deploying.md) for five minutes, so no grade runs and no webhook is sent. The replicas
+        #> cannot use their database, and their logs say why. They still judge their own traffic, and the other alerts still fire.
+        #>
+        #> There is one such alert for each site.
         expr: max by (job, site) (crawlsight_leader) == 0
         for: 5m
         keep_firing_for: 5m
@@ -31,6 +40,11 @@ groups:
 
       # By site, since one job may hold proxies of different sites.
       - alert: CrawlsightSettingsDrift
+        #> Replicas of one site have run different settings for half an hour. `crawlsight_config_info` gives the
+        #> hash of each replica's settings, and `crawlsight config check FILE` that of a file. Look for a rollout that stopped halfway, or a
+        #> refused reload.
+        #>
+        #> There is one such alert for each site.
         expr: |
           count by (job, site) (
             group by (job, site, hash) (

@@ -2,6 +2,7 @@
 #
 # Three rules read their own last value. That is their memory, and it keeps the alert firing
 # however long the silence lasts, where a comparison with yesterday would come to accept it.
+# The lines that start with #> are each alert's runbook.
 groups:
   - name: crawlsight-silence
     interval: 1m
@@ -50,6 +51,20 @@ groups:
 
       # Only crawlers that the policy allows. Agents that fetch for a user keep no schedule.
       - alert: CrawlsightAgentSilent
+        #> A regular crawler has stopped coming. A block at a CDN looks like this from the origin. All of these hold:
+        #>
+        #> - The policy allows it, and its purpose is `training` or `search`.
+        #> - Before it stopped, it had been present for 21 of 24 hours. One request counts as 90 minutes of presence.
+        #> - It has been away for six hours, in which crawlsight was up and the site had traffic in nearly every half hour.
+        #>
+        #> Look for it in the CDN's or firewall's events, then at the public robots.txt and at DNS. A load balancer's health
+        #> checks count as traffic.
+        #>
+        #> The alert lasts until the crawler returns or the policy stops allowing it. A crawler may also have finished with the
+        #> site: then silence the alert in Alertmanager. The rules need about a day of history, and forget it if Prometheus or
+        #> crawlsight is down for over a day.
+        #>
+        #> There is one such alert for each site and agent.
         expr: |
           agent:crawlsight_agent_silent:seconds
           and on (job, site, agent)

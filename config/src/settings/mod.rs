@@ -1,5 +1,4 @@
-//! The settings, a file a table. After a change to a key, this rewrites `docs/settings.md`:
-//! `UPDATE_DOCS=1 cargo test -p crawlsight-config reference`.
+//! The settings, a file a table. After a change to a key, run `docs/generate.sh`.
 
 mod access;
 mod audit;

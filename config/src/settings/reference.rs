@@ -68,7 +68,7 @@ fn the_reference_is_current() {
     let expected = sections.join("\n## ");
     match std::env::var_os("UPDATE_DOCS") {
         Some(_) => std::fs::write(path, expected).unwrap(),
-        None => assert!(page == expected, "run the test again with UPDATE_DOCS=1"),
+        None => assert!(page == expected, "docs/settings.md is out of date. Run docs/generate.sh"),
     }
 }
 

@@ -50,7 +50,7 @@ impl MultiQuery {
         Self(url::form_urlencoded::parse(query.as_bytes()).into_owned().collect())
     }
 
-    /// A value may also list several, between commas.
+    /// A value may also list several, separated by commas.
     pub fn all(&self, key: &str) -> Vec<&str> {
         let values = self.0.iter().filter(|(name, _)| name == key);
         values.flat_map(|(_, value)| value.split(',')).filter(|value| !value.is_empty()).collect()

@@ -13,6 +13,7 @@ use crate::util::clock::{self, Time};
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
 pub struct LogSourceSummary {
+    /// Which site, if there are several.
     pub site: String,
     /// A followed file's path, or `pushed`.
     pub source: String,

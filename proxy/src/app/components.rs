@@ -149,7 +149,7 @@ fn scrape(
     if let Some(audit) = latest.upgrade() {
         audit.sites.iter().for_each(|site| site.export());
         dispatcher::export(queue, &audit, metrics);
-        let help = "1 if the store works, and holds every change that it once refused.";
+        let help = "1 if the store works. 0 if it cannot be opened, reached or written, and until it has caught up.";
         metrics
             .int_gauge("store_healthy", help, &[])
             .with(&[])

@@ -17,11 +17,11 @@ pub struct ProcessMetrics {
 impl ProcessMetrics {
     #[rustfmt::skip]
     pub fn new(metrics: &Metrics, settings: &Settings) -> Self {
-        metrics.int_gauge("build_info", "Always 1.", &["version"]).with(&[env!("CARGO_PKG_VERSION")]).set(1);
+        metrics.int_gauge("build_info", "Always 1. The label gives crawlsight's version.", &["version"]).with(&[env!("CARGO_PKG_VERSION")]).set(1);
         logging::DROPPED.iter().for_each(|dropped| metrics.adopt(dropped.clone()));
         let new = Self {
             failed_upgrades: metrics.counter("upgrade_failures_total", "Upgrades whose new process did not start.", &[]).with(&[]),
-            reloads: metrics.counter("config_reloads_total", "Reloads of the settings.", &["result"]),
+            reloads: metrics.counter("config_reloads_total", "Reloads of the settings. `result` is applied or refused.", &["result"]),
             reload_successful: metrics.int_gauge("config_last_reload_successful", "0 if the last reload was refused and older settings are in force.", &[]).with(&[]),
             loaded_at: metrics.int_gauge("config_last_reload_success_timestamp_seconds", "When the settings in force were loaded.", &[]).with(&[]),
             config_info: metrics.int_gauge("config_info", "Always 1. Replicas with the same settings have the same hash.", &["hash"]),

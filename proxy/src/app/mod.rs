@@ -4,6 +4,8 @@
 mod components;
 mod drain;
 mod metrics;
+#[cfg(test)]
+mod reference;
 mod reload;
 mod services;
 mod site;

@@ -79,9 +79,9 @@ impl Dispatcher {
 
 /// Sets the lengths of the audit's queues, at a scrape.
 pub fn export(queue: &mpsc::Sender<Observation>, audit: &Audit, metrics: &Metrics) {
-    let help = "The most requests that can wait to be read.";
+    let help = "The most requests that the intake queue holds.";
     metrics.int_gauge("audit_queue_capacity", help, &[]).with(&[]).set(queue.max_capacity() as i64);
-    let help = "Requests waiting to be read (intake) or compared (verified, stranger).";
+    let help = "Requests waiting to be read (intake), or to be compared with a browser's copy (verified for verified agents, stranger for the rest).";
     let lengths = metrics.int_gauge("audit_queue_length", help, &["queue"]);
     lengths.with(&["intake"]).set((queue.max_capacity() - queue.capacity()) as i64);
     for (label, queue) in [("verified", VERIFIED), ("stranger", UNVERIFIED)] {

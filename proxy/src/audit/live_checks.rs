@@ -45,7 +45,7 @@ pub struct CheckCounts {
 
 impl CheckCounts {
     pub fn new(site: &Metrics, before: Option<&Self>) -> Self {
-        let help = "Checks run on real traffic, and on robots.txt and key pages by the watch.";
+        let help = "Results of the checks run on real requests, including page and payment checks, and of the routine checks of robots.txt, key pages and the CDN.";
         let results = site.counter("live_checks_total", help, &["check", "result"]);
         // A counter that first appears at 1 shows no increase.
         let others = on_traffic().map(|(id, _)| id).chain(DEMAND_CHECKS.iter().map(|it| it.id));

@@ -67,13 +67,17 @@ fn describe_item(screen: &mut Screen, rubric: &RubricReport, item: &ItemReport) 
 fn describe_check(screen: &mut Screen, check: &Check, rubrics: &[RubricReport]) {
     screen.heading(&format!("{}: {}", check.id, check.title));
     let reach = match check.run {
-        Run::Trial(_) => "Each sampled page, asked for as agents and as a browser",
+        Run::Trial(_) => "Each sampled page, fetched under agents' names and as a browser",
         Run::Page(_) | Run::Pointer(..) | Run::PageWith(_) => "Each sampled page",
         Run::Site(_) => "The site as a whole",
         Run::Live(_) => "What a running `crawlsight serve` sees",
     };
     screen.hang(&screen.label("judges"), reach);
-    screen.hang(&screen.label("fix"), check.fix);
+    for (label, text) in
+        [("why", check.why), ("fails", check.fails), ("passes", check.passes), ("fix", check.fix)]
+    {
+        screen.hang(&screen.label(label), text);
+    }
     let draft = if check.draft { " (a draft, which may change)" } else { "" };
     screen.hang(&screen.label("spec"), &format!("{}{draft}", check.spec));
     for (rubric, outline) in Rubric::all().iter().zip(rubrics) {

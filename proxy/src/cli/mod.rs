@@ -17,6 +17,8 @@ mod nginx_map;
 mod policy;
 mod policy_try;
 mod prompt;
+#[cfg(test)]
+mod reference;
 mod robots;
 mod selection;
 mod serve;

@@ -59,7 +59,7 @@ impl Warning {
 
 impl Warnings {
     pub fn new(registry: &Registry) -> prometheus::Result<Self> {
-        let help = "1 when traffic suggests that agents cannot be verified as things are set up.";
+        let help = "1 when traffic suggests that agents cannot be verified. `kind` is one_address (all seem to come from one address) or none_verified (none of 100 requests was verified).";
         let gauges = IntGaugeVec::new(Opts::new("crawlsight_identity_warning", help), &["kind"])?;
         registry.register(Box::new(gauges.clone()))?;
         let warning = |kind| Warning { gauge: gauges.with_label_values(&[kind]), logged: false };

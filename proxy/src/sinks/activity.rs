@@ -54,9 +54,9 @@ impl Activities {
     ) -> Self {
         #[rustfmt::skip]
         let gauges = [
-            ("agent_last_seen_timestamp_seconds", "When the agent last came, impostors aside."),
-            ("agent_last_success_timestamp_seconds", "When the agent was last served, impostors aside."),
-            ("agent_last_block_timestamp_seconds", "When the agent was last blocked or challenged, impostors aside."),
+            ("agent_last_seen_timestamp_seconds", "When the agent last made a request. It leaves impostors out, and survives a restart."),
+            ("agent_last_success_timestamp_seconds", "When the agent was last served. It leaves impostors out, and survives a restart."),
+            ("agent_last_block_timestamp_seconds", "When the agent was last blocked or challenged. It leaves impostors out, and survives a restart."),
         ].map(|(name, help)| site.int_gauge(name, help, &["agent"]));
         let stored = site_store.activity(2 * registry.agents().len()).into_iter();
         let known = stored.filter(|(token, _)| registry.get(token).is_some());

@@ -32,7 +32,11 @@ impl FindingPublisher {
         webhooks: Arc<Webhooks>,
     ) -> Self {
         let labels = ["check", "agent", "confidence"];
-        let open = metrics.int_gauge("findings_open", "Open findings.", &labels);
+        let open = metrics.int_gauge(
+            "findings_open",
+            "Open findings. The agent `all` stands for a fault that affects everyone.",
+            &labels,
+        );
         let majors = registry.agents().iter().filter(|agent| agent.major);
         let axes = vec![
             ("check", FINDING_CHECKS.map(str::to_owned).into()),

@@ -31,8 +31,8 @@ impl RequestCounts {
         let counts = Self {
             everyone: before.map(|before| before.everyone.clone()).unwrap_or_default(),
             agents: before.map(|before| before.agents.clone()).unwrap_or_default(),
-            requests_total: site.counter("requests_total", "Requests from anyone but crawlsight.", &[]).with(&[]),
-            agent_requests_total: site.counter("agent_requests_total", "Real requests from agents.", &["agent", "identity", "outcome"]),
+            requests_total: site.counter("requests_total", "Requests from anyone but crawlsight, as counted by whichever saw the most: the proxy, the origin's logs or the CDN's logs.", &[]).with(&[]),
+            agent_requests_total: site.counter("agent_requests_total", "Requests from agents, not counting crawlsight's own. `identity` says whether the agent was verified, and `outcome` what it got.", &["agent", "identity", "outcome"]),
         };
         let majors = registry.agents().iter().filter(|agent| agent.major && !agent.robots_only);
         site.start_all(&counts.agent_requests_total, vec![

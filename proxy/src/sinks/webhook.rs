@@ -80,7 +80,7 @@ impl Webhooks {
         store: &Arc<StoreHandle>,
         resumes: bool,
     ) -> Result<Arc<Self>, Failure> {
-        let help = "Webhook messages delivered, given up on, or dropped unsent.";
+        let help = "Webhook messages. `result` is delivered, failed (after every retry) or dropped (never sent).";
         let deliveries = metrics.counter("webhook_deliveries_total", help, &["result"]);
         deliveries.start(["delivered", "failed", "dropped"]);
         let (mut queues, mut workers) = (Vec::new(), Vec::new());

@@ -24,7 +24,7 @@ static WRITER: OnceLock<NonBlockingWriter> = OnceLock::new();
 
 /// It is older than the other metrics, as the log is.
 pub static DROPPED: LazyLock<prometheus::Result<IntCounterVec>> = LazyLock::new(|| {
-    let help = "Lines of crawlsight's own logs that could not be written.";
+    let help = "Lines of crawlsight's own logs that could not be written. `log` is main or agent.";
     let family = IntCounterVec::new(Opts::new("crawlsight_output_dropped_total", help), &["log"])?;
     for log in ["main", "agent"] {
         family.with_label_values(&[log]);

@@ -118,7 +118,15 @@ impl Metrics {
         Ok(text)
     }
 
-    fn declare<Series: Declared + Collector + Clone>(
+    /// Each declared family with its labels' names, even one that has no series yet.
+    #[cfg(test)]
+    pub fn families(&self) -> Vec<(prometheus::proto::MetricFamily, Vec<String>)> {
+        let families = self.families.lock();
+        let all = families.values();
+        all.map(|it| (it.collect().remove(0), it.desc()[0].variable_labels.clone())).collect()
+    }
+
+    fn declare<Series: Declared + Clone>(
         &self,
         new: fn(Opts, &[&str]) -> Result<Series>,
         name: &'static str,
@@ -172,7 +180,7 @@ impl<Kind: MetricVecBuilder + 'static> Family<MetricVec<Kind>> {
     }
 }
 
-trait Declared: Any + Send {
+trait Declared: Any + Collector {
     fn forget(&self, site: &str);
 }
 

@@ -11,6 +11,8 @@ pub mod mask;
 pub mod metrics;
 pub mod non_blocking;
 pub mod private;
+#[cfg(test)]
+pub mod reference;
 pub mod runtime;
 pub mod tasks;
 pub mod tokens;

@@ -21,6 +21,12 @@ pub struct Check {
     pub revision: u16,
     /// What is true of a site that passes.
     pub title: &'static str,
+    /// Why it matters to an agent.
+    pub why: &'static str,
+    /// An example whose result is `fail`, and not just `partial`.
+    pub fails: &'static str,
+    /// An example whose result is `pass`.
+    pub passes: &'static str,
     pub fix: &'static str,
     pub spec: &'static str,
     /// Whether the spec is a draft or a convention, and may change.

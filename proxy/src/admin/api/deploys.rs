@@ -28,10 +28,12 @@ pub struct Waiting {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeployRequest {
+    /// Which site, if there are several.
     site: Option<String>,
+    /// What was deployed, such as a tag or a commit.
     #[schemars(length(min = 1, max = MAX_VERSION_CHARS))]
     version: String,
-    /// Whatever it changes is meant.
+    /// Accepts whatever the deploy changes, so that later deploys are compared with it.
     #[serde(default)]
     accept: bool,
 }

@@ -27,16 +27,20 @@ pub struct Brevity {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GradeRequest {
+    /// Which site, if there are several.
     site: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DisputeRequest {
+    /// Which site, if there are several.
     site: Option<String>,
     /// By default the last finished one.
     grade: Option<u64>,
+    /// The id of the check whose result is disputed.
     check: String,
+    /// Why the result is wrong.
     #[schemars(length(min = 1, max = Dispute::MAX_REASON_CHARS))]
     reason: String,
 }

@@ -24,9 +24,9 @@ pub struct Filter {
     /// By default both.
     #[schemars(extend("enum" = ["open", "closed"]))]
     state: Option<String>,
-    /// An id: only older rows.
+    /// Gives only the rows that are older than the one with this id.
     before: Option<u64>,
-    /// For each site.
+    /// The most rows for each site.
     #[schemars(range(min = 1, max = MAX_ROWS), extend("default" = USUAL_LIMIT))]
     limit: Option<usize>,
 }

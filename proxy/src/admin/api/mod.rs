@@ -7,6 +7,8 @@ mod grades;
 mod incidents;
 mod json;
 mod openapi;
+#[cfg(test)]
+mod reference;
 mod route;
 mod sites;
 mod traffic;
@@ -42,11 +44,11 @@ fn routes() -> Vec<Route> {
     vec![
         Route::new(GET, "/healthz", async || "ok\n", "health", "200 while the process runs")
             .open().text("text/plain"),
-        Route::new(GET, "/readyz", ready, "ready", "200 once the first watch round has ended, else 503")
+        Route::new(GET, "/readyz", ready, "ready", "200 once the first watch round has ended and the sitemap is read, or after 5 seconds. 503 before that")
             .open().text("text/plain"),
         Route::new(GET, "/metrics", metrics, "metrics", "Prometheus metrics")
             .open().text("text/plain"),
-        Route::new(GET, "/api/v1/openapi.json", document, "getDocument", "This document"),
+        Route::new(GET, "/api/v1/openapi.json", document, "getDocument", "The OpenAPI description of this API"),
 
         Route::new(GET, "/api/v1/sites", sites::list, "listSites", "The sites"),
         Route::new(PUT, "/api/v1/sites/{site}/schedule", sites::set_schedule, "setSchedule", "Pause or resume scheduled grades"),
@@ -88,10 +90,10 @@ fn routes() -> Vec<Route> {
         Route::new(GET, "/api/v1/grades", grades::list, "listGrades", "Grades, newest first"),
         Route::new(POST, "/api/v1/grades", grades::start, "startGrade", "Grade a site now")
             .statuses(&[(200, "The grade that was already under way."), (202, "A new grade.")]),
-        Route::new(GET, "/api/v1/grades/{id}", grades::one, "getGrade", "A grade and its report"),
+        Route::new(GET, "/api/v1/grades/{id}", grades::one, "getGrade", "A grade and its report. Saved to a file, it can be a baseline"),
         Route::new(DELETE, "/api/v1/grades/{id}", grades::delete, "deleteGrade", "Delete a grade that has ended")
             .statuses(&[(204, "It is gone.")]),
-        Route::new(GET, "/api/v1/compare", grades::compare, "compareGrades", "Compare two grades")
+        Route::new(GET, "/api/v1/compare", grades::compare, "compareGrades", "Compare two grades, as `crawlsight diff` does")
             .key::<[u64; 2]>("grade", "Their ids, in either order.")
             .key::<Option<String>>("rubric", "By default the later grade's first."),
         Route::new(GET, "/api/v1/disputes", grades::disputes, "listDisputes", "Disputes, newest first"),
@@ -123,9 +125,9 @@ async fn document() -> Json<Object> {
 struct Paging {
     #[schemars(description = ONE_SITE)]
     site: Option<String>,
-    /// An id: only older rows.
+    /// Gives only the rows that are older than the one with this id.
     before: Option<u64>,
-    /// For each site. With reports, 100 at most.
+    /// The most rows for each site. With reports, 100 at most.
     #[schemars(range(min = 1, max = MAX_ROWS), extend("default" = USUAL_LIMIT))]
     limit: Option<usize>,
 }

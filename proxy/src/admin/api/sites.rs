@@ -25,6 +25,7 @@ use crate::util::clock::{self, Time};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Schedule {
+    /// Whether scheduled grades are paused.
     paused: bool,
 }
 

@@ -17,12 +17,13 @@ const OLDEST_SHOWN: usize = 20;
 pub struct Question {
     /// Which site, if there are several.
     pub site: Option<String>,
-    /// Tokens, between commas. By default any agent's fetch counts.
+    /// Agents' tokens, separated by commas. By default any agent's fetch counts.
     pub agent: Option<String>,
     /// Such as `30d`. By default the whole record.
     pub since: Option<String>,
-    /// Of the paths in `never`. By default 1,000.
+    /// The most paths to list in `never`. By default 1,000.
     pub limit: Option<usize>,
+    /// By default `json`.
     pub format: Option<Format>,
 }
 

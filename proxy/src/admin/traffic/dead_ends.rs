@@ -19,12 +19,13 @@ const LEAST_LIKENESS: f64 = 0.6;
 pub struct Question {
     /// Which site, if there are several.
     pub site: Option<String>,
-    /// Tokens, between commas.
+    /// Agents' tokens, separated by commas.
     pub agent: Option<String>,
     /// Such as `30d`. By default the whole record.
     pub since: Option<String>,
     /// By default 20, and 200 at most.
     pub limit: Option<usize>,
+    /// By default `json`.
     pub format: Option<Format>,
 }
 

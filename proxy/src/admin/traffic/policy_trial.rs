@@ -26,6 +26,7 @@ const EXAMPLES: usize = 5;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Proposal {
+    /// Which site, if there are several.
     pub site: Option<String>,
     /// The file's text.
     pub robots: String,

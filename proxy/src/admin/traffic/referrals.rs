@@ -20,7 +20,9 @@ pub struct Question {
     pub site: Option<String>,
     /// Such as `30d`. By default the whole record.
     pub since: Option<String>,
+    /// The end of the period, written as `since` is. By default now.
     pub until: Option<String>,
+    /// By default `json`.
     pub format: Option<Format>,
 }
 

@@ -32,13 +32,13 @@ pub enum By {
 pub struct Question {
     /// Which site, if there are several.
     pub site: Option<String>,
-    /// The key of each row. By default `agent`.
+    /// What the rows are grouped by. By default `agent`.
     pub by: Option<By>,
-    /// Tokens, between commas.
+    /// Agents' tokens, separated by commas.
     pub agent: Option<String>,
-    /// Outcomes, between commas.
+    /// Outcomes, separated by commas.
     pub outcome: Option<String>,
-    /// Identities, between commas. By default all but `failed`, which is impostors.
+    /// Identities, separated by commas. By default all but `failed`, which is impostors.
     pub identity: Option<String>,
     /// One path, as a row names it.
     pub path: Option<String>,
@@ -46,11 +46,13 @@ pub struct Question {
     pub section: Option<String>,
     /// Such as `30d`, `2026-03-01` or `2026-03-01T12:00:00Z`. By default the whole record.
     pub since: Option<String>,
+    /// The end of the period, written as `since` is. By default now.
     pub until: Option<String>,
-    /// With `since`, each row gains the requests of as long a time before it.
+    /// With `since`, each row gains its requests in the previous period of the same length.
     pub compare: Option<bool>,
     /// By default 100, and all for `hour` and `day`.
     pub limit: Option<usize>,
+    /// By default `json`.
     pub format: Option<Format>,
 }
 

@@ -54,7 +54,7 @@ impl Fetchers {
         before: Option<&Self>,
     ) -> Self {
         let budget = &budgets.of(site, settings);
-        let help = "Fetches within the audit's budget.";
+        let help = "crawlsight's own fetches between grades. `class` is watch, recheck, verified (to compare a verified agent's request) or stranger (any other agent's).";
         let fetches = metrics.counter("fetches_total", help, &["class"]);
         let pacer = |class: Class, backoff: &Arc<Backoff>| {
             let (budget, backoff) = (budget.clone(), backoff.clone());

@@ -27,9 +27,9 @@ impl OriginBudgets {
         let (mut budgets, rate) = (self.0.lock(), settings.audit.fetches_per_second);
         budgets.retain(|origin, _| settings.sites.iter().any(|site| origin_of(site) == *origin));
         budgets.values().for_each(|(budget, _)| budget.set_rate(rate));
-        let help = "The audit's budget, for each origin.";
+        let help = "The most fetches a second that crawlsight makes of each origin between grades.";
         metrics.gauge("fetch_budget_per_second", help, &[]).with(&[]).set(rate);
-        let help = "The least that the watch needs of the origin's budget, for all its sites. Above 1, rounds come late.";
+        let help = "The smallest share of the origin's fetch budget that the watch of all its sites needs. Above 1, watch rounds come late.";
         for site in &settings.sites {
             let need = metrics.of_site(&site.name).gauge("watch_budget_ratio", help, &[]);
             need.with(&[]).set(need_of(site, settings));

@@ -37,17 +37,17 @@ impl Recorder {
     #[rustfmt::skip]
     pub fn new(state: Arc<SiteState>, grades: Arc<Grades>, findings: Arc<Findings>, metrics: &Metrics) -> Self {
         let interval = metrics.gauge("grade_interval_seconds", "The configured time between grades. Absent when grades are off.", &[]);
-        let grader = metrics.int_gauge("grader", "1 on a replica that grades, 0 on one that leaves it to another.", &[]);
+        let grader = metrics.int_gauge("grader", "1 on a replica that grades, 0 on one that leaves it to another. Absent when grades are off and no `grader` is set.", &[]);
         let new = Self {
-            check_score: metrics.gauge("check_score", "1, 0.5 or 0 in the latest grade. Absent when not judged.", &["check"]),
-            score: metrics.gauge("grade_score_ratio", "The latest grade's score over its maximum.", &["rubric"]),
+            check_score: metrics.gauge("check_score", "The check's result in the latest finished grade: 1 pass, 0.5 partial, 0 fail. Absent when it was not judged.", &["check"]),
+            score: metrics.gauge("grade_score_ratio", "The latest grade's score divided by its maximum.", &["rubric"]),
             coverage: metrics.gauge("grade_coverage_ratio", "The share of the applicable weight that the latest grade measured.", &["rubric"]),
             points_lost: metrics.gauge("grade_points_lost", "The points of readiness that a check costs in the latest grade. Absent for one that costs none, or is a bonus.", &["check"]),
-            method: metrics.gauge("grade_method", "The method of the latest grade. Scores compare only within one.", &[]),
-            age: metrics.gauge("grade_age_seconds", "Time since a grade finished, or since the start. Absent when grades are off or paused.", &[]),
+            method: metrics.gauge("grade_method", "The version of the scoring method that made the latest grade. Compare only scores of the same version.", &[]),
+            age: metrics.gauge("grade_age_seconds", "Time since a grade finished, or since the start. At most one interval from before a start counts. Absent when grades are off or paused.", &[]),
             paused: metrics.int_gauge("grade_paused", "1 while an admin has paused scheduled grades.", &[]),
-            ended: metrics.counter("grades_total", "Grades that have ended.", &["state"]),
-            deploys: metrics.counter("deploys_total", "Deploys that have been judged.", &["verdict"]),
+            ended: metrics.counter("grades_total", "Grades that have ended, by the state in which they ended.", &["state"]),
+            deploys: metrics.counter("deploys_total", "Deploys that have their verdict.", &["verdict"]),
             deployed_at: metrics.int_gauge("deploy_timestamp_seconds", "When the last deploy was marked.", &[]),
             state, grades, findings, grader,
         };

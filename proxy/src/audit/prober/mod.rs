@@ -130,7 +130,7 @@ impl Prober {
         let (interval, age, unreachable) = (
             metrics.gauge("watch_interval_seconds", "The configured time between watch rounds.", &[]),
             metrics.gauge("watch_age_seconds", "Time since a watch round ended, or since the start.", &[]),
-            metrics.int_gauge("watch_blind", "1 if the last watch round was served no key page as a browser.", &[]),
+            metrics.int_gauge("watch_blind", "1 if no key page loaded in the last watch round, even for a browser.", &[]),
         );
         interval.with(&[]).set(every.as_secs_f64());
         let watch = Arc::new(watch);

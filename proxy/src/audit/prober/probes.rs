@@ -45,7 +45,7 @@ pub struct Probes {
 
 impl Probes {
     pub fn new(comparer: Arc<Comparer>, metrics: &Metrics, before: Option<&Self>) -> Self {
-        let help = "The watch's fetches at the origin under an agent's name.";
+        let help = "crawlsight's own routine fetches from the origin under an agent's name, by what they got.";
         Self {
             edge: Edge::new(&comparer, metrics),
             last: Mutex::new(before.map(|before| before.last.lock().clone()).unwrap_or_default()),

@@ -39,7 +39,7 @@ pub struct RobotsReader {
 
 impl RobotsReader {
     pub fn new(comparer: &Comparer, store: SiteStore, metrics: &Metrics) -> Self {
-        let help = "The policy on the first key path: 1 allow, 0 deny, -1 ignore.";
+        let help = "What the policy intends on the first key path: 1 allow, 0 deny, -1 ignore. Only for major agents and those that the policy names.";
         let policy = metrics.int_gauge("agent_policy", help, &["agent", "purpose"]);
         let help = "1 if robots.txt allows the agent every key path. Absent while robots.txt cannot be read.";
         let allowed = metrics.int_gauge("agent_robots_allowed", help, &["agent"]);

@@ -86,7 +86,8 @@ pub struct Skips(Counters);
 
 impl Skips {
     pub fn new(site: &Metrics) -> Self {
-        let help = "Agent requests that were not compared with a browser's.";
+        let help =
+            "Agents' requests that were not compared with a browser's copy, by the reason why.";
         let skipped = site.counter("audit_skipped_total", help, &["reason"]);
         skipped.start(Skipped::ALL.map(Skipped::label));
         Self(skipped)
@@ -102,7 +103,7 @@ pub struct Drops(Counters);
 
 impl Drops {
     pub fn new(metrics: &Metrics) -> Self {
-        let help = "Audit work lost to a limit or a fault.";
+        let help = "Audit work that was lost. `reason` is queue_full (a request), memory (its body), findings_full (a finding) or panic (any of them, to a bug).";
         let dropped = metrics.counter("audit_dropped_total", help, &["reason"]);
         dropped.start(Dropped::ALL.map(Dropped::label));
         Self(dropped)

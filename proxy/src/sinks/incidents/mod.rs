@@ -75,8 +75,11 @@ impl Incidents {
                 }),
             })
         };
-        let gauges =
-            metrics.int_gauge("incidents_open", "Open incidents.", &["check", "confidence"]);
+        let gauges = metrics.int_gauge(
+            "incidents_open",
+            "Open incidents. An incident groups the findings that share a cause.",
+            &["check", "confidence"],
+        );
         let shared = before.map_or_else(load, |before| before.shared.clone());
         Self { shared, site, store: store.clone(), gauges }
     }

@@ -17,10 +17,10 @@ impl RecordMetrics {
     #[rustfmt::skip]
     pub fn new(site: &Metrics, registry: &Registry) -> Self {
         let new = Self {
-            referrals: site.counter("referrals_total", "People's visits that an assistant referred. A lower bound.", &["assistant"]),
-            first_byte: site.histogram("agent_first_byte_seconds", "How long agents waited for a reply to begin, impostors aside.", &["purpose"]),
-            bytes: site.counter("agent_response_bytes_total", "The bodies sent to agents, impostors aside.", &["agent"]),
-            unlisted: site.counter("agent_rare_path_requests_total", "Requests for unlisted paths that came too seldom to be kept, once a day had a thousand such paths.", &["agent"]),
+            referrals: site.counter("referrals_total", "People's visits that an assistant referred. It is a lower bound, since many visits name no referrer.", &["assistant"]),
+            first_byte: site.histogram("agent_first_byte_seconds", "How long agents waited for a reply to begin, or until they gave up. It leaves impostors out.", &["purpose"]),
+            bytes: site.counter("agent_response_bytes_total", "Bytes of the bodies sent to the agent. It leaves impostors out.", &["agent"]),
+            unlisted: site.counter("agent_rare_path_requests_total", "Requests for unlisted paths too rare to be recorded singly, after the day's first thousand such paths. A crawler trap raises it. It leaves impostors out.", &["agent"]),
         };
         let majors = || registry.agents().iter().filter(|it| it.major && !it.robots_only).map(|it| &*it.token);
         new.referrals.start(ASSISTANTS.iter().map(|it| it.name));

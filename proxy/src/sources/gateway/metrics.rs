@@ -34,15 +34,15 @@ impl SiteMetrics {
 impl GatewayMetrics {
     pub fn new<'a>(metrics: &Metrics, sites: impl Iterator<Item = &'a str>) -> Self {
         let site = |site: Metrics| {
-            let errors = site.counter("proxy_errors_total", "Requests that the origin did not answer in full.", &["kind"]);
-            let addresses = site.int_gauge("origin_addresses", "The origin's addresses that are up, and down.", &["state"]);
+            let errors = site.counter("proxy_errors_total", "Requests that the origin did not answer in full. `kind` is connect, timeout, dropped or internal.", &["kind"]);
+            let addresses = site.int_gauge("origin_addresses", "How many of the origin's addresses are in each `state`: up or down.", &["state"]);
             errors.start(Fault::KINDS);
-            let first_byte = site.histogram("proxy_first_byte_seconds", "How long everyone waited for a reply to begin.", &["class"]);
-            let bytes = site.counter("proxy_response_bytes_total", "The bodies sent to everyone.", &["class"]);
+            let first_byte = site.histogram("proxy_first_byte_seconds", "How long all clients waited for the proxy's reply to begin. `class` is 1xx to 5xx.", &["class"]);
+            let bytes = site.counter("proxy_response_bytes_total", "Bytes of the bodies that the proxy sent to all clients, without headers.", &["class"]);
             let replies = ["1xx", "2xx", "3xx", "4xx", "5xx"].map(|class| (first_byte.with(&[class]), bytes.with(&[class])));
             SiteMetrics { errors, replies, addresses: ["up", "down"].map(|state| addresses.with(&[state])) }
         };
-        let refused = metrics.counter("proxy_refused_total", "Connections and requests that the proxy turned away or cut off.", &["reason"]);
+        let refused = metrics.counter("proxy_refused_total", "Connections and requests that the proxy turned away or cut off. `reason` is busy, head_size, slow_client, bad_request, unknown_host, tls_handshake or proxy_header.", &["reason"]);
         refused.start(Refusal::REASONS);
         Self {
             in_flight: metrics.int_gauge("proxy_in_flight", "Requests being proxied.", &[]).with(&[]),

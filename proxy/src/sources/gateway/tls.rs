@@ -99,8 +99,8 @@ impl Certificates {
     pub fn export(&mut self, metrics: &Metrics) {
         #[rustfmt::skip]
         let families = [
-            ("tls_certificate_expiry_timestamp_seconds", "When the certificate in use expires."),
-            ("tls_certificate_current", "0 if the certificate's files have changed and cannot be used."),
+            ("tls_certificate_expiry_timestamp_seconds", "When the certificate in use expires. The label is its `chain` file."),
+            ("tls_certificate_current", "0 if the certificate's files have changed and cannot be used, so that the older certificate is still served."),
         ].map(|(name, help)| metrics.int_gauge(name, help, &["certificate"]));
         families.iter().for_each(|family| family.clear());
         for source in self.sources.get_mut() {

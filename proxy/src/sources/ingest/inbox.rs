@@ -59,7 +59,7 @@ impl Inbox {
         before: Option<&Self>,
     ) -> Option<Self> {
         let site = &forwarder.site;
-        let help = "Batches of lines that were pushed.";
+        let help = "Batches of log lines that were pushed. `result` is taken, repeated, unauthorized, too_large, unreadable or busy.";
         let batches = site.metrics.counter("ingest_batches_total", help, &["result"]);
         batches.start(["taken", "repeated"].into_iter().chain(Refusal::LABELS));
         let stored = || {

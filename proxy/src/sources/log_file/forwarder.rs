@@ -94,11 +94,11 @@ impl LogSite {
 impl LogForwarder {
     /// None for a site with no log. `before` is its forwarder under the settings that a reload replaces.
     pub fn new(site: LogSite, before: Option<&Self>) -> Option<Self> {
-        let help = "Lines read from access logs, followed or pushed.";
+        let help = "Lines read from access logs, followed or pushed. `result` is agent, other (people and unknown bots), bad or duplicate (already counted).";
         let lines = site.metrics.counter("log_lines_total", help, &["result"]);
         let help = "The time of the newest request in an access log. 0 until one is read.";
         let last_line = site.metrics.int_gauge("log_last_line_timestamp_seconds", help, &[]);
-        let help = "Time since a line last came from a file or from senders, or since the start.";
+        let help = "Time since a line last came from a followed file or from senders (pushed), or since the start.";
         let silence = site.metrics.gauge("log_source_silence_seconds", help, &["source"]);
         silence.clear();
         let inputs = site.inputs(before.map_or(&[], |before| &before.inputs));
