@@ -25,7 +25,7 @@ fn combined(who: Visitor, target: &str, status: u16) -> String {
     )
 }
 
-fn caddy(who: Visitor, target: &str, status: u16) -> String {
+pub fn caddy(who: Visitor, target: &str, status: u16) -> String {
     let headers = json!({"User-Agent": [who.user_agent]});
     let request = json!({"remote_ip": who.address, "method": "GET", "host": "shop.example", "uri": target, "headers": headers});
     format!("{}\n", json!({"ts": now(), "request": request, "status": status}))

@@ -8,6 +8,7 @@ mod alerting;
 mod api;
 mod bodies;
 mod browser;
+mod browser_copies;
 mod commands;
 mod corpus;
 mod deploys;

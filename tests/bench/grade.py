@@ -21,7 +21,7 @@ from docs_site import CONDITIONS, Site
 from surfaces_site import SurfacesSite
 
 ROOT = Path(__file__).resolve().parents[2]
-MAX_SHARE_OF_FASTER_PEER = 0.25
+MAX_SHARE_OF_FASTER_PEER = 0.15
 MAX_MEGABYTES = 150
 MAX_GROWTH_FOR_TEN_TIMES = 12
 MAX_SECONDS_WITH_SURFACES = 2

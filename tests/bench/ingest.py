@@ -118,7 +118,7 @@ def recent_lines(folder: Path, count: int) -> list[bytes]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="default: make a release build")
+    parser.add_argument("--binary", type=Path, help="default: make a production build")
     parser.add_argument("--lines", type=int, default=1_000_000)
     parser.add_argument("--batch", type=int, default=10_000, help="lines in each")
     parser.add_argument("--large", type=float, default=100, help="the large batch, MB")
@@ -126,10 +126,12 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.binary is None:
         subprocess.run(
-            ["cargo", "build", "--release", "-p", "crawlsight"], cwd=ROOT, check=True
+            ["cargo", "build", "--profile=production", "-p", "crawlsight"],
+            cwd=ROOT,
+            check=True,
         )
     target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
-    binary = arguments.binary or target / "release/crawlsight"
+    binary = arguments.binary or target / "production/crawlsight"
     origin = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Origin)
     threading.Thread(target=origin.serve_forever, daemon=True).start()
 

@@ -119,7 +119,7 @@ def show(name: str, lines: int, runs: list[Run]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, help="default: make a release build")
+    parser.add_argument("--binary", type=Path, help="default: make a production build")
     parser.add_argument(
         "--lines", type=int, default=300_000, help="the long log has ten times"
     )
@@ -131,10 +131,12 @@ def main() -> int:
             parser.error(f"{program} is not installed")
     if arguments.binary is None:
         subprocess.run(
-            ["cargo", "build", "--release", "-p", "crawlsight"], cwd=ROOT, check=True
+            ["cargo", "build", "--profile=production", "-p", "crawlsight"],
+            cwd=ROOT,
+            check=True,
         )
     target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
-    binary = arguments.binary or target / "release/crawlsight"
+    binary = arguments.binary or target / "production/crawlsight"
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     with tempfile.TemporaryDirectory() as name:

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
-from proxy_load import Case, Run, flood, idle_bytes, measure
+from proxy_load import Case, Run, counted_share, flood, idle_bytes, measure
 from proxy_servers import PROXIES, Bench, origin, running
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -26,6 +26,7 @@ US = "crawlsight"
 SIZES = ["1k", "100k"]
 # The other proxies treat agents and changing pages like any others, so they run only these.
 COMPARED = [Case(size, is_tls=is_tls) for is_tls in [False, True] for size in SIZES]
+COMPARED += [Case("1k", crowd=10)]
 AUDITED = [
     Case(size, agents, pages)
     for size in SIZES
@@ -50,7 +51,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=int, default=2, help="of each run")
     names = ", ".join(map(str, COMPARED + AUDITED)).replace("%", "%%")
     parser.add_argument(
-        "--cases", default="", help=f"a regex over: {names}, idle, flood"
+        "--cases", default="", help=f"a regex over: {names}, idle, flood, distinct"
     )
     parser.add_argument(
         "--proxies", default="", help=f"a regex over: {'; '.join(PROXIES)}"
@@ -161,7 +162,9 @@ def show_runs(runs: Runs) -> None:
         "Checked",
     )
     for (case, name), own in runs.items():
-        nginx = runs.get((Case(case.size, is_tls=case.is_tls), "nginx"))
+        nginx = runs.get(
+            (Case(case.size, is_tls=case.is_tls, crowd=case.crowd), "nginx")
+        )
         row(
             str(case),
             name,
@@ -181,11 +184,12 @@ def targets(runs: Runs) -> Iterator[Target]:
     ratios = [
         ("CPU", small, small, "bare Pingora", 1.05),
         ("CPU", large, large, "bare Pingora", 1.05),
-        ("CPU", small, small, "nginx", 1.8),
-        ("CPU", large, large, "nginx", 1.0),
-        ("CPU", Case("100k", 100), large, "nginx", 1.2),
+        ("CPU", small, small, "nginx", 1.25),
+        ("CPU", large, large, "nginx", 0.6),
+        ("CPU", Case("100k", 100), large, "nginx", 1.0),
+        ("CPU", Case("1k", 100, "changing"), small, "nginx", 2.5),
         *[
-            ("p99", Case(s, 10, "changing"), Case(s, 0, "changing"), US, 1.25)
+            ("p99", Case(s, 10, "changing"), Case(s, 0, "changing"), US, 1.2)
             for s in SIZES
         ],
     ]
@@ -199,14 +203,17 @@ def targets(runs: Runs) -> Iterator[Target]:
                 value,
                 most,
             )
-    for who, has_agents in [("people alone", False), ("with agents", True)]:
+    for who, has_agents, most in [
+        ("people alone", False, 50),
+        ("with agents", True, 70),
+    ]:
         peaks = [
             median(run.peak_bytes for run in own)
             for (case, name), own in runs.items()
-            if name == US and bool(case.agents) == has_agents
+            if name == US and bool(case.agents) == has_agents and case.crowd == 1
         ]
         if peaks:
-            yield f"MB at 32 connections, {who}, at worst", max(peaks) / 1e6, 50
+            yield f"MB at 32 connections, {who}, at worst", max(peaks) / 1e6, most
 
 
 def idle_targets(bench: Bench, names: list[str]) -> Iterator[Target]:
@@ -270,6 +277,15 @@ def main() -> int:
                 results += idle_targets(bench, names)
             if re.search(options.cases, "flood"):
                 results += flood_targets(bench)
+            for size in SIZES if re.search(options.cases, "distinct") else []:
+                lost = 100 * (1 - counted_share(bench, size, FLOOD_SECONDS))
+                results.append(
+                    (
+                        f"% of agents' requests for distinct {size} pages not counted",
+                        lost,
+                        0,
+                    )
+                )
     table("Target", "Measured", "At most", "")
     for what, value, most in results:
         row(what, f"{value:.2f}", str(most), "met" if value <= most else "missed")

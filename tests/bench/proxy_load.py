@@ -53,11 +53,12 @@ class Case:
     agents: int = 0
     pages: str = "stable"
     is_tls: bool = False
+    # Times the usual connections.
+    crowd: int = 1
 
     def __str__(self) -> str:
-        return f"{self.size}-{self.agents}%-{self.pages}" + (
-            "-tls" if self.is_tls else ""
-        )
+        more = "-tls" * self.is_tls + f"-{self.crowd}x" * (self.crowd > 1)
+        return f"{self.size}-{self.agents}%-{self.pages}{more}"
 
     @property
     def path(self) -> str:
@@ -104,7 +105,7 @@ def drive(
             str(bench.load_core),
             "wrk",
             "-t1",
-            f"-c{connections}",
+            f"-c{connections * case.crowd}",
         ]
         command += [f"-d{seconds}", "--timeout", str(PATIENCE_SECONDS), "-s", script]
         command += [f"-H{name}: {value}" for name, value in visitor.items()]
@@ -142,14 +143,15 @@ def warm_up(proxy: Running, case: Case) -> None:
 
 
 def audit_counts(proxy: Running) -> list[float]:
-    """Once the audit has caught up: requests read, requests dropped, and pages checked."""
+    """Once the audit has caught up: requests counted, those not read, and those not checked."""
     wait_until(
         "the audit has caught up",
         lambda: not proxy.metric("audit_queue_length", "intake"),
     )
     return [
         proxy.metric("agent_requests_total", 'identity="verified"'),
-        proxy.metric("audit_dropped_total", "memory"),
+        proxy.metric("audit_dropped_total", "memory")
+        + proxy.metric("audit_skipped_total", "overload"),
         proxy.metric("audit_skipped_total", "page_checks"),
     ]
 
@@ -188,7 +190,7 @@ def measure(
             sent = max(read, few + (many if case.agents == 100 else 0))
             audited, page_checked = (
                 (read - bodiless) / sent,
-                1 - unchecked / max(read, 1),
+                1 - unchecked / max(read - bodiless, 1),
             )
         cpu = (proxy.cpu_seconds() - began) * 1e6 / (many + few)
         return Run(
@@ -208,6 +210,16 @@ def flood(bench: Bench, seconds: int) -> list[tuple[int, int]]:
             )
             marks.append((sent + (marks[-1][0] if marks else 0), proxy.memory("VmHWM")))
         return [marks[0], marks[-1]]
+
+
+def counted_share(bench: Bench, size: str, seconds: int) -> float:
+    """Of agents' requests that come as fast as they are served, each for a new URL."""
+    with running(PROXIES["crawlsight"], bench, bench.proxy_core) as proxy:
+        clients = drive(
+            bench, proxy, Case(size, 100, "changing"), seconds, range(10_000_000)
+        )
+        # wrk leaves out the requests that were under way at its end.
+        return min(1, audit_counts(proxy)[0] / sum(requests for requests, _ in clients))
 
 
 def idle_bytes(bench: Bench, name: str, is_tls: bool) -> float:

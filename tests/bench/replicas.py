@@ -58,8 +58,7 @@ def fleet(
     sql("postgres", f"CREATE DATABASE {database}")
     with serving(pages) as site, contextlib.ExitStack() as stack:
         replicas = [
-            stack.enter_context(serve(binary, [site], LOG + store))
-            for _ in range(size)
+            stack.enter_context(serve(binary, [site], LOG + store)) for _ in range(size)
         ]
         wait_until(replicas[0].is_graded)
         yield replicas, traffic(site, sys.maxsize, 0)
@@ -85,15 +84,25 @@ def measure(binary: Path, size: int, pages: int, rate: int, seconds: int) -> Cos
         if wait_until(lambda: recorded() == sent, 1) is None:
             sys.exit(f"The record has {recorded()} of {sent} requests.")
         took = time.monotonic() - began
-    wait_until(lambda: sql(database, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'crawlsight'") == [0])
-    written = (new - old for old, new in zip(before, sql(database, STATISTICS), strict=True))
+    wait_until(
+        lambda: sql(
+            database,
+            "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'crawlsight'",
+        )
+        == [0]
+    )
+    written = (
+        new - old for old, new in zip(before, sql(database, STATISTICS), strict=True)
+    )
     sql(database, "VACUUM FULL")
     return Cost(sent, took, *written, *sql(database, SIZE))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/production/crawlsight")
+    parser.add_argument(
+        "--binary", type=Path, default=ROOT / "target/production/crawlsight"
+    )
     parser.add_argument("--pages", type=int, default=250)
     parser.add_argument("--seconds", type=int, default=60)
     args = parser.parse_args()

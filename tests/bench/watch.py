@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -17,7 +18,7 @@ import tempfile
 import threading
 import time
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 from pathlib import Path
@@ -30,12 +31,14 @@ ROUND_SECONDS = 60
 # A fault that ships just after a round has two more, and the last must have time to end.
 TWO_ROUNDS = 3 * ROUND_SECONDS
 PATIENCE_SECONDS = 600
-SITES = 100
 MAX_SECONDS_FOR_ALL_SITES = 240
 MAX_MEGABYTES_FOR_ALL_SITES = 200
 MAX_SCRAPE_SECONDS = 0.5
 MAX_INVENTORY_MEGABYTES = 60
 MAX_JUDGING_SECONDS = 2
+MAX_FETCHES_FOR_A_REQUEST = 0.2
+# Twice the time for which a browser's copy is kept.
+STEADY_SECONDS = 28 * ROUND_SECONDS
 RANGES = '{"prefixes": [{"ipv4Prefix": "203.0.113.0/28"}]}'
 
 
@@ -105,26 +108,29 @@ def serve(binary: Path, sites: list[Site], more: str = "") -> Iterator[Serve]:
             process.wait()
 
 
-@contextlib.contextmanager
-def crawler(proxy: Serve, site: Site) -> Iterator[None]:
-    """A verified GPTBot that asks for a page of one section every two seconds, and waits five."""
-    stop = threading.Event()
+def fetch(proxy: Serve, path: str) -> None:
+    """As a verified GPTBot."""
     headers = {
+        "Host": HOST,
         "User-Agent": CRAWLER,
         "X-Forwarded-For": "203.0.113.7",
         "Accept-Encoding": "gzip",
     }
+    request = urllib.request.Request(proxy.url + path, headers=headers)
+    with contextlib.suppress(OSError, HTTPException):
+        urllib.request.urlopen(request, timeout=5).read()
 
-    def fetch(path: str) -> None:
-        request = urllib.request.Request(
-            proxy.url + path, headers={**headers, "Host": HOST}
-        )
-        with contextlib.suppress(OSError, HTTPException):
-            urllib.request.urlopen(request, timeout=5).read()
+
+@contextlib.contextmanager
+def crawler(proxy: Serve, site: Site) -> Iterator[None]:
+    """A verified GPTBot that asks for a page of one section every two seconds, and waits five."""
+    stop = threading.Event()
 
     def crawl() -> None:
         for nth in itertools.cycle(range(0, 100, 10)):
-            threading.Thread(target=fetch, args=(site.path(nth),), daemon=True).start()
+            threading.Thread(
+                target=fetch, args=(proxy, site.path(nth)), daemon=True
+            ).start()
             if stop.wait(2):
                 return
 
@@ -169,9 +175,35 @@ def faults(binary: Path, copies: int, names: str) -> bool:
         return all(list(pool.map(lambda share: ship_in_turn(binary, share), shares)))
 
 
-def many_sites(binary: Path) -> bool:
+def origin_load(binary: Path) -> bool:
+    """Beside a twin that no crawler visits, which gives the watch's own share."""
+    with (
+        serving(250) as site,
+        serving(250) as twin,
+        serve(binary, [site]) as proxy,
+        serve(binary, [twin]),
+    ):
+
+        def crawl(pages: Iterable[int]) -> None:
+            began = time.monotonic()
+            for second, nth in enumerate(pages, 1):
+                fetch(proxy, site.path(nth))
+                time.sleep(max(0, began + second - time.monotonic()))
+
+        crawl(range(site.pages))
+        before = len(site.fetches), len(twin.fetches)
+        crawl(random.Random(1).choices(range(site.pages), k=STEADY_SECONDS))
+        own, watch = len(site.fetches) - before[0], len(twin.fetches) - before[1]
+        is_quiet = "finding opened" not in proxy.log.read_text()
+    share = (own - watch) / STEADY_SECONDS
+    print(f"  {STEADY_SECONDS} agent requests: {own} fetches, and {watch} with none")
+    print(f"  {share:.3f} fetches for each agent request")
+    return is_quiet and share <= MAX_FETCHES_FOR_A_REQUEST
+
+
+def many_sites(binary: Path, count: int) -> bool:
     with contextlib.ExitStack() as stack:
-        sites = [stack.enter_context(serving(100)) for _ in range(SITES)]
+        sites = [stack.enter_context(serving(100)) for _ in range(count)]
         proxy = stack.enter_context(serve(binary, sites))
         time.sleep(2 * ROUND_SECONDS)
         is_quiet = "finding opened" not in proxy.log.read_text()
@@ -180,7 +212,7 @@ def many_sites(binary: Path) -> bool:
 
         def are_all_found() -> bool:
             pattern = r"finding opened.* site=(\S+) check=agent-access"
-            return len(set(re.findall(pattern, proxy.log.read_text()))) == SITES
+            return len(set(re.findall(pattern, proxy.log.read_text()))) == count
 
         def scrape() -> float:
             began = time.monotonic()
@@ -234,18 +266,20 @@ def main() -> int:
         "--binary", type=Path, default=ROOT / "target/production/crawlsight"
     )
     parser.add_argument(
-        "--cases", default="", help="a pattern: faults, sites, inventory"
+        "--cases", default="", help="a pattern: faults, sites, inventory, load"
     )
     parser.add_argument(
         "--copies", type=int, default=6, help="of the site, to share the faults"
     )
     parser.add_argument("--faults", default="", help="a pattern for their names")
+    parser.add_argument("--sites", type=int, default=100)
     args = parser.parse_args()
     binary = args.binary.resolve()
     cases: dict[str, Callable[[], bool]] = {
         "faults": lambda: faults(binary, args.copies, args.faults),
-        "sites": lambda: many_sites(binary),
+        "sites": lambda: many_sites(binary, args.sites),
         "inventory": lambda: inventory(binary),
+        "load": lambda: origin_load(binary),
     }
     met = []
     for name, case in cases.items():

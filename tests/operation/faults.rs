@@ -40,6 +40,30 @@ async fn a_stalled_audit_holds_up_no_reply_scrape_reload_or_stop() {
     assert_eq!(proxy.exit_status().await, Some(0));
 }
 
+#[cfg(debug_assertions)]
+#[tokio::test]
+async fn an_audit_that_is_behind_counts_every_request_and_still_judges_a_quiet_agents() {
+    use crate::harness::{GPTBOT, MISTRAL};
+
+    let origin = Origin::healthy().await;
+    let launch = "export CRAWLSIGHT_FAILPOINT=stall".into();
+    let mut setup = Setup { launch, ..Setup::without_watch() };
+    setup.audit += "\nqueue = 800";
+    let proxy = Proxy::start(&origin.url(), setup).await;
+    origin.deploy(|seen| refuse_ai(seen).filter(|_| seen.path == "/pricing"));
+    for nth in 0..790 {
+        proxy.visit(MISTRAL, &format!("/new/{nth}")).await;
+        if nth == 200 {
+            assert_eq!(proxy.visit(GPTBOT, "/pricing").await, 403);
+        }
+    }
+    std::fs::write(proxy.file("go-on"), "").unwrap();
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    proxy.reaches("agent_requests_total", &["outcome=not_found"], 790.0).await;
+    assert!(proxy.metric("audit_skipped_total", &["reason=overload"]).await > 0.0);
+    assert_eq!(proxy.metric("audit_dropped_total", &[]).await, 0.0);
+}
+
 #[tokio::test]
 async fn an_unwritable_data_directory_is_used_once_a_reload_finds_it_mended() {
     let origin = Origin::healthy().await;

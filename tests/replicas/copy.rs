@@ -41,6 +41,11 @@ async fn replicas_stores_become_one_and_a_second_copy_adds_only_what_is_new() {
     let states =
         Vec::from_iter(shared.api("incidents").await.into_iter().map(|mut it| it["state"].take()));
     assert_eq!(states, [json!("closed"), json!("open")]);
+
+    drop(shared);
+    database.sql("DELETE FROM crawlsight.findings");
+    copy(&before[1].file("data"), &database).await;
+    assert_eq!(database.sql("SELECT count(*) FROM crawlsight.findings"), "0", "it was fixed since");
 }
 
 #[tokio::test]
@@ -60,6 +65,8 @@ async fn a_released_store_is_copied_whole_and_left_as_it_is() {
     copy(folders[0].path(), &database).await;
     assert!(copy(folders[1].path(), &database).await.stdout.contains("have new ids"));
     assert!(std::fs::read(&files[0]).unwrap() == store);
+    std::fs::write(&files[1], store).unwrap();
+    assert!(copy(folders[1].path(), &database).await.stdout.contains("copied before"));
 
     let rest = format!(
         "keep = '3650d'\n[[site]]\nname = 'blog'\nhosts = ['blog.example']\norigin = '{}'",

@@ -167,3 +167,21 @@ async fn there_is_one_pin() {
     b.all_closed().await;
     assert_eq!(agreed(&[&a, &b], "agents/CCBot").await["sites"][0]["intent"], "deny");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn refusals_at_the_leader_are_not_in_a_row_if_the_agent_is_served_elsewhere_between_them() {
+    let (database, origin) = (Database::start(), Origin::healthy().await);
+    let [a, b] = fleet(&database, &origin, Setup::without_watch()).await;
+    a.visit(GPTBOT, "/pricing").await;
+    b.visit(GPTBOT, "/pricing").await;
+    all_record(&[&a], "/pricing", 2).await;
+    for _ in 0..4 {
+        origin.deploy(refuse_real_gptbot);
+        assert_eq!(a.visit(GPTBOT, "/pricing").await, 403);
+        origin.deploy(|_| None);
+        assert_eq!(b.visit(GPTBOT, "/pricing").await, 200);
+    }
+    a.reaches("audit_skipped_total", &["reason=superseded"], 4.0).await;
+    assert_eq!(a.api("incidents").await, Vec::<Value>::new());
+}

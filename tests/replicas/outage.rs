@@ -81,3 +81,60 @@ async fn a_database_that_never_answers_delays_no_request_and_no_finding() {
     })
     .await;
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn while_writes_stall_a_follower_finds_faults_and_takes_over() {
+    let (database, origin) = (Database::start(), Origin::healthy().await);
+    database.configure("max_prepared_transactions = 1");
+    database.stop();
+    database.resume();
+    let [mut a, b] = fleet(&database, &origin, Setup::without_watch()).await;
+    store_is(true, &b).await;
+    database.sql("BEGIN; LOCK crawlsight.traffic; PREPARE TRANSACTION 'stall'");
+    b.visit(GPTBOT, "/pricing").await;
+    store_is(false, &b).await;
+    origin.deploy(refuse_gptbot);
+    let mut sent = 1;
+    eventually("it is found", async || {
+        sent += u64::from(b.visit(GPTBOT, "/pricing").await == 403);
+        b.metric("findings_open", &["confidence=confirmed"]).await == 1.0
+    })
+    .await;
+    a.signal("TERM");
+    a.exit_status().await;
+    b.reaches("leader", &[], 1.0).await;
+
+    database.sql("ROLLBACK PREPARED 'stall'");
+    all_record(&[&b], "/pricing", sent).await;
+    b.finding("agent-access", "GPTBot", "confirmed").await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_logged_request_that_another_replica_proxied_meanwhile_counts_once() {
+    let (database, origin) = (Database::start(), Origin::healthy().await);
+    let [a] = fleet(&database, &origin, Setup::without_watch()).await;
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("access.log");
+    std::fs::write(&log, "").unwrap();
+    let site = format!("log = [{{ path = '{}' }}]", log.display());
+    let setup = sharing(&database.url(), "b", Setup { site, ..Setup::without_watch() });
+    let b = Proxy::start(&origin.url(), setup).await;
+    b.visit(GPTBOT, "/pricing").await;
+    all_record(&[&a, &b], "/pricing", 1).await;
+
+    database.stop();
+    store_is(false, &b).await;
+    a.visit(GPTBOT, "/pricing").await;
+    std::fs::write(&log, crate::logs::caddy(GPTBOT, "/pricing", 200)).unwrap();
+    b.reaches("log_lines_total", &["result=agent"], 1.0).await;
+    database.resume();
+    store_is(true, &a).await;
+    store_is(true, &b).await;
+    for replica in [&a, &b] {
+        replica.visit(GPTBOT, "/").await;
+    }
+    all_record(&[&a], "/", 2).await;
+    all_record(&[&a], "/pricing", 2).await;
+}

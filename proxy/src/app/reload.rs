@@ -12,6 +12,7 @@ use crate::audit::fetch::NoFetching;
 use crate::audit::peers::Peers;
 use crate::audit::{Audit, SiteAudit};
 use crate::grading;
+use crate::store::hurrying_reads;
 use crate::util::failure::Failure;
 use crate::util::tasks::Tasks;
 
@@ -42,7 +43,7 @@ pub fn start_audit(services: &Services, old: Option<&Audit>) -> Result<Arc<Audit
         Plan::Keep(site) => site.clone(),
         Plan::Start(fetcher, before) => Arc::new(site::wire(index, services, *fetcher, before)),
     };
-    let audit = Arc::new(Audit {
+    let audit = hurrying_reads(|| Audit {
         settings: settings.clone(),
         sites: plans.into_iter().enumerate().map(site).collect(),
         peers: Arc::new(Peers::restore(settings.clone(), store)),
@@ -50,6 +51,7 @@ pub fn start_audit(services: &Services, old: Option<&Audit>) -> Result<Arc<Audit
         budgets: services.budgets.clone(),
         tasks: Tasks::default(),
     });
+    let audit = Arc::new(audit);
     *latest = Arc::downgrade(&audit);
     Ok(audit)
 }

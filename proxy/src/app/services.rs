@@ -13,6 +13,7 @@ use crate::audit::cpu_throttle::CpuThrottle;
 use crate::audit::dispatcher::Dispatcher;
 use crate::audit::fetch::OriginBudgets;
 use crate::audit::grader::GradeQueue;
+use crate::audit::intake::known_bodies::KnownBodies;
 use crate::audit::prober::WATCHED_BYTES;
 use crate::audit::site_state::key_pages::KeyPageCopies;
 use crate::identity::Verifier;
@@ -41,6 +42,7 @@ pub struct Services {
     pub agent_log: Option<Arc<AgentLog>>,
     pub marks: MarkReader,
     pub copies: BrowserCopies,
+    pub known_bodies: Arc<KnownBodies>,
     pub captures: ByteBudget,
     pub waiting_bodies: [ByteBudget; 2],
 
@@ -119,6 +121,11 @@ impl Services {
                 same(&["audit"]),
                 |old| &old.copies,
                 || BrowserCopies::new(audit.watch_every),
+            ),
+            known_bodies: kept(
+                same(&["audit"]),
+                |old| &old.known_bodies,
+                || KnownBodies::new().into(),
             ),
             drops: Drops::new(&metrics),
             dispatcher: kept(old, |old| &old.dispatcher, Arc::default),

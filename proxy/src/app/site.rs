@@ -15,7 +15,7 @@ use crate::audit::findings::{Findings, Outputs};
 use crate::audit::grader::{Grader, Grades, Recorder, Runner, Scheduler};
 use crate::audit::handover::Handover;
 use crate::audit::intake::Intake;
-use crate::audit::intake::known_bodies::KnownBodies;
+use crate::audit::intake::held_refusals::HeldRefusals;
 use crate::audit::intake::live_pages::LivePages;
 use crate::audit::intake::live_payments::LivePayments;
 use crate::audit::live_checks::CheckCounts;
@@ -145,7 +145,8 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
             losses,
         )),
         activity: activity.clone(),
-        bodies: KnownBodies::new(),
+        bodies: services.known_bodies.clone(),
+        held: HeldRefusals::default(),
         own_copies: comparer.baselines.own_copies.clone(),
         pages: Arc::new(pages),
         payments: Arc::new(LivePayments::new(state.clone(), outputs.checks.clone())),

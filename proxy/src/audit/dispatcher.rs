@@ -8,6 +8,7 @@ use parking_lot::RwLock;
 use tokio::sync::{Semaphore, mpsc};
 
 use super::comparer::workers::{UNVERIFIED, VERIFIED};
+use super::overload::{Allowances, is_behind};
 use super::{Audit, SiteAudit};
 use crate::model::identity::Identity;
 use crate::model::observation::Observation;
@@ -42,6 +43,7 @@ impl Dispatcher {
         while self.audit().is_some_and(|audit| !audit.is_ready()) {
             tokio::time::sleep(READY_POLL).await;
         }
+        let mut allowances = Allowances::default();
         while let Some(observation) = next_in_batches(&mut queue).await {
             let Some(site) = self.site_of(&observation, &settings) else { continue };
             let (head, verifier) = (&observation.head, &site.comparer.fetchers.verifier);
@@ -61,7 +63,13 @@ impl Dispatcher {
                 });
                 continue;
             }
-            site.intake.observe(observation, known.unwrap_or(Identity::Unverifiable)).await;
+            let identity = known.unwrap_or(Identity::Unverifiable);
+            let agent = (observation.site, &*head.claim.agent.token);
+            let verified = (identity == Identity::Verified).then_some(agent);
+            match is_behind(&queue, &observation) && !allowances.take(verified) {
+                true => site.intake.only_count(observation, identity).await,
+                false => site.intake.observe(observation, identity).await,
+            }
         }
     }
 

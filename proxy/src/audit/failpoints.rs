@@ -10,7 +10,7 @@ pub fn before_a_page_check() {
 }
 
 pub fn before_an_observation() {
-    if *FAULT == "stall" {
-        std::thread::sleep(std::time::Duration::MAX);
+    while *FAULT == "stall" && !std::path::Path::new("go-on").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(50));
     }
 }

@@ -1,13 +1,14 @@
 //! Which checks run outside a grade, and the count of their results.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use crawlsight_catalog::checks::listed::PageFault;
 use crawlsight_catalog::checks::protocols::DEMAND_CHECKS;
 use crawlsight_catalog::{Check, Context, Judged, Mark, Run, checks};
 use crawlsight_config::FINDING_CHECKS;
 use crawlsight_survey::crawl::survey::Visit;
+use prometheus::IntCounter;
 
 use crate::util::metrics::{Counters, Metrics};
 
@@ -36,9 +37,14 @@ fn as_page_check(check: &'static Check) -> Option<PageCheck> {
     }
 }
 
+/// A check, and its series for each result. Finding one by its labels costs more than to count.
+type Series = (&'static str, [OnceLock<IntCounter>; Mark::ALL.len()]);
+
 #[derive(Clone)]
 pub struct CheckCounts {
     results: Counters,
+    /// In the order of [`on_traffic`].
+    of_pages: Arc<[Series]>,
     /// Whether each of [`FINDING_CHECKS`] has passed or failed since the process started.
     judged: Arc<[AtomicBool; FINDING_CHECKS.len()]>,
 }
@@ -55,16 +61,33 @@ impl CheckCounts {
         {
             results.with(&[check, result.label()]);
         }
-        Self { results, judged: before.map(|before| before.judged.clone()).unwrap_or_default() }
+        let of_pages = on_traffic().map(|(id, _)| (id, Default::default())).collect();
+        let judged = before.map(|before| before.judged.clone()).unwrap_or_default();
+        Self { results, of_pages, judged }
+    }
+
+    /// Takes a result for each of [`on_traffic`].
+    pub fn count_page(&self, results: &[Mark]) {
+        for ((check, series), result) in self.of_pages.iter().zip(results) {
+            let first = || {
+                self.note_judged(check, *result);
+                self.results.with(&[check, result.label()])
+            };
+            series[*result as usize].get_or_init(first).inc();
+        }
     }
 
     pub fn count(&self, check: &str, result: Mark) {
+        self.note_judged(check, result);
+        self.results.with(&[check, result.label()]).inc();
+    }
+
+    fn note_judged(&self, check: &str, result: Mark) {
         if let Some(index) = FINDING_CHECKS.iter().position(|known| *known == check)
             && matches!(result, Mark::Pass | Mark::Fail)
         {
             self.judged[index].store(true, Ordering::Relaxed);
         }
-        self.results.with(&[check, result.label()]).inc();
     }
 
     pub fn judged(&self) -> impl Iterator<Item = &'static str> {

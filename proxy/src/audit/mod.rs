@@ -11,6 +11,7 @@ pub mod grader;
 pub mod handover;
 pub mod intake;
 pub mod live_checks;
+mod overload;
 pub mod peers;
 pub mod prober;
 mod replica;
@@ -108,6 +109,7 @@ impl Audit {
             let is_due = !is_shared || tick.is_multiple_of(SHARE_EVERY);
             self.save(if is_due { TrafficRecorder::save_if_idle } else { |_| {} });
             if is_shared {
+                self.store.check_for_a_stall();
                 let leases = self.sites.iter().filter_map(|site| site.store().lease());
                 self.budgets.share(&self.settings, leases.map(|lease| lease.share_of_budget()));
             }

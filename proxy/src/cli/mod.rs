@@ -73,7 +73,7 @@ enum Command {
     Logs(logs::Args),
     /// Show the policy in force, or pin today's robots.txt as the new one
     Policy(policy::Args),
-    /// Back up the store
+    /// Back up the store, or copy it into PostgreSQL
     Store(store::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),

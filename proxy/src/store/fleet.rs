@@ -23,6 +23,7 @@ pub struct Fleet {
     wake: Condvar,
     is_started: AtomicBool,
     is_in_touch: AtomicBool,
+    is_stalled: AtomicBool,
     mark_keys: ArcSwap<Vec<[u8; 32]>>,
 }
 
@@ -44,6 +45,7 @@ impl Fleet {
             wake: Condvar::new(),
             is_started: false.into(),
             is_in_touch: false.into(),
+            is_stalled: false.into(),
             mark_keys: ArcSwap::default(),
         }
     }
@@ -51,7 +53,10 @@ impl Fleet {
     /// Call once the settings are in force. `sites` are their names in the store.
     pub fn join(self: &Arc<Self>, settings: &Settings, sites: &[&str]) {
         self.change(|member| {
-            member.leases.retain(|site, _| sites.contains(&&**site));
+            // An undecided term would hold up its writes, and all behind them, for good.
+            for (_, gone) in member.leases.extract_if(.., |site, _| !sites.contains(&&**site)) {
+                gone.standing().term.inspect(|term| term.end());
+            }
             member.announcement.name = settings.replica.clone().unwrap_or_default();
             member.announcement.is_grader =
                 settings.grader.is_some() && !settings.leaves_grades_to_another();
@@ -92,6 +97,14 @@ impl Fleet {
 
     pub(super) fn set_in_touch(&self, is_in_touch: bool) {
         self.is_in_touch.store(is_in_touch, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_stalled(&self) -> bool {
+        self.is_stalled.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn set_stalled(&self, is_stalled: bool) {
+        self.is_stalled.store(is_stalled, Ordering::Relaxed);
     }
 
     pub(super) fn set_mark_keys(&self, keys: Vec<[u8; 32]>) {

@@ -83,6 +83,7 @@ impl Heartbeat {
                     ),
                     leader: row.leader.clone(),
                     is_cut_off: false,
+                    is_stalled: fleet.is_stalled(),
                     is_asked_for,
                     has_messages: row.has_messages,
                     others: others.len(),

@@ -23,6 +23,8 @@ pub struct Lease {
     /// The term for which the audit has read the site's state, and may write it.
     term: ArcSwapOption<Term>,
     judges: AtomicBool,
+    /// The second since which this replica has found things that the leader may not have heard of.
+    pub alone_since: Mutex<Option<u64>>,
 }
 
 /// What the last heartbeat found.
@@ -33,6 +35,8 @@ pub struct Standing {
     /// The name of the replica that has it.
     pub leader: Option<String>,
     pub is_cut_off: bool,
+    /// The heartbeat gets through, but this replica's writes do not.
+    pub is_stalled: bool,
     /// The replica that `grader` names is waiting for the lease.
     pub is_asked_for: bool,
     /// Other replicas have left evidence or commands for the leader.
@@ -54,10 +58,22 @@ pub struct Term {
     checked_at: Mutex<Instant>,
 }
 
+impl Standing {
+    /// Whether other replicas hear nothing from this one.
+    pub fn is_alone(&self) -> bool {
+        self.is_cut_off || self.is_stalled
+    }
+}
+
 impl Lease {
     pub(super) fn new() -> Self {
         let standing = watch::Sender::default();
-        Self { standing, term: ArcSwapOption::empty(), judges: false.into() }
+        Self {
+            standing,
+            term: ArcSwapOption::empty(),
+            judges: false.into(),
+            alone_since: None.into(),
+        }
     }
 
     pub fn watch(&self) -> watch::Receiver<Standing> {
@@ -70,6 +86,12 @@ impl Lease {
 
     pub fn others(&self) -> usize {
         self.standing.borrow().others
+    }
+
+    /// Whether it leads other replicas, whose evidence comes a little late.
+    pub fn hears_others(&self) -> bool {
+        let standing = self.standing.borrow();
+        standing.others > 0 && !standing.is_cut_off && self.term().is_some()
     }
 
     pub fn term(&self) -> Option<Arc<Term>> {
@@ -93,8 +115,8 @@ impl Lease {
 
     /// The part of the site's fetch budget that this replica may use.
     pub fn share_of_budget(&self) -> f64 {
-        let Standing { term, is_cut_off, others, .. } = &*self.standing.borrow();
-        match (term.is_some(), *is_cut_off && *others > 0) {
+        let standing @ Standing { term, others, .. } = &*self.standing.borrow();
+        match (term.is_some(), standing.is_alone() && *others > 0) {
             (true, false) => 1.0,
             (true, true) => LEADERS_SHARE,
             (false, true) => (1.0 - LEADERS_SHARE) / *others as f64,

@@ -63,6 +63,17 @@ struct Shared {
 
 thread_local! {
     static FAILED_READS: Cell<u64> = const { Cell::new(0) };
+    /// Some within [`hurrying_reads`]: the failed reads before it.
+    static HURRYING: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// For work that others wait for. A shared store gets a second for each read, and after one has
+/// failed the rest fail at once, as they do in an outage.
+pub fn hurrying_reads<T>(work: impl FnOnce() -> T) -> T {
+    HURRYING.set(Some(FAILED_READS.get()));
+    let done = work();
+    HURRYING.set(None);
+    done
 }
 
 /// A read that fails gives nothing, which looks like an empty store. This also gives whether every
@@ -208,12 +219,21 @@ impl StoreHandle {
 
     /// Whether it works, and holds every change that it once refused.
     pub fn is_healthy(&self) -> bool {
-        self.healthy.load(Ordering::Relaxed) && self.fleet().is_none_or(|it| it.is_in_touch())
+        self.healthy.load(Ordering::Relaxed)
+            && self.fleet().is_none_or(|it| it.is_in_touch() && !it.is_stalled())
+    }
+
+    /// Tells the fleet whether this replica's writes get through. Call it every second.
+    pub fn check_for_a_stall(&self) {
+        if let Some((fleet, writer)) = self.fleet().zip(self.writer.as_ref()) {
+            fleet.set_stalled(writer.is_stalled());
+        }
     }
 
     fn read<T: Default>(&self, read: impl FnOnce(&dyn Store) -> backend::Result<T>) -> T {
+        let has_given_up = HURRYING.get().is_some_and(|before| before != FAILED_READS.get());
         let read = match (self.store.as_deref(), self.fleet()) {
-            (_, Some(fleet)) if !fleet.is_in_touch() => Err(None),
+            (_, Some(fleet)) if has_given_up || !fleet.is_in_touch() => Err(None),
             (Some(store), _) => read(store).map_err(Some),
             (None, _) => Ok(T::default()),
         };

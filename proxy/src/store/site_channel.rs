@@ -48,10 +48,10 @@ impl SiteChannel {
     }
 
     /// The sightings that other replicas have sent since the last call.
-    pub fn sightings(&self, Cursor(last): &mut Cursor) -> Vec<Vec<u8>> {
-        let rows = self.ask(|| self.fleet.messages.sightings(&self.site, last)).unwrap_or_default();
+    pub fn sightings(&self, Cursor(last): &mut Cursor) -> Result<Vec<Vec<u8>>> {
+        let rows = self.ask(|| self.fleet.messages.sightings(&self.site, last))?;
         last.extend(rows.iter().map(|(sender, id, _)| (*sender, *id)));
-        rows.into_iter().map(|(_, _, body)| body).collect()
+        Ok(rows.into_iter().map(|(_, _, body)| body).collect())
     }
 
     /// Has the leader carry out a command, once at most, and waits for its reply.

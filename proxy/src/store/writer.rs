@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -10,6 +10,7 @@ use super::backend::{Store, StoreError, Write};
 use super::pending::{MAX_BATCH, Pending, Ticket};
 
 const RETRY_EVERY: Duration = Duration::from_millis(500);
+const STALL: Duration = Duration::from_secs(4);
 const MAX_WAIT_AT_FLUSH: Duration = Duration::from_secs(5);
 const MAX_WAIT_AT_CLOSE: Duration = Duration::from_secs(15);
 
@@ -28,6 +29,8 @@ struct Shared {
 struct State {
     pending: Pending,
     failures: u64,
+    /// When it began to try the oldest of the pending writes.
+    trying_since: Option<Instant>,
     wants_erasing: bool,
     is_closing: bool,
     is_closed: bool,
@@ -70,6 +73,10 @@ impl Writer {
         };
         self.0.progress.wait_while_for(&mut state, is_under_way, MAX_WAIT_AT_FLUSH);
         !state.pending.has_any_through(last)
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.0.state.lock().trying_since.is_some_and(|since| since.elapsed() > STALL)
     }
 
     pub fn erase_deleted(&self) {
@@ -129,6 +136,7 @@ impl Worker {
         let mut most = if self.is_failing { 1 } else { MAX_BATCH };
         while state.pending.count() > 0 {
             let (tickets, batch) = state.pending.begin(most);
+            state.trying_since.get_or_insert_with(Instant::now);
             match MutexGuard::unlocked(state, || self.store.apply(&batch)) {
                 Err(StoreError::Refused(_) | StoreError::Full(_)) if batch.len() > 1 => {
                     most = 1;
@@ -142,10 +150,11 @@ impl Worker {
                 }),
                 written => written?,
             }
-            most = most.saturating_mul(2);
+            (most, state.trying_since) = (most.saturating_mul(2), None);
             tickets.into_iter().for_each(|ticket| state.pending.remove(ticket));
             shared.progress.notify_all();
         }
+        state.trying_since = None;
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use super::metrics::Metrics;
 pub struct ByteBudget(Arc<Pool>);
 
 struct Pool {
+    size: usize,
     left: AtomicUsize,
     gauge: IntGauge,
 }
@@ -26,7 +27,7 @@ impl ByteBudget {
     pub fn new(bytes: usize, metrics: &Metrics) -> Self {
         let gauge =
             metrics.int_gauge("audit_held_bytes", "Body bytes held for the audit.", &[]).with(&[]);
-        Self(Arc::new(Pool { left: AtomicUsize::new(bytes), gauge }))
+        Self(Arc::new(Pool { size: bytes, left: AtomicUsize::new(bytes), gauge }))
     }
 
     pub fn empty_permit(&self) -> BytePermit {
@@ -45,6 +46,11 @@ impl BytePermit {
         self.bytes += bytes;
         self.overhead += overhead;
         true
+    }
+
+    /// Of the whole budget.
+    pub fn is_a_third_taken(&self) -> bool {
+        self.pool.left.load(Ordering::Relaxed) < self.pool.size / 3 * 2
     }
 
     pub fn bytes(&self) -> usize {

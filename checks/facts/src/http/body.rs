@@ -37,7 +37,10 @@ impl Capture {
 
 /// Undoes the `Content-Encoding` of `wire`. What was decoded before a fault is kept.
 pub fn decode(headers: &HeaderMap, wire: Capture, cap: usize) -> Capture {
-    let codings: Vec<String> = codings(headers).collect();
+    undo(&Vec::from_iter(codings(headers)), wire, cap)
+}
+
+pub(super) fn undo(codings: &[String], wire: Capture, cap: usize) -> Capture {
     if codings.len() > MAX_CODINGS {
         return Capture::partial(Bytes::new(), Gap::Unreadable("too many content codings".into()));
     }
@@ -59,7 +62,7 @@ pub fn unaccepted_coding(headers: &HeaderMap, accept_encoding: &str) -> Option<S
     })
 }
 
-fn codings(headers: &HeaderMap) -> impl Iterator<Item = String> {
+pub(super) fn codings(headers: &HeaderMap) -> impl Iterator<Item = String> {
     headers
         .get_all(CONTENT_ENCODING)
         .into_iter()

@@ -2,6 +2,7 @@
 
 pub mod body;
 pub mod caching;
+mod deferred;
 pub mod derived;
 pub mod events;
 pub mod gap;

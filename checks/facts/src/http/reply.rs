@@ -10,6 +10,7 @@ use http::header::{AsHeaderName, CONTENT_TYPE, LINK, LOCATION};
 use url::Url;
 
 use crate::http::body;
+use crate::http::deferred::Body;
 use crate::http::derived::{Derived, TypeCache};
 use crate::http::sniff::{self, Shape};
 use crate::http::web_link::{self, WebLink};
@@ -29,7 +30,7 @@ pub struct Reply {
     pub url: Url,
     pub status: u16,
     pub headers: HeaderMap,
-    body: Capture,
+    body: Body,
     digest: OnceLock<u64>,
     derived: Arc<Parsed>,
 }
@@ -62,14 +63,36 @@ impl Reply {
         if matches!(status, 204 | 206 | 304) {
             body.gap = Some(Gap::NoBody);
         }
-        let reply = Self::of_decoded(url, status, headers, body);
+        let reply = Self::of_body(url, status, headers, Body::Decoded(body));
         // Nothing reads part of a page, though part of a sitemap or a robots.txt is of use.
-        match &reply.body.gap {
+        match reply.gap() {
             Some(Gap::Oversized(_) | Gap::InflatesPastCap(_)) if reply.is_html() => {
                 reply.start(None)
             }
             _ => reply,
         }
+    }
+
+    /// For a whole body that has been decoded before, and then had this `digest` and `length`. Its
+    /// pieces are joined and decoded only if something reads it.
+    pub fn seen_before(
+        url: Url,
+        headers: HeaderMap,
+        wire: Vec<Bytes>,
+        (digest, length): (u64, usize),
+    ) -> Self {
+        let body = Body::deferred(wire, body::codings(&headers).collect(), length);
+        Self::of_body(url, 200, headers, body).with_digest(digest)
+    }
+
+    /// For a caller that has already hashed the body as [`Reply::digest`] does.
+    pub fn with_digest(self, digest: u64) -> Self {
+        Self { digest: digest.into(), ..self }
+    }
+
+    /// The same reply in less memory, for a cache. Read only its [`Reply::unparsed`] copies.
+    pub fn compressed(&self) -> Self {
+        self.with_body(self.body.compressed()).with_digest(self.digest())
     }
 
     /// The same reply without its text and facts, which outweigh its bytes.
@@ -79,13 +102,13 @@ impl Reply {
 
     /// The same reply with [`START_BYTES`] of its body at most. With no `gap`, they stand for all.
     pub fn start(&self, gap: Option<Gap>) -> Self {
-        let Capture { bytes, gap: own_gap } = &self.body;
+        let Capture { bytes, gap: own_gap } = self.captured();
         let Some(start) = bytes.get(..START_BYTES) else { return self.unparsed() };
         // So that no character is cut in two.
         let end = start.iter().rposition(u8::is_ascii).map_or(START_BYTES, |last| last + 1);
         let bytes = Bytes::copy_from_slice(&start[..end]);
-        let start = self.with_body(Capture { bytes, gap: own_gap.clone().or(gap) });
-        Self { digest: self.digest().into(), ..start }
+        let start = Capture { bytes, gap: own_gap.clone().or(gap) };
+        self.with_body(Body::Decoded(start)).with_digest(self.digest())
     }
 
     /// This reply's head over the body and the facts of `other`, which are not copied.
@@ -99,7 +122,7 @@ impl Reply {
     pub fn reads_like(&self, other: &Self) -> bool {
         let same = |name| self.headers.get_all(&name) == other.headers.get_all(&name);
         self.digest() == other.digest()
-            && self.body == other.body
+            && self.captured() == other.captured()
             && (self.status, self.url.origin()) == (other.status, other.url.origin())
             && same(CONTENT_TYPE)
             && same(LINK)
@@ -107,17 +130,17 @@ impl Reply {
 
     /// By its label and by its first bytes.
     pub fn is_html(&self) -> bool {
-        let first = &self.body.bytes[..self.body.bytes.len().min(4096)];
+        let first = &self.captured().bytes[..self.captured().bytes.len().min(4096)];
         let first = String::from_utf8_lossy(first);
         self.kind() == BodyKind::Html
             && (sniff::shape(&first) == Shape::HtmlDocument || sniff::holds_html(&first))
     }
 
-    fn with_body(&self, body: Capture) -> Self {
-        Self::of_decoded(self.url.clone(), self.status, self.headers.clone(), body)
+    fn with_body(&self, body: Body) -> Self {
+        Self::of_body(self.url.clone(), self.status, self.headers.clone(), body)
     }
 
-    fn of_decoded(url: Url, status: u16, headers: HeaderMap, body: Capture) -> Self {
+    fn of_body(url: Url, status: u16, headers: HeaderMap, body: Body) -> Self {
         Self { url, status, headers, body, digest: OnceLock::new(), derived: Arc::default() }
     }
 
@@ -151,17 +174,33 @@ impl Reply {
 
     /// The whole body, or why there is none to judge.
     pub fn body(&self) -> Result<&Bytes, Gap> {
-        self.body.gap.clone().map_or(Ok(&self.body.bytes), Err)
+        let Capture { bytes, gap } = self.captured();
+        gap.clone().map_or(Ok(bytes), Err)
+    }
+
+    /// Why there is no whole body. This and the next two decode nothing.
+    pub fn gap(&self) -> Option<&Gap> {
+        self.body.gap()
+    }
+
+    /// Of as much of the body as was captured, with its content coding undone.
+    pub fn length(&self) -> usize {
+        self.body.length()
+    }
+
+    /// What the body takes in memory just now.
+    pub fn bytes_held(&self) -> usize {
+        self.body.bytes_held()
     }
 
     /// As much of the body as was captured, whole or not.
     pub fn captured(&self) -> &Capture {
-        &self.body
+        self.body.get()
     }
 
     /// As much of the body as was captured, as text.
     pub fn captured_text(&self) -> &str {
-        let bytes = &self.body.bytes;
+        let bytes = &self.captured().bytes;
         self.derived.text.get_or_init(|| match text::decode(bytes, self.charset()) {
             Cow::Borrowed(text) => {
                 bytes.slice_ref(text.as_bytes()).try_into().unwrap_or_else(|_| text.into())
@@ -172,7 +211,7 @@ impl Reply {
 
     /// A hash of as much of the body as was captured, with its content coding undone.
     pub fn digest(&self) -> u64 {
-        *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&self.body.bytes))
+        *self.digest.get_or_init(|| xxhash_rust::xxh3::xxh3_64(&self.captured().bytes))
     }
 
     /// The body read as a `T`, on first use.

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::outcome::fingerprint::FINGERPRINTS;
 use crate::outcome::{self, Outcome, Reading};
 use crate::{Gap, Reply};
 
@@ -73,6 +74,15 @@ impl Answer {
             Err(gap) => Treatment::Unknown(gap.clone()),
         };
         Self { reply: reply.map(Arc::new), treatment, first_byte: None }
+    }
+
+    /// As [`Answer::new`], for a 200 whose body is known to be no block page. It is not read.
+    pub fn of_ordinary_body(reply: Reply) -> Self {
+        if FINGERPRINTS.by_header(&reply).is_some() {
+            return Self::new(Ok(reply));
+        }
+        let treatment = Treatment::Admitted(Outcome::Served);
+        Self { reply: Ok(reply.into()), treatment, first_byte: None }
     }
 
     /// Of a client that left before it had its answer.

@@ -179,7 +179,7 @@ impl Fingerprints {
         }
     }
 
-    fn by_header(&'static self, reply: &Reply) -> Option<Found> {
+    pub fn by_header(&'static self, reply: &Reply) -> Option<Found> {
         let refused = Outcome::of_status(reply.status).is_refusal() && reply.status < 500;
         self.table.header.iter().filter(|print| refused || !print.refusals_only).find_map(|print| {
             let value = reply.header(print.name.as_str())?;

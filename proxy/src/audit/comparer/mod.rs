@@ -22,7 +22,7 @@ use super::rules::{ACCESS, Event, Job, PARITY, SHELL, Trigger};
 use super::site_state::SiteState;
 use crate::model::finding::{Finding, Key, PathId, folder_of};
 use crate::util::clock;
-use baselines::Baselines;
+use baselines::{Baselines, BrowserCopy};
 use own_copies::Proved;
 
 /// This many 429s in a row, with a rest after each, are a block by another name.
@@ -47,16 +47,43 @@ impl Comparer {
         (trial, more)
     }
 
-    /// Ends a job with no fetch if the agent got the very bytes that a browser has just got.
-    async fn compare_at_once(&self, Job { request, trigger }: &mut Job) -> Option<Vec<Job>> {
-        self.recall(request, trigger);
-        let digest = |answer: &Option<Answer>| Some(answer.as_ref()?.served().ok()?.digest());
-        if digest(&request.baseline)? != digest(&request.observed)? {
-            return None;
-        }
-        let trial = &compare::run(&self.fetchers.none, request.clone()).await.trial;
+    /// Ends a job with no fetch, if the agent got the very bytes that a browser has got, or bytes
+    /// that the browser's copy has cleared before.
+    async fn compare_at_once(&self, Job { request, trigger }: &Job) -> Option<Vec<Job>> {
+        let agent = request.observed.as_ref()?;
+        let (reply, copy) = (agent.served().ok()?, self.browser_copy(request, trigger)?);
+        let trial = &match copy.verdict_on(reply) {
+            Some(content) => Trial {
+                url: request.url.clone(),
+                token: request.token.clone(),
+                persona: request.persona.clone(),
+                agent: agent.clone(),
+                browser: Some(copy.answer()),
+                access: Access::Admitted,
+                content: Ok(content),
+            },
+            None if copy.has_bytes_of(reply) => {
+                let mut request = Request { baseline: Some(copy.answer()), ..request.clone() };
+                self.recall(&mut request, trigger);
+                let trial = compare::run(&self.fetchers.none, request).await.trial;
+                copy.note_cleared(reply, trial.content.as_ref().ok()?);
+                trial
+            }
+            None => return None,
+        };
         self.baselines.own_copies.forget(trial);
-        trial.content.is_ok().then(|| self.findings.submit(Event::Compared { trial, trigger }))
+        Some(self.findings.submit(Event::Compared { trial, trigger }))
+    }
+
+    /// Only a fresh copy may close a finding. One from an earlier round serves for real traffic
+    /// alone, and only while no page of the site is known to differ.
+    fn browser_copy(&self, request: &Request, trigger: &Trigger) -> Option<Arc<BrowserCopy>> {
+        let copy = self.baselines.get(&request.url, request.persona.language.as_ref())?;
+        let open = &self.findings.read().open;
+        let is_here = |check| open.has(&Key::new(check, &request.token, path_of(&request.url)));
+        let is_recent = self.baselines.is_of_this_round(&copy)
+            || (trigger.is_traffic() && open.of_check(PARITY).next().is_none());
+        (is_recent && (open.is_empty() || !(is_here(PARITY) || is_here(SHELL)))).then_some(copy)
     }
 
     /// Fills in what is remembered about a request's URL.
@@ -87,10 +114,6 @@ impl Comparer {
             shell: proved(SHELL).is_some(),
             refuses_others: rules.open.of_check(ACCESS).any(|open| open.replay().is_some()),
         };
-        // Only a fresh browser copy may close a finding.
-        if request.baseline.is_none() && open(PARITY).is_none() && open(SHELL).is_none() {
-            request.baseline = self.baselines.get(&request.url, request.persona.language.as_ref());
-        }
         request.noise = self.baselines.noise.get(&PathId::of(path)).unwrap_or_default();
         request.known = known;
     }
@@ -98,6 +121,9 @@ impl Comparer {
     /// Fetches with what is remembered, and remembers what it learns.
     async fn fetch(&self, fetcher: &Fetcher, mut request: Request, trigger: &mut Trigger) -> Trial {
         let (state, backoff) = (&self.state, &self.fetchers.backoff);
+        let copy =
+            request.baseline.is_none().then(|| self.browser_copy(&request, trigger)).flatten();
+        request.baseline = request.baseline.or_else(|| Some(copy.as_ref()?.answer()));
         self.recall(&mut request, trigger);
         let token = request.token.clone();
         request.survey_vicinity(|other| self.fetchers.verifier.contains(&token, other));
@@ -126,6 +152,11 @@ impl Comparer {
             self.findings.submit(Event::NotAPage { path });
             let gap = fetched_once();
             return Trial { access: Access::Unknown(gap.clone()), content: Err(gap), ..trial };
+        }
+        if let (Some(copy), None, Ok(reply), Ok(content)) =
+            (copy, &concluded.baseline, trial.agent.served(), &trial.content)
+        {
+            copy.note_cleared(reply, content);
         }
         if let Some(control) = &concluded.baseline {
             self.baselines.keep(&trial.url, trial.persona.language.as_ref(), control);

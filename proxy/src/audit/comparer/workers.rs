@@ -59,9 +59,9 @@ impl Workers {
         (0..waiting).for_each(|_: usize| self.skips.count(Skipped::Superseded));
     }
 
-    pub async fn take(&self, mut job: Job) {
+    pub async fn take(&self, job: Job) {
         if job.trigger.is_traffic()
-            && let Some(more) = self.comparer.compare_at_once(&mut job).await
+            && let Some(more) = self.comparer.compare_at_once(&job).await
         {
             return more.into_iter().for_each(|job| self.enqueue(job));
         }

@@ -10,7 +10,7 @@ use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use bytes::Bytes;
+use crawlsight_facts::Reply;
 use crawlsight_facts::http::caching::is_fresh_for_anyone;
 use crawlsight_facts::outcome::Outcome;
 use http::Method;
@@ -98,14 +98,14 @@ impl Handover {
             (false, true) => Heard::InSample,
             (false, false) => Heard::BeyondSample,
         };
-        let body = public_body(request, is_findable).filter(|(_, digest)| {
+        let body = public_page(request, is_findable).filter(|reply| {
             heard != Heard::Afterwards
                 && message.body_bytes < MAX_BODY_BYTES
-                && allowance.take(hash_of((agent, path)), *digest, request.is_verified())
+                && allowance.take(hash_of((agent, path)), reply.digest(), request.is_verified())
         });
-        let length = body.as_ref().map(|(bytes, _)| bytes.len());
+        let length = body.map(Reply::length);
         message.body_bytes += length.unwrap_or(0);
-        message.evidence.bodies.extend(body.map(|(bytes, _)| bytes));
+        message.evidence.bodies.extend(body.map(|reply| reply.captured().bytes.clone()));
         let is_public = |target: &str| self.is_findable(target);
         message.evidence.requests.push(Witnessed::of(request, heard, length, &is_public));
         true
@@ -186,13 +186,12 @@ impl Sink for Handover {
     }
 }
 
-/// With its digest, if it is a page that anyone would have got.
-fn public_body(request: &AgentRequest, is_findable: bool) -> Option<(Bytes, u64)> {
+/// The reply, if it is a whole page that anyone would have got.
+fn public_page(request: &AgentRequest, is_findable: bool) -> Option<&Reply> {
     let (head, reply) = (&request.head, request.answer.served().ok()?);
     let is_anonymous = head.method == Method::GET && !head.has_cookie && !head.has_authorization;
     let is_public = is_findable || (head.url.query().is_none() && is_fresh_for_anyone(reply));
-    let body = reply.body().ok().filter(|_| is_anonymous && is_public && reply.kind().is_page())?;
-    Some((body.clone(), reply.digest()))
+    (is_anonymous && is_public && reply.kind().is_page() && reply.gap().is_none()).then_some(reply)
 }
 
 fn hash_of(value: impl Hash) -> u64 {

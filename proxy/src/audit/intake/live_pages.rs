@@ -13,9 +13,8 @@ use crawlsight_facts::outcome::Outcome;
 use crawlsight_survey::crawl::survey::Visit;
 use moka::sync::Cache;
 use tokio::sync::Semaphore;
-use xxhash_rust::xxh3::Xxh3;
 
-use crate::audit::comparer::baselines::without_parsed;
+use crate::audit::comparer::baselines::{identity_of, without_parsed};
 use crate::audit::cpu_throttle::CpuThrottle;
 use crate::audit::findings::Outputs;
 use crate::audit::live_checks;
@@ -29,8 +28,6 @@ const REMEMBERED_FOR: Duration = Duration::from_secs(600);
 const MAX_WAITING: usize = 256;
 /// A larger page takes several places in the line, or all of them.
 const PLACE_BYTES: usize = 16 * 1024;
-/// The headers that page checks read.
-const HEADERS: [&str; 4] = ["content-type", "content-language", "link", "x-robots-tag"];
 
 pub struct LivePages {
     state: Arc<SiteState>,
@@ -80,7 +77,8 @@ impl LivePages {
             request.is_verified().then(|| (request.head.claim.agent.clone(), request.at()));
         // robots.txt and the like are plain text, and no page.
         let is_page = |reply: &Reply| matches!(reply.kind(), BodyKind::Html | BodyKind::Markdown);
-        let Some(reply) = answer.served().ok().filter(|it| it.body().is_ok() && is_page(it)) else {
+        let Some(reply) = answer.served().ok().filter(|it| it.gap().is_none() && is_page(it))
+        else {
             return;
         };
         let key = identity_of(reply);
@@ -88,7 +86,7 @@ impl LivePages {
             return self.count_page(&results, path_of(&reply.url), &reader);
         }
         let mut held = self.bodies.empty_permit();
-        let places = (reply.captured().bytes.len() / PLACE_BYTES).clamp(1, MAX_WAITING);
+        let places = (reply.length() / PLACE_BYTES).clamp(1, MAX_WAITING);
         let Ok(place) = self.waiting.clone().try_acquire_many_owned(places as u32) else {
             return self.outputs.skips.count(Skipped::PageChecks);
         };
@@ -148,20 +146,9 @@ impl LivePages {
     }
 
     fn count_page(&self, Judged { marks, faults }: &Judged, path: &str, reader: &Reader) {
-        for ((check, _), mark) in live_checks::on_traffic().zip(marks) {
-            self.outputs.checks.count(check, *mark);
-        }
+        self.outputs.checks.count_page(marks);
         let Some((agent, at)) = reader else { return };
         let copy = JudgedCopy { at: *at, agent, path, faults };
         self.outputs.sinks.iter().for_each(|sink| sink.copy(&copy));
     }
-}
-
-fn identity_of(reply: &Reply) -> u64 {
-    let mut hash = Xxh3::with_seed(reply.digest());
-    hash.update(reply.url.as_str().as_bytes());
-    for value in HEADERS.iter().flat_map(|name| reply.headers.get_all(*name)) {
-        hash.update(value.as_bytes());
-    }
-    hash.digest()
 }

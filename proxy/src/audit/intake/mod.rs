@@ -2,6 +2,7 @@
 //! to the rules, and compared if the rules ask for that.
 
 mod crawls;
+pub mod held_refusals;
 pub mod known_bodies;
 pub mod live_pages;
 pub mod live_payments;
@@ -13,7 +14,7 @@ use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::page::directives;
-use crawlsight_facts::{Gap, Refusal, Reply};
+use crawlsight_facts::{Answer, Gap, Refusal, Reply};
 use crawlsight_gather::is_private;
 use http::Method;
 
@@ -25,8 +26,9 @@ use super::handover::Handover;
 use super::rules::Event;
 use super::site_state::SiteState;
 use crate::model::identity::Identity;
-use crate::model::observation::{AgentRequest, Heard, Logged, Observation, Skipped, Via};
+use crate::model::observation::{AgentRequest, Heard, Logged, Observation, Observed, Skipped, Via};
 use crate::sinks::activity::Activities;
+use held_refusals::HeldRefusals;
 use known_bodies::KnownBodies;
 use live_pages::LivePages;
 use live_payments::LivePayments;
@@ -41,7 +43,8 @@ pub struct Intake {
     pub workers: Arc<Workers>,
     pub outputs: Outputs,
     pub activity: Arc<Activities>,
-    pub bodies: KnownBodies,
+    pub bodies: Arc<KnownBodies>,
+    pub held: HeldRefusals,
     pub own_copies: OwnCopies,
     pub pages: Arc<LivePages>,
     pub payments: Arc<LivePayments>,
@@ -58,7 +61,7 @@ impl Intake {
             let is_left_out =
                 self.handover.as_ref().is_some_and(|it| !is_impostor && !it.request(&request));
             if is_impostor || self.outputs.store.judges() {
-                return self.judge(&request).await;
+                return self.judge(request).await;
             }
             if is_left_out {
                 self.outputs.skips.count(Skipped::Budget);
@@ -72,18 +75,46 @@ impl Intake {
         self.outputs.drops.catch_panic(work).await;
     }
 
+    /// For a request that the audit has no time for. Its outcome is told by its status and headers.
+    pub async fn only_count(&self, mut observation: Observation, identity: Identity) {
+        if let Observed::Captured(Ok(response), _) = &mut observation.response {
+            response.chunks.clear();
+            response.gap = Some(Gap::Unreadable("the audit was behind".into()));
+        }
+        let work = async { self.count(&self.decode(observation, identity)) };
+        self.outputs.drops.catch_panic(work).await;
+        self.outputs.skips.count(Skipped::Overload);
+    }
+
     /// For a request that has been counted, here or by another replica.
-    pub async fn judge(&self, request: &AgentRequest) {
-        if let Err(reason) = self.screen(request) {
+    pub async fn judge(&self, request: AgentRequest) {
+        if let Err(reason) = self.screen(&request) {
             return self.outputs.skips.count(reason);
         }
-        self.check_page(request);
+        self.check_page(&request);
         if let Via::Proxy = request.via {
-            self.learn_about_site(request);
+            self.learn_about_site(&request);
             if request.is_verified() {
-                self.own_copies.note(request);
+                self.own_copies.note(&request);
             }
         }
+        let lease = self.outputs.store.lease();
+        let due = match lease.is_some_and(|lease| lease.hears_others()) {
+            true => self.held.hold(request),
+            false => Some(request),
+        };
+        if let Some(request) = due {
+            self.submit(&request).await;
+        }
+    }
+
+    pub async fn judge_held(&self) {
+        for request in self.held.take_due().iter().filter(|_| self.outputs.store.judges()) {
+            self.submit(request).await;
+        }
+    }
+
+    async fn submit(&self, request: &AgentRequest) {
         let replay = may_replay(request, &self.state);
         for job in self.findings.submit(Event::Requested { request, replay }) {
             self.workers.take(job).await;
@@ -123,8 +154,18 @@ impl Intake {
         head.persona.address.take_if(|address| {
             !settings.replay_address || (identity != Identity::Verified && is_private(*address))
         });
-        let answer = self.bodies.decode(response, &head.url, settings.max_body);
+        let answer = match response {
+            Observed::Status(answer) => *answer,
+            Observed::Captured(Err(gap), _) => Answer::new(Err(gap)),
+            Observed::Captured(Ok(response), _held) => {
+                self.bodies.answer(response, head.url.clone(), settings.max_body)
+            }
+        };
         AgentRequest { head, via, identity, answer, cost, heard: Heard::Directly }
+    }
+
+    fn count(&self, request: &AgentRequest) {
+        self.outputs.sinks.iter().for_each(|sink| sink.request(request));
     }
 
     fn tell_sinks(&self, request: &AgentRequest) {
@@ -132,7 +173,7 @@ impl Intake {
             return;
         }
         let AgentRequest { head, identity, answer, via, .. } = request;
-        self.outputs.sinks.iter().for_each(|sink| sink.request(request));
+        self.count(request);
         self.fetchers.verifier.note(&head.claim, head.credentials.address, *identity);
         if let Via::Proxy = via {
             self.payments.check(answer);

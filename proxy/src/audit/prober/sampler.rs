@@ -38,7 +38,7 @@ pub struct Sampler {
 impl Sampler {
     /// None for a URL that is not the section watch's to fetch.
     pub async fn visit(&self, path: &str) -> Option<Visit> {
-        let Comparer { state, fetchers, .. } = &*self.comparer;
+        let Comparer { state, fetchers, baselines, .. } = &*self.comparer;
         let (url, is_offered) = (state.route().url(path), state.is_offered(path));
         if !state.is_public(path) || (!state.is_watched(path) && (acts(&url) || is_login_url(&url)))
         {
@@ -52,6 +52,7 @@ impl Sampler {
             state.public.set_page(path, false);
             return None;
         }
+        baselines.keep(&page.url, None, &page.answer);
         Some(page)
     }
 

@@ -32,12 +32,12 @@ pub async fn hear(site: &SiteAudit, channel: &SiteChannel) {
         }
         // One agent's requests go through different replicas, and their order matters.
         requests.sort_by_key(AgentRequest::at);
-        for request in &requests {
+        for request in requests {
             if !matches!(request.via, Via::Log(line) if line.is_repeat) {
-                site.incidents.request(request);
+                site.incidents.request(&request);
             }
             match request.heard {
-                Heard::Afterwards => site.activity.note(request),
+                Heard::Afterwards => site.activity.note(&request),
                 _ => site.intake.judge(request).await,
             }
         }
@@ -63,7 +63,7 @@ fn take(site: &SiteAudit, evidence: Evidence, requests: &mut Vec<AgentRequest>) 
     let good = evidence.good.iter().map(|(page, checks)| (*page, faults_named(checks)));
     site.state.leads.add(evidence.suspects, good);
     for finding in evidence.findings {
-        site.findings.submit(Event::Adopted(finding));
+        site.findings.submit(Event::Adopted(finding.into()));
     }
 }
 

@@ -28,7 +28,7 @@ const WATCH_AFTER: Duration = Duration::from_mins(5);
 #[derive(Clone)]
 enum Duty {
     Follow,
-    /// The database is away, so it judges its own traffic. It writes and sends nothing.
+    /// The database is away or takes no writes, so it judges its own traffic. It writes and sends nothing.
     Judge {
         since: Instant,
         watches: bool,
@@ -44,15 +44,22 @@ struct Replica {
     tasks: Tasks,
     mirror: Mirror,
     publisher: Publisher,
-    /// The second since which it has found things that the store may not have.
-    cut_off_at: Option<u64>,
+    /// What it has found under a presumed term may still wait to be written.
+    has_presumed: bool,
 }
 
 pub async fn run(site: Arc<SiteAudit>, channel: SiteChannel) {
     let mut changes = channel.lease.watch();
     let (tasks, mirror, publisher) = Default::default();
-    let mut replica =
-        Replica { site, channel, duty: Duty::Follow, tasks, mirror, publisher, cut_off_at: None };
+    let mut replica = Replica {
+        site,
+        channel,
+        duty: Duty::Follow,
+        tasks,
+        mirror,
+        publisher,
+        has_presumed: false,
+    };
     // After a reload it goes on with what it has in memory.
     match replica.channel.lease.term() {
         Some(term) => replica.start_leading(term),
@@ -69,7 +76,8 @@ pub async fn run(site: Arc<SiteAudit>, channel: SiteChannel) {
 impl Replica {
     async fn step(&mut self, standing: &Standing) {
         self.change_duty(standing);
-        self.cut_off_at = standing.is_cut_off.then(|| self.cut_off_at.unwrap_or_else(clock::now));
+        let since = self.channel.lease.alone_since.lock().unwrap_or_else(clock::now);
+        *self.channel.lease.alone_since.lock() = standing.is_alone().then_some(since);
         match &self.duty {
             Duty::Follow if !standing.is_cut_off => {
                 self.mirror.follow(&self.site, &standing.revisions)
@@ -85,6 +93,7 @@ impl Replica {
             }
             _ => {}
         }
+        self.site.intake.judge_held().await;
         self.site.intake.handover.iter().for_each(|handover| handover.send_if_idle());
     }
 
@@ -105,9 +114,11 @@ impl Replica {
                 }
                 self.follow();
             }
-            (Duty::Follow, _) if standing.is_cut_off => self.judge(Instant::now(), false),
-            (Duty::Judge { .. }, _) if !standing.is_cut_off => self.follow(),
-            (Duty::Judge { since, watches: false }, _) if since.elapsed() > WATCH_AFTER => {
+            (Duty::Follow, _) if standing.is_alone() => self.judge(Instant::now(), false),
+            (Duty::Judge { .. }, _) if !standing.is_alone() => self.follow(),
+            (Duty::Judge { since, watches: false }, _)
+                if standing.is_cut_off && since.elapsed() > WATCH_AFTER =>
+            {
                 self.judge(since, true)
             }
             _ => {}
@@ -126,6 +137,11 @@ impl Replica {
 
     fn judge(&mut self, since: Instant, watches: bool) {
         self.stop_tasks();
+        // It has judged no request since it last did so, and those it remembers would seem unbroken.
+        if !self.channel.lease.judges() {
+            let last_served = self.site.activity.last_successes();
+            self.site.findings.submit(Event::NewOrigin { last_served });
+        }
         self.channel.lease.follow(true);
         let (SiteAudit { prober, grades, .. }, runtime) = (&*self.site, Handle::current());
         match watches {
@@ -145,7 +161,7 @@ impl Replica {
         let site = self.site.clone();
         let store = site.store();
         // What a presumed term has found is to be read back with the rest.
-        if !block_in_place(|| store.flush()) {
+        if self.has_presumed && !block_in_place(|| store.flush()) {
             return;
         }
         let ((stored, good), is_whole) = checking_reads(|| {
@@ -171,14 +187,15 @@ impl Replica {
 
     fn start_leading(&mut self, term: Arc<Term>) {
         self.channel.lease.lead(term.clone());
+        self.has_presumed = term.is_presumed;
         self.site.grader.recorder.export_role(true);
         self.site.start_leading(&self.tasks, &Handle::current());
         (self.duty, self.publisher) = (Duty::Lead(term), Publisher::default());
     }
 
     /// What real traffic has proved here, while the leader could not hear of it.
-    fn hand_over_findings(&mut self) {
-        let Some(since) = self.cut_off_at.take() else { return };
+    fn hand_over_findings(&self) {
+        let Some(since) = self.channel.lease.alone_since.lock().take() else { return };
         let is_news = |it: &Finding| {
             it.confidence == Confidence::Confirmed
                 && it.last_seen >= since

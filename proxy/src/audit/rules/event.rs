@@ -132,7 +132,7 @@ pub enum Event<'a> {
     /// The encoded good pages, as the last leader stored them.
     GoodPagesRead(&'a str),
     /// Another replica has proved it while the database was away.
-    Adopted(Finding),
+    Adopted(Box<Finding>),
 }
 
 /// They are carried out in order.

@@ -160,7 +160,7 @@ impl Rules {
 
             Event::Mirrored { stored, distrusted } => upkeep::mirrored(step, stored, distrusted),
             Event::GoodPagesRead(text) => step.rules.good = GoodPages::decode(text),
-            Event::Adopted(finding) => upkeep::adopted(step, finding),
+            Event::Adopted(finding) => upkeep::adopted(step, *finding),
         }
     }
 }

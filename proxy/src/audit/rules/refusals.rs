@@ -132,7 +132,8 @@ impl RefusalStreaks {
             let bit = rand::random_range(0..64);
             tally.served.retain(|id, _| id.0 >> bit & 1 == 0);
         }
-        tally.served.insert(PathId::of(path), at);
+        let last = tally.served.entry(PathId::of(path)).or_insert(at);
+        *last = at.max(*last);
         tally.refused.remove(&PathId::of(path));
         if !is_incidental(path) {
             tally.served.extend(

@@ -36,8 +36,15 @@ impl Step<'_> {
             finding.reason.push_str(GUESSED_HOST);
         }
         let (open, now) = (&self.rules.open, self.seconds());
-        let mut finding = finding.masked(self.site);
         let earlier = open.get(&finding.key);
+        if earlier.is_none_or(|earlier| earlier.confidence < finding.confidence) {
+            if open.is_full(finding.confidence) {
+                return self.effects.push(Effect::Drop(Dropped::FindingsFull));
+            } else if open.has_enough_like(&finding.key, finding.confidence) {
+                return;
+            }
+        }
+        let mut finding = finding.masked(self.site);
         (finding.first_seen, finding.last_seen) = (earlier.map_or(now, |it| it.first_seen), now);
         finding.deploy = earlier.map_or(&self.rules.last_deploy, |it| &it.deploy).clone();
         match earlier {
@@ -47,14 +54,10 @@ impl Step<'_> {
                     self.publish(FindingChange::Updated(finding.clone()));
                 }
             }
-            _ if open.is_full(finding.confidence) => {
-                return self.effects.push(Effect::Drop(Dropped::FindingsFull));
-            }
-            _ if open.has_enough_like(&finding.key, finding.confidence) => return,
             _ => self
                 .publish(FindingChange::Opened(finding.clone(), earlier.map(|it| it.confidence))),
         }
-        self.rules.open.0.insert(finding.key.clone(), finding);
+        self.rules.open.insert(finding);
     }
 
     /// Notes that an open finding's fault was seen again, on evidence as good as its own.
@@ -64,7 +67,7 @@ impl Step<'_> {
 
     /// A log's line may be read after the deploy that has mended what it shows.
     pub fn renew_as_of(&mut self, key: &Key, confidence: Confidence, at: u64) {
-        let open = self.rules.open.0.get_mut(key).filter(|it| it.confidence == confidence);
+        let open = self.rules.open.get_mut(key).filter(|it| it.confidence == confidence);
         if let Some(open) = open.filter(|open| open.last_seen < at)
             && is_due_for_saving(std::mem::replace(&mut open.last_seen, at), at)
         {
@@ -74,7 +77,7 @@ impl Step<'_> {
 
     /// For a finding that a late line has just opened.
     pub fn backdate(&mut self, key: &Key, last_seen: u64) {
-        if let Some(open) = self.rules.open.0.get_mut(key) {
+        if let Some(open) = self.rules.open.get_mut(key) {
             open.last_seen = open.last_seen.min(last_seen);
         }
     }
@@ -87,7 +90,7 @@ impl Step<'_> {
     }
 
     pub fn close(&mut self, key: &Key, why: &str) {
-        if let Some(finding) = self.rules.open.0.remove(key) {
+        if let Some(finding) = self.rules.open.remove(key) {
             let why = mask_text(why, &|target: &str| target == finding.path);
             self.publish(FindingChange::Closed(finding, why));
         }

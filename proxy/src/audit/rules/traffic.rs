@@ -173,7 +173,7 @@ fn worth_comparing(step: &mut Step, request: &AgentRequest) -> Result<(), Skippe
         {
             may_be_page(&request.head.url).then_some(()).ok_or(Skipped::NothingToCompare)
         }
-        (Treatment::Admitted(Outcome::Served), Ok(reply)) if reply.body().is_ok() => Ok(()),
+        (Treatment::Admitted(Outcome::Served), Ok(reply)) if reply.gap().is_none() => Ok(()),
         (Treatment::Admitted(Outcome::Served) | Treatment::Unknown(_), _) => {
             Err(Skipped::NothingToCompare)
         }
@@ -422,6 +422,6 @@ pub fn unreplayed(request: &AgentRequest) -> Trial {
 /// By its type alone, which takes no parsing.
 fn is_not_a_page(answer: &Answer) -> bool {
     answer.served().is_ok_and(|reply| {
-        reply.kind() == BodyKind::Data || matches!(reply.body(), Err(Gap::NotAPage(_)))
+        reply.kind() == BodyKind::Data || matches!(reply.gap(), Some(Gap::NotAPage(_)))
     })
 }

@@ -34,7 +34,7 @@ pub fn settings_loaded(step: &mut Step, stored: Vec<Finding>) {
             finding.is_masked = false;
         }
         step.publish(FindingChange::Restored(finding.clone()));
-        step.rules.open.0.insert(finding.key.clone(), finding);
+        step.rules.open.insert(finding);
     }
     step.rules.tested.clear();
     let named = named_paths(site);
@@ -51,10 +51,10 @@ pub fn settings_loaded(step: &mut Step, stored: Vec<Finding>) {
 
 pub fn mirrored(step: &mut Step, stored: Vec<Finding>, distrusted: BTreeMap<String, u64>) {
     step.rules.distrusted.0 = distrusted;
-    let before = std::mem::take(&mut step.rules.open.0);
+    let before = step.rules.open.take_all();
     settings_loaded(step, stored);
     // Last, so that no scrape sees a finding that stays open as closed.
-    before.into_values().for_each(|old| step.publish(FindingChange::Forgotten(old)));
+    before.for_each(|old| step.publish(FindingChange::Forgotten(old)));
 }
 
 pub fn adopted(step: &mut Step, finding: Finding) {
@@ -72,7 +72,7 @@ pub fn adopted(step: &mut Step, finding: Finding) {
 /// Gives stored findings back their URLs, for waivers and the policy to be matched with.
 pub fn recall_urls(step: &mut Step, known: impl Fn(PathId) -> Option<String>) {
     let (site, now) = (step.site, step.now);
-    step.rules.open.0.values_mut().for_each(|finding| finding.recall(&known));
+    step.rules.open.all_mut().for_each(|finding| finding.recall(&known));
     step.close_where("it is waived", |open| is_waived(site, &open.key, open.target(), now));
 }
 
@@ -80,7 +80,7 @@ pub fn recall_urls(step: &mut Step, known: impl Fn(PathId) -> Option<String>) {
 pub fn mask_stored(step: &mut Step, stored: Vec<Finding>) {
     for stored in stored {
         let key = stored.key.clone();
-        if let Some(open) = step.rules.open.0.get_mut(&key).filter(|open| !open.is_masked) {
+        if let Some(open) = step.rules.open.get_mut(&key).filter(|open| !open.is_masked) {
             open.reword(stored.masked(step.site));
             step.save(&key);
         }
@@ -110,7 +110,11 @@ pub fn deployed(step: &mut Step, marker: &Marker) {
 pub fn blame(step: &mut Step, marker: &Marker, checks: &[&str], since: u64) {
     let is_its = |open: &&Finding| open.first_seen >= since && checks.contains(&&*open.key.check);
     for key in keys(step.rules.open.all().filter(is_its)) {
-        step.rules.open.0.entry(key.clone()).and_modify(|open| open.deploy = Some(marker.clone()));
+        step.rules
+            .open
+            .get_mut(&key)
+            .into_iter()
+            .for_each(|open| open.deploy = Some(marker.clone()));
         step.save(&key);
     }
 }

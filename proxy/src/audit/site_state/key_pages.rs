@@ -22,7 +22,7 @@ pub struct KeyPageCopies {
 }
 
 /// What a reply takes in a cache.
-pub fn weight_of(reply: &Reply) -> u32 {
+fn weight_of(reply: &Reply) -> u32 {
     let bytes = HEAD_BYTES + BYTES_PER_BODY_BYTE * reply.captured().bytes.len();
     u32::try_from(bytes).unwrap_or(u32::MAX)
 }

@@ -20,12 +20,14 @@ pub enum Skipped {
     AlreadyOpen,
     Superseded,
     Budget,
+    /// It was only counted, since requests came faster than they are read.
+    Overload,
     /// Of the page checks alone, which are sampled when pages come faster than they are parsed.
     PageChecks,
 }
 
 impl Skipped {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::OwnFetch,
         Self::ClientLeft,
         Self::Impostor,
@@ -37,6 +39,7 @@ impl Skipped {
         Self::AlreadyOpen,
         Self::Superseded,
         Self::Budget,
+        Self::Overload,
         Self::PageChecks,
     ];
 
@@ -53,6 +56,7 @@ impl Skipped {
             Self::AlreadyOpen => "already_open",
             Self::Superseded => "superseded",
             Self::Budget => "budget",
+            Self::Overload => "overload",
             Self::PageChecks => "page_checks",
         }
     }

@@ -66,7 +66,7 @@ pub enum Via {
 pub struct LogLine {
     pub is_from_edge: bool,
     pub refused_by_edge: bool,
-    /// It has been counted already, by a source that could not verify it.
+    /// It has been counted already, by a source that could not verify it or cannot be heard.
     pub is_repeat: bool,
     /// By the reply's Content-Type, if that was logged.
     pub kind: Option<BodyKind>,
@@ -84,6 +84,8 @@ pub struct Response {
     pub status: u16,
     pub headers: HeaderMap,
     pub chunks: Vec<Bytes>,
+    /// Of the chunks.
+    pub digest: u64,
     /// Why the chunks are not the whole body.
     pub gap: Option<Gap>,
 }
@@ -114,8 +116,7 @@ pub struct AgentRequest {
 pub enum Heard {
     #[default]
     Directly,
-    /// From another replica, a little late, among requests that were chosen without regard to
-    /// their outcome.
+    /// A little late, among requests that were chosen without regard to their outcome.
     InSample,
     /// The same, but chosen for its path or its outcome, so it says nothing of shares.
     BeyondSample,

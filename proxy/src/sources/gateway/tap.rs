@@ -13,6 +13,7 @@ use http::header::{
 use http::{HeaderMap, HeaderName, HeaderValue};
 use pingora::http::{RequestHeader, ResponseHeader};
 use url::Url;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Gateway;
 use super::faults::Fault;
@@ -49,6 +50,8 @@ pub struct Tap {
     /// Why the body is not a page, if its type says so.
     not_a_page: Option<Gap>,
     response: Option<Response>,
+    /// Fed while each chunk is still in the processor's cache.
+    hash: Xxh3Default,
     held: BytePermit,
 }
 
@@ -64,6 +67,7 @@ impl Tap {
             awaits_body: None,
             not_a_page: None,
             response: None,
+            hash: Xxh3Default::new(),
             held: gateway.outputs.observations.empty_permit(),
         }
     }
@@ -88,7 +92,7 @@ impl Tap {
         }
         self.awaits_body = (status == 200 && gap.is_none()).then(SystemTime::now);
         let headers = detached(&head.headers);
-        self.response = Some(Response { status, headers, chunks: Vec::new(), gap });
+        self.response = Some(Response { status, headers, chunks: Vec::new(), digest: 0, gap });
     }
 
     pub fn saw_end(&mut self) {
@@ -110,6 +114,7 @@ impl Tap {
             response.gap = Some(Gap::Unreadable("the audit had no memory to spare".into()));
             return;
         }
+        self.hash.update(&kept);
         response.chunks.push(kept);
         if chunk.len() > room {
             response.gap = self.not_a_page.take().or(Some(Gap::Oversized(self.cap)));
@@ -146,7 +151,7 @@ impl Tap {
                 if fault.is_some() && !self.has_ended {
                     response.gap.get_or_insert(Gap::Cut);
                 }
-                Ok(response)
+                Ok(Response { digest: self.hash.digest(), ..response })
             }
             (None, Some(gap)) => Err(gap),
             (None, None) => return outputs.sites[site].skips.count(Skipped::ClientLeft),

@@ -179,10 +179,12 @@ impl LogForwarder {
 
     async fn send(&self, records: Vec<(Record, Identity)>, hop: Hop) {
         let (mut lines, mut counters) = (Vec::new(), Vec::new());
+        let is_in_doubt = self.sightings.as_ref().is_some_and(|it| it.may_be_counted_unheard(hop));
         for (record, identity) in records {
             counters.push(match record {
                 Record::Agent(request_key, mut seen) => {
-                    let before = self.match_with_others(request_key, &mut seen, identity);
+                    let before =
+                        self.match_with_others(request_key, &mut seen, identity, is_in_doubt);
                     lines.extend((before != Seen::Repeat).then(|| Logged::Agent(seen, identity)));
                     if before == Seen::New { &self.agent } else { &self.duplicate }
                 }
@@ -193,6 +195,7 @@ impl LogForwarder {
                 Record::Browser { path, outcome, at, referrer } => {
                     if let Some((assistant, key)) = referrer
                         && self.dedup.line(key, hop, false, true) == Seen::New
+                        && !is_in_doubt
                     {
                         self.site.referrals.referral(assistant, &path, at);
                     }
@@ -206,18 +209,20 @@ impl LogForwarder {
         counters.into_iter().for_each(IntCounter::inc);
     }
 
+    /// A line that `is_in_doubt` is judged, and not counted.
     fn match_with_others(
         &self,
         key: RequestKey,
         seen: &mut Observation,
         identity: Identity,
+        is_in_doubt: bool,
     ) -> Seen {
         match (&mut seen.via, &seen.response) {
             (Via::Log(line), Observed::Status(answer)) if !line.refused_by_edge => {
                 let hop = if line.is_from_edge { Hop::Edge } else { Hop::Origin };
                 let is_refusal = answer.outcome().is_refusal();
                 let before = self.dedup.line(key, hop, is_refusal, identity == Identity::Verified);
-                line.is_repeat = before != Seen::New;
+                line.is_repeat = before != Seen::New || is_in_doubt;
                 before
             }
             _ => Seen::New,

@@ -2,22 +2,34 @@
 //! the hashes of what they have counted.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use crawlsight_config::{LogSource, Settings, Site};
+use parking_lot::Mutex;
 
-use crate::sources::dedup::Deduplicator;
+use crate::sources::dedup::{Deduplicator, Hop};
 use crate::store::{Cursor, SiteChannel, Topic};
 
 const EVERY: Duration = Duration::from_millis(500);
 /// For a request's hash to get from one replica to another, and for the second that a log leaves out.
 const TRAVEL_TIME: Duration = Duration::from_secs(3);
+/// After an outage, the hashes that have waited come within this time.
+const CATCHING_UP: Duration = Duration::from_secs(5);
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
 #[derive(Clone)]
 pub struct Sightings {
     channel: SiteChannel,
     dedup: Arc<Deduplicator>,
+    is_proxied: bool,
+    hearing: Arc<Mutex<Hearing>>,
+}
+
+/// When other replicas' hashes could last be read, and when they last could not.
+#[derive(Default)]
+struct Hearing {
+    worked: Option<Instant>,
+    failed: Option<Instant>,
 }
 
 impl Sightings {
@@ -36,7 +48,12 @@ impl Sightings {
         };
         let has_both = LogSource::ALL.iter().all(|kind| writers().any(|it| it == *kind));
         let is_proxied = site.has_origin() && (settings.listen.is_some() || settings.tls.is_some());
-        (is_proxied || has_both).then_some(Self { channel, dedup })
+        (is_proxied || has_both).then_some(Self {
+            channel,
+            dedup,
+            is_proxied,
+            hearing: Arc::default(),
+        })
     }
 
     pub async fn exchange(self) {
@@ -48,12 +65,28 @@ impl Sightings {
                     .and_then(|it| zstd::bulk::compress(&serde_json::to_vec(&it).ok()?, 1).ok());
                 ticket = body.and_then(|body| self.channel.send(Topic::Sightings, body));
             }
-            for body in self.channel.sightings(&mut cursor) {
+            let bodies = self.channel.sightings(&mut cursor);
+            match bodies.is_ok() && !self.channel.lease.standing().is_stalled {
+                true => self.hearing.lock().worked = Some(Instant::now()),
+                false => {
+                    let hearing = &mut *self.hearing.lock();
+                    hearing.failed = hearing.worked.map(|_| Instant::now());
+                }
+            }
+            for body in bodies.unwrap_or_default() {
                 let json = zstd::bulk::decompress(&body, MAX_MESSAGE_BYTES).unwrap_or_default();
                 self.dedup.learn(serde_json::from_slice(&json).unwrap_or_default());
             }
             tokio::time::sleep(EVERY).await;
         }
+    }
+
+    /// Whether another replica is likely to have counted a line's request, and cannot say so.
+    pub fn may_be_counted_unheard(&self, hop: Hop) -> bool {
+        let Hearing { worked, failed } = *self.hearing.lock();
+        let is_deaf = failed.is_some_and(|at| at.elapsed() < CATCHING_UP)
+            || worked.is_some_and(|at| at.elapsed() > TRAVEL_TIME);
+        is_deaf && (self.is_proxied || hop == Hop::Origin) && self.channel.lease.others() > 0
     }
 
     /// Ends when other replicas' hashes of the requests up to `at` have had time to come.

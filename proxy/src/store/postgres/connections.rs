@@ -6,13 +6,17 @@ use std::time::Duration;
 use deadpool_postgres::{Manager, Object, Pool, PoolError};
 use tokio::runtime::Runtime;
 use tokio_postgres::Row;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::ToSql;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::address::Address;
 use super::schema;
+use crate::store::HURRYING;
 use crate::store::backend::{Result, StoreError};
 use crate::util::runtime;
+
+const ATTEMPTS_AFTER_DEADLOCKS: usize = 3;
 
 pub type Values<'a> = &'a [&'a (dyn ToSql + Sync)];
 
@@ -53,6 +57,7 @@ impl Work {
     fn pool_and_seconds(self) -> (usize, u64) {
         match self {
             Self::Heartbeat => (0, 4),
+            Self::Read if HURRYING.get().is_some() => (1, 1),
             Self::Read => (1, 5),
             Self::LongRead => (2, 30),
             Self::Write => (3, 30),
@@ -162,6 +167,22 @@ impl Drop for Borrowed {
             drop(Object::take(client));
         }
     }
+}
+
+/// Runs a transaction again if the database has ended it to break a deadlock.
+pub async fn despite_deadlocks<T>(
+    client: &Object,
+    mut transaction: impl AsyncFnMut() -> std::result::Result<T, Fault>,
+) -> std::result::Result<T, Fault> {
+    for _ in 1..ATTEMPTS_AFTER_DEADLOCKS {
+        match transaction().await {
+            Err(Fault::Driver(error)) if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED) => {
+                client.batch_execute("ROLLBACK").await?
+            }
+            ended => return ended,
+        }
+    }
+    transaction().await
 }
 
 pub async fn query(

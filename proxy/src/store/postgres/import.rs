@@ -7,25 +7,30 @@ use deadpool_postgres::Object;
 use serde_json::{Value, json};
 
 use super::address::Address;
-use super::connections::{Connections, Fault, Work, execute, query};
+use super::connections::{Connections, Fault, Work, despite_deadlocks, execute, query};
 use super::traffic::{self, Key, ROWS_AT_ONCE, Served};
 use crate::model::traffic::{LastServed, Measure};
 use crate::store::backend::{self, StoreError};
 use crate::store::sqlite::export::Export;
 
 type Result<T> = std::result::Result<T, Fault>;
+/// Its site, kind, state, JSON and attachment.
+type EntryRow = (String, String, String, String, Option<Vec<u8>>);
 
 const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10min'; SET LOCAL statement_timeout = 0;
     SELECT pg_advisory_xact_lock(hashtext('crawlsight import'))";
+/// In the order in which replicas take these locks. A leader reads the store again in its new term.
+const STOP_WRITERS: &str =
+    "UPDATE crawlsight.leases SET term = term + 1; LOCK crawlsight.last_served IN EXCLUSIVE MODE";
 /// The keys under which an entry's JSON names itself or another entry.
 const ID_KEYS: [&str; 3] = ["id", "grade", "baseline"];
 
 /// Each table's rows as JSON, and how they join those that are there. Where replicas disagree, the
-/// first to be copied stands.
+/// first to be copied stands. What was there when the store was last `:copied` may have ended since.
 const TABLES: [(&str, &str, &str); 6] = [
     (
         "findings",
-        "json_object('site', site, 'check_id', check_id, 'agent', agent, 'path_id', path_id, 'last_seen', last_seen, 'json', json) FROM findings",
+        "json_object('site', site, 'check_id', check_id, 'agent', agent, 'path_id', path_id, 'last_seen', last_seen, 'json', json) FROM findings WHERE last_seen > :copied",
         "ON CONFLICT (site, check_id, agent, path_id) DO UPDATE SET last_seen = excluded.last_seen, json = excluded.json
          WHERE (strpos(old.json, '\"confidence\":\"confirmed\"') > 0, old.last_seen) < (strpos(excluded.json, '\"confidence\":\"confirmed\"') > 0, excluded.last_seen)",
     ),
@@ -48,7 +53,8 @@ const TABLES: [(&str, &str, &str); 6] = [
     ),
     (
         "notes",
-        "json_object('site', site, 'name', name, 'json', json) FROM notes WHERE site <> '' AND name NOT LIKE 'batches %' AND name <> 'grading'",
+        "json_object('site', site, 'name', name, 'json', json) FROM notes WHERE site <> '' AND name NOT LIKE 'batches %' AND name <> 'grading'
+         AND (site NOT LIKE 'webhook %' OR name > printf('%015d', 1000 * (:copied + 1)))",
         // The note that reports are masked must not speak for another store's.
         "WHERE name <> 'masked' OR NOT EXISTS (SELECT FROM crawlsight.history WHERE site = new.site) ON CONFLICT DO NOTHING",
     ),
@@ -84,17 +90,15 @@ pub fn import(from: &Export, to: Address) -> backend::Result<Imported> {
     // Under a shorter limit than the import's.
     connections.run(Work::Write, async |_| Ok(()))?;
     connections.run(Work::Import, async |client| {
-        client.batch_execute(BEGIN).await?;
-        let imported = Import { client, from, imported: Imported::default() }.run().await?;
-        // A running leader reads the store again at the start of a term.
-        client.batch_execute("UPDATE crawlsight.leases SET term = term + 1; COMMIT").await?;
-        Ok(imported)
+        let attempt = async || Import { client, from, imported: Imported::default() }.run().await;
+        despite_deadlocks(client, attempt).await
     })
 }
 
 impl Import<'_> {
     async fn run(mut self) -> Result<Imported> {
-        let sql = "SELECT ids::text, summaries::text FROM crawlsight.copies WHERE source = $1";
+        self.client.batch_execute(BEGIN).await?;
+        let sql = "SELECT ids::text, summaries::text, at FROM crawlsight.copies WHERE source = $1";
         let earlier = query(self.client, sql, &[&self.from.source]).await?.pop();
         self.imported.is_repeat = earlier.is_some();
         let column = |nth| earlier.as_ref().and_then(|row| row.try_get(nth).ok()).unwrap_or("{}");
@@ -103,26 +107,34 @@ impl Import<'_> {
             serde_json::from_str(column(1)).unwrap_or_default();
 
         self.traffic().await?;
-        self.plain_tables().await?;
+        self.client.batch_execute(STOP_WRITERS).await?;
+        self.plain_tables(earlier.and_then(|row| row.try_get(2).ok()).unwrap_or(-1)).await?;
         self.choose_ids(&mut ids).await?;
         self.history(&ids).await?;
         self.summaries(&mut summaries).await?;
         self.receipts().await?;
         self.last_served().await?;
-        let sql = "INSERT INTO crawlsight.copies (source, ids, summaries) VALUES ($1, $2::text::jsonb, $3::text::jsonb)
-            ON CONFLICT (source) DO UPDATE SET ids = excluded.ids, summaries = excluded.summaries";
+        let sql = "INSERT INTO crawlsight.copies (source, ids, summaries, at) VALUES ($1, $2::text::jsonb, $3::text::jsonb, $4)
+            ON CONFLICT (source) DO UPDATE SET ids = excluded.ids, summaries = excluded.summaries, at = $4";
         execute(
             self.client,
             sql,
-            &[&self.from.source, &json!(ids).to_string(), &json!(summaries).to_string()],
+            &[
+                &self.from.source,
+                &json!(ids).to_string(),
+                &json!(summaries).to_string(),
+                &self.from.at,
+            ],
         )
         .await?;
+        self.client.batch_execute("COMMIT").await?;
         Ok(self.imported)
     }
 
-    async fn plain_tables(&mut self) -> Result<()> {
+    async fn plain_tables(&mut self, copied: i64) -> Result<()> {
         for (table, rows, joining) in TABLES {
-            let rows: Vec<String> = self.all(&format!("SELECT {rows}"), |row| row.get(0))?;
+            let sql = format!("SELECT {rows}").replace(":copied", &copied.to_string());
+            let rows: Vec<String> = self.all(&sql, |row| row.get(0))?;
             let Some(first) = rows
                 .first()
                 .and_then(|it| serde_json::from_str::<BTreeMap<String, Value>>(it).ok())
@@ -186,8 +198,7 @@ impl Import<'_> {
             let sql = format!(
                 "SELECT site, kind, state, json, gzip FROM history LEFT JOIN attachments USING (id) WHERE id = {old}"
             );
-            let found: Vec<(String, String, String, String, Option<Vec<u8>>)> =
-                self.all(&sql, |row| row.try_into())?;
+            let found: Vec<EntryRow> = self.all(&sql, |row| row.try_into())?;
             for (site, kind, state, json, gzip) in found {
                 let json = if self.imported.renumbered > 0 { renumbered(&json, ids) } else { json };
                 let sql = "INSERT INTO crawlsight.history AS old (id, site, kind, state, json, gzip) VALUES ($1, $2, $3, $4, $5, $6)

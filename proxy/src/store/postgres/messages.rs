@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::connections::{Connections, Work};
+use super::connections::{Connections, Work, execute};
 use crate::store::backend::{Result, Topic};
 
 /// Of one call. Evidence may hold some pages, and sightings are small.
@@ -89,10 +89,15 @@ impl Messages {
 
     /// Gives whether no replica had taken it.
     pub fn take_batch(&self, site: &str, hash: u64, attempt: i64) -> Result<bool> {
-        let sql = "INSERT INTO crawlsight.receipts (site, hash, attempt) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING true";
-        Ok(!self
-            .connections
-            .query(Work::Read, sql, &[&site, &hash.cast_signed(), &attempt])?
-            .is_empty())
+        let sql = "INSERT INTO crawlsight.receipts (site, hash, attempt) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        self.connections.run(Work::Read, async |client| {
+            // So that an attempt which is given up is rolled back, however late it runs.
+            client
+                .batch_execute("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'")
+                .await?;
+            let added = execute(client, sql, &[&site, &hash.cast_signed(), &attempt]).await?;
+            client.batch_execute("COMMIT").await?;
+            Ok(added > 0)
+        })
     }
 }

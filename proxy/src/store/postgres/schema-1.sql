@@ -159,5 +159,6 @@ CREATE UNLOGGED TABLE crawlsight.commands (
 CREATE TABLE crawlsight.copies (
     source bigint PRIMARY KEY,
     ids jsonb NOT NULL,
-    summaries jsonb NOT NULL
+    summaries jsonb NOT NULL,
+    at bigint NOT NULL
 );

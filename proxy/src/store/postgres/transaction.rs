@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use deadpool_postgres::Object;
 use serde_json::json;
-use tokio_postgres::error::SqlState;
 
-use super::connections::{Connections, Fault, Work, execute, query};
+use super::connections::{Connections, Fault, Work, despite_deadlocks, execute, query};
 use super::{traffic, writes};
 use crate::store::backend::{Result, StoreError, Write};
 use crate::store::lease::Term;
@@ -15,7 +14,6 @@ use crate::store::lease::Term;
 /// A replica that is paused or cut off must not keep rows locked.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL statement_timeout = '25s'";
-const ATTEMPTS_AFTER_DEADLOCKS: usize = 3;
 
 pub struct Transactions {
     writer: i64,
@@ -33,18 +31,7 @@ impl Transactions {
 
     pub fn apply(&mut self, connections: &Connections, batch: &[Arc<Write>]) -> Result<()> {
         connections.run(Work::Write, async |client| {
-            let mut attempts = 1..ATTEMPTS_AFTER_DEADLOCKS;
-            loop {
-                match self.attempt(client, batch).await {
-                    Err(Fault::Driver(error))
-                        if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED)
-                            && attempts.next().is_some() =>
-                    {
-                        client.batch_execute("ROLLBACK").await?
-                    }
-                    ended => return ended,
-                }
-            }
+            despite_deadlocks(client, async || self.attempt(client, batch).await).await
         })?;
         self.made.retain(|made| !has(batch, made));
         Ok(())

@@ -151,6 +151,9 @@ pub async fn make(client: &Object, write: &Write) -> Result<(), Fault> {
             run("UPDATE crawlsight.commands SET reply = $2 WHERE id = $1", &[id, reply]).await
         }
         Write::DeleteReceipt { site, hash, attempt } => {
+            // This waits for the attempt's COMMIT, if that is still under way.
+            let sql = "INSERT INTO crawlsight.receipts (site, hash, attempt) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+            run(sql, &[&&**site, &hash.cast_signed(), attempt]).await?;
             let sql =
                 "DELETE FROM crawlsight.receipts WHERE site = $1 AND hash = $2 AND attempt = $3";
             run(sql, &[&&**site, &hash.cast_signed(), attempt]).await

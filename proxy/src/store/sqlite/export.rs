@@ -6,12 +6,19 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::backup::{BackupError, back_up};
 use super::file::StoreFile;
-use crate::util::private;
+use crate::util::{clock, private};
+
+/// Stands for a store from before they had ids, wherever its file is and whatever has been added to it.
+const BEGINNINGS: &str = "SELECT json_array(
+    (SELECT site || ' ' || first_seen FROM robots_history ORDER BY id LIMIT 1),
+    (SELECT site || ' ' || id FROM history ORDER BY id LIMIT 1))";
 
 pub struct Export {
     pub database: Connection,
     /// The same for each export of one store, and never 0.
     pub source: i64,
+    /// That moment, in seconds.
+    pub at: i64,
     _folder: TempDir,
 }
 
@@ -23,6 +30,7 @@ impl Export {
         let folder = tempfile::tempdir().map_err(unwritable)?;
         private::restrict(folder.path()).map_err(unwritable)?;
         let copy = StoreFile::in_folder(folder.path());
+        let at = clock::now().cast_signed();
         back_up(store, copy.path())?;
         let fault = |error| BackupError::Store(store.fault(&error));
         // Read before the migration, which would make one up.
@@ -32,11 +40,9 @@ impl Export {
             look.query_row(sql, [], |row| row.get(0)).optional().unwrap_or(None);
         store.inspect(&look).map_err(BackupError::Store)?;
         drop(look);
-        let id = id.unwrap_or_else(|| {
-            let machine = rustix::system::uname().nodename().to_string_lossy().into_owned();
-            format!("{machine} {}", store.parts()[0].display())
-        });
         let (database, _) = copy.open().map_err(BackupError::Store)?;
-        Ok(Self { database, source: xxh3_64(id.as_bytes()).cast_signed() | 1, _folder: folder })
+        let id = id.map_or_else(|| database.query_row(BEGINNINGS, [], |row| row.get(0)), Ok);
+        let source = xxh3_64(id.map_err(fault)?.as_bytes()).cast_signed() | 1;
+        Ok(Self { database, source, at, _folder: folder })
     }
 }

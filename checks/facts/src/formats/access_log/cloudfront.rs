@@ -56,7 +56,7 @@ pub(super) fn read<'a>(field: impl Fn(&str) -> Option<Cow<'a, str>>) -> Result<E
     Ok(entry)
 }
 
-/// AWS WAF sends its challenge as 202 and its CAPTCHA as 405. Other methods get 405 for other reasons.
+/// AWS WAF sends its challenge as 202 and its CAPTCHA as 405. Other methods, HEAD too, get 405 for other reasons.
 pub(super) fn is_waf_challenge(entry: &Entry) -> bool {
-    entry.status == 202 || (entry.status == 405 && matches!(&*entry.method, "GET" | "HEAD" | ""))
+    entry.status == 202 || (entry.status == 405 && matches!(&*entry.method, "GET" | ""))
 }
