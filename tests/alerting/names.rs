@@ -10,6 +10,8 @@ use super::{Everything, shipped, shipped_files};
 const NOT_EXPORTED: [&str; 2] = ["job", "instance"];
 /// The external label that holds the web page's address. It only looks like a metric.
 const ADDRESS_LABEL: &str = "crawlsight_url";
+/// It has a series only with PostgreSQL, where the tests of replicas read it.
+const LEADER: &str = "crawlsight_leader";
 
 fn is_in_name(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || ['_', ':'].contains(&letter)
@@ -51,7 +53,7 @@ async fn every_metric_and_label_value_that_is_named_is_exported() {
     let mut known: BTreeSet<_> =
         lines.filter_map(|line| line.trim().strip_prefix("- record: ")).collect();
     known.extend(metrics_in(&exported));
-    known.insert(ADDRESS_LABEL);
+    known.extend([ADDRESS_LABEL, LEADER]);
 
     let docs = ["../docs/alerts.md", "../docs/dashboards.md"]
         .map(|path| (path.to_owned(), std::fs::read_to_string(shipped(path)).unwrap()));

@@ -69,7 +69,7 @@ async fn two_caps_promise_points_only_together() {
     let hidden = || html(page("<meta name=robots content=noindex>", &article("$49.00")));
     let origin = Origin::with(move |seen| refuse_ai(seen).or(seen.is_page().then(hidden))).await;
     let text = grade(&origin, &[]).await.stdout;
-    assert_says(&text, &["39 of 100", "until all of agent-access, indexable are fixed"]);
+    assert_says(&text, &["39 of 100", "until all of these are fixed: agent-access, indexable"]);
     assert!(!text.contains(". +"), "{text}");
 }
 
