@@ -22,6 +22,7 @@ mod ingest;
 mod layers;
 mod lifecycle;
 mod logs;
+mod manual;
 mod mcp;
 mod measured;
 mod methods;

@@ -213,8 +213,11 @@ fn settings_add_and_change_agents() {
 
 #[test]
 fn the_docs_list_the_major_agents_and_count_them_all() {
-    let page =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/agents.md")).unwrap();
+    let page = std::fs::read_to_string(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../docs/reference/agents.md"
+    ))
+    .unwrap();
     let registry = Registry::built_in();
     assert!(page.contains(&format!("{} agents", registry.agents().len() - 2)));
     for agent in registry.agents().iter().filter(|agent| agent.major) {

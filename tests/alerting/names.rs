@@ -53,7 +53,7 @@ async fn every_metric_and_label_value_that_is_named_is_exported() {
     known.extend(metrics_in(&exported));
     known.insert(ADDRESS_LABEL);
 
-    let docs = ["../docs/alerts.md", "../docs/dashboards.md"]
+    let docs = ["../docs/alerts.md", "../docs/reference/web.md"]
         .map(|path| (path.to_owned(), std::fs::read_to_string(shipped(path)).unwrap()));
     for (file, text) in [&rules[..], &dashboards, &shipped_files("rules/tests"), &docs].concat() {
         let unknown: Vec<_> = metrics_in(&text).difference(&known).copied().collect();

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes a corpus for the accuracy runs of docs/parity.md from folders of saved HTML pages.
+"""Makes a corpus for the accuracy runs of docs/limits.md from folders of saved HTML pages.
 
 OUT/pages gets an even sample of each folder, and OUT/markdown each page's copy from four converters
 and an extractor. It needs html2text, markdownify and trafilatura from PyPI, pandoc on PATH, and turndown

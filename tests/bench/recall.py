@@ -1,6 +1,6 @@
 """Runs the recall and discovery tests against a real OpenAI-compatible server, on loopback.
 
-docs/sources.md gives the commands. It ends with status 1 if anything is not as it should be.
+docs/reference/extending.md gives the commands. It ends with status 1 if anything is not as it should be.
 """
 
 import argparse

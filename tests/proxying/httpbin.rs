@@ -19,7 +19,7 @@ from werkzeug.serving import make_server
 server = make_server('127.0.0.1', 0, app, threaded=True)
 print(server.port, flush=True)
 server.serve_forever()";
-/// Those that docs/proxy.md lists as changed in a reply.
+/// Those that docs/reference/proxy.md lists as changed in a reply.
 const CHANGED: [&str; 3] = ["connection", "date", "transfer-encoding"];
 const FORM: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
 

@@ -1,4 +1,4 @@
-//! The limits on clients in docs/limits.md.
+//! The limits on clients in docs/reference/bounds.md.
 
 use std::time::Duration;
 

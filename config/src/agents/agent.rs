@@ -89,7 +89,7 @@ table! {
         #[key(example = ["Example"])]
         pub exact_user_agents: Vec<String> => |it| it.each(MAX_LIST, |it| it.parsed(name_for_matching)),
         /// The token turns up in other clients' strings, so
-        /// [match it strictly](agents.md#user-agent).
+        /// [match it strictly](reference/agents.md#user-agent).
         #[key(example = true)]
         pub common_word: bool = false => |it| it.boolean(),
         /// It fetches from its users' machines, so its address proves nothing.

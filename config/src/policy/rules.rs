@@ -67,7 +67,7 @@ table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct PathRule
     in "[[site.policy.paths]]" or "in a rule of the policy's paths", then check_rule {
-        /// The [pattern](policy.md#path-patterns) of the URLs that the rule is for.
+        /// The [pattern](reference/policy.md#path-patterns) of the URLs that the rule is for.
         #[key(example = "/members/*")]
         pub path: PathPattern => read_pattern,
         pub stances: Stances,

@@ -24,13 +24,13 @@ table! {
     /// A known departure that is not to be reported until it expires.
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Waiver in "[[site.waiver]]" {
-        /// The id of any [check](checks.md). See [waivers](policy.md#waivers).
+        /// The id of any [check](checks.md). See [waivers](reference/policy.md#waivers).
         #[key(example = "content-parity")]
         pub check: String => check_id,
         /// A token, or `"all"` for the findings that are true for everyone.
         #[key(unset = "any", example = "GPTBot")]
         pub agent: Option<String> => agent_or_everyone,
-        /// A [pattern](policy.md#path-patterns).
+        /// A [pattern](reference/policy.md#path-patterns).
         #[key(unset = "any", example = "/pricing")]
         pub path: Option<PathPattern> => read_pattern,
         /// Why the finding is accepted.

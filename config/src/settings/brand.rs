@@ -25,7 +25,7 @@ table! {
         /// Where its customers are, for a local business.
         #[key(unset = "from structured data", example = "Leeds, UK")]
         pub location: Option<String> => |it| it.parsed(phrase),
-        /// Up to 16 URLs of [its own](sources.md#what-is-the-sites) pages on GitHub, on skills.sh
+        /// Up to 16 URLs of [its own](reference/sources.md#what-is-the-sites) pages on GitHub, on skills.sh
         /// and in ChatGPT's app directory.
         #[key(unset = "from the site's links", example = ["https://github.com/acme"])]
         pub listings: Vec<Url> => |it| it.each(16, |it| it.parsed(listing)),

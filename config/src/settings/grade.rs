@@ -12,7 +12,7 @@ table! {
     #[derive(Clone, Debug, PartialEq)]
     pub struct Grade: Default in "[grade]" {
         /// The time between grades. The first runs at once,
-        /// [the schedule outlasts restarts](deploys.md#grades), and `"never"` turns them off.
+        /// [the schedule outlasts restarts](reference/gate.md#scheduled-grades), and `"never"` turns them off.
         #[key(show = show_never)]
         pub every: Option<Duration> = "1h" => period_or_never,
         /// Pages visited, key pages included, 1 to 10,000.

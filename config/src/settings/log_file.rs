@@ -22,11 +22,11 @@ table! {
 table! {
     #[derive(Clone, Debug)]
     pub struct LogLayout in "[[site.log]]" {
-        /// For [a format of your own](log-formats.md#your-own-format): an nginx `log_format`, or a
+        /// For [a format of your own](reference/logs.md#your-own-format): an nginx `log_format`, or a
         /// `#Fields:` line.
         #[key(example = "$remote_addr [$time_local] $request_uri $status $http_user_agent")]
         pub line_format: Option<String> => |it| it.text().map(str::to_owned),
-        /// The [JSON fields](log-formats.md#json) that do not have one of the usual names.
+        /// The [JSON fields](reference/logs.md#json) that do not have one of the usual names.
         #[key(example = { user_agent = "req.browser" })]
         pub fields: BTreeMap<String, String> => read_fields,
     }

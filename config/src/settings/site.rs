@@ -51,7 +51,7 @@ table! {
         /// `"dealer"`, `"shop"` or `"other"`: which commerce checks apply.
         #[key(unset = "detected", example = "shop")]
         pub site_type as "type": Option<SiteType> => |it| it.word(&SiteType::WORDS),
-        /// Which [peers](peers.md) it is ranked among.
+        /// Which [peers](reference/scoring.md#peers) it is ranked among.
         #[key(unset = "guessed from the host", example = "retail")]
         pub category: Option<Category> => |it| it.word(&Category::WORDS),
         /// [What the site offers](#sitesurfaces) beyond its pages.
@@ -60,13 +60,13 @@ table! {
         /// [What outside sources are asked about](#sitebrand).
         #[key(unset = "read from the site")]
         pub brand: Brand => |it| it.section::<Brand>(),
-        /// Up to 200 [patterns](policy.md#path-patterns) of further URLs that are safe to fetch
+        /// Up to 200 [patterns](reference/policy.md#path-patterns) of further URLs that are safe to fetch
         /// again.
         #[key(example = ["/blog/*"])]
         pub public_paths: Vec<PathPattern> => |it| it.each(200, read_pattern),
         /// What you intend for each agent.
         #[key(
-            unset = "see [Policy](policy.md#defaults)",
+            unset = "see [Policy](reference/policy.md#defaults)",
             example = { training = "deny", search = "allow", user = "allow" }
         )]
         pub policy: Policy => read_policy,

@@ -48,7 +48,7 @@ table! {
         pub per_minute: f64 => values::rate,
         /// The most requests in one grade, retries and redirects included. 1 to 1,000.
         #[key(
-            unset = "`10`, `20` for `wikidata`, and `30` for a [listing](sources.md#listings)",
+            unset = "`10`, `20` for `wikidata`, and `30` for a [listing](reference/sources.md#listings)",
             example = 10
         )]
         pub max_calls: usize => |it| it.count(1..=1000),

@@ -12,7 +12,7 @@ use crate::reader::{HIDDEN, Mistake, Setting, table, values};
 table! {
     #[derive(Clone, Debug, PartialEq, Eq)]
     pub struct Store: Default in "[store]" {
-        /// The PostgreSQL database that [replicas](replicas.md) share.
+        /// The PostgreSQL database that [replicas](reference/replicas.md) share.
         #[key(unset = "SQLite in `data_dir`", example = "postgres://crawlsight@db:5432/crawlsight")]
         pub url: Option<DatabaseUrl> => |it| it.parsed(|text| text.parse::<DatabaseUrl>().map_err(Mistake::new)),
         /// A file with that database's password.

@@ -15,7 +15,7 @@ table! {
         /// Silence from the client, and the whole of a TLS handshake or of a request's head.
         pub client: Duration = "60s" => timeout,
         /// Silence on a WebSocket, an event stream, a gRPC call or another
-        /// [stream](proxy.md#streams-and-uploads).
+        /// [stream](reference/proxy.md#streams-and-uploads).
         pub stream: Duration = "1h" => timeout,
         /// An idle connection between requests.
         pub keep_alive: Duration = "75s" => timeout,

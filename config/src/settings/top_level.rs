@@ -30,7 +30,7 @@ table! {
         /// The listener for metrics, health, [the API](admin.md) and the web page. It cannot share
         /// the proxy's address.
         pub admin: SocketAddr = "127.0.0.1:9464" => |it| it.parsed(values::socket),
-        /// The listener for [pushed logs](ingest.md).
+        /// The listener for [pushed logs](reference/logs.md#pushed-logs).
         #[key(example = "127.0.0.1:9465")]
         pub ingest: Option<SocketAddr> => |it| it.parsed(values::listener),
         /// Where state is kept.
@@ -50,24 +50,24 @@ table! {
         /// `"CF-Connecting-IP"`.
         #[key(unset = "`X-Forwarded-For`", example = "CF-Connecting-IP")]
         pub client_address_header: Option<HeaderName> => header_name,
-        /// Whether the proxy's listeners require a [PROXY header](proxy.md#the-proxy-protocol), which
+        /// Whether the proxy's listeners require a [PROXY header](reference/proxy.md#the-proxy-protocol), which
         /// they take from `trusted_proxies` only.
         #[key(example = true)]
         pub proxy_protocol: bool = false => |it| it.boolean(),
         /// `"text"` or `"json"`, for crawlsight's own log.
         #[key(example = "json")]
         pub log_format: LogFormat = "text" => |it| it.word(&LogFormat::WORDS),
-        /// A file for the [agent log](operation.md#the-agent-log), or `"-"` for standard output.
+        /// A file for the [agent log](reference/operation.md#the-agent-log), or `"-"` for standard output.
         #[key(example = "agents.log")]
         pub agent_log: Option<PathBuf> => file_or_stdout,
         /// A file that holds the id of the process that serves, also after an
-        /// [upgrade](operation.md#upgrades).
+        /// [upgrade](reference/operation.md#upgrades).
         #[key(example = "crawlsight.pid")]
         pub pid_file: Option<PathBuf> => |it| it.output_file(),
-        /// Whether a saved change is [reloaded](operation.md#reloads) without a signal.
+        /// Whether a saved change is [reloaded](reference/operation.md#reloads) without a signal.
         #[key(example = false)]
         pub reload_on_change: bool = true => |it| it.boolean(),
-        /// This [replica's](replicas.md) name.
+        /// This [replica's](reference/replicas.md) name.
         #[key(unset = "the host name", example = "web-2")]
         pub replica: Option<String> => replica_name,
         /// The name of the one replica that runs scheduled grades.

@@ -16,9 +16,9 @@ table! {
     pub struct Upstream in "[[site]]", then apply_origin_flag {
         /// `http` or `https`, a host and a port, with no path or credentials. It cannot be one of
         /// crawlsight's own listeners. A list of up to 64, all of one scheme,
-        /// [shares the requests](proxy.md#several-servers).
+        /// [shares the requests](reference/proxy.md#several-servers).
         #[key(
-            unset = "required, unless the site has [only a `public_url`](edge.md#with-no-origin)",
+            unset = "required, unless the site has [only a `public_url`](reference/fetches.md#with-no-origin)",
             example = "http://127.0.0.1:3000"
         )]
         pub origins as "origin": Vec<Url> => read_origins,

@@ -1,4 +1,4 @@
-//! Whether a request comes from the agent that it names. `docs/identity.md` gives the rules.
+//! Whether a request comes from the agent that it names. `docs/reference/agents.md` gives the rules.
 
 mod cache;
 mod dns;

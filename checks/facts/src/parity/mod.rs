@@ -1,4 +1,4 @@
-//! Whether an agent's copy of a page differs from a browser's. `docs/parity.md` gives the method.
+//! Whether an agent's copy of a page differs from a browser's. `docs/reference/replies.md` gives the method.
 //!
 //! The caller fetches: it starts a [`Comparison`] with one copy a side, and adds a copy of
 //! [`Comparison::next_side`] until there is none.

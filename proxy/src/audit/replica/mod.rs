@@ -1,5 +1,5 @@
 //! One site's audit on a replica that shares its store. It leads the site or follows the replica
-//! that does, as the lease says. `docs/replicas.md` gives the rules in words.
+//! that does, as the lease says. `docs/reference/replicas.md` gives the rules in words.
 
 mod hearing;
 mod mirror;

@@ -1,5 +1,5 @@
 //! When a finding opens, stays and closes. [`Rules::apply`] is the only code that changes one. It
-//! does no I/O and reads no clock. `docs/findings.md` gives the rules in words.
+//! does no I/O and reads no clock. `docs/reference/findings.md` gives the rules in words.
 
 mod browsers;
 mod comparison;

@@ -1,4 +1,4 @@
-//! Takes the logs that are pushed to crawlsight. `docs/ingest.md` gives the rules.
+//! Takes the logs that are pushed to crawlsight. `docs/reference/logs.md` gives the rules.
 //!
 //! A batch is received whole, then inspected, and only then read. So one that is cut, too large or
 //! sent before adds nothing, and no more of it than a piece is in memory.

@@ -1,5 +1,5 @@
 //! Follows the configured logs, on a thread each, and hands their lines and pushed ones to the audit.
-//! `docs/logs.md` gives the rules.
+//! `docs/reference/logs.md` gives the rules.
 
 pub mod figures;
 mod forwarder;

@@ -12,7 +12,7 @@ fn brand(names: &str, domain: &str) -> Brand {
     brand
 }
 
-/// Prints its figures, which docs/sources.md gives.
+/// Prints its figures, which docs/limits.md gives.
 fn is_95_percent_right(name: &str, answers: &str) {
     let (mut all, mut detected, mut classed) = (0, 0, 0);
     for line in answers.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {

@@ -1,4 +1,4 @@
-//! Orders to a model, in prose that people do not see. `docs/orders.md` gives the rules.
+//! Orders to a model, in prose that people do not see. `docs/reference/replies.md` gives the rules.
 
 mod cues;
 pub mod markdown;

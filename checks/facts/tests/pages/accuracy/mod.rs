@@ -1,4 +1,4 @@
-//! The accuracy run on saved pages. `docs/parity.md` gives its figures.
+//! The accuracy run on saved pages. `docs/limits.md` gives its figures.
 
 mod change;
 mod markdown;
