@@ -121,8 +121,8 @@ async fn a_logged_request_that_another_replica_proxied_meanwhile_counts_once() {
     let site = format!("log = [{{ path = '{}' }}]", log.display());
     let setup = sharing(&database.url(), "b", Setup { site, ..Setup::without_watch() });
     let b = Proxy::start(&origin.url(), setup).await;
-    b.visit(GPTBOT, "/pricing").await;
-    all_record(&[&a, &b], "/pricing", 1).await;
+    b.visit(GPTBOT, "/p/1").await;
+    all_record(&[&a, &b], "/p/1", 1).await;
 
     database.stop();
     store_is(false, &b).await;
@@ -136,5 +136,5 @@ async fn a_logged_request_that_another_replica_proxied_meanwhile_counts_once() {
         replica.visit(GPTBOT, "/").await;
     }
     all_record(&[&a], "/", 2).await;
-    all_record(&[&a], "/pricing", 2).await;
+    all_record(&[&a], "/pricing", 1).await;
 }
