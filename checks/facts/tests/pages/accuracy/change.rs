@@ -123,9 +123,10 @@ impl Kind {
                 let mut sections =
                     source.find(r"(?is)(<p\b.*?</p>|<section\b.*?</section>|<ul\b.*?</ul>)");
                 sections.retain(|section| words.is_match(source.live(section)));
-                sections.shuffle(random);
+                let drawn = one(&sections, random);
+                let onward = sections.iter().skip_while(|it| **it != drawn).chain(&sections);
                 let is_content = |it: &Range<usize>| Region::of(source, it) != Region::Furniture;
-                (sections.into_iter().find(is_content).unwrap_or_default(), String::new())
+                (onward.cloned().find(is_content).unwrap_or_default(), String::new())
             }
             Self::Word => {
                 let word = one(&in_text(source, r" (\pL{3,12}) "), random);
