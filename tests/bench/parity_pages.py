@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes a corpus for the accuracy runs of docs/parity.md from folders of saved HTML pages.
+"""Makes a corpus for the accuracy runs of docs/limits.md from folders of saved HTML pages.
 
 OUT/pages gets an even sample of each folder, and OUT/markdown each page's copy from four converters
 and an extractor. Each page gains one sentence with a `<` in it, as few pages have one.
