@@ -100,6 +100,17 @@ tests:
           - { value: 1, labels: '{alertname="CrawlsightNoLeader", severity="warning", site="shop"}' }
       - { eval_time: 1h, expr: *firing, exp_samples: [] }
 
+  - name: CrawlsightNoLeader stays quiet when the lead passes from one replica to another
+    interval: 5m
+    input_series:
+      - series: crawlsight_leader{job="web", instance="a", site="shop"}
+        values: 1 1 0x10
+      - series: crawlsight_leader{job="web", instance="b", site="shop"}
+        values: 0 0 1x10
+    promql_expr_test:
+      - { eval_time: 15m, expr: *firing, exp_samples: [] }
+      - { eval_time: 45m, expr: *firing, exp_samples: [] }
+
   - name: Only the leader alerts on the watch, and a replica that gets no pushed batch is quiet
     interval: 5m
     input_series:
