@@ -53,3 +53,16 @@ async fn a_header_for_agents_alone_is_not_cleared_by_the_same_body() {
     proxy.visit(GPTBOT, PATH).await;
     eventually("it is found", async || !proxy.findings().await.is_empty()).await;
 }
+
+#[tokio::test]
+async fn an_old_copy_of_a_shell_clears_no_page_that_has_taken_its_place() {
+    let shell = |seen: &Seen| (seen.path == PATH).then(|| html(crate::incidents::SHELL));
+    let (origin, proxy) = start("1s").await;
+    origin.deploy(shell);
+    proxy.visit(GPTBOT, PATH).await;
+    proxy.audited(2).await;
+    proxy.rounds(3).await;
+    origin.deploy(|seen| priced(seen, "$59.00"));
+    proxy.visit(GPTBOT, PATH).await;
+    proxy.finding("content-parity", "GPTBot", "confirmed").await;
+}

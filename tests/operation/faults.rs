@@ -64,6 +64,28 @@ async fn an_audit_that_is_behind_counts_every_request_and_still_judges_a_quiet_a
     assert_eq!(proxy.metric("audit_dropped_total", &[]).await, 0.0);
 }
 
+#[cfg(debug_assertions)]
+#[tokio::test]
+async fn a_success_that_is_only_counted_still_ends_a_run_of_refusals() {
+    use crate::harness::{GPTBOT, MISTRAL, reply};
+
+    let origin = Origin::healthy().await;
+    let launch = "export CRAWLSIGHT_FAILPOINT=stall".into();
+    let mut setup = Setup { launch, ..Setup::without_watch() };
+    setup.audit += "\nqueue = 100";
+    let proxy = Proxy::start(&origin.url(), setup).await;
+    // Of a full queue's first half, the first ten are judged.
+    for nth in 0..98 {
+        let is_refused = matches!(nth, 9 | 10 | 60);
+        origin.deploy(move |seen| (is_refused && !seen.is_own()).then(|| reply(403, &[], "No")));
+        proxy.visit(if nth <= 20 || is_refused { GPTBOT } else { MISTRAL }, "/pricing").await;
+    }
+    std::fs::write(proxy.file("go-on"), "").unwrap();
+    proxy.audited(98).await;
+    assert!(proxy.metric("audit_skipped_total", &["reason=overload"]).await > 0.0);
+    assert!(!proxy.log().contains("finding opened"), "{}", proxy.log());
+}
+
 #[tokio::test]
 async fn an_unwritable_data_directory_is_used_once_a_reload_finds_it_mended() {
     let origin = Origin::healthy().await;

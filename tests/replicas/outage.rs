@@ -112,6 +112,26 @@ async fn while_writes_stall_a_follower_finds_faults_and_takes_over() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn refusals_in_a_row_at_one_replica_are_only_suspected_while_the_others_are_unheard() {
+    let (database, origin) = (Database::start(), Origin::healthy().await);
+    let [_a, b] = fleet(&database, &origin, Setup::without_watch()).await;
+    database.stop();
+    store_is(false, &b).await;
+    eventually("it judges", async || {
+        b.visit(GPTBOT, "/pricing").await;
+        b.metric("live_checks_total", &["check=agent-access", "result=pass"]).await > 0.0
+    })
+    .await;
+    origin.deploy(refuse_real_gptbot);
+    for _ in 0..3 {
+        b.visit(GPTBOT, "/pricing").await;
+    }
+    b.reaches("findings_open", &["confidence=suspected"], 1.0).await;
+    assert_eq!(b.metric("findings_open", &["confidence=confirmed"]).await, 0.0);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn a_logged_request_that_another_replica_proxied_meanwhile_counts_once() {
     let (database, origin) = (Database::start(), Origin::healthy().await);
     let [a] = fleet(&database, &origin, Setup::without_watch()).await;

@@ -15,7 +15,6 @@ use crate::audit::findings::{Findings, Outputs};
 use crate::audit::grader::{Grader, Grades, Recorder, Runner, Scheduler};
 use crate::audit::handover::Handover;
 use crate::audit::intake::Intake;
-use crate::audit::intake::held_refusals::HeldRefusals;
 use crate::audit::intake::live_pages::LivePages;
 use crate::audit::intake::live_payments::LivePayments;
 use crate::audit::live_checks::CheckCounts;
@@ -146,7 +145,7 @@ pub fn wire(index: usize, services: &Services, fetcher: Fetcher, before: Before)
         )),
         activity: activity.clone(),
         bodies: services.known_bodies.clone(),
-        held: HeldRefusals::default(),
+        held: same_origin.map(|it| it.intake.held.clone()).unwrap_or_default(),
         own_copies: comparer.baselines.own_copies.clone(),
         pages: Arc::new(pages),
         payments: Arc::new(LivePayments::new(state.clone(), outputs.checks.clone())),

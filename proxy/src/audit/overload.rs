@@ -18,6 +18,7 @@ const JUDGED_IN_A_PERIOD: u32 = 10;
 /// verified agent has its own allowance, so that a flood hides no quiet crawler's refusal.
 #[derive(Default)]
 pub struct Allowances {
+    /// A period runs from the first request that is not judged, so that slow judging cannot fill it.
     began: Option<Instant>,
     /// By site and token. None stands for all who are not verified.
     taken: HashMap<Option<(usize, String)>, u32>,
@@ -33,13 +34,15 @@ pub fn is_behind(queue: &mpsc::Receiver<Observation>, next: &Observation) -> boo
 
 impl Allowances {
     pub fn take(&mut self, verified: Option<(usize, &str)>) -> bool {
-        if self.began.is_none_or(|began| began.elapsed() >= PERIOD) {
-            self.began = Some(Instant::now());
+        if self.began.take_if(|began| began.elapsed() >= PERIOD).is_some() {
             self.taken.clear();
         }
         let taken =
             self.taken.entry(verified.map(|(site, token)| (site, token.into()))).or_default();
         *taken = taken.saturating_add(1);
+        if *taken > JUDGED_IN_A_PERIOD {
+            self.began.get_or_insert_with(Instant::now);
+        }
         *taken <= JUDGED_IN_A_PERIOD
     }
 }

@@ -62,17 +62,26 @@ impl Comparer {
                 access: Access::Admitted,
                 content: Ok(content),
             },
-            None if copy.has_bytes_of(reply) => {
-                let mut request = Request { baseline: Some(copy.answer()), ..request.clone() };
-                self.recall(&mut request, trigger);
-                let trial = compare::run(&self.fetchers.none, request).await.trial;
-                copy.note_cleared(reply, trial.content.as_ref().ok()?);
-                trial
-            }
+            None if copy.has_bytes_of(reply) => self.clear_by(&copy, request, trigger).await?,
             None => return None,
         };
         self.baselines.own_copies.forget(trial);
         Some(self.findings.submit(Event::Compared { trial, trigger }))
+    }
+
+    /// The trial, if it ends with no fetch. The page may have changed for everyone since a copy of
+    /// an earlier round, so that one clears only what is the same.
+    async fn clear_by(&self, copy: &BrowserCopy, request: &Request, trigger: &Trigger) -> Option<Trial> {
+        let mut request = Request { baseline: Some(copy.answer()), ..request.clone() };
+        self.recall(&mut request, trigger);
+        let trial = compare::run(&self.fetchers.none, request).await.trial;
+        let (reply, content) = (trial.agent.served().ok()?, trial.content.as_ref().ok()?);
+        let is_same = matches!(content, Content::Same) || copy.has_bytes_of(reply);
+        if !is_same && !self.baselines.is_of_this_round(copy) {
+            return None;
+        }
+        copy.note_cleared(reply, content);
+        Some(trial)
     }
 
     /// Only a fresh copy may close a finding. One from an earlier round serves for real traffic
@@ -121,8 +130,14 @@ impl Comparer {
     /// Fetches with what is remembered, and remembers what it learns.
     async fn fetch(&self, fetcher: &Fetcher, mut request: Request, trigger: &mut Trigger) -> Trial {
         let (state, backoff) = (&self.state, &self.fetchers.backoff);
-        let copy =
+        let mut copy =
             request.baseline.is_none().then(|| self.browser_copy(&request, trigger)).flatten();
+        if let Some(old) = copy.take_if(|copy| !self.baselines.is_of_this_round(copy))
+            && let Some(trial) = self.clear_by(&old, &request, trigger).await
+        {
+            self.baselines.own_copies.forget(&trial);
+            return trial;
+        }
         request.baseline = request.baseline.or_else(|| Some(copy.as_ref()?.answer()));
         self.recall(&mut request, trigger);
         let token = request.token.clone();

@@ -44,7 +44,7 @@ pub struct Intake {
     pub outputs: Outputs,
     pub activity: Arc<Activities>,
     pub bodies: Arc<KnownBodies>,
-    pub held: HeldRefusals,
+    pub held: Arc<HeldRefusals>,
     pub own_copies: OwnCopies,
     pub pages: Arc<LivePages>,
     pub payments: Arc<LivePayments>,
@@ -81,7 +81,13 @@ impl Intake {
             response.chunks.clear();
             response.gap = Some(Gap::Unreadable("the audit was behind".into()));
         }
-        let work = async { self.count(&self.decode(observation, identity)) };
+        let work = async {
+            let request = self.decode(observation, identity);
+            self.count(&request);
+            if request.is_verified() && request.answer.is_admitted() {
+                self.findings.submit(Event::MaybeServed(&request));
+            }
+        };
         self.outputs.drops.catch_panic(work).await;
         self.outputs.skips.count(Skipped::Overload);
     }

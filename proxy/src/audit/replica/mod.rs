@@ -6,6 +6,7 @@ mod mirror;
 mod shared_state;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Handle;
@@ -75,6 +76,8 @@ pub async fn run(site: Arc<SiteAudit>, channel: SiteChannel) {
 
 impl Replica {
     async fn step(&mut self, standing: &Standing) {
+        let is_partial = standing.is_alone() && standing.others > 0;
+        self.site.state.sees_only_a_part.store(is_partial, Ordering::Relaxed);
         self.change_duty(standing);
         let since = self.channel.lease.alone_since.lock().unwrap_or_else(clock::now);
         *self.channel.lease.alone_since.lock() = standing.is_alone().then_some(since);

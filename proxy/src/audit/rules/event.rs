@@ -24,6 +24,8 @@ pub enum Event<'a> {
         request: &'a AgentRequest,
         replay: Result<(), Skipped>,
     },
+    /// A verified agent got a good status, and there was no time to read the body.
+    MaybeServed(&'a AgentRequest),
     /// A browser's line in a log, ahead of the agents' lines that were read with it.
     BrowserLogged {
         path: &'a str,

@@ -101,6 +101,7 @@ impl Rules {
         match event {
             Event::Crawled(crawl) => obedience::crawled(step, crawl),
             Event::Requested { request, replay } => traffic::requested(step, request, replay),
+            Event::MaybeServed(it) => step.rules.refusals.interrupt(it.token(), it.path(), it.at()),
             Event::BrowserLogged { path, outcome } => traffic::browser_logged(step, path, outcome),
             Event::BrowserInTurn { path, outcome, at } => {
                 traffic::browser_in_turn(step, path, outcome, at)

@@ -144,6 +144,15 @@ impl RefusalStreaks {
         }
     }
 
+    /// Ends the streaks that a request would end if it was served, and takes it as no proof of that.
+    pub fn interrupt(&mut self, token: &str, path: &str, at: SystemTime) {
+        let Some(tally) = self.0.get_mut(token) else { return };
+        tally.refused.remove(&PathId::of(path));
+        if !is_incidental(path) {
+            (tally.last_served, tally.turns) = (tally.last_served.max(Some(at)), Turns::default());
+        }
+    }
+
     /// Forgets the refusals that one rule for a folder must have made, if the agent is now served
     /// there, and gives that folder. A crawler may not come back to each of them for weeks.
     pub fn take_lifted(&mut self, token: &str, path: &str, at: SystemTime) -> Option<PathId> {

@@ -1,5 +1,6 @@
 //! What real requests show, whether the proxy or a log saw them.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use crawlsight_catalog::checks::access::agent_access;
@@ -392,7 +393,10 @@ pub fn report_pattern(step: &mut Step, trial: &Trial, is_public: bool) {
     }
     let evidence = step.site.judge(|context| Evidence::of_trial(trial, context));
     let judgement = Judgement::fail(reason + &refusal.blame()).with(evidence).shutting_out(true);
-    step.report(Finding::new(key.clone(), path, judgement, Confidence::Confirmed, closer));
+    // Another replica may have served the agent between these refusals.
+    let is_partial = step.site.sees_only_a_part.load(Ordering::Relaxed);
+    let confidence = if is_partial { Confidence::Suspected } else { Confidence::Confirmed };
+    step.report(Finding::new(key.clone(), path, judgement, confidence, closer));
     step.backdate(&key, last_refused);
     // If browsers are shut out too, the watch will say so and withdraw this.
     step.effects.push(Effect::WakeProber);

@@ -53,6 +53,8 @@ pub struct SiteState {
     check_options: crawlsight_catalog::Options,
     snapshot: ArcSwap<SiteSnapshot>,
     is_unreachable: AtomicBool,
+    /// Other replicas serve the site too, and cannot be heard.
+    pub sees_only_a_part: AtomicBool,
 }
 
 impl SiteState {
@@ -85,6 +87,7 @@ impl SiteState {
                 key_paths: site.key_paths.clone(),
             }),
             is_unreachable: AtomicBool::new(false),
+            sees_only_a_part: AtomicBool::new(false),
             index,
             route,
             all_settings: settings,

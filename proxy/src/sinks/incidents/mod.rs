@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use crawlsight_config::FINDING_CHECKS;
+use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::Outcome;
 use parking_lot::Mutex;
 
@@ -269,6 +270,8 @@ impl Sink for Incidents {
             && (is_listed || !request.head.is_personal())
             && self.store.judges();
         let Some(path) = path.filter(|_| is_kept) else { return };
+        let is_unread =
+            request.answer.served().is_ok_and(|it| matches!(it.gap(), Some(Gap::Unreadable(_))));
         self.note(Seen {
             at: clock::millis(request.at()),
             agent: request.head.claim.agent.clone(),
@@ -276,7 +279,7 @@ impl Sink for Incidents {
             path,
             outcome: request.answer.outcome(),
             is_admitted: request.answer.is_admitted(),
-            body: if matches!(request.via, Via::Proxy) { Body::Captured } else { Body::Unseen },
+            body: if matches!(request.via, Via::Proxy) && !is_unread { Body::Captured } else { Body::Unseen },
         });
     }
 

@@ -24,7 +24,7 @@ pub struct Seen {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Body {
-    /// A log is the witness.
+    /// A log is the witness, or it was not read.
     Unseen,
     /// It is seen again if it fails a check.
     Captured,

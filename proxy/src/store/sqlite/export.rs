@@ -8,10 +8,12 @@ use super::backup::{BackupError, back_up};
 use super::file::StoreFile;
 use crate::util::{clock, private};
 
-/// Stands for a store from before they had ids, wherever its file is and whatever has been added to it.
-const BEGINNINGS: &str = "SELECT json_array(
-    (SELECT site || ' ' || first_seen FROM robots_history ORDER BY id LIMIT 1),
-    (SELECT site || ' ' || id FROM history ORDER BY id LIMIT 1))";
+/// Stands for a store from before they had ids, wherever its file is. Such a store has no traffic,
+/// so little is added twice if it has changed between two copies.
+const CONTENT: &str = "SELECT json_array(
+    (SELECT json_group_array(json_array(site, agent, last_seen, last_success)) FROM activity),
+    (SELECT json_group_array(json_array(site, check_id, agent, path_id, last_seen)) FROM findings),
+    (SELECT json_group_array(json_array(site, id)) FROM history))";
 
 pub struct Export {
     pub database: Connection,
@@ -41,7 +43,7 @@ impl Export {
         store.inspect(&look).map_err(BackupError::Store)?;
         drop(look);
         let (database, _) = copy.open().map_err(BackupError::Store)?;
-        let id = id.map_or_else(|| database.query_row(BEGINNINGS, [], |row| row.get(0)), Ok);
+        let id = id.map_or_else(|| database.query_row(CONTENT, [], |row| row.get(0)), Ok);
         let source = xxh3_64(id.map_err(fault)?.as_bytes()).cast_signed() | 1;
         Ok(Self { database, source, at, _folder: folder })
     }
