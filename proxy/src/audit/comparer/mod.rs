@@ -71,7 +71,12 @@ impl Comparer {
 
     /// The trial, if it ends with no fetch. The page may have changed for everyone since a copy of
     /// an earlier round, so that one clears only what is the same.
-    async fn clear_by(&self, copy: &BrowserCopy, request: &Request, trigger: &Trigger) -> Option<Trial> {
+    async fn clear_by(
+        &self,
+        copy: &BrowserCopy,
+        request: &Request,
+        trigger: &Trigger,
+    ) -> Option<Trial> {
         let mut request = Request { baseline: Some(copy.answer()), ..request.clone() };
         self.recall(&mut request, trigger);
         let trial = compare::run(&self.fetchers.none, request).await.trial;

@@ -1,7 +1,6 @@
 //! How browsers fare in the followed logs, which is a control that costs no fetch.
 
-use std::collections::HashMap;
-
+use ahash::HashMap;
 use crawlsight_facts::outcome::Outcome;
 
 use crate::model::finding::PathId;

@@ -1,9 +1,9 @@
 //! Counts verified agents' refusals, for the faults that a replay cannot show: it has neither the
 //! crawler's socket nor its signature, and some URLs must not be fetched twice.
 
-use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
+use ahash::HashMap;
 use crawlsight_facts::Refusal;
 use crawlsight_facts::outcome::Outcome;
 

@@ -1,8 +1,8 @@
 //! A verified agent that loses most of its requests is in trouble, even if some get through.
 
-use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
+use ahash::HashMap;
 use crawlsight_catalog::{Evidence, Judgement};
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::text::excerpt;

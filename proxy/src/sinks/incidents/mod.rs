@@ -279,7 +279,11 @@ impl Sink for Incidents {
             path,
             outcome: request.answer.outcome(),
             is_admitted: request.answer.is_admitted(),
-            body: if matches!(request.via, Via::Proxy) && !is_unread { Body::Captured } else { Body::Unseen },
+            body: if matches!(request.via, Via::Proxy) && !is_unread {
+                Body::Captured
+            } else {
+                Body::Unseen
+            },
         });
     }
 
