@@ -8,6 +8,7 @@ use url::Url;
 
 use super::elements::{Called, EndedBy, Mount, StartTag, has_entity};
 use super::outline::Outline;
+use super::shell::PostReader;
 use super::{
     Layer, Link, MAX_LINKS, MAX_METAS, MAX_URL_BYTES, Page, Part, Place, Zone, json_ld, resolve,
     words,
@@ -42,6 +43,7 @@ pub struct Builder {
     noscripts: Vec<String>,
     json_ld_bytes: usize,
     outline: Outline,
+    post: PostReader,
 }
 
 struct Open {
@@ -101,7 +103,7 @@ impl Builder {
         if zone.layer != Layer::Inert {
             self.read_metadata(tag, zone);
             self.read_signs(tag, zone, called);
-            self.read_post_signs(tag, zone, called);
+            self.post.open(tag, called, self.serial, zone, self.zone());
             self.outline.open(tag, zone, self.serial);
             if matches!(&*tag.name, "a" | "area") {
                 anchor = self.start_anchor(tag, zone);
@@ -203,6 +205,7 @@ impl Builder {
             let link = |url| Link { url, text: String::new(), nofollow: false, zone };
             page.form_targets.extend(url.map(link));
         }
+        page.signs.post = self.post.finish(url, base);
         self.outline.finish(&mut page, base);
         page.canonical = self.canonical.and_then(|href| resolve(base, &href));
         page.description = page.meta("description").and_then(non_empty);
@@ -269,6 +272,7 @@ impl Builder {
         let Some(open) = self.open.pop() else { return };
         self.boundary(open.is_block);
         self.outline.close(open.serial, open.content_before == self.content);
+        self.post.close(open.serial);
         let Zone { layer, chrome, .. } = open.zone;
         if open.content_before == self.content && layer == Layer::Body && !chrome {
             self.page.signs.empty_mounts += usize::from(open.mount == Mount::Likely);
@@ -300,6 +304,7 @@ impl Builder {
             return;
         }
         self.outline.text(text);
+        self.post.text(text);
         let anchor = self.open.last().and_then(|open| self.anchors.get_mut(open.anchor?));
         if let Some(anchor) = anchor.filter(|anchor| anchor.text.len() < MAX_ANCHOR_TEXT_BYTES) {
             words::append(&mut anchor.text, text);
@@ -315,6 +320,7 @@ impl Builder {
             line_zone.linked &= zone.linked;
             line_zone.chrome &= zone.chrome;
             line_zone.dated |= zone.dated;
+            line_zone.has_link |= zone.linked;
         }
     }
 
@@ -404,29 +410,6 @@ impl Builder {
                 self.content += 1;
             }
         }
-    }
-
-    fn read_post_signs(&mut self, tag: &StartTag, zone: Zone, called: Called) {
-        let is_in_text = zone.part == Part::Text;
-        let is_own = matches!(zone.part, Part::Text | Part::Other)
-            && (is_in_text || zone.main || zone.article > 0)
-            && !(zone.chrome || zone.furniture || zone.hidden);
-        if zone.layer != Layer::Body || !is_own {
-            return;
-        }
-        let opens_text = is_in_text && self.zone().part != Part::Text;
-        let signs = &mut self.page.signs.post;
-        signs.texts += usize::from(opens_text);
-        let count = match tag.is_media() && !tag.is_spinner(called) {
-            true if tag.name == "img" && is_in_text => &mut signs.images_in_text,
-            true if tag.name == "img" => &mut signs.images,
-            true => &mut signs.other_media,
-            false if tag.is_player() => &mut signs.other_media,
-            false if !tag.is_app() => return,
-            false if is_in_text => &mut signs.apps_in_text,
-            false => &mut signs.apps,
-        };
-        *count += 1;
     }
 
     /// Text in attributes.

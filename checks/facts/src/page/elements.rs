@@ -6,7 +6,7 @@ use std::ops::Deref;
 use lol_html::html_content::{Element, SourceLocation};
 
 use super::furniture::{self, Naming};
-use super::parts::{self, Part};
+use super::parts::{self, App, Part};
 
 const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 /// Real elements have a few dozen at most.
@@ -245,19 +245,24 @@ impl<Text: Deref<Target = str>> Tag<Text> {
         }
     }
 
-    /// Whether it is named as an application's root, and not as the place of a player or a map.
-    pub fn is_app(&self) -> bool {
-        let labels = || self.list("id").chain(self.list("class")).chain([&*self.name]);
-        let is_root = |label: &str| {
-            let mut words = label.split(['-', '_']);
-            words.any(|it| matches!(it, "app" | "root" | "mount" | "react" | "vue" | "svelte"))
-                || matches!(label, "__next" | "__nuxt" | "___gatsby")
-        };
+    /// How surely it is named as an application's root, and not as the place of a player or a map.
+    pub fn app(&self) -> App {
         let is_custom = self.name.contains('-');
-        (is_custom || matches!(&*self.name, "div" | "section"))
-            && (self.get("id").is_some_and(|id| id != "fb-root" && is_root(id))
-                || is_custom && is_root(&self.name))
-            && !labels().any(parts::is_embed)
+        if !is_custom && !matches!(&*self.name, "div" | "section") {
+            return App::No;
+        }
+        let names = || self.list("id").chain(is_custom.then_some(&*self.name));
+        // Classes are many, and most of them only give a style.
+        let classes = self.list("class").filter(|it| it.contains('-')).map(parts::app);
+        let all = names().map(parts::app).chain(classes.filter(|it| *it == App::Sure));
+        let is_embed = || names().chain(self.list("class")).any(parts::is_embed);
+        all.max().filter(|it| *it != App::No && !is_embed()).unwrap_or_default()
+    }
+
+    /// Of an `<input>`.
+    pub fn is_search_or_button(&self) -> bool {
+        matches!(self.get("type"), Some("search" | "submit" | "button"))
+            || matches!(self.get("name"), Some("q" | "s" | "query" | "search"))
     }
 
     pub fn is_player(&self) -> bool {

@@ -160,6 +160,8 @@ pub struct Zone {
     pub part: Part,
     /// Its line holds a `<time>`.
     pub dated: bool,
+    /// Some or all of its line is a link.
+    pub has_link: bool,
     /// In an element that is meant for text: a paragraph, a quotation, an entry or a cell.
     pub paragraph: bool,
     pub form: bool,

@@ -39,6 +39,35 @@ pub fn named(label: &str) -> Part {
     }
 }
 
+/// How surely an empty place is left for an application to fill.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum App {
+    #[default]
+    No,
+    /// It has no element of its own: the site's script is all that the text holds.
+    Bare,
+    /// A part of its name is a framework's, as in `likes-root`.
+    Perhaps,
+    /// Its whole name is a framework's or says that the text goes there: `app`, `post-root`.
+    Sure,
+}
+
+pub fn app(label: &str) -> App {
+    let is_root = |it| matches!(it, "app" | "root" | "mount" | "react" | "vue" | "svelte");
+    let is_text = |it| matches!(it, "post" | "article" | "entry" | "content");
+    let is_loader = |it| matches!(it, "loader" | "loading");
+    let words = || label.split(['-', '_']);
+    let is_whole = || words().all(|it| is_root(it) || is_text(it) || is_loader(it));
+    match label {
+        "__next" | "__nuxt" | "___gatsby" => App::Sure,
+        "fb-root" => App::No,
+        _ if is_whole() && words().any(is_root) => App::Sure,
+        _ if is_whole() && words().any(is_text) && words().any(is_loader) => App::Sure,
+        _ if words().any(is_root) => App::Perhaps,
+        _ => App::No,
+    }
+}
+
 /// Whether a name says that a script puts a player, a map, a form or the like there, and no text.
 pub fn is_embed(label: &str) -> bool {
     #[rustfmt::skip]
@@ -47,8 +76,11 @@ pub fn is_embed(label: &str) -> bool {
         "gallery", "slider", "chart", "calendar", "booking", "login", "signup", "search", "game",
         "viewer", "portal",
     ];
+    // Names run words together, as `contactform` does, so only words that are known are taken whole.
+    const OTHERS: [&str; 5] = ["platform", "information", "performance", "research", "roadmap"];
     let label = label.to_ascii_lowercase();
-    EMBEDS.iter().any(|it| label.contains(it))
+    let mut words = label.split(['-', '_', '/', '.']).filter(|word| !OTHERS.contains(word));
+    words.any(|word| EMBEDS.iter().any(|it| word.contains(it)))
 }
 
 /// Whether a name is that of a map or a player, which is content even before its script has run.

@@ -14,6 +14,7 @@ fn a_page_that_waits_for_its_script_is_a_shell() {
         "<div id=whatever></div>",
         "<app-root>Loading...</app-root>",
         "<div class=spinner></div>",
+        "<main><input type=search><div id=app></div></main>",
         "<div id=app><img src=logo.svg alt=Acme><p>Loading your dashboard, please wait.</p></div>",
         "<div id=app>Wird geladen</div>",
         "<h1>Acme</h1><div id=__next></div>",
@@ -108,6 +109,7 @@ fn a_post_whose_text_is_left_to_a_script_is_a_shell() {
         for text in [
             MOUNT,
             "<div id=post-root><p>Loading…</p></div>",
+            "<div class=react-root></div>",
             "<app-root></app-root><noscript>Please enable JavaScript.</noscript>",
         ] {
             assert!(is_shell(&theme.replace("{}", text)), "{text} in {theme}");
@@ -128,6 +130,7 @@ fn a_post_with_content_of_any_kind_is_no_shell() {
             "<div id=app><p>Unscrew the base.</p></div>",
             "<div id=map></div><script src=/map.js></script>",
             "<div id=video-player-root></div>",
+            "<div id=app><p>本日休業</p></div>",
             "<lite-youtube videoid=1></lite-youtube>",
         ] {
             assert!(!is_shell(&theme.replace("{}", text)), "{text} in {theme}");
@@ -148,4 +151,64 @@ fn a_listing_or_an_offer_beside_a_mount_point_is_no_shell() {
     ] {
         assert!(!is_shell(&format!("<main>{main}</main>")), "{main}");
     }
+}
+
+#[test]
+fn a_mount_point_that_the_server_filled_is_no_shell() {
+    let replies =
+        "<div class=comment><p>Vinegar takes the scale off in an hour.</p></div>".repeat(25);
+    for main in [
+        &format!("<div id=app><h1>How do I descale it?</h1>{replies}</div>"),
+        &format!(
+            "<div id=app><h1>How do I descale it?</h1>{replies}<div id=votes-root></div></div>"
+        ),
+        &format!("<div id=app><div class='post comments-open'><h1>Scale</h1>{replies}</div></div>"),
+        "<section id=testing-your-app><h1>Testing your app</h1><a href=/a>Unit tests</a></section>",
+        "<div id=app><h1>Contact</h1><p>Ring us</p><a href=tel:+441234>01234</a></div>",
+        "<div id=app><article><h1>Shut today</h1><time>9 June</time><p>Back soon</p></article></div>",
+    ] {
+        assert!(!is_shell(&format!("<main>{main}</main>{SCRIPT}")), "{main}");
+    }
+}
+
+fn post(cover: &str, text: &str) -> String {
+    format!(
+        "<main><h1>Kettles</h1><div class=entry-meta>9 June 2026</div>{cover}
+        <div class=entry-content>{text}</div>{COMMENT_FORM}</main>{SCRIPT}"
+    )
+}
+
+#[test]
+fn a_text_that_is_only_the_sites_script_or_a_loader_is_a_shell() {
+    for text in [
+        "<script src=/post.js></script>",
+        "<p><script src=https://shop.example/post.js></script></p>",
+        "<div id=post-loader>Loading…</div>",
+        "<div id=platform-app></div>",
+        "<div id=app><svg class=spinner></svg></div>",
+    ] {
+        assert!(is_shell(&post("", text)), "{text}");
+    }
+}
+
+#[test]
+fn a_drawing_an_embed_or_a_photo_is_no_shell() {
+    for text in [
+        "",
+        "<div id=app><svg><circle r=9 /></svg></div>",
+        "<div id=app><canvas></canvas></div>",
+        "<script src=https://gist.example/1.js></script>",
+        "<div id=tweet-root></div><script src=//social.example/1.js></script>",
+        "<div id=tweet-loader>Loading…</div>",
+        "<script src=/js/player.js></script>",
+        "<div id=calculator></div><script src=/sums.js></script>",
+        "<div id=contactform-root></div>",
+    ] {
+        assert!(!is_shell(&post("", text)), "{text}");
+    }
+    let photo = "<figure><img src=dawn.jpg></figure>";
+    for text in ["<div id=likes-root></div>", "<script src=/likes.js></script>"] {
+        assert!(!is_shell(&post(photo, text)), "{text}");
+    }
+    assert!(is_shell(&post(photo, MOUNT)));
 }

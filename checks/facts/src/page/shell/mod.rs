@@ -1,12 +1,14 @@
 //! Telling a page that waits for a script from one that is merely short.
 
 mod post;
+mod signs;
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use self::post::PostSigns;
+pub(super) use self::signs::PostReader;
+use self::signs::PostSigns;
 use super::{Block, Layer, Page, words};
 use crate::text::{LazyRegex, pattern};
 
@@ -108,7 +110,7 @@ fn holds_next_to_nothing(page: &Page) -> bool {
         return false;
     }
     let is_loading = signs.has_spinner || tally.placeholder > 0;
-    if signs.post.has_media_of_its_own() && !is_loading {
+    if (signs.post.has_media_of_its_own() || signs.post.may_be_a_picture()) && !is_loading {
         return false;
     }
     if signs.empty_mounts > 0 || is_loading {

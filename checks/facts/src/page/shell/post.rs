@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{MAX_ASIDE_WORDS, is_placeholder, is_script_notice};
+use crate::page::parts::App;
 use crate::page::{Block, Layer, Page, Part, Zone, prices, words};
 
 /// A longer line is prose, with or without a full stop.
@@ -27,34 +28,18 @@ const BESIDE_THE_TEXT: Allowance =
 const IN_AN_ARTICLE: Allowance =
     Allowance { prose: 0, labels: 4, headings: 20, links: 24, images: 0, aside: MAX_ASIDE_WORDS };
 
-/// What the markup of the page's own part says beyond its text.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct PostSigns {
-    /// The containers that are named as a post's text.
-    pub texts: usize,
-    /// Mount points in a `<main>` or an `<article>`.
-    pub apps: usize,
-    pub apps_in_text: usize,
-    pub images: usize,
-    pub images_in_text: usize,
-    /// Players, frames and fields.
-    pub other_media: usize,
-}
-
-impl PostSigns {
-    /// A cover picture is the theme's.
-    pub fn has_media_of_its_own(&self) -> bool {
-        self.other_media + self.images_in_text > 0
-    }
-}
-
 pub fn lacks_its_text(page: &Page) -> bool {
     let signs = &page.signs.post;
-    if signs.apps + signs.apps_in_text == 0 || signs.has_media_of_its_own() {
+    let has_content = signs.has_media_of_its_own() || signs.controls > 0;
+    if signs.app.max(signs.app_in_text) == App::No || has_content || signs.may_be_a_picture() {
         return false;
     }
     let rest = Rest::of(page);
-    let is_named = signs.texts == 1 && signs.apps_in_text > 0 && !rest.has_text;
+    let is_named = signs.texts == 1 && signs.app_in_text != App::No && !rest.has_text;
+    // Without a text that is known to be empty, the comments may be the page, as in a forum.
+    if !is_named && (rest.has_comments || signs.app.max(signs.app_in_text) == App::Bare) {
+        return false;
+    }
     let most = if is_named { BESIDE_THE_TEXT } else { IN_AN_ARTICLE };
     let is_a_listing = signs.texts > 1 || !is_named && (rest.teasers > 1 || rest.dates > MAX_DATES);
     !is_a_listing
@@ -74,6 +59,7 @@ struct Rest {
     /// The text's container holds some.
     has_text: bool,
     has_price: bool,
+    has_comments: bool,
     prose: usize,
     /// Sentences in a byline.
     biography: usize,
@@ -97,6 +83,8 @@ impl Rest {
         let (mut rest, mut articles) = (Self::default(), HashSet::new());
         for Block { text, zone } in &page.blocks {
             let is_read = matches!(zone.layer, Layer::Body | Layer::Noscript);
+            rest.has_comments |=
+                is_read && zone.part == Part::Comments && !zone.form && !zone.heading;
             if !is_read || zone.part == Part::Comments || is_placeholder(text) {
                 continue;
             }
