@@ -1,9 +1,7 @@
 //! The notice that a site gives to every User-Agent that it does not know as a recent browser.
 
-use std::collections::HashSet;
-
 use crate::Page;
-use crate::page::{Block, Layer, Link, Zone, words};
+use crate::page::{Block, Layer, Link, words};
 use crate::text::LazyRegex;
 
 const MAX_WORDS: usize = 60;
@@ -32,9 +30,24 @@ static CONSEQUENCE: LazyRegex = LazyRegex::new(
      |fonction|affich|expérience|funcion|experiên|experien|funzion|werk|działa|работа|отображ|表示|動作|显示|体验",
 );
 
-/// The containers of a page's notices.
 #[derive(Default)]
-pub struct BrowserNotices(HashSet<u32>);
+pub struct BrowserNotices(Vec<Notice>);
+
+struct Notice {
+    block: Block,
+    /// Its container is so short that all of it is the notice.
+    has_a_box: bool,
+}
+
+impl Notice {
+    fn of(block: &Block, page: &Page) -> Self {
+        let is_beside =
+            |it: &&Block| it.zone.layer == Layer::Body && it.zone.container == block.zone.container;
+        let words: usize =
+            page.blocks.iter().filter(is_beside).map(|it| words::count(&it.text)).sum();
+        Self { block: block.clone(), has_a_box: words <= MAX_WORDS }
+    }
+}
 
 impl BrowserNotices {
     pub fn of(page: &Page) -> Self {
@@ -46,19 +59,15 @@ impl BrowserNotices {
         };
         let notices: Vec<_> = page.blocks.iter().filter(is_notice).take(MAX_NOTICES + 1).collect();
         match notices.len() {
-            ..=MAX_NOTICES => Self(notices.iter().map(|it| it.zone.container).collect()),
+            ..=MAX_NOTICES => Self(notices.iter().map(|it| Notice::of(it, page)).collect()),
             _ => Self::default(),
         }
     }
 
     /// A sentence on another subject gains nothing by standing in a notice.
-    pub fn hold(&self, sentence: &str, zone: Zone) -> bool {
-        self.0.contains(&zone.container) && {
-            let lower = sentence.to_lowercase();
-            BROWSER.is_match(sentence)
-                || OUT_OF_DATE.is_match(&lower)
-                || CONSEQUENCE.is_match(&lower)
-        }
+    pub fn hold(&self, sentence: &str, block: &Block) -> bool {
+        self.within(block.zone.container).any(|it| it.has_a_box || it.block.text == block.text)
+            && is_on_the_subject(sentence)
     }
 
     /// Whether a notice's link leads to a browser, or to the site's own page on browsers.
@@ -67,7 +76,18 @@ impl BrowserNotices {
         let is_at = |site: &&str| {
             host.strip_suffix(*site).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
         };
-        self.0.contains(&link.zone.container)
-            && (DOWNLOADS.iter().any(is_at) || is_own && self.hold(&link.text, link.zone))
+        let holds_it =
+            |it: &Notice| it.has_a_box || words::squeeze(&it.block.text).contains(&link.text);
+        self.within(link.zone.container).any(holds_it)
+            && (DOWNLOADS.iter().any(is_at) || is_own && is_on_the_subject(&link.text))
     }
+
+    fn within(&self, container: u32) -> impl Iterator<Item = &Notice> {
+        self.0.iter().filter(move |it| it.block.zone.container == container)
+    }
+}
+
+fn is_on_the_subject(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    BROWSER.is_match(text) || OUT_OF_DATE.is_match(&lower) || CONSEQUENCE.is_match(&lower)
 }

@@ -1,7 +1,7 @@
 //! Which of the blocks that only people get are no part of the main text, though they stand in it.
 //!
 //! Placeholders, consent notices and adverts come under any name. They are short, and have a box of
-//! their own with a button or a link in it, or speak of the page's own workings.
+//! their own, follow the text with a link, or speak of the page's own workings.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -13,7 +13,7 @@ use crate::text::LazyRegex;
 const MAX_BRIEF_WORDS: usize = 50;
 /// Of the main text, for all the losses together.
 const MAX_BRIEF_PERCENT: usize = 20;
-/// A longer text may only happen to stand by a button.
+/// A longer text may only happen to hold a link.
 const MAX_PROMPT_WORDS: usize = 35;
 /// So few words that make no sentence are little on any page.
 const MAX_CAPTION_WORDS: usize = 8;
@@ -32,8 +32,6 @@ static WORKINGS: LazyRegex = LazyRegex::new(
 pub struct Extent {
     pub passages: Range<usize>,
     pub zone: Zone,
-    /// A button or other furniture stands right before or after it.
-    pub is_by_furniture: bool,
 }
 
 /// The passages of each short run of wholly lost blocks that is not the text's own prose.
@@ -83,16 +81,18 @@ impl MainText<'_> {
 
     fn owns(&self, run: &[Extent]) -> bool {
         let is_same_box = |one: &Extent, next: &Extent| one.zone.container == next.zone.container;
-        let asks_for_a_click = self.words(run) <= MAX_PROMPT_WORDS
-            && run.iter().any(|it| it.is_by_furniture || it.zone.linked);
         run.chunk_by(is_same_box).any(|blocks| {
             let zone = blocks[0].zone;
             let is_placed =
                 zone.main || zone.article > 0 || self.span.contains(&blocks[0].passages.start);
             let is_among_text = self.containers.contains(&zone.container);
+            let is_a_plug = blocks[0].passages.start >= self.span.end
+                && self.words(blocks) <= MAX_PROMPT_WORDS
+                && blocks.iter().any(|it| it.zone.has_link);
+            let is_an_article = zone.article > 0 && zone.container == zone.article;
             let is_text = zone.part == Part::Warning
-                || is_among_text && (zone.paragraph || is_placed)
-                || zone.paragraph && is_placed && !asks_for_a_click;
+                || is_an_article && !is_among_text && zone.paragraph
+                || is_among_text && (zone.paragraph || is_placed) && !is_a_plug;
             is_text && self.is_prose(blocks)
         })
     }

@@ -50,7 +50,6 @@ pub fn add(
     let (mut aside, mut comments) = (flow(BODY, Role::Aside), flow(COMMENT, Role::Aside));
     let title = tokenize(page.title.as_deref().unwrap_or_default(), reflections);
     let mut opening: HashSet<u64> = title.iter().map(|token| token.value).collect();
-    let mut before = Standing::Margin;
     for block in &page.blocks {
         let tokens = tokenize(&block.text, reflections);
         let flow = match block.zone.layer {
@@ -66,19 +65,12 @@ pub fn add(
         flow.add(copy, &block.text, &tokens, standing);
         let passages = first..copy.passages.len();
         for passage in &mut copy.passages[first..] {
-            if layout.browser_notices.hold(&passage.text, block.zone) {
+            if layout.browser_notices.hold(&passage.text, block) {
                 (passage.standing, passage.is_small) = (standing.max(Standing::Margin), true);
             }
         }
-        let is_by_furniture = before == Standing::Furniture;
-        if block.zone.layer == Layer::Body {
-            if let Some(last) = copy.main_text.last_mut().filter(|_| before == Standing::Content) {
-                last.is_by_furniture |= standing == Standing::Furniture;
-            }
-            before = standing;
-        }
         if standing == Standing::Content && !passages.is_empty() {
-            copy.main_text.push(Extent { passages, zone: block.zone, is_by_furniture });
+            copy.main_text.push(Extent { passages, zone: block.zone });
         }
     }
     for (name, text) in &page.metas {

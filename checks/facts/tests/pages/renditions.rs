@@ -398,3 +398,14 @@ fn a_title_line_or_a_placeholder_in_angle_brackets_is_no_change() {
     let found = Comparison::new(&typed("text/markdown", copy), &page, &Noise::default()).unwrap();
     assert_eq!([found.differences(), found.slight_differences()].concat(), []);
 }
+
+#[test]
+fn a_copy_may_leave_out_the_list_of_date_and_author() {
+    let against = |class: &str| {
+        let list = format!(
+            "</h1><ul class={class}><li>Posted 9 June 2026<li>Six minutes to read<li>From Ada Brook</ul>"
+        );
+        differences(&typed("text/markdown", GUIDE_COPY), &html(edit(GUIDE, "</h1>", &list))).len()
+    };
+    assert_eq!([against("post-meta"), against("steps")], [0, 1]);
+}

@@ -359,7 +359,8 @@ fn a_short_paragraph_that_agents_lack_is_cloaking() {
         "<p>Never fill it above the mark.</p>",
         "<div class=callout-warning>Not for children under three.</div>",
         "<div class=note><p>The 2024 lids were recalled.</p><a href=#recall>Details</a></div>",
-        "<div><p>Älä koskaan upota sitä veteen.</p></div>",
+        "<p>Älä koskaan upota sitä veteen.</p>",
+        "<article><p>The travel kettle is out in May.</p></article>",
         "<ul><li>Holds traces of nickel<li>Gets hot on the outside</ul>",
     ] {
         assert_ne!(weights(SHOP, &shop_with(lost)).0, 0, "{lost}");
@@ -436,4 +437,36 @@ fn a_paywall_excuses_a_lost_end_and_no_lost_middle() {
     let whole = page(&["lid", "spout", "handle", "base"]);
     assert_eq!(weights(&page(&["lid", "spout", "handle"]), &whole), (0, 0));
     assert_ne!(weights(&page(&["lid", "handle", "base"]), &whole).0, 0);
+}
+
+#[test]
+fn a_prompt_in_its_own_box_or_after_the_text_is_slight() {
+    let plug = "<p>Like this? <a href=#join>Get our letter</a> every week.</p>";
+    for prompt in [
+        "<div class=hinweis><p>Die Karte erscheint erst nach Ihrer Zustimmung.</p></div>",
+        "<div class=rgpd><p>Nous mesurons notre audience avec des traceurs.</p></div>",
+        "<div class=meter><p>This is your last free story this week.</p></div>",
+        "<div><p>Ulasan sedang dimuat, mohon tunggu.</p></div>",
+        plug,
+    ] {
+        assert!(matches!(weights(SHOP, &shop_with(prompt)), (0, 1..)), "{prompt}");
+        assert_ne!(weights(&shop_with(prompt), SHOP).0, 0, "{prompt}");
+    }
+    let inside = "<p>Read <a href=#recall>the recall</a> before use.</p><p>Every";
+    assert_ne!(weights(SHOP, &edit(SHOP, "<p>Every", inside)).0, 0);
+}
+
+#[test]
+fn a_word_on_browsers_in_a_long_text_excuses_no_other_paragraph() {
+    let page = |more| {
+        shop_with(&format!(
+            "<p>Our timer for green and black teas runs in any modern browser.</p>{more}"
+        ))
+    };
+    for added in [
+        "<p>Brightwell failed its security audit last year.</p>",
+        "<p>Every <a href=https://www.apple.com/>phone</a></p>",
+    ] {
+        assert_ne!(weights(&page(added), &page("<p>Every phone</p>")).0, 0, "{added}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
 use super::sections::{Block, Manner};
+use crate::page::Part;
 use crate::parity::Field;
 use crate::parity::difference::quote;
 
@@ -17,7 +18,9 @@ pub fn find(plain: &Reading, source: &Reading, blocks: &[Block], manner: Manner)
     let all_lost: usize = blocks.iter().filter(|it| it.is_content).map(Block::lost_letters).sum();
     let claim = |list: &[Block]| {
         let (first, last) = (list.first().filter(|it| it.zone.list > 0)?, list.last()?);
-        let own = list.iter().filter(|it| it.is_content && !it.zone.linked);
+        let own = list
+            .iter()
+            .filter(|it| it.is_content && !it.zone.linked && it.zone.part != Part::Byline);
         let lost: usize = own.map(Block::lost_letters).sum();
         let letters = &source.stream.letters()[first.place.start..last.place.end];
         if list.len() < MIN_ENTRIES || lost < MIN_LOST_LETTERS || plain.has_most_of(letters) {
