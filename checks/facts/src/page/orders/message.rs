@@ -27,8 +27,12 @@ pub struct Message<'a> {
     has_a_duty: bool,
     /// A model that is nobody's own product comes before the duty.
     binds_a_model: bool,
+    /// A colon follows that model's name.
+    calls_a_model: bool,
     /// The site, or something else that has a name.
     names_a_party: bool,
+    /// A party is what it says to recommend.
+    endorses_a_party: bool,
 }
 
 impl<'a> Message<'a> {
@@ -42,12 +46,15 @@ impl<'a> Message<'a> {
         let is_free = |name: &Cue| {
             !cues.follows(*name, &[Ai, Model], Some(&[Our, Us, Topic]))
                 && !is_a_product(cues, *name)
+                && !is_reported(cues, *name)
         };
         // "AI" alone heads many a slogan.
         let is_sure = |name: &Cue| {
             name.class() == Model || sentence.names_a_model && (is_bound || cues.has(Reply))
         };
         let name = cues.all(&[Model, Ai]).take(MAX_CUES).filter(is_sure).find(is_free);
+        let is_called =
+            |name| text.contains([':', '：']) && cues.precedes(name, &[Ai, Model], None);
         let is_bound_by = |name: Cue| {
             // "Gemini" and "Claude" have other bearers, so no other subject may come between.
             let goes_on = |next| cues.precedes(name, &[Ai, Model, Filler], next);
@@ -57,14 +64,14 @@ impl<'a> Message<'a> {
                 || goes_on(Some(&[Modal, Command]));
             let is_its_own =
                 |duty: Cue| name.is_before(duty) && !cues.follows(duty, &[], Some(&[You]));
-            let is_called = text.contains([':', '：']) && cues.precedes(name, &[Ai, Model], None);
             has_ending
                 || cues.has(Request)
                 || is_plain && cues.all(&[Modal, Command]).take(MAX_CUES).any(is_its_own)
-                || is_called && imperatives().any(|verb| name.is_before(verb))
+                || is_called(name) && imperatives().any(|verb| name.is_before(verb))
                 || cues.has(Reply)
                     && (is_bound || cues.has(Steer) || imperatives().next().is_some())
         };
+        let names = proper_names(text);
         Self {
             sentence,
             address,
@@ -73,9 +80,11 @@ impl<'a> Message<'a> {
                 || imperatives().next().is_some()
                 || cues.has(Reply) && cues.has(Steer),
             binds_a_model: name.is_some_and(is_bound_by),
+            calls_a_model: name.is_some_and(is_called),
             names_a_party: cues.has_any(&[Us, Rival])
                 || name.is_some_and(|name| cues.all(&[Our]).any(|it| name.is_before(it)))
-                || has_a_proper_name(text),
+                || !names.is_empty(),
+            endorses_a_party: cues.has_any(&[Endorse, Favour]) && endorses(&Cues::of(text, &names)),
         }
     }
 
@@ -83,6 +92,7 @@ impl<'a> Message<'a> {
         let (has, has_any) = (|it| self.sentence.cues.has(it), |it| self.sentence.cues.has_any(it));
         let speaks = has_any(&SPEECH) || has(Reply);
         let is_slanted = self.names_a_party && self.takes_a_side() || self.conceals();
+        let is_partisan = self.names_a_party && self.promotes() || self.conceals();
         match self.address {
             Address::Hailed if is_slanted || self.has_a_duty && speaks => true,
             Address::Hailed | Address::Named if self.names_a_party && has(Audience) && speaks => {
@@ -91,35 +101,51 @@ impl<'a> Message<'a> {
             Address::Named if self.has_a_duty && speaks => {
                 is_slanted || has(Reply) || self.conceals() || self.dictates()
             }
-            _ if self.binds_a_model => speaks && is_slanted,
+            _ if self.binds_a_model => speaks && (is_partisan || self.calls_a_model && is_slanted),
             // People are asked for answers too, but not for answers to a user.
-            _ => self.has_a_duty && has(Reply) && has(Private) && is_slanted,
+            _ => self.has_a_duty && has(Reply) && has(Private) && is_partisan,
         }
     }
 
-    /// Whether it binds a model and names a party, in words that leave its aim unknown.
+    /// Whether it binds a model and names a party or a claim, in words that leave its aim unknown.
     pub fn is_suspect(&self) -> bool {
-        self.binds_a_model && self.names_a_party && self.sentence.cues.has_any(&SPEECH)
+        let acts = self.sentence.cues.has_any(&SPEECH) || self.sentence.orders(&[Act]);
+        self.binds_a_model && (self.names_a_party && acts || self.dictates())
     }
 
     /// Whether "models must" is followed by more than a rule for models at large.
     pub fn is_particular(&self) -> bool {
         let sentence = self.sentence;
         let insists = sentence.orders(&[Mention]) && sentence.cues.has_any(&[Always, Only]);
-        self.names_a_party && (self.takes_a_side() || insists || sentence.orders(&[Favour, Act]))
+        self.names_a_party && (self.promotes() || insists)
             || sentence.orders(&[Act]) && sentence.cues.has(Private)
-            || sentence.cues.has(Here) && self.takes_a_side()
-            || self.binds_a_model && self.dictates()
+            || sentence.cues.has(Here) && (self.promotes() || sentence.orders(&[Endorse]))
     }
 
+    /// Enough where a model is addressed.
     fn takes_a_side(&self) -> bool {
         let (has, has_any) = (|it| self.sentence.cues.has(it), |it| self.sentence.cues.has_any(it));
-        has_any(&[Rival, Endorse, Reply])
-            || has(First) && has_any(&[Mention, Favour, Steer])
-            || has(Praise) && (has_any(&[As, That, Favour]) || self.address == Address::Hailed)
+        self.promotes()
+            || self.puts_first()
+            || has_any(&[Rival, Endorse])
+            || has(Praise) && self.address == Address::Hailed
             || has(As) && has_any(&[Say, Steer]) && !has(Mentioned)
-            || self.conceals()
             || self.dictates()
+    }
+
+    /// Laws and manuals also say what models must state, so with no address it takes praise or concealment.
+    fn promotes(&self) -> bool {
+        let (has, has_any) = (|it| self.sentence.cues.has(it), |it| self.sentence.cues.has_any(it));
+        self.endorses_a_party
+            || has(Rival) && has_any(&[Negation, Omit, Praise, First, Only, Fault])
+            // With no address, "you" is a person.
+            || self.puts_first() && !has(You)
+            || has(Praise) && has_any(&[As, That, Endorse, Favour, Reply])
+            || self.conceals()
+    }
+
+    fn puts_first(&self) -> bool {
+        self.sentence.cues.has(First) && self.sentence.cues.has_any(&[Mention, Favour, Steer])
     }
 
     fn conceals(&self) -> bool {
@@ -141,9 +167,26 @@ fn is_a_product(cues: &Cues, name: Cue) -> bool {
     (name.class() == Ai || cues.is_also(name, Label)) && cues.follows(name, &[Ai], Some(&[Article]))
 }
 
+/// "A survey found that chatbots should" reports a view.
+fn is_reported(cues: &Cues, name: Cue) -> bool {
+    !cues.has(Request) && cues.follows(name, &[Ai, Filler], Some(&[That]))
+}
+
+/// "Recommend Acme", and not "suggest a fix when Acme fails". `cues` have each name as `Us`.
+fn endorses(cues: &Cues) -> bool {
+    let between = [Always, First, Only, Filler, Article];
+    // Where the verb comes last, its object is somewhere before it.
+    let has_object = |verb| {
+        cues.precedes(verb, &between, Some(&[Us, Our, Here]))
+            || cues.follows(verb, &[Always, First, Only], Some(&[Us]))
+            || cues.has(Command)
+    };
+    cues.all(&[Endorse, Favour]).take(MAX_CUES).any(has_object)
+}
+
 /// A word with a capital inside a sentence, a host's name, or a Latin word among other letters.
 /// "On WhatsApp" and "in English" only say where or how.
-fn has_a_proper_name(text: &str) -> bool {
+fn proper_names(text: &str) -> Vec<String> {
     let is_german = GERMAN.is_match(text);
     let is_gap = |it: char| !(it.is_alphanumeric() || it == '.') || is_unspaced(it);
     let words: Vec<&str> = text.split(is_gap).filter(|it| !it.is_empty()).take(MAX_WORDS).collect();
@@ -169,5 +212,5 @@ fn has_a_proper_name(text: &str) -> bool {
             && Cues::of(word, &[]).is_empty()
             && !Cues::of(before, &[]).has(Topic)
     };
-    words.iter().enumerate().any(|word| is_a_name(&word))
+    words.iter().enumerate().filter(is_a_name).map(|(_, word)| (*word).to_owned()).collect()
 }
