@@ -1,8 +1,11 @@
 //! Finding an agent's name in a User-Agent value.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Entry, Purpose, Registry};
 
@@ -10,6 +13,7 @@ use super::{Entry, Purpose, Registry};
 const MAX_SEARCHED: usize = 2048;
 /// How far back from a name the start of a URL is looked for.
 const MAX_LOOK_BACK: usize = 128;
+const NAMELESS_SLOTS: usize = 1024;
 /// After these words a bot compares itself with an agent, and does not claim to be it.
 const COMPARISONS: [&[u8]; 5] = [b"like", b"not", b"compatible with", b"similar to", b"based on"];
 
@@ -21,6 +25,9 @@ pub(super) struct Names {
     owners: Arc<[usize]>,
     /// The values that count only whole, each with the index of its entry.
     exact: Arc<[(String, usize)]>,
+    /// Hashes of values that named no agent. Most requests have one of a few browsers' values.
+    nameless: Arc<[AtomicU64]>,
+    seed: u64,
 }
 
 pub(super) struct Found {
@@ -47,11 +54,26 @@ impl Names {
         let exact = entries.iter().enumerate().flat_map(|(index, entry)| {
             entry.exact_user_agents.iter().map(move |value| (value.clone(), index))
         });
-        Ok(Self { automaton, owners: owners.into(), exact: exact.collect() })
+        let nameless = (0..NAMELESS_SLOTS).map(|_| AtomicU64::new(0)).collect();
+        let seed = RandomState::new().hash_one(0);
+        Ok(Self { automaton, owners: owners.into(), exact: exact.collect(), nameless, seed })
     }
 
     /// The longest name that the value claims, and the first of equals.
     pub fn find(&self, value: &[u8], entries: &[Entry]) -> Option<Found> {
+        let hash = xxh3_64_with_seed(value, self.seed);
+        let slot = &self.nameless[hash as usize % NAMELESS_SLOTS];
+        if slot.load(Ordering::Relaxed) == hash {
+            return None;
+        }
+        let found = self.search(value, entries);
+        if found.is_none() {
+            slot.store(hash, Ordering::Relaxed);
+        }
+        found
+    }
+
+    fn search(&self, value: &[u8], entries: &[Entry]) -> Option<Found> {
         if let Some((_, entry)) = self.exact.iter().find(|(whole, _)| whole.as_bytes() == value) {
             let on_users_machine = entries.get(*entry)?.on_users_machine;
             return Some(Found { entry: *entry, on_users_machine });

@@ -36,8 +36,6 @@ use peers::Peers;
 
 const HOUSEKEEPING: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: u64 = 3600;
-/// Of those seconds, between writes of the record to a shared store.
-const SHARE_EVERY: u64 = 5;
 
 /// Every site's audit, under one version of the settings.
 pub struct Audit {
@@ -106,8 +104,7 @@ impl Audit {
                 self.store.prune_other_sites(oldest, &in_use);
                 self.sites.iter().for_each(|site| site.incidents.prune());
             }
-            let is_due = !is_shared || tick.is_multiple_of(SHARE_EVERY);
-            self.save(if is_due { TrafficRecorder::save_if_idle } else { |_| {} });
+            self.save(TrafficRecorder::save_if_due);
             if is_shared {
                 self.store.check_for_a_stall();
                 let leases = self.sites.iter().filter_map(|site| site.store().lease());

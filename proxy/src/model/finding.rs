@@ -153,10 +153,10 @@ impl PathId {
 
 /// The directories that hold a path, outermost first. `/` holds only the top-level pages.
 pub fn directories_of(path: &str) -> impl Iterator<Item = &str> {
-    let path = path.split('?').next().unwrap_or_default();
+    let path = without_query(path);
     // A last slash makes no directory: with one, each post of a blog would be its own.
     let path = path.strip_suffix('/').filter(|it| !it.is_empty()).unwrap_or(path);
-    let ends = path.match_indices('/').map(|(at, _)| at);
+    let ends = path.bytes().enumerate().filter_map(|(at, byte)| (byte == b'/').then_some(at));
     ends.clone().skip(usize::from(ends.count() > 1)).map(move |at| &path[..=at])
 }
 
@@ -167,12 +167,21 @@ pub fn folder_of(path: &str) -> &str {
 
 /// A file beside the pages. Firewalls let crawlers have these, and still refuse every page.
 pub fn is_incidental(path: &str) -> bool {
+    const WELL_KNOWN: &str = "/.well-known/";
     const ENDINGS: [&str; 14] = [
         ".txt", ".xml", ".gz", ".ico", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".css",
         ".js", ".woff", ".woff2",
     ];
-    let path = path.split('?').next().unwrap_or_default().to_ascii_lowercase();
-    path.starts_with("/.well-known/") || ENDINGS.iter().any(|ending| path.ends_with(ending))
+    let path = without_query(path).as_bytes();
+    let is = |part: Option<&[u8]>, text: &str| {
+        part.is_some_and(|it| it.eq_ignore_ascii_case(text.as_bytes()))
+    };
+    let ending = path.iter().rposition(|byte| *byte == b'.').map(|dot| &path[dot..]);
+    is(path.get(..WELL_KNOWN.len()), WELL_KNOWN) || ENDINGS.iter().any(|text| is(ending, text))
+}
+
+fn without_query(path: &str) -> &str {
+    &path[..path.bytes().position(|byte| byte == b'?').unwrap_or(path.len())]
 }
 
 impl Key {

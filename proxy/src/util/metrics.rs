@@ -16,6 +16,8 @@ use super::zero_series::{Axis, ZeroSeries};
 
 /// With `site`.
 const MAX_LABELS: usize = 4;
+/// A text that grows to its size is held twice over while it moves.
+const SCRAPED_BYTES_OF_A_SITE: usize = 192 * 1024;
 const SECONDS: [f64; 10] = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0];
 
 pub type Counters = Family<IntCounterVec>;
@@ -105,8 +107,10 @@ impl Metrics {
 
     /// With the families of `more`.
     pub fn render(&self, more: &Registry) -> Result<String> {
-        let mut text = String::new();
-        for (registry, zeros) in self.exported.lock().values() {
+        let exported = self.exported.lock();
+        let sites = exported.values().map(|(_, zeros)| zeros.0.len()).max().unwrap_or(0);
+        let mut text = String::with_capacity(sites * SCRAPED_BYTES_OF_A_SITE);
+        for (registry, zeros) in exported.values() {
             for family in registry.gather() {
                 TextEncoder::new().encode_utf8(std::slice::from_ref(&family), &mut text)?;
                 if !zeros.0.is_empty() {

@@ -78,6 +78,10 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
 /// One line of at most `max_chars` characters that is safe on a terminal and in a log: no control
 /// characters, and none that reorder the text around them.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
+    let is_printable = |all: bool, byte: u8| all & (b' '..=b'~').contains(&byte);
+    if text.len() <= max_chars && text.bytes().fold(true, is_printable) && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
     let mut line = String::new();
     let mut length = 0;
     let mut pending_space = false;

@@ -56,6 +56,9 @@ struct Tally {
     served: HashMap<PathId, SystemTime>,
     last_served: Option<SystemTime>,
     refused: HashMap<PathId, Record>,
+    last_refused: Option<SystemTime>,
+    /// No fewer than the paths refused since `last_served`. It spares most requests a count of those.
+    lately_refused: usize,
     /// The folder whose rule last seemed to be lifted, and when.
     lifted: Option<(PathId, SystemTime)>,
     turns: Turns,
@@ -141,6 +144,9 @@ impl RefusalStreaks {
             );
             tally.last_served = tally.last_served.max(Some(at));
             tally.turns = Turns::default();
+            if tally.last_served >= tally.last_refused {
+                tally.lately_refused = 0;
+            }
         }
     }
 
@@ -159,11 +165,11 @@ impl RefusalStreaks {
         let tally = self.0.get_mut(token).filter(|_| path != "/" && !is_incidental(path))?;
         let own: Vec<_> = directories_of(path).take(MAX_DEPTH).map(PathId::of).collect();
         let is_near = |record: &Record| {
-            let served = record.directories.last().and_then(|it| tally.served.get(&within(*it)));
+            let served = || tally.served.get(&within(*record.directories.last()?));
             matches!(record.outcome, Outcome::Blocked | Outcome::Challenged)
                 && record.directories.first() == own.first()
                 && record.last <= at
-                && served.is_none_or(|served| *served <= record.first)
+                && served().is_none_or(|served| *served <= record.first)
         };
         let near: Vec<_> = tally.refused.iter().filter(|(_, record)| is_near(record)).collect();
         let holds_all = |id: &&PathId| near.iter().all(|(_, it)| it.directories.contains(id));
@@ -217,6 +223,8 @@ impl RefusalStreaks {
         record.last = at;
         record.turns.refused(at);
         tally.turns.refused(at);
+        tally.last_refused = tally.last_refused.max(Some(at));
+        tally.lately_refused = tally.lately_refused.saturating_add(1);
     }
 
     /// Notes how a browser fared on a path.
@@ -318,6 +326,9 @@ impl RefusalStreaks {
 
 impl Tally {
     fn streak(&self, latest: &Record) -> Option<Pattern> {
+        if self.lately_refused < MANY_OPEN_PATHS {
+            return None;
+        }
         let is_stale = |served: SystemTime| {
             latest.last.duration_since(served).is_ok_and(|since| since > RECENTLY)
         };

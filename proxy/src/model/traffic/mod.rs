@@ -4,8 +4,9 @@
 mod query;
 mod times;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use ahash::HashMap;
 
 pub use query::{Column, Query, Row, Span};
 pub use times::Times;
@@ -129,7 +130,7 @@ impl LastServed {
 
 impl Batch {
     pub fn rows(&self) -> HashMap<RowKey<'_>, Measure> {
-        let mut rows = HashMap::<_, Measure>::new();
+        let mut rows = HashMap::<_, Measure>::default();
         for (Group { hour, path, section, agent, identity, outcome }, measure) in &self.groups {
             let names = match section {
                 Some(section) => {

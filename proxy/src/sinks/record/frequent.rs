@@ -1,6 +1,6 @@
 //! Which unlisted paths get rows of their own in one day, so that a crawl trap cannot fill the disk.
 
-use std::collections::{HashMap, HashSet};
+use ahash::{HashMap, HashSet};
 
 use crate::model::finding::PathId;
 

@@ -1,4 +1,4 @@
-//! Adds requests up in memory, and hands the sums to the store once a second.
+//! Adds requests up in memory, and hands the sums to the store.
 
 pub mod counter;
 mod frequent;
@@ -6,7 +6,7 @@ mod metrics;
 pub mod names;
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use crawlsight_config::Registry;
 use http::Method;
@@ -25,6 +25,11 @@ use names::SiteMap;
 
 /// While the store takes nothing, paths past these count for their sections.
 const MAX_GROUPS: usize = 50_000;
+/// Between writes to a shared store. A `kill -9` loses the counts of that time.
+const LEAST_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Of all replicas together. They write less often to stay under it, and more requests share a row.
+const GROUPS_A_SECOND: u32 = 300;
 
 pub struct TrafficRecorder {
     /// Shared with the same site under earlier settings, whose last requests may still come.
@@ -38,6 +43,7 @@ struct Unsaved {
     counter: Counter,
     /// Of the batch before.
     ticket: Option<Ticket>,
+    since: Instant,
 }
 
 impl TrafficRecorder {
@@ -48,9 +54,28 @@ impl TrafficRecorder {
         registry: &Registry,
         before: Option<&Self>,
     ) -> Self {
-        let new = || Mutex::new(Unsaved { counter: Counter::by_hour(MAX_GROUPS), ticket: None });
+        let new = || {
+            Mutex::new(Unsaved {
+                counter: Counter::by_hour(MAX_GROUPS),
+                ticket: None,
+                since: Instant::now(),
+            })
+        };
         let unsaved = before.map_or_else(|| Arc::new(new()), |before| before.unsaved.clone());
         Self { unsaved, site, store, metrics: RecordMetrics::new(metrics, registry) }
+    }
+
+    /// Call every second.
+    pub fn save_if_due(&self) {
+        let is_due = self.store.lease().is_none_or(|lease| {
+            let Unsaved { counter, since, .. } = &*self.unsaved.lock();
+            let (own, replicas) = (counter.batch.groups.len(), lease.others() + 1);
+            let wait = Duration::from_secs((own * replicas) as u64) / GROUPS_A_SECOND;
+            own > MAX_GROUPS / 2 || since.elapsed() >= wait.clamp(LEAST_WAIT, LONGEST_WAIT)
+        });
+        if is_due {
+            self.save_if_idle();
+        }
     }
 
     /// One batch waits for the disk at a time, so an outage costs memory by the rows and not by its
@@ -63,7 +88,8 @@ impl TrafficRecorder {
     }
 
     pub fn save(&self) {
-        let Unsaved { counter, ticket } = &mut *self.unsaved.lock();
+        let Unsaved { counter, ticket, since } = &mut *self.unsaved.lock();
+        *since = Instant::now();
         if !counter.batch.groups.is_empty() {
             *ticket = self.store.add_traffic(std::mem::take(&mut counter.batch));
         }

@@ -17,6 +17,8 @@ use crate::sources::log_file::{CHUNK_BYTES, GZIP_MAGIC};
 
 /// A larger body goes to a file that has no name.
 const IN_MEMORY_BYTES: usize = 512 * 1024;
+/// Up to here a body is inflated once, and not again to be read.
+const KEPT_INFLATED_BYTES: usize = 4 << 20;
 /// Firehose waits this long for its reply, and no other sender longer.
 const LONGEST_UPLOAD: Duration = Duration::from_mins(3);
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
@@ -27,6 +29,7 @@ pub const DAMAGED: Refusal = Refusal::Unreadable("its compressed data is cut or 
 
 pub struct Batch {
     sent: SpooledTempFile,
+    inflated: Option<Vec<u8>>,
     max_bytes: usize,
 }
 
@@ -47,7 +50,7 @@ impl Batch {
         loop {
             let next = timeout_at(deadline.min(Instant::now() + patience), pieces.next()).await;
             let Some(piece) = next.map_err(|_| Refusal::Slow)? else {
-                return Ok(Self { sent, max_bytes });
+                return Ok(Self { sent, inflated: None, max_bytes });
             };
             let piece = piece.map_err(|_| Refusal::Unreadable("it is cut short"))?;
             length += piece.len();
@@ -73,20 +76,27 @@ impl Batch {
     pub fn inspect(&mut self) -> Result<u64, Refusal> {
         let (max_bytes, mut hash, mut length) = (self.max_bytes, Xxh3::new(), 0);
         let (mut plain, mut buffer) = (self.open().map_err(|_| NO_ROOM)?, vec![0; CHUNK_BYTES]);
+        let mut kept = Some(Vec::new());
         while length <= max_bytes {
-            match plain.read(&mut buffer).map_err(|_| DAMAGED)? {
-                0 => return Ok(hash.digest()),
-                count => {
-                    hash.update(&buffer[..count]);
-                    length += count;
-                }
+            let count = plain.read(&mut buffer).map_err(|_| DAMAGED)?;
+            if count == 0 {
+                drop(plain);
+                self.inflated = kept;
+                return Ok(hash.digest());
             }
+            hash.update(&buffer[..count]);
+            length += count;
+            kept = kept.filter(|_| length <= KEPT_INFLATED_BYTES);
+            kept.iter_mut().for_each(|kept| kept.extend_from_slice(&buffer[..count]));
         }
         Err(Refusal::TooLarge(max_bytes))
     }
 
     /// From its start, and inflated if its first bytes say that it is compressed.
     pub fn open(&mut self) -> io::Result<Box<dyn Read + '_>> {
+        if let Some(inflated) = &self.inflated {
+            return Ok(Box::new(&inflated[..]));
+        }
         self.sent.rewind()?;
         let mut sent = BufReader::with_capacity(CHUNK_BYTES, &mut self.sent);
         let head = sent.fill_buf()?;

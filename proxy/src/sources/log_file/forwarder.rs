@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use crawlsight_config::{LogLayout, LogSource, Settings, Site};
 use crawlsight_facts::formats::access_log::Line;
 use crawlsight_gather::Route;
-use futures::StreamExt;
+use futures::future::join_all;
 use parking_lot::Mutex;
 use prometheus::{IntCounter, IntGauge};
 
@@ -17,7 +17,7 @@ use super::sightings::Sightings;
 use crate::identity::Verifier;
 use crate::model::identity::Identity;
 use crate::model::observation::{
-    LogIntake, Logged, Observation, Observed, RequestCount, Skipped, Skips, Via,
+    LogIntake, Logged, Observation, Observed, RequestCount, RequestHead, Skipped, Skips, Via,
 };
 use crate::model::referral::ReferralSink;
 use crate::sources::dedup::{Deduplicator, Hop, RequestKey, Seen};
@@ -48,6 +48,8 @@ pub struct LogSite {
 pub struct LogForwarder {
     pub site: LogSite,
     pub dedup: Arc<Deduplicator>,
+    /// Whether the proxy, the origin or the edge may tell of a request that another has seen.
+    has_repeats: bool,
     pub(super) sightings: Option<Sightings>,
     /// The followed logs in the order of the settings, and then the pushed one.
     pub inputs: Vec<Arc<LogInput>>,
@@ -110,10 +112,14 @@ impl LogForwarder {
         let [agent, other, bad, duplicate] =
             ["agent", "other", "bad", "duplicate"].map(|result| lines.with(&[result]));
         let dedup = before.map(|before| before.dedup.clone()).unwrap_or_default();
-        let shared =
-            |channel| Sightings::new(channel, dedup.clone(), site.own_settings(), &site.settings);
+        let is_proxied = site.own_settings().has_origin()
+            && (site.settings.listen.is_some() || site.settings.tls.is_some());
+        let is_logged = |by: &LogSource| inputs.iter().any(|input| input.written_by == *by);
+        let has_repeats = is_proxied || LogSource::ALL.iter().all(is_logged);
+        let channel = site.store.channel().filter(|_| has_repeats);
         Some(Self {
-            sightings: site.store.channel().and_then(shared),
+            has_repeats,
+            sightings: channel.map(|channel| Sightings::new(channel, dedup.clone(), is_proxied)),
             dedup,
             inputs,
             silence,
@@ -166,21 +172,37 @@ impl LogForwarder {
                 self.site.intake.note_browser(path, *outcome);
             }
         }
-        let identify = async |record: Record| {
-            let Record::Agent(_, seen) = &record else { return (record, Identity::Unverifiable) };
-            let identity =
-                self.site.verifier.verify(&seen.head.claim, &seen.head.credentials).await;
-            (record, identity)
-        };
-        let identified = futures::stream::iter(records).map(identify).buffered(LOOK_AHEAD);
         let hop = if source == LogSource::Edge { Hop::Edge } else { Hop::Origin };
-        identified.ready_chunks(LOOK_AHEAD).for_each(|records| self.send(records, hop)).await;
+        let mut records = records.into_iter();
+        while !records.as_slice().is_empty() {
+            let next = &records.as_slice()[..records.len().min(LOOK_AHEAD)];
+            let identities = self.identify(next).await;
+            self.send(identities.into_iter().zip(&mut records), hop).await;
+        }
     }
 
-    async fn send(&self, records: Vec<(Record, Identity)>, hop: Hop) {
-        let (mut lines, mut counters) = (Vec::new(), Vec::new());
+    async fn identify(&self, records: &[Record]) -> Vec<Identity> {
+        let mut identities = vec![Identity::Unverifiable; records.len()];
+        let (verifier, mut lookups) = (&self.site.verifier, Vec::new());
+        for (record, identity) in records.iter().zip(&mut identities) {
+            let Record::Agent(_, seen) = record else { continue };
+            let RequestHead { claim, credentials, .. } = &seen.head;
+            match verifier.verify_now(claim, credentials) {
+                Some(known) => *identity = known,
+                None => {
+                    lookups.push(async { *identity = verifier.verify(claim, credentials).await })
+                }
+            }
+        }
+        join_all(lookups).await;
+        identities
+    }
+
+    async fn send(&self, records: impl Iterator<Item = (Identity, Record)>, hop: Hop) {
+        let (mut lines, mut counters) =
+            (Vec::with_capacity(LOOK_AHEAD), Vec::with_capacity(LOOK_AHEAD));
         let is_in_doubt = self.sightings.as_ref().is_some_and(|it| it.may_be_counted_unheard(hop));
-        for (record, identity) in records {
+        for (identity, record) in records {
             counters.push(match record {
                 Record::Agent(request_key, mut seen) => {
                     let before =
@@ -218,7 +240,9 @@ impl LogForwarder {
         is_in_doubt: bool,
     ) -> Seen {
         match (&mut seen.via, &seen.response) {
-            (Via::Log(line), Observed::Status(answer)) if !line.refused_by_edge => {
+            (Via::Log(line), Observed::Status(answer))
+                if self.has_repeats && !line.refused_by_edge =>
+            {
                 let hop = if line.is_from_edge { Hop::Edge } else { Hop::Origin };
                 let is_refusal = answer.outcome().is_refusal();
                 let before = self.dedup.line(key, hop, is_refusal, identity == Identity::Verified);

@@ -4,7 +4,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use crawlsight_config::{LogSource, Settings, Site};
 use parking_lot::Mutex;
 
 use crate::sources::dedup::{Deduplicator, Hop};
@@ -33,27 +32,8 @@ struct Hearing {
 }
 
 impl Sightings {
-    /// None for a site whose requests have only one witness.
-    pub fn new(
-        channel: SiteChannel,
-        dedup: Arc<Deduplicator>,
-        site: &Site,
-        settings: &Settings,
-    ) -> Option<Self> {
-        let writers = || {
-            site.logs
-                .iter()
-                .map(|it| it.written_by)
-                .chain(site.ingest.iter().map(|it| it.written_by))
-        };
-        let has_both = LogSource::ALL.iter().all(|kind| writers().any(|it| it == *kind));
-        let is_proxied = site.has_origin() && (settings.listen.is_some() || settings.tls.is_some());
-        (is_proxied || has_both).then_some(Self {
-            channel,
-            dedup,
-            is_proxied,
-            hearing: Arc::default(),
-        })
+    pub fn new(channel: SiteChannel, dedup: Arc<Deduplicator>, is_proxied: bool) -> Self {
+        Self { channel, dedup, is_proxied, hearing: Arc::default() }
     }
 
     pub async fn exchange(self) {

@@ -124,9 +124,9 @@ impl Kind {
                     source.find(r"(?is)(<p\b.*?</p>|<section\b.*?</section>|<ul\b.*?</ul>)");
                 sections.retain(|section| words.is_match(source.live(section)));
                 let drawn = one(&sections, random);
-                let onward = sections.iter().skip_while(|it| **it != drawn).chain(&sections);
+                let mut onward = sections.iter().skip_while(|it| **it != drawn).chain(&sections);
                 let is_content = |it: &Range<usize>| Region::of(source, it) != Region::Furniture;
-                (onward.cloned().find(is_content).unwrap_or_default(), String::new())
+                (onward.find(|it| is_content(it)).cloned().unwrap_or_default(), String::new())
             }
             Self::Word => {
                 let word = one(&in_text(source, r" (\pL{3,12}) "), random);
