@@ -290,7 +290,7 @@ async fn a_log_gives_the_times_of_each_block_and_coverage_of_a_saved_sitemap() {
 }
 
 #[tokio::test]
-async fn nothing_is_said_of_listed_pages_while_the_sitemap_cannot_be_read() {
+async fn nothing_is_said_of_listed_pages_until_the_sitemap_has_once_been_read() {
     let origin = Origin::healthy().await;
     let mut proxy = Proxy::before(&origin).await;
     assert!(proxy.json("coverage").await["listed"].as_u64() > Some(1));
@@ -300,11 +300,16 @@ async fn nothing_is_said_of_listed_pages_while_the_sitemap_cannot_be_read() {
     proxy.restart().await;
     let file = proxy.file("proposed.txt");
     std::fs::write(&file, "User-agent: *\nDisallow: /p/\n").unwrap();
-    let try_it = async || {
+    let try_it = async |proxy: &Proxy| {
         run(&["policy", "try", file.to_str().unwrap(), "--admin", &proxy.admin]).await.status
     };
-    assert_eq!(try_it().await, 3);
+    assert_eq!(try_it(&proxy).await, 1, "the stored list stands in");
+
+    proxy.kill();
+    std::fs::remove_dir_all(proxy.file("data")).unwrap();
+    proxy.restart().await;
+    assert_eq!(try_it(&proxy).await, 3);
     assert_eq!(proxy.ask(Method::GET, "coverage", json!(null)).await.0, 503);
     origin.roll_back();
-    eventually("it is read again", async || try_it().await == 1).await;
+    eventually("it is read again", async || try_it(&proxy).await == 1).await;
 }
