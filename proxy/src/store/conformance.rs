@@ -246,7 +246,10 @@ fn traffic(store: &dyn Store) {
         measure.times.note(64.0);
         Write::Traffic {
             site: site.into(),
-            batch: Batch { groups: [(group, measure)].into(), served: served.into() },
+            batch: Batch {
+                groups: [(group, measure)].into_iter().collect(),
+                served: served.into_iter().collect(),
+            },
         }
     };
     let read = |query: Query| {
