@@ -19,7 +19,7 @@ groups:
         #> An agent that the policy allows is refused, challenged, sent to a login or given an error where a browser is served.
         #>
         #> 1. Run the finding's `curl` line. Its `cause` says whether the User-Agent, the Accept header or the address decides.
-        #> 2. Look at what changed at `first_seen`: a firewall or bot rule, a rate limit, a prerender service.
+        #> 2. Look at what changed in the five minutes before `first_seen`: a firewall or bot rule, a rate limit, a prerender service.
         #> 3. Exempt the agent from that rule.
         #>
         #> A warning can come from a firewall that refuses impostors and admits the real crawler, since crawlsight's own fetches

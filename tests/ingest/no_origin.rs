@@ -80,6 +80,11 @@ async fn block_and_lift(is_restarted: bool) {
         push(&proxy, lines(GPTBOT, 403).collect::<String>()).await;
     }
     assert_eq!(incident(&proxy).await["scope"], "/p/*");
+    crate::harness::eventually("several pages have their findings", async || {
+        let findings = proxy.findings().await;
+        findings.iter().filter(|it| it.reason.contains("times in a row")).count() > 1
+    })
+    .await;
     push(&proxy, logpush(GPTBOT, "/p/1", 404)).await;
     if is_restarted {
         proxy.signal("TERM");

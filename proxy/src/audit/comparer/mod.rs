@@ -196,7 +196,7 @@ impl Comparer {
                 own_copies.forget(&trial);
                 return trial;
             }
-            let proved = self.proved_by_own_copies(&trial);
+            let proved = || self.proved_by_own_copies(&trial);
             match own_copies.examine(fetcher, &trial, &concluded.noise, proved).await {
                 Ok(None) => {}
                 Ok(Some(differences)) => {

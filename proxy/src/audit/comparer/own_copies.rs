@@ -33,6 +33,8 @@ pub struct OwnCopies {
     sightings: Cache<(String, PathId), Sighting>,
     /// By token, so bounded by the registry.
     agents: Arc<Mutex<HashMap<String, Habits>>>,
+    /// Proofs side by side would share the budget, and all end late.
+    proof_turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -63,7 +65,7 @@ impl OwnCopies {
     pub fn new() -> Self {
         let sightings =
             Cache::builder().max_capacity(MAX_PAGES).time_to_live(REMEMBERED_FOR).build();
-        Self { sightings, agents: Arc::default() }
+        Self { sightings, agents: Arc::default(), proof_turn: Arc::default() }
     }
 
     /// Takes a verified agent's request, as the proxy saw it.
@@ -120,7 +122,7 @@ impl OwnCopies {
         fetcher: &Fetcher,
         trial: &Trial,
         noise: &Noise,
-        proved: Proved,
+        proved: impl Fn() -> Proved,
     ) -> Result<Option<Vec<Difference>>, Gap> {
         // Without the crawler's address, prices by country could not be ruled out.
         let (Some(control), Some(address)) = (&trial.browser, trial.persona.address) else {
@@ -138,7 +140,7 @@ impl OwnCopies {
             self.forget(trial);
             return Ok(None);
         };
-        if proved.here.is_some_and(|known| differences.contains(&known)) {
+        if proved().here.is_some_and(|known| differences.contains(&known)) {
             return Ok(Some(differences));
         }
         let earlier = self.sightings.get(&key).filter(|it| differences.contains(&it.difference));
@@ -150,9 +152,12 @@ impl OwnCopies {
         if (seen.times < SIGHTINGS && !recurs) || seen.is_shared {
             return Ok(None);
         }
-        let visitors = if proved.elsewhere { OTHER_VISITORS_AGAIN } else { OTHER_VISITORS };
+        let _turn = self.proof_turn.lock().await;
         let codings = self.accept_encoding(&trial.token).unwrap_or_default();
-        for nth in 0..visitors {
+        for nth in 0..OTHER_VISITORS {
+            if nth == OTHER_VISITORS_AGAIN && proved().elsewhere {
+                break;
+            }
             // A cache may keep a copy for each Accept-Encoding, and each may be of another age.
             let visitor = other_visitor(&trial.persona, nth);
             let copy = fetcher.get_with(&trial.url, &visitor, ("accept-encoding", &codings)).await;

@@ -77,7 +77,9 @@ pub async fn run(site: Arc<SiteAudit>, channel: SiteChannel) {
 impl Replica {
     async fn step(&mut self, standing: &Standing) {
         let is_partial = standing.is_alone() && standing.others > 0;
-        self.site.state.sees_only_a_part.store(is_partial, Ordering::Relaxed);
+        if self.site.state.sees_only_a_part.swap(is_partial, Ordering::Relaxed) && !is_partial {
+            self.forget_evidence();
+        }
         self.change_duty(standing);
         let since = self.channel.lease.alone_since.lock().unwrap_or_else(clock::now);
         *self.channel.lease.alone_since.lock() = standing.is_alone().then_some(since);
@@ -140,10 +142,8 @@ impl Replica {
 
     fn judge(&mut self, since: Instant, watches: bool) {
         self.stop_tasks();
-        // It has judged no request since it last did so, and those it remembers would seem unbroken.
         if !self.channel.lease.judges() {
-            let last_served = self.site.activity.last_successes();
-            self.site.findings.submit(Event::NewOrigin { last_served });
+            self.forget_evidence();
         }
         self.channel.lease.follow(true);
         let (SiteAudit { prober, grades, .. }, runtime) = (&*self.site, Handle::current());
@@ -177,7 +177,7 @@ impl Replica {
         }
         tracing::info!(site = %site.name(), "this replica leads the site");
         site.findings.submit(Event::GoodPagesRead(&good.unwrap_or_default()));
-        site.findings.submit(Event::NewOrigin { last_served: site.activity.last_successes() });
+        self.forget_evidence();
         self.channel.lease.lead(term.clone());
         // Once more, now that the incidents follow it.
         let distrusted = site.findings.read().distrusted.all();
@@ -209,6 +209,12 @@ impl Replica {
             .handover
             .iter()
             .for_each(|it| it.findings(self.site.findings.all().into_iter().filter(is_news)));
+    }
+
+    /// After a time in which it has missed requests, the refusals that it remembers would seem unbroken.
+    fn forget_evidence(&self) {
+        let last_served = self.site.activity.last_successes();
+        self.site.findings.submit(Event::NewOrigin { last_served });
     }
 
     fn stop_tasks(&self) {
