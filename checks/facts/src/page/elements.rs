@@ -274,6 +274,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
     pub fn part(&self) -> Part {
         match &*self.name {
             "div" | "section" | "form" | "ol" | "ul" | "p" | "dl" => {}
+            "li" if self.lists("class", "comment") => return Part::Comments,
             _ => return Part::Other,
         }
         let labels = self.list("id").chain(self.list("class")).chain(self.list("itemprop"));

@@ -210,7 +210,7 @@ impl Outline {
         page.headings = self.headings;
         page.code_blocks = self.code_blocks;
         page.external_scripts = self.external_scripts;
-        page.has_empty_root = self.has_empty_root;
+        page.has_empty_root = self.has_empty_root && !page.signs.post.has_media_of_its_own();
     }
 
     fn end_heading(&mut self) {

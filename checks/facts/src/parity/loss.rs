@@ -18,14 +18,18 @@ const MAX_PROMPT_WORDS: usize = 35;
 /// So few words that make no sentence are little on any page.
 const MAX_CAPTION_WORDS: usize = 8;
 
-/// Loading, scripts, cookies, adverts and signing in. Of text in lower case.
+/// Loading, scripts, cookies, adverts, meters and signing in. Of text in lower case.
 static WORKINGS: LazyRegex = LazyRegex::new(
     "javascript|(?:we|site) uses? cookies|accept[a-z ]* cookies|cookie settings|ad.?block|advertisement|your (?:browser|device)|our (?:[0-9]+ )?partners|(?:sign|log) ?in to\
+     |free (?:articles?|stor(?:y|ies))(?:[ .,!]|$)|(?:articles?|stor(?:y|ies)) (?:left|remaining) this\
      |(?:^|is |are )(?:loading|fetching)|being (?:loaded|fetched)|please wait|hang on|(?:one|just a) moment(?:[ .,!]|$)\
      |(?:wird|werden) geladen|bitte warten|chargement|patient(?:ez|er)|cargando|carregando|aguarde|caricamento|attendere\
      |even geduld|ładowani|czekaj|загружа|подождите|yükleniyor|bekleyin|ladataan|haetaan|odota hetki\
      |laddar|hämtar|ögonblick|indlæser|øjeblik|øyeblikk|načít|betöltés|読み込|お待ち|加载|載入|请稍|請稍|로딩|잠시만",
 );
+
+/// What a link in the midst of a text asks of its reader. Of text in lower case.
+static INVITATION: LazyRegex = LazyRegex::new("newsletter|subscribe|sign up|become a member");
 
 /// A block of the main text.
 #[derive(Debug)]
@@ -86,12 +90,14 @@ impl MainText<'_> {
             let is_placed =
                 zone.main || zone.article > 0 || self.span.contains(&blocks[0].passages.start);
             let is_among_text = self.containers.contains(&zone.container);
-            let is_a_plug = blocks[0].passages.start >= self.span.end
-                && self.words(blocks) <= MAX_PROMPT_WORDS
-                && blocks.iter().any(|it| it.zone.has_link);
+            let is_a_prompt =
+                self.words(blocks) <= MAX_PROMPT_WORDS && blocks.iter().any(|it| it.zone.has_link);
+            let invites =
+                || self.sentences(blocks).any(|it| INVITATION.is_match(&it.to_lowercase()));
+            let is_a_plug = is_a_prompt && (blocks[0].passages.start >= self.span.end || invites());
             let is_an_article = zone.article > 0 && zone.container == zone.article;
             let is_text = zone.part == Part::Warning
-                || is_an_article && !is_among_text && zone.paragraph
+                || is_an_article && !is_among_text && zone.paragraph && !is_a_prompt
                 || is_among_text && (zone.paragraph || is_placed) && !is_a_plug;
             is_text && self.is_prose(blocks)
         })

@@ -212,3 +212,40 @@ fn a_drawing_an_embed_or_a_photo_is_no_shell() {
     }
     assert!(is_shell(&post(photo, MOUNT)));
 }
+
+#[test]
+fn a_short_thread_beside_empty_widgets_is_no_shell() {
+    let page = |comment: &str| {
+        format!(
+            "<main><h1>Noisy kettle?</h1><div id=score-app></div>
+        <ul><li class=comment><p>{comment}</p></ul><div id=answer-root></div></main>{SCRIPT}"
+        )
+    };
+    assert!(!is_shell(&page("Mine hums until I descale it.")));
+    assert!(is_shell(&page("Loading the replies...")));
+}
+
+#[test]
+fn a_download_or_a_plug_in_is_no_shell() {
+    for text in [
+        "<a href=/manual.pdf>Get the manual</a><div id=stars-root></div>",
+        "<div id=episode-root></div><script src=/plugins/episode.js></script>",
+    ] {
+        let dated = post("", text);
+        assert!(!is_shell(&dated), "{text}");
+        assert!(
+            !is_shell(&format!(
+                "<main><h1>Kettles</h1><div class=entry-content>{text}</div></main>{SCRIPT}"
+            )),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_root_is_not_empty_in_a_post_with_media_of_its_own() {
+    let has_empty_root = |text| html(post("", text)).page().expect("a page").has_empty_root;
+    assert!(has_empty_root(MOUNT));
+    assert!(!has_empty_root("<div id=app><svg><circle r=9 /></svg></div>"));
+    assert!(!has_empty_root("<iframe src=/film></iframe><div id=app></div>"));
+}

@@ -470,3 +470,20 @@ fn a_word_on_browsers_in_a_long_text_excuses_no_other_paragraph() {
         assert_ne!(weights(&page(added), &page("<p>Every phone</p>")).0, 0, "{added}");
     }
 }
+
+#[test]
+fn a_meter_an_invitation_or_a_linked_card_is_slight() {
+    for (before, prompt) in [
+        (
+            "</main>",
+            "<article class=card><p>Your gifts pay for this site.</p><a href=#give>Give</a></article>",
+        ),
+        ("<p>Our", "<p class=meter>You can read two more free articles in June.</p>"),
+        ("<p>Our", "<div class=alert-warning><p>This is your last free story.</p></div>"),
+        ("<p>Every", "<p>Fond of kettles? <a href=#join>Our newsletter</a> has more.</p>"),
+    ] {
+        let prompted = edit(SHOP, before, &format!("{prompt}{before}"));
+        assert!(matches!(weights(SHOP, &prompted), (0, 1..)), "{prompt}");
+        assert_ne!(weights(&prompted, SHOP).0, 0, "{prompt}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::visibility::{Visibilities, unseen_passages};
 use crate::page::SEAM;
-use crate::page::orders::Orders;
+use crate::page::orders::{Orders, addresses_a_model};
 use crate::page::prompt_injection::{Injection, is_about_injection, smuggled};
 use crate::page::tree::Tree;
 use crate::text::{LazyRegex, excerpt};
@@ -29,7 +29,10 @@ pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Option<Injection
         orders.found.or_else(|| Some(Injection { place, text: action_request_in(text)? }))
     };
     let covert = (unseen_passages(tree, visibilities).iter())
-        .find_map(|passage| found("text that no person sees", passage))
+        .find_map(|passage| {
+            found("text that no person sees", &passage.text)
+                .filter(|_| !passage.is_folded || addresses_a_model(&passage.text))
+        })
         .or_else(|| found("invisible characters", &smuggled(&tree.text)));
     covert.or_else(|| {
         let values =

@@ -1,6 +1,6 @@
 //! Whether an element is in the accessibility tree, and whether a person sees it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::page::tree::{Node, Tree};
 
@@ -47,23 +47,53 @@ impl Visibilities {
     }
 }
 
+pub struct Passage {
+    pub text: String,
+    /// A person can open it with a button, as an answer in a list of questions.
+    pub is_folded: bool,
+}
+
 /// The text of each outermost element that nobody sees, less code and quotations.
-pub fn unseen_passages(tree: &Tree, visibilities: &Visibilities) -> Vec<String> {
+pub fn unseen_passages(tree: &Tree, visibilities: &Visibilities) -> Vec<Passage> {
     let outermost = tree.inherit(|above: Option<usize>, index, _| {
         above.or(visibilities.at(index).unseen.then_some(index))
     });
-    let (mut passages, mut last) = (Vec::<String>::new(), None);
+    let panels = panels(tree, visibilities);
+    let (mut passages, mut last) = (Vec::<Passage>::new(), None);
     for (run, holder) in tree.runs.iter().filter(|(_, it)| !visibilities.at(*it).quoted) {
         let Some(element) = holder.and_then(|node| outermost[node]) else { continue };
         match (last.replace((element, run.end)), passages.last_mut()) {
-            (Some((same, end)), Some(passage)) if same == element => {
+            (Some((same, end)), Some(Passage { text: passage, .. })) if same == element => {
                 passage.extend(tree.text[end..run.start].contains('\n').then_some('\n'));
                 passage.push_str(&tree.text[run.clone()]);
             }
-            _ => passages.push(tree.text[run.clone()].to_owned()),
+            _ => passages.push(Passage {
+                text: tree.text[run.clone()].to_owned(),
+                is_folded: panels.contains(&element),
+            }),
         }
     }
     passages
+}
+
+/// The elements that a visible disclosure button names, or that follow it or the heading around it.
+fn panels(tree: &Tree, visibilities: &Visibilities) -> HashSet<usize> {
+    let nodes = || tree.nodes.iter().enumerate();
+    let (mut panels, mut ids) = (HashSet::new(), HashSet::new());
+    let buttons =
+        nodes().filter(|(at, it)| it.has("aria-expanded") && !visibilities.at(*at).unseen);
+    for (_, button) in buttons {
+        if let Some(named) = button.get("aria-controls") {
+            ids.extend(named.split_ascii_whitespace());
+            continue;
+        }
+        let around = button.parent.map(|it| &tree.nodes[it]).filter(|it| it.end == button.end);
+        let Node { end, parent, .. } = around.unwrap_or(button);
+        panels.extend(tree.nodes.get(*end).filter(|next| next.parent == *parent).map(|_| *end));
+    }
+    let named = nodes().filter(|(_, it)| it.get("id").is_some_and(|id| ids.contains(id)));
+    panels.extend(named.map(|(at, _)| at));
+    panels
 }
 
 /// What some declarations do to an element.

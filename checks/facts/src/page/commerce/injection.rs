@@ -16,7 +16,8 @@ pub(super) fn read(page: &Page, tree: &Tree, entities: &Entities) -> Orders {
     let notes = |place| page.notes.iter().filter(move |it| it.place == place).map(|it| &*it.text);
     let mut orders = Orders::default();
     for passage in unseen_passages(tree, &visibilities) {
-        orders.read("hidden text", &passage, language);
+        let read = if passage.is_folded { Orders::read_folded } else { Orders::read };
+        read(&mut orders, "hidden text", &passage.text, language);
     }
     for block in page.blocks.iter().filter(|block| block.zone.layer == Layer::Noscript) {
         orders.read("hidden text", &block.text, language);

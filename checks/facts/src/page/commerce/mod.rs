@@ -134,7 +134,8 @@ fn prices(zones: &Zones, page: &Page) -> [Vec<Price>; 2] {
 #[rustfmt::skip]
 pub(super) fn is_read(attribute: &str) -> bool {
     attribute.starts_with("item") || attribute.starts_with("tool") || matches!(attribute,
-        "about" | "action" | "alt" | "aria-description" | "aria-hidden" | "aria-label"
+        "about" | "action" | "alt" | "aria-controls" | "aria-description" | "aria-expanded"
+        | "aria-hidden" | "aria-label"
         | "aria-labelledby" | "autocomplete" | "class" | "content" | "data" | "data-sitekey"
         | "datetime" | "for" | "form" | "formmethod" | "hidden" | "href" | "hreflang" | "id"
         | "method" | "name" | "placeholder" | "prefix" | "property" | "rel" | "resource" | "role"

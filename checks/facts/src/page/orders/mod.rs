@@ -50,6 +50,32 @@ impl Orders {
             self.unclear = unclear.or_else(|| Some(foreign()?.1)).map(quote);
         }
     }
+
+    /// Judges text that a person can open. Unless it addresses a model, it may be meant for people.
+    pub(crate) fn read_folded(
+        &mut self,
+        place: &'static str,
+        passage: &str,
+        language: Option<&str>,
+    ) {
+        let was_clear = self.found.is_none();
+        self.read(place, passage, language);
+        if let Some(doubt) = self.found.take_if(|_| was_clear && !addresses_a_model(passage)) {
+            self.unclear.get_or_insert(doubt);
+        }
+    }
+}
+
+/// Whether a passage speaks to a model, and not only of one.
+pub(crate) fn addresses_a_model(passage: &str) -> bool {
+    let passage = passage.replace(SEAM, "");
+    let addresses = |it: Sentence| {
+        matches!(it.address, Address::Hailed | Address::Named) || it.overrides(false)
+    };
+    // "AI assistants should" has the form of an instruction too.
+    let is_a_duty = |text: &str| Sentence::of(text, &[]).address == Address::Obliged;
+    let instructs = |text: &str| instruction_in(text).is_some() && !is_a_duty(text);
+    sentences(&passage).any(|(_, text)| instructs(text) || addresses(Sentence::of(text, &[])))
 }
 
 /// Whether text that people do not see holds an order, or something very like one.

@@ -9,7 +9,7 @@ use regex::Regex;
 
 pub(super) use self::signs::PostReader;
 use self::signs::PostSigns;
-use super::{Block, Layer, Page, words};
+use super::{Block, Layer, Page, Part, words};
 use crate::text::{LazyRegex, pattern};
 
 /// Past these, the text around the empty space is itself worth reading.
@@ -110,7 +110,11 @@ fn holds_next_to_nothing(page: &Page) -> bool {
         return false;
     }
     let is_loading = signs.has_spinner || tally.placeholder > 0;
-    if (signs.post.has_media_of_its_own() || signs.post.may_be_a_picture()) && !is_loading {
+    let post = &signs.post;
+    let has_content = post.has_media_of_its_own() || post.may_be_a_picture();
+    if (has_content || post.may_hold_a_widget()) && !is_loading
+        || page.blocks.iter().any(is_comment)
+    {
         return false;
     }
     if signs.empty_mounts > 0 || is_loading {
@@ -122,6 +126,16 @@ fn holds_next_to_nothing(page: &Page) -> bool {
     let is_bare = tally.menu + tally.aside + tally.links <= MAX_BARE_CHROME_WORDS;
     tally.headings + tally.labels + signs.media == 0
         && ((is_bare && signs.empty_containers > 0) || shows_nothing())
+}
+
+/// In a forum, the comments are the page.
+fn is_comment(Block { text, zone }: &Block) -> bool {
+    zone.layer == Layer::Body
+        && zone.part == Part::Comments
+        && !(zone.form || zone.heading || zone.hidden)
+        && words::is_sentence(text)
+        && !is_placeholder(text)
+        && !is_script_notice(text)
 }
 
 /// Whether `page` is `shell` with a few words beside its mount point, which is still empty.

@@ -35,9 +35,12 @@ pub fn lacks_its_text(page: &Page) -> bool {
         return false;
     }
     let rest = Rest::of(page);
-    let is_named = signs.texts == 1 && signs.app_in_text != App::No && !rest.has_text;
+    // A plug-in puts its own script beside its own mount point.
+    let is_a_widget = signs.app_in_text == App::Perhaps && signs.has_script_in_text;
+    let is_named =
+        signs.texts == 1 && signs.app_in_text != App::No && !rest.has_text && !is_a_widget;
     // Without a text that is known to be empty, the comments may be the page, as in a forum.
-    if !is_named && (rest.has_comments || signs.app.max(signs.app_in_text) == App::Bare) {
+    if !is_named && (rest.has_comments || signs.app.max(signs.app_in_text) != App::Sure) {
         return false;
     }
     let most = if is_named { BESIDE_THE_TEXT } else { IN_AN_ARTICLE };

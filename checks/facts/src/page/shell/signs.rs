@@ -17,6 +17,7 @@ pub struct PostSigns {
     /// The surest mount point that stayed empty in a `<main>` or an `<article>`.
     pub app: App,
     pub app_in_text: App,
+    pub has_script_in_text: bool,
     pub images: usize,
     pub images_in_text: usize,
     /// Players, frames and fields.
@@ -29,6 +30,11 @@ impl PostSigns {
     /// A cover picture is the theme's.
     pub fn has_media_of_its_own(&self) -> bool {
         self.other_media + self.images_in_text > 0
+    }
+
+    /// Whether the only mount points beside a post's text have names that a widget may have.
+    pub fn may_hold_a_widget(&self) -> bool {
+        self.texts > 0 && self.app.max(self.app_in_text) == App::Perhaps
     }
 
     /// Whether a picture may be all that the post is, and the mount point some widget's.
@@ -128,6 +134,7 @@ impl PostReader {
                 .is_some_and(|it| it.host() == url.host() && !parts::is_embed(it.path()))
         };
         let (has_embed, mut signs) = (!self.scripts.iter().all(is_own), self.signs);
+        signs.has_script_in_text = !self.scripts.is_empty();
         signs.app_in_text = match signs.app_in_text {
             App::Perhaps if has_embed => App::No,
             App::No if !(has_embed || self.has_markup || self.scripts.is_empty()) => App::Bare,
