@@ -307,7 +307,10 @@ async fn nothing_is_said_of_listed_pages_until_the_sitemap_has_once_been_read() 
 
     proxy.kill();
     std::fs::remove_dir_all(proxy.file("data")).unwrap();
-    let robots = format!("User-agent: *\nDisallow: /private\nSitemap: {}/sitemap.xml\n", origin.url().trim_end_matches('/'));
+    let robots = format!(
+        "User-agent: *\nDisallow: /private\nSitemap: {}/sitemap.xml\n",
+        origin.url().trim_end_matches('/')
+    );
     origin.deploy(move |seen| match &*seen.path {
         "/robots.txt" => Some(reply(200, &[], robots.clone())),
         "/sitemap.xml" => Some(reply(503, &[], "Busy")),
