@@ -40,16 +40,23 @@ async fn a_stalled_audit_holds_up_no_reply_scrape_reload_or_stop() {
     assert_eq!(proxy.exit_status().await, Some(0));
 }
 
+/// Its audit reads nothing until the file `go-on` is written.
+#[cfg(debug_assertions)]
+async fn stalled(queue: usize) -> (Origin, Proxy) {
+    let origin = Origin::healthy().await;
+    let launch = "export CRAWLSIGHT_FAILPOINT=stall".into();
+    let mut setup = Setup { launch, ..Setup::without_watch() };
+    setup.audit += &format!("\nqueue = {queue}");
+    let proxy = Proxy::start(&origin.url(), setup).await;
+    (origin, proxy)
+}
+
 #[cfg(debug_assertions)]
 #[tokio::test]
 async fn an_audit_that_is_behind_counts_every_request_and_still_judges_a_quiet_agents() {
     use crate::harness::{GPTBOT, MISTRAL};
 
-    let origin = Origin::healthy().await;
-    let launch = "export CRAWLSIGHT_FAILPOINT=stall".into();
-    let mut setup = Setup { launch, ..Setup::without_watch() };
-    setup.audit += "\nqueue = 800";
-    let proxy = Proxy::start(&origin.url(), setup).await;
+    let (origin, proxy) = stalled(800).await;
     origin.deploy(|seen| refuse_ai(seen).filter(|_| seen.path == "/pricing"));
     for nth in 0..790 {
         proxy.visit(MISTRAL, &format!("/new/{nth}")).await;
@@ -69,11 +76,7 @@ async fn an_audit_that_is_behind_counts_every_request_and_still_judges_a_quiet_a
 async fn a_success_that_is_only_counted_still_ends_a_run_of_refusals() {
     use crate::harness::{GPTBOT, MISTRAL, reply};
 
-    let origin = Origin::healthy().await;
-    let launch = "export CRAWLSIGHT_FAILPOINT=stall".into();
-    let mut setup = Setup { launch, ..Setup::without_watch() };
-    setup.audit += "\nqueue = 100";
-    let proxy = Proxy::start(&origin.url(), setup).await;
+    let (origin, proxy) = stalled(100).await;
     // Of a full queue's first half, the first ten are judged.
     for nth in 0..98 {
         let is_refused = matches!(nth, 9 | 10 | 60);
