@@ -230,6 +230,36 @@ fn a_dropped_section_is_found() {
 }
 
 #[test]
+fn a_dropped_section_is_found_though_its_neighbours_repeat_its_sentences() {
+    let text = |way: &str| {
+        format!(
+            "Moves the pointer to the {way} entry of the list. If the pointer stands on no entry, \
+             then this call does nothing at all and gives an error. It takes the same time \
+             however long the list is, and it never has to ask for memory."
+        )
+    };
+    let page = |ways: &[&str]| {
+        let section = |way: &&str| format!("<h2>Going to the {way}</h2><p>{}</p>", text(way));
+        html(format!(
+            "<main><h1>Pointers</h1>{}</main>",
+            String::from_iter(ways.iter().map(section))
+        ))
+    };
+    let copy = |ways: &[&str]| {
+        let section = |way: &&str| format!("## Going to the {way}\n\n{}\n\n", text(way));
+        typed(
+            "text/markdown",
+            format!("# Pointers\n\n{}", String::from_iter(ways.iter().map(section))),
+        )
+    };
+    let (all, fewer) = (["next", "former", "last"], ["next", "last"]);
+    assert_eq!(differences(&copy(&all), &page(&all)), []);
+    let [found] = &differences(&copy(&fewer), &page(&all))[..] else { panic!("one difference") };
+    assert_eq!(found.browser.as_deref(), Some("Going to the former"));
+    assert_eq!(differences(&copy(&fewer), &page(&["next", "next", "last"])), []);
+}
+
+#[test]
 fn a_changed_link_target_is_found() {
     for target in ["https://other.example/repair-terms.html", "https://shop.example/"] {
         let expected = difference(Field::Link, target, "https://shop.example/repair-terms.html");

@@ -8,6 +8,7 @@ mod lists;
 mod markup;
 mod pointer;
 mod price_list;
+mod repeats;
 mod sections;
 mod stream;
 mod targets;

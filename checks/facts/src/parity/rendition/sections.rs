@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
 use super::stream::{GRAM_BYTES, letters_of};
-use super::{lists, markup};
+use super::{lists, markup, repeats};
 use crate::page::{Layer, SEAM, Zone, words};
 use crate::parity::Field;
 use crate::parity::difference::quote;
@@ -13,7 +13,7 @@ use crate::parity::standing::{Layout, Standing};
 const MIN_PROSE_WORDS: usize = 8;
 const MIN_LOST_WORDS: usize = 12;
 /// More than a byline or a plug has.
-const MIN_SECTION_WORDS: usize = 35;
+pub const MIN_SECTION_WORDS: usize = 35;
 const MIN_UNTITLED_WORDS: usize = 50;
 const MIN_MENU_BLOCKS: usize = 3;
 
@@ -77,6 +77,9 @@ pub fn find(plain: &Reading, source: &Reading) -> Vec<Claim> {
     let lists = lists::find(plain, source, &blocks, manner);
     blocks.retain(Block::is_long_enough);
     let mut claims = lost_prose(&blocks, manner);
+    if claims.iter().all(|it| it.is_slight) {
+        claims.extend(repeats::find(plain, source, &blocks, manner));
+    }
     // A section's lists go with it.
     if claims.iter().all(|it| it.is_slight) {
         claims.extend(lists);

@@ -209,6 +209,12 @@ impl Index {
         near.find(|(hash, _)| *hash == wanted).map(|(_, place)| *place)
     }
 
+    pub fn count(&self, gram: &[u8]) -> usize {
+        let wanted = xxh3_64(gram);
+        let rest = &self.grams[self.grams.partition_point(|(hash, _)| *hash < wanted)..];
+        rest.partition_point(|(hash, _)| *hash == wanted)
+    }
+
     /// How many stretches of `letters` the indexed page has, and how many there are.
     pub fn shared(&self, letters: &[u8]) -> (usize, usize) {
         let grams = letters.windows(GRAM_BYTES);
