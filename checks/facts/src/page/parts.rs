@@ -53,8 +53,6 @@ pub enum App {
 }
 
 pub fn app(label: &str) -> App {
-    let is_root = |it| matches!(it, "app" | "root" | "mount" | "react" | "vue" | "svelte");
-    let is_text = |it| matches!(it, "post" | "article" | "entry" | "content");
     let is_loader = |it| matches!(it, "loader" | "loading");
     let words = || label.split(['-', '_']);
     let is_whole = || words().all(|it| is_root(it) || is_text(it) || is_loader(it));
@@ -66,6 +64,20 @@ pub fn app(label: &str) -> App {
         _ if words().any(is_root) => App::Perhaps,
         _ => App::No,
     }
+}
+
+/// Whether a script's file is named for a text or an application. Any other may be a player's.
+pub fn writes_text(path: &str) -> bool {
+    let file = path.rsplit('/').next().unwrap_or_default();
+    file.split(['-', '_', '.']).any(|it| is_root(it) || is_text(it) || it == "bundle")
+}
+
+fn is_root(word: &str) -> bool {
+    matches!(word, "app" | "root" | "mount" | "react" | "vue" | "svelte")
+}
+
+fn is_text(word: &str) -> bool {
+    matches!(word, "post" | "article" | "entry" | "content" | "blog" | "story" | "page")
 }
 
 /// Whether a name says that a script puts a player, a map, a form or the like there, and no text.

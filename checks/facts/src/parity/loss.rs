@@ -22,6 +22,8 @@ const MAX_CAPTION_WORDS: usize = 8;
 static WORKINGS: LazyRegex = LazyRegex::new(
     "javascript|(?:we|site) uses? cookies|accept[a-z ]* cookies|cookie settings|ad.?block|advertisement|your (?:browser|device)|our (?:[0-9]+ )?partners|(?:sign|log) ?in to\
      |free (?:articles?|stor(?:y|ies))(?:[ .,!]|$)|(?:articles?|stor(?:y|ies)) (?:left|remaining) this\
+     |(?:kostenlose|gratis|freie)n?[ -]artikel|articles? (?:gratuit|offert)|art[íi](?:culo|go|col[oi])s? gr[aá]t|darmow\\pL+ artyku\
+     |бесплатн\\pL+ стат|ücretsiz (?:makale|haber)|無料(?:の|で読める)?記事|免[费費]文章|무료 기사\
      |(?:^|is |are )(?:loading|fetching)|being (?:loaded|fetched)|please wait|hang on|(?:one|just a) moment(?:[ .,!]|$)\
      |(?:wird|werden) geladen|bitte warten|chargement|patient(?:ez|er)|cargando|carregando|aguarde|caricamento|attendere\
      |even geduld|ładowani|czekaj|загружа|подождите|yükleniyor|bekleyin|ladataan|haetaan|odota hetki\
@@ -29,7 +31,10 @@ static WORKINGS: LazyRegex = LazyRegex::new(
 );
 
 /// What a link in the midst of a text asks of its reader. Of text in lower case.
-static INVITATION: LazyRegex = LazyRegex::new("newsletter|subscribe|sign up|become a member");
+static INVITATION: LazyRegex = LazyRegex::new(
+    "newsletter|subscribe|sign up|become a member|abonn|abbon|suscr[ií]b|bolet[ií][nm]|assine|iscriviti|nieuwsbrief\
+     |infolettre|zapisz się|prenumer|подпи[шс]\\pL+сь|рассылк|abone|bülten|購読|メルマガ|订阅|訂閱|구독|뉴스레터",
+);
 
 /// A block of the main text.
 #[derive(Debug)]

@@ -185,6 +185,7 @@ fn a_text_that_is_only_the_sites_script_or_a_loader_is_a_shell() {
         "<p><script src=https://shop.example/post.js></script></p>",
         "<div id=post-loader>Loading…</div>",
         "<div id=platform-app></div>",
+        "<div id=blog-root></div><script src=/assets/4f2a.js></script>",
         "<div id=app><svg class=spinner></svg></div>",
     ] {
         assert!(is_shell(&post("", text)), "{text}");
@@ -201,6 +202,7 @@ fn a_drawing_an_embed_or_a_photo_is_no_shell() {
         "<div id=tweet-root></div><script src=//social.example/1.js></script>",
         "<div id=tweet-loader>Loading…</div>",
         "<script src=/js/player.js></script>",
+        "<script src=/app/js/asciinema.js></script>",
         "<div id=calculator></div><script src=/sums.js></script>",
         "<div id=contactform-root></div>",
     ] {

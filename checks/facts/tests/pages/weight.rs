@@ -479,6 +479,11 @@ fn a_meter_an_invitation_or_a_linked_card_is_slight() {
             "<article class=card><p>Your gifts pay for this site.</p><a href=#give>Give</a></article>",
         ),
         ("<p>Our", "<p class=meter>You can read two more free articles in June.</p>"),
+        ("<p>Our", "<p>Sie können im Juni noch zwei kostenlose Artikel lesen.</p>"),
+        ("<p>Our", "<p>Il vous reste deux articles gratuits en juin.</p>"),
+        ("<p>Our", "<p>В июне у вас остались две бесплатные статьи.</p>"),
+        ("<p>Our", "<p>今月はあと二本の無料記事を読めます。</p>"),
+        ("<p>Every", "<p>¿Te gustan las teteras? <a href=#join>Suscríbete</a> y lee más.</p>"),
         ("<p>Our", "<div class=alert-warning><p>This is your last free story.</p></div>"),
         ("<p>Every", "<p>Fond of kettles? <a href=#join>Our newsletter</a> has more.</p>"),
     ] {

@@ -134,10 +134,12 @@ impl PostReader {
                 .is_some_and(|it| it.host() == url.host() && !parts::is_embed(it.path()))
         };
         let (has_embed, mut signs) = (!self.scripts.iter().all(is_own), self.signs);
+        let mut sources = self.scripts.iter().filter_map(|source| resolve(base, source));
+        let writes_text = sources.any(|it| parts::writes_text(it.path()));
         signs.has_script_in_text = !self.scripts.is_empty();
         signs.app_in_text = match signs.app_in_text {
             App::Perhaps if has_embed => App::No,
-            App::No if !(has_embed || self.has_markup || self.scripts.is_empty()) => App::Bare,
+            App::No if writes_text && !(has_embed || self.has_markup) => App::Bare,
             app => app,
         };
         signs
