@@ -152,6 +152,20 @@ impl<'a> Client<'a> {
         in_time(timer, self.timeout, self.session.write_response_body(chunk, is_last)).await
     }
 
+    /// As [`Client::body`], for a piece that is not the last. Only HTTP/2 has to copy it.
+    pub async fn body_in_place(&mut self, chunk: &[u8], timer: &mut DeadlineTimer) -> Result<()> {
+        let ServerSession::H1(session) = self.session else {
+            return self.body(Bytes::copy_from_slice(chunk), false, timer).await;
+        };
+        // An empty chunk would end the body.
+        if chunk.is_empty() {
+            return Ok(());
+        }
+        self.has_unsent = true;
+        self.bytes_sent += chunk.len() as u64;
+        in_time(timer, self.timeout, async { session.write_body(chunk).await.map(drop) }).await
+    }
+
     /// Ends the reply, and sends what is left of it.
     pub async fn finish(
         &mut self,

@@ -47,6 +47,15 @@ impl Relay<'_, '_> {
             let is_due = awaited == Awaited::Body && !may_pause;
             let (timeout, late) = self.timeout(is_due && !owes_continue, is_stream && !is_due);
             let (link, client) = (&mut *self.link, &mut *self.client);
+            // The audit keeps an agent's reply, and an HTTP/2 connection what it has yet to send.
+            let needs_no_copy = self.tap.is_none() && client.wire.is_some();
+            let from_origin = async move {
+                if needs_no_copy && link.is_amid_a_body() {
+                    let piece = link.next_in_place().await?;
+                    return Ok(piece.map_or(Step::Origin(Event::End(None)), Step::InPlace));
+                }
+                link.next().await.map(Step::Origin)
+            };
             // The origin comes first, so that all it has ready leaves for the client together.
             let either = async {
                 if let Some(event) = early.as_mut().and_then(EarlyReply::next_event) {
@@ -54,7 +63,7 @@ impl Relay<'_, '_> {
                 }
                 tokio::select! {
                     biased;
-                    event = link.next() => event.map(Step::Origin).map_err(Error::into_up),
+                    step = from_origin => step.map_err(Error::into_up),
                     piece = client.next(awaited) => piece.map(Step::Client).map_err(Error::into_down),
                 }
             };
@@ -100,6 +109,7 @@ impl Relay<'_, '_> {
                         break None;
                     }
                 }
+                Step::InPlace(chunk) => self.client.body_in_place(chunk, self.timer).await?,
                 Step::Origin(Event::End(trailers)) => break trailers,
             }
         };
@@ -204,7 +214,9 @@ impl Relay<'_, '_> {
     }
 }
 
-enum Step {
+enum Step<'a> {
     Origin(Event),
+    /// A piece of the reply's body that nothing keeps.
+    InPlace(&'a [u8]),
     Client(Option<(bytes::Bytes, bool)>),
 }

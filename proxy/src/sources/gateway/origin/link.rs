@@ -12,7 +12,7 @@ use pingora::http::{RequestHeader, ResponseHeader};
 use pingora::protocols::http::v1::client::HttpSession as Http1Session;
 use pingora::protocols::http::v2::client::Http2Session;
 use pingora::protocols::http::v2::write_body;
-use pingora::{ErrorType, OkOrErr, Result};
+use pingora::{Error, ErrorType, OkOrErr, Result};
 
 use super::Server;
 use crate::sources::gateway::wire::BufferedConn;
@@ -165,6 +165,20 @@ impl Link {
         };
         self.upload = if has_left { Upload::Ready } else { Upload::Stopped };
         Ok(Event::Sent)
+    }
+
+    /// Whether [`Link::next_in_place`] may be called. Most replies end with their first piece.
+    pub fn is_amid_a_body(&self) -> bool {
+        !self.is_sending()
+            && matches!(&self.protocol, Protocol::Http1(it, _) if it.body_bytes_received() > 0)
+    }
+
+    /// The next piece of the body, in the buffer that it was read into. May be cancelled.
+    pub async fn next_in_place(&mut self) -> Result<Option<&[u8]>> {
+        match &mut self.protocol {
+            Protocol::Http1(session, _) => session.read_body_ref().await,
+            Protocol::Http2(_) => Err(Error::new(ErrorType::InternalError)),
+        }
     }
 
     /// Waits for what was written to leave, once the reply has ended. False if it never will.
