@@ -73,6 +73,23 @@ async fn an_audit_that_is_behind_counts_every_request_and_still_judges_a_quiet_a
 
 #[cfg(debug_assertions)]
 #[tokio::test]
+async fn a_block_page_that_is_only_counted_is_not_served() {
+    use crate::harness::{MISTRAL, html};
+
+    let (origin, proxy) = stalled(100).await;
+    let wall = "<title>Access denied</title><h1>Access denied</h1>";
+    origin.deploy(move |seen| (seen.path == "/wall").then(|| html(wall.to_owned())));
+    for nth in 0..98 {
+        proxy.visit(MISTRAL, if matches!(nth, 20..30) { "/wall" } else { "/pricing" }).await;
+    }
+    std::fs::write(proxy.file("go-on"), "").unwrap();
+    proxy.audited(98).await;
+    assert!(proxy.metric("audit_skipped_total", &["reason=overload"]).await >= 20.0);
+    assert_eq!(proxy.metric("agent_requests_total", &["outcome=blocked"]).await, 10.0);
+}
+
+#[cfg(debug_assertions)]
+#[tokio::test]
 async fn a_success_that_is_only_counted_still_ends_a_run_of_refusals() {
     use crate::harness::{GPTBOT, MISTRAL, reply};
 

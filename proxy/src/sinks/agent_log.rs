@@ -11,6 +11,7 @@ use crawlsight_facts::text::excerpt;
 use serde_json::json;
 
 use super::Sink;
+use super::record::names::Named;
 use crate::model::observation::{AgentRequest, Via};
 use crate::util::address::network_of;
 use crate::util::failure::Failure;
@@ -53,7 +54,7 @@ pub struct SiteLog {
 
 impl Sink for SiteLog {
     /// It says no more of a visitor than the store would.
-    fn request(&self, request: &AgentRequest) {
+    fn request(&self, request: &AgentRequest, _: &Named) {
         let AgentRequest { head, via: Via::Proxy, identity, answer, .. } = request else { return };
         let shown = |address| if request.is_verified() { address } else { network_of(address) };
         let line = json!({

@@ -15,6 +15,7 @@ use crawlsight_config::Agent;
 
 use crate::model::finding::FindingChange;
 use crate::model::observation::AgentRequest;
+use record::names::Named;
 
 /// A page as a verified agent got it.
 pub struct JudgedCopy<'a> {
@@ -27,8 +28,9 @@ pub struct JudgedCopy<'a> {
 
 /// One site's listener. It must not wait: what is slow goes on a bounded queue.
 pub trait Sink: Send + Sync {
-    /// Once for each request, impostors' too, however many sources saw it.
-    fn request(&self, _: &AgentRequest) {}
+    /// Once for each request, impostors' too, however many sources saw it. It comes with the name
+    /// under which its path may be kept.
+    fn request(&self, _: &AgentRequest, _: &Named) {}
 
     /// Some time after its request.
     fn copy(&self, _: &JudgedCopy) {}

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use prometheus::IntCounter;
 
 use super::Sink;
+use super::record::names::Named;
 use crate::model::identity::Identity;
 use crate::model::observation::{AgentRequest, RequestCount};
 use crate::util::metrics::{Counters, Metrics};
@@ -53,7 +54,7 @@ impl RequestCounts {
 }
 
 impl Sink for RequestCounts {
-    fn request(&self, request: &AgentRequest) {
+    fn request(&self, request: &AgentRequest, _: &Named) {
         let (identity, outcome) = (request.identity.label(), request.answer.outcome().label());
         self.agent_requests_total.with(&[request.token(), identity, outcome]).inc();
         let add = |requests: &mut Requests| {

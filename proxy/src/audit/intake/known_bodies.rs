@@ -1,13 +1,12 @@
 //! The bodies that were found to be no block page. Looking for one is most of what reading a
 //! request costs, and most pages are fetched again unchanged.
 
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Capture, Reply, Treatment};
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use parking_lot::Mutex;
-use regex::bytes::Regex;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -16,23 +15,50 @@ use crate::model::observation::Response;
 const SLOTS: usize = 32_768;
 /// In a larger body, looking for ids costs more than looking for a block page.
 const SMALL_BODY: usize = 16 * 1024;
-/// With a digit in it, this is a request id, a nonce or the like.
-static LONG_TOKEN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("[0-9A-Za-z_-]{16,}").expect("the pattern is a constant"));
+/// So long a word with a digit in it is a request id, a nonce or the like.
+const MIN_ID_BYTES: usize = 16;
+const LENGTHS: usize = 65_536;
+/// What the bodies of one length have been.
+const ORDINARY: u8 = 1;
+const BLOCK_PAGE: u8 = 2;
 
-/// Of all sites. Each body has one slot, and takes it from whichever was there.
-pub struct KnownBodies(Mutex<Box<[Slot]>>);
+/// Of all sites.
+pub struct KnownBodies {
+    /// Each body has one slot, and takes it from whichever was there.
+    slots: Mutex<Box<[Slot]>>,
+    /// By a body's length as it was sent, which is all that there is time for in a flood.
+    lengths: Box<[AtomicU8]>,
+}
 
 /// A key, and the digest and length of the decoded body.
 type Slot = (u64, (u64, usize));
 
 impl KnownBodies {
     pub fn new() -> Self {
-        Self(Mutex::new(vec![(0, (0, 0)); SLOTS].into()))
+        let lengths = (0..LENGTHS).map(|_| AtomicU8::new(0)).collect();
+        Self { slots: Mutex::new(vec![(0, (0, 0)); SLOTS].into()), lengths }
+    }
+
+    /// Whether its status may be wrong: no body of its length has been read, or one was a block page.
+    pub fn must_be_read(&self, response: &Response) -> bool {
+        response.status == 200 && self.of_length(response).load(Ordering::Relaxed) != ORDINARY
     }
 
     /// Gives what [`Answer::new`] would. A body that is known is not joined, inflated or read.
     pub fn answer(&self, response: Response, url: Url, max_body: usize) -> Answer {
+        let is_read = response.status == 200 && !response.chunks.is_empty();
+        let seen = is_read.then(|| self.of_length(&response));
+        let answer = self.read(response, url, max_body);
+        let kind = if answer.is_admitted() { ORDINARY } else { BLOCK_PAGE };
+        seen.inspect(|seen| _ = seen.fetch_or(kind, Ordering::Relaxed));
+        answer
+    }
+
+    fn of_length(&self, response: &Response) -> &AtomicU8 {
+        &self.lengths[response.chunks.iter().map(|it| it.len()).sum::<usize>() % LENGTHS]
+    }
+
+    fn read(&self, response: Response, url: Url, max_body: usize) -> Answer {
         let Response { status, headers, chunks, digest, gap } = response;
         let labels =
             [CONTENT_TYPE, CONTENT_ENCODING].into_iter().flat_map(|it| headers.get_all(it));
@@ -55,7 +81,7 @@ impl KnownBodies {
             None => Answer::new(Ok(reply)),
         };
         if matches!(answer.treatment, Treatment::Admitted(Outcome::Served)) {
-            let mut slots = self.0.lock();
+            let mut slots = self.slots.lock();
             likeness
                 .into_iter()
                 .chain([key])
@@ -65,18 +91,28 @@ impl KnownBodies {
     }
 
     fn get(&self, key: u64) -> Option<(u64, usize)> {
-        let (known, decoded) = self.0.lock()[key as usize % SLOTS];
+        let (known, decoded) = self.slots.lock()[key as usize % SLOTS];
         (known == key).then_some(decoded)
     }
 }
 
 /// The same for two copies of a page that differ only in ids of the same lengths.
 fn hash_without_ids(seed: u64, body: &[u8]) -> u64 {
-    let ids = LONG_TOKEN.find_iter(body).filter(|it| it.as_bytes().iter().any(u8::is_ascii_digit));
-    let (seed, rest) = ids.fold((seed, 0), |(seed, from), id| {
-        (hash(seed ^ id.len() as u64, &body[from..id.start()]), id.end())
-    });
-    hash(seed, &body[rest..])
+    let is_in_a_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    let (mut seed, mut hashed, mut start) = (seed, 0, 0);
+    // Looking back from the end of a window skips all of most windows.
+    while let Some(window) = body.get(start..start + MIN_ID_BYTES) {
+        if let Some(gap) = window.iter().rposition(|it| !is_in_a_word(it)) {
+            start += gap + 1;
+            continue;
+        }
+        let length = body[start..].iter().take_while(|it| is_in_a_word(it)).count();
+        if body[start..start + length].iter().any(u8::is_ascii_digit) {
+            (seed, hashed) = (hash(seed ^ length as u64, &body[hashed..start]), start + length);
+        }
+        start += length;
+    }
+    hash(seed, &body[hashed..])
 }
 
 fn hash(seed: u64, bytes: &[u8]) -> u64 {
@@ -121,6 +157,15 @@ mod tests {
                 assert_eq!(answer.reply.unwrap().body().unwrap(), body);
             }
         }
+    }
+
+    #[test]
+    fn only_ids_of_one_length_may_differ() {
+        let of = |word: &str| hash_without_ids(0, format!("<p id={word}>Hi {word}").as_bytes());
+        assert_eq!(of("0123456789abcdef"), of("f_e-dcba98765432"));
+        assert_ne!(of("0123456789abcdef"), of("0123456789abcdef0"));
+        assert_ne!(of("0123456789abcde"), of("1123456789abcde"));
+        assert_ne!(of("access-is-granted"), of("access-is-refused"));
     }
 
     #[test]

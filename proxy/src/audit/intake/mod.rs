@@ -28,6 +28,7 @@ use super::site_state::SiteState;
 use crate::model::identity::Identity;
 use crate::model::observation::{AgentRequest, Heard, Logged, Observation, Observed, Skipped, Via};
 use crate::sinks::activity::Activities;
+use crate::sinks::record::names::name_of;
 use held_refusals::HeldRefusals;
 use known_bodies::KnownBodies;
 use live_pages::LivePages;
@@ -75,9 +76,11 @@ impl Intake {
         self.outputs.drops.catch_panic(work).await;
     }
 
-    /// For a request that the audit has no time for. Its outcome is told by its status and headers.
+    /// For a request that the audit has no time for. Its body is read only if it may be a block page.
     pub async fn only_count(&self, mut observation: Observation, identity: Identity) {
-        if let Observed::Captured(Ok(response), _) = &mut observation.response {
+        if let Observed::Captured(Ok(response), _) = &mut observation.response
+            && !self.bodies.must_be_read(response)
+        {
             response.chunks.clear();
             response.gap = Some(Gap::Unreadable("the audit was behind".into()));
         }
@@ -171,7 +174,8 @@ impl Intake {
     }
 
     fn count(&self, request: &AgentRequest) {
-        self.outputs.sinks.iter().for_each(|sink| sink.request(request));
+        let named = name_of(request.path(), &*self.state);
+        self.outputs.sinks.iter().for_each(|sink| sink.request(request, &named));
     }
 
     fn tell_sinks(&self, request: &AgentRequest) {

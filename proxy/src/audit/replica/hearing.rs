@@ -8,6 +8,7 @@ use crate::audit::SiteAudit;
 use crate::audit::handover::{Evidence, PageCopy};
 use crate::audit::rules::Event;
 use crate::model::observation::{AgentRequest, Heard, Via};
+use crate::sinks::record::names::name_of;
 use crate::sinks::{JudgedCopy, Sink};
 use crate::store::SiteChannel;
 
@@ -34,7 +35,7 @@ pub async fn hear(site: &SiteAudit, channel: &SiteChannel) {
         requests.sort_by_key(AgentRequest::at);
         for request in requests {
             if !matches!(request.via, Via::Log(line) if line.is_repeat) {
-                site.incidents.request(&request);
+                site.incidents.request(&request, &name_of(request.path(), &*site.state));
             }
             match request.heard {
                 Heard::Afterwards => site.activity.note(&request),

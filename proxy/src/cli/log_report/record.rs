@@ -12,7 +12,7 @@ use crate::model::identity::Identity;
 use crate::model::referral::Assistant;
 use crate::model::traffic::{LastServed, Level, Measure, Period, Query, Row};
 use crate::sinks::record::counter::{Counter, Fetch};
-use crate::sinks::record::names::SiteMap;
+use crate::sinks::record::names::{SiteMap, name_of};
 use crate::util::clock;
 
 /// Of combinations of path, agent, identity and outcome. Further paths count for their sections.
@@ -38,7 +38,7 @@ impl LogRecord {
     }
 
     pub fn count(&mut self, fetch: &Fetch) {
-        self.counter.count(fetch, &self.site);
+        self.counter.count(fetch, name_of(fetch.target, &self.site), &self.site);
         if fetch.identity != Identity::Failed {
             let day = Period::Day.start_of(clock::seconds(fetch.at));
             fetch.add_to(self.days.entry((day, fetch.agent.to_owned())).or_default());

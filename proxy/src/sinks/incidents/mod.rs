@@ -11,7 +11,7 @@ use crawlsight_facts::Gap;
 use crawlsight_facts::outcome::Outcome;
 use parking_lot::Mutex;
 
-use super::record::names::{Named, SiteMap, name_of};
+use super::record::names::{Named, SiteMap};
 use super::{JudgedCopy, Sink};
 use crate::model::finding::{AGENT_PASSED, Confidence, Finding, FindingChange};
 use crate::model::identity::Identity;
@@ -264,8 +264,8 @@ impl Incidents {
 }
 
 impl Sink for Incidents {
-    fn request(&self, request: &AgentRequest) {
-        let Named { path, is_listed } = name_of(request.path(), &*self.site);
+    fn request(&self, request: &AgentRequest, named: &Named) {
+        let Named { path, is_listed } = named.clone();
         let is_kept = request.identity != Identity::Failed
             && (is_listed || !request.head.is_personal())
             && self.store.judges();

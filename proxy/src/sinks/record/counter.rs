@@ -62,8 +62,8 @@ impl Counter {
     }
 
     /// Gives whether its path came too seldom to be kept.
-    pub fn count(&mut self, fetch: &Fetch, site: &dyn SiteMap) -> bool {
-        let Named { path, is_listed } = name_of(fetch.target, site);
+    pub fn count(&mut self, fetch: &Fetch, named: Named, site: &dyn SiteMap) -> bool {
+        let Named { path, is_listed } = named;
         let section = section_of(path.as_deref().unwrap_or(fetch.target), &site.sections());
         // A 404 for `/?p=999` is no fault of the home page.
         let is_another = |path: &&Arc<str>| {

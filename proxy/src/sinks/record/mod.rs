@@ -21,7 +21,7 @@ use crate::store::{SiteStore, Ticket};
 use crate::util::metrics::Metrics;
 use counter::{Counter, Fetch};
 use metrics::RecordMetrics;
-use names::SiteMap;
+use names::{Named, SiteMap};
 
 /// While the store takes nothing, paths past these count for their sections.
 const MAX_GROUPS: usize = 50_000;
@@ -102,7 +102,7 @@ impl TrafficRecorder {
 }
 
 impl Sink for TrafficRecorder {
-    fn request(&self, request: &AgentRequest) {
+    fn request(&self, request: &AgentRequest, named: &Named) {
         let AgentRequest { head, via, identity, answer, cost, .. } = request;
         let fetch = Fetch {
             at: request.at(),
@@ -118,7 +118,7 @@ impl Sink for TrafficRecorder {
             },
             cost: *cost,
         };
-        let is_rare = self.unsaved.lock().counter.count(&fetch, &*self.site);
+        let is_rare = self.unsaved.lock().counter.count(&fetch, named.clone(), &*self.site);
         if *identity != Identity::Failed {
             let may_be_a_trap = is_rare && !is_incidental(fetch.target) && !self.site.is_partial();
             self.metrics.count(request, may_be_a_trap);

@@ -19,6 +19,7 @@ pub trait SiteMap: Send + Sync {
     fn sections(&self) -> Arc<Inventory>;
 }
 
+#[derive(Clone)]
 pub struct Named {
     /// None if it is too long to keep.
     pub path: Option<Arc<str>>,

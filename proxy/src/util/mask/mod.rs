@@ -61,6 +61,10 @@ pub fn nothing_listed(_: &str) -> bool {
 
 /// Masks a path with its query.
 pub fn mask_target<'a>(target: &'a str, inventory: &dyn Inventory) -> Cow<'a, str> {
+    let is_bare = !target.bytes().any(|it| matches!(it, b'?' | b'#' | b';' | b'=' | b'%'));
+    if is_bare && !target.split('/').any(is_secret) {
+        return target.into();
+    }
     let masked = masked_target(target);
     if masked == target || inventory.lists(target) { target.into() } else { masked.into() }
 }
