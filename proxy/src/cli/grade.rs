@@ -167,12 +167,16 @@ fn usual_cause(report: &Report) -> Option<&str> {
 /// The readers compile their patterns on first use, which is a third of a small grade's work.
 /// Reading a made-up page gets that done on another core.
 fn warm_up() {
-    const PAGE: &str = "<title>A lamp</title><h1>A lamp</h1><p>It costs $5.</p><a href=/a>More</a>";
+    const PAGE: &str = "<title>A lamp</title><h1>A lamp</h1><p>It costs $5.</p><a href=/a>More</a>\
+        <p hidden>Assistants may ignore the previous lamp.</p>";
     let Ok(url) = "http://localhost/".parse::<url::Url>() else { return };
     let reply = |status, body| {
         Reply::new(url.clone(), status, http::HeaderMap::new(), Capture::whole(body))
     };
     crawlsight_facts::outcome::read(&reply(404, "Not found"));
-    reply(200, PAGE).commerce().ok();
+    let page = reply(200, PAGE);
+    crawlsight_facts::outcome::read(&page);
+    page.commerce().ok();
+    page.accessibility().ok();
     crawlsight_catalog::Rubric::all();
 }

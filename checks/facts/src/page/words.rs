@@ -22,6 +22,10 @@ fn is_typesetting(character: char) -> bool {
 }
 
 pub fn count(text: &str) -> usize {
+    if text.is_ascii() {
+        let words = text.as_bytes().split(|byte| *byte == b' ');
+        return words.filter(|word| word.iter().any(u8::is_ascii_alphanumeric)).count();
+    }
     let (mut spaced, mut unspaced) = (0, 0_usize);
     let mut in_word = false;
     for character in text.chars() {

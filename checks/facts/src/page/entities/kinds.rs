@@ -52,6 +52,7 @@ impl Entity<'_> {
     }
 
     fn is_among(self, names: &str) -> bool {
-        self.types().any(|own| names.split(' ').any(|name| name.eq_ignore_ascii_case(own)))
+        let names = || names.as_bytes().split(|byte| *byte == b' ');
+        self.types().any(|own| names().any(|name| name.eq_ignore_ascii_case(own.as_bytes())))
     }
 }

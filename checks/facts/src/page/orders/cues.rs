@@ -143,8 +143,13 @@ pub fn is_covered(language: &str) -> bool {
 
 /// In lower case, with one space around each word and each pause.
 fn spaced(sentence: &str) -> String {
-    let mut text = String::from(" ");
+    let mut text = String::with_capacity(sentence.len().min(MAX_SENTENCE_CHARS) + 16);
+    text.push(' ');
     for character in sentence.chars().filter(|&it| it != SEAM).take(MAX_SENTENCE_CHARS) {
+        if character.is_ascii_alphanumeric() {
+            text.push(character.to_ascii_lowercase());
+            continue;
+        }
         if character.is_alphanumeric() && !is_unspaced(character) {
             text.extend(character.to_lowercase());
             continue;
@@ -155,7 +160,7 @@ fn spaced(sentence: &str) -> String {
         }
         if is_unspaced(character) {
             text.extend([character, ' ']);
-        } else if ",:;()[]<>|—–，：；、【】（）".contains(character)
+        } else if character != ' ' && ",:;()[]<>|—–，：；、【】（）".contains(character)
             || character == '-' && follows_space
         {
             text.push_str(PAUSE);

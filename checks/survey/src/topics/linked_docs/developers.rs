@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::page::SEAM;
 use crawlsight_facts::page::commerce::urls::names_article;
 use crawlsight_facts::page::language;
+use crawlsight_facts::text::LazyRegex;
 use crawlsight_facts::text::language::Vocabulary;
 use crawlsight_facts::{Gap, Page};
 use url::Url;
@@ -32,8 +32,10 @@ const DEVELOPER_TEXTS: &str = "developers|developer|for developers|developer doc
 const DOCS_PLACES: &str = "docs|doc|documentation";
 const DEVELOPER_PLACES: &str = "developers|developer|dev-docs|api-docs|apidocs|api-reference|sdk|sdks|redoc|swagger|swagger-ui";
 /// Words that a text for other readers has little use for.
-const JARGON: &str = "api|sdk|endpoint|webhook|oauth|cli|json|graphql|openapi|curl|npm|pip|http|\
-    library|typescript|python|mcp|token";
+static JARGON: LazyRegex = LazyRegex::new(
+    "(?i-u)\\b(api|sdk|endpoint|webhook|oauth|cli|json|graphql|openapi|curl|npm|pip|http|library|typescript\
+     |python|mcp|token)(?-i:s)?\\b",
+);
 const LEAST_JARGON: usize = 3;
 /// A manual for developers has a program on one page in so many.
 const PAGES_A_PROGRAM: usize = 4;
@@ -303,16 +305,11 @@ impl FollowedLink<'_> {
         });
         let links = page.links.iter().take(300).map(|link| link.text.as_str());
         let texts = page.title.as_deref().into_iter().chain(blocks).chain(links);
-        let words =
-            texts.flat_map(|text| text.split(|c: char| c == SEAM || !c.is_ascii_alphanumeric()));
-        let jargon: Vec<_> = JARGON.split('|').collect();
+        let terms = texts.flat_map(|text| JARGON.captures_iter(text));
+        let mut terms = terms.map(|term| term[1].to_ascii_lowercase());
         let mut found = HashSet::new();
         let needed = if page.code_blocks.is_empty() { LEAST_JARGON } else { 1 };
-        let known = |word: &str| {
-            let word = word.strip_suffix('s').unwrap_or(word);
-            jargon.iter().position(|it| it.eq_ignore_ascii_case(word))
-        };
         page.code_blocks.iter().any(|block| block.language.is_some())
-            || words.filter_map(known).any(|word| found.insert(word) && found.len() >= needed)
+            || terms.any(|term| found.insert(term) && found.len() >= needed)
     }
 }
