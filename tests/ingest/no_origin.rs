@@ -63,6 +63,25 @@ async fn it_is_graded_and_gated() {
 }
 
 #[tokio::test]
+async fn a_refused_probe_fails_a_deploy_only_once_the_crawler_is_refused_too() {
+    let cdn = Origin::healthy().await;
+    let Setup { grade, rest, .. } = Setup::graded();
+    let proxy = watching(&cdn, Setup { grade, rest, ..receiving("") }).await;
+    proxy.settled().await;
+    cdn.deploy(|seen| seen.is_from("GPTBot").then(|| reply(403, &[], "No")));
+    let deploy = proxy.post("deploys?wait=60s", json!({"version": "v2"})).await;
+    assert_eq!(deploy["verdict"], "unmeasured", "{deploy}");
+    assert!(deploy["cause"].to_string().contains("impostor"), "{deploy}");
+
+    for _ in 0..3 {
+        push(&proxy, logpush(GPTBOT, "/", 403)).await;
+    }
+    proxy.finding("agent-access", "GPTBot", "confirmed").await;
+    let deploy = proxy.post("deploys?wait=60s", json!({"version": "v3"})).await;
+    assert_eq!(deploy["verdict"], "regressed", "{deploy}");
+}
+
+#[tokio::test]
 async fn a_folders_block_is_over_once_the_crawler_is_served_there() {
     for is_restarted in [false, true] {
         block_and_lift(is_restarted).await;

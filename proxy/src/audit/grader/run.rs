@@ -43,6 +43,7 @@ struct Running<'a> {
 impl Listener for Running<'_> {
     /// A regression that is proved need not wait for the rest of the grade.
     fn glanced(&self, glance: &Comparison) {
+        let glance = &self.runner.weighed(glance.clone());
         let grades = &self.runner.grader.grades;
         let _slots = grades.slots.lock();
         let pending = grades.history.pending_deploy();
@@ -69,9 +70,10 @@ impl Runner {
     pub(super) async fn grade(&self, order: &GradeJob) -> Result<Outcome, String> {
         let task = Task::Site(Box::new(block_in_place(|| self.job_for(order))));
         let running = Running { runner: self, order };
-        let Graded { report, mut comparison, visited, source_pauses } =
+        let Graded { report, comparison, visited, source_pauses } =
             *worker::grade(&self.grader.state.all_settings, task, Some(&running)).await?;
         self.sources.pause(&source_pauses);
+        let mut comparison = comparison.map(|it| self.weighed(it));
         if let Some((comparison, deploy)) = comparison.as_mut().zip(order.deploy.as_ref()) {
             standing::add_to(comparison, &self.grader.comparer.findings, deploy.marker.at).await;
         }
@@ -85,6 +87,13 @@ impl Runner {
         let failure = if needs_sign_in { State::SignInRequired } else { State::Failed };
         let grade = order.grade.clone().scored(&report, coverage, failure);
         Ok(Outcome { grade, report: Some(report), comparison })
+    }
+
+    fn weighed(&self, mut comparison: Comparison) -> Comparison {
+        if !self.grader.state.settings().has_origin() {
+            standing::doubt_refused_probes(&mut comparison, &self.grader.comparer.findings);
+        }
+        comparison
     }
 
     fn job_for(&self, order: &GradeJob) -> SiteJob {

@@ -1,4 +1,4 @@
-//! The open findings that fail a deploy, whatever its baseline had.
+//! What real traffic adds to a deploy's verdict, whatever its baseline had.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use crawlsight_catalog::{Change, Comparison, Conclusion, EVERYONE, Mark};
 use tokio::time::Instant;
 
 use crate::audit::findings::Findings;
+use crate::audit::rules::ACCESS;
 use crate::model::finding::{CloseCondition, Confidence, Finding};
 use crate::util::clock::Time;
 
@@ -18,6 +19,22 @@ const POLL: Duration = Duration::from_millis(100);
 /// Of the listed pages: under a tenth, when rounded.
 const SMALL_SHARE: f64 = 0.095;
 const MAX_LISTED: usize = 20;
+
+/// For a site with no origin. A CDN may refuse a probe as an impostor and still serve the crawler,
+/// so only a confirmed finding makes that a regression.
+pub fn doubt_refused_probes(comparison: &mut Comparison, findings: &Findings) {
+    const DOUBT: &str = "only a probe was refused, which the CDN may have taken for an impostor";
+    let mut confirmed = findings.all();
+    confirmed.retain(|it| it.key.check == ACCESS && it.confidence == Confidence::Confirmed);
+    let is_unproved = |change: &Change| {
+        let is_of_its_agent = |it: &Finding| Some(&it.key.agent) == change.agent.as_ref();
+        change.check == ACCESS && !confirmed.iter().any(is_of_its_agent)
+    };
+    let first = comparison.regressions().find(|it| is_unproved(it));
+    let cause = first.map(|it| format!("{ACCESS}: {}. But {DOUBT}", it.reason));
+    comparison.unmeasured.extend(cause);
+    comparison.dismiss(DOUBT, is_unproved);
+}
 
 /// Makes a regression of each finding that would page and has been seen since the deploy.
 pub async fn add_to(comparison: &mut Comparison, findings: &Findings, deployed_at: Time) {
