@@ -50,6 +50,7 @@ jobs:
         run: |
           mkdir dist
           cp LICENSE README.md CHANGELOG.md package
+          deploy/notices.sh >package/NOTICES
           tar -czf "dist/crawlsight-$GITHUB_REF_NAME-$TARGET.tar.gz" -C package .
       - name: Build the Debian package, install it and run it
         run: |

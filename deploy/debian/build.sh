@@ -41,9 +41,10 @@ cp -r "$root"/{README.md,CHANGELOG.md,docs} "$share/doc/crawlsight"
 install -D -m 644 "$root/config/example.toml" "$share/doc/crawlsight/config/example.toml"
 cat >"$share/doc/crawlsight/copyright" <<'END'
 Copyright the crawlsight authors. Licensed under the Apache License, Version 2.0, whose text is in
-/usr/share/common-licenses/Apache-2.0. The Rust libraries linked into the program, which the
-source's Cargo.lock lists, have their own licences.
+/usr/share/common-licenses/Apache-2.0. The Rust libraries linked into the program have their own
+licences, which are in NOTICES.
 END
+"$root/deploy/notices.sh" >"$share/doc/crawlsight/NOTICES"
 
 for script in postinst prerm postrm; do
     install "$here/$script.sh" "$tree/DEBIAN/$script"
