@@ -77,11 +77,13 @@ async fn monitoring_writes_every_shipped_file_and_keeps_edits() {
     }
 
     let edited = out.join("alertmanager.yml");
-    std::fs::write(&edited, "mine").unwrap();
-    assert!(run(&write).await.stdout.contains("as they are: alertmanager.yml. "));
-    assert_eq!(std::fs::read_to_string(&edited).unwrap(), "mine");
+    let rules = out.join("rules/load.yml");
+    let is_mine = |file| std::fs::read_to_string(file).unwrap() == "mine";
+    [&edited, &rules].into_iter().for_each(|file| std::fs::write(file, "mine").unwrap());
+    assert!(run(&write).await.stdout.contains("as they are: rules/load.yml. "));
+    assert!(is_mine(&edited) && is_mine(&rules));
     run(&[&write[..], &["--force"]].concat()).await;
-    assert_ne!(std::fs::read_to_string(&edited).unwrap(), "mine");
+    assert!(is_mine(&edited) && !is_mine(&rules) && out.join("alertmanager.yml.new").exists());
     assert_eq!(run(&["monitoring", "write", edited.to_str().unwrap()]).await.status, 2);
 }
 

@@ -32,6 +32,9 @@ pub(super) const FILES: &[(&str, &str)] = embedded![
     "rules/silence.yml",
 ];
 
+/// These hold a user's own addresses and receivers, and are never replaced.
+const SETTINGS: [&str; 3] = ["alertmanager.yml", "compose.yml", "prometheus.yml"];
+
 const NEXT_STEPS: &str = "\
 They expect crawlsight at 127.0.0.1:9464. If it is elsewhere, change that address in prometheus.yml.
 Next, in that folder:
@@ -56,7 +59,7 @@ enum Action {
     Write {
         /// The folder to write them to. It is created if need be
         dir: PathBuf,
-        /// Replace files that differ from this version's, and so lose any edits to them
+        /// Replace rules and dashboards that differ from this version's, and so lose any edits to them
         #[arg(long)]
         force: bool,
     },
@@ -64,21 +67,32 @@ enum Action {
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let Action::Write { dir, force } = &args.action;
-    let mut kept = Vec::new();
+    let (mut written, mut kept, mut set_beside) = (0, Vec::new(), Vec::new());
     for (name, text) in FILES {
-        let path = dir.join(name);
-        let is_written = write(&path, text, *force).map_err(|error| {
-            Failure::usage(format!(
-                "cannot write {}: {error}. Name a folder that you may write to",
-                path.display()
-            ))
-        })?;
-        kept.extend((!is_written).then_some(*name));
+        let mut path = dir.join(name);
+        match Found::at(&path, text).map_err(|error| unwritable(&path, &error))? {
+            Found::Same => continue,
+            Found::Other if SETTINGS.contains(name) => {
+                path = dir.join(format!("{name}.new"));
+                set_beside.push(*name);
+            }
+            Found::Other if !force => {
+                kept.push(*name);
+                continue;
+            }
+            Found::Other | Found::Nothing => {}
+        }
+        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        folder.and_then(|()| std::fs::write(&path, text)).map_err(|it| unwritable(&path, &it))?;
+        written += 1;
     }
-    say(format!("Wrote {} files to {}.", FILES.len() - kept.len(), dir.display()));
+    say(format!("Wrote {written} of {} files to {}.", FILES.len(), dir.display()));
+    for name in set_beside {
+        say(format!("Kept your {name}. This version's is beside it, as {name}.new."));
+    }
     if !kept.is_empty() {
         say(format!(
-            "These differ from this version's files, and were left as they are: {}. --force replaces them.",
+            "These differ from this version's files, and were left as they are: {}. --force replaces them, and any edits that you made to them.",
             kept.join(", ")
         ));
     }
@@ -86,15 +100,26 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     Ok(Exit::Good)
 }
 
-/// Gives whether the file now holds `text`.
-fn write(path: &Path, text: &str, may_replace: bool) -> std::io::Result<bool> {
-    match std::fs::metadata(path) {
-        Ok(found) if !may_replace => {
-            return Ok(found.len() == text.len() as u64 && std::fs::read(path)? == text.as_bytes());
+/// What is in a file's place already.
+enum Found {
+    Nothing,
+    Same,
+    Other,
+}
+
+impl Found {
+    fn at(path: &Path, text: &str) -> std::io::Result<Self> {
+        match std::fs::metadata(path) {
+            Ok(found) if found.len() != text.len() as u64 => Ok(Self::Other),
+            Ok(_) if std::fs::read(path)? == text.as_bytes() => Ok(Self::Same),
+            Ok(_) => Ok(Self::Other),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::Nothing),
+            Err(error) => Err(error),
         }
-        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
-        _ => {}
     }
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    std::fs::write(path, text).map(|()| true)
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Failure {
+    let path = path.display();
+    Failure::usage(format!("cannot write {path}: {error}. Name a folder that you may write to"))
 }
