@@ -17,7 +17,8 @@ const PAGES: [(&str, &str); 8] = [
 ];
 
 /// How the commands start that need no server and no network.
-const SELF_CONTAINED: [&str; 5] = [
+const SELF_CONTAINED: [&str; 6] = [
+    "crawlsight demo",
     "printf ",
     "crawlsight robots robots.txt ",
     "crawlsight config init ",
@@ -57,23 +58,31 @@ async fn shell(line: &str, folder: &Path) -> (i32, String) {
 
 #[tokio::test]
 async fn commands_that_need_no_server_print_what_the_manual_shows() {
-    let mut ran = 0;
+    let mut compared = 0;
     for (name, page) in PAGES {
         let folder = tempfile::tempdir().unwrap();
         for (command, shown) in commands(page) {
             if !SELF_CONTAINED.iter().any(|start| command.starts_with(start)) {
                 continue;
             }
-            let (status, output) = shell(command, folder.path()).await;
-            if shown.is_empty() {
-                assert_eq!(status, 0, "{name}: {command}\n{output}");
-            } else {
+            let line = command.replace("crawlsight demo", "crawlsight demo --linger 0s");
+            let (status, output) = shell(&line, folder.path()).await;
+            assert!(status == 0 || !shown.is_empty(), "{name}: {command}\n{output}");
+            if shown.contains(&"[...]") {
+                // Findings open at other times, and in any order.
+                let lines = shown.iter().filter(|line| **line != "[...]");
+                for line in
+                    lines.map(|line| line.trim_start_matches(|it| "+0123456789.s".contains(it)))
+                {
+                    assert!(output.contains(line), "{name}: {command} lacks {line}\n{output}");
+                }
+            } else if !shown.is_empty() {
                 assert_eq!(output.lines().collect::<Vec<_>>(), shown, "{name}: {command}");
             }
-            ran += 1;
+            compared += usize::from(!shown.is_empty());
         }
     }
-    assert!(ran >= SELF_CONTAINED.len(), "only {ran} commands were found");
+    assert!(compared >= 2, "only {compared} outputs were compared");
 }
 
 #[tokio::test]

@@ -133,7 +133,7 @@ async fn what_takes_a_section_from_everyone_fails_the_gate() {
             (shell, 1, "Regressed: content-without-js"),
             (|it| under(it, "/help/").then(|| reply(404, &[], "Gone")), 1, "page-status"),
             (|it| under(it, "/recipe-").then(|| reply(500, &[], "Error")), 1, "page-status"),
-            (|it| refuse(under(it, "/help/")), 1, "is listed, and is closed to browsers"),
+            (|it| refuse(under(it, "/help/")), 1, "is listed, but is closed even to a browser"),
             (
                 |it| under(it, "/docs/").then(|| reply(401, &[], "Sign in")),
                 1,

@@ -19,7 +19,15 @@ async fn text_ranks_the_fixes_and_folds_the_passes() {
     let headline = format!("readiness: {} of 100 (F)", score(&report));
     assert_says(
         &text,
-        &[&headline, "2 of 2 known pages read", reason, fix, spec, "request: curl ", "reply: 403"],
+        &[
+            &headline,
+            "based on all 2 pages found",
+            reason,
+            fix,
+            spec,
+            "request: curl ",
+            "reply: 403",
+        ],
     );
 
     let ranked = text.lines().filter_map(|line| line.trim().split_once(". "));
@@ -50,7 +58,7 @@ async fn a_short_report_has_the_sample_and_only_what_the_site_should_fix() {
     })
     .await;
     let text = grade(&origin, &[]).await.stdout;
-    assert_says(&text, &["1 of 1 known page read", "json-ld [fail]", "meta-description"]);
+    assert_says(&text, &["based on the only page found", "json-ld [fail]", "meta-description"]);
     for unwanted in
         ["% measured", "Unmeasured", "dealer", "llms-txt-present", "link-headers", "sitemap ["]
     {
@@ -61,7 +69,7 @@ async fn a_short_report_has_the_sample_and_only_what_the_site_should_fix() {
     assert_says(&unfolded, &["not for this site", "Optional", "sitemap [fail]", "edge-parity"]);
     assert_says(&grade(&origin, &["--rubric", "dealer"]).await.stdout, &["\ndealer: ", " of 100"]);
     let named = grade(&origin, &["--only", "sitemap"]).await.stdout;
-    assert_says(&named, &["sitemap [fail]"]);
+    assert_says(&named, &["by only 1 of the ", "sitemap [fail]"]);
 }
 
 #[tokio::test]

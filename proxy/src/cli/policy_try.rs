@@ -98,7 +98,7 @@ fn describe(trial: &PolicyTrial, since: u64) -> String {
     }));
     lines.extend(trial.unmeasured.iter().map(|rule| {
         format!(
-            "Unmeasured: the requests that \"{}\" closes, since the record keeps no queries.",
+            "Unmeasured: the requests that \"{}\" closes, since query strings are not stored.",
             escape::line(rule)
         )
     }));

@@ -49,7 +49,7 @@ impl Withheld {
                 "The other pages still loaded, so these may be closed to everyone. To be sure, grade the origin server directly."
             }
             (false, _) => {
-                "If the site limits or bans fast visitors, lower `fetches_per_second` or exempt the grader."
+                "If the site limits or bans fast visitors, lower `fetches_per_second` under [grade], or allow this machine in its firewall."
             }
         };
         let what = match limited * 2 > withheld {

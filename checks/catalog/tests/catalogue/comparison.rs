@@ -56,6 +56,18 @@ fn an_unchanged_site_has_no_changes() {
 }
 
 #[test]
+fn the_faults_of_a_page_that_no_longer_loads_have_not_disappeared() {
+    for status in [404, 500] {
+        let broken =
+            shop().on(move |it| (it.path == "/a").then(|| Response::new(status, &[], "No")));
+        let found = compare(&without_lang(shop(), "/a"), &broken);
+        assert_eq!(found.regressed_checks()[0], "page-status");
+        assert!(found.disappeared.iter().all(|it| it.path.as_deref() != Some("/a")), "{found:?}");
+        assert_eq!(places(&found.not_compared, "page-lang"), [(None, Some("/a"))]);
+    }
+}
+
+#[test]
 fn a_fault_that_moves_to_another_page_is_seen_though_the_result_stays() {
     let found = compare(&without_lang(shop(), "/a"), &without_lang(shop(), "/b"));
     assert_eq!(places(&found.appeared, "page-lang"), [(None, Some("/b"))]);
@@ -133,7 +145,7 @@ fn other_sites_and_rubrics_are_warned_of() {
     later.url = "https://other.example/".into();
     later.rubrics.swap(0, 1);
     let warnings = Comparison::of(&earlier, &later, "readiness").warnings.join("\n");
-    assert!(warnings.contains("different sites") && warnings.contains("different rubrics"));
+    assert!(warnings.contains("another address") && warnings.contains("different rubrics"));
 }
 
 #[test]

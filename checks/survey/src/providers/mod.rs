@@ -111,7 +111,9 @@ impl Default for Listings {
             category_search: Err(search_off()),
             servers: Err(off("mcp_registry")),
             skills: Err(off("skills_sh")),
-            app: Err(Gap::Withheld("`[sources.chatgpt_apps]` turns it on".into())),
+            app: Err(Gap::Withheld(
+                "this check is off. Add `[sources.chatgpt_apps]` to the settings to run it".into(),
+            )),
             code: Err(off("github")),
             packages: Vec::new(),
         }

@@ -147,7 +147,7 @@ impl RobotsReader {
             true => self.store.save_pin(&pin),
             false => self.store.save_first_pin(&pin),
         }
-        tracing::info!(site = %self.state.name(), "pinned today's robots.txt, or the lack of one: it says which training crawlers are welcome wherever the settings do not");
+        tracing::info!(site = %self.state.name(), "saved today's robots.txt as your intent for training crawlers, and will report later changes to it");
         Some(pin)
     }
 

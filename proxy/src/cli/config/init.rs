@@ -57,6 +57,7 @@ enum Setup {
 struct SettingsFile {
     setup: Setup,
     origin: Option<String>,
+    is_origin_guessed: bool,
     host: Option<String>,
     public_url: Option<String>,
     listen_port: u16,
@@ -111,6 +112,7 @@ impl SettingsFile {
         let port = |usual, other| if taken == Some(usual) { other } else { usual };
         Ok(Self {
             setup,
+            is_origin_guessed: args.origin.is_none() && origin.is_some(),
             origin: origin.map(|url| url.origin().ascii_serialization()),
             host: args.host.clone(),
             public_url: args.host.as_ref().filter(|_| has_cdn).map(|it| format!("https://{it}")),
@@ -155,7 +157,10 @@ impl SettingsFile {
         };
         let start = format!("Run: crawlsight serve --config {}", file.display());
         let look = format!("Open http://127.0.0.1:{admin_port}/");
-        [edit.to_owned(), start].into_iter().chain(send).chain([look]).collect()
+        let origin = self.is_origin_guessed.then(|| {
+            format!("Set `origin` to the server that has your pages. It now says {DEFAULT_ORIGIN}.")
+        });
+        origin.into_iter().chain([edit.to_owned(), start]).chain(send).chain([look]).collect()
     }
 }
 

@@ -13,7 +13,7 @@ struct BlindSpot {
 }
 
 /// The one that costs the most comes first.
-const BLIND_SPOTS: [BlindSpot; 6] = [
+const BLIND_SPOTS: [BlindSpot; 8] = [
     BlindSpot {
         is_of: |settings, site| !is_proxied(settings, site) && site.log_layouts().next().is_none(),
         what: "cannot see real crawlers' requests, since it has neither a proxy listener nor a log",
@@ -25,9 +25,23 @@ const BLIND_SPOTS: [BlindSpot; 6] = [
         remedy: "set trusted_proxies = [\"127.0.0.1\", \"::1\"], and have the server in front send X-Forwarded-For",
     },
     BlindSpot {
+        is_of: |settings, site| {
+            let is_local = settings.trusted_proxies.iter().all(|it| it.addr().is_loopback());
+            let trusts_some = !settings.trusted_proxies.is_empty();
+            is_proxied(settings, site) && site.public_url.is_some() && trusts_some && is_local
+        },
+        what: "cannot verify crawlers by address behind a CDN, since it trusts only this machine",
+        remedy: "add your CDN's address ranges to `trusted_proxies`, unless a server on this machine passes on only the visitor's address",
+    },
+    BlindSpot {
         is_of: |settings, _| settings.offline && settings.identity.ranges.is_empty(),
         what: "cannot download the crawlers' address lists while offline, so most blocks will stay suspected",
         remedy: "name files of crawlers' addresses under [identity.ranges], or turn `offline` off",
+    },
+    BlindSpot {
+        is_of: |settings, _| settings.offline && !settings.identity.ranges.is_empty(),
+        what: "knows the addresses of only the crawlers under [identity.ranges] while offline",
+        remedy: "name a file for each crawler that matters to you under [identity.ranges], or turn `offline` off",
     },
     BlindSpot {
         is_of: |_, site| {
@@ -127,6 +141,7 @@ mod tests {
             ("", "", 3, "set trusted_proxies"),
             ("listen = '0.0.0.0:80'", named, 2, "in `trusted_proxies`"),
             ("listen = 'none'\noffline = true", &edge_log, 1, "[identity.ranges]"),
+            (trusting, "public_url = 'https://a.example'", 2, "your CDN's address ranges"),
             (trusting, "", 2, "`hosts`"),
             (trusting, named, 1, "[site.ingest]"),
             (trusting, &edge_log, 0, "[[webhook]]"),

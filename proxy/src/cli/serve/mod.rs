@@ -41,7 +41,7 @@ pub struct Args {
     /// How crawlsight's own log is written [default: text]
     #[arg(long, value_name = "FORMAT", ignore_case = true)]
     log_format: Option<Format>,
-    /// This replica's name, which `grader` in the settings may give [default: the host name]
+    /// This replica's name. Set `grader` to it to run the grades here [default: the host name]
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     replica: Option<String>,
 }
@@ -87,7 +87,7 @@ fn serve(args: &Args, settings: Settings, changes: &mut Changes) -> Result<Exit,
                 let Some(successor) = server.upgrade() else { continue };
                 supervisor::notify(&format!("MAINPID={successor}"));
                 tracing::info!(
-                    "upgraded: process {successor} serves, and this one ends when its requests have"
+                    "upgraded: process {successor} serves, and this one exits once its open requests have finished"
                 );
                 break finish(Drain::make_way(server), signals, Drain::hurry);
             }
@@ -166,7 +166,7 @@ impl Args {
         let mut settings = super::load_settings(self.config.as_deref(), flags)?;
         if settings.sites.is_empty() {
             return Err(Failure::usage(
-                "there is no site to serve. Pass --origin http://127.0.0.1:3000, or a --config with a [[site]]",
+                "there is no site to serve. Pass --origin http://127.0.0.1:3000, or name settings that have a [[site]], as in --config crawlsight.toml",
             ));
         }
         settings.log_format = self.log_format().unwrap_or(settings.log_format);

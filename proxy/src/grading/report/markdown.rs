@@ -75,7 +75,7 @@ fn results(view: &View, verbose: bool) -> Vec<String> {
     let surfaces = view.surfaces.iter();
     let surfaces =
         surfaces.map(|(id, has, why)| format!("- {}: {has} ({})", code(id), markdown(why)));
-    blocks.extend(folded("Surfaces", surfaces));
+    blocks.extend(folded("What the site offers", surfaces));
     blocks.extend(folded("Passed", view.passed.iter().map(folded_entry)));
     blocks.extend(folded("Not applicable", view.not_applicable.iter().map(group)));
     blocks.extend(view.scores.first().and_then(|chosen| folded("Assumed", assumptions(chosen))));

@@ -6,7 +6,7 @@ pub struct Score<'a> {
     pub rubric: &'a RubricReport,
     /// "81 of 100 (B)"
     pub standing: String,
-    /// "25 of 140 known pages read, 97% measured, capped by indexable"
+    /// "based on 25 of the 140 pages found, 97% measured, capped by indexable"
     pub qualifiers: String,
     pub tone: Tone,
     pub parts: Vec<Part<'a>>,
@@ -31,15 +31,19 @@ pub enum Tone {
 impl<'a> Score<'a> {
     /// Of the rubric that the report is read by.
     pub fn chosen(rubric: &'a RubricReport, report: &Report) -> Self {
-        let pages = match report.sample {
-            Some(sample) => format!("{} of {} known", sample.read, sample.known),
-            None => report.pages.len().to_string(),
+        let (read, known) = report.sample.map_or((report.pages.len(), 0), |it| (it.read, it.known));
+        let pages = match read {
+            _ if known > read => format!("based on {read} of the {known} pages found"),
+            1 if known == 1 => "based on the only page found".to_owned(),
+            _ if known == read => format!("based on all {read} pages found"),
+            _ => format!("based on {read} page{}", if read == 1 { "" } else { "s" }),
         };
-        let count = report.sample.map_or(report.pages.len(), |sample| sample.known);
-        let read = format!("{pages} page{} read", if count == 1 { "" } else { "s" });
+        let (all, run) =
+            (report.checks.len(), report.checks.iter().filter(|it| !it.left_out).count());
+        let checks = (run < all).then(|| format!("by only {run} of the {all} checks"));
         // "100% measured" would seem to be of every page and check, and is only of the weight.
         let coverage = (rubric.coverage < 1.0).then(|| coverage(rubric));
-        Self::qualified(rubric, [read].into_iter().chain(coverage).collect())
+        Self::qualified(rubric, checks.into_iter().chain([pages]).chain(coverage).collect())
     }
 
     pub fn other(rubric: &'a RubricReport) -> Self {
@@ -48,7 +52,10 @@ impl<'a> Score<'a> {
             Some(surface) => Self {
                 rubric,
                 standing: "not for this site".into(),
-                qualifiers: format!("which does not offer this: {surface}"),
+                qualifiers: match surface.as_str() {
+                    "sells" => "which sells nothing".into(),
+                    _ => format!("which does not offer `{surface}`"),
+                },
                 tone: Tone::Neutral,
                 parts: Vec::new(),
             },

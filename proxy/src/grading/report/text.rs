@@ -122,7 +122,7 @@ impl Page {
             |(_, answer, why): &&(_, &str, String)| *answer == "yes" || why.contains("settings");
         let shown: Vec<_> = view.surfaces.iter().filter(|it| self.verbose || is_news(it)).collect();
         if !shown.is_empty() {
-            self.screen.heading("Surfaces");
+            self.screen.heading("What the site offers");
         }
         for (id, answer, why) in shown {
             self.screen.hang(INDENT, &format!("{}: {answer} ({why})", self.screen.bold(id)));
@@ -180,7 +180,7 @@ impl Page {
     }
 
     fn items(&mut self, score: &Score) {
-        self.screen.heading(&format!("Items of {}", score.rubric.id));
+        self.screen.heading(&format!("Everything that {} scores", score.rubric.id));
         for why in &score.rubric.assumed {
             self.screen.hang(&self.screen.label("assumed"), why);
         }

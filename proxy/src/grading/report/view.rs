@@ -128,7 +128,7 @@ impl<'a> View<'a> {
     /// For the rubrics that are given a line each, in place of their own notes.
     pub fn caveat(&self) -> Option<&'static str> {
         (self.scores.len() > 1).then_some(
-            "All rubrics but readiness follow published methods, and are not their vendors' scores.",
+            "The other scores are crawlsight's estimates by other scanners' published methods, and are not those scanners' own.",
         )
     }
 

@@ -30,7 +30,7 @@ pub const SAMPLED_PAGES: Check = Check {
     why: "A page that search crawlers may not fetch cannot be cited in their answers.",
     fails: "robots.txt has only `User-agent: *` and `Disallow: /`.",
     passes: "robots.txt disallows only `/admin/`, and no sampled page is there.",
-    fix: "Remove the rules that keep search crawlers from pages that you want found. Turning training crawlers away is a fair choice, and only the published methods count it against you.",
+    fix: "Remove the rules that keep search crawlers from pages that you want found. Turning training crawlers away is a fair choice, and does not lower the readiness score.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",
     draft: false,
     run: Run::Site(sampled_pages),

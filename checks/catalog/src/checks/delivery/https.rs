@@ -25,7 +25,7 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
         && !is_secure(survey.scope.origin.as_ref().unwrap_or(&home.url))
     {
         return Err(Skip::NotApplicable(
-            "plain http at an origin says nothing, since TLS ends in front of it".into(),
+            "HTTPS is not checked at an origin or a private address, since a server in front usually provides it".into(),
         ));
     }
     let other = || {

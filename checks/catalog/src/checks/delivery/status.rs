@@ -36,8 +36,8 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
         Outcome::NotFound | Outcome::Error => Judgement::fail(reason),
         Outcome::Blocked | Outcome::Redirected if is_closed_to_all(visit, context) => {
             let is_listed = visit.offered.is_some_and(|it| it.known_by != KnownBy::Link);
-            let listed = if is_listed { "is listed, and " } else { "" };
-            Judgement::fail(format!("{} {listed}is closed to browsers", shown(&visit.path)))
+            let listed = if is_listed { "is listed, but " } else { "" };
+            Judgement::fail(format!("{} {listed}is closed even to a browser", shown(&visit.path)))
         }
         // A refusal of the grader says nothing about the page.
         _ => match visit.answer.admitted()?.status {

@@ -11,7 +11,7 @@ pub const CHECK: Check = Check {
     why: "A crawler that robots.txt turns away leaves the site out of its index or its training data.",
     fails: "robots.txt has only `User-agent: *` and `Disallow: /`.",
     passes: "robots.txt has only `User-agent: *` and `Allow: /`.",
-    fix: "Remove the rules that disallow / for the crawlers that you want. Turning training crawlers away is a fair choice, and only the published methods count it against you.",
+    fix: "Remove the rules that disallow / for the crawlers that you want. Turning training crawlers away is a fair choice, and does not lower the readiness score.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",
     draft: false,
     run: Run::Site(judge),

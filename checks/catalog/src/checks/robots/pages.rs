@@ -14,7 +14,7 @@ pub const CHECK: Check = Check {
     revision: 2,
     title: "robots.txt leaves the listed pages open to the agents that the policy allows",
     why: "One broad rule can hide a whole section that your sitemap asks crawlers to read.",
-    fails: "A release adds `Disallow: /cart`, which also closes the listed pages under `/cartridges/`.",
+    fails: "A release adds `Disallow: /cart`, which also closes the listed pages under `/cartridges/`. With no baseline or pinned robots.txt to show that they were open, the result is partial.",
     passes: "The rule is `Disallow: /cart/`, and no listed page is under it.",
     fix: "Correct the line in robots.txt. If the pages are meant to be closed, take them out of the sitemap, or say so under `policy.paths`.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",

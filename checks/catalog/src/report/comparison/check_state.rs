@@ -82,10 +82,16 @@ impl<'a> Results<'a> {
             None => self.unlisted(place)?,
         };
         match standing.result {
-            Mark::Unmeasured => Err("it was unmeasured or waived"),
+            Mark::Unmeasured => Err("it could not be measured, or was waived"),
             Mark::NotApplicable if self.check.waiver.is_some() => Err("it was waived"),
             _ => Ok(standing),
         }
+    }
+
+    /// Whether the place is a page that gave an error or no reply.
+    pub fn lacks_page(&self, (_, path): Place) -> bool {
+        let page = path.and_then(|path| self.side.resources.get(path)).filter(|it| it.is_page());
+        page.is_some_and(|it| it.status.is_none_or(|status| status >= 400))
     }
 
     fn unlisted(&self, (agent, path): Place) -> Result<CheckState<'a>, &'static str> {

@@ -287,6 +287,9 @@ impl Comparison {
         };
         if !after.is_worse_than(before) {
             match after.result.is_fault() {
+                false if new.lacks_page(at) => {
+                    self.not_compared.push(change.noting("later", "the page did not load"))
+                }
                 false => self.disappeared.push(change),
                 true if before.is_worse_than(after) => self.changed.push(change),
                 true => {}
@@ -386,7 +389,9 @@ fn warnings(earlier: &Report, later: &Report, rubric: &str) -> Vec<String> {
     });
     if !is_alike {
         let [old, new] = [earlier, later].map(|report| excerpt(&report.url, 200));
-        warnings.push(format!("The grades are of different sites: {old} and {new}."));
+        warnings.push(format!(
+            "The earlier grade is of {old}, and the later one is of another address, {new}."
+        ));
     }
     let [old, new] =
         [earlier, later].map(|report| report.rubrics.first().map_or("none", |first| &first.id));
