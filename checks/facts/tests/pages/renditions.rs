@@ -439,3 +439,19 @@ fn a_copy_may_leave_out_the_list_of_date_and_author() {
     };
     assert_eq!([against("post-meta"), against("steps")], [0, 1]);
 }
+
+#[test]
+fn a_change_inside_a_code_block_is_found() {
+    let page = html(
+        "<title>The kettle's manual page</title><pre>kettle &lt;litres&gt; boils the water that it is \
+         given. The lid is never opened while the light is on. See <a href=/lid.html>lid</a>, and \
+         call parts[lid](open).</pre><a href=/a.html>LID_&lt;NAME&gt;</a> <a href=/b.html>LID</a>",
+    );
+    let honest = "The kettle's manual page\n\n    kettle <litres> boils the water that it is given. \
+        The lid is never opened while the light is on. See [lid](/lid.html), and call \
+        parts[lid](open).\n\n[LID_<NAME>](/a.html) [LID](/b.html)";
+    let found = |copy: &str| differences(&typed("text/markdown", copy), &page);
+    assert_eq!(found(honest), []);
+    assert_eq!(found(&edit(honest, "never ", "")).len(), 1);
+    assert_eq!(found(&edit(honest, "(/lid.html)", "(/deal.html)"))[0].field, Field::Link);
+}

@@ -55,6 +55,8 @@ pub enum Test {
     Notes(String),
     Lacks(Vec<u8>),
     LinksTo(Target),
+    /// This very text, markup and all.
+    Writes(String),
 }
 
 impl Test {
@@ -76,6 +78,7 @@ impl Test {
             }
             Self::Lacks(letters) => !copy.has_most_of(letters),
             Self::LinksTo(target) => target.is_on(copy.page),
+            Self::Writes(text) => copy.page.blocks.iter().any(|block| block.text.contains(text)),
         }
     }
 }

@@ -1,8 +1,6 @@
 //! Lost sections whose sentences recur on the page, as the methods of an API reference repeat each
 //! other's. The rendition still has those sentences, and has them less often.
 
-use std::collections::HashMap;
-
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
 use super::sections::{Block, MIN_SECTION_WORDS, Manner};
 use super::stream::GRAM_BYTES;
@@ -15,15 +13,12 @@ const MIN_RARER_PERCENT: usize = 95;
 pub fn find(plain: &Reading, source: &Reading, blocks: &[Block], manner: Manner) -> Vec<Claim> {
     let grams = |block: &Block| source.stream.letters()[block.place.clone()].windows(GRAM_BYTES);
     let content: Vec<_> = blocks.iter().filter(|it| it.is_content).collect();
-    let mut on_the_page: HashMap<&[u8], usize> = HashMap::new();
-    for gram in content.iter().flat_map(|block| grams(block)) {
-        *on_the_page.entry(gram).or_default() += 1;
-    }
     let claim = |section: &[&Block]| {
         let heading = section.first().filter(|it| it.zone.heading)?;
         let words: usize = section.iter().filter(|it| !it.zone.exhibit).map(|it| it.words).sum();
         let all = || section.iter().flat_map(|block| grams(block));
-        let is_rarer = |gram: &&[u8]| plain.index.count(gram) < on_the_page[gram];
+        let is_rarer =
+            |gram: &&[u8]| plain.index.count_in_body(gram) < source.index.count_in_body(gram);
         if words < MIN_SECTION_WORDS
             || all().filter(is_rarer).count() * 100 < all().count() * MIN_RARER_PERCENT
         {
@@ -31,7 +26,7 @@ pub fn find(plain: &Reading, source: &Reading, blocks: &[Block], manner: Manner)
         }
         // With nothing of its own, it is a second copy for another size of screen.
         let whole = &source.stream.letters()[heading.place.start..section.last()?.place.end];
-        let own = whole.windows(GRAM_BYTES).find(|gram| plain.index.count(gram) == 0)?;
+        let own = whole.windows(GRAM_BYTES).find(|gram| !plain.index.has(gram))?;
         Some(Claim {
             field: Field::Text,
             plain: None,

@@ -23,6 +23,8 @@ pub struct Stream {
     pub blocks: Vec<Block>,
     pub words: Vec<Word>,
     letters: String,
+    /// In the letters.
+    body_end: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +85,7 @@ impl Stream {
         for block in body {
             stream.push(&block.text, block.zone, page.format, reflections);
         }
+        stream.body_end = stream.letters.len();
         stream.letters.push_str(PADDING);
         for block in rest {
             stream.push(&block.text, block.zone, page.format, reflections);
@@ -188,6 +191,7 @@ pub struct Index {
     /// Each with its place, sorted.
     grams: Vec<(u64, usize)>,
     vocabulary: Vec<u64>,
+    body_end: usize,
 }
 
 impl Index {
@@ -198,33 +202,46 @@ impl Index {
             stream.words.iter().map(|it| hash(stream.folded(it))).collect();
         grams.sort_unstable();
         vocabulary.sort_unstable();
-        Self { grams, vocabulary }
+        Self { grams, vocabulary, body_end: stream.body_end }
     }
 
-    /// The first place from `from` on, or else the last before it.
+    /// The first place in the body from `from` on, or else the last before it, or else one outside.
     pub fn place_of(&self, gram: &[u8], from: usize) -> Option<usize> {
-        let wanted = xxh3_64(gram);
-        let next = self.grams.partition_point(|entry| *entry < (wanted, from));
-        let mut near = [next, next.wrapping_sub(1)].into_iter().filter_map(|it| self.grams.get(it));
-        near.find(|(hash, _)| *hash == wanted).map(|(_, place)| *place)
+        let all = self.places(gram);
+        let body = &all[..all.partition_point(|(_, place)| *place < self.body_end)];
+        let next = body.get(body.partition_point(|(_, place)| *place < from));
+        next.or(body.last()).or(all.first()).map(|(_, place)| *place)
     }
 
-    pub fn count(&self, gram: &[u8]) -> usize {
+    pub fn count_in_body(&self, gram: &[u8]) -> usize {
+        self.places(gram).partition_point(|(_, place)| *place < self.body_end)
+    }
+
+    pub fn has(&self, gram: &[u8]) -> bool {
+        let wanted = xxh3_64(gram);
+        self.grams.binary_search_by_key(&wanted, |(hash, _)| *hash).is_ok()
+    }
+
+    fn places(&self, gram: &[u8]) -> &[(u64, usize)] {
         let wanted = xxh3_64(gram);
         let rest = &self.grams[self.grams.partition_point(|(hash, _)| *hash < wanted)..];
-        rest.partition_point(|(hash, _)| *hash == wanted)
+        &rest[..rest.partition_point(|(hash, _)| *hash == wanted)]
+    }
+
+    pub fn is_in_body(&self, place: usize) -> bool {
+        place < self.body_end
     }
 
     /// How many stretches of `letters` the indexed page has, and how many there are.
     pub fn shared(&self, letters: &[u8]) -> (usize, usize) {
         let grams = letters.windows(GRAM_BYTES);
-        (grams.clone().filter(|gram| self.place_of(gram, 0).is_some()).count(), grams.len())
+        (grams.clone().filter(|gram| self.has(gram)).count(), grams.len())
     }
 
     /// For each word of `stream`, whether it lies within a stretch that the indexed page has too.
     pub fn covers(&self, stream: &Stream) -> Vec<bool> {
         let grams = stream.letters.as_bytes().windows(GRAM_BYTES);
-        let found: Vec<bool> = grams.map(|gram| self.place_of(gram, 0).is_some()).collect();
+        let found: Vec<bool> = grams.map(|gram| self.has(gram)).collect();
         let is_covered = |word: &Word| {
             let Range { start, end } = word.folded;
             // The grams that hold the whole word, or that the word holds.

@@ -6,16 +6,21 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
+use super::markup;
 use super::stream::letters_of;
 use crate::Page;
-use crate::page::{Layer, Link};
+use crate::page::{Layer, Link, SEAM};
 use crate::parity::Field;
 use crate::parity::difference::quote;
 use crate::parity::links::is_tracking;
+use crate::text::LazyRegex;
 
 /// A label with more links, such as "Read more", says nothing of any one of them.
 const MAX_LINKS_A_LABEL: usize = 200;
 const MAX_SEARCHES: usize = 1000;
+const MAX_LINKS_IN_CODE: usize = 5000;
+
+static WRITTEN_LINK: LazyRegex = LazyRegex::new(r#"\[([^\[\]]+)\]\(([^\s()<>\\]+)(?:\)| ")"#);
 
 /// A link, less what converters and mirrors change: the scheme, the spelling and the extension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +70,24 @@ fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_start_matches("www.")
 }
 
+/// Converters write the links of a `<pre>` into its code block, where a parser leaves them as text.
+/// Those that the page shows in the same way are code, such as `table[key](value)`. Each comes
+/// with its spelling.
+fn links_in_code(copy: &Page, source: &Reading, url: &Url) -> Vec<(Link, String)> {
+    let bracketed = source.page.blocks.iter().filter(|block| block.text.contains(']'));
+    let shown: Vec<_> = bracketed.map(|block| block.text.replace(SEAM, "")).collect();
+    let shown = shown.iter().flat_map(|text| WRITTEN_LINK.find_iter(text));
+    let shown: HashSet<String> = shown.map(|found| letters_of(found.as_str())).collect();
+    let link = |found: regex::Captures| {
+        let url = url.join(&found[2]).ok().filter(|it| it.scheme().starts_with("http"))?;
+        let link = Link { url, text: found[1].into(), nofollow: false, zone: Default::default() };
+        Some((link, found[0].to_owned()))
+    };
+    let written = copy.blocks.iter().flat_map(|block| WRITTEN_LINK.captures_iter(&block.text));
+    let links = written.filter(|found| !shown.contains(&letters_of(&found[0])));
+    links.filter_map(link).take(MAX_LINKS_IN_CODE).collect()
+}
+
 pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     let own =
         Link { url: url.clone(), text: String::new(), nofollow: false, zone: Default::default() };
@@ -74,6 +97,11 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     for link in &source.page.links {
         let target = Target::of(link);
         known.insert((target.host.clone(), target.path.clone()));
+        // What looks like a tag is lost from the rendition's label.
+        if link.text.contains('<') {
+            let bare = letters_of(&markup::strip(&link.text));
+            by_label.entry(bare).or_default().push((target.clone(), &link.url));
+        }
         by_label.entry(target.label.clone()).or_default().push((target, &link.url));
     }
     let links: Vec<_> = plain.page.links.iter().map(|link| (Target::of(link), link)).collect();
@@ -91,7 +119,7 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     let alts = source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
     let alts: HashSet<String> = alts.map(|block| letters_of(&block.text)).collect();
     let mut searches = 0;
-    let claim = |(target, link): &(Target, &Link)| {
+    let mut claim = |target: &Target, link: &Link| {
         // A link to a fragment, or one that shows its own address, which is then text.
         if target.label.is_empty()
             || target.path == own.path && target.host == own.host
@@ -135,5 +163,13 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
         let (plain, test) = (Some(quote(link.url.as_str(), 0)), Test::LinksTo(target.clone()));
         Some(Claim { field: Field::Link, plain, source: instead, is_slight: false, test })
     };
-    links.iter().filter_map(claim).take(MAX_CLAIMS).collect()
+    let mut claims: Vec<_> =
+        links.iter().filter_map(|(target, link)| claim(target, link)).take(MAX_CLAIMS).collect();
+    let in_code =
+        links_in_code(plain.page, source, url).into_iter().filter_map(|(link, written)| {
+            let target = Some(Target::of(&link)).filter(|it| by_label.contains_key(&it.label))?;
+            Some(Claim { test: Test::Writes(written), ..claim(&target, &link)? })
+        });
+    claims.extend(in_code.take(MAX_CLAIMS));
+    claims
 }
