@@ -1,12 +1,14 @@
 //! The bodies that were found to be no block page. Looking for one is most of what reading a
 //! request costs, and most pages are fetched again unchanged.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_facts::{Answer, Capture, Reply, Treatment};
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use parking_lot::Mutex;
+use regex::bytes::Regex;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -15,8 +17,9 @@ use crate::model::observation::Response;
 const SLOTS: usize = 32_768;
 /// In a larger body, looking for ids costs more than looking for a block page.
 const SMALL_BODY: usize = 16 * 1024;
-/// So long a word with a digit in it is a request id, a nonce or the like.
-const MIN_ID_BYTES: usize = 16;
+/// With a digit in it, this is a request id, a nonce or the like.
+static LONG_TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("[0-9A-Za-z_-]{16,}").expect("the pattern is a constant"));
 const LENGTHS: usize = 65_536;
 /// What the bodies of one length have been.
 const ORDINARY: u8 = 1;
@@ -98,21 +101,11 @@ impl KnownBodies {
 
 /// The same for two copies of a page that differ only in ids of the same lengths.
 fn hash_without_ids(seed: u64, body: &[u8]) -> u64 {
-    let is_in_a_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let (mut seed, mut hashed, mut start) = (seed, 0, 0);
-    // Looking back from the end of a window skips all of most windows.
-    while let Some(window) = body.get(start..start + MIN_ID_BYTES) {
-        if let Some(gap) = window.iter().rposition(|it| !is_in_a_word(it)) {
-            start += gap + 1;
-            continue;
-        }
-        let length = body[start..].iter().take_while(|it| is_in_a_word(it)).count();
-        if body[start..start + length].iter().any(u8::is_ascii_digit) {
-            (seed, hashed) = (hash(seed ^ length as u64, &body[hashed..start]), start + length);
-        }
-        start += length;
-    }
-    hash(seed, &body[hashed..])
+    let ids = LONG_TOKEN.find_iter(body).filter(|it| it.as_bytes().iter().any(u8::is_ascii_digit));
+    let (seed, rest) = ids.fold((seed, 0), |(seed, from), id| {
+        (hash(seed ^ id.len() as u64, &body[from..id.start()]), id.end())
+    });
+    hash(seed, &body[rest..])
 }
 
 fn hash(seed: u64, bytes: &[u8]) -> u64 {

@@ -7,10 +7,10 @@ use async_trait::async_trait;
 use crawlsight_gather::fetch::mark::MARK_HEADER;
 use http::header::{HOST, USER_AGENT};
 use pingora::http::RequestHeader;
-use pingora::lb::discovery::ServiceDiscovery;
-use pingora::lb::health_check::HealthCheck;
-use pingora::lb::{Backend, Backends};
 use pingora::{Error, ErrorType, OkOrErr, Result};
+use pingora_load_balancing::discovery::ServiceDiscovery;
+use pingora_load_balancing::health_check::HealthCheck;
+use pingora_load_balancing::{Backend, Backends};
 
 use super::{Event, Link, Need, Origin, Server};
 use crate::sources::gateway::headers;
