@@ -455,3 +455,27 @@ fn a_change_inside_a_code_block_is_found() {
     assert_eq!(found(&edit(honest, "never ", "")).len(), 1);
     assert_eq!(found(&edit(honest, "(/lid.html)", "(/deal.html)"))[0].field, Field::Link);
 }
+
+#[test]
+fn a_negation_in_what_looks_like_an_attribute_is_not_dropped() {
+    let code = r#"else: file_the_report(program, area="non-free") and then close the ticket"#;
+    let copy = typed("text/markdown", format!("# Reports\n\n    {code}"));
+    assert_eq!(differences(&copy, &html(format!("<h1>Reports</h1><pre>{code}</pre>"))), []);
+}
+
+#[test]
+fn a_numbered_last_section_is_no_aside() {
+    let text = |thing: &str| format!("Wipe the {thing} with a dry cloth after each use of it. ");
+    let kept =
+        ["lid", "base", "spout", "handle", "filter"].map(|it| text(it).repeat(4)).join("\n\n");
+    let lost = "Parcels come back to us for free within thirty days of their arrival. ".repeat(3);
+    let page = |title: &str| {
+        html(format!(
+            "<h2>4.1 Cleaning</h2><p>{kept}</p><h2>{title}</h2><p>{lost}</p>\
+             <ul><li><a href=/3>The chapter before</a><li><a href=/5>The chapter after</a></ul>"
+        ))
+    };
+    let copy = typed("text/markdown", format!("## 4.1 Cleaning\n\n{kept}"));
+    assert_eq!(differences(&copy, &page("4.2 Returns")).len(), 1);
+    assert_eq!(differences(&copy, &page("Also in our shop")), []);
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::stream::{Index, Marks, Stream, letters_of};
 use super::targets::Target;
 use crate::Page;
+use crate::page::Format;
 use crate::parity::Field;
 use crate::parity::reflected::Reflections;
 
@@ -22,7 +23,16 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub fn of(page: &'a Page, reflections: &Reflections) -> Self {
-        let stream = Stream::of(page, reflections);
+        Self::read_as(page, page.format, reflections)
+    }
+
+    /// Without the addresses and the seeming markup that its rendition is read without.
+    pub fn stripped(page: &'a Page, reflections: &Reflections) -> Self {
+        Self::read_as(page, Format::Markdown, reflections)
+    }
+
+    fn read_as(page: &'a Page, format: Format, reflections: &Reflections) -> Self {
+        let stream = Stream::of(page, format, reflections);
         Self { page, index: Index::of(&stream), stream }
     }
 

@@ -60,7 +60,8 @@ fn align(plain: &Reading, source: &Reading) -> Vec<Run> {
         // What follows a title or a label is looked for in the body again, from where that was left.
         let is_in_body = source.index.is_in_body(other);
         let pairs = ours[one..].iter().zip(&theirs[other..]);
-        let pairs = pairs.take(if is_in_body { usize::MAX } else { MAX_EDIT_BYTES });
+        let is_in_a_block = other + GRAM_BYTES <= source.stream.blocks_end;
+        let pairs = pairs.take(if is_in_a_block { usize::MAX } else { MAX_EDIT_BYTES });
         let length = pairs.take_while(|(a, b)| a == b).count();
         runs.push(Run { plain: one, source: other, length });
         (at, from) = (one + length.max(1), if is_in_body { other + length } else { from });

@@ -88,7 +88,7 @@ impl MarkdownDiff {
         };
         let (plain, source) = (Reading::of(plain, reflections), Reading::of(source, reflections));
         let claims = [
-            edits::find(&plain, &source),
+            edits::find(&plain, &Reading::stripped(source.page, reflections)),
             sections::find(&plain, &source),
             targets::find(&plain, &source, url),
             added_notes(&plain, &source),

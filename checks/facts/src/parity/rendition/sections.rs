@@ -9,6 +9,7 @@ use crate::page::{Layer, SEAM, Zone, words};
 use crate::parity::Field;
 use crate::parity::difference::quote;
 use crate::parity::standing::{Layout, Standing};
+use crate::text::LazyRegex;
 
 const MIN_PROSE_WORDS: usize = 8;
 const MIN_LOST_WORDS: usize = 12;
@@ -16,6 +17,9 @@ const MIN_LOST_WORDS: usize = 12;
 pub const MIN_SECTION_WORDS: usize = 35;
 const MIN_UNTITLED_WORDS: usize = 50;
 const MIN_MENU_BLOCKS: usize = 3;
+
+/// Such as 4.2, which no aside has.
+static SECTION_NUMBER: LazyRegex = LazyRegex::new(r"^[0-9]{1,2}(?:\.[0-9]{1,2})+\.?[ \x1f]");
 
 /// A block of the source.
 pub struct Block<'a> {
@@ -128,6 +132,8 @@ fn lost_prose(parts: &[Block], manner: Manner) -> Vec<Claim> {
         let is_titled = lost.iter().take_while(|it| it.words == 0).any(|it| it.zone.heading);
         // A table of contents keeps the words of a heading that is gone.
         let is_headed = gap.iter().take_while(|it| it.words == 0).any(|it| it.zone.heading);
+        let mut titles = gap.iter().take_while(|it| it.words == 0).filter(|it| it.zone.heading);
+        let is_numbered = titles.any(|it| SECTION_NUMBER.is_match(it.text));
         let is_in_the_text = is_inside || region(longest) != (false, 0);
         let telling = if manner == Manner::Extract { unlisted } else { words };
         let is_section = is_titled && kept_headings >= 2 && telling >= MIN_SECTION_WORDS;
@@ -141,6 +147,7 @@ fn lost_prose(parts: &[Block], manner: Manner) -> Vec<Claim> {
                 || words * 5 >= all_words)
             || is_alone && has_menus && words >= MIN_UNTITLED_WORDS
             || lacks_one_section && is_headed
+            || is_numbered && telling >= MIN_SECTION_WORDS
             || is_section && (is_inside || is_alone)
             || is_inside && unlisted * if is_titled { 10 } else { 4 } >= all_words
             || is_in_the_text && is_titled && unlisted * 4 >= all_words;

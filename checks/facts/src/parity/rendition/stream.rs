@@ -25,6 +25,8 @@ pub struct Stream {
     letters: String,
     /// In the letters.
     body_end: usize,
+    /// Where the blocks end, and the title, the labels and the like begin.
+    pub blocks_end: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -78,18 +80,20 @@ impl Marks {
 
 impl Stream {
     /// The body first, and then all else that a converter might copy.
-    pub fn of(page: &Page, reflections: &Reflections) -> Self {
+    /// Its blocks lose their markup unless they are read as `Format::Html`.
+    pub fn of(page: &Page, read_as: Format, reflections: &Reflections) -> Self {
         let mut stream = Self { letters: PADDING.to_owned(), ..Self::default() };
         let (body, rest): (Vec<_>, Vec<_>) =
             page.blocks.iter().partition(|block| block.zone.layer == Layer::Body);
         for block in body {
-            stream.push(&block.text, block.zone, page.format, reflections);
+            stream.push(&block.text, block.zone, read_as, reflections);
         }
         stream.body_end = stream.letters.len();
         stream.letters.push_str(PADDING);
         for block in rest {
-            stream.push(&block.text, block.zone, page.format, reflections);
+            stream.push(&block.text, block.zone, read_as, reflections);
         }
+        stream.blocks_end = stream.letters.len();
         if page.format == Format::Html {
             let facts = structured::facts(page);
             let metas = page.metas.iter().map(|(_, content)| content);
