@@ -69,7 +69,8 @@ impl Drain {
         if cut > 0 {
             tracing::warn!("{cut} requests had not ended, and are cut off");
         }
-        let Server { listeners, audit, .. } = self.server;
+        let Server { proxy, listeners, audit, .. } = self.server;
+        drop(proxy);
         listeners.into_iter().chain([audit]).for_each(Runtime::shutdown_background);
         components.close();
     }

@@ -56,6 +56,7 @@ pub struct Server {
     stop_admin: watch::Sender<bool>,
     audit: Runtime,
     listeners: Vec<Runtime>,
+    proxy: Option<runtime::Detached>,
 }
 
 impl Server {
@@ -106,12 +107,11 @@ impl Server {
             };
             listeners.push(serve("ingest", for_senders, socket)?);
         }
-        if !proxy_sockets.is_empty() {
-            let proxy = runtime::start("proxy", threads)?;
+        let proxy = (!proxy_sockets.is_empty()).then(|| {
             let stop = stop_proxy.subscribe();
-            proxy.spawn(gateway::serve(proxy_sockets, gateway.clone(), connections.clone(), stop));
-            listeners.push(proxy);
-        }
+            let serving = gateway::serve(proxy_sockets, gateway.clone(), connections.clone(), stop);
+            runtime::detach("proxy", threads, serving)
+        });
         Ok(Self {
             listen,
             listen_tls,
@@ -128,6 +128,7 @@ impl Server {
             stop_admin,
             audit,
             listeners,
+            proxy: proxy.transpose()?,
         })
     }
 
