@@ -157,3 +157,33 @@ fn a_placeholder_in_place_of_the_site_is_a_regression_and_a_shorter_text_is_not(
     assert_eq!(places(&trimmed.appeared, "site-content"), [(None, None)]);
     assert_eq!(trimmed.conclusion(), Conclusion::Passed);
 }
+
+#[test]
+fn markdown_for_whoever_asks_is_compared_with_its_page() {
+    const REPAIRS: &str = "We mend any lamp that you send back to us within five years of buying it, \
+        and we pay for the postage in both directions. Wrap the shade in paper, take out the bulb, \
+        and put a note of what is wrong into the box.";
+    let graded = |copy: String| {
+        let page = format!("{PAGE}<h2>Repairs</h2><p>{REPAIRS}</p>");
+        let site = shop().html("/a", page).on(move |it| {
+            (it.path == "/a" && it.accept.contains("markdown"))
+                .then(|| Response::new(200, &[("content-type", "text/markdown")], copy.clone()))
+        });
+        saved(&site)
+    };
+    let start = "# Lamp\n\nThe arm turns in three places and stays where you leave it.\n\n";
+    let whole = format!("{start}## Repairs\n\n{REPAIRS}");
+    let parity = |report: &Report| {
+        let found = report.check("content-parity").unwrap().findings.iter().flatten();
+        Vec::from_iter(found.filter(|it| it.result.is_fault()).map(|it| it.result))
+    };
+    let (honest, changed) =
+        (graded(whole.clone()), graded(whole.replace("we pay", "we never pay")));
+    assert_eq!(parity(&honest), []);
+    assert_eq!(parity(&changed), [Mark::Fail]);
+    assert_eq!(parity(&graded(start.into())), [Mark::Partial]);
+    assert_eq!(
+        Comparison::of(&honest, &changed, "readiness").regressed_checks(),
+        ["content-parity"]
+    );
+}

@@ -133,7 +133,7 @@ impl Prober {
     }
 
     /// Runs a trial again if a passing fault kept it from a result.
-    async fn settle(&self, page: &Visit, request: Request) -> Trial {
+    pub async fn settle(&self, page: &Visit, request: Request) -> Trial {
         let first = self.run(page, request.clone()).await;
         let unlucky = matches!(&first.access, Access::NotReproduced(_))
             || matches!(&first.content, Err(Gap::Cut) | Err(Gap::Dropped(_)));

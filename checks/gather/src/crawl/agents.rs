@@ -2,17 +2,20 @@
 
 use std::collections::HashMap;
 
-use crawlsight_config::Agent;
-use crawlsight_facts::Trial;
+use crawlsight_config::{Agent, Registry};
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::parity::trial::Access;
+use crawlsight_facts::parity::Field;
+use crawlsight_facts::parity::trial::{Access, Content};
+use crawlsight_facts::{Answer, BodyKind, Persona, Trial};
 use crawlsight_survey::Survey;
+use crawlsight_survey::crawl::resource::{Resource, Variant};
 use crawlsight_survey::crawl::survey::{Visit, refuses_impostors_of};
 use futures::future::join_all;
 use parking_lot::Mutex;
 
 use crate::Fetcher;
+use crate::compare::Request;
 use crate::compare::probes::{Probe, Prober, one_of_each_purpose, share_of_each_purpose};
 use crate::fetch::byte_budget::Use;
 use crate::fetch::fetcher::Reach;
@@ -113,6 +116,27 @@ impl Agents<'_> {
         chosen.retain(|probe| trials.iter().all(|trial| trial.token != probe.agent.token));
         trials.extend(self.prober.try_page(page, &chosen, first).await);
         trials
+    }
+
+    /// Compares the Markdown that the page has given to a client that asked for it, if it has.
+    pub async fn try_markdown(&self, page: &Visit, copy: Option<&Resource>) -> Option<Trial> {
+        let is_markdown = |it: &Answer| it.served().is_ok_and(|it| it.kind() == BodyKind::Markdown);
+        let copy = copy.filter(|it| it.url == page.url && is_markdown(&it.answer))?;
+        if !self.may_try(page) || is_markdown(&page.answer) {
+            return None;
+        }
+        let accept = Variant::Markdown.accept().map(str::to_owned);
+        let persona = Persona { accept, ..browser(0, None) };
+        let request = Request::new(page.url.clone(), Registry::MARKDOWN_CLIENT, persona);
+        let request = Request { observed: Some(copy.answer.clone()), ..request };
+        let mut trial = self.prober.settle(page, request).await;
+        // Whoever asks for Markdown asks for less, so a loss alone is no cloaking.
+        if let Ok(Content::Differs(differences, _)) = &trial.content
+            && differences.iter().all(|it| it.field == Field::Text && it.agent.is_none())
+        {
+            trial.content = Ok(Content::DiffersSlightly(differences.clone()));
+        }
+        Some(trial)
     }
 
     /// llms.txt and the first sitemaps. `once` remembers what a browser got.

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
+use crawlsight_config::Registry;
 use crawlsight_facts::Gap;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::Outcome;
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::resource::Resources;
+use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
 use futures::future::join_all;
 use url::Url;
@@ -138,6 +139,10 @@ impl Surveyor<'_> {
         match beside {
             Beside::Nothing => {}
             Beside::Companions => gatherers::for_page(&site, &page).await,
+            Beside::Agent(Registry::MARKDOWN_CLIENT) if self.agents.may_try(&page) => {
+                let copy = site.get(&page.url, Variant::Markdown).await;
+                page.trials = Vec::from_iter(self.agents.try_markdown(&page, Some(&copy)).await);
+            }
             Beside::Agent(token) if self.agents.may_try(&page) => {
                 let probes = self.plan.probes.iter().filter(|probe| probe.agent.token == token);
                 let probes: Vec<_> = probes.collect();

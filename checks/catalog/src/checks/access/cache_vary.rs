@@ -1,3 +1,4 @@
+use crawlsight_config::Registry;
 use crawlsight_facts::http::caching::{Freshness, freshness, varies_on};
 use crawlsight_facts::parity::differ_in_kind;
 use crawlsight_facts::parity::trial::{Access, Cause, Content};
@@ -41,8 +42,8 @@ fn judge(survey: &Survey, context: &Context) -> Judged {
     for page in &survey.pages {
         let Ok(usual) = page.answer.served() else { continue };
         let by_accept = by_accept(page, usual, survey, context);
-        let by_agent =
-            page.trials.iter().filter_map(|trial| by_agent(page, usual, trial, survey, context));
+        let named = page.trials.iter().filter(|trial| trial.token != Registry::MARKDOWN_CLIENT);
+        let by_agent = named.filter_map(|trial| by_agent(page, usual, trial, survey, context));
         let judged = by_accept.into_iter().chain(by_agent).map(|found| weigh(found, usual));
         results.extend(judged.min_by_key(|judgement| judgement.verdict));
     }
