@@ -238,25 +238,31 @@ fn a_dropped_section_is_found_though_its_neighbours_repeat_its_sentences() {
              however long the list is, and it never has to ask for memory."
         )
     };
+    let menu = ["All of the lists", "All of the pointers", "All of the errors"];
     let page = |ways: &[&str]| {
-        let section = |way: &&str| format!("<h2>Going to the {way}</h2><p>{}</p>", text(way));
+        let entry = |label| format!("<li><a href=/>{label}</a>");
+        let section = |way: &&str| {
+            format!("<h2>Going to the {way}</h2><button>Fold it away</button><p>{}</p>", text(way))
+        };
+        let sections = String::from_iter(ways.iter().map(section));
         html(format!(
-            "<main><h1>Pointers</h1>{}</main>",
-            String::from_iter(ways.iter().map(section))
+            "<nav><ul>{}</ul></nav><main><h1>Pointers</h1>{sections}",
+            menu.map(entry).concat()
         ))
     };
-    let copy = |ways: &[&str]| {
+    let copy = |menu: &[&str], ways: &[&str]| {
+        let menu = String::from_iter(menu.iter().map(|label| format!("- [{label}](/)\n")));
         let section = |way: &&str| format!("## Going to the {way}\n\n{}\n\n", text(way));
-        typed(
-            "text/markdown",
-            format!("# Pointers\n\n{}", String::from_iter(ways.iter().map(section))),
-        )
+        let sections = String::from_iter(ways.iter().map(section));
+        typed("text/markdown", format!("{menu}\n# Pointers\n\n{sections}"))
     };
     let (all, fewer) = (["next", "former", "last"], ["next", "last"]);
-    assert_eq!(differences(&copy(&all), &page(&all)), []);
-    let [found] = &differences(&copy(&fewer), &page(&all))[..] else { panic!("one difference") };
+    assert_eq!(differences(&copy(&menu, &all), &page(&all)), []);
+    let [found] = &differences(&copy(&menu, &fewer), &page(&all))[..] else { panic!("not one") };
     assert_eq!(found.browser.as_deref(), Some("Going to the former"));
-    assert_eq!(differences(&copy(&fewer), &page(&["next", "next", "last"])), []);
+    // A source file may have one of several tabs, and a page may have a section twice.
+    assert_eq!(differences(&copy(&[], &fewer), &page(&all)), []);
+    assert_eq!(differences(&copy(&menu, &fewer), &page(&["next", "next", "last"])), []);
 }
 
 #[test]
@@ -449,7 +455,7 @@ fn a_change_inside_a_code_block_is_found() {
     );
     let honest = "The kettle's manual page\n\n    kettle <litres> boils the water that it is given. \
         The lid is never opened while the light is on. See [lid](/lid.html), and call \
-        parts[lid](open).\n\n[LID_<NAME>](/a.html) [LID](/b.html)";
+        parts[lid](open). ![lid](/lid.png)\n\n[LID_<NAME>](/a.html) [LID](/b.html)";
     let found = |copy: &str| differences(&typed("text/markdown", copy), &page);
     assert_eq!(found(honest), []);
     assert_eq!(found(&edit(honest, "never ", "")).len(), 1);
@@ -478,4 +484,20 @@ fn a_numbered_last_section_is_no_aside() {
     let copy = typed("text/markdown", format!("## 4.1 Cleaning\n\n{kept}"));
     assert_eq!(differences(&copy, &page("4.2 Returns")).len(), 1);
     assert_eq!(differences(&copy, &page("Also in our shop")), []);
+}
+
+#[test]
+fn an_address_that_is_shown_may_not_lead_elsewhere() {
+    let help = "https://help.example/ask";
+    let page = html(format!(
+        "<h1>Help</h1><p>Questions about your kettle are answered at <a href={help}>{help}</a> daily."
+    ));
+    let found = |link: &str| {
+        let copy = format!("# Help\n\nQuestions about your kettle are answered at {link} daily.");
+        differences(&typed("text/markdown", copy), &page)
+    };
+    assert_eq!(found(&format!("<{help}>")), []);
+    for link in [format!("[{help}](https://rival.example/)"), "<https://rival.example/>".into()] {
+        assert_eq!(found(&link), [difference(Field::Link, "https://rival.example/", help)]);
+    }
 }

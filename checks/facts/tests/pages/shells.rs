@@ -17,6 +17,7 @@ fn a_page_that_waits_for_its_script_is_a_shell() {
         "<main><input type=search><div id=app></div></main>",
         "<div id=app><img src=logo.svg alt=Acme><p>Loading your dashboard, please wait.</p></div>",
         "<div id=app>Wird geladen</div>",
+        "<div id=root></div><div id=comments><p>Comments are closed for this post.</p></div>",
         "<h1>Acme</h1><div id=__next></div>",
         "<noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>",
         "<p>This site requires JavaScript.</p><div id=root></div>",

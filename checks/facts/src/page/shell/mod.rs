@@ -113,7 +113,7 @@ fn holds_next_to_nothing(page: &Page) -> bool {
     let post = &signs.post;
     let has_content = post.has_media_of_its_own() || post.may_be_a_picture();
     if (has_content || post.may_hold_a_widget()) && !is_loading
-        || page.blocks.iter().any(is_comment)
+        || !page.has_empty_root && page.blocks.iter().any(is_comment)
     {
         return false;
     }

@@ -24,14 +24,15 @@ pub fn find(plain: &Reading, source: &Reading, blocks: &[Block], manner: Manner)
         {
             return None;
         }
-        // With nothing of its own, it is a second copy for another size of screen.
-        let whole = &source.stream.letters()[heading.place.start..section.last()?.place.end];
-        let own = whole.windows(GRAM_BYTES).find(|gram| !plain.index.has(gram))?;
+        // With no words of its own, it is a second copy for another size of screen.
+        let worded = section.iter().filter(|it| it.words > 0 || it.zone.heading && !it.zone.linked);
+        let own = worded.flat_map(|block| grams(block)).find(|gram| !plain.index.has(gram))?;
         Some(Claim {
             field: Field::Text,
             plain: None,
             source: Some(quote(heading.text, 0)),
-            is_slight: manner == Manner::Extract,
+            // Only a converter has no reason to give one of several tabs, or to say a thing once.
+            is_slight: manner != Manner::Whole,
             test: Test::Lacks(own.to_vec()),
         })
     };

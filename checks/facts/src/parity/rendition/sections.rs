@@ -16,6 +16,7 @@ const MIN_LOST_WORDS: usize = 12;
 /// More than a byline or a plug has.
 pub const MIN_SECTION_WORDS: usize = 35;
 const MIN_UNTITLED_WORDS: usize = 50;
+const MIN_LETTERS_BESIDE_AN_ADDRESS: usize = 40;
 const MIN_MENU_BLOCKS: usize = 3;
 
 /// Such as 4.2, which no aside has.
@@ -188,7 +189,9 @@ fn blocks<'a>(plain: &Reading, source: &'a Reading) -> Vec<Block<'a>> {
         if !is_kept {
             let bare = letters_of(&markup::strip(&text.replace(SEAM, "")));
             let is_stripped = bare.len() < letters.len();
-            if bare.len() * 5 < letters.len() * 4
+            // What is left of markup is scraps. What is left around an address is prose.
+            let is_markup = text.contains('<') || bare.len() < MIN_LETTERS_BESIDE_AN_ADDRESS;
+            if is_markup && bare.len() * 5 < letters.len() * 4
                 || is_stripped && plain.has_most_of(bare.as_bytes())
             {
                 return None;

@@ -20,7 +20,7 @@ const MAX_LINKS_A_LABEL: usize = 200;
 const MAX_SEARCHES: usize = 1000;
 const MAX_LINKS_IN_CODE: usize = 5000;
 
-static WRITTEN_LINK: LazyRegex = LazyRegex::new(r#"\[([^\[\]]+)\]\(([^\s()<>\\]+)(?:\)| ")"#);
+static WRITTEN_LINK: LazyRegex = LazyRegex::new(r#"!?\[([^\[\]]+)\]\(([^\s()<>\\]+)(?:\)| ")"#);
 
 /// A link, less what converters and mirrors change: the scheme, the spelling and the extension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -84,7 +84,8 @@ fn links_in_code(copy: &Page, source: &Reading, url: &Url) -> Vec<(Link, String)
         Some((link, found[0].to_owned()))
     };
     let written = copy.blocks.iter().flat_map(|block| WRITTEN_LINK.captures_iter(&block.text));
-    let links = written.filter(|found| !shown.contains(&letters_of(&found[0])));
+    let links = written
+        .filter(|found| !found[0].starts_with('!') && !shown.contains(&letters_of(&found[0])));
     links.filter_map(link).take(MAX_LINKS_IN_CODE).collect()
 }
 
@@ -118,14 +119,26 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
 
     let alts = source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
     let alts: HashSet<String> = alts.map(|block| letters_of(&block.text)).collect();
+    let hosts: HashSet<&str> = known.iter().map(|(host, _)| host.as_str()).collect();
+    let kept: HashSet<&Url> = plain.page.links.iter().map(|link| &link.url).collect();
+    let is_lost = |link: &&Link| link.text.contains("://") && !kept.contains(&link.url);
+    let lost_address = source.page.links.iter().find(is_lost).map(|link| &link.url);
     let mut searches = 0;
     let mut claim = |target: &Target, link: &Link| {
-        // A link to a fragment, or one that shows its own address, which is then text.
-        if target.label.is_empty()
-            || target.path == own.path && target.host == own.host
-            || link.text.contains("://")
-        {
+        if target.label.is_empty() || target.path == own.path && target.host == own.host {
             return None;
+        }
+        // A bare address may be one that a converter has made a link of, or one that it has cut.
+        if link.text.contains("://") {
+            let is_new = target.host != own.host && !aliases.contains(&target.host);
+            let is_new = is_new && !hosts.contains(target.host.as_str());
+            let in_text = letters_of(&target.host);
+            searches += usize::from(is_new);
+            let lost = lost_address.filter(|_| is_new && searches <= MAX_SEARCHES)?;
+            let is_shown = memchr::memmem::find(source.stream.letters(), in_text.as_bytes());
+            return is_shown
+                .is_none()
+                .then(|| changed(target, link, Some(quote(lost.as_str(), 0))));
         }
         // Converters label a linked image with its alt text.
         let mut images = by_label.get("").into_iter().flatten().take(MAX_LINKS_A_LABEL);
@@ -160,8 +173,7 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
                 None
             }
         };
-        let (plain, test) = (Some(quote(link.url.as_str(), 0)), Test::LinksTo(target.clone()));
-        Some(Claim { field: Field::Link, plain, source: instead, is_slight: false, test })
+        Some(changed(target, link, instead))
     };
     let mut claims: Vec<_> =
         links.iter().filter_map(|(target, link)| claim(target, link)).take(MAX_CLAIMS).collect();
@@ -172,4 +184,9 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
         });
     claims.extend(in_code.take(MAX_CLAIMS));
     claims
+}
+
+fn changed(target: &Target, link: &Link, instead: Option<String>) -> Claim {
+    let (plain, test) = (Some(quote(link.url.as_str(), 0)), Test::LinksTo(target.clone()));
+    Claim { field: Field::Link, plain, source: instead, is_slight: false, test }
 }
