@@ -80,7 +80,7 @@ async fn a_block_page_that_is_only_counted_is_not_served() {
     let wall = "<title>Access denied</title><h1>Access denied</h1>";
     origin.deploy(move |seen| (seen.path == "/wall").then(|| html(wall.to_owned())));
     for nth in 0..98 {
-        proxy.visit(MISTRAL, if matches!(nth, 20..30) { "/wall" } else { "/pricing" }).await;
+        proxy.visit(MISTRAL, if matches!(nth, 30..40) { "/wall" } else { "/pricing" }).await;
     }
     std::fs::write(proxy.file("go-on"), "").unwrap();
     proxy.audited(98).await;

@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use tokio::sync::{Semaphore, mpsc};
 
 use super::comparer::workers::{UNVERIFIED, VERIFIED};
-use super::overload::{Allowances, is_behind};
+use super::overload::{Allowances, has_room, is_behind};
 use super::{Audit, SiteAudit};
 use crate::model::identity::Identity;
 use crate::model::observation::Observation;
@@ -66,8 +66,9 @@ impl Dispatcher {
             let identity = known.unwrap_or(Identity::Unverifiable);
             let agent = (observation.site, &*head.claim.agent.token);
             let verified = (identity == Identity::Verified).then_some(agent);
+            let has_room = has_room(&queue, &observation);
             match is_behind(&queue, &observation) && !allowances.take(verified) {
-                true => site.intake.only_count(observation, identity).await,
+                true => site.intake.only_count(observation, identity, has_room).await,
                 false => site.intake.observe(observation, identity).await,
             }
         }

@@ -27,9 +27,16 @@ pub struct Allowances {
 /// `next` has just been taken from the queue.
 pub fn is_behind(queue: &mpsc::Receiver<Observation>, next: &Observation) -> bool {
     let is_short_of_memory =
-        matches!(&next.response, Observed::Captured(_, held) if held.is_a_third_taken());
+        matches!(&next.response, Observed::Captured(_, held) if held.share_taken() > 1.0 / 3.0);
     queue.len() > LONG_QUEUE.min(queue.max_capacity() / 2)
         || (is_short_of_memory && queue.len() > SHORT_QUEUE)
+}
+
+/// Whether a quarter of the queue, and of the memory for its bodies, is still free.
+pub fn has_room(queue: &mpsc::Receiver<Observation>, next: &Observation) -> bool {
+    let lacks_memory =
+        matches!(&next.response, Observed::Captured(_, held) if held.share_taken() > 0.75);
+    queue.capacity() * 4 >= queue.max_capacity() && !lacks_memory
 }
 
 impl Allowances {

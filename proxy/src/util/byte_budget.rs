@@ -49,8 +49,8 @@ impl BytePermit {
     }
 
     /// Of the whole budget.
-    pub fn is_a_third_taken(&self) -> bool {
-        self.pool.left.load(Ordering::Relaxed) < self.pool.size / 3 * 2
+    pub fn share_taken(&self) -> f64 {
+        1.0 - self.pool.left.load(Ordering::Relaxed) as f64 / self.pool.size as f64
     }
 
     pub fn bytes(&self) -> usize {

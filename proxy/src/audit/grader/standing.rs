@@ -32,7 +32,8 @@ pub fn doubt_refused_probes(comparison: &mut Comparison, findings: &Findings) {
     };
     let first = comparison.regressions().find(|it| is_unproved(it));
     let cause = first.map(|it| format!("{ACCESS}: {}. But {DOUBT}", it.reason));
-    comparison.unmeasured.extend(cause);
+    // First, since it explains what else could not be measured.
+    comparison.unmeasured.splice(..0, cause);
     comparison.dismiss(DOUBT, is_unproved);
 }
 

@@ -42,9 +42,13 @@ impl KnownBodies {
         Self { slots: Mutex::new(vec![(0, (0, 0)); SLOTS].into()), lengths }
     }
 
-    /// Whether its status may be wrong: no body of its length has been read, or one was a block page.
-    pub fn must_be_read(&self, response: &Response) -> bool {
-        response.status == 200 && self.of_length(response).load(Ordering::Relaxed) != ORDINARY
+    /// Whether a body of its length has been a block page. None if no such body has been read.
+    pub fn may_be_a_block_page(&self, response: &Response) -> Option<bool> {
+        match self.of_length(response).load(Ordering::Relaxed) {
+            _ if response.status != 200 => Some(false),
+            0 => None,
+            kinds => Some(kinds & BLOCK_PAGE != 0),
+        }
     }
 
     /// Gives what [`Answer::new`] would. A body that is known is not joined, inflated or read.

@@ -77,9 +77,15 @@ impl Intake {
     }
 
     /// For a request that the audit has no time for. Its body is read only if it may be a block page.
-    pub async fn only_count(&self, mut observation: Observation, identity: Identity) {
+    /// One of a new length is given the benefit of the doubt if the queue is about to overflow.
+    pub async fn only_count(
+        &self,
+        mut observation: Observation,
+        identity: Identity,
+        has_room: bool,
+    ) {
         if let Observed::Captured(Ok(response), _) = &mut observation.response
-            && !self.bodies.must_be_read(response)
+            && !self.bodies.may_be_a_block_page(response).unwrap_or(has_room)
         {
             response.chunks.clear();
             response.gap = Some(Gap::Unreadable("the audit was behind".into()));

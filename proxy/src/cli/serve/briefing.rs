@@ -27,10 +27,11 @@ const BLIND_SPOTS: [BlindSpot; 8] = [
     BlindSpot {
         is_of: |settings, site| {
             let is_local = settings.trusted_proxies.iter().all(|it| it.addr().is_loopback());
-            let trusts_some = !settings.trusted_proxies.is_empty();
-            is_proxied(settings, site) && site.public_url.is_some() && trusts_some && is_local
+            let reads_the_chain =
+                !settings.trusted_proxies.is_empty() && settings.client_address_header.is_none();
+            is_proxied(settings, site) && site.public_url.is_some() && reads_the_chain && is_local
         },
-        what: "cannot verify crawlers by address behind a CDN, since it trusts only this machine",
+        what: "may not be able to verify crawlers by address behind a CDN, since it trusts only this machine",
         remedy: "add your CDN's address ranges to `trusted_proxies`, unless a server on this machine passes on only the visitor's address",
     },
     BlindSpot {
