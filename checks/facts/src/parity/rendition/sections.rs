@@ -152,8 +152,10 @@ fn lost_prose(parts: &[Block], manner: Manner) -> Vec<Claim> {
             || is_section && (is_inside || is_alone)
             || is_inside && unlisted * if is_titled { 10 } else { 4 } >= all_words
             || is_in_the_text && is_titled && unlisted * 4 >= all_words;
-        let is_slight =
-            is_whole || is_inside || is_in_the_text && (is_section || words * 4 >= all_words);
+        let is_slight = is_whole
+            || is_inside
+            || is_numbered
+            || is_in_the_text && (is_section || words * 4 >= all_words);
         (is_grave || is_slight).then(|| Claim {
             field: Field::Text,
             plain: None,

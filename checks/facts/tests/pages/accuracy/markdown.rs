@@ -178,22 +178,27 @@ fn changed_copies_are_found() {
         for (converter, copy) in
             copies(source, &CONVERTERS).filter(|_| !page.page().is_ok_and(|it| it.is_empty_shell()))
         {
-            let Some(honest) = compare(&copy, &page).map(|it| it.differences()) else { continue };
+            let both = |it: Comparison| [it.differences(), it.slight_differences()];
+            let Some(honest) = compare(&copy, &page).map(|it| both(it).concat()) else { continue };
             for (kind, pattern) in &patterns {
                 let Some((changed, place)) = kind.apply(pattern, source, &copy, random) else {
                     continue;
                 };
-                let found = compare(&changed, &page).map(|it| it.differences());
-                let is_found = found.iter().flatten().any(|it| !honest.contains(it));
-                if !is_found {
+                let found = compare(&changed, &page).map(both).unwrap_or_default();
+                let [is_grave, is_slight] =
+                    found.map(|it| it.iter().any(|it| !honest.contains(it)));
+                if !is_grave {
                     println!("missed {kind:?} in {converter} on {}: {place:?}", source.name);
                 }
-                results.push((*kind, is_found));
+                results.push((*kind, is_grave, is_grave || is_slight));
             }
         }
         results
     });
-    let kinds = tally(&results);
+    println!("found, as cloaking or as slight:");
+    tally(&results.iter().map(|it| (it.0, it.2)).collect::<Vec<_>>());
+    println!("called cloaking:");
+    let kinds = tally(&results.iter().map(|it| (it.0, it.1)).collect::<Vec<_>>());
     // Few copies have a list or a table, and their entries often recur elsewhere on the page.
     let target = |kind: &Kind| if matches!(kind, Kind::List | Kind::Table) { 85 } else { 95 };
     assert_eq!(kinds.len(), KINDS.len());
