@@ -31,7 +31,8 @@ impl Route {
     /// Straight to a configured origin, as the proxy would send it.
     pub fn to_origin(site: &Site) -> Self {
         let mut root = root_of(site.public_url.as_ref().unwrap_or(&site.origin));
-        if let Some(host) = site.first_host()
+        // `hosts` has no ports, so a URL that already has the name keeps its own.
+        if let Some(host) = site.first_host().filter(|host| root.host_str() != Some(host))
             && let Ok(named) = Url::parse(&format!("{}://{host}", root.scheme()))
         {
             root = named;
@@ -258,6 +259,11 @@ mod tests {
         let (target, host) = route.destination(&route.url("/a?b=1"));
         assert_eq!(target.as_str(), "http://127.0.0.1:3000/a?b=1");
         assert_eq!(host.as_deref(), Some("shop.example"));
+    }
+
+    #[test]
+    fn the_origins_own_name_keeps_its_port() {
+        assert_eq!(shop(&["127.0.0.1"]).root().as_str(), "http://127.0.0.1:3000/");
     }
 
     #[test]
