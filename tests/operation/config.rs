@@ -76,6 +76,8 @@ async fn monitoring_writes_every_shipped_file_and_keeps_edits() {
         }
     }
 
+    assert!(out.join("docs/alerts.md").exists());
+
     let edited = out.join("alertmanager.yml");
     let rules = out.join("rules/load.yml");
     let is_mine = |file| std::fs::read_to_string(file).unwrap() == "mine";

@@ -32,6 +32,9 @@ pub(super) const FILES: &[(&str, &str)] = embedded![
     "rules/silence.yml",
 ];
 
+/// Under the path by which the alerts name it.
+const RUNBOOK: (&str, &str) = ("docs/alerts.md", include_str!("../../../docs/alerts.md"));
+
 /// These hold a user's own addresses and receivers, and are never replaced.
 const SETTINGS: [&str; 3] = ["alertmanager.yml", "compose.yml", "prometheus.yml"];
 
@@ -68,7 +71,7 @@ enum Action {
 pub fn run(args: &Args) -> Result<Exit, Failure> {
     let Action::Write { dir, force } = &args.action;
     let (mut written, mut kept, mut set_beside) = (0, Vec::new(), Vec::new());
-    for (name, text) in FILES {
+    for (name, text) in FILES.iter().chain([&RUNBOOK]) {
         let mut path = dir.join(name);
         match Found::at(&path, text).map_err(|error| unwritable(&path, &error))? {
             Found::Same => continue,
@@ -86,7 +89,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
         folder.and_then(|()| std::fs::write(&path, text)).map_err(|it| unwritable(&path, &it))?;
         written += 1;
     }
-    say(format!("Wrote {written} of {} files to {}.", FILES.len(), dir.display()));
+    say(format!("Wrote {written} of {} files to {}.", FILES.len() + 1, dir.display()));
     for name in set_beside {
         say(format!("Kept your {name}. This version's is beside it, as {name}.new."));
     }

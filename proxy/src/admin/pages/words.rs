@@ -88,7 +88,7 @@ impl AgentSummary {
     /// What its status rests on.
     pub(super) fn grounds(&self) -> String {
         match (self.witness, self.probe) {
-            (Some(Witness::Finding), _) => "by an open finding".into(),
+            (Some(Witness::Finding), _) => "according to an open finding".into(),
             (Some(Witness::Request), _) => "by its own last request".into(),
             (Some(Witness::Fix), _) => "fixed since its last request".into(),
             (Some(Witness::Grade), _) => "by the last grade".into(),

@@ -158,7 +158,11 @@ impl SettingsFile {
         let start = format!("Run: crawlsight serve --config {}", file.display());
         let look = format!("Open http://127.0.0.1:{admin_port}/");
         let origin = self.is_origin_guessed.then(|| {
-            format!("Set `origin` to the server that has your pages. It now says {DEFAULT_ORIGIN}.")
+            let server = match self.setup {
+                Setup::Logs => "that writes the log, and not to an application behind it",
+                _ => "that has your pages",
+            };
+            format!("Set `origin` to the server {server}. It now says {DEFAULT_ORIGIN}.")
         });
         origin.into_iter().chain([edit.to_owned(), start]).chain(send).chain([look]).collect()
     }
@@ -168,7 +172,7 @@ fn host_name(text: &str) -> Result<String, &'static str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_[]:".contains(&byte);
     let host = Host::parse(text).map(|host| host.to_string()).ok();
     host.filter(|host| host.bytes().all(is_plain))
-        .ok_or("write one name with no scheme, port or path, such as shop.example")
+        .ok_or("write one name with no scheme, port or path, such as shop.example. A port goes in --origin")
 }
 
 /// Read as `serve --origin` reads it, for the same errors.

@@ -69,9 +69,13 @@ impl<'a> Score<'a> {
             qualifiers.push(format!("capped by {}", rubric.capped_by.join(", ")));
         }
         let scalings = rubric.scaled_by.iter();
-        qualifiers.extend(
-            scalings.map(|it| format!("{:.0}% off for {}", (1.0 - it.factor) * 100.0, it.check)),
-        );
+        qualifiers.extend(scalings.map(|it| {
+            format!(
+                "lowered by {:.0}% for the pages that fail {}",
+                (1.0 - it.factor) * 100.0,
+                it.check
+            )
+        }));
         Self {
             rubric,
             standing: standing(rubric.score, rubric.max) + &letter.collect::<String>(),

@@ -213,7 +213,7 @@ impl Lack {
             }
             Self::Address => "No line has the client's whole address, so no crawler is verified and no finding confirmed. Turn off the masking of addresses, or log the address behind the proxy.".into(),
             Self::Referrer => "No line has a referrer, so assistants' referrals are counted only by `utm_source`.".into(),
-            Self::Timing => "No line says how long a reply took, so the record has no times.".into(),
+            Self::Timing => "No line says how long a reply took, so response times will not be shown.".into(),
         }
     }
 }

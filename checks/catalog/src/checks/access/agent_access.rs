@@ -14,7 +14,7 @@ pub const CHECK: Check = Check {
     why: "An agent that is refused cannot read, cite or recommend the page, and the site looks fine in a browser.",
     fails: "The policy allows GPTBot, and `/pricing` answers it 403 while a browser gets 200.",
     passes: "GPTBot and a browser both get `/pricing` with status 200.",
-    fix: "Exempt the agent from the firewall, bot or prerender rule that refuses it. If you mean to refuse it, say so in `policy`.",
+    fix: "Exempt the agent from the firewall, bot or prerender rule that refuses it. If you mean to refuse it, say so under `[site.policy]` in the settings.",
     spec: "https://www.rfc-editor.org/rfc/rfc9110#name-status-codes",
     draft: false,
     run: Run::Trial(judge),

@@ -19,7 +19,7 @@ pub const CHECK: Check = Check {
     why: "A CDN can refuse agents or rewrite robots.txt before a request reaches your server, so your own logs never show it.",
     fails: "The origin's robots.txt allows OAI-SearchBot, and the CDN's copy gives it `Disallow: /`.",
     passes: "The public robots.txt gives each agent the same verdicts as the origin's.",
-    fix: "Turn off the CDN's managed robots.txt or AI-bot rule, or purge its copy of robots.txt. If you mean it, say so in `policy`.",
+    fix: "Turn off the CDN's managed robots.txt or AI-bot rule, or purge its copy of robots.txt. If you mean it, say so under `[site.policy]` in the settings.",
     spec: "https://www.rfc-editor.org/rfc/rfc9309",
     draft: false,
     run: Run::Live("only `serve` with a `public_url` can compare the edge with the origin"),
