@@ -8,7 +8,6 @@ use lol_html::html_content::{Element, SourceLocation};
 use super::furniture::{self, Naming};
 use super::parts::{self, App, Part};
 
-const MIN_TITLE_WORDS: usize = 3;
 const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 /// Real elements have a few dozen at most.
 const MAX_ATTRIBUTES: usize = 256;
@@ -106,13 +105,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
     /// Goes by the whole of each id and class, or by its last part (`site-footer`).
     pub fn called(&self) -> Called {
         let mut called = Called::default();
-        // A manual makes a section's id of its title, such as `deferred-column-loading`.
-        let is_titled =
-            &*self.name == "section" || self.lists("class", "section") || self.is_heading();
-        let is_a_title = |id: &&str| {
-            is_titled && (id.split('-').count() >= MIN_TITLE_WORDS || id.ends_with("-loading"))
-        };
-        for label in self.list("id").filter(|id| !is_a_title(id)).chain(self.list("class")) {
+        for label in self.list("id").chain(self.list("class")) {
             called.cookie |= label.starts_with("cookie-");
             called.furniture = called.furniture.max(furniture::naming(label));
             let joint = label.bytes().rposition(|byte| byte == b'-' || byte == b'_');
@@ -139,6 +132,11 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 _ => continue,
             };
             *kind |= !before.split(['-', '_']).any(|it| matches!(it, "has" | "with" | "no" | "is"));
+        }
+        // A manual makes a section's id of its title, such as `lazy-loading`.
+        if called.spinner && self.get("id").is_some_and(|id| id.contains('-')) {
+            let is_titled = &*self.name == "section" || self.lists("class", "section");
+            called.spinner = !is_titled && !self.is_heading();
         }
         called
     }

@@ -13,6 +13,9 @@ use crate::text::LazyRegex;
 static WRAPPED_TARGET: LazyRegex = LazyRegex::new(r"\]\([^ \n()]*(?:-\n[> ]*[^ \n()]+)+");
 /// PHP Markdown Extra's definition of an abbreviation.
 static ABBREVIATION: LazyRegex = LazyRegex::new(r"(?m)^ *\*\[[^\]\n]*\]:");
+/// The components that an MDX file starts by naming.
+static IMPORTS: LazyRegex =
+    LazyRegex::new(r#"\A(?:\s*import [0-9A-Za-z_{},*\s]+ from ['"][^'"\s]+['"];?)+"#);
 /// An HTML or MDX comment, or a link definition that serves as one.
 static COMMENT: LazyRegex = LazyRegex::new(
     r"(?s:<!--(.*?)(?:-->|\z)|\{/\*(.*?)(?:\*/\}|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))",
@@ -27,6 +30,7 @@ pub fn read(url: &Url, text: &str, format: Format) -> Page {
     let mut reader =
         Reader { page, url, line: String::new(), zone: None, link: None, images: 0, in_row: false };
     if format == Format::Markdown {
+        let body = &body[IMPORTS.find(body).map_or(0, |imports| imports.end())..];
         let body = WRAPPED_TARGET
             .replace_all(body, |target: &regex::Captures| target[0].replace(['\n', '>', ' '], ""));
         reader.read_markdown(&ABBREVIATION.replace_all(&body, "\n"));

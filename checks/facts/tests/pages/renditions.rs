@@ -501,3 +501,17 @@ fn an_address_that_is_shown_may_not_lead_elsewhere() {
         assert_eq!(found(&link), [difference(Field::Link, "https://rival.example/", help)]);
     }
 }
+
+#[test]
+fn a_source_line_or_an_import_is_no_change() {
+    let text = "The arm of this lamp turns in three places and stays where you leave it.";
+    let made_by =
+        "<footer>This site is made with <a href=//maker.example/>https://maker.example/</a>";
+    let page = html(format!("<main><h1>Lamp</h1><p>{text}</p></main>{made_by}"));
+    for start in
+        ["Source: <https://docs.example/lamp>", "import { Big Red Note } from '@/parts/notes'"]
+    {
+        let copy = typed("text/markdown", format!("{start}\n\n# Lamp\n\n{text}"));
+        assert_eq!(differences(&copy, &page), [], "{start}");
+    }
+}

@@ -2,6 +2,7 @@
 //!
 //! A rendition may leave out what is around the main text. It may add and change nothing.
 
+mod addresses;
 mod claim;
 mod edits;
 mod lists;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::addresses::LostAddresses;
 use super::claim::{Claim, MAX_CLAIMS, Reading, Test};
 use super::markup;
 use super::stream::letters_of;
@@ -120,9 +121,7 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     let alts = source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
     let alts: HashSet<String> = alts.map(|block| letters_of(&block.text)).collect();
     let hosts: HashSet<&str> = known.iter().map(|(host, _)| host.as_str()).collect();
-    let kept: HashSet<&Url> = plain.page.links.iter().map(|link| &link.url).collect();
-    let is_lost = |link: &&Link| link.text.contains("://") && !kept.contains(&link.url);
-    let lost_address = source.page.links.iter().find(is_lost).map(|link| &link.url);
+    let lost = LostAddresses::between(plain.page, source.page);
     let mut searches = 0;
     let mut claim = |target: &Target, link: &Link| {
         if target.label.is_empty() || target.path == own.path && target.host == own.host {
@@ -130,15 +129,12 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
         }
         // A bare address may be one that a converter has made a link of, or one that it has cut.
         if link.text.contains("://") {
-            let is_new = target.host != own.host && !aliases.contains(&target.host);
-            let is_new = is_new && !hosts.contains(target.host.as_str());
-            let in_text = letters_of(&target.host);
+            let is_new = target.host != own.host
+                && !aliases.contains(&target.host)
+                && !hosts.contains(target.host.as_str());
             searches += usize::from(is_new);
-            let lost = lost_address.filter(|_| is_new && searches <= MAX_SEARCHES)?;
-            let is_shown = memchr::memmem::find(source.stream.letters(), in_text.as_bytes());
-            return is_shown
-                .is_none()
-                .then(|| changed(target, link, Some(quote(lost.as_str(), 0))));
+            let lost = (is_new && searches <= MAX_SEARCHES).then(|| lost.in_place_of(link))??;
+            return Some(changed(target, link, Some(quote(lost.as_str(), 0))));
         }
         // Converters label a linked image with its alt text.
         let mut images = by_label.get("").into_iter().flatten().take(MAX_LINKS_A_LABEL);
