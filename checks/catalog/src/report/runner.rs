@@ -2,8 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crawlsight_facts::Gap;
+use crawlsight_config::Registry;
 use crawlsight_facts::http::scope::path_of;
+use crawlsight_facts::{Gap, Trial};
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::{OFTEN_IMPERSONATED, Visit};
@@ -14,7 +15,7 @@ use super::withheld::Withheld;
 use crate::check::applicability;
 use crate::check::judgement::shown;
 use crate::check::rollup::{Rollup, worst};
-use crate::checks::access::{agent_access, content_without_js};
+use crate::checks::access::{agent_access, content_parity, content_without_js};
 use crate::checks::business::no_ai_instructions;
 use crate::checks::robots::health;
 use crate::scoring::exemption::{Exemptions, WaiverFilter, selection_note};
@@ -201,7 +202,10 @@ impl<'a> CheckResults<'a> {
             }
             Run::Trial(judge) => {
                 let mut results = Vec::new();
-                for trial in &page.trials {
+                // The Markdown that a page gives when asked shows nothing but its own content.
+                let is_of_content = self.check.id == content_parity::CHECK.id;
+                let counts = |it: &&Trial| is_of_content || it.token != Registry::MARKDOWN_CLIENT;
+                for trial in page.trials.iter().filter(counts) {
                     let judged = catch_panic(|| judge(trial, context))
                         .map(|found| found.or_evidence(|| Evidence::of_trial(trial, context)));
                     let judged = self.filter.sift(judged, &trial.token, Some(path_of(&trial.url)));

@@ -178,10 +178,15 @@ fn markdown_for_whoever_asks_is_compared_with_its_page() {
         Vec::from_iter(found.filter(|it| it.result.is_fault()).map(|it| it.result))
     };
     let (honest, changed) =
-        (graded(whole.clone()), graded(whole.replace("we pay", "we never pay")));
+        (graded(whole.clone()), graded(whole.replace("any lamp that you", "any lamp you")));
     assert_eq!(parity(&honest), []);
     assert_eq!(parity(&changed), [Mark::Fail]);
-    assert_eq!(parity(&graded(start.into())), [Mark::Partial]);
+    for other in [start.into(), format!("{whole}\n\nOur other shop sells rugs and candles.")] {
+        assert_eq!(parity(&graded(other)), [Mark::Partial]);
+    }
+    let without = saved(&shop().html("/a", format!("{PAGE}<h2>Repairs</h2><p>{REPAIRS}</p>")));
+    let gate = Comparison::of(&without, &changed, "readiness");
+    assert!(gate.regressed_checks().contains(&"content-parity"));
     assert_eq!(
         Comparison::of(&honest, &changed, "readiness").regressed_checks(),
         ["content-parity"]

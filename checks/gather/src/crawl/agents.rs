@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use crawlsight_config::{Agent, Registry};
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
-use crawlsight_facts::parity::Field;
 use crawlsight_facts::parity::trial::{Access, Content};
+use crawlsight_facts::parity::{Difference, Field};
 use crawlsight_facts::{Answer, BodyKind, Persona, Trial};
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::crawl::resource::{Resource, Resources, Variant};
 use crawlsight_survey::crawl::survey::{Visit, refuses_impostors_of};
 use futures::future::join_all;
 use parking_lot::Mutex;
@@ -130,13 +130,31 @@ impl Agents<'_> {
         let request = Request::new(page.url.clone(), Registry::MARKDOWN_CLIENT, persona);
         let request = Request { observed: Some(copy.answer.clone()), ..request };
         let mut trial = self.prober.settle(page, request).await;
-        // Whoever asks for Markdown asks for less, so a loss alone is no cloaking.
+        // Whoever asks for Markdown asks for another form, which may say less or more.
+        let is_one_sided = |it: &Difference| {
+            it.field == Field::Text && (it.agent.is_none() || it.browser.is_none())
+        };
         if let Ok(Content::Differs(differences, _)) = &trial.content
-            && differences.iter().all(|it| it.field == Field::Text && it.agent.is_none())
+            && differences.iter().all(is_one_sided)
         {
             trial.content = Ok(Content::DiffersSlightly(differences.clone()));
         }
         Some(trial)
+    }
+
+    /// Adds that comparison to a page's `trials`, unless it would be the only one: it says nothing
+    /// of what agents get.
+    pub async fn with_markdown(
+        &self,
+        page: &Visit,
+        mut trials: Vec<Trial>,
+        resources: &Resources,
+    ) -> Vec<Trial> {
+        if trials.iter().any(|trial| trial.content.is_ok()) {
+            let copy = resources.get(&page.url, Variant::Markdown).ok();
+            trials.extend(self.try_markdown(page, copy).await);
+        }
+        trials
     }
 
     /// llms.txt and the first sitemaps. `once` remembers what a browser got.

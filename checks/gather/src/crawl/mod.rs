@@ -23,7 +23,7 @@ use crawlsight_facts::page::footprint::Footprint;
 use crawlsight_facts::page::ordinary::Layout;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::hints::Hints;
-use crawlsight_survey::crawl::resource::{Resource, Resources, Variant};
+use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::{Listing, OWN_TOKEN, Visit};
 use futures::future::join_all;
 use futures::{Stream, StreamExt, stream};
@@ -185,14 +185,10 @@ impl<'a> Surveyor<'a> {
         let trying = self.agents.try_pages(&survey, is_due);
         let (trials, ..) = futures::join!(trying, companions, gatherers::for_site(&site));
         survey.resources = site.into_resources();
-        let try_markdown = |page| {
-            let copy = markdown_of(page, &survey.resources).filter(|_| is_due(page));
-            self.agents.try_markdown(page, copy)
-        };
-        let in_markdown = join_all(survey.pages.iter().map(try_markdown)).await;
-        for ((page, trials), in_markdown) in survey.pages.iter_mut().zip(trials).zip(in_markdown) {
-            page.trials = trials.into_iter().chain(in_markdown).collect();
-        }
+        let tried = survey.pages.iter().zip(trials);
+        let tried = tried.map(|(page, it)| self.agents.with_markdown(page, it, &survey.resources));
+        let trials = join_all(tried).await;
+        survey.pages.iter_mut().zip(trials).for_each(|(page, trials)| page.trials = trials);
         if as_agents && only.is_none() {
             survey.agent_files = self.agents.try_files(&survey, &once).await;
         }
@@ -254,8 +250,7 @@ impl<'a> Surveyor<'a> {
             let trying = self.agents.try_page(survey, &page, Turn::Rotation(nth), first);
             let (trials, ()) = futures::join!(trying, gatherers::for_page(&site, &page));
             let resources = site.into_resources();
-            let in_markdown = self.agents.try_markdown(&page, markdown_of(&page, &resources)).await;
-            page.trials = trials.into_iter().chain(in_markdown).collect();
+            page.trials = self.agents.with_markdown(&page, trials, &resources).await;
             (page, resources)
         });
         let mut footprint = Footprint::default();
@@ -266,10 +261,6 @@ impl<'a> Surveyor<'a> {
             .buffered(at_once.clamp(1, self.plan.in_flight))
             .filter(move |(page, _)| std::future::ready(!self.is_withdrawn(survey, page)))
     }
-}
-
-fn markdown_of<'a>(page: &Visit, resources: &'a Resources) -> Option<&'a Resource> {
-    resources.get(&page.url, Variant::Markdown).ok()
 }
 
 /// From the sitemaps, and if they are too few, from llms.txt and the pages' links.

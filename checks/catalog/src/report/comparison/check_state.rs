@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crawlsight_config::Registry;
 use crawlsight_facts::formats::robots::Robots;
 use crawlsight_survey::crawl::survey::OWN_TOKEN;
 use url::Url;
@@ -105,7 +106,12 @@ impl<'a> Results<'a> {
             let page = self.side.resources.get(path).ok_or("the page was not visited")?;
             let is_tried = checks::by_id(&self.check.id)
                 .is_some_and(|check| matches!(check.run, Run::Trial(_)));
-            if is_tried && !page.agents.iter().any(|tried| Some(&**tried) == agent) {
+            // Each page that agents ask for is asked for Markdown too, and listed only if it has some.
+            let asked_for_markdown = agent == Some(Registry::MARKDOWN_CLIENT)
+                && self.side.report.method == Report::METHOD
+                && !page.agents.is_empty();
+            let asked = asked_for_markdown || page.agents.iter().any(|it| Some(&**it) == agent);
+            if is_tried && !asked {
                 return Err("the page was not fetched under this agent's name");
             }
         }
