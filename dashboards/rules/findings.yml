@@ -18,13 +18,13 @@ groups:
       - alert: CrawlsightAgentBlocked
         #> An agent that the policy allows is refused, challenged, sent to a login or given an error where a browser is served.
         #>
-        #> 1. Run the finding's `curl` line. Its `cause` says whether the User-Agent, the Accept header or the address decides.
+        #> 1. Run the finding's `curl` line. The finding's `cause` says whether the User-Agent, the Accept header or the address decides.
         #> 2. Look at what changed in the five minutes before `first_seen`: a firewall or bot rule, a rate limit, a prerender service.
         #> 3. Exempt the agent from that rule.
         #>
         #> A warning can come from a firewall that refuses impostors and admits the real crawler, since crawlsight's own fetches
-        #> under the agent's name are impostors too. The warning ends when the verified agent is served. A block that crawlsight could not reproduce stays open until
-        #> the agent returns and is served, or until `audit.findings_expire`.
+        #> under the agent's name are impostors too. The warning ends when a recheck is served, or the verified agent is.
+        #> A block that crawlsight could not reproduce stays open until the agent returns and is served, or until `audit.findings_expire`.
         #>
         #> There is one such alert for each site and agent.
         expr: agent:crawlsight_findings_open:max{check="agent-access", confidence="confirmed"}

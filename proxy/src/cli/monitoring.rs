@@ -39,7 +39,7 @@ const RUNBOOK: (&str, &str) = ("docs/alerts.md", include_str!("../../../docs/ale
 const SETTINGS: [&str; 3] = ["alertmanager.yml", "compose.yml", "prometheus.yml"];
 
 const NEXT_STEPS: &str = "\
-They expect crawlsight at 127.0.0.1:9464. If it is elsewhere, change that address in prometheus.yml.
+They expect crawlsight at 127.0.0.1:9464. If it is elsewhere, change both places in prometheus.yml.
 Next, in that folder:
   1. In alertmanager.yml, give the receivers `page` and `ticket` a destination. Until then they send nothing.
   2. Start Prometheus (port 9090), Alertmanager (9093) and Grafana (3001):

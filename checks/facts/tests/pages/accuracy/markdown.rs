@@ -117,7 +117,7 @@ fn is_main_text(page: &Source, list: &str) -> bool {
 fn copies(page: &Source, tools: &[&'static str]) -> impl Iterator<Item = (&'static str, String)> {
     let folder = source::directory().with_file_name("markdown");
     tools.iter().filter_map(move |&converter| {
-        let name = page.name.replace(".html", &format!(".{converter}.md"));
+        let name = format!("{}.{converter}.md", page.name.strip_suffix(".html")?);
         Some((converter, std::fs::read_to_string(folder.join(name)).ok()?))
     })
 }
