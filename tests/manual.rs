@@ -51,6 +51,8 @@ async fn shell(line: &str, folder: &Path) -> (i32, String) {
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     let mut command = Command::new("sh");
     command.args(["-c", line]).env("PATH", path).current_dir(folder).stdin(Stdio::null());
+    // As on a machine with no certificate authorities.
+    command.env("SSL_CERT_FILE", "/dev/null").env("SSL_CERT_DIR", folder);
     let output = command.kill_on_drop(true).output().await.unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     (output.status.code().unwrap(), text)

@@ -93,13 +93,17 @@ impl Webhooks {
                 );
                 continue;
             }
-            let builder = reqwest::Client::builder().timeout(settings.timeouts.fetch);
+            let mut builder = reqwest::Client::builder().timeout(settings.timeouts.fetch);
+            if webhook.url.scheme() == "http" {
+                // The machine may have no authorities to read.
+                builder = builder.tls_certs_only([]);
+            }
             let client = if is_local { builder.no_proxy() } else { builder }
                 .redirect(reqwest::redirect::Policy::none())
                 .user_agent(concat!("crawlsight/", env!("CARGO_PKG_VERSION")))
                 .build()
                 .map_err(|error| {
-                    Failure::usage(format!("cannot set up the webhook client: {error}"))
+                    Failure::usage(format!("cannot set up the webhook client: {error}. An https URL needs the system's certificate authorities, so install ca-certificates"))
                 })?;
             let (sender, waiting) = channel(MAX_WAITING);
             let unsent = SiteStore::of_webhook(store, &webhook.url);

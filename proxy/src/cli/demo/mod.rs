@@ -69,6 +69,8 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     let proxy = server.listen.unwrap_or(origin);
     let client = reqwest::Client::builder()
         .no_proxy()
+        // The machine may have no authorities to read.
+        .tls_certs_only([])
         .timeout(PATIENCE)
         .build()
         .map_err(|error| trouble(&error))?;
