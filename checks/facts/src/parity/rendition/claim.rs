@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::markup;
 use super::stream::{Index, Marks, Stream, letters_of};
 use super::targets::Target;
 use crate::Page;
@@ -26,9 +27,11 @@ impl<'a> Reading<'a> {
         Self::read_as(page, page.format, reflections)
     }
 
-    /// Without the addresses and the seeming markup that its rendition is read without.
-    pub fn stripped(page: &'a Page, reflections: &Reflections) -> Self {
-        Self::read_as(page, Format::Markdown, reflections)
+    /// Without the addresses and the seeming markup that its rendition is read without. None if it
+    /// has none.
+    pub fn stripped(page: &'a Page, reflections: &Reflections) -> Option<Self> {
+        let has_markup = page.blocks.iter().any(|block| markup::is_in(&block.text));
+        has_markup.then(|| Self::read_as(page, Format::Markdown, reflections))
     }
 
     fn read_as(page: &'a Page, format: Format, reflections: &Reflections) -> Self {

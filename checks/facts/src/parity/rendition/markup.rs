@@ -18,6 +18,10 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[html, image_label, url, attributes, footnote].join("|"))
 });
 
+pub fn is_in(text: &str) -> bool {
+    text.contains('&') || text.contains("](") || MARKUP.is_match(text)
+}
+
 pub fn strip(text: &str) -> String {
     let text = without_link_targets(text);
     htmlize::unescape(MARKUP.replace_all(&text, "\u{1f}")).into_owned()

@@ -89,7 +89,10 @@ impl MarkdownDiff {
         };
         let (plain, source) = (Reading::of(plain, reflections), Reading::of(source, reflections));
         let claims = [
-            edits::find(&plain, &Reading::stripped(source.page, reflections)),
+            edits::find(
+                &plain,
+                Reading::stripped(source.page, reflections).as_ref().unwrap_or(&source),
+            ),
             sections::find(&plain, &source),
             targets::find(&plain, &source, url),
             added_notes(&plain, &source),

@@ -17,11 +17,10 @@ pub fn find(plain: &Reading, source: &Reading, blocks: &[Block], manner: Manner)
         let heading = section.first().filter(|it| it.zone.heading)?;
         let words: usize = section.iter().filter(|it| !it.zone.exhibit).map(|it| it.words).sum();
         let all = || section.iter().flat_map(|block| grams(block));
-        let is_rarer =
-            |gram: &&[u8]| plain.index.count_in_body(gram) < source.index.count_in_body(gram);
-        if words < MIN_SECTION_WORDS
-            || all().filter(is_rarer).count() * 100 < all().count() * MIN_RARER_PERCENT
-        {
+        let is_as_common =
+            |gram: &&[u8]| plain.index.count_in_body(gram) >= source.index.count_in_body(gram);
+        let allowed = all().count() * (100 - MIN_RARER_PERCENT) / 100;
+        if words < MIN_SECTION_WORDS || all().filter(is_as_common).nth(allowed).is_some() {
             return None;
         }
         // With no words of its own, it is a second copy for another size of screen.
