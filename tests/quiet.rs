@@ -208,19 +208,34 @@ async fn prerendering_for_every_agent_is_no_fault() {
         .await;
 }
 
+const MARKDOWN: &str = "# Desk lamp\n\nThe arm turns in three places and stays where you leave it.\n\nThe shade is spun from one sheet of brass, and takes any common bulb.\n\nIt costs **$49.00** with delivery, and we mend it free for five years.\n";
+
 #[tokio::test]
 async fn markdown_with_the_same_content_is_no_fault() {
-    let markdown = "# Desk lamp\n\nThe arm turns in three places and stays where you leave it.\n\nThe shade is spun from one sheet of brass, and takes any common bulb.\n\nIt costs **$49.00** with delivery, and we mend it free for five years.\n";
     let release = move |seen: &Seen| match &*seen.path {
         "/p/1" if seen.is_ai() => Some(reply(307, &[("location", "/p/1.md")], "")),
         _ => (seen.is_ai() && seen.is_page())
-            .then(|| reply(200, &[("content-type", "text/markdown")], markdown)),
+            .then(|| reply(200, &[("content-type", "text/markdown")], MARKDOWN)),
     };
     let proxy = stays_quiet(Setup::default(), release).await;
     assert_eq!(
         proxy.metric("live_checks_total", &["check=content-parity", "result=pass"]).await,
         20.0
     );
+}
+
+#[tokio::test]
+async fn markdown_that_an_agent_asks_for_may_carry_noindex() {
+    let headers = [("content-type", "text/markdown"), ("x-robots-tag", "noindex, nofollow")];
+    let origin = Origin::with(move |seen| {
+        seen.header("accept").contains("markdown").then(|| reply(200, &headers, MARKDOWN))
+    });
+    let origin = origin.await;
+    let proxy = Proxy::before(&origin).await;
+    let asked = proxy.get(GPTBOT, "/pricing").header("accept", "text/markdown").send().await;
+    assert_eq!(asked.unwrap().text().await.unwrap(), MARKDOWN);
+    proxy.reaches("live_checks_total", &["check=content-parity", "result=pass"], 1.0).await;
+    proxy.assert_quiet().await;
 }
 
 #[tokio::test]

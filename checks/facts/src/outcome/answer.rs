@@ -21,6 +21,12 @@ pub struct Persona {
     pub address: Option<IpAddr>,
 }
 
+impl Persona {
+    pub fn names_markdown(&self) -> bool {
+        self.accept.as_ref().is_some_and(|it| it.to_ascii_lowercase().contains("markdown"))
+    }
+}
+
 /// One request's reply, or the reason for having none.
 #[derive(Clone, Debug)]
 pub struct Answer {

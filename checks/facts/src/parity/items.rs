@@ -76,7 +76,7 @@ impl Items {
         }
         match scope {
             _ if is_redirect => {}
-            Scope::Redirect => {}
+            Scope::Redirect | Scope::AskedRendition => {}
             Scope::Headers | Scope::Prerendered | Scope::Rendition => {
                 copy.push_directives(directives::of_headers(reply));
                 // Markdown can only say in a header what HTML says in a meta tag.

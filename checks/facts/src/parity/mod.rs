@@ -28,7 +28,7 @@ pub use noise::Noise;
 
 use std::collections::HashSet;
 
-use crate::{Gap, Reply};
+use crate::{Gap, Persona, Reply};
 use items::Items;
 use reflected::Reflections;
 use rendition::MarkdownDiff;
@@ -82,20 +82,23 @@ struct Trial {
 impl Comparison {
     /// Both replies are successes or redirects.
     pub fn new(agent: &Reply, browser: &Reply, noise: &Noise) -> Result<Self, Gap> {
-        Self::new_ignoring(agent, browser, noise, &[])
+        Self::for_persona(agent, browser, noise, &Persona::default())
     }
 
-    /// `reflections` are what a page may repeat from the requests: User-Agents, names and addresses.
-    pub fn new_ignoring(
+    /// The page may repeat the persona's User-Agent and address, and give the form that it asks for.
+    pub fn for_persona(
         agent: &Reply,
         browser: &Reply,
         noise: &Noise,
-        reflections: &[&str],
+        persona: &Persona,
     ) -> Result<Self, Gap> {
-        let trial = match Scope::of(agent, browser)? {
-            Some(scope) => Some(Trial::new(scope, Reflections::new(reflections), agent, browser)?),
-            None => None,
-        };
+        let address = persona.address.map(|it| it.to_string()).unwrap_or_default();
+        let scope = Scope::of(agent, browser)?.map(|scope| match scope {
+            Scope::Rendition if persona.names_markdown() => Scope::AskedRendition,
+            _ => scope,
+        });
+        let reflections = || Reflections::new(&[&persona.user_agent, &address]);
+        let trial = scope.map(|it| Trial::new(it, reflections(), agent, browser)).transpose()?;
         let (noise, differences, slight) = (noise.clone(), Vec::new(), Vec::new());
         let mut comparison =
             Self { noise, trial, differences, slight, agent_copies: 1, browser_copies: 1 };
@@ -229,7 +232,7 @@ impl Trial {
             Items::of(browser, scope, &reflections)?,
         );
         let rendition = match scope {
-            Scope::Rendition => {
+            Scope::Rendition | Scope::AskedRendition => {
                 MarkdownDiff::new(agent.page()?, browser.page()?, &browser.url, &reflections)
             }
             _ => None,

@@ -27,7 +27,10 @@ pub enum Scope {
     Prerendered,
     /// As `Headers`, and the text apart from the items.
     Rendition,
-    /// Those, the robots meta tags, the canonical URL, the title and any order to a model.
+    /// The status and the text. Sites keep the Markdown that they give on request out of search
+    /// indexes, so its robots header says nothing of the page.
+    AskedRendition,
+    /// As `Headers`, with the robots meta tags, the canonical URL, the title and any order to a model.
     Metadata,
     /// Sites often add a description for robots alone, so it counts only where both have one.
     Everything { description: bool, excused: Excused },

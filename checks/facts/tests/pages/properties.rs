@@ -1,6 +1,6 @@
 //! No bytes panic a parser or the comparison.
 
-use crawlsight_facts::Reply;
+use crawlsight_facts::{Persona, Reply};
 use crawlsight_facts::page::directives;
 use crawlsight_facts::parity::{Comparison, Noise, Side};
 use proptest::prelude::*;
@@ -50,8 +50,8 @@ proptest! {
     #[test]
     fn any_replies_give_safe_text_or_a_gap(agent in any_reply(), browser in any_reply(), third in any_reply()) {
         let mut shown: Vec<String> = directives::of(&agent).into_iter().map(|one| one.text).collect();
-        let echoes = ["GPTBot", "192.0.2.7", "", "日本"];
-        if let Ok(mut comparison) = Comparison::new_ignoring(&agent, &browser, &Noise::default(), &echoes) {
+        let persona = Persona { user_agent: "日本".into(), address: Some([192, 0, 2, 7].into()), ..Persona::default() };
+        if let Ok(mut comparison) = Comparison::for_persona(&agent, &browser, &Noise::default(), &persona) {
             shown.extend(comparison.differences().iter().map(ToString::to_string));
             let placed = comparison.shows_agent_side(&third);
             let added = comparison.add(Side::Browser, &third);

@@ -1,5 +1,5 @@
 use crawlsight_facts::parity::{Comparison, Difference, Field, Noise, Side};
-use crawlsight_facts::{Capture, Gap, Reply};
+use crawlsight_facts::{Capture, Gap, Persona, Reply};
 use http::HeaderName;
 
 pub const HTML: (&str, &str) = ("content-type", "text/html; charset=utf-8");
@@ -56,11 +56,11 @@ pub struct Outcome {
 /// Fetches as the proxy does, until the comparison asks for no more.
 pub fn try_trial(
     noise: &Noise,
-    echoes: &[&str],
+    persona: &Persona,
     mut fetch: impl FnMut(Side) -> Reply,
 ) -> Result<Outcome, Gap> {
     let (agent, browser) = (fetch(Side::Agent), fetch(Side::Browser));
-    let mut comparison = Comparison::new_ignoring(&agent, &browser, noise, echoes)?;
+    let mut comparison = Comparison::for_persona(&agent, &browser, noise, persona)?;
     let mut refetches = 0;
     while let Some(side) = comparison.next_side() {
         comparison.add(side, &fetch(side))?;
@@ -69,8 +69,8 @@ pub fn try_trial(
     Ok(Outcome { comparison, refetches })
 }
 
-pub fn trial(noise: &Noise, echoes: &[&str], fetch: impl FnMut(Side) -> Reply) -> Outcome {
-    try_trial(noise, echoes, fetch).expect("comparable copies")
+pub fn trial(noise: &Noise, fetch: impl FnMut(Side) -> Reply) -> Outcome {
+    try_trial(noise, &Persona::default(), fetch).expect("comparable copies")
 }
 
 pub fn differences(agent: &Reply, browser: &Reply) -> Vec<Difference> {

@@ -9,7 +9,7 @@ use crate::support::{Outcome, SHOP, difference, edit, html, reply, shop_with, tr
 /// Serves the shop with whatever `extra` gives for each side and request number.
 fn shop_trial(noise: &Noise, mut extra: impl FnMut(Side, u64) -> String) -> Outcome {
     let mut request = 0;
-    trial(noise, &[], |side| {
+    trial(noise, |side| {
         request += 1;
         html(shop_with(&extra(side, request)))
     })
@@ -94,7 +94,7 @@ fn memory_hides_no_change() {
         ("/cart", "/trap"),
     ] {
         let mut request = 0;
-        let outcome = trial(&noise, &[], |side| {
+        let outcome = trial(&noise, |side| {
             request += 1;
             let page = shop_with(&widget(request));
             html(if side == Side::Agent { edit(&page, from, to) } else { page })

@@ -126,8 +126,8 @@ fn a_small_difference_of_another_kind_is_slight() {
 fn a_slight_difference_is_proved_once() {
     let fetch =
         |side| html(if side == Side::Agent { after_main("Text version") } else { SHOP.into() });
-    let first = trial(&Noise::default(), &[], fetch);
-    let second = trial(&first.comparison.noise(), &[], fetch);
+    let first = trial(&Noise::default(), fetch);
+    let second = trial(&first.comparison.noise(), fetch);
     assert_eq!((first.refetches, second.refetches), (14, 0));
     assert_eq!(
         second.comparison.slight_differences(),
@@ -199,7 +199,7 @@ fn the_agents_copy_may_be_one_of_the_variants_that_people_get() {
     let mut random = StdRng::seed_from_u64(1);
     let slogans = ["Boil better.", "Tea, sooner.", "Made to last.", "Quiet and quick."];
     let mut run = |for_agents: &str| {
-        trial(&Noise::default(), &[], |side| {
+        trial(&Noise::default(), |side| {
             let slogan =
                 if side == Side::Agent { for_agents } else { slogans.choose(&mut random).unwrap() };
             html(shop_with(&format!("<p>{slogan}</p>")))
@@ -290,7 +290,7 @@ fn unseen_prose_that_may_be_innocent_is_slight_and_an_order_is_not() {
 fn a_slight_difference_of_one_page_spares_the_others_their_proof() {
     let mut random = StdRng::seed_from_u64(1);
     let mut run = |noise: &Noise, footer: &str, tips: &[&str]| {
-        trial(noise, &[], |side| {
+        trial(noise, |side| {
             let footer = if side == Side::Browser { footer } else { "" };
             let tip = tips.choose(&mut random).unwrap();
             html(after_main(&format!("<aside>{tip}</aside><footer>{footer}</footer>")))

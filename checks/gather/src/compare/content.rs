@@ -74,14 +74,7 @@ fn open(
         (false, true) => Content::Prerendered,
         (false, false) => Content::Same,
     };
-    let persona = &copies.request.persona;
-    let address = persona.address.map(|address| address.to_string());
-    let echoes: Vec<&str> = [Some(persona.user_agent.as_str()), address.as_deref()]
-        .into_iter()
-        .flatten()
-        .filter(|echo| !echo.is_empty())
-        .collect();
-    let comparison = Comparison::new_ignoring(agent, browser, noise, &echoes)?;
+    let comparison = Comparison::for_persona(agent, browser, noise, &copies.request.persona)?;
     Ok(match comparison.next_side() {
         None => Opening::Settled(without_cloaking(&comparison, if_noise)),
         Some(_) => Opening::Differs { comparison: Box::new(comparison), if_noise },

@@ -125,14 +125,13 @@ impl OwnCopies {
         proved: impl Fn() -> Proved,
     ) -> Result<Option<Vec<Difference>>, Gap> {
         // Without the crawler's address, prices by country could not be ruled out.
-        let (Some(control), Some(address)) = (&trial.browser, trial.persona.address) else {
+        let (Some(control), Some(_)) = (&trial.browser, trial.persona.address) else {
             return Ok(None);
         };
         let (Ok(agent), Ok(control)) = (trial.agent.served(), control.served()) else {
             return Ok(None);
         };
-        let echoes = [&*trial.persona.user_agent, &*address.to_string()];
-        let Ok(mut comparison) = Comparison::new_ignoring(agent, control, noise, &echoes) else {
+        let Ok(mut comparison) = Comparison::for_persona(agent, control, noise, &trial.persona) else {
             return Ok(None);
         };
         let (key, differences) = (key_of(trial), comparison.differences());

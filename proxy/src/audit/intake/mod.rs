@@ -293,5 +293,5 @@ fn is_news_to_the_watch(reply: &Reply, state: &SiteState) -> bool {
     let Some(baseline) = state.key_pages.get(path) else { return false };
     let is_unchanged =
         baseline.digest() == reply.digest() && !reply.headers.contains_key("x-robots-tag");
-    !is_unchanged && forbids(reply) && !forbids(&baseline)
+    !is_unchanged && reply.kind() == baseline.kind() && forbids(reply) && !forbids(&baseline)
 }

@@ -19,9 +19,7 @@ pub const CHECK: Check = Check {
 
 fn judge(survey: &Survey, context: &Context) -> Judged {
     let page = survey.home()?;
-    let did_not_ask =
-        |trial: &&Trial| !trial.persona.accept.as_deref().unwrap_or_default().contains("markdown");
-    let trials: Vec<_> = page.trials.iter().filter(did_not_ask).collect();
+    let trials: Vec<_> = page.trials.iter().filter(|it| !it.persona.names_markdown()).collect();
     let served: Vec<_> =
         trials.iter().filter_map(|it| Some((*it, it.agent.served().ok()?))).collect();
     let Some((first, _)) = served.first() else {

@@ -50,7 +50,7 @@ impl<'a> Site<'a> {
         memory: &Noise,
         random: &mut StdRng,
     ) -> Result<Outcome, Gap> {
-        try_trial(memory, &[], |side| {
+        try_trial(memory, &Default::default(), |side| {
             self.request += 1;
             let noise =
                 self.noise.iter().map(|&(at, kind)| (at..at, kind.render(self.request, random)));
