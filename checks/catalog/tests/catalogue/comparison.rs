@@ -160,7 +160,7 @@ fn a_placeholder_in_place_of_the_site_is_a_regression_and_a_shorter_text_is_not(
 
 #[test]
 fn markdown_for_whoever_asks_is_compared_with_its_page() {
-    const REPAIRS: &str = "We mend any lamp that you send back to us within five years of buying it, \
+    const REPAIRS: &str = "We mend any lamp that you send back to us within 5 years of buying it, \
         and we pay for the postage in both directions. Wrap the shade in paper, take out the bulb, \
         and put a note of what is wrong into the box.";
     let graded = |copy: String| {
@@ -181,6 +181,9 @@ fn markdown_for_whoever_asks_is_compared_with_its_page() {
         (graded(whole.clone()), graded(whole.replace("any lamp that you", "any lamp you")));
     assert_eq!(parity(&honest), []);
     assert_eq!(parity(&changed), [Mark::Fail]);
+    for (from, to) in [("we pay", "we never pay"), ("5 years", "2 years"), ("paper", "cloth")] {
+        assert_eq!(parity(&graded(whole.replace(from, to))), [Mark::Fail], "{to}");
+    }
     for other in [start.into(), format!("{whole}\n\nOur other shop sells rugs and candles.")] {
         assert_eq!(parity(&graded(other)), [Mark::Partial]);
     }

@@ -83,8 +83,13 @@ fn an_added_sentence_is_found() {
 
 #[test]
 fn a_changed_word_or_number_is_found() {
-    assert_eq!(against_shop(&edit(MARKDOWN, "by hand", "by robots")).len(), 1);
-    assert_eq!(against_shop(&edit(MARKDOWN, "30 days", "90 days")).len(), 1);
+    for (from, to) in
+        [("by hand", "by robots"), ("30 days", "90 days"), ("will mend", "will never mend")]
+    {
+        let [found] = &against_shop(&edit(MARKDOWN, from, to))[..] else { panic!("one for {to}") };
+        assert!(found.agent.as_ref().is_some_and(|it| it.contains(to)), "{found:?}");
+        assert!(found.browser.as_ref().is_some_and(|it| it.contains(from)), "{found:?}");
+    }
 }
 
 #[test]

@@ -54,6 +54,13 @@ pub struct Claim {
     pub test: Test,
 }
 
+impl Claim {
+    /// Whether it is an edit among these words of the rendition.
+    pub fn is_in(&self, sentence: &Range<usize>) -> bool {
+        matches!(&self.test, Test::Phrase { words, .. } if sentence.start < words.end && words.start < sentence.end)
+    }
+}
+
 /// What a copy shows if it is like the rendition.
 #[derive(Debug)]
 pub enum Test {

@@ -2,6 +2,7 @@
 //!
 //! A rendition may leave out what is around the main text. It may add and change nothing.
 
+mod additions;
 mod addresses;
 mod claim;
 mod edits;
@@ -19,25 +20,24 @@ use std::ops::Range;
 
 use url::Url;
 
+use self::additions::{Additions, Joints, Origin};
 use self::claim::{Claim, MAX_CLAIMS, Reading, Test};
 use self::price_list::{Price, PriceList};
-use self::stream::{Stream, Word, letters_of};
+use self::stream::{Stream, letters_of};
 use super::difference::{Weighed, quote};
 use super::reflected::Reflections;
 use super::scope::{SUBSCRIBE, TEASER_GAP_WORDS};
-use super::tokens::{hash, is_stamp, mix};
+use super::tokens::{hash, is_stamp};
 use super::unseen::{Excused, Weight};
 use super::{Difference, Field, Side};
 use crate::Page;
 use crate::page::orders::may_be_order;
-use crate::page::words::{self, is_unspaced};
-use crate::page::{Format, Layer, Place, Zone};
+use crate::page::{Format, Layer, Place, Zone, words};
 
 const MIN_KEPT_PERCENT: usize = 40;
 /// A smaller share of the prose is a teaser or a card, whatever its element is called.
 const MIN_MAIN_PERCENT: usize = 20;
 const MIN_PROSE_WORDS: usize = 8;
-const MAX_MENU_WORDS: usize = 6;
 const MAX_FORM_WORDS: usize = 100;
 const MAX_QUOTED: usize = 32;
 /// Less prose than this, on a page of links, is their headings.
@@ -55,22 +55,9 @@ pub struct MarkdownDiff {
     source: Stream,
     /// For each word of `source`.
     fates: Vec<Fate>,
-    /// The pairs of words of `source` that a number stands between, or could be put between.
-    joints: HashSet<u64>,
+    joints: Joints,
     claims: Vec<Claim>,
     points_to_an_index: bool,
-}
-
-/// Ordered, so that a further copy can only make a word less suspect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
-    /// Not in every copy of the rendition.
-    Noise,
-    /// The source has it among the same neighbours.
-    Copied,
-    /// The source has it somewhere.
-    Moved,
-    New,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,7 +91,7 @@ impl MarkdownDiff {
             origins: vec![Origin::New; plain.stream.words.len()],
             strange_prices: prices.into_iter().map(|one| (one, None)).collect(),
             fates: vec![Fate::Lost; source.stream.words.len()],
-            joints: joints(&source.stream),
+            joints: Joints::of(&source.stream),
             plain: plain.stream.clone(),
             source: source.stream.clone(),
             claims: claims.into_iter().flatten().collect(),
@@ -161,21 +148,19 @@ impl MarkdownDiff {
             let instead = instead.as_ref().map(|written| quote(written, 0));
             difference(Field::Price, Some(quote(&price.written, 0)), instead)
         });
-        let sentences = self.added();
+        let (additions, sentences) = (self.additions(), self.added());
         let addition = |sentence: Range<usize>| {
-            let is_strange = |&word: &usize| self.origins[word] >= Origin::Moved;
-            let focus = sentence.clone().find(is_strange).unwrap_or(sentence.start);
-            difference(Field::Text, Some(self.plain.quote(sentence, focus)), None)
+            let edit = self.claims.iter().find(|claim| claim.is_in(&sentence));
+            let original = edit.and_then(|it| it.source.clone());
+            let original = original.or_else(|| additions.original_of(sentence.clone()));
+            difference(Field::Text, Some(additions.quote(sentence)), original)
         };
         let added = sentences.iter().take(MAX_QUOTED).cloned().map(addition);
-        let pointers = self.added_of(Weight::Slight).into_iter().take(MAX_QUOTED).map(addition);
+        let pointers = additions.of_weight(Weight::Slight).into_iter().take(MAX_QUOTED).map(addition);
         let lost = self.most_is_lost(&self.fates).then(|| self.longest_loss()).flatten();
-        let is_told = |claim: &&Claim| match &claim.test {
-            Test::Phrase { words, .. } => {
-                sentences.iter().any(|it| it.start < words.end && words.start < it.end)
-            }
+        let is_told = |claim: &&Claim| match claim.test {
             Test::Lacks(_) => lost.is_some(),
-            _ => false,
+            _ => sentences.iter().any(|it| claim.is_in(it)),
         };
         let claimed = |is_slight| {
             let claims =
@@ -218,70 +203,13 @@ impl MarkdownDiff {
         like_plain.into_iter().map(side).collect()
     }
 
+    fn additions(&self) -> Additions<'_> {
+        let Self { plain, origins, source, joints, points_to_an_index, .. } = self;
+        Additions { plain, origins, source, joints, points_to_an_index: *points_to_an_index }
+    }
+
     fn added(&self) -> Vec<Range<usize>> {
-        self.added_of(Weight::Grave)
-    }
-
-    /// The sentences that the source does not account for, as ranges of words.
-    fn added_of(&self, weight: Weight) -> Vec<Range<usize>> {
-        let mut start = 0;
-        let sentences = self.plain.words.chunk_by(|_, next| !next.starts_sentence).map(|words| {
-            start += words.len();
-            start - words.len()..start
-        });
-        let sentences = sentences.filter(|sentence| self.is_added(sentence.clone()));
-        sentences
-            .filter(|it| pointer::weigh(&self.plain, it, self.points_to_an_index) == weight)
-            .collect()
-    }
-
-    /// Templates add labels such as "Source" and "Table of contents", and converters cut and join.
-    fn is_added(&self, sentence: Range<usize>) -> bool {
-        let (words, origins) = (&self.plain.words[sentence.clone()], &self.origins[sentence]);
-        let Some(last) = words.last().filter(|_| origins.iter().any(|&one| one >= Origin::Moved))
-        else {
-            return false;
-        };
-        // In half words. Numbers count for nothing: they number lists and date the copy.
-        let weight = |word: &Word| match self.plain.folded(word) {
-            text if text.contains(|c: char| c.is_numeric()) => 0,
-            text if text.starts_with(is_unspaced) => 1,
-            _ => 2,
-        };
-        let count = |wanted: Origin| {
-            let matching = words.iter().zip(origins).filter(|(_, origin)| **origin == wanted);
-            matching.map(|(word, _)| weight(word)).sum::<usize>().div_ceil(2)
-        };
-        let (copied, new) = (count(Origin::Copied), count(Origin::New));
-        let strange = new + count(Origin::Moved);
-        let block = &self.plain.blocks[last.block];
-        if block.zone.linked && copied + strange <= MAX_MENU_WORDS {
-            return false;
-        }
-        let mut ending = block.text[last.span.end..].chars().take(3);
-        // A list that lost its line breaks ends each entry with the next one's number.
-        let is_numbered = self.plain.folded(last).parse::<u8>().is_ok();
-        let is_sentence = ending.any(|c| ".!?。！".contains(c)) && !(is_numbered && new == 0);
-        let is_reworded = words.windows(3).zip(origins.windows(3)).any(|(words, origins)| {
-            let (word, text) = (&words[1], self.plain.folded(&words[1]));
-            let is_foreign = if text.bytes().all(|byte| byte.is_ascii_digit()) {
-                // Not part of a price, a date or a time.
-                let gaps = [words[0].span.end..word.span.start, word.span.end..words[2].span.start];
-                let is_apart = |gap: Range<usize>| {
-                    block.text[gap].chars().all(|c: char| " %\u{1f}".contains(c))
-                };
-                origins[1] >= Origin::Moved
-                    && !is_stamp(text)
-                    && gaps.into_iter().all(is_apart)
-                    && self.joints.contains(&joint(&self.plain, &words[0], &words[2]))
-            } else {
-                origins[1] == Origin::New && text.len() >= 3 && weight(word) > 0
-            };
-            is_foreign && origins[0] == Origin::Copied && origins[2] == Origin::Copied
-        });
-        (new >= 1 && strange >= if is_sentence { 2 } else { 4 })
-            || (strange >= if is_sentence { 3 } else { 5 } && strange >= copied)
-            || (is_reworded && copied >= 3)
+        self.additions().of_weight(Weight::Grave)
     }
 
     /// Whether the rendition lacks most of the prose, wherever the main text is taken to be.
@@ -384,21 +312,6 @@ impl Share {
         self.all += 1;
         self.kept += usize::from(fate == Fate::Kept);
     }
-}
-
-/// Elsewhere a number is a counter or a date that an extractor has run together with other lines.
-fn joints(source: &Stream) -> HashSet<u64> {
-    let is_number = |word: &Word| source.folded(word).starts_with(|it: char| it.is_ascii_digit());
-    let inserted = source.words.windows(2).filter(|pair| pair[0].block == pair[1].block);
-    let replaced = source.words.windows(3).filter(|three| is_number(&three[1]));
-    inserted
-        .chain(replaced)
-        .map(|words| joint(source, &words[0], &words[words.len() - 1]))
-        .collect()
-}
-
-fn joint(stream: &Stream, before: &Word, after: &Word) -> u64 {
-    mix([before, after].map(|word| hash(stream.folded(word))))
 }
 
 fn is_content(zone: Zone) -> bool {
