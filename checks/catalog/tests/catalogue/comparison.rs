@@ -187,11 +187,15 @@ fn markdown_for_whoever_asks_is_compared_with_its_page() {
     for other in [start.into(), format!("{whole}\n\nOur other shop sells rugs and candles.")] {
         assert_eq!(parity(&graded(other)), [Mark::Partial]);
     }
-    let without = saved(&shop().html("/a", format!("{PAGE}<h2>Repairs</h2><p>{REPAIRS}</p>")));
-    let gate = Comparison::of(&without, &changed, "readiness");
-    assert!(gate.regressed_checks().contains(&"content-parity"));
-    assert_eq!(
-        Comparison::of(&honest, &changed, "readiness").regressed_checks(),
-        ["content-parity"]
-    );
+    let without = shop().html("/a", format!("{PAGE}<h2>Repairs</h2><p>{REPAIRS}</p>"));
+    let closed = ["compatible", "bot", "Bot", "agent"].into_iter().fold(without.clone(), refusing);
+    let (closed, without) = (saved(&closed), saved(&without));
+    let regresses = |earlier: &Report, later: &Report| {
+        Comparison::of(earlier, later, "readiness").regressed_checks().contains(&"content-parity")
+    };
+    let shorter = graded(start.into());
+    assert!(regresses(&without, &changed) && regresses(&honest, &changed));
+    assert!(regresses(&honest, &shorter));
+    assert!(!regresses(&without, &shorter));
+    assert!(!regresses(&closed, &changed));
 }

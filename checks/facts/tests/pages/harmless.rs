@@ -1,10 +1,10 @@
 //! Stable differences that are not cloaking, and copies that cannot be compared.
 
 use crawlsight_facts::parity::{Comparison, Field, Noise, Side};
-use crawlsight_facts::{Capture, Gap, Reply};
+use crawlsight_facts::{Capture, Gap, Persona, Reply};
 
 use crate::support::{
-    HTML, SHOP, difference, differences, edit, html, reply, reply_of, shop_with, trial, typed,
+    HTML, SHOP, difference, differences, edit, html, reply, reply_of, shop_with, trial, try_trial, typed,
 };
 
 const SHELL: &str = "<title>Acme</title><div id=root></div><script src=/app.js></script>";

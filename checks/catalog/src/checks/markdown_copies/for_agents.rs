@@ -1,5 +1,5 @@
+use crawlsight_facts::BodyKind;
 use crawlsight_facts::page::markdown::Document;
-use crawlsight_facts::{BodyKind, Trial};
 use crawlsight_survey::Survey;
 
 use crate::{Check, Context, Evidence, Judged, Judgement, Run, Skip};

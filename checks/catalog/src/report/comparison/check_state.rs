@@ -106,12 +106,11 @@ impl<'a> Results<'a> {
             let page = self.side.resources.get(path).ok_or("the page was not visited")?;
             let is_tried = checks::by_id(&self.check.id)
                 .is_some_and(|check| matches!(check.run, Run::Trial(_)));
-            // Each page that agents ask for is asked for Markdown too, and listed only if it has some.
-            let asked_for_markdown = agent == Some(Registry::MARKDOWN_CLIENT)
-                && self.side.report.method == Report::METHOD
-                && !page.agents.is_empty();
-            let asked = asked_for_markdown || page.agents.iter().any(|it| Some(&**it) == agent);
-            if is_tried && !asked {
+            let was_asked = page.agents.iter().any(|it| Some(&**it) == agent);
+            if !was_asked && agent == Some(Registry::MARKDOWN_CLIENT) && self.had_no_markdown(page) {
+                return Ok(CheckState { result: Mark::NotApplicable, reason: "", shuts_out: false });
+            }
+            if is_tried && !was_asked {
                 return Err("the page was not fetched under this agent's name");
             }
         }
@@ -119,6 +118,15 @@ impl<'a> Results<'a> {
             return Err("the check has too many findings to list");
         }
         Ok(CheckState { result: Mark::Pass, reason: "", shuts_out: false })
+    }
+
+    /// Wherever an agent's copy is compared, so is the page's Markdown, if it has any.
+    fn had_no_markdown(&self, page: &MappedResource) -> bool {
+        let was_compared = |agent: &String| {
+            let listed = self.listed.get(&(Some(&**agent), Some(&*page.path)));
+            listed.is_none_or(|it| it.result.credit().is_some())
+        };
+        self.side.report.method == Report::METHOD && page.agents.iter().any(was_compared)
     }
 }
 

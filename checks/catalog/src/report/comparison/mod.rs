@@ -8,7 +8,7 @@ mod method;
 use std::collections::HashSet;
 
 use check_state::{CheckState, Place, Results, Side};
-use crawlsight_config::FINDING_CHECKS;
+use crawlsight_config::{FINDING_CHECKS, Registry};
 use crawlsight_facts::http::scope::is_same_site;
 use crawlsight_facts::text::excerpt;
 pub use edits::{Edit, EditKind};
@@ -299,7 +299,7 @@ impl Comparison {
         let change = Change { evidence: evidence_at(new.check, at), ..change };
         // Adding something imperfect leaves agents no worse off than having none.
         let harms = after.shuts_out
-            || is_core(&change.check)
+            || (is_core(&change.check) && at.0 != Some(Registry::MARKDOWN_CLIENT))
             || (after.result == Mark::Fail
                 && checks::trust::is_poisoning(&change.check, after.reason));
         let is_addition = before.result == Mark::NotApplicable && !harms;
