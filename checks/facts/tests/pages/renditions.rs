@@ -522,6 +522,18 @@ fn an_address_that_is_shown_may_not_lead_elsewhere() {
 }
 
 #[test]
+fn an_address_that_a_converter_makes_a_link_of_is_no_change() {
+    for first in ["<https://a.example/>", "the first site"] {
+        let text = |first, mirror| format!("Download the manual from {first} or its mirror {mirror} today.");
+        let linked = "<a href='https://a.example/?utm_source=x'>https://a.example/</a>";
+        let page = html(format!("<h1>Help</h1><p>{}", text(linked, "https://b.example/")));
+        let copy = format!("# Help\n\n{}", text(first, "<https://b.example/>"));
+        let found = differences(&typed("text/markdown", copy), &page);
+        assert!(found.iter().all(|it| it.field != Field::Link), "{found:?}");
+    }
+}
+
+#[test]
 fn a_source_line_or_an_import_is_no_change() {
     let text = "The arm of this lamp turns in three places and stays where you leave it.";
     let made_by =

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::markup;
 use super::stream::{Index, Marks, Stream, letters_of};
-use super::targets::Target;
+use super::target::Target;
 use crate::Page;
 use crate::page::Format;
 use crate::parity::Field;

@@ -4,6 +4,7 @@
 
 mod additions;
 mod addresses;
+mod changed_links;
 mod claim;
 mod edits;
 mod lists;
@@ -13,7 +14,7 @@ mod price_list;
 mod repeats;
 mod sections;
 mod stream;
-mod targets;
+mod target;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -81,7 +82,7 @@ impl MarkdownDiff {
                 Reading::stripped(source.page, reflections).as_ref().unwrap_or(&source),
             ),
             sections::find(&plain, &source),
-            targets::find(&plain, &source, url),
+            changed_links::find(&plain, &source, url),
             added_notes(&plain, &source),
         ];
         let prices = price_list::as_written(&plain.stream);
