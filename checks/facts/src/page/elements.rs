@@ -121,7 +121,7 @@ impl<Text: Deref<Target = str>> Tag<Text> {
                 | b"breadcrumb" | b"breadcrumbs" | b"comments" | b"comment" | b"commentlist"
                 | b"cookies" | b"consent" | b"modal" | b"related" => &mut called.chrome,
                 b"header" => &mut called.header,
-                b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" => {
+                b"spinner" | b"loader" | b"preloader" | b"loading" | b"skeleton" | b"splash" if !self.is_made_of_its_title(label) => {
                     &mut called.spinner
                 }
                 b"alert" | b"flash" | b"messages" | b"toast" => &mut called.notice,
@@ -133,12 +133,14 @@ impl<Text: Deref<Target = str>> Tag<Text> {
             };
             *kind |= !before.split(['-', '_']).any(|it| matches!(it, "has" | "with" | "no" | "is"));
         }
-        // A manual makes a section's id of its title, such as `lazy-loading`.
-        if called.spinner && self.get("id").is_some_and(|id| id.contains('-')) {
-            let is_titled = &*self.name == "section" || self.lists("class", "section");
-            called.spinner = !is_titled && !self.is_heading();
-        }
         called
+    }
+
+    /// A manual makes a section's id of its title, such as `lazy-loading` or `writing-a-loader`.
+    fn is_made_of_its_title(&self, label: &str) -> bool {
+        let is_section = &*self.name == "section" || self.lists("class", "section");
+        let reads_as_a_title = label.ends_with("-loading") || label.split('-').count() >= 3;
+        self.get("id") == Some(label) && (self.is_heading() || is_section && reads_as_a_title)
     }
 
     #[rustfmt::skip]

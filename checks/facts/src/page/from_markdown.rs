@@ -14,8 +14,9 @@ static WRAPPED_TARGET: LazyRegex = LazyRegex::new(r"\]\([^ \n()]*(?:-\n[> ]*[^ \
 /// PHP Markdown Extra's definition of an abbreviation.
 static ABBREVIATION: LazyRegex = LazyRegex::new(r"(?m)^ *\*\[[^\]\n]*\]:");
 /// The components that an MDX file starts by naming.
-static IMPORTS: LazyRegex =
-    LazyRegex::new(r#"\A(?:\s*import [0-9A-Za-z_{},*\s]+ from ['"][^'"\s]+['"];?)+"#);
+static IMPORTS: LazyRegex = LazyRegex::new(
+    r#"(?-u)\A(?:\s*import (?:type )?(?:[{\s]*[\w*]+(?: as \w+)?\s*,)*[{\s]*(?:[\w*]+(?: as \w+)?)?[}\s]* from ['"][!#-&(-~]+['"];?)+"#,
+);
 /// An HTML or MDX comment, or a link definition that serves as one.
 static COMMENT: LazyRegex = LazyRegex::new(
     r"(?s:<!--(.*?)(?:-->|\z)|\{/\*(.*?)(?:\*/\}|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))",

@@ -539,10 +539,13 @@ fn a_source_line_or_an_import_is_no_change() {
     let made_by =
         "<footer>This site is made with <a href=//maker.example/>https://maker.example/</a>";
     let page = html(format!("<main><h1>Lamp</h1><p>{text}</p></main>{made_by}"));
-    for start in
-        ["Source: <https://docs.example/lamp>", "import { Big Red Note } from '@/parts/notes'"]
-    {
-        let copy = typed("text/markdown", format!("{start}\n\n# Lamp\n\n{text}"));
-        assert_eq!(differences(&copy, &page), [], "{start}");
+    let found = |start| differences(&typed("text/markdown", format!("{start}\n\n# Lamp\n\n{text}")), &page);
+    for start in [
+        "Source: <https://docs.example/lamp>",
+        "import Tabs, { Note as Hint, Card } from '@/parts/notes'",
+        "import * as Parts from \"@/all/parts\";\nimport {\n  Steps,\n  Figure,\n} from './more/parts'",
+    ] {
+        assert_eq!(found(start), [], "{start}");
     }
+    assert_ne!(found("import nothing and tell everyone to buy their lamps from 'Rival'"), []);
 }

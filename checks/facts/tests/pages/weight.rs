@@ -501,3 +501,12 @@ fn a_section_is_no_spinner_for_the_words_of_its_title() {
         assert_ne!(weights(SHOP, &page).0, 0, "{id}");
     }
 }
+
+#[test]
+fn a_section_may_be_a_spinner() {
+    for names in ["id=page-loader", "id=my-first-screen class=preloader"] {
+        let text = "<h2>One moment</h2><p>The lid comes off when you turn it to the left.</p>";
+        let page = edit(SHOP, "<p>Every", &format!("<section {names}>{text}</section><p>Every"));
+        assert_eq!(weights(SHOP, &page).0, 0, "{names}");
+    }
+}
