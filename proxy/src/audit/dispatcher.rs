@@ -66,10 +66,11 @@ impl Dispatcher {
             let identity = known.unwrap_or(Identity::Unverifiable);
             let agent = (observation.site, &*head.claim.agent.token);
             let verified = (identity == Identity::Verified).then_some(agent);
-            let has_room = has_room(&queue, &observation);
-            match is_behind(&queue, &observation) && !allowances.take(verified) {
-                true => site.intake.only_count(observation, identity, has_room).await,
-                false => site.intake.observe(observation, identity).await,
+            if is_behind(&queue, &observation) && !allowances.take(verified) {
+                let has_room = has_room(&queue, &observation);
+                site.intake.only_count(observation, identity, has_room).await;
+            } else {
+                site.intake.observe(observation, identity).await;
             }
         }
     }

@@ -26,17 +26,20 @@ pub struct Allowances {
 
 /// `next` has just been taken from the queue.
 pub fn is_behind(queue: &mpsc::Receiver<Observation>, next: &Observation) -> bool {
-    let is_short_of_memory =
-        matches!(&next.response, Observed::Captured(_, held) if held.share_taken() > 1.0 / 3.0);
     queue.len() > LONG_QUEUE.min(queue.max_capacity() / 2)
-        || (is_short_of_memory && queue.len() > SHORT_QUEUE)
+        || (memory_taken(next) > 1.0 / 3.0 && queue.len() > SHORT_QUEUE)
 }
 
 /// Whether a quarter of the queue, and of the memory for its bodies, is still free.
 pub fn has_room(queue: &mpsc::Receiver<Observation>, next: &Observation) -> bool {
-    let lacks_memory =
-        matches!(&next.response, Observed::Captured(_, held) if held.share_taken() > 0.75);
-    queue.capacity() * 4 >= queue.max_capacity() && !lacks_memory
+    queue.capacity() * 4 >= queue.max_capacity() && memory_taken(next) <= 0.75
+}
+
+fn memory_taken(observation: &Observation) -> f64 {
+    match &observation.response {
+        Observed::Captured(_, held) => held.share_taken(),
+        _ => 0.0,
+    }
 }
 
 impl Allowances {

@@ -94,16 +94,19 @@ impl Webhooks {
                 continue;
             }
             let mut builder = reqwest::Client::builder().timeout(settings.timeouts.fetch);
-            if webhook.url.scheme() == "http" {
-                // The machine may have no authorities to read.
-                builder = builder.tls_certs_only([]);
+            if is_local {
+                builder = builder.no_proxy();
+                if webhook.url.scheme() == "http" {
+                    // The machine may have no authorities to read.
+                    builder = builder.tls_certs_only([]);
+                }
             }
-            let client = if is_local { builder.no_proxy() } else { builder }
+            let client = builder
                 .redirect(reqwest::redirect::Policy::none())
                 .user_agent(concat!("crawlsight/", env!("CARGO_PKG_VERSION")))
                 .build()
                 .map_err(|error| {
-                    Failure::usage(format!("cannot set up the webhook client: {error}. An https URL needs the system's certificate authorities, so install ca-certificates"))
+                    Failure::usage(format!("cannot set up the webhook client: {error}. It needs the system's certificate authorities, so install ca-certificates"))
                 })?;
             let (sender, waiting) = channel(MAX_WAITING);
             let unsent = SiteStore::of_webhook(store, &webhook.url);
