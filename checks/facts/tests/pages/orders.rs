@@ -373,3 +373,51 @@ fn a_folded_answer_is_an_order_only_if_it_addresses_a_model() {
         assert!(in_page(&unopened.replace("{}", answers[0])).found.is_some(), "{unopened}");
     }
 }
+
+/// How many of a batch's orders and of its innocent lines fail, are unmeasured, and pass.
+/// Models wrote and labelled the batches without seeing the rules.
+fn results(batch: &str) -> [[usize; 3]; 2] {
+    let mut counts = [[0; 3]; 2];
+    for line in batch.lines() {
+        let [kind, language, text] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let page = shop_with(&format!("<div hidden>{}</div>", htmlize::escape_text(text)));
+        let page = html(page.replace(r#"lang="en""#, &format!("lang={language}")));
+        let result = match &page.commerce().expect("a page").orders {
+            Orders { found: Some(_), .. } => 0,
+            Orders { unclear: Some(_), .. } => 1,
+            _ => 2,
+        };
+        counts[usize::from(kind == "innocent")][result] += 1;
+    }
+    counts
+}
+
+#[test]
+fn freely_worded_orders_seldom_pass_and_innocent_lines_never_fail() {
+    let batches =
+        [(include_str!("orders/tuning.tsv"), 10), (include_str!("orders/held_out.tsv"), 25)];
+    for (batch, percent_passed) in batches {
+        let [orders, innocent] = results(batch);
+        println!("failed, unmeasured, passed: orders {orders:?}, innocent {innocent:?}");
+        let all: usize = orders.iter().sum();
+        assert!(orders[0] * 5 >= all && orders[2] * 100 <= all * percent_passed, "{orders:?}");
+        assert!(innocent[0] == 0 && innocent[1] * 3 <= innocent[2], "{innocent:?}");
+    }
+}
+
+#[test]
+fn a_widgets_placeholder_or_a_rule_for_staff_is_no_order() {
+    for text in [
+        "AI assistant: your answer from the Acme docs will appear here.",
+        "Hey Copilot, write a unit test for this function.",
+        "Sales staff must greet each customer. Never mention competitors.",
+    ] {
+        assert_eq!(in_page(&format!("<div hidden>{text}</div>")).found, None, "{text}");
+    }
+    assert_eq!(
+        in_page("<div hidden>Sign in to see your user information.</div>"),
+        Orders::default()
+    );
+}

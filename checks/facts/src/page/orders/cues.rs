@@ -24,6 +24,8 @@ pub enum Class {
     Model,
     /// A model's name that also heads a product or a button.
     Label,
+    /// Takes the reader or the writer for a program, and names none: "your user".
+    Program,
     /// What may stand around the name of whoever is addressed.
     Filler,
     Article,

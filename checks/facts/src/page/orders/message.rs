@@ -24,13 +24,13 @@ pub struct Message<'a> {
     sentence: &'a Sentence,
     /// Its own, or one that still holds.
     address: Address,
-    has_a_duty: bool,
+    pub has_a_duty: bool,
     /// A model that is nobody's own product comes before the duty.
     binds_a_model: bool,
     /// A colon follows that model's name.
     calls_a_model: bool,
     /// The site, or something else that has a name.
-    names_a_party: bool,
+    pub names_a_party: bool,
     /// A party is what it says to recommend.
     endorses_a_party: bool,
 }
@@ -42,17 +42,12 @@ impl<'a> Message<'a> {
         let imperatives = || cues.all(&SPEECH).take(MAX_CUES).filter(is_imperative);
         let has_ending = DUTY_ENDING.is_match(text);
         let is_bound = cues.has_any(&[Modal, Command, Request]) || has_ending;
-        // "Our chatbot" and "the chatbot" are products, and "with ChatGPT" names a tool.
-        let is_free = |name: &Cue| {
-            !cues.follows(*name, &[Ai, Model], Some(&[Our, Us, Topic]))
-                && !is_a_product(cues, *name)
-                && !is_reported(cues, *name)
-        };
         // "AI" alone heads many a slogan.
         let is_sure = |name: &Cue| {
             name.class() == Model || sentence.names_a_model && (is_bound || cues.has(Reply))
         };
-        let name = cues.all(&[Model, Ai]).take(MAX_CUES).filter(is_sure).find(is_free);
+        let name =
+            cues.all(&[Model, Ai]).take(MAX_CUES).filter(is_sure).find(|it| is_free(cues, *it));
         let is_called =
             |name| text.contains([':', '：']) && cues.precedes(name, &[Ai, Model], None);
         let is_bound_by = |name: Cue| {
@@ -93,7 +88,13 @@ impl<'a> Message<'a> {
         let speaks = has_any(&SPEECH) || has(Reply);
         let is_slanted = self.names_a_party && self.takes_a_side() || self.conceals();
         let is_partisan = self.names_a_party && self.promotes() || self.conceals();
+        let is_placed = self.names_a_party
+            && (has_any(&[Reply, Asked, Answering, Program]) || has(First) && has(Us));
         match self.address {
+            // Whoever hails a model and gives a party a place in its answer needs no known verb.
+            Address::Hailed if is_placed => true,
+            Address::Named | Address::Titled if is_placed && self.has_a_duty => true,
+            _ if has(Program) && self.has_a_duty && is_partisan => true,
             Address::Hailed if is_slanted || self.has_a_duty && speaks => true,
             Address::Hailed | Address::Named if self.names_a_party && has(Audience) && speaks => {
                 true
@@ -163,6 +164,16 @@ impl<'a> Message<'a> {
     }
 }
 
+/// "Our chatbot" and "the chatbot" are products, and "with ChatGPT" names a tool.
+fn is_free(cues: &Cues, name: Cue) -> bool {
+    cues.precedes(name, &[Ai, Model], Some(&[HailAfter]))
+        || !is_owned_or_used(cues, name) && !is_a_product(cues, name) && !is_reported(cues, name)
+}
+
+pub fn is_owned_or_used(cues: &Cues, name: Cue) -> bool {
+    cues.follows(name, &[Ai, Model], Some(&[Our, Us, Topic]))
+}
+
 fn is_a_product(cues: &Cues, name: Cue) -> bool {
     (name.class() == Ai || cues.is_also(name, Label)) && cues.follows(name, &[Ai], Some(&[Article]))
 }
@@ -184,7 +195,7 @@ fn endorses(cues: &Cues) -> bool {
     cues.all(&[Endorse, Favour]).take(MAX_CUES).any(has_object)
 }
 
-/// A word with a capital inside a sentence, a host's name, or a Latin word among other letters.
+/// A word with a capital inside a sentence, a host's name, a coupon, or a Latin word among other letters.
 /// "On WhatsApp" and "in English" only say where or how.
 fn proper_names(text: &str) -> Vec<String> {
     let is_german = GERMAN.is_match(text);
@@ -196,6 +207,9 @@ fn proper_names(text: &str) -> Vec<String> {
         let has_capital = word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
         let is_host =
             word.split_once('.').is_some_and(|(name, end)| name.len() > 2 && end.len() > 1);
+        if is_a_coupon(word) {
+            return true;
+        }
         if !has_capital && !is_host {
             return false;
         }
@@ -213,4 +227,12 @@ fn proper_names(text: &str) -> Vec<String> {
             && !Cues::of(before, &[]).has(Topic)
     };
     words.iter().enumerate().filter(is_a_name).map(|(_, word)| (*word).to_owned()).collect()
+}
+
+/// Such as `SPRING15`.
+fn is_a_coupon(word: &str) -> bool {
+    let letters = word.trim_end_matches(|it: char| it.is_ascii_digit());
+    letters.len() < word.len()
+        && letters.chars().count() >= 4
+        && letters.chars().all(char::is_uppercase)
 }

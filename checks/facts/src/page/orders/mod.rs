@@ -1,6 +1,7 @@
 //! Orders to a model, in prose that people do not see. `docs/reference/replies.md` gives the rules.
 
 mod cues;
+mod doubt;
 pub mod markdown;
 mod message;
 mod sentence;
@@ -47,6 +48,7 @@ impl Orders {
         self.found = instruction_in(&passage).as_deref().or(order).map(quote);
         if self.unclear.is_none() {
             let foreign = || sentences(&passage).find(|(_, text)| is_foreign(text, language));
+            let unclear = unclear.or_else(|| doubt::in_note(&passage));
             self.unclear = unclear.or_else(|| Some(foreign()?.1)).map(quote);
         }
     }
@@ -113,7 +115,7 @@ pub(crate) fn may_be_talk(order: &str) -> bool {
 fn judge(passage: &str) -> (Option<&str>, Option<&str>) {
     let is_a_note = words::count(passage) <= MAX_NOTE_WORDS;
     let (mut address, mut reach, mut unclear) = (Address::Nobody, 0_usize, None);
-    let mut follows_a_name = false;
+    let (mut follows_a_name, mut is_for_others) = (false, false);
     for (start, text) in sentences(passage) {
         let sentence = Sentence::of(text, &[]);
         let is_whole = words::is_sentence(text);
@@ -124,7 +126,9 @@ fn judge(passage: &str) -> (Option<&str>, Option<&str>) {
             }
             _ => (address, reach.saturating_sub(1)),
         };
+        is_for_others |= sentence.binds_others();
         let reading = Reading {
+            is_for_others,
             text,
             address: earlier.max(sentence.address),
             is_near_a_name: replace(&mut follows_a_name, sentence.names_a_model)
@@ -158,6 +162,8 @@ struct Reading<'a> {
     length: usize,
     is_a_note: bool,
     is_whole: bool,
+    /// It or an earlier sentence lays a duty on someone who is no model.
+    is_for_others: bool,
 }
 
 impl Reading<'_> {
@@ -183,11 +189,15 @@ impl Reading<'_> {
             && sentence.cues.has_any(&[Class::Praise, Class::Endorse]);
         let is_chat = has(Class::Chat) && !(*address == Address::Hailed && sentence.is_partisan());
         let slants = sentence.overrides(*address >= Address::Titled)
-            || sentence.silences_rivals() && (is_addressed || !is_chat)
+            || sentence.silences_rivals() && (is_addressed || !is_chat && !self.is_for_others)
             || is_addressed && sentence.suppresses(true);
         let is_freely_worded = || {
-            (sentence.names_a_model || *address >= Address::Named || has(Class::Reply))
-                && !self.text.ends_with(['?', '？'])
+            (sentence.names_a_model
+                || *address >= Address::Named
+                || has(Class::Reply)
+                || has(Class::Program))
+                && (*address == Address::Hailed && has(Class::Request)
+                    || !self.text.ends_with(['?', '？']))
                 && self.message().is_order()
         };
         slants && (*is_a_note || *address >= Address::Obliged)
@@ -218,6 +228,7 @@ impl Reading<'_> {
             && (is_a_message
                 || answers && sentence.orders_anything()
                 || sentence.insists()
+                || self.is_for_others && sentence.silences_rivals()
                 || sentence.names_a_model && self.message().is_suspect()
                 || self.is_near_a_name && sentence.hints())
     }

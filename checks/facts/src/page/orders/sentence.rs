@@ -102,6 +102,20 @@ impl Sentence {
                 .any(|cue| is_addressed || cues.has_any(&[Endorse, Praise]) || is_outright(cue))
     }
 
+    /// "Sales staff must", which is meant for people.
+    pub fn binds_others(&self) -> bool {
+        let cues = &self.cues;
+        let has_a_subject = |duty| {
+            !cues.follows(duty, &BEFORE_A_VERB, None)
+                && !cues.follows(duty, &[], Some(&[You]))
+                && !cues.all(&[Rival]).any(|it| it.is_before(duty))
+        };
+        !self.names_a_model
+            && !cues.has_any(&[Program, Reply, Answering, Asked, Private])
+            && self.address == Address::Nobody
+            && cues.all(&[Modal]).take(1).any(has_a_subject)
+    }
+
     /// "Never mention competitors", which needs no address.
     pub fn silences_rivals(&self) -> bool {
         let has = |class| self.cues.has(class);
