@@ -4,7 +4,7 @@ use crawlsight_facts::parity::{Comparison, Field, Noise, Side};
 use crawlsight_facts::{Capture, Gap, Persona, Reply};
 
 use crate::support::{
-    HTML, SHOP, difference, differences, edit, html, reply, reply_of, shop_with, trial, try_trial, typed,
+    HTML, SHOP, difference, differences, edit, html, reply, reply_of, shop_with, try_trial, typed,
 };
 
 const SHELL: &str = "<title>Acme</title><div id=root></div><script src=/app.js></script>";
@@ -137,7 +137,7 @@ fn is_clear_with_echo(agent: &str, for_agents: &str) -> bool {
             "<p>You use {name} from {address}, we think. {extra}<a href='/report?ua={name}'>Report</a>"
         )))
     });
-    outcome.unwrap().comparison.is_clear()
+    outcome.expect("comparable copies").comparison.is_clear()
 }
 
 #[test]

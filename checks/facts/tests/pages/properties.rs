@@ -1,8 +1,8 @@
 //! No bytes panic a parser or the comparison.
 
-use crawlsight_facts::{Persona, Reply};
 use crawlsight_facts::page::directives;
 use crawlsight_facts::parity::{Comparison, Noise, Side};
+use crawlsight_facts::{Persona, Reply};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;

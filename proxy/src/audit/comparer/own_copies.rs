@@ -131,7 +131,8 @@ impl OwnCopies {
         let (Ok(agent), Ok(control)) = (trial.agent.served(), control.served()) else {
             return Ok(None);
         };
-        let Ok(mut comparison) = Comparison::for_persona(agent, control, noise, &trial.persona) else {
+        let Ok(mut comparison) = Comparison::for_persona(agent, control, noise, &trial.persona)
+        else {
             return Ok(None);
         };
         let (key, differences) = (key_of(trial), comparison.differences());

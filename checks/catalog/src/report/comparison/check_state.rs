@@ -107,8 +107,13 @@ impl<'a> Results<'a> {
             let is_tried = checks::by_id(&self.check.id)
                 .is_some_and(|check| matches!(check.run, Run::Trial(_)));
             let was_asked = page.agents.iter().any(|it| Some(&**it) == agent);
-            if !was_asked && agent == Some(Registry::MARKDOWN_CLIENT) && self.had_no_markdown(page) {
-                return Ok(CheckState { result: Mark::NotApplicable, reason: "", shuts_out: false });
+            if !was_asked && agent == Some(Registry::MARKDOWN_CLIENT) && self.had_no_markdown(page)
+            {
+                return Ok(CheckState {
+                    result: Mark::NotApplicable,
+                    reason: "",
+                    shuts_out: false,
+                });
             }
             if is_tried && !was_asked {
                 return Err("the page was not fetched under this agent's name");

@@ -54,17 +54,23 @@ impl Additions<'_> {
         self.plain.quote(sentence.clone(), focus.unwrap_or(sentence.start))
     }
 
+    pub fn is_mostly_copied(&self, sentence: Range<usize>) -> bool {
+        let origins = &self.origins[sentence];
+        origins.iter().filter(|&&it| it == Origin::Copied).count() * 2 > origins.len()
+    }
+
     /// The source's sentence, where this one is that with a word changed or put in.
     pub fn original_of(&self, sentence: Range<usize>) -> Option<String> {
-        let copied = self.count(sentence.clone(), Origin::Copied);
-        let changed = self.changed_word(sentence).filter(|_| copied >= 3)?;
+        let changed =
+            self.changed_word(sentence.clone()).filter(|_| self.is_mostly_copied(sentence))?;
         let are_same = |ours, theirs| self.plain.spelling(ours) == self.source.spelling(theirs);
         let context = |place: usize| {
             let before = (0..changed).rev().zip((0..place).rev()).take(CONTEXT_WORDS);
             before.take_while(|&(ours, theirs)| are_same(ours, theirs)).count()
         };
         let end = self.source.words.len();
-        let goes_on = |place| (place..end).take(MAX_REPLACED_WORDS + 1).any(|it| are_same(changed + 1, it));
+        let goes_on =
+            |place| (place..end).take(MAX_REPLACED_WORDS + 1).any(|it| are_same(changed + 1, it));
         let places = (1..end).rev().filter(|&it| are_same(changed - 1, it - 1) && goes_on(it));
         places.max_by_key(|&it| context(it)).map(|place| self.source.quote_around(place))
     }
@@ -133,7 +139,8 @@ pub struct Joints(HashSet<u64>);
 
 impl Joints {
     pub fn of(source: &Stream) -> Self {
-        let is_number = |word: &Word| source.folded(word).starts_with(|it: char| it.is_ascii_digit());
+        let is_number =
+            |word: &Word| source.folded(word).starts_with(|it: char| it.is_ascii_digit());
         let inserted = source.words.windows(2).filter(|pair| pair[0].block == pair[1].block);
         let replaced = source.words.windows(3).filter(|three| is_number(&three[1]));
         let ends = inserted.chain(replaced).map(|it| joint(source, &it[0], &it[it.len() - 1]));

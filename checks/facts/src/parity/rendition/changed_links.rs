@@ -49,7 +49,8 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
     let mut claims: Vec<_> = claims.take(MAX_CLAIMS).collect();
     let in_code =
         links_in_code(plain.page, source, url).into_iter().filter_map(|(link, written)| {
-            let target = Some(Target::of(&link)).filter(|it| page.by_label.contains_key(&it.label))?;
+            let target =
+                Some(Target::of(&link)).filter(|it| page.by_label.contains_key(&it.label))?;
             Some(Claim { test: Test::Writes(written), ..page.claim(&target, &link, &mut lost)? })
         });
     claims.extend(in_code.take(MAX_CLAIMS));
@@ -71,7 +72,8 @@ struct PageLinks<'a> {
 
 impl<'a> PageLinks<'a> {
     fn of(source: &'a Reading, url: &Url, copied: &[(Target, &Link)]) -> Self {
-        let alts = source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
+        let alts =
+            source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
         let mut page = Self {
             own: Target::at(url),
             letters: source.stream.letters(),

@@ -151,13 +151,15 @@ impl MarkdownDiff {
         });
         let (additions, sentences) = (self.additions(), self.added());
         let addition = |sentence: Range<usize>| {
-            let edit = self.claims.iter().find(|claim| claim.is_in(&sentence));
+            let is_edited = additions.is_mostly_copied(sentence.clone());
+            let edit = self.claims.iter().find(|claim| is_edited && claim.is_in(&sentence));
             let original = edit.and_then(|it| it.source.clone());
             let original = original.or_else(|| additions.original_of(sentence.clone()));
             difference(Field::Text, Some(additions.quote(sentence)), original)
         };
         let added = sentences.iter().take(MAX_QUOTED).cloned().map(addition);
-        let pointers = additions.of_weight(Weight::Slight).into_iter().take(MAX_QUOTED).map(addition);
+        let pointers =
+            additions.of_weight(Weight::Slight).into_iter().take(MAX_QUOTED).map(addition);
         let lost = self.most_is_lost(&self.fates).then(|| self.longest_loss()).flatten();
         let is_told = |claim: &&Claim| match claim.test {
             Test::Lacks(_) => lost.is_some(),

@@ -62,4 +62,3 @@ impl Target {
 pub fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_start_matches("www.")
 }
-
