@@ -10,6 +10,9 @@ use crate::model::observation::InFlight;
 
 /// The work takes one part of the time in this many.
 const SHARE: u32 = 20;
+/// With this many requests under way, each piece of work delays several visitors.
+const CROWD: usize = 16;
+const SHARE_IN_A_CROWD: u32 = 100;
 /// A refusal may wait behind a worker that rests.
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
@@ -25,12 +28,14 @@ impl CpuThrottle {
     }
 
     pub async fn pause_after(&self, effort: Duration) {
-        if self.in_flight.count() == 0 {
-            return;
-        }
+        let share = match self.in_flight.count() {
+            0 => return,
+            CROWD.. => SHARE_IN_A_CROWD,
+            _ => SHARE,
+        };
         let until = {
             let (mut resumes, now) = (self.resumes.lock(), Instant::now());
-            *resumes = (resumes.max(now) + effort * (SHARE - 1)).min(now + LONGEST_PAUSE);
+            *resumes = (resumes.max(now) + effort * (share - 1)).min(now + LONGEST_PAUSE);
             *resumes
         };
         tokio::time::sleep_until(until).await;
@@ -54,7 +59,7 @@ mod tests {
     use super::*;
 
     /// When each of several workers that rest at once goes on, in milliseconds of a mock clock.
-    async fn rests(in_flight: i64, efforts: &[u64]) -> Vec<u128> {
+    async fn rests(in_flight: usize, efforts: &[u64]) -> Vec<u128> {
         let requests = InFlight::default();
         (0..in_flight).for_each(|_| requests.begin());
         let (cpu_throttle, began) = (CpuThrottle::new(requests), Instant::now());
@@ -68,6 +73,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn workers_have_one_share_between_them_and_only_a_busy_proxy_holds_them_back() {
         assert_eq!(rests(1, &[2, 3, 500, 1]).await, [38, 95, 1000, 1000]);
+        assert_eq!(rests(CROWD, &[2, 3, 500]).await, [198, 495, 1000]);
         assert_eq!(rests(0, &[2, 500]).await, [0, 0]);
     }
 }
