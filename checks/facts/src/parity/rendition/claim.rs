@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::index::Index;
 use super::markup;
-use super::stream::{Index, Marks, Stream, letters_of};
+use super::stream::{Marks, Stream, letters_of};
 use super::target::Target;
 use crate::Page;
 use crate::page::Format;
@@ -37,6 +38,14 @@ impl<'a> Reading<'a> {
     fn read_as(page: &'a Page, format: Format, reflections: &Reflections) -> Self {
         let stream = Stream::of(page, format, reflections);
         Self { page, index: Index::of(&stream), stream }
+    }
+
+    /// For each word of `stream`, whether this copy has it among the same letters.
+    pub fn covers(&self, stream: &Stream) -> Vec<bool> {
+        match self.stream.letters() == stream.letters() {
+            true => vec![true; stream.words.len()],
+            false => self.index.covers(stream),
+        }
     }
 
     pub fn has_most_of(&self, letters: &[u8]) -> bool {

@@ -7,6 +7,7 @@ mod addresses;
 mod changed_links;
 mod claim;
 mod edits;
+mod index;
 mod lists;
 mod markup;
 mod pointer;
@@ -111,17 +112,16 @@ impl MarkdownDiff {
 
     fn narrow(&mut self, is_plain: bool, copy: &Reading) {
         self.claims.retain(|claim| claim.test.holds_for(copy) == is_plain);
-        let index = &copy.index;
-        let words = self.plain.words.iter().zip(index.covers(&self.plain));
+        let words = self.plain.words.iter().zip(copy.covers(&self.plain));
         for (origin, (word, is_covered)) in self.origins.iter_mut().zip(words) {
             *origin = (*origin).min(match (is_plain, is_covered) {
                 (true, false) => Origin::Noise,
                 (false, true) => Origin::Copied,
-                (false, false) if index.knows(self.plain.folded(word)) => Origin::Moved,
+                (false, false) if copy.index.knows(self.plain.folded(word)) => Origin::Moved,
                 _ => Origin::New,
             });
         }
-        for (fate, is_covered) in self.fates.iter_mut().zip(index.covers(&self.source)) {
+        for (fate, is_covered) in self.fates.iter_mut().zip(copy.covers(&self.source)) {
             match (is_plain, is_covered) {
                 (true, true) if *fate == Fate::Lost => *fate = Fate::Kept,
                 (false, false) => *fate = Fate::Noise,
@@ -181,8 +181,8 @@ impl MarkdownDiff {
     pub fn votes(&self, page: Option<&Page>, reflections: &Reflections) -> Vec<Side> {
         let empty = Page::default();
         let copy = Reading::of(page.unwrap_or(&empty), reflections);
-        let (index, list) = (&copy.index, PriceList::of(copy.page, &copy.stream));
-        let covered = index.covers(&self.plain);
+        let list = PriceList::of(copy.page, &copy.stream);
+        let covered = copy.covers(&self.plain);
         let mut like_plain: Vec<bool> =
             self.strange_prices.iter().map(|(price, _)| list.agrees_with(price)).collect();
         like_plain.extend(self.claims.iter().map(|claim| claim.test.holds_for(&copy)));
@@ -197,7 +197,7 @@ impl MarkdownDiff {
                 _ => Fate::Lost,
             };
             let fates: Vec<Fate> =
-                self.fates.iter().zip(index.covers(&self.source)).map(fate).collect();
+                self.fates.iter().zip(copy.covers(&self.source)).map(fate).collect();
             like_plain.push(self.most_is_lost(&fates));
         }
         let side = |like_plain| {

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::markup;
 use crate::Page;
 use crate::page::words::is_unspaced;
@@ -11,12 +9,11 @@ use crate::page::{Block, Format, Layer, Place, SEAM, Zone};
 use crate::parity::difference::quote;
 use crate::parity::reflected::Reflections;
 use crate::parity::structured;
-use crate::parity::tokens::{ends_sentence, hash};
+use crate::parity::tokens::ends_sentence;
 
 /// About two English words, or four Chinese characters.
 pub const GRAM_BYTES: usize = 12;
 const PADDING: &str = "           ";
-const MAX_GLUED_BYTES: usize = 48;
 
 #[derive(Clone, Debug, Default)]
 pub struct Stream {
@@ -24,7 +21,7 @@ pub struct Stream {
     pub words: Vec<Word>,
     letters: String,
     /// In the letters.
-    body_end: usize,
+    pub body_end: usize,
     /// Where the blocks end, and the title, the labels and the like begin.
     pub blocks_end: usize,
 }
@@ -187,83 +184,6 @@ impl Stream {
             });
         }
         self.blocks.push(Block { text, zone });
-    }
-}
-
-/// A stream made ready for look-ups.
-pub struct Index {
-    /// Each with its place, sorted.
-    grams: Vec<(u64, usize)>,
-    vocabulary: Vec<u64>,
-    body_end: usize,
-}
-
-impl Index {
-    pub fn of(stream: &Stream) -> Self {
-        let mut grams: Vec<_> =
-            stream.letters().windows(GRAM_BYTES).map(xxh3_64).zip(0..).collect();
-        let mut vocabulary: Vec<_> =
-            stream.words.iter().map(|it| hash(stream.folded(it))).collect();
-        grams.sort_unstable();
-        vocabulary.sort_unstable();
-        Self { grams, vocabulary, body_end: stream.body_end }
-    }
-
-    /// The first place in the body from `from` on, or else the last before it, or else one outside.
-    pub fn place_of(&self, gram: &[u8], from: usize) -> Option<usize> {
-        let all = self.places(gram);
-        let body = &all[..all.partition_point(|(_, place)| *place < self.body_end)];
-        let next = body.get(body.partition_point(|(_, place)| *place < from));
-        next.or(body.last()).or(all.first()).map(|(_, place)| *place)
-    }
-
-    pub fn count_in_body(&self, gram: &[u8]) -> usize {
-        self.places(gram).partition_point(|(_, place)| *place < self.body_end)
-    }
-
-    pub fn has(&self, gram: &[u8]) -> bool {
-        let wanted = xxh3_64(gram);
-        self.grams.binary_search_by_key(&wanted, |(hash, _)| *hash).is_ok()
-    }
-
-    fn places(&self, gram: &[u8]) -> &[(u64, usize)] {
-        let wanted = xxh3_64(gram);
-        let rest = &self.grams[self.grams.partition_point(|(hash, _)| *hash < wanted)..];
-        &rest[..rest.partition_point(|(hash, _)| *hash == wanted)]
-    }
-
-    pub fn is_in_body(&self, place: usize) -> bool {
-        place < self.body_end
-    }
-
-    /// How many stretches of `letters` the indexed page has, and how many there are.
-    pub fn shared(&self, letters: &[u8]) -> (usize, usize) {
-        let grams = letters.windows(GRAM_BYTES);
-        (grams.clone().filter(|gram| self.has(gram)).count(), grams.len())
-    }
-
-    /// For each word of `stream`, whether it lies within a stretch that the indexed page has too.
-    pub fn covers(&self, stream: &Stream) -> Vec<bool> {
-        let grams = stream.letters.as_bytes().windows(GRAM_BYTES);
-        let found: Vec<bool> = grams.map(|gram| self.has(gram)).collect();
-        let is_covered = |word: &Word| {
-            let Range { start, end } = word.folded;
-            // The grams that hold the whole word, or that the word holds.
-            let last_start = end.saturating_sub(GRAM_BYTES);
-            let grams =
-                found.get(last_start.min(start)..found.len().min(last_start.max(start) + 1));
-            let mut grams = grams.unwrap_or_default().iter();
-            if last_start <= start { grams.any(|&found| found) } else { grams.all(|&found| found) }
-        };
-        stream.words.iter().map(is_covered).collect()
-    }
-
-    /// Whether the page has this word, or two that a converter may have run together.
-    pub fn knows(&self, word: &str) -> bool {
-        let has = |word: &str| self.vocabulary.binary_search(&hash(word)).is_ok();
-        has(word)
-            || (word.len() <= MAX_GLUED_BYTES
-                && word.char_indices().skip(1).any(|(at, _)| has(&word[..at]) && has(&word[at..])))
     }
 }
 
