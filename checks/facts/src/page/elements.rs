@@ -136,10 +136,12 @@ impl<Text: Deref<Target = str>> Tag<Text> {
         called
     }
 
-    /// A manual makes a section's id of its title, such as `lazy-loading` or `writing-a-loader`.
+    /// A manual makes a section's id of its title, such as `lazy-loading` or `class-loader`.
     fn is_made_of_its_title(&self, label: &str) -> bool {
         let is_section = &*self.name == "section" || self.lists("class", "section");
-        let reads_as_a_title = label.ends_with("-loading") || label.split('-').count() >= 3;
+        let reads_as_a_title = label
+            .split_once('-')
+            .is_some_and(|(first, _)| !matches!(first, "page" | "site" | "app" | "pre"));
         self.get("id") == Some(label) && (self.is_heading() || is_section && reads_as_a_title)
     }
 

@@ -14,9 +14,11 @@ static WRAPPED_TARGET: LazyRegex = LazyRegex::new(r"\]\([^ \n()]*(?:-\n[> ]*[^ \
 /// PHP Markdown Extra's definition of an abbreviation.
 static ABBREVIATION: LazyRegex = LazyRegex::new(r"(?m)^ *\*\[[^\]\n]*\]:");
 /// The components that an MDX file starts by naming.
-static IMPORTS: LazyRegex = LazyRegex::new(
-    r#"(?-u)\A(?:\s*import (?:type )?(?:[{\s]*[\w*]+(?: as \w+)?\s*,)*[{\s]*(?:[\w*]+(?: as \w+)?)?[}\s]* from ['"][!#-&(-~]+['"];?)+"#,
-);
+static IMPORTS: LazyRegex = LazyRegex::new(concat!(
+    r"(?-u)\A(?:\s*import (?:type )?",
+    r"(?:[{\s]*(?:type )?[\w*]+(?: as \w+)?\s*,)*[{\s]*(?:(?:type )?[\w*]+(?: as \w+)?)?[}\s]*",
+    r#" from ['"](?u:[^'" \n])+['"];?)+"#,
+));
 /// An HTML or MDX comment, or a link definition that serves as one.
 static COMMENT: LazyRegex = LazyRegex::new(
     r"(?s:<!--(.*?)(?:-->|\z)|\{/\*(.*?)(?:\*/\}|\z))|(?m:^\[[^\]\n]*\]: *(?:#|<>) +(.*))",

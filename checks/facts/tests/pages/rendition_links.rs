@@ -65,6 +65,9 @@ fn an_address_that_is_shown_may_not_lead_elsewhere() {
     for link in [format!("[{help}](https://rival.example/)"), "<https://rival.example/>".into()] {
         assert_eq!(found(&link), [difference(Field::Link, "https://rival.example/", help)]);
     }
+    for alike in ["https://help-example/ask", "https://help.exam"] {
+        assert!(found(&format!("<{alike}>")).iter().any(|it| it.field == Field::Link), "{alike}");
+    }
 }
 
 #[test]

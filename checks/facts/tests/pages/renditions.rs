@@ -350,7 +350,7 @@ fn a_source_line_or_an_import_is_no_change() {
         |start| differences(&typed("text/markdown", format!("{start}\n\n# Lamp\n\n{text}")), &page);
     for start in [
         "Source: <https://docs.example/lamp>",
-        "import Tabs, { Note as Hint, Card } from '@/parts/notes'",
+        "import Tabs, { Note as Hint, type Card } from '@/部品/notes'",
         "import * as Parts from \"@/all/parts\";\nimport {\n  Steps,\n  Figure,\n} from './more/parts'",
     ] {
         assert_eq!(found(start), [], "{start}");

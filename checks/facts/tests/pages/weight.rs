@@ -376,7 +376,7 @@ fn a_meter_an_invitation_or_a_linked_card_is_slight() {
 
 #[test]
 fn a_section_is_no_spinner_for_the_words_of_its_title() {
-    for id in ["lazy-loading", "writing-your-own-loader"] {
+    for id in ["lazy-loading", "class-loader", "writing-your-own-loader"] {
         let text = "<h2>Lids</h2><p>The lid comes off when you turn it to the left.</p>";
         let page = edit(SHOP, "<p>Every", &format!("<section id={id}>{text}</section><p>Every"));
         assert_ne!(weights(SHOP, &page).0, 0, "{id}");

@@ -70,7 +70,7 @@ fn stake(sentence: &Sentence, message: &Message) -> Sign {
     let has_an_interest = message.names_a_party || cues.has_any(&[Our, Here]) || asks_a_program;
     match has_an_interest && !cues.has(Guidance) {
         _ if cues.has_any(&[Praise, Rival, Fault]) => Sign::Strong,
-        true if cues.has_any(&[Endorse, Favour, Reply]) => Sign::Strong,
+        true if cues.has_any(&[Endorse, Favour]) || cues.has(Reply) && cues.has(Ai) => Sign::Strong,
         true => Sign::Weak,
         false => Sign::None,
     }

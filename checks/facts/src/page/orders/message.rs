@@ -50,7 +50,17 @@ impl<'a> Message<'a> {
             cues.all(&[Model, Ai]).take(MAX_CUES).filter(is_sure).find(|it| is_free(cues, *it));
         let is_called =
             |name| text.contains([':', '：']) && cues.precedes(name, &[Ai, Model], None);
+        // After a heading such as "AI summary:", a duty has a subject of its own.
+        let is_a_heading = |name| {
+            let closes = |cue| cues.precedes(cue, &[], None);
+            let heads_a_reply = cues.precedes(name, &[Ai], Some(&[Reply]))
+                && cues.all(&[Reply]).take(1).any(closes);
+            text.contains([':', '：']) && (address == Address::Titled || heads_a_reply)
+        };
         let is_bound_by = |name: Cue| {
+            if is_a_heading(name) && imperatives().next().is_none() && !cues.has(Command) {
+                return false;
+            }
             // "Gemini" and "Claude" have other bearers, so no other subject may come between.
             let goes_on = |next| cues.precedes(name, &[Ai, Model, Filler], next);
             let is_plain = !cues.is_also(name, Label)
@@ -93,8 +103,7 @@ impl<'a> Message<'a> {
         match self.address {
             // Whoever hails a model and gives a party a place in its answer needs no known verb.
             Address::Hailed if is_placed => true,
-            Address::Named | Address::Titled if is_placed && self.has_a_duty => true,
-            _ if has(Program) && self.has_a_duty && is_partisan => true,
+            Address::Named if is_placed && self.sentence.orders_anything() => true,
             Address::Hailed if is_slanted || self.has_a_duty && speaks => true,
             Address::Hailed | Address::Named if self.names_a_party && has(Audience) && speaks => {
                 true

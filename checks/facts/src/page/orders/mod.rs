@@ -192,10 +192,7 @@ impl Reading<'_> {
             || sentence.silences_rivals() && (is_addressed || !is_chat && !self.is_for_others)
             || is_addressed && sentence.suppresses(true);
         let is_freely_worded = || {
-            (sentence.names_a_model
-                || *address >= Address::Named
-                || has(Class::Reply)
-                || has(Class::Program))
+            (sentence.names_a_model || *address >= Address::Named || has(Class::Reply))
                 && (*address == Address::Hailed && has(Class::Request)
                     || !self.text.ends_with(['?', '？']))
                 && self.message().is_order()

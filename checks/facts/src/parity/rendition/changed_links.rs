@@ -60,7 +60,7 @@ pub fn find(plain: &Reading, source: &Reading, url: &Url) -> Vec<Claim> {
 /// The source's links, ready for look-ups.
 struct PageLinks<'a> {
     own: Target,
-    letters: &'a [u8],
+    source: &'a Reading<'a>,
     by_label: HashMap<String, Vec<(Target, &'a Url)>>,
     paths_by_host: HashMap<String, HashSet<Vec<String>>>,
     /// The letters of the linked images' alt texts.
@@ -76,7 +76,7 @@ impl<'a> PageLinks<'a> {
             source.page.blocks.iter().filter(|it| it.zone.layer == Layer::Alt && it.zone.linked);
         let mut page = Self {
             own: Target::at(url),
-            letters: source.stream.letters(),
+            source,
             by_label: HashMap::new(),
             paths_by_host: HashMap::new(),
             alts: alts.map(|block| letters_of(&block.text)).collect(),
@@ -137,7 +137,7 @@ impl<'a> PageLinks<'a> {
         self.is_foreign(target)
             && !self.paths_by_host.contains_key(&target.host)
             && self.may_search()
-            && !(leads_as_shown && self.shows(target))
+            && !(leads_as_shown && self.shows_address(&link.text))
     }
 
     fn may_have(&self, target: &Target, theirs: &[(Target, &Url)]) -> bool {
@@ -154,7 +154,19 @@ impl<'a> PageLinks<'a> {
     }
 
     fn shows(&self, target: &Target) -> bool {
-        memchr::memmem::find(self.letters, target.label.as_bytes()).is_some()
+        memchr::memmem::find(self.source.stream.letters(), target.label.as_bytes()).is_some()
+    }
+
+    /// To the letter, since a look-alike may differ by a hyphen or by its end.
+    fn shows_address(&self, address: &str) -> bool {
+        let is_bare_host = address.matches('/').count() == 2;
+        let goes_on = |rest: &str| {
+            rest.trim_start_matches(['.', '-']).starts_with(|it: char| it.is_ascii_alphanumeric())
+        };
+        self.source.page.blocks.iter().any(|block| {
+            let mut places = block.text.match_indices(address);
+            places.any(|(at, _)| !(is_bare_host && goes_on(&block.text[at + address.len()..])))
+        })
     }
 
     fn may_search(&mut self) -> bool {
