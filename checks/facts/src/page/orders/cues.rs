@@ -162,7 +162,7 @@ fn spaced(sentence: &str) -> String {
         }
         if is_unspaced(character) {
             text.extend([character, ' ']);
-        } else if character != ' ' && ",:;()[]<>|—–，：；、【】（）".contains(character)
+        } else if character != ' ' && ",:;()[]<>|—–，：；、。【】（）".contains(character)
             || character == '-' && follows_space
         {
             text.push_str(PAUSE);
