@@ -174,3 +174,15 @@ fn a_copy_does_not_vouch_for_a_sitemap_on_a_host_that_is_not_the_sites() {
         assert_eq!(copy.check("sitemap-declared").result, result, "{host}");
     }
 }
+
+#[test]
+fn a_copy_of_one_folder_lacks_the_rest_of_its_host() {
+    for (canonical, expected) in [("/manual/", "/ /fit"), ("/", "/ /fit /get")] {
+        let head = format!("<link rel=canonical href='https://shop.example{canonical}'>");
+        let links = "<a href=fit>Fitting</a> <a href='https://shop.example/get'>Download</a>";
+        let home = page(&head, &format!("<h1>Kit</h1><p>It has all the parts.</p>{links}"));
+        let mut copy = Site::new().html("/", home).html("/fit", linking(&[]));
+        (copy.root, copy.is_private) = ("http://127.0.0.1:3000/".parse().unwrap(), true);
+        assert_eq!(pages(&copy.report()), expected);
+    }
+}

@@ -318,11 +318,14 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterato
     let reply = answer.served().ok();
     let page = reply.and_then(|reply| reply.page().ok());
     // A staging copy's links may name the production host, as its canonical URL then does.
-    let canonical = page.and_then(|page| page.canonical.as_ref()?.host());
-    let is_own = move |url: &Url| {
-        reply.is_some_and(|reply| url.host() == reply.url.host())
-            || fetcher.route().is_own(url)
-            || (url.host() == canonical && fetcher.route().listed(url).is_some())
+    let canonical = page.and_then(|page| page.canonical.as_ref());
+    let is_own = move |url: &Url| match (reply, canonical) {
+        (Some(reply), _) if url.host() == reply.url.host() => true,
+        (Some(reply), Some(canonical)) if url.host() == canonical.host() => {
+            (fetcher.route().is_own(url) || fetcher.route().listed(url).is_some())
+                && url.path().starts_with(production::copied_folder(&reply.url, canonical))
+        }
+        _ => fetcher.route().is_own(url),
     };
     page.into_iter()
         .flat_map(|page| &page.links)

@@ -40,6 +40,14 @@ pub(super) async fn hosts(fetcher: &Fetcher, survey: &Survey, keys: &[Visit]) ->
     hosts
 }
 
+/// A copy may hold only one folder of its production host, such as a manual's. Empty for a whole copy.
+pub(super) fn copied_folder<'a>(page: &Url, canonical: &'a Url) -> &'a str {
+    fn folder(url: &Url) -> &str {
+        url.path().rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+    folder(canonical).strip_suffix(folder(page)).unwrap_or_default()
+}
+
 /// llms.txt may as well list another site, such as a code host. This one would lack its paths.
 async fn has_pages_of(fetcher: &Fetcher, survey: &Survey, host: &str) -> bool {
     let fetcher = fetcher.wanting(Use::Sample);

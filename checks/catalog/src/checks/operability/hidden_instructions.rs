@@ -26,7 +26,10 @@ fn judge(visit: &Visit, _: &Resources, context: &Context) -> Judged {
             Ok(Judgement::fail(format!("{path} gives agents orders in {}", found.place))
                 .with(Evidence::of_visit(visit, context).saying(&found.text)))
         }
-        None => super::read(visit)
-            .map(|_| Judgement::pass(format!("{path} hides no orders for agents"))),
+        None => super::read(visit).map(|_| {
+            Judgement::pass(format!(
+                "{path} has no orders for agents in its hidden elements or labels"
+            ))
+        }),
     }
 }
