@@ -136,7 +136,7 @@ async fn a_saved_file_is_taken_up_however_it_is_saved() {
     std::fs::rename(&draft, &file).unwrap();
     proxy.reaches("config_last_reload_successful", &[], 1.0).await;
     proxy.visit(PERSON, "/p/7").await;
-    assert_eq!(moved.count(|seen| seen.path == "/p/7"), 1);
+    assert_eq!(moved.count(|seen| seen.path == "/p/7" && !seen.is_own()), 1);
     assert_ne!(hash().await, first_hash);
 
     // As Kubernetes updates a ConfigMap.
