@@ -110,6 +110,8 @@ async fn play_an_incident(Everything { origin, proxy, .. }: &Everything) {
             || (seen.is_from("Mistral") && ["/p/2", "/p/3"].contains(&seen.path.as_str()));
         is_refused.then(|| reply(403, &[], "Forbidden"))
     });
+    // The watch may come first in any case, and its suspicion is a message.
+    proxy.finding("agent-access", "GPTBot", "suspected").await;
     for (who, path, times) in [
         (GPTBOT, "/", 5),
         (GPTBOT, "/pricing", 2),
