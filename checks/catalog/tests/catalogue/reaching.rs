@@ -186,3 +186,16 @@ fn a_copy_of_one_folder_lacks_the_rest_of_its_host() {
         assert_eq!(pages(&copy.report()), expected);
     }
 }
+
+#[test]
+fn a_home_page_that_names_its_language_is_no_copy_of_that_folder() {
+    for first in ["/en/fit", "https://shop.example/en/fit"] {
+        let head = "<link rel=canonical href='https://shop.example/en/'>";
+        let links = format!("<a href={first}>Fit</a> <a href='https://shop.example/get'>Get</a>");
+        let home = page(head, &format!("<h1>Kit</h1><p>It has all the parts.</p>{links}"));
+        let mut copy =
+            Site::new().html("/", home).html("/en/fit", linking(&[])).html("/get", linking(&[]));
+        (copy.root, copy.is_private) = ("http://127.0.0.1:3000/".parse().unwrap(), true);
+        assert_eq!(pages(&copy.report()), "/ /en/fit /get", "{first}");
+    }
+}

@@ -319,11 +319,13 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterato
     let page = reply.and_then(|reply| reply.page().ok());
     // A staging copy's links may name the production host, as its canonical URL then does.
     let canonical = page.and_then(|page| page.canonical.as_ref());
+    let folder =
+        reply.zip(page).map_or("", |(reply, page)| production::copied_folder(&reply.url, page));
     let is_own = move |url: &Url| match (reply, canonical) {
         (Some(reply), _) if url.host() == reply.url.host() => true,
-        (Some(reply), Some(canonical)) if url.host() == canonical.host() => {
+        (Some(_), Some(canonical)) if url.host() == canonical.host() => {
             (fetcher.route().is_own(url) || fetcher.route().listed(url).is_some())
-                && url.path().starts_with(production::copied_folder(&reply.url, canonical))
+                && url.path().starts_with(folder)
         }
         _ => fetcher.route().is_own(url),
     };

@@ -1,5 +1,6 @@
 //! Guesses the production host of which a site at a private address is a copy.
 
+use crawlsight_facts::Page;
 use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::http::side_effects::acts;
@@ -41,11 +42,18 @@ pub(super) async fn hosts(fetcher: &Fetcher, survey: &Survey, keys: &[Visit]) ->
 }
 
 /// A copy may hold only one folder of its production host, such as a manual's. Empty for a whole copy.
-pub(super) fn copied_folder<'a>(page: &Url, canonical: &'a Url) -> &'a str {
-    fn folder(url: &Url) -> &str {
+pub(super) fn copied_folder<'a>(url: &Url, page: &'a Page) -> &'a str {
+    fn folder_of(url: &Url) -> &str {
         url.path().rsplit_once('/').map_or("", |(folder, _)| folder)
     }
-    folder(canonical).strip_suffix(folder(page)).unwrap_or_default()
+    let canonical = page.canonical.as_ref().map_or("", folder_of);
+    let folder = canonical.strip_suffix(folder_of(url)).unwrap_or_default();
+    // A whole copy's home page may name `/en/` too, but it has no pages that lack the folder.
+    let links = page.links.iter().map(|link| &link.url);
+    let mut within =
+        links.filter(|it| it.host() == url.host() && it.path() != url.path()).peekable();
+    let lacks_it = within.peek().is_some() && within.all(|it| !it.path().starts_with(folder));
+    if lacks_it { folder } else { "" }
 }
 
 /// llms.txt may as well list another site, such as a code host. This one would lack its paths.
