@@ -165,6 +165,10 @@ fn mirrors() -> Vec<Case> {
             is_asked.then(|| Response::new(status, &[("content-type", kind)], text))
         })
     };
+    let not_found = || {
+        let home = page("", &format!("<h1>Not found</h1>{PROSE}"));
+        negotiating(200, "text/markdown", "# Not found").html("/", home)
+    };
     let two = |path: &str, mirror: &str| {
         mirrored("# Lamp").sitemap([path]).html(path, page("", PROSE)).file(
             mirror,
@@ -209,6 +213,9 @@ fn mirrors() -> Vec<Case> {
         Case("markdown-negotiation", Fail, negotiating(200, "text/markdown", "<html>Lamp")),
         Case("markdown-negotiation", Fail, negotiating(406, "text/plain", "No")),
         Case("markdown-negotiation", Fail, Site::new()),
+        Case("markdown-negotiation", Fail, negotiating(200, "text/markdown", "# Not found")),
+        Case("markdown-negotiation", NotApplicable, not_found()),
+        Case("markdown-mirror", NotApplicable, not_found()),
         Case("markdown-negotiation", Unmeasured, negotiating(403, "text/plain", "No")),
         Case("markdown-sitemap-section", Pass, docs()),
         Case("markdown-sitemap-section", Fail, mirrored("# Lamp\n\n### Sitemap")),

@@ -3,7 +3,6 @@ use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::crawl::well_known::{self, Found};
 
 use crate::check::judgement::shown;
-use crate::checks::metadata::html;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -20,7 +19,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
-    html(visit)?;
+    super::require_real_page(visit)?;
     let Found { resource, file } = well_known::mirror(visit).find(resources)?;
     let (path, mirror) = (shown(&visit.path), shown(resource.asked.path()));
     let judgement = match file {

@@ -10,6 +10,7 @@ mod mirror;
 mod negotiation;
 mod sitemap_section;
 
+use crawlsight_facts::outcome::file::says_not_found;
 use crawlsight_facts::page::markdown::Document;
 use crawlsight_survey::crawl::resource::{Resource, Resources};
 use crawlsight_survey::crawl::survey::Visit;
@@ -29,6 +30,16 @@ pub const CHECKS: &[&Check] = &[
     &for_agents::CHECK,
     &agent_mode::CHECK,
 ];
+
+/// An honest copy of a page headed "Not found" cannot be told from a missing copy.
+fn require_real_page(visit: &Visit) -> Result<(), Skip> {
+    match html(visit)?.headings.iter().find(|heading| heading.level == 1) {
+        Some(heading) if says_not_found(&heading.text) => {
+            Err(Skip::NotApplicable("the page itself reads as a \"not found\" message".into()))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// A page's mirror, for a check of its content.
 fn read<'a>(visit: &Visit, resources: &'a Resources) -> Result<(&'a Resource, Document), Skip> {

@@ -6,7 +6,6 @@ use crawlsight_survey::crawl::resource::{Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
-use crate::checks::metadata::html;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
 pub const CHECK: Check = Check {
@@ -23,7 +22,7 @@ pub const CHECK: Check = Check {
 };
 
 fn judge(visit: &Visit, resources: &Resources, context: &Context) -> Judged {
-    html(visit)?;
+    super::require_real_page(visit)?;
     let resource = resources.get(&visit.url, Variant::Markdown)?;
     let asked = format!("asked for Markdown, {}", shown(&visit.path));
     let judgement = match resource.answer.status() {
