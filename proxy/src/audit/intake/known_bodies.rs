@@ -123,17 +123,24 @@ mod tests {
 
     use super::*;
 
-    fn answer(known: &KnownBodies, status: u16, wire: &[u8], header: (&str, &str)) -> Answer {
+    fn response(status: u16, wire: &[u8], header: (&str, &str)) -> Response {
         let headers = [("content-type", "text/html"), header]
             .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-        let response = Response {
+        Response {
             status,
             headers: headers.into_iter().collect(),
             chunks: wire.chunks(10_000).map(Bytes::copy_from_slice).collect(),
             digest: xxh3_64(wire),
             gap: None,
-        };
-        known.answer(response, "https://shop.example/".parse().unwrap(), 1 << 20)
+        }
+    }
+
+    fn answer(known: &KnownBodies, status: u16, wire: &[u8], header: (&str, &str)) -> Answer {
+        known.answer(
+            response(status, wire, header),
+            "https://shop.example/".parse().unwrap(),
+            1 << 20,
+        )
     }
 
     #[test]
@@ -154,6 +161,19 @@ mod tests {
                 assert_eq!(answer.reply.unwrap().body().unwrap(), body);
             }
         }
+    }
+
+    #[test]
+    fn one_block_page_that_is_read_tells_on_the_rest_of_its_length() {
+        let (known, wall) =
+            (KnownBodies::new(), "<title>Access denied</title><h1>Access denied</h1>");
+        let (page, other) = ("<p>We sell lamps.</p>", ("x-id", "1"));
+        let may_be = |body: &str| known.may_be_a_block_page(&response(200, body.as_bytes(), other));
+        assert_eq!([page, wall].map(may_be), [None, None]);
+        for body in [page, wall, &"a".repeat(wall.len())] {
+            answer(&known, 200, body.as_bytes(), other);
+        }
+        assert_eq!([page, wall].map(may_be), [Some(false), Some(true)]);
     }
 
     #[test]
