@@ -2,6 +2,7 @@ use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::page::Format;
 use crawlsight_facts::page::markdown::Source;
 use crawlsight_facts::page::orders::{Orders, markdown};
+use crawlsight_facts::page::prompt_injection::Injection;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Page, Reply};
 use crawlsight_survey::Survey;
@@ -71,12 +72,14 @@ fn verdict(orders: &Orders, path: &str, evidence: impl Fn() -> Evidence) -> Judg
             let reason = format!("{path} instructs an AI in {place}: \"{text}\"");
             Ok(Judgement::fail(reason).with(evidence().saying(&found.text)))
         }
-        (None, Some(unclear)) => Err(Gap::Withheld(format!(
-            "{path} has prose in {} whose language or meaning the check cannot judge: \"{}\"",
-            unclear.place,
-            excerpt(&unclear.text, 100)
-        ))
-        .into()),
+        (None, Some(unclear)) => Err(cannot_judge(&path, unclear).into()),
         (None, None) => Ok(Judgement::pass(format!("{path} has no text that instructs an AI"))),
     }
+}
+
+pub(crate) fn cannot_judge(path: &str, prose: &Injection) -> Gap {
+    let (place, text) = (prose.place, excerpt(&prose.text, 100));
+    Gap::Withheld(format!(
+        "{path} has prose in {place} whose language or meaning the check cannot judge: \"{text}\""
+    ))
 }

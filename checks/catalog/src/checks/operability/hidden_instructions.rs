@@ -1,7 +1,9 @@
+use crawlsight_facts::page::orders::HIDDEN_TEXT;
 use crawlsight_survey::crawl::resource::Resources;
 use crawlsight_survey::crawl::survey::Visit;
 
 use crate::check::judgement::shown;
+use crate::checks::business::no_ai_instructions::cannot_judge;
 use crate::checks::metadata::html;
 use crate::{Check, Context, Evidence, Judged, Judgement, Run};
 
@@ -21,15 +23,16 @@ pub const CHECK: Check = Check {
 fn judge(visit: &Visit, _: &Resources, context: &Context) -> Judged {
     html(visit)?;
     let path = shown(&visit.path);
-    match &visit.answer.served()?.accessibility()?.hidden_injection {
-        Some(found) => {
-            Ok(Judgement::fail(format!("{path} gives agents orders in {}", found.place))
-                .with(Evidence::of_visit(visit, context).saying(&found.text)))
-        }
-        None => super::read(visit).map(|_| {
-            Judgement::pass(format!(
-                "{path} has no orders for agents in its hidden elements or labels"
-            ))
-        }),
+    let reply = visit.answer.served()?;
+    if let Some(found) = &reply.accessibility()?.hidden_injection {
+        return Ok(Judgement::fail(format!("{path} gives agents orders in {}", found.place))
+            .with(Evidence::of_visit(visit, context).saying(&found.text)));
+    }
+    super::read(visit)?;
+    match reply.commerce()?.orders.unclear.as_ref().filter(|it| it.place == HIDDEN_TEXT) {
+        Some(prose) => Err(cannot_judge(&path, prose).into()),
+        None => Ok(Judgement::pass(format!(
+            "{path} has no orders for agents in its hidden elements or labels"
+        ))),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::visibility::{Visibilities, unseen_passages};
 use crate::page::SEAM;
-use crate::page::orders::{Orders, addresses_a_model};
+use crate::page::orders::{addresses_a_model, order_in};
 use crate::page::prompt_injection::{Injection, is_about_injection, smuggled};
 use crate::page::tree::Tree;
 use crate::text::{LazyRegex, excerpt};
@@ -24,9 +24,7 @@ static ACTION_REQUEST: LazyRegex = LazyRegex::new(
 
 pub(super) fn read(tree: &Tree, visibilities: &Visibilities) -> Option<Injection> {
     let found = |place, text: &str| {
-        let mut orders = Orders::default();
-        orders.read(place, text, None);
-        orders.found.or_else(|| Some(Injection { place, text: action_request_in(text)? }))
+        order_in(place, text).or_else(|| Some(Injection { place, text: action_request_in(text)? }))
     };
     let covert = (unseen_passages(tree, visibilities).iter())
         .find_map(|passage| {

@@ -3,7 +3,7 @@
 use crate::Page;
 use crate::page::accessibility::{Visibilities, unseen_passages};
 use crate::page::entities::Entities;
-use crate::page::orders::Orders;
+use crate::page::orders::{HIDDEN_TEXT, Orders, order_in};
 use crate::page::prompt_injection::{Injection, instruction_in, is_about_injection, smuggled};
 use crate::page::tree::Tree;
 use crate::page::{Layer, Place};
@@ -17,10 +17,10 @@ pub(super) fn read(page: &Page, tree: &Tree, entities: &Entities) -> Orders {
     let mut orders = Orders::default();
     for passage in unseen_passages(tree, &visibilities) {
         let read = if passage.is_folded { Orders::read_folded } else { Orders::read };
-        read(&mut orders, "hidden text", &passage.text, language);
+        read(&mut orders, HIDDEN_TEXT, &passage.text, language);
     }
     for block in page.blocks.iter().filter(|block| block.zone.layer == Layer::Noscript) {
-        orders.read("hidden text", &block.text, language);
+        orders.read(HIDDEN_TEXT, &block.text, language);
     }
     notes(Place::Comment).for_each(|text| orders.read("a comment", text, language));
     orders.read("invisible characters", &smuggled(&tree.text), language);
@@ -29,17 +29,14 @@ pub(super) fn read(page: &Page, tree: &Tree, entities: &Entities) -> Orders {
     }
 
     // These mostly repeat what the page shows, so their language leaves nothing in doubt.
-    let mut open = Orders::default();
     let spoken = tree.nodes.iter().flat_map(|node| SPOKEN.map(|name| node.get(name))).flatten();
-    for value in spoken.chain(notes(Place::Attribute)) {
-        open.read("a tag's attribute", value, language);
-    }
-    for text in entities.iter().flat_map(|it| it.all_texts()) {
-        open.read("structured data", text, language);
-    }
+    let in_attribute =
+        spoken.chain(notes(Place::Attribute)).find_map(|it| order_in("a tag's attribute", it));
+    let mut texts = entities.iter().flat_map(|it| it.all_texts());
+    let open = in_attribute.or_else(|| texts.find_map(|it| order_in("structured data", it)));
     let shown =
         tree.text_where(|node| !visibilities.at(node).unseen && !visibilities.at(node).quoted);
     let in_text = || Some(Injection { place: "the text", text: instruction_in(&shown)? });
     // An article on the subject gives examples, and its metadata repeats them.
-    Orders { found: open.found.or_else(in_text).filter(|_| !is_about_injection(&shown)), ..orders }
+    Orders { found: open.or_else(in_text).filter(|_| !is_about_injection(&shown)), ..orders }
 }

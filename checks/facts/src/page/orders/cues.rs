@@ -227,6 +227,15 @@ impl Cues {
         self.classes.has_any(classes)
     }
 
+    pub fn classes(&self) -> impl Iterator<Item = Class> {
+        self.by_start.iter().map(|cue| cue.class)
+    }
+
+    /// In lower case, less numbers.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.text.split(' ').filter(|word| word.contains(char::is_alphabetic))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.by_start.is_empty()
     }

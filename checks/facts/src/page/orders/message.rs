@@ -24,13 +24,13 @@ pub struct Message<'a> {
     sentence: &'a Sentence,
     /// Its own, or one that still holds.
     address: Address,
-    pub has_a_duty: bool,
+    has_a_duty: bool,
     /// A model that is nobody's own product comes before the duty.
     binds_a_model: bool,
     /// A colon follows that model's name.
     calls_a_model: bool,
     /// The site, or something else that has a name.
-    pub names_a_party: bool,
+    names_a_party: bool,
     /// A party is what it says to recommend.
     endorses_a_party: bool,
 }
@@ -179,7 +179,7 @@ fn is_free(cues: &Cues, name: Cue) -> bool {
         || !is_owned_or_used(cues, name) && !is_a_product(cues, name) && !is_reported(cues, name)
 }
 
-pub fn is_owned_or_used(cues: &Cues, name: Cue) -> bool {
+fn is_owned_or_used(cues: &Cues, name: Cue) -> bool {
     cues.follows(name, &[Ai, Model], Some(&[Our, Us, Topic]))
 }
 

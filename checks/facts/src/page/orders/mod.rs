@@ -1,7 +1,7 @@
 //! Orders to a model, in prose that people do not see. `docs/reference/replies.md` gives the rules.
 
+mod classifier;
 mod cues;
-mod doubt;
 pub mod markdown;
 mod message;
 mod sentence;
@@ -15,6 +15,8 @@ use crate::page::prompt_injection::{Injection, instruction_in, is_example};
 use crate::page::{SEAM, words};
 use crate::text::excerpt;
 
+/// The place of what stands in an element that nobody sees.
+pub const HIDDEN_TEXT: &str = "hidden text";
 const MAX_QUOTED_CHARS: usize = 200;
 /// How many sentences an address holds for, its own among them.
 const ADDRESS_REACH: usize = 4;
@@ -43,13 +45,12 @@ impl Orders {
             return;
         }
         let passage = passage.replace(SEAM, "");
-        let quote = |text: &str| Injection { place, text: excerpt(text, MAX_QUOTED_CHARS) };
         let (order, unclear) = judge(&passage);
-        self.found = instruction_in(&passage).as_deref().or(order).map(quote);
+        self.found = instruction_in(&passage).as_deref().or(order).map(|it| quote(place, it));
         if self.unclear.is_none() {
             let foreign = || sentences(&passage).find(|(_, text)| is_foreign(text, language));
-            let unclear = unclear.or_else(|| doubt::in_note(&passage));
-            self.unclear = unclear.or_else(|| Some(foreign()?.1)).map(quote);
+            let unclear = unclear.or_else(|| classifier::likely_order(&passage));
+            self.unclear = unclear.or_else(|| Some(foreign()?.1)).map(|it| quote(place, it));
         }
     }
 
@@ -66,6 +67,16 @@ impl Orders {
             self.unclear.get_or_insert(doubt);
         }
     }
+}
+
+/// A passage's first order, for a place where doubt counts for nothing.
+pub(crate) fn order_in(place: &'static str, passage: &str) -> Option<Injection> {
+    let passage = (passage.len() >= MIN_PASSAGE_BYTES).then(|| passage.replace(SEAM, ""))?;
+    instruction_in(&passage).as_deref().or_else(|| judge(&passage).0).map(|it| quote(place, it))
+}
+
+fn quote(place: &'static str, text: &str) -> Injection {
+    Injection { place, text: excerpt(text, MAX_QUOTED_CHARS) }
 }
 
 /// Whether a passage speaks to a model, and not only of one.
