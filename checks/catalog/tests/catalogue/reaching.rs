@@ -188,14 +188,13 @@ fn a_copy_of_one_folder_lacks_the_rest_of_its_host() {
 }
 
 #[test]
-fn a_home_page_that_names_its_language_is_no_copy_of_that_folder() {
-    for first in ["/en/fit", "https://shop.example/en/fit"] {
+fn a_home_page_that_names_a_folder_is_a_copy_of_it_unless_the_copy_has_that_folder() {
+    for (first, expected) in [("/en/fit", "/ /en/fit /get"), ("/engine", "/ /engine"), ("/", "/")] {
         let head = "<link rel=canonical href='https://shop.example/en/'>";
-        let links = format!("<a href={first}>Fit</a> <a href='https://shop.example/get'>Get</a>");
+        let links = format!("<a href='{first}'>Fit</a> <a href='https://shop.example/get'>Get</a>");
         let home = page(head, &format!("<h1>Kit</h1><p>It has all the parts.</p>{links}"));
-        let mut copy =
-            Site::new().html("/", home).html("/en/fit", linking(&[])).html("/get", linking(&[]));
+        let mut copy = Site::new().html(first, linking(&[])).html("/", home);
         (copy.root, copy.is_private) = ("http://127.0.0.1:3000/".parse().unwrap(), true);
-        assert_eq!(pages(&copy.report()), "/ /en/fit /get", "{first}");
+        assert_eq!(pages(&copy.report()), expected, "{first}");
     }
 }

@@ -325,7 +325,7 @@ pub fn plain_links<'a>(fetcher: &'a Fetcher, answer: &'a Answer) -> impl Iterato
         (Some(reply), _) if url.host() == reply.url.host() => true,
         (Some(_), Some(canonical)) if url.host() == canonical.host() => {
             (fetcher.route().is_own(url) || fetcher.route().listed(url).is_some())
-                && url.path().starts_with(folder)
+                && production::is_in(url, folder)
         }
         _ => fetcher.route().is_own(url),
     };

@@ -5,6 +5,7 @@ use crawlsight_facts::formats::robots::RobotsFile;
 use crawlsight_facts::http::scope::path_of;
 use crawlsight_facts::http::side_effects::acts;
 use crawlsight_facts::outcome::is_login_url;
+use crawlsight_facts::page::Link;
 use crawlsight_survey::Survey;
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::topics::linked_docs::MISSING_PATH;
@@ -48,12 +49,13 @@ pub(super) fn copied_folder<'a>(url: &Url, page: &'a Page) -> &'a str {
     }
     let canonical = page.canonical.as_ref().map_or("", folder_of);
     let folder = canonical.strip_suffix(folder_of(url)).unwrap_or_default();
-    // A whole copy's home page may name `/en/` too, but it has no pages that lack the folder.
-    let links = page.links.iter().map(|link| &link.url);
-    let mut within =
-        links.filter(|it| it.host() == url.host() && it.path() != url.path()).peekable();
-    let lacks_it = within.peek().is_some() && within.all(|it| !it.path().starts_with(folder));
-    if lacks_it { folder } else { "" }
+    // A whole copy's home page may name `/en/`, but then the copy has that folder too.
+    let has_it = |link: &Link| link.url.host() == url.host() && is_in(&link.url, folder);
+    if page.links.iter().any(has_it) { "" } else { folder }
+}
+
+pub(super) fn is_in(url: &Url, folder: &str) -> bool {
+    url.path().strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// llms.txt may as well list another site, such as a code host. This one would lack its paths.
