@@ -35,7 +35,7 @@ fn follow(visit: &Visit, resources: &Resources, context: &Context) -> Option<Jud
         Some(url) => resources.get(&url, Variant::Browser),
         None => resources.get(&visit.url, Variant::Markdown),
     };
-    let resource = resource.ok()?;
+    let resource = super::require_real_page(visit).ok().and(resource.ok())?;
     let why = match Document::read(resource.answer.reply.as_ref().ok()?) {
         Err(Problem::Absent(why) | Problem::Malformed(why)) => why,
         Ok(_) | Err(Problem::Unknown(_)) => return None,
