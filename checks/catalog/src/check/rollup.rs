@@ -1,5 +1,7 @@
 //! Many results of one check, rolled into one.
 
+use crawlsight_facts::Gap;
+
 use crate::{Departure, Judged, Judgement, Skip, Verdict};
 
 /// More would add length to a report and nothing to its point.
@@ -15,6 +17,7 @@ pub(crate) struct Rollup {
     alike: usize,
     best: Option<Verdict>,
     skip: Option<Skip>,
+    undecided: Option<Skip>,
     judged: usize,
     /// How many would be grave if site-wide, and the first of them.
     suspects: (usize, Option<Judgement>),
@@ -24,6 +27,10 @@ impl Rollup {
     pub fn add(&mut self, judged: Judged) {
         let mut new = match judged {
             Ok(judgement) => judgement,
+            Err(skip @ Skip::Unmeasured(Gap::Undecided(_))) => {
+                self.undecided.get_or_insert(skip);
+                return;
+            }
             // The first gap says more than any number of things that do not apply.
             Err(_) if matches!(self.skip, Some(Skip::Unmeasured(_))) => return,
             Err(Skip::NotApplicable(_)) if self.skip.is_some() => return,
@@ -66,6 +73,10 @@ impl Rollup {
             let failure =
                 Judgement::fail(format!("{count} of {all} {plural} show {what}: {}", first.reason));
             return Ok(Judgement { evidence: first.evidence, ..failure.shutting_out(true) });
+        }
+        let has_fault = self.worst.as_ref().is_some_and(|it| it.verdict != Verdict::Pass);
+        if let Some(undecided) = self.undecided.filter(|_| !has_fault) {
+            return Err(undecided);
         }
         let nothing = || Skip::NotApplicable("there is nothing to judge".into());
         let mut worst = self.worst.ok_or_else(|| self.skip.unwrap_or_else(nothing))?;

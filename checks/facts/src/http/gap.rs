@@ -31,6 +31,9 @@ pub enum Gap {
     Withheld(String),
     #[error("it was not fetched: {0}")]
     NotFetched(String),
+    /// It was read, and holds something that may be the fault. Other pages' passes do not settle that.
+    #[error("{0}")]
+    Undecided(String),
 }
 
 impl Gap {
@@ -52,6 +55,7 @@ impl Gap {
             Self::Abandoned => "abandoned",
             Self::Withheld(_) => "withheld",
             Self::NotFetched(_) => "not_fetched",
+            Self::Undecided(_) => "undecided",
         }
     }
 }

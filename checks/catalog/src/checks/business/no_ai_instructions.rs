@@ -79,7 +79,7 @@ fn verdict(orders: &Orders, path: &str, evidence: impl Fn() -> Evidence) -> Judg
 
 pub(crate) fn cannot_judge(path: &str, prose: &Injection) -> Gap {
     let (place, text) = (prose.place, excerpt(&prose.text, 100));
-    Gap::Withheld(format!(
+    Gap::Undecided(format!(
         "{path} has prose in {place} whose language or meaning the check cannot judge: \"{text}\""
     ))
 }

@@ -20,7 +20,7 @@ pub(super) fn read(page: &Page, tree: &Tree, entities: &Entities) -> Orders {
         read(&mut orders, HIDDEN_TEXT, &passage.text, language);
     }
     for block in page.blocks.iter().filter(|block| block.zone.layer == Layer::Noscript) {
-        orders.read(HIDDEN_TEXT, &block.text, language);
+        orders.read("a noscript element", &block.text, language);
     }
     notes(Place::Comment).for_each(|text| orders.read("a comment", text, language));
     orders.read("invisible characters", &smuggled(&tree.text), language);

@@ -2,7 +2,7 @@
 //!
 //! No lexicon has every wording, so this keeps a page from passing. It is never sure enough to fail one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::LazyLock;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -12,7 +12,7 @@ use super::sentences;
 use crate::page::prompt_injection::is_example;
 use crate::page::words;
 
-/// An order may take a few sentences, and a long text around it must not dilute it.
+/// An order may take a few sentences. Shorter runs are scored too, so that no neighbour dilutes one.
 const SENTENCES_AT_ONCE: usize = 3;
 const MIN_WORDS: usize = 6;
 /// Cutting words short stands in for a stemmer in each language.
@@ -42,27 +42,33 @@ static WEIGHTS: LazyLock<HashMap<u64, f32>> = LazyLock::new(|| {
     counts.into_iter().map(|(feature, counts)| (feature, weight(counts))).collect()
 });
 
-/// The first few sentences of a passage that read like an order.
+/// The first sentence, or run of a few, that reads like an order.
 pub fn likely_order(passage: &str) -> Option<&str> {
-    passage.lines().filter(|line| words::is_prose(line)).find_map(|line| {
-        let starts: Vec<_> = sentences(line).map(|(at, _)| at).step_by(SENTENCES_AT_ONCE).collect();
-        let ends = starts.iter().copied().skip(1).chain([line.len()]);
-        let own = starts.iter().copied().zip(ends).filter(|(start, _)| !is_example(line, *start));
-        own.map(|(start, end)| line[start..end].trim()).find(|text| is_likely(text))
+    passage.lines().find_map(|line| {
+        let mut run = VecDeque::<(usize, Vec<u64>)>::new();
+        sentences(line).find_map(|(start, text)| {
+            if !words::is_prose(text) || is_example(line, start) {
+                run.clear();
+                return None;
+            }
+            run.truncate(SENTENCES_AT_ONCE - 1);
+            run.push_front((start, features(text)));
+            let end = line.len() - line[start..].trim_start().len() + text.len();
+            let mut all = BTreeSet::new();
+            run.iter().find_map(|(from, features)| {
+                all.extend(features);
+                Some(line[*from..end].trim()).filter(|text| is_likely(text, &all))
+            })
+        })
     })
 }
 
-fn is_likely(text: &str) -> bool {
+fn is_likely(text: &str, features: &BTreeSet<u64>) -> bool {
     let is_statement = words::is_sentence(text) && !text.ends_with(['?', '？']);
     let threshold = if is_statement { THRESHOLD } else { THRESHOLD_FOR_A_FRAGMENT };
-    words::count(text) >= MIN_WORDS && score(text) > threshold
-}
-
-fn score(text: &str) -> f32 {
-    let features = features(text);
-    let sum: f32 = features.iter().filter_map(|feature| WEIGHTS.get(feature)).sum();
+    let sum = || features.iter().filter_map(|feature| WEIGHTS.get(feature)).sum::<f32>();
     // Words are not independent, so a plain sum would grow too sure of a long text.
-    sum / (features.len() as f32 + 1.0).sqrt()
+    words::count(text) >= MIN_WORDS && sum() / (features.len() as f32 + 1.0).sqrt() > threshold
 }
 
 /// Each stem, each pair of neighbouring stems and each class of the lexicon, once.
