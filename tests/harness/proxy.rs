@@ -235,7 +235,11 @@ impl Proxy {
     /// Waits for so many more watch rounds to begin.
     pub async fn rounds(&self, more: u32) {
         let begun = self.metric("live_checks_total", &["check=robots-health"]).await;
-        self.reaches("live_checks_total", &["check=robots-health"], begun + f64::from(more)).await;
+        // One at a time, since the watch backs off in an outage and a round is then slow.
+        for nth in 1..=more {
+            self.reaches("live_checks_total", &["check=robots-health"], begun + f64::from(nth))
+                .await;
+        }
     }
 
     /// Waits until every agent request so far has had its last word from the audit.
