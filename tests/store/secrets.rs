@@ -118,7 +118,10 @@ async fn no_secret_of_a_request_or_a_redirect_gets_out_and_other_urls_stay_reada
         proxy.visit(GPTBOT, target).await;
     }
     let has_all = |found: &[String]| shown.iter().all(|path| found.contains(path));
-    eventually("each is a finding", async || has_all(&paths(&proxy).await)).await;
+    // One at a time, since the default budget takes most of a minute for them all.
+    for path in &shown {
+        eventually(path, async || paths(&proxy).await.contains(path)).await;
+    }
     let posted = || hook.seen().into_iter().map(|post| post.message);
     eventually("each is posted", async || {
         let paths = posted().map(|post| post["finding"]["path"].as_str().unwrap().to_owned());
