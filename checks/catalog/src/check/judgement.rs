@@ -62,6 +62,16 @@ pub enum Skip {
     Unmeasured(Gap),
 }
 
+impl Skip {
+    /// Why a page that was read may have the fault, if that is the gap.
+    pub(crate) fn undecided(&self) -> Option<&str> {
+        match self {
+            Self::Unmeasured(Gap::Undecided(why)) => Some(why),
+            _ => None,
+        }
+    }
+}
+
 /// A judgement about one agent, or [`EVERYONE`], on one path.
 #[derive(Clone, Debug)]
 pub struct Departure {

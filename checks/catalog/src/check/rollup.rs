@@ -17,7 +17,8 @@ pub(crate) struct Rollup {
     alike: usize,
     best: Option<Verdict>,
     skip: Option<Skip>,
-    undecided: Option<Skip>,
+    /// Why the first undecided result is so, and how many more there are.
+    undecided: Option<(String, usize)>,
     judged: usize,
     /// How many would be grave if site-wide, and the first of them.
     suspects: (usize, Option<Judgement>),
@@ -27,9 +28,9 @@ impl Rollup {
     pub fn add(&mut self, judged: Judged) {
         let mut new = match judged {
             Ok(judgement) => judgement,
-            Err(skip @ Skip::Unmeasured(Gap::Undecided(_))) => {
-                self.undecided.get_or_insert(skip);
-                return;
+            Err(Skip::Unmeasured(Gap::Undecided(why))) => {
+                let first = self.undecided.take().map(|(first, more)| (first, more + 1));
+                return self.undecided = first.or(Some((why, 0)));
             }
             // The first gap says more than any number of things that do not apply.
             Err(_) if matches!(self.skip, Some(Skip::Unmeasured(_))) => return,
@@ -75,8 +76,9 @@ impl Rollup {
             return Ok(Judgement { evidence: first.evidence, ..failure.shutting_out(true) });
         }
         let has_fault = self.worst.as_ref().is_some_and(|it| it.verdict != Verdict::Pass);
-        if let Some(undecided) = self.undecided.filter(|_| !has_fault) {
-            return Err(undecided);
+        if let Some((mut why, more)) = self.undecided.filter(|_| !has_fault) {
+            why.extend((more > 0).then(|| format!(" (and {more} more)")));
+            return Err(Gap::Undecided(why).into());
         }
         let nothing = || Skip::NotApplicable("there is nothing to judge".into());
         let mut worst = self.worst.ok_or_else(|| self.skip.unwrap_or_else(nothing))?;

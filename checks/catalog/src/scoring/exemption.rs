@@ -3,7 +3,7 @@
 use crawlsight_config::Waiver;
 
 use crate::check::rollup::worst_departure;
-use crate::{Check, CheckReport, Judged, Judgement, Mark, Verdict, WaiverReport};
+use crate::{Check, CheckReport, Judged, Judgement, Mark, Skip, Verdict, WaiverReport};
 
 /// A result with this measure earns full credit, whatever a rubric's own thresholds.
 const WAIVED: &str = "waived";
@@ -43,6 +43,10 @@ impl<'a> WaiverFilter<'a> {
 
     /// A result about no one path is covered only by a waiver that names none.
     pub fn sift(&mut self, judged: Judged, agent: &str, path: Option<&str>) -> Judged {
+        let doubt = judged.as_ref().err().and_then(Skip::undecided).map(Judgement::partial);
+        if doubt.is_some_and(|doubt| self.waives(&doubt, agent, path)) {
+            return Ok(Judgement::pass("waived").measuring(WAIVED, 1));
+        }
         let mut found = judged?;
         if found.verdict == Verdict::Pass || self.exemptions.waivers.is_empty() {
             return Ok(found);

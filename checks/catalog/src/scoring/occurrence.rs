@@ -15,7 +15,7 @@ pub struct Occurrence {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     pub result: Mark,
-    /// Of a fault.
+    /// Of a fault, or of what may be one.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
     /// It keeps agents from the site, or from this page.
@@ -35,7 +35,9 @@ impl Occurrence {
         let skipped =
             || Self { result: Mark::of(judged), ..Self::of(&Judgement::fail(""), agent, path) };
         match judged {
-            Err(_) => vec![skipped()],
+            Err(skip) => {
+                vec![Self { reason: skip.undecided().unwrap_or_default().into(), ..skipped() }]
+            }
             // Once its waiver ends, a fault that was always there must not look new.
             Ok(found) if crate::scoring::exemption::is_waived(&found.measures) => {
                 vec![Self { result: Mark::Unmeasured, ..skipped() }]
@@ -69,7 +71,11 @@ impl Occurrences {
 
     /// Takes the check's own result, which may be worse than any of those that it sums up.
     pub fn conclude(mut self, own: &Judged) -> Self {
-        let Ok(found) = own else { return Self::default() };
+        let found = match own {
+            Ok(found) => found,
+            Err(skip) if skip.undecided().is_some() => return self,
+            Err(_) => return Self::default(),
+        };
         let is_explained = self
             .listed
             .iter()

@@ -97,6 +97,11 @@ impl CheckReport {
             per_page,
         }
     }
+
+    /// Whether it is unmeasured only for the pages in its findings. The others' results stand.
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.result == Mark::Unmeasured && self.findings.as_ref().is_some_and(|it| !it.is_empty())
+    }
 }
 
 impl ResultSummary {

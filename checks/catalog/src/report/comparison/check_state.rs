@@ -79,7 +79,9 @@ impl<'a> Results<'a> {
             Some(one) => {
                 CheckState { result: one.result, reason: &one.reason, shuts_out: one.shuts_out }
             }
-            None if self.is_summed || result.credit().is_none() => summed,
+            None if self.is_summed || result.credit().is_none() && !self.check.is_undecided() => {
+                summed
+            }
             None => self.unlisted(place)?,
         };
         match standing.result {

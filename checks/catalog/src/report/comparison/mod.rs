@@ -191,6 +191,7 @@ impl Comparison {
 
     fn append(&mut self, more: Self) {
         self.unmeasured.extend(more.unmeasured);
+        self.warnings.extend(more.warnings);
         self.appeared.extend(more.appeared);
         self.disappeared.extend(more.disappeared);
         self.changed.extend(more.changed);
@@ -216,7 +217,11 @@ impl Comparison {
             return;
         }
         if new.result == Mark::Unmeasured && old.result.credit().is_some() && gates {
-            self.unmeasured.push(format!("{}: {}", new.id, new.reason));
+            match new.is_undecided() {
+                // Most such prose is innocent, so it stops no release.
+                true => self.warnings.push(format!("{}: {}", new.id, new.reason)),
+                false => self.unmeasured.push(format!("{}: {}", new.id, new.reason)),
+            }
         }
         let is_cut_and_worse = (old.findings_cut || new.findings_cut)
             && (old.result, new.result) == (Mark::Partial, Mark::Fail);

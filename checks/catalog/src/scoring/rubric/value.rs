@@ -185,7 +185,7 @@ impl Scorer<'_> {
         if check.left_out || self.skips_unheard && is_unheard() {
             return Value::default();
         }
-        if node.pages == Pages::Rolled || check.per_page.is_empty() {
+        if node.pages == Pages::Rolled && !check.is_undecided() || check.per_page.is_empty() {
             return self.one(node, id, check.result, &check.measures);
         }
         let excuse = node.unless_failing.as_deref().and_then(|other| self.checks.get(other));
