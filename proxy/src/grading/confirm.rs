@@ -113,6 +113,8 @@ impl Confirming<'_> {
         let beside = match (&check.run, &suspect.agent) {
             (Run::Trial(_), Some(token)) => Beside::Agent(token),
             (Run::Pointer(..) | Run::PageWith(_), _) => Beside::Companions,
+            // The order may be in the page's Markdown.
+            _ if check.id == checks::business::no_ai_instructions::CHECK.id => Beside::Companions,
             _ => Beside::Nothing,
         };
         let (path, is_grave) =

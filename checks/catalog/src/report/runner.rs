@@ -166,6 +166,11 @@ impl<'a> Runner<'a> {
     ) -> Vec<Occurrence> {
         let mut results = CheckResults::new(check, Exemptions::NONE);
         results.add(page, resources, context);
+        if check.id == no_ai_instructions::CHECK.id {
+            for (path, failure) in no_ai_instructions::in_copies(page, resources, context) {
+                results.occurrences.add(&Ok(failure), EVERYONE, Some(&path));
+            }
+        }
         results.occurrences.listed
     }
 }

@@ -51,6 +51,11 @@ impl Occurrence {
         }
     }
 
+    /// Whether it may be a fault. No other gap is listed with its reason.
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.result == Mark::Unmeasured && !self.reason.is_empty()
+    }
+
     fn of(found: &Judgement, agent: &str, path: Option<&str>) -> Self {
         Self {
             agent: (agent != EVERYONE).then(|| agent.to_owned()),
@@ -65,8 +70,12 @@ impl Occurrence {
 impl Occurrences {
     pub fn add(&mut self, judged: &Judged, agent: &str, path: Option<&str>) {
         self.listed.extend(Occurrence::all_in(judged, agent, path));
-        self.is_cut |= self.listed.len() > MAX_LISTED;
-        self.listed.truncate(MAX_LISTED);
+        if self.listed.len() > MAX_LISTED {
+            self.is_cut = true;
+            // Gaps must not crowd out a fault.
+            self.listed.sort_by_key(|one| !one.result.is_fault());
+            self.listed.truncate(MAX_LISTED);
+        }
     }
 
     /// Takes the check's own result, which may be worse than any of those that it sums up.

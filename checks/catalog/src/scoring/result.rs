@@ -100,7 +100,11 @@ impl CheckReport {
 
     /// Whether it is unmeasured only for the pages in its findings. The others' results stand.
     pub(crate) fn is_undecided(&self) -> bool {
-        self.result == Mark::Unmeasured && self.findings.as_ref().is_some_and(|it| !it.is_empty())
+        self.result == Mark::Unmeasured && self.doubts().next().is_some()
+    }
+
+    pub(crate) fn doubts(&self) -> impl Iterator<Item = &Occurrence> {
+        self.findings.iter().flatten().filter(|one| one.is_undecided())
     }
 }
 

@@ -6,7 +6,7 @@ use crawlsight_facts::page::prompt_injection::Injection;
 use crawlsight_facts::text::excerpt;
 use crawlsight_facts::{Gap, Page, Reply};
 use crawlsight_survey::Survey;
-use crawlsight_survey::crawl::resource::{Resource, Variant};
+use crawlsight_survey::crawl::resource::{Resource, Resources, Variant};
 use crawlsight_survey::crawl::survey::Visit;
 use crawlsight_survey::crawl::well_known;
 
@@ -42,22 +42,31 @@ fn judge(visit: &Visit, context: &Context) -> Judged {
 pub(crate) fn in_files(survey: &Survey, context: &Context) -> Vec<(String, Judgement)> {
     let resources = &survey.resources;
     let index = well_known::llms_txt(&survey.scope).find(resources).ok();
-    let index = index.filter(|found| found.file.is_ok()).map(|found| (found.resource, None));
-    let copies =
-        survey.pages.iter().filter(|it| well_known::may_have_mirror(it)).flat_map(|visit| {
-            let page = visit.answer.served().ok().and_then(|reply| reply.page().ok());
-            let mirror =
-                well_known::mirror(visit).find(resources).ok().filter(|it| it.file.is_ok());
-            let negotiated = resources.get(&visit.url, Variant::Markdown).ok();
-            mirror.map(|it| it.resource).into_iter().chain(negotiated).map(move |copy| (copy, page))
-        });
-    let failure = |(file, page): (&Resource, Option<&Page>)| {
-        let orders =
-            in_markdown(file.answer.served().ok()?, page).filter(|it| it.found.is_some())?;
-        let path = path_of(&file.asked);
-        Some((path.to_owned(), verdict(&orders, path, || Evidence::of(file, context)).ok()?))
-    };
-    index.into_iter().chain(copies).filter_map(failure).collect()
+    let index = index.filter(|found| found.file.is_ok());
+    let in_index = index.and_then(|found| failure(found.resource, None, context));
+    let copies = survey.pages.iter().flat_map(|visit| in_copies(visit, resources, context));
+    in_index.into_iter().chain(copies).collect()
+}
+
+pub(crate) fn in_copies(
+    visit: &Visit,
+    resources: &Resources,
+    context: &Context,
+) -> Vec<(String, Judgement)> {
+    if !well_known::may_have_mirror(visit) {
+        return Vec::new();
+    }
+    let page = visit.answer.served().ok().and_then(|reply| reply.page().ok());
+    let mirror = well_known::mirror(visit).find(resources).ok().filter(|it| it.file.is_ok());
+    let negotiated = resources.get(&visit.url, Variant::Markdown).ok();
+    let copies = mirror.map(|it| it.resource).into_iter().chain(negotiated);
+    copies.filter_map(|copy| failure(copy, page, context)).collect()
+}
+
+fn failure(file: &Resource, page: Option<&Page>, context: &Context) -> Option<(String, Judgement)> {
+    let orders = in_markdown(file.answer.served().ok()?, page).filter(|it| it.found.is_some())?;
+    let path = path_of(&file.asked);
+    Some((path.to_owned(), verdict(&orders, path, || Evidence::of(file, context)).ok()?))
 }
 
 fn in_markdown(reply: &Reply, page: Option<&Page>) -> Option<Orders> {

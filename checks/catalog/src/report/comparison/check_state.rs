@@ -79,16 +79,21 @@ impl<'a> Results<'a> {
             Some(one) => {
                 CheckState { result: one.result, reason: &one.reason, shuts_out: one.shuts_out }
             }
-            None if self.is_summed || result.credit().is_none() && !self.check.is_undecided() => {
-                summed
-            }
+            None if self.is_summed || !self.speaks_for_each_page() => summed,
             None => self.unlisted(place)?,
         };
         match standing.result {
+            Mark::Unmeasured if listed.is_some_and(Occurrence::is_undecided) => Ok(standing),
             Mark::Unmeasured => Err("it could not be measured, or was waived"),
             Mark::NotApplicable if self.check.waiver.is_some() => Err("it was waived"),
             _ => Ok(standing),
         }
+    }
+
+    /// A doubt or a waiver on one page leaves the other pages' results standing.
+    fn speaks_for_each_page(&self) -> bool {
+        let is_waived_in_part = self.check.waiver.is_some() && !self.listed.is_empty();
+        self.check.result.credit().is_some() || self.check.is_undecided() || is_waived_in_part
     }
 
     /// Whether the place is a page that gave an error or no reply.
@@ -104,7 +109,7 @@ impl<'a> Results<'a> {
             if !robots.verdict(agent.unwrap_or(OWN_TOKEN), path).allowed {
                 return Err("robots.txt closed the page too");
             }
-        } else if let Some(path) = path {
+        } else if let Some(path) = path.filter(|path| !self.would_have_read(path)) {
             let page = self.side.resources.get(path).ok_or("the page was not visited")?;
             let is_tried = checks::by_id(&self.check.id)
                 .is_some_and(|check| matches!(check.run, Run::Trial(_)));
@@ -121,10 +126,17 @@ impl<'a> Results<'a> {
                 return Err("the page was not fetched under this agent's name");
             }
         }
-        if self.check.findings_cut && self.check.result.is_fault() {
+        if self.check.findings_cut && (self.check.result.is_fault() || self.check.waiver.is_some())
+        {
             return Err("the check has too many findings to list");
         }
         Ok(CheckState { result: Mark::Pass, reason: "", shuts_out: false })
+    }
+
+    /// Every grade looks for llms.txt, so a report that lacks it found no order there.
+    fn would_have_read(&self, path: &str) -> bool {
+        self.check.id == checks::business::no_ai_instructions::CHECK.id
+            && path.ends_with("/llms.txt")
     }
 
     /// Wherever an agent's copy is compared, so is the page's Markdown, if it has any.

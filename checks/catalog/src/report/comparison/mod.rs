@@ -16,7 +16,10 @@ use method::MethodChange;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::{CheckReport, Evidence, Mark, Report, Run, checks};
+use crate::{CheckReport, Evidence, Mark, Occurrence, Report, Run, checks};
+
+/// For one check.
+const MAX_DOUBTS_WARNED_OF: usize = 5;
 
 /// These are about whether agents get the content at all, so they gate in every rubric.
 fn is_core(id: &str) -> bool {
@@ -216,13 +219,14 @@ impl Comparison {
         if checks::by_id(&new.id).is_some_and(|check| matches!(check.run, Run::Live(_))) {
             return;
         }
-        if new.result == Mark::Unmeasured && old.result.credit().is_some() && gates {
-            match new.is_undecided() {
-                // Most such prose is innocent, so it stops no release.
-                true => self.warnings.push(format!("{}: {}", new.id, new.reason)),
-                false => self.unmeasured.push(format!("{}: {}", new.id, new.reason)),
-            }
+        let is_measured = |it: &CheckReport| it.result.credit().is_some() || it.is_undecided();
+        if new.result == Mark::Unmeasured && !is_measured(new) && is_measured(old) && gates {
+            self.unmeasured.push(format!("{}: {}", new.id, new.reason));
         }
+        // Most prose in doubt is innocent, so it stops no release.
+        let is_new = |doubt: &&Occurrence| old.doubts().all(|known| known.reason != doubt.reason);
+        let warned = new.doubts().filter(is_new).take(if gates { MAX_DOUBTS_WARNED_OF } else { 0 });
+        self.warnings.extend(warned.map(|doubt| format!("{}: {}", new.id, doubt.reason)));
         let is_cut_and_worse = (old.findings_cut || new.findings_cut)
             && (old.result, new.result) == (Mark::Partial, Mark::Fail);
         let is_summed = old.findings.is_none() || new.findings.is_none() || is_cut_and_worse;
@@ -292,6 +296,9 @@ impl Comparison {
         };
         if !after.is_worse_than(before) {
             match after.result.is_fault() {
+                false if after.result == Mark::Unmeasured => {
+                    self.not_compared.push(change.noting("later", "it could not be measured"))
+                }
                 false if new.lacks_page(at) => {
                     self.not_compared.push(change.noting("later", "the page did not load"))
                 }
