@@ -246,3 +246,19 @@ fn an_order_is_new_in_a_new_llms_txt_and_beside_a_waived_page() {
     let found = compare(&site(&["/a"]), &site(&["/a", "/b"]));
     assert_eq!(places(&found.appeared, "no-ai-instructions"), [(None, Some("/b"))]);
 }
+
+#[test]
+fn a_fault_of_the_whole_site_is_not_new_when_its_waiver_ends() {
+    let shell = r#"<title>Lamp</title><div id="root"></div><script src="/app.js"></script>"#;
+    let site = || {
+        let paths = Vec::from_iter((0..24).map(|nth| format!("/p/{nth}")));
+        paths.iter().fold(shop().sitemap(paths.iter()), |site, path| site.html(path, shell))
+    };
+    let (mut waived, check) = (site(), "content-without-js".into());
+    let waiver =
+        Waiver { check, agent: None, path: None, reason: "known".into(), expires: UNIX_EPOCH };
+    waived.exemptions.waivers.push((waiver, "2030-07-01T00:00:00Z".into()));
+    let findings = site().check("content-without-js").findings.unwrap();
+    assert!(findings.iter().any(|it| it.path.is_none()), "{findings:?}");
+    assert_eq!(compare(&waived, &site()).conclusion(), Conclusion::Passed);
+}

@@ -79,7 +79,7 @@ impl<'a> Results<'a> {
             Some(one) => {
                 CheckState { result: one.result, reason: &one.reason, shuts_out: one.shuts_out }
             }
-            None if self.is_summed || !self.speaks_for_each_page() => summed,
+            None if self.is_summed || !self.speaks_for(place) => summed,
             None => self.unlisted(place)?,
         };
         match standing.result {
@@ -91,8 +91,9 @@ impl<'a> Results<'a> {
     }
 
     /// A doubt or a waiver on one page leaves the other pages' results standing.
-    fn speaks_for_each_page(&self) -> bool {
-        let is_waived_in_part = self.check.waiver.is_some() && !self.listed.is_empty();
+    fn speaks_for(&self, (_, path): Place) -> bool {
+        let is_waived_in_part =
+            self.check.waiver.is_some() && !self.listed.is_empty() && path.is_some();
         self.check.result.credit().is_some() || self.check.is_undecided() || is_waived_in_part
     }
 
