@@ -103,6 +103,11 @@ impl CheckReport {
         self.result == Mark::Unmeasured && self.doubts().next().is_some()
     }
 
+    /// Whether it has a verdict, or lacks one only for the pages in doubt.
+    pub(crate) fn has_judged(&self) -> bool {
+        self.result.credit().is_some() || self.is_undecided()
+    }
+
     pub(crate) fn doubts(&self) -> impl Iterator<Item = &Occurrence> {
         self.findings.iter().flatten().filter(|one| one.is_undecided())
     }

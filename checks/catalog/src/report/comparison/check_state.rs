@@ -94,7 +94,7 @@ impl<'a> Results<'a> {
     fn speaks_for(&self, (_, path): Place) -> bool {
         let is_waived_in_part =
             self.check.waiver.is_some() && !self.listed.is_empty() && path.is_some();
-        self.check.result.credit().is_some() || self.check.is_undecided() || is_waived_in_part
+        self.check.has_judged() || is_waived_in_part
     }
 
     /// Whether the place is a page that gave an error or no reply.

@@ -219,8 +219,7 @@ impl Comparison {
         if checks::by_id(&new.id).is_some_and(|check| matches!(check.run, Run::Live(_))) {
             return;
         }
-        let is_measured = |it: &CheckReport| it.result.credit().is_some() || it.is_undecided();
-        if new.result == Mark::Unmeasured && !is_measured(new) && is_measured(old) && gates {
+        if new.result == Mark::Unmeasured && !new.is_undecided() && old.has_judged() && gates {
             self.unmeasured.push(format!("{}: {}", new.id, new.reason));
         }
         // Most prose in doubt is innocent, so it stops no release.
