@@ -1,6 +1,5 @@
 //! The only code that asks a site for anything.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -13,13 +12,13 @@ use crawlsight_facts::{Answer, Gap, Persona};
 use crawlsight_survey::crawl::resource::{Resource, Variant};
 use http::HeaderName;
 use http::header::{ACCEPT_ENCODING, CACHE_CONTROL, HOST, USER_AGENT};
-use parking_lot::Mutex;
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 use url::{Position, Url};
 
-use crate::fetch::byte_budget::{ByteBudget, Use, let_go};
+use crate::fetch::byte_budget::{ByteBudget, Use};
 use crate::fetch::link_guard::LinkGuard;
 use crate::fetch::mark::{MARK_HEADER, MarkKey};
+use crate::fetch::memo::Memo;
 use crate::fetch::network::{Call, HeldStream, Network, headers_of, set};
 use crate::fetch::pace::out_of_time;
 use crate::fetch::personas::{self, BORROWED_NAME_MARK};
@@ -43,8 +42,6 @@ pub type Canned = Arc<dyn Fn(&Url, &Persona) -> Answer + Send + Sync>;
 
 /// Answers the requests that are more than a plain GET, each at the URL that it has come to.
 pub type CannedExchanges = Arc<dyn Fn(&Url, &Request) -> Answer + Send + Sync>;
-
-type Memo = Mutex<HashMap<(Url, Persona, Option<Arc<Request>>), Arc<OnceCell<Answer>>>>;
 
 /// Cheap to clone: clones share their connections.
 #[derive(Clone)]
@@ -213,19 +210,14 @@ impl Fetcher {
     /// Lets the remembered answers that match be asked for again, if that is safe.
     pub(crate) fn forget(&self, matches: impl Fn(&Url, &Answer) -> bool) {
         if let Some(memo) = &self.memo {
-            memo.lock().retain(|(url, ..), cell| {
-                cell.get().is_some_and(|answer| !matches(url, answer) || self.has_spent(url))
-            });
+            memo.retain(|url, answer| !matches(url, answer) || self.has_spent(url));
         }
     }
 
     /// Keeps only the start of what is remembered of a URL whose facts have been taken.
     pub(crate) fn let_go(&self, url: &Url) {
-        let Some(memo) = &self.memo else { return };
-        for (_, cell) in memo.lock().iter_mut().filter(|(key, _)| key.0 == *url) {
-            if let Some(answer) = cell.get() {
-                *cell = Arc::new(let_go(answer).into());
-            }
+        if let Some(memo) = &self.memo {
+            memo.let_go(url);
         }
     }
 
@@ -351,18 +343,9 @@ impl Fetcher {
         let persona = own_name.as_ref().unwrap_or(persona);
         let Some(memo) = &self.memo else { return self.send(url, persona, is_outside).await };
         let key = (url.clone(), persona.clone(), self.request.clone());
-        let answer = {
-            let mut memo = memo.lock();
-            // The one reply to a link stands for any other way of asking, but for Markdown.
-            let takes_any = !persona.accept.as_deref().is_some_and(|it| it.contains("markdown"));
-            let is_spent = self.request.is_none() && takes_any && self.has_spent(url);
-            let only = memo.iter().filter(|_| is_spent).find(|((asked, _, request), cell)| {
-                let was_fetched = |it: &Answer| !matches!(it.reply, Err(Gap::NotFetched(_)));
-                asked == url && request.is_none() && cell.get().is_some_and(was_fetched)
-            });
-            let only = only.map(|(_, cell)| cell.clone());
-            only.unwrap_or_else(|| memo.entry(key).or_default().clone())
-        };
+        // The one reply to a link stands for any other way of asking, but for Markdown.
+        let takes_any = self.request.is_none() && !persona.names_markdown() && self.has_spent(url);
+        let answer = memo.cell(key, takes_any);
         let patiently = || async {
             let first = self.send(url, persona, is_outside).await;
             let pause = pause_before_retry(&first, self.request.is_none());

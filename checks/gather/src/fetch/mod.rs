@@ -6,6 +6,7 @@ mod curl;
 pub(crate) mod fetcher;
 pub(crate) mod link_guard;
 pub mod mark;
+mod memo;
 pub(crate) mod network;
 pub(crate) mod pace;
 mod peer_policy;
