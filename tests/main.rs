@@ -37,7 +37,7 @@ mod replicas;
 mod reports;
 mod safety;
 mod sections;
-mod shares;
 mod sources;
 mod store;
+mod traffic;
 mod webhooks;
